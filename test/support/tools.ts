@@ -1,0 +1,26 @@
+import { describe, test } from "bun:test";
+
+const howToGet = {
+  terraform: "micromamba install -c conda-forge terraform",
+  tofu: "micromamba install -c conda-forge opentofu",
+  bwrap: "apt-get install bubblewrap",
+  python3: "apt-get install python3 python3-pip",
+  zip: "apt-get install zip",
+};
+
+export type Tool = keyof typeof howToGet;
+
+/** A suite that needs programs from outside npm. Without them it is skipped, or fails when CI=true. */
+export function describeWith(tools: Tool[], title: string, body: () => void) {
+  const missing = tools.filter((tool) => !Bun.which(tool));
+  if (missing.length === 0) return describe(title, body);
+
+  const advice = missing.map((tool) => `${tool} is missing (${howToGet[tool]})`).join("; ");
+  if (process.env.CI === "true") {
+    return test(title, () => {
+      throw new Error(advice);
+    });
+  }
+  console.warn(`Skipping "${title}": ${advice}`);
+  return test.skip(title, () => {});
+}
