@@ -1,0 +1,26 @@
+import type { ObjectKey } from "#objects/store.ts";
+
+/** One request, as the function is to see it. */
+export interface Call {
+  method: string;
+  /** Starts with a slash, and includes the query. */
+  path: string;
+  /** The runner may add to these. */
+  headers: Headers;
+  body?: Uint8Array;
+  signal?: AbortSignal;
+}
+
+export interface Answer {
+  response: Response;
+  /** Whether the call had to wait for the code to load, where that is known. */
+  coldStart?: boolean;
+  /** Why the function could not answer, where that is known. For its owner's eyes only. */
+  failure?: string;
+}
+
+/** Whatever runs Fission's objects: its router on a cluster, or the local engine. */
+export interface FunctionRunner {
+  /** A function that fails is an answer too: 404 if there is none, else 500, as from Fission's router. */
+  call(target: ObjectKey, call: Call): Promise<Answer>;
+}

@@ -1,0 +1,100 @@
+export interface ObjectKey {
+  namespace: string;
+  name: string;
+}
+
+export type Labels = Record<string, string>;
+
+export interface Metadata extends ObjectKey {
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: Labels;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+}
+
+export interface ApiObject {
+  apiVersion?: string;
+  kind?: string;
+  metadata: Metadata;
+}
+
+/** Names a kind of object, and carries its type. */
+export interface Kind<T extends ApiObject = ApiObject> {
+  /** Such as `fission.io/v1`, or `v1` for Kubernetes' own. */
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  /** Never set: it only ties the kind to its type. */
+  readonly type?: T;
+}
+
+export interface Selection {
+  /** Every namespace when left out. */
+  namespace?: string;
+  /** All of these must be present with these values. */
+  labels?: Labels;
+}
+
+export interface ObjectList<T> {
+  items: T[];
+  resourceVersion: string;
+}
+
+export interface WatchOptions extends Selection {
+  /** From a list or an earlier event; only later changes are reported. */
+  resourceVersion: string;
+  signal: AbortSignal;
+}
+
+export interface WatchEvent<T> {
+  type: "ADDED" | "MODIFIED" | "DELETED";
+  object: T;
+}
+
+export type Preconditions = Pick<Metadata, "uid" | "resourceVersion">;
+
+/**
+ * Where everything is kept: the Kubernetes API, or SQLite. Failures are `Problem`s with the codes named
+ * below. Objects handed out belong to the caller.
+ */
+export interface ObjectStore {
+  get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined>;
+
+  list<T extends ApiObject>(kind: Kind<T>, selection?: Selection): Promise<ObjectList<T>>;
+
+  /** Fails with `already_exists`. */
+  create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T>;
+
+  /**
+   * Replaces the object that has this resource version; fails with `conflict` or `not_found`. Status is
+   * written too, unless the store `separatesStatus`. A write that changes nothing keeps the version.
+   */
+  update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T>;
+
+  /** Like `update`, for an object in which only the status was changed. */
+  updateStatus<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T>;
+
+  /** Whether `create` and `update` ignore the status of this kind. */
+  separatesStatus(kind: Kind): Promise<boolean>;
+
+  /** Says whether there was such an object. Fails with `conflict` if it does not meet the preconditions. */
+  delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean>;
+
+  /** Ends when the signal aborts. Fails with `expired` if the version is too old: list again. */
+  watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncIterable<WatchEvent<T>>;
+}
+
+export function formatKey({ namespace, name }: ObjectKey): string {
+  return `${namespace}/${name}`;
+}
+
+export function isSelected({ namespace, labels }: Metadata, selection: Selection): boolean {
+  return (
+    (selection.namespace === undefined || selection.namespace === namespace) &&
+    Object.entries(selection.labels ?? {}).every(([label, value]) => labels?.[label] === value)
+  );
+}

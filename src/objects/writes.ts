@@ -1,0 +1,57 @@
+import { pause } from "#support/async.ts";
+import { isProblem, Problem } from "#support/problem.ts";
+import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "./store.ts";
+
+const ATTEMPTS = 12;
+
+/** Repeats a read-then-write for as long as another writer gets in between. */
+export async function retryOnConflict<T>(readThenWrite: () => Promise<T>): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await readThenWrite();
+    } catch (error) {
+      if (!isProblem(error, "conflict") || attempt === ATTEMPTS) throw error;
+      await pause(Math.random() * 10 * attempt);
+    }
+  }
+}
+
+export function notFound(kind: Kind, key: ObjectKey): Problem {
+  return new Problem("not_found", `${kind.kind} ${formatKey(key)} does not exist.`);
+}
+
+export async function getExisting<T extends ApiObject>(
+  store: ObjectStore,
+  kind: Kind<T>,
+  key: ObjectKey,
+): Promise<T> {
+  const object = await store.get(kind, key);
+  if (!object) throw notFound(kind, key);
+  return object;
+}
+
+/** Edits the current object in place, so that whatever other writers put there stays. */
+export function modify<T extends ApiObject>(
+  store: ObjectStore,
+  kind: Kind<T>,
+  key: ObjectKey,
+  edit: (current: T) => void,
+): Promise<T> {
+  return retryOnConflict(async () => {
+    const current = await getExisting(store, kind, key);
+    edit(current);
+    return store.update(kind, current);
+  });
+}
+
+/** Makes the object unless one of that name exists, and answers with whichever is stored. */
+export async function ensure<T extends ApiObject>(store: ObjectStore, kind: Kind<T>, object: T): Promise<T> {
+  const existing = await store.get(kind, object.metadata);
+  if (existing) return existing;
+  try {
+    return await store.create(kind, object);
+  } catch (error) {
+    if (!isProblem(error, "already_exists")) throw error;
+    return getExisting(store, kind, object.metadata);
+  }
+}

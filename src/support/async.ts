@@ -1,0 +1,40 @@
+/** Waits, or fails with the signal's reason as soon as it aborts. */
+export function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    if (signal?.aborted) return reject(signal.reason);
+    const abort = (): void => {
+      clearTimeout(timer);
+      reject(signal?.reason);
+    };
+    const timer = setTimeout(() => {
+      signal?.removeEventListener("abort", abort);
+      resolve();
+    }, milliseconds);
+    signal?.addEventListener("abort", abort, { once: true });
+  });
+}
+
+/** The delay before the next try: it doubles with each failure, up to a ceiling. */
+export function backoff(failures: number, firstMs: number, mostMs: number): number {
+  return Math.min(firstMs * 2 ** (failures - 1), mostMs);
+}
+
+/** Runs work one piece at a time for each key, in order of arrival. */
+export class KeyedLock {
+  readonly #tails = new Map<string, Promise<unknown>>();
+
+  isHeld(key: string): boolean {
+    return this.#tails.has(key);
+  }
+
+  async run<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const result = (this.#tails.get(key) ?? Promise.resolve()).then(work);
+    const tail = result.catch(() => {});
+    this.#tails.set(key, tail);
+    try {
+      return await result;
+    } finally {
+      if (this.#tails.get(key) === tail) this.#tails.delete(key);
+    }
+  }
+}
