@@ -1,0 +1,97 @@
+import { constants, type Stats } from "node:fs";
+import { lstat, open, readdir, realpath } from "node:fs/promises";
+import { join, relative, sep } from "node:path";
+import { Problem, systemCodeOf } from "#support/problem.ts";
+import { isExecutable } from "./bundle.ts";
+import { quoted } from "./paths.ts";
+import { type FileNode, type FolderNode, type TreeNode, unusable } from "./tree.ts";
+
+/** Whether symbolic links may lead out of the root. */
+export type LinkReach = "anywhere" | "inside";
+
+/** The files under a directory. Every path in here is real: it has no symbolic link in it. */
+export class DiskTree {
+  constructor(
+    private readonly root: string,
+    private readonly reach: LinkReach,
+  ) {}
+
+  folder(path: string = this.root): FolderNode {
+    return {
+      kind: "folder",
+      identity: path,
+      names: () => readdir(path).catch((error) => this.failToRead(path, error)),
+      open: (name) => this.nodeAt(join(path, name)),
+    };
+  }
+
+  file(path: string, stats: Stats): FileNode {
+    return {
+      kind: "file",
+      size: stats.size,
+      executable: isExecutable(stats.mode),
+      read: () => readUnchanged(path, stats).catch((error) => this.failToRead(path, error)),
+    };
+  }
+
+  private async nodeAt(path: string): Promise<TreeNode> {
+    try {
+      const stats = await lstat(path);
+      if (stats.isSymbolicLink()) return await this.follow(path);
+      if (stats.isDirectory()) return this.folder(path);
+      if (stats.isFile()) return this.file(path, stats);
+      return unusable("is a pipe, socket or device, not a file");
+    } catch (error) {
+      return unusable(unreadable(error));
+    }
+  }
+
+  private async follow(link: string): Promise<TreeNode> {
+    const target = await realpath(link).catch((error: unknown) => ({ failure: systemCodeOf(error) }));
+    if (this.reach === "inside" && !(typeof target === "string" && this.holds(target))) {
+      // One answer for every cause, or a build could learn which of the server's files exist.
+      return unusable("is a symbolic link that does not lead to anything inside it");
+    }
+    if (typeof target === "string") return this.nodeAt(target);
+    return unusable(
+      target.failure === "ELOOP" ? "leads round a loop of symbolic links" : "is a broken symbolic link",
+    );
+  }
+
+  private holds(path: string): boolean {
+    return `${path}${sep}`.startsWith(`${this.root}${sep}`);
+  }
+
+  private failToRead(path: string, error: unknown): never {
+    const name = quoted(relative(this.root, path) || ".");
+    throw new Problem("invalid", `${name} ${unreadable(error)}.`, { cause: error });
+  }
+}
+
+class FileChanged extends Error {}
+
+/** Reads the very file that was measured, even if a link or a pipe has taken its name since. */
+async function readUnchanged(path: string, measured: Stats): Promise<Uint8Array> {
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const stats = await file.stat();
+    const isSame = stats.isFile() && stats.dev === measured.dev && stats.ino === measured.ino;
+    if (!isSame || stats.size !== measured.size) throw new FileChanged();
+
+    const content = new Uint8Array(stats.size);
+    for (let filled = 0; filled < content.length; ) {
+      const { bytesRead } = await file.read(content, filled, content.length - filled, filled);
+      if (bytesRead === 0) throw new FileChanged();
+      filled += bytesRead;
+    }
+    return content;
+  } finally {
+    await file.close();
+  }
+}
+
+export function unreadable(error: unknown): string {
+  if (error instanceof FileChanged) return "changed while it was being read; try again";
+  const code = systemCodeOf(error);
+  return `cannot be read (${code === "EACCES" ? "permission denied" : code})`;
+}

@@ -1,0 +1,45 @@
+import ignore from "ignore";
+import { canonical } from "./paths.ts";
+
+/** Secrets, and files that differ between two checkouts. `node_modules` is kept: people vendor it. */
+export const defaultExcludes: readonly string[] = [
+  ".git",
+  ".hg",
+  ".svn",
+  ".terraform",
+  ".terraform.lock.hcl",
+  ".terraform.tfstate.lock.info",
+  "*.tfstate",
+  "*.tfstate.*",
+  "*.tfvars",
+  "*.tfvars.json",
+  ".env",
+  ".env.*",
+  ".envrc",
+  ".sless",
+  ".venv",
+  "__pycache__",
+  "*.pyc",
+  ".mypy_cache",
+  ".pytest_cache",
+  ".ruff_cache",
+  ".idea",
+  ".vscode",
+  ".*.swp",
+  ".#*",
+  ".DS_Store",
+  "__MACOSX",
+  "Thumbs.db",
+];
+
+/** Tells whether to leave a path out. A folder's path ends in `/`. */
+export type Exclusion = (path: string) => boolean;
+
+export const excludeNothing: Exclusion = () => false;
+
+/** The defaults and then these gitignore patterns, so that `!.env` brings a default back. */
+export function exclusionOf(patterns: readonly string[] = []): Exclusion {
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true });
+  rules.add([...defaultExcludes, ...patterns.map(canonical)]);
+  return (path) => rules.ignores(canonical(path));
+}

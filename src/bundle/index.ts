@@ -1,0 +1,14 @@
+export { type Bundle, type BundleFile, bundleOf } from "./bundle.ts";
+export { defaultExcludes } from "./excludes.ts";
+export { type ArchiveLimits, checkZippedSize, defaultArchiveLimits } from "./limits.ts";
+export { type ChangedFiles, changedFiles, type Manifest, manifestOf } from "./manifest.ts";
+export {
+  type ReadOptions,
+  readBuildOutput,
+  readCodePath,
+  readDirectory,
+  readUserZip,
+  readZip,
+} from "./read.ts";
+export { writeFiles } from "./write-files.ts";
+export { isZip, writeZip } from "./zip.ts";

@@ -1,0 +1,63 @@
+import { Problem } from "#support/problem.ts";
+import { quoted } from "./paths.ts";
+
+export interface ArchiveLimits {
+  zippedBytes: number;
+  unpackedBytes: number;
+  files: number;
+}
+
+const MB = 1024 * 1024;
+
+export const defaultArchiveLimits: ArchiveLimits = {
+  zippedBytes: 50 * MB,
+  unpackedBytes: 250 * MB,
+  files: 20_000,
+};
+
+export function checkZippedSize(bytes: number, limits: ArchiveLimits = defaultArchiveLimits): void {
+  if (bytes <= limits.zippedBytes) return;
+  throw new Problem(
+    "too_large",
+    `The zip is ${sizeText(bytes)}, past the limit of ${sizeText(limits.zippedBytes)} zipped. Leave out what the function does not need.`,
+  );
+}
+
+/** A running count of what has been found so far, which refuses as soon as it passes a limit. */
+export class Tally {
+  private files = 0;
+  private folders = 0;
+  private bytes = 0;
+
+  constructor(private readonly limits: ArchiveLimits) {}
+
+  addFile(path: string, size: number): void {
+    const { files, unpackedBytes } = this.limits;
+    this.files += 1;
+    this.bytes += size;
+    if (this.files > files) throw pastLimit(`${countText(files)} files`, path);
+    if (this.bytes > unpackedBytes) throw pastLimit(`${sizeText(unpackedBytes)} unpacked`, path);
+  }
+
+  /** Folders cost nothing to store, but a few links between them can make billions to visit. */
+  addFolder(path: string): void {
+    const limit = Math.max(this.limits.files, defaultArchiveLimits.files);
+    this.folders += 1;
+    if (this.folders > limit) throw pastLimit(`${countText(limit)} folders`, path);
+  }
+}
+
+function pastLimit(limit: string, path: string): Problem {
+  return new Problem(
+    "too_large",
+    `The code passes the limit of ${limit} at ${quoted(path)}. Leave out what the function does not need.`,
+  );
+}
+
+function sizeText(bytes: number): string {
+  return bytes < MB ? `${countText(bytes)} bytes` : `${Math.ceil((bytes / MB) * 10) / 10} MB`;
+}
+
+function countText(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}

@@ -1,0 +1,119 @@
+import type { Stats } from "node:fs";
+import { lstat, realpath } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, dirname, resolve } from "node:path";
+import { Problem, systemCodeOf } from "#support/problem.ts";
+import { type Bundle, bundleOf } from "./bundle.ts";
+import { DiskTree, unreadable } from "./disk-tree.ts";
+import { excludeNothing, exclusionOf } from "./excludes.ts";
+import { type ArchiveLimits, checkZippedSize, defaultArchiveLimits, Tally } from "./limits.ts";
+import { quoted } from "./paths.ts";
+import { bundleOfTree, type FolderNode } from "./tree.ts";
+import { isZip } from "./zip.ts";
+import { zipTree } from "./zip-tree.ts";
+
+export interface ReadOptions {
+  /** Patterns as in `.gitignore`, applied after `defaultExcludes`. */
+  excludes?: readonly string[];
+  limits?: ArchiveLimits;
+}
+
+/** A user's own directory: links are followed wherever they lead. `not_found` means that it is missing. */
+export async function readDirectory(directory: string, options: ReadOptions = {}): Promise<Bundle> {
+  const subject = `The directory ${quoted(directory)}`;
+  const { real, stats } = await locate(expandHome(directory), subject);
+  if (!stats.isDirectory()) throw new Problem("invalid", `${quoted(directory)} is not a directory.`);
+  return bundleOfTree(new DiskTree(real, "anywhere").folder(), {
+    subject,
+    isExcluded: exclusionOf(options.excludes),
+    limits: options.limits ?? defaultArchiveLimits,
+  });
+}
+
+/** What an untrusted build left behind. Nothing outside the directory is ever read. */
+export async function readBuildOutput(
+  directory: string,
+  limits: ArchiveLimits = defaultArchiveLimits,
+): Promise<Bundle> {
+  const subject = "The build's output";
+  // The build may have made the directory itself, and could have made it a link.
+  const own = await lstat(resolve(directory)).catch((error) => failToLocate(subject, error));
+  if (!own.isDirectory()) throw new Problem("invalid", `${subject} is not a directory.`);
+  const { real } = await locate(directory, subject);
+  return bundleOfTree(new DiskTree(real, "inside").folder(), { subject, isExcluded: excludeNothing, limits });
+}
+
+/** A user's zip, whatever it is called, or else one file, which no exclude applies to. */
+export async function readCodePath(path: string, options: ReadOptions = {}): Promise<Bundle> {
+  const { real, stats } = await locate(expandHome(path), `The file ${quoted(path)}`);
+  if (!stats.isFile()) throw new Problem("invalid", `${quoted(path)} is neither a zip nor a single file.`);
+  const limits = options.limits ?? defaultArchiveLimits;
+  const file = new DiskTree(dirname(real), "anywhere").file(real, stats);
+
+  const start = await Bun.file(real)
+    .slice(0, 4)
+    .bytes()
+    .catch((error) => failToLocate(quoted(path), error));
+  if (isZip(start)) {
+    checkZippedSize(file.size, limits);
+    return readUserZip(await file.read(), options);
+  }
+  const name = basename(path);
+  new Tally(limits).addFile(name, file.size);
+  return bundleOf([{ path: name, content: await file.read(), executable: file.executable }]);
+}
+
+/** A zip as people make them: it gives what the folder that was zipped would give. */
+export async function readUserZip(bytes: Uint8Array, options: ReadOptions = {}): Promise<Bundle> {
+  const limits = options.limits ?? defaultArchiveLimits;
+  const root = await unwrapped(await zipTree(bytes, limits, tidyPath));
+  return bundleOfTree(root, { subject: "The zip", isExcluded: exclusionOf(options.excludes), limits });
+}
+
+/** Exactly what the zip holds; the inverse of `writeZip`. */
+export async function readZip(
+  bytes: Uint8Array,
+  limits: ArchiveLimits = defaultArchiveLimits,
+): Promise<Bundle> {
+  const root = await zipTree(bytes, limits, withoutDots);
+  return bundleOfTree(root, { subject: "The zip", isExcluded: excludeNothing, limits });
+}
+
+function tidyPath(storedName: string): string {
+  return withoutDots(storedName.replaceAll("\\", "/"));
+}
+
+/** Some archivers store `a/b` as `./a/b`. */
+function withoutDots(storedName: string): string {
+  return storedName.replace(/(?<=^|\/)\.\//g, "");
+}
+
+const DESKTOP_LITTER = ["__MACOSX", ".DS_Store", "Thumbs.db"];
+
+/** Zipping a folder, rather than its contents, puts everything one level down. */
+async function unwrapped(root: FolderNode): Promise<FolderNode> {
+  const [name, ...others] = (await root.names()).filter((each) => !DESKTOP_LITTER.includes(each));
+  if (name === undefined || others.length > 0 || exclusionOf()(`${name}/`)) return root;
+  const only = await root.open(name);
+  return only.kind === "folder" ? only : root;
+}
+
+function expandHome(path: string): string {
+  return path.replace(/^~(?=$|[\\/])/, () => homedir());
+}
+
+async function locate(path: string, subject: string): Promise<{ real: string; stats: Stats }> {
+  if (path === "") throw new Problem("invalid", "The path to the code is empty.");
+  try {
+    const real = await realpath(path);
+    return { real, stats: await lstat(real) };
+  } catch (error) {
+    return failToLocate(subject, error);
+  }
+}
+
+function failToLocate(subject: string, cause: unknown): never {
+  if (systemCodeOf(cause) === "ENOENT")
+    throw new Problem("not_found", `${subject} does not exist.`, { cause });
+  throw new Problem("invalid", `${subject} ${unreadable(cause)}.`, { cause });
+}

@@ -1,0 +1,104 @@
+import { Problem } from "#support/problem.ts";
+import { type Bundle, type BundleFile, bundleOf } from "./bundle.ts";
+import type { Exclusion } from "./excludes.ts";
+import { type ArchiveLimits, Tally } from "./limits.ts";
+import { checkPath, quoted } from "./paths.ts";
+
+/** What a name in a directory or a zip leads to, once links are followed. */
+export type TreeNode = FileNode | FolderNode | Unusable;
+
+export interface FileNode {
+  kind: "file";
+  size: number;
+  executable: boolean;
+  /** Fails rather than give more than `size` bytes. */
+  read(): Promise<Uint8Array>;
+}
+
+export interface FolderNode {
+  kind: "folder";
+  /** The same by whichever link the folder is reached. */
+  identity: unknown;
+  names(): Promise<string[]>;
+  open(name: string): Promise<TreeNode>;
+}
+
+/** Refused, unless it is excluded. */
+interface Unusable {
+  kind: "unusable";
+  /** Completes a sentence that starts with the path. */
+  reason: string;
+}
+
+export function unusable(reason: string): TreeNode {
+  return { kind: "unusable", reason };
+}
+
+export interface TreeRules {
+  /** Starts a sentence, such as "The zip". */
+  subject: string;
+  isExcluded: Exclusion;
+  limits: ArchiveLimits;
+}
+
+const READS_AT_ONCE = 16;
+
+/** Lists and measures the whole tree first, so that nothing is read from one that is refused. */
+export async function bundleOfTree(root: FolderNode, rules: TreeRules): Promise<Bundle> {
+  const survey = new Survey(rules);
+  await survey.visitFolder(root, "");
+  if (survey.files.length === 0) {
+    const why = survey.excludedAny ? "has no files but excluded ones" : "has no files";
+    throw new Problem("invalid", `${rules.subject} ${why}.`);
+  }
+
+  const files: BundleFile[] = [];
+  for (let start = 0; start < survey.files.length; start += READS_AT_ONCE) {
+    const batch = survey.files.slice(start, start + READS_AT_ONCE);
+    files.push(...(await Promise.all(batch.map(([path, node]) => readFile(path, node)))));
+  }
+  return bundleOf(files);
+}
+
+async function readFile(path: string, node: FileNode): Promise<BundleFile> {
+  return { path, content: await node.read(), executable: node.executable };
+}
+
+class Survey {
+  readonly files: [path: string, node: FileNode][] = [];
+  excludedAny = false;
+  private readonly openFolders = new Set<unknown>();
+  private readonly tally: Tally;
+
+  constructor(private readonly rules: TreeRules) {
+    this.tally = new Tally(rules.limits);
+  }
+
+  async visitFolder(folder: FolderNode, prefix: string): Promise<void> {
+    this.openFolders.add(folder.identity);
+    for (const name of (await folder.names()).sort()) {
+      const path = prefix + name;
+      const node = await folder.open(name);
+      if (this.rules.isExcluded(node.kind === "folder" ? `${path}/` : path)) this.excludedAny = true;
+      else await this.visit(node, path);
+    }
+    this.openFolders.delete(folder.identity);
+  }
+
+  private async visit(node: TreeNode, path: string): Promise<void> {
+    checkPath(path);
+    if (node.kind === "unusable") throw this.refusal(path, node.reason);
+    if (node.kind === "file") {
+      this.tally.addFile(path, node.size);
+      this.files.push([path, node]);
+      return;
+    }
+    if (this.openFolders.has(node.identity)) throw this.refusal(path, "leads round a loop of symbolic links");
+    this.tally.addFolder(path);
+    await this.visitFolder(node, `${path}/`);
+  }
+
+  private refusal(path: string, reason: string): Problem {
+    return new Problem("invalid", `${this.rules.subject} cannot be used: ${quoted(path)} ${reason}.`);
+  }
+}

@@ -1,0 +1,66 @@
+import type { Entry, FileEntry } from "@zip.js/zip.js";
+import { messageOf, Problem } from "#support/problem.ts";
+import { type BundleFile, modeOf } from "./bundle.ts";
+import { checkPath, comparePaths, quoted } from "./paths.ts";
+
+export type { Entry as ZipEntry, FileEntry as ZipFileEntry };
+
+type ZipLibrary = typeof import("@zip.js/zip.js/lib/zip-core-native.js");
+
+/** Loaded on first use: a Terraform plan only hashes directories, and should not wait for it. */
+function zipLibrary(): Promise<ZipLibrary> {
+  return import("@zip.js/zip.js/lib/zip-core-native.js");
+}
+
+/** A first entry, or the end record of a zip that has none. */
+const SIGNATURES = ["PK\x03\x04", "PK\x05\x06"];
+
+export function isZip(bytes: Uint8Array): boolean {
+  return SIGNATURES.includes(String.fromCharCode(...bytes.subarray(0, 4)));
+}
+
+/** 1980-01-01 00:00 as zip stores it. A `Date` would be written in the local time zone. */
+const EPOCH = 0x0021_0000;
+
+/** The same files give the same bytes, whatever their order, the time or the time zone. */
+export async function writeZip(files: readonly BundleFile[]): Promise<Uint8Array> {
+  const { ZipWriter, Uint8ArrayReader, Uint8ArrayWriter } = await zipLibrary();
+  const writer = new ZipWriter(new Uint8ArrayWriter(), {
+    useWebWorkers: false,
+    rawLastModDate: EPOCH,
+    extendedTimestamp: false,
+  });
+  for (const file of files.toSorted((a, b) => comparePaths(a.path, b.path))) {
+    checkPath(file.path);
+    await writer.add(file.path, new Uint8ArrayReader(file.content), { unixMode: modeOf(file) });
+  }
+  return writer.close();
+}
+
+/** Names come as they are stored, unchecked. Nothing is unpacked. */
+export async function* entriesOf(bytes: Uint8Array): AsyncGenerator<Entry> {
+  if (!isZip(bytes)) throw new Problem("invalid", "The archive is not a zip file.");
+  const { ZipReader, Uint8ArrayReader } = await zipLibrary();
+  const reader = new ZipReader(new Uint8ArrayReader(bytes), { useWebWorkers: false });
+  try {
+    yield* reader.getEntriesGenerator({ filenameValidation: "tolerant" });
+  } catch (cause) {
+    throw new Problem("invalid", `The zip is damaged or incomplete: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+/** Stops as soon as the entry outgrows the size it declares, so declared sizes can be held to limits. */
+export async function unpack(entry: FileEntry): Promise<Uint8Array> {
+  const { Uint8ArrayWriter, ERR_INVALID_UNCOMPRESSED_SIZE } = await zipLibrary();
+  try {
+    return await entry.getData(new Uint8ArrayWriter(), { checkCrc32: true });
+  } catch (cause) {
+    const reason =
+      messageOf(cause) === ERR_INVALID_UNCOMPRESSED_SIZE
+        ? `its size is not the ${entry.uncompressedSize} bytes that it declares`
+        : messageOf(cause);
+    throw new Problem("invalid", `${quoted(entry.filename)} in the zip cannot be unpacked: ${reason}.`, {
+      cause,
+    });
+  }
+}
