@@ -1,0 +1,19 @@
+export type { Options, Rules } from "./builders.ts";
+export {
+  block,
+  blocks,
+  bool,
+  choice,
+  element,
+  integer,
+  list,
+  map,
+  number,
+  object,
+  set,
+  string,
+} from "./builders.ts";
+export * from "./definitions.ts";
+export { DiagnosticError, type Path, type Report } from "./diagnostics.ts";
+export type { Attribute, Planned, Schema, State, Type, Validator } from "./schema.ts";
+export { isKnown, type Known, UNKNOWN, type Unknown, type Value, type Values } from "./value.ts";
