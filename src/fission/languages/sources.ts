@@ -1,0 +1,48 @@
+import type { Bundle } from "#bundle/index.ts";
+import { Problem } from "#support/problem.ts";
+
+/** A file's text without any byte order mark. */
+export function textOf(bundle: Bundle, path: string): string | undefined {
+  const file = bundle.files.find((each) => each.path === path);
+  return file && new TextDecoder().decode(file.content);
+}
+
+/** The files that could hold the handler: those at the top or, if there are none, those in folders. */
+export function candidateFiles(bundle: Bundle, isSource: (path: string) => boolean): string[] {
+  const sources = bundle.files.map((file) => file.path).filter((path) => isSource(path) && !isHidden(path));
+  const topmost = sources.filter((path) => !path.includes("/"));
+  return topmost.length > 0 ? topmost : sources;
+}
+
+function isHidden(path: string): boolean {
+  return /(^|\/)\./.test(path);
+}
+
+export function onlyOne<T>(items: readonly T[]): T | undefined {
+  return items.length === 1 ? items[0] : undefined;
+}
+
+const MAX_LISTED = 20;
+
+export function undetected(candidates: readonly string[], kind: string, example: string): Problem {
+  if (candidates.length === 0) {
+    return new Problem("invalid", `The code has no ${kind} file. Check the language and the directory.`);
+  }
+  const more = candidates.length > MAX_LISTED ? ` and ${candidates.length - MAX_LISTED} more` : "";
+  const list = candidates.slice(0, MAX_LISTED).join(", ") + more;
+  return new Problem(
+    "invalid",
+    `Cannot tell which file holds the handler: ${list}. Set the entrypoint, as in "${example}".`,
+  );
+}
+
+/** Gives a relative path of names joined by dots and slashes, without a leading `./`. */
+export function checkedEntrypoint(given: string, example: string): string {
+  const entrypoint = given.replace(/^\.\//, "");
+  const isName = (part: string): boolean => part !== "" && part === part.trim() && !/[\\:\p{Cc}]/u.test(part);
+  if (entrypoint.split(/[./]/).every(isName)) return entrypoint;
+  throw new Problem(
+    "invalid",
+    `The entrypoint ${JSON.stringify(given)} is not valid. Name a file inside the code and a function, as in "${example}".`,
+  );
+}
