@@ -16,4 +16,5 @@ export {
 export * from "./definitions.ts";
 export { DiagnosticError, type Path, type Report } from "./diagnostics.ts";
 export type { Attribute, Planned, Schema, State, Type, Validator } from "./schema.ts";
+export { serve } from "./serve.ts";
 export { isKnown, type Known, UNKNOWN, type Unknown, type Value, type Values } from "./value.ts";

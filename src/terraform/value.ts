@@ -13,7 +13,14 @@ export type Value =
 
 export type Values = { readonly [name: string]: Value };
 
-export type Known<T> = T extends Unknown ? never : T extends object ? { [K in keyof T]: Known<T[K]> } : T;
+/** `T` without its unknowns. `Value` itself is left alone, as it has no bottom to reach. */
+export type Known<T> = [Value] extends [T]
+  ? T
+  : T extends Unknown
+    ? never
+    : T extends object
+      ? { [K in keyof T]: Known<T[K]> }
+      : T;
 
 /** Whether nothing in the value is unknown, at any depth. Null is known. */
 export function isKnown<T>(value: T): value is Known<T> & T {

@@ -1,0 +1,82 @@
+import { isAttribute, mapMembers, membersOf, type Schema, type Type } from "./schema.ts";
+import {
+  isKnown,
+  isList,
+  isRecord,
+  LongDecimal,
+  mapRecord,
+  memberOf,
+  UNKNOWN,
+  type Value,
+  type Values,
+} from "./value.ts";
+
+// Terraform compares values letter by letter, while resources care for what they mean. This file is the
+// bridge: state keeps the user's spelling, and resource code never has to know it.
+
+/** An empty optional string counts as unset, since that is how modules pass "nothing" along. */
+export function isUnset(type: Type, value: Value): boolean {
+  return value === null || (value === "" && isAttribute(type) && type.optional);
+}
+
+export function defaultOf(type: Type): Value {
+  if (!isAttribute(type)) return null;
+  return type.default ?? (type.block && type.kind === "list" ? [] : null);
+}
+
+/** A copy of the value as resource code sees it. */
+export function meaningOf(type: Type, value: Value): Value {
+  if (value instanceof LongDecimal) return Number(value.digits);
+  const present = isUnset(type, value) ? defaultOf(type) : value;
+  return mapMembers(type, present, (member) => meaningOf(member.type, member.value));
+}
+
+export function meaningsOf(schema: Schema, values: Values): Record<string, Value> {
+  return mapRecord(schema, (attribute, name) => meaningOf(attribute, values[name] ?? null));
+}
+
+/** Whether two values certainly mean the same, which an unknown one never does. */
+export function equivalent(type: Type, a: Value, b: Value): boolean {
+  return isKnown(a) && isKnown(b) && sameMeaning(type, meaningOf(type, a), meaningOf(type, b));
+}
+
+function sameMeaning(type: Type, a: Value, b: Value): boolean {
+  if (a === b) return true;
+  if (a === null || b === null) return "element" in type && membersOf(type, a ?? b).length === 0;
+  if (type.equal?.(a, b)) return true;
+  if (type.kind === "set" && isList(a) && isList(b)) {
+    const within = (others: readonly Value[]) => (value: Value) =>
+      others.some((other) => sameMeaning(type.element, value, other));
+    return a.every(within(b)) && b.every(within(a));
+  }
+  if (!isList(a) && !isRecord(a)) return false;
+
+  const members = membersOf(type, a);
+  return (
+    members.length === membersOf(type, b).length &&
+    members.every((member) => {
+      const other = memberOf(b, member.key);
+      return other !== undefined && sameMeaning(member.type, member.value, other);
+    })
+  );
+}
+
+/** What a resource reported, in the spelling of the stored value wherever the two mean the same. */
+export function respell(type: Type, stored: Value, reported: Value): Value {
+  // A resource stores "" on purpose: it is a prior value that a plan may keep, which null is not.
+  if (stored === null && (reported === "" || (isAttribute(type) && type.computed))) return reported;
+  const byAttribute = type.kind === "object" && !type.equal;
+  if (!byAttribute && equivalent(type, stored, reported)) return stored;
+  if (type.kind === "set") return reported;
+  return mapMembers(type, reported, (member) =>
+    respell(member.type, memberOf(stored, member.key) ?? null, member.value),
+  );
+}
+
+/** The plan with each unknown taken from the result, or made null if the result has nothing for it. */
+export function resolveUnknowns(type: Type, planned: Value, result: Value = null): Value {
+  if (planned === UNKNOWN) return result;
+  return mapMembers(type, planned, (member) =>
+    resolveUnknowns(member.type, member.value, memberOf(result, member.key)),
+  );
+}

@@ -1,0 +1,48 @@
+import { isAttribute, membersOf, type Type } from "./schema.ts";
+import type { Value } from "./value.ts";
+
+const MASK = "(sensitive value)";
+/** From this length on, a match is no coincidence. */
+const DISTINCTIVE = 8;
+/** Below this length, even a whole word is likely to be the message's own, as "1" or "on" would be. */
+const WORDLIKE = 4;
+
+/** The sensitive values seen so far, to be kept out of diagnostics. */
+export class Secrets {
+  readonly #spellings = new Set<string>();
+
+  /** Remembers a secret, and the forms in which an API's complaint tends to repeat it. */
+  readonly add = (secret: string): void => {
+    const text = secret.trim();
+    if (text === "") return;
+    this.#spellings.add(text).add(JSON.stringify(text).slice(1, -1));
+    if (text.length < WORDLIKE) return;
+    this.#spellings.add(encodeURIComponent(text.toWellFormed())).add(Buffer.from(secret).toString("base64"));
+  };
+
+  /** Remembers every string and number under a sensitive attribute. Map keys stay readable. */
+  collect(type: Type, value: Value, withinSensitive = false): void {
+    const sensitive = withinSensitive || (isAttribute(type) && type.sensitive);
+    if (sensitive && ["string", "number", "bigint"].includes(typeof value)) this.add(String(value));
+    for (const member of membersOf(type, value)) this.collect(member.type, member.value, sensitive);
+  }
+
+  scrub(text: string): string {
+    // Marking first and masking afterwards leaves nothing of secrets that overlap.
+    const hidden = new Uint8Array(text.length);
+    for (const secret of this.#spellings) {
+      for (let at = text.indexOf(secret); at !== -1; at = text.indexOf(secret, at + 1)) {
+        const end = at + secret.length;
+        if (standsOut(secret, text[at - 1] ?? "", text[end] ?? "")) hidden.fill(1, at, end);
+      }
+    }
+    const show = (unit: string, at: number): string => (!hidden[at] ? unit : hidden[at - 1] ? "" : MASK);
+    return text.split("").map(show).join("");
+  }
+}
+
+function standsOut(secret: string, before: string, after: string): boolean {
+  if (secret.length >= DISTINCTIVE) return true;
+  if (secret.length >= WORDLIKE) return !/\w/.test(before + after);
+  return before === after && /["'`]/.test(before);
+}

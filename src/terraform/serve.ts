@@ -1,0 +1,17 @@
+import { messageOf } from "#support/problem.ts";
+import type { AnyProvider } from "./definitions.ts";
+import { Provider } from "./gen/provider_pb.ts";
+import { methodsOf } from "./plugin/grpc.ts";
+import { servePlugin } from "./plugin/server.ts";
+import { Handlers } from "./protocol/handlers.ts";
+import { Session } from "./session.ts";
+
+/** The whole of a provider's main file. It takes over the process, and ends it when Terraform is done. */
+export function serve<Client>(provider: AnyProvider<Client>): void {
+  const methods = new Map(methodsOf(Provider, new Handlers(new Session(provider))));
+  servePlugin(methods).catch((error: unknown) => {
+    // Terraform shows the user what a plugin printed in place of its greeting, but not its standard error.
+    const output = process.env.TF_PLUGIN_MAGIC_COOKIE ? process.stdout : process.stderr;
+    output.write(`${messageOf(error)}\n`, () => process.exit(1));
+  });
+}
