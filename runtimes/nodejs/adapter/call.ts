@@ -1,5 +1,4 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { Readable } from "node:stream";
 
 export interface Context {
   request: IncomingMessage;
@@ -41,12 +40,16 @@ export async function callHandler(handler: Handler, context: Context, send: Call
   try {
     const returned = handler(context, (status, body, headers) => answer({ status, body, headers }));
     const result = await returned;
-    // What a callback-style handler returns is usually an accident, such as a timer.
-    const awaitsCallback = handler.length >= 2 && !(returned instanceof Promise && isEnvelope(result));
-    if (!awaitsCallback) answer(answerOf(result, response));
+    // What a handler with a callback returns is usually an accident, such as a timer.
+    const isAnswer = handler.length < 2 || (returned instanceof Promise && isPlainData(result));
+    if (isAnswer) answer(answerOf(result, response));
   } catch (error) {
     crash(error);
   }
+}
+
+function isPlainData(value: unknown): boolean {
+  return typeof value === "string" || Array.isArray(value) || value?.constructor === Object;
 }
 
 function answerOf(result: unknown, response: ServerResponse): Answer {
@@ -57,7 +60,7 @@ function answerOf(result: unknown, response: ServerResponse): Answer {
 }
 
 function isEnvelope(value: unknown): value is Answer {
-  if (typeof value !== "object" || value === null || value instanceof Readable) return false;
+  if (typeof value !== "object" || value === null) return false;
   if ("status" in value && value.status !== undefined) return isStatus(value.status);
   return "body" in value && hasOnlyEnvelopeKeys(value);
 }

@@ -52,7 +52,8 @@ export function handlerIn(exports: unknown, { file, exportName }: Entrypoint): H
 
 function methodOf(holder: unknown, name: string): Handler[] {
   const value = propertyOf(holder, name);
-  return isFunction(value) ? [value.bind(holder)] : [];
+  const isBuiltIn = name in Function.prototype && !Object.hasOwn(Object(holder), name);
+  return isFunction(value) && !isBuiltIn ? [value.bind(holder)] : [];
 }
 
 function describe(holders: unknown[]): string {
