@@ -5,7 +5,7 @@ import { meaningsOf, resolveUnknowns, respell } from "./meaning.ts";
 import { type Change, changedAttributes } from "./planning.ts";
 import { propose } from "./proposal.ts";
 import type { Schema } from "./schema.ts";
-import { mapRecord, type Value, type Values } from "./value.ts";
+import { mapRecord, memberOf, type Value, type Values } from "./value.ts";
 
 export interface Application extends Change {
   readonly planned: Values;
@@ -54,7 +54,7 @@ export async function importState<Client>(
   if (!resource.import) throw new DiagnosticError("Cannot import", "This type of resource has no import.");
   const found = await resource.import(id, context);
   return mapRecord(resource.schema, (attribute, name) =>
-    respell(attribute, null, conform(attribute, found[name], [name])),
+    respell(attribute, null, conform(attribute, memberOf(found, name), [name])),
   );
 }
 
@@ -71,14 +71,14 @@ export async function readData<Client>(
 
 function fulfil(schema: Schema, planned: Values, result: Partial<Values>): Values {
   return mapRecord(schema, (attribute, name) =>
-    resolveUnknowns(attribute, planned[name] ?? null, conform(attribute, result[name], [name])),
+    resolveUnknowns(attribute, planned[name] ?? null, conform(attribute, memberOf(result, name), [name])),
   );
 }
 
 function overlay(schema: Schema, state: Values, reported: Partial<Values>): Values {
   return mapRecord(schema, (attribute, name): Value => {
     const stored = state[name] ?? null;
-    const value = reported[name];
+    const value = memberOf(reported, name);
     return value === undefined ? stored : respell(attribute, stored, conform(attribute, value, [name]));
   });
 }

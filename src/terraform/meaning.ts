@@ -64,7 +64,9 @@ function sameMeaning(type: Type, a: Value, b: Value): boolean {
 /** What a resource reported, in the spelling of the stored value wherever the two mean the same. */
 export function respell(type: Type, stored: Value, reported: Value): Value {
   // A resource stores "" on purpose: it is a prior value that a plan may keep, which null is not.
-  if (stored === null && (reported === "" || (isAttribute(type) && type.computed))) return reported;
+  if (stored === null && reported === "") return reported;
+  // Null is the user's spelling only for an attribute that the user alone sets.
+  if (stored === null && isAttribute(type) && (type.computed || type.block)) return reported;
   const byAttribute = type.kind === "object" && !type.equal;
   if (!byAttribute && equivalent(type, stored, reported)) return stored;
   if (type.kind === "set") return reported;

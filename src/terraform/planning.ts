@@ -72,7 +72,7 @@ function amendmentsIn(
   change: Change & { proposed: Values },
 ): Values {
   const amendments = mapRecord(schema, (attribute, name): Value | undefined => {
-    const wanted = answer[name];
+    const wanted = memberOf(answer, name);
     const isMeaningOf = (value: Value): boolean => Bun.deepEquals(wanted, meaningOf(attribute, value));
     if (wanted === undefined || isMeaningOf(change.proposed[name] ?? null)) return undefined;
 

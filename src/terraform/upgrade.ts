@@ -1,7 +1,7 @@
 import { conform } from "./conform.ts";
 import type { AnyResource } from "./definitions.ts";
 import { DiagnosticError } from "./diagnostics.ts";
-import { isRecord, mapRecord, parseNumber, type Values } from "./value.ts";
+import { isRecord, mapRecord, memberOf, parseNumber, type Values } from "./value.ts";
 
 type Versioned = Pick<AnyResource<unknown>, "schema" | "upgrades">;
 
@@ -20,7 +20,7 @@ export function upgradeState(resource: Versioned, version: number, json: string)
   }
   const upgrades = resource.upgrades?.slice(version) ?? [];
   const state = upgrades.reduce((state, upgrade) => upgrade(state), parseState(json));
-  return mapRecord(resource.schema, (attribute, name) => conform(attribute, state[name], [name]));
+  return mapRecord(resource.schema, (attribute, name) => conform(attribute, memberOf(state, name), [name]));
 }
 
 function parseState(json: string): Values {

@@ -37,7 +37,10 @@ export function isRecord(value: unknown): value is Values {
 }
 
 /** An element or attribute, if there is one. A key such as `constructor` is never found on a prototype. */
-export function memberOf(value: Value | undefined, key: string | number): Value | undefined {
+export function memberOf(
+  value: Value | Partial<Values> | undefined,
+  key: string | number,
+): Value | undefined {
   if (isList(value)) return value[Number(key)];
   return isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
