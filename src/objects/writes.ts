@@ -20,6 +20,13 @@ export function notFound(kind: Kind, key: ObjectKey): Problem {
   return new Problem("not_found", `${kind.kind} ${formatKey(key)} does not exist.`);
 }
 
+export function changed(kind: Kind, key: ObjectKey): Problem {
+  return new Problem(
+    "conflict",
+    `${kind.kind} ${formatKey(key)} was changed by someone else. Read it again.`,
+  );
+}
+
 export async function getExisting<T extends ApiObject>(
   store: ObjectStore,
   kind: Kind<T>,

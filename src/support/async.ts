@@ -19,8 +19,13 @@ export function backoff(failures: number, firstMs: number, mostMs: number): numb
   return Math.min(firstMs * 2 ** (failures - 1), mostMs);
 }
 
-/** Runs work one piece at a time for each key, in order of arrival. */
-export class KeyedLock {
+/** Runs work one piece at a time for each key. */
+export interface Lock {
+  run<T>(key: string, work: () => Promise<T>): Promise<T>;
+}
+
+/** A lock within one process, given in order of arrival. */
+export class KeyedLock implements Lock {
   readonly #tails = new Map<string, Promise<unknown>>();
 
   isHeld(key: string): boolean {

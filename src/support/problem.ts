@@ -15,6 +15,7 @@ const statusByCode = {
   load_failed: 422,
   limit_reached: 429,
   internal: 500,
+  function_failed: 500,
   bad_gateway: 502,
   unavailable: 503,
   timeout: 504,
@@ -58,4 +59,9 @@ export function messageOf(error: unknown): string {
 /** The `code` of a failed system call, such as `ENOENT`. */
 export function systemCodeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}
+
+/** Whether a signal was aborted by its deadline rather than by someone. */
+export function isTimeout(reason: unknown): boolean {
+  return reason instanceof Error && reason.name === "TimeoutError";
 }

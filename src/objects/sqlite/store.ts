@@ -14,7 +14,7 @@ import {
   type WatchEvent,
   type WatchOptions,
 } from "#objects/store.ts";
-import { notFound } from "#objects/writes.ts";
+import { changed, notFound } from "#objects/writes.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { openDatabase } from "#support/sqlite.ts";
 import { ChangeFeed } from "./change-feed.ts";
@@ -180,9 +180,6 @@ function intentOf(object: ApiObject): unknown {
 
 function checkPreconditions(kind: Kind, current: Metadata, { uid, resourceVersion }: Preconditions): void {
   if ((uid && uid !== current.uid) || (resourceVersion && resourceVersion !== current.resourceVersion)) {
-    throw new Problem(
-      "conflict",
-      `${kind.kind} ${formatKey(current)} was changed by someone else. Read it again.`,
-    );
+    throw changed(kind, current);
   }
 }

@@ -1,0 +1,156 @@
+import { type Context, Hono } from "hono";
+import { z } from "zod";
+import { streamJsonLines } from "#api/json-lines.ts";
+import { authenticated, parseBody, readJson } from "#api/requests.ts";
+import type { ApiEnv, Services } from "#api/services.ts";
+import { statusOf } from "#objects/kubernetes/status.ts";
+import { groupPath } from "#objects/kubernetes/store.ts";
+import type { ApiObject, Kind, Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
+import { getExisting, notFound, retryOnConflict } from "#objects/writes.ts";
+import { MB, readBody } from "#support/bodies.ts";
+import { Problem } from "#support/problem.ts";
+import { toldProblem } from "#support/problem-response.ts";
+import { validated } from "#support/validation.ts";
+import { allowedKinds } from "#tenancy/allowlist.ts";
+import { isRecord, mergePatch } from "./merge-patch.ts";
+
+/** About what etcd takes. */
+const OBJECT_LIMIT = { bytes: 1.5 * MB };
+
+const deleteOptions = z.looseObject({
+  preconditions: z.object({ uid: z.string(), resourceVersion: z.string() }).partial().optional(),
+});
+
+/** One tenant's objects, in the wire format of the Kubernetes API. */
+export function kubernetesRoutes(services: Services): Hono<ApiEnv> {
+  const app = new Hono<ApiEnv>();
+  app.onError((error) => {
+    const problem = toldProblem(error, services.log);
+    return Response.json(statusOf(problem), { status: problem.status });
+  });
+
+  const kinds = allowedKinds.map(({ kind }) => kind);
+  for (const [path, group] of Map.groupBy(kinds, groupPath)) {
+    app.get(path, authenticated(services), async (c) =>
+      c.json(await discovery(services.storeOf(c.var.tenant), group)),
+    );
+    app.use(`${path}/namespaces/:namespace/*`, authenticated(services));
+    for (const kind of group)
+      app.route(`${path}/namespaces/:namespace/${kind.plural}`, routesOf(kind, services));
+  }
+  return app;
+}
+
+function routesOf(kind: Kind, services: Services): Hono<ApiEnv> {
+  const storeOf = (c: Context<ApiEnv>): ObjectStore => services.storeOf(c.var.tenant);
+  const keyOf = (c: Context<ApiEnv>): ObjectKey => ({
+    namespace: c.var.tenant.namespace,
+    name: c.req.param("name") ?? "",
+  });
+  const objectIn = async (c: Context<ApiEnv>): Promise<ApiObject> =>
+    asObject(kind, await readJson(c.req.raw, OBJECT_LIMIT), keyOf(c));
+
+  return new Hono<ApiEnv>()
+    .on(["POST", "PUT", "PATCH", "DELETE"], "*", (c, next) => {
+      if (c.req.query("dryRun")) throw new Problem("bad_request", "dryRun is not supported here.");
+      return next();
+    })
+    .get("/", async (c) => {
+      const labels = parseSelector(c.req.query("labelSelector"));
+      if (["true", "1"].includes(c.req.query("watch") ?? "")) return watch(c, { kind, labels }, services);
+      const { items, resourceVersion } = await storeOf(c).list(kind, { labels });
+      return c.json({
+        apiVersion: kind.apiVersion,
+        kind: `${kind.kind}List`,
+        metadata: { resourceVersion },
+        items,
+      });
+    })
+    .post("/", async (c) => c.json(await storeOf(c).create(kind, await objectIn(c)), 201))
+    .get("/:name", async (c) => c.json(await getExisting(storeOf(c), kind, keyOf(c))))
+    .put("/:name", async (c) => c.json(await storeOf(c).update(kind, await objectIn(c))))
+    .put("/:name/status", async (c) => c.json(await storeOf(c).updateStatus(kind, await objectIn(c))))
+    .patch("/:name", async (c) => {
+      if (!c.req.header("content-type")?.startsWith("application/merge-patch+json")) {
+        throw new Problem("unsupported_media_type", "A patch must be sent as application/merge-patch+json.");
+      }
+      const patch = await readJson(c.req.raw, OBJECT_LIMIT);
+      const patched = await retryOnConflict(async () => {
+        const current = await getExisting(storeOf(c), kind, keyOf(c));
+        return storeOf(c).update(
+          kind,
+          asObject(kind, mergePatch(JSON.parse(JSON.stringify(current)), patch), keyOf(c)),
+        );
+      });
+      return c.json(patched);
+    })
+    .delete("/:name", async (c) => {
+      const text = new TextDecoder().decode(await readBody(c.req.raw, OBJECT_LIMIT));
+      const { preconditions } = validated(deleteOptions, parseBody(text || "{}", "The body"));
+      if (!(await storeOf(c).delete(kind, keyOf(c), preconditions))) throw notFound(kind, keyOf(c));
+      return c.json({ apiVersion: "v1", kind: "Status", status: "Success" });
+    });
+}
+
+/** Checks only that the body is an object of this kind at this path. Admission judges what is in it. */
+function asObject(kind: Kind, body: unknown, { namespace, name }: ObjectKey): ApiObject {
+  if (!isRecord(body) || !isRecord(body.metadata)) throw new Problem("bad_request", "metadata: is required");
+  if ((body.kind ?? kind.kind) !== kind.kind) throw new Problem("bad_request", `kind: must be ${kind.kind}`);
+  if (name && body.metadata.name !== name)
+    throw new Problem("bad_request", `metadata.name: must be ${name}, as in the path`);
+  return { ...body, metadata: { namespace, ...body.metadata } } as ApiObject;
+}
+
+function parseSelector(selector = ""): Labels {
+  const terms = selector.split(",").filter(Boolean);
+  return Object.fromEntries(
+    terms.map((term) => {
+      const [, label, value = ""] = /^([\w./-]+)==?([\w.-]*)$/.exec(term.trim()) ?? [];
+      if (label === undefined)
+        throw new Problem("bad_request", "labelSelector: only key=value terms are supported");
+      return [label, value];
+    }),
+  );
+}
+
+function watch(
+  c: Context<ApiEnv>,
+  { kind, labels }: { kind: Kind; labels: Labels },
+  services: Services,
+): Response {
+  const store = services.storeOf(c.var.tenant);
+  // Ending now and then makes the client present its token again.
+  const seconds = Math.min(Math.max(Number(c.req.query("timeoutSeconds")) || 300, 1), 300);
+  return streamJsonLines(c.req.raw, async (send, left) => {
+    const signal = AbortSignal.any([left, AbortSignal.timeout(seconds * 1000)]);
+    try {
+      let resourceVersion = c.req.query("resourceVersion");
+      if (!resourceVersion || resourceVersion === "0") {
+        const present = await store.list(kind, { labels });
+        for (const object of present.items) send({ type: "ADDED", object });
+        resourceVersion = present.resourceVersion;
+      }
+      for await (const event of store.watch(kind, { labels, resourceVersion, signal })) send(event);
+    } catch (error) {
+      send({ type: "ERROR", object: statusOf(toldProblem(error, services.log)) });
+    }
+  });
+}
+
+async function discovery(store: ObjectStore, kinds: Kind[]): Promise<object> {
+  const verbs = ["create", "delete", "get", "list", "patch", "update", "watch"];
+  const resources = [];
+  for (const kind of kinds) {
+    const resource = {
+      name: kind.plural,
+      singularName: kind.kind.toLowerCase(),
+      kind: kind.kind,
+      namespaced: true,
+      verbs,
+    };
+    resources.push(resource);
+    if (await store.separatesStatus(kind))
+      resources.push({ ...resource, name: `${kind.plural}/status`, verbs: ["update"] });
+  }
+  return { apiVersion: "v1", kind: "APIResourceList", groupVersion: kinds[0]?.apiVersion, resources };
+}

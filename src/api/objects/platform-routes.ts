@@ -1,0 +1,71 @@
+import { Hono } from "hono";
+import { z } from "zod";
+import { streamJsonLines } from "#api/json-lines.ts";
+import { authenticated, parseBody, readForm } from "#api/requests.ts";
+import type { ApiEnv, Services } from "#api/services.ts";
+import { readZip } from "#bundle/index.ts";
+import { functionSettings } from "#fission/deploy/settings.ts";
+import { type DeployLine, PLATFORM_API } from "#fission/deploy/wire.ts";
+import { Functions } from "#fission/objects/kinds.ts";
+import { notFound } from "#objects/writes.ts";
+import { MB, readBody } from "#support/bodies.ts";
+import { toldProblem } from "#support/problem-response.ts";
+import { validated } from "#support/validation.ts";
+import { admitSettings } from "#tenancy/policy.ts";
+
+const deployQuery = z.object({
+  mode: z.enum(["create", "update", "either"]).default("either"),
+  timeoutSeconds: z.coerce.number().min(0).max(3600).default(600),
+});
+
+/** What a provider needs beyond objects: archive storage, and the deploy routine run on its behalf. */
+export function platformRoutes(services: Services): Hono<ApiEnv> {
+  const { functions, archives, admission, policy, log } = services;
+  const archiveLimit = { bytes: policy.archiveLimits.zippedBytes, setting: "SLESS_MAX_ARCHIVE_MB" };
+
+  return new Hono<ApiEnv>()
+    .basePath(`${PLATFORM_API}/namespaces/:namespace`)
+    .use(authenticated(services))
+    .post("/archives", async (c) => {
+      const bytes = await readBody(c.req.raw, archiveLimit);
+      await admission.checkArchive(bytes);
+      return c.json({ url: await archives.put(c.var.tenant.namespace, bytes) }, 201);
+    })
+    .get("/archives", async (c) => {
+      const bytes = await archives.get(c.var.tenant.namespace, c.req.query("url") ?? "");
+      return new Response(bytes, { headers: { "content-type": "application/octet-stream" } });
+    })
+    .get("/functions/:name", async (c) => {
+      const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") };
+      const description = await functions.describe(key);
+      if (!description) throw notFound(Functions, key);
+      return c.json(description);
+    })
+    .put("/functions/:name", async (c) => {
+      const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") };
+      const { mode, timeoutSeconds } = validated(deployQuery, c.req.query(), "bad_request");
+      const form = await readForm(c.req.raw, { ...archiveLimit, slack: MB });
+      const settings = validated(
+        functionSettings,
+        parseBody(String(form.get("settings")), "The part `settings`"),
+      );
+      admitSettings(settings, policy);
+      const zip = form.get("code");
+      const code = zip instanceof Blob ? await readZip(await zip.bytes(), policy.archiveLimits) : undefined;
+
+      return streamJsonLines<DeployLine>(c.req.raw, async (send, left) => {
+        const signal = AbortSignal.any([left, AbortSignal.timeout(timeoutSeconds * 1000)]);
+        try {
+          send({ done: await functions.deploy({ key, mode, settings, code, signal, report: send }) });
+        } catch (error) {
+          if (left.aborted) return;
+          const { message, code } = toldProblem(error, log);
+          send({ error: message, code });
+        }
+      });
+    })
+    .delete("/functions/:name", async (c) => {
+      await functions.remove({ namespace: c.var.tenant.namespace, name: c.req.param("name") });
+      return c.body(null, 204);
+    });
+}

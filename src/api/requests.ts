@@ -1,0 +1,40 @@
+import type { MiddlewareHandler } from "hono";
+import { readBody, type SizeLimit } from "#support/bodies.ts";
+import { Problem } from "#support/problem.ts";
+import type { ApiEnv, Services } from "./services.ts";
+
+/** Finds the caller's tenant, and refuses a path whose `:namespace` is another's. */
+export function authenticated({ authenticator, names }: Services): MiddlewareHandler<ApiEnv> {
+  return async (c, next) => {
+    const tenant = await authenticator.authenticate(c.req.raw.headers);
+    const asked = c.req.param("namespace");
+    if (asked !== undefined && names.namespaceMeantBy(asked) !== tenant.namespace) {
+      throw new Problem("forbidden", `This token is for the namespace ${tenant.namespace} only.`);
+    }
+    c.set("tenant", tenant);
+    await next();
+  };
+}
+
+export async function readJson(request: Request, limit: SizeLimit): Promise<unknown> {
+  return parseBody(new TextDecoder().decode(await readBody(request, limit)), "The body");
+}
+
+export function parseBody(text: string, subject: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the text, which may be a secret.
+    throw new Problem("bad_request", `${subject} is not valid JSON.`);
+  }
+}
+
+export async function readForm(request: Request, limit: SizeLimit): Promise<FormData> {
+  const headers = { "content-type": request.headers.get("content-type") ?? "" };
+  const body = await readBody(request, limit);
+  try {
+    return (await new Response(body, { headers }).formData()) as FormData;
+  } catch {
+    throw new Problem("bad_request", "The body is not valid multipart/form-data.");
+  }
+}

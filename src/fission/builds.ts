@@ -1,0 +1,74 @@
+import { formatKey, type ObjectKey, type ObjectStore } from "#objects/store.ts";
+import { getExisting, retryOnConflict } from "#objects/writes.ts";
+import { backoff, pause } from "#support/async.ts";
+import { isTimeout, Problem } from "#support/problem.ts";
+import { holdsCode } from "./archives.ts";
+import { type Package, Packages } from "./objects/kinds.ts";
+
+type PackageStatus = NonNullable<Package["status"]>;
+
+/** Whether Fission will load it. */
+export function isReady(pkg: Package): boolean {
+  return pkg.status?.buildstatus === "succeeded" || pkg.status?.buildstatus === "none";
+}
+
+/** Creates a Package, and starts its build if it has only source. No webhook is counted on for that. */
+export async function createPackage(store: ObjectStore, pkg: Package): Promise<Package> {
+  const buildstatus = holdsCode(pkg.spec.deployment) ? "none" : "pending";
+  const created = await store.create(Packages, { ...pkg, status: { buildstatus } });
+  if (created.status?.buildstatus) return created;
+  return retryOnConflict(async () => {
+    const current = await getExisting(store, Packages, pkg.metadata);
+    // Fission's own controller may have been quicker.
+    if (current.status?.buildstatus) return current;
+    return store.updateStatus(Packages, { ...current, status: { ...current.status, buildstatus } });
+  });
+}
+
+/** Edits a Package and sets its status: in one write where the cluster allows it, else the spec first. */
+export async function rewritePackage(
+  store: ObjectStore,
+  key: ObjectKey,
+  { edit, status }: { edit: (pkg: Package) => void; status: PackageStatus },
+): Promise<Package> {
+  const withStatus = (pkg: Package): Package => ({ ...pkg, status: { ...pkg.status, ...status } });
+  const written = await retryOnConflict(async () => {
+    const current = await getExisting(store, Packages, key);
+    edit(current);
+    return store.update(Packages, withStatus(current));
+  });
+  if (!(await store.separatesStatus(Packages))) return written;
+  return retryOnConflict(async () =>
+    store.updateStatus(Packages, withStatus(await getExisting(store, Packages, key))),
+  );
+}
+
+/** Waits until the Package can be loaded. Fails with the build's log, or with what it was waiting for. */
+export async function awaitBuild(store: ObjectStore, pkg: Package, signal: AbortSignal): Promise<Package> {
+  let current = pkg;
+  for (let polls = 1; !isReady(current); polls++) {
+    if (current.status?.buildstatus === "failed") {
+      throw new Problem(
+        "build_failed",
+        `The build failed:\n\n${current.status.buildlog?.trim() || "(no log)"}`,
+      );
+    }
+    try {
+      await pause(backoff(polls, 20, 400), signal);
+    } catch (reason) {
+      throw isTimeout(reason) ? stalled(current) : reason;
+    }
+    current = await getExisting(store, Packages, pkg.metadata);
+  }
+  return current;
+}
+
+function stalled({ metadata, spec, status }: Package): Problem {
+  const subject = `The build of Package ${formatKey(metadata)}`;
+  if (status?.buildstatus === "running") return new Problem("timeout", `${subject} did not end in time.`);
+  return new Problem(
+    "timeout",
+    `${subject} never started: no builder took it up. Check that the builder pod of Environment ` +
+      `${spec.environment.name} runs, and that Fission watches the namespace ${metadata.namespace}.`,
+  );
+}

@@ -1,0 +1,105 @@
+import { Cron } from "croner";
+import { parseDuration } from "#support/duration.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+
+export interface Schedule {
+  timeZone: string;
+  nextAfter(time: Date): Date | undefined;
+}
+
+const descriptors: Record<string, string> = {
+  "@yearly": "0 0 1 1 *",
+  "@annually": "0 0 1 1 *",
+  "@monthly": "0 0 1 * *",
+  "@weekly": "0 0 * * 0",
+  "@daily": "0 0 * * *",
+  "@midnight": "0 0 * * *",
+  "@hourly": "0 * * * *",
+};
+
+const fields = [
+  { name: "second", least: 0, most: 59, words: "" },
+  { name: "minute", least: 0, most: 59, words: "" },
+  { name: "hour", least: 0, most: 23, words: "" },
+  { name: "day of the month", least: 1, most: 31, words: "" },
+  { name: "month", least: 1, most: 12, words: "jan feb mar apr may jun jul aug sep oct nov dec" },
+  { name: "day of the week", least: 0, most: 6, words: "sun mon tue wed thu fri sat" },
+];
+type Field = (typeof fields)[number];
+
+/** Reads the dialect of Fission's timer, which is narrower than croner's. Without a zone it is UTC. */
+export function parseSchedule(expression: string): Schedule {
+  try {
+    const [, timeZone = "UTC", rest = ""] = /^(?:(?:CRON_)?TZ=(\S+) )?\s*(.*)$/s.exec(expression) ?? [];
+    checkTimeZone(timeZone);
+    return {
+      timeZone,
+      nextAfter: rest.startsWith("@every ") ? every(rest.slice(7)) : calendar(rest, timeZone),
+    };
+  } catch (error) {
+    throw new Problem("invalid", `"${expression}" is not a schedule: ${messageOf(error)}.`);
+  }
+}
+
+export function scheduleComplaint(expression: string): string | undefined {
+  try {
+    parseSchedule(expression);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function checkTimeZone(timeZone: string): void {
+  try {
+    if (timeZone !== "UTC") new Intl.DateTimeFormat("en", { timeZone });
+  } catch {
+    throw new Error(`there is no time zone ${timeZone}`);
+  }
+}
+
+function every(duration: string): Schedule["nextAfter"] {
+  const milliseconds = duration.includes("d") ? undefined : parseDuration(duration);
+  if (milliseconds === undefined) throw new Error("@every takes a duration such as 30s, 5m or 1h30m");
+  const seconds = Math.max(1, Math.floor(milliseconds / 1000));
+  return (time) => new Date((Math.floor(time.getTime() / 1000) + seconds) * 1000);
+}
+
+function calendar(text: string, timezone: string): Schedule["nextAfter"] {
+  const given = (descriptors[text] ?? text).trim().split(/\s+/);
+  if (given.length === 5) given.unshift("0");
+  if (given.length !== 6) {
+    throw new Error("it needs five fields (minute, hour, day, month, weekday), or six with the second first");
+  }
+  const pattern = fields.map((field, index) => spellOut(given[index] ?? "", field)).join(" ");
+  const cron = new Cron(pattern, { timezone });
+  return (time) => cron.nextRun(time) ?? undefined;
+}
+
+/** Lists a field's values one by one, which every dialect reads alike. */
+function spellOut(text: string, field: Field): string {
+  const items = text.split(",");
+  const values = new Set(items.flatMap((item) => valuesOf(item, field)));
+  return items.some((item) => /^[*?](\/1)?$/.test(item)) ? "*" : [...values].join(",");
+}
+
+function valuesOf(item: string, field: Field): number[] {
+  const [matched, from, to, step] = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/(\d+))?$/.exec(item) ?? [];
+  if (!matched || Number(step) === 0) throw new Error(`the ${field.name} "${item}" cannot be read`);
+  const first = from ? numberOf(from, field) : field.least;
+  const openEnded = !from || step !== undefined;
+  const last = to ? numberOf(to, field) : openEnded ? field.most : first;
+  if (first > last) throw new Error(`the ${field.name} range ${item} runs backwards`);
+  const stride = Number(step ?? 1);
+  return Array.from(
+    { length: Math.floor((last - first) / stride) + 1 },
+    (_, index) => first + index * stride,
+  );
+}
+
+function numberOf(word: string, { name, least, most, words }: Field): number {
+  const value = /^\d+$/.test(word) ? Number(word) : words.split(" ").indexOf(word.toLowerCase()) + least;
+  if (value < least || value > most)
+    throw new Error(`the ${name} must be from ${least} to ${most}, not ${word}`);
+  return value;
+}

@@ -1,0 +1,82 @@
+import { isReady } from "#fission/builds.ts";
+import { type CodeIdentity, type CodeReader, identifyCode } from "#fission/code-identity.ts";
+import { type Language, languageNamed, languageOfImage } from "#fission/languages/index.ts";
+import { annotations } from "#fission/marks.ts";
+import {
+  type Environment,
+  Environments,
+  type FissionFunction,
+  type Package,
+  Packages,
+} from "#fission/objects/kinds.ts";
+import { memoryMbOf } from "./environments.ts";
+import { packageNameOf, runsVersion, settingsIn } from "./function-object.ts";
+import { type FunctionDescription, simpleFunctionDefaults } from "./simple-functions.ts";
+import type { Site } from "./site.ts";
+import { readTriggers } from "./triggers.ts";
+import { intentOf, type Version, variablesOf, versionOf } from "./version.ts";
+
+/** A simple function as it is stored. Any part but the Function may have been removed by someone. */
+export interface Current {
+  fn: FissionFunction;
+  environment?: Environment;
+  language?: Language;
+  pkg?: Package;
+  code?: CodeIdentity;
+  version?: Version;
+}
+
+export async function readCurrent(site: Site, fn: FissionFunction): Promise<Current> {
+  const { store } = site;
+  const { namespace } = fn.metadata;
+  const [packageName, environmentName] = [packageNameOf(fn), fn.spec.environment.name];
+  const [pkg, environment] = await Promise.all([
+    packageName ? store.get(Packages, { namespace, name: packageName }) : undefined,
+    environmentName ? store.get(Environments, { namespace, name: environmentName }) : undefined,
+  ]);
+  const language =
+    languageNamed((pkg && intentOf(pkg)?.settings.runtime) ?? "") ??
+    languageOfImage(environment?.spec.runtime.image ?? "");
+  if (!pkg) return { fn, environment, language };
+  const [version, code] = await Promise.all([
+    versionOf(store, fn.metadata, pkg),
+    identifyCode(pkg, readerFor(site, language)),
+  ]);
+  return { fn, environment, language, pkg, code, version };
+}
+
+export function readerFor({ archives, limits }: Site, language: Language | undefined): CodeReader {
+  return { archives, limits, authored: (bundle) => language?.withoutAdapter(bundle) ?? bundle };
+}
+
+/** The live version, if every part of it is in place. */
+export function soundVersionOf({ fn, environment, version }: Current): Version | undefined {
+  return environment && version && isReady(version.pkg) && runsVersion(fn, version) ? version : undefined;
+}
+
+export async function describeCurrent(site: Site, current: Current): Promise<FunctionDescription> {
+  const { fn, environment, language, pkg, code, version } = current;
+  const intent = pkg && intentOf(pkg);
+  return {
+    ...settingsIn(fn, site.codec),
+    ...(await readTriggers(site, fn.metadata)),
+    uid: fn.metadata.uid ?? "",
+    status: statusOf(current),
+    runtime: language?.name ?? "",
+    memoryMb:
+      (environment && memoryMbOf(environment)) ??
+      intent?.settings.memoryMb ??
+      simpleFunctionDefaults.memoryMb,
+    entrypoint: version?.adapter.entrypoint,
+    env: version ? variablesOf(version).env : {},
+    secrets: version?.intent.secrets ?? { names: [], revision: "" },
+    code,
+    expiresAt: fn.metadata.annotations?.[annotations.expiresAt],
+  };
+}
+
+function statusOf(current: Current): FunctionDescription["status"] {
+  if (soundVersionOf(current)) return "succeeded";
+  const buildstatus = current.pkg?.status?.buildstatus;
+  return buildstatus === "pending" || buildstatus === "running" ? "building" : "failed";
+}

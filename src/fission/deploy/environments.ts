@@ -1,0 +1,49 @@
+import type { Language } from "#fission/languages/index.ts";
+import { isPlatformMade, labels, PLATFORM } from "#fission/marks.ts";
+import { type Environment, Environments, Functions, Packages } from "#fission/objects/kinds.ts";
+import type { ObjectKey } from "#objects/store.ts";
+import { parseQuantity } from "#support/quantity.ts";
+import type { Site } from "./site.ts";
+
+/** Long enough for calls in flight to end when a pod is retired. */
+const GRACE_PERIOD_SEC = 30;
+
+/** Pooled pods take their memory from the Environment, so there is one for each language and size. */
+export function environmentFor(namespace: string, language: Language, memoryMb: number): Environment {
+  return {
+    metadata: {
+      namespace,
+      name: `sless-${language.name}-${memoryMb}`,
+      labels: { [labels.madeBy]: PLATFORM },
+    },
+    spec: {
+      version: language.environmentVersion,
+      runtime: { image: language.image },
+      builder: { image: language.builderImage, command: language.buildCommand },
+      poolsize: 1,
+      terminationGracePeriod: GRACE_PERIOD_SEC,
+      resources: { requests: { memory: `${Math.min(memoryMb, 64)}Mi` }, limits: { memory: `${memoryMb}Mi` } },
+    },
+  };
+}
+
+export function memoryMbOf(environment: Environment): number | undefined {
+  const bytes = parseQuantity(environment.spec.resources?.limits?.memory ?? "");
+  return bytes && Math.round(bytes / 2 ** 20);
+}
+
+/** Removes an Environment that the platform made, unless a Function or a Package still names it. */
+export function releaseEnvironment({ store, lock }: Site, key: ObjectKey): Promise<void> {
+  const { namespace, name } = key;
+  return lock.run(namespace, async () => {
+    for (const kind of [Functions, Packages] as const) {
+      const users = await store.list<{ metadata: ObjectKey; spec: { environment: { name?: string } } }>(
+        kind,
+        { namespace },
+      );
+      if (users.items.some((user) => user.spec.environment.name === name)) return;
+    }
+    const environment = await store.get(Environments, key);
+    if (environment && isPlatformMade(environment)) await store.delete(Environments, key);
+  });
+}

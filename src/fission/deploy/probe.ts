@@ -1,0 +1,65 @@
+import { describeLoadError, PROBE_HEADER, probeAnswerSchema } from "#fission/adapter.ts";
+import { functionDefaults } from "#fission/objects/constants.ts";
+import type { FunctionRunner } from "#fission/runner.ts";
+import type { ObjectKey } from "#objects/store.ts";
+import { backoff, pause } from "#support/async.ts";
+import { parseJson } from "#support/json.ts";
+import { isTimeout, Problem } from "#support/problem.ts";
+import type { Version } from "./version.ts";
+
+interface Subject {
+  target: ObjectKey;
+  version: Version;
+}
+
+const PATIENCE_MS = (functionDefaults.specializationTimeout + 30) * 1000;
+
+/**
+ * Asks the adapter, never the handler, until it reports that this version is loaded. A router takes a
+ * moment to learn of a change, so another answer means "not yet", unless it comes with a cause.
+ */
+export async function awaitVersion(
+  runner: FunctionRunner,
+  subject: Subject,
+  cancelled: AbortSignal,
+): Promise<void> {
+  const signal = AbortSignal.any([cancelled, AbortSignal.timeout(PATIENCE_MS)]);
+  let lastSeen = "no answer came";
+  try {
+    for (let attempt = 1; ; attempt++) {
+      const seen = await probe(runner, subject, signal);
+      if (seen === "loaded") return;
+      lastSeen = seen;
+      await pause(backoff(attempt, 10, 500), signal);
+    }
+  } catch (error) {
+    if (!isTimeout(error)) throw error;
+    throw new Problem("load_failed", `The function did not load in time: ${lastSeen}.`);
+  }
+}
+
+/** Answers "loaded", or says what it saw instead. */
+async function probe(
+  runner: FunctionRunner,
+  { target, version }: Subject,
+  signal: AbortSignal,
+): Promise<string> {
+  const headers = new Headers({ [PROBE_HEADER]: version.adapter.probeKey });
+  const { response, failure } = await runner.call(target, { method: "GET", path: "/", headers, signal });
+  const answer = probeAnswerSchema.safeParse(parseJson(await response.text())).data;
+  signal.throwIfAborted();
+  if (failure) throw notLoaded(failure, version);
+  if (!answer) return `the last answer was a ${response.status}`;
+  if (answer.version !== version.intent.id) return "an older version still answered";
+  if (answer.error) throw notLoaded(describeLoadError(answer.error), version);
+  return "loaded";
+}
+
+/** The function's own error may quote a secret that it was given. */
+function notLoaded(cause: string, { intent, adapter }: Version): Problem {
+  const secrets = intent.secrets.names
+    .map((name) => adapter.env[name] ?? "")
+    .filter((value) => value.length >= 4);
+  const told = secrets.reduce((text, secret) => text.replaceAll(secret, "(secret)"), cause);
+  return new Problem("load_failed", `The function does not load: ${told}`);
+}

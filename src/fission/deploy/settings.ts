@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { scheduleComplaint } from "#fission/cron.ts";
+import { httpMethods } from "#fission/objects/constants.ts";
+import { pathComplaint } from "#fission/routes.ts";
+import { isLabelKey, isLabelValue } from "#support/names.ts";
+import { unless } from "#support/validation.ts";
+import { simpleFunctionDefaults as defaults, variableNameComplaint } from "./simple-functions.ts";
+
+export const variables = z.record(
+  z.string().superRefine(unless(variableNameComplaint)),
+  z.string().refine((value) => !value.includes("\0"), "must not contain a NUL character"),
+);
+
+export const labelSet = z.record(
+  z.string().refine(isLabelKey, "is not a valid label key"),
+  z.string().refine(isLabelValue, "is not a valid label value"),
+);
+
+export const routePath = z.string().superRefine(unless(pathComplaint));
+export const routeMethods = z.array(z.enum(httpMethods)).min(1);
+export const schedule = z.string().superRefine(unless(scheduleComplaint));
+
+const TEN_YEARS_SEC = 3650 * 86_400;
+
+export const functionSettings = z
+  .strictObject({
+    runtime: z.string(),
+    /** Detected when left out. */
+    entrypoint: z.string().max(255).optional(),
+    env: variables.default({}),
+    secretEnv: variables.default({}),
+    memoryMb: z.int32().min(32).default(defaults.memoryMb),
+    timeoutSec: z.int32().min(1).default(defaults.timeoutSec),
+    minScale: z.int32().min(0).default(defaults.minScale),
+    maxScale: z.int32().min(1).default(defaults.maxScale),
+    route: z.strictObject({ url: routePath, methods: routeMethods }).optional(),
+    schedule: schedule.optional(),
+    private: z.boolean().default(false),
+    ttlSec: z.int().min(1).max(TEN_YEARS_SEC).optional(),
+    labels: labelSet.default({}),
+    /** The tool to edit it with, such as `terraform`. */
+    managedBy: z.string().max(63).optional(),
+    verify: z.enum(["auto", "always", "never"]).default("auto"),
+  })
+  .superRefine(({ env, secretEnv, minScale, maxScale }, context) => {
+    if (minScale > maxScale)
+      context.addIssue({ code: "custom", path: ["minScale"], message: "must be at most maxScale" });
+    for (const name of Object.keys(secretEnv).filter((name) => Object.hasOwn(env, name))) {
+      context.addIssue({ code: "custom", path: ["secretEnv", name], message: "is also a plain variable" });
+    }
+  });

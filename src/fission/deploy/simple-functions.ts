@@ -1,0 +1,49 @@
+import type { z } from "zod";
+import type { Bundle } from "#bundle/index.ts";
+import type { CodeIdentity } from "#fission/code-identity.ts";
+import type { ObjectKey } from "#objects/store.ts";
+import type { functionSettings } from "./settings.ts";
+
+export const LONGEST_FUNCTION_NAME = 50;
+
+export const simpleFunctionDefaults = { memoryMb: 256, timeoutSec: 60, minScale: 0, maxScale: 1 } as const;
+
+/** Everything about a simple function but its name and its code. */
+export type FunctionSettings = z.infer<typeof functionSettings>;
+
+export interface FunctionDescription extends Omit<FunctionSettings, "secretEnv" | "verify"> {
+  uid: string;
+  /** `failed` when a part of it is missing or was replaced; deploying again mends that. */
+  status: "building" | "succeeded" | "failed";
+  code?: CodeIdentity;
+  /** Secret values are never described. The revision changes whenever they do. */
+  secrets: { names: string[]; revision: string };
+  expiresAt?: string;
+}
+
+export type DeployEvent = { stage: "building" | "loading" | "switching" } | { warning: string };
+
+export interface DeployRequest {
+  key: ObjectKey;
+  /** `create` fails with `already_exists`, and `update` with `not_found`. */
+  mode: "create" | "update" | "either";
+  settings: FunctionSettings;
+  /** Without it, the deployed code stays. */
+  code?: Bundle;
+  /** Aborting undoes the deploy. It also carries the deadline. */
+  signal: AbortSignal;
+  report(event: DeployEvent): void;
+}
+
+/** Functions made of a directory and a few settings: deployed here, or by a platform on our behalf. */
+export interface SimpleFunctions {
+  describe(key: ObjectKey): Promise<FunctionDescription | undefined>;
+  /** Success means that the new code answers. Failure leaves the previous version serving. */
+  deploy(request: DeployRequest): Promise<FunctionDescription>;
+  remove(key: ObjectKey): Promise<void>;
+}
+
+/** What is wrong with an environment variable's name, if anything is. */
+export function variableNameComplaint(name: string): string | undefined {
+  return /^[A-Za-z_]\w*$/.test(name) ? undefined : "must be letters, digits and _, not starting with a digit";
+}

@@ -1,0 +1,82 @@
+import { randomBytes } from "node:crypto";
+import { type AdapterSettings, SETTINGS_KEY } from "#fission/adapter.ts";
+import { annotations, labels, PLATFORM } from "#fission/marks.ts";
+import { type Package, Packages } from "#fission/objects/kinds.ts";
+import { type Secret, Secrets } from "#objects/core-kinds.ts";
+import type { Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
+import { parseJson } from "#support/json.ts";
+import type { FunctionSettings } from "./simple-functions.ts";
+
+/** The settings that can change without a new version, and hold nothing secret. */
+export type OuterSettings = Omit<FunctionSettings, "env" | "secretEnv" | "entrypoint">;
+
+/** Stored with a version's Package, so that another process can finish or undo its deploy. */
+export interface Intent {
+  format: 1;
+  id: string;
+  /** The adapter's entrypoint, which is what Fission loads. */
+  functionName: string;
+  secrets: { names: string[]; revision: string };
+  settings: OuterSettings;
+}
+
+/** An immutable Package and Secret that together make one state of a function. */
+export interface Version {
+  pkg: Package;
+  intent: Intent;
+  adapter: AdapterSettings;
+}
+
+export function newVersionId(): string {
+  return randomBytes(3).toString("hex");
+}
+
+/** The name of a version's Secret, and of the Function that tries it out. */
+export function versionKey({ namespace, name }: ObjectKey, id: string): ObjectKey {
+  return { namespace, name: `sless-${name}-${id}` };
+}
+
+export function partOf({ name }: ObjectKey): Labels {
+  return { [labels.madeBy]: PLATFORM, [labels.function]: name };
+}
+
+export function intentOf(pkg: Package): Intent | undefined {
+  const intent = Object(parseJson(pkg.metadata.annotations?.[annotations.intent]));
+  return intent.format === 1 ? intent : undefined;
+}
+
+export function secretFor(fn: ObjectKey, adapter: AdapterSettings): Secret {
+  return {
+    metadata: { ...versionKey(fn, adapter.version), labels: partOf(fn) },
+    immutable: true,
+    data: { [SETTINGS_KEY]: Buffer.from(JSON.stringify(adapter)).toString("base64") },
+  };
+}
+
+/** The version that this Package belongs to, if all its parts are still there. */
+export async function versionOf(
+  store: ObjectStore,
+  fn: ObjectKey,
+  pkg: Package,
+): Promise<Version | undefined> {
+  const intent = intentOf(pkg);
+  const secret = intent && (await store.get(Secrets, versionKey(fn, intent.id)));
+  const adapter = Object(parseJson(Buffer.from(secret?.data?.[SETTINGS_KEY] ?? "", "base64").toString()));
+  return intent && adapter.format === 1 ? { pkg, intent, adapter } : undefined;
+}
+
+export async function packagesOf(store: ObjectStore, fn: ObjectKey): Promise<Package[]> {
+  return (await store.list(Packages, { namespace: fn.namespace, labels: partOf(fn) })).items;
+}
+
+export function isDeploying(pkg: Package): boolean {
+  return pkg.metadata.labels?.[labels.deploying] === "true";
+}
+
+/** Tells a version's variables apart again; the adapter gets them as one set. */
+export function variablesOf({ intent, adapter }: Version): Pick<FunctionSettings, "env" | "secretEnv"> {
+  const { secret = [], plain = [] } = Object.groupBy(Object.entries(adapter.env), ([name]) =>
+    intent.secrets.names.includes(name) ? "secret" : "plain",
+  );
+  return { env: Object.fromEntries(plain), secretEnv: Object.fromEntries(secret) };
+}

@@ -1,0 +1,52 @@
+// The labels and annotations that the product writes on objects. They are a stored format: every later
+// release must read them.
+import type { ApiObject } from "#objects/store.ts";
+
+export const labels = {
+  /** On everything that the platform itself made, and may therefore remove. */
+  madeBy: "sless.io/made-by",
+  /** The simple function that an object is part of. */
+  function: "sless.io/function",
+  /** On a version's Package until its deploy is complete. */
+  deploying: "sless.io/deploying",
+  /** On a Function that exists only to try a version out. */
+  candidate: "sless.io/candidate",
+  /** On a Secret or ConfigMap that a tenant made, and may therefore use. */
+  tenantOwned: "sless.io/tenant-owned",
+} as const;
+
+export const annotations = {
+  /** On a Package: the identity of its code, and the archive that this was true of. */
+  code: "sless.io/code",
+  /** On a version's Package: everything needed to finish its deploy. */
+  intent: "sless.io/intent",
+  /** On a Function: the Package of the version before this one. */
+  previous: "sless.io/previous",
+  /** On a Function: the keys of the labels that its owner asked for. */
+  labelKeys: "sless.io/label-keys",
+  /** On a Function: the tool that deployed it last. */
+  managedBy: "sless.io/managed-by",
+  private: "sless.io/private",
+  ttl: "sless.io/ttl",
+  expiresAt: "sless.io/expires-at",
+  /** On a tenant's Secret, whose values are never read back: changes whenever they do. */
+  dataRevision: "sless.io/data-revision",
+  /** On a tenant's Secret: its keys. */
+  dataKeys: "sless.io/data-keys",
+} as const;
+
+export const PLATFORM = "platform";
+
+export function isPlatformMade(object: ApiObject): boolean {
+  return object.metadata.labels?.[labels.madeBy] === PLATFORM;
+}
+
+export function isPrivate(fn: ApiObject): boolean {
+  return fn.metadata.annotations?.[annotations.private] === "true";
+}
+
+/** In milliseconds since the epoch; infinite for a function without a TTL. */
+export function expiryOf(fn: ApiObject): number {
+  const expiresAt = fn.metadata.annotations?.[annotations.expiresAt];
+  return (expiresAt && Date.parse(expiresAt)) || Number.POSITIVE_INFINITY;
+}

@@ -1,0 +1,127 @@
+import { isPrivate } from "#fission/marks.ts";
+import type { FissionFunction } from "#fission/objects/kinds.ts";
+import type { Answer, FunctionRunner } from "#fission/runner.ts";
+import { capped, describeLimit, readBody, type SizeLimit } from "#support/bodies.ts";
+import type { Log } from "#support/log.ts";
+import { Problem } from "#support/problem.ts";
+import { problemResponse, toldProblem } from "#support/problem-response.ts";
+import type { Directory } from "./directory.ts";
+import { headersForCaller, headersForFunction, REQUEST_ID_HEADER } from "./headers.ts";
+import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from "./path.ts";
+import type { RouteMatch } from "./route-table.ts";
+
+export interface GatewayOptions {
+  directory: Directory;
+  runner: FunctionRunner;
+  names: { namespaceMeantBy(spelling: string): string | undefined };
+  authenticator: {
+    authenticate(headers: Headers): Promise<{ namespace: string }>;
+    carriesCredentials(headers: Headers): boolean;
+  };
+  /** The namespace whose routes also answer without a prefix. */
+  rootNamespace?: string;
+  bodyLimit: SizeLimit;
+  log: Log;
+}
+
+/** One request on its way through. */
+interface Visit {
+  request: Request;
+  url: URL;
+  requestId: string;
+  clientAddress?: string;
+}
+
+/** The only way in to a function: it finds the route, checks access, and keeps internals from both sides. */
+export class Gateway {
+  constructor(private readonly options: GatewayOptions) {}
+
+  async handle(request: Request, url: URL, clientAddress?: string): Promise<Response> {
+    const requestId = crypto.randomUUID();
+    try {
+      return await this.#route({ request, url, requestId, clientAddress });
+    } catch (error) {
+      const problem = request.signal.aborted ? new Problem("bad_request", "The caller left.") : error;
+      return problemResponse(toldProblem(problem, this.options.log), { [REQUEST_ID_HEADER]: requestId });
+    }
+  }
+
+  #route(visit: Visit): Promise<Response> | Response {
+    const { request, url } = visit;
+    const { directory } = this.options;
+    const { namespace, path } = this.#addressOf(url);
+    if (!namespace) throw noRoute();
+
+    const match = directory.routesOf(namespace).match(request.method, path, url.hostname);
+    if ("allowed" in match) {
+      if (match.allowed.length === 0) throw noRoute();
+      const allow = match.allowed.join(", ");
+      return problemResponse(new Problem("method_not_allowed", `This route takes only ${allow}.`), { allow });
+    }
+    const fn = directory.functionNamed({ namespace, name: match.trigger.spec.functionref.name });
+    if (!fn || isSpecializePath(match.path)) throw noRoute();
+    return this.#call(visit, fn, match);
+  }
+
+  #addressOf(url: URL): { namespace: string | undefined; path: RequestPath } {
+    const path = normalisePath(url.pathname);
+    if (!path.decoded.startsWith("/fn/")) return { namespace: this.options.rootNamespace, path };
+    return {
+      namespace: this.options.names.namespaceMeantBy(path.decoded.split("/", 3)[2] ?? ""),
+      path: { raw: afterSegments(path.raw, 2), decoded: afterSegments(path.decoded, 2) },
+    };
+  }
+
+  async #call(visit: Visit, fn: FissionFunction, match: RouteMatch): Promise<Response> {
+    const { request, url, requestId } = visit;
+    const { runner, authenticator, bodyLimit, log } = this.options;
+    if (
+      isPrivate(fn) &&
+      (await authenticator.authenticate(request.headers)).namespace !== fn.metadata.namespace
+    ) {
+      throw new Problem("forbidden", "This function is private, and the token is not its owner's.");
+    }
+    const dropAuthorization = isPrivate(fn) || authenticator.carriesCredentials(request.headers);
+    const answer = await runner.call(fn.metadata, {
+      method: request.method,
+      path: match.path + url.search,
+      headers: headersForFunction(request.headers, { ...visit, match, dropAuthorization }),
+      body: request.body ? await readBody(request, bodyLimit) : undefined,
+      signal: request.signal,
+    });
+
+    if (answer.failure && !request.signal.aborted) {
+      const { namespace, name } = fn.metadata;
+      log.warn({ namespace, name, requestId, cause: answer.failure }, "A call failed");
+      if (dropAuthorization && (await this.#isOwner(request, namespace)))
+        throw new Problem("function_failed", answer.failure);
+    }
+    return this.#relay(answer, visit);
+  }
+
+  async #isOwner(request: Request, namespace: string): Promise<boolean> {
+    const caller = await this.options.authenticator.authenticate(request.headers).catch(() => undefined);
+    return caller?.namespace === namespace;
+  }
+
+  #relay({ response }: Answer, { requestId }: Visit): Response {
+    const { bodyLimit } = this.options;
+    const tooLarge = (): Problem =>
+      new Problem("bad_gateway", `The function's response is past ${describeLimit(bodyLimit)}.`);
+    const declared = response.headers.get("content-length");
+    if (response.body && Number(declared) > bodyLimit.bytes) {
+      void response.body.cancel().catch(() => {});
+      throw tooLarge();
+    }
+    const body =
+      response.body && declared === null ? capped(response.body, bodyLimit.bytes, tooLarge) : response.body;
+    return new Response(body, {
+      status: response.status,
+      headers: headersForCaller(response.headers, requestId),
+    });
+  }
+}
+
+function noRoute(): Problem {
+  return new Problem("not_found", "No function answers at this path.");
+}

@@ -1,0 +1,94 @@
+import type { HttpTrigger } from "#fission/objects/kinds.ts";
+import { parseTemplate, type Route, routeOf } from "#fission/routes.ts";
+import { afterSegments, type RequestPath } from "./path.ts";
+
+export interface RouteMatch {
+  trigger: HttpTrigger;
+  /** The path that the function sees. */
+  path: string;
+  parameters: [name: string, value: string][];
+}
+
+interface Entry extends Route {
+  trigger: HttpTrigger;
+  expression: RegExp;
+  variables: string[];
+}
+
+/** One tenant's routes. The most specific wins: plain paths, then templates, then the longest prefix. */
+export class RouteTable {
+  readonly #plain: Map<string, Entry[]>;
+  readonly #others: Entry[];
+
+  /** Takes the triggers with their paths as the tenant wrote them. */
+  constructor(triggers: readonly HttpTrigger[]) {
+    const entries = triggers.flatMap(entryOf).sort(byPrecedence);
+    const isPlain = ({ isPrefix, variables }: Entry): boolean => !isPrefix && variables.length === 0;
+    this.#plain = Map.groupBy(entries.filter(isPlain), ({ path }) => path);
+    this.#others = entries.filter((entry) => !isPlain(entry));
+  }
+
+  /** The route for this request, or else the methods that its path does allow. */
+  match(method: string, path: RequestPath, host: string): RouteMatch | { allowed: string[] } {
+    const allowed: string[] = [];
+    for (const entry of this.#candidates(path.decoded)) {
+      const found = (!entry.host || entry.host === host) && entry.expression.exec(path.decoded);
+      if (!found) continue;
+      if ((entry.methods as string[]).includes(method)) return matchOf(entry, path, found);
+      allowed.push(...entry.methods);
+    }
+    return { allowed: [...new Set(allowed)] };
+  }
+
+  *#candidates(path: string): Generator<Entry> {
+    yield* this.#plain.get(path) ?? [];
+    yield* this.#others;
+  }
+}
+
+function entryOf(trigger: HttpTrigger): Entry[] {
+  const route = routeOf(trigger.spec);
+  const parts = parseTemplate(route.path);
+  if (!parts) return [];
+  const source = parts.map((part) =>
+    "text" in part ? RegExp.escape(part.text) : `(${part.pattern ?? "[^/]+"})`,
+  );
+  const variables = parts.flatMap((part) => ("variable" in part ? [part.variable] : []));
+  // The prefix /a takes /a and /a/…, but not /ab.
+  const prefixEnd = route.path.endsWith("/") ? "" : "(?=/|$)";
+  try {
+    return [
+      {
+        ...route,
+        trigger,
+        variables,
+        expression: new RegExp(`^${source.join("")}${route.isPrefix ? prefixEnd : "$"}`),
+      },
+    ];
+  } catch {
+    // A pattern that only Go can read must not take the tenant's other routes with it.
+    return [];
+  }
+}
+
+function byPrecedence(a: Entry, b: Entry): number {
+  const age = ({ trigger: { metadata } }: Entry): string => `${metadata.creationTimestamp} ${metadata.name}`;
+  const fixedText = ({ path }: Entry): number => path.replace(/\{.*?\}+/g, "").length;
+  return (
+    Number(Boolean(b.host)) - Number(Boolean(a.host)) ||
+    Number(a.isPrefix) - Number(b.isPrefix) ||
+    fixedText(b) - fixedText(a) ||
+    (age(a) < age(b) ? -1 : 1)
+  );
+}
+
+function matchOf(
+  { trigger, isPrefix, variables }: Entry,
+  { raw }: RequestPath,
+  found: RegExpExecArray,
+): RouteMatch {
+  const parameters = variables.map((name, index): [string, string] => [name, found[index + 1] ?? ""]);
+  if (!isPrefix) return { trigger, path: "/", parameters };
+  const segments = found[0].split("/").filter(Boolean).length;
+  return { trigger, path: trigger.spec.keepPrefix ? raw : afterSegments(raw, segments), parameters };
+}

@@ -1,0 +1,198 @@
+import { isDeepStrictEqual } from "node:util";
+import type {
+  ApiObject,
+  Kind,
+  Labels,
+  ObjectKey,
+  ObjectList,
+  ObjectStore,
+  Preconditions,
+  Selection,
+  WatchEvent,
+  WatchOptions,
+} from "#objects/store.ts";
+import { backoff, pause } from "#support/async.ts";
+import { jsonLines } from "#support/json.ts";
+import { isProblem, Problem } from "#support/problem.ts";
+import type { ApiClient } from "./client.ts";
+import { problemOf, type Status } from "./status.ts";
+
+interface Page<T> {
+  items: T[];
+  metadata: { resourceVersion: string; continue?: string };
+}
+
+interface Discovery {
+  resources: { name: string }[];
+}
+
+type WireEvent<T> =
+  WatchEvent<T> | { type: "BOOKMARK"; object: ApiObject } | { type: "ERROR"; object: Status };
+
+// Without this the server drops a field that it does not know, and says nothing.
+const strictly = { fieldValidation: "Strict", fieldManager: "sless" };
+
+/** The store of a cluster; also a tenant's view of a platform, which speaks the same wire format. */
+export class KubernetesStore implements ObjectStore {
+  readonly #discovered = new Map<string, Promise<Discovery>>();
+
+  constructor(
+    private readonly client: ApiClient,
+    private readonly pageSize = 250,
+  ) {}
+
+  get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
+    return unlessMissing(this.client.json<T>({ path: objectPath(kind, key) }));
+  }
+
+  async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
+    const path = collectionPath(kind, selection.namespace);
+    const query = { labelSelector: selectorOf(selection.labels), limit: String(this.pageSize) };
+    const items: T[] = [];
+    for (let next: string | undefined; ; ) {
+      const page = await this.client.json<Page<T>>({ path, query: { ...query, continue: next } });
+      items.push(...page.items.map((item) => typed(kind, item)));
+      next = page.metadata.continue;
+      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+    }
+  }
+
+  async create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
+    let mayHaveLanded = false;
+    try {
+      return await this.client.json<T>({
+        method: "POST",
+        path: collectionPath(kind, object.metadata.namespace),
+        query: strictly,
+        json: typed(kind, object),
+        onDoubt: () => {
+          mayHaveLanded = true;
+        },
+      });
+    } catch (error) {
+      // If the answer to an earlier try was lost, the object in the way is our own.
+      const stored =
+        mayHaveLanded && isProblem(error, "already_exists") && (await this.get(kind, object.metadata));
+      if (stored && contains(stored, JSON.parse(JSON.stringify(object)))) return stored;
+      throw error;
+    }
+  }
+
+  update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
+    return this.#put(objectPath(kind, object.metadata), typed(kind, object));
+  }
+
+  async updateStatus<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
+    const suffix = (await this.separatesStatus(kind)) ? "/status" : "";
+    return this.#put(objectPath(kind, object.metadata) + suffix, typed(kind, object));
+  }
+
+  async separatesStatus(kind: Kind): Promise<boolean> {
+    const path = groupPath(kind);
+    const discovery = this.#discovered.get(path) ?? this.client.json<Discovery>({ path });
+    this.#discovered.set(path, discovery);
+    try {
+      return (await discovery).resources.some(({ name }) => name === `${kind.plural}/status`);
+    } catch (error) {
+      this.#discovered.delete(path);
+      throw error;
+    }
+  }
+
+  async delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean> {
+    const json = { apiVersion: "v1", kind: "DeleteOptions", preconditions, propagationPolicy: "Background" };
+    const deletion = this.client.json({ method: "DELETE", path: objectPath(kind, key), json });
+    return (await unlessMissing(deletion)) !== undefined;
+  }
+
+  /** Servers end a watch now and then, and connections break: it goes on from the last version seen. */
+  async *watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncGenerator<WatchEvent<T>> {
+    const position = { ...options };
+    let fruitlessTries = 0;
+    while (!options.signal.aborted) {
+      const startedAt = position.resourceVersion;
+      try {
+        yield* this.#watchOnce(kind, position);
+      } catch (error) {
+        if (isProblem(error) && !options.signal.aborted) throw error;
+      }
+      fruitlessTries = position.resourceVersion === startedAt ? fruitlessTries + 1 : 0;
+      await pause(backoff(fruitlessTries, 20, 1000), options.signal).catch(() => {});
+    }
+  }
+
+  async *#watchOnce<T extends ApiObject>(
+    kind: Kind<T>,
+    position: WatchOptions,
+  ): AsyncGenerator<WatchEvent<T>> {
+    const { body } = await this.client.send({
+      path: collectionPath(kind, position.namespace),
+      query: {
+        watch: "true",
+        allowWatchBookmarks: "true",
+        timeoutSeconds: "240",
+        resourceVersion: position.resourceVersion,
+        labelSelector: selectorOf(position.labels),
+      },
+      signal: position.signal,
+    });
+    for await (const event of jsonLines<WireEvent<T>>(body)) {
+      if (event.type === "ERROR") throw problemOf(event.object);
+      position.resourceVersion = event.object.metadata.resourceVersion ?? position.resourceVersion;
+      if (event.type !== "BOOKMARK") yield event;
+    }
+  }
+
+  async #put<T extends ApiObject>(path: string, object: T): Promise<T> {
+    // Kubernetes would overwrite some kinds unconditionally.
+    if (!object.metadata.resourceVersion) {
+      throw new Problem("invalid", "metadata.resourceVersion must be given for an update.");
+    }
+    return this.client.json<T>({ method: "PUT", path, query: strictly, json: object });
+  }
+}
+
+export function groupPath({ apiVersion }: Kind): string {
+  return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+}
+
+function collectionPath(kind: Kind, namespace: string | undefined): string {
+  const scope = namespace ? `/namespaces/${segment(namespace)}` : "";
+  return `${groupPath(kind)}${scope}/${kind.plural}`;
+}
+
+function objectPath(kind: Kind, { namespace, name }: ObjectKey): string {
+  return `${collectionPath(kind, namespace)}/${segment(name)}`;
+}
+
+function segment(name: string): string {
+  if (/^\.{0,2}$/.test(name)) throw new Problem("invalid", `"${name}" is not a name.`);
+  return encodeURIComponent(name);
+}
+
+function selectorOf(labels: Labels = {}): string {
+  return Object.entries(labels)
+    .map(([label, value]) => `${label}=${value}`)
+    .join(",");
+}
+
+function typed<T extends ApiObject>({ apiVersion, kind }: Kind<T>, object: T): T {
+  return { ...object, apiVersion, kind };
+}
+
+async function unlessMissing<T>(answer: Promise<T>): Promise<T | undefined> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (isProblem(error, "not_found")) return undefined;
+    throw error;
+  }
+}
+
+/** Whether everything that was sent is in what is stored. Status is the server's to set. */
+function contains(stored: unknown, sent: unknown): boolean {
+  if (typeof sent !== "object" || sent === null) return isDeepStrictEqual(stored, sent);
+  return Object.entries(sent).every(
+    ([key, value]) => key === "status" || contains(Object(stored)[key], value),
+  );
+}

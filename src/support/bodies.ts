@@ -1,0 +1,47 @@
+import { Problem } from "./problem.ts";
+
+export interface SizeLimit {
+  bytes: number;
+  /** The setting that raises it. */
+  setting?: string;
+  /** Room for what travels with the thing that is limited, such as a form around a file. */
+  slack?: number;
+}
+
+export const MB = 1024 * 1024;
+
+export function describeLimit({ bytes, setting }: SizeLimit): string {
+  return `the limit of ${bytes / MB} MB${setting ? ` (${setting})` : ""}`;
+}
+
+/** Reads a request's body. One past the limit is refused as soon as that is known, not once it is read. */
+export async function readBody(request: Request, limit: SizeLimit): Promise<Uint8Array<ArrayBuffer>> {
+  const tooLarge = (): Problem => new Problem("too_large", `The request is past ${describeLimit(limit)}.`);
+  const most = limit.bytes + (limit.slack ?? 0);
+  const declared = request.headers.get("content-length");
+  if (declared !== null) {
+    if (Number(declared) > most) throw tooLarge();
+    return new Uint8Array(await request.arrayBuffer());
+  }
+  return new Uint8Array(
+    await new Response(request.body && capped(request.body, most, tooLarge)).arrayBuffer(),
+  );
+}
+
+/** The same stream, but it fails once more than `bytes` have passed. */
+export function capped(
+  body: ReadableStream<Uint8Array>,
+  bytes: number,
+  failure: () => Error,
+): ReadableStream<Uint8Array> {
+  let passed = 0;
+  return body.pipeThrough(
+    new TransformStream<Uint8Array, Uint8Array>({
+      transform(chunk, controller) {
+        passed += chunk.length;
+        if (passed > bytes) controller.error(failure());
+        else controller.enqueue(chunk);
+      },
+    }),
+  );
+}

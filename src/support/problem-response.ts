@@ -1,0 +1,22 @@
+import type { Log } from "./log.ts";
+import { isProblem, isTimeout, Problem } from "./problem.ts";
+
+/** What a caller may be told of an error. A fault of our own goes to the log instead. */
+export function toldProblem(err: unknown, log: Log): Problem {
+  if (isProblem(err)) return err;
+  if (isTimeout(err)) return new Problem("timeout", "The time allowed for this request ran out.");
+  const reference = crypto.randomUUID();
+  log.error({ err, reference }, "Unexpected error");
+  return new Problem(
+    "internal",
+    `Something went wrong on the server. Its log has the cause, under ${reference}.`,
+  );
+}
+
+export function problemResponse(
+  { message, code, status }: Problem,
+  headers: Record<string, string> = {},
+): Response {
+  const challenge = status === 401 ? { "www-authenticate": "Bearer" } : undefined;
+  return Response.json({ error: message, code }, { status, headers: { ...challenge, ...headers } });
+}

@@ -1,0 +1,42 @@
+import { randomBytes } from "node:crypto";
+import { errors, jwtVerify, SignJWT } from "jose";
+import { LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
+import { Problem } from "#support/problem.ts";
+import type { TokenVerifier } from "./authenticator.ts";
+
+const ALGORITHM = "HS256";
+
+export function newSigningKey(): Uint8Array {
+  return randomBytes(32);
+}
+
+/** The identity of a single machine: tokens signed with a key of its own. */
+export class LocalTokens implements TokenVerifier {
+  constructor(private readonly key: Uint8Array) {}
+
+  issue(sub: string, lifetimeMs: number): Promise<string> {
+    return new SignJWT({ sub })
+      .setProtectedHeader({ alg: ALGORITHM, typ: "JWT" })
+      .setIssuer(LOCAL_ISSUER)
+      .setIssuedAt()
+      .setExpirationTime(new Date(Date.now() + lifetimeMs))
+      .sign(this.key);
+  }
+
+  async verify(token: string): Promise<string> {
+    const options = { algorithms: [ALGORITHM], issuer: LOCAL_ISSUER, requiredClaims: ["sub", "exp"] };
+    try {
+      return String((await jwtVerify(token, this.key, options)).payload.sub);
+    } catch (error) {
+      const flaw = error instanceof errors.JWTExpired ? "has expired" : "was not issued by this installation";
+      throw new Problem(
+        "unauthorized",
+        `The token ${flaw}. Source its env file again, or run \`sless token\`.`,
+      );
+    }
+  }
+
+  recognises(token: string): boolean {
+    return unverifiedClaims(token).iss === LOCAL_ISSUER;
+  }
+}

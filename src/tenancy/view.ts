@@ -1,0 +1,96 @@
+// How a stored object looks to its tenant, and how what the tenant wrote is stored.
+import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { annotations, labels } from "#fission/marks.ts";
+import { type HttpTrigger, HttpTriggers } from "#fission/objects/kinds.ts";
+import { withPaths } from "#fission/routes.ts";
+import { ConfigMaps, type Secret, Secrets } from "#objects/core-kinds.ts";
+import type { ApiObject, Kind } from "#objects/store.ts";
+import { renameKeys, tenantCodec, visibleLabel } from "./codec.ts";
+
+export const writableAnnotations: string[] = [annotations.code];
+export const readOnlyAnnotations: string[] = [annotations.dataKeys, annotations.dataRevision];
+
+/** Fission and the platform keep Secrets and ConfigMaps of their own in a tenant's namespace. */
+export function isShared(kind: Kind): boolean {
+  return kind === Secrets || kind === ConfigMaps;
+}
+
+export function isVisible(kind: Kind, stored: ApiObject): boolean {
+  return !isShared(kind) || stored.metadata.labels?.[labels.tenantOwned] === "true";
+}
+
+export function toVisible<T extends ApiObject>(kind: Kind<T>, stored: T): T {
+  const { namespace, name, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } =
+    stored.metadata;
+  const shown = [...writableAnnotations, ...readOnlyAnnotations];
+  const metadata = {
+    ...{ namespace, name, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp },
+    labels: unlessEmpty(renameKeys(stored.metadata.labels, visibleLabel)),
+    annotations: unlessEmpty(
+      renameKeys(stored.metadata.annotations, (key) => (shown.includes(key) ? key : undefined)),
+    ),
+  };
+  const object = { ...stored, metadata };
+  if (is(Secrets, kind, object)) return { ...object, data: undefined };
+  if (is(HttpTriggers, kind, object)) return rerouted(object, tenantCodec.visiblePath);
+  return object;
+}
+
+/** What the tenant cannot see of the current object stays as it is. */
+export function toStored<T extends ApiObject>(kind: Kind<T>, written: T, current: T | undefined): T {
+  const { namespace, name, uid, resourceVersion } = written.metadata;
+  const isWritable = (key: string): boolean => writableAnnotations.includes(key);
+  const metadata = {
+    ...current?.metadata,
+    ...(current ? { namespace, name, uid, resourceVersion } : { namespace, name }),
+    labels: unlessEmpty({
+      ...renameKeys(current?.metadata.labels, (key) => (visibleLabel(key) ? undefined : key)),
+      ...renameKeys(written.metadata.labels, tenantCodec.storedLabel),
+      ...(isShared(kind) ? { [labels.tenantOwned]: "true" } : {}),
+    }),
+    annotations: unlessEmpty({
+      ...renameKeys(current?.metadata.annotations, (key) => (isWritable(key) ? undefined : key)),
+      ...renameKeys(written.metadata.annotations, (key) => (isWritable(key) ? key : undefined)),
+    }),
+  };
+  const object = { ...written, metadata };
+  if (is(Secrets, kind, object)) return withSecretData(object, current);
+  if (is(HttpTriggers, kind, object)) return rerouted(object, tenantCodec.storedPath);
+  return object;
+}
+
+/** A Secret is read without its data, so one written back without any keeps what it has. */
+function withSecretData<T extends Secret>(secret: T, current: Secret | undefined): T {
+  const data = secret.data ?? current?.data ?? {};
+  if (current && isDeepStrictEqual(data, current.data ?? {})) return { ...secret, data: current.data };
+  const marks = {
+    [annotations.dataKeys]: Object.keys(data).sort().join(","),
+    [annotations.dataRevision]: randomBytes(8).toString("hex"),
+  };
+  return {
+    ...secret,
+    data,
+    metadata: { ...secret.metadata, annotations: { ...secret.metadata.annotations, ...marks } },
+  };
+}
+
+function rerouted<T extends HttpTrigger>(
+  trigger: T,
+  translate: (namespace: string, path: string) => string,
+): T {
+  return { ...trigger, spec: withPaths(trigger, (path) => translate(trigger.metadata.namespace, path)).spec };
+}
+
+/** Narrows an object by the kind that it was asked for as. */
+export function is<Wanted extends ApiObject, T extends ApiObject>(
+  wanted: Kind<Wanted>,
+  kind: Kind,
+  _object: T,
+): _object is T & Wanted {
+  return kind === wanted;
+}
+
+function unlessEmpty(map: Record<string, string>): Record<string, string> | undefined {
+  return Object.keys(map).length > 0 ? map : undefined;
+}
