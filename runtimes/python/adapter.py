@@ -33,6 +33,8 @@ MAX_MESSAGE_LENGTH = 2000
 
 # The request lives inside the running server's copies of these. A second copy would see none.
 SERVER_MODULES = {"flask", "werkzeug", "gevent", "greenlet", "__main__", __name__}
+# Printing a stack imports these, and must not fail.
+TRACEBACK_MODULES = {"ast", "tokenize"}
 
 
 class EntrypointError(Exception):
@@ -61,7 +63,7 @@ def installed_names() -> set[str]:
 def prefer_own_modules() -> None:
     """Fission searches the function's folder last, and has imported much by now. Undo both."""
     names = {module.name for module in pkgutil.iter_modules([str(ROOT)])}
-    names -= SERVER_MODULES | set(sys.builtin_module_names)
+    names -= SERVER_MODULES | TRACEBACK_MODULES | set(sys.builtin_module_names)
     for name in names & set(getattr(sys, "stdlib_module_names", ())):
         if {name, f"{name}.py"} & installed_names():
             # An old backport, such as enum34, which no ordinary installation would let win either.
