@@ -1,0 +1,4 @@
+import { bundleNodeServer, readPythonServer } from "./server-sources.macro.ts" with { type: "macro" };
+
+export const nodeServerSource: string = bundleNodeServer();
+export const pythonServerSources: Record<string, string> = readPythonServer();

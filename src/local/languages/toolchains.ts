@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { languageOfImage } from "#fission/languages/index.ts";
+import type { Environment } from "#fission/objects/kinds.ts";
+import { Problem } from "#support/problem.ts";
+import type { FindToolchain, LanguageContext, Toolchain } from "./language.ts";
+import { findNode } from "./nodejs.ts";
+import { findPython } from "./python.ts";
+
+const finders = new Map<string, FindToolchain>([
+  ["nodejs", findNode],
+  ["python", findPython],
+]);
+
+/** How long a language stays unavailable before it is looked for again. */
+const RETRY_MS = 10_000;
+
+export function languageOf({ metadata, spec }: Environment): string {
+  const language = languageOfImage(spec.runtime.image);
+  if (language) return language.name;
+  throw new Problem(
+    "unavailable",
+    `Environment ${metadata.name} has the image ${spec.runtime.image}, which is of no language known here. Other images need a cluster.`,
+  );
+}
+
+/** Finds each language when it is first needed. */
+export class Toolchains {
+  readonly #found = new Map<string, Promise<Toolchain>>();
+
+  constructor(private readonly context: LanguageContext) {}
+
+  get(language: string): Promise<Toolchain> {
+    const toolchain = this.#found.get(language) ?? this.#find(language);
+    this.#found.set(language, toolchain);
+    return toolchain;
+  }
+
+  /** Resolves when no search is under way. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.#found.values());
+  }
+
+  async #find(language: string): Promise<Toolchain> {
+    try {
+      const find = finders.get(language);
+      if (!find) throw new Problem("unavailable", `Functions in ${language} need a cluster.`);
+      return await find({ ...this.context, directory: join(this.context.directory, language) });
+    } catch (error) {
+      setTimeout(() => this.#found.delete(language), RETRY_MS).unref();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import {
+  type Environment,
+  Environments,
+  type FissionFunction,
+  Functions,
+  type Package,
+  Packages,
+} from "#fission/objects/kinds.ts";
+import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
+import { Mirror } from "#objects/mirror.ts";
+import type { ApiObject } from "#objects/store.ts";
+import type { EngineContext } from "./context.ts";
+
+export interface Mirrors {
+  functions: Mirror<FissionFunction>;
+  environments: Mirror<Environment>;
+  /** Without their literals and build logs. */
+  packages: Mirror<Package>;
+  /** Only their metadata. */
+  secrets: Mirror<ApiObject>;
+  configMaps: Mirror<ApiObject>;
+}
+
+export async function startMirrors({ store, signal, log }: EngineContext): Promise<Mirrors> {
+  return {
+    functions: await Mirror.start(store, Functions, { signal, log }),
+    environments: await Mirror.start(store, Environments, { signal, log }),
+    packages: await Mirror.start(store, Packages, { signal, log, trim: withoutContent }),
+    secrets: await Mirror.start<ApiObject>(store, Secrets, { signal, log, trim: metadataOnly }),
+    configMaps: await Mirror.start<ApiObject>(store, ConfigMaps, { signal, log, trim: metadataOnly }),
+  };
+}
+
+function withoutContent({ metadata, spec, status }: Package): Package {
+  const { environment, source, deployment } = spec;
+  return {
+    ...metadataOnly({ metadata }),
+    spec: { environment, source: { url: source?.url }, deployment: { url: deployment?.url } },
+    status: { buildstatus: status?.buildstatus },
+  };
+}
+
+/** Annotations go too, since kubectl keeps a copy of the whole object in one. */
+function metadataOnly({ metadata }: ApiObject): ApiObject {
+  return { metadata: { ...metadata, annotations: undefined } };
+}

@@ -1,0 +1,24 @@
+// The words for what went wrong inside a function's process.
+import { MIB } from "#local/limits.ts";
+import type { Exit } from "#local/sandbox/child.ts";
+
+const OUT_OF_MEMORY =
+  /out of memory|allocation failed|bad_alloc|MemoryError|Cannot allocate memory|can't start new thread/i;
+const RUNTIME_FRAME = /^\s+at .*(\bnode:|\bserver\.cjs:).*\n?|^Node\.js v\d.*\n?/gm;
+
+export function isOutOfMemory(text: string): boolean {
+  return OUT_OF_MEMORY.test(text);
+}
+
+export function outOfMemory(limitBytes: number): string {
+  return `The function ran out of memory: its limit is ${Math.round(limitBytes / MIB)}Mi.`;
+}
+
+/** Leaves the frames of the function's own code. */
+export function withoutRuntimeFrames(text: string): string {
+  return text.replace(RUNTIME_FRAME, "").trim();
+}
+
+export function describeExit(summary: string, exit: Exit, stderr: string): string {
+  return `${summary} (${exit.description}).\n${withoutRuntimeFrames(stderr)}`.trim();
+}

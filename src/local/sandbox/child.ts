@@ -1,0 +1,80 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { constants } from "node:os";
+import type { Duplex } from "node:stream";
+import { readLines } from "./output.ts";
+
+export type OutputStream = "stdout" | "stderr";
+
+export interface ChildOptions {
+  cwd?: string;
+  env?: Record<string, string>;
+  onLine: (stream: OutputStream, line: string) => void;
+}
+
+export interface Exit {
+  succeeded: boolean;
+  /** Such as `exit code 3` or `signal SIGSEGV`. */
+  description: string;
+}
+
+/** How long output may take to end after its process did: something that it started may hold the pipe. */
+const LAST_OUTPUT_MS = 500;
+
+/** A process that leads a group of its own, with a control pipe on descriptor 3. */
+export class Child {
+  readonly #process: ChildProcess;
+  #isAlive = true;
+  readonly control: Duplex;
+  /** Resolves after the last line of output. */
+  readonly exited: Promise<Exit>;
+
+  constructor([program = "", ...args]: string[], { cwd, env = {}, onLine }: ChildOptions) {
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["pipe", "pipe", "pipe", "pipe"] });
+    this.#process = child;
+    this.control = child.stdio[3] as Duplex;
+    // A broken pipe only repeats what the exit says.
+    for (const pipe of child.stdio) pipe?.on("error", () => {});
+    for (const name of ["stdout", "stderr"] as const) {
+      const stream = child[name];
+      if (stream) readLines(stream, (line) => onLine(name, line));
+    }
+    this.exited = this.#awaitExit();
+  }
+
+  get pid(): number {
+    return this.#process.pid ?? Number.NaN;
+  }
+
+  kill(): void {
+    if (!this.#isAlive) return;
+    try {
+      process.kill(-this.pid, "SIGKILL");
+    } catch {
+      // It has ended by itself, and the news is on its way.
+    }
+  }
+
+  async #awaitExit(): Promise<Exit> {
+    const child = this.#process;
+    const drained = Promise.withResolvers<unknown>();
+    child.once("close", drained.resolve);
+    const exit = await new Promise<Exit>((resolve) => {
+      child.once("exit", (code, signal) => resolve(exitOf(code, signal)));
+      child.once("error", (error) => resolve({ succeeded: false, description: error.message }));
+    });
+    this.#isAlive = false;
+    child.stdin?.destroy();
+    this.control?.destroy();
+    const timer = setTimeout(drained.resolve, LAST_OUTPUT_MS);
+    await drained.promise;
+    clearTimeout(timer);
+    for (const pipe of child.stdio) pipe?.destroy();
+    return exit;
+  }
+}
+
+function exitOf(code: number | null, signal: string | null): Exit {
+  // Shells and bubblewrap report their child's signal as 128 plus its number.
+  const name = signal ?? Object.entries(constants.signals).find(([, number]) => number + 128 === code)?.[0];
+  return { succeeded: code === 0, description: name ? `signal ${name}` : `exit code ${code}` };
+}
