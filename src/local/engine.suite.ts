@@ -164,3 +164,17 @@ export function processesNaming(text: string) {
     }
   });
 }
+
+/** Sets environment variables until the result is disposed of. */
+export function withVariables(variables: Record<string, string>): Disposable {
+  const before = Object.keys(variables).map((name) => [name, process.env[name]] as const);
+  Object.assign(process.env, variables);
+  return {
+    [Symbol.dispose]() {
+      for (const [name, value] of before) {
+        if (value === undefined) delete process.env[name];
+        else process.env[name] = value;
+      }
+    },
+  };
+}
