@@ -1,5 +1,9 @@
 // A generic process until its control pipe names a function, which it then serves for life.
+import { rmSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { EntrypointError, loadHandler } from "./entrypoint.ts";
 import { createExpressServer } from "./express-server.ts";
 import { type Handler, invoke } from "./invoke.ts";
@@ -31,6 +35,14 @@ async function specialise({ path, entrypoint, env }: LoadOrder): Promise<void> {
   report("loaded");
 }
 
+/** The first import of a CommonJS file starts a loader and a lexer: better now than while a caller waits. */
+async function warmModuleLoader(): Promise<void> {
+  const file = join(tmpdir(), `warm-${process.pid}.cjs`);
+  writeFileSync(file, "exports.warm = true;");
+  await import(pathToFileURL(file).href);
+  rmSync(file);
+}
+
 let received = "";
 control.setEncoding("utf8").on("data", (text: string) => {
   received += text;
@@ -40,8 +52,6 @@ control.on("close", () => process.exit());
 
 const server = createExpressServer((request, response) => invoke(handler, { request, response }));
 server.listen({ path: process.argv[2], backlog: 4096 }, async () => {
-  // The first import starts Node's module loader, which is better done before a caller is waiting.
-  const emptyModule = "data:text/javascript,";
-  await import(emptyModule);
+  await warmModuleLoader();
   report("ready");
 });
