@@ -10,5 +10,6 @@ export {
   readUserZip,
   readZip,
 } from "./read.ts";
+export { NoFiles } from "./tree.ts";
 export { writeFiles } from "./write-files.ts";
 export { isZip, writeZip } from "./zip.ts";

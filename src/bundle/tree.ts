@@ -41,6 +41,8 @@ export interface TreeRules {
   limits: ArchiveLimits;
 }
 
+export class NoFiles extends Problem {}
+
 const READS_AT_ONCE = 16;
 
 /** Lists and measures the whole tree first, so that nothing is read from one that is refused. */
@@ -49,7 +51,7 @@ export async function bundleOfTree(root: FolderNode, rules: TreeRules): Promise<
   await survey.visitFolder(root, "");
   if (survey.files.length === 0) {
     const why = survey.excludedAny ? "has no files but excluded ones" : "has no files";
-    throw new Problem("invalid", `${rules.subject} ${why}.`);
+    throw new NoFiles("invalid", `${rules.subject} ${why}.`);
   }
 
   const files: BundleFile[] = [];

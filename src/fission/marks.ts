@@ -26,6 +26,8 @@ export const annotations = {
   labelKeys: "sless.io/label-keys",
   /** On a Function: the tool that deployed it last. */
   managedBy: "sless.io/managed-by",
+  /** On a Function: the entrypoint that its owner gave, where it was not left to detection. */
+  entrypoint: "sless.io/entrypoint",
   private: "sless.io/private",
   ttl: "sless.io/ttl",
   expiresAt: "sless.io/expires-at",

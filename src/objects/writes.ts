@@ -42,11 +42,11 @@ export function modify<T extends ApiObject>(
   store: ObjectStore,
   kind: Kind<T>,
   key: ObjectKey,
-  edit: (current: T) => void,
+  edit: (current: T) => unknown,
 ): Promise<T> {
   return retryOnConflict(async () => {
     const current = await getExisting(store, kind, key);
-    edit(current);
+    await edit(current);
     return store.update(kind, current);
   });
 }

@@ -14,6 +14,10 @@ export function pause(milliseconds: number, signal?: AbortSignal): Promise<void>
   });
 }
 
+export function withDeadline(signal: AbortSignal, milliseconds: number): AbortSignal {
+  return AbortSignal.any([signal, AbortSignal.timeout(milliseconds)]);
+}
+
 /** The delay before the next try: it doubles with each failure, up to a ceiling. */
 export function backoff(failures: number, firstMs: number, mostMs: number): number {
   return Math.min(firstMs * 2 ** (failures - 1), mostMs);

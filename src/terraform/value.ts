@@ -28,6 +28,15 @@ export function isKnown<T>(value: T): value is Known<T> & T {
   return value !== UNKNOWN;
 }
 
+/** These attributes of a plan, if every one of them is wholly known. */
+export function knownPart<T extends object, K extends keyof T>(
+  values: T,
+  names: K[],
+): Known<Pick<T, K>> | Unknown {
+  const part = Object.fromEntries(names.map((name) => [name, values[name]])) as Pick<T, K>;
+  return isKnown(part) ? part : UNKNOWN;
+}
+
 export function isList(value: unknown): value is readonly Value[] {
   return Array.isArray(value);
 }

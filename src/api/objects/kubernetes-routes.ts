@@ -7,6 +7,7 @@ import { statusOf } from "#objects/kubernetes/status.ts";
 import { groupPath } from "#objects/kubernetes/store.ts";
 import type { ApiObject, Kind, Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
 import { getExisting, notFound, retryOnConflict } from "#objects/writes.ts";
+import { withDeadline } from "#support/async.ts";
 import { MB, readBody } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
 import { toldProblem } from "#support/problem-response.ts";
@@ -122,7 +123,7 @@ function watch(
   // Ending now and then makes the client present its token again.
   const seconds = Math.min(Math.max(Number(c.req.query("timeoutSeconds")) || 300, 1), 300);
   return streamJsonLines(c.req.raw, async (send, left) => {
-    const signal = AbortSignal.any([left, AbortSignal.timeout(seconds * 1000)]);
+    const signal = withDeadline(left, seconds * 1000);
     try {
       let resourceVersion = c.req.query("resourceVersion");
       if (!resourceVersion || resourceVersion === "0") {

@@ -15,7 +15,7 @@ import { admitSettings } from "#tenancy/policy.ts";
 
 const deployQuery = z.object({
   mode: z.enum(["create", "update", "either"]).default("either"),
-  timeoutSeconds: z.coerce.number().min(0).max(3600).default(600),
+  timeoutSeconds: z.coerce.number().min(0).max(86_400).default(600),
 });
 
 /** What a provider needs beyond objects: archive storage, and the deploy routine run on its behalf. */
@@ -53,12 +53,12 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       const zip = form.get("code");
       const code = zip instanceof Blob ? await readZip(await zip.bytes(), policy.archiveLimits) : undefined;
 
-      return streamJsonLines<DeployLine>(c.req.raw, async (send, left) => {
-        const signal = AbortSignal.any([left, AbortSignal.timeout(timeoutSeconds * 1000)]);
+      return streamJsonLines<DeployLine>(c.req.raw, async (send, signal) => {
+        const request = { key, mode, settings, code, signal, timeoutMs: timeoutSeconds * 1000, report: send };
         try {
-          send({ done: await functions.deploy({ key, mode, settings, code, signal, report: send }) });
+          send({ done: await functions.deploy(request) });
         } catch (error) {
-          if (left.aborted) return;
+          if (signal.aborted) return;
           const { message, code } = toldProblem(error, log);
           send({ error: message, code });
         }

@@ -67,7 +67,6 @@ export async function describeCurrent(site: Site, current: Current): Promise<Fun
       (environment && memoryMbOf(environment)) ??
       intent?.settings.memoryMb ??
       simpleFunctionDefaults.memoryMb,
-    entrypoint: version?.adapter.entrypoint,
     env: version ? variablesOf(version).env : {},
     secrets: version?.intent.secrets ?? { names: [], revision: "" },
     code,

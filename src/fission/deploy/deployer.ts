@@ -4,6 +4,7 @@ import { type FissionFunction, Functions } from "#fission/objects/kinds.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import { formatKey, type ObjectKey } from "#objects/store.ts";
 import { modify, notFound, retryOnConflict } from "#objects/writes.ts";
+import { withDeadline } from "#support/async.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { type Current, describeCurrent, readCurrent } from "./current.ts";
@@ -36,7 +37,8 @@ export class Deployer implements SimpleFunctions {
     return describeCurrent(this.site, await readCurrent(this.site, fn));
   }
 
-  async deploy(request: DeployRequest): Promise<FunctionDescription> {
+  async deploy(asked: DeployRequest): Promise<FunctionDescription> {
+    const request = { ...asked, signal: withDeadline(asked.signal, asked.timeoutMs) };
     const { key } = request;
     if (!isDnsLabel(key.name, LONGEST_FUNCTION_NAME)) {
       throw new Problem("invalid", `name: must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}.`);

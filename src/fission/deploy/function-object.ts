@@ -89,6 +89,7 @@ function annotationsFor(
       livePackage === version.pkg.metadata.name ? present[annotations.previous] : livePackage,
     [annotations.labelKeys]: Object.keys(settings.labels).sort().join(","),
     [annotations.managedBy]: settings.managedBy,
+    [annotations.entrypoint]: settings.entrypoint,
     [annotations.private]: settings.private ? "true" : undefined,
   };
   const ours: string[] = Object.values(annotations);
@@ -140,6 +141,7 @@ export function settingsIn(fn: FissionFunction, codec: Codec): FunctionFields {
     ttlSec: Number(present[annotations.ttl]) || undefined,
     labels: ownLabels,
     managedBy: present[annotations.managedBy],
+    entrypoint: present[annotations.entrypoint],
   };
 }
 

@@ -2,7 +2,7 @@ import { describeLoadError, PROBE_HEADER, probeAnswerSchema } from "#fission/ada
 import { functionDefaults } from "#fission/objects/constants.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import type { ObjectKey } from "#objects/store.ts";
-import { backoff, pause } from "#support/async.ts";
+import { backoff, pause, withDeadline } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { isTimeout, Problem } from "#support/problem.ts";
 import type { Version } from "./version.ts";
@@ -23,7 +23,7 @@ export async function awaitVersion(
   subject: Subject,
   cancelled: AbortSignal,
 ): Promise<void> {
-  const signal = AbortSignal.any([cancelled, AbortSignal.timeout(PATIENCE_MS)]);
+  const signal = withDeadline(cancelled, PATIENCE_MS);
   let lastSeen = "no answer came";
   try {
     for (let attempt = 1; ; attempt++) {

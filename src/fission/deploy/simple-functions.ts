@@ -30,8 +30,9 @@ export interface DeployRequest {
   settings: FunctionSettings;
   /** Without it, the deployed code stays. */
   code?: Bundle;
-  /** Aborting undoes the deploy. It also carries the deadline. */
+  /** Aborting undoes the deploy. */
   signal: AbortSignal;
+  timeoutMs: number;
   report(event: DeployEvent): void;
 }
 
@@ -46,4 +47,9 @@ export interface SimpleFunctions {
 /** What is wrong with an environment variable's name, if anything is. */
 export function variableNameComplaint(name: string): string | undefined {
   return /^[A-Za-z_]\w*$/.test(name) ? undefined : "must be letters, digits and _, not starting with a digit";
+}
+
+/** The HTTPTrigger of a simple function. */
+export function routeKey({ namespace, name }: ObjectKey): ObjectKey {
+  return { namespace, name: `${name}-route` };
 }

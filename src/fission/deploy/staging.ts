@@ -79,7 +79,7 @@ export function matchingVersion(draft: Draft, current: Current | undefined): Ver
 export async function stageVersion(site: Site, draft: Draft, current: Current | undefined): Promise<Version> {
   const { store, lock } = site;
   const { key, language, code, entrypoint, environment } = draft;
-  const { env, secretEnv, entrypoint: _, ...outer } = draft.settings;
+  const { env, secretEnv, ...outer } = draft.settings;
   const { files, functionName } = language.adapt(code, entrypoint);
   const zip = await writeZip(files);
   checkZippedSize(zip.length, site.limits);

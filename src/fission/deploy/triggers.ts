@@ -5,13 +5,12 @@ import { checkRouteIsFree, routeOf, withPaths } from "#fission/routes.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#objects/store.ts";
 import { retryOnConflict } from "#objects/writes.ts";
 import { Problem } from "#support/problem.ts";
-import type { FunctionSettings } from "./simple-functions.ts";
+import { type FunctionSettings, routeKey } from "./simple-functions.ts";
 import type { Site } from "./site.ts";
 import { partOf } from "./version.ts";
 
 type TriggerSettings = Pick<FunctionSettings, "route" | "schedule">;
 
-export const routeKey = ({ namespace, name }: ObjectKey): ObjectKey => ({ namespace, name: `${name}-route` });
 const scheduleKey = ({ namespace, name }: ObjectKey): ObjectKey => ({ namespace, name: `${name}-schedule` });
 
 export async function readTriggers({ store, codec }: Site, fn: ObjectKey): Promise<TriggerSettings> {

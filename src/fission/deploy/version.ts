@@ -8,7 +8,7 @@ import { parseJson } from "#support/json.ts";
 import type { FunctionSettings } from "./simple-functions.ts";
 
 /** The settings that can change without a new version, and hold nothing secret. */
-export type OuterSettings = Omit<FunctionSettings, "env" | "secretEnv" | "entrypoint">;
+export type OuterSettings = Omit<FunctionSettings, "env" | "secretEnv">;
 
 /** Stored with a version's Package, so that another process can finish or undo its deploy. */
 export interface Intent {

@@ -180,7 +180,7 @@ function typed<T extends ApiObject>({ apiVersion, kind }: Kind<T>, object: T): T
   return { ...object, apiVersion, kind };
 }
 
-async function unlessMissing<T>(answer: Promise<T>): Promise<T | undefined> {
+export async function unlessMissing<T>(answer: Promise<T>): Promise<T | undefined> {
   try {
     return await answer;
   } catch (error) {

@@ -1,0 +1,2 @@
+def handler() -> str:
+    return "Hello from Fission via Terraform!"

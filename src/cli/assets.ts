@@ -1,0 +1,15 @@
+import { join } from "node:path";
+import manifest from "../../package.json" with { type: "json" };
+
+export const VERSION: string = manifest.version;
+
+const root = join(import.meta.dir, "..", "..");
+
+export const examplesDirectory = join(root, "examples");
+
+export const providerNames = ["fission"];
+
+/** Where `npm run build` leaves a provider's executable. */
+export function providerExecutable(name: string): string {
+  return join(root, "dist", `terraform-provider-${name}`);
+}

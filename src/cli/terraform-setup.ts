@@ -1,0 +1,69 @@
+import { constants, copyFileSync, existsSync, mkdirSync, renameSync, statSync, utimesSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { replaceFile } from "#support/durable-file.ts";
+import { Problem } from "#support/problem.ts";
+import { hclString, shellWord } from "#support/quoting.ts";
+import { providerExecutable, providerNames, VERSION } from "./assets.ts";
+import type { DataDirectory } from "./data-directory.ts";
+
+const SOURCE = "terraform.local/sless";
+
+/** Writes the `env` file, after sourcing which `terraform init` finds our providers offline. */
+export function setUpTerraform(
+  directory: DataDirectory,
+  { endpoint, token }: { endpoint: string; token: string },
+): void {
+  const mirror = directory.file("providers");
+  for (const name of providerNames) addToMirror(mirror, name);
+  replaceFile(directory.file("terraformrc"), cliConfiguration(mirror));
+
+  const variables = {
+    SLESS_ENDPOINT: endpoint,
+    SLESS_API_TOKEN: token,
+    FISSION_ENDPOINT: endpoint,
+    FISSION_TOKEN: token,
+    TF_CLI_CONFIG_FILE: directory.file("terraformrc"),
+  };
+  const lines = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
+  replaceFile(directory.file("env"), lines.join(""));
+}
+
+/** A copy, so that working directories which link to it outlive the checkout. Earlier versions stay. */
+function addToMirror(mirror: string, name: string): void {
+  const built = statSync(providerExecutable(name), { throwIfNoEntry: false });
+  if (!built)
+    throw new Problem("not_found", `${providerExecutable(name)} is missing. Run \`npm run build\`.`);
+
+  const folder = join(
+    mirror,
+    SOURCE,
+    name,
+    VERSION,
+    `${process.platform}_${process.arch.replace("x64", "amd64")}`,
+  );
+  const target = join(folder, `terraform-provider-${name}_v${VERSION}`);
+  const present = statSync(target, { throwIfNoEntry: false });
+  if (present?.size === built.size && Math.abs(present.mtimeMs - built.mtimeMs) < 2) return;
+
+  mkdirSync(folder, { recursive: true });
+  // Drafted outside the folder, since Terraform checksums all that is in it.
+  const draft = join(mirror, ".draft");
+  copyFileSync(providerExecutable(name), draft, constants.COPYFILE_FICLONE);
+  utimesSync(draft, built.atime, built.mtime);
+  renameSync(draft, target);
+}
+
+function cliConfiguration(mirror: string): string {
+  const ours = `[${hclString(`${SOURCE}/*`)}]`;
+  // Naming any installation method turns off Terraform's own look in this folder.
+  const usual = join(homedir(), ".terraform.d", "plugins");
+  const methods = [
+    `filesystem_mirror {\n    path    = ${hclString(mirror)}\n    include = ${ours}\n  }`,
+    ...(existsSync(usual)
+      ? [`filesystem_mirror {\n    path    = ${hclString(usual)}\n    exclude = ${ours}\n  }`]
+      : []),
+    `direct {\n    exclude = ${ours}\n  }`,
+  ];
+  return `provider_installation {\n  ${methods.join("\n  ")}\n}\n`;
+}

@@ -1,0 +1,14 @@
+import { parseDuration } from "#support/duration.ts";
+import { Problem } from "#support/problem.ts";
+import { LocalTokens } from "#tenancy/local-tokens.ts";
+import { DataDirectory } from "./data-directory.ts";
+
+export async function printToken(
+  sub: string,
+  { dataDir, ttl }: { dataDir?: string; ttl: string },
+): Promise<void> {
+  const lifetimeMs = parseDuration(ttl);
+  if (!lifetimeMs) throw new Problem("invalid", `--ttl: "${ttl}" is not a duration, such as 12h or 30d.`);
+  if (sub.trim() === "") throw new Problem("invalid", "The subject must not be empty.");
+  console.log(await new LocalTokens(new DataDirectory(dataDir).signingKey()).issue(sub, lifetimeMs));
+}

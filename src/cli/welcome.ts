@@ -1,0 +1,25 @@
+import { bundleOf } from "#bundle/index.ts";
+import { functionSettings } from "#fission/deploy/settings.ts";
+import { tenantCodec } from "#tenancy/codec.ts";
+import type { Platform } from "./platform.ts";
+
+const CODE = `export default async ({ request }) => ({
+  body: { message: \`Hello, \${request.query.name ?? "world"}! sless is running.\` },
+});
+`;
+
+/** Deploys the example, for a tenant of its own so that the user's starts empty. Answers with its path. */
+export async function deployWelcome({ deployer, names }: Platform, signal: AbortSignal): Promise<string> {
+  const { namespace } = names.tenantOf("sless-example");
+  const route = { url: "/welcome", methods: ["GET"] };
+  await deployer.deploy({
+    key: { namespace, name: "welcome" },
+    mode: "either",
+    settings: functionSettings.parse({ runtime: "nodejs", route }),
+    code: bundleOf([{ path: "index.mjs", content: Buffer.from(CODE), executable: false }]),
+    signal,
+    timeoutMs: 60_000,
+    report() {},
+  });
+  return tenantCodec.storedPath(namespace, route.url);
+}

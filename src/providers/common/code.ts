@@ -1,0 +1,89 @@
+// Plans and reads the code of any resource that takes a directory or a file.
+import { type Bundle, NoFiles, readCodePath, readDirectory } from "#bundle/index.ts";
+import { type CodeIdentity, identityOf, isSameCode } from "#fission/code-identity.ts";
+import { isProblem } from "#support/problem.ts";
+import * as tf from "#terraform/index.ts";
+
+export const codeAttributes = {
+  excludes: tf.list(
+    "Files to leave out, as `.gitignore` patterns. They follow the defaults, so `!.env` brings that file back.",
+    tf.element.string(),
+  ),
+  source_hash: tf.string("A hash of the deployed files' paths, contents and executable bits.", {
+    computed: true,
+    stable: true,
+  }),
+  source_files: tf.map(
+    "A digest of each deployed file, so that a plan names those that change.",
+    tf.element.string(),
+    {
+      computed: true,
+      stable: true,
+    },
+  ),
+};
+
+type CodeState = tf.State<typeof codeAttributes>;
+export type CodePlan = Pick<tf.Planned<typeof codeAttributes>, "source_hash" | "source_files">;
+
+export interface CodeSource {
+  /** The attribute that gave the path. */
+  attribute: string;
+  path: string;
+  kind: "directory" | "file";
+  excludes: string[] | null;
+}
+
+export const unknownCode: CodePlan = { source_hash: tf.UNKNOWN, source_files: tf.UNKNOWN };
+
+export function codeState(identity: CodeIdentity | undefined): Omit<CodeState, "excludes"> {
+  return { source_hash: identity?.hash ?? null, source_files: identity?.files ?? null };
+}
+
+/**
+ * How the code will change, or undefined if it will not. It is left unknown wherever another resource may
+ * yet write it: when it is first deployed, and when its path is unknown or holds nothing.
+ */
+export async function planCode(
+  source: CodeSource | tf.Unknown,
+  prior: CodeState | null,
+  context: tf.CallContext,
+): Promise<CodePlan | undefined> {
+  if (source === tf.UNKNOWN) return unknownCode;
+  try {
+    const bundle = await read(source);
+    if (!prior) return unknownCode;
+    return isSameCode(bundle, prior.source_hash ?? "") ? undefined : codeState(identityOf(bundle));
+  } catch (error) {
+    if (!(error instanceof NoFiles || isProblem(error, "not_found"))) throw unreadable(source, error);
+    context.warn(
+      "The code is not there yet",
+      `${error.message} The apply fails unless it writes the code first.`,
+      source.attribute,
+    );
+    return unknownCode;
+  }
+}
+
+/** Reads the code for an apply, and refuses if it is no longer what the plan showed. */
+export async function loadCode(source: CodeSource, planned: CodeState): Promise<Bundle> {
+  const bundle = await read(source).catch((error) => {
+    throw unreadable(source, error);
+  });
+  if (planned.source_hash && !isSameCode(bundle, planned.source_hash)) {
+    throw new tf.DiagnosticError(
+      "The code changed after the plan",
+      "Nothing was deployed. Apply again.",
+      source.attribute,
+    );
+  }
+  return bundle;
+}
+
+function read({ path, kind, excludes }: CodeSource): Promise<Bundle> {
+  return (kind === "directory" ? readDirectory : readCodePath)(path, { excludes: excludes ?? [] });
+}
+
+function unreadable({ attribute }: CodeSource, error: unknown): unknown {
+  return isProblem(error) ? new tf.DiagnosticError("Cannot read the code", error.message, attribute) : error;
+}

@@ -1,0 +1,48 @@
+import { RemotePlatform } from "#fission/deploy/remote.ts";
+import type { Account } from "#fission/deploy/wire.ts";
+import { LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
+import { messageOf } from "#support/problem.ts";
+import * as tf from "#terraform/index.ts";
+
+export interface PlatformSettings {
+  endpoint: string;
+  token: string;
+  /** The cloud's identity API, asked first where it is given. */
+  identityEndpoint: string | null;
+}
+
+/** Checks the token, and learns whose it is. */
+export async function signIn(
+  { endpoint, token: given, identityEndpoint }: PlatformSettings,
+  context: tf.CallContext,
+): Promise<{ platform: RemotePlatform; account: Account }> {
+  const token = given.trim();
+  context.conceal(token);
+  if (!/^[!-~]+$/.test(token)) {
+    throw new tf.DiagnosticError(
+      "Invalid token",
+      "A token is one word of printable ASCII characters.",
+      "token",
+    );
+  }
+  // The identity API knows nothing of a token that the server signed itself, and must not be handed one.
+  if (identityEndpoint && unverifiedClaims(token).iss !== LOCAL_ISSUER)
+    await askIdentityApi(identityEndpoint, token, context);
+  const platform = new RemotePlatform(endpoint, token);
+  return { platform, account: await platform.signIn() };
+}
+
+/** An early, clear refusal. The server verifies the token in any case, so no other answer is fatal. */
+async function askIdentityApi(url: string, token: string, context: tf.CallContext): Promise<void> {
+  const request = {
+    headers: { authorization: `Bearer ${token}` },
+    redirect: "manual",
+    signal: AbortSignal.timeout(10_000),
+  } as const;
+  const response = await fetch(url, request).catch((error) => {
+    context.warn("The identity API did not answer", messageOf(error), "nubes_endpoint");
+  });
+  if (response?.status === 401 || response?.status === 403) {
+    throw new tf.DiagnosticError("Invalid token", `${url} refused the token (${response.status}).`, "token");
+  }
+}

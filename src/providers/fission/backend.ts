@@ -1,0 +1,37 @@
+import type { ArchiveStore } from "#fission/archives.ts";
+import type { SimpleFunctions } from "#fission/deploy/simple-functions.ts";
+import type { ObjectStore } from "#objects/store.ts";
+import type { Lock } from "#support/async.ts";
+import * as tf from "#terraform/index.ts";
+import type { RouteClaims } from "./route-claims.ts";
+
+/** What resources work with: a cluster, or a platform that holds one namespace for the token's tenant. */
+export interface Backend {
+  isPlatform: boolean;
+  /** The default on a cluster, and the only one on a platform. */
+  namespace: string;
+  store: ObjectStore;
+  archives: ArchiveStore;
+  lock: Lock;
+  functions(): Promise<SimpleFunctions>;
+  /** Where routes answer. */
+  baseUrl: string;
+  /** Kinds that would be stored, but not run. */
+  idleKinds: string[];
+}
+
+export interface Client {
+  /** Missing during a plan in which the provider's own settings are not known yet. */
+  backend?: Backend;
+  claims: RouteClaims;
+}
+
+export type Context = tf.ResourceContext<Client>;
+
+export function backendOf({ client }: tf.Context<Client>): Backend {
+  if (client.backend) return client.backend;
+  throw new tf.DiagnosticError(
+    "The provider is not configured yet",
+    "Its settings depend on values that are known only after apply. Apply those resources first, or add depends_on.",
+  );
+}

@@ -1,0 +1,101 @@
+// The attributes that every resource has, and how they map to an object's metadata.
+import { formatKey, type Labels, type Metadata, type ObjectKey } from "#objects/store.ts";
+import { timeouts } from "#providers/common/timeouts.ts";
+import { dnsLabel, labelKey, labelValue } from "#providers/common/validators.ts";
+import { isDnsLabel } from "#support/names.ts";
+import * as tf from "#terraform/index.ts";
+import { type Backend, backendOf, type Context } from "./backend.ts";
+
+export const identityAttributes = {
+  name: tf.string("The object's name.", { required: true, replaces: true, validate: dnsLabel() }),
+  namespace: tf.string("The provider's unless given. On a platform it is always the token's.", {
+    optional: true,
+    computed: true,
+    stable: true,
+    replaces: true,
+    validate: dnsLabel(),
+  }),
+  labels: tf.map(
+    "Labels. Those that other writers add are left alone.",
+    tf.element.string({ validate: labelValue }),
+    {
+      validateKey: labelKey,
+    },
+  ),
+  id: tf.string("`namespace/name`.", { computed: true, stable: true }),
+  uid: tf.string("The unique id that the store gave the object.", { computed: true, stable: true }),
+  timeouts,
+};
+
+export type Identity = tf.State<typeof identityAttributes>;
+type PlannedIdentity = tf.Planned<typeof identityAttributes>;
+
+export function keyOf(
+  backend: Backend,
+  { name, namespace }: Pick<Identity, "name" | "namespace">,
+): ObjectKey {
+  return { name, namespace: backend.isPlatform || !namespace ? backend.namespace : namespace };
+}
+
+/** The key that a plan is about, if it is known yet. */
+export function plannedKey(
+  backend: Backend | undefined,
+  config: PlannedIdentity,
+  prior: Identity | null,
+): ObjectKey | undefined {
+  const { name, namespace } = config;
+  if (!backend || name === tf.UNKNOWN || namespace === tf.UNKNOWN) return undefined;
+  return keyOf(backend, { name, namespace: namespace ?? prior?.namespace ?? null });
+}
+
+export function planIdentity(
+  config: PlannedIdentity,
+  prior: Identity | null,
+  context: Context,
+): Partial<PlannedIdentity> {
+  const { backend } = context.client;
+  const { namespace } = config;
+  if (!backend) return {};
+  if (backend.isPlatform && typeof namespace === "string" && namespace !== backend.namespace) {
+    context.warn(
+      "The namespace is ignored",
+      `The token decides it, and it is ${backend.namespace}.`,
+      "namespace",
+    );
+  }
+  if (prior) return backend.isPlatform && namespace !== tf.UNKNOWN ? { namespace: prior.namespace } : {};
+  return namespace === null ? { namespace: backend.namespace } : {};
+}
+
+export function identityState(
+  state: Identity,
+  { namespace, name, uid }: Omit<Metadata, "labels">,
+): Partial<Identity> {
+  return { namespace: state.namespace ?? namespace, id: formatKey({ namespace, name }), uid: uid ?? null };
+}
+
+export function importIdentity(id: string, context: Context): Partial<Identity> {
+  const backend = backendOf(context);
+  const [name = "", namespace = backend.namespace, ...rest] = id.split("/").reverse();
+  if (rest.length > 0 || !isDnsLabel(name) || !isDnsLabel(namespace)) {
+    throw new tf.DiagnosticError("Invalid import id", `"${id}" is not of the form namespace/name.`);
+  }
+  const key = keyOf(backend, { name, namespace });
+  if (key.namespace !== namespace)
+    context.warn("The namespace is ignored", `The token decides it, and it is ${key.namespace}.`);
+  return key;
+}
+
+/** Only the labels that Terraform set are its business. Just after an import, those are all but the tools' own. */
+export function trackedLabels(state: Identity, stored: Labels = {}): Labels {
+  const isTracked = (key: string): boolean =>
+    state.uid === null ? !/(^|\.)(sless|fission)\.io\//.test(key) : Object.hasOwn(state.labels ?? {}, key);
+  return Object.fromEntries(Object.entries(stored).filter(([key]) => isTracked(key)));
+}
+
+export function relabel(metadata: Metadata, prior: Identity, planned: Identity): void {
+  const others = Object.entries(metadata.labels ?? {}).filter(
+    ([key]) => !Object.hasOwn(prior.labels ?? {}, key),
+  );
+  metadata.labels = { ...Object.fromEntries(others), ...planned.labels };
+}

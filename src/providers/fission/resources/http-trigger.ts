@@ -1,0 +1,166 @@
+import { httpMethods } from "#fission/objects/constants.ts";
+import { type FunctionReference, type HttpTrigger, HttpTriggers } from "#fission/objects/kinds.ts";
+import { checkRouteIsFree, pathComplaint, routeOf } from "#fission/routes.ts";
+import { between, dnsLabel, notEmpty, quoting } from "#providers/common/validators.ts";
+import { type Backend, backendOf } from "#providers/fission/backend.ts";
+import { keyOf, plannedKey } from "#providers/fission/identity.ts";
+import type { ObjectMapping } from "#providers/fission/object-resource.ts";
+import { onceRouteIsFree, rivalsOf } from "#providers/fission/route-claims.ts";
+import { isDnsSubdomain } from "#support/names.ts";
+import * as tf from "#terraform/index.ts";
+
+export const routePath = { validate: quoting(pathComplaint) };
+
+export const methods = tf.list("The HTTP methods that the route takes.", tf.element.choice(httpMethods), {
+  default: ["GET"],
+  validate: notEmpty,
+  equal: (a, b) => new Set(a).symmetricDifference(new Set(b)).size === 0,
+});
+
+export const invokeUrl = tf.string("Where the route answers.", { computed: true, stable: true });
+
+const schema = {
+  function: tf.string("The function to call. Give this or `function_weights`.", { validate: dnsLabel() }),
+  function_weights: tf.map(
+    "Functions, and the percentage of calls that each gets.",
+    tf.element.integer({ validate: between(0, 100) }),
+    {
+      validateKey: dnsLabel(),
+      validate: (weights) =>
+        Object.values(weights).reduce((sum, weight) => sum + weight, 0) === 100
+          ? undefined
+          : "The weights must add up to 100.",
+    },
+  ),
+  url: tf.string(
+    "The exact path, which may hold variables such as `{id}`. Give this or `prefix`.",
+    routePath,
+  ),
+  prefix: tf.string("A path that also takes everything below it.", routePath),
+  keep_prefix: tf.bool("Whether the function sees the whole path, not just what follows the prefix.", {
+    default: false,
+  }),
+  methods,
+  create_ingress: tf.bool("Whether Fission makes an Ingress for the route.", { default: false }),
+  host: tf.string("The Ingress's host.", {
+    validate: quoting((host) =>
+      host === "*" || isDnsSubdomain(host.replace(/^\*\./, "")) ? undefined : "is not a host name",
+    ),
+  }),
+  invoke_url: invokeUrl,
+};
+
+type Values = tf.State<typeof schema>;
+type RouteValues = Pick<Values, "url" | "prefix" | "methods" | "create_ingress" | "host">;
+
+export const httpTrigger: ObjectMapping<typeof schema, HttpTrigger> = {
+  kind: HttpTriggers,
+  description: "A route to a function, or to several by weight.",
+  schema,
+
+  validate(config, report) {
+    for (const [one, other] of [
+      ["function", "function_weights"],
+      ["url", "prefix"],
+    ] as const) {
+      const given = [config[one], config[other]];
+      if (
+        given.every((value) => value === null) ||
+        given.every((value) => value !== null && value !== tf.UNKNOWN)
+      ) {
+        report.error("Invalid combination", `Give exactly one of ${one} and ${other}.`, one);
+      }
+    }
+    if (config.keep_prefix === true && config.prefix === null)
+      report.warn("keep_prefix is ignored", "There is no prefix.", "keep_prefix");
+    if (config.host !== null && config.create_ingress === false) {
+      report.warn("host is ignored", "It is the host of the Ingress, and create_ingress is false.", "host");
+    }
+    if (Object.keys(config.function_weights ?? {}).length > 3) {
+      report.warn(
+        "Too many functions",
+        "Fission's router can hang when it picks among four or more.",
+        "function_weights",
+      );
+    }
+  },
+
+  async plan({ config, prior }, context) {
+    const { backend, claims } = context.client;
+    const route = tf.knownPart(config, ["url", "prefix", "methods", "create_ingress", "host"]);
+    if (route === tf.UNKNOWN) return { invoke_url: tf.UNKNOWN };
+    if (!backend)
+      return prior?.url === route.url && prior.prefix === route.prefix ? {} : { invoke_url: tf.UNKNOWN };
+
+    const key = plannedKey(backend, config, prior);
+    if (key) {
+      const name = typeof config.function === "string" ? config.function : "";
+      const spec = { ...routeSpec(route), functionref: { type: "name", name } } as const;
+      const isNew = !prior || !Bun.deepEquals(routeSpec(prior), routeSpec(route));
+      await claims.claim(backend, { metadata: key, spec }, { isNew, context });
+    }
+    return { invoke_url: urlOf(backend, route) };
+  },
+
+  around(write, values, context) {
+    const backend = backendOf(context);
+    const metadata = keyOf(backend, values);
+    const checkedWrite = async (): Promise<HttpTrigger> => {
+      const spec = { ...routeSpec(values), functionref: targetOf(values) };
+      checkRouteIsFree({ metadata, spec }, await rivalsOf(backend, metadata.namespace));
+      return write();
+    };
+    // A platform checks for itself.
+    return onceRouteIsFree(
+      backend.isPlatform ? write : () => backend.lock.run(metadata.namespace, checkedWrite),
+      context.signal,
+    );
+  },
+
+  toObject: (values, { current }) => ({
+    spec: {
+      ...current?.spec,
+      ...routeSpec(values),
+      functionref: targetOf(values),
+      keepPrefix: values.keep_prefix || undefined,
+      createingress: values.create_ingress || undefined,
+      ingressconfig: {
+        ...current?.spec.ingressconfig,
+        host: values.host ?? undefined,
+        path: values.create_ingress ? (values.prefix ?? values.url ?? undefined) : undefined,
+      },
+    },
+  }),
+
+  fromObject({ spec }, { backend }) {
+    const { path, isPrefix, methods } = routeOf(spec);
+    const { type, name, functionweights } = spec.functionref;
+    const route = {
+      url: isPrefix ? null : path,
+      prefix: isPrefix ? path : null,
+      methods,
+      create_ingress: spec.createingress ?? false,
+      host: spec.ingressconfig?.host || null,
+    };
+    return {
+      ...route,
+      function: type === "name" ? name : null,
+      function_weights: type === "name" ? null : (functionweights ?? null),
+      keep_prefix: spec.keepPrefix ?? false,
+      invoke_url: urlOf(backend, route),
+    };
+  },
+};
+
+function routeSpec({ url, prefix, methods }: RouteValues): Omit<HttpTrigger["spec"], "functionref"> {
+  return { relativeurl: url ?? undefined, prefix: prefix ?? undefined, methods, method: undefined };
+}
+
+function targetOf(values: Values): FunctionReference {
+  if (values.function) return { type: "name", name: values.function };
+  return { type: "function-weights", name: "", functionweights: values.function_weights };
+}
+
+function urlOf({ baseUrl }: Backend, { url, prefix, create_ingress, host }: RouteValues): string {
+  return (create_ingress && host && !host.includes("*") ? `http://${host}` : baseUrl) + (prefix ?? url);
+}

@@ -1,0 +1,178 @@
+import {
+  type FunctionDescription,
+  type FunctionSettings,
+  routeKey,
+} from "#fission/deploy/simple-functions.ts";
+import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
+import { timeoutMs } from "#providers/common/timeouts.ts";
+import { type Backend, backendOf, type Context } from "#providers/fission/backend.ts";
+import {
+  identityState,
+  importIdentity,
+  keyOf,
+  planIdentity,
+  plannedKey,
+} from "#providers/fission/identity.ts";
+import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
+import * as tf from "#terraform/index.ts";
+import { schema, validate } from "./simple-function-schema.ts";
+
+type State = tf.State<typeof schema>;
+type Config = tf.Planned<typeof schema>;
+
+export const simpleFunction = tf.defineResource({
+  description:
+    "A directory of code, served at a URL. A successful apply means that the new code answers; a failed one says why, and leaves the previous version serving.",
+  schema,
+  validate,
+
+  async plan({ config, prior }, context: Context) {
+    const paths = tf.knownPart(config, ["code_dir", "excludes"]);
+    const source = paths === tf.UNKNOWN ? tf.UNKNOWN : sourceOf(paths);
+    if (!source && !prior)
+      throw new tf.DiagnosticError("No code", "code_dir must name a directory.", "code_dir");
+    checkPlatformFeatures(config, context);
+    const code = source && (await planCode(source, prior, context));
+    return {
+      ...planIdentity(config, prior, context),
+      ...(code ?? { code_dir: prior?.code_dir }),
+      ...(await planRoute(config, prior, context)),
+      // A part that someone removed or replaced is thereby planned again.
+      status: "succeeded",
+      expires_at: config.ttl === null ? null : config.ttl === prior?.ttl ? prior.expires_at : tf.UNKNOWN,
+    };
+  },
+
+  create: ({ planned, config }, context) => deploy("create", { planned, config }, context),
+  update: ({ planned, config }, context) => deploy("update", { planned, config }, context),
+
+  async read(state, context) {
+    const { backend } = context.client;
+    if (!backend) return {};
+    const description = await (await backend.functions()).describe(keyOf(backend, state));
+    if (!description) return undefined;
+    // The values cannot be read back, so blanks stand in for any that Terraform did not put there.
+    const isOurs = description.secrets.revision === context.privateState.secretsRevision;
+    const blanks = Object.fromEntries(description.secrets.names.map((name) => [name, ""]));
+    return {
+      ...stateOf(description, state, backend),
+      secret_env_vars: isOurs ? state.secret_env_vars : blanks,
+    };
+  },
+
+  async delete(state, context) {
+    const backend = backendOf(context);
+    await (await backend.functions()).remove(keyOf(backend, state));
+  },
+
+  import: (id, context) => ({ ...importIdentity(id, context), code_dir: "" }),
+});
+
+function sourceOf({ code_dir, excludes }: Pick<State, "code_dir" | "excludes">): CodeSource | undefined {
+  return code_dir ? { attribute: "code_dir", kind: "directory", path: code_dir, excludes } : undefined;
+}
+
+function checkPlatformFeatures(config: Config, { client: { backend } }: Context): void {
+  if (!backend || backend.isPlatform) return;
+  if (config.ttl !== null)
+    throw new tf.DiagnosticError(
+      "ttl needs a platform",
+      "On a plain cluster nothing would remove the function.",
+      "ttl",
+    );
+  if (config.private === true) {
+    throw new tf.DiagnosticError(
+      "private needs a platform",
+      "Fission's own router lets everybody call every function.",
+      "private",
+    );
+  }
+}
+
+async function planRoute(config: Config, prior: State | null, context: Context): Promise<Partial<Config>> {
+  const { backend, claims } = context.client;
+  const { url, methods } = config;
+  if (url === null) return { invoke_url: null };
+  if (url === tf.UNKNOWN || !backend) return url === prior?.url ? {} : { invoke_url: tf.UNKNOWN };
+
+  const key = plannedKey(backend, config, prior);
+  if (key && tf.isKnown(methods)) {
+    const spec = { relativeurl: url, methods, functionref: { type: "name", name: key.name } } as const;
+    const isNew = url !== prior?.url || methods.some((method) => !prior.methods.includes(method));
+    await claims.claim(backend, { metadata: routeKey(key), spec }, { isNew, context });
+  }
+  return { invoke_url: backend.baseUrl + url };
+}
+
+async function deploy(
+  mode: "create" | "update",
+  { planned, config }: { planned: State; config: State },
+  context: Context,
+): Promise<Partial<State>> {
+  const backend = backendOf(context);
+  const functions = await backend.functions();
+  const source = sourceOf(config);
+  const request = {
+    key: keyOf(backend, planned),
+    mode,
+    settings: settingsOf(planned),
+    code: source && (await loadCode(source, planned)),
+    signal: context.signal,
+    timeoutMs: timeoutMs(planned, mode),
+  };
+  const description = await onceRouteIsFree(
+    () =>
+      functions.deploy({
+        ...request,
+        report: (event) => "warning" in event && context.warn("The function was not checked", event.warning),
+      }),
+    context.signal,
+  );
+  context.privateState.secretsRevision = description.secrets.revision;
+  return stateOf(description, planned, backend);
+}
+
+function settingsOf(values: State): FunctionSettings {
+  return {
+    runtime: values.runtime,
+    entrypoint: values.entrypoint ?? undefined,
+    env: { ...values.env_vars },
+    secretEnv: { ...values.secret_env_vars },
+    memoryMb: values.memory_mb,
+    timeoutSec: values.timeout_sec,
+    minScale: values.min_scale,
+    maxScale: values.max_scale,
+    route: values.url === null ? undefined : { url: values.url, methods: values.methods },
+    schedule: values.schedule ?? undefined,
+    private: values.private,
+    ttlSec: values.ttl ?? undefined,
+    labels: { ...values.labels },
+    managedBy: "terraform",
+    verify: values.verify,
+  };
+}
+
+function stateOf(description: FunctionDescription, state: State, backend: Backend): Partial<State> {
+  const { route } = description;
+  return {
+    ...identityState(state, { ...keyOf(backend, state), uid: description.uid }),
+    ...codeState(description.code),
+    labels: description.labels,
+    runtime: description.runtime || state.runtime,
+    entrypoint: description.entrypoint ?? null,
+    url: route?.url ?? null,
+    methods: route?.methods ?? state.methods,
+    schedule: description.schedule ?? null,
+    private: description.private,
+    env_vars: description.env,
+    memory_mb: description.memoryMb,
+    timeout_sec: description.timeoutSec,
+    min_scale: description.minScale,
+    max_scale: description.maxScale,
+    ttl: description.ttlSec ?? null,
+    verify: state.verify,
+    invoke_url: route ? backend.baseUrl + route.url : null,
+    status: description.status,
+    expires_at: description.expiresAt ?? null,
+  };
+}

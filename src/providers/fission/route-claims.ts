@@ -1,0 +1,73 @@
+import { type HttpTrigger, HttpTriggers } from "#fission/objects/kinds.ts";
+import { checkRouteIsFree } from "#fission/routes.ts";
+import { formatKey } from "#objects/store.ts";
+import { pause } from "#support/async.ts";
+import { isProblem, messageOf } from "#support/problem.ts";
+import * as tf from "#terraform/index.ts";
+import type { Backend } from "./backend.ts";
+
+/** The routes that this run's resources want, for telling of a duplicate before anything is applied. */
+export class RouteClaims {
+  readonly #claimed = new Map<string, HttpTrigger>();
+  readonly #stored = new Map<string, Promise<HttpTrigger[]>>();
+
+  /**
+   * Two resources with one route are an error. A stored trigger in the way is only a warning, since this
+   * very run may be about to move or remove it; if not, the apply refuses.
+   */
+  async claim(
+    backend: Backend,
+    trigger: HttpTrigger,
+    { isNew, context }: { isNew: boolean; context: tf.CallContext },
+  ): Promise<void> {
+    const attribute = trigger.spec.prefix ? "prefix" : "url";
+    try {
+      checkRouteIsFree(trigger, [...this.#claimed.values()]);
+    } catch (error) {
+      throw new tf.DiagnosticError("Duplicate route", messageOf(error), attribute);
+    }
+    this.#claimed.set(formatKey(trigger.metadata), trigger);
+    if (!isNew) return;
+
+    const { namespace } = trigger.metadata;
+    if (!this.#stored.has(namespace)) this.#stored.set(namespace, rivalsOf(backend, namespace));
+    const stored = (await this.#stored.get(namespace)) ?? [];
+    try {
+      checkRouteIsFree(
+        trigger,
+        stored.filter(({ metadata }) => !this.#claimed.has(formatKey(metadata))),
+      );
+    } catch (error) {
+      context.warn(
+        "The route is taken",
+        `${messageOf(error)} Unless this run frees it, the apply will fail.`,
+        attribute,
+      );
+    }
+  }
+}
+
+/** The triggers that share a route table with this namespace's: on a cluster, all that we may see. */
+export async function rivalsOf({ store, isPlatform }: Backend, namespace: string): Promise<HttpTrigger[]> {
+  try {
+    return (await store.list(HttpTriggers, isPlatform ? { namespace } : {})).items;
+  } catch (error) {
+    if (isPlatform || !isProblem(error, "forbidden")) throw error;
+    return (await store.list(HttpTriggers, { namespace })).items;
+  }
+}
+
+const RELEASE_WAIT_MS = 3000;
+
+/** Terraform orders nothing between the resource that gives a route up and the one that takes it over. */
+export async function onceRouteIsFree<T>(write: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  const deadline = Date.now() + RELEASE_WAIT_MS;
+  for (;;) {
+    try {
+      return await write();
+    } catch (error) {
+      if (!isProblem(error, "route_taken") || Date.now() > deadline) throw error;
+      await pause(300, signal);
+    }
+  }
+}

@@ -1,0 +1,13 @@
+/** One word for a POSIX shell, whatever is in it. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** A quoted HCL string that stays text: nothing in it is interpolated. */
+export function hclString(text: string): string {
+  const quoted = JSON.stringify(text).replace(
+    /\\./g,
+    (pair) => ({ "\\b": "\\u0008", "\\f": "\\u000c" })[pair] ?? pair,
+  );
+  return quoted.replace(/[$%](?=\{)/g, "$&$&");
+}
