@@ -1,6 +1,5 @@
 // What the engine's tests share: a real store and engine, and short ways to make Fission's objects.
 import { readdirSync, readFileSync } from "node:fs";
-import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { bundleOf, writeZip } from "#bundle/index.ts";
 import { saveArchive } from "#fission/archives.ts";
@@ -17,10 +16,8 @@ import type { Call } from "#fission/runner.ts";
 import { SqliteStore } from "#objects/sqlite/store.ts";
 import { silentLog } from "#support/log.ts";
 import { eventually } from "#test/eventually.ts";
-import { scratchDirectory } from "#test/files.ts";
+import { cacheDirectory, scratchDirectory } from "#test/files.ts";
 import { type EngineOptions, LocalEngine } from "./engine.ts";
-
-export const cacheDirectory = join(tmpdir(), `sless-test-cache-${userInfo().uid}`);
 
 /** One bare file, or the files of a zip. */
 export type Code = string | Record<string, string>;

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { scratchDirectory } from "#test/files.ts";
+import { cacheDirectory, scratchDirectory } from "#test/files.ts";
 import { describeWith } from "#test/tools.ts";
-import { type Bench, type Code, cacheDirectory, startBench, withVariables } from "./engine.suite.ts";
+import { type Bench, type Code, startBench, withVariables } from "./engine.suite.ts";
 
 describeWith(["python3"], "Python", () => {
   let bench: Bench;

@@ -4,6 +4,9 @@ import { dirname, join } from "node:path";
 
 export const repositoryRoot = join(import.meta.dir, "..", "..");
 
+/** Kept between runs, so that Python's libraries are fetched once. */
+export const cacheDirectory = join(tmpdir(), `sless-test-cache-${process.getuid?.()}`);
+
 const scratchRoot = realpathSync(mkdtempSync(join(tmpdir(), "sless-test-")));
 
 export function removeScratch() {
