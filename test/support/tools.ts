@@ -6,6 +6,11 @@ const howToGet = {
   bwrap: "apt-get install bubblewrap",
   python3: "apt-get install python3 python3-pip",
   zip: "apt-get install zip",
+  openssl: "apt-get install openssl",
+  etcd: "micromamba install -c conda-forge etcd",
+  "kube-apiserver": "micromamba install -c conda-forge kubernetes-server",
+  "kube-controller-manager": "micromamba install -c conda-forge kubernetes-server",
+  kubectl: "micromamba install -c conda-forge kubernetes-client",
 };
 
 export type Tool = keyof typeof howToGet;

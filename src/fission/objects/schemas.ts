@@ -63,7 +63,9 @@ export const packageSpec = z.strictObject({
 
 export const packageStatus = z
   .strictObject({
-    buildstatus: z.enum(["", "pending", "running", "succeeded", "failed", "none"]),
+    buildstatus: z
+      .enum(["", "pending", "running", "succeeded", "failed", "none"])
+      .meta({ default: "pending" }),
     buildlog: z.string(),
     lastUpdateTimestamp: z.string().nullable(),
     conditions: z.array(opaque),
@@ -132,13 +134,14 @@ export const functionReference = z
   );
 
 const method = z.enum(httpMethods);
+const methodOrEmpty = z.enum(["", ...httpMethods]);
 
 export const httpTriggerSpec = z
   .strictObject({
     relativeurl: z.string(),
     prefix: z.string(),
     keepPrefix: z.boolean(),
-    method: z.union([z.literal(""), method]),
+    method: methodOrEmpty,
     methods: z.array(method),
     host: z.string(),
     createingress: z.boolean(),
@@ -152,8 +155,8 @@ export const httpTriggerSpec = z
 export const timeTriggerSpec = z.strictObject({
   cron: z.string(),
   functionref: functionReference,
-  method: method.optional(),
-  subpath: z.string().optional(),
+  method: methodOrEmpty.meta({ default: "POST" }).optional(),
+  subpath: z.string().meta({ default: "/" }).optional(),
 });
 
 export const watchTriggerSpec = z.strictObject({
@@ -194,3 +197,8 @@ export const canarySpec = z.strictObject({
 });
 
 export const canaryStatus = z.strictObject({ status: z.string(), conditions: z.array(opaque) }).partial();
+
+/** What Fission 1.24 and later report on every other kind. */
+export const observedStatus = z
+  .strictObject({ observedGeneration: z.int(), conditions: z.array(opaque) })
+  .partial();

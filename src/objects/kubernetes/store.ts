@@ -152,7 +152,7 @@ export class KubernetesStore implements ObjectStore {
   }
 }
 
-export function groupPath({ apiVersion }: Kind): string {
+export function groupPath({ apiVersion }: Pick<Kind, "apiVersion">): string {
   return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
 }
 

@@ -1,0 +1,52 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { scratchDirectory } from "./files.ts";
+
+// The system closes the program's input however the tests end, and that ends its own process group.
+const TETHER = 'exec 3<&0; (read -r _ <&3; kill -s KILL -- "-$$") & exec "$@" >"$0" 2>&1';
+
+/** A program in the background that cannot outlive the test process. */
+export class Daemon {
+  readonly #logPath = join(scratchDirectory(), "log");
+  readonly #process;
+
+  constructor(
+    readonly program: string,
+    flags: Record<string, string | number | boolean>,
+  ) {
+    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+    this.#process = Bun.spawn(["/bin/sh", "-c", TETHER, this.#logPath, program, ...args], {
+      env: { PATH: process.env.PATH },
+      stdio: ["pipe", "ignore", "ignore"],
+      detached: true,
+    });
+  }
+
+  /** Waits for the check to pass, and fails with the end of the log if the program ends first. */
+  async until(isReady: () => Promise<boolean>) {
+    const deadline = Date.now() + 150_000;
+    while (!(await isReady().catch(() => false))) {
+      if (this.#process.exitCode !== null || this.#process.signalCode || Date.now() > deadline) {
+        throw new Error(
+          `${this.program} did not start:\n${readFileSync(this.#logPath, "utf8").slice(-3000)}`,
+        );
+      }
+      await Bun.sleep(100);
+    }
+  }
+
+  async stop() {
+    await this.#process.stdin.end();
+    await this.#process.exited;
+  }
+}
+
+/** Loopback ports that were free a moment ago. */
+export function freePorts(count: number) {
+  const listeners = Array.from({ length: count }, () =>
+    Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } }),
+  );
+  const ports = listeners.map(({ port }) => port);
+  for (const listener of listeners) listener.stop(true);
+  return ports;
+}
