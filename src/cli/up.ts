@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { Canaries, QueueTriggers, TimeTriggers, WatchTriggers } from "#fission/objects/kinds.ts";
+import { QueueTriggers, WatchTriggers } from "#fission/objects/kinds.ts";
 import { LocalEngine } from "#local/engine.ts";
 import { SqliteStore } from "#objects/sqlite/store.ts";
 import { messageOf, Problem } from "#support/problem.ts";
@@ -60,7 +60,7 @@ export async function up(options: UpOptions): Promise<void> {
   const tokens = new LocalTokens(directory.signingKey());
   const publicUrl = settings.SLESS_PUBLIC_URL ?? listener.url;
   const { signal } = cleanUp.adopt(new AbortController(), (life) => life.abort());
-  const idleKinds = [TimeTriggers, Canaries, WatchTriggers, QueueTriggers].map(({ kind }) => kind);
+  const idleKinds = [WatchTriggers, QueueTriggers].map(({ kind }) => kind);
   const platform = await startPlatform(
     { store, archives: engine.archives, runner: engine, verifier: tokens, idleKinds },
     { settings, publicUrl, signal, log },

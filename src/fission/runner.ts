@@ -1,4 +1,5 @@
 import type { ObjectKey } from "#objects/store.ts";
+import type { HttpTrigger } from "./objects/kinds.ts";
 
 /** One request, as the function is to see it. */
 export interface Call {
@@ -9,10 +10,20 @@ export interface Call {
   headers: Headers;
   body?: Uint8Array;
   signal?: AbortSignal;
+  /** What caused the call, unless someone made it directly. */
+  trigger?: { type: "http" | "timer"; name: string };
+}
+
+/** A call that goes by its route, which picks the function. */
+export interface TriggerCall extends Call {
+  /** What a cluster's router is sent: the whole path as routes are stored (`/fn/<namespace>/…`), and the query. */
+  storedPath: string;
 }
 
 export interface Answer {
   response: Response;
+  /** The function that got the call, where that is known. */
+  answeredBy?: ObjectKey;
   /** Whether the call had to wait for the code to load, where that is known. */
   coldStart?: boolean;
   /** Why the function could not answer, where that is known. For its owner's eyes only. */
@@ -23,4 +34,7 @@ export interface Answer {
 export interface FunctionRunner {
   /** A function that fails is an answer too: 404 if there is none, else 500, as from Fission's router. */
   call(target: ObjectKey, call: Call): Promise<Answer>;
+
+  /** Calls one of a `function-weights` trigger's functions, and counts the answer towards its canary. */
+  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<Answer>;
 }

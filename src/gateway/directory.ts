@@ -3,7 +3,6 @@ import { expiryOf } from "#fission/marks.ts";
 import type { FissionFunction, HttpTrigger } from "#fission/objects/kinds.ts";
 import { withPaths } from "#fission/routes.ts";
 import type { Mirror } from "#objects/mirror.ts";
-import type { ObjectKey } from "#objects/store.ts";
 import { RouteTable } from "./route-table.ts";
 
 const noRoutes = new RouteTable([]);
@@ -32,8 +31,21 @@ export class Directory {
     return table;
   }
 
-  functionNamed(key: ObjectKey): FissionFunction | undefined {
-    const fn = this.functions.get(key);
-    return fn && expiryOf(fn) > Date.now() ? fn : undefined;
+  storedPath(namespace: string, path: string): string {
+    return this.codec.storedPath(namespace, path);
   }
+
+  /** Every function that a trigger names, or none if one is missing or expired: Fission drops such a route. */
+  functionsOf({ metadata: { namespace }, spec: { functionref } }: HttpTrigger): FissionFunction[] {
+    const names =
+      functionref.type === "function-weights"
+        ? Object.keys(functionref.functionweights ?? {})
+        : [functionref.name];
+    const found = names.map((name) => this.functions.get({ namespace, name }));
+    return found.every(isLive) ? found : [];
+  }
+}
+
+function isLive(fn: FissionFunction | undefined): fn is FissionFunction {
+  return fn !== undefined && expiryOf(fn) > Date.now();
 }

@@ -1,6 +1,6 @@
 import { isPrivate } from "#fission/marks.ts";
 import type { FissionFunction } from "#fission/objects/kinds.ts";
-import type { Answer, FunctionRunner } from "#fission/runner.ts";
+import type { Answer, Call, FunctionRunner } from "#fission/runner.ts";
 import { capped, describeLimit, readBody, type SizeLimit } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
@@ -58,9 +58,12 @@ export class Gateway {
       const allow = match.allowed.join(", ");
       return problemResponse(new Problem("method_not_allowed", `This route takes only ${allow}.`), { allow });
     }
-    const fn = directory.functionNamed({ namespace, name: match.trigger.spec.functionref.name });
+    const functions = directory.functionsOf(match.trigger);
+    const [fn] = functions;
     if (!fn || isSpecializePath(match.path)) throw noRoute();
-    return this.#call(visit, fn, match);
+    return match.trigger.spec.functionref.type === "function-weights"
+      ? this.#callByWeight(visit, match, functions, path)
+      : this.#callFunction(visit, match, fn);
   }
 
   #addressOf(url: URL): { namespace: string | undefined; path: RequestPath } {
@@ -72,28 +75,60 @@ export class Gateway {
     };
   }
 
-  async #call(visit: Visit, fn: FissionFunction, match: RouteMatch): Promise<Response> {
-    const { request, url, requestId } = visit;
-    const { runner, authenticator, bodyLimit, log } = this.options;
-    if (
-      isPrivate(fn) &&
-      (await authenticator.authenticate(request.headers)).namespace !== fn.metadata.namespace
-    ) {
+  async #callFunction(visit: Visit, match: RouteMatch, fn: FissionFunction): Promise<Response> {
+    const { runner, authenticator } = this.options;
+    const { headers } = visit.request;
+    if (isPrivate(fn) && (await authenticator.authenticate(headers)).namespace !== fn.metadata.namespace) {
       throw new Problem("forbidden", "This function is private, and the token is not its owner's.");
     }
-    const dropAuthorization = isPrivate(fn) || authenticator.carriesCredentials(request.headers);
-    const answer = await runner.call(fn.metadata, {
+    const hasToken = isPrivate(fn) || authenticator.carriesCredentials(headers);
+    return this.#forward(visit, match, hasToken, (call) => runner.call(fn.metadata, call));
+  }
+
+  /** The runner picks the function, so access cannot depend on which one it is. */
+  #callByWeight(
+    visit: Visit,
+    match: RouteMatch,
+    functions: FissionFunction[],
+    path: RequestPath,
+  ): Promise<Response> {
+    const { runner, authenticator, directory } = this.options;
+    if (functions.some(isPrivate)) {
+      throw new Problem(
+        "forbidden",
+        "A weighted route cannot lead to a private function. Make it public, or take it out of the weights.",
+      );
+    }
+    const { trigger } = match;
+    const storedPath = directory.storedPath(trigger.metadata.namespace, path.raw) + visit.url.search;
+    const hasToken = authenticator.carriesCredentials(visit.request.headers);
+    return this.#forward(visit, match, hasToken, (call) =>
+      runner.callTrigger(trigger, { ...call, storedPath }),
+    );
+  }
+
+  async #forward(
+    visit: Visit,
+    match: RouteMatch,
+    hasToken: boolean,
+    send: (call: Call) => Promise<Answer>,
+  ): Promise<Response> {
+    const { request, url, requestId } = visit;
+    const { bodyLimit, log } = this.options;
+    const { namespace, name: trigger } = match.trigger.metadata;
+    const answer = await send({
       method: request.method,
       path: match.path + url.search,
-      headers: headersForFunction(request.headers, { ...visit, match, dropAuthorization }),
+      headers: headersForFunction(request.headers, { ...visit, match, dropAuthorization: hasToken }),
       body: request.body ? await readBody(request, bodyLimit) : undefined,
       signal: request.signal,
+      trigger: { type: "http", name: trigger },
     });
 
     if (answer.failure && !request.signal.aborted) {
-      const { namespace, name } = fn.metadata;
-      log.warn({ namespace, name, requestId, cause: answer.failure }, "A call failed");
-      if (dropAuthorization && (await this.#isOwner(request, namespace)))
+      const name = answer.answeredBy?.name ?? match.trigger.spec.functionref.name;
+      log.warn({ namespace, name, trigger, requestId, cause: answer.failure }, "A call failed");
+      if (hasToken && (await this.#isOwner(request, namespace)))
         throw new Problem("function_failed", answer.failure);
     }
     return this.#relay(answer, visit);

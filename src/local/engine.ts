@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { ArchiveStore } from "#fission/archives.ts";
 import { languageOfImage } from "#fission/languages/index.ts";
-import type { FissionFunction } from "#fission/objects/kinds.ts";
+import type { FissionFunction, HttpTrigger } from "#fission/objects/kinds.ts";
 import type { Answer, Call, FunctionRunner } from "#fission/runner.ts";
 import type { ObjectKey, ObjectStore } from "#objects/store.ts";
 import type { Log } from "#support/log.ts";
@@ -17,7 +17,7 @@ import { Toolchains } from "./languages/toolchains.ts";
 import { defaultLimits, type EngineLimits } from "./limits.ts";
 import { type Mirrors, startMirrors } from "./mirrors.ts";
 import { CodeCache } from "./processes/code-cache.ts";
-import { Dispatcher } from "./processes/dispatcher.ts";
+import { Dispatcher, failed } from "./processes/dispatcher.ts";
 import { Scheduler } from "./processes/scheduler.ts";
 import { type OutputListener, Specialiser } from "./processes/specialiser.ts";
 import { WarmPool } from "./processes/warm-pool.ts";
@@ -25,6 +25,9 @@ import { openSandbox } from "./sandbox/bubblewrap.ts";
 import { noSandbox } from "./sandbox/plain.ts";
 import { canLimitResources } from "./sandbox/resource-limits.ts";
 import type { SandboxStatus } from "./sandbox/sandbox.ts";
+import { CanaryManager } from "./triggers/canaries.ts";
+import { Timers } from "./triggers/timers.ts";
+import { pickByWeight } from "./triggers/weights.ts";
 
 export interface EngineOptions {
   store: ObjectStore;
@@ -36,11 +39,16 @@ export interface EngineOptions {
   sandbox?: "auto" | "off";
   onOutput?: OutputListener;
   limits?: Partial<EngineLimits>;
+  /** Gives the runner that time triggers call through, which is the engine itself unless given. */
+  timerRunner?: (engine: FunctionRunner) => FunctionRunner;
 }
 
 export type LanguageStatus = { available: true } | { available: false; reason: string };
 
-/** Runs Fission's objects on one machine: it builds Packages, and serves Functions from sandboxed processes. */
+/**
+ * Runs Fission's objects on one machine: it builds Packages, serves Functions from sandboxed processes, and
+ * runs time triggers and canaries.
+ */
 export class LocalEngine implements FunctionRunner {
   readonly archives: ArchiveStore & { owns(namespace: string, url: string): Promise<boolean> };
   readonly sandbox: SandboxStatus;
@@ -48,13 +56,15 @@ export class LocalEngine implements FunctionRunner {
   readonly #scheduler: Scheduler;
   readonly #dispatcher: Dispatcher;
   readonly #builds: BuildManager;
+  readonly #timers: Timers;
+  readonly #canaries: CanaryManager;
   readonly #pruning: Promise<void>;
 
   private constructor(
     private readonly context: EngineContext & { archives: ArchiveFolder },
     private readonly life: AbortController,
     mirrors: Mirrors,
-    onOutput?: OutputListener,
+    { onOutput, timerRunner }: EngineOptions,
   ) {
     const code = new CodeCache(context);
     this.archives = context.archives;
@@ -64,6 +74,8 @@ export class LocalEngine implements FunctionRunner {
     this.#dispatcher = new Dispatcher(context, mirrors.functions, this.#scheduler);
     this.#builds = new BuildManager(context, mirrors.packages);
     this.#pruning = pruneArchives(context, context.archives, mirrors.packages);
+    this.#canaries = new CanaryManager(context, mirrors.canaries);
+    this.#timers = new Timers(context, mirrors, timerRunner?.(this) ?? this);
     this.#follow(mirrors, code);
   }
 
@@ -91,7 +103,7 @@ export class LocalEngine implements FunctionRunner {
           ? noSandbox("it was turned off")
           : await openSandbox([dataDirectory, process.env.HOME ?? homedir()]),
     };
-    return new LocalEngine(context, life, await startMirrors(context), options.onOutput);
+    return new LocalEngine(context, life, await startMirrors(context), options);
   }
 
   /** Really starts the language's runtime. For Python that may mean fetching its libraries, once. */
@@ -108,6 +120,14 @@ export class LocalEngine implements FunctionRunner {
     return this.#dispatcher.call(target, call);
   }
 
+  async callTrigger({ metadata, spec }: HttpTrigger, call: Call): Promise<Answer> {
+    const name = pickByWeight(spec.functionref.functionweights ?? {}, Math.random());
+    if (!name) return failed(404, "404 page not found", `Every weight of the trigger ${metadata.name} is 0.`);
+    const answer = await this.call({ namespace: metadata.namespace, name }, call);
+    this.#canaries.record(metadata, name, answer.response.status);
+    return answer;
+  }
+
   /** Ends every process at once. A build that is cut short runs again at the next start. */
   async stop(): Promise<void> {
     if (this.life.signal.aborted) return;
@@ -116,6 +136,8 @@ export class LocalEngine implements FunctionRunner {
     await Promise.all([
       this.#pool.stop(),
       this.#builds.idle(),
+      this.#timers.idle(),
+      this.#canaries.idle(),
       this.#pruning,
       this.context.toolchains.settled(),
     ]);

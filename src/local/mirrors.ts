@@ -1,10 +1,14 @@
 import {
+  Canaries,
+  type Canary,
   type Environment,
   Environments,
   type FissionFunction,
   Functions,
   type Package,
   Packages,
+  type TimeTrigger,
+  TimeTriggers,
 } from "#fission/objects/kinds.ts";
 import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
 import { Mirror } from "#objects/mirror.ts";
@@ -19,6 +23,8 @@ export interface Mirrors {
   /** Only their metadata. */
   secrets: Mirror<ApiObject>;
   configMaps: Mirror<ApiObject>;
+  timeTriggers: Mirror<TimeTrigger>;
+  canaries: Mirror<Canary>;
 }
 
 export async function startMirrors({ store, signal, log }: EngineContext): Promise<Mirrors> {
@@ -28,6 +34,8 @@ export async function startMirrors({ store, signal, log }: EngineContext): Promi
     packages: await Mirror.start(store, Packages, { signal, log, trim: withoutContent }),
     secrets: await Mirror.start<ApiObject>(store, Secrets, { signal, log, trim: metadataOnly }),
     configMaps: await Mirror.start<ApiObject>(store, ConfigMaps, { signal, log, trim: metadataOnly }),
+    timeTriggers: await Mirror.start(store, TimeTriggers, { signal, log }),
+    canaries: await Mirror.start(store, Canaries, { signal, log }),
   };
 }
 

@@ -1,5 +1,5 @@
 import { type FissionFunction, Functions } from "#fission/objects/kinds.ts";
-import type { Answer, Call, FunctionRunner } from "#fission/runner.ts";
+import type { Answer, Call } from "#fission/runner.ts";
 import type { EngineContext } from "#local/context.ts";
 import { MalformedResponseError, type Reply, UnreachedError } from "#local/http/exchange.ts";
 import type { Exit } from "#local/sandbox/child.ts";
@@ -20,7 +20,7 @@ const ATTEMPTS = 4;
 const EXIT_NOTICE_MS = 1000;
 
 /** Carries a call to a process and its answer back, as Fission's router does. */
-export class Dispatcher implements FunctionRunner {
+export class Dispatcher {
   constructor(
     private readonly context: EngineContext,
     private readonly functions: Mirror<FissionFunction>,
@@ -30,6 +30,7 @@ export class Dispatcher implements FunctionRunner {
   async call(target: ObjectKey, call: Call): Promise<Answer> {
     // One turn of the event loop lets the mirrors take in every write that came before this call.
     await new Promise(setImmediate);
+    const answeredBy = { namespace: target.namespace, name: target.name };
     let coldStart = false;
     try {
       for (let attempt = 1; ; attempt++) {
@@ -39,11 +40,11 @@ export class Dispatcher implements FunctionRunner {
         const instance = await this.scheduler.acquire(fn, call.signal);
         coldStart ||= !instance.process;
         const answer = await unlessAborted(this.#attempt(instance, call, attempt < ATTEMPTS), call.signal);
-        if (answer) return { ...answer, coldStart };
+        if (answer) return { ...answer, coldStart, answeredBy };
       }
     } catch (error) {
       const cause = this.#explain(error, call);
-      return { ...failed(500, "error sending request to function", cause), coldStart };
+      return { ...failed(500, "error sending request to function", cause), coldStart, answeredBy };
     }
   }
 
@@ -110,7 +111,7 @@ export class Dispatcher implements FunctionRunner {
   }
 }
 
-function failed(status: number, text: string, failure: string): Answer {
+export function failed(status: number, text: string, failure: string): Answer {
   const headers = { "content-type": "text/plain; charset=utf-8" };
   return { response: new Response(text, { status, headers }), failure };
 }
