@@ -6,6 +6,7 @@ const howToGet = {
   bwrap: "apt-get install bubblewrap",
   python3: "apt-get install python3 python3-pip",
   zip: "apt-get install zip",
+  curl: "apt-get install curl",
   openssl: "apt-get install openssl",
   etcd: "micromamba install -c conda-forge etcd",
   "kube-apiserver": "micromamba install -c conda-forge kubernetes-server",

@@ -1,0 +1,1 @@
+../examples/stress-suite/scripts/load_test.sh
