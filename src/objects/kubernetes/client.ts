@@ -1,7 +1,9 @@
 import { backoff, pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
-import { isProblemCode, messageOf, Problem } from "#support/problem.ts";
-import { isStatus, problemOf } from "./status.ts";
+import { Problem } from "#support/problem.ts";
+import { type Failure, failureOf, Unreachable } from "./failures.ts";
+
+export { UnknownPath } from "./failures.ts";
 
 export interface Credentials {
   headers?: Record<string, string>;
@@ -11,9 +13,10 @@ export interface Credentials {
 export interface Connection {
   /** Such as `https://10.0.0.1:6443`; it may end in a path. */
   server: string;
+  /** Used for every request. Otherwise `HTTPS_PROXY` and `NO_PROXY` decide, except for loopback. */
   proxy?: string;
-  /** Asked before every request. `renew` says that the last ones were just refused. */
-  credentials(renew: boolean): Promise<Credentials>;
+  /** Asked before every request. `renew` says that the last ones, or else `refused`, were just refused. */
+  credentials(renew: boolean, refused?: Credentials): Promise<Credentials>;
 }
 
 export interface ApiRequest {
@@ -29,38 +32,79 @@ export interface ApiRequest {
   onDoubt?: () => void;
 }
 
+type Outcome<T> = { answer: T } | Failure;
+
 const ATTEMPTS = 6;
 const DEADLINE_MS = 60_000;
-const LONGEST_RETRY_AFTER_MS = 30_000;
+const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Speaks to a Kubernetes API server, or to our own, over kept-alive connections. */
 export class ApiClient {
   constructor(readonly connection: Connection) {}
 
+  /** Like `send`, and also repeats a request whose answer broke off. */
   async json<T>(request: ApiRequest): Promise<T> {
-    return (await (await this.send(request)).json()) as T;
+    const value = parseJson(await this.#persist(request, (response) => response.text()));
+    if (value !== undefined) return value as T;
+    throw new Problem(
+      "unavailable",
+      `${this.connection.server} did not answer in JSON. Is the address right?`,
+    );
   }
 
   /** Answers with a success, after riding out throttling and brief faults. Any other answer is thrown. */
-  async send(request: ApiRequest): Promise<Response> {
-    let renewed = false;
-    for (let attempt = 1; ; attempt++) {
-      const failure = await this.#try(request);
-      if (failure instanceof Response) return failure;
-      if (failure.problem.code === "unauthorized" && !renewed) {
-        renewed = true;
-        await this.connection.credentials(true);
-        continue;
-      }
-      if (!failure.passing || attempt >= ATTEMPTS) throw failure.problem;
-      request.onDoubt?.();
-      await pause(failure.retryAfterMs ?? backoff(attempt, 100, 2000), request.signal);
-    }
+  send(request: ApiRequest): Promise<Response> {
+    return this.#persist(request, async (response) => response);
   }
 
   /** One request, whatever its answer. */
-  async fetch({ method, path, query, headers, json, body, signal }: ApiRequest): Promise<Response> {
-    const credentials = await this.connection.credentials(false);
+  async fetch(request: ApiRequest): Promise<Response> {
+    return this.#fetch(request, await this.#credentials(request));
+  }
+
+  async #persist<T>(request: ApiRequest, read: (response: Response) => Promise<T>): Promise<T> {
+    let renewed = false;
+    let refused: Credentials | undefined;
+    for (let attempt = 1; ; attempt++) {
+      const credentials = await this.#credentials(request, refused);
+      const outcome = await this.#try(request, credentials, read);
+      if ("answer" in outcome) return outcome.answer;
+      refused = outcome.problem.code === "unauthorized" && !renewed ? credentials : undefined;
+      renewed ||= refused !== undefined;
+      if (!refused) await waitToRepeat(request, outcome, attempt);
+    }
+  }
+
+  /** An exec plugin may be waiting for a person, and must not hold up a caller who gives up. */
+  #credentials({ signal }: ApiRequest, refused?: Credentials): Promise<Credentials> {
+    signal?.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(signal?.reason);
+      signal?.addEventListener("abort", abort);
+      this.connection
+        .credentials(refused !== undefined, refused)
+        .finally(() => signal?.removeEventListener("abort", abort))
+        .then(resolve, reject);
+    });
+  }
+
+  async #try<T>(
+    request: ApiRequest,
+    credentials: Credentials,
+    read: (response: Response) => Promise<T>,
+  ): Promise<Outcome<T>> {
+    try {
+      const response = await this.#fetch(request, credentials);
+      return response.ok ? { answer: await read(response) } : await failureOf(response);
+    } catch (error) {
+      request.signal?.throwIfAborted();
+      const problem = error instanceof Unreachable ? error : new Unreachable(this.connection.server, error);
+      return { problem, passing: problem.passing, doubtful: true };
+    }
+  }
+
+  async #fetch(request: ApiRequest, credentials: Credentials): Promise<Response> {
+    const { method, path, query, headers, json, body, signal } = request;
     const parameters = Object.entries(query ?? {}).filter((entry): entry is [string, string] =>
       Boolean(entry[1]),
     );
@@ -78,75 +122,26 @@ export class ApiClient {
         signal: signal ?? AbortSignal.timeout(DEADLINE_MS),
         redirect: "manual",
         tls: credentials.tls,
-        proxy: this.connection.proxy,
+        proxy: proxyFor(this.connection),
       });
     } catch (error) {
       signal?.throwIfAborted();
       throw new Unreachable(this.connection.server, error);
     }
   }
-
-  async #try(request: ApiRequest): Promise<Response | Failure> {
-    try {
-      const response = await this.fetch(request);
-      return response.ok ? response : await failureOf(response);
-    } catch (error) {
-      if (error instanceof Unreachable) return { problem: error, passing: error.passing };
-      throw error;
-    }
-  }
 }
 
-interface Failure {
-  problem: Problem;
-  /** Whether the same request may succeed in a moment. */
-  passing: boolean;
-  retryAfterMs?: number;
+async function waitToRepeat(request: ApiRequest, failure: Failure, attempt: number): Promise<void> {
+  if (!failure.passing || attempt >= ATTEMPTS) throw failure.problem;
+  if (failure.doubtful) request.onDoubt?.();
+  await pause(failure.retryAfterMs ?? backoff(attempt, 100, 2000), request.signal);
 }
 
-class Unreachable extends Problem {
-  readonly passing: boolean;
-
-  constructor(server: string, cause: unknown) {
-    super("unavailable", `Cannot reach ${server}: ${messageOf(cause)}`);
-    this.passing = !/certificate|timed out/i.test(messageOf(cause));
-  }
-}
-
-async function failureOf(response: Response): Promise<Failure> {
-  const problem = problemIn(response, await response.text());
-  const retryAfterMs = Number(response.headers.get("retry-after")) * 1000;
-  const throttled = response.status === 429 && problem.code !== "limit_reached";
-  return {
-    problem,
-    passing: throttled || (response.status >= 500 && response.status !== 501),
-    retryAfterMs: retryAfterMs > 0 ? Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS) : undefined,
-  };
-}
-
-/** A 404 that names no object: the server does not know the path at all. */
-export class UnknownPath extends Problem {
-  constructor(url: string) {
-    const { origin, pathname } = new URL(url);
-    const advice = pathname.includes("/fission.io/")
-      ? "Is Fission installed there?"
-      : "Is the address right?";
-    super("unavailable", `${origin} does not serve ${pathname}. ${advice}`);
-  }
-}
-
-function problemIn({ status, url }: Response, text: string): Problem {
-  const body = parseJson(text);
-  if (isStatus(body)) {
-    const namesObject = body.details?.name !== undefined || body.details?.causes !== undefined;
-    return status === 404 && !namesObject ? new UnknownPath(url) : problemOf(body);
-  }
-  const { code, error } = Object(body);
-  if (isProblemCode(code)) return new Problem(code, String(error));
-  if (status === 404) return new UnknownPath(url);
-  // The body is left out: a proxy's error page may repeat the request's credentials.
-  return new Problem(
-    status === 401 ? "unauthorized" : "unavailable",
-    `${new URL(url).origin} answered ${status}.`,
-  );
+/** Left to itself, Bun sends even loopback requests to the environment's proxy. */
+export function proxyFor({
+  server,
+  proxy,
+}: Pick<Connection, "server" | "proxy">): Bun.FetchProxyOption | undefined {
+  if (proxy) return { url: proxy, respectNoProxy: false };
+  return LOOPBACK.test(URL.parse(server)?.hostname ?? "") ? false : undefined;
 }
