@@ -1,0 +1,7 @@
+data "fission_environment" "node" {
+  name = "node"
+}
+
+output "node_image" {
+  value = data.fission_environment.node.image
+}

@@ -1,0 +1,7 @@
+data "fission_function" "orders" {
+  name = "orders"
+}
+
+output "orders_entrypoint" {
+  value = data.fission_function.orders.entrypoint
+}

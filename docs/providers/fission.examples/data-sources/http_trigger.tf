@@ -1,0 +1,7 @@
+data "fission_http_trigger" "order" {
+  name = "order"
+}
+
+output "order_invoke_url" {
+  value = data.fission_http_trigger.order.invoke_url
+}

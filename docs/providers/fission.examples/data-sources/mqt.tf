@@ -1,0 +1,7 @@
+data "fission_mqt" "orders" {
+  name = "orders"
+}
+
+output "orders_topic" {
+  value = data.fission_mqt.orders.topic
+}

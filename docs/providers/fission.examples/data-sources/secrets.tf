@@ -1,0 +1,7 @@
+data "fission_secrets" "shop" {
+  labels = { team = "shop" }
+}
+
+output "shop_secrets" {
+  value = { for item in data.fission_secrets.shop.items : item.name => item.keys }
+}

@@ -1,0 +1,7 @@
+resource "fission_configmap" "settings" {
+  name = "settings"
+
+  data = {
+    "settings.json" = jsonencode({ currency = "EUR" })
+  }
+}
