@@ -1,6 +1,7 @@
 import { createApi, isApiPath } from "#api/app.ts";
 import { Deployer } from "#fission/deploy/deployer.ts";
 import { startJanitor } from "#fission/deploy/janitor.ts";
+import { proberOf } from "#fission/deploy/site.ts";
 import { Functions, HttpTriggers } from "#fission/objects/kinds.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import { Directory } from "#gateway/directory.ts";
@@ -61,7 +62,7 @@ export async function startPlatform(
     lock,
     codec: tenantCodec,
     limits: policy.archiveLimits,
-    runner: async () => runner,
+    prober: async () => proberOf(runner),
   });
   const [triggers, functions] = await Promise.all([
     Mirror.start(store, HttpTriggers, { signal, log }),

@@ -1,5 +1,5 @@
 import { formatKey, type ObjectKey, type ObjectStore } from "#objects/store.ts";
-import { getExisting, retryOnConflict } from "#objects/writes.ts";
+import { getExisting, initialiseStatus, retryOnConflict } from "#objects/writes.ts";
 import { backoff, pause } from "#support/async.ts";
 import { isTimeout, Problem } from "#support/problem.ts";
 import { holdsCode } from "./archives.ts";
@@ -17,12 +17,9 @@ export async function createPackage(store: ObjectStore, pkg: Package): Promise<P
   const buildstatus = holdsCode(pkg.spec.deployment) ? "none" : "pending";
   const created = await store.create(Packages, { ...pkg, status: { buildstatus } });
   if (created.status?.buildstatus) return created;
-  return retryOnConflict(async () => {
-    const current = await getExisting(store, Packages, pkg.metadata);
-    // Fission's own controller may have been quicker.
-    if (current.status?.buildstatus) return current;
-    return store.updateStatus(Packages, { ...current, status: { ...current.status, buildstatus } });
-  });
+  return initialiseStatus(store, Packages, created, ({ status }) =>
+    status?.buildstatus ? undefined : { ...status, buildstatus },
+  );
 }
 
 /** Edits a Package and sets its status: in one write where the cluster allows it, else the spec first. */

@@ -1,5 +1,7 @@
 /** How what an owner calls a route or a label is stored. A platform keeps its tenants apart with it. */
 export interface Codec {
+  /** Whether two namespaces can have the same route. */
+  separatesRoutes: boolean;
   storedPath(namespace: string, path: string): string;
   visiblePath(namespace: string, stored: string): string;
   storedLabel(key: string): string;
@@ -7,6 +9,7 @@ export interface Codec {
 
 /** For a cluster that is the owner's own. */
 export const plainCodec: Codec = {
+  separatesRoutes: false,
   storedPath: (_, path) => path,
   visiblePath: (_, stored) => stored,
   storedLabel: (key) => key,

@@ -41,6 +41,15 @@ export function parseSchedule(expression: string): Schedule {
   }
 }
 
+/** The next three runs, in ISO 8601. */
+export function nextRuns(schedule: Schedule, now = new Date()): string[] {
+  const runs: string[] = [];
+  for (let time = schedule.nextAfter(now); time && runs.length < 3; time = schedule.nextAfter(time)) {
+    runs.push(time.toISOString().replace(".000", ""));
+  }
+  return runs;
+}
+
 export function scheduleComplaint(expression: string): string | undefined {
   try {
     parseSchedule(expression);

@@ -18,6 +18,8 @@ export const labels = {
 export const annotations = {
   /** On a Package: the identity of its code, and the archive that this was true of. */
   code: "sless.io/code",
+  /** On a plain Package, until its build has ended and its Functions have been told of its code. */
+  unsettled: "sless.io/unsettled",
   /** On a version's Package: everything needed to finish its deploy. */
   intent: "sless.io/intent",
   /** On a Function: the Package of the version before this one. */

@@ -9,6 +9,7 @@ import { type ArchiveStore, saveArchive } from "./archives.ts";
 import { awaitBuild, createPackage, rewritePackage } from "./builds.ts";
 import { identityOf, recordOf } from "./code-identity.ts";
 import { languageOfImage, languages } from "./languages/index.ts";
+import { annotations } from "./marks.ts";
 import { type Environment, Environments, Functions, type Package, Packages } from "./objects/kinds.ts";
 
 export interface PackageSite {
@@ -42,7 +43,10 @@ export async function packageFor(site: PackageSite, request: PackageRequest): Pr
   checkZippedSize(bytes.length);
   const archive = await saveArchive(site.archives, key.namespace, bytes);
   return {
-    metadata: { ...key, annotations: recordOf(identityOf(code), archive) },
+    metadata: {
+      ...key,
+      annotations: { ...recordOf(identityOf(code), archive), [annotations.unsettled]: "true" },
+    },
     spec: {
       environment: { namespace: key.namespace, name: request.environment },
       source: build ? archive : undefined,
@@ -52,8 +56,14 @@ export async function packageFor(site: PackageSite, request: PackageRequest): Pr
   };
 }
 
-/** Creates the Package and waits for its build. One that fails or is cancelled is removed again. */
+/**
+ * Creates the Package and waits for its build. One that fails or is cancelled is removed again,
+ * and the same one left by a killed run is started afresh.
+ */
 export async function addPackage({ store, signal }: PackageSite, pkg: Package): Promise<Package> {
+  const leftover = await store.get(Packages, pkg.metadata);
+  if (leftover && !isSettled(leftover) && isSameRecord(leftover, pkg))
+    await store.delete(Packages, pkg.metadata);
   const created = await createPackage(store, pkg);
   try {
     return await awaitBuild(store, created, signal);
@@ -67,20 +77,21 @@ export async function addPackage({ store, signal }: PackageSite, pkg: Package): 
  * Fission loads no Package that is building or has failed. So new source is built in a Package of its own,
  * and the live one receives it only together with the result.
  */
-export async function replaceCode(site: PackageSite, wanted: Package): Promise<Package> {
+export async function replaceCode(site: PackageSite, wanted: Package): Promise<void> {
   const { store } = site;
   const key = wanted.metadata;
   await removeTrial(store, key);
   const built =
     wanted.spec.source && (await addPackage(site, { metadata: trialKey(key), spec: wanted.spec }));
   try {
-    return await rewritePackage(store, key, {
+    const rewritten = await rewritePackage(store, key, {
       edit(pkg) {
         pkg.metadata.annotations = { ...pkg.metadata.annotations, ...wanted.metadata.annotations };
         pkg.spec = { ...pkg.spec, ...wanted.spec, deployment: (built ?? wanted).spec.deployment };
       },
       status: { buildstatus: built ? "succeeded" : "none", buildlog: built?.status?.buildlog ?? "" },
     });
+    await settle(store, rewritten);
   } finally {
     if (built) await removeTrial(store, key);
   }
@@ -90,8 +101,26 @@ export async function removeTrial(store: ObjectStore, key: ObjectKey): Promise<v
   await store.delete(Packages, trialKey(key));
 }
 
+export function isSettled({ metadata }: Package): boolean {
+  return !metadata.annotations?.[annotations.unsettled];
+}
+
+function isSameRecord(a: Package, b: Package): boolean {
+  return a.metadata.annotations?.[annotations.code] === b.metadata.annotations?.[annotations.code];
+}
+
 /** Warm pods ignore a changed Package until their Function changes too. */
-export async function refreshFunctions(store: ObjectStore, { metadata }: Package): Promise<void> {
+export async function settle(store: ObjectStore, pkg: Package): Promise<Package> {
+  await refreshFunctions(store, pkg);
+  return modify(
+    store,
+    Packages,
+    pkg.metadata,
+    ({ metadata }) => delete metadata.annotations?.[annotations.unsettled],
+  );
+}
+
+async function refreshFunctions(store: ObjectStore, { metadata }: Package): Promise<void> {
   const { items } = await store.list(Functions, { namespace: metadata.namespace });
   for (const fn of items.filter(({ spec }) => spec.package.packageref?.name === metadata.name)) {
     await modify(
@@ -136,6 +165,20 @@ async function environmentOf(
     if (Date.now() > deadline) throw noBuilder(request.environment, undefined);
     await pause(backoff(polls, 25, 1000), signal);
   }
+}
+
+/** Whether the code has dependencies that will go uninstalled, without anyone having asked for that. */
+export async function lacksBuilder(
+  { store }: PackageSite,
+  { key, environment: name, code, build }: PackageRequest,
+): Promise<boolean> {
+  if (build !== undefined || !languages.some((language) => language.needsBuild(code))) return false;
+  const environment = await store.get(Environments, { namespace: key.namespace, name });
+  return (
+    environment !== undefined &&
+    !environment.spec.builder?.image &&
+    languageOfImage(environment.spec.runtime.image)?.needsBuild(code) === true
+  );
 }
 
 /** With a language that we do not know, a builder is taken to be there for a reason. */

@@ -1,7 +1,7 @@
-import { formatKey } from "#objects/store.ts";
-import { Problem } from "#support/problem.ts";
+import { formatKey, type ObjectStore } from "#objects/store.ts";
+import { isProblem, Problem } from "#support/problem.ts";
 import type { HttpMethod } from "./objects/constants.ts";
-import type { HttpTrigger } from "./objects/kinds.ts";
+import { type HttpTrigger, HttpTriggers } from "./objects/kinds.ts";
 
 /** What a trigger matches, with Fission's rules of precedence between its fields applied. */
 export interface Route {
@@ -17,7 +17,7 @@ export function routeOf({
   method,
   methods = [],
   host = "",
-}: HttpTrigger["spec"]): Route {
+}: Omit<HttpTrigger["spec"], "functionref">): Route {
   return {
     path: prefix || relativeurl,
     isPrefix: Boolean(prefix),
@@ -66,6 +66,12 @@ export function pathComplaint(path: string): string | undefined {
   return parts.map((part) => ("variable" in part ? variableComplaint(part) : undefined)).find(Boolean);
 }
 
+/** The timer appends it to the function's internal route, from which `..` would lead to another's. */
+export function subpathComplaint(subpath: string): string | undefined {
+  const [path = ""] = subpath.split("?");
+  return pathComplaint(path.startsWith("/") ? path : `/${path}`);
+}
+
 function variableComplaint({
   variable,
   pattern,
@@ -90,6 +96,20 @@ function shapeOf({ path, isPrefix, host }: Route): string {
   return JSON.stringify([host, isPrefix, shape]);
 }
 
+/** The triggers that share a route table with this namespace's: its own, or else all that we may see. */
+export async function listRivals(
+  store: ObjectStore,
+  namespace: string,
+  separated: boolean,
+): Promise<HttpTrigger[]> {
+  try {
+    return (await store.list(HttpTriggers, separated ? { namespace } : {})).items;
+  } catch (error) {
+    if (separated || !isProblem(error, "forbidden")) throw error;
+    return listRivals(store, namespace, true);
+  }
+}
+
 /** Fission accepts a duplicate route and lets either trigger win, so we refuse it. */
 export function checkRouteIsFree(trigger: HttpTrigger, existing: readonly HttpTrigger[]): void {
   const route = routeOf(trigger.spec);
@@ -104,7 +124,7 @@ export function checkRouteIsFree(trigger: HttpTrigger, existing: readonly HttpTr
     throw new Problem(
       "route_taken",
       `${shared.join(", ")} ${route.path} is already served by the trigger ${formatKey(holder.metadata)}` +
-        `${name ? ` for the function ${name}` : ""}. Choose another path or method, or remove that trigger.`,
+        `${name ? ` for the function ${name}` : ""}. Choose another path or method, or free the route first.`,
     );
   }
 }

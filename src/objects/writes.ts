@@ -62,3 +62,17 @@ export async function ensure<T extends ApiObject>(store: ObjectStore, kind: Kind
     return getExisting(store, kind, object.metadata);
   }
 }
+
+/** Gives a new object its first status, unless `first` finds that a controller was quicker. */
+export function initialiseStatus<T extends ApiObject & { status?: unknown }>(
+  store: ObjectStore,
+  kind: Kind<T>,
+  { metadata }: T,
+  first: (current: T) => T["status"] | undefined,
+): Promise<T> {
+  return retryOnConflict(async () => {
+    const current = await getExisting(store, kind, metadata);
+    const status = first(current);
+    return status ? store.updateStatus(kind, { ...current, status }) : current;
+  });
+}

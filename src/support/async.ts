@@ -47,3 +47,15 @@ export class KeyedLock implements Lock {
     }
   }
 }
+
+/** Runs the work on the first call, and gives every call its result. A failure is tried again. */
+export function once<T>(work: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined;
+  return () => {
+    result ??= work().catch((error) => {
+      result = undefined;
+      throw error;
+    });
+    return result;
+  };
+}

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { scheduleComplaint } from "#fission/cron.ts";
 import * as kinds from "#fission/objects/kinds.ts";
 import * as schemas from "#fission/objects/schemas.ts";
-import { pathComplaint } from "#fission/routes.ts";
+import { subpathComplaint } from "#fission/routes.ts";
 import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
 import type { ApiObject, Kind } from "#objects/store.ts";
 import { isDataKey } from "#support/names.ts";
@@ -146,9 +146,3 @@ export const allowedKinds: AllowedKind[] = [
     immutable,
   }),
 ];
-
-/** The timer appends it to the function's internal route, from which `..` would lead to another's. */
-function subpathComplaint(subpath: string): string | undefined {
-  const [path = ""] = subpath.split("?");
-  return pathComplaint(path.startsWith("/") ? path : `/${path}`);
-}

@@ -8,6 +8,8 @@ const LABEL_DOMAIN = "tenant.sless.io";
  * copies labels to pods, so a tenant's labels are stored under a domain that nothing selects on.
  */
 export const tenantCodec: Codec = {
+  separatesRoutes: true,
+
   storedPath: (namespace, path) => `/fn/${namespace}${path}`,
 
   visiblePath(namespace, stored) {

@@ -8,7 +8,7 @@ import { ConfigMaps, type Secret, Secrets } from "#objects/core-kinds.ts";
 import type { ApiObject, Kind } from "#objects/store.ts";
 import { renameKeys, tenantCodec, visibleLabel } from "./codec.ts";
 
-export const writableAnnotations: string[] = [annotations.code];
+export const writableAnnotations: string[] = [annotations.code, annotations.unsettled];
 export const readOnlyAnnotations: string[] = [annotations.dataKeys, annotations.dataRevision];
 
 /** Fission and the platform keep Secrets and ConfigMaps of their own in a tenant's namespace. */

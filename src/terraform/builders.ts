@@ -165,3 +165,18 @@ export const element = {
     rules?: NoInfer<Rules<State<S>>>,
   ): Element<State<S>, Planned<S>> => typeOf({ kind: "object", attributes }, rules),
 };
+
+/** The same attributes for a data source, where the provider sets them all. */
+export function readOnly(schema: Schema): Schema {
+  const flags = {
+    required: false,
+    optional: false,
+    computed: true,
+    stable: false,
+    replaces: false,
+    default: undefined,
+  };
+  return Object.fromEntries(
+    Object.entries(schema).map(([name, attribute]) => [name, { ...attribute, ...flags, validators: [] }]),
+  );
+}

@@ -10,6 +10,7 @@ export {
   map,
   number,
   object,
+  readOnly,
   set,
   string,
 } from "./builders.ts";

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { writeZip } from "#bundle/index.ts";
 import { Environments, Functions, Packages } from "#fission/objects/kinds.ts";
 import { modify } from "#objects/writes.ts";
+import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
 import { bundleOfTree, keepCalling, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
@@ -56,6 +57,33 @@ describeWith(["terraform"], "the plain resources", () => {
         { actions: {}, check: async () => expect(await version()).toBe(built) },
       ],
     });
+  });
+
+  test("dependencies without a builder are warned of, and built once there is one", async () => {
+    const tenant = await server.tenant();
+    await scenario(tenant, {
+      steps: [
+        { hcl: plain(), files: WITH_DEPENDENCY, says: ["The dependencies are not installed"] },
+        {
+          hcl: plain({ environment: NODE_BUILDER }),
+          before: (terraform) => terraform.apply(),
+          check: async () => expect(await tenant.text("/it")).toBe("true"),
+        },
+      ],
+    });
+  });
+
+  test("a run that is killed during a build leaves a Package that the next one takes up", async () => {
+    const tenant = await server.tenant();
+    const slow = { ...WITH_DEPENDENCY, "code/package.json": '{"scripts": {"install": "sleep 2"}}' };
+    async function before(terraform) {
+      const apply = terraform.start("apply", "-auto-approve");
+      await eventually(async () => expect(await tenant.stored()).toContain("packages/it"));
+      process.kill(-apply.pid, "SIGKILL");
+      await apply.finished;
+    }
+    const hcl = `${nodeEnvironment(NODE_BUILDER)}\nresource "fission_package" "it" {\n name = "it"\n environment = "node"\n source_dir = "code"\n}`;
+    await scenario(tenant, { steps: [{ hcl: nodeEnvironment(NODE_BUILDER) }, { hcl, files: slow, before }] });
   });
 
   test("a build with no builder is an error that says so", async () => {

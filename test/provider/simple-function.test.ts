@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Environments, Functions, HttpTriggers } from "#fission/objects/kinds.ts";
 import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
-import { keepCalling, sharedServer } from "#test/server.ts";
+import { keepCalling, Server, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { answering, MISSING_DEPENDENCY, simple, WITH_DEPENDENCY } from "./hcl.ts";
 
@@ -220,11 +220,12 @@ describeWith(["terraform"], "fission_simple_function", () => {
           provisioner "local-exec" { command = "mkdir -p generated && echo 'module.exports = () => \\"${text}\\"' > generated/index.js" }
         }
         ${simple("code_dir = terraform_data.code.output")}
-        ${simple('code_dir = "generated"\ndepends_on = [terraform_data.code]\ncount = terraform_data.code.triggers_replace == "one" ? 1 : 0', { name: "literal" })}`,
+        ${simple(`code_dir = "generated"\ndepends_on = [terraform_data.code]\ncode_hash = "${text}"`, { name: "literal" })}`,
       says: [/source_hash += ("\w+" -> )?\(known after apply\)/],
-      check: async () => expect(await tenant.text("/it")).toBe(text),
+      check: async () =>
+        expect([await tenant.text("/it"), await tenant.text("/literal")]).toEqual([text, text]),
     });
-    await scenario(tenant, { steps: [generating("one"), generating("two")] });
+    await scenario(tenant, { steps: [generating("one"), generating("two")], notImported: ["code_hash"] });
   });
 
   test("300 KiB that do not compress go through archive storage", async () => {
@@ -260,6 +261,34 @@ describeWith(["terraform"], "fission_simple_function", () => {
         },
       ],
     });
+  });
+
+  test("a server that dies during an apply of many leaves nothing that the next apply trips over", async () => {
+    await using own = await new Server().start();
+    const tenant = await own.tenant();
+    const names = [..."abcdefghijkl"];
+    async function before(terraform) {
+      const apply = terraform.start("apply", "-auto-approve");
+      await eventually(async () => expect((await tenant.stored()).join()).toContain("httptriggers/"));
+      await own.stop("SIGKILL");
+      await apply.finished;
+      await own.start();
+    }
+    const hcl = names.map((name) => simple("", { name })).join("");
+    await scenario(tenant, { steps: [{ hcl, files: { "code/index.js": answering("up") }, before }] });
+  });
+
+  test("another tenant's token changes nothing of that tenant's", async () => {
+    const [owner, other] = [await server.tenant(), await server.tenant()];
+    await other.deploy("it", { "index.js": answering("other") });
+    const terraform = workspaceFor(owner);
+    terraform.write({ "main.tf": simple(), "code/index.js": answering("owner") });
+    await terraform.apply();
+    terraform.environment.FISSION_TOKEN = other.token;
+    expect(await terraform.fail("destroy", "-auto-approve", "-refresh=false")).toContain(
+      "The token is another tenant's",
+    );
+    expect([await owner.text("/it"), await other.text("/it")]).toEqual(["owner", "other"]);
   });
 
   test("a name or a route that something else holds is refused, and its holder named", async () => {

@@ -57,6 +57,8 @@ function routesOf(kind: Kind, services: Services): Hono<ApiEnv> {
       return next();
     })
     .get("/", async (c) => {
+      if (c.req.query("fieldSelector"))
+        throw new Problem("bad_request", "fieldSelector is not supported here.");
       const labels = parseSelector(c.req.query("labelSelector"));
       if (["true", "1"].includes(c.req.query("watch") ?? "")) return watch(c, { kind, labels }, services);
       const { items, resourceVersion } = await storeOf(c).list(kind, { labels });

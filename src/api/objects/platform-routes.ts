@@ -13,9 +13,11 @@ import { toldProblem } from "#support/problem-response.ts";
 import { validated } from "#support/validation.ts";
 import { admitSettings } from "#tenancy/policy.ts";
 
+const LONGEST_DEPLOY_SEC = 3600;
+
 const deployQuery = z.object({
   mode: z.enum(["create", "update", "either"]).default("either"),
-  timeoutSeconds: z.coerce.number().min(0).max(86_400).default(600),
+  timeoutSeconds: z.coerce.number().min(0).default(600),
 });
 
 /** What a provider needs beyond objects: archive storage, and the deploy routine run on its behalf. */
@@ -54,7 +56,15 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       const code = zip instanceof Blob ? await readZip(await zip.bytes(), policy.archiveLimits) : undefined;
 
       return streamJsonLines<DeployLine>(c.req.raw, async (send, signal) => {
-        const request = { key, mode, settings, code, signal, timeoutMs: timeoutSeconds * 1000, report: send };
+        const request = {
+          key,
+          mode,
+          settings,
+          code,
+          signal,
+          timeoutMs: Math.min(timeoutSeconds, LONGEST_DEPLOY_SEC) * 1000,
+          report: send,
+        };
         try {
           send({ done: await functions.deploy(request) });
         } catch (error) {

@@ -1,9 +1,8 @@
 import { awaitBuild, isReady } from "#fission/builds.ts";
 import { annotations, expiryOf, labels } from "#fission/marks.ts";
 import { type FissionFunction, Functions } from "#fission/objects/kinds.ts";
-import type { FunctionRunner } from "#fission/runner.ts";
 import { formatKey, type ObjectKey } from "#objects/store.ts";
-import { modify, notFound, retryOnConflict } from "#objects/writes.ts";
+import { modify, retryOnConflict } from "#objects/writes.ts";
 import { withDeadline } from "#support/async.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
@@ -16,7 +15,7 @@ import {
   LONGEST_FUNCTION_NAME,
   type SimpleFunctions,
 } from "./simple-functions.ts";
-import type { Site } from "./site.ts";
+import type { Prober, Site } from "./site.ts";
 import { draftOf, matchingVersion, stageVersion } from "./staging.ts";
 import { removeFunction, tidyVersions } from "./tidy.ts";
 import { checkTriggers, writeTriggers } from "./triggers.ts";
@@ -27,7 +26,7 @@ import { intentOf, isDeploying, packagesOf, type Version } from "./version.ts";
  * one write; then the live Function is asked until it reports that version.
  */
 export class Deployer implements SimpleFunctions {
-  #warnedOfNoRunner = false;
+  #warnedOfNoProber = false;
 
   constructor(private readonly site: Site) {}
 
@@ -88,18 +87,18 @@ export class Deployer implements SimpleFunctions {
     const { key, settings } = request;
     const draft = await draftOf(site, request, current);
     await checkTriggers(site, key, settings);
-    const runner = await this.#runnerFor(request);
+    const prober = await this.#proberFor(request);
 
     let live = current?.fn;
     try {
       const version =
         matchingVersion(draft, current) ??
-        (await this.#prove(await stageVersion(site, draft, current), request, runner));
+        (await this.#prove(await stageVersion(site, draft, current), request, prober));
       request.signal.throwIfAborted();
       request.report({ stage: "switching" });
       live = await this.#switch(request, version);
       const changed = live.metadata.resourceVersion !== current?.fn.metadata.resourceVersion;
-      if (runner && changed) await awaitVersion(runner, { target: key, version }, request.signal);
+      if (prober && changed) await awaitVersion(prober, { fn: key, target: key, version }, request.signal);
       await writeTriggers(site, key, settings);
     } catch (error) {
       // If undoing fails too, the version stays marked as deploying, and recovery takes it from there.
@@ -111,19 +110,15 @@ export class Deployer implements SimpleFunctions {
   }
 
   /** Builds the version and loads it, while the live one goes on serving. */
-  async #prove(
-    staged: Version,
-    request: DeployRequest,
-    runner: FunctionRunner | undefined,
-  ): Promise<Version> {
+  async #prove(staged: Version, request: DeployRequest, prober: Prober | undefined): Promise<Version> {
     const { store } = this.site;
     const { key, signal } = request;
     if (!isReady(staged.pkg)) request.report({ stage: "building" });
     const version = { ...staged, pkg: await awaitBuild(store, staged.pkg, signal) };
-    if (runner) {
+    if (prober) {
       request.report({ stage: "loading" });
       const { metadata } = await store.create(Functions, candidateFor(key, version));
-      await awaitVersion(runner, { target: metadata, version }, signal);
+      await awaitVersion(prober, { fn: key, target: metadata, version }, signal);
       await store.delete(Functions, metadata);
     }
     return version;
@@ -156,14 +151,14 @@ export class Deployer implements SimpleFunctions {
     await tidyVersions(this.site, key, await this.site.store.get(Functions, key));
   }
 
-  async #runnerFor({ settings, report }: DeployRequest): Promise<FunctionRunner | undefined> {
+  async #proberFor({ settings, report }: DeployRequest): Promise<Prober | undefined> {
     if (settings.verify === "never") return undefined;
-    const runner = await this.site.runner();
-    if (runner) return runner;
+    const prober = await this.site.prober();
+    if (prober) return prober;
     const cause = "Fission's router was not found, so nothing can check that the code loads.";
     if (settings.verify === "always") throw new Problem("unavailable", `${cause} Set router_url.`);
-    if (!this.#warnedOfNoRunner) report({ warning: `${cause} Set router_url, or verify = "never".` });
-    this.#warnedOfNoRunner = true;
+    if (!this.#warnedOfNoProber) report({ warning: `${cause} Set router_url, or verify = "never".` });
+    this.#warnedOfNoProber = true;
     return undefined;
   }
 }
@@ -178,7 +173,11 @@ function hasExpired(fn: FissionFunction): boolean {
 
 function checkMode({ key, mode }: DeployRequest, fn: FissionFunction | undefined): void {
   if (fn && (mode === "create" || !isSimple(fn))) throw nameTaken(key);
-  if (!fn && mode === "update") throw notFound(Functions, key);
+  if (!fn && mode === "update")
+    throw new Problem(
+      "not_found",
+      `The function ${formatKey(key)} does not exist: it may have expired, or been removed.`,
+    );
 }
 
 function nameTaken(key: ObjectKey): Problem {

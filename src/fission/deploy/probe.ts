@@ -1,13 +1,15 @@
 import { describeLoadError, PROBE_HEADER, probeAnswerSchema } from "#fission/adapter.ts";
 import { functionDefaults } from "#fission/objects/constants.ts";
-import type { FunctionRunner } from "#fission/runner.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { backoff, pause, withDeadline } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { isTimeout, Problem } from "#support/problem.ts";
-import type { Version } from "./version.ts";
+import type { Line, Prober } from "./site.ts";
+import { partOf, type Version } from "./version.ts";
 
 interface Subject {
+  fn: ObjectKey;
+  /** The function itself, or its candidate. */
   target: ObjectKey;
   version: Version;
 }
@@ -19,15 +21,16 @@ const PATIENCE_MS = (functionDefaults.specializationTimeout + 30) * 1000;
  * moment to learn of a change, so another answer means "not yet", unless it comes with a cause.
  */
 export async function awaitVersion(
-  runner: FunctionRunner,
-  subject: Subject,
+  prober: Prober,
+  { fn, target, version }: Subject,
   cancelled: AbortSignal,
 ): Promise<void> {
   const signal = withDeadline(cancelled, PATIENCE_MS);
+  await using line = await prober.reach(target, partOf(fn));
   let lastSeen = "no answer came";
   try {
     for (let attempt = 1; ; attempt++) {
-      const seen = await probe(runner, subject, signal);
+      const seen = await probe(line, version, signal);
       if (seen === "loaded") return;
       lastSeen = seen;
       await pause(backoff(attempt, 10, 500), signal);
@@ -39,13 +42,9 @@ export async function awaitVersion(
 }
 
 /** Answers "loaded", or says what it saw instead. */
-async function probe(
-  runner: FunctionRunner,
-  { target, version }: Subject,
-  signal: AbortSignal,
-): Promise<string> {
+async function probe(line: Line, version: Version, signal: AbortSignal): Promise<string> {
   const headers = new Headers({ [PROBE_HEADER]: version.adapter.probeKey });
-  const { response, failure } = await runner.call(target, { method: "GET", path: "/", headers, signal });
+  const { response, failure } = await line.call({ method: "GET", path: "/", headers, signal });
   const answer = probeAnswerSchema.safeParse(parseJson(await response.text())).data;
   signal.throwIfAborted();
   if (failure) throw notLoaded(failure, version);

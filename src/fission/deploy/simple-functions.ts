@@ -46,6 +46,7 @@ export interface SimpleFunctions {
 
 /** What is wrong with an environment variable's name, if anything is. */
 export function variableNameComplaint(name: string): string | undefined {
+  if (name === "__proto__") return "cannot be held by Node's process.env";
   return /^[A-Za-z_]\w*$/.test(name) ? undefined : "must be letters, digits and _, not starting with a digit";
 }
 

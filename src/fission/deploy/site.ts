@@ -1,8 +1,8 @@
 import type { ArchiveLimits } from "#bundle/index.ts";
 import type { ArchiveStore } from "#fission/archives.ts";
 import type { Codec } from "#fission/codec.ts";
-import type { FunctionRunner } from "#fission/runner.ts";
-import type { ObjectStore } from "#objects/store.ts";
+import type { Answer, Call, FunctionRunner } from "#fission/runner.ts";
+import type { Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
 import type { Lock } from "#support/async.ts";
 
 /** Where functions are deployed: a platform, or a plain cluster that a provider reaches. */
@@ -17,5 +17,24 @@ export interface Site {
   lock: Lock;
   limits?: ArchiveLimits;
   /** Answers with nothing where functions cannot be called, as on a bare API server. */
-  runner(): Promise<FunctionRunner | undefined>;
+  prober(): Promise<Prober | undefined>;
+}
+
+/** Calls to one function, which needs no route of its own. */
+export interface Line extends AsyncDisposable {
+  call(call: Call): Promise<Answer>;
+}
+
+export interface Prober {
+  /** Anything that it stores for the purpose gets these labels, so that it can be cleared up after a crash. */
+  reach(target: ObjectKey, marks: Labels): Promise<Line>;
+}
+
+export function proberOf(runner: FunctionRunner): Prober {
+  return {
+    reach: async (target) => ({
+      call: (call) => runner.call(target, call),
+      async [Symbol.asyncDispose]() {},
+    }),
+  };
 }

@@ -6,10 +6,10 @@ import { fingerprintOf, holdsCode, saveArchive } from "#fission/archives.ts";
 import { createPackage, isReady } from "#fission/builds.ts";
 import { authoredArchive, identityOf, readCode, recordOf } from "#fission/code-identity.ts";
 import { type Language, languageNamed, languages } from "#fission/languages/index.ts";
-import { annotations, labels } from "#fission/marks.ts";
+import { annotations, isPlatformMade, labels } from "#fission/marks.ts";
 import { type Environment, Environments, type Package, Packages } from "#fission/objects/kinds.ts";
 import { Secrets } from "#objects/core-kinds.ts";
-import type { ObjectKey } from "#objects/store.ts";
+import { formatKey, type ObjectKey } from "#objects/store.ts";
 import { ensure } from "#objects/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { type Current, readerFor, soundVersionOf } from "./current.ts";
@@ -126,6 +126,12 @@ export async function stageVersion(site: Site, draft: Draft, current: Current | 
 
 async function provideEnvironment({ store }: Site, { environment, settings }: Draft): Promise<void> {
   const stored = await ensure(store, Environments, environment);
+  if (!isPlatformMade(stored)) {
+    throw new Problem(
+      "already_exists",
+      `Simple functions need the name of the Environment ${formatKey(stored.metadata)}. Rename that one.`,
+    );
+  }
   if (memoryMbOf(stored) === settings.memoryMb) return;
   await store.update(Environments, {
     ...stored,

@@ -1,5 +1,11 @@
 import { annotations, labels } from "#fission/marks.ts";
-import { type FissionFunction, Functions, type Package, Packages } from "#fission/objects/kinds.ts";
+import {
+  type FissionFunction,
+  Functions,
+  HttpTriggers,
+  type Package,
+  Packages,
+} from "#fission/objects/kinds.ts";
 import { Secrets } from "#objects/core-kinds.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { modify } from "#objects/writes.ts";
@@ -7,7 +13,7 @@ import { releaseEnvironment } from "./environments.ts";
 import { packageNameOf } from "./function-object.ts";
 import type { Site } from "./site.ts";
 import { writeTriggers } from "./triggers.ts";
-import { intentOf, isDeploying, packagesOf, versionKey } from "./version.ts";
+import { intentOf, isDeploying, packagesOf, partOf, versionKey } from "./version.ts";
 
 /** Removes every version but the live one and the one before it, and marks the live one's deploy as done. */
 export async function tidyVersions(
@@ -50,6 +56,9 @@ export async function removeFunction(
 async function removeCandidate({ store }: Site, key: ObjectKey, pkg: Package): Promise<void> {
   const intent = intentOf(pkg);
   if (intent) await store.delete(Functions, versionKey(key, intent.id));
+  const probes = { namespace: key.namespace, labels: { ...partOf(key), [labels.candidate]: "true" } };
+  for (const { metadata } of (await store.list(HttpTriggers, probes)).items)
+    await store.delete(HttpTriggers, metadata);
 }
 
 async function discardVersion(site: Site, key: ObjectKey, pkg: Package): Promise<void> {

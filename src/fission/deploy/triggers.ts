@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { labels } from "#fission/marks.ts";
 import { type HttpTrigger, HttpTriggers, type TimeTrigger, TimeTriggers } from "#fission/objects/kinds.ts";
-import { checkRouteIsFree, routeOf, withPaths } from "#fission/routes.ts";
+import { checkRouteIsFree, listRivals, routeOf, withPaths } from "#fission/routes.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#objects/store.ts";
 import { retryOnConflict } from "#objects/writes.ts";
 import { Problem } from "#support/problem.ts";
@@ -38,11 +38,11 @@ export async function checkTriggers(
 ): Promise<void> {
   if (schedule) checkOwner(fn, TimeTriggers, await store.get(TimeTriggers, scheduleKey(fn)));
   if (!route) return;
-  const { items } = await store.list(HttpTriggers, { namespace: fn.namespace });
+  const items = await listRivals(store, fn.namespace, codec.separatesRoutes);
   checkOwner(
     fn,
     HttpTriggers,
-    items.find(({ metadata }) => metadata.name === routeKey(fn).name),
+    items.find(({ metadata }) => formatKey(metadata) === formatKey(routeKey(fn))),
   );
   checkRouteIsFree(
     { metadata: routeKey(fn), spec: routeSpec(fn, route.url, route.methods) },

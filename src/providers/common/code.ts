@@ -9,6 +9,9 @@ export const codeAttributes = {
     "Files to leave out, as `.gitignore` patterns. They follow the defaults, so `!.env` brings that file back.",
     tf.element.string(),
   ),
+  code_hash: tf.string(
+    "Any text. When it changes, the code is read during the apply, so another resource may write it first.",
+  ),
   source_hash: tf.string("A hash of the deployed files' paths, contents and executable bits.", {
     computed: true,
     stable: true,
@@ -36,20 +39,21 @@ export interface CodeSource {
 
 export const unknownCode: CodePlan = { source_hash: tf.UNKNOWN, source_files: tf.UNKNOWN };
 
-export function codeState(identity: CodeIdentity | undefined): Omit<CodeState, "excludes"> {
+export function codeState(identity: CodeIdentity | undefined): Pick<CodeState, keyof CodePlan> {
   return { source_hash: identity?.hash ?? null, source_files: identity?.files ?? null };
 }
 
 /**
  * How the code will change, or undefined if it will not. It is left unknown wherever another resource may
- * yet write it: when it is first deployed, and when its path is unknown or holds nothing.
+ * yet write it: when it is first deployed, when `code_hash` changes, and when its path is unknown or holds nothing.
  */
 export async function planCode(
   source: CodeSource | tf.Unknown,
-  prior: CodeState | null,
+  { config, prior }: { config: tf.Planned<typeof codeAttributes>; prior: CodeState | null },
   context: tf.CallContext,
 ): Promise<CodePlan | undefined> {
-  if (source === tf.UNKNOWN) return unknownCode;
+  if (source === tf.UNKNOWN || (prior && config.code_hash !== null && config.code_hash !== prior.code_hash))
+    return unknownCode;
   try {
     const bundle = await read(source);
     if (!prior) return unknownCode;

@@ -1,5 +1,5 @@
 import { parseDuration } from "#support/duration.ts";
-import { DNS_LABEL_RULE, isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
+import { DNS_LABEL_RULE, isDataKey, isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
 import type { Validator } from "#terraform/index.ts";
 
@@ -29,6 +29,7 @@ function shaped(holds: (value: string) => boolean, shape: string): Validator<str
 
 export const labelKey = shaped(isLabelKey, "a label key, such as team or example.com/team");
 export const labelValue = shaped(isLabelValue, "a label value: at most 63 letters, digits, -, _ and .");
+export const dataKey = shaped(isDataKey, "a file name of letters, digits, -, _ and .");
 export const httpUrl = shaped(
   (url) => /^https?:$/.test(URL.parse(url)?.protocol ?? ""),
   "an http or https URL",

@@ -1,5 +1,6 @@
 import type { ArchiveStore } from "#fission/archives.ts";
 import type { SimpleFunctions } from "#fission/deploy/simple-functions.ts";
+import type { Route } from "#fission/routes.ts";
 import type { ObjectStore } from "#objects/store.ts";
 import type { Lock } from "#support/async.ts";
 import * as tf from "#terraform/index.ts";
@@ -18,6 +19,10 @@ export interface Backend {
   baseUrl: string;
   /** Kinds that would be stored, but not run. */
   idleKinds: string[];
+  /** Why Fission would ignore what is put in this namespace, where that can be found out. */
+  whyIgnored?(namespace: string): Promise<string | undefined>;
+  /** Waits briefly for a router that learns of routes in its own time. It never fails. */
+  awaitRoute?(route: Route, signal: AbortSignal): Promise<void>;
 }
 
 export interface Client {

@@ -32,8 +32,15 @@ type PlannedIdentity = tf.Planned<typeof identityAttributes>;
 
 export function keyOf(
   backend: Backend,
-  { name, namespace }: Pick<Identity, "name" | "namespace">,
+  { name, namespace, id }: Pick<Identity, "name" | "namespace"> & { id?: string | null },
 ): ObjectKey {
+  // Otherwise a stale token would have us update and destroy another tenant's objects of the same names.
+  if (backend.isPlatform && id && !id.startsWith(`${backend.namespace}/`)) {
+    throw new tf.DiagnosticError(
+      "The token is another tenant's",
+      `The state holds ${id}, but the token is for the namespace ${backend.namespace}. Use the token that made it, or a new state.`,
+    );
+  }
   return { name, namespace: backend.isPlatform || !namespace ? backend.namespace : namespace };
 }
 
@@ -65,6 +72,23 @@ export function planIdentity(
   }
   if (prior) return backend.isPlatform && namespace !== tf.UNKNOWN ? { namespace: prior.namespace } : {};
   return namespace === null ? { namespace: backend.namespace } : {};
+}
+
+/** Only a warning, since the same apply may be about to register the namespace. */
+export async function warnIfIgnored(
+  config: PlannedIdentity,
+  prior: Identity | null,
+  context: Context,
+): Promise<void> {
+  const { backend } = context.client;
+  const key = prior ? undefined : plannedKey(backend, config, prior);
+  const reason = key && (await backend?.whyIgnored?.(key.namespace));
+  if (reason) context.warn("Fission does not watch the namespace", reason, "namespace");
+}
+
+export async function refuseIfIgnored(backend: Backend, { namespace }: ObjectKey): Promise<void> {
+  const reason = await backend.whyIgnored?.(namespace);
+  if (reason) throw new tf.DiagnosticError("Fission does not watch the namespace", reason, "namespace");
 }
 
 export function identityState(

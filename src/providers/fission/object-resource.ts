@@ -12,8 +12,10 @@ import {
   importIdentity,
   keyOf,
   planIdentity,
+  refuseIfIgnored,
   relabel,
   trackedLabels,
+  warnIfIgnored,
 } from "./identity.ts";
 
 export type WithIdentity<S extends tf.Schema> = S & typeof identityAttributes;
@@ -52,6 +54,7 @@ export function objectResource<S extends tf.Schema, T extends ApiObject>(
   mapping: ObjectMapping<S, T>,
 ): tf.AnyResource<Client> {
   const { kind } = mapping;
+  const isFissions = kind.apiVersion.startsWith("fission.io/");
 
   async function stateOf(object: T, state: Values<S>, context: Context): Promise<tf.Values> {
     const reading = { backend: backendOf(context), state, privateState: context.privateState };
@@ -69,6 +72,7 @@ export function objectResource<S extends tf.Schema, T extends ApiObject>(
   ): Promise<tf.Values> {
     const backend = backendOf(context);
     const key = keyOf(backend, planned);
+    if (isFissions && !prior) await refuseIfIgnored(backend, key);
     const write = async (): Promise<T> => {
       if (!prior) {
         const body = await mapping.toObject(planned, { key, backend });
@@ -98,10 +102,13 @@ export function objectResource<S extends tf.Schema, T extends ApiObject>(
     description: mapping.description,
     schema: { ...identityAttributes, ...mapping.schema },
     validate: (config, report) => mapping.validate?.(typed(config), report),
-    plan: async (request, context) => ({
-      ...planIdentity(typed(request.config), typed(request.prior), context),
-      ...(await mapping.plan?.(typed(request), context)),
-    }),
+    async plan(request, context) {
+      if (isFissions) await warnIfIgnored(typed(request.config), typed(request.prior), context);
+      return {
+        ...planIdentity(typed(request.config), typed(request.prior), context),
+        ...(await mapping.plan?.(typed(request), context)),
+      };
+    },
     create: ({ planned }, context) => save(typed(planned), undefined, context),
     update: ({ planned, prior }, context) => save(typed(planned), typed(prior), context),
     async read(state, context) {

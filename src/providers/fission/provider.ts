@@ -4,48 +4,85 @@ import { dnsLabel, httpUrl } from "#providers/common/validators.ts";
 import { KeyedLock } from "#support/async.ts";
 import * as tf from "#terraform/index.ts";
 import type { Backend, Client } from "./backend.ts";
-import { objectResource } from "./object-resource.ts";
-import { environment } from "./resources/environment.ts";
-import { fissionFunction } from "./resources/function.ts";
-import { httpTrigger } from "./resources/http-trigger.ts";
-import { fissionPackage } from "./resources/package.ts";
-import { simpleFunction } from "./resources/simple-function.ts";
+import { dataSources, resources } from "./catalogue.ts";
+import { clusterBackend } from "./cluster-backend.ts";
+import { clusterAttributes, connectCluster, namesCluster, validateCluster } from "./cluster-settings.ts";
 import { RouteClaims } from "./route-claims.ts";
 
 const schema = {
-  endpoint: tf.string("The address of a sless platform. `FISSION_ENDPOINT` unless given.", {
+  endpoint: tf.string(
+    "The address of a sless platform, in place of a cluster. `FISSION_ENDPOINT` unless given.",
+    { validate: httpUrl },
+  ),
+  token: tf.string(
+    "The tenant's token on a platform (`FISSION_TOKEN` unless given), or a bearer token for `host`.",
+    { sensitive: true },
+  ),
+  nubes_endpoint: tf.string("The platform's identity API, to check the token against first.", {
     validate: httpUrl,
   }),
-  token: tf.string("The tenant's token. `FISSION_TOKEN` unless given.", { sensitive: true }),
-  nubes_endpoint: tf.string("The cloud's identity API, to check the token against first.", {
-    validate: httpUrl,
-  }),
-  namespace: tf.string("On a platform the token decides it.", { validate: dnsLabel() }),
+  ...clusterAttributes,
+  namespace: tf.string(
+    "Where resources go unless they say: `FISSION_NAMESPACE`, or `default`. On a platform the token decides.",
+    {
+      validate: dnsLabel(),
+    },
+  ),
+  system_namespace: tf.string(
+    "Where Fission itself is installed: `FISSION_SYSTEM_NAMESPACE`, or `fission`.",
+    { validate: dnsLabel() },
+  ),
+  router_url: tf.string(
+    "Where Fission's router answers, and the base of every `invoke_url`. Without it the router is reached through the API server.",
+    {
+      validate: httpUrl,
+    },
+  ),
+  router_username: tf.string("For a router with authentication on. `SLESS_ROUTER_USERNAME` unless given."),
+  router_password: tf.string("`SLESS_ROUTER_PASSWORD` unless given.", { sensitive: true }),
+  storage_url: tf.string(
+    "Where Fission's storagesvc answers. Without it that is reached through the API server.",
+    { validate: httpUrl },
+  ),
 };
 
+type Config = tf.State<typeof schema>;
+
 export const provider = tf.defineProvider({
-  description: "Manages Fission functions.",
+  description: "Manages Fission functions, on a Kubernetes cluster or a sless platform.",
   schema,
+  resources,
+  dataSources,
+
+  validate(config, report) {
+    validateCluster(config, report);
+    if (typeof config.endpoint === "string" && tf.isKnown(config) && namesCluster(config)) {
+      report.error(
+        "Invalid combination",
+        "Give either endpoint, for a platform, or the settings of a cluster.",
+        "endpoint",
+      );
+    }
+  },
+
   async configure(config, context): Promise<Client> {
     const claims = new RouteClaims();
-    return { claims, backend: tf.isKnown(config) ? await connect(config, context) : undefined };
-  },
-  resources: {
-    fission_environment: objectResource(environment),
-    fission_package: fissionPackage,
-    fission_function: objectResource(fissionFunction),
-    fission_http_trigger: objectResource(httpTrigger),
-    fission_simple_function: simpleFunction,
+    if (!tf.isKnown(config)) return { claims };
+    const endpoint = config.endpoint ?? (namesCluster(config) ? undefined : process.env.FISSION_ENDPOINT);
+    return {
+      claims,
+      backend: await (endpoint ? onPlatform(endpoint, config, context) : onCluster(config, context)),
+    };
   },
 });
 
-async function connect(config: tf.State<typeof schema>, context: tf.CallContext): Promise<Backend> {
-  const endpoint = config.endpoint ?? process.env.FISSION_ENDPOINT;
+async function onPlatform(endpoint: string, config: Config, context: tf.CallContext): Promise<Backend> {
   const token = config.token ?? process.env.FISSION_TOKEN;
-  if (!endpoint || !token)
+  if (!token)
     throw new tf.DiagnosticError(
-      "No platform",
-      "Set endpoint and token, or source the env file that `sless up` writes.",
+      "No token",
+      `The platform at ${endpoint} needs one. Set token, or FISSION_TOKEN.`,
+      "token",
     );
   const { platform, account } = await signIn(
     { endpoint, token, identityEndpoint: config.nubes_endpoint },
@@ -68,4 +105,19 @@ async function connect(config: tf.State<typeof schema>, context: tf.CallContext)
     baseUrl: account.base_url,
     idleKinds: account.idle_kinds,
   };
+}
+
+async function onCluster(config: Config, context: tf.CallContext): Promise<Backend> {
+  const { env } = process;
+  const { connection } = await connectCluster(config, context);
+  const username = config.router_username ?? env.SLESS_ROUTER_USERNAME;
+  const password = config.router_password ?? env.SLESS_ROUTER_PASSWORD;
+  if (password) context.conceal(password);
+  return clusterBackend(connection, {
+    namespace: config.namespace ?? (env.FISSION_NAMESPACE || "default"),
+    systemNamespace: config.system_namespace ?? (env.FISSION_SYSTEM_NAMESPACE || "fission"),
+    routerUrl: config.router_url ?? undefined,
+    storageUrl: config.storage_url ?? undefined,
+    routerAccount: username && password ? { username, password } : undefined,
+  });
 }

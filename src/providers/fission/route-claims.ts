@@ -1,5 +1,5 @@
-import { type HttpTrigger, HttpTriggers } from "#fission/objects/kinds.ts";
-import { checkRouteIsFree } from "#fission/routes.ts";
+import type { HttpTrigger } from "#fission/objects/kinds.ts";
+import { checkRouteIsFree, listRivals } from "#fission/routes.ts";
 import { formatKey } from "#objects/store.ts";
 import { pause } from "#support/async.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
@@ -30,7 +30,8 @@ export class RouteClaims {
     if (!isNew) return;
 
     const { namespace } = trigger.metadata;
-    if (!this.#stored.has(namespace)) this.#stored.set(namespace, rivalsOf(backend, namespace));
+    if (!this.#stored.has(namespace))
+      this.#stored.set(namespace, listRivals(backend.store, namespace, backend.isPlatform));
     const stored = (await this.#stored.get(namespace)) ?? [];
     try {
       checkRouteIsFree(
@@ -44,16 +45,6 @@ export class RouteClaims {
         attribute,
       );
     }
-  }
-}
-
-/** The triggers that share a route table with this namespace's: on a cluster, all that we may see. */
-export async function rivalsOf({ store, isPlatform }: Backend, namespace: string): Promise<HttpTrigger[]> {
-  try {
-    return (await store.list(HttpTriggers, isPlatform ? { namespace } : {})).items;
-  } catch (error) {
-    if (isPlatform || !isProblem(error, "forbidden")) throw error;
-    return (await store.list(HttpTriggers, { namespace })).items;
   }
 }
 

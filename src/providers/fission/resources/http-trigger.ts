@@ -1,11 +1,11 @@
 import { httpMethods } from "#fission/objects/constants.ts";
-import { type FunctionReference, type HttpTrigger, HttpTriggers } from "#fission/objects/kinds.ts";
-import { checkRouteIsFree, pathComplaint, routeOf } from "#fission/routes.ts";
+import { Canaries, type FunctionReference, type HttpTrigger, HttpTriggers } from "#fission/objects/kinds.ts";
+import { checkRouteIsFree, listRivals, pathComplaint, routeOf } from "#fission/routes.ts";
 import { between, dnsLabel, notEmpty, quoting } from "#providers/common/validators.ts";
 import { type Backend, backendOf } from "#providers/fission/backend.ts";
 import { keyOf, plannedKey } from "#providers/fission/identity.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
-import { onceRouteIsFree, rivalsOf } from "#providers/fission/route-claims.ts";
+import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import * as tf from "#terraform/index.ts";
 
@@ -102,26 +102,33 @@ export const httpTrigger: ObjectMapping<typeof schema, HttpTrigger> = {
     return { invoke_url: urlOf(backend, route) };
   },
 
-  around(write, values, context) {
+  async around(write, values, context) {
     const backend = backendOf(context);
     const metadata = keyOf(backend, values);
     const checkedWrite = async (): Promise<HttpTrigger> => {
       const spec = { ...routeSpec(values), functionref: targetOf(values) };
-      checkRouteIsFree({ metadata, spec }, await rivalsOf(backend, metadata.namespace));
+      checkRouteIsFree({ metadata, spec }, await listRivals(backend.store, metadata.namespace, false));
       return write();
     };
     // A platform checks for itself.
-    return onceRouteIsFree(
+    const saved = await onceRouteIsFree(
       backend.isPlatform ? write : () => backend.lock.run(metadata.namespace, checkedWrite),
       context.signal,
     );
+    await backend.awaitRoute?.(routeOf(saved.spec), context.signal);
+    return saved;
   },
 
-  toObject: (values, { current }) => ({
+  toObject: async (values, { current, prior, backend }) => ({
     spec: {
       ...current?.spec,
       ...routeSpec(values),
-      functionref: targetOf(values),
+      functionref:
+        current &&
+        Bun.deepEquals(values.function_weights, prior?.function_weights) &&
+        (await isRolledOut(current, values, backend))
+          ? current.spec.functionref
+          : targetOf(values),
       keepPrefix: values.keep_prefix || undefined,
       createingress: values.create_ingress || undefined,
       ingressconfig: {
@@ -132,9 +139,11 @@ export const httpTrigger: ObjectMapping<typeof schema, HttpTrigger> = {
     },
   }),
 
-  fromObject({ spec }, { backend }) {
+  async fromObject(trigger, { backend, state }) {
+    const { spec } = trigger;
     const { path, isPrefix, methods } = routeOf(spec);
-    const { type, name, functionweights } = spec.functionref;
+    const { type, name, functionweights } =
+      state && (await isRolledOut(trigger, state, backend)) ? targetOf(state) : spec.functionref;
     const route = {
       url: isPrefix ? null : path,
       prefix: isPrefix ? path : null,
@@ -159,6 +168,20 @@ function routeSpec({ url, prefix, methods }: RouteValues): Omit<HttpTrigger["spe
 function targetOf(values: Values): FunctionReference {
   if (values.function) return { type: "name", name: values.function };
   return { type: "function-weights", name: "", functionweights: values.function_weights };
+}
+
+/** Whether the weights differ from Terraform's only because a canary is moving them, or has. */
+async function isRolledOut(
+  { metadata, spec }: HttpTrigger,
+  { function_weights: wanted }: Values,
+  { store }: Backend,
+): Promise<boolean> {
+  const stored = spec.functionref.functionweights;
+  const functionsIn = (weights: object): string => Object.keys(weights).sort().join();
+  if (!wanted || !stored || Bun.deepEquals(wanted, stored) || functionsIn(wanted) !== functionsIn(stored))
+    return false;
+  const { items } = await store.list(Canaries, { namespace: metadata.namespace });
+  return items.some((canary) => canary.spec.trigger === metadata.name);
 }
 
 function urlOf({ baseUrl }: Backend, { url, prefix, create_ingress, host }: RouteValues): string {

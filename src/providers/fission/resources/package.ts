@@ -2,67 +2,38 @@ import { basename } from "node:path";
 import { type Bundle, bundleOf } from "#bundle/index.ts";
 import { holdsCode } from "#fission/archives.ts";
 import { authoredArchive, identifyCode, isSameCode, readCode } from "#fission/code-identity.ts";
-import { type Package, Packages } from "#fission/objects/kinds.ts";
+import { Environments, type Package, Packages } from "#fission/objects/kinds.ts";
 import {
   addPackage,
+  isSettled,
+  lacksBuilder,
   type PackageRequest,
+  type PackageSite,
   packageFor,
-  refreshFunctions,
   removeTrial,
   replaceCode,
+  settle,
 } from "#fission/package-deploy.ts";
 import { getExisting, modify } from "#objects/writes.ts";
-import {
-  type CodeSource,
-  codeAttributes,
-  codeState,
-  loadCode,
-  planCode,
-  unknownCode,
-} from "#providers/common/code.ts";
+import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
-import { dnsLabel } from "#providers/common/validators.ts";
 import { type Backend, backendOf, type Context } from "#providers/fission/backend.ts";
 import {
-  identityAttributes,
   identityState,
   importIdentity,
   keyOf,
   planIdentity,
+  refuseIfIgnored,
   relabel,
   trackedLabels,
+  warnIfIgnored,
 } from "#providers/fission/identity.ts";
 import { deleteAndWait, suggestImport } from "#providers/fission/object-resource.ts";
 import { withDeadline } from "#support/async.ts";
 import * as tf from "#terraform/index.ts";
+import { schema } from "./package-schema.ts";
 
-// A path is computed only so that the plan may keep the old one while the code in it is the same.
-const path = { optional: true, computed: true, stable: true };
-
-const schema = {
-  ...identityAttributes,
-  environment: tf.string("The Environment that builds and runs it.", {
-    required: true,
-    validate: dnsLabel(),
-  }),
-  source_dir: tf.string("The directory with the code. Give this or `code_path`.", path),
-  code_path: tf.string("A zip, or one file.", path),
-  ...codeAttributes,
-  code_hash: tf.string("Any text. When it changes, the code is read, built and deployed again."),
-  build_command: tf.string(
-    "What the builder runs in place of its default. It is split at spaces, with no shell.",
-  ),
-  build: tf.bool(
-    "Whether the code goes through the builder. Unless given: if there is a `build_command`, or the Environment has a builder and the code has dependencies.",
-    {
-      optional: true,
-      computed: true,
-      stable: true,
-    },
-  ),
-  build_status: tf.string("`succeeded`, or `none` where nothing was built.", { computed: true }),
-  build_log: tf.string("What the builder printed.", { computed: true }),
-};
+const UNSETTLED = "interrupted";
 
 type State = tf.State<typeof schema>;
 type Config = tf.Planned<typeof schema>;
@@ -81,6 +52,7 @@ export const fissionPackage = tf.defineResource({
   },
 
   async plan({ config, prior }, context: Context) {
+    await warnIfIgnored(config, prior, context);
     const identity = planIdentity(config, prior, context);
     const { source_dir, code_path } = config;
     const paths = tf.knownPart(config, ["source_dir", "code_path", "excludes"]);
@@ -88,10 +60,8 @@ export const fissionPackage = tf.defineResource({
     if (!source && !prior)
       throw new tf.DiagnosticError("No code", "Give one of source_dir and code_path.", "source_dir");
 
-    // A changed trigger may mean that another resource is about to rewrite the files.
-    const code =
-      prior && isTriggered(config, prior) ? unknownCode : source && (await planCode(source, prior, context));
-    if (prior && !code && !callsForRedeploy(config, prior))
+    const code = source && (await planCode(source, { config, prior }, context));
+    if (prior && !code && !(await callsForRedeploy(config, prior, context)))
       return { ...identity, source_dir: prior.source_dir, code_path: prior.code_path };
     return {
       ...identity,
@@ -106,13 +76,12 @@ export const fissionPackage = tf.defineResource({
   async create({ planned, config, checkpoint }, context) {
     const backend = backendOf(context);
     const site = { ...backend, signal: withDeadline(context.signal, timeoutMs(planned, "create")) };
-    const wanted = await packageFor(site, await requestOf(backend, planned, config));
+    await refuseIfIgnored(backend, keyOf(backend, planned));
+    const wanted = await prepare(site, await requestOf(backend, planned, config), context);
     wanted.metadata.labels = planned.labels ?? undefined;
     const pkg = await addPackage(site, wanted).catch(suggestImport(wanted.metadata));
-    const state = await stateOf(pkg, planned, backend);
-    checkpoint(state);
-    await refreshFunctions(backend.store, pkg);
-    return state;
+    checkpoint(identityState(planned, pkg.metadata));
+    return stateOf(await settle(backend.store, pkg), planned, backend);
   },
 
   async update({ planned, config, prior }, context) {
@@ -120,8 +89,8 @@ export const fissionPackage = tf.defineResource({
     const site = { ...backend, signal: withDeadline(context.signal, timeoutMs(planned, "update")) };
     const request = await requestOf(backend, planned, config);
     const isNewCode = !isSameCode(request.code, prior.source_hash ?? "");
-    if (isNewCode || isTriggered(config, prior) || callsForRedeploy(config, prior)) {
-      await refreshFunctions(backend.store, await replaceCode(site, await packageFor(site, request)));
+    if (isNewCode || (await callsForRedeploy(config, prior, context))) {
+      await replaceCode(site, await prepare(site, request, context));
     }
     const pkg = await modify(backend.store, Packages, request.key, ({ metadata }) =>
       relabel(metadata, prior, planned),
@@ -161,13 +130,38 @@ function isTriggered({ code_hash }: Config, prior: State): boolean {
   );
 }
 
-function callsForRedeploy(config: Config, prior: State): boolean {
+async function callsForRedeploy(config: Config, prior: State, context: Context): Promise<boolean> {
   return (
+    isTriggered(config, prior) ||
     config.environment !== prior.environment ||
     config.build_command !== prior.build_command ||
     (config.build ?? prior.build) !== prior.build ||
-    prior.build_status === "failed"
+    prior.build_status === "failed" ||
+    prior.build_status === UNSETTLED ||
+    (config.build === null && (await gainedBuilder(prior, context)))
   );
+}
+
+async function gainedBuilder(prior: State, { client: { backend }, privateState }: Context): Promise<boolean> {
+  if (!backend || !privateState.awaitsBuilder) return false;
+  const environment = await backend.store.get(Environments, {
+    ...keyOf(backend, prior),
+    name: prior.environment,
+  });
+  return Boolean(environment?.spec.builder?.image);
+}
+
+async function prepare(site: PackageSite, request: PackageRequest, context: Context): Promise<Package> {
+  const pkg = await packageFor(site, request);
+  context.privateState.awaitsBuilder = await lacksBuilder(site, request);
+  if (context.privateState.awaitsBuilder) {
+    context.warn(
+      "The dependencies are not installed",
+      `The Environment ${request.environment} has no builder. Give it a builder_image, or set build = false if they are among the files.`,
+      "environment",
+    );
+  }
+  return pkg;
 }
 
 async function requestOf(backend: Backend, planned: State, config: State): Promise<PackageRequest> {
@@ -218,7 +212,7 @@ export async function describePackage(pkg: Package, backend: Backend): Promise<P
     environment: pkg.spec.environment.name,
     build_command: pkg.spec.buildcmd || null,
     build: holdsCode(pkg.spec.source),
-    build_status: pkg.status?.buildstatus || "pending",
+    build_status: isSettled(pkg) ? pkg.status?.buildstatus || "pending" : UNSETTLED,
     build_log: pkg.status?.buildlog ?? "",
   };
 }

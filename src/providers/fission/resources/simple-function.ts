@@ -3,6 +3,9 @@ import {
   type FunctionSettings,
   routeKey,
 } from "#fission/deploy/simple-functions.ts";
+import { Functions } from "#fission/objects/kinds.ts";
+import { routeOf } from "#fission/routes.ts";
+import { formatKey } from "#objects/store.ts";
 import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
 import { type Backend, backendOf, type Context } from "#providers/fission/backend.ts";
@@ -12,8 +15,11 @@ import {
   keyOf,
   planIdentity,
   plannedKey,
+  refuseIfIgnored,
+  warnIfIgnored,
 } from "#providers/fission/identity.ts";
 import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
+import { isProblem } from "#support/problem.ts";
 import * as tf from "#terraform/index.ts";
 import { schema, validate } from "./simple-function-schema.ts";
 
@@ -32,7 +38,8 @@ export const simpleFunction = tf.defineResource({
     if (!source && !prior)
       throw new tf.DiagnosticError("No code", "code_dir must name a directory.", "code_dir");
     checkPlatformFeatures(config, context);
-    const code = source && (await planCode(source, prior, context));
+    await warnIfIgnored(config, prior, context);
+    const code = source && (await planCode(source, { config, prior }, context));
     return {
       ...planIdentity(config, prior, context),
       ...(code ?? { code_dir: prior?.code_dir }),
@@ -43,7 +50,18 @@ export const simpleFunction = tf.defineResource({
     };
   },
 
-  create: ({ planned, config }, context) => deploy("create", { planned, config }, context),
+  async create(request, context) {
+    const backend = backendOf(context);
+    const key = keyOf(backend, request.planned);
+    await refuseIfIgnored(backend, key);
+    const wasFree = !(await backend.store.get(Functions, key));
+    return deploy("create", request, context).catch((error) => {
+      // With the answer lost, the function may exist. Tainted, it is replaced or forgotten by the next run.
+      if (wasFree && (context.signal.aborted || isProblem(error, "unavailable")))
+        request.checkpoint({ id: formatKey(key) });
+      throw error;
+    });
+  },
   update: ({ planned, config }, context) => deploy("update", { planned, config }, context),
 
   async read(state, context) {
@@ -129,6 +147,11 @@ async function deploy(
     context.signal,
   );
   context.privateState.secretsRevision = description.secrets.revision;
+  if (planned.url)
+    await backend.awaitRoute?.(
+      routeOf({ relativeurl: planned.url, methods: planned.methods }),
+      context.signal,
+    );
   return stateOf(description, planned, backend);
 }
 
@@ -153,15 +176,24 @@ function settingsOf(values: State): FunctionSettings {
 }
 
 function stateOf(description: FunctionDescription, state: State, backend: Backend): Partial<State> {
-  const { route } = description;
   return {
     ...identityState(state, { ...keyOf(backend, state), uid: description.uid }),
+    ...describeSimpleFunction(description, backend),
+    runtime: description.runtime || state.runtime,
+    methods: description.route?.methods ?? state.methods,
+    verify: state.verify,
+  };
+}
+
+export function describeSimpleFunction(description: FunctionDescription, backend: Backend): Partial<State> {
+  const { route } = description;
+  return {
     ...codeState(description.code),
     labels: description.labels,
-    runtime: description.runtime || state.runtime,
+    runtime: description.runtime,
     entrypoint: description.entrypoint ?? null,
     url: route?.url ?? null,
-    methods: route?.methods ?? state.methods,
+    methods: route?.methods ?? [],
     schedule: description.schedule ?? null,
     private: description.private,
     env_vars: description.env,
@@ -170,7 +202,6 @@ function stateOf(description: FunctionDescription, state: State, backend: Backen
     min_scale: description.minScale,
     max_scale: description.maxScale,
     ttl: description.ttlSec ?? null,
-    verify: state.verify,
     invoke_url: route ? backend.baseUrl + route.url : null,
     status: description.status,
     expires_at: description.expiresAt ?? null,

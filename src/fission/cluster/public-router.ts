@@ -1,0 +1,83 @@
+import { randomBytes } from "node:crypto";
+import type { Line, Prober } from "#fission/deploy/site.ts";
+import { labels } from "#fission/marks.ts";
+import { HttpTriggers } from "#fission/objects/kinds.ts";
+import type { Route } from "#fission/routes.ts";
+import type { Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
+import { backoff, pause } from "#support/async.ts";
+import { Problem } from "#support/problem.ts";
+import type { Endpoint, EndpointRequest } from "./endpoint.ts";
+import type { RouterLogin } from "./router-login.ts";
+
+const ROUTE_WAIT_MS = 5000;
+
+/** Fission's router as its callers have it: only triggers lead to functions. */
+export class PublicRouter implements Prober {
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly store: ObjectStore,
+    private readonly login?: RouterLogin,
+  ) {}
+
+  /** Whether a router answers there at all. */
+  async isThere(): Promise<boolean> {
+    const response = await this.endpoint.fetch({ method: "GET", path: "/router-healthz" });
+    await response.arrayBuffer();
+    return response.ok;
+  }
+
+  /** Makes a trigger at a path that nobody can guess, for as long as the line is open. */
+  async reach({ namespace, name }: ObjectKey, marks: Labels): Promise<Line> {
+    const id = randomBytes(16).toString("hex");
+    const path = `/sless-probe-${id}`;
+    const { metadata } = await this.store.create(HttpTriggers, {
+      metadata: {
+        namespace,
+        name: `sless-probe-${id.slice(0, 12)}`,
+        labels: { ...marks, [labels.candidate]: "true" },
+      },
+      spec: { relativeurl: path, methods: ["GET"], functionref: { type: "name", name } },
+    });
+    return {
+      call: async ({ method, headers, signal }) => ({
+        response: await this.#fetch({ method, path, headers: Object.fromEntries(headers), signal }),
+      }),
+      [Symbol.asyncDispose]: async () => {
+        await this.store.delete(HttpTriggers, metadata);
+      },
+    };
+  }
+
+  /**
+   * Gives the router a moment to learn of a route. It is asked with a harmless method that the route does
+   * not take, so that no function is called: the answer turns from 404 to 405.
+   */
+  async awaitRoute({ path, methods }: Route, signal: AbortSignal): Promise<void> {
+    const method = (["OPTIONS", "HEAD"] as const).find((method) => !methods.includes(method));
+    if (!method) return;
+    const deadline = Date.now() + ROUTE_WAIT_MS;
+    const example = encodeURI(path.replace(/\{(?:[^{}]|\{[^{}]*\})*\}/g, "1"));
+    for (let polls = 1; Date.now() < deadline; polls++) {
+      const response = await this.#fetch({ method, path: example, signal });
+      await response.arrayBuffer();
+      if (response.status !== 404) return;
+      await pause(backoff(polls, 20, 300), signal);
+    }
+  }
+
+  async #fetch(request: EndpointRequest): Promise<Response> {
+    const authorization = await this.login?.authorization();
+    const response = await this.endpoint.fetch({
+      ...request,
+      headers: { ...request.headers, ...(authorization && { authorization }) },
+    });
+    if (response.status !== 401) return response;
+    const needed = this.endpoint.isProxied
+      ? "router_url, router_username and router_password"
+      : "router_username and router_password";
+    throw new Problem(
+      "unauthorized",
+      `Fission's router has authentication on. Set ${needed}, or verify = "never".`,
+    );
+  }
+}

@@ -1,0 +1,33 @@
+import { createHmac, hkdfSync } from "node:crypto";
+import { sha256Hex } from "#support/sha256.ts";
+
+export interface Signed {
+  method: string;
+  /** With its query, exactly as the service will see it. */
+  path: string;
+  body?: Uint8Array;
+}
+
+/** Signs requests to one of Fission's own services, as 1.23 and later demand. A namespace narrows the key. */
+export class Signer {
+  readonly #key: Buffer;
+
+  constructor(
+    master: Uint8Array,
+    service: "storagesvc" | "router-internal",
+    private readonly namespace?: string,
+  ) {
+    const info = ["fission-internal-v1", service, namespace].filter(Boolean).join(":");
+    this.#key = Buffer.from(hkdfSync("sha256", master, "", info, 32));
+  }
+
+  headersFor({ method, path, body }: Signed, now = Date.now()): Record<string, string> {
+    const seconds = Math.floor(now / 1000);
+    const signed = [method, path, sha256Hex(body ?? ""), seconds - (seconds % 60)].join("\n");
+    return {
+      "x-fission-auth-signature": createHmac("sha256", this.#key).update(signed).digest("hex"),
+      "x-fission-auth-timestamp": String(seconds),
+      ...(this.namespace ? { "x-fission-auth-namespace": this.namespace } : {}),
+    };
+  }
+}

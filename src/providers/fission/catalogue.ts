@@ -1,0 +1,73 @@
+// Every resource and data source, by the name that users type.
+import { Functions, Packages } from "#fission/objects/kinds.ts";
+import { Secrets } from "#objects/core-kinds.ts";
+import type { ApiObject } from "#objects/store.ts";
+import * as tf from "#terraform/index.ts";
+import type { Client } from "./backend.ts";
+import { dataSourcesOf, type Readable, readableOf } from "./data-sources.ts";
+import { objectResource } from "./object-resource.ts";
+import { canary } from "./resources/canary.ts";
+import { configMap } from "./resources/configmap.ts";
+import { environment } from "./resources/environment.ts";
+import { fissionFunction } from "./resources/function.ts";
+import { httpTrigger } from "./resources/http-trigger.ts";
+import { describePackage, fissionPackage } from "./resources/package.ts";
+import { queueTrigger } from "./resources/queue-trigger.ts";
+import { keysOf, secret } from "./resources/secret.ts";
+import { describeSimpleFunction, simpleFunction } from "./resources/simple-function.ts";
+import { timeTrigger } from "./resources/time-trigger.ts";
+import { watchTrigger } from "./resources/watch-trigger.ts";
+
+export const resources = {
+  fission_environment: objectResource(environment),
+  fission_package: fissionPackage,
+  fission_function: objectResource(fissionFunction),
+  fission_http_trigger: objectResource(httpTrigger),
+  fission_time_trigger: objectResource(timeTrigger),
+  fission_mqt: objectResource(queueTrigger),
+  fission_watch_trigger: objectResource(watchTrigger),
+  fission_canary: objectResource(canary),
+  fission_simple_function: simpleFunction,
+  fission_secret: objectResource(secret),
+  fission_configmap: objectResource(configMap),
+};
+
+function pair<T extends ApiObject>(
+  name: string,
+  readable: Readable<T>,
+): Record<string, tf.AnyDataSource<Client>> {
+  const [one, many] = dataSourcesOf(readable);
+  return { [name]: one, [`${name.replace(/y$/, "ie")}s`]: many };
+}
+
+/** A resource's attributes, less those that say where its code came from or hold secrets. */
+function stored({ schema }: tf.AnyResource<Client>): tf.Schema {
+  const local = ["source_dir", "code_path", "code_dir", "code_hash", "excludes", "verify", "secret_env_vars"];
+  return Object.fromEntries(Object.entries(schema).filter(([name]) => !local.includes(name)));
+}
+
+export const dataSources = {
+  ...pair("fission_environment", readableOf(environment)),
+  ...pair("fission_package", { kind: Packages, schema: stored(fissionPackage), read: describePackage }),
+  ...pair("fission_function", readableOf(fissionFunction)),
+  ...pair("fission_http_trigger", readableOf(httpTrigger)),
+  ...pair("fission_time_trigger", readableOf(timeTrigger)),
+  ...pair("fission_mqt", readableOf(queueTrigger)),
+  ...pair("fission_watch_trigger", readableOf(watchTrigger)),
+  ...pair("fission_canary", readableOf(canary)),
+  ...pair("fission_configmap", readableOf(configMap)),
+  ...pair("fission_secret", {
+    kind: Secrets,
+    schema: { keys: tf.list("Its keys. Values are never read.", tf.element.string()) },
+    read: (secret) => ({ keys: keysOf(secret) }),
+  }),
+  ...pair("fission_simple_function", {
+    kind: Functions,
+    noun: "simple function",
+    schema: stored(simpleFunction),
+    async read({ metadata }, backend) {
+      const description = await (await backend.functions()).describe(metadata);
+      return description && describeSimpleFunction(description, backend);
+    },
+  }),
+};

@@ -1,0 +1,64 @@
+import { endpointAt, endpointThrough } from "#fission/cluster/endpoint.ts";
+import { Installation } from "#fission/cluster/installation.ts";
+import { PublicRouter } from "#fission/cluster/public-router.ts";
+import { type RouterAccount, RouterLogin } from "#fission/cluster/router-login.ts";
+import { StorageService } from "#fission/cluster/storage.ts";
+import { plainCodec } from "#fission/codec.ts";
+import { ApiClient, type Connection } from "#objects/kubernetes/client.ts";
+import { KubernetesStore } from "#objects/kubernetes/store.ts";
+import { KeyedLock, once } from "#support/async.ts";
+import { Problem } from "#support/problem.ts";
+import type { Backend } from "./backend.ts";
+
+export interface ClusterOptions {
+  namespace: string;
+  systemNamespace: string;
+  routerUrl?: string;
+  storageUrl?: string;
+  routerAccount?: RouterAccount;
+}
+
+/** Makes no call until one is needed. Fission's Services are reached through the API server, unless given a URL. */
+export function clusterBackend(connection: Connection, options: ClusterOptions): Backend {
+  const { namespace, systemNamespace, routerUrl, storageUrl, routerAccount } = options;
+  const client = new ApiClient(connection);
+  const store = new KubernetesStore(client);
+  const installation = new Installation(store, systemNamespace);
+  const storage = storageUrl
+    ? endpointAt(storageUrl)
+    : endpointThrough(client, systemNamespace, "storagesvc");
+  const site = { store, archives: new StorageService(storage, installation), lock: new KeyedLock() };
+
+  const findRouter = once(async () => {
+    const endpoint = routerUrl ? endpointAt(routerUrl) : endpointThrough(client, systemNamespace, "router");
+    const login = routerUrl && routerAccount ? new RouterLogin(endpoint, routerAccount) : undefined;
+    const router = new PublicRouter(endpoint, store, login);
+    if (await router.isThere()) return router;
+    if (routerUrl) throw new Problem("unavailable", `No Fission router answers at router_url, ${routerUrl}.`);
+    return undefined;
+  });
+  const watched = new Map<string, Promise<string | undefined>>();
+
+  return {
+    ...site,
+    isPlatform: false,
+    namespace,
+    baseUrl: routerUrl?.replace(/\/+$/, "") ?? `http://router.${systemNamespace}.svc.cluster.local`,
+    idleKinds: [],
+    functions: once(async () => {
+      const { Deployer } = await import("#fission/deploy/deployer.ts");
+      return new Deployer({ ...site, codec: plainCodec, prober: findRouter });
+    }),
+    async whyIgnored(namespace) {
+      const answer = watched.get(namespace) ?? installation.whyIgnored(namespace);
+      watched.set(namespace, answer);
+      // Only "watched" is final: another resource may be registering the namespace just now.
+      if (await answer) watched.delete(namespace);
+      return answer;
+    },
+    awaitRoute: (route, signal) =>
+      findRouter()
+        .then((router) => router?.awaitRoute(route, signal))
+        .catch(() => {}),
+  };
+}

@@ -1,0 +1,19 @@
+import { type ConfigMap, ConfigMaps } from "#objects/core-kinds.ts";
+import { dataKey } from "#providers/common/validators.ts";
+import type { ObjectMapping } from "#providers/fission/object-resource.ts";
+import * as tf from "#terraform/index.ts";
+
+const schema = {
+  data: tf.map("File names and their contents.", tf.element.string(), {
+    required: true,
+    validateKey: dataKey,
+  }),
+};
+
+export const configMap: ObjectMapping<typeof schema, ConfigMap> = {
+  kind: ConfigMaps,
+  description: "Files that functions mount by naming it in `configmaps`. A change restarts those functions.",
+  schema,
+  toObject: ({ data }) => ({ data }),
+  fromObject: ({ data = {} }) => ({ data }),
+};

@@ -1,0 +1,49 @@
+import { nextRuns, parseSchedule, scheduleComplaint } from "#fission/cron.ts";
+import { httpMethods } from "#fission/objects/constants.ts";
+import { type TimeTrigger, TimeTriggers } from "#fission/objects/kinds.ts";
+import { subpathComplaint } from "#fission/routes.ts";
+import { quoting } from "#providers/common/validators.ts";
+import type { ObjectMapping } from "#providers/fission/object-resource.ts";
+import * as tf from "#terraform/index.ts";
+import { byName, target } from "./target.ts";
+
+const schema = {
+  function: target,
+  cron: tf.string(
+    "Five fields, or six with the second first; `@hourly` and its like; or `@every 5m`. In UTC, unless it starts with `CRON_TZ=<zone>`.",
+    { required: true, validate: scheduleComplaint },
+  ),
+  method: tf.choice("The HTTP method of the call.", httpMethods, { default: "POST" }),
+  subpath: tf.string("The path that the function sees.", {
+    default: "/",
+    validate: quoting(subpathComplaint),
+  }),
+  time_zone: tf.string("The zone in which `cron` is read.", { computed: true, stable: true }),
+  next_runs: tf.list("The next three runs, as of the last refresh.", tf.element.string(), { computed: true }),
+};
+
+export const timeTrigger: ObjectMapping<typeof schema, TimeTrigger> = {
+  kind: TimeTriggers,
+  description: "Calls a function on a schedule. A run that was missed is not made up for.",
+  schema,
+
+  plan: ({ config: { cron } }) => ({
+    time_zone: cron === tf.UNKNOWN ? tf.UNKNOWN : parseSchedule(cron).timeZone,
+  }),
+
+  toObject: ({ cron, method, subpath, function: name }, { current }) => ({
+    spec: { ...current?.spec, cron, method, subpath, functionref: byName(name) },
+  }),
+
+  fromObject({ spec }) {
+    const schedule = scheduleComplaint(spec.cron) ? undefined : parseSchedule(spec.cron);
+    return {
+      function: spec.functionref.name,
+      cron: spec.cron,
+      method: spec.method || "POST",
+      subpath: spec.subpath || "/",
+      time_zone: schedule?.timeZone ?? null,
+      next_runs: schedule ? nextRuns(schedule) : [],
+    };
+  },
+};
