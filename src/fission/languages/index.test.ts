@@ -116,6 +116,22 @@ describe("python", () => {
   });
 });
 
+test.each([
+  [nodejs, undefined, "index.js"],
+  [nodejs, "run", "index.js"],
+  [nodejs, "app.run", "app.js"],
+  [nodejs, "src/app.mjs", "src/app.mjs"],
+  [nodejs, "app.cjs.run", "app.cjs"],
+  [python, undefined, "main.py"],
+  [python, "run", "main.py"],
+  [python, "app.py", "app.py"],
+  [python, "src.app.run", "src/app.py"],
+])("a snippet is stored where its entrypoint finds it: %#", (language, entrypoint, path) => {
+  expect(language.sourceFile(entrypoint)).toBe(path);
+  expect(language.sourceFile(entrypoint, code({ [path]: "def run(): exports.run" }))).toBe(path);
+  expect(() => language.sourceFile("gone.run", code({ [path]: "" }))).toThrow("matches no file");
+});
+
 test("a load error is described with as much of its place as is known", () => {
   const error = { kind: "syntax", message: "SyntaxError: bad" } as const;
   expect(describeLoadError({ ...error, file: "main.py", line: 3 })).toBe("main.py, line 3: SyntaxError: bad");

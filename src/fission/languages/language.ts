@@ -7,6 +7,8 @@ export interface AdaptedCode {
   files: BundleFile[];
   /** For `Function.spec.package.functionName`. */
   functionName: string;
+  /** When set, the Package holds these bytes as one bare file, instead of a zip of `files`. */
+  bare?: Uint8Array;
 }
 
 /** All that a deploy needs to know about one language. */
@@ -24,7 +26,14 @@ export interface Language {
    * when it is loaded, since a build may write it.
    */
   entrypointOf(bundle: Bundle, given?: string): string;
+  /**
+   * The file that holds the handler. With a bundle it is one of its files, or else `invalid` is thrown.
+   * Without one, it is the name to store a one-file snippet under, so that the entrypoint finds it.
+   */
+  sourceFile(entrypoint: string | undefined, bundle?: Bundle): string;
   /** Refuses code that has a file where the adapter goes. */
   adapt(bundle: Bundle, entrypoint: string): AdaptedCode;
   withoutAdapter(bundle: Bundle): Bundle;
+  /** The user's files in an `AdaptedCode.bare`, or nothing if `adapt` did not write these bytes. */
+  fromBare?(bytes: Uint8Array): Bundle | undefined;
 }

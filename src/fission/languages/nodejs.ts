@@ -4,7 +4,7 @@ import { adapterSource } from "#runtimes/nodejs/adapter/source.ts" with { type: 
 import { messageOf, Problem } from "#support/problem.ts";
 import { adapterFile } from "./adapter-file.ts";
 import type { Language } from "./language.ts";
-import { candidateFiles, checkedEntrypoint, onlyOne, textOf, undetected } from "./sources.ts";
+import { candidateFiles, checkedEntrypoint, onlyOne, textOf, undetected, unmatched } from "./sources.ts";
 
 const EXTENSIONS = [".js", ".mjs", ".cjs"];
 const USUAL_FILES = ["index", "main", "handler"];
@@ -21,6 +21,7 @@ export const nodejs: Language = {
   environmentVersion: 3,
   needsBuild,
   entrypointOf,
+  sourceFile,
   ...adapterFile("mjs", adapterSource()),
 };
 
@@ -48,6 +49,27 @@ function entrypointOf(bundle: Bundle, given?: string): string {
   // To Fission a bare word is a file, but people who write "Handler" mean an export.
   const meansExport = detected && !scriptNamed(bundle, entrypoint) && mentions(bundle, detected, entrypoint);
   return meansExport ? `${detected}.${entrypoint}` : entrypoint;
+}
+
+function sourceFile(given: string | undefined, bundle?: Bundle): string {
+  if (!bundle) return snippetFile(given ? checkedEntrypoint(given, EXAMPLE) : "");
+  const entrypoint = entrypointOf(bundle, given);
+  const readings = isOwnScript(entrypoint) ? [entrypoint] : [withoutExport(entrypoint), entrypoint];
+  const path = readings.map((name) => scriptNamed(bundle, name)).find(Boolean);
+  if (path) return path;
+  throw unmatched(entrypoint);
+}
+
+/** A bare word is taken for an export, which `entrypointOf` then finds in the only file. */
+function snippetFile(entrypoint: string): string {
+  if (isOwnScript(entrypoint)) return entrypoint;
+  if (!/[./]/.test(entrypoint)) return "index.js";
+  const name = withoutExport(entrypoint);
+  return isOwnScript(name) ? name : `${name}.js`;
+}
+
+function withoutExport(entrypoint: string): string {
+  return entrypoint.replace(/\.[^./]+$/, "");
 }
 
 function isOwnScript(path: string): boolean {

@@ -2,7 +2,7 @@ import type { Bundle } from "#bundle/index.ts";
 import adapterSource from "#runtimes/python/adapter.py" with { type: "text" };
 import { adapterFile } from "./adapter-file.ts";
 import type { Language } from "./language.ts";
-import { candidateFiles, checkedEntrypoint, onlyOne, textOf, undetected } from "./sources.ts";
+import { candidateFiles, checkedEntrypoint, onlyOne, textOf, undetected, unmatched } from "./sources.ts";
 
 const USUAL_FILES = ["main.py", "handler.py"];
 const USUAL_FUNCTIONS = ["main", "handler"];
@@ -17,6 +17,7 @@ export const python: Language = {
   environmentVersion: 3,
   needsBuild,
   entrypointOf,
+  sourceFile,
   ...adapterFile("py", adapterSource),
 };
 
@@ -45,6 +46,25 @@ function entrypointOf(bundle: Bundle, given?: string): string {
   if (functionsIn(bundle, "main.py").includes(entrypoint)) return entrypoint;
   if (candidates.includes(`${entrypoint}.py`)) return withFunction(bundle, `${entrypoint}.py`);
   return detected && detected !== "main.py" ? `${moduleOf(detected)}.${entrypoint}` : entrypoint;
+}
+
+function sourceFile(given: string | undefined, bundle?: Bundle): string {
+  if (!bundle)
+    return `${given ? moduleNamedBy(checkedEntrypoint(given, EXAMPLE)).replaceAll(".", "/") : "main"}.py`;
+  const entrypoint = entrypointOf(bundle, given);
+  const path = [moduleNamedBy(entrypoint), moduleOf(entrypoint)]
+    .flatMap((module) => {
+      const nested = module.replaceAll(".", "/");
+      return [`${nested}/__init__.py`, `${nested}.py`, `${module}.py`];
+    })
+    .find((candidate) => bundle.files.some((file) => file.path === candidate));
+  if (path) return path;
+  throw unmatched(entrypoint);
+}
+
+/** A bare word is a function in main.py. */
+function moduleNamedBy(entrypoint: string): string {
+  return /[./]/.test(entrypoint) ? moduleOf(entrypoint.replace(/\.[^./]+$/, "")) : "main";
 }
 
 /** Where the text does not show the function, the file alone leaves the choice to the adapter. */

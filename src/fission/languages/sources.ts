@@ -36,6 +36,10 @@ export function undetected(candidates: readonly string[], kind: string, example:
   );
 }
 
+export function unmatched(entrypoint: string): Problem {
+  return new Problem("invalid", `The entrypoint ${JSON.stringify(entrypoint)} matches no file of the code.`);
+}
+
 /** Gives a relative path of names joined by dots and slashes, without a leading `./`. */
 export function checkedEntrypoint(given: string, example: string): string {
   const entrypoint = given.replace(/^\.\//, "");
