@@ -1,0 +1,77 @@
+import { publishImage } from "./images.ts";
+import { kubectl, untilSuccess } from "./kubectl.ts";
+import {
+  CERTIFICATE,
+  CNI_PLUGINS,
+  DOMAIN,
+  KUBECONFIG,
+  MIRRORS,
+  NODE_ADDRESS,
+  NODE_NAME,
+  POD_RANGE,
+  REGISTRY,
+  STATE,
+} from "./layout.ts";
+import { flags, startDaemon, writeConfig } from "./programs.ts";
+
+const PAUSE_IMAGE = "sless.test/pause:1";
+
+export async function startRegistry(): Promise<void> {
+  const config = {
+    version: "0.1",
+    storage: { filesystem: { rootdirectory: `${STATE}/registry` }, delete: { enabled: true } },
+    http: { addr: REGISTRY },
+  };
+  startDaemon("docker-registry", ["serve", writeConfig(`${STATE}/registry.yaml`, config)]);
+  await untilSuccess(() => fetch(`http://${REGISTRY}/v2/`));
+  await publishImage(PAUSE_IMAGE, { entrypoint: ["sleep", "inf"] });
+}
+
+export function startContainerd(): void {
+  const ipam = { type: "host-local", subnet: POD_RANGE };
+  writeConfig(`${STATE}/cni/pods.conflist`, {
+    cniVersion: "1.0.0",
+    name: "pods",
+    plugins: [{ type: "bridge", bridge: "pods", isDefaultGateway: true, hairpinMode: true, ipam }],
+  });
+  const config = `
+    version = 2
+    # This one would create a folder in the host's /opt.
+    disabled_plugins = ["io.containerd.internal.v1.opt"]
+
+    [plugins."io.containerd.grpc.v1.cri"]
+    sandbox_image = "${PAUSE_IMAGE}"
+    restrict_oom_score_adj = true
+    disable_apparmor = true
+    cni = { bin_dir = "${CNI_PLUGINS}", conf_dir = "${STATE}/cni" }
+    registry = { config_path = "${MIRRORS}" }
+  `;
+  startDaemon("containerd", ["--config", writeConfig(`${STATE}/containerd.toml`, config)]);
+}
+
+export function startKubelet(): void {
+  const config = writeConfig(`${STATE}/kubelet.yaml`, {
+    apiVersion: "kubelet.config.k8s.io/v1beta1",
+    kind: "KubeletConfiguration",
+    authentication: { x509: { clientCAFile: CERTIFICATE } },
+    authorization: { mode: "AlwaysAllow" },
+    containerRuntimeEndpoint: "unix:///run/containerd/containerd.sock",
+    cgroupDriver: "cgroupfs",
+    failCgroupV1: false,
+    failSwapOn: false,
+    oomScoreAdj: 0,
+    clusterDNS: [NODE_ADDRESS],
+    clusterDomain: DOMAIN,
+    resolvConf: "",
+    volumePluginDir: `${STATE}/volume-plugins`,
+    // How full the host's disk is must not decide a test.
+    evictionHard: { "nodefs.available": "0%", "imagefs.available": "0%" },
+    imageGCHighThresholdPercent: 100,
+  });
+  startDaemon("kubelet", flags({ config, kubeconfig: KUBECONFIG, "node-ip": NODE_ADDRESS }));
+}
+
+export async function waitUntilPodsCanRun(): Promise<void> {
+  await untilSuccess(() => kubectl("wait", `node/${NODE_NAME}`, "--for=condition=Ready"));
+  await untilSuccess(() => kubectl("get", "serviceaccount/default", "configmap/kube-root-ca.crt"));
+}
