@@ -1,5 +1,6 @@
 // Fission's objects, with the checks of its CRDs and its webhook. The field names are Fission's, in its
-// mixed spelling. Objects are strict because Kubernetes would silently drop a misspelt field.
+// mixed spelling. Objects are strict because Kubernetes would silently drop a misspelt field. Fission
+// writes a field that was left out back as "", 0, null or {}, so those pass wherever it may be left out.
 import { z } from "zod";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
@@ -74,7 +75,7 @@ export const packageStatus = z
 
 const executionStrategy = z
   .strictObject({
-    ExecutorType: z.enum(executorTypes),
+    ExecutorType: z.enum(["", ...executorTypes]),
     MinScale: count,
     MaxScale: count,
     TargetCPUPercent: count.max(100),
@@ -84,8 +85,8 @@ const executionStrategy = z
   })
   .partial()
   .refine(
-    ({ ExecutorType = "poolmgr", MinScale = 0, MaxScale = 0 }) =>
-      ExecutorType === "poolmgr" || (MaxScale > 0 && MinScale <= MaxScale),
+    ({ ExecutorType, MinScale = 0, MaxScale = 0 }) =>
+      !ExecutorType || ExecutorType === "poolmgr" || (MaxScale > 0 && MinScale <= MaxScale),
     { path: ["MaxScale"], error: "must be above 0, and at least MinScale" },
   );
 
@@ -117,7 +118,7 @@ export const functionSpec = z
       })
       .partial(),
     InvokeStrategy: z
-      .strictObject({ StrategyType: z.literal("execution"), ExecutionStrategy: executionStrategy })
+      .strictObject({ StrategyType: z.enum(["", "execution"]), ExecutionStrategy: executionStrategy })
       .partial(),
   });
 

@@ -28,6 +28,8 @@ export interface ApiRequest {
   body?: Uint8Array | FormData;
   /** Replaces the usual deadline, for an answer that streams or takes long. */
   signal?: AbortSignal;
+  /** Marks a GET that stays open until `signal` aborts, so that it never holds up other requests. */
+  longLived?: boolean;
   /** Called before a repeat of a request that may have been carried out. */
   onDoubt?: () => void;
 }
@@ -36,6 +38,7 @@ type Outcome<T> = { answer: T } | Failure;
 
 const ATTEMPTS = 6;
 const DEADLINE_MS = 60_000;
+const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
 const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Speaks to a Kubernetes API server, or to our own, over kept-alive connections. */
@@ -95,7 +98,8 @@ export class ApiClient {
   ): Promise<Outcome<T>> {
     try {
       const response = await this.#fetch(request, credentials);
-      return response.ok ? { answer: await read(response) } : await failureOf(response);
+      if (response.ok) return { answer: await read(response) };
+      return await failureOf(response, this.connection.server + request.path);
     } catch (error) {
       request.signal?.throwIfAborted();
       const problem = error instanceof Unreachable ? error : new Unreachable(this.connection.server, error);
@@ -104,31 +108,46 @@ export class ApiClient {
   }
 
   async #fetch(request: ApiRequest, credentials: Credentials): Promise<Response> {
-    const { method, path, query, headers, json, body, signal } = request;
+    const { method, path, query, headers, json, signal } = request;
     const parameters = Object.entries(query ?? {}).filter((entry): entry is [string, string] =>
       Boolean(entry[1]),
     );
     const search = parameters.length > 0 ? `?${new URLSearchParams(parameters)}` : "";
+    const url = this.connection.server + path + search;
+    const options = {
+      headers: {
+        accept: "application/json",
+        ...(json === undefined ? {} : { "content-type": "application/json" }),
+        ...headers,
+        ...credentials.headers,
+      },
+      signal: signal ?? AbortSignal.timeout(DEADLINE_MS),
+      tls: credentials.tls,
+    };
+    const proxy = proxyFor(this.connection);
     try {
-      return await fetch(this.connection.server + path + search, {
-        method,
-        headers: {
-          accept: "application/json",
-          ...(json === undefined ? {} : { "content-type": "application/json" }),
-          ...headers,
-          ...credentials.headers,
-        },
-        body: json === undefined ? body : JSON.stringify(json),
-        signal: signal ?? AbortSignal.timeout(DEADLINE_MS),
-        redirect: "manual",
-        tls: credentials.tls,
-        proxy: proxyFor(this.connection),
-      });
+      if (request.longLived && proxy === false) {
+        return await (await import("./long-request.ts")).longRequest(url, options);
+      }
+      return await fetch(url, { ...options, method, body: bodyOf(request), redirect: "manual", proxy });
     } catch (error) {
       signal?.throwIfAborted();
       throw new Unreachable(this.connection.server, error);
     }
   }
+}
+
+function bodyOf({ method, json, body }: ApiRequest): RequestInit["body"] {
+  if (json === undefined) return body;
+  const text = JSON.stringify(json);
+  if (method !== "PUT") return text;
+  // When a kept connection breaks, Bun repeats a PUT unseen, and `onDoubt` would miss it. It cannot repeat a stream.
+  return new ReadableStream({
+    start(controller) {
+      controller.enqueue(Buffer.from(text));
+      controller.close();
+    },
+  });
 }
 
 async function waitToRepeat(request: ApiRequest, failure: Failure, attempt: number): Promise<void> {
@@ -137,11 +156,12 @@ async function waitToRepeat(request: ApiRequest, failure: Failure, attempt: numb
   await pause(failure.retryAfterMs ?? backoff(attempt, 100, 2000), request.signal);
 }
 
-/** Left to itself, Bun sends even loopback requests to the environment's proxy. */
+/** `false` is direct. `undefined` leaves it to Bun, which honours `NO_PROXY` but would proxy even loopback. */
 export function proxyFor({
   server,
   proxy,
 }: Pick<Connection, "server" | "proxy">): Bun.FetchProxyOption | undefined {
   if (proxy) return { url: proxy, respectNoProxy: false };
-  return LOOPBACK.test(URL.parse(server)?.hostname ?? "") ? false : undefined;
+  const isOffered = PROXY_VARIABLES.some((name) => process.env[name] || process.env[name.toLowerCase()]);
+  return isOffered && !LOOPBACK.test(URL.parse(server)?.hostname ?? "") ? undefined : false;
 }

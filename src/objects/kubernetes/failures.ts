@@ -34,8 +34,8 @@ export class UnknownPath extends Problem {
   }
 }
 
-export async function failureOf(response: Response): Promise<Failure> {
-  const problem = problemIn(response, await response.text().catch(() => ""));
+export async function failureOf(response: Response, url: string): Promise<Failure> {
+  const problem = problemIn(response.status, url, await response.text().catch(() => ""));
   const retryAfterMs = Number(response.headers.get("retry-after")) * 1000;
   const throttled = response.status === 429 && problem.code !== "limit_reached";
   const faulty = response.status >= 500 && response.status !== 501;
@@ -47,7 +47,7 @@ export async function failureOf(response: Response): Promise<Failure> {
   };
 }
 
-function problemIn({ status, url }: Response, text: string): Problem {
+function problemIn(status: number, url: string, text: string): Problem {
   const body = parseJson(text);
   if (isStatus(body)) return problemInStatus(body, url);
   const { code, error } = Object(body);

@@ -111,7 +111,10 @@ class Reader {
 
   #parse(text: string): unknown {
     try {
-      return parseJson(text) ?? Bun.YAML.parse(text);
+      const parsed = parseJson(text) ?? Bun.YAML.parse(text);
+      // A stray `---` makes a second, empty document.
+      const documents = Array.isArray(parsed) ? parsed.filter((document) => document !== null) : [parsed];
+      return documents.length > 1 ? documents : documents[0];
     } catch {
       // The parser's own message may quote the file.
       throw this.#malformed("it is neither YAML nor JSON. `kubectl config view` names the line");

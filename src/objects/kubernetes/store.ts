@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type {
   ApiObject,
   Kind,
@@ -11,10 +10,11 @@ import type {
   WatchEvent,
   WatchOptions,
 } from "#objects/store.ts";
-import { backoff, pause } from "#support/async.ts";
+import { backoff, pause, withDeadline } from "#support/async.ts";
 import { jsonLines } from "#support/json.ts";
-import { isProblem, Problem } from "#support/problem.ts";
-import type { ApiClient } from "./client.ts";
+import { isProblem, Problem, type ProblemCode } from "#support/problem.ts";
+import type { ApiClient, ApiRequest } from "./client.ts";
+import { holdsAllOf, isSameContent } from "./own-writes.ts";
 import { problemOf, type Status } from "./status.ts";
 
 interface Page<T> {
@@ -28,6 +28,8 @@ interface Discovery {
 
 type WireEvent<T> =
   WatchEvent<T> | { type: "BOOKMARK"; object: ApiObject } | { type: "ERROR"; object: Status };
+
+const WATCH_SECONDS = 240;
 
 // Without this the server drops a field that it does not know, and says nothing.
 const strictly = { fieldValidation: "Strict", fieldManager: "sless" };
@@ -46,45 +48,30 @@ export class KubernetesStore implements ObjectStore {
   }
 
   async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
-    const path = collectionPath(kind, selection.namespace);
-    const query = { labelSelector: selectorOf(selection.labels), limit: String(this.pageSize) };
-    const items: T[] = [];
-    for (let next: string | undefined; ; ) {
-      const page = await this.client.json<Page<T>>({ path, query: { ...query, continue: next } });
-      items.push(...page.items.map((item) => typed(kind, item)));
-      next = page.metadata.continue;
-      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+    try {
+      return await this.#listPages(kind, selection, String(this.pageSize));
+    } catch (error) {
+      if (!isProblem(error, "expired")) throw error;
+      // The snapshot was compacted away between two pages. That cannot happen to a single one.
+      return this.#listPages(kind, selection, undefined);
     }
   }
 
   async create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    let mayHaveLanded = false;
-    try {
-      return await this.client.json<T>({
-        method: "POST",
-        path: collectionPath(kind, object.metadata.namespace),
-        query: strictly,
-        json: typed(kind, object),
-        onDoubt: () => {
-          mayHaveLanded = true;
-        },
-      });
-    } catch (error) {
-      // If the answer to an earlier try was lost, the object in the way is our own.
-      const stored =
-        mayHaveLanded && isProblem(error, "already_exists") && (await this.get(kind, object.metadata));
-      if (stored && contains(stored, JSON.parse(JSON.stringify(object)))) return stored;
-      throw error;
-    }
+    const path = collectionPath(kind, object.metadata.namespace);
+    return this.#write({ method: "POST", path, json: typed(kind, object) }, "already_exists", async () => {
+      const stored = await this.get(kind, object.metadata);
+      return stored && holdsAllOf(stored, object) ? stored : undefined;
+    });
   }
 
   update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#put(objectPath(kind, object.metadata), typed(kind, object));
+    return this.#put(kind, typed(kind, object), "");
   }
 
   async updateStatus<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
     const suffix = (await this.separatesStatus(kind)) ? "/status" : "";
-    return this.#put(objectPath(kind, object.metadata) + suffix, typed(kind, object));
+    return this.#put(kind, typed(kind, object), suffix);
   }
 
   async separatesStatus(kind: Kind): Promise<boolean> {
@@ -121,6 +108,22 @@ export class KubernetesStore implements ObjectStore {
     }
   }
 
+  async #listPages<T extends ApiObject>(
+    kind: Kind<T>,
+    selection: Selection,
+    limit: string | undefined,
+  ): Promise<ObjectList<T>> {
+    const path = collectionPath(kind, selection.namespace);
+    const query = { labelSelector: selectorOf(selection.labels), limit };
+    const items: T[] = [];
+    for (let next: string | undefined; ; ) {
+      const page = await this.client.json<Page<T>>({ path, query: { ...query, continue: next } });
+      for (const item of page.items) items.push(typed(kind, item));
+      next = page.metadata.continue;
+      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+    }
+  }
+
   async *#watchOnce<T extends ApiObject>(
     kind: Kind<T>,
     position: WatchOptions,
@@ -130,11 +133,13 @@ export class KubernetesStore implements ObjectStore {
       query: {
         watch: "true",
         allowWatchBookmarks: "true",
-        timeoutSeconds: "240",
+        timeoutSeconds: String(WATCH_SECONDS),
         resourceVersion: position.resourceVersion,
         labelSelector: selectorOf(position.labels),
       },
-      signal: position.signal,
+      // A connection can die without a word, and then the server's own end never arrives.
+      signal: withDeadline(position.signal, (WATCH_SECONDS + 30) * 1000),
+      longLived: true,
     });
     for await (const event of jsonLines<WireEvent<T>>(body)) {
       if (event.type === "ERROR") throw problemOf(event.object);
@@ -143,12 +148,36 @@ export class KubernetesStore implements ObjectStore {
     }
   }
 
-  async #put<T extends ApiObject>(path: string, object: T): Promise<T> {
+  async #put<T extends ApiObject>(kind: Kind<T>, object: T, suffix: string): Promise<T> {
     // Kubernetes would overwrite some kinds unconditionally.
     if (!object.metadata.resourceVersion) {
       throw new Problem("invalid", "metadata.resourceVersion must be given for an update.");
     }
-    return this.client.json<T>({ method: "PUT", path, query: strictly, json: object });
+    const request = { method: "PUT", path: objectPath(kind, object.metadata) + suffix, json: object };
+    // A conflict with our own write would make the caller edit the object a second time.
+    return this.#write(request, "conflict", async () => {
+      const stored = await this.get(kind, object.metadata);
+      return stored && isSameContent(stored, object) ? stored : undefined;
+    });
+  }
+
+  /** If the answer to a try was lost, what stands in the way of the next may be that very write. */
+  async #write<T>(
+    request: ApiRequest,
+    obstacle: ProblemCode,
+    findOwnWrite: () => Promise<T | undefined>,
+  ): Promise<T> {
+    let mayHaveLanded = false;
+    const onDoubt = (): void => {
+      mayHaveLanded = true;
+    };
+    try {
+      return await this.client.json<T>({ ...request, query: strictly, onDoubt });
+    } catch (error) {
+      const landed = mayHaveLanded && isProblem(error, obstacle) && (await findOwnWrite());
+      if (landed) return landed;
+      throw error;
+    }
   }
 }
 
@@ -187,12 +216,4 @@ export async function unlessMissing<T>(answer: Promise<T>): Promise<T | undefine
     if (isProblem(error, "not_found")) return undefined;
     throw error;
   }
-}
-
-/** Whether everything that was sent is in what is stored. Status is the server's to set. */
-function contains(stored: unknown, sent: unknown): boolean {
-  if (typeof sent !== "object" || sent === null) return isDeepStrictEqual(stored, sent);
-  return Object.entries(sent).every(
-    ([key, value]) => key === "status" || contains(Object(stored)[key], value),
-  );
 }
