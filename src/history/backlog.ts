@@ -1,0 +1,156 @@
+import { type CallEntry, type Entry, type LogEntry, logEntry } from "./entry.ts";
+import { DAY_MS } from "./records.ts";
+
+/** What one function used in one day, since the last batch. */
+export interface Tally {
+  namespace: string;
+  function: string;
+  day: number;
+  calls: number;
+  errors: number;
+  mbMs: number;
+  lastCallAt: number;
+}
+
+export interface Batch {
+  entries: Entry[];
+  tallies: Tally[];
+}
+
+/** One tenant's calls, or its log lines, in order of arrival. */
+interface Lane {
+  queue: { entry: Entry; mark: number }[];
+  weight: number;
+}
+
+const LANE_WEIGHT = 8 << 20;
+/** Past this much in all, only tenants with little waiting may add more. Past twice as much, none may. */
+const CROWDED_WEIGHT = 48 << 20;
+const CROWDED_LANE_WEIGHT = 64 << 10;
+const TALLIES_PER_BATCH = 250;
+
+/** What is not yet written. It is bounded, and a tenant that overfills it loses only its own detail. */
+export class Backlog {
+  readonly #lanes = new Map<string, Lane>();
+  readonly #tallies = new Map<string, { tally: Tally; mark: number }>();
+  /** The waiting lines that tell of dropped entries: one for each function and kind. */
+  readonly #notices = new Map<string, { entry: LogEntry; dropped: number }>();
+  #weight = 0;
+  #mark = 0;
+
+  /** Everything added from now on has a higher mark. */
+  mark(): number {
+    return this.#mark++;
+  }
+
+  /** Infinity when nothing waits. */
+  oldestMark(): number {
+    let oldest = this.#tallies.values().next().value?.mark ?? Infinity;
+    for (const { queue } of this.#lanes.values()) oldest = Math.min(oldest, queue[0]?.mark ?? Infinity);
+    return oldest;
+  }
+
+  addCall(entry: CallEntry): void {
+    this.#count(entry);
+    this.add(entry);
+  }
+
+  add(entry: Entry): void {
+    const lane = this.#lanes.get(laneKey(entry));
+    if ((lane?.weight ?? 0) + entry.weight <= this.#allowance()) this.#enqueue(entry, lane);
+    else this.#noteDropped(entry);
+  }
+
+  /** Removes about this much, from each lane in turn, so that a flood delays nobody else. */
+  take(weight: number): Batch {
+    const entries: Entry[] = [];
+    const share = weight / this.#lanes.size;
+    const target = this.#weight - weight;
+    for (const [key, lane] of [...this.#lanes]) {
+      if (this.#weight <= target) break;
+      entries.push(...this.#dequeue(lane, share));
+      this.#lanes.delete(key);
+      if (lane.queue.length > 0) this.#lanes.set(key, lane);
+    }
+    this.#completeNotices(entries);
+    return { entries, tallies: this.#takeTallies() };
+  }
+
+  #allowance(): number {
+    if (this.#weight < CROWDED_WEIGHT) return LANE_WEIGHT;
+    return this.#weight < 2 * CROWDED_WEIGHT ? CROWDED_LANE_WEIGHT : 0;
+  }
+
+  #enqueue(entry: Entry, lane = this.#lanes.get(laneKey(entry))): void {
+    const waiting = { entry, mark: this.#mark };
+    this.#weight += entry.weight;
+    if (lane) {
+      lane.queue.push(waiting);
+      lane.weight += entry.weight;
+    } else this.#lanes.set(laneKey(entry), { queue: [waiting], weight: entry.weight });
+  }
+
+  #dequeue(lane: Lane, share: number): Entry[] {
+    const entries: Entry[] = [];
+    let weight = 0;
+    for (const { entry } of lane.queue) {
+      entries.push(entry);
+      weight += entry.weight;
+      if (weight >= share) break;
+    }
+    lane.queue.splice(0, entries.length);
+    lane.weight -= weight;
+    this.#weight -= weight;
+    return entries;
+  }
+
+  #noteDropped({ kind, namespace, function: name, time }: Entry): void {
+    const key = `${kind}\0${namespace}\0${name}`;
+    const notice = this.#notices.get(key);
+    if (notice) {
+      notice.dropped++;
+      return;
+    }
+    const line = kind === "log" ? "Log lines dropped" : "Calls counted in usage but left out of the history";
+    const entry = logEntry({ namespace, function: name, time, stream: "stderr", line });
+    this.#notices.set(key, { entry, dropped: 1 });
+    this.#enqueue(entry);
+  }
+
+  #completeNotices(leaving: Entry[]): void {
+    if (this.#notices.size === 0) return;
+    const taken = new Set(leaving);
+    for (const [key, { entry, dropped }] of this.#notices) {
+      if (!taken.has(entry)) continue;
+      entry.detail.line = `[sless] ${entry.detail.line}: ${dropped}. They came faster than they could be stored.`;
+      this.#notices.delete(key);
+    }
+  }
+
+  #count({ namespace, function: name, time, detail }: CallEntry): void {
+    const day = Math.floor(time / DAY_MS);
+    const key = `${namespace}\0${name}\0${day}`;
+    let tally = this.#tallies.get(key)?.tally;
+    if (!tally) {
+      tally = { namespace, function: name, day, calls: 0, errors: 0, mbMs: 0, lastCallAt: 0 };
+      this.#tallies.set(key, { tally, mark: this.#mark });
+    }
+    tally.calls++;
+    if (detail.status >= 500 || detail.error) tally.errors++;
+    tally.mbMs += detail.memoryMb * detail.durationMs;
+    tally.lastCallAt = Math.max(tally.lastCallAt, time);
+  }
+
+  #takeTallies(): Tally[] {
+    const tallies: Tally[] = [];
+    for (const [key, { tally }] of this.#tallies) {
+      this.#tallies.delete(key);
+      if (tallies.push(tally) === TALLIES_PER_BATCH) break;
+    }
+    return tallies;
+  }
+}
+
+function laneKey({ kind, namespace }: Entry): string {
+  return `${kind}\0${namespace}`;
+}

@@ -1,0 +1,81 @@
+import type { Invocation, LogLine } from "./records.ts";
+
+type Detail<T> = Omit<T, "namespace" | "function" | "time" | "dedupeKey">;
+
+/**
+ * A call or a log line, bounded and made safe: the database must refuse nothing in it, or its batch
+ * would be retried for ever. The detail is stored as JSON, which escapes NUL and lone surrogates.
+ */
+export interface Entry<T extends object = object> {
+  kind: "call" | "log";
+  namespace: string;
+  function: string;
+  time: number;
+  detail: T;
+  dedupeKey?: string;
+  /** Roughly its bytes in memory. */
+  weight: number;
+}
+
+export type CallEntry = Entry<Detail<Invocation>>;
+export type LogEntry = Entry<Detail<LogLine>>;
+
+const LONGEST_NAME = 253;
+const LONGEST_PATH = 1024;
+const LONGEST_ERROR = 2048;
+const LONGEST_LINE = 16_384;
+const BASE_WEIGHT = 200;
+
+export function callEntry(call: Invocation): CallEntry {
+  const detail = {
+    trigger: clipped(call.trigger, LONGEST_NAME),
+    triggerName: call.triggerName && clipped(call.triggerName, LONGEST_NAME),
+    method: clipped(call.method, LONGEST_NAME),
+    path: clipped(call.path, LONGEST_PATH),
+    status: amount(call.status),
+    durationMs: amount(call.durationMs),
+    coldStart: call.coldStart,
+    requestId: clipped(call.requestId, LONGEST_NAME),
+    error: call.error && clipped(call.error, LONGEST_ERROR),
+    memoryMb: amount(call.memoryMb),
+  };
+  return {
+    kind: "call",
+    namespace: storedName(call.namespace),
+    function: storedName(call.function),
+    time: instant(call.time),
+    detail,
+    weight: BASE_WEIGHT + detail.path.length + detail.requestId.length + (detail.error?.length ?? 0),
+  };
+}
+
+export function logEntry(logged: LogLine): LogEntry {
+  const line = clipped(logged.line, LONGEST_LINE);
+  return {
+    kind: "log",
+    namespace: storedName(logged.namespace),
+    function: storedName(logged.function),
+    time: instant(logged.time),
+    detail: { stream: logged.stream, line },
+    dedupeKey: logged.dedupeKey,
+    weight: BASE_WEIGHT + line.length + (logged.dedupeKey?.length ?? 0),
+  };
+}
+
+/** Names are columns of their own, and PostgreSQL's text holds neither NUL nor lone surrogates. */
+export function storedName(name: string): string {
+  return clipped(name, LONGEST_NAME).toWellFormed().replaceAll("\0", "\uFFFD");
+}
+
+function clipped(text: string, longest: number): string {
+  // The copy lets go of the original, which a slice alone would keep in memory.
+  return text.length > longest ? Buffer.from(`${text.slice(0, longest)}…`).toString() : text;
+}
+
+function amount(value: number): number {
+  return value > 0 && value <= Number.MAX_SAFE_INTEGER ? value : 0;
+}
+
+function instant(time: number): number {
+  return Math.floor(amount(time)) || Date.now();
+}

@@ -1,0 +1,144 @@
+import type { Log } from "#support/log.ts";
+import { isProblem, messageOf, Problem } from "#support/problem.ts";
+import { Backlog } from "./backlog.ts";
+import type { Database } from "./database.ts";
+import { callEntry, logEntry } from "./entry.ts";
+import { openPostgres } from "./postgres.ts";
+import { Pruner, type Retention } from "./pruner.ts";
+import { readInvocations, readLastCall, readLogs, readUsage } from "./reader.ts";
+import type {
+  FunctionName,
+  Invocation,
+  InvocationPage,
+  LogLine,
+  LogPage,
+  LogQuery,
+  Usage,
+  UsageQuery,
+} from "./records.ts";
+import { openSqlite } from "./sqlite.ts";
+import { Writer } from "./writer.ts";
+
+export type { Invocation, InvocationPage, LogLine, LogPage, Usage } from "./records.ts";
+
+export interface HistoryOptions extends Retention {
+  log: Log;
+}
+
+const WRITE_EVERY_MS = 200;
+
+/** Invocations, logs and usage. Writing only buffers, so calls never wait for the database or fail with it. */
+export class History {
+  readonly #backlog = new Backlog();
+  readonly #closing = new AbortController();
+  readonly #writer: Writer;
+  readonly #pruner: Pruner;
+  #timer?: Timer;
+  #failing = false;
+
+  private constructor(
+    private readonly database: Database,
+    private readonly options: HistoryOptions,
+  ) {
+    this.#writer = new Writer(database, this.#backlog);
+    this.#pruner = new Pruner(database, options);
+    this.#writeSoon();
+  }
+
+  /** The location is a file's path, or a `postgres://` URL. */
+  static async open(location: string, options: HistoryOptions): Promise<History> {
+    const isUrl = /:\/\/|^postgres(ql)?:/.test(location);
+    return new History(isUrl ? await openPostgres(location) : openSqlite(location), options);
+  }
+
+  record(invocation: Invocation): void {
+    this.#backlog.addCall(callEntry(invocation));
+  }
+
+  append(line: LogLine): void {
+    this.#backlog.add(logEntry(line));
+  }
+
+  /** Fails with `unavailable` while the database is away. What was not written is kept for later. */
+  async flush(): Promise<void> {
+    try {
+      await this.#writer.flush();
+    } catch (error) {
+      if (!this.#failing) this.options.log.error({ reason: messageOf(error) }, "History cannot be written");
+      this.#failing = true;
+      throw unavailable(error);
+    }
+    if (this.#failing) this.options.log.info({}, "History is being written again");
+    this.#failing = false;
+  }
+
+  /** Newest first. */
+  invocations(fn: FunctionName, page: { limit: number; cursor?: string }): Promise<InvocationPage> {
+    return this.#afterFlush(() => readInvocations(this.database, fn, page));
+  }
+
+  /** Oldest first, and the latest lines unless a cursor is given. */
+  logs(fn: FunctionName, page: LogQuery): Promise<LogPage> {
+    return this.#afterFlush(() => readLogs(this.database, fn, page));
+  }
+
+  usage(query: UsageQuery): Promise<Usage[]> {
+    return this.#afterFlush(() => readUsage(this.database, query));
+  }
+
+  /** It comes from usage, so it outlives pruning and forgetting. */
+  lastCallAt(namespace: string): Promise<number | undefined> {
+    return this.#afterFlush(() => readLastCall(this.database, namespace));
+  }
+
+  /** Removes the invocations and logs of a tenant, or of one function. Usage stays, as it is billed. */
+  forget(namespace: string, name?: string): Promise<void> {
+    return this.#afterFlush(() => this.#pruner.forget(namespace, name));
+  }
+
+  /** Removes what is too old, and each tenant's oldest down to its size cap. Usage is never pruned. */
+  async prune(): Promise<void> {
+    // Writes fail on a full disk, which is when pruning matters most.
+    await this.flush().catch(() => {});
+    await this.#explained(() => this.#pruner.prune(this.#closing.signal));
+  }
+
+  /** Writes what it can first. */
+  async close(): Promise<void> {
+    if (this.#closing.signal.aborted) return;
+    this.#closing.abort();
+    clearTimeout(this.#timer);
+    await this.flush().catch(() => this.options.log.error({}, "Unwritten history and usage were lost"));
+    await this.database.close();
+  }
+
+  #writeSoon(): void {
+    this.#timer = setTimeout(async () => {
+      await this.flush().catch(() => {});
+      if (!this.#closing.signal.aborted) this.#writeSoon();
+    }, WRITE_EVERY_MS).unref();
+  }
+
+  async #afterFlush<T>(work: () => Promise<T>): Promise<T> {
+    await this.flush();
+    return this.#explained(work);
+  }
+
+  async #explained<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (isProblem(error)) throw error;
+      this.options.log.warn({ reason: messageOf(error) }, "A query of the history failed");
+      throw unavailable(error);
+    }
+  }
+}
+
+function unavailable(cause: unknown): Problem {
+  return new Problem(
+    "unavailable",
+    "The history database is unavailable. Functions are not affected. Try again shortly.",
+    { cause },
+  );
+}

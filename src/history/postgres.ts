@@ -1,0 +1,129 @@
+import { unescape as percentDecoded } from "node:querystring";
+import { SQL } from "bun";
+import { messageOf, Problem } from "#support/problem.ts";
+import type { Database, Transaction, Value } from "./database.ts";
+import { migrations } from "./schema.ts";
+
+const PATIENCE_MS = 15_000;
+const MIGRATION_LOCK = 0x736c6573;
+
+export async function openPostgres(location: string): Promise<Database> {
+  const url = URL.parse(location);
+  if (!url || !/^postgres(ql)?:$/.test(url.protocol) || `${url.pathname}${url.hash}`.includes("@")) {
+    throw new Problem(
+      "invalid",
+      "The history database must be a file's path or a postgres:// URL, with its password percent-encoded.",
+    );
+  }
+  let database: Postgres | undefined;
+  try {
+    database = new Postgres(location);
+    await database.migrate();
+    return database;
+  } catch (error) {
+    await database?.close();
+    // The error is not kept as a cause, since it may hold the URL.
+    const reason = withoutPassword(messageOf(error), url);
+    throw new Problem(
+      "unavailable",
+      `Cannot open the history database at ${url.host}${url.pathname}: ${reason}`,
+    );
+  }
+}
+
+class Postgres implements Database {
+  readonly batchSize = 1000;
+  readonly #location: string;
+  #pool: SQL;
+
+  constructor(location: string) {
+    this.#location = location;
+    this.#pool = this.#newPool();
+  }
+
+  /** Replicas that start together take turns. It has no deadline, since a migration may be long. */
+  async migrate(): Promise<void> {
+    const steps = migrations({ serialKey: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY" });
+    await this.#pool.begin(async (sql) => {
+      const [{ server_encoding: encoding }] = await sql`SHOW server_encoding`;
+      if (encoding !== "UTF8") throw new Error(`its encoding is ${encoding}, and must be UTF8.`);
+      await sql`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK}::bigint)`;
+      await sql`CREATE TABLE IF NOT EXISTS history_migrations (version INTEGER PRIMARY KEY)`;
+      let [{ version }] = await sql`SELECT COALESCE(MAX(version), 0) AS version FROM history_migrations`;
+      if (version > steps.length)
+        throw new Error(
+          `it has format ${version}, and this release reads up to ${steps.length}. Upgrade sless.`,
+        );
+      for (const step of steps.slice(version)) {
+        await sql.unsafe(step).simple();
+        await sql`INSERT INTO history_migrations VALUES (${++version})`;
+      }
+    });
+  }
+
+  query<Row>(sql: string, ...values: Value[]): Promise<Row[]> {
+    return this.#inTime((pool) => statementsOn(pool).query(sql, ...values));
+  }
+
+  transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    return this.#inTime(async (pool) => {
+      const { result } = await pool.begin(async (sql) => {
+        // A replica that vanishes must not keep its locks.
+        await sql.unsafe(`SET LOCAL idle_in_transaction_session_timeout = ${PATIENCE_MS}`);
+        return { result: await work(statementsOn(sql)) };
+      });
+      return result;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#pool.close({ timeout: 1 });
+  }
+
+  #newPool(): SQL {
+    return new SQL(this.#location, { max: 4, connectionTimeout: 10 });
+  }
+
+  /** A connection to a server that has vanished never fails by itself, so silence replaces the pool. */
+  async #inTime<T>(work: (pool: SQL) => Promise<T>): Promise<T> {
+    const pool = this.#pool;
+    const silence = Promise.withResolvers<never>();
+    const timer = setTimeout(() => {
+      silence.reject(new Error(`PostgreSQL gave no answer in ${PATIENCE_MS / 1000} s.`));
+      if (this.#pool !== pool) return;
+      this.#pool = this.#newPool();
+      pool.close({ timeout: 1 }).catch(() => {});
+    }, PATIENCE_MS);
+    try {
+      return await Promise.race([work(pool), silence.promise]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function statementsOn(connection: SQL): Transaction {
+  const query = async <Row>(sql: string, ...values: Value[]): Promise<Row[]> => [
+    ...(await connection.unsafe<Row[]>(sql, values)),
+  ];
+  return {
+    query,
+    async insert<Row>(table: string, rows: Record<string, Value>[], clauses = ""): Promise<Row[]> {
+      if (!rows[0]) return [];
+      const columns = Object.keys(rows[0]);
+      // With the rows as one parameter, one prepared statement serves batches of every size.
+      const source = `json_populate_recordset(NULL::${table}, $1::text::json)`;
+      return query(
+        `INSERT INTO ${table} (${columns}) SELECT ${columns} FROM ${source} ${clauses}`,
+        JSON.stringify(rows),
+      );
+    },
+  };
+}
+
+function withoutPassword(text: string, url: URL): string {
+  return [url.password, percentDecoded(url.password), url.searchParams.get("password")].reduce<string>(
+    (rest, secret) => (secret ? rest.replaceAll(secret, "***") : rest),
+    text,
+  );
+}

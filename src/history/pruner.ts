@@ -1,0 +1,97 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Database, Integer, Transaction, Value } from "./database.ts";
+import { storedName } from "./entry.ts";
+import { DAY_MS } from "./records.ts";
+
+export interface Retention {
+  retentionDays: number;
+  maxBytesPerTenant: number;
+}
+
+/** Far longer than any process goes on retrying one batch. */
+const WRITER_MEMORY_MS = 90 * DAY_MS;
+
+/** Deletes entries in small transactions, and serves requests between them. Replicas may do so at once. */
+export class Pruner {
+  constructor(
+    private readonly database: Database,
+    private readonly retention: Retention,
+  ) {}
+
+  async prune(stop: AbortSignal): Promise<void> {
+    const cutoff = Math.max(0, Math.floor(Date.now() - this.retention.retentionDays * DAY_MS));
+    const tenants = await this.database.query<{ namespace: string }>(
+      `SELECT namespace FROM history_tenants AS tenant WHERE bytes > $1
+       OR (SELECT MIN(time) FROM history_entries WHERE namespace = tenant.namespace) < $2`,
+      Math.min(Math.floor(this.retention.maxBytesPerTenant), Number.MAX_SAFE_INTEGER),
+      cutoff,
+    );
+    await this.database.query("DELETE FROM history_writers WHERE time < $1", Date.now() - WRITER_MEMORY_MS);
+    // A tenant with more to lose rejoins the end of the queue, so a busy one holds up nobody.
+    for (let tenant = tenants.shift(); tenant && !stop.aborted; tenant = tenants.shift()) {
+      if (await this.#trim(tenant.namespace, cutoff)) tenants.push(tenant);
+    }
+  }
+
+  async forget(namespace: string, name?: string): Promise<void> {
+    const tenant = storedName(namespace);
+    if (name === undefined) return this.#deleteAll(tenant, "");
+    await this.#deleteAll(tenant, "AND kind = 'call' AND function = $3", storedName(name));
+    await this.#deleteAll(tenant, "AND kind = 'log' AND function = $3", storedName(name));
+  }
+
+  #trim(namespace: string, cutoff: number): Promise<boolean> {
+    return this.#deleteBatch(namespace, async (transaction, size) => {
+      const oldest = await transaction.query<{ id: Integer; time: Integer; bytes: number }>(
+        "SELECT id, time, bytes FROM history_entries WHERE namespace = $1 ORDER BY time, id LIMIT $2",
+        namespace,
+        this.database.batchSize,
+      );
+      let excess = size - this.retention.maxBytesPerTenant;
+      const doomed = oldest.filter(({ time, bytes }) => {
+        const over = excess > 0;
+        excess -= bytes;
+        return over || Number(time) < cutoff;
+      });
+      const last = doomed.at(-1);
+      if (!last) return [];
+      await transaction.query(
+        "DELETE FROM history_entries WHERE namespace = $1 AND (time, id) <= ($2, $3)",
+        namespace,
+        Number(last.time),
+        Number(last.id),
+      );
+      return doomed;
+    });
+  }
+
+  async #deleteAll(namespace: string, condition: string, ...values: Value[]): Promise<void> {
+    const remove = (transaction: Transaction): Promise<{ bytes: number }[]> =>
+      transaction.query(
+        `DELETE FROM history_entries
+         WHERE id IN (SELECT id FROM history_entries WHERE namespace = $1 ${condition} LIMIT $2) RETURNING bytes`,
+        namespace,
+        this.database.batchSize,
+        ...values,
+      );
+    while (await this.#deleteBatch(namespace, remove));
+  }
+
+  /** Deletes under the tenant's lock, keeps its size right, and tells whether there may be more. */
+  async #deleteBatch(
+    namespace: string,
+    remove: (transaction: Transaction, size: number) => Promise<{ bytes: number }[]>,
+  ): Promise<boolean> {
+    const shrink = "UPDATE history_tenants SET bytes = bytes - $2 WHERE namespace = $1 RETURNING bytes";
+    const count = await this.database.transaction(async (transaction) => {
+      const [tenant] = await transaction.query<{ bytes: Integer }>(shrink, namespace, 0);
+      if (!tenant) return 0;
+      const removed = await remove(transaction, Number(tenant.bytes));
+      const freed = removed.reduce((sum, { bytes }) => sum + bytes, 0);
+      await transaction.query(shrink, namespace, freed);
+      return removed.length;
+    });
+    await nextTurn();
+    return count === this.database.batchSize;
+  }
+}

@@ -1,0 +1,45 @@
+interface Dialect {
+  /** A primary key that only grows, and is never used again. */
+  serialKey: string;
+}
+
+/** The format's version is the number of these, so a released one is never edited: append another. */
+export function migrations({ serialKey }: Dialect): string[] {
+  return [
+    `
+    CREATE TABLE history_entries (
+      id ${serialKey},
+      kind TEXT NOT NULL,
+      namespace TEXT NOT NULL,
+      function TEXT NOT NULL,
+      time BIGINT NOT NULL,
+      bytes INTEGER NOT NULL,
+      dedupe_key TEXT,
+      detail TEXT NOT NULL
+    );
+    CREATE INDEX history_by_age ON history_entries (namespace, time, id);
+    CREATE INDEX history_calls ON history_entries (namespace, function, time, id) WHERE kind = 'call';
+    CREATE INDEX history_logs ON history_entries (namespace, function, id) WHERE kind = 'log';
+    CREATE UNIQUE INDEX history_once ON history_entries (namespace, function, dedupe_key)
+      WHERE dedupe_key IS NOT NULL;
+
+    -- The size of a tenant's entries. Whoever changes them locks this row first.
+    CREATE TABLE history_tenants (namespace TEXT PRIMARY KEY, bytes BIGINT NOT NULL);
+
+    CREATE TABLE history_usage (
+      namespace TEXT NOT NULL,
+      day INTEGER NOT NULL,
+      function TEXT NOT NULL,
+      calls BIGINT NOT NULL,
+      errors BIGINT NOT NULL,
+      mb_ms DOUBLE PRECISION NOT NULL,
+      last_call_at BIGINT NOT NULL,
+      PRIMARY KEY (namespace, day, function)
+    );
+    CREATE INDEX history_usage_by_day ON history_usage (day);
+
+    -- The last batch that each process wrote.
+    CREATE TABLE history_writers (id TEXT PRIMARY KEY, batch BIGINT NOT NULL, time BIGINT NOT NULL);
+    `,
+  ];
+}

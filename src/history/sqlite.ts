@@ -1,0 +1,45 @@
+import { KeyedLock } from "#support/async.ts";
+import { openDatabase } from "#support/sqlite.ts";
+import type { Database, Transaction, Value } from "./database.ts";
+import { migrations } from "./schema.ts";
+
+export function openSqlite(path: string): Database {
+  const file = openDatabase(path, migrations({ serialKey: "INTEGER PRIMARY KEY AUTOINCREMENT" }));
+  // This runs on the serving thread. So a commit waits for no disk, at the price of the last moments
+  // before a power cut, and a write that meets another process's is tried again later.
+  file.run("PRAGMA synchronous = NORMAL");
+  file.run("PRAGMA busy_timeout = 250");
+
+  const statements: Transaction = {
+    async query<Row>(sql: string, ...values: Value[]): Promise<Row[]> {
+      return file.query<Row, Value[]>(sql.replaceAll("$", "?")).all(...values);
+    },
+    async insert<Row>(table: string, rows: Record<string, Value>[], clauses = ""): Promise<Row[]> {
+      if (!rows[0]) return [];
+      const columns = Object.keys(rows[0]);
+      const statement = file.query<Row, Value[]>(
+        `INSERT INTO ${table} (${columns}) VALUES (${columns.map(() => "?")}) ${clauses}`,
+      );
+      return rows.flatMap((row) => statement.all(...Object.values(row)));
+    },
+  };
+
+  // There is one connection, and nothing else may run inside a transaction that is open on it.
+  const lock = new KeyedLock();
+  return {
+    batchSize: 250,
+    query: (sql, ...values) => lock.run(path, () => statements.query(sql, ...values)),
+    transaction: (work) =>
+      lock.run(path, async () => {
+        file.run("BEGIN IMMEDIATE");
+        try {
+          const result = await work(statements);
+          file.run("COMMIT");
+          return result;
+        } finally {
+          if (file.inTransaction) file.run("ROLLBACK");
+        }
+      }),
+    close: () => lock.run(path, async () => file.close()),
+  };
+}

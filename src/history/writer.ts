@@ -1,0 +1,119 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { sha256Hex } from "#support/sha256.ts";
+import type { Backlog, Batch, Tally } from "./backlog.ts";
+import type { Database, Transaction, Value } from "./database.ts";
+import type { Entry } from "./entry.ts";
+
+const TYPICAL_WEIGHT = 256;
+/** About what a row's other columns and its indexes take. */
+const ROW_OVERHEAD_BYTES = 150;
+
+type Size = { namespace: string; bytes: number };
+
+/** Moves the backlog into the database, a batch at a time, and each batch exactly once. */
+export class Writer {
+  readonly #id = crypto.randomUUID();
+  #batches = 0;
+  /** It is kept unchanged until the database confirms it, since a write that failed may have been committed. */
+  #unconfirmed?: { batch: Batch; number: number; oldestMark: number };
+  #writing?: Promise<void>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly backlog: Backlog,
+  ) {}
+
+  /** Writes what was there when it was called. It ends however fast more arrives. */
+  async flush(): Promise<void> {
+    const mark = this.backlog.mark();
+    while ((this.#unconfirmed?.oldestMark ?? this.backlog.oldestMark()) <= mark) {
+      this.#writing ??= this.#writeNext().finally(() => {
+        this.#writing = undefined;
+      });
+      await this.#writing;
+    }
+  }
+
+  async #writeNext(): Promise<void> {
+    this.#unconfirmed ??= {
+      oldestMark: this.backlog.oldestMark(),
+      number: ++this.#batches,
+      batch: this.backlog.take(this.database.batchSize * TYPICAL_WEIGHT),
+    };
+    const { batch, number } = this.#unconfirmed;
+    await this.database.transaction(async (transaction) => {
+      if (await this.#claim(transaction, number)) await store(transaction, batch);
+    });
+    this.#unconfirmed = undefined;
+    // Requests are served between batches.
+    await nextTurn();
+  }
+
+  /** False if the batch is already there. */
+  async #claim(transaction: Transaction, batch: number): Promise<boolean> {
+    const claimed = await transaction.insert(
+      "history_writers",
+      [{ id: this.#id, batch, time: Date.now() }],
+      `ON CONFLICT (id) DO UPDATE SET batch = excluded.batch, time = excluded.time
+       WHERE history_writers.batch < excluded.batch RETURNING id`,
+    );
+    return claimed.length > 0;
+  }
+}
+
+async function store(transaction: Transaction, { entries, tallies }: Batch): Promise<void> {
+  const rows = entries.map(entryRow);
+  // This comes first, for its locks: a tenant's ids then rise in order of commit, so a follower misses no line.
+  await resize(transaction, [...rows, ...tallies.map(({ namespace }) => ({ namespace, bytes: 0 }))]);
+  if (entries.some(({ dedupeKey }) => dedupeKey !== undefined)) {
+    const stored = await transaction.insert<Size>(
+      "history_entries",
+      rows,
+      "ON CONFLICT DO NOTHING RETURNING namespace, bytes",
+    );
+    // Duplicates took no room.
+    await resize(transaction, [
+      ...stored,
+      ...rows.map(({ namespace, bytes }) => ({ namespace, bytes: -bytes })),
+    ]);
+  } else await transaction.insert("history_entries", rows);
+
+  await transaction.insert(
+    "history_usage",
+    tallies.map(usageRow),
+    `ON CONFLICT (namespace, day, function) DO UPDATE SET
+       calls = history_usage.calls + excluded.calls,
+       errors = history_usage.errors + excluded.errors,
+       mb_ms = history_usage.mb_ms + excluded.mb_ms,
+       last_call_at = CASE WHEN excluded.last_call_at > history_usage.last_call_at
+         THEN excluded.last_call_at ELSE history_usage.last_call_at END`,
+  );
+}
+
+/** Tenants are locked in order of name, so replicas cannot deadlock. */
+async function resize(transaction: Transaction, changes: Size[]): Promise<void> {
+  const totals = new Map<string, number>();
+  for (const { namespace, bytes } of changes) totals.set(namespace, (totals.get(namespace) ?? 0) + bytes);
+  await transaction.insert(
+    "history_tenants",
+    [...totals].sort(([a], [b]) => (a < b ? -1 : 1)).map(([namespace, bytes]) => ({ namespace, bytes })),
+    "ON CONFLICT (namespace) DO UPDATE SET bytes = history_tenants.bytes + excluded.bytes",
+  );
+}
+
+function entryRow(entry: Entry): Size & Record<string, Value> {
+  const detail = JSON.stringify(entry.detail);
+  return {
+    kind: entry.kind,
+    namespace: entry.namespace,
+    function: entry.function,
+    time: entry.time,
+    bytes: Buffer.byteLength(detail) + ROW_OVERHEAD_BYTES,
+    dedupe_key: entry.dedupeKey === undefined ? null : sha256Hex(entry.dedupeKey).slice(0, 32),
+    detail,
+  };
+}
+
+function usageRow({ mbMs, lastCallAt, ...rest }: Tally): Record<string, Value> {
+  return { ...rest, mb_ms: mbMs, last_call_at: lastCallAt };
+}

@@ -1,0 +1,106 @@
+import { LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
+import { parseJson } from "#support/json.ts";
+import type { Log } from "#support/log.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import { sha256Hex } from "#support/sha256.ts";
+import type { TokenVerifier } from "./authenticator.ts";
+
+export interface IdentityApiOptions {
+  url: string;
+  /** How long an acceptance is remembered, and so how long a revoked token works. */
+  cacheMs: number;
+  /** Tokens of any other issuer are refused without asking. */
+  issuer?: string;
+  log?: Log;
+}
+
+const SIGNED_JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
+const TIMEOUT_MS = 5000;
+const MOST_TOKENS = 10_000;
+const MOST_ISSUERS = 1000;
+
+/** Asks the cloud's identity API whether a token is good. */
+export class IdentityApiVerifier implements TokenVerifier {
+  /** By the token's hash, oldest first. */
+  readonly #acceptedUntil = new Map<string, number>();
+  readonly #asking = new Map<string, Promise<void>>();
+  readonly #issuers = new Set<unknown>();
+
+  constructor(private readonly options: IdentityApiOptions) {
+    if (options.issuer) this.#issuers.add(options.issuer);
+  }
+
+  async verify(token: string): Promise<string> {
+    const subject = this.#subjectIfPlausible(token);
+    const hash = sha256Hex(token);
+    if ((this.#acceptedUntil.get(hash) ?? 0) > Date.now()) return subject;
+
+    let answer = this.#asking.get(hash);
+    if (!answer) {
+      answer = this.#ask(token)
+        .then(() => this.#remember(hash, token))
+        .finally(() => this.#asking.delete(hash));
+      this.#asking.set(hash, answer);
+    }
+    await answer;
+    return subject;
+  }
+
+  recognises(token: string): boolean {
+    const { iss } = unverifiedClaims(token);
+    return typeof iss === "string" ? this.#issuers.has(iss) : this.#acceptedUntil.has(sha256Hex(token));
+  }
+
+  /** It runs before the cache is read, so no acceptance outlives the token's expiry. */
+  #subjectIfPlausible(token: string): string {
+    if (!isSignedJwt(token)) throw refused("is not a signed JWT");
+    const { sub, iss, exp = Infinity } = unverifiedClaims(token);
+    if (iss === LOCAL_ISSUER || (this.options.issuer && iss !== this.options.issuer))
+      throw refused("was not issued by this platform's identity provider");
+    if (typeof exp !== "number") throw refused("has a wrong `exp` claim");
+    if (exp * 1000 <= Date.now()) throw refused("has expired");
+    if (typeof sub !== "string" || sub === "") throw refused("names no subject");
+    return sub;
+  }
+
+  async #ask(token: string): Promise<void> {
+    const response = await fetch(this.options.url, {
+      headers: { authorization: `Bearer ${token}` },
+      // A redirect would carry the token elsewhere, and a login page answers 200.
+      redirect: "manual",
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }).catch((error) => {
+      throw this.#unavailable("did not answer", error);
+    });
+    // Reading to the end lets the connection be used again.
+    response.arrayBuffer().catch(() => {});
+    if (response.status === 401 || response.status === 403) throw refused("was refused by the identity API");
+    if (!response.ok) throw this.#unavailable(`answered ${response.status}`);
+  }
+
+  #remember(hash: string, token: string): void {
+    this.#acceptedUntil.delete(hash);
+    this.#acceptedUntil.set(hash, Date.now() + this.options.cacheMs);
+    const [oldest] = this.#acceptedUntil.keys();
+    if (oldest && this.#acceptedUntil.size > MOST_TOKENS) this.#acceptedUntil.delete(oldest);
+    if (this.#issuers.size < MOST_ISSUERS) this.#issuers.add(unverifiedClaims(token).iss);
+  }
+
+  #unavailable(what: string, cause?: unknown): Problem {
+    this.options.log?.warn({ reason: cause && messageOf(cause) }, `The identity API ${what}`);
+    return new Problem(
+      "unavailable",
+      `The token cannot be checked, because the identity API ${what}. Try again shortly.`,
+    );
+  }
+}
+
+function isSignedJwt(token: string): boolean {
+  if (!SIGNED_JWT.test(token)) return false;
+  const { alg } = Object(parseJson(Buffer.from(token.slice(0, token.indexOf(".")), "base64url").toString()));
+  return typeof alg === "string" && !/^\s*(none)?\s*$/i.test(alg);
+}
+
+function refused(flaw: string): Problem {
+  return new Problem("unauthorized", `The token ${flaw}.`);
+}

@@ -1,0 +1,81 @@
+import { errors, type JWTPayload, type JWTVerifyOptions, jwtVerify } from "jose";
+import { unverifiedClaims } from "#support/issuer.ts";
+import type { Log } from "#support/log.ts";
+import { isProblem, Problem } from "#support/problem.ts";
+import type { TokenVerifier } from "./authenticator.ts";
+import { type KeyTimes, SigningKeys } from "./signing-keys.ts";
+
+export interface JwksOptions extends Partial<KeyTimes> {
+  url: string;
+  issuer: string;
+  audience: string;
+  log: Log;
+}
+
+const ASYMMETRIC = "RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA Ed25519".split(" ");
+const CLOCK_TOLERANCE_SECONDS = 5;
+
+/** Checks signatures against the keys that an identity provider publishes. */
+export class JwksVerifier implements TokenVerifier {
+  readonly #keys: SigningKeys;
+  readonly #rules: JWTVerifyOptions;
+
+  constructor({ url, issuer, audience, log, ...times }: JwksOptions) {
+    if (!issuer || !audience)
+      throw new Problem("invalid", "Checking tokens by JWKS needs both an issuer and an audience.");
+    const { cacheMs = 300_000, cooldownMs = 10_000, outageMs = 3_600_000 } = times;
+    this.#keys = new SigningKeys(new URL(url), { cacheMs, cooldownMs, outageMs }, log);
+    this.#rules = {
+      algorithms: ASYMMETRIC,
+      issuer,
+      audience,
+      requiredClaims: ["exp"],
+      clockTolerance: CLOCK_TOLERANCE_SECONDS,
+    };
+  }
+
+  async verify(token: string): Promise<string> {
+    if (!this.recognises(token)) throw refused("was not issued by this platform's identity provider");
+    const { sub } = await this.#claims(token).catch((error) => {
+      throw isProblem(error) ? error : refused(flawOf(error));
+    });
+    if (typeof sub !== "string" || sub === "") throw refused("names no subject");
+    return sub;
+  }
+
+  recognises(token: string): boolean {
+    return unverifiedClaims(token).iss === this.#rules.issuer;
+  }
+
+  async #claims(token: string): Promise<JWTPayload> {
+    try {
+      return (await jwtVerify(token, (header) => this.#keys.keyFor(header), this.#rules)).payload;
+    } catch (error) {
+      if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
+      return this.#claimsByAnyOf(error, token);
+    }
+  }
+
+  /** During a rotation, a token without a key id fits more than one key. */
+  async #claimsByAnyOf(candidates: errors.JWKSMultipleMatchingKeys, token: string): Promise<JWTPayload> {
+    for await (const key of candidates) {
+      try {
+        return (await jwtVerify(token, key, this.#rules)).payload;
+      } catch (error) {
+        if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw error;
+      }
+    }
+    throw new errors.JWSSignatureVerificationFailed();
+  }
+}
+
+function flawOf(error: unknown): string {
+  if (error instanceof errors.JWTExpired) return "has expired";
+  if (error instanceof errors.JWTClaimValidationFailed)
+    return `has a missing or wrong \`${error.claim}\` claim`;
+  return "is not signed with a key of this platform's identity provider";
+}
+
+function refused(flaw: string): Problem {
+  return new Problem("unauthorized", `The token ${flaw}.`);
+}

@@ -1,0 +1,80 @@
+import { type CryptoKey, createRemoteJWKSet, errors, type JWSHeaderParameters } from "jose";
+import type { Log } from "#support/log.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+
+export interface KeyTimes {
+  /** How long keys are used before they are fetched again, and so how long a removed one works. */
+  cacheMs: number;
+  /** The least time between fetches, which anybody can cause with an unknown key id. */
+  cooldownMs: number;
+  /** How long after their last fetch keys still work while the provider is down. */
+  outageMs: number;
+}
+
+const RETRY_MS = 2000;
+
+/** An identity provider's published keys, kept through rotation and short outages. */
+export class SigningKeys {
+  readonly #keys: ReturnType<typeof createRemoteJWKSet>;
+  #fetchedAt = -Infinity;
+  #nextFetchAt = -Infinity;
+  #fetching?: Promise<void>;
+  #down = false;
+
+  constructor(
+    url: URL,
+    private readonly times: KeyTimes,
+    private readonly log: Log,
+  ) {
+    // jose never fetches unasked, since it has neither a grace period nor a cool-down after a failure.
+    this.#keys = createRemoteJWKSet(url, { cacheMaxAge: Infinity, cooldownDuration: Infinity });
+  }
+
+  async keyFor(header: JWSHeaderParameters): Promise<CryptoKey> {
+    if (this.#olderThan(this.times.cacheMs)) {
+      const refreshed = this.#refresh();
+      // A provider that is known to be down is not waited for while the keys will do.
+      if (!this.#down || this.#olderThan(this.times.outageMs)) await refreshed;
+      if (this.#down && this.#olderThan(this.times.outageMs)) throw unavailable();
+    }
+    try {
+      return await this.#keys(header);
+    } catch (error) {
+      if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
+      await this.#refresh();
+      if (this.#down) throw unavailable();
+      return this.#keys(header);
+    }
+  }
+
+  #olderThan(milliseconds: number): boolean {
+    return Date.now() - this.#fetchedAt >= milliseconds;
+  }
+
+  async #refresh(): Promise<void> {
+    if (Date.now() < this.#nextFetchAt) return;
+    this.#fetching ??= this.#fetch().finally(() => {
+      this.#fetching = undefined;
+    });
+    await this.#fetching;
+  }
+
+  async #fetch(): Promise<void> {
+    try {
+      await this.#keys.reload();
+      this.#fetchedAt = Date.now();
+      this.#down = false;
+    } catch (error) {
+      if (!this.#down) this.log.warn({ reason: messageOf(error) }, "The JWKS cannot be fetched");
+      this.#down = true;
+    }
+    this.#nextFetchAt = Date.now() + Math.min(this.times.cooldownMs, this.#down ? RETRY_MS : Infinity);
+  }
+}
+
+function unavailable(): Problem {
+  return new Problem(
+    "unavailable",
+    "The token cannot be checked, because the identity provider's keys cannot be fetched. Try again shortly.",
+  );
+}
