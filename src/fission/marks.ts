@@ -9,10 +9,14 @@ export const labels = {
   function: "sless.io/function",
   /** On a version's Package until its deploy is complete. */
   deploying: "sless.io/deploying",
+  /** On a version's Package whose deploy failed after its owner had been answered. */
+  failed: "sless.io/failed",
   /** On a Function that exists only to try a version out. */
   candidate: "sless.io/candidate",
   /** On a Secret or ConfigMap that a tenant made, and may therefore use. */
   tenantOwned: "sless.io/tenant-owned",
+  /** On a tenant's Namespace: the tenant's id. */
+  tenant: "sless.io/tenant",
 } as const;
 
 export const annotations = {
@@ -22,6 +26,8 @@ export const annotations = {
   unsettled: "sless.io/unsettled",
   /** On a version's Package: everything needed to finish its deploy. */
   intent: "sless.io/intent",
+  /** On a version's Package: why its deploy failed. */
+  failure: "sless.io/failure",
   /** On a Function: the Package of the version before this one. */
   previous: "sless.io/previous",
   /** On a Function: the keys of the labels that its owner asked for. */
@@ -37,12 +43,32 @@ export const annotations = {
   dataRevision: "sless.io/data-revision",
   /** On a tenant's Secret: its keys. */
   dataKeys: "sless.io/data-keys",
+  /** On a Namespace: the `sub` of its tenant's tokens. */
+  subject: "sless.io/subject",
+  lastActiveAt: "sless.io/last-active-at",
+  suspended: "sless.io/suspended",
+  /** On a Namespace: the figures in which its tenant's quota departs from the defaults. */
+  quota: "sless.io/quota",
+  /** On a Namespace, once it is whole: a digest of the settings and quota that it was provisioned with. */
+  provisioned: "sless.io/provisioned",
+  /** On a Namespace whose removal has begun, so that another process can finish it. */
+  removing: "sless.io/removing",
+  /** On a ResourceQuota: the limits as the platform last wrote them, which shows an edit by hand. */
+  appliedQuota: "sless.io/applied-quota",
 } as const;
 
 export const PLATFORM = "platform";
 
 export function isPlatformMade(object: ApiObject): boolean {
   return object.metadata.labels?.[labels.madeBy] === PLATFORM;
+}
+
+export function isSimple({ metadata }: ApiObject): boolean {
+  return metadata.labels?.[labels.function] === metadata.name;
+}
+
+export function isCandidate({ metadata }: ApiObject): boolean {
+  return metadata.labels?.[labels.candidate] === "true";
 }
 
 export function isPrivate(fn: ApiObject): boolean {

@@ -16,3 +16,21 @@ export interface ConfigMap extends ApiObject {
 
 export const Secrets: Kind<Secret> = { apiVersion: "v1", kind: "Secret", plural: "secrets" };
 export const ConfigMaps: Kind<ConfigMap> = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps" };
+
+export interface ResourceQuota extends ApiObject {
+  spec: { hard?: Record<string, string> };
+  status?: { hard?: Record<string, string>; used?: Record<string, string> };
+}
+
+export interface Lease extends ApiObject {
+  spec: { holderIdentity?: string; leaseDurationSeconds?: number; renewTime?: string };
+}
+
+/** A Namespace is itself in none: its key has `namespace: ""`. */
+export const Namespaces: Kind = { apiVersion: "v1", kind: "Namespace", plural: "namespaces" };
+export const ResourceQuotas: Kind<ResourceQuota> = {
+  apiVersion: "v1",
+  kind: "ResourceQuota",
+  plural: "resourcequotas",
+};
+export const Leases: Kind<Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases" };

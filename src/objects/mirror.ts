@@ -89,7 +89,7 @@ export class Mirror<T extends ApiObject> {
       if (!listed.has(object.metadata.uid)) this.#apply(keyOf(object), undefined);
     }
     for (const object of items) {
-      const known = this.get(object.metadata)?.metadata.resourceVersion;
+      const known = this.get(keyOf(object))?.metadata.resourceVersion;
       if (known !== object.metadata.resourceVersion) this.#apply(keyOf(object), object);
     }
     return resourceVersion;
@@ -114,6 +114,7 @@ export class Mirror<T extends ApiObject> {
   }
 }
 
-function keyOf({ metadata: { namespace, name } }: ApiObject): ObjectKey {
+/** Kubernetes leaves the namespace out of an object that is in none. */
+function keyOf({ metadata: { namespace = "", name } }: ApiObject): ObjectKey {
   return { namespace, name };
 }

@@ -23,9 +23,25 @@ export function backoff(failures: number, firstMs: number, mostMs: number): numb
   return Math.min(firstMs * 2 ** (failures - 1), mostMs);
 }
 
+/** Asks until the answer is yes, and says whether that came in time. */
+export async function waitUntil(
+  isDone: () => boolean | Promise<boolean>,
+  patienceMs: number,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const deadline = performance.now() + patienceMs;
+  for (let attempt = 1; !(await isDone()); attempt++) {
+    if (performance.now() >= deadline) return false;
+    await pause(backoff(attempt, 5, 500), signal);
+  }
+  return true;
+}
+
 /** Runs work one piece at a time for each key. */
 export interface Lock {
   run<T>(key: string, work: () => Promise<T>): Promise<T>;
+  /** Like `run`, but answers with nothing, at once, if the key is held. */
+  tryRun<T>(key: string, work: () => Promise<T>): Promise<T | undefined>;
 }
 
 /** A lock within one process, given in order of arrival. */
@@ -45,6 +61,10 @@ export class KeyedLock implements Lock {
     } finally {
       if (this.#tails.get(key) === tail) this.#tails.delete(key);
     }
+  }
+
+  async tryRun<T>(key: string, work: () => Promise<T>): Promise<T | undefined> {
+    return this.isHeld(key) ? undefined : this.run(key, work);
   }
 }
 

@@ -1,0 +1,170 @@
+import { backoff, pause } from "#support/async.ts";
+import type { Log } from "#support/log.ts";
+import { isProblem } from "#support/problem.ts";
+import { type Lease, Leases } from "./core-kinds.ts";
+import type { ObjectStore } from "./store.ts";
+
+export interface LeaseOptions {
+  /** The server's own. */
+  namespace: string;
+  /** Names this replica to whoever reads a Lease. It need not be unique. */
+  identity: string;
+  /** How long a holder may be silent before it counts as dead: 15 unless given. */
+  durationSeconds?: number;
+  log: Log;
+}
+
+const DURATION_SECONDS = 15;
+const SIGHTING_KEPT_MS = 86_400_000;
+
+/** Takes Leases for one replica. */
+export class LeaseTaker {
+  /** Since when each of the others' Leases has stood still, by our clock: theirs may be wrong. */
+  readonly #sightings = new Map<string, { version?: string; since: number }>();
+
+  constructor(
+    private readonly store: ObjectStore,
+    private readonly options: LeaseOptions,
+  ) {}
+
+  /** Waits for the Lease, asking at least every `longestPauseMs`. */
+  async take(name: string, longestPauseMs: number, signal?: AbortSignal): Promise<HeldLease> {
+    for (let attempt = 1; ; attempt++) {
+      const held = await this.tryTake(name);
+      if (held) return held;
+      await pause(backoff(attempt, 20, longestPauseMs) * (0.5 + Math.random() / 2), signal);
+    }
+  }
+
+  /** Answers with nothing if the Lease has a holder that is not known to be dead. */
+  async tryTake(name: string): Promise<HeldLease | undefined> {
+    const { namespace, identity, durationSeconds = DURATION_SECONDS, log } = this.options;
+    const key = { namespace, name };
+    // A Lease is usually free, so it is read first only if it was last seen held.
+    const current = this.#sightings.has(name) ? await this.store.get(Leases, key) : undefined;
+    if (current && !this.#isAbandoned(current)) return undefined;
+
+    const spec = {
+      holderIdentity: `${identity}_${crypto.randomUUID()}`,
+      leaseDurationSeconds: durationSeconds,
+      renewTime: microTime(),
+    };
+    try {
+      const lease = await (current
+        ? this.store.update(Leases, { ...current, spec })
+        : this.store.create(Leases, { metadata: key, spec }));
+      this.#sightings.delete(name);
+      return new HeldLease(this.store, lease, log);
+    } catch (error) {
+      if (!isProblem(error, "already_exists", "conflict", "not_found")) throw error;
+      const winner = await this.store.get(Leases, key);
+      if (winner) this.#noteSighting(winner);
+      return undefined;
+    }
+  }
+
+  #isAbandoned(lease: Lease): boolean {
+    const stillForMs = performance.now() - this.#noteSighting(lease);
+    return !lease.spec.holderIdentity || stillForMs >= durationMsOf(lease);
+  }
+
+  /** Answers with when this version was first seen. */
+  #noteSighting({ metadata: { name, resourceVersion: version } }: Lease): number {
+    const known = this.#sightings.get(name);
+    if (known && known.version === version) return known.since;
+    const now = performance.now();
+    for (const [other, { since }] of this.#sightings) {
+      if (now - since > SIGHTING_KEPT_MS) this.#sightings.delete(other);
+    }
+    this.#sightings.set(name, { version, since: now });
+    return now;
+  }
+}
+
+/** A Lease that is renewed until it is disposed of, and then removed. */
+export class HeldLease implements AsyncDisposable {
+  readonly #lost = new AbortController();
+  readonly #released = new AbortController();
+  readonly #renewing: Promise<void>;
+
+  constructor(
+    private readonly store: ObjectStore,
+    private lease: Lease,
+    private readonly log: Log,
+  ) {
+    this.#renewing = this.#keepRenewing();
+  }
+
+  /** Aborts when renewals have failed for so long that another replica may soon take over, or one has. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  /** Never fails: a Lease that is left behind runs out. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#released.abort();
+    await this.#renewing;
+    try {
+      await this.#ifStillOurs(({ metadata }) =>
+        this.store.delete(Leases, metadata, { uid: metadata.uid, resourceVersion: metadata.resourceVersion }),
+      );
+    } catch (err) {
+      this.log.warn({ err, lease: this.lease.metadata.name }, "Could not give up a Lease");
+    }
+  }
+
+  async #keepRenewing(): Promise<void> {
+    const durationMs = durationMsOf(this.lease);
+    const released = this.#released.signal;
+    const watchdog = setTimeout(() => this.#lose(), (durationMs * 2) / 3);
+    while (!released.aborted) {
+      try {
+        await pause(durationMs / 5, released);
+        if (!(await this.#ifStillOurs((lease) => this.#renew(lease)))) {
+          this.#lose();
+          break;
+        }
+        watchdog.refresh();
+      } catch (err) {
+        if (!released.aborted)
+          this.log.warn({ err, lease: this.lease.metadata.name }, "Could not renew a Lease");
+      }
+    }
+    clearTimeout(watchdog);
+  }
+
+  async #renew(lease: Lease): Promise<void> {
+    this.lease = await this.store.update(Leases, {
+      ...lease,
+      spec: { ...lease.spec, renewTime: microTime() },
+    });
+  }
+
+  /** A conflict need not mean a new holder: it may be with a renewal of ours whose answer was lost. */
+  async #ifStillOurs(write: (lease: Lease) => Promise<unknown>): Promise<boolean> {
+    try {
+      await write(this.lease);
+    } catch (error) {
+      if (!isProblem(error, "conflict", "not_found")) throw error;
+      const current = await this.store.get(Leases, this.lease.metadata);
+      if (!current || current.spec.holderIdentity !== this.lease.spec.holderIdentity) return false;
+      await write(current);
+    }
+    return true;
+  }
+
+  #lose(): void {
+    if (!this.lost.aborted)
+      this.log.error({ lease: this.lease.metadata.name }, "Lost a Lease while holding it");
+    this.#lost.abort();
+  }
+}
+
+function durationMsOf({ spec }: Lease): number {
+  return (spec.leaseDurationSeconds ?? DURATION_SECONDS) * 1000;
+}
+
+/** Kubernetes insists on six decimals. */
+function microTime(): string {
+  return new Date().toISOString().replace("Z", "000Z");
+}

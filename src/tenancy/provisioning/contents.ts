@@ -1,0 +1,67 @@
+import { unlessForbidden } from "#fission/cluster/installation.ts";
+import { labels } from "#fission/marks.ts";
+import {
+  Canaries,
+  Environments,
+  Functions,
+  HttpTriggers,
+  Packages,
+  QueueTriggers,
+  TimeTriggers,
+  WatchTriggers,
+} from "#fission/objects/kinds.ts";
+import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
+import { type ApiObject, formatKey, type Kind, type ObjectStore } from "#objects/store.ts";
+import { modify } from "#objects/writes.ts";
+import { type Lock, waitUntil } from "#support/async.ts";
+import { isProblem } from "#support/problem.ts";
+
+/** Each comes before what it refers to. */
+export const tenantKinds: Kind[] = [
+  ...[Canaries, HttpTriggers, TimeTriggers, WatchTriggers, QueueTriggers],
+  ...[Functions, Packages, Environments, Secrets, ConfigMaps],
+];
+
+const FINALIZER_PATIENCE_MS = 10_000;
+
+/** Lets the deploys in progress end, so that none writes into a namespace that has been emptied. */
+export async function awaitDeploys(store: ObjectStore, lock: Lock, namespace: string): Promise<void> {
+  const { items } = await store.list(Packages, { labels: { [labels.deploying]: "true" } });
+  for (const { metadata } of items.filter(({ metadata }) => metadata.namespace === namespace)) {
+    await lock.run(formatKey({ namespace, name: metadata.labels?.[labels.function] ?? "" }), async () => {});
+  }
+}
+
+/** SQLite deletes nothing along with a Namespace, and Fission must see its objects go while it still watches. */
+export async function deleteContents(store: ObjectStore, namespace: string, kinds: Kind[]): Promise<void> {
+  for (const kind of kinds) {
+    // A half-made tenant may not have granted us anything yet.
+    const list = async (): Promise<ApiObject[]> =>
+      (await unlessForbidden(store.list(kind, { namespace })))?.items ?? [];
+    const objects = await list();
+    for (const { metadata } of objects) await store.delete(kind, metadata);
+    if (!objects.some(awaitsFission)) continue;
+    await waitUntil(async () => !(await list()).some(awaitsFission), FINALIZER_PATIENCE_MS);
+    for (const object of (await list()).filter(awaitsFission))
+      await dropFissionFinalizers(store, kind, object);
+  }
+}
+
+function isFissions(finalizer: string): boolean {
+  return finalizer.includes("fission.io/");
+}
+
+function awaitsFission({ metadata }: ApiObject): boolean {
+  return metadata.finalizers?.some(isFissions) ?? false;
+}
+
+/** Once Fission has let go of the namespace, nobody would, and it would be terminating for ever. */
+async function dropFissionFinalizers(store: ObjectStore, kind: Kind, object: ApiObject): Promise<void> {
+  try {
+    await modify(store, kind, object.metadata, ({ metadata }) => {
+      metadata.finalizers = metadata.finalizers?.filter((finalizer) => !isFissions(finalizer));
+    });
+  } catch (error) {
+    if (!isProblem(error, "not_found")) throw error;
+  }
+}

@@ -1,0 +1,100 @@
+import { labels } from "#fission/marks.ts";
+import { Namespaces } from "#objects/core-kinds.ts";
+import { Mirror } from "#objects/mirror.ts";
+import type { ApiObject, Labels, ObjectStore } from "#objects/store.ts";
+import { modify } from "#objects/writes.ts";
+import { waitUntil } from "#support/async.ts";
+import type { Log } from "#support/log.ts";
+import { Problem } from "#support/problem.ts";
+import type { TenantNames } from "#tenancy/tenant.ts";
+import { namespaceKey } from "./tenant-record.ts";
+
+export interface RegisterOptions {
+  store: ObjectStore;
+  names: TenantNames;
+  signal: AbortSignal;
+  log: Log;
+}
+
+const CATCH_UP_MS = 2000;
+
+/** The tenants' Namespaces, and no others. */
+export class Register {
+  private constructor(
+    private readonly mirror: Mirror<ApiObject>,
+    private readonly options: RegisterOptions,
+  ) {}
+
+  static async start(options: RegisterOptions): Promise<Register> {
+    const { store, signal, log } = options;
+    const trim = ({ metadata }: ApiObject): ApiObject => {
+      const { name, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels, annotations } =
+        metadata;
+      const stamps = { uid, resourceVersion, creationTimestamp, deletionTimestamp };
+      return { metadata: { ...namespaceKey(name), ...stamps, labels, annotations } };
+    };
+    return new Register(await Mirror.start(store, Namespaces, { signal, log, trim }), options);
+  }
+
+  /** From memory, so possibly a moment old. */
+  known(namespace: string): ApiObject | undefined {
+    const object = this.mirror.get(namespaceKey(namespace));
+    return object && this.#isTenant(object) ? object : undefined;
+  }
+
+  all(): ApiObject[] {
+    return this.mirror.all().filter((object) => this.#isTenant(object));
+  }
+
+  /** From the store. */
+  async read(namespace: string): Promise<ApiObject | undefined> {
+    const object = await this.options.store.get(Namespaces, namespaceKey(namespace));
+    return object && this.#isTenant(object) ? object : undefined;
+  }
+
+  async readExisting(namespace: string): Promise<ApiObject> {
+    const object = await this.read(namespace);
+    if (!object) throw new Problem("not_found", `There is no tenant with the namespace ${namespace}.`);
+    return object;
+  }
+
+  /** Sets annotations, and removes those given as undefined. Afterwards `known` shows the change. */
+  async mark(
+    namespace: string,
+    marks: Record<string, string | undefined>,
+    more: Labels = {},
+  ): Promise<ApiObject> {
+    const written = await modify(this.options.store, Namespaces, namespaceKey(namespace), ({ metadata }) => {
+      const merged = Object.entries({ ...metadata.annotations, ...marks });
+      metadata.annotations = Object.fromEntries(
+        merged.filter((entry): entry is [string, string] => entry[1] !== undefined),
+      );
+      metadata.labels = { ...metadata.labels, ...more };
+    });
+    await this.#catchUp(() => revisionOf(this.known(namespace)) >= revisionOf(written));
+    return written;
+  }
+
+  async delete({ metadata: { name, uid } }: ApiObject): Promise<void> {
+    await this.options.store.delete(Namespaces, namespaceKey(name), { uid });
+    await this.#catchUp(() => {
+      const left = this.known(name)?.metadata;
+      return left?.uid !== uid || left?.deletionTimestamp !== undefined;
+    });
+  }
+
+  /** The write is safe by now, so a watch that lags is no failure. */
+  async #catchUp(hasCaughtUp: () => boolean): Promise<void> {
+    if (!this.options.signal.aborted) await waitUntil(hasCaughtUp, CATCH_UP_MS);
+  }
+
+  /** Another installation in the cluster has another prefix. */
+  #isTenant({ metadata }: ApiObject): boolean {
+    const id = metadata.labels?.[labels.tenant];
+    return id !== undefined && this.options.names.namespaceNamedBy(id) === metadata.name;
+  }
+}
+
+function revisionOf(object: ApiObject | undefined): number {
+  return Number(object?.metadata.resourceVersion ?? 0);
+}

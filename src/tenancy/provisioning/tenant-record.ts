@@ -1,0 +1,58 @@
+// How a tenant is written on its Namespace.
+import { annotations, labels, PLATFORM } from "#fission/marks.ts";
+import type { ApiObject, ObjectKey } from "#objects/store.ts";
+import { parseJson } from "#support/json.ts";
+import { type Quota, quotaChanges } from "#tenancy/quota.ts";
+import type { Tenant } from "#tenancy/tenant.ts";
+
+export interface TenantRecord {
+  namespace: string;
+  id: string;
+  sub?: string;
+  createdAt: string;
+  lastActiveAt: string;
+  suspended: boolean;
+  /** Its own overrides. */
+  quota: Partial<Quota>;
+}
+
+export function namespaceKey(name: string): ObjectKey {
+  return { namespace: "", name };
+}
+
+export function namespaceFor({ namespace, id, sub }: Tenant): ApiObject {
+  return {
+    metadata: {
+      ...namespaceKey(namespace),
+      labels: { [labels.madeBy]: PLATFORM, [labels.tenant]: id },
+      annotations: { [annotations.subject]: sub, [annotations.lastActiveAt]: new Date().toISOString() },
+    },
+  };
+}
+
+export function recordOf({ metadata }: ApiObject): TenantRecord {
+  const { name, creationTimestamp: createdAt = "", annotations: marks = {} } = metadata;
+  const lastActiveAt = marks[annotations.lastActiveAt] ?? "";
+  return {
+    namespace: name,
+    id: metadata.labels?.[labels.tenant] ?? "",
+    sub: marks[annotations.subject],
+    createdAt,
+    lastActiveAt: Number.isNaN(Date.parse(lastActiveAt)) ? createdAt : lastActiveAt,
+    suspended: marks[annotations.suspended] === "true",
+    quota: ownQuotaIn(marks[annotations.quota]),
+  };
+}
+
+function ownQuotaIn(annotation: string | undefined): Partial<Quota> {
+  return (annotation && quotaChanges.safeParse(parseJson(annotation)).data) || {};
+}
+
+export function isLeaving({ metadata }: ApiObject): boolean {
+  return Boolean(metadata.deletionTimestamp ?? metadata.annotations?.[annotations.removing]);
+}
+
+/** Absent until the tenant has been whole once. */
+export function provisionedWith({ metadata }: ApiObject): string | undefined {
+  return metadata.annotations?.[annotations.provisioned];
+}

@@ -1,0 +1,119 @@
+import { z } from "zod";
+import { MB } from "#support/bodies.ts";
+import { parseQuantity } from "#support/quantity.ts";
+
+export interface Quota {
+  /** Candidates are not counted. */
+  functions: number;
+  pods: number;
+  requestsCpu: string;
+  requestsMemory: string;
+  limitsCpu: string;
+  limitsMemory: string;
+  packages: number;
+}
+
+export const quantity = z
+  .string()
+  .refine((text) => parseQuantity(text) !== undefined, "must be a quantity, such as 2, 500m or 4Gi");
+const count = z.int("must be a whole number").min(0, "must be at least 0");
+
+export const quotaChanges: z.ZodType<Partial<Quota>> = z
+  .strictObject({
+    functions: count,
+    pods: count,
+    requestsCpu: quantity,
+    requestsMemory: quantity,
+    limitsCpu: quantity,
+    limitsMemory: quantity,
+    packages: count,
+  })
+  .partial();
+
+export type Resources = Pick<Quota, "requestsCpu" | "requestsMemory" | "limitsCpu" | "limitsMemory">;
+
+/** What the LimitRange gives a container that asks for nothing. */
+export const defaultContainer: Resources = {
+  requestsCpu: "100m",
+  requestsMemory: "64Mi",
+  limitsCpu: "500m",
+  limitsMemory: "256Mi",
+};
+
+/** Fission's chart gives the sidecar of every pod these requests, and no limits. */
+const fetcherRequests = { requestsCpu: "10m", requestsMemory: "16Mi" };
+/** Room for a compiler, which needs more than a function does. */
+const builder: Resources = {
+  requestsCpu: "100m",
+  requestsMemory: "256Mi",
+  limitsCpu: "1",
+  limitsMemory: "1Gi",
+};
+
+/** In a redeploy: the old version's until it idles out, the candidate's until it has ended, and the new one's. */
+const PODS_PER_FUNCTION = 3;
+/** The live version, the previous one, a failed one that is kept for its log, and the one being deployed. */
+const PACKAGES_PER_FUNCTION = 4;
+/** One for each language. Each has a pooled pod and a builder. */
+const ENVIRONMENTS = 6;
+
+/** Enough to redeploy that many functions all at once, while each is being called. */
+export function defaultQuota(
+  maxFunctions: number,
+  overrides: Partial<Quota> = {},
+  container: Resources = defaultContainer,
+): Quota {
+  const functions = overrides.functions ?? maxFunctions;
+  const environments = Math.min(Math.max(functions, 1), ENVIRONMENTS);
+  const runtimes = functions * PODS_PER_FUNCTION + environments;
+  const pods = runtimes + environments;
+  const fetcher = { ...container, ...fetcherRequests };
+  const derived = quotaFrom(functions, (field) => {
+    if (field === "pods") return pods;
+    if (field === "packages") return Math.max(functions, 1) * PACKAGES_PER_FUNCTION;
+    return (
+      runtimes * amountOf(container[field]) +
+      environments * Math.max(amountOf(builder[field]), amountOf(container[field])) +
+      pods * amountOf(fetcher[field])
+    );
+  });
+  return { ...derived, ...given(overrides) };
+}
+
+/** A tenant's own figures, and the defaults for the rest, in proportion to the functions that it may have. */
+export function quotaWith(defaults: Quota, own: Partial<Quota>): Quota {
+  const { functions = defaults.functions } = own;
+  if (functions === defaults.functions) return { ...defaults, ...given(own) };
+  const [usual, needed] = [defaultQuota(defaults.functions), defaultQuota(functions)];
+  const scaled = quotaFrom(
+    functions,
+    (field) => (amountOf(defaults[field]) * amountOf(needed[field])) / amountOf(usual[field]),
+  );
+  return { ...scaled, ...given(own) };
+}
+
+/** Without the fields that are undefined, which would hide others in a spread. */
+export function given(figures: Partial<Quota>): Partial<Quota> {
+  return Object.fromEntries(Object.entries(figures).filter(([, value]) => value !== undefined));
+}
+
+function quotaFrom(functions: number, amount: (field: Exclude<keyof Quota, "functions">) => number): Quota {
+  return {
+    functions,
+    pods: roundUp(amount("pods")),
+    requestsCpu: `${roundUp(amount("requestsCpu") * 1000)}m`,
+    requestsMemory: `${roundUp(amount("requestsMemory") / MB)}Mi`,
+    limitsCpu: `${roundUp(amount("limitsCpu") * 1000)}m`,
+    limitsMemory: `${roundUp(amount("limitsMemory") / MB)}Mi`,
+    packages: roundUp(amount("packages")),
+  };
+}
+
+export function amountOf(figure: string | number): number {
+  return parseQuantity(figure) ?? 0;
+}
+
+/** The error of binary fractions must not add a whole unit. */
+function roundUp(amount: number): number {
+  return Math.ceil(Number(amount.toPrecision(12)));
+}
