@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { type Bundle, bundleOf } from "#bundle/index.ts";
 import { describeLoadError } from "#fission/adapter.ts";
-import { languageNamed, languageOfImage, languages } from "./index.ts";
+import { languageNamed, languageOfImage } from "./index.ts";
 import { nodejs } from "./nodejs.ts";
 import { python } from "./python.ts";
 
@@ -35,7 +35,7 @@ test.each([
   expect(languageOfImage(image)?.name).toBe(name);
 });
 
-describe.each(languages.map((language) => [language.name, language] as const))("%s", (_, language) => {
+describe.each([nodejs, python].map((language) => [language.name, language] as const))("%s", (_, language) => {
   const bundle = code({ "main.js": "\uFEFFa\r\n", "main.py": "b" });
 
   test("the adapter is one added file, and can be taken out again", () => {

@@ -1,10 +1,12 @@
+import { go } from "./go.ts";
 import type { Language } from "./language.ts";
 import { nodejs } from "./nodejs.ts";
+import { perl } from "./perl.ts";
 import { python } from "./python.ts";
 
 export type { AdaptedCode, Language, LanguageName } from "./language.ts";
 
-export const languages: readonly Language[] = [nodejs, python];
+export const languages: readonly Language[] = [nodejs, python, go, perl];
 
 export function languageNamed(name: string): Language | undefined {
   return languages.find((language) => language.name === name || language.aliases.includes(name));

@@ -1,6 +1,6 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
 
-export type LanguageName = "nodejs" | "python";
+export type LanguageName = "nodejs" | "python" | "go" | "perl";
 
 export interface AdaptedCode {
   /** The user's files, byte for byte, and the adapter. */
@@ -16,6 +16,7 @@ export interface Language {
   name: LanguageName;
   aliases: readonly string[];
   image: string;
+  /** Empty for a language that has no builder. */
   builderImage: string;
   buildCommand: string;
   environmentVersion: number;

@@ -2,13 +2,17 @@ import { join } from "node:path";
 import { languageOfImage } from "#fission/languages/index.ts";
 import type { Environment } from "#fission/objects/kinds.ts";
 import { Problem } from "#support/problem.ts";
+import { findGo } from "./go.ts";
 import type { FindToolchain, LanguageContext, Toolchain } from "./language.ts";
 import { findNode } from "./nodejs.ts";
+import { findPerl } from "./perl.ts";
 import { findPython } from "./python.ts";
 
 const finders = new Map<string, FindToolchain>([
   ["nodejs", findNode],
   ["python", findPython],
+  ["go", findGo],
+  ["perl", findPerl],
 ]);
 
 /** How long a language stays unavailable before it is looked for again. */

@@ -10,6 +10,11 @@ export function isOutOfMemory(text: string): boolean {
   return OUT_OF_MEMORY.test(text);
 }
 
+/** Go follows this line with more stacks than the end of a log can hold. */
+export function isFatalOutOfMemory(line: string): boolean {
+  return /^(fatal error|runtime\/cgo): /.test(line) && isOutOfMemory(line);
+}
+
 export function outOfMemory(limitBytes: number): string {
   return `The function ran out of memory: its limit is ${Math.round(limitBytes / MIB)}Mi.`;
 }

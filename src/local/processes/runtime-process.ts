@@ -9,7 +9,7 @@ import { readLines, Tail } from "#local/sandbox/output.ts";
 import { limitProcess } from "#local/sandbox/resource-limits.ts";
 import { View } from "#local/sandbox/sandbox.ts";
 import { Problem } from "#support/problem.ts";
-import { describeExit, isOutOfMemory, outOfMemory } from "./failures.ts";
+import { describeExit, isFatalOutOfMemory, isOutOfMemory, outOfMemory } from "./failures.ts";
 
 export interface LoadOrder {
   /** The file or folder in `userfunc` that holds the code. */
@@ -42,6 +42,7 @@ export class RuntimeProcess {
   readonly #codeFolder: string;
   #pid = Number.NaN;
   #memoryBytes = 0;
+  #ranOutOfMemory = false;
   #onReport?: (report: Report) => void;
   #onLine?: LoadOrder["onLine"];
 
@@ -65,7 +66,10 @@ export class RuntimeProcess {
       view,
       env: { ...env, ...folders, HOME: temporary, TMPDIR: temporary, LANG: "C.UTF-8", MALLOC_ARENA_MAX: "2" },
       onLine: (stream, line) => {
-        if (stream === "stderr") this.#stderr.add(line);
+        if (stream === "stderr") {
+          this.#stderr.add(line);
+          this.#ranOutOfMemory ||= isFatalOutOfMemory(line);
+        }
         this.#onLine?.(stream, line);
       },
     });
@@ -129,7 +133,8 @@ export class RuntimeProcess {
 
   explainExit(summary: string, exit: Exit): string {
     const stderr = this.#stderr.toString();
-    return isOutOfMemory(stderr) ? this.explainOutOfMemory() : describeExit(summary, exit, stderr);
+    if (this.#ranOutOfMemory || isOutOfMemory(stderr)) return this.explainOutOfMemory();
+    return describeExit(summary, exit, stderr);
   }
 
   explainOutOfMemory(): string {

@@ -1,0 +1,166 @@
+// Package adapter stands between the runtime and the user's handler.
+//
+// Each of the user's packages is made to import it, so the variables are set before any of them is
+// initialised. It is compiled as part of the user's module, whose go.mod may ask for an old language version.
+package adapter
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"fmt"
+	"log"
+	"net/http"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"runtime/debug"
+	"sync"
+)
+
+const (
+	settingsKey = "sless.json"
+	probeHeader = "X-Sless-Probe"
+)
+
+var settings = readSettings()
+
+type adapterSettings struct {
+	Format     int
+	Version    string
+	Entrypoint string
+	Env        map[string]string
+	ProbeKey   string
+}
+
+type loadError struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+}
+
+type probeAnswer struct {
+	Version string     `json:"version"`
+	Error   *loadError `json:"error,omitempty"`
+}
+
+func init() {
+	for name, value := range settings.Env {
+		if err := os.Setenv(name, value); err != nil {
+			log.Printf("The variable %s could not be set: %v", name, err)
+		}
+	}
+}
+
+// Only the function's own Secrets are mounted, so any match is ours.
+func readSettings() adapterSettings {
+	secrets := os.Getenv("SLESS_SECRETS_DIR")
+	if secrets == "" {
+		secrets = "/secrets"
+	}
+	paths, _ := filepath.Glob(filepath.Join(secrets, "*", "*", settingsKey))
+	for _, path := range paths {
+		var found adapterSettings
+		if text, err := os.ReadFile(path); err == nil && json.Unmarshal(text, &found) == nil && found.Format == 1 {
+			return found
+		}
+	}
+	panic(fmt.Sprintf("No Secret under %s holds %s. Deploy the function again.", secrets, settingsKey))
+}
+
+// Wrap asks for the entrypoint at the first request, since it may be a variable that an init function sets.
+func Wrap(entrypoint func() interface{}) http.HandlerFunc {
+	var (
+		once    sync.Once
+		handler http.Handler
+		failure *loadError
+	)
+	return func(w http.ResponseWriter, r *http.Request) {
+		once.Do(func() { handler, failure = handlerOf(entrypoint()) })
+		switch {
+		case isProbe(r):
+			w.Header().Set("Content-Type", "application/json")
+			json.NewEncoder(w).Encode(probeAnswer{settings.Version, failure})
+		case failure != nil:
+			log.Printf("The function did not load: %s", failure.Message)
+			failBarely(w)
+		default:
+			call(handler, &watchedWriter{ResponseWriter: w}, r)
+		}
+	}
+}
+
+func handlerOf(entrypoint interface{}) (http.Handler, *loadError) {
+	switch handler := entrypoint.(type) {
+	case func(http.ResponseWriter, *http.Request):
+		return http.HandlerFunc(handler), nil
+	case func(context.Context, http.ResponseWriter, *http.Request):
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler(r.Context(), w, r) }), nil
+	case http.Handler:
+		return handler, nil
+	}
+	failure := &loadError{Kind: "entrypoint", Message: fmt.Sprintf(
+		"%s is a %T. It must be a func(http.ResponseWriter, *http.Request), with or without a leading context, or an http.Handler.",
+		settings.Entrypoint, entrypoint)}
+	if value := reflect.ValueOf(entrypoint); value.Kind() == reflect.Func && !value.IsNil() {
+		file, line := runtime.FuncForPC(value.Pointer()).FileLine(value.Pointer())
+		failure.File, failure.Line = filepath.Base(file), line
+	}
+	return nil, failure
+}
+
+func isProbe(r *http.Request) bool {
+	offered := r.Header.Get(probeHeader)
+	return offered != "" && subtle.ConstantTimeCompare([]byte(offered), []byte(settings.ProbeKey)) == 1
+}
+
+func call(handler http.Handler, w *watchedWriter, r *http.Request) {
+	defer func() {
+		cause := recover()
+		if cause == nil {
+			return
+		}
+		// Only a broken connection can tell the caller that a begun answer is incomplete.
+		if w.hasBegun || cause == http.ErrAbortHandler {
+			panic(cause)
+		}
+		log.Printf("panic: %v\n%s", cause, debug.Stack())
+		failBarely(w)
+	}()
+	handler.ServeHTTP(w, r)
+}
+
+func failBarely(w http.ResponseWriter) {
+	for name := range w.Header() {
+		delete(w.Header(), name)
+	}
+	w.WriteHeader(http.StatusInternalServerError)
+	fmt.Fprint(w, "Internal Server Error")
+}
+
+type watchedWriter struct {
+	http.ResponseWriter
+	hasBegun bool
+}
+
+func (w *watchedWriter) WriteHeader(status int) {
+	w.hasBegun = true
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *watchedWriter) Write(bytes []byte) (int, error) {
+	w.hasBegun = true
+	return w.ResponseWriter.Write(bytes)
+}
+
+func (w *watchedWriter) Flush() {
+	w.hasBegun = true
+	w.ResponseWriter.(http.Flusher).Flush()
+}
+
+// Unwrap serves http.ResponseController.
+func (w *watchedWriter) Unwrap() http.ResponseWriter {
+	return w.ResponseWriter
+}

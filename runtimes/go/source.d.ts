@@ -1,0 +1,4 @@
+declare module "*.go" {
+  const source: string;
+  export default source;
+}

@@ -1,0 +1,123 @@
+# What the runtime loads in place of the user's files, which follow it as data.
+# It always loads: if the user's code does not, it keeps the reason for the probe.
+
+package Sless::Adapter;
+
+use strict;
+use warnings;
+
+use Digest::SHA    qw(sha256);
+use File::Basename qw(dirname);
+use File::Glob     qw(bsd_glob);
+use File::Path     qw(make_path);
+use File::Temp     qw(tempdir);
+use IO::Handle;
+use JSON::PP     ();
+use MIME::Base64 qw(decode_base64);
+
+my $SETTINGS_KEY       = 'sless.json';
+my $PROBE_HEADER       = 'x-sless-probe';
+my $MAX_MESSAGE_LENGTH = 2000;
+my $SYNTAX_ERROR       = qr/syntax error|Global symbol|Missing right|Unmatched|not terminated|string terminator|^Bareword/;
+
+sub bytes_of {
+    utf8::encode(my $bytes = shift);
+    return $bytes;
+}
+
+sub read_json {
+    my ($handle) = @_;
+    local $/;
+    return JSON::PP::decode_json(scalar readline $handle);
+}
+
+# Only the function's own Secrets are mounted, so any match is ours.
+sub read_settings {
+    my $secrets = $ENV{SLESS_SECRETS_DIR} || '/secrets';
+    for my $path (bsd_glob("\Q$secrets\E/*/*/$SETTINGS_KEY")) {
+        open my $file, '<:raw', $path or next;
+        my $settings = eval { read_json($file) };
+        return $settings if ref $settings eq 'HASH' && ($settings->{format} // '') eq '1';
+    }
+    die "No Secret under $secrets holds $SETTINGS_KEY. Deploy the function again.\n";
+}
+
+# As real files they keep their names, their line numbers and their neighbours.
+sub unpack_files {
+    my $root = tempdir('function-XXXXXX', TMPDIR => 1);
+    for my $file (@{ read_json(\*DATA) }) {
+        my $path = "$root/" . bytes_of($file->{path});
+        make_path(dirname($path));
+        open my $output, '>:raw', $path or die "Cannot write $path: $!\n";
+        print {$output} decode_base64($file->{content});
+        close $output or die "Cannot write $path: $!\n";
+        chmod 0755, $path if $file->{executable};
+    }
+    return $root;
+}
+
+# Answers with the handler, or else with nothing and the reason.
+sub load {
+    my ($root, $entrypoint) = @_;
+    unshift @INC, "$root/lib", $root;
+    my $died_at = '';
+    my $handler = do {
+        # A message that ends in a newline does not say where it came from.
+        local $SIG{__DIE__} = sub { $died_at = sprintf ' at %s line %d', (caller)[1, 2] };
+        package main;
+        do("$root/" . Sless::Adapter::bytes_of($entrypoint));
+    };
+    if (my $error = $@) {
+        warn $error;
+        return (undef, diagnose($root, "$error", $died_at));
+    }
+    return $handler if ref $handler eq 'CODE';
+    my $advice = 'The file must end by returning a sub, as in: return sub { "Hello" };';
+    return (undef, { kind => 'entrypoint', file => $entrypoint, message => $advice });
+}
+
+sub diagnose {
+    my ($root, $error, $died_at) = @_;
+    my ($file, $line) = "$error$died_at" =~ m{ at \Q$root\E/(.+?) line (\d+)};
+    my ($kind, $message) = ($error =~ $SYNTAX_ERROR ? 'syntax' : 'exception', $error);
+    if (my ($path) = $error =~ /^Can't locate (\S+)\.pm in \@INC/) {
+        my $module = $path =~ s{/}{::}gr;
+        ($kind, $message) = ('dependency', "Cannot find the module $module. Perl has no builder: add it as lib/$path.pm.");
+    }
+    $message =~ s{\Q$root\E/|\s+\z}{}g;
+    utf8::decode($_) for grep { defined } $message, $file;
+    my %place = defined $file ? (file => $file, line => 0 + $line) : ();
+    return { kind => $kind, message => substr($message, 0, $MAX_MESSAGE_LENGTH), %place };
+}
+
+# The keywords are those of the runtime's Dancer2 application.
+sub respond {
+    my ($status, $type, $body) = @_;
+    App::Fission::Perl::status($status);
+    App::Fission::Perl::content_type($type);
+    return $body;
+}
+
+# A log is a pipe, for which Perl would hold output back.
+STDOUT->autoflush(1);
+my $settings = read_settings();
+$ENV{$_} = bytes_of($settings->{env}{$_}) for keys %{ $settings->{env} };
+my ($handler, $load_error) = load(unpack_files(), $settings->{entrypoint});
+
+sub is_probe {
+    my $offered = shift->header($PROBE_HEADER) // '';
+    # Comparing digests takes a time that says nothing about the key.
+    return sha256(bytes_of($offered)) eq sha256($settings->{probeKey});
+}
+
+return sub {
+    my ($request) = @_;
+    if (is_probe($request)) {
+        my %answer = (version => $settings->{version}, $load_error ? (error => $load_error) : ());
+        return respond(200, 'application/json', JSON::PP->new->ascii->encode(\%answer));
+    }
+    my $body;
+    return $body // '' if $handler && eval { $body = $handler->($request); 1 };
+    warn $handler ? $@ : bytes_of("The function did not load: $load_error->{message}\n");
+    return respond(500, 'text/plain', 'Internal Server Error');
+};

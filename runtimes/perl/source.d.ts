@@ -1,0 +1,4 @@
+declare module "*.pl" {
+  const source: string;
+  export default source;
+}
