@@ -12,6 +12,7 @@ const howToGet = {
   zip: "apt-get install zip",
   curl: "apt-get install curl",
   openssl: "apt-get install openssl",
+  pg_ctlcluster: "apt-get install postgresql",
   etcd: "micromamba install -c conda-forge etcd",
   "kube-apiserver": "micromamba install -c conda-forge kubernetes-server",
   "kube-controller-manager": "micromamba install -c conda-forge kubernetes-server",
