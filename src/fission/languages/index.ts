@@ -2,11 +2,13 @@ import { go } from "./go.ts";
 import type { Language } from "./language.ts";
 import { nodejs } from "./nodejs.ts";
 import { perl } from "./perl.ts";
+import { php } from "./php.ts";
 import { python } from "./python.ts";
+import { ruby } from "./ruby.ts";
 
 export type { AdaptedCode, Language, LanguageName } from "./language.ts";
 
-export const languages: readonly Language[] = [nodejs, python, go, perl];
+export const languages: readonly Language[] = [nodejs, python, go, php, ruby, perl];
 
 export function languageNamed(name: string): Language | undefined {
   return languages.find((language) => language.name === name || language.aliases.includes(name));

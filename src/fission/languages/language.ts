@@ -1,6 +1,6 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
 
-export type LanguageName = "nodejs" | "python" | "go" | "perl";
+export type LanguageName = "nodejs" | "python" | "go" | "php" | "ruby" | "perl";
 
 export interface AdaptedCode {
   /** The user's files, byte for byte, and the adapter. */

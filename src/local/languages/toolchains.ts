@@ -6,12 +6,16 @@ import { findGo } from "./go.ts";
 import type { FindToolchain, LanguageContext, Toolchain } from "./language.ts";
 import { findNode } from "./nodejs.ts";
 import { findPerl } from "./perl.ts";
+import { findPhp } from "./php.ts";
 import { findPython } from "./python.ts";
+import { findRuby } from "./ruby.ts";
 
 const finders = new Map<string, FindToolchain>([
   ["nodejs", findNode],
   ["python", findPython],
   ["go", findGo],
+  ["php", findPhp],
+  ["ruby", findRuby],
   ["perl", findPerl],
 ]);
 

@@ -1,0 +1,90 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Sless;
+
+use Closure;
+use Psr\Http\Message\ServerRequestInterface;
+use RuntimeException;
+use Throwable;
+
+require_once __DIR__ . '/Code.php';
+require_once __DIR__ . '/Reply.php';
+require_once __DIR__ . '/Script.php';
+
+/** Always answers: if the user's code does not load, it keeps the reason for the probe. */
+final class Adapter
+{
+    private const SETTINGS_KEY = 'sless.json';
+    private const PROBE_HEADER = 'x-sless-probe';
+
+    private readonly array $settings;
+    private readonly Code $code;
+    private ?Closure $handler = null;
+    private ?array $error = null;
+
+    public function __construct(string $root)
+    {
+        // Warnings are for the log, never for a caller, and memory is limited from outside.
+        ini_set('display_errors', 'stderr');
+        ini_set('memory_limit', '-1');
+        $this->settings = self::readSettings();
+        foreach ($this->settings['env'] as $name => $value) {
+            putenv("$name=$value");
+            $_ENV[$name] = $_SERVER[$name] = $value;
+        }
+        $this->code = new Code($root, $this->settings['entrypoint']);
+    }
+
+    public function answer(array $context): void
+    {
+        $reply = new Reply($context['response']);
+        $isProbe = $this->isProbe($context['request']);
+        if (!$this->handler && !$this->error) {
+            $this->load(lintFirst: $isProbe);
+        }
+        if ($isProbe) {
+            $reply->send(['version' => $this->settings['version'], ...array_filter(['error' => $this->error])]);
+            return;
+        }
+        try {
+            $this->handler ? $reply->send(($this->handler)($context)) : $reply->fail();
+        } catch (Throwable $error) {
+            error_log((string) $error);
+            $reply->fail();
+        }
+    }
+
+    /** Only the function's own Secrets are mounted, so any match is ours. */
+    private static function readSettings(): array
+    {
+        $secrets = getenv('SLESS_SECRETS_DIR') ?: '/secrets';
+        foreach (glob(addcslashes($secrets, '\\*?[') . '/*/*/' . self::SETTINGS_KEY) ?: [] as $path) {
+            $settings = json_decode((string) file_get_contents($path), true);
+            if (($settings['format'] ?? null) === 1) {
+                return $settings;
+            }
+        }
+        throw new RuntimeException("No Secret under $secrets holds " . self::SETTINGS_KEY . '. Deploy the function again.');
+    }
+
+    private function isProbe(ServerRequestInterface $request): bool
+    {
+        return hash_equals($this->settings['probeKey'], $request->getHeaderLine(self::PROBE_HEADER));
+    }
+
+    /** A version is probed before it serves, so later cold starts are spared the linter's process. */
+    private function load(bool $lintFirst): void
+    {
+        try {
+            if ($lintFirst) {
+                $this->code->lint();
+            }
+            $this->handler = $this->code->load();
+        } catch (Throwable $error) {
+            $this->error = $this->code->diagnose($error);
+            error_log("The function did not load: {$this->error['message']}");
+        }
+    }
+}

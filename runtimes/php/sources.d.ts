@@ -1,0 +1,4 @@
+declare module "*.php" {
+  const source: string;
+  export default source;
+}

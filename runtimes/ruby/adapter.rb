@@ -1,0 +1,192 @@
+# frozen_string_literal: true
+
+# What the runtime loads in place of the user's code, which lies under vendor/, where Fission does not look.
+# It always loads: if the user's code does not, it keeps the reason for the probe.
+
+require "json"
+require "rack"
+
+module Sless
+  class EntrypointError < StandardError; end
+
+  # The user's files: loads them, and says in their terms why they did not load.
+  module Code
+    ROOT = File.join(File.realpath(__dir__), "vendor", "function")
+    GEMS = File.join(ROOT, "vendor", "bundle")
+    NOT_LOADED = %w[vendor/ test/ spec/].freeze
+    MAX_LISTED = 20
+    MAX_MESSAGE_LENGTH = 2000
+
+    class << self
+      # Every file is loaded, in the order of their names, as on Fission; but none twice.
+      def load_method(name)
+        add_gems
+        $LOAD_PATH.push(ROOT, File.join(ROOT, "lib"))
+        Dir.glob("**/*.rb", base: ROOT).each do |file|
+          require File.join(ROOT, file) unless file.start_with?(*NOT_LOADED)
+        end
+        find_method(name)
+      end
+
+      def diagnose(error)
+        kind, message = classify(error)
+        message = text_of(message).gsub("#{ROOT}/", "")[0, MAX_MESSAGE_LENGTH]
+        { kind: kind, message: message, **place_of(error) }
+      end
+
+      private
+
+      # The build leaves a bundler/setup.rb that needs no Bundler. Gems that came ready have none.
+      def add_gems
+        if File.file?(File.join(GEMS, "bundler", "setup.rb"))
+          $LOAD_PATH.unshift(GEMS)
+          require "bundler/setup"
+          # That hid the gems that come with Ruby, such as csv, which Fission's handlers may use.
+          Gem.discover_gems_on_require = true if Gem.respond_to?(:discover_gems_on_require=)
+        else
+          folders = Dir.glob("ruby/*/{extensions/*/*/*,gems/*/lib}", base: GEMS)
+          $LOAD_PATH.unshift(*folders.map { |folder| File.join(GEMS, folder) })
+        end
+      end
+
+      def find_method(name)
+        main = TOPLEVEL_BINDING.receiver
+        own = (main.private_methods + main.methods).map { |each| main.method(each) }.select do |method|
+          method.source_location&.first&.start_with?("#{ROOT}/")
+        end
+        own.find { |method| method.name.to_s == name } or begin
+          names = own.empty? ? "nothing" : own.map(&:name).sort.first(MAX_LISTED).join(", ")
+          raise EntrypointError, %(The code has no top-level method named "#{name}". It defines: #{names}.)
+        end
+      end
+
+      def classify(error)
+        case error
+        when EntrypointError then ["entrypoint", error.message]
+        when SyntaxError then ["syntax", text_of(error.message).sub(/\A.*?:\d+: /, "").strip]
+        when LoadError then ["dependency", "#{error.message}. Check its name, or add the gem that provides it to the Gemfile."]
+        when SystemExit then ["exception", "exit was called while the function was loading"]
+        else ["exception", "#{error.class}: #{error.message}"]
+        end
+      end
+
+      # A syntax error's place is in its message, and not in its backtrace.
+      def place_of(error)
+        lines = [*(error.message if error.is_a?(SyntaxError)), *error.backtrace]
+        own = %r{\A#{Regexp.escape(ROOT)}/(?!vendor/)(.+?):(\d+):}
+        found = lines.filter_map { |line| own.match(text_of(line)) }.first
+        found ? { file: found[1], line: found[2].to_i } : {}
+      end
+
+      def text_of(bytes)
+        bytes.dup.force_encoding(Encoding::UTF_8).scrub
+      end
+    end
+  end
+
+  # Turns what a handler returns into a Rack triple.
+  module Reply
+    ENVELOPE_KEYS = %w[body status headers].freeze
+
+    class << self
+      def of(result)
+        return result.finish if result.is_a?(Rack::Response)
+        return triple(*result) if triple?(result)
+
+        envelope = envelope_of(result) || { "body" => result }
+        build(envelope.fetch("status", 200), envelope["headers"] || {}, envelope["body"])
+      end
+
+      def failure
+        build(500, { "content-type" => "text/plain" }, "Internal Server Error")
+      end
+
+      private
+
+      def triple?(value)
+        value.is_a?(Array) && value.size == 3 && status?(value[0]) && value[1].is_a?(Hash)
+      end
+
+      def triple(status, headers, body)
+        body.respond_to?(:each) && !body.is_a?(Hash) ? [status, headers, body] : build(status, headers, body)
+      end
+
+      def envelope_of(value)
+        return unless value.is_a?(Hash)
+
+        parts = value.transform_keys(&:to_s)
+        has_part = parts.key?("body") || parts.key?("status")
+        parts if has_part && (parts.keys - ENVELOPE_KEYS).empty? && status?(parts.fetch("status", 200))
+      end
+
+      def status?(value)
+        value.is_a?(Integer) && value.between?(200, 599)
+      end
+
+      def build(status, headers, body)
+        headers = headers.to_h { |name, values| [name.to_s.downcase, Array(values).join("\n")] }
+        return [status, headers, [body.to_s]] if body.nil? || body.is_a?(String)
+
+        [status, { "content-type" => "application/json" }.merge(headers), [JSON.generate(body)]]
+      end
+    end
+  end
+
+  class Adapter
+    SETTINGS_KEY = "sless.json"
+    PROBE_HEADER = "HTTP_X_SLESS_PROBE"
+    # Anything but a signal, by which the server is stopped.
+    FAILURES = [StandardError, ScriptError, SystemExit, SystemStackError, SecurityError].freeze
+
+    def initialize
+      # Or a pod's log would get what is printed only when a buffer fills.
+      $stdout.sync = true
+      @settings = read_settings
+      ENV.update(@settings["env"])
+      @handler = Code.load_method(@settings["entrypoint"])
+    rescue *FAILURES => e
+      @error = Code.diagnose(e)
+      warn "The function did not load: #{e.full_message(highlight: false)}"
+    end
+
+    def answer(context)
+      return Reply.of({ version: @settings["version"], error: @error }.compact) if probe?(context.env)
+      return Reply.failure if @error
+
+      Reply.of(takes_context? ? @handler.call(context) : @handler.call)
+    rescue *FAILURES => e
+      warn e.full_message(highlight: false)
+      Reply.failure
+    end
+
+    private
+
+    # Only the function's own Secrets are mounted, so any match is ours.
+    def read_settings
+      secrets = ENV.fetch("SLESS_SECRETS_DIR", "/secrets")
+      Dir.glob("*/*/#{SETTINGS_KEY}", base: secrets).each do |path|
+        settings = JSON.parse(File.read(File.join(secrets, path), encoding: "UTF-8"))
+        return settings if settings.is_a?(Hash) && settings["format"] == 1
+      rescue JSON::ParserError
+        next
+      end
+      raise "No Secret under #{secrets} holds #{SETTINGS_KEY}. Deploy the function again."
+    end
+
+    def probe?(env)
+      @settings && Rack::Utils.secure_compare(@settings["probeKey"], env[PROBE_HEADER].to_s)
+    end
+
+    # Fission passes nothing to an optional parameter, so `handler(name = "world")` must keep its default.
+    def takes_context?
+      kind, name = @handler.parameters.first
+      kind == :req || (kind == :opt && %i[context ctx].include?(name))
+    end
+  end
+
+  ADAPTER = Adapter.new
+end
+
+def sless_handler(context)
+  Sless::ADAPTER.answer(context)
+end
