@@ -1,0 +1,256 @@
+import { afterEach, expect, test } from "bun:test";
+import { silentLog } from "#support/log.ts";
+import { eventually } from "#test/eventually.ts";
+import { Backlog } from "./backlog.ts";
+import type { Database } from "./database.ts";
+import { callEntry, logEntry } from "./entry.ts";
+import { History, type HistoryOptions, type Invocation, type LogLine } from "./history.ts";
+import { DAY_MS } from "./records.ts";
+import { Writer } from "./writer.ts";
+
+export interface Engine {
+  newLocation(): Promise<string>;
+  connect(location: string): Promise<Database>;
+  /** A statement that gives the database format 99. */
+  fromTheFuture: string;
+}
+
+export const options: HistoryOptions = { retentionDays: 7, maxBytesPerTenant: 1e9, log: silentLog };
+export const hello = { namespace: "ann", name: "hello" };
+const now = Date.now();
+export const month = new Date(now).toISOString().slice(0, 7);
+
+export function call(fields: Partial<Invocation> = {}): Invocation {
+  const request = { trigger: "http", method: "GET", path: "/", requestId: "r" };
+  return {
+    namespace: "ann",
+    function: "hello",
+    time: now,
+    ...request,
+    status: 200,
+    durationMs: 500,
+    memoryMb: 512,
+    ...fields,
+  };
+}
+
+export function line(text: string, fields: Partial<LogLine> = {}): LogLine {
+  return { namespace: "ann", function: "hello", time: now, stream: "stdout", line: text, ...fields };
+}
+
+const texts = ({ items }: { items: LogLine[] }) => items.map((item) => item.line);
+const numbers = (count: number) => Array.from({ length: count }, (_, index) => String(index));
+
+async function requestIds(history: History, fn = hello, limit = 1000) {
+  const ids: string[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await history.invocations(fn, { limit, cursor });
+    ids.push(...page.items.map(({ requestId }) => requestId));
+    cursor = page.next;
+  } while (cursor);
+  return ids;
+}
+
+export function historySuite(engine: Engine) {
+  const opened: { close(): Promise<void> }[] = [];
+  afterEach(() => Promise.all(opened.splice(0).map((each) => each.close())));
+
+  async function open(changes: Partial<HistoryOptions> = {}, location?: string) {
+    const history = await History.open(location ?? (await engine.newLocation()), { ...options, ...changes });
+    opened.push(history);
+    return history;
+  }
+
+  async function connect(location: string) {
+    const database = await engine.connect(location);
+    opened.push(database);
+    return database;
+  }
+
+  test("pages a function's own invocations, newest first, through equal times", async () => {
+    const history = await open();
+    const latest = call({
+      time: now + 1,
+      triggerName: "t",
+      coldStart: true,
+      error: "boom",
+      durationMs: 1.25,
+    });
+    history.record(latest);
+    for (const requestId of numbers(7)) history.record(call({ requestId }));
+    history.record(call({ namespace: "bob" }));
+    history.record(call({ function: "other" }));
+    expect((await history.invocations(hello, { limit: 1 })).items).toEqual([latest]);
+    expect(await requestIds(history, hello, 2)).toEqual(["r", ...numbers(7).reverse()]);
+  });
+
+  test("gives the latest lines, pages back, and follows from an empty log", async () => {
+    const history = await open();
+    const empty = await history.logs(hello, { limit: 3 });
+    for (const text of numbers(5)) history.append(line(text));
+    history.append(line("foreign", { namespace: "bob" }));
+    const latest = await history.logs(hello, { limit: 3 });
+    expect(latest.items).toEqual([line("2"), line("3"), line("4")]);
+    const older = await history.logs(hello, { limit: 3, before: latest.older });
+    expect([texts(older), older.older]).toEqual([["0", "1"], undefined]);
+    expect(texts(await history.logs(hello, { limit: 2, after: empty.newest }))).toEqual(["0", "1"]);
+
+    const quiet = await history.logs(hello, { limit: 3, after: latest.newest });
+    expect(quiet).toEqual({ items: [], newest: latest.newest });
+    history.append(line("late", { time: now - 5000 }));
+    expect(texts(await history.logs(hello, { limit: 3, after: quiet.newest }))).toEqual(["late"]);
+  });
+
+  test("names a bad cursor, limit or month", async () => {
+    const history = await open();
+    const { newest } = await history.logs(hello, { limit: 1 });
+    for (const [field, read] of [
+      ["cursor", () => history.invocations(hello, { limit: 1, cursor: "'; --" })],
+      ["cursor", () => history.invocations(hello, { limit: 1, cursor: newest })],
+      ["after", () => history.logs(hello, { limit: 1, after: "!" })],
+      ["before and after", () => history.logs(hello, { limit: 1, before: newest, after: newest })],
+      ["limit", () => history.logs(hello, { limit: 0 })],
+      ["month", () => history.usage({ month: "2026-13" })],
+    ] as const) {
+      expect(await read().catch((error) => error)).toMatchObject({
+        code: "bad_request",
+        message: expect.stringContaining(field),
+      });
+    }
+  });
+
+  test("sums usage by UTC month, and keeps it through pruning and forgetting", async () => {
+    const history = await open();
+    const march = Date.UTC(2024, 2, 1);
+    history.record(call({ time: march - 1, status: 502 }));
+    await history.flush();
+    history.record(call({ time: march - 2, status: 404 }));
+    history.record(call({ time: Date.UTC(2024, 1, 1) }));
+    history.record(call({ time: march, namespace: "bob" }));
+    await history.prune();
+    await history.forget("bob");
+    expect(await requestIds(history)).toEqual([]);
+    expect(await history.usage({ month: "2024-02" })).toEqual([
+      { namespace: "ann", function: "hello", calls: 3, errors: 1, gbSeconds: 0.75 },
+    ]);
+    expect(await history.usage({ month: "2024-03" })).toMatchObject([{ namespace: "bob", calls: 1 }]);
+    expect(await history.usage({ month: "2024-03", namespace: "ann" })).toEqual([]);
+    expect([await history.lastCallAt("ann"), await history.lastCallAt("eve")]).toEqual([
+      march - 1,
+      undefined,
+    ]);
+  });
+
+  test("stores any text and any number harmlessly", async () => {
+    const history = await open();
+    const odd = "a\0b\ud800'\"\\u0000$1😀";
+    history.append(line(odd, { function: odd, dedupeKey: odd }));
+    history.append(line("x".repeat(1e6), { function: odd }));
+    history.record(call({ function: odd, path: odd, time: Number.NaN, durationMs: Infinity }));
+    const fn = { namespace: "ann", name: odd };
+    expect(texts(await history.logs(fn, { limit: 5 }))).toEqual([odd, `${"x".repeat(16_384)}…`]);
+    expect((await history.invocations(fn, { limit: 5 })).items).toMatchObject([{ path: odd, durationMs: 0 }]);
+  });
+
+  test("replicas start together, add up their usage, and store a keyed line once", async () => {
+    const location = await engine.newLocation();
+    // The cap fits one copy of the lines, so duplicates that were counted would be noticed.
+    const replicas = await Promise.all([1, 2, 3].map(() => open({ maxBytesPerTenant: 6000 }, location)));
+    for (const replica of replicas) {
+      replica.record(call());
+      for (const text of numbers(20)) replica.append(line(text, { dedupeKey: text }));
+      replica.append(line("his", { namespace: "bob", dedupeKey: "0" }));
+    }
+    for (const replica of replicas) await replica.prune();
+    expect(texts(await replicas[0].logs(hello, { limit: 100 }))).toEqual(numbers(20));
+    expect(texts(await replicas[0].logs({ ...hello, namespace: "bob" }, { limit: 9 }))).toEqual(["his"]);
+    expect(await replicas[0].usage({ month })).toMatchObject([{ calls: 3 }]);
+  });
+
+  test("writes unasked, and on closing", async () => {
+    const location = await engine.newLocation();
+    const [writer, reader] = [await open({}, location), await open({}, location)];
+    writer.record(call({ requestId: "a" }));
+    await eventually(async () => expect(await requestIds(reader)).toEqual(["a"]));
+    writer.record(call({ requestId: "b" }));
+    await writer.close();
+    expect(await requestIds(reader)).toEqual(["b", "a"]);
+  });
+
+  test.each(["before", "after"])("a batch that fails %s its commit is stored once", async (moment) => {
+    const location = await engine.newLocation();
+    const database = await connect(location);
+    let faults = 1;
+    const failAt = (at: string) => {
+      if (at === moment && faults-- > 0) throw new Error("connection lost");
+    };
+    const transaction = (work) =>
+      database.transaction((inner) => work(inner).then(() => failAt("before"))).then(() => failAt("after"));
+    const backlog = new Backlog();
+    const writer = new Writer({ batchSize: 100, transaction } as Database, backlog);
+    backlog.addCall(callEntry(call({ requestId: "a" })));
+    backlog.add(logEntry(line("once")));
+    expect(await writer.flush().catch(String)).toContain("connection lost");
+    backlog.addCall(callEntry(call({ requestId: "b" })));
+    await writer.flush();
+
+    const history = await open({}, location);
+    expect(await requestIds(history)).toEqual(["b", "a"]);
+    expect(texts(await history.logs(hello, { limit: 9 }))).toEqual(["once"]);
+    expect(await history.usage({ month })).toMatchObject([{ calls: 2 }]);
+  });
+
+  test("a flood loses only its own tenant's detail, says how much, and is billed in full", async () => {
+    const history = await open();
+    for (const _ of numbers(700)) history.append(line("x".repeat(16_000)));
+    for (const _ of numbers(3000))
+      history.record(call({ function: "busy", path: "x".repeat(1000), error: "x".repeat(2000) }));
+    history.append(line("calm", { namespace: "bob" }));
+
+    const kept = texts(await history.logs(hello, { limit: 1000 }));
+    expect(kept.at(-1)).toStartWith(`[sless] Log lines dropped: ${700 - (kept.length - 1)}.`);
+    const busy = { namespace: "ann", name: "busy" };
+    const lost = 3000 - (await requestIds(history, busy)).length;
+    expect(texts(await history.logs(busy, { limit: 9 }))).toEqual([
+      expect.stringContaining(`history: ${lost}.`),
+    ]);
+    expect(await history.usage({ month })).toMatchObject([{ calls: 3000, errors: 3000, gbSeconds: 750 }]);
+    expect(texts(await history.logs({ ...hello, namespace: "bob" }, { limit: 9 }))).toEqual(["calm"]);
+  });
+
+  test("prunes by age, and each tenant's oldest down to the cap", async () => {
+    const history = await open({ maxBytesPerTenant: 30_000 });
+    for (const requestId of numbers(2500))
+      history.record(call({ requestId, time: now - 2500 + Number(requestId) }));
+    history.append(line("stale", { namespace: "bob", time: now - 8 * DAY_MS }));
+    history.append(line("fresh", { namespace: "bob", time: now - 6 * DAY_MS }));
+    await Promise.all([history.prune(), history.prune()]);
+    const kept = await requestIds(history);
+    expect(kept.length).toBeWithin(100, 130);
+    expect(kept).toEqual(numbers(2500).reverse().slice(0, kept.length));
+    expect(texts(await history.logs({ ...hello, namespace: "bob" }, { limit: 9 }))).toEqual(["fresh"]);
+  });
+
+  test("forgets a function or a tenant, and gives the room back", async () => {
+    const history = await open({ maxBytesPerTenant: 1000 });
+    const other = { namespace: "ann", name: "other" };
+    history.record(call({ function: "other", time: now - 1 }));
+    history.record(call({ namespace: "bob" }));
+    for (const text of numbers(1200)) history.append(line(text));
+    history.record(call());
+    await history.forget("ann", "hello");
+    expect([await requestIds(history), texts(await history.logs(hello, { limit: 9 }))]).toEqual([[], []]);
+    await history.prune();
+    expect(await requestIds(history, other)).toEqual(["r"]);
+    await history.forget("ann");
+    expect(await requestIds(history, other)).toEqual([]);
+    expect(await requestIds(history, { ...hello, namespace: "bob" })).toEqual(["r"]);
+  });
+
+  test("refuses a newer format", async () => {
+    const location = await engine.newLocation();
+    await (await connect(location)).query(engine.fromTheFuture);
+    expect(await open({}, location).catch(String)).toMatch(/format 99.*Upgrade sless/);
+  });
+}
