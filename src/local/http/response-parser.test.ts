@@ -37,6 +37,10 @@ test("bytes past the end spoil the connection", () => {
   });
 });
 
+test("an HTTP/1.0 server's connection is not used again", () => {
+  expect(parse("HTTP/1.0 200 OK\r\nContent-Length: 1\r\n\r\na").reusable).toBe(false);
+});
+
 test.each([
   ["a status out of range", "HTTP/1.1 999 What\r\n\r\n"],
   ["a header without a name", "HTTP/1.1 200 OK\r\nwhat\r\n\r\n"],

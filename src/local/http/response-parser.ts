@@ -93,6 +93,7 @@ export class ResponseParser {
     if (!status) throw new Error("it has no status between 100 and 599");
     if (status < 200) return;
 
+    this.#keepsAlive = statusLine.startsWith("HTTP/1.1");
     const headers = new Headers();
     let isChunked = false;
     for (const line of lines) {
