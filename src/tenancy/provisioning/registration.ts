@@ -1,4 +1,4 @@
-import { FissionTenants } from "#fission/cluster/installation.ts";
+import { type FissionTenant, FissionTenants } from "#fission/cluster/installation.ts";
 import type { ObjectStore } from "#objects/store.ts";
 import { ensure } from "#objects/writes.ts";
 import { waitUntil } from "#support/async.ts";
@@ -36,7 +36,7 @@ export class TenantObjects implements Registration {
 
   async add(namespace: string): Promise<void> {
     const { settings, signal } = this.options;
-    const wanted = { metadata: platformMade("", namespace), spec: { namespace } };
+    const wanted: FissionTenant = { metadata: platformMade("", namespace), spec: { namespace } };
     let reason: string | undefined;
     const isReady = async (): Promise<boolean> => {
       const { metadata, status } = await ensure(this.store, FissionTenants, wanted);
