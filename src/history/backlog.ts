@@ -61,14 +61,16 @@ export class Backlog {
     else this.#noteDropped(entry);
   }
 
-  /** Removes about this much, from each lane in turn, so that a flood delays nobody else. */
+  /**
+   * Removes about this much. Lanes take turns, so a flood delays others by one batch at most.
+   * A turn is long, since one tenant's rows share pages of the indexes.
+   */
   take(weight: number): Batch {
     const entries: Entry[] = [];
-    const share = weight / this.#lanes.size;
     const target = this.#weight - weight;
     for (const [key, lane] of [...this.#lanes]) {
       if (this.#weight <= target) break;
-      entries.push(...this.#dequeue(lane, share));
+      entries.push(...this.#dequeue(lane, this.#weight - target));
       this.#lanes.delete(key);
       if (lane.queue.length > 0) this.#lanes.set(key, lane);
     }

@@ -3,12 +3,15 @@ import { openDatabase } from "#support/sqlite.ts";
 import type { Database, Transaction, Value } from "./database.ts";
 import { migrations } from "./schema.ts";
 
+const ROWS_PER_STATEMENT = 25;
+
 export function openSqlite(path: string): Database {
   const file = openDatabase(path, migrations({ serialKey: "INTEGER PRIMARY KEY AUTOINCREMENT" }));
   // This runs on the serving thread. So a commit waits for no disk, at the price of the last moments
   // before a power cut, and a write that meets another process's is tried again later.
   file.run("PRAGMA synchronous = NORMAL");
   file.run("PRAGMA busy_timeout = 250");
+  file.run("PRAGMA temp_store = MEMORY");
 
   const statements: Transaction = {
     async query<Row>(sql: string, ...values: Value[]): Promise<Row[]> {
@@ -17,10 +20,13 @@ export function openSqlite(path: string): Database {
     async insert<Row>(table: string, rows: Record<string, Value>[], clauses = ""): Promise<Row[]> {
       if (!rows[0]) return [];
       const columns = Object.keys(rows[0]);
-      const statement = file.query<Row, Value[]>(
-        `INSERT INTO ${table} (${columns}) VALUES (${columns.map(() => "?")}) ${clauses}`,
-      );
-      return rows.flatMap((row) => statement.all(...Object.values(row)));
+      const tuple = `(${columns.map(() => "?")})`;
+      return inStatements(rows).flatMap((some) => {
+        const values: Value[] = [];
+        for (const row of some) values.push(...Object.values(row));
+        const sql = `INSERT INTO ${table} (${columns}) VALUES ${some.map(() => tuple)} ${clauses}`;
+        return file.query<Row, Value[]>(sql).all(...values);
+      });
     },
   };
 
@@ -42,4 +48,15 @@ export function openSqlite(path: string): Database {
       }),
     close: () => lock.run(path, async () => file.close()),
   };
+}
+
+/** Many rows to a statement are faster than one. There are only two sizes, so both stay prepared. */
+function inStatements<T>(rows: T[]): T[][] {
+  const groups: T[][] = [];
+  for (let start = 0; start < rows.length; ) {
+    const size = rows.length - start < ROWS_PER_STATEMENT ? 1 : ROWS_PER_STATEMENT;
+    groups.push(rows.slice(start, start + size));
+    start += size;
+  }
+  return groups;
 }
