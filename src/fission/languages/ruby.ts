@@ -19,8 +19,6 @@ cd "$SRC_PKG/${USER_FOLDER}"
 export BUNDLE_PATH=vendor/bundle BUNDLE_WITHOUT=development:test
 if [ -f Gemfile.lock ]; then
   export BUNDLE_FROZEN=true
-elif [ -d vendor/cache ]; then
-  bundle lock --local || true
 fi
 bundle install --standalone
 cp -R "$SRC_PKG" "$DEPLOY_PKG"

@@ -1,0 +1,126 @@
+import { expect, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
+import { sharedServer } from "#test/server.ts";
+import { describeWith } from "#test/tools.ts";
+import { startBench, withVariables } from "./engine.suite.ts";
+
+/** Composer installs this from a folder, with Packagist turned off. */
+const WITH_DEPENDENCY = {
+  "composer.json": JSON.stringify({
+    require: { "acme/shout": "*" },
+    repositories: [{ type: "path", url: "shout" }, { "packagist.org": false }],
+  }),
+  "shout/composer.json": '{"name":"acme/shout","version":"1.0.0","autoload":{"psr-4":{"Acme\\\\":""}}}',
+  "shout/Shout.php":
+    "<?php namespace Acme; class Shout { static function of($s) { return strtoupper($s); } }",
+};
+
+const replyOf = async (response: Response) => [response.status, await response.text()];
+
+describeWith(["php", "composer"], "PHP", () => {
+  const server = sharedServer();
+  const deploy = async (tree, settings = {}) => {
+    const tenant = await server.tenant();
+    await tenant.deploy("hello", tree, { runtime: "php", ...settings });
+    return tenant;
+  };
+
+  test("a function has its variables and its packages, and answers in every form", async () => {
+    const main = `<?php namespace App;
+      define("AT_LOAD", getenv("GREETING") . \\Acme\\Shout::of(" you"));
+      function handler(array $context) {
+        ["request" => $request, "response" => $response] = $context;
+        static $calls = 0;
+        $response->getBody()->write("written");
+        return match ($request->getQueryParams()["as"] ?? "") {
+          "" => AT_LOAD . " " . ++$calls,
+          "nothing" => null,
+          "json" => $request->getParsedBody(),
+          "envelope" => ["status" => 201, "body" => "made", "headers" => ["Set-Cookie" => ["a=1", "b=2"]]],
+          "psr" => $response->withStatus(418),
+        };
+      }`;
+    const tenant = await deploy({ ...WITH_DEPENDENCY, "main.php": main }, { env: { GREETING: "héllo" } });
+    const as = (form: string, init?: RequestInit) => tenant.call(`/hello?as=${form}`, init);
+
+    expect(await replyOf(await as("unknown"))).toEqual([500, "Internal Server Error"]);
+    expect(await tenant.text("/hello", { headers: { "x-sless-probe": "no" } })).toBe("héllo YOU 1");
+    expect(await replyOf(await as("nothing"))).toEqual([200, "written"]);
+    expect(await replyOf(await as("psr"))).toEqual([418, "written"]);
+    const made = await as("envelope");
+    expect([...(await replyOf(made)), made.headers.getSetCookie()]).toEqual([201, "made", ["a=1", "b=2"]]);
+    const body = new FormData();
+    body.set("list[]", "é");
+    expect(await (await as("json", { method: "POST", body })).json()).toEqual({ list: ["é"] });
+  });
+
+  test("a script runs for calls alone, and may declare functions and exit", async () => {
+    const tenant = await deploy({
+      "index.php": `<p><?php
+        function count_run() { file_put_contents(sys_get_temp_dir() . "/runs", "x", FILE_APPEND); }
+        count_run();
+        if (isset($_GET["fail"])) throw new Exception("private");
+        echo $request->getMethod(), filesize(sys_get_temp_dir() . "/runs"), $undefined;
+        exit("</p>");`,
+    });
+    expect(await tenant.text("/hello")).toBe("<p>GET1</p>");
+    expect(await replyOf(await tenant.call("/hello?fail"))).toEqual([500, "Internal Server Error"]);
+    expect(await tenant.text("/hello")).toBe("<p>GET3</p>");
+  });
+
+  test.each([
+    ["a script's syntax error", "<?php\n\necho = 1;", undefined, "app.php, line 3: syntax error"],
+    [
+      "a fatal compile error",
+      "<?php function a() {}\nfunction a() {}",
+      "a",
+      "app.php, line 2: Cannot redeclare",
+    ],
+    [
+      "a missing class",
+      "<?php function a() {}\nnew No\\Such;",
+      "a",
+      /app.php, line 2: Class .*composer.json/,
+    ],
+    ["a wrong function", "<?php function a() {}", "b", 'no function named "b". It defines: a.'],
+    ["a wrong file", "<?php", "gone.php::a", '"gone.php::a" matches no file'],
+  ])("%s fails the deploy", async (_, code, entrypoint, message) => {
+    await expect(deploy({ "app.php": code }, { entrypoint })).rejects.toThrow(message);
+  });
+
+  test("a plain Package follows Fission's rules, with its output logged and its failures explained", async () => {
+    const printed: string[] = [];
+    await using bench = await startBench({ onOutput: (_, __, line) => printed.push(line) });
+    await bench.environment("php", "php");
+    const code = `<?php function run($context) {
+      echo "called\\n";
+      $context["logger"]->info("logged");
+      $body = $context["request"]->getBody()->getContents();
+      if ($body === "throw") throw new Exception("boom");
+      $context["response"]->getBody()->write($body);
+      return $context["response"]->withStatus(201);
+    }`;
+    await bench.deploy("plain", { "a.php": code }, { in: "php", entrypoint: "a.php::run" });
+    const post = (text: string) => bench.call("plain", { method: "POST", body: Buffer.from(text) });
+
+    const large = "é".repeat(500_000);
+    expect(await post(large)).toMatchObject({ status: 200, text: large });
+    expect((await post("throw")).failure).toMatch(/a\.php, line 5: boom/);
+    expect((await bench.call("plain", { path: "/other" })).status).toBe(404);
+    await eventually(() => expect(printed.join("\n")).toMatch(/called\n.*Function\.INFO: logged/));
+
+    await bench.deploy("script", "<?= $request->getMethod();", { in: "php", entrypoint: "any.php" });
+    expect(await bench.text("script")).toBe("GET");
+    await bench.deploy("unnamed", "<?= 1;", { in: "php" });
+    expect((await bench.call("unnamed")).failure).toContain("main.php::handler");
+  });
+
+  test("without PHP, the advice is how to install it", async () => {
+    await using bench = await startBench();
+    using _ = withVariables({ PATH: "/nowhere" });
+    await bench.environment("php", "php");
+    await bench.deploy("plain", "<?= 1;", { in: "php", entrypoint: "a.php" });
+    expect((await bench.engine.languageStatus("php")).reason).toContain("apt-get install php-cli");
+    expect((await bench.call("plain")).failure).toContain("apt-get install php-cli");
+  });
+});
