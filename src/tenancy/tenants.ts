@@ -12,6 +12,7 @@ import { Register, type RegisterOptions } from "./provisioning/register.ts";
 import {
   isLeaving,
   namespaceFor,
+  namespaceKey,
   provisionedWith,
   recordOf,
   type TenantRecord,
@@ -141,25 +142,29 @@ export class Tenants {
     return begun.map(({ metadata }) => metadata.name);
   }
 
-  /** The namespaces that are half-made, outdated, unknown to Fission, or were not checked this hour. */
+  /** The namespaces that are half-made, outdated, wrongly registered, or were not checked this hour. */
   async dueForMending(): Promise<string[]> {
-    const { provisioner } = this.options;
+    const { provisioner, names } = this.options;
     if (!provisioner) return [];
     const present = this.register.all().filter((object) => !isLeaving(object));
-    const unregistered = await provisioner.unregistered(present.map(({ metadata }) => metadata.name));
+    const misregistered = await provisioner.misregistered(present.map(({ metadata }) => metadata.name));
+    const ours = misregistered.filter((namespace) => names.namespaceMeantBy(namespace) === namespace);
     const stale = present.filter(
       (object) =>
         provisionedWith(object) !== this.#digestOf(recordOf(object).quota) ||
         Date.now() - (this.#checkedAt.get(object.metadata.name) ?? 0) >= HOUR_MS,
     );
-    return [...new Set([...unregistered, ...stale.map(({ metadata }) => metadata.name)])];
+    return [...new Set([...ours, ...stale.map(({ metadata }) => metadata.name)])];
   }
 
   /** Puts back whatever the tenant should have and does not. */
   mend(namespace: string): Promise<void> {
-    return this.options.lock.run(namespace, async () => {
-      const stored = await this.register.read(namespace);
-      if (stored && !isLeaving(stored)) await this.#provision(stored);
+    const { store, lock, provisioner } = this.options;
+    return lock.run(namespace, async () => {
+      const stored = await store.get(Namespaces, namespaceKey(namespace));
+      // Someone deleted it by hand. Left on Fission's list, it would stall Fission's next start.
+      if (!stored) await provisioner?.unregister(namespace);
+      else if (stored.metadata.labels?.[labels.tenant] && !isLeaving(stored)) await this.#provision(stored);
     });
   }
 

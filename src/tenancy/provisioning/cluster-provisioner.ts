@@ -66,8 +66,8 @@ export class ClusterProvisioner implements Provisioner {
     );
   }
 
-  async unregistered(namespaces: string[]): Promise<string[]> {
-    return this.#registrations[await this.#installation.tenancy()].missing(namespaces);
+  async misregistered(namespaces: string[]): Promise<string[]> {
+    return this.#registrations[await this.#installation.tenancy()].differences(namespaces);
   }
 
   async unregister(namespace: string): Promise<void> {

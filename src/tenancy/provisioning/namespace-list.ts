@@ -46,9 +46,10 @@ export class NamespaceList implements Registration {
     return this.#change(namespace, false);
   }
 
-  async missing(namespaces: string[]): Promise<string[]> {
+  async differences(namespaces: string[]): Promise<string[]> {
     const lists = (await this.#components()).map((component) => new Set(listedNamespaces(component)));
-    return namespaces.filter((namespace) => lists.some((list) => !list.has(namespace)));
+    const wanted = new Set(namespaces);
+    return [...new Set(lists.flatMap((list) => [...list.symmetricDifference(wanted)]))];
   }
 
   async #change(namespace: string, listed: boolean): Promise<void> {

@@ -10,8 +10,8 @@ export interface Provisioner {
   provision(namespace: string, settle: SettleQuota): Promise<void>;
   /** The part of `provision` that concerns the quota. */
   applyQuota(namespace: string, settle: SettleQuota): Promise<void>;
-  /** Those of these that Fission does not know of, as after a `helm upgrade` that reset its list. */
-  unregistered(namespaces: string[]): Promise<string[]>;
+  /** Those of these that Fission does not know of, as after a `helm upgrade`, and any others that it does. */
+  misregistered(namespaces: string[]): Promise<string[]>;
   /** Makes Fission let go of a namespace that is about to be deleted. */
   unregister(namespace: string): Promise<void>;
 }

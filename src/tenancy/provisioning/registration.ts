@@ -11,7 +11,8 @@ import type { ProvisioningSettings } from "./settings.ts";
 export interface Registration {
   add(namespace: string): Promise<void>;
   remove(namespace: string): Promise<void>;
-  missing(namespaces: string[]): Promise<string[]>;
+  /** The namespaces that are among these or known to Fission, but not both. */
+  differences(namespaces: string[]): Promise<string[]>;
 }
 
 export interface ClusterOptions {
@@ -24,7 +25,7 @@ export interface ClusterOptions {
 export const noRegistration: Registration = {
   async add() {},
   async remove() {},
-  missing: async () => [],
+  differences: async () => [],
 };
 
 /** For dynamic tenancy. Fission's tenant controller makes the accounts, bindings and keys, and nothing restarts. */
@@ -60,8 +61,8 @@ export class TenantObjects implements Registration {
       log.warn({ namespace }, "Fission's tenant controller has not let go of a namespace in time");
   }
 
-  async missing(namespaces: string[]): Promise<string[]> {
+  async differences(namespaces: string[]): Promise<string[]> {
     const known = new Set((await this.store.list(FissionTenants)).items.map(({ spec }) => spec.namespace));
-    return namespaces.filter((namespace) => !known.has(namespace));
+    return [...known.symmetricDifference(new Set(namespaces))];
   }
 }
