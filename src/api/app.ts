@@ -1,4 +1,6 @@
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
+import { REQUEST_ID_HEADER } from "#gateway/headers.ts";
+import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";
 import { consoleRoutes } from "./console/routes.ts";
@@ -8,15 +10,41 @@ import type { ApiEnv, Services } from "./services.ts";
 
 /** Every other path is the gateway's. */
 export function isApiPath(pathname: string): boolean {
-  return /^\/(health$|api\/v1$|(console|apis|(api\/)?v1\/namespaces)(\/|$))/.test(pathname);
+  return /^\/(health(\/ready)?$|api\/v1$|(console|apis|(api\/)?v1\/namespaces)(\/|$))/.test(pathname);
 }
 
 export function createApi(services: Services): Hono<ApiEnv> {
   return new Hono<ApiEnv>()
     .on("GET", ["/health", "/console/health"], (c) => c.json({ status: "ok" }))
+    .get("/health/ready", (c) =>
+      services.isReady() ? c.json({ status: "ok" }) : c.json({ status: "draining" }, 503),
+    )
+    .use(logged(services.log))
     .route("/", consoleRoutes(services))
     .route("/", platformRoutes(services))
     .route("/", kubernetesRoutes(services))
     .notFound(() => problemResponse(new Problem("not_found", "The API has no such route.")))
-    .onError((error) => problemResponse(toldProblem(error, services.log)));
+    .onError((error, c) => problemResponse(toldProblem(error, services.log, c.var.requestId)));
+}
+
+/** Gives each request an id, and the log a line for it. Reads are many, so those need the debug level. */
+function logged(log: Log): MiddlewareHandler<ApiEnv> {
+  return async (c, next) => {
+    const requestId = crypto.randomUUID();
+    const started = performance.now();
+    c.set("requestId", requestId);
+    await next();
+    c.res.headers.set(REQUEST_ID_HEADER, requestId);
+    const { method, path } = c.req;
+    const { status } = c.res;
+    const fields = {
+      requestId,
+      method,
+      path,
+      status,
+      namespace: c.var.tenant?.namespace,
+      ms: Math.round(performance.now() - started),
+    };
+    log[method === "GET" && status < 500 ? "debug" : "info"](fields, "API request");
+  };
 }

@@ -3,8 +3,8 @@ import { readBody, type SizeLimit } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
 import type { ApiEnv, Services } from "./services.ts";
 
-/** Finds the caller's tenant, and refuses a path whose `:namespace` is another's. */
-export function authenticated({ authenticator, names }: Services): MiddlewareHandler<ApiEnv> {
+/** Finds the caller's tenant, made on its first request, and refuses a path whose `:namespace` is another's. */
+export function authenticated({ authenticator, names, tenants }: Services): MiddlewareHandler<ApiEnv> {
   return async (c, next) => {
     const tenant = await authenticator.authenticate(c.req.raw.headers);
     const asked = c.req.param("namespace");
@@ -12,6 +12,7 @@ export function authenticated({ authenticator, names }: Services): MiddlewareHan
       throw new Problem("forbidden", `This token is for the namespace ${tenant.namespace} only.`);
     }
     c.set("tenant", tenant);
+    await tenants.ensure(tenant);
     await next();
   };
 }

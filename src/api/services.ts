@@ -1,25 +1,40 @@
 import type { SimpleFunctions } from "#fission/deploy/simple-functions.ts";
-import type { ObjectStore } from "#objects/store.ts";
+import type { History } from "#history/history.ts";
+import type { ObjectKey, ObjectStore } from "#objects/store.ts";
 import type { Log } from "#support/log.ts";
 import type { Admission, TenantArchives } from "#tenancy/admission.ts";
 import type { Authenticator } from "#tenancy/authenticator.ts";
+import type { TrialOptions } from "#tenancy/functions/trial.ts";
+import type { Workbench } from "#tenancy/functions/workbench.ts";
 import type { TenantPolicy } from "#tenancy/policy.ts";
 import type { Tenant, TenantNames } from "#tenancy/tenant.ts";
+import type { Tenants } from "#tenancy/tenants.ts";
 
 /** What the routes call. They parse, call and answer, and hold no logic of their own. */
 export interface Services {
   authenticator: Authenticator;
   names: TenantNames;
+  tenants: Tenants;
   policy: TenantPolicy;
   admission: Admission;
   archives: TenantArchives;
   functions: SimpleFunctions;
-  storeOf(tenant: Tenant): ObjectStore;
+  workbench: Workbench;
+  trial: TrialOptions;
+  history: History;
+  storeOf(namespace: string): ObjectStore;
+  /** Brings a function's logs up to date, where they have to be fetched. */
+  collectLogs?(fn: ObjectKey): Promise<void>;
+  /** Where some languages may be missing. */
+  languageStatus?(name: string): Promise<{ available: boolean; reason?: string }>;
+  /** False once the server has been told to stop. */
+  isReady(): boolean;
   publicUrl: string;
+  version: string;
   idleKinds: string[];
   log: Log;
 }
 
 export interface ApiEnv {
-  Variables: { tenant: Tenant };
+  Variables: { tenant: Tenant; requestId: string };
 }

@@ -53,6 +53,11 @@ export class DataDirectory {
     replaceFile(this.file("server.json"), `${JSON.stringify({ pid: process.pid, url })}\n`);
   }
 
+  announcedUrl(): string | undefined {
+    const { url } = this.#read("server.json");
+    return typeof url === "string" ? url : undefined;
+  }
+
   release(): void {
     this.#lock?.close();
   }

@@ -12,6 +12,7 @@ export class Listener {
   readonly #server: Bun.Server<undefined>;
   readonly #ready = Promise.withResolvers<RequestHandler>();
   #handler?: RequestHandler;
+  #draining = false;
 
   constructor(
     private readonly hostname: string,
@@ -31,7 +32,7 @@ export class Listener {
     } catch (error) {
       const inUse = systemCodeOf(error) === "EADDRINUSE";
       const cause = inUse
-        ? `port ${port} is in use. Stop what listens there, or choose another with --port.`
+        ? `port ${port} is in use. Stop what listens there, or choose another.`
         : messageOf(error);
       throw new Problem("unavailable", `Cannot listen on ${hostname}: ${cause}`);
     }
@@ -47,6 +48,12 @@ export class Listener {
   serve(handler: RequestHandler): void {
     this.#handler = handler;
     this.#ready.resolve(handler);
+  }
+
+  /** Goes on serving while load balancers learn that it is leaving, and asks each client to reconnect. */
+  async drain(delayMs: number): Promise<void> {
+    this.#draining = true;
+    await Bun.sleep(delayMs);
   }
 
   /** Takes no more connections, and gives the requests under way some time to end. */
@@ -66,6 +73,7 @@ export class Listener {
     server.timeout(request, 0);
     const response = await (this.#handler ?? (await this.#ready.promise))(request, url, clientAddress);
     server.timeout(request, 120);
+    if (this.#draining) response.headers.set("connection", "close");
     return response;
   }
 }

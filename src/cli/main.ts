@@ -33,6 +33,62 @@ program
   .addOption(dataDir)
   .action(async (sub, options) => (await import("./token.ts")).printToken(sub, options));
 
+program
+  .command("server")
+  .description("run the service on a cluster that has Fission; its settings are environment variables")
+  .option("--host <address>", "the address to listen on", "0.0.0.0")
+  .action(async (options) => (await import("./server.ts")).server(options));
+
+/** Works on this machine's installation, or on the cluster if there is a kubeconfig. */
+function operatorCommand(parent: Command, usage: string, description: string): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .addOption(dataDir)
+    .option(
+      "--kubeconfig <path>",
+      "the cluster, in place of this machine's installation (default: KUBECONFIG)",
+    )
+    .option("--json", "print JSON");
+}
+
+const operator = (): Promise<typeof import("./operator.ts")> => import("./operator.ts");
+const tenants = program
+  .command("tenants")
+  .description("manage tenants, each named by its subject, id or namespace");
+
+operatorCommand(tenants, "list", "list every tenant").action(async (options) =>
+  (await operator()).list(options),
+);
+operatorCommand(
+  tenants,
+  "find <text>",
+  "find tenants by part of a subject, a function's name or a URL",
+).action(async (text, options) => (await operator()).find(text, options));
+operatorCommand(tenants, "quota <tenant>", "show a tenant's quota, or change it")
+  .option("--functions <count>", "the rest follow in proportion, unless set", Number)
+  .option("--pods <count>", "pods, with pools and builders", Number)
+  .option("--packages <count>", "Packages, with previous versions", Number)
+  .option("--requests-cpu <quantity>", "CPU requested by all pods")
+  .option("--requests-memory <quantity>", "memory requested by all pods")
+  .option("--limits-cpu <quantity>", "CPU limits of all pods")
+  .option("--limits-memory <quantity>", "memory limits of all pods")
+  .option("--reset", "go back to the defaults")
+  .action(async (tenant, options) => (await operator()).quota(tenant, options));
+operatorCommand(tenants, "suspend <tenant>", "refuse a tenant's requests, and calls of its functions").action(
+  async (tenant, options) => (await operator()).suspend(tenant, options),
+);
+operatorCommand(tenants, "resume <tenant>", "end a suspension").action(async (tenant, options) =>
+  (await operator()).resume(tenant, options),
+);
+operatorCommand(tenants, "delete <tenant>", "delete a tenant and all that it has, but for its usage")
+  .option("--yes", "do not ask")
+  .action(async (tenant, options) => (await operator()).remove(tenant, options));
+operatorCommand(program, "usage", "print each tenant's calls and GB-seconds")
+  .option("--month [YYYY-MM]", "in UTC (default: this month)")
+  .option("--csv", "print CSV")
+  .action(async (options) => (await operator()).usage(options));
+
 try {
   await program.parseAsync();
   process.exit();

@@ -1,98 +1,118 @@
 import { createApi, isApiPath } from "#api/app.ts";
+import type { Services } from "#api/services.ts";
 import { Deployer } from "#fission/deploy/deployer.ts";
-import { startJanitor } from "#fission/deploy/janitor.ts";
+import { Janitor } from "#fission/deploy/janitor.ts";
 import { proberOf } from "#fission/deploy/site.ts";
-import { Functions, HttpTriggers } from "#fission/objects/kinds.ts";
-import type { FunctionRunner } from "#fission/runner.ts";
-import { Directory } from "#gateway/directory.ts";
 import { Gateway } from "#gateway/gateway.ts";
-import { Mirror } from "#objects/mirror.ts";
-import type { ObjectStore } from "#objects/store.ts";
-import { KeyedLock } from "#support/async.ts";
+import type { Invoker } from "#gateway/invoker.ts";
+import type { LeaderWork } from "#objects/lease-lock.ts";
+import type { ObjectKey } from "#objects/store.ts";
 import { MB } from "#support/bodies.ts";
-import type { Log } from "#support/log.ts";
 import { Admission, type TenantArchives } from "#tenancy/admission.ts";
 import { Authenticator, type TokenVerifier } from "#tenancy/authenticator.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
-import { TenantNames } from "#tenancy/tenant.ts";
+import { functionLimit } from "#tenancy/function-limit.ts";
+import { Workbench } from "#tenancy/functions/workbench.ts";
+import { startReapers } from "#tenancy/reapers/index.ts";
 import { TenantStore } from "#tenancy/tenant-store.ts";
+import { VERSION } from "./assets.ts";
+import { type CallingPorts, startCalling } from "./calling.ts";
+import type { Process } from "./estate.ts";
 import type { RequestHandler } from "./listener.ts";
-import { policyOf, type Settings } from "./settings.ts";
+import type { Metrics } from "./metrics.ts";
+import { policyOf } from "./settings.ts";
 
 /** The ports on which one machine and a cluster differ. */
-export interface Ports {
-  store: ObjectStore;
+export interface Ports
+  extends CallingPorts,
+    Pick<Services, "collectLogs" | "languageStatus" | "idleKinds" | "isReady" | "publicUrl"> {
   archives: TenantArchives;
-  runner: FunctionRunner;
   verifier: TokenVerifier;
-  /** Kinds that are stored, but that nothing runs. */
-  idleKinds: string[];
-}
-
-export interface PlatformOptions {
-  settings: Settings;
-  publicUrl: string;
-  signal: AbortSignal;
-  log: Log;
+  diagnose?(fn: ObjectKey): Promise<string | undefined>;
+  /** Runs the work only while this replica leads. */
+  lead?(work: LeaderWork): Promise<void>;
 }
 
 export interface Platform {
   handle: RequestHandler;
+  metrics: Metrics;
   deployer: Deployer;
-  names: TenantNames;
+  invoker: Invoker;
+  /** Resolves after the signal aborts, once the background work has ended. */
+  stopped: Promise<void>;
 }
 
 /** Wires the service together: everything above the ports. It runs until the signal aborts. */
-export async function startPlatform(
-  ports: Ports,
-  { settings, publicUrl, signal, log }: PlatformOptions,
-): Promise<Platform> {
-  const { store, archives, runner, verifier, idleKinds } = ports;
+export async function startPlatform(ports: Ports, process: Process): Promise<Platform> {
+  const { store, lock, names, tenants, archives, history, publicUrl } = ports;
+  const { settings, signal, log } = process;
   const policy = policyOf(settings);
-  const names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX);
-  const authenticator = new Authenticator(verifier, names, { testMode: settings.FISSION_TEST_MODE });
+  const bodyLimit = { bytes: settings.SLESS_MAX_BODY_MB * MB, setting: "SLESS_MAX_BODY_MB" };
+  const authenticator = new Authenticator(ports.verifier, names, { testMode: settings.FISSION_TEST_MODE });
   if (settings.FISSION_TEST_MODE)
     log.warn({}, "FISSION_TEST_MODE IS ON: ANYONE CAN ACT AS ANY TENANT, WITH NO TOKEN");
+  const { invoker, metrics, functions, directory } = await startCalling(ports, process);
 
-  const lock = new KeyedLock();
+  const admitNew = functionLimit(store, (namespace) => tenants.quotaOf(namespace).functions);
   const admission = new Admission(store, archives, policy);
-  const deployer = new Deployer({
+  const storeOf = (namespace: string): TenantStore =>
+    new TenantStore(namespace, { store, admission, lock, admitNew });
+  const prober = proberOf(ports.runner);
+  const site = {
     store,
     archives,
     lock,
+    admitNew,
     codec: tenantCodec,
     limits: policy.archiveLimits,
-    prober: async () => proberOf(runner),
-  });
-  const [triggers, functions] = await Promise.all([
-    Mirror.start(store, HttpTriggers, { signal, log }),
-    Mirror.start(store, Functions, { signal, log }),
-  ]);
-  await (await startJanitor({ store, deployer, functions, signal, log })).idle();
+    prober: async () => prober,
+  };
+  const deployer = new Deployer(site);
 
-  const gateway = new Gateway({
-    directory: new Directory(triggers, functions, tenantCodec),
-    rootNamespace: settings.SLESS_ROOT_TENANT && names.namespaceNamedBy(settings.SLESS_ROOT_TENANT),
-    bodyLimit: { bytes: settings.SLESS_MAX_BODY_MB * MB, setting: "SLESS_MAX_BODY_MB" },
-    runner,
-    names,
-    authenticator,
+  const janitor = new Janitor({
+    deployer,
+    functions,
+    isOurs: (namespace) => tenants.get(namespace) !== undefined,
+    signal,
     log,
   });
-  const api = createApi({
-    functions: deployer,
-    storeOf: ({ namespace }) => new TenantStore(namespace, { store, admission, lock }),
-    authenticator,
+  await janitor.recoverAll();
+  const { stopped } = startReapers({
+    ...{ store, tenants, lock, history, signal, log },
+    deployer: janitor,
+    lead: ports.lead,
+    intervalMs: settings.REAPER_INTERVAL,
+    namespaceTtlDays: settings.NAMESPACE_TTL_DAYS,
+  });
+
+  const rootNamespace = settings.SLESS_ROOT_TENANT && names.namespaceNamedBy(settings.SLESS_ROOT_TENANT);
+  const gateway = new Gateway({
+    directory,
+    runner: invoker,
     names,
-    policy,
-    admission,
-    archives,
-    publicUrl,
-    idleKinds,
+    authenticator,
+    rootNamespace,
+    bodyLimit,
     log,
+  });
+  const forget = ({ namespace, name }: ObjectKey): Promise<void> => history.forget(namespace, name);
+  const api = createApi({
+    ...ports,
+    ...{ authenticator, policy, admission, storeOf, log },
+    functions: deployer,
+    workbench: new Workbench({ deployer, storeOf, policy, publicUrl, forget, signal, log }),
+    trial: {
+      site,
+      invoker,
+      bodyLimit,
+      publicUrl,
+      diagnose: ports.diagnose,
+      timeoutMs: settings.FISSION_INVOKE_TIMEOUT,
+    },
+    version: VERSION,
   });
 
   const handle: RequestHandler = (request, url, clientAddress) =>
     isApiPath(url.pathname) ? api.fetch(request) : gateway.handle(request, url, clientAddress);
-  return { handle, deployer, names };
+  return { handle, metrics, deployer, invoker, stopped };
 }

@@ -1,21 +1,29 @@
 import { z } from "zod";
 import { MB } from "#support/bodies.ts";
+import { parseDuration } from "#support/duration.ts";
 import { isDnsLabel } from "#support/names.ts";
 import { validated } from "#support/validation.ts";
 import type { TenantPolicy } from "#tenancy/policy.ts";
+import { provisioningSettings } from "#tenancy/provisioning/settings.ts";
 
 const WHOLE = "must be a whole number";
 const whole = (least: number): z.ZodNumber =>
   z.coerce.number(WHOLE).int(WHOLE).min(least, `must be at least ${least}`) as z.ZodNumber;
 const flag = z.stringbool("must be true or false");
 const words = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
-const baseUrl = z
-  .url({ protocol: /^https?$/, error: "must be an http or https URL" })
-  .transform((url) => url.replace(/\/+$/, ""));
+const url = z.url({ protocol: /^https?$/, error: "must be an http or https URL" });
+const baseUrl = url.transform((url) => url.replace(/\/+$/, ""));
 
 const port = whole(0).max(65_535, "must be at most 65535");
 
-const schema = z.object({
+const duration = z.string().transform(parseDuration).pipe(z.number("must be a duration, such as 45s or 5m"));
+const period = duration.refine(
+  (milliseconds) => milliseconds > 0 && milliseconds < 2 ** 31,
+  "must be above 0, and at most 24d",
+);
+
+const fields = z.object({
+  ...provisioningSettings,
   PORT: port.default(8090),
   SLESS_PUBLIC_URL: baseUrl.optional(),
   SLESS_ROOT_TENANT: z.string().optional(),
@@ -35,7 +43,50 @@ const schema = z.object({
   SLESS_MAX_MEMORY_MB: whole(32).default(1024),
   SLESS_LOG_LEVEL: z.enum(["debug", "info", "warn", "error"]).default("info"),
   FISSION_TEST_MODE: flag.default(false),
+
+  SLESS_MAX_INLINE_MB: whole(1).default(1),
+  MAX_FUNCTIONS_PER_USER: whole(0).default(20),
+  SLESS_RATE_LIMIT: whole(0).default(1000),
+  SLESS_CONCURRENCY_LIMIT: whole(0).default(250),
+  FISSION_INVOKE_TIMEOUT: period.default(20_000),
+
+  SLESS_JWKS_URL: url.optional(),
+  SLESS_TOKEN_ISSUER: z.string().optional(),
+  SLESS_TOKEN_AUDIENCE: z.string().optional(),
+  NUBES_ENDPOINT: url.optional(),
+  SLESS_IDENTITY_CACHE: duration.default(30_000),
+
+  SLESS_DATABASE_URL: z.string().optional(),
+  SLESS_HISTORY_DAYS: whole(1).default(7),
+  SLESS_HISTORY_MB: whole(1).default(50),
+  REAPER_INTERVAL: period.default(300_000),
+  NAMESPACE_TTL_DAYS: whole(0).default(30),
+
+  FISSION_ROUTER_URL: baseUrl.optional(),
+  FISSION_ROUTER_INTERNAL_URL: baseUrl.optional(),
+  FISSION_STORAGESVC_URL: baseUrl.optional(),
+  SLESS_ROUTER_USERNAME: z.string().optional(),
+  SLESS_ROUTER_PASSWORD: z.string().optional(),
+  SLESS_METRICS_PORT: port.optional(),
+  SLESS_DRAIN_DELAY: duration.default(5000),
+  SLESS_DRAIN_TIMEOUT: duration.default(20_000),
 });
+
+const companions = [
+  ["SLESS_JWKS_URL", "SLESS_TOKEN_ISSUER"],
+  ["SLESS_JWKS_URL", "SLESS_TOKEN_AUDIENCE"],
+  ["SLESS_ROUTER_USERNAME", "SLESS_ROUTER_PASSWORD"],
+  ["SLESS_ROUTER_PASSWORD", "SLESS_ROUTER_USERNAME"],
+] as const;
+
+const schema = fields.superRefine((settings, context) => {
+  for (const [given, needed] of companions) {
+    if (settings[given] && !settings[needed])
+      context.addIssue({ code: "custom", path: [needed], message: `is required with ${given}` });
+  }
+});
+
+export const settingNames: string[] = Object.keys(fields.shape);
 
 export type Settings = z.infer<typeof schema>;
 
@@ -51,6 +102,7 @@ export function policyOf(settings: Settings): TenantPolicy {
   return {
     allowedImages: settings.SLESS_ALLOWED_IMAGES,
     maxMemoryMb: settings.SLESS_MAX_MEMORY_MB,
+    maxInlineBytes: settings.SLESS_MAX_INLINE_MB * MB,
     maxEnvBytes: settings.SLESS_MAX_ENV_KB * 1024,
     archiveLimits: {
       zippedBytes: settings.SLESS_MAX_ARCHIVE_MB * MB,

@@ -1,12 +1,17 @@
 import { join } from "node:path";
 import { QueueTriggers, WatchTriggers } from "#fission/objects/kinds.ts";
+import type { FunctionRunner } from "#fission/runner.ts";
 import { LocalEngine } from "#local/engine.ts";
-import { SqliteStore } from "#objects/sqlite/store.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { shellWord } from "#support/quoting.ts";
+import { administrationOf } from "#tenancy/administration.ts";
+import { AnyVerifier } from "#tenancy/any-verifier.ts";
 import { LocalTokens } from "#tenancy/local-tokens.ts";
+import { servingAdministration } from "./administration-link.ts";
 import { examplesDirectory } from "./assets.ts";
 import { cacheDirectory, DataDirectory } from "./data-directory.ts";
+import { openHistory, openMachine } from "./estate.ts";
+import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
 import { startPlatform } from "./platform.ts";
@@ -40,14 +45,27 @@ export async function up(options: UpOptions): Promise<void> {
   const listener = new Listener(options.host, options.port ?? settings.PORT);
   directory.announce(listener.url);
 
-  const store = cleanUp.adopt(new SqliteStore(directory.file("objects.db")), (store) => store.close());
+  const life = new AbortController();
+  const self = { settings, log, signal: life.signal };
+  const estate = await openMachine(directory, self);
+  cleanUp.defer(() => estate.store.close());
+  const history = await openHistory(settings.SLESS_DATABASE_URL ?? directory.file("history.db"), self);
+  cleanUp.defer(() => history.close());
+
+  const invoker = Promise.withResolvers<FunctionRunner>();
   const engine = await LocalEngine.start({
-    store,
+    store: estate.store,
     log,
     dataDirectory: directory.path,
     cacheDirectory: cacheDirectory(),
     sandbox: options.sandbox ? "auto" : "off",
-    onOutput: ({ namespace, name }, stream, line) => log.debug({ namespace, name, stream }, line),
+    onOutput: ({ namespace, name }, stream, line) =>
+      history.append({ namespace, function: name, time: Date.now(), stream, line }),
+    // The invoker, which keeps the record of calls, is made from the engine.
+    timerRunner: () => ({
+      call: async (target, call) => (await invoker.promise).call(target, call),
+      callTrigger: async (trigger, call) => (await invoker.promise).callTrigger(trigger, call),
+    }),
   });
   cleanUp.defer(() => engine.stop());
   if (!engine.sandbox.active && !isLoopback(options.host)) {
@@ -57,15 +75,30 @@ export async function up(options: UpOptions): Promise<void> {
     );
   }
 
-  const tokens = new LocalTokens(directory.signingKey());
+  const signingKey = directory.signingKey();
+  const tokens = new LocalTokens(signingKey);
   const publicUrl = settings.SLESS_PUBLIC_URL ?? listener.url;
-  const { signal } = cleanUp.adopt(new AbortController(), (life) => life.abort());
-  const idleKinds = [WatchTriggers, QueueTriggers].map(({ kind }) => kind);
   const platform = await startPlatform(
-    { store, archives: engine.archives, runner: engine, verifier: tokens, idleKinds },
-    { settings, publicUrl, signal, log },
+    {
+      ...{ ...estate, history, publicUrl },
+      archives: engine.archives,
+      runner: engine,
+      verifier: new AnyVerifier([tokens, ...outsideVerifiers(self)]),
+      idleKinds: [WatchTriggers.kind, QueueTriggers.kind],
+      isReady: () => !stopping.aborted,
+      languageStatus: (name) => engine.languageStatus(name),
+    },
+    self,
   );
-  const example = await deployWelcome(platform, stopping).then(
+  invoker.resolve(platform.invoker);
+  cleanUp.defer(() => {
+    life.abort();
+    return platform.stopped;
+  });
+  if (settings.SLESS_METRICS_PORT !== undefined)
+    new Listener(options.host, settings.SLESS_METRICS_PORT).serve(platform.metrics.handle);
+
+  const example = await deployWelcome(platform, estate, stopping).then(
     (path) => `An example is answering:\n\n  curl ${publicUrl}${path}`,
     (error) => `The example could not be deployed. ${messageOf(error)}`,
   );
@@ -73,7 +106,8 @@ export async function up(options: UpOptions): Promise<void> {
     endpoint: listener.url,
     token: await tokens.issue(FIRST_TENANT, TOKEN_LIFETIME_MS),
   });
-  listener.serve(platform.handle);
+  const administration = administrationOf({ ...estate, history: async () => history });
+  listener.serve(servingAdministration(platform.handle, { administration, signingKey, log }));
 
   console.log(greeting({ publicUrl, example, directory, sandbox: engine.sandbox }));
   await untilAborted(stopping);

@@ -1,6 +1,7 @@
 import { bundleOf } from "#bundle/index.ts";
 import { functionSettings } from "#fission/deploy/settings.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
+import type { Estate } from "./estate.ts";
 import type { Platform } from "./platform.ts";
 
 const CODE = `export default async ({ request }) => ({
@@ -9,8 +10,14 @@ const CODE = `export default async ({ request }) => ({
 `;
 
 /** Deploys the example, for a tenant of its own so that the user's starts empty. Answers with its path. */
-export async function deployWelcome({ deployer, names }: Platform, signal: AbortSignal): Promise<string> {
-  const { namespace } = names.tenantOf("sless-example");
+export async function deployWelcome(
+  { deployer }: Platform,
+  { names, tenants }: Estate,
+  signal: AbortSignal,
+): Promise<string> {
+  const tenant = names.tenantOf("sless-example");
+  const { namespace } = tenant;
+  await tenants.ensure(tenant);
   const route = { url: "/welcome", methods: ["GET"] };
   await deployer.deploy({
     key: { namespace, name: "welcome" },

@@ -3,6 +3,7 @@ import { getExisting, initialiseStatus, retryOnConflict } from "#objects/writes.
 import { backoff, pause } from "#support/async.ts";
 import { isTimeout, Problem } from "#support/problem.ts";
 import { holdsCode } from "./archives.ts";
+import { annotations } from "./marks.ts";
 import { type Package, Packages } from "./objects/kinds.ts";
 
 type PackageStatus = NonNullable<Package["status"]>;
@@ -10,6 +11,12 @@ type PackageStatus = NonNullable<Package["status"]>;
 /** Whether Fission will load it. */
 export function isReady(pkg: Package): boolean {
   return pkg.status?.buildstatus === "succeeded" || pkg.status?.buildstatus === "none";
+}
+
+export function buildFailureOf({ status }: Package): string | undefined {
+  return status?.buildstatus === "failed"
+    ? `The build failed:\n\n${status.buildlog?.trim() || "(no log)"}`
+    : undefined;
 }
 
 /** Creates a Package, and starts its build if it has only source. No webhook is counted on for that. */
@@ -44,12 +51,8 @@ export async function rewritePackage(
 export async function awaitBuild(store: ObjectStore, pkg: Package, signal: AbortSignal): Promise<Package> {
   let current = pkg;
   for (let polls = 1; !isReady(current); polls++) {
-    if (current.status?.buildstatus === "failed") {
-      throw new Problem(
-        "build_failed",
-        `The build failed:\n\n${current.status.buildlog?.trim() || "(no log)"}`,
-      );
-    }
+    const failure = current.metadata.annotations?.[annotations.failure] ?? buildFailureOf(current);
+    if (failure) throw new Problem("build_failed", failure);
     try {
       await pause(backoff(polls, 20, 400), signal);
     } catch (reason) {

@@ -46,6 +46,8 @@ export interface CodeReader {
   limits?: ArchiveLimits;
   /** Takes out whatever was added to the author's files. */
   authored?: (bundle: Bundle) => Bundle;
+  /** Finds the author's files in one bare file that was made of them. */
+  unwrap?: (bytes: Uint8Array) => Bundle | undefined;
 }
 
 export async function identifyCode(pkg: Package, reader: CodeReader): Promise<CodeIdentity | undefined> {
@@ -73,7 +75,7 @@ export async function readCode(
   reader: CodeReader,
 ): Promise<Bundle | Uint8Array> {
   const bytes = await loadArchive(reader.archives, namespace, archive);
-  if (!isZip(bytes)) return bytes;
+  if (!isZip(bytes)) return reader.unwrap?.(bytes) ?? bytes;
   const bundle = await readZip(bytes, reader.limits);
   return reader.authored?.(bundle) ?? bundle;
 }

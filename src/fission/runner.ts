@@ -11,7 +11,7 @@ export interface Call {
   body?: Uint8Array;
   signal?: AbortSignal;
   /** What caused the call, unless someone made it directly. */
-  trigger?: { type: "http" | "timer"; name: string };
+  trigger?: { type: "http" | "timer" | "console"; name?: string };
 }
 
 /** A call that goes by its route, which picks the function. */
@@ -28,6 +28,8 @@ export interface Answer {
   coldStart?: boolean;
   /** Why the function could not answer, where that is known. For its owner's eyes only. */
   failure?: string;
+  /** Says that the failure is no more than a guess, and may pass by itself. */
+  mayPass?: boolean;
 }
 
 /** Whatever runs Fission's objects: its router on a cluster, or the local engine. */

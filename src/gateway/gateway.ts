@@ -42,7 +42,9 @@ export class Gateway {
       return await this.#route({ request, url, requestId, clientAddress });
     } catch (error) {
       const problem = request.signal.aborted ? new Problem("bad_request", "The caller left.") : error;
-      return problemResponse(toldProblem(problem, this.options.log), { [REQUEST_ID_HEADER]: requestId });
+      return problemResponse(toldProblem(problem, this.options.log, requestId), {
+        [REQUEST_ID_HEADER]: requestId,
+      });
     }
   }
 
@@ -60,7 +62,8 @@ export class Gateway {
     }
     const functions = directory.functionsOf(match.trigger);
     const [fn] = functions;
-    if (!fn || isSpecializePath(match.path)) throw noRoute();
+    if (isSpecializePath(match.path)) throw noRoute();
+    if (!fn) return this.#refuseDangling(request, match);
     return match.trigger.spec.functionref.type === "function-weights"
       ? this.#callByWeight(visit, match, functions, path)
       : this.#callFunction(visit, match, fn);
@@ -134,12 +137,21 @@ export class Gateway {
     return this.#relay(answer, visit);
   }
 
+  async #refuseDangling(request: Request, { trigger: { metadata } }: RouteMatch): Promise<never> {
+    const isOwner =
+      this.options.authenticator.carriesCredentials(request.headers) &&
+      (await this.#isOwner(request, metadata.namespace));
+    throw isOwner
+      ? new Problem("not_found", `The trigger ${metadata.name} names a function that does not exist.`)
+      : noRoute();
+  }
+
   async #isOwner(request: Request, namespace: string): Promise<boolean> {
     const caller = await this.options.authenticator.authenticate(request.headers).catch(() => undefined);
     return caller?.namespace === namespace;
   }
 
-  #relay({ response }: Answer, { requestId }: Visit): Response {
+  #relay({ response }: Answer, { requestId, url }: Visit): Response {
     const { bodyLimit } = this.options;
     const tooLarge = (): Problem =>
       new Problem("bad_gateway", `The function's response is past ${describeLimit(bodyLimit)}.`);
@@ -152,7 +164,7 @@ export class Gateway {
       response.body && declared === null ? capped(response.body, bodyLimit.bytes, tooLarge) : response.body;
     return new Response(body, {
       status: response.status,
-      headers: headersForCaller(response.headers, requestId),
+      headers: headersForCaller(response.headers, requestId, url),
     });
   }
 }

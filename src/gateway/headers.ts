@@ -48,8 +48,39 @@ export function headersForFunction(received: Headers, forwarding: Forwarding): H
   return headers;
 }
 
-export function headersForCaller(answered: Headers, requestId: string): Headers {
+/** For a call that the owner makes through the API, with headers of its choosing. */
+export function headersForTrial(
+  contentType: string | null,
+  chosen: Record<string, string>,
+  requestId: string,
+): Headers {
+  const headers = withoutInternal(new Headers(chosen));
+  for (const name of ["host", "content-length", "accept-encoding"]) headers.delete(name);
+  if (contentType && !headers.has("content-type")) headers.set("content-type", contentType);
+  headers.set(REQUEST_ID_HEADER, requestId);
+  return headers;
+}
+
+/** All tenants share one origin, so a cookie is kept from reaching beyond the path that is its tenant's. */
+function confined(cookie: string, base: string): string {
+  const [pair = "", ...attributes] = cookie.split(";");
+  const path = attributes
+    .findLast((attribute) => /^\s*path\s*=/i.test(attribute))
+    ?.replace(/^[^=]*=/, "")
+    .trim();
+  const others = attributes.filter((attribute) => !/^\s*(path|domain)\s*=/i.test(attribute));
+  // With no path of its own, it gets the folder of the request's, which is the tenant's already.
+  if (!path?.startsWith("/")) return [pair, ...others].join(";");
+  return [pair, ...others, ` Path=${path.startsWith(`${base}/`) ? path : base + path}`].join(";");
+}
+
+export function headersForCaller(answered: Headers, requestId: string, url: URL): Headers {
   const headers = withoutInternal(answered);
+  const base = headers.has("set-cookie") && /^\/+fn\/+[^/]+/.exec(decodeURI(url.pathname))?.[0];
+  if (base) {
+    headers.delete("set-cookie");
+    for (const cookie of answered.getSetCookie()) headers.append("set-cookie", confined(cookie, base));
+  }
   headers.delete("service-worker-allowed");
   headers.delete("clear-site-data");
   headers.append("content-security-policy", SANDBOX);

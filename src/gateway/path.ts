@@ -4,7 +4,7 @@ import { Problem } from "#support/problem.ts";
 export interface RequestPath {
   /** As sent, without empty segments, though a trailing slash stays. This is what is passed on. */
   raw: string;
-  /** The same segments decoded, but for slashes inside them. This is what is matched. */
+  /** The same segments decoded, but for any / and % inside them. This is what is matched. */
   decoded: string;
 }
 
@@ -21,7 +21,7 @@ export function normalisePath(pathname: string): RequestPath {
       'The path must not hide "..", "." or a control character in its escapes.',
     );
   }
-  return { raw, decoded: segments.map((segment) => segment.replaceAll("/", "%2F")).join("/") };
+  return { raw, decoded: segments.map((segment) => segment.replace(/[/%]/g, encodeURIComponent)).join("/") };
 }
 
 function decodeSegment(segment: string): string {

@@ -87,7 +87,10 @@ function matchOf(
   { raw }: RequestPath,
   found: RegExpExecArray,
 ): RouteMatch {
-  const parameters = variables.map((name, index): [string, string] => [name, found[index + 1] ?? ""]);
+  const parameters = variables.map((name, index): [string, string] => [
+    name,
+    decodeURIComponent(found[index + 1] ?? ""),
+  ]);
   if (!isPrefix) return { trigger, path: "/", parameters };
   const segments = found[0].split("/").filter(Boolean).length;
   return { trigger, path: trigger.spec.keepPrefix ? raw : afterSegments(raw, segments), parameters };

@@ -2,14 +2,13 @@ import type { Log } from "./log.ts";
 import { isProblem, isTimeout, Problem } from "./problem.ts";
 
 /** What a caller may be told of an error. A fault of our own goes to the log instead. */
-export function toldProblem(err: unknown, log: Log): Problem {
+export function toldProblem(err: unknown, log: Log, requestId: string = crypto.randomUUID()): Problem {
   if (isProblem(err)) return err;
   if (isTimeout(err)) return new Problem("timeout", "The time allowed for this request ran out.");
-  const reference = crypto.randomUUID();
-  log.error({ err, reference }, "Unexpected error");
+  log.error({ err, requestId }, "Unexpected error");
   return new Problem(
     "internal",
-    `Something went wrong on the server. Its log has the cause, under ${reference}.`,
+    `Something went wrong on the server. Its log has the cause, under ${requestId}.`,
   );
 }
 
@@ -18,5 +17,9 @@ export function problemResponse(
   headers: Record<string, string> = {},
 ): Response {
   const challenge = status === 401 ? { "www-authenticate": "Bearer" } : undefined;
-  return Response.json({ error: message, code }, { status, headers: { ...challenge, ...headers } });
+  const patience = code === "rate_limited" ? { "retry-after": "1" } : undefined;
+  return Response.json(
+    { error: message, code },
+    { status, headers: { ...challenge, ...patience, ...headers } },
+  );
 }

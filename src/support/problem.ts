@@ -14,6 +14,7 @@ const statusByCode = {
   build_failed: 422,
   load_failed: 422,
   limit_reached: 429,
+  rate_limited: 429,
   internal: 500,
   function_failed: 500,
   bad_gateway: 502,

@@ -9,6 +9,7 @@ export interface TenantPolicy {
   allowedImages: string[];
   maxMemoryMb: number;
   maxEnvBytes: number;
+  maxInlineBytes: number;
   archiveLimits: ArchiveLimits;
 }
 

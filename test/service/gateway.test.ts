@@ -11,7 +11,7 @@ const ECHO = `module.exports = async ({ request, response }) => {
   if (request.query.stream) return void require("stream").Readable.from(Array(40).fill("x".repeat(65536))).pipe(response);
   if (request.query.bytes) return { body: Buffer.isBuffer(request.body) ? request.body : Buffer.concat(await request.toArray()) };
   return {
-    headers: { "set-cookie": ["a=1", "b=2"], "x-sless-anything": "1" },
+    headers: { "set-cookie": ["a=1", "b=2; Domain=example.test; path=/; HttpOnly"], "x-sless-anything": "1" },
     body: { url: request.url, method: request.method, headers: request.headers },
   };
 };`;
@@ -91,9 +91,9 @@ test("platform credentials and forged internal headers never reach a function, b
   );
 });
 
-test("a response keeps its cookies, loses internal headers, and is sandboxed", async () => {
+test("a response keeps its cookies to its tenant's path, loses internal headers, and is sandboxed", async () => {
   const { headers } = await tenant.call("/echo");
-  expect(headers.getSetCookie()).toEqual(["a=1", "b=2"]);
+  expect(headers.getSetCookie()).toEqual(["a=1", `b=2; HttpOnly; Path=/fn/${tenant.namespace}/`]);
   expect(headers.has("x-sless-anything")).toBe(false);
   expect(headers.get("content-security-policy")).toMatch(/^sandbox (?!.*allow-same-origin)/);
 });

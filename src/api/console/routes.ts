@@ -1,16 +1,26 @@
 import { Hono } from "hono";
 import { authenticated } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
-import type { Account } from "#fission/deploy/wire.ts";
-import { tenantCodec } from "#tenancy/codec.ts";
+import { functionOperations } from "./function-operations.ts";
+import { historyOperations } from "./history-operations.ts";
+import { openApiDocument } from "./openapi.ts";
+import { perform } from "./operation.ts";
+import { tenantOperations } from "./tenant-operations.ts";
+
+const BASE = "/console/api";
+
+export const consoleOperations = [...tenantOperations, ...functionOperations, ...historyOperations];
 
 export function consoleRoutes(services: Services): Hono<ApiEnv> {
-  return new Hono<ApiEnv>()
-    .basePath("/console/api")
-    .use(authenticated(services))
-    .post("/auth", (c) => {
-      const { tenant } = c.var;
-      const base_url = services.publicUrl + tenantCodec.storedPath(tenant.namespace, "");
-      return c.json({ ...tenant, base_url, idle_kinds: services.idleKinds } satisfies Account);
-    });
+  const { publicUrl, version } = services;
+  const app = new Hono<ApiEnv>().basePath(BASE);
+  app.get("/openapi.json", (c) =>
+    c.json(openApiDocument(consoleOperations, { url: publicUrl + BASE, version })),
+  );
+  for (const operation of consoleOperations) {
+    app.on(operation.method, operation.path.replace("{name}", ":name"), authenticated(services), (c) =>
+      perform(operation, c, services),
+    );
+  }
+  return app;
 }

@@ -25,15 +25,15 @@ const deleteOptions = z.looseObject({
 /** One tenant's objects, in the wire format of the Kubernetes API. */
 export function kubernetesRoutes(services: Services): Hono<ApiEnv> {
   const app = new Hono<ApiEnv>();
-  app.onError((error) => {
-    const problem = toldProblem(error, services.log);
+  app.onError((error, c) => {
+    const problem = toldProblem(error, services.log, c.var.requestId);
     return Response.json(statusOf(problem), { status: problem.status });
   });
 
   const kinds = allowedKinds.map(({ kind }) => kind);
   for (const [path, group] of Map.groupBy(kinds, groupPath)) {
     app.get(path, authenticated(services), async (c) =>
-      c.json(await discovery(services.storeOf(c.var.tenant), group)),
+      c.json(await discovery(services.storeOf(c.var.tenant.namespace), group)),
     );
     app.use(`${path}/namespaces/:namespace/*`, authenticated(services));
     for (const kind of group)
@@ -43,7 +43,7 @@ export function kubernetesRoutes(services: Services): Hono<ApiEnv> {
 }
 
 function routesOf(kind: Kind, services: Services): Hono<ApiEnv> {
-  const storeOf = (c: Context<ApiEnv>): ObjectStore => services.storeOf(c.var.tenant);
+  const storeOf = (c: Context<ApiEnv>): ObjectStore => services.storeOf(c.var.tenant.namespace);
   const keyOf = (c: Context<ApiEnv>): ObjectKey => ({
     namespace: c.var.tenant.namespace,
     name: c.req.param("name") ?? "",
@@ -121,7 +121,7 @@ function watch(
   { kind, labels }: { kind: Kind; labels: Labels },
   services: Services,
 ): Response {
-  const store = services.storeOf(c.var.tenant);
+  const store = services.storeOf(c.var.tenant.namespace);
   // Ending now and then makes the client present its token again.
   const seconds = Math.min(Math.max(Number(c.req.query("timeoutSeconds")) || 300, 1), 300);
   return streamJsonLines(c.req.raw, async (send, left) => {

@@ -1,5 +1,12 @@
+import type { Bundle } from "#bundle/index.ts";
 import { isReady } from "#fission/builds.ts";
-import { type CodeIdentity, type CodeReader, identifyCode } from "#fission/code-identity.ts";
+import {
+  authoredArchive,
+  type CodeIdentity,
+  type CodeReader,
+  identifyCode,
+  readCode,
+} from "#fission/code-identity.ts";
 import { type Language, languageNamed, languageOfImage } from "#fission/languages/index.ts";
 import { annotations } from "#fission/marks.ts";
 import {
@@ -9,6 +16,7 @@ import {
   type Package,
   Packages,
 } from "#fission/objects/kinds.ts";
+import { Problem } from "#support/problem.ts";
 import { memoryMbOf } from "./environments.ts";
 import { packageNameOf, runsVersion, settingsIn } from "./function-object.ts";
 import { type FunctionDescription, simpleFunctionDefaults } from "./simple-functions.ts";
@@ -45,8 +53,25 @@ export async function readCurrent(site: Site, fn: FissionFunction): Promise<Curr
   return { fn, environment, language, pkg, code, version };
 }
 
-export function readerFor({ archives, limits }: Site, language: Language | undefined): CodeReader {
-  return { archives, limits, authored: (bundle) => language?.withoutAdapter(bundle) ?? bundle };
+function readerFor({ archives, limits }: Site, language: Language | undefined): CodeReader {
+  return {
+    archives,
+    limits,
+    authored: (bundle) => language?.withoutAdapter(bundle) ?? bundle,
+    unwrap: (bytes) => language?.fromBare?.(bytes),
+  };
+}
+
+/** The files that a version's owner gave. */
+export async function authoredCode(
+  site: Site,
+  pkg: Package | undefined,
+  language: Language | undefined,
+): Promise<Bundle> {
+  const archive = pkg && authoredArchive(pkg);
+  const code = archive && (await readCode(pkg.metadata.namespace, archive, readerFor(site, language)));
+  if (code && !(code instanceof Uint8Array)) return code;
+  throw new Problem("invalid", "No code was given, and there is none deployed to keep.");
 }
 
 /** The live version, if every part of it is in place. */
@@ -63,6 +88,7 @@ export async function describeCurrent(site: Site, current: Current): Promise<Fun
     uid: fn.metadata.uid ?? "",
     status: statusOf(current),
     runtime: language?.name ?? "",
+    environment: intent?.settings.environment,
     memoryMb:
       (environment && memoryMbOf(environment)) ??
       intent?.settings.memoryMb ??

@@ -1,154 +1,147 @@
-import { awaitBuild, isReady } from "#fission/builds.ts";
-import { annotations, expiryOf, labels } from "#fission/marks.ts";
-import { type FissionFunction, Functions } from "#fission/objects/kinds.ts";
+import type { Bundle } from "#bundle/index.ts";
+import { annotations, expiryOf, isSimple } from "#fission/marks.ts";
+import { type FissionFunction, Functions, Packages } from "#fission/objects/kinds.ts";
 import { formatKey, type ObjectKey } from "#objects/store.ts";
-import { modify, retryOnConflict } from "#objects/writes.ts";
 import { withDeadline } from "#support/async.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
-import { type Current, describeCurrent, readCurrent } from "./current.ts";
-import { candidateFor, liveFunctionFor, packageNameOf } from "./function-object.ts";
-import { awaitVersion } from "./probe.ts";
+import { cancelAttempt, markFailed } from "./attempts.ts";
+import { type Blueprint, blueprintOf, noSuchFunction } from "./blueprint.ts";
+import { describeCurrent, readCurrent } from "./current.ts";
+import { type Standing, settle } from "./recovery.ts";
+import { nameTaken, rollOut } from "./rollout.ts";
 import {
   type DeployRequest,
   type FunctionDescription,
+  type FunctionSettings,
   LONGEST_FUNCTION_NAME,
   type SimpleFunctions,
 } from "./simple-functions.ts";
 import type { Prober, Site } from "./site.ts";
 import { draftOf, matchingVersion, stageVersion } from "./staging.ts";
-import { removeFunction, tidyVersions } from "./tidy.ts";
-import { checkTriggers, writeTriggers } from "./triggers.ts";
-import { intentOf, isDeploying, packagesOf, type Version } from "./version.ts";
+import { removeFunction } from "./tidy.ts";
+import { checkTriggers } from "./triggers.ts";
+import { isDeploying, versionOf } from "./version.ts";
 
-/**
- * The one deploy routine. A version is stored, built, loaded by a candidate Function, and switched to in
- * one write; then the live Function is asked until it reports that version.
- */
+/** Whom a deploy is run for, and for how long. */
+export type Errand = Pick<DeployRequest, "key" | "signal" | "timeoutMs" | "report" | "detaches">;
+
+export type Amendment = (blueprint: Blueprint) => Promise<{ settings: FunctionSettings; code: Bundle }>;
+
+/** The one deploy routine, and every other change to a simple function. Each holds that function's lock. */
 export class Deployer implements SimpleFunctions {
   #warnedOfNoProber = false;
 
-  constructor(private readonly site: Site) {}
+  constructor(readonly site: Site) {}
 
   async describe(key: ObjectKey): Promise<FunctionDescription | undefined> {
     const fn = await this.site.store.get(Functions, key);
-    if (!fn || !isSimple(fn) || hasExpired(fn)) return undefined;
-    return describeCurrent(this.site, await readCurrent(this.site, fn));
+    return fn && isSimple(fn) && expiryOf(fn) > Date.now() ? this.#describe(fn) : undefined;
   }
 
-  async deploy(asked: DeployRequest): Promise<FunctionDescription> {
-    const request = { ...asked, signal: withDeadline(asked.signal, asked.timeoutMs) };
-    const { key } = request;
-    if (!isDnsLabel(key.name, LONGEST_FUNCTION_NAME)) {
+  async deploy(request: DeployRequest): Promise<FunctionDescription> {
+    if (!isDnsLabel(request.key.name, LONGEST_FUNCTION_NAME)) {
       throw new Problem("invalid", `name: must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}.`);
     }
-    return this.site.lock.run(formatKey(key), async () => {
-      request.signal.throwIfAborted();
-      const fn = await this.#recover(key);
-      checkMode(request, fn);
-      const live = await this.#deploy(request, fn && (await readCurrent(this.site, fn)));
-      return describeCurrent(this.site, await readCurrent(this.site, live));
+    return this.#change(request, (errand, standing) => this.#deploy({ ...request, ...errand }, standing));
+  }
+
+  /** Deploys what the amendment makes of the function as it is by then, so that no other change is lost. */
+  async amend(errand: Errand, amendment: Amendment): Promise<FunctionDescription> {
+    await cancelAttempt(this.site.store, errand.key);
+    return this.#change(errand, async (errand, standing) => {
+      const amended = await amendment(await blueprintOf(this.site, errand.key, standing));
+      return this.#deploy({ ...errand, ...amended, mode: "either" }, standing);
     });
   }
 
-  remove(key: ObjectKey): Promise<void> {
-    return this.site.lock.run(formatKey(key), async () => {
+  /** Swaps the live version and the one before it. Routes and other outer settings stay. */
+  async rollBack(errand: Errand): Promise<FunctionDescription> {
+    const { store } = this.site;
+    await cancelAttempt(store, errand.key);
+    return this.#change(errand, async (errand, standing) => {
+      const { key } = errand;
+      const { settings } = await blueprintOf(this.site, key, standing);
+      const name = standing.fn?.metadata.annotations?.[annotations.previous];
+      const pkg = name ? await store.get(Packages, { namespace: key.namespace, name }) : undefined;
+      const version = pkg && (await versionOf(store, key, pkg));
+      if (!version) throw new Problem("conflict", `The function ${key.name} has no previous version.`);
+      const rollout = {
+        ...errand,
+        settings: { ...settings, entrypoint: version.intent.settings.entrypoint },
+        before: standing.fn,
+      };
+      return rollOut(this.site, { ...rollout, prober: await this.site.prober() }, async () => version);
+    });
+  }
+
+  async remove(key: ObjectKey): Promise<void> {
+    await cancelAttempt(this.site.store, key);
+    await this.site.lock.run(formatKey(key), async () => {
       const fn = await this.site.store.get(Functions, key);
       await removeFunction(this.site, key, fn && isSimple(fn) ? fn : undefined);
     });
   }
 
-  /** Finishes or undoes a deploy that lost its process, and removes the function if its time is up. */
-  async recover(key: ObjectKey): Promise<void> {
-    await this.site.lock.run(formatKey(key), () => this.#recover(key));
+  /**
+   * Settles what a lost process left of a function, and removes it if its time is up. It does nothing while
+   * a deploy of it is in progress. Answers whether an attempt is waiting to be resumed.
+   */
+  async tryRecover(key: ObjectKey): Promise<boolean> {
+    const standing = await this.site.lock.tryRun(formatKey(key), () => settle(this.site, key));
+    return standing?.attempt !== undefined && isDeploying(standing.attempt);
   }
 
-  async #recover(key: ObjectKey): Promise<FissionFunction | undefined> {
-    const { site } = this;
-    const [fn, packages] = await Promise.all([site.store.get(Functions, key), packagesOf(site.store, key)]);
-    const live = fn && isSimple(fn) ? fn : undefined;
-    const unfinished = packages.filter(isDeploying);
-    const switchedTo = unfinished.find(({ metadata }) => live && metadata.name === packageNameOf(live));
-
-    // Nobody was told that a half-made function exists, so whoever asked will ask to create it again.
-    const halfMade = switchedTo && !live?.metadata.annotations?.[annotations.previous];
-    if (live && (halfMade || hasExpired(live))) {
-      await removeFunction(site, key, live);
-      return undefined;
-    }
-    const intent = switchedTo && intentOf(switchedTo);
-    if (intent) await writeTriggers(site, key, intent.settings).catch(unlessTaken);
-    if (unfinished.length > 0) await tidyVersions(site, key, live);
-    return fn;
-  }
-
-  async #deploy(request: DeployRequest, current: Current | undefined): Promise<FissionFunction> {
-    const { site } = this;
-    const { key, settings } = request;
-    const draft = await draftOf(site, request, current);
-    await checkTriggers(site, key, settings);
-    const prober = await this.#proberFor(request);
-
-    let live = current?.fn;
-    try {
-      const version =
-        matchingVersion(draft, current) ??
-        (await this.#prove(await stageVersion(site, draft, current), request, prober));
-      request.signal.throwIfAborted();
-      request.report({ stage: "switching" });
-      live = await this.#switch(request, version);
-      const changed = live.metadata.resourceVersion !== current?.fn.metadata.resourceVersion;
-      if (prober && changed) await awaitVersion(prober, { fn: key, target: key, version }, request.signal);
-      await writeTriggers(site, key, settings);
-    } catch (error) {
-      // If undoing fails too, the version stays marked as deploying, and recovery takes it from there.
-      await this.#undo(key, current?.fn, live).catch(() => {});
-      throw error;
-    }
-    await tidyVersions(site, key, live);
-    return live;
-  }
-
-  /** Builds the version and loads it, while the live one goes on serving. */
-  async #prove(staged: Version, request: DeployRequest, prober: Prober | undefined): Promise<Version> {
-    const { store } = this.site;
-    const { key, signal } = request;
-    if (!isReady(staged.pkg)) request.report({ stage: "building" });
-    const version = { ...staged, pkg: await awaitBuild(store, staged.pkg, signal) };
-    if (prober) {
-      request.report({ stage: "loading" });
-      const { metadata } = await store.create(Functions, candidateFor(key, version));
-      await awaitVersion(prober, { fn: key, target: metadata, version }, signal);
-      await store.delete(Functions, metadata);
-    }
-    return version;
-  }
-
-  #switch({ key, settings }: DeployRequest, version: Version): Promise<FissionFunction> {
-    const { store, codec } = this.site;
-    return retryOnConflict(async () => {
-      const current = await store.get(Functions, key);
-      if (current && !isSimple(current)) throw nameTaken(key);
-      const wanted = liveFunctionFor({ key, version, settings, codec }, current);
-      return current ? store.update(Functions, wanted) : store.create(Functions, wanted);
+  /** Takes up an attempt that lost its process. A failure is kept with the attempt, as for any other. */
+  async resume(errand: Errand): Promise<void> {
+    const { key } = errand;
+    await this.site.lock.tryRun(formatKey(key), async () => {
+      const { fn, attempt } = await settle(this.site, key);
+      if (!attempt || !isDeploying(attempt)) return;
+      const version = await versionOf(this.site.store, key, attempt);
+      if (!version)
+        return markFailed(this.site.store, attempt.metadata, "The deploy was interrupted. Deploy again.");
+      const signal = withDeadline(errand.signal, errand.timeoutMs);
+      const rollout = {
+        ...errand,
+        signal,
+        settings: version.intent.settings,
+        before: fn && isSimple(fn) ? fn : undefined,
+      };
+      await rollOut(this.site, { ...rollout, prober: await this.site.prober() }, async () => version);
     });
   }
 
-  async #undo(
-    key: ObjectKey,
-    before: FissionFunction | undefined,
-    live: FissionFunction | undefined,
-  ): Promise<void> {
-    if (!before) return removeFunction(this.site, key, live);
-    if (live !== before) {
-      await modify(this.site.store, Functions, key, (fn) => {
-        fn.spec = before.spec;
-        fn.metadata.labels = before.metadata.labels;
-        fn.metadata.annotations = before.metadata.annotations;
-      });
-    }
-    // Read again: a write whose answer was lost may still have switched the function.
-    await tidyVersions(this.site, key, await this.site.store.get(Functions, key));
+  #change(
+    errand: Errand,
+    change: (errand: Errand, standing: Standing) => Promise<FissionFunction>,
+  ): Promise<FunctionDescription> {
+    const signal = withDeadline(errand.signal, errand.timeoutMs);
+    return this.site.lock.run(formatKey(errand.key), async () => {
+      signal.throwIfAborted();
+      return this.#describe(await change({ ...errand, signal }, await settle(this.site, errand.key)));
+    });
+  }
+
+  async #deploy(request: DeployRequest, { fn, attempt }: Standing): Promise<FissionFunction> {
+    const { site } = this;
+    const { key, mode, settings } = request;
+    if (mode === "create" ? fn || (attempt && request.detaches) : fn && !isSimple(fn)) throw nameTaken(key);
+    if (mode === "update" && !fn) throw noSuchFunction(key);
+
+    const current = fn && (await readCurrent(site, fn));
+    const draft = await draftOf(site, request, current);
+    await checkTriggers(site, key, settings);
+    const rollout = { ...request, before: fn, prober: await this.#proberFor(request) };
+    return rollOut(
+      site,
+      rollout,
+      async () => matchingVersion(draft, current) ?? stageVersion(site, draft, current),
+    );
+  }
+
+  async #describe(fn: FissionFunction): Promise<FunctionDescription> {
+    return describeCurrent(this.site, await readCurrent(this.site, fn));
   }
 
   async #proberFor({ settings, report }: DeployRequest): Promise<Prober | undefined> {
@@ -161,33 +154,4 @@ export class Deployer implements SimpleFunctions {
     this.#warnedOfNoProber = true;
     return undefined;
   }
-}
-
-export function isSimple({ metadata }: FissionFunction): boolean {
-  return metadata.labels?.[labels.function] === metadata.name;
-}
-
-function hasExpired(fn: FissionFunction): boolean {
-  return expiryOf(fn) <= Date.now();
-}
-
-function checkMode({ key, mode }: DeployRequest, fn: FissionFunction | undefined): void {
-  if (fn && (mode === "create" || !isSimple(fn))) throw nameTaken(key);
-  if (!fn && mode === "update")
-    throw new Problem(
-      "not_found",
-      `The function ${formatKey(key)} does not exist: it may have expired, or been removed.`,
-    );
-}
-
-function nameTaken(key: ObjectKey): Problem {
-  return new Problem(
-    "already_exists",
-    `The function ${formatKey(key)} already exists. Choose another name, or import it.`,
-  );
-}
-
-/** A route that another function has taken meanwhile stays with that function. */
-function unlessTaken(error: unknown): void {
-  if (!(error instanceof Problem) || error.status !== 409) throw error;
 }

@@ -19,7 +19,9 @@ export function environmentFor(namespace: string, language: Language, memoryMb: 
     spec: {
       version: language.environmentVersion,
       runtime: { image: language.image },
-      builder: { image: language.builderImage, command: language.buildCommand },
+      builder: language.builderImage
+        ? { image: language.builderImage, command: language.buildCommand }
+        : undefined,
       poolsize: 1,
       terminationGracePeriod: GRACE_PERIOD_SEC,
       resources: { requests: { memory: `${Math.min(memoryMb, 64)}Mi` }, limits: { memory: `${memoryMb}Mi` } },
@@ -27,13 +29,16 @@ export function environmentFor(namespace: string, language: Language, memoryMb: 
   };
 }
 
-export function memoryMbOf(environment: Environment): number | undefined {
-  const bytes = parseQuantity(environment.spec.resources?.limits?.memory ?? "");
+export function memoryMbOf({ spec }: { spec: Pick<Environment["spec"], "resources"> }): number | undefined {
+  const bytes = parseQuantity(spec.resources?.limits?.memory ?? "");
   return bytes && Math.round(bytes / 2 ** 20);
 }
 
 /** Removes an Environment that the platform made, unless a Function or a Package still names it. */
-export function releaseEnvironment({ store, lock }: Site, key: ObjectKey): Promise<void> {
+export function releaseEnvironment(
+  { store, lock }: Pick<Site, "store" | "lock">,
+  key: ObjectKey,
+): Promise<void> {
   const { namespace, name } = key;
   return lock.run(namespace, async () => {
     for (const kind of [Functions, Packages] as const) {

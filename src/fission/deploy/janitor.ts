@@ -1,44 +1,60 @@
-import { expiryOf, labels } from "#fission/marks.ts";
+import { expiryOf, isSimple, labels } from "#fission/marks.ts";
 import { type FissionFunction, Packages } from "#fission/objects/kinds.ts";
 import type { Mirror } from "#objects/mirror.ts";
 import { ReconcileLoop } from "#objects/reconcile-loop.ts";
-import type { ObjectStore } from "#objects/store.ts";
+import type { ObjectKey } from "#objects/store.ts";
 import type { Log } from "#support/log.ts";
-import { type Deployer, isSimple } from "./deployer.ts";
+import type { Deployer } from "./deployer.ts";
+import { DEPLOY_TIMEOUT_MS } from "./simple-functions.ts";
 
 export interface JanitorOptions {
-  store: ObjectStore;
   deployer: Deployer;
   functions: Mirror<FissionFunction>;
+  /** The provider makes the same objects with a kubeconfig, in namespaces that are not the platform's. */
+  isOurs(namespace: string): boolean;
   signal: AbortSignal;
   log: Log;
 }
 
-/** Settles the deploys that an earlier process left unfinished, and removes functions as their TTL ends. */
-export async function startJanitor({
-  store,
-  deployer,
-  functions,
-  signal,
-  log,
-}: JanitorOptions): Promise<ReconcileLoop> {
-  const loop = new ReconcileLoop(
-    async (key) => {
-      await deployer.recover(key);
-      const fn = functions.get(key);
-      return fn && expires(fn) ? { againInMs: Math.max(expiryOf(fn) - Date.now(), 100) } : undefined;
-    },
-    { name: "janitor", concurrency: 4, signal, log },
-  );
-  functions.subscribe((key, { before, after }) => {
-    if (after && expires(after) && (!before || expiryOf(before) !== expiryOf(after))) loop.enqueue(key);
-  });
+/** Acts at once where the reapers would take minutes: on deploys left unfinished, and as each TTL ends. */
+export class Janitor {
+  readonly #loop: ReconcileLoop;
 
-  const unfinished = await store.list(Packages, { labels: { [labels.deploying]: "true" } });
-  for (const { metadata } of unfinished.items) {
-    loop.enqueue({ namespace: metadata.namespace, name: metadata.labels?.[labels.function] ?? "" });
+  constructor(private readonly options: JanitorOptions) {
+    const { functions, signal, log } = options;
+    this.#loop = new ReconcileLoop(
+      async (key) => {
+        if (!options.isOurs(key.namespace)) return undefined;
+        await this.tryRecover(key);
+        const fn = functions.get(key);
+        return fn && expires(fn) ? { againInMs: Math.max(expiryOf(fn) - Date.now(), 500) } : undefined;
+      },
+      { name: "janitor", concurrency: 4, signal, log },
+    );
+    functions.subscribe((key, { before, after }) => {
+      if (after && expires(after) && (!before || expiryOf(before) !== expiryOf(after)))
+        this.#loop.enqueue(key);
+    });
   }
-  return loop;
+
+  /** Resolves once all is settled but the builds that go on. */
+  async recoverAll(): Promise<void> {
+    const { items } = await this.options.deployer.site.store.list(Packages, {
+      labels: { [labels.deploying]: "true" },
+    });
+    for (const { metadata } of items) {
+      this.#loop.enqueue({ namespace: metadata.namespace, name: metadata.labels?.[labels.function] ?? "" });
+    }
+    await this.#loop.idle();
+  }
+
+  async tryRecover(key: ObjectKey): Promise<void> {
+    const { deployer, signal, log } = this.options;
+    if (!(await deployer.tryRecover(key))) return;
+    deployer
+      .resume({ key, signal, timeoutMs: DEPLOY_TIMEOUT_MS, report() {} })
+      .catch((err) => signal.aborted || log.info({ ...key, err }, "A resumed deploy failed"));
+  }
 }
 
 function expires(fn: FissionFunction): boolean {

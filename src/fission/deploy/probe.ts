@@ -3,7 +3,7 @@ import { functionDefaults } from "#fission/objects/constants.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { backoff, pause, withDeadline } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
-import { isTimeout, Problem } from "#support/problem.ts";
+import { isProblem, isTimeout, Problem } from "#support/problem.ts";
 import type { Line, Prober } from "./site.ts";
 import { partOf, type Version } from "./version.ts";
 
@@ -41,12 +41,27 @@ export async function awaitVersion(
   }
 }
 
+/** Why the live version of a simple function does not load, if that is what is wrong with it. */
+export async function loadErrorOf(
+  prober: Prober,
+  key: ObjectKey,
+  version: Version,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  await using line = await prober.reach(key, partOf(key));
+  return await probe(line, version, signal).then(
+    () => undefined,
+    (error) => (isProblem(error, "load_failed") ? error.message : undefined),
+  );
+}
+
 /** Answers "loaded", or says what it saw instead. */
 async function probe(line: Line, version: Version, signal: AbortSignal): Promise<string> {
   const headers = new Headers({ [PROBE_HEADER]: version.adapter.probeKey });
-  const { response, failure } = await line.call({ method: "GET", path: "/", headers, signal });
+  const { response, failure, mayPass } = await line.call({ method: "GET", path: "/", headers, signal });
   const answer = probeAnswerSchema.safeParse(parseJson(await response.text())).data;
   signal.throwIfAborted();
+  if (failure && mayPass) return failure;
   if (failure) throw notLoaded(failure, version);
   if (!answer) return `the last answer was a ${response.status}`;
   if (answer.version !== version.intent.id) return "an older version still answered";

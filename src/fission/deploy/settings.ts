@@ -2,7 +2,7 @@ import { z } from "zod";
 import { scheduleComplaint } from "#fission/cron.ts";
 import { httpMethods } from "#fission/objects/constants.ts";
 import { pathComplaint } from "#fission/routes.ts";
-import { isLabelKey, isLabelValue } from "#support/names.ts";
+import { isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
 import { unless } from "#support/validation.ts";
 import { simpleFunctionDefaults as defaults, variableNameComplaint } from "./simple-functions.ts";
 
@@ -25,6 +25,8 @@ const TEN_YEARS_SEC = 3650 * 86_400;
 export const functionSettings = z
   .strictObject({
     runtime: z.string(),
+    /** An Environment of the owner's, in place of the platform's. It then decides the memory. */
+    environment: z.string().refine(isDnsLabel, "is not the name of an Environment").optional(),
     /** Detected when left out. */
     entrypoint: z.string().max(255).optional(),
     env: variables.default({}),

@@ -6,6 +6,8 @@ import type { functionSettings } from "./settings.ts";
 
 export const LONGEST_FUNCTION_NAME = 50;
 
+export const DEPLOY_TIMEOUT_MS = 15 * 60_000;
+
 export const simpleFunctionDefaults = { memoryMb: 256, timeoutSec: 60, minScale: 0, maxScale: 1 } as const;
 
 /** Everything about a simple function but its name and its code. */
@@ -33,6 +35,8 @@ export interface DeployRequest {
   /** Aborting undoes the deploy. */
   signal: AbortSignal;
   timeoutMs: number;
+  /** Says that the caller stops waiting if a build begins, which makes the deploy an attempt. */
+  detaches?: boolean;
   report(event: DeployEvent): void;
 }
 

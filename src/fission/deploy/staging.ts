@@ -4,15 +4,15 @@ import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
 import type { AdapterSettings } from "#fission/adapter.ts";
 import { fingerprintOf, holdsCode, saveArchive } from "#fission/archives.ts";
 import { createPackage, isReady } from "#fission/builds.ts";
-import { authoredArchive, identityOf, readCode, recordOf } from "#fission/code-identity.ts";
-import { type Language, languageNamed, languages } from "#fission/languages/index.ts";
+import { identityOf, recordOf } from "#fission/code-identity.ts";
+import { type Language, languageNamed, languageOfImage, languages } from "#fission/languages/index.ts";
 import { annotations, isPlatformMade, labels } from "#fission/marks.ts";
 import { type Environment, Environments, type Package, Packages } from "#fission/objects/kinds.ts";
 import { Secrets } from "#objects/core-kinds.ts";
 import { formatKey, type ObjectKey } from "#objects/store.ts";
 import { ensure } from "#objects/writes.ts";
 import { Problem } from "#support/problem.ts";
-import { type Current, readerFor, soundVersionOf } from "./current.ts";
+import { authoredCode, type Current, soundVersionOf } from "./current.ts";
 import { environmentFor, memoryMbOf } from "./environments.ts";
 import type { DeployRequest, FunctionSettings } from "./simple-functions.ts";
 import type { Site } from "./site.ts";
@@ -26,6 +26,7 @@ export interface Draft {
   code: Bundle;
   entrypoint: string;
   environment: Environment;
+  detaches: boolean;
 }
 
 export async function draftOf(
@@ -39,25 +40,30 @@ export async function draftOf(
     const known = languages.map(({ name }) => name).join(", ");
     throw new Problem("invalid", `runtime: "${settings.runtime}" is not one of ${known}.`);
   }
-  const code = request.code ?? (await deployedCode(site, current));
+  const code = request.code ?? (await authoredCode(site, current?.pkg, current?.language));
   const entrypoint = language.entrypointOf(code, settings.entrypoint);
-  return {
-    key,
-    settings,
-    language,
-    code,
-    entrypoint,
-    environment: environmentFor(key.namespace, language, settings.memoryMb),
-  };
+  const environment = settings.environment
+    ? await ownEnvironment(site, { ...key, name: settings.environment }, language, code)
+    : environmentFor(key.namespace, language, settings.memoryMb);
+  return { key, settings, language, code, entrypoint, environment, detaches: request.detaches ?? false };
 }
 
-export async function deployedCode(site: Site, current: Current | undefined): Promise<Bundle> {
-  const archive = current?.pkg && authoredArchive(current.pkg);
-  const code =
-    archive && (await readCode(current.fn.metadata.namespace, archive, readerFor(site, current.language)));
-  if (!code || code instanceof Uint8Array)
-    throw new Problem("invalid", "No code was given, and there is none deployed to keep.");
-  return code;
+async function ownEnvironment(
+  { store }: Site,
+  key: ObjectKey,
+  language: Language,
+  code: Bundle,
+): Promise<Environment> {
+  const environment = await store.get(Environments, key);
+  const refuse = (flaw: string): Problem => new Problem("invalid", `environment: ${key.name} ${flaw}.`);
+  if (!environment) throw refuse("does not exist");
+  if (languageOfImage(environment.spec.runtime.image) !== language)
+    throw refuse(`does not run ${language.name}`);
+  if ((environment.spec.version === 1) !== (language.environmentVersion === 1))
+    throw refuse(`must have version ${language.environmentVersion}`);
+  if (language.needsBuild(code) && !environment.spec.builder?.image)
+    throw refuse("has no builder, and the code needs one");
+  return environment;
 }
 
 /** The live version, if it is what the draft asks for. Then nothing is built or loaded again. */
@@ -70,7 +76,7 @@ export function matchingVersion(draft: Draft, current: Current | undefined): Ver
     version.adapter.entrypoint === draft.entrypoint &&
     version.pkg.spec.environment.name === draft.environment.metadata.name &&
     current.environment !== undefined &&
-    memoryMbOf(current.environment) === draft.settings.memoryMb &&
+    memoryMbOf(current.environment) === memoryMbOf(draft.environment) &&
     isDeepStrictEqual(variablesOf(version), { env, secretEnv });
   return matches ? version : undefined;
 }
@@ -80,10 +86,13 @@ export async function stageVersion(site: Site, draft: Draft, current: Current | 
   const { store, lock } = site;
   const { key, language, code, entrypoint, environment } = draft;
   const { env, secretEnv, ...outer } = draft.settings;
-  const { files, functionName } = language.adapt(code, entrypoint);
-  const zip = await writeZip(files);
-  checkZippedSize(zip.length, site.limits);
-  const archive = await saveArchive(site.archives, key.namespace, zip);
+  const { files, bare, functionName } = language.adapt(code, entrypoint);
+  const bytes = bare ?? (await writeZip(files));
+  checkZippedSize(bytes.length, site.limits);
+  const archive = await saveArchive(site.archives, key.namespace, bytes);
+  const archives = language.needsBuild(code)
+    ? { source: archive, deployment: earlierBuild(archive, current) }
+    : { deployment: archive };
 
   const id = newVersionId();
   const intent: Intent = {
@@ -92,6 +101,7 @@ export async function stageVersion(site: Site, draft: Draft, current: Current | 
     functionName,
     secrets: secretsFor(secretEnv, current?.version),
     settings: outer,
+    acceptedAt: draft.detaches && !archives.deployment ? Date.now() : undefined,
   };
   const adapter: AdapterSettings = {
     format: 1,
@@ -109,15 +119,14 @@ export async function stageVersion(site: Site, draft: Draft, current: Current | 
     },
     spec: {
       environment: { namespace: key.namespace, name: environment.metadata.name },
-      ...(language.needsBuild(code)
-        ? { source: archive, deployment: earlierBuild(archive, current) }
-        : { deployment: archive }),
+      ...archives,
     },
   };
 
   // Under the lock, so that the Environment is not released before the Package names it.
   const pkg = await lock.run(key.namespace, async () => {
-    await provideEnvironment(site, draft);
+    if (!current) await site.admitNew?.(key);
+    if (!outer.environment) await provideEnvironment(site, draft);
     return createPackage(store, draftPackage);
   });
   await store.create(Secrets, secretFor(key, adapter));

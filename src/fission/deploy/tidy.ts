@@ -7,38 +7,52 @@ import {
   Packages,
 } from "#fission/objects/kinds.ts";
 import { Secrets } from "#objects/core-kinds.ts";
-import type { ObjectKey } from "#objects/store.ts";
+import type { Kind, Labels, ObjectKey } from "#objects/store.ts";
 import { modify } from "#objects/writes.ts";
+import { attemptAmong } from "./attempts.ts";
 import { releaseEnvironment } from "./environments.ts";
 import { packageNameOf } from "./function-object.ts";
 import type { Site } from "./site.ts";
 import { writeTriggers } from "./triggers.ts";
 import { intentOf, isDeploying, packagesOf, partOf, versionKey } from "./version.ts";
 
-/** Removes every version but the live one and the one before it, and marks the live one's deploy as done. */
+/**
+ * Removes all that a function has but its live version, the one before it, and perhaps its latest attempt.
+ * Packages go last, and the mark of a deploy in progress after them, since those are what recovery finds.
+ */
 export async function tidyVersions(
   site: Site,
   key: ObjectKey,
-  live: FissionFunction | undefined,
+  { live, keepAttempt }: { live: FissionFunction | undefined; keepAttempt: boolean },
 ): Promise<void> {
-  const liveName = live && packageNameOf(live);
-  const kept = [liveName, live?.metadata.annotations?.[annotations.previous]];
-  const packages = await packagesOf(site.store, key);
-  for (const pkg of packages.filter(({ metadata }) => !kept.includes(metadata.name))) {
-    await discardVersion(site, key, pkg);
-  }
-  for (const pkg of packages.filter((pkg) => kept.includes(pkg.metadata.name) && isDeploying(pkg))) {
-    await removeCandidate(site, key, pkg);
-    await modify(
-      site.store,
-      Packages,
-      pkg.metadata,
-      ({ metadata }) => delete metadata.labels?.[labels.deploying],
-    );
-  }
-  const inUse = live?.spec.environment.name;
+  const { store } = site;
+  const packages = await packagesOf(store, key);
+  const versions = [live && packageNameOf(live), live?.metadata.annotations?.[annotations.previous]];
+  const attempt = keepAttempt ? attemptAmong(packages, live) : undefined;
+  const isKept = (pkg: Package): boolean => pkg === attempt || versions.includes(pkg.metadata.name);
+
+  const sweep = async (kind: Kind, marks: Labels, spared: string[] = []): Promise<void> => {
+    const { items } = await store.list(kind, {
+      namespace: key.namespace,
+      labels: { ...partOf(key), ...marks },
+    });
+    for (const { metadata } of items) if (!spared.includes(metadata.name)) await store.delete(kind, metadata);
+  };
+  const keptSecrets = packages.filter(isKept).map((pkg) => versionKey(key, intentOf(pkg)?.id ?? "").name);
+  const candidates = { [labels.candidate]: "true" };
+  await Promise.all([
+    sweep(Functions, candidates),
+    sweep(HttpTriggers, candidates),
+    sweep(Secrets, {}, keptSecrets),
+  ]);
+
+  for (const { metadata } of packages.filter((pkg) => !isKept(pkg))) await store.delete(Packages, metadata);
   for (const name of new Set(packages.map(({ spec }) => spec.environment.name))) {
-    if (name !== inUse) await releaseEnvironment(site, { namespace: key.namespace, name });
+    if (name !== live?.spec.environment.name)
+      await releaseEnvironment(site, { namespace: key.namespace, name });
+  }
+  for (const pkg of packages.filter((pkg) => isKept(pkg) && pkg !== attempt && isDeploying(pkg))) {
+    await modify(store, Packages, pkg.metadata, ({ metadata }) => delete metadata.labels?.[labels.deploying]);
   }
 }
 
@@ -50,20 +64,5 @@ export async function removeFunction(
 ): Promise<void> {
   await writeTriggers(site, key, {});
   if (live) await site.store.delete(Functions, key, { uid: live.metadata.uid });
-  await tidyVersions(site, key, undefined);
-}
-
-async function removeCandidate({ store }: Site, key: ObjectKey, pkg: Package): Promise<void> {
-  const intent = intentOf(pkg);
-  if (intent) await store.delete(Functions, versionKey(key, intent.id));
-  const probes = { namespace: key.namespace, labels: { ...partOf(key), [labels.candidate]: "true" } };
-  for (const { metadata } of (await store.list(HttpTriggers, probes)).items)
-    await store.delete(HttpTriggers, metadata);
-}
-
-async function discardVersion(site: Site, key: ObjectKey, pkg: Package): Promise<void> {
-  const intent = intentOf(pkg);
-  if (isDeploying(pkg)) await removeCandidate(site, key, pkg);
-  if (intent) await site.store.delete(Secrets, versionKey(key, intent.id));
-  await site.store.delete(Packages, pkg.metadata);
+  await tidyVersions(site, key, { live: undefined, keepAttempt: false });
 }

@@ -18,6 +18,8 @@ export interface Intent {
   functionName: string;
   secrets: { names: string[]; revision: string };
   settings: OuterSettings;
+  /** Set, in milliseconds since the epoch, if the deploy is an attempt. */
+  acceptedAt?: number;
 }
 
 /** An immutable Package and Secret that together make one state of a function. */

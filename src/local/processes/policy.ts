@@ -25,7 +25,7 @@ const CALLS_PER_REPLICA = 10;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function executorOf({ spec }: FissionFunction): string {
-  return spec.InvokeStrategy.ExecutionStrategy?.ExecutorType ?? "poolmgr";
+  return spec.InvokeStrategy.ExecutionStrategy?.ExecutorType || "poolmgr";
 }
 
 export function millisecondsOf(seconds: number): number {

@@ -162,7 +162,8 @@ export const httpTrigger: ObjectMapping<typeof schema, HttpTrigger> = {
 };
 
 function routeSpec({ url, prefix, methods }: RouteValues): Omit<HttpTrigger["spec"], "functionref"> {
-  return { relativeurl: url ?? undefined, prefix: prefix ?? undefined, methods, method: undefined };
+  // Newer CRDs have a rule that fails on a trigger without this field.
+  return { relativeurl: url ?? "", prefix: prefix ?? undefined, methods, method: undefined };
 }
 
 function targetOf(values: Values): FunctionReference {

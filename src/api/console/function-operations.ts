@@ -1,0 +1,140 @@
+import { z } from "zod";
+import { httpMethods } from "#fission/objects/constants.ts";
+import { headersForTrial } from "#gateway/headers.ts";
+import { isSpecializePath, normalisePath } from "#gateway/path.ts";
+import { readBody } from "#support/bodies.ts";
+import { parseJson } from "#support/json.ts";
+import { Problem } from "#support/problem.ts";
+import { validated } from "#support/validation.ts";
+import { codeRequest, createRequest, functionName, settingsRequest } from "#tenancy/functions/requests.ts";
+import { trialResult, tryOut } from "#tenancy/functions/trial.ts";
+import { functionView } from "#tenancy/functions/view.ts";
+import { functionDetail } from "#tenancy/functions/workbench.ts";
+import { type Operation, operation } from "./operation.ts";
+
+const WHEN =
+  "It answers once the new code does or, where a build is needed, at once with the status `building`.";
+
+const headerSet = z.record(
+  z.string().regex(/^[\w-]+$/, "is not a header's name"),
+  z.string().regex(/^[\t -~]*$/, "must be printable ASCII"),
+);
+
+const trialQuery = z.object({
+  method: z.enum(httpMethods).exclude(["CONNECT"]).default("POST"),
+  path: z.string().startsWith("/").default("/").describe("The path that the function sees, with any query."),
+  headers: z.string().optional().describe("More headers, as a JSON object."),
+});
+
+export const functionOperations: Operation[] = [
+  operation({
+    method: "GET",
+    path: "/functions",
+    summary: "Lists the tenant's functions, whichever tool made them.",
+    result: z.array(functionView),
+    handle: ({ tenant }, { workbench }) => workbench.list(tenant.namespace),
+  }),
+  operation({
+    method: "POST",
+    path: "/functions",
+    summary: `Creates a function. ${WHEN} 409 if it exists, 422 if it does not load, 429 past the function limit.`,
+    body: createRequest,
+    result: functionView,
+    status: 201,
+    handle: ({ tenant, body }, { workbench }) => workbench.create(tenant.namespace, body),
+  }),
+  operation({
+    method: "GET",
+    path: "/functions/{name}",
+    summary: "Shows a function, with its code.",
+    result: functionDetail,
+    handle: ({ key }, { workbench }) => workbench.show(key),
+  }),
+  operation({
+    method: "PATCH",
+    path: "/functions/{name}",
+    summary: "Changes the settings that are named, and leaves the rest.",
+    body: settingsRequest,
+    result: functionView,
+    handle: ({ key, body }, { workbench }) => workbench.changeSettings(key, body),
+  }),
+  operation({
+    method: "DELETE",
+    path: "/functions/{name}",
+    summary:
+      "Deletes a function with its triggers, packages and history, and the platform's Environment if that is now unused.",
+    result: z.object({ deleted: z.string() }),
+    async handle({ key }, { workbench }) {
+      await workbench.remove(key);
+      return { deleted: key.name };
+    },
+  }),
+  operation({
+    method: "PUT",
+    path: "/functions/{name}/code",
+    summary: `Replaces the handler's file, or all the code. ${WHEN} A failure leaves the previous version serving.`,
+    body: codeRequest,
+    result: functionView,
+    handle: ({ key, body }, { workbench }) => workbench.replaceCode(key, body),
+  }),
+  operation({
+    method: "POST",
+    path: "/functions/{name}/invoke",
+    summary:
+      "Sends the body to the function, with or without a route. If it cannot answer, this is a 5xx whose `error` says why.",
+    body: "*/*",
+    query: trialQuery,
+    result: trialResult,
+    async handle({ key, query, request, requestId }, { trial }) {
+      const url = new URL(`http://function${query.path}`);
+      const { raw } = normalisePath(url.pathname);
+      if (isSpecializePath(raw)) throw new Problem("bad_request", "path: is reserved for Fission");
+      const more = validated(
+        z.object({ headers: headerSet }),
+        { headers: query.headers ? parseJson(query.headers) : {} },
+        "bad_request",
+      );
+      const body = await readBody(request, trial.bodyLimit);
+      const result = await tryOut(trial, key, {
+        method: query.method,
+        path: raw + url.search,
+        headers: headersForTrial(request.headers.get("content-type"), more.headers, requestId),
+        body: body.length > 0 && !["GET", "HEAD"].includes(query.method) ? body : undefined,
+        signal: request.signal,
+        trigger: { type: "console" },
+      });
+      return Response.json(result, { status: result.code ? new Problem(result.code, "").status : 200 });
+    },
+  }),
+  operation({
+    method: "POST",
+    path: "/functions/{name}/rollback",
+    summary: "Goes back to the previous code and variables. Doing it again goes forward.",
+    result: functionView,
+    handle: ({ key }, { workbench }) => workbench.rollBack(key),
+  }),
+  operation({
+    method: "POST",
+    path: "/functions/{name}/clone",
+    summary: "Copies a function under a new name, at `/<name>` and without its schedule.",
+    body: z.strictObject({ name: functionName }),
+    result: functionView,
+    status: 201,
+    handle: ({ key, body }, { workbench }) => workbench.clone(key, body.name),
+  }),
+  operation({
+    method: "GET",
+    path: "/functions/{name}/export",
+    summary: "A zip with the source, and a Terraform configuration that imports the function.",
+    result: "application/zip",
+    async handle({ key }, { workbench }) {
+      const zip = await workbench.export(key);
+      return new Response(zip, {
+        headers: {
+          "content-type": "application/zip",
+          "content-disposition": `attachment; filename="${key.name}.zip"`,
+        },
+      });
+    },
+  }),
+];

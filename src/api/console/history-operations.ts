@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { totalOf } from "#tenancy/administration.ts";
+import { type Operation, operation } from "./operation.ts";
+
+const limit = z.coerce.number().int().min(1).max(1000).default(100);
+const cursor = z.string().nullable();
+
+const invocation = z.object({
+  time: z.iso.datetime(),
+  trigger: z.string().describe("`http`, `timer` or `console`."),
+  trigger_name: z.string().nullable(),
+  method: z.string(),
+  path: z.string(),
+  status: z.number(),
+  duration_ms: z.number(),
+  cold_start: z.boolean().nullable().describe("Null where that is not known."),
+  request_id: z.string(),
+  error: z.string().nullable(),
+});
+
+const totals = { calls: z.number(), errors: z.number(), gb_seconds: z.number() };
+
+export const historyOperations: Operation[] = [
+  operation({
+    method: "GET",
+    path: "/functions/{name}/invocations",
+    summary: "A function's calls, newest first. Pass `next` as `cursor` for older ones.",
+    query: z.object({ limit, cursor: z.string().optional() }),
+    result: z.object({ items: z.array(invocation), next: cursor }),
+    async handle({ key, query }, { workbench, history }) {
+      await workbench.require(key);
+      const { items, next = null } = await history.invocations(key, query);
+      return {
+        next,
+        items: items.map((call) => ({
+          time: new Date(call.time).toISOString(),
+          trigger: call.trigger,
+          trigger_name: call.triggerName ?? null,
+          method: call.method,
+          path: call.path,
+          status: call.status,
+          duration_ms: Math.round(call.durationMs * 10) / 10,
+          cold_start: call.coldStart ?? null,
+          request_id: call.requestId,
+          error: call.error ?? null,
+        })),
+      };
+    },
+  }),
+  operation({
+    method: "GET",
+    path: "/functions/{name}/logs",
+    summary:
+      "The latest lines that a function printed, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow.",
+    query: z.object({ limit, before: z.string().optional(), after: z.string().optional() }),
+    result: z.object({
+      items: z.array(
+        z.object({ time: z.iso.datetime(), stream: z.enum(["stdout", "stderr"]), line: z.string() }),
+      ),
+      older: cursor,
+      newest: cursor,
+    }),
+    async handle({ key, query }, { workbench, history, collectLogs }) {
+      await workbench.require(key);
+      await collectLogs?.(key);
+      const { items, older = null, newest = null } = await history.logs(key, query);
+      return {
+        items: items.map(({ time, stream, line }) => ({ time: new Date(time).toISOString(), stream, line })),
+        older,
+        newest,
+      };
+    },
+  }),
+  operation({
+    method: "GET",
+    path: "/usage",
+    summary:
+      "The tenant's calls and GB-seconds in a month (UTC), and how much of its function limit it uses.",
+    query: z.object({
+      month: z
+        .string()
+        .regex(/^\d{4}-(0[1-9]|1[0-2])$/, "must be a month, such as 2025-01")
+        .optional(),
+    }),
+    result: z.object({
+      month: z.string(),
+      ...totals,
+      by_function: z.array(z.object({ name: z.string(), ...totals })),
+      functions: z.number(),
+      max_functions: z.number(),
+    }),
+    async handle({ tenant: { namespace }, query }, { history, workbench, tenants }) {
+      const month = query.month ?? new Date().toISOString().slice(0, 7);
+      const rows = await history.usage({ month, namespace });
+      const { calls, errors, gbSeconds } = totalOf(rows);
+      return {
+        month,
+        calls,
+        errors,
+        gb_seconds: gbSeconds,
+        by_function: rows.map(({ function: name, calls, errors, gbSeconds }) => ({
+          name,
+          calls,
+          errors,
+          gb_seconds: gbSeconds,
+        })),
+        functions: (await workbench.list(namespace)).length,
+        max_functions: tenants.quotaOf(namespace).functions,
+      };
+    },
+  }),
+];

@@ -1,0 +1,84 @@
+import { memoryMbOf } from "#fission/deploy/environments.ts";
+import { simpleFunctionDefaults } from "#fission/deploy/simple-functions.ts";
+import {
+  Environments,
+  type FissionFunction,
+  Functions,
+  HttpTriggers,
+  type Package,
+  Packages,
+} from "#fission/objects/kinds.ts";
+import type { FunctionRunner } from "#fission/runner.ts";
+import { Directory } from "#gateway/directory.ts";
+import { Invoker } from "#gateway/invoker.ts";
+import { Throttle } from "#gateway/throttle.ts";
+import type { History } from "#history/history.ts";
+import { Mirror } from "#objects/mirror.ts";
+import type { ObjectKey } from "#objects/store.ts";
+import { tenantCodec } from "#tenancy/codec.ts";
+import type { Estate, Process } from "./estate.ts";
+import { Metrics } from "./metrics.ts";
+
+export interface CallingPorts extends Estate {
+  runner: FunctionRunner;
+  history: History;
+  afterCall?(fn: ObjectKey): void;
+}
+
+interface Calling {
+  invoker: Invoker;
+  metrics: Metrics;
+  functions: Mirror<FissionFunction>;
+  directory: Directory;
+}
+
+/** Wires what a call needs, all of which answers from memory. */
+export async function startCalling(
+  ports: CallingPorts,
+  { settings, signal, log }: Process,
+): Promise<Calling> {
+  const { store, tenants, history } = ports;
+  const [triggers, functions, environments, packages] = await Promise.all([
+    Mirror.start(store, HttpTriggers, { signal, log }),
+    Mirror.start(store, Functions, { signal, log }),
+    Mirror.start(store, Environments, { signal, log }),
+    Mirror.start(store, Packages, { signal, log, trim: buildPhaseOnly }),
+  ]);
+  const metrics = new Metrics(packages, () => tenants.list().length);
+  const invoker = new Invoker({
+    runner: ports.runner,
+    throttle: new Throttle({
+      rate: settings.SLESS_RATE_LIMIT,
+      concurrency: settings.SLESS_CONCURRENCY_LIMIT,
+    }),
+    isSuspended: (namespace) => tenants.get(namespace)?.suspended ?? false,
+    memoryMbOf(key) {
+      const { spec } = functions.get(key) ?? {};
+      const environment = environments.get({ namespace: key.namespace, name: spec?.environment.name ?? "" });
+      const hasOwnPods = spec?.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
+      return (
+        (hasOwnPods && memoryMbOf({ spec })) ||
+        (environment && memoryMbOf(environment)) ||
+        simpleFunctionDefaults.memoryMb
+      );
+    },
+    record(invocation) {
+      history.record(invocation);
+      metrics.countCall(invocation);
+      ports.afterCall?.({ namespace: invocation.namespace, name: invocation.function });
+    },
+  });
+  return { invoker, metrics, functions, directory: new Directory(triggers, functions, tenantCodec) };
+}
+
+function buildPhaseOnly({
+  metadata: { namespace, name, uid, resourceVersion },
+  spec,
+  status,
+}: Package): Package {
+  return {
+    metadata: { namespace, name, uid, resourceVersion },
+    spec: { environment: spec.environment },
+    status: { buildstatus: status?.buildstatus },
+  };
+}

@@ -1,0 +1,80 @@
+// Opens what an installation keeps, for the server and for the operator's commands alike.
+import { hostname } from "node:os";
+import { History } from "#history/history.ts";
+import { ApiClient } from "#objects/kubernetes/client.ts";
+import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
+import { KubernetesStore } from "#objects/kubernetes/store.ts";
+import type { LeaseOptions } from "#objects/lease.ts";
+import { LeaseLock } from "#objects/lease-lock.ts";
+import { SqliteStore } from "#objects/sqlite/store.ts";
+import type { ObjectStore } from "#objects/store.ts";
+import { KeyedLock, type Lock } from "#support/async.ts";
+import { MB } from "#support/bodies.ts";
+import type { Log } from "#support/log.ts";
+import { ClusterProvisioner } from "#tenancy/provisioning/cluster-provisioner.ts";
+import { quotaDefaultsOf } from "#tenancy/provisioning/settings.ts";
+import { TenantNames } from "#tenancy/tenant.ts";
+import { type Provisioner, Tenants } from "#tenancy/tenants.ts";
+import type { DataDirectory } from "./data-directory.ts";
+import type { Settings } from "./settings.ts";
+
+export interface Process {
+  settings: Settings;
+  /** Aborts when everything is to stop. */
+  signal: AbortSignal;
+  log: Log;
+}
+
+export interface Estate {
+  store: ObjectStore;
+  lock: Lock;
+  names: TenantNames;
+  tenants: Tenants;
+}
+
+/** The directory must have been claimed. */
+export async function openMachine(
+  directory: DataDirectory,
+  process: Process,
+): Promise<Estate & { store: SqliteStore }> {
+  const store = new SqliteStore(directory.file("objects.db"));
+  return { ...(await estateOf({ store, lock: new KeyedLock() }, process)), store };
+}
+
+export async function openCluster(
+  process: Process,
+  kubeconfigPath?: string,
+): Promise<Estate & { client: ApiClient; leases: LeaseOptions }> {
+  const { settings, signal, log } = process;
+  const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection);
+  const store = new KubernetesStore(client);
+  const leases = { namespace: settings.SLESS_NAMESPACE, identity: hostname(), log };
+  const lock = new LeaseLock(store, leases);
+  const provisioner = new ClusterProvisioner(store, { settings, signal, log });
+  return { ...(await estateOf({ store, lock, provisioner }, process)), client, leases };
+}
+
+async function estateOf(
+  parts: { store: ObjectStore; lock: Lock; provisioner?: Provisioner },
+  { settings, signal, log }: Process,
+): Promise<Estate> {
+  const names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX);
+  const defaults = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);
+  return {
+    store: parts.store,
+    lock: parts.lock,
+    names,
+    tenants: await Tenants.start({ ...parts, names, defaults, signal, log }),
+  };
+}
+
+export function openHistory(
+  location: string,
+  { settings, log }: Pick<Process, "settings" | "log">,
+): Promise<History> {
+  return History.open(location, {
+    retentionDays: settings.SLESS_HISTORY_DAYS,
+    maxBytesPerTenant: settings.SLESS_HISTORY_MB * MB,
+    log,
+  });
+}

@@ -1,0 +1,28 @@
+type Cell = string | number;
+
+/** Tenants choose their own subjects, so nothing in a cell may steer the terminal. */
+function printable(cell: Cell): string {
+  return String(cell).replace(/[\p{Cc}\p{Cf}]/gu, "?");
+}
+
+export function table(header: string[], rows: Cell[][]): string {
+  const lines = [header, ...rows].map((row) => row.map(printable));
+  const widths = header.map((_, column) => Math.max(...lines.map((line) => line[column]?.length ?? 0)));
+  return lines
+    .map((line) =>
+      line
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}
+
+export function csv(header: string[], rows: Cell[][]): string {
+  const field = (cell: Cell): string => {
+    // A spreadsheet would run text that starts like a formula.
+    const text = typeof cell === "string" ? cell.replace(/^[=+\-@\t\r]/, "'$&") : String(cell);
+    return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  };
+  return [header, ...rows].map((row) => row.map(field).join(",")).join("\n");
+}

@@ -1,0 +1,122 @@
+// Functions that Terraform's plain resources, kubectl or Fission's CLI made: they are edited in place.
+import { type Bundle, bundleOf } from "#bundle/index.ts";
+import { holdsCode } from "#fission/archives.ts";
+import { createPackage } from "#fission/builds.ts";
+import { authoredArchive, readCode } from "#fission/code-identity.ts";
+import { releaseEnvironment } from "#fission/deploy/environments.ts";
+import { routeKey } from "#fission/deploy/simple-functions.ts";
+import type { Site } from "#fission/deploy/site.ts";
+import { languageOfImage } from "#fission/languages/index.ts";
+import { isPlatformMade } from "#fission/marks.ts";
+import * as kinds from "#fission/objects/kinds.ts";
+import { packageFor, replaceCode } from "#fission/package-deploy.ts";
+import { formatKey, type Kind, type ObjectStore } from "#objects/store.ts";
+import { Problem } from "#support/problem.ts";
+import type { PlainParts } from "./inventory.ts";
+import { type CodeRequest, codeFor } from "./requests.ts";
+
+export interface Source {
+  bundle: Bundle;
+  /** The handler's file. */
+  path: string;
+  isBare?: boolean;
+}
+
+export async function plainSource(site: Site, { key, fn, pkg, environment }: PlainParts): Promise<Source> {
+  const archive = pkg && authoredArchive(pkg);
+  if (!archive) throw new Problem("conflict", `The function ${key.name} has no Package with code in it.`);
+  const code = await readCode(key.namespace, archive, site);
+  const language = environment && languageOfImage(environment.spec.runtime.image);
+  const entrypoint = fn.spec.package.functionName || undefined;
+  if (!(code instanceof Uint8Array))
+    return { bundle: code, path: language?.sourceFile(entrypoint, code) ?? code.files[0]?.path ?? "" };
+  const path = language?.sourceFile(entrypoint) ?? "function";
+  return { bundle: bundleOf([{ path, content: code, executable: false }]), path, isBare: true };
+}
+
+/** Other functions that share the Package get the new code too, as they would from Fission's own tools. */
+export function editPlain(
+  site: Site,
+  parts: PlainParts,
+  request: CodeRequest,
+  signal: AbortSignal,
+): Promise<void> {
+  const { pkg } = parts;
+  if (!pkg) throw new Problem("conflict", `The function ${parts.key.name} has no Package to put code in.`);
+  return site.lock.run(formatKey(parts.key), async () => {
+    const source = request.code === undefined ? undefined : await plainSource(site, parts);
+    const wanted = await packageFor(
+      { ...site, signal },
+      {
+        key: { namespace: pkg.metadata.namespace, name: pkg.metadata.name },
+        environment: pkg.spec.environment.name,
+        code: await codeFor(request, async () => source ?? { path: "" }),
+        isBare: source?.isBare ?? false,
+        buildCommand: pkg.spec.buildcmd || undefined,
+        build: holdsCode(pkg.spec.source) || undefined,
+      },
+    );
+    await replaceCode({ ...site, signal }, wanted);
+  });
+}
+
+/** Written as the tenant, so that the copy gets nothing that the tenant could not have asked for. */
+export async function clonePlain(
+  tenantStore: ObjectStore,
+  { key, fn, pkg }: PlainParts,
+  name: string,
+): Promise<void> {
+  const copy = { ...key, name };
+  const packageKey = { ...key, name: `${name}-pkg` };
+  const made: [Kind, typeof copy][] = [];
+  try {
+    const spec = {
+      ...fn.spec,
+      package: pkg ? { ...fn.spec.package, packageref: packageKey } : fn.spec.package,
+    };
+    await tenantStore.create(kinds.Functions, { metadata: copy, spec });
+    made.push([kinds.Functions, copy]);
+    if (pkg) {
+      await createPackage(tenantStore, { metadata: packageKey, spec: pkg.spec });
+      made.push([kinds.Packages, packageKey]);
+    }
+    await tenantStore.create(kinds.HttpTriggers, {
+      metadata: routeKey(copy),
+      spec: { relativeurl: `/${name}`, methods: ["GET", "POST"], functionref: { type: "name", name } },
+    });
+  } catch (error) {
+    for (const [kind, key] of made) await tenantStore.delete(kind, key);
+    throw error;
+  }
+}
+
+/** Removes every trigger that calls this function alone. */
+export async function removeTriggersOf(
+  store: ObjectStore,
+  { namespace, name }: PlainParts["key"],
+): Promise<void> {
+  const triggerKinds: Kind<
+    kinds.HttpTrigger | kinds.TimeTrigger | kinds.WatchTrigger | kinds.QueueTrigger
+  >[] = [kinds.HttpTriggers, kinds.TimeTriggers, kinds.WatchTriggers, kinds.QueueTriggers];
+  for (const kind of triggerKinds) {
+    const { items } = await store.list(kind, { namespace });
+    for (const { metadata } of items.filter(({ spec }) => spec.functionref?.name === name))
+      await store.delete(kind, metadata);
+  }
+}
+
+/** Its Package goes too, unless another function has it. An Environment goes only if the platform made it. */
+export async function removePlain(site: Site, { key, fn, pkg }: PlainParts): Promise<void> {
+  const { store } = site;
+  await store.delete(kinds.Functions, key, { uid: fn.metadata.uid });
+  const { items } = await store.list(kinds.Functions, { namespace: key.namespace });
+  const others = items.filter(({ metadata }) => metadata.uid !== fn.metadata.uid);
+  if (
+    pkg &&
+    !isPlatformMade(pkg) &&
+    !others.some(({ spec }) => spec.package.packageref?.name === pkg.metadata.name)
+  ) {
+    await store.delete(kinds.Packages, pkg.metadata);
+  }
+  if (fn.spec.environment.name) await releaseEnvironment(site, { ...key, name: fn.spec.environment.name });
+}

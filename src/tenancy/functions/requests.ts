@@ -1,0 +1,152 @@
+// What the console API takes, and how that becomes a function's settings and code.
+import { z } from "zod";
+import { type Bundle, bundleOf } from "#bundle/index.ts";
+import { routeMethods, routePath, schedule, variables } from "#fission/deploy/settings.ts";
+import { type FunctionSettings, LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
+import { languageNamed, languages } from "#fission/languages/index.ts";
+import { parseDuration } from "#support/duration.ts";
+import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
+import { Problem } from "#support/problem.ts";
+
+export const functionName = z
+  .string()
+  .refine(
+    (name) => isDnsLabel(name, LONGEST_FUNCTION_NAME),
+    `must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}`,
+  );
+
+const LONGEST_TTL_MS = 3650 * 86_400_000;
+
+const ttl = z
+  .string()
+  .refine((text) => {
+    const milliseconds = parseDuration(text) ?? 0;
+    return text === "" || (milliseconds >= 1000 && milliseconds <= LONGEST_TTL_MS);
+  }, "must be a duration from 1s to 3650d, such as 45s, 30m, 1h or 7d")
+  .describe("How long until it is removed, from when this is set.");
+
+const code = {
+  code: z
+    .string()
+    .refine((text) => text.trim() !== "", "must not be empty")
+    .describe("The text of the handler's file."),
+  files: z.record(z.string(), z.string()).describe("Every file, by path, as text."),
+  archive: z.custom<Bundle>(
+    (value) => Array.isArray(Object(value).files),
+    "must be sent as a file of a multipart form",
+  ),
+};
+
+const settings = {
+  entrypoint: z.string().max(255).nullable(),
+  ttl: ttl.nullable(),
+  env: variables,
+  secret_env: variables.describe("Variables that are never shown again."),
+  route: routePath.nullable().describe("`/<name>` unless given; null for none."),
+  methods: routeMethods.describe("GET and POST unless given."),
+  schedule: schedule.nullable(),
+  private: z.boolean(),
+  memory_mb: z.int32().min(32),
+  timeout_sec: z.int32().min(1),
+  min_scale: z.int32().min(0),
+  max_scale: z.int32().min(1),
+};
+
+const language = z
+  .string()
+  .refine((name) => languageNamed(name), `must be one of ${languages.map(({ name }) => name).join(", ")}`);
+
+function exactlyOneKindOfCode(request: CodeRequest, context: z.RefinementCtx): void {
+  if ([request.code, request.files, request.archive].filter((given) => given !== undefined).length === 1)
+    return;
+  context.addIssue({
+    code: "custom",
+    path: ["code"],
+    message: "is required, or in its place one of files and archive",
+  });
+}
+
+const anyCode = z.strictObject(code).partial();
+export type CodeRequest = z.infer<typeof anyCode>;
+export const codeRequest = anyCode.superRefine(exactlyOneKindOfCode);
+
+export const settingsRequest = z
+  .strictObject({
+    ...settings,
+    secret_env: z
+      .record(variables.keyType, variables.valueType.nullable())
+      .describe("Merged with those there are; null removes one."),
+  })
+  .partial();
+export type SettingsRequest = z.infer<typeof settingsRequest>;
+
+export const createRequest = z
+  .strictObject({
+    ...code,
+    ...settings,
+    language,
+    environment: z.string().describe("An existing Environment, in place of `language`."),
+  })
+  .partial()
+  .extend({ name: functionName })
+  .superRefine(exactlyOneKindOfCode)
+  .refine(({ language, environment }) => language || environment, {
+    path: ["language"],
+    error: "is required, or in its place environment",
+  });
+export type CreateRequest = z.infer<typeof createRequest>;
+
+/** The settings with those that the request names replaced. They still need validating as a whole. */
+export function amended(
+  base: Partial<FunctionSettings>,
+  request: SettingsRequest,
+): Partial<FunctionSettings> {
+  const keep = <T>(given: T | null | undefined, current: T | undefined): T | undefined =>
+    given === undefined ? current : (given ?? undefined);
+  const url = keep(request.route, base.route?.url);
+  const secrets = Object.entries({ ...base.secretEnv, ...request.secret_env });
+  return {
+    ...base,
+    entrypoint: keep(request.entrypoint, base.entrypoint) || undefined,
+    ttlSec: request.ttl === undefined ? base.ttlSec : secondsIn(request.ttl),
+    env: request.env ?? base.env,
+    secretEnv: Object.fromEntries(secrets.filter((entry): entry is [string, string] => entry[1] !== null)),
+    route:
+      url === undefined
+        ? undefined
+        : { url, methods: request.methods ?? base.route?.methods ?? ["GET", "POST"] },
+    schedule: keep(request.schedule, base.schedule),
+    private: request.private ?? base.private,
+    memoryMb: request.memory_mb ?? base.memoryMb,
+    timeoutSec: request.timeout_sec ?? base.timeoutSec,
+    minScale: request.min_scale ?? base.minScale,
+    maxScale: request.max_scale ?? base.maxScale,
+  };
+}
+
+function secondsIn(ttl: string | null): number | undefined {
+  return Math.round((parseDuration(ttl ?? "") ?? 0) / 1000) || undefined;
+}
+
+/** The code that a request asks for. Text for the handler's file leaves the other files as they are. */
+export async function codeFor(
+  request: CodeRequest,
+  present: () => Promise<{ path: string; bundle?: Bundle }>,
+): Promise<Bundle> {
+  if (request.archive) return request.archive;
+  const fileOf = ([path, text]: [string, string]): Bundle["files"][number] => ({
+    path,
+    content: Buffer.from(text),
+    executable: false,
+  });
+  if (request.files) {
+    if (Object.keys(request.files).length === 0) throw new Problem("bad_request", "files: must not be empty");
+    return bundleOf(Object.entries(request.files).map(fileOf));
+  }
+  const { path, bundle } = await present();
+  const executable = bundle?.files.find((file) => file.path === path)?.executable ?? false;
+  return bundleOf([
+    ...(bundle?.files ?? []).filter((file) => file.path !== path),
+    { ...fileOf([path, request.code ?? ""]), executable },
+  ]);
+}

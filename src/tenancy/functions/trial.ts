@@ -1,0 +1,92 @@
+// Calls a function for its owner, and explains a failure.
+import { z } from "zod";
+import { loadErrorOf } from "#fission/deploy/probe.ts";
+import type { Site } from "#fission/deploy/site.ts";
+import { versionOf } from "#fission/deploy/version.ts";
+import type { Call, FunctionRunner } from "#fission/runner.ts";
+import type { ObjectKey } from "#objects/store.ts";
+import { withDeadline } from "#support/async.ts";
+import { capped, describeLimit, type SizeLimit } from "#support/bodies.ts";
+import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
+import { type Parts, partsOf } from "./inventory.ts";
+import { viewOf } from "./view.ts";
+
+export const trialResult = z.object({
+  invoke_url: z.string().nullable().describe("Null for a function without a route."),
+  latency_ms: z.number(),
+  status: z.number().describe("The function's own."),
+  response_raw: z.string(),
+  headers: z.record(z.string(), z.string()),
+  error: z.string().optional().describe("Why the function could not answer."),
+  code: z.string().optional(),
+});
+export type TrialResult = z.infer<typeof trialResult> & { code?: ProblemCode };
+
+export interface TrialOptions {
+  site: Site;
+  invoker: FunctionRunner;
+  /** What the cluster knows of why a function's pods do not run. */
+  diagnose?(key: ObjectKey): Promise<string | undefined>;
+  timeoutMs: number;
+  bodyLimit: SizeLimit;
+  publicUrl: string;
+}
+
+type Outcome = Omit<TrialResult, "invoke_url" | "latency_ms">;
+
+export async function tryOut(options: TrialOptions, key: ObjectKey, call: Call): Promise<TrialResult> {
+  const parts = await partsOf(options.site.store, key);
+  const { url, serving, buildError } = viewOf(parts, options.publicUrl);
+  const started = performance.now();
+  const outcome = serving
+    ? await outcomeOf(options, key, call)
+    : failure(buildError ? "bad_gateway" : "unavailable", buildError ?? "The function is still being built.");
+  const latency_ms = Math.round(performance.now() - started);
+  const loadError =
+    serving && outcome.status === 500 && !outcome.error ? await loadErrorIn(options, parts) : undefined;
+  return {
+    invoke_url: url,
+    latency_ms,
+    ...outcome,
+    ...(loadError && { error: loadError, code: "bad_gateway" }),
+  };
+}
+
+async function outcomeOf(
+  { invoker, diagnose, timeoutMs, bodyLimit }: TrialOptions,
+  key: ObjectKey,
+  call: Call,
+): Promise<Outcome> {
+  const signal = withDeadline(call.signal ?? new AbortController().signal, timeoutMs);
+  const tooLarge = (): Problem =>
+    new Problem("bad_gateway", `The function's response is past ${describeLimit(bodyLimit)}.`);
+  try {
+    const { response, failure: cause } = await invoker.call(key, { ...call, signal });
+    const response_raw = await new Response(
+      response.body && capped(response.body, bodyLimit.bytes, tooLarge),
+    ).text();
+    signal.throwIfAborted();
+    const answered = { status: response.status, response_raw, headers: Object.fromEntries(response.headers) };
+    return cause ? { ...answered, error: cause, code: "bad_gateway" } : answered;
+  } catch (error) {
+    if (isTimeout(signal.reason)) {
+      const waited = `No answer came in ${timeoutMs / 1000}s (FISSION_INVOKE_TIMEOUT): specialization timed out, or the handler is still running.`;
+      return failure("timeout", (await diagnose?.(key)) ?? waited);
+    }
+    if (isProblem(error) && error.status < 500) throw error;
+    return failure("bad_gateway", messageOf(error));
+  }
+}
+
+function failure(code: ProblemCode, error: string): Outcome {
+  return { status: new Problem(code, error).status, response_raw: "", headers: {}, error, code };
+}
+
+/** An adapter that holds a load error answers a bare 500, and tells the cause only to the probe. */
+async function loadErrorIn(
+  { site, timeoutMs }: TrialOptions,
+  { key, pkg }: Parts,
+): Promise<string | undefined> {
+  const [prober, version] = await Promise.all([site.prober(), pkg && versionOf(site.store, key, pkg)]);
+  return prober && version && loadErrorOf(prober, key, version, AbortSignal.timeout(timeoutMs));
+}
