@@ -13,3 +13,6 @@ export const providerNames = ["fission"];
 export function providerExecutable(name: string): string {
   return join(root, "dist", `terraform-provider-${name}`);
 }
+
+/** Where `npm run build -- sless` leaves the executable of the container image. */
+export const slessExecutable = join(root, "dist", "sless");

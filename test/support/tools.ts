@@ -21,6 +21,7 @@ const howToGet = {
   "kube-apiserver": "micromamba install -c conda-forge kubernetes-server",
   "kube-controller-manager": "micromamba install -c conda-forge kubernetes-server",
   kubectl: "micromamba install -c conda-forge kubernetes-client",
+  helm: "micromamba install -c conda-forge kubernetes-helm",
 };
 
 export type Tool = keyof typeof howToGet;
