@@ -36,7 +36,7 @@ export class DataDirectory {
   claim(): void {
     try {
       mkdirSync(this.path, { recursive: true, mode: 0o700 });
-      this.#checkFormat();
+      this.checkFormat();
       // SQLite's lock is the kernel's, so it ends with the process however that ends.
       this.#lock = new Database(this.file("lock"), { create: true });
       this.#lock.run("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
@@ -75,7 +75,8 @@ export class DataDirectory {
     return key;
   }
 
-  #checkFormat(): void {
+  /** Fails unless the directory, which must exist, is fit to be claimed. */
+  checkFormat(): void {
     if (existsSync(this.file("installation.json"))) {
       const { format } = this.#read("installation.json");
       if (format !== FORMAT)

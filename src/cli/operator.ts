@@ -15,17 +15,19 @@ export interface OperatorOptions {
   json?: boolean;
 }
 
-async function connect({ dataDir, kubeconfig }: OperatorOptions): Promise<Administration> {
+/** Whether a command is for a cluster, rather than for this machine's installation. */
+export function meansCluster({ dataDir, kubeconfig }: OperatorOptions): boolean {
   const { env } = process;
-  const settings = readSettings(env);
+  if (dataDir && kubeconfig) throw new Problem("invalid", "Give either --data-dir or --kubeconfig.");
+  if (dataDir) return false;
+  return Boolean(kubeconfig || (!env.SLESS_DATA_DIR && env.KUBECONFIG) || env.KUBERNETES_SERVICE_HOST);
+}
+
+async function connect({ dataDir, kubeconfig }: OperatorOptions): Promise<Administration> {
+  const settings = readSettings(process.env);
   const self = { settings, log: createLog("warn"), signal: new AbortController().signal };
   const database = settings.SLESS_DATABASE_URL;
-  if (dataDir && kubeconfig) throw new Problem("invalid", "Give either --data-dir or --kubeconfig.");
-  if (
-    kubeconfig ||
-    (!dataDir && !env.SLESS_DATA_DIR && env.KUBECONFIG) ||
-    (!dataDir && env.KUBERNETES_SERVICE_HOST)
-  ) {
+  if (meansCluster({ dataDir, kubeconfig })) {
     return administrationOf({
       ...(await openCluster(self, kubeconfig)),
       history: async () => (database ? openHistory(database, self) : undefined),

@@ -1,7 +1,7 @@
 type Cell = string | number;
 
 /** Tenants choose their own subjects, so nothing in a cell may steer the terminal. */
-function printable(cell: Cell): string {
+export function printable(cell: Cell): string {
   return String(cell).replace(/[\p{Cc}\p{Cf}]/gu, "?");
 }
 

@@ -53,6 +53,10 @@ export const annotations = {
   provisioned: "sless.io/provisioned",
   /** On a Namespace whose removal has begun, so that another process can finish it. */
   removing: "sless.io/removing",
+  /** On a Namespace that an earlier tool made: the prefix of the installation that adopted it. */
+  adoptedBy: "sless.io/adopted-by",
+  /** On such a Namespace: what could not be written on its objects without restarting their pods. */
+  adoption: "sless.io/adoption",
   /** On a ResourceQuota: the limits as the platform last wrote them, which shows an edit by hand. */
   appliedQuota: "sless.io/applied-quota",
 } as const;

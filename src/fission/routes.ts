@@ -90,7 +90,7 @@ function variableComplaint({
 }
 
 /** The same for two paths that match the same requests, whatever their variables are called. */
-function shapeOf({ path, isPrefix, host }: Route): string {
+export function shapeOf({ path, isPrefix, host }: Route): string {
   const parts = parseTemplate(path) ?? [{ text: path }];
   const shape = parts.map((part) => ("text" in part ? part.text : `{${part.pattern ?? "[^/]+"}}`));
   return JSON.stringify([host, isPrefix, shape]);

@@ -72,7 +72,8 @@ function entryOf(trigger: HttpTrigger): Entry[] {
 }
 
 function byPrecedence(a: Entry, b: Entry): number {
-  const age = ({ trigger: { metadata } }: Entry): string => `${metadata.creationTimestamp} ${metadata.name}`;
+  const age = ({ trigger: { metadata } }: Entry): string =>
+    `${metadata.creationTimestamp} ${metadata.name} ${metadata.namespace}`;
   const fixedText = ({ path }: Entry): number => path.replace(/\{.*?\}+/g, "").length;
   return (
     Number(Boolean(b.host)) - Number(Boolean(a.host)) ||

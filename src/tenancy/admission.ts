@@ -35,7 +35,7 @@ const envelope = z.looseObject({
 });
 
 /** Names of Secrets that Fission or the platform may make later, so that no function can wait for one. */
-const RESERVED_NAMES = /^(fission-internal-|sless-platform-)/;
+export const RESERVED_NAMES = /^(fission-internal-|sless-platform-)/;
 
 /** Decides whether a tenant may write an object. Objects are as the tenant sees them. */
 export class Admission {

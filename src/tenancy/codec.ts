@@ -1,4 +1,6 @@
 import type { Codec } from "#fission/codec.ts";
+import type { HttpTrigger } from "#fission/objects/kinds.ts";
+import { routeOf } from "#fission/routes.ts";
 import type { Labels } from "#objects/store.ts";
 
 const LABEL_DOMAIN = "tenant.sless.io";
@@ -20,6 +22,12 @@ export const tenantCodec: Codec = {
   storedLabel: (key) =>
     key.includes("/") ? key.replace("/", `.${LABEL_DOMAIN}/`) : `${LABEL_DOMAIN}/${key}`,
 };
+
+/** Whether a stored route lacks its tenant's prefix, as only one that somebody else made can. */
+export function isBare({ metadata, spec }: HttpTrigger): boolean {
+  const { path } = routeOf(spec);
+  return tenantCodec.visiblePath(metadata.namespace, path) === path;
+}
 
 /** The tenant's own name for a stored label, or nothing if the label is not the tenant's. */
 export function visibleLabel(stored: string): string | undefined {

@@ -1,3 +1,5 @@
+import { annotations, labels } from "#fission/marks.ts";
+import type { ApiObject } from "#objects/store.ts";
 import { sha256Hex } from "#support/sha256.ts";
 
 export interface Tenant {
@@ -6,28 +8,48 @@ export interface Tenant {
   namespace: string;
 }
 
-/** Derives tenants from the subjects of tokens. No table is needed to get from one to the other. */
+/** Derives tenants from the subjects of tokens. A namespace has our prefix, unless it was adopted with another. */
 export class TenantNames {
   readonly #prefixes: string[];
 
-  constructor(private readonly prefix: string) {
-    this.#prefixes = [prefix, "fission-", "sless-"];
+  constructor(
+    readonly prefix: string,
+    private readonly hasTenant: (namespace: string) => boolean = () => false,
+  ) {
+    this.#prefixes = [...new Set([prefix, "fission-", "sless-"])];
   }
 
   tenantOf(sub: string): Tenant {
     const id = sha256Hex(sub).slice(0, 16);
-    return { sub, id, namespace: this.prefix + id };
+    return { sub, id, namespace: this.#namespaceOf(id) };
+  }
+
+  /** The id in a namespace's name, in any spelling. */
+  idIn(spelling: string): string | undefined {
+    const id = spelling.slice(-16);
+    return isId(id) && this.#prefixes.includes(spelling.slice(0, -16)) ? id : undefined;
   }
 
   /** The namespace that a URL means, in any spelling, or nothing if it is no tenant's. */
   namespaceMeantBy(spelling: string): string | undefined {
-    const id = spelling.slice(-16);
-    return isId(id) && this.#prefixes.includes(spelling.slice(0, -16)) ? this.prefix + id : undefined;
+    const id = this.idIn(spelling);
+    return id && this.#namespaceOf(id);
   }
 
   /** An operator may name a tenant by its namespace, its id or its subject. */
   namespaceNamedBy(text: string): string {
-    return isId(text) ? this.prefix + text : (this.namespaceMeantBy(text) ?? this.tenantOf(text).namespace);
+    return isId(text) ? this.#namespaceOf(text) : (this.namespaceMeantBy(text) ?? this.tenantOf(text).namespace);
+  }
+
+  /** Whether a Namespace is a tenant's here. Another installation in the cluster has another prefix. */
+  isTenants({ metadata }: ApiObject): boolean {
+    const id = this.idIn(metadata.name);
+    if (!id || metadata.labels?.[labels.tenant] !== id) return false;
+    return (metadata.annotations?.[annotations.adoptedBy] ?? metadata.name.slice(0, -16)) === this.prefix;
+  }
+
+  #namespaceOf(id: string): string {
+    return this.#prefixes.map((prefix) => prefix + id).find(this.hasTenant) ?? this.prefix + id;
   }
 }
 

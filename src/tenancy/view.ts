@@ -3,10 +3,10 @@ import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { annotations, labels } from "#fission/marks.ts";
 import { type HttpTrigger, HttpTriggers } from "#fission/objects/kinds.ts";
-import { withPaths } from "#fission/routes.ts";
+import { routeOf, withPaths } from "#fission/routes.ts";
 import { ConfigMaps, type Secret, Secrets } from "#objects/core-kinds.ts";
 import type { ApiObject, Kind } from "#objects/store.ts";
-import { renameKeys, tenantCodec, visibleLabel } from "./codec.ts";
+import { isBare, renameKeys, tenantCodec, visibleLabel } from "./codec.ts";
 
 export const writableAnnotations: string[] = [annotations.code, annotations.unsettled];
 export const readOnlyAnnotations: string[] = [annotations.dataKeys, annotations.dataRevision];
@@ -56,8 +56,14 @@ export function toStored<T extends ApiObject>(kind: Kind<T>, written: T, current
   };
   const object = { ...written, metadata };
   if (is(Secrets, kind, object)) return withSecretData(object, current);
-  if (is(HttpTriggers, kind, object)) return rerouted(object, tenantCodec.storedPath);
-  return object;
+  if (!is(HttpTriggers, kind, object)) return object;
+  const staysBare = current && is(HttpTriggers, kind, current) && keepsBareRoute(object, current);
+  return staysBare ? object : rerouted(object, tenantCodec.storedPath);
+}
+
+/** An adopted route keeps its bare path until it is changed, so that it can never come to take another's. */
+function keepsBareRoute(written: HttpTrigger, current: HttpTrigger): boolean {
+  return isBare(current) && isDeepStrictEqual(routeOf(written.spec), routeOf(current.spec));
 }
 
 /** A Secret is read without its data, so one written back without any keeps what it has. */

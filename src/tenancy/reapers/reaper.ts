@@ -12,7 +12,7 @@ export interface CallHistory {
   /** In milliseconds since the epoch. */
   lastCallAt(namespace: string): Promise<number | undefined>;
   prune(): Promise<unknown>;
-  forget(namespace: string): Promise<unknown>;
+  forget(namespace: string, name?: string): Promise<unknown>;
 }
 
 export interface ReaperContext {
