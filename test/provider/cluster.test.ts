@@ -204,6 +204,24 @@ describeWith(["terraform", ...controlPlaneTools], "on a Kubernetes API", () => {
     await scenario(target, { steps: [{ hcl, files, fails: true, says }] });
   });
 
+  test("destroying a simple function waits for Fission's finalizer, and leaves no Environment", async () => {
+    const target = await cluster.namespace();
+    const terraform = workspaceFor(target);
+    const hold = (finalizers: string[]) =>
+      modify(target.store, Functions, target.key("it"), ({ metadata }) =>
+        Object.assign(metadata, { finalizers }),
+      );
+    terraform.write({
+      "main.tf": simple(`url = "/${target.namespace}"\ntimeouts { delete = "1s" }`),
+      ...files,
+    });
+    await terraform.apply();
+    await hold(["fission.io/function-cleanup"]);
+    expect(await terraform.fail("destroy", "-auto-approve")).toContain("held by fission.io/function-cleanup");
+    await hold([]);
+    expect(await target.stored()).toEqual([]);
+  });
+
   test("a build that nothing takes up ends in an error that says so, and leaves nothing", async () => {
     const hcl = simple('timeouts { create = "1s" }');
     await scenario(await cluster.namespace(), {

@@ -1,7 +1,7 @@
 import type { Language } from "#fission/languages/index.ts";
 import { isPlatformMade, labels, PLATFORM } from "#fission/marks.ts";
 import { type Environment, Environments, Functions, Packages } from "#fission/objects/kinds.ts";
-import type { ObjectKey } from "#objects/store.ts";
+import type { ApiObject, ObjectKey } from "#objects/store.ts";
 import { parseQuantity } from "#support/quantity.ts";
 import type { Site } from "./site.ts";
 
@@ -42,11 +42,12 @@ export function releaseEnvironment(
   const { namespace, name } = key;
   return lock.run(namespace, async () => {
     for (const kind of [Functions, Packages] as const) {
-      const users = await store.list<{ metadata: ObjectKey; spec: { environment: { name?: string } } }>(
-        kind,
-        { namespace },
-      );
-      if (users.items.some((user) => user.spec.environment.name === name)) return;
+      const { items } = await store.list<ApiObject & { spec: { environment: { name?: string } } }>(kind, {
+        namespace,
+      });
+      // Newer Fission holds a deleted Function back for a moment, and nobody would come by again.
+      const users = items.filter(({ metadata }) => !metadata.deletionTimestamp);
+      if (users.some((user) => user.spec.environment.name === name)) return;
     }
     const environment = await store.get(Environments, key);
     if (environment && isPlatformMade(environment)) await store.delete(Environments, key);

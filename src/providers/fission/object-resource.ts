@@ -134,12 +134,16 @@ export function suggestImport(key: ObjectKey): (error: unknown) => never {
   };
 }
 
-/** Newer Fission holds objects back with finalizers, and a replacement needs the name to be free. */
 export async function deleteAndWait(kind: Kind, state: Identity, context: Context): Promise<void> {
+  const backend = backendOf(context);
+  if (await backend.store.delete(kind, keyOf(backend, state))) await awaitRemoval(kind, state, context);
+}
+
+/** Newer Fission holds objects back with finalizers, and a replacement needs the name to be free. */
+export async function awaitRemoval(kind: Kind, state: Identity, context: Context): Promise<void> {
   const { store } = backendOf(context);
   const key = keyOf(backendOf(context), state);
   const signal = withDeadline(context.signal, timeoutMs(state, "delete"));
-  if (!(await store.delete(kind, key))) return;
   for (let polls = 1; ; polls++) {
     const lingering = (await store.get(kind, key))?.metadata;
     if (!lingering?.deletionTimestamp) return;

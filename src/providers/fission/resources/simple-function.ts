@@ -18,6 +18,7 @@ import {
   refuseIfIgnored,
   warnIfIgnored,
 } from "#providers/fission/identity.ts";
+import { awaitRemoval } from "#providers/fission/object-resource.ts";
 import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
 import { isProblem } from "#support/problem.ts";
 import * as tf from "#terraform/index.ts";
@@ -81,6 +82,7 @@ export const simpleFunction = tf.defineResource({
   async delete(state, context) {
     const backend = backendOf(context);
     await (await backend.functions()).remove(keyOf(backend, state));
+    await awaitRemoval(Functions, state, context);
   },
 
   import: (id, context) => ({ ...importIdentity(id, context), code_dir: "" }),
