@@ -44,6 +44,13 @@ export async function startCalling(
     Mirror.start(store, Environments, { signal, log }),
     Mirror.start(store, Packages, { signal, log, trim: buildPhaseOnly }),
   ]);
+  // However a function goes, the next of its name starts with no history.
+  functions.subscribe(({ namespace, name }, { after }) => {
+    if (after || signal.aborted) return;
+    history
+      .forget(namespace, name)
+      .catch((err) => log.warn({ err, namespace, name }, "Could not remove a function's history"));
+  });
   const metrics = new Metrics(packages, () => tenants.list().length);
   const invoker = new Invoker({
     runner: ports.runner,

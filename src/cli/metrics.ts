@@ -18,7 +18,7 @@ export class Metrics {
   readonly #builds = this.#counter("sless_builds_total", "Builds that ended.", ["result"]);
   readonly #duration = new Histogram({
     name: "sless_call_duration_seconds",
-    help: "The time until a function's answer began.",
+    help: "The time that calls took.",
     buckets: [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60],
     registers: [this.#registry],
   });

@@ -3,15 +3,17 @@ import type { Services } from "#api/services.ts";
 import { Deployer } from "#fission/deploy/deployer.ts";
 import { Janitor } from "#fission/deploy/janitor.ts";
 import { proberOf } from "#fission/deploy/site.ts";
+import { Functions } from "#fission/objects/kinds.ts";
 import { Gateway } from "#gateway/gateway.ts";
 import type { Invoker } from "#gateway/invoker.ts";
+import { Throttle } from "#gateway/throttle.ts";
 import type { LeaderWork } from "#objects/lease-lock.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { MB } from "#support/bodies.ts";
 import { Admission, type TenantArchives } from "#tenancy/admission.ts";
 import { Authenticator, type TokenVerifier } from "#tenancy/authenticator.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
-import { functionLimit } from "#tenancy/function-limit.ts";
+import { CountLimits } from "#tenancy/count-limits.ts";
 import { Workbench } from "#tenancy/functions/workbench.ts";
 import { startReapers } from "#tenancy/reapers/index.ts";
 import { TenantStore } from "#tenancy/tenant-store.ts";
@@ -53,10 +55,11 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
     log.warn({}, "FISSION_TEST_MODE IS ON: ANYONE CAN ACT AS ANY TENANT, WITH NO TOKEN");
   const { invoker, metrics, functions, directory } = await startCalling(ports, process);
 
-  const admitNew = functionLimit(store, (namespace) => tenants.quotaOf(namespace).functions);
+  const limits = new CountLimits(store, (namespace) => tenants.quotaOf(namespace).functions);
+  const admitNew = (key: ObjectKey): Promise<void> => limits.admit(Functions, key);
   const admission = new Admission(store, archives, policy);
   const storeOf = (namespace: string): TenantStore =>
-    new TenantStore(namespace, { store, admission, lock, admitNew });
+    new TenantStore(namespace, { store, admission, lock, limits });
   const prober = proberOf(ports.runner);
   const site = {
     store,
@@ -65,6 +68,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
     admitNew,
     codec: tenantCodec,
     limits: policy.archiveLimits,
+    maxMemoryMb: policy.maxMemoryMb,
     prober: async () => prober,
   };
   const deployer = new Deployer(site);
@@ -87,6 +91,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
 
   const rootNamespace = settings.SLESS_ROOT_TENANT && names.namespaceNamedBy(settings.SLESS_ROOT_TENANT);
   const gateway = new Gateway({
+    uploads: new Throttle({ rate: 0, concurrency: settings.SLESS_CONCURRENCY_LIMIT }),
     directory,
     runner: invoker,
     names,
@@ -95,12 +100,11 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
     bodyLimit,
     log,
   });
-  const forget = ({ namespace, name }: ObjectKey): Promise<void> => history.forget(namespace, name);
   const api = createApi({
     ...ports,
     ...{ authenticator, policy, admission, storeOf, log },
     functions: deployer,
-    workbench: new Workbench({ deployer, storeOf, policy, publicUrl, forget, signal, log }),
+    workbench: new Workbench({ deployer, storeOf, policy, publicUrl, signal, log }),
     trial: {
       site,
       invoker,

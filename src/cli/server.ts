@@ -43,6 +43,13 @@ export async function server({ host }: { host: string }): Promise<void> {
       "Without Fission's dynamic tenancy (1.27), one tenant's code can read another's archives, and each sign-up restarts Fission",
     );
   }
+  if (!settings.SLESS_PUBLIC_URL)
+    log.warn({}, `SLESS_PUBLIC_URL is not set, so the URLs given out start with ${listener.url}`);
+  if (settings.SLESS_ROUTER_USERNAME)
+    log.warn(
+      {},
+      "Fission passes the router's token on to functions, in place of their callers' Authorization",
+    );
   const diagnose = diagnostician(store);
   const podLogs = new PodLogs({ client, store, log, append: (line) => history.append(line) });
   const storage = endpointAt(settings.FISSION_STORAGESVC_URL ?? serviceUrl("storagesvc", settings));

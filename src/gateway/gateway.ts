@@ -9,6 +9,7 @@ import type { Directory } from "./directory.ts";
 import { headersForCaller, headersForFunction, REQUEST_ID_HEADER } from "./headers.ts";
 import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from "./path.ts";
 import type { RouteMatch } from "./route-table.ts";
+import type { Throttle } from "./throttle.ts";
 
 export interface GatewayOptions {
   directory: Directory;
@@ -21,8 +22,11 @@ export interface GatewayOptions {
   /** The namespace whose routes also answer without a prefix. */
   rootNamespace?: string;
   bodyLimit: SizeLimit;
+  uploads: Throttle;
   log: Log;
 }
+
+const UPLOAD_MS = 120_000;
 
 /** One request on its way through. */
 interface Visit {
@@ -102,6 +106,9 @@ export class Gateway {
         "A weighted route cannot lead to a private function. Make it public, or take it out of the weights.",
       );
     }
+    // The router matches the path again, decoded, and could then find another route.
+    if (/%2f/i.test(path.raw))
+      throw new Problem("bad_request", "The path of a weighted route must not hold %2F.");
     const { trigger } = match;
     const storedPath = directory.storedPath(trigger.metadata.namespace, path.raw) + visit.url.search;
     const hasToken = authenticator.carriesCredentials(visit.request.headers);
@@ -117,13 +124,13 @@ export class Gateway {
     send: (call: Call) => Promise<Answer>,
   ): Promise<Response> {
     const { request, url, requestId } = visit;
-    const { bodyLimit, log } = this.options;
+    const { log } = this.options;
     const { namespace, name: trigger } = match.trigger.metadata;
     const answer = await send({
       method: request.method,
       path: match.path + url.search,
       headers: headersForFunction(request.headers, { ...visit, match, dropAuthorization: hasToken }),
-      body: request.body ? await readBody(request, bodyLimit) : undefined,
+      body: request.body ? await this.#receive(request, namespace) : undefined,
       signal: request.signal,
       trigger: { type: "http", name: trigger },
     });
@@ -135,6 +142,22 @@ export class Gateway {
         throw new Problem("function_failed", answer.failure);
     }
     return this.#relay(answer, visit);
+  }
+
+  /** A body is held in memory, so only so many may be on their way to one tenant, and for only so long. */
+  async #receive(request: Request, namespace: string): Promise<Uint8Array> {
+    const leave = this.options.uploads.enter(namespace);
+    const { promise: overdue, reject } = Promise.withResolvers<never>();
+    const timer = setTimeout(
+      () => reject(new Problem("bad_request", "The request's body did not arrive in time.")),
+      UPLOAD_MS,
+    );
+    try {
+      return await Promise.race([readBody(request, this.options.bodyLimit), overdue]);
+    } finally {
+      clearTimeout(timer);
+      leave();
+    }
   }
 
   async #refuseDangling(request: Request, { trigger: { metadata } }: RouteMatch): Promise<never> {

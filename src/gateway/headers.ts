@@ -62,16 +62,18 @@ export function headersForTrial(
 }
 
 /** All tenants share one origin, so a cookie is kept from reaching beyond the path that is its tenant's. */
-function confined(cookie: string, base: string): string {
+function confined(cookie: string, base: string, requestPath: string): string {
   const [pair = "", ...attributes] = cookie.split(";");
   const path = attributes
     .findLast((attribute) => /^\s*path\s*=/i.test(attribute))
     ?.replace(/^[^=]*=/, "")
     .trim();
   const others = attributes.filter((attribute) => !/^\s*(path|domain)\s*=/i.test(attribute));
-  // With no path of its own, it gets the folder of the request's, which is the tenant's already.
-  if (!path?.startsWith("/")) return [pair, ...others].join(";");
-  return [pair, ...others, ` Path=${path.startsWith(`${base}/`) ? path : base + path}`].join(";");
+  // With no path it would get the folder of the request's, which for `/fn/<namespace>` is everybody's.
+  const wanted = path?.startsWith("/")
+    ? path
+    : requestPath.slice(0, Math.max(requestPath.lastIndexOf("/"), base.length));
+  return [pair, ...others, ` Path=${`${wanted}/`.startsWith(`${base}/`) ? wanted : base + wanted}`].join(";");
 }
 
 export function headersForCaller(answered: Headers, requestId: string, url: URL): Headers {
@@ -79,7 +81,8 @@ export function headersForCaller(answered: Headers, requestId: string, url: URL)
   const base = headers.has("set-cookie") && /^\/+fn\/+[^/]+/.exec(decodeURI(url.pathname))?.[0];
   if (base) {
     headers.delete("set-cookie");
-    for (const cookie of answered.getSetCookie()) headers.append("set-cookie", confined(cookie, base));
+    for (const cookie of answered.getSetCookie())
+      headers.append("set-cookie", confined(cookie, base, url.pathname));
   }
   headers.delete("service-worker-allowed");
   headers.delete("clear-site-data");

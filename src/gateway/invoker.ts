@@ -2,6 +2,7 @@ import type { HttpTrigger } from "#fission/objects/kinds.ts";
 import type { Answer, Call, FunctionRunner, TriggerCall } from "#fission/runner.ts";
 import type { Invocation } from "#history/history.ts";
 import type { ObjectKey } from "#objects/store.ts";
+import { observed } from "#support/bodies.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { REQUEST_ID_HEADER } from "./headers.ts";
 import type { Throttle } from "./throttle.ts";
@@ -44,17 +45,24 @@ export class Invoker implements FunctionRunner {
     try {
       const answer = await send();
       const { answeredBy = target, response, coldStart, failure } = answer;
-      this.#record(answeredBy, call, { started, status: response.status, coldStart, error: failure });
+      const finish = (): void => {
+        leave();
+        this.#record(answeredBy, call, { started, status: response.status, coldStart, error: failure });
+      };
+      // A function that streams is at work until its answer ends.
+      if (!failure && !response.headers.has("content-length") && response.body) {
+        return { ...answer, response: new Response(observed(response.body, finish), response) };
+      }
+      finish();
       return answer;
     } catch (error) {
+      leave();
       this.#record(target, call, {
         started,
         status: call.signal?.aborted ? CALLER_LEFT : 502,
         error: messageOf(error),
       });
       throw error;
-    } finally {
-      leave();
     }
   }
 

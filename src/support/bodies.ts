@@ -45,3 +45,10 @@ export function capped(
     }),
   );
 }
+
+/** The same stream, which says once when it has ended, failed or been cancelled. */
+export function observed(body: ReadableStream<Uint8Array>, onEnd: () => void): ReadableStream<Uint8Array> {
+  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+  body.pipeTo(writable).then(onEnd, onEnd);
+  return readable;
+}

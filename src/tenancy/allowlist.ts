@@ -16,6 +16,7 @@ import {
   refusalIf,
   type TenantPolicy,
   tenantPathComplaint,
+  timeoutComplaint,
 } from "./policy.ts";
 
 export interface AllowedKind {
@@ -84,6 +85,7 @@ export const allowedKinds: AllowedKind[] = [
 
   allow(kinds.Functions, { spec: schemas.functionSpec }, (fn, policy) => [
     ...never("spec.podspec", fn.spec.podspec),
+    ...refusalIf("spec.functionTimeout", timeoutComplaint(fn.spec.functionTimeout)),
     ...refusalIf(
       "spec.InvokeStrategy.ExecutionStrategy.ExecutorType",
       fn.spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "container" &&
@@ -127,6 +129,11 @@ export const allowedKinds: AllowedKind[] = [
   ),
 
   allow(kinds.QueueTriggers, { spec: schemas.queueTriggerSpec }, ({ spec }) => [
+    ...refusalIf(
+      "spec.mqtkind",
+      spec.mqtkind !== "keda" &&
+        "must be keda, since Fission's own broker has one set of topics for everybody",
+    ),
     ...never("spec.metadata", spec.metadata),
     ...never("spec.podspec", spec.podspec),
     ...never("spec.secret", spec.secret),

@@ -77,8 +77,14 @@ export function memoryComplaint(megabytes: number, { maxMemoryMb }: TenantPolicy
   return megabytes > maxMemoryMb ? `is past the limit of ${maxMemoryMb} MB (SLESS_MAX_MEMORY_MB)` : undefined;
 }
 
+const LONGEST_CALL_SEC = 3600;
+
+export function timeoutComplaint(seconds = 0): string | undefined {
+  return seconds > LONGEST_CALL_SEC ? `is past the limit of ${LONGEST_CALL_SEC} seconds` : undefined;
+}
+
 export function admitSettings(
-  { route, labels, memoryMb, env, secretEnv }: FunctionSettings,
+  { route, labels, memoryMb, timeoutSec, env, secretEnv }: FunctionSettings,
   policy: TenantPolicy,
 ): void {
   const envBytes = Buffer.byteLength(
@@ -92,7 +98,8 @@ export function admitSettings(
   }
   refuse([
     ...refusalIf("route", route && tenantPathComplaint(route.url)),
-    ...refusalIf("memory", memoryComplaint(memoryMb, policy)),
+    ...refusalIf("timeout_sec", timeoutComplaint(timeoutSec)),
+    ...refusalIf("memory_mb", memoryComplaint(memoryMb, policy)),
     ...labelRefusals("labels", labels),
   ]);
 }

@@ -1,5 +1,4 @@
 import { labels } from "#fission/marks.ts";
-import { Functions } from "#fission/objects/kinds.ts";
 import type {
   ApiObject,
   Kind,
@@ -16,14 +15,14 @@ import type { Lock } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import type { Admission } from "./admission.ts";
 import { renameKeys, tenantCodec } from "./codec.ts";
-import type { FunctionLimit } from "./function-limit.ts";
-import { is, isShared, isVisible, toStored, toVisible } from "./view.ts";
+import type { CountLimits } from "./count-limits.ts";
+import { isShared, isVisible, toStored, toVisible } from "./view.ts";
 
 export interface TenantStoreParts {
   store: ObjectStore;
   admission: Admission;
   lock: Lock;
-  admitNew: FunctionLimit;
+  limits: CountLimits;
 }
 
 /** The store as one tenant has it: its own namespace, in its own words, behind the allowlist. */
@@ -88,7 +87,7 @@ export class TenantStore implements ObjectStore {
   ): Promise<T> {
     return this.parts.lock.run(this.namespace, async () => {
       await this.parts.admission.admit(kind, object, current && toVisible(kind, current));
-      if (!current && is(Functions, kind, object)) await this.parts.admitNew(object.metadata);
+      if (!current) await this.parts.limits.admit(kind, object.metadata);
       return toVisible(kind, await write(toStored(kind, object, current)));
     });
   }

@@ -93,7 +93,10 @@ test("platform credentials and forged internal headers never reach a function, b
 
 test("a response keeps its cookies to its tenant's path, loses internal headers, and is sandboxed", async () => {
   const { headers } = await tenant.call("/echo");
-  expect(headers.getSetCookie()).toEqual(["a=1", `b=2; HttpOnly; Path=/fn/${tenant.namespace}/`]);
+  expect(headers.getSetCookie()).toEqual([
+    `a=1; Path=/fn/${tenant.namespace}`,
+    `b=2; HttpOnly; Path=/fn/${tenant.namespace}/`,
+  ]);
   expect(headers.has("x-sless-anything")).toBe(false);
   expect(headers.get("content-security-policy")).toMatch(/^sandbox (?!.*allow-same-origin)/);
 });

@@ -23,7 +23,7 @@ function harmless(kind, { namespace }: Tenant) {
     HTTPTrigger: { relativeurl: "/x", methods: ["GET"], functionref },
     TimeTrigger: { cron: "@daily", functionref },
     KubernetesWatchTrigger: { namespace, type: "pod", functionref },
-    MessageQueueTrigger: { topic: "t", functionref },
+    MessageQueueTrigger: { topic: "t", mqtkind: "keda", functionref },
   }[kind.kind];
   return { metadata: own, spec };
 }
@@ -70,6 +70,7 @@ test.each([
   ["spec.namespace", WatchTriggers, "other"],
   ["spec.metadata", QueueTriggers, { host: "example.test" }],
   ["spec.podspec", QueueTriggers, pod],
+  ["spec.mqtkind", QueueTriggers, "fission"],
 ])("%s is refused by name, when creating and when patching (%#)", async (field, kind, value) => {
   const tenant = await server.tenant();
   const change = field.split(".").reduceRight((inner, key) => ({ [key]: inner }), value);

@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { afterAll, beforeAll } from "bun:test";
+import { afterAll, beforeAll, expect } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bundleOf } from "#bundle/index.ts";
@@ -8,6 +8,7 @@ import { functionSettings } from "#fission/deploy/settings.ts";
 import { KubernetesStore } from "#objects/kubernetes/store.ts";
 import { LocalTokens } from "#tenancy/local-tokens.ts";
 import { TenantNames } from "#tenancy/tenant.ts";
+import { eventually } from "./eventually.ts";
 import { cacheDirectory, repositoryRoot, scratchDirectory, type Tree } from "./files.ts";
 
 export function spawnSless(args: string[], environment: Record<string, string | undefined> = {}) {
@@ -152,6 +153,25 @@ export class Tenant {
 
   async text(path: string, init?: RequestInit) {
     return (await this.call(path, init)).text();
+  }
+
+  /** Calls the console API, as in `api("PUT /functions/f/code", { code })`. */
+  async api(route: string, body?: unknown) {
+    const [method, path] = route.split(" ");
+    const isRaw = typeof body === "string" || body instanceof FormData || body === undefined;
+    const request = { method, headers: this.authorization, body: isRaw ? body : JSON.stringify(body) };
+    const response = await fetch(`${this.server.url}/console/api${path}`, request);
+    const isJson = response.headers.get("content-type")?.includes("json");
+    return { status: response.status, body: await (isJson ? response.json() : response.bytes()) };
+  }
+
+  /** The function as the console API shows it, once it is no longer building. */
+  settled(name: string, patienceMs = 100_000) {
+    return eventually(async () => {
+      const { body } = await this.api(`GET /functions/${name}`);
+      expect(body.status).not.toBe("building");
+      return body;
+    }, patienceMs);
   }
 
   /** Deploys a Node function at `/<name>`, unless the settings say otherwise. */

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { parseBody } from "#api/requests.ts";
 import { httpMethods } from "#fission/objects/constants.ts";
 import { headersForTrial } from "#gateway/headers.ts";
 import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { readBody } from "#support/bodies.ts";
-import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import { codeRequest, createRequest, functionName, settingsRequest } from "#tenancy/functions/requests.ts";
@@ -91,7 +91,7 @@ export const functionOperations: Operation[] = [
       if (isSpecializePath(raw)) throw new Problem("bad_request", "path: is reserved for Fission");
       const more = validated(
         z.object({ headers: headerSet }),
-        { headers: query.headers ? parseJson(query.headers) : {} },
+        { headers: parseBody(query.headers || "{}", "headers:") },
         "bad_request",
       );
       const body = await readBody(request, trial.bodyLimit);
@@ -109,7 +109,8 @@ export const functionOperations: Operation[] = [
   operation({
     method: "POST",
     path: "/functions/{name}/rollback",
-    summary: "Goes back to the previous code and variables. Doing it again goes forward.",
+    summary:
+      "Goes back to the previous code and variables, secret ones included. Doing it again goes forward.",
     result: functionView,
     handle: ({ key }, { workbench }) => workbench.rollBack(key),
   }),

@@ -9,6 +9,7 @@ import { describeLimit, MB, readBody } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
+import { UploadedArchive } from "#tenancy/functions/requests.ts";
 import type { TenantPolicy } from "#tenancy/policy.ts";
 import type { Tenant } from "#tenancy/tenant.ts";
 
@@ -88,7 +89,8 @@ async function formOf(request: Request, { archiveLimits: limits }: TenantPolicy)
     slack: MB,
   });
   const fieldOf = async (name: string, value: string | Blob): Promise<unknown> => {
-    if (name === "archive" && typeof value !== "string") return readUserZip(await value.bytes(), { limits });
+    if (name === "archive" && typeof value !== "string")
+      return new UploadedArchive(await readUserZip(await value.bytes(), { limits }));
     const text = typeof value === "string" ? value : await value.text();
     const json = TEXT_FIELDS.includes(name) ? undefined : parseJson(text);
     return json === undefined ? text : json;

@@ -20,6 +20,9 @@ export function attemptAmong(
   packages: readonly Package[],
   live: FissionFunction | undefined,
 ): Package | undefined {
+  // A deploy that has switched is later than any other, even before it has cleared those away.
+  if (live && packages.some((pkg) => pkg.metadata.name === packageNameOf(live) && isDeploying(pkg)))
+    return undefined;
   const acceptedAt = (pkg: Package): number => intentOf(pkg)?.acceptedAt ?? 0;
   return packages
     .filter((pkg) => acceptedAt(pkg) > 0 && (isDeploying(pkg) || failureOf(pkg) !== undefined))

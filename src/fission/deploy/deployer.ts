@@ -48,7 +48,6 @@ export class Deployer implements SimpleFunctions {
 
   /** Deploys what the amendment makes of the function as it is by then, so that no other change is lost. */
   async amend(errand: Errand, amendment: Amendment): Promise<FunctionDescription> {
-    await cancelAttempt(this.site.store, errand.key);
     return this.#change(errand, async (errand, standing) => {
       const amended = await amendment(await blueprintOf(this.site, errand.key, standing));
       return this.#deploy({ ...errand, ...amended, mode: "either" }, standing);
@@ -58,7 +57,6 @@ export class Deployer implements SimpleFunctions {
   /** Swaps the live version and the one before it. Routes and other outer settings stay. */
   async rollBack(errand: Errand): Promise<FunctionDescription> {
     const { store } = this.site;
-    await cancelAttempt(store, errand.key);
     return this.#change(errand, async (errand, standing) => {
       const { key } = errand;
       const { settings } = await blueprintOf(this.site, key, standing);

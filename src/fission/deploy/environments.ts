@@ -7,9 +7,14 @@ import type { Site } from "./site.ts";
 
 /** Long enough for calls in flight to end when a pod is retired. */
 const GRACE_PERIOD_SEC = 30;
+const BUILDER_MEMORY_MB = 1024;
 
 /** Pooled pods take their memory from the Environment, so there is one for each language and size. */
-export function environmentFor(namespace: string, language: Language, memoryMb: number): Environment {
+export function environmentFor(
+  namespace: string,
+  language: Language,
+  { memoryMb, maxMemoryMb = BUILDER_MEMORY_MB }: { memoryMb: number; maxMemoryMb?: number },
+): Environment {
   return {
     metadata: {
       namespace,
@@ -20,13 +25,27 @@ export function environmentFor(namespace: string, language: Language, memoryMb: 
       version: language.environmentVersion,
       runtime: { image: language.image },
       builder: language.builderImage
-        ? { image: language.builderImage, command: language.buildCommand }
+        ? {
+            image: language.builderImage,
+            command: language.buildCommand,
+            container: builderContainer(maxMemoryMb),
+          }
         : undefined,
       poolsize: 1,
       terminationGracePeriod: GRACE_PERIOD_SEC,
-      resources: { requests: { memory: `${Math.min(memoryMb, 64)}Mi` }, limits: { memory: `${memoryMb}Mi` } },
+      // Most functions idle, so they reserve little and many fit on a node.
+      resources: {
+        requests: { cpu: "25m", memory: `${Math.min(memoryMb, 64)}Mi` },
+        limits: { memory: `${memoryMb}Mi` },
+      },
     },
   };
+}
+
+/** A compiler needs more than the default of a tenant's namespace. */
+function builderContainer(maxMemoryMb: number): Record<string, unknown> {
+  const limits = { memory: `${Math.min(BUILDER_MEMORY_MB, maxMemoryMb)}Mi` };
+  return { name: "builder", resources: { requests: { cpu: "25m", memory: "32Mi" }, limits } };
 }
 
 export function memoryMbOf({ spec }: { spec: Pick<Environment["spec"], "resources"> }): number | undefined {

@@ -84,7 +84,7 @@ function annotationsFor(
   const livePackage = current && packageNameOf(current);
   const wanted = {
     ...present,
-    ...expiryFor(settings.ttlSec, present),
+    ...expiryFor(settings, present),
     [annotations.previous]:
       livePackage === version.pkg.metadata.name ? present[annotations.previous] : livePackage,
     [annotations.labelKeys]: Object.keys(settings.labels).sort().join(","),
@@ -102,11 +102,11 @@ function annotationsFor(
 
 /** A TTL counts from when it is set, so a deploy that leaves it alone does not prolong it. */
 function expiryFor(
-  ttlSec: number | undefined,
+  { ttlSec, restartsTtl }: OuterSettings,
   present: Record<string, string>,
 ): Record<string, string | undefined> {
   if (ttlSec === undefined) return { [annotations.ttl]: undefined, [annotations.expiresAt]: undefined };
-  if (present[annotations.ttl] === String(ttlSec)) return {};
+  if (present[annotations.ttl] === String(ttlSec) && !restartsTtl) return {};
   return {
     [annotations.ttl]: String(ttlSec),
     [annotations.expiresAt]: new Date(Date.now() + ttlSec * 1000).toISOString(),

@@ -39,6 +39,8 @@ export const functionSettings = z
     schedule: schedule.optional(),
     private: z.boolean().default(false),
     ttlSec: z.int().min(1).max(TEN_YEARS_SEC).optional(),
+    /** Starts the TTL afresh, even if it is the same as before. */
+    restartsTtl: z.boolean().optional(),
     labels: labelSet.default({}),
     /** The tool to edit it with, such as `terraform`. */
     managedBy: z.string().max(63).optional(),

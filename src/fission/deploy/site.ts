@@ -16,6 +16,8 @@ export interface Site {
    */
   lock: Lock;
   limits?: ArchiveLimits;
+  /** The most that any one container may have. */
+  maxMemoryMb?: number;
   /** May refuse one more function. It is called under the namespace's lock. */
   admitNew?(key: ObjectKey): Promise<void>;
   /** Answers with nothing where functions cannot be called, as on a bare API server. */

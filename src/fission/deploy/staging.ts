@@ -44,7 +44,7 @@ export async function draftOf(
   const entrypoint = language.entrypointOf(code, settings.entrypoint);
   const environment = settings.environment
     ? await ownEnvironment(site, { ...key, name: settings.environment }, language, code)
-    : environmentFor(key.namespace, language, settings.memoryMb);
+    : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb: site.maxMemoryMb });
   return { key, settings, language, code, entrypoint, environment, detaches: request.detaches ?? false };
 }
 

@@ -106,7 +106,10 @@ export async function removeTriggersOf(
 }
 
 /** Its Package goes too, unless another function has it. An Environment goes only if the platform made it. */
-export async function removePlain(site: Site, { key, fn, pkg }: PlainParts): Promise<void> {
+export async function removePlain(
+  site: Pick<Site, "store" | "lock">,
+  { key, fn, pkg }: Pick<PlainParts, "key" | "fn" | "pkg">,
+): Promise<void> {
   const { store } = site;
   await store.delete(kinds.Functions, key, { uid: fn.metadata.uid });
   const { items } = await store.list(kinds.Functions, { namespace: key.namespace });

@@ -25,16 +25,18 @@ const ttl = z
   }, "must be a duration from 1s to 3650d, such as 45s, 30m, 1h or 7d")
   .describe("How long until it is removed, from when this is set.");
 
+/** A class, so that no JSON can pass for one. */
+export class UploadedArchive {
+  constructor(readonly bundle: Bundle) {}
+}
+
 const code = {
   code: z
     .string()
     .refine((text) => text.trim() !== "", "must not be empty")
     .describe("The text of the handler's file."),
   files: z.record(z.string(), z.string()).describe("Every file, by path, as text."),
-  archive: z.custom<Bundle>(
-    (value) => Array.isArray(Object(value).files),
-    "must be sent as a file of a multipart form",
-  ),
+  archive: z.instanceof(UploadedArchive, { error: "must be sent as a file of a multipart form" }),
 };
 
 const settings = {
@@ -109,6 +111,7 @@ export function amended(
     ...base,
     entrypoint: keep(request.entrypoint, base.entrypoint) || undefined,
     ttlSec: request.ttl === undefined ? base.ttlSec : secondsIn(request.ttl),
+    restartsTtl: request.ttl !== undefined,
     env: request.env ?? base.env,
     secretEnv: Object.fromEntries(secrets.filter((entry): entry is [string, string] => entry[1] !== null)),
     route:
@@ -133,7 +136,7 @@ export async function codeFor(
   request: CodeRequest,
   present: () => Promise<{ path: string; bundle?: Bundle }>,
 ): Promise<Bundle> {
-  if (request.archive) return request.archive;
+  if (request.archive) return request.archive.bundle;
   const fileOf = ([path, text]: [string, string]): Bundle["files"][number] => ({
     path,
     content: Buffer.from(text),

@@ -1,11 +1,17 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import type { Bundle } from "#bundle/index.ts";
+import { cancelAttempt } from "#fission/deploy/attempts.ts";
 import { blueprintOf } from "#fission/deploy/blueprint.ts";
 import type { Deployer, Errand } from "#fission/deploy/deployer.ts";
 import { nameTaken } from "#fission/deploy/rollout.ts";
 import { functionSettings } from "#fission/deploy/settings.ts";
-import { DEPLOY_TIMEOUT_MS, type FunctionSettings } from "#fission/deploy/simple-functions.ts";
+import {
+  DEPLOY_TIMEOUT_MS,
+  simpleFunctionDefaults as defaults,
+  type FunctionSettings,
+} from "#fission/deploy/simple-functions.ts";
+import { isDeploying } from "#fission/deploy/version.ts";
 import { type Language, languageNamed, languageOfImage } from "#fission/languages/index.ts";
 import { Environments, Functions } from "#fission/objects/kinds.ts";
 import type { ObjectKey, ObjectStore } from "#objects/store.ts";
@@ -37,8 +43,6 @@ export interface WorkbenchOptions {
   storeOf(namespace: string): ObjectStore;
   policy: TenantPolicy;
   publicUrl: string;
-  /** Called once a function is gone. */
-  forget(key: ObjectKey): Promise<void>;
   /** Aborts at shutdown. A caller's leaving cancels nothing. */
   signal: AbortSignal;
   log: Log;
@@ -101,6 +105,7 @@ export class Workbench {
       );
       return this.#view(key);
     }
+    await cancelAttempt(this.#store, key);
     return this.#run(key, (errand) =>
       this.#deployer.amend(errand, async ({ settings, latestCode }) => ({
         settings,
@@ -110,7 +115,7 @@ export class Workbench {
   }
 
   async changeSettings(key: ObjectKey, request: SettingsRequest): Promise<FunctionView> {
-    await this.#requireSimple(key, "its settings are those of its Fission objects");
+    await this.#requireSimpleAndIdle(key, "its settings are those of its Fission objects");
     return this.#run(key, (errand) =>
       this.#deployer.amend(errand, async ({ settings, code }) => ({
         settings: this.#admitted(amended(settings, request)),
@@ -120,7 +125,7 @@ export class Workbench {
   }
 
   async rollBack(key: ObjectKey): Promise<FunctionView> {
-    await this.#requireSimple(key, "it has no previous version");
+    await this.#requireSimpleAndIdle(key, "it has no previous version");
     return this.#run(key, (errand) => this.#deployer.rollBack(errand));
   }
 
@@ -153,9 +158,6 @@ export class Workbench {
     const parts = await partsOf(this.#store, key);
     await removeTriggersOf(this.#store, key);
     await (isPlain(parts) ? removePlain(this.#deployer.site, parts) : this.#deployer.remove(key));
-    await this.options
-      .forget(key)
-      .catch((err) => this.options.log.warn({ err, ...key }, "Could not remove a function's history"));
   }
 
   async #create(key: ObjectKey, settings: FunctionSettings, code: Bundle): Promise<FunctionView> {
@@ -183,6 +185,8 @@ export class Workbench {
   }
 
   #admitted(unchecked: Partial<FunctionSettings>): FunctionSettings {
+    const { minScale = defaults.minScale, maxScale = defaults.maxScale } = unchecked;
+    if (minScale > maxScale) throw new Problem("bad_request", "min_scale: must be at most max_scale");
     const settings = validated(functionSettings, unchecked, "bad_request");
     admitSettings(settings, this.options.policy);
     return settings;
@@ -194,9 +198,16 @@ export class Workbench {
     return { ...sourceIn(await latestCode(), settings), settings };
   }
 
-  async #requireSimple(key: ObjectKey, consequence: string): Promise<void> {
-    if (!isPlain(await partsOf(this.#store, key))) return;
-    throw new Problem("conflict", `The function ${key.name} is a plain Fission function, so ${consequence}.`);
+  /** A change of anything but code must not cost a build that is under way. */
+  async #requireSimpleAndIdle(key: ObjectKey, consequence: string): Promise<void> {
+    const parts = await partsOf(this.#store, key);
+    if (isPlain(parts))
+      throw new Problem(
+        "conflict",
+        `The function ${key.name} is a plain Fission function, so ${consequence}.`,
+      );
+    if (parts.attempt && isDeploying(parts.attempt))
+      throw new Problem("conflict", `The function ${key.name} is being built. Try again once that ends.`);
   }
 
   async #languageFor(namespace: string, { language, environment: name }: CreateRequest): Promise<Language> {

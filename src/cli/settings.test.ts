@@ -1,0 +1,28 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { repositoryRoot } from "#test/files.ts";
+import { readSettings, settingNames } from "./settings.ts";
+
+test("every setting is in the manual", () => {
+  const manual = ["settings.md", "tenants.md"]
+    .map((page) => readFileSync(join(repositoryRoot, "docs", page), "utf8"))
+    .join();
+  expect(settingNames.filter((name) => !manual.includes(name))).toEqual([]);
+});
+
+test("durations are read, and an empty value is unset", () => {
+  expect(readSettings({ FISSION_INVOKE_TIMEOUT: "1m30s", PORT: " " })).toMatchObject({
+    FISSION_INVOKE_TIMEOUT: 90_000,
+    PORT: 8090,
+  });
+});
+
+test.each([
+  [{ REAPER_INTERVAL: "5" }, "REAPER_INTERVAL: must be a duration"],
+  [{ MAX_FUNCTIONS_PER_USER: "-1" }, "MAX_FUNCTIONS_PER_USER: must be at least 0"],
+  [{ FISSION_TEST_MODE: "maybe" }, "FISSION_TEST_MODE: must be true or false"],
+  [{ SLESS_JWKS_URL: "https://example.test/keys" }, "SLESS_TOKEN_ISSUER: is required with SLESS_JWKS_URL"],
+])("a bad setting is named (%#)", (environment, cause) => {
+  expect(() => readSettings(environment)).toThrow(cause);
+});
