@@ -30,6 +30,7 @@ export interface Ports
     Pick<Services, "collectLogs" | "languageStatus" | "idleKinds" | "isReady" | "publicUrl"> {
   archives: TenantArchives;
   verifier: TokenVerifier;
+  removePods?(fn: ObjectKey): Promise<void>;
   diagnose?(fn: ObjectKey): Promise<string | undefined>;
   /** Runs the work only while this replica leads. */
   lead?(work: LeaderWork): Promise<void>;
@@ -68,6 +69,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
     admitNew,
     codec: tenantCodec,
     limits: policy.archiveLimits,
+    removePods: ports.removePods,
     maxMemoryMb: policy.maxMemoryMb,
     prober: async () => prober,
   };

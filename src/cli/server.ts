@@ -4,6 +4,7 @@ import { endpointAt } from "#fission/cluster/endpoint.ts";
 import { Installation } from "#fission/cluster/installation.ts";
 import { InternalRouter, type InternalRouterOptions } from "#fission/cluster/internal-router.ts";
 import { PodLogs } from "#fission/cluster/pod-logs.ts";
+import { removePodsOf } from "#fission/cluster/pods.ts";
 import { RouterLogin } from "#fission/cluster/router-login.ts";
 import { Signer } from "#fission/cluster/signing.ts";
 import { StorageService } from "#fission/cluster/storage.ts";
@@ -62,6 +63,7 @@ export async function server({ host }: { host: string }): Promise<void> {
       publicUrl: settings.SLESS_PUBLIC_URL ?? listener.url,
       idleKinds: [],
       isReady: () => !stopping.aborted,
+      removePods: (fn) => removePodsOf(store, fn),
       afterCall: (fn) => podLogs.noteCall(fn),
       collectLogs: (fn) => podLogs.collect(fn),
       lead: (work) => leadWhile(store, { ...leases, name: "sless-reapers", signal: life.signal }, work),

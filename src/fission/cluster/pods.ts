@@ -1,4 +1,5 @@
-import type { ApiObject, Kind } from "#objects/store.ts";
+import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#objects/store.ts";
+import { unlessForbidden } from "./installation.ts";
 
 interface ContainerState {
   waiting?: { reason?: string; message?: string };
@@ -27,3 +28,9 @@ export interface ClusterEvent extends ApiObject {
 
 export const Pods: Kind<Pod> = { apiVersion: "v1", kind: "Pod", plural: "pods" };
 export const Events: Kind<ClusterEvent> = { apiVersion: "v1", kind: "Event", plural: "events" };
+
+/** Where we have no right to, they are left to idle out. */
+export async function removePodsOf(store: ObjectStore, { namespace, name }: ObjectKey): Promise<void> {
+  const pods = await unlessForbidden(store.list(Pods, { namespace, labels: { functionName: name } }));
+  await Promise.all(pods?.items.map(({ metadata }) => unlessForbidden(store.delete(Pods, metadata))) ?? []);
+}

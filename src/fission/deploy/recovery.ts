@@ -32,7 +32,7 @@ export async function settle(site: Site, key: ObjectKey): Promise<Standing> {
   const intent = switchedTo && intentOf(switchedTo);
   // Nobody was told that a half-made function exists, so whoever asked will ask to create it again.
   const halfMade = intent && !intent.acceptedAt && !live.metadata.annotations?.[annotations.previous];
-  if (halfMade || expiryOf(live) <= Date.now()) {
+  if (halfMade || live.metadata.deletionTimestamp || expiryOf(live) <= Date.now()) {
     await removeFunction(site, key, live);
     return {};
   }

@@ -10,7 +10,7 @@ import { awaitVersion } from "./probe.ts";
 import { abandon } from "./recovery.ts";
 import type { DeployRequest } from "./simple-functions.ts";
 import type { Prober, Site } from "./site.ts";
-import { tidyVersions } from "./tidy.ts";
+import { deleteFunction, tidyVersions } from "./tidy.ts";
 import { writeTriggers } from "./triggers.ts";
 import { isDeploying, type OuterSettings, type Version } from "./version.ts";
 
@@ -51,18 +51,15 @@ export async function rollOut(
   return live;
 }
 
-async function prove(
-  { store }: Site,
-  { key, signal, prober, report }: Rollout,
-  version: Version,
-): Promise<void> {
+async function prove(site: Site, { key, signal, prober, report }: Rollout, version: Version): Promise<void> {
+  const { store } = site;
   if (!isReady(version.pkg)) report({ stage: "building" });
   await awaitBuild(store, version.pkg, signal);
   if (!prober) return;
   report({ stage: "loading" });
   const { metadata } = await ensure(store, Functions, candidateFor(key, version));
   await awaitVersion(prober, { fn: key, target: metadata, version }, signal);
-  await store.delete(Functions, metadata);
+  await deleteFunction(site, metadata);
 }
 
 function switchTo(
@@ -109,12 +106,12 @@ async function undo(
 }
 
 async function switchBack(
-  { store }: Site,
+  site: Site,
   { metadata }: FissionFunction,
   before: FissionFunction | undefined,
 ): Promise<unknown> {
-  if (!before) return store.delete(Functions, metadata, { uid: metadata.uid });
-  return modify(store, Functions, metadata, (fn) => {
+  if (!before) return deleteFunction(site, metadata);
+  return modify(site.store, Functions, metadata, (fn) => {
     fn.spec = before.spec;
     fn.metadata.labels = before.metadata.labels;
     fn.metadata.annotations = before.metadata.annotations;

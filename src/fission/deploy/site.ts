@@ -18,6 +18,8 @@ export interface Site {
   limits?: ArchiveLimits;
   /** The most that any one container may have. */
   maxMemoryMb?: number;
+  /** Fission leaves a deleted function's pods to idle out, and meanwhile they count against the quota. */
+  removePods?(fn: ObjectKey): Promise<void>;
   /** May refuse one more function. It is called under the namespace's lock. */
   admitNew?(key: ObjectKey): Promise<void>;
   /** Answers with nothing where functions cannot be called, as on a bare API server. */

@@ -7,8 +7,9 @@ import {
   Packages,
 } from "#fission/objects/kinds.ts";
 import { Secrets } from "#objects/core-kinds.ts";
-import type { Kind, Labels, ObjectKey } from "#objects/store.ts";
+import type { Kind, Labels, Metadata, ObjectKey } from "#objects/store.ts";
 import { modify } from "#objects/writes.ts";
+import { waitUntil } from "#support/async.ts";
 import { attemptAmong } from "./attempts.ts";
 import { releaseEnvironment } from "./environments.ts";
 import { packageNameOf } from "./function-object.ts";
@@ -36,7 +37,9 @@ export async function tidyVersions(
       namespace: key.namespace,
       labels: { ...partOf(key), ...marks },
     });
-    for (const { metadata } of items) if (!spared.includes(metadata.name)) await store.delete(kind, metadata);
+    for (const { metadata } of items.filter(({ metadata }) => !spared.includes(metadata.name))) {
+      await (kind === Functions ? deleteFunction(site, metadata) : store.delete(kind, metadata));
+    }
   };
   const keptSecrets = packages.filter(isKept).map((pkg) => versionKey(key, intentOf(pkg)?.id ?? "").name);
   const candidates = { [labels.candidate]: "true" };
@@ -63,6 +66,21 @@ export async function removeFunction(
   live: FissionFunction | undefined,
 ): Promise<void> {
   await writeTriggers(site, key, {});
-  if (live) await site.store.delete(Functions, key, { uid: live.metadata.uid });
+  if (live) await deleteFunction(site, live.metadata);
   await tidyVersions(site, key, { live: undefined, keepAttempt: false });
+}
+
+const FINALIZER_MS = 30_000;
+
+/** Deletes a Function with its pods. Newer Fission holds it back for a moment, and its name with it. */
+export async function deleteFunction(
+  { store, removePods }: Pick<Site, "store" | "removePods">,
+  metadata: Metadata,
+): Promise<void> {
+  await store.delete(Functions, metadata, { uid: metadata.uid });
+  await removePods?.(metadata);
+  await waitUntil(
+    async () => (await store.get(Functions, metadata))?.metadata.uid !== metadata.uid,
+    FINALIZER_MS,
+  );
 }

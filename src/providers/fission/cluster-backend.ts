@@ -1,5 +1,6 @@
 import { endpointAt, endpointThrough } from "#fission/cluster/endpoint.ts";
 import { Installation } from "#fission/cluster/installation.ts";
+import { removePodsOf } from "#fission/cluster/pods.ts";
 import { PublicRouter } from "#fission/cluster/public-router.ts";
 import { type RouterAccount, RouterLogin } from "#fission/cluster/router-login.ts";
 import { StorageService } from "#fission/cluster/storage.ts";
@@ -47,7 +48,12 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
     idleKinds: [],
     functions: once(async () => {
       const { Deployer } = await import("#fission/deploy/deployer.ts");
-      return new Deployer({ ...site, codec: plainCodec, prober: findRouter });
+      return new Deployer({
+        ...site,
+        codec: plainCodec,
+        prober: findRouter,
+        removePods: (fn) => removePodsOf(store, fn),
+      });
     }),
     async whyIgnored(namespace) {
       const answer = watched.get(namespace) ?? installation.whyIgnored(namespace);

@@ -6,6 +6,7 @@ import { authoredArchive, readCode } from "#fission/code-identity.ts";
 import { releaseEnvironment } from "#fission/deploy/environments.ts";
 import { routeKey } from "#fission/deploy/simple-functions.ts";
 import type { Site } from "#fission/deploy/site.ts";
+import { deleteFunction } from "#fission/deploy/tidy.ts";
 import { languageOfImage } from "#fission/languages/index.ts";
 import { isPlatformMade } from "#fission/marks.ts";
 import * as kinds from "#fission/objects/kinds.ts";
@@ -107,11 +108,11 @@ export async function removeTriggersOf(
 
 /** Its Package goes too, unless another function has it. An Environment goes only if the platform made it. */
 export async function removePlain(
-  site: Pick<Site, "store" | "lock">,
+  site: Pick<Site, "store" | "lock" | "removePods">,
   { key, fn, pkg }: Pick<PlainParts, "key" | "fn" | "pkg">,
 ): Promise<void> {
   const { store } = site;
-  await store.delete(kinds.Functions, key, { uid: fn.metadata.uid });
+  await deleteFunction(site, fn.metadata);
   const { items } = await store.list(kinds.Functions, { namespace: key.namespace });
   const others = items.filter(({ metadata }) => metadata.uid !== fn.metadata.uid);
   if (
