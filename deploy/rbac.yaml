@@ -1,4 +1,4 @@
-# What `sless server` may do. Fission is taken to be in the namespace `fission`, and tenants in `fission-<id>`.
+# What `sless server` may do. Fission is taken to be in the namespace `fission`, and tenants in `fission-<id>` or `sless-<id>`.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -77,7 +77,7 @@ spec:
         request.resource.resource == 'fissiontenants' && object != null ? string(object.spec.namespace) :
         request.name
   validations:
-    - expression: variables.target.matches('^fission-[0-9a-f]{16}$')
+    - expression: variables.target.matches('^(fission|sless)-[0-9a-f]{16}$')
       reason: Forbidden
       message: The server manages tenants' namespaces only, and this policy must have their prefix.
 ---
@@ -171,6 +171,10 @@ rules:
   - apiGroups: [""]
     resources: [pods, pods/log, events, resourcequotas]
     verbs: [get, list, watch]
+  # Those of a function that is gone.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
   - apiGroups: [""]
     resources: [resourcequotas, limitranges]
     verbs: [get, create, update]

@@ -15,6 +15,7 @@ import { Throttle } from "#gateway/throttle.ts";
 import type { History } from "#history/history.ts";
 import { Mirror } from "#objects/mirror.ts";
 import type { ObjectKey } from "#objects/store.ts";
+import { adoptedExpiryOf } from "#tenancy/adoption/record.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
 import type { Estate, Process } from "./estate.ts";
 import { Metrics } from "./metrics.ts";
@@ -75,7 +76,13 @@ export async function startCalling(
       ports.afterCall?.({ namespace: invocation.namespace, name: invocation.function });
     },
   });
-  return { invoker, metrics, functions, directory: new Directory(triggers, functions, tenantCodec) };
+  const directory = new Directory(triggers, functions, tenantCodec, {
+    includes: (namespace) => tenants.adoptionOf(namespace) !== undefined,
+    // The mirror may have seen the function before its namespace was adopted.
+    expiryOf: (fn) => adoptedExpiryOf(fn, tenants.adoptionOf(fn.metadata.namespace)),
+    onChange: (listener) => tenants.onChange(listener),
+  });
+  return { invoker, metrics, functions, directory };
 }
 
 function buildPhaseOnly({

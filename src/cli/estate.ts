@@ -11,6 +11,7 @@ import type { ObjectStore } from "#objects/store.ts";
 import { KeyedLock, type Lock } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
+import { AdoptedStore } from "#tenancy/adoption/adopted-store.ts";
 import { ClusterProvisioner } from "#tenancy/provisioning/cluster-provisioner.ts";
 import { quotaDefaultsOf } from "#tenancy/provisioning/settings.ts";
 import { TenantNames } from "#tenancy/tenant.ts";
@@ -58,14 +59,12 @@ async function estateOf(
   parts: { store: ObjectStore; lock: Lock; provisioner?: Provisioner },
   { settings, signal, log }: Process,
 ): Promise<Estate> {
-  const names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX);
+  const hasTenant = (namespace: string): boolean => tenants.get(namespace) !== undefined;
+  const names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX, hasTenant);
   const defaults = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);
-  return {
-    store: parts.store,
-    lock: parts.lock,
-    names,
-    tenants: await Tenants.start({ ...parts, names, defaults, signal, log }),
-  };
+  const tenants = await Tenants.start({ ...parts, names, defaults, signal, log });
+  const store = new AdoptedStore(parts.store, (namespace) => tenants.adoptionOf(namespace));
+  return { store, lock: parts.lock, names, tenants };
 }
 
 export function openHistory(

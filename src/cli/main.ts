@@ -84,6 +84,13 @@ operatorCommand(tenants, "resume <tenant>", "end a suspension").action(async (te
 operatorCommand(tenants, "delete <tenant>", "delete a tenant and all that it has, but for its usage")
   .option("--yes", "do not ask")
   .action(async (tenant, options) => (await operator()).remove(tenant, options));
+operatorCommand(tenants, "adopt", "make tenants of a cluster's fission-<id> and sless-<id> namespaces")
+  .option("--dry-run", "report what would be done, and write nothing")
+  .option("--expiry-annotation <name>", "the annotation that holds an existing Function's expiry time")
+  .action(async (options) => (await import("./adopt.ts")).adopt(options));
+operatorCommand(program, "doctor", "check a machine or a cluster, and say how to mend each finding").action(
+  async (options) => (await import("./doctor/index.ts")).doctor(options),
+);
 operatorCommand(program, "usage", "print each tenant's calls and GB-seconds")
   .option("--month [YYYY-MM]", "in UTC (default: this month)")
   .option("--csv", "print CSV")

@@ -8,7 +8,7 @@ import { problemResponse, toldProblem } from "#support/problem-response.ts";
 import type { Directory } from "./directory.ts";
 import { headersForCaller, headersForFunction, REQUEST_ID_HEADER } from "./headers.ts";
 import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from "./path.ts";
-import type { RouteMatch } from "./route-table.ts";
+import type { RouteMatch, RouteTable } from "./route-table.ts";
 import type { Throttle } from "./throttle.ts";
 
 export interface GatewayOptions {
@@ -55,10 +55,8 @@ export class Gateway {
   #route(visit: Visit): Promise<Response> | Response {
     const { request, url } = visit;
     const { directory } = this.options;
-    const { namespace, path } = this.#addressOf(url);
-    if (!namespace) throw noRoute();
-
-    const match = directory.routesOf(namespace).match(request.method, path, url.hostname);
+    const { tables, path } = this.#addressOf(url);
+    const match = firstMatch(tables, (table) => table.match(request.method, path, url.hostname));
     if ("allowed" in match) {
       if (match.allowed.length === 0) throw noRoute();
       const allow = match.allowed.join(", ");
@@ -73,11 +71,15 @@ export class Gateway {
       : this.#callFunction(visit, match, fn);
   }
 
-  #addressOf(url: URL): { namespace: string | undefined; path: RequestPath } {
+  #addressOf(url: URL): { tables: RouteTable[]; path: RequestPath } {
+    const { directory, names, rootNamespace } = this.options;
+    const tablesOf = (namespace: string | undefined): RouteTable[] =>
+      namespace ? [directory.routesOf(namespace)] : [];
     const path = normalisePath(url.pathname);
-    if (!path.decoded.startsWith("/fn/")) return { namespace: this.options.rootNamespace, path };
+    if (!path.decoded.startsWith("/fn/"))
+      return { tables: [directory.bareRoutes(), ...tablesOf(rootNamespace)], path };
     return {
-      namespace: this.options.names.namespaceMeantBy(path.decoded.split("/", 3)[2] ?? ""),
+      tables: tablesOf(names.namespaceMeantBy(path.decoded.split("/", 3)[2] ?? "")),
       path: { raw: afterSegments(path.raw, 2), decoded: afterSegments(path.decoded, 2) },
     };
   }
@@ -110,7 +112,7 @@ export class Gateway {
     if (/%2f/i.test(path.raw))
       throw new Problem("bad_request", "The path of a weighted route must not hold %2F.");
     const { trigger } = match;
-    const storedPath = directory.storedPath(trigger.metadata.namespace, path.raw) + visit.url.search;
+    const storedPath = directory.storedPath(trigger, path) + visit.url.search;
     const hasToken = authenticator.carriesCredentials(visit.request.headers);
     return this.#forward(visit, match, hasToken, (call) =>
       runner.callTrigger(trigger, { ...call, storedPath }),
@@ -190,6 +192,18 @@ export class Gateway {
       headers: headersForCaller(response.headers, requestId, url),
     });
   }
+}
+
+type Lookup = ReturnType<RouteTable["match"]>;
+
+function firstMatch(tables: RouteTable[], lookUp: (table: RouteTable) => Lookup): Lookup {
+  const allowed: string[] = [];
+  for (const table of tables) {
+    const found = lookUp(table);
+    if (!("allowed" in found)) return found;
+    allowed.push(...found.allowed);
+  }
+  return { allowed: [...new Set(allowed)] };
 }
 
 function noRoute(): Problem {

@@ -38,7 +38,9 @@ export class TenantNames {
 
   /** An operator may name a tenant by its namespace, its id or its subject. */
   namespaceNamedBy(text: string): string {
-    return isId(text) ? this.#namespaceOf(text) : (this.namespaceMeantBy(text) ?? this.tenantOf(text).namespace);
+    return isId(text)
+      ? this.#namespaceOf(text)
+      : (this.namespaceMeantBy(text) ?? this.tenantOf(text).namespace);
   }
 
   /** Whether a Namespace is a tenant's here. Another installation in the cluster has another prefix. */

@@ -1,11 +1,12 @@
 import { annotations, labels } from "#fission/marks.ts";
 import { Namespaces } from "#objects/core-kinds.ts";
-import type { ApiObject, Kind } from "#objects/store.ts";
+import type { ApiObject, Kind, Labels } from "#objects/store.ts";
 import { ensure } from "#objects/writes.ts";
 import type { Lock } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { validated } from "#support/validation.ts";
+import { type Adoption, adoptionIn } from "./adoption/record.ts";
 import { awaitDeploys, deleteContents, tenantKinds } from "./provisioning/contents.ts";
 import type { Provisioner } from "./provisioning/provisioner.ts";
 import { Register, type RegisterOptions } from "./provisioning/register.ts";
@@ -83,6 +84,23 @@ export class Tenants {
     return present.map(recordOf).sort((a, b) => a.namespace.localeCompare(b.namespace));
   }
 
+  /** Calls back whenever a record may have changed. */
+  onChange(listener: () => void): void {
+    this.register.onChange(listener);
+  }
+
+  adoptionOf(namespace: string): Adoption | undefined {
+    const known = this.register.known(namespace);
+    return known && adoptionIn(known);
+  }
+
+  /** Marks a Namespace that an earlier tool made, and provisions it. */
+  adopt(namespace: string, marks: Record<string, string | undefined>, more: Labels): Promise<void> {
+    return this.options.lock.run(namespace, async () =>
+      this.#provision(await this.register.mark(namespace, marks, more)),
+    );
+  }
+
   quotaOf(namespace: string): Quota {
     return quotaWith(this.options.defaults, this.get(namespace)?.quota ?? {});
   }
@@ -148,7 +166,11 @@ export class Tenants {
     if (!provisioner) return [];
     const present = this.register.all().filter((object) => !isLeaving(object));
     const misregistered = await provisioner.misregistered(present.map(({ metadata }) => metadata.name));
-    const ours = misregistered.filter((namespace) => names.namespaceMeantBy(namespace) === namespace);
+    const ours = misregistered.filter(
+      (namespace) =>
+        names.namespaceMeantBy(namespace) === namespace ||
+        (names.idIn(namespace) && !this.register.exists(namespace)),
+    );
     const stale = present.filter(
       (object) =>
         provisionedWith(object) !== this.#digestOf(recordOf(object).quota) ||
@@ -159,12 +181,12 @@ export class Tenants {
 
   /** Puts back whatever the tenant should have and does not. */
   mend(namespace: string): Promise<void> {
-    const { store, lock, provisioner } = this.options;
+    const { store, lock, provisioner, names } = this.options;
     return lock.run(namespace, async () => {
       const stored = await store.get(Namespaces, namespaceKey(namespace));
       // Someone deleted it by hand. Left on Fission's list, it would stall Fission's next start.
       if (!stored) await provisioner?.unregister(namespace);
-      else if (stored.metadata.labels?.[labels.tenant] && !isLeaving(stored)) await this.#provision(stored);
+      else if (names.isTenants(stored) && !isLeaving(stored)) await this.#provision(stored);
     });
   }
 
@@ -183,8 +205,10 @@ export class Tenants {
   async #provision(stored: ApiObject): Promise<void> {
     const { namespace, quota } = recordOf(stored);
     let own = quota;
+    // What an adopted namespace's quota says at first is the earlier tool's default, and nobody's edit.
+    const isInherited = adoptionIn(stored) !== undefined && !provisionedWith(stored);
     await this.options.provisioner?.provision(namespace, async (edits) => {
-      if (Object.keys(edits).length === 0) return quotaWith(this.options.defaults, own);
+      if (isInherited || Object.keys(edits).length === 0) return quotaWith(this.options.defaults, own);
       own = { ...own, ...edits };
       return this.#saveQuota(namespace, own);
     });
@@ -232,6 +256,8 @@ function refuseIfClosed(object: ApiObject): void {
     throw new Closed("forbidden", "This account is suspended. Ask the service's operator to resume it.");
 }
 
+/** An adopted tenant's subject is not known until its first request. */
 function isActivityOld(object: ApiObject): boolean {
-  return Date.now() - Date.parse(recordOf(object).lastActiveAt) >= HOUR_MS;
+  const { sub, lastActiveAt } = recordOf(object);
+  return sub === undefined || Date.now() - Date.parse(lastActiveAt) >= HOUR_MS;
 }

@@ -1,4 +1,3 @@
-import { labels } from "#fission/marks.ts";
 import { Namespaces } from "#objects/core-kinds.ts";
 import { Mirror } from "#objects/mirror.ts";
 import type { ApiObject, Labels, ObjectStore } from "#objects/store.ts";
@@ -46,6 +45,15 @@ export class Register {
     return this.mirror.all().filter((object) => this.#isTenant(object));
   }
 
+  /** Whether there is such a Namespace, a tenant's or not. */
+  exists(namespace: string): boolean {
+    return this.mirror.get(namespaceKey(namespace)) !== undefined;
+  }
+
+  onChange(listener: () => void): void {
+    this.mirror.subscribe(listener);
+  }
+
   /** From the store. */
   async read(namespace: string): Promise<ApiObject | undefined> {
     const object = await this.options.store.get(Namespaces, namespaceKey(namespace));
@@ -88,10 +96,8 @@ export class Register {
     if (!this.options.signal.aborted) await waitUntil(hasCaughtUp, CATCH_UP_MS);
   }
 
-  /** Another installation in the cluster has another prefix. */
-  #isTenant({ metadata }: ApiObject): boolean {
-    const id = metadata.labels?.[labels.tenant];
-    return id !== undefined && this.options.names.namespaceNamedBy(id) === metadata.name;
+  #isTenant(object: ApiObject): boolean {
+    return this.options.names.isTenants(object);
   }
 }
 

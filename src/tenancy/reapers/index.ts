@@ -1,5 +1,6 @@
 import type { LeaderWork } from "#objects/lease-lock.ts";
 import { pause } from "#support/async.ts";
+import { adoptedFunctionReaper } from "#tenancy/adoption/reaper.ts";
 import { environmentReaper } from "./environments.ts";
 import { functionReaper } from "./functions.ts";
 import { historyReaper } from "./history.ts";
@@ -19,7 +20,14 @@ export interface Reapers {
 }
 
 /** Upkeep gives back the rights that the others need, and each of those may leave work for the next. */
-const reapers: Reaper[] = [upkeep, functionReaper, environmentReaper, namespaceReaper, historyReaper];
+const reapers: Reaper[] = [
+  upkeep,
+  functionReaper,
+  adoptedFunctionReaper,
+  environmentReaper,
+  namespaceReaper,
+  historyReaper,
+];
 
 /** Makes a pass at once, and another after each interval. */
 export function startReapers({ intervalMs, lead, ...context }: ReapersOptions): Reapers {

@@ -1,0 +1,39 @@
+import { isProblem, messageOf } from "#support/problem.ts";
+
+export interface Verdict {
+  status: "ok" | "warning" | "failure" | "unchecked";
+  message: string;
+  remedy?: string;
+}
+
+export interface Finding extends Verdict {
+  check: string;
+}
+
+/** By name. A check only looks: it changes nothing. */
+export type Checks = Record<string, () => Promise<Verdict | Verdict[]>>;
+
+export const ok = (message: string): Verdict => ({ status: "ok", message });
+export const warning = (message: string, remedy: string): Verdict => ({ status: "warning", message, remedy });
+export const failure = (message: string, remedy: string): Verdict => ({ status: "failure", message, remedy });
+
+/** A check that cannot be made stops no other, and never passes. */
+export async function findingsOf(checks: Checks): Promise<Finding[]> {
+  const findings = Object.entries(checks).map(async ([check, run]) =>
+    [await run().catch(verdictOnError)].flat().map((verdict) => ({ check, ...verdict })),
+  );
+  return (await Promise.all(findings)).flat();
+}
+
+function verdictOnError(error: unknown): Verdict {
+  return isProblem(error, "forbidden")
+    ? { status: "unchecked", message: error.message, remedy: "Run this as an administrator of the cluster." }
+    : failure(messageOf(error), "Mend that, and run this again.");
+}
+
+const MOST_NAMED = 5;
+
+export function someOf(names: string[]): string {
+  const more = names.length - MOST_NAMED;
+  return names.slice(0, MOST_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}

@@ -1,0 +1,43 @@
+import { packageNameOf } from "#fission/deploy/function-object.ts";
+import { isSimple } from "#fission/marks.ts";
+import { type FissionFunction, Functions, Packages } from "#fission/objects/kinds.ts";
+import { formatKey, type ObjectKey } from "#objects/store.ts";
+import { removePlain, removeTriggersOf } from "#tenancy/functions/plain.ts";
+import type { Reaper, ReaperContext } from "#tenancy/reapers/reaper.ts";
+import { adoptedExpiryOf } from "./record.ts";
+
+/** Plain functions that an earlier tool gave an expiry time. They go as if their owner had deleted them. */
+export const adoptedFunctionReaper: Reaper = {
+  name: "adopted",
+  async findChores(context) {
+    const { store, tenants } = context;
+    if (!tenants.list().some(({ namespace }) => tenants.adoptionOf(namespace)?.expiryAnnotation)) return [];
+    return (await store.list(Functions)).items
+      .filter((fn) => hasExpired(fn, context))
+      .map(({ metadata: { namespace, name } }) => ({
+        subject: formatKey({ namespace, name }),
+        run: () => removeIfExpired(context, { namespace, name }),
+      }));
+  },
+};
+
+function hasExpired(fn: FissionFunction, { tenants }: ReaperContext): boolean {
+  const adoption = tenants.adoptionOf(fn.metadata.namespace);
+  return (
+    adoption?.expiryAnnotation !== undefined && !isSimple(fn) && adoptedExpiryOf(fn, adoption) <= Date.now()
+  );
+}
+
+async function removeIfExpired(context: ReaperContext, key: ObjectKey): Promise<void> {
+  const { store, lock, history, log } = context;
+  await lock.run(formatKey(key), async () => {
+    const fn = await store.get(Functions, key);
+    if (!fn || !hasExpired(fn, context)) return;
+    const name = packageNameOf(fn);
+    const pkg = name ? await store.get(Packages, { ...key, name }) : undefined;
+    await removeTriggersOf(store, key);
+    await removePlain(context, { key, fn, pkg });
+    log.info({ ...key }, "Removed an expired function");
+    await history.forget(key.namespace, key.name);
+  });
+}
