@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { z } from "zod";
 import { Deployments, FissionTenants } from "#fission/cluster/installation.ts";
 import { Namespaces } from "#objects/core-kinds.ts";
@@ -9,14 +7,14 @@ import { KubernetesStore } from "#objects/kubernetes/store.ts";
 import { LeaseLock } from "#objects/lease-lock.ts";
 import { ClusterProvisioner } from "#tenancy/provisioning/cluster-provisioner.ts";
 import { provisioningSettings } from "#tenancy/provisioning/settings.ts";
+import { renderChart } from "#test/chart.ts";
 import type { ControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
-import { repositoryRoot } from "#test/files.ts";
 import { startReplica } from "./replica.ts";
 
 export const Pods = { apiVersion: "v1", kind: "Pod", plural: "pods" };
 
-/** A control plane with deploy/rbac.yaml applied, on which the tests play the parts of Fission. */
+/** A control plane with the chart's RBAC applied, on which the tests play the parts of Fission. */
 export class Cluster {
   /** Acts as the server's service account. */
   serverStore: KubernetesStore;
@@ -25,8 +23,11 @@ export class Cluster {
 
   async install() {
     const { plane } = this;
-    const rbac = Bun.YAML.parse(readFileSync(join(repositoryRoot, "deploy/rbac.yaml"), "utf8"));
-    await plane.apply([{ apiVersion: "v1", kind: "Namespace", metadata: { name: "fission" } }, ...rbac]);
+    const chart = await renderChart({ fission: { staticTenancy: plane.options.fission !== "v1.27.0" } });
+    await plane.apply([
+      ...["fission", "sless"].map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } })),
+      ...chart.filter(({ kind }) => /ServiceAccount|Role|AdmissionPolicy/.test(kind)),
+    ]);
     const credentials = {
       headers: { authorization: `Bearer ${await plane.tokenFor("sless", "sless")}` },
       tls: { ca: plane.authority.cert },

@@ -9,6 +9,8 @@ export interface Image {
   /** Host files and folders, by their path in the image. */
   files?: Record<string, string>;
   entrypoint?: string[];
+  /** As in `65532:65532`. Root unless given. */
+  user?: string;
   environment?: Record<string, string>;
 }
 
@@ -64,13 +66,14 @@ function librariesOf(executable: string): string[] {
   return listing.match(/\/\S+(?= \(0x)/g) ?? [];
 }
 
-async function configure(reference: string, { entrypoint = [], environment = {} }: Image): Promise<void> {
+async function configure(reference: string, image: Image): Promise<void> {
+  const { entrypoint = [], environment = {}, user = "" } = image;
   const variables = Object.entries({ PATH: "/usr/local/bin:/usr/bin:/bin", ...environment });
   // crane reads this flag as a line of CSV.
   const words = entrypoint.map((word) => `"${word.replaceAll('"', '""')}"`).join(",");
   await run([
     ...["crane", "mutate", reference],
-    ...flags({ insecure: true, "set-platform": PLATFORM, entrypoint: words }),
+    ...flags({ insecure: true, "set-platform": PLATFORM, entrypoint: words, user }),
     ...variables.map(([name, value]) => `--env=${name}=${value}`),
   ]);
 }

@@ -1,0 +1,20 @@
+{{- /* The rules that span several values. values.schema.json has the rest. */}}
+{{- $jwks := .Values.identity.jwks }}
+{{- if not .Values.image.repository }}
+  {{- fail "Set image.repository to where you pushed the image that the Dockerfile builds." }}
+{{- end }}
+{{- if not (or $jwks.url .Values.identity.endpoint) }}
+  {{- fail "Set identity.jwks.url or identity.endpoint, so that tokens can be checked." }}
+{{- end }}
+{{- if and $jwks.url .Values.identity.endpoint }}
+  {{- fail "Set either identity.jwks.url or identity.endpoint, not both." }}
+{{- end }}
+{{- if and $jwks.url (not (and $jwks.issuer $jwks.audience)) }}
+  {{- fail "identity.jwks.url needs identity.jwks.issuer and identity.jwks.audience." }}
+{{- end }}
+{{- if and (gt (int .Values.server.replicas) 1) (not .Values.database.existingSecret) }}
+  {{- fail "More than one replica needs PostgreSQL. Set database.existingSecret, or server.replicas=1." }}
+{{- end }}
+{{- if and .Values.ingress.enabled (not .Values.ingress.host) }}
+  {{- fail "ingress.enabled needs ingress.host." }}
+{{- end }}

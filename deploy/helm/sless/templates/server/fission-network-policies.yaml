@@ -1,0 +1,24 @@
+{{- /* Policies add up: these let the server in where Fission's own admit only Fission. */}}
+{{- if .Values.fission.networkPolicy }}
+{{- range $component, $port := dict "router" .Values.fission.routerInternalPort "storagesvc" 8000 }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: sless-to-{{ $component }}
+  namespace: {{ $.Values.fission.namespace | quote }}
+  labels: {{- include "sless.server.labels" $ | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels: { svc: {{ $component }} }
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchLabels: { kubernetes.io/metadata.name: {{ $.Release.Namespace | quote }} }
+          podSelector:
+            matchLabels: {{- include "sless.server.selector" $ | nindent 14 }}
+      ports:
+        - { protocol: TCP, port: {{ $port }} }
+{{- end }}
+{{- end }}

@@ -1,0 +1,25 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: sless
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "sless.server.labels" . | nindent 4 }}
+  annotations: {{- toYaml .Values.service.annotations | nindent 4 }}
+spec:
+  type: {{ .Values.service.type }}
+  selector: {{- include "sless.server.selector" . | nindent 4 }}
+  ports:
+    - { name: http, port: {{ .Values.service.port }}, targetPort: http }
+---
+# Apart from the other, so that exposing the server never exposes its metrics.
+apiVersion: v1
+kind: Service
+metadata:
+  name: sless-metrics
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "sless.server.labels" . | nindent 4 }}
+spec:
+  clusterIP: None
+  selector: {{- include "sless.server.selector" . | nindent 4 }}
+  ports:
+    - { name: metrics, port: 9090, targetPort: metrics }

@@ -1,0 +1,84 @@
+image:
+  # Required: where you pushed the image that the Dockerfile builds.
+  repository: ""
+  # The chart's appVersion, if empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets.
+  pullSecrets: []
+
+# The base of every URL given out. If empty, it is the Ingress's host, or else the Service's name.
+publicUrl: ""
+
+# A tenant's namespace is this and its id. Choose it before the first tenant.
+namespacePrefix: fission-
+
+# How tokens are checked. One of the two is required.
+identity:
+  jwks:
+    url: ""
+    issuer: ""
+    audience: ""
+  # The cloud's identity API.
+  endpoint: ""
+
+# A Secret that holds a postgres:// URL. Without one there can be one replica only, whose history and usage
+# end with its pod.
+database:
+  existingSecret: ""
+  key: url
+
+fission:
+  namespace: fission
+  # True for Fission before 1.27, or with tenancy.mode=static. It lets the server edit Fission's Deployments.
+  staticTenancy: false
+  # True if, and only if, Fission has networkPolicy.enabled. Without Fission's policies, ours would shut out
+  # everybody else.
+  networkPolicy: false
+  # Fission's router.internalPort, for that policy.
+  routerInternalPort: 8889
+  # A Secret with the keys `username` and `password`, if Fission has authentication.enabled.
+  routerAccount:
+    existingSecret: ""
+
+# Any other setting, by its variable's name, as in MAX_FUNCTIONS_PER_USER: 50.
+settings: {}
+
+server:
+  replicas: 2
+  drain:
+    # How long a pod goes on serving after it is told to stop, while proxies learn of that.
+    delaySeconds: 5
+    # How long it then waits for the requests under way.
+    timeoutSeconds: 20
+  # Calls to Fission and Kubernetes that one replica has open at once. Bun's own limit is 256, and further
+  # calls wait in line, whoever's they are.
+  maxOutgoingRequests: 16384
+  resources:
+    requests:
+      cpu: 250m
+      memory: 256Mi
+    limits:
+      memory: 2Gi
+  podAnnotations: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # For a private certificate authority, say: mount it, and name it in NODE_EXTRA_CA_CERTS.
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+
+service:
+  type: ClusterIP
+  port: 80
+  annotations: {}
+
+ingress:
+  enabled: false
+  className: ""
+  host: ""
+  # A Secret with the host's certificate.
+  tlsSecret: ""
+  annotations: {}

@@ -1,0 +1,91 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { VERSION } from "#cli/assets.ts";
+import { readSettings, settingNames } from "#cli/settings.ts";
+import { chartDirectory, helm, renderChart, requiredValues } from "#test/chart.ts";
+import { describeWith } from "#test/tools.ts";
+
+const jwks = { url: "https://identity.test/keys", issuer: "https://identity.test", audience: "sless" };
+
+const ofKind = (objects, kind: string) => objects.filter((object) => object.kind === kind);
+
+async function variablesOf(values: object) {
+  const [deployment] = ofKind(await renderChart(values), "Deployment");
+  const { env } = deployment.spec.template.spec.containers[0];
+  return Object.fromEntries(env.map(({ name, value, valueFrom }) => [name, value ?? valueFrom.secretKeyRef]));
+}
+
+describeWith(["helm"], "the Helm chart", () => {
+  test("passes Helm's lint, and has the product's version", async () => {
+    expect(await helm(["lint", "--strict", chartDirectory], requiredValues)).toContain("0 chart(s) failed");
+    const chart = Bun.YAML.parse(await Bun.file(join(chartDirectory, "Chart.yaml")).text());
+    expect(chart).toMatchObject({ version: VERSION, appVersion: VERSION });
+  });
+
+  test.each([
+    [{ server: { replica: 3 } }, /schema.*replica/s],
+    [{ settings: { MAX_FUNCTIONS: 5 } }, /schema.*MAX_FUNCTIONS/s],
+    [{ settings: { FISSION_TEST_MODE: "true" } }, /schema.*FISSION_TEST_MODE/s],
+    [{ namespacePrefix: ".*" }, /schema.*namespacePrefix/s],
+    [{ image: {} }, /Set image.repository/],
+    [{ database: {} }, /More than one replica needs PostgreSQL/],
+    [{ identity: {} }, /Set identity.jwks.url or identity.endpoint/],
+    [{ identity: { jwks, endpoint: jwks.issuer } }, /not both/],
+    [{ identity: { jwks: { url: jwks.url } } }, /needs identity.jwks.issuer/],
+    [{ ingress: { enabled: true } }, /needs ingress.host/],
+  ])("refuses %j", async (values, complaint) => {
+    await expect(renderChart(values)).rejects.toThrow(complaint);
+  });
+
+  test("one replica needs no database, and its settings reach the server as they were given", async () => {
+    const variables = await variablesOf({
+      database: {},
+      server: { replicas: 1 },
+      ingress: { enabled: true, host: "functions.test", tlsSecret: "certificate" },
+      settings: { SLESS_RATE_LIMIT: 0, SLESS_MAX_ARCHIVE_FILES: 1_000_000, SLESS_ROOT_TENANT: 'a: "b"' },
+    });
+    expect(variables.SLESS_MAX_ARCHIVE_FILES).toBe("1000000");
+    expect(readSettings(variables)).toMatchObject({
+      SLESS_RATE_LIMIT: 0,
+      SLESS_ROOT_TENANT: 'a: "b"',
+      SLESS_PUBLIC_URL: "https://functions.test",
+    });
+  });
+
+  test("has a value for each setting but the ports and test mode, and takes secrets by reference", async () => {
+    const variables = await variablesOf({
+      identity: { jwks },
+      fission: { routerAccount: { existingSecret: "router" } },
+    });
+    expect(variables).toMatchObject({
+      SLESS_DATABASE_URL: { name: "sless-database", key: "url" },
+      SLESS_ROUTER_PASSWORD: { name: "router", key: "password" },
+    });
+
+    const schema = await Bun.file(join(chartDirectory, "values.schema.json")).json();
+    const free = Object.keys(schema.properties.settings.properties);
+    const offered = new Set([...Object.keys(variables), "NUBES_ENDPOINT", ...free]);
+    expect(new Set(settingNames).difference(offered)).toEqual(
+      new Set(["PORT", "SLESS_METRICS_PORT", "FISSION_TEST_MODE"]),
+    );
+    expect(settingNames).toEqual(expect.arrayContaining(free));
+  });
+
+  test("the Ingress leads to the server's own port and nowhere else", async () => {
+    const objects = await renderChart({ ingress: { enabled: true, host: "functions.test" } });
+    const paths = ofKind(objects, "Ingress").flatMap(({ spec }) =>
+      spec.rules.flatMap(({ http }) => http.paths),
+    );
+    expect(paths).toMatchObject([{ backend: { service: { name: "sless", port: { name: "http" } } } }]);
+    const service = ofKind(objects, "Service").find(({ metadata }) => metadata.name === "sless");
+    expect(service.spec.ports).toEqual([{ name: "http", port: 80, targetPort: "http" }]);
+  });
+
+  test("only static tenancy lets the server edit Fission or bind its roles", async () => {
+    const rendered = async (staticTenancy: boolean) =>
+      JSON.stringify(await renderChart({ fission: { staticTenancy } }));
+    const rights = /sless-namespace-list|sless-fission-/;
+    expect(await rendered(true)).toMatch(rights);
+    expect(await rendered(false)).not.toMatch(rights);
+  });
+});

@@ -1,0 +1,74 @@
+// What an installation needs besides the chart: its image, an identity provider and a database.
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { exportJWK, generateKeyPair, SignJWT } from "jose";
+import { slessExecutable, VERSION } from "#cli/assets.ts";
+import { repositoryRoot } from "#test/files.ts";
+import { Postgres } from "#test/postgres.ts";
+import { publishImage } from "./harness/images.ts";
+import { apply } from "./harness/kubectl.ts";
+import { DOMAIN, NODE_ADDRESS } from "./harness/layout.ts";
+import { run } from "./harness/programs.ts";
+
+/** No base image can be pulled here, so this has the Dockerfile's executable, user and entrypoint on busybox. */
+export async function publishServerImage(repository: string) {
+  await run([process.execPath, join(repositoryRoot, "scripts", "build.ts"), "sless"]);
+  const dockerfile = readFileSync(join(repositoryRoot, "Dockerfile"), "utf8");
+  const argumentOf = (instruction: string) => dockerfile.match(new RegExp(`^${instruction} (.+)$`, "m"))[1];
+  await publishImage(`${repository}:${VERSION}`, {
+    executables: { [argumentOf("COPY --from=build /src/dist/sless")]: slessExecutable },
+    entrypoint: JSON.parse(argumentOf("ENTRYPOINT")),
+    user: argumentOf("USER"),
+  });
+}
+
+/** Gives a port of the node a Service, so that pods must find it by name. Answers with `host:port`. */
+async function expose(name: string, port: number) {
+  await apply(
+    { apiVersion: "v1", kind: "Service", metadata: { name }, spec: { ports: [{ port }] } },
+    {
+      apiVersion: "discovery.k8s.io/v1",
+      kind: "EndpointSlice",
+      metadata: { name, labels: { "kubernetes.io/service-name": name } },
+      addressType: "IPv4",
+      endpoints: [{ addresses: [NODE_ADDRESS], conditions: { ready: true } }],
+      ports: [{ name: "", port }],
+    },
+  );
+  return `${name}.default.svc.${DOMAIN}:${port}`;
+}
+
+export async function startIdentityProvider() {
+  const { publicKey, privateKey } = await generateKeyPair("ES256");
+  const keys = [await exportJWK(publicKey)];
+  const server = Bun.serve({ hostname: NODE_ADDRESS, port: 0, fetch: () => Response.json({ keys }) });
+  const [issuer, audience] = ["https://identity.test", "sless"];
+  return {
+    jwks: { url: `http://${await expose("identity", server.port)}/keys`, issuer, audience },
+    tokenFor: (sub: string) =>
+      new SignJWT({ sub, iss: issuer, aud: audience })
+        .setProtectedHeader({ alg: "ES256" })
+        .setExpirationTime("1h")
+        .sign(privateKey),
+    [Symbol.asyncDispose]: () => server.stop(true),
+  };
+}
+
+/** PostgreSQL listens on loopback, so pods reach it through a relay. */
+export async function startDatabase() {
+  const postgres = await Postgres.start();
+  const relay = createServer((pod) => pipeline(pod, connect(postgres.port, "127.0.0.1"), pod, () => {}));
+  await once(relay.listen(0, NODE_ADDRESS), "listening");
+  const url = new URL(await postgres.createDatabase());
+  url.host = await expose("postgres", relay.address().port);
+  return {
+    url: url.href,
+    async [Symbol.asyncDispose]() {
+      relay.close();
+      await postgres.stop();
+    },
+  };
+}
