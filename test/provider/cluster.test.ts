@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Canaries, Environments, Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
 import { modify } from "#objects/writes.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
+import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
 import { describeWith } from "#test/tools.ts";
 import { codeOfEditions, everyResource, lifeCycle } from "./every-resource.ts";
@@ -211,14 +212,17 @@ describeWith(["terraform", ...controlPlaneTools], "on a Kubernetes API", () => {
       modify(target.store, Functions, target.key("it"), ({ metadata }) =>
         Object.assign(metadata, { finalizers }),
       );
-    terraform.write({
-      "main.tf": simple(`url = "/${target.namespace}"\ntimeouts { delete = "1s" }`),
-      ...files,
-    });
+    terraform.write({ "main.tf": simple(`url = "/${target.namespace}"`), ...files });
     await terraform.apply();
     await hold(["fission.io/function-cleanup"]);
-    expect(await terraform.fail("destroy", "-auto-approve")).toContain("held by fission.io/function-cleanup");
+    const destroyed = terraform.succeed("destroy", "-auto-approve");
+    await eventually(async () =>
+      expect((await target.store.get(Functions, target.key("it"))).metadata).toHaveProperty(
+        "deletionTimestamp",
+      ),
+    );
     await hold([]);
+    await destroyed;
     expect(await target.stored()).toEqual([]);
   });
 

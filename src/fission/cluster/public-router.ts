@@ -3,6 +3,7 @@ import type { Line, Prober } from "#fission/deploy/site.ts";
 import { labels } from "#fission/marks.ts";
 import { HttpTriggers } from "#fission/objects/kinds.ts";
 import type { Route } from "#fission/routes.ts";
+import type { Answer } from "#fission/runner.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
 import { backoff, pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
@@ -39,9 +40,8 @@ export class PublicRouter implements Prober {
       spec: { relativeurl: path, methods: ["GET"], functionref: { type: "name", name } },
     });
     return {
-      call: async ({ method, headers, signal }) => ({
-        response: await this.#fetch({ method, path, headers: Object.fromEntries(headers), signal }),
-      }),
+      call: async ({ method, headers, signal }) =>
+        explained(await this.#fetch({ method, path, headers: Object.fromEntries(headers), signal })),
       [Symbol.asyncDispose]: async () => {
         await this.store.delete(HttpTriggers, metadata);
       },
@@ -80,4 +80,13 @@ export class PublicRouter implements Prober {
       `Fission's router has authentication on. Set ${needed}, or verify = "never".`,
     );
   }
+}
+
+/** Adapters answer a probe with 200 even when the code is broken, so a server error is the router's. */
+function explained(response: Response): Answer {
+  if (response.status < 500) return { response };
+  const failure =
+    `Fission's router answered ${response.status}, having got no pod for it. ` +
+    "Look at the pods of its Environment, and at the executor's log";
+  return { response, failure, mayPass: true };
 }

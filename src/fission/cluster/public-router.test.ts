@@ -1,0 +1,18 @@
+import { expect, test } from "bun:test";
+import { HttpTriggers } from "#fission/objects/kinds.ts";
+import { SqliteStore } from "#objects/sqlite/store.ts";
+import { PublicRouter } from "./public-router.ts";
+
+test("a probe for which the router gets no pod says where to look, and leaves no trigger", async () => {
+  const store = new SqliteStore(":memory:");
+  const fetch = async () => new Response("error sending request to function", { status: 500 });
+  const router = new PublicRouter({ isProxied: false, fetch }, store);
+  {
+    await using line = await router.reach({ namespace: "default", name: "it" }, {});
+    expect(await line.call({ method: "GET", path: "/", headers: new Headers() })).toMatchObject({
+      failure: expect.stringContaining("the pods of its Environment"),
+      mayPass: true,
+    });
+  }
+  expect((await store.list(HttpTriggers)).items).toEqual([]);
+});
