@@ -87,6 +87,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
     ...{ store, tenants, lock, history, signal, log },
     deployer: janitor,
     lead: ports.lead,
+    removePods: ports.removePods,
     intervalMs: settings.REAPER_INTERVAL,
     namespaceTtlDays: settings.NAMESPACE_TTL_DAYS,
   });

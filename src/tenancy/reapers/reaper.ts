@@ -21,6 +21,7 @@ export interface ReaperContext {
   tenants: Tenants;
   lock: Lock;
   history: CallHistory;
+  removePods?(fn: ObjectKey): Promise<void>;
   /** 0 is never. */
   namespaceTtlDays: number;
   /** What keeps a namespace alive besides Functions and Packages. */
