@@ -188,9 +188,7 @@ export function provisioningSuite(cluster: Cluster) {
           containers: [{ name: "main", image: "env", resources }, fetcher],
         },
       });
-    const environments = languages.map((it) =>
-      environmentFor(namespace, it, simpleFunctionDefaults.memoryMb),
-    );
+    const environments = languages.map((it) => environmentFor(namespace, it, simpleFunctionDefaults));
     await expect(addPod("huge", { limits: { memory: "2Gi" } })).rejects.toThrow("maximum memory usage");
     for (const { metadata, spec } of environments) {
       await addPod(`${metadata.name}-pool`, spec.resources);

@@ -64,7 +64,7 @@ export function reapersSuite({ admin, start }: Setting) {
       metadata.annotations[annotations.expiresAt] = daysAgo(1);
     });
     await admin().delete(Functions, { namespace, name: "orphaned" });
-    const unused = environmentFor(namespace, languageNamed("nodejs"), 512);
+    const unused = environmentFor(namespace, languageNamed("nodejs"), { memoryMb: 512 });
     await admin().create(Environments, unused);
     await admin().create(Environments, { ...unused, metadata: { namespace, name: "by-hand" } });
     await admin().create(Packages, packageObject(namespace, "by-hand"));
@@ -82,7 +82,7 @@ export function reapersSuite({ admin, start }: Setting) {
     using replica = await start();
     const namespace = "someone-elses";
     await admin().create(Namespaces, { metadata: namespaceKey(namespace) });
-    await admin().create(Environments, environmentFor(namespace, languageNamed("nodejs"), 256));
+    await admin().create(Environments, environmentFor(namespace, languageNamed("nodejs"), { memoryMb: 256 }));
     await admin().create(Packages, packageObject(namespace, "orphan", partOf({ namespace, name: "gone" })));
     await reapOnce(reaping(replica));
     expect(await namesOf(Packages, namespace)).toEqual(["orphan"]);
