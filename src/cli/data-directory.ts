@@ -9,6 +9,9 @@ import { newSigningKey } from "#tenancy/local-tokens.ts";
 
 const FORMAT = 1;
 
+/** The subject of the tenant that an installation starts with. */
+export const FIRST_TENANT = "local";
+
 /** The folders that the server empties or prunes, which must therefore be its own. */
 const OWNED_FOLDERS = ["run", "archives", "providers"];
 

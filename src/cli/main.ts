@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { isProblem } from "#support/problem.ts";
 import { VERSION } from "./assets.ts";
+import { addTenantCommands } from "./client/commands.ts";
 
 // Each command loads its own code, so that a quick one does not wait for the server's.
 const program = new Command("sless").description("Managed functions for a small cloud.").version(VERSION);
@@ -15,6 +16,8 @@ function parsePort(text: string): number {
     throw new InvalidArgumentError("It must be from 0 to 65535.");
   return Number(text);
 }
+
+addTenantCommands(program, dataDir);
 
 program
   .command("up")

@@ -9,7 +9,7 @@ import { AnyVerifier } from "#tenancy/any-verifier.ts";
 import { LocalTokens } from "#tenancy/local-tokens.ts";
 import { servingAdministration } from "./administration-link.ts";
 import { examplesDirectory } from "./assets.ts";
-import { cacheDirectory, DataDirectory } from "./data-directory.ts";
+import { cacheDirectory, DataDirectory, FIRST_TENANT } from "./data-directory.ts";
 import { openHistory, openMachine } from "./estate.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
@@ -27,7 +27,6 @@ export interface UpOptions {
   sandbox: boolean;
 }
 
-const FIRST_TENANT = "local";
 const TOKEN_LIFETIME_MS = 365 * 86_400_000;
 const DRAIN_MS = 3000;
 

@@ -28,7 +28,7 @@ const [ann, annsOther, bob] = [
 ];
 const FAR_OFF = "2999-01-01T00:00:00.000Z";
 
-describeWith(controlPlaneTools, "a cluster with an earlier tool's tenants", () => {
+describeWith([...controlPlaneTools, "helm"], "a cluster with an earlier tool's tenants", () => {
   const plane = sharedControlPlane({ fission: "v1.22.0", controllerManager: true });
   const listed = { FISSION_RESOURCE_NAMESPACES: `default,${ann},${bob}` };
   let router: Bun.Server;

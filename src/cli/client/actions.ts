@@ -1,0 +1,113 @@
+// A tenant's commands, but for `deploy`.
+import { stopSignal } from "#cli/signals.ts";
+import { table } from "#cli/table.ts";
+import { pause } from "#support/async.ts";
+import { parseJson } from "#support/json.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import { type ClientOptions, ConsoleClient } from "./console-client.ts";
+import { exitCodes } from "./failure.ts";
+import { forgetLogin, loginFile, platformOf, saveLogin } from "./session.ts";
+import { askSecret, harmless, print, step } from "./terminal.ts";
+
+export async function login(endpoint: string, options: ClientOptions): Promise<void> {
+  const given = { endpoint, token: (await askSecret(`Token for ${endpoint}: `)).trim() };
+  const account = await platformOf(given).signIn();
+  saveLogin(given);
+  print(options, account, `Signed in as ${harmless(account.sub)}. The token is saved in ${loginFile()}.`);
+}
+
+export async function logout(options: ClientOptions): Promise<void> {
+  forgetLogin();
+  print(options, {}, "Signed out.");
+}
+
+export async function list(options: ClientOptions): Promise<void> {
+  const functions = await (await ConsoleClient.connect(options)).list();
+  const rows = functions.map(({ name, language, status, url, expires_at }) => [
+    name,
+    language ?? "",
+    status,
+    url ?? "",
+    expires_at ?? "",
+  ]);
+  const text =
+    rows.length > 0
+      ? table(["NAME", "LANGUAGE", "STATUS", "URL", "EXPIRES"], rows)
+      : "There are no functions yet. Try `sless deploy DIR`.";
+  print(options, functions, text);
+}
+
+export interface InvokeOptions extends ClientOptions {
+  data?: string;
+  method?: string;
+  path?: string;
+  header?: Record<string, string>;
+}
+
+export async function invoke(name: string, options: InvokeOptions): Promise<void> {
+  const body = await bodyOf(options.data);
+  const isJson = body && parseJson(Buffer.from(body).toString()) !== undefined;
+  const headers = {
+    ...(body && { "content-type": isJson ? "application/json" : "text/plain" }),
+    ...options.header,
+  };
+  const query = {
+    method: options.method?.toUpperCase(),
+    path: options.path,
+    headers: JSON.stringify(headers),
+  };
+  const result = await (await ConsoleClient.connect(options)).invoke(name, { query, body });
+
+  const { status, latency_ms, response_raw, error } = result;
+  if (error || status >= 400) process.exitCode = exitCodes.functionFailed;
+  if (options.json) return print(options, result, "");
+  if (error) return console.error(`sless: ${harmless(error, process.stderr)}`);
+  const ending = process.stdout.isTTY && !response_raw.endsWith("\n") ? "\n" : "";
+  await Bun.write(Bun.stdout, harmless(response_raw) + ending);
+  console.error(`${status} in ${latency_ms} ms`);
+}
+
+/** As in curl: `@file`, `@-` for standard input, or the text itself. */
+async function bodyOf(data: string | undefined): Promise<Uint8Array | undefined> {
+  if (!data?.startsWith("@")) return data === undefined ? undefined : Buffer.from(data);
+  return (data === "@-" ? Bun.stdin : Bun.file(data.slice(1))).bytes().catch((error) => {
+    throw new Problem("bad_request", `--data: ${messageOf(error)}`);
+  });
+}
+
+const FOLLOW_MS = 500;
+const FULL_PAGE = 1000;
+
+export async function logs(
+  name: string,
+  options: ClientOptions & { follow?: boolean; lines: number },
+): Promise<void> {
+  const client = await ConsoleClient.connect(options);
+  const stopping = stopSignal();
+  let page = await client.logs(name, { limit: options.lines });
+  let after = page.newest;
+  for (;;) {
+    for (const item of page.items) print(options, item, `${item.time} ${harmless(item.line)}`);
+    if (options.follow && page.items.length < FULL_PAGE) await pause(FOLLOW_MS, stopping).catch(() => {});
+    if (!options.follow || stopping.aborted) return;
+    page = await client.logs(name, { limit: FULL_PAGE, after });
+    after = page.newest ?? after;
+  }
+}
+
+export async function rollback(name: string, options: ClientOptions): Promise<void> {
+  const client = await ConsoleClient.connect(options);
+  print(
+    options,
+    await step(`Rolling ${name} back`, () => client.rollBack(name)),
+    `${name} serves its previous version.`,
+  );
+}
+
+export async function remove(name: string, options: ClientOptions & { yes?: boolean }): Promise<void> {
+  const client = await ConsoleClient.connect(options);
+  // A script has nobody to ask.
+  if (!options.yes && process.stdin.isTTY && !confirm(`Delete ${name}, with its history?`))
+    throw new Problem("conflict", "Nothing was deleted.");
+  print(options, await step(`Deleting ${name}`, () => client.remove(name)), `Deleted ${name}.`);
+}

@@ -1,0 +1,107 @@
+import { type Command, InvalidArgumentError, type Option } from "commander";
+import { isProblem } from "#support/problem.ts";
+import { exitCodes, reportFailure } from "./failure.ts";
+
+const EXIT_CODES = `Exit codes: 0 done, ${exitCodes.usage} bad arguments, ${exitCodes.notSignedIn} not signed in, ${exitCodes.notFound} not found,
+${exitCodes.functionFailed} the function did not build, load or succeed, ${exitCodes.unavailable} the service cannot be reached, ${exitCodes.failed} anything else.`;
+
+const actions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");
+
+/** Collects repeated options such as `NAME=value`. */
+function pairs(
+  separator: string,
+  form: string,
+): (text: string, earlier?: Record<string, string>) => Record<string, string> {
+  return (text, earlier) => {
+    const at = text.indexOf(separator);
+    if (at < 1) throw new InvalidArgumentError(`It must be ${form}.`);
+    const [name, value] = [text.slice(0, at), text.slice(at + 1)];
+    return {
+      ...earlier,
+      ...(separator === ":" ? { [name.toLowerCase()]: value.trim() } : { [name]: value }),
+    };
+  };
+}
+
+/** A tenant's daily work. */
+export function addTenantCommands(program: Command, dataDir: Option): void {
+  const command = (usage: string, description: string, examples: string[]): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .addOption(dataDir)
+      .option("--json", "print JSON, one value a line")
+      .addHelpText(
+        "after",
+        `\nExamples:\n${examples.map((example) => `  ${example}\n`).join("")}\n${EXIT_CODES}`,
+      )
+      .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : exitCodes.usage));
+
+  command("login <url>", "sign in to a service; the token is asked for, or read from standard input", [
+    "sless login https://functions.example.com",
+    "sless login https://functions.example.com < token.txt",
+  ]).action(reporting(async (url, options) => (await actions()).login(url, options)));
+
+  command("logout", "forget the saved token", ["sless logout"]).action(
+    reporting(async (options) => (await actions()).logout(options)),
+  );
+
+  command("deploy <directory>", "create or update a function, and print its URL once the new code answers", [
+    "sless deploy ./hello",
+    "sless deploy . --name api --env MODE=test --ttl 1h",
+    "sless deploy . --watch",
+  ])
+    .option("--name <name>", "the function's name (default: the directory's)")
+    .option("--watch", "deploy again whenever a file is saved")
+    .option("--language <name>", "nodejs, python, go, php, ruby or perl (default: detected)")
+    .option("--entrypoint <handler>", "such as main.handler (default: detected)")
+    .option("--route <path>", "where it answers (default: /<name>)")
+    .option("--env <NAME=value>", "set a variable; may be repeated", pairs("=", "NAME=value"))
+    .option("--ttl <duration>", "remove it after this long, such as 30m or 7d")
+    .option("--private", "let only your token call it")
+    .option("--exclude <pattern...>", "leave out files, as in .gitignore")
+    .action(
+      reporting(async (directory, options) => (await import("./deploy.ts")).deploy(directory, options)),
+    );
+
+  command("list", "list your functions", ["sless list", "sless list --json"]).action(
+    reporting(async (options) => (await actions()).list(options)),
+  );
+
+  command("invoke <name>", "call a function, and print its answer", [
+    `sless invoke hello --data '{"name": "Ann"}'`,
+    "sless invoke api -X GET --path '/users?page=2' -H 'Accept: text/csv'",
+  ])
+    .option("-d, --data <body>", "the body; @file reads a file, and @- standard input")
+    .option("-X, --method <method>", "the HTTP method (default: POST)")
+    .option("--path <path>", "the path that the function sees (default: /)")
+    .option("-H, --header <header>", "a header; may be repeated", pairs(":", "Name: value"))
+    .action(reporting(async (name, options) => (await actions()).invoke(name, options)));
+
+  command("logs <name>", "print what a function has printed", ["sless logs hello", "sless logs hello -f"])
+    .option("-f, --follow", "go on printing, until Ctrl-C")
+    .option("-n, --lines <count>", "how many of the latest lines, up to 1000", Number, 100)
+    .action(reporting(async (name, options) => (await actions()).logs(name, options)));
+
+  command("rollback <name>", "go back to the previous code and variables", ["sless rollback hello"]).action(
+    reporting(async (name, options) => (await actions()).rollback(name, options)),
+  );
+
+  command("delete <name>", "delete a function, with its routes and history", ["sless delete hello --yes"])
+    .option("-y, --yes", "do not ask, even on a terminal")
+    .action(reporting(async (name, options) => (await actions()).remove(name, options)));
+}
+
+type Action = Parameters<Command["action"]>[0];
+
+/** Turns a Problem into its message and its exit code. */
+function reporting(action: Action): Action {
+  return async function (this: Command, ...args: unknown[]): Promise<void> {
+    try {
+      await action.apply(this, args);
+    } catch (error) {
+      if (!isProblem(error)) throw error;
+      process.exitCode = reportFailure(error, this.opts());
+    }
+  };
+}

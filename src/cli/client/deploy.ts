@@ -1,0 +1,115 @@
+import { watch } from "node:fs";
+import { type Bundle, readDirectory } from "#bundle/index.ts";
+import { stopSignal, untilAborted } from "#cli/signals.ts";
+import { languageNamed } from "#fission/languages/index.ts";
+import { pause } from "#support/async.ts";
+import { isProblem, Problem } from "#support/problem.ts";
+import type { SettingsRequest } from "#tenancy/functions/requests.ts";
+import type { FunctionView } from "#tenancy/functions/view.ts";
+import { type ClientOptions, ConsoleClient } from "./console-client.ts";
+import { languageOf, nameOf } from "./detect.ts";
+import { reportFailure } from "./failure.ts";
+import { print, step } from "./terminal.ts";
+
+export interface DeployOptions
+  extends ClientOptions,
+    Pick<SettingsRequest, "entrypoint" | "route" | "ttl" | "private" | "env"> {
+  name?: string;
+  language?: string;
+  exclude?: string[];
+  watch?: boolean;
+}
+
+/** Editors save in several steps. */
+const QUIET_MS = 150;
+
+export async function deploy(directory: string, options: DeployOptions): Promise<void> {
+  const client = await ConsoleClient.connect(options);
+  const name = options.name ?? nameOf(directory);
+  const read = (): Promise<Bundle> => readDirectory(directory, { excludes: options.exclude });
+  const { entrypoint, route, ttl, env, private: isPrivate } = options;
+  let settings: SettingsRequest = JSON.parse(
+    JSON.stringify({ entrypoint, route, ttl, env, private: isPrivate }),
+  );
+
+  let lastSent: string | undefined;
+  async function deployIfChanged(): Promise<void> {
+    const code = await read();
+    if (code.hash === lastSent) return;
+    const deployed = await send(client, { name, code, settings, language: options.language });
+    lastSent = code.hash;
+    // Sending them again would restart the TTL on every save.
+    settings = {};
+    print(options, deployed, deployed.url ?? `${name} is deployed, and has no route.`);
+  }
+  await (options.watch ? keepDeploying(directory, deployIfChanged, options) : deployIfChanged());
+}
+
+interface Shipment {
+  name: string;
+  code: Bundle;
+  settings: SettingsRequest;
+  language?: string;
+}
+
+async function send(
+  client: ConsoleClient,
+  { name, code, settings, language }: Shipment,
+): Promise<FunctionView> {
+  const existing = await client.find(name);
+  if (!existing) {
+    const fields = { ...settings, name, language: language ?? languageOf(code) };
+    return built(client, await step(`Creating ${name}`, () => client.create(fields, code)));
+  }
+  if (language && languageNamed(language)?.name !== existing.language) {
+    throw new Problem(
+      "conflict",
+      `${name} is in ${existing.language}. Delete it first, or choose another --name.`,
+    );
+  }
+  if (existing.managed_by)
+    console.error(`${name} is managed by ${existing.managed_by}, whose next run will undo this.`);
+  // Settings come first, since the new code may need its variables in order to load.
+  if (Object.keys(settings).length > 0) {
+    const env = settings.env && { ...(await client.variablesOf(name)).env, ...settings.env };
+    await step(`Changing the settings of ${name}`, () => client.changeSettings(name, { ...settings, env }));
+  }
+  return built(client, await step(`Updating ${name}`, () => client.replaceCode(name, code)));
+}
+
+async function built(client: ConsoleClient, accepted: FunctionView): Promise<FunctionView> {
+  let fn: FunctionView | undefined = accepted;
+  if (fn.status === "building") {
+    await step("Building", async () => {
+      while (fn?.status === "building") fn = await pause(300).then(() => client.find(accepted.name));
+    });
+  }
+  if (!fn) throw new Problem("not_found", `${accepted.name} was deleted during its build.`);
+  if (fn.buildError) throw new Problem("build_failed", fn.buildError);
+  return fn;
+}
+
+/** One deploy at a time; whatever is saved during one is taken up by the next. A failure ends nothing. */
+async function keepDeploying(
+  directory: string,
+  deployIfChanged: () => Promise<void>,
+  options: ClientOptions,
+): Promise<void> {
+  await readDirectory(directory);
+  const stopping = stopSignal();
+  let saved = Promise.withResolvers<void>();
+  const watcher = watch(directory, { recursive: true }, () => saved.resolve());
+  const loop = async (): Promise<void> => {
+    for (;;) {
+      await deployIfChanged().catch((error) => {
+        if (!isProblem(error) || error.code === "unauthorized") throw error;
+        reportFailure(error, options);
+      });
+      console.error(`Watching ${directory}. Press Ctrl-C to stop.`);
+      await saved.promise;
+      await pause(QUIET_MS);
+      saved = Promise.withResolvers();
+    }
+  };
+  await Promise.race([loop(), untilAborted(stopping)]).finally(() => watcher.close());
+}

@@ -1,0 +1,50 @@
+import { createInterface } from "node:readline/promises";
+import { Writable } from "node:stream";
+
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+
+/** Says what is going on, on standard error: one moving line on a terminal, and a plain line elsewhere. */
+export async function step<T>(doing: string, work: () => Promise<T>): Promise<T> {
+  const { stderr } = process;
+  if (!stderr.isTTY) {
+    stderr.write(`${doing}…\n`);
+    return work();
+  }
+  const started = Date.now();
+  let frame = 0;
+  const timer = setInterval(
+    () =>
+      stderr.write(
+        `\r${FRAMES[frame++ % FRAMES.length]} ${doing}… ${Math.floor((Date.now() - started) / 1000)}s`,
+      ),
+    80,
+  );
+  try {
+    return await work();
+  } finally {
+    clearInterval(timer);
+    stderr.write("\r\x1b[K");
+  }
+}
+
+/** A function's callers may choose what it prints, so on a terminal its text loses control characters. */
+export function harmless(text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY ? text.replace(/(?![\n\t])\p{Cc}/gu, "\uFFFD") : text;
+}
+
+/** From the keyboard without showing it, or else all of standard input. */
+export async function askSecret(question: string): Promise<string> {
+  if (!process.stdin.isTTY) return Bun.stdin.text();
+  process.stderr.write(question);
+  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const lines = createInterface({ input: process.stdin, output: nowhere, terminal: true });
+  lines.on("SIGINT", () => process.exit(130));
+  const answer = await lines.question("");
+  lines.close();
+  process.stderr.write("\n");
+  return answer;
+}
+
+export function print(options: { json?: boolean }, data: unknown, text: string): void {
+  console.log(options.json ? JSON.stringify(data) : text);
+}
