@@ -1,4 +1,4 @@
-// Who may do what in a tenant's namespace. The ClusterRoles are those of deploy/rbac.yaml.
+// Who may do what in a tenant's namespace. The ClusterRoles are those of the Helm chart.
 import { AUTH_SECRET } from "#fission/cluster/installation.ts";
 import { Secrets } from "#objects/core-kinds.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#objects/store.ts";
