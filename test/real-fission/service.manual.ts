@@ -1,75 +1,22 @@
 // The service on a cluster that has real Fission with Node and Python. docs/compatibility.md says how to run it.
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { SignJWT } from "jose";
-import { TenantNames } from "#tenancy/tenant.ts";
-import { freePorts } from "#test/daemon.ts";
+import { FIRST_TENANT } from "#cli/data-directory.ts";
 import { eventually } from "#test/eventually.ts";
-import { repositoryRoot, scratchDirectory } from "#test/files.ts";
-import { workspaceFor } from "#test/scenario.ts";
-import { keepCalling, runSless, spawnSless, Tenant } from "#test/server.ts";
-
-const KUBECONFIG = process.env.SLESS_CONFORMANCE_KUBECONFIG;
-if (!KUBECONFIG)
-  throw new Error("Set SLESS_CONFORMANCE_KUBECONFIG to a kubeconfig of the server's service account.");
+import { scenario, workspaceFor } from "#test/scenario.ts";
+import { keepCalling, type Tenant } from "#test/server.ts";
+import { examples } from "../provider/examples.ts";
+import { Service } from "./service.ts";
 
 const PATIENCE_MS = 600_000;
-const [port] = freePorts(1);
-const url = `http://127.0.0.1:${port}`;
-const identity = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
-const settings = {
-  KUBECONFIG,
-  SLESS_DATA_DIR: scratchDirectory(),
-  SLESS_REGISTRATION_TIMEOUT: "3m",
-  FISSION_INVOKE_TIMEOUT: "90s",
-};
-const tenants: Tenant[] = [];
-let server: ReturnType<typeof spawnSless>;
-
-async function signUp() {
-  const sub = crypto.randomUUID();
-  const token = await new SignJWT({ sub, iss: "test" })
-    .setProtectedHeader({ alg: "HS256" })
-    .setExpirationTime("2h")
-    .sign(new Uint8Array(32));
-  const tenant = new Tenant(
-    { url, variables: { FISSION_ENDPOINT: url } },
-    new TenantNames("fission-").tenantOf(sub).namespace,
-    token,
-  );
-  tenants.push(tenant);
-  expect(await tenant.api("POST /auth")).toMatchObject({ status: 200 });
-  return tenant;
-}
-
+const service = new Service({ SLESS_ROOT_TENANT: FIRST_TENANT });
 let tenant: Tenant;
 
 beforeAll(async () => {
-  server = spawnSless(["server", "--host", "127.0.0.1"], {
-    ...settings,
-    PORT: String(port),
-    SLESS_METRICS_PORT: "0",
-    NUBES_ENDPOINT: identity.url.href,
-    SLESS_DRAIN_DELAY: "0s",
-  });
-  void server.stderr.pipeTo(
-    new WritableStream({
-      write: (chunk) =>
-        void (/"(warn|error)"/.test(Buffer.from(chunk).toString()) && process.stderr.write(chunk)),
-    }),
-  );
-  await eventually(() => fetch(`${url}/health/ready`));
-  tenant = await signUp();
+  await service.start();
+  tenant = await service.signUp();
 }, PATIENCE_MS);
 
-afterAll(async () => {
-  server.kill();
-  await server.exited;
-  for (const { namespace } of tenants)
-    await runSless(["tenants", "delete", namespace, "--yes", "--kubeconfig", KUBECONFIG], settings);
-  await identity.stop();
-}, PATIENCE_MS);
+afterAll(() => service.stop(), PATIENCE_MS);
 
 const slowly = (title: string, body: () => Promise<void>) => test(title, body, PATIENCE_MS);
 const node = (text: string) =>
@@ -130,28 +77,12 @@ slowly("a large archive with a dependency is built, and a missing dependency is 
   await tenant.api("DELETE /functions/built");
 });
 
-slowly("the shop applies, and its routes answer", async () => {
-  const terraform = workspaceFor(tenant);
-  const example = join(repositoryRoot, "examples/big-suite");
-  const paths = [...new Bun.Glob("**/*").scanSync(example)];
-  terraform.write({
-    "versions.tf": "",
-    ...Object.fromEntries(paths.map((path) => [path, readFileSync(join(example, path))])),
+for (const [name, example] of Object.entries(examples)) {
+  slowly(`the example ${name} applies, answers, imports and is destroyed`, async () => {
+    const owner = example.sub ? await service.signUp(example.sub) : tenant;
+    await scenario(owner, { example: name, ...example.scenario(owner) });
   });
-  await terraform.apply();
-  for (const { route, methods } of (await tenant.api("GET /functions")).body.filter(({ route }) => route)) {
-    const response = await tenant.call(route.replace(/\{.*\}/, "1"), {
-      method: methods[0],
-      headers: tenant.authorization,
-    });
-    expect([response.status < 500, await response.text()]).toEqual([
-      true,
-      expect.not.stringContaining("No function answers"),
-    ]);
-  }
-  await terraform.expectEmptyPlan();
-  await terraform.succeed("destroy", "-auto-approve");
-});
+}
 
 slowly(
   "one apply deploys 20 functions within the default quota, while a second tenant signs up",
@@ -173,7 +104,7 @@ slowly(
       async () => expect((await tenant.api("GET /httptriggers")).body).not.toEqual([]),
       PATIENCE_MS,
     );
-    const second = await signUp();
+    const second = await service.signUp();
     await second.deploy("f0", { "index.js": node("second") }, { env: { A: "" } });
     await applying;
 
