@@ -1,22 +1,44 @@
-// Builds the named executables, or else the providers, if their sources changed. Progress goes to standard error.
+// Builds what is named, or else all that `sless up` needs, if its sources changed. Progress goes to standard error.
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { providerExecutable, providerNames, slessExecutable } from "#cli/assets.ts";
+import { consoleDirectory, providerExecutable, providerNames, slessExecutable } from "#cli/assets.ts";
+import { bundleConsole } from "./bundle-console.ts";
 import { compileExecutable } from "./compile.ts";
 
-const root = join(import.meta.dir, "..");
+interface Target {
+  output: string;
+  sources: string[];
+  needs?: string;
+  build(draft: string): Promise<void>;
+}
 
-const targets = new Map([
-  ["sless", { entry: "src/cli/main.ts", executable: slessExecutable }],
-  ...providerNames.map(
-    (name) =>
-      [name, { entry: `src/providers/${name}/main.ts`, executable: providerExecutable(name) }] as const,
-  ),
+const root = join(import.meta.dir, "..");
+const PROGRAM = ["src/**/*", "runtimes/**/*.{ts,py,go,php,rb,pl}", "scripts/compile.ts", "package*.json"];
+const WEB = ["web/**/*", "scripts/bundle-console.ts", "package*.json"];
+
+const targets = new Map<string, Target>([
+  ["console", { output: consoleDirectory, sources: WEB, build: bundleConsole }],
+  [
+    "sless",
+    {
+      output: slessExecutable,
+      sources: [...PROGRAM, ...WEB],
+      needs: "console",
+      build: (draft) => compileExecutable(join(root, "src/cli/main.ts"), draft, [consoleDirectory]),
+    },
+  ],
+  ...providerNames.map((name): [string, Target] => [
+    `terraform-provider-${name}`,
+    {
+      output: providerExecutable(name),
+      sources: PROGRAM,
+      build: (draft) => compileExecutable(join(root, `src/providers/${name}/main.ts`), draft),
+    },
+  ]),
 ]);
 
-function digestOfSources(): string {
-  const patterns = ["src/**/*", "runtimes/**/*.{ts,py,go,php,rb,pl}", "scripts/compile.ts", "package*.json"];
+function digestOf(patterns: string[]): string {
   const paths = patterns.flatMap((pattern) => [...new Bun.Glob(pattern).scanSync(root)]);
   const hash = createHash("sha256");
   for (const path of paths.filter((path) => !/\.(test|suite)\.ts$/.test(path)).sort()) {
@@ -25,21 +47,26 @@ function digestOfSources(): string {
   return hash.digest("hex");
 }
 
-const digest = digestOfSources();
-const named = process.argv.slice(2);
-for (const name of named.length > 0 ? named : providerNames) {
+async function make(name: string): Promise<void> {
   const target = targets.get(name);
   if (!target) {
     console.error(`Cannot build "${name}". Choose from: ${[...targets.keys()].join(", ")}.`);
     process.exit(1);
   }
-  const { entry, executable } = target;
-  const stamp = `${executable}.built-from`;
-  if (existsSync(executable) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest) continue;
+  const { output, sources, needs } = target;
+  if (needs) await make(needs);
+  const stamp = `${output}.built-from`;
+  const digest = digestOf(sources);
+  if (existsSync(output) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
 
-  console.error(`Building ${basename(executable)}…`);
-  const draft = `${executable}-${process.pid}`;
-  await compileExecutable(join(root, entry), draft);
-  renameSync(draft, executable);
+  console.error(`Building ${basename(output)}…`);
+  const draft = `${output}-${process.pid}`;
+  await target.build(draft);
+  rmSync(output, { recursive: true, force: true });
+  renameSync(draft, output);
   writeFileSync(stamp, digest);
 }
+
+const named = process.argv.slice(2);
+for (const name of named.length > 0 ? named : [...targets.keys()].filter((name) => name !== "sless"))
+  await make(name);

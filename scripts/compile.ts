@@ -12,8 +12,13 @@ const FLAGS = [
 ];
 
 /** Builds a standalone executable for this platform. Modules behind `import()` run only when asked for. */
-export async function compileExecutable(entry: string, outfile: string): Promise<void> {
-  const build = Bun.spawn([process.execPath, "build", ...FLAGS, entry, "--outfile", outfile], {
+export async function compileExecutable(
+  entry: string,
+  outfile: string,
+  assets: string[] = [],
+): Promise<void> {
+  const embedded = assets.flatMap((path) => ["--asset", path]);
+  const build = Bun.spawn([process.execPath, "build", ...FLAGS, ...embedded, entry, "--outfile", outfile], {
     stdout: "ignore",
     stderr: "pipe",
   });

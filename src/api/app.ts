@@ -3,6 +3,7 @@ import { REQUEST_ID_HEADER } from "#gateway/headers.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";
+import { consolePages } from "./console/pages.ts";
 import { consoleRoutes } from "./console/routes.ts";
 import { kubernetesRoutes } from "./objects/kubernetes-routes.ts";
 import { platformRoutes } from "./objects/platform-routes.ts";
@@ -19,6 +20,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
     .get("/health/ready", (c) =>
       services.isReady() ? c.json({ status: "ok" }) : c.json({ status: "draining" }, 503),
     )
+    .route("/", consolePages(services.consoleDirectory))
     .use(logged(services.log))
     .route("/", consoleRoutes(services))
     .route("/", platformRoutes(services))

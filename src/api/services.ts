@@ -31,6 +31,8 @@ export interface Services {
   isReady(): boolean;
   publicUrl: string;
   version: string;
+  /** Holds the web console, built. */
+  consoleDirectory: string;
   idleKinds: string[];
   log: Log;
 }

@@ -14,5 +14,10 @@ export function providerExecutable(name: string): string {
   return join(root, "dist", `terraform-provider-${name}`);
 }
 
+/** The web console, built. A standalone executable carries it. */
+export const consoleDirectory = Bun.isStandaloneExecutable
+  ? join(import.meta.dir, "console")
+  : join(root, "dist", "console");
+
 /** Where `npm run build -- sless` leaves the executable of the container image. */
 export const slessExecutable = join(root, "dist", "sless");

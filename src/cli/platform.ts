@@ -17,7 +17,7 @@ import { CountLimits } from "#tenancy/count-limits.ts";
 import { Workbench } from "#tenancy/functions/workbench.ts";
 import { startReapers } from "#tenancy/reapers/index.ts";
 import { TenantStore } from "#tenancy/tenant-store.ts";
-import { VERSION } from "./assets.ts";
+import { consoleDirectory, VERSION } from "./assets.ts";
 import { type CallingPorts, startCalling } from "./calling.ts";
 import type { Process } from "./estate.ts";
 import type { RequestHandler } from "./listener.ts";
@@ -117,6 +117,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
       timeoutMs: settings.FISSION_INVOKE_TIMEOUT,
     },
     version: VERSION,
+    consoleDirectory,
   });
 
   const handle: RequestHandler = (request, url, clientAddress) =>

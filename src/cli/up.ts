@@ -101,14 +101,12 @@ export async function up(options: UpOptions): Promise<void> {
     (path) => `An example is answering:\n\n  curl ${publicUrl}${path}`,
     (error) => `The example could not be deployed. ${messageOf(error)}`,
   );
-  setUpTerraform(directory, {
-    endpoint: listener.url,
-    token: await tokens.issue(FIRST_TENANT, TOKEN_LIFETIME_MS),
-  });
+  const token = await tokens.issue(FIRST_TENANT, TOKEN_LIFETIME_MS);
+  setUpTerraform(directory, { endpoint: listener.url, token });
   const administration = administrationOf({ ...estate, history: async () => history });
   listener.serve(servingAdministration(platform.handle, { administration, signingKey, log }));
 
-  console.log(greeting({ publicUrl, example, directory, sandbox: engine.sandbox }));
+  console.log(greeting({ publicUrl, token, example, directory, sandbox: engine.sandbox }));
   await untilAborted(stopping);
   await listener.close(DRAIN_MS);
 }
@@ -119,12 +117,13 @@ function isLoopback(host: string): boolean {
 
 interface Greeting {
   publicUrl: string;
+  token: string;
   example: string;
   directory: DataDirectory;
   sandbox: LocalEngine["sandbox"];
 }
 
-function greeting({ publicUrl, example, directory, sandbox }: Greeting): string {
+function greeting({ publicUrl, token, example, directory, sandbox }: Greeting): string {
   const warning = sandbox.active
     ? ""
     : `\nWARNING: there is no sandbox, because ${sandbox.reason}.\n` +
@@ -133,7 +132,11 @@ function greeting({ publicUrl, example, directory, sandbox }: Greeting): string 
 ${warning}
 ${example}
 
-Deploy a function of your own with Terraform or OpenTofu, in another terminal:
+Write a function of your own in the console. This link signs you in, so keep it to yourself:
+
+  ${publicUrl}/console/#token=${token}
+
+Or deploy one with Terraform or OpenTofu, in another terminal:
 
   . ${shellWord(directory.file("env"))}
   cd ${shellWord(join(examplesDirectory, "hello-node"))}

@@ -41,6 +41,18 @@ export function recordOf(identity: CodeIdentity, archive: Archive): Record<strin
   return { [annotations.code]: JSON.stringify({ format: 1, ...identity, archive: fingerprintOf(archive) }) };
 }
 
+/** Changes whenever a Package's code does, and costs no download. */
+export function revisionOf(pkg: Package): string | undefined {
+  const archive = authoredArchive(pkg);
+  return archive && (recordedIdentity(pkg, archive)?.hash ?? fingerprintOf(archive));
+}
+
+function recordedIdentity(pkg: Package, archive: Archive): CodeIdentity | undefined {
+  const record = Object(parseJson(pkg.metadata.annotations?.[annotations.code]));
+  const holds = record.archive === fingerprintOf(archive) && typeof record.hash === "string";
+  return holds ? { hash: record.hash, files: Object(record.files) } : undefined;
+}
+
 export interface CodeReader {
   archives: ArchiveStore;
   limits?: ArchiveLimits;
@@ -53,18 +65,15 @@ export interface CodeReader {
 export async function identifyCode(pkg: Package, reader: CodeReader): Promise<CodeIdentity | undefined> {
   const archive = authoredArchive(pkg);
   if (!archive) return undefined;
-  const fingerprint = fingerprintOf(archive);
-  const record = Object(parseJson(pkg.metadata.annotations?.[annotations.code]));
-  if (record.archive === fingerprint && typeof record.hash === "string") {
-    return { hash: record.hash, files: Object(record.files) };
-  }
+  const recorded = recordedIdentity(pkg, archive);
+  if (recorded) return recorded;
   try {
     const code = await readCode(pkg.metadata.namespace, archive, reader);
     return code instanceof Uint8Array ? { hash: bareHash(code), files: {} } : identityOf(code);
   } catch (error) {
     // Code that cannot be read is unlike any that can, so the next apply replaces it.
     if (!isProblem(error, "not_found", "invalid", "too_large")) throw error;
-    return { hash: `unreadable-${fingerprint}`, files: {} };
+    return { hash: `unreadable-${fingerprintOf(archive)}`, files: {} };
   }
 }
 

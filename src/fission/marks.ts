@@ -63,6 +63,9 @@ export const annotations = {
 
 export const PLATFORM = "platform";
 
+/** The `managedBy` of a function that stands for an object of the sless API, and changes only with that. */
+export const OPERATOR = "operator";
+
 export function isPlatformMade(object: ApiObject): boolean {
   return object.metadata.labels?.[labels.madeBy] === PLATFORM;
 }

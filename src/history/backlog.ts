@@ -1,13 +1,15 @@
 import { type CallEntry, type Entry, type LogEntry, logEntry } from "./entry.ts";
-import { DAY_MS } from "./records.ts";
+import { DAY_MS, MINUTE_MS } from "./records.ts";
 
-/** What one function used in one day, since the last batch. */
+/** What one function used in one minute, since the last batch. */
 export interface Tally {
   namespace: string;
   function: string;
-  day: number;
+  minute: number;
   calls: number;
   errors: number;
+  totalMs: number;
+  longestMs: number;
   mbMs: number;
   lastCallAt: number;
 }
@@ -27,7 +29,9 @@ const LANE_WEIGHT = 8 << 20;
 /** Past this much in all, only tenants with little waiting may add more. Past twice as much, none may. */
 const CROWDED_WEIGHT = 48 << 20;
 const CROWDED_LANE_WEIGHT = 64 << 10;
+const CROWDED_TALLIES = 100_000;
 const TALLIES_PER_BATCH = 250;
+const NOTHING = { calls: 0, errors: 0, totalMs: 0, longestMs: 0, mbMs: 0, lastCallAt: 0 };
 
 /** What is not yet written. It is bounded, and a tenant that overfills it loses only its own detail. */
 export class Backlog {
@@ -130,17 +134,25 @@ export class Backlog {
   }
 
   #count({ namespace, function: name, time, detail }: CallEntry): void {
-    const day = Math.floor(time / DAY_MS);
-    const key = `${namespace}\0${name}\0${day}`;
+    const minute = this.#minuteOf(time);
+    const key = `${namespace}\0${name}\0${minute}`;
     let tally = this.#tallies.get(key)?.tally;
     if (!tally) {
-      tally = { namespace, function: name, day, calls: 0, errors: 0, mbMs: 0, lastCallAt: 0 };
+      tally = { namespace, function: name, minute, ...NOTHING };
       this.#tallies.set(key, { tally, mark: this.#mark });
     }
     tally.calls++;
     if (detail.status >= 500 || detail.error) tally.errors++;
+    tally.totalMs += detail.durationMs;
+    tally.longestMs = Math.max(tally.longestMs, detail.durationMs);
     tally.mbMs += detail.memoryMb * detail.durationMs;
     tally.lastCallAt = Math.max(tally.lastCallAt, time);
+  }
+
+  /** In a long outage the tallies would grow without bound, so then a day's calls share its first minute. */
+  #minuteOf(time: number): number {
+    const grain = this.#tallies.size < CROWDED_TALLIES ? MINUTE_MS : DAY_MS;
+    return (time - (time % grain)) / MINUTE_MS;
   }
 
   #takeTallies(): Tally[] {

@@ -85,6 +85,28 @@ export function historySuite(engine: Engine) {
     expect(await requestIds(history, hello, 2)).toEqual(["r", ...numbers(7).reverse()]);
   });
 
+  test("sums activity by step, past the size cap, until it is forgotten", async () => {
+    const history = await open({ maxBytesPerTenant: 1 });
+    const from = now - (now % 60_000) - 600_000;
+    const span = { from, stepMs: 300_000, steps: 2 };
+    history.record(call({ time: from - 1 }));
+    history.record(call({ time: from, durationMs: 10 }));
+    await history.flush();
+    history.record(call({ time: from + 1, durationMs: 5, status: 502 }));
+    history.record(call({ time: from + 299_999, durationMs: 1 }));
+    history.record(call({ time: from + 300_000, function: "other" }));
+    history.record(call({ time: from + 600_000 }));
+    history.record(call({ time: from, namespace: "bob" }));
+    await history.prune();
+
+    const first = { function: "hello", index: 0, calls: 3, errors: 1, totalMs: 16, longestMs: 10 };
+    expect(await history.activity(hello, span)).toEqual([first]);
+    await history.forget("ann", "hello");
+    expect(await history.activity({ namespace: "ann" }, span)).toMatchObject([
+      { function: "other", index: 1 },
+    ]);
+  });
+
   test("gives the latest lines, pages back, and follows from an empty log", async () => {
     const history = await open();
     const empty = await history.logs(hello, { limit: 3 });

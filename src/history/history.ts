@@ -5,7 +5,7 @@ import type { Database } from "./database.ts";
 import { callEntry, logEntry } from "./entry.ts";
 import { openPostgres } from "./postgres.ts";
 import { Pruner, type Retention } from "./pruner.ts";
-import { readInvocations, readLastCall, readLogs, readUsage } from "./reader.ts";
+import { readActivity, readInvocations, readLastCall, readLogs, readUsage } from "./reader.ts";
 import type {
   FunctionName,
   Invocation,
@@ -13,13 +13,15 @@ import type {
   LogLine,
   LogPage,
   LogQuery,
+  Span,
+  Step,
   Usage,
   UsageQuery,
 } from "./records.ts";
 import { openSqlite } from "./sqlite.ts";
 import { Writer } from "./writer.ts";
 
-export type { Invocation, InvocationPage, LogLine, LogPage, Usage } from "./records.ts";
+export type { Invocation, InvocationPage, LogLine, LogPage, Span, Step, Usage } from "./records.ts";
 
 export interface HistoryOptions extends Retention {
   log: Log;
@@ -80,6 +82,11 @@ export class History {
   /** Oldest first, and the latest lines unless a cursor is given. */
   logs(fn: FunctionName, page: LogQuery): Promise<LogPage> {
     return this.#afterFlush(() => readLogs(this.database, fn, page));
+  }
+
+  /** Of one function, or of all in the namespace. */
+  activity(of: { namespace: string; name?: string }, span: Span): Promise<Step[]> {
+    return this.#afterFlush(() => readActivity(this.database, of, span));
   }
 
   usage(query: UsageQuery): Promise<Usage[]> {

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Database, Integer, Transaction, Value } from "./database.ts";
 import { storedName } from "./entry.ts";
-import { DAY_MS } from "./records.ts";
+import { DAY_MS, MINUTE_MS } from "./records.ts";
 
 export interface Retention {
   retentionDays: number;
@@ -27,6 +27,10 @@ export class Pruner {
       cutoff,
     );
     await this.database.query("DELETE FROM history_writers WHERE time < $1", Date.now() - WRITER_MEMORY_MS);
+    await this.database.query(
+      "DELETE FROM history_activity WHERE namespace IN (SELECT namespace FROM history_tenants) AND minute < $1",
+      Math.floor(cutoff / MINUTE_MS),
+    );
     // A tenant with more to lose rejoins the end of the queue, so a busy one holds up nobody.
     for (let tenant = tenants.shift(); tenant && !stop.aborted; tenant = tenants.shift()) {
       if (await this.#trim(tenant.namespace, cutoff)) tenants.push(tenant);
@@ -35,7 +39,12 @@ export class Pruner {
 
   async forget(namespace: string, name?: string): Promise<void> {
     const tenant = storedName(namespace);
-    if (name === undefined) return this.#deleteAll(tenant, "");
+    const charts = "DELETE FROM history_activity WHERE namespace = $1";
+    if (name === undefined) {
+      await this.database.query(charts, tenant);
+      return this.#deleteAll(tenant, "");
+    }
+    await this.database.query(`${charts} AND function = $2`, tenant, storedName(name));
     await this.#deleteAll(tenant, "AND kind = 'call' AND function = $3", storedName(name));
     await this.#deleteAll(tenant, "AND kind = 'log' AND function = $3", storedName(name));
   }

@@ -9,6 +9,9 @@ import {
   type LogLine,
   type LogPage,
   type LogQuery,
+  MINUTE_MS,
+  type Span,
+  type Step,
   type Usage,
   type UsageQuery,
 } from "./records.ts";
@@ -83,6 +86,37 @@ export async function readUsage(database: Statements, { month, namespace }: Usag
     calls: Number(row.calls),
     errors: Number(row.errors),
     gbSeconds: Number(row.mb_ms) / MB_MS_PER_GB_SECOND,
+  }));
+}
+
+/** Steps without a call are left out. */
+export async function readActivity(
+  database: Statements,
+  { namespace, name }: { namespace: string; name?: string },
+  { from, stepMs, steps }: Span,
+): Promise<Step[]> {
+  const fn = name === undefined ? [] : [storedName(name)];
+  const rows = await database.query<
+    Record<"function" | "step" | "calls" | "errors" | "total" | "longest", string>
+  >(
+    `SELECT function, (minute - CAST($2 AS INTEGER)) / CAST($3 AS INTEGER) AS step, SUM(calls) AS calls,
+       SUM(errors) AS errors, SUM(total_ms) AS total, MAX(longest_ms) AS longest
+     FROM history_activity
+     WHERE namespace = $1 AND minute >= $2 AND minute < $4 ${fn.length > 0 ? "AND function = $5" : ""}
+     GROUP BY 1, 2 ORDER BY 1, 2`,
+    storedName(namespace),
+    from / MINUTE_MS,
+    stepMs / MINUTE_MS,
+    (from + steps * stepMs) / MINUTE_MS,
+    ...fn,
+  );
+  return rows.map((row) => ({
+    function: row.function,
+    index: Number(row.step),
+    calls: Number(row.calls),
+    errors: Number(row.errors),
+    totalMs: Number(row.total),
+    longestMs: Number(row.longest),
   }));
 }
 

@@ -65,4 +65,22 @@ export interface Usage {
   gbSeconds: number;
 }
 
+/** A run of equal steps of time, each a whole number of minutes. */
+export interface Span {
+  from: number;
+  stepMs: number;
+  steps: number;
+}
+
+/** What one function did in one step of a span. */
+export interface Step {
+  function: string;
+  index: number;
+  calls: number;
+  errors: number;
+  totalMs: number;
+  longestMs: number;
+}
+
+export const MINUTE_MS = 60_000;
 export const DAY_MS = 86_400_000;

@@ -38,6 +38,18 @@ export function migrations({ serialKey }: Dialect): string[] {
     );
     CREATE INDEX history_usage_by_day ON history_usage (day);
 
+    -- For charts, which stay whole when a busy tenant's entries are pruned to its size cap.
+    CREATE TABLE history_activity (
+      namespace TEXT NOT NULL,
+      minute INTEGER NOT NULL,
+      function TEXT NOT NULL,
+      calls BIGINT NOT NULL,
+      errors BIGINT NOT NULL,
+      total_ms DOUBLE PRECISION NOT NULL,
+      longest_ms DOUBLE PRECISION NOT NULL,
+      PRIMARY KEY (namespace, minute, function)
+    );
+
     -- The last batch that each process wrote.
     CREATE TABLE history_writers (id TEXT PRIMARY KEY, batch BIGINT NOT NULL, time BIGINT NOT NULL);
     `,

@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { sha256Hex } from "#support/sha256.ts";
-import type { Backlog, Batch, Tally } from "./backlog.ts";
+import type { Backlog, Batch } from "./backlog.ts";
 import type { Database, Transaction, Value } from "./database.ts";
 import type { Entry } from "./entry.ts";
+import { addTallies } from "./tallies.ts";
 
 const TYPICAL_WEIGHT = 256;
 /** About what a row's other columns and its indexes take. */
@@ -77,17 +78,7 @@ async function store(transaction: Transaction, { entries, tallies }: Batch): Pro
       ...rows.map(({ namespace, bytes }) => ({ namespace, bytes: -bytes })),
     ]);
   } else await transaction.insert("history_entries", rows);
-
-  await transaction.insert(
-    "history_usage",
-    tallies.map(usageRow),
-    `ON CONFLICT (namespace, day, function) DO UPDATE SET
-       calls = history_usage.calls + excluded.calls,
-       errors = history_usage.errors + excluded.errors,
-       mb_ms = history_usage.mb_ms + excluded.mb_ms,
-       last_call_at = CASE WHEN excluded.last_call_at > history_usage.last_call_at
-         THEN excluded.last_call_at ELSE history_usage.last_call_at END`,
-  );
+  await addTallies(transaction, tallies);
 }
 
 /** Tenants are locked in order of name, so replicas cannot deadlock. */
@@ -112,8 +103,4 @@ function entryRow(entry: Entry): Size & Record<string, Value> {
     dedupe_key: entry.dedupeKey === undefined ? null : sha256Hex(entry.dedupeKey).slice(0, 32),
     detail,
   };
-}
-
-function usageRow({ mbMs, lastCallAt, ...rest }: Tally): Record<string, Value> {
-  return { ...rest, mb_ms: mbMs, last_call_at: lastCallAt };
 }

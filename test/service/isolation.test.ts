@@ -12,8 +12,8 @@ const MARK = "owners-own";
 const routes = createApi({ policy: { archiveLimits: {} } })
   .routes.filter(({ method, path }) => method !== "ALL" && !path.includes("*"))
   .map(({ method, path }) => `${method} ${path}`);
-const open = ["GET /health", "GET /health/ready", "GET /console/health", "GET /console/api/openapi.json"];
-const guarded = [...new Set(routes)].filter((route) => !open.includes(route));
+const open = /^GET \/(health(\/ready)?|console(\/|\/health|\/api\/openapi.json|\/:file.*)?)$/;
+const guarded = [...new Set(routes)].filter((route) => !open.test(route));
 
 let owner: Tenant;
 let stranger: Tenant;
@@ -36,7 +36,8 @@ function send(route: string, namespace: string, headers: object) {
   const [method, pattern] = route.split(" ");
   const path = pattern.replace(":namespace", namespace).replace(":name", MARK);
   const theirs = { metadata: owner.key(MARK), name: "copy", code: "module.exports = () => 1" };
-  const bodies = { code: { code: theirs.code }, clone: { name: "copy" } };
+  const code = method === "PUT" ? { code: theirs.code } : { files: { "index.js": theirs.code } };
+  const bodies = { code, clone: { name: "copy" } };
   const body = path.startsWith("/console")
     ? (bodies[path.split("/").at(-1)] ?? {})
     : { metadata: theirs.metadata };

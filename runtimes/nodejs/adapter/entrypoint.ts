@@ -61,7 +61,8 @@ function describe(holders: unknown[]): string {
     .filter((holder) => typeof holder === "object" || isFunction(holder))
     .flatMap((holder) => Object.entries(holder ?? {}))
     .filter(([name]) => !["default", "module.exports", "__esModule"].includes(name))
-    .map(([name, value]) => (isFunction(value) ? name : `${name} (not a function)`));
+    .map(([name, value]) => (isFunction(value) ? name : `${name} (not a function)`))
+    .sort();
   return listed([...(holders.some(isFunction) ? ["a default function"] : []), ...new Set(names)]);
 }
 

@@ -6,7 +6,14 @@ import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { readBody } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
-import { codeRequest, createRequest, functionName, settingsRequest } from "#tenancy/functions/requests.ts";
+import {
+  codeRequest,
+  createRequest,
+  editRequest,
+  functionName,
+  settingsRequest,
+} from "#tenancy/functions/requests.ts";
+import { sources } from "#tenancy/functions/sources.ts";
 import { trialResult, tryOut } from "#tenancy/functions/trial.ts";
 import { functionView } from "#tenancy/functions/view.ts";
 import { functionDetail } from "#tenancy/functions/workbench.ts";
@@ -76,6 +83,21 @@ export const functionOperations: Operation[] = [
     body: codeRequest,
     result: functionView,
     handle: ({ key, body }, { workbench }) => workbench.replaceCode(key, body),
+  }),
+  operation({
+    method: "GET",
+    path: "/functions/{name}/files",
+    summary: "The files that were submitted last, with their text.",
+    result: sources,
+    handle: ({ key }, { workbench }) => workbench.sources(key),
+  }),
+  operation({
+    method: "PATCH",
+    path: "/functions/{name}/code",
+    summary: `Changes the files that are named, and keeps the rest. ${WHEN}`,
+    body: editRequest,
+    result: functionView,
+    handle: ({ key, body }, { workbench }) => workbench.replaceCode(key, { edit: body }),
   }),
   operation({
     method: "POST",

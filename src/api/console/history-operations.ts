@@ -1,24 +1,9 @@
 import { z } from "zod";
 import { totalOf } from "#tenancy/administration.ts";
 import { type Operation, operation } from "./operation.ts";
+import * as results from "./results.ts";
 
 const limit = z.coerce.number().int().min(1).max(1000).default(100);
-const cursor = z.string().nullable();
-
-const invocation = z.object({
-  time: z.iso.datetime(),
-  trigger: z.string().describe("`http`, `timer` or `console`."),
-  trigger_name: z.string().nullable(),
-  method: z.string(),
-  path: z.string(),
-  status: z.number(),
-  duration_ms: z.number(),
-  cold_start: z.boolean().nullable().describe("Null where that is not known."),
-  request_id: z.string(),
-  error: z.string().nullable(),
-});
-
-const totals = { calls: z.number(), errors: z.number(), gb_seconds: z.number() };
 
 export const historyOperations: Operation[] = [
   operation({
@@ -26,7 +11,7 @@ export const historyOperations: Operation[] = [
     path: "/functions/{name}/invocations",
     summary: "A function's calls, newest first. Pass `next` as `cursor` for older ones.",
     query: z.object({ limit, cursor: z.string().optional() }),
-    result: z.object({ items: z.array(invocation), next: cursor }),
+    result: results.invocationPage,
     async handle({ key, query }, { workbench, history }) {
       await workbench.require(key);
       const { items, next = null } = await history.invocations(key, query);
@@ -53,13 +38,7 @@ export const historyOperations: Operation[] = [
     summary:
       "The latest lines that a function printed, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow.",
     query: z.object({ limit, before: z.string().optional(), after: z.string().optional() }),
-    result: z.object({
-      items: z.array(
-        z.object({ time: z.iso.datetime(), stream: z.enum(["stdout", "stderr"]), line: z.string() }),
-      ),
-      older: cursor,
-      newest: cursor,
-    }),
+    result: results.logPage,
     async handle({ key, query }, { workbench, history, collectLogs }) {
       await workbench.require(key);
       await collectLogs?.(key);
@@ -82,13 +61,7 @@ export const historyOperations: Operation[] = [
         .regex(/^\d{4}-(0[1-9]|1[0-2])$/, "must be a month, such as 2025-01")
         .optional(),
     }),
-    result: z.object({
-      month: z.string(),
-      ...totals,
-      by_function: z.array(z.object({ name: z.string(), ...totals })),
-      functions: z.number(),
-      max_functions: z.number(),
-    }),
+    result: results.usage,
     async handle({ tenant: { namespace }, query }, { history, workbench, tenants }) {
       const month = query.month ?? new Date().toISOString().slice(0, 7);
       const rows = await history.usage({ month, namespace });

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { authenticated } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
+import { activityOperations } from "./activity-operations.ts";
 import { functionOperations } from "./function-operations.ts";
 import { historyOperations } from "./history-operations.ts";
 import { openApiDocument } from "./openapi.ts";
@@ -9,7 +10,12 @@ import { tenantOperations } from "./tenant-operations.ts";
 
 const BASE = "/console/api";
 
-export const consoleOperations = [...tenantOperations, ...functionOperations, ...historyOperations];
+export const consoleOperations = [
+  ...tenantOperations,
+  ...functionOperations,
+  ...historyOperations,
+  ...activityOperations,
+];
 
 export function consoleRoutes(services: Services): Hono<ApiEnv> {
   const { publicUrl, version } = services;

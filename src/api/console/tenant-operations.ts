@@ -3,26 +3,19 @@ import { buildFailureOf } from "#fission/builds.ts";
 import { memoryMbOf } from "#fission/deploy/environments.ts";
 import type { Account } from "#fission/deploy/wire.ts";
 import { languageOfImage, languages } from "#fission/languages/index.ts";
-import { Environments, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
+import { Environments, HttpTriggers, Packages, TimeTriggers } from "#fission/objects/kinds.ts";
 import { routeOf } from "#fission/routes.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
+import { scheduleView } from "#tenancy/functions/view.ts";
 import { type Operation, operation } from "./operation.ts";
-
-const text = z.string().nullable();
-const named = { name: z.string(), created_at: text };
+import * as results from "./results.ts";
 
 export const tenantOperations: Operation[] = [
   operation({
     method: "POST",
     path: "/auth",
     summary: "Checks the token, and answers with its tenant.",
-    result: z.object({
-      sub: z.string(),
-      id: z.string(),
-      namespace: z.string(),
-      base_url: z.string(),
-      idle_kinds: z.array(z.string()),
-    }),
+    result: results.account,
     handle: ({ tenant }, { publicUrl, idleKinds }): Account => ({
       ...tenant,
       base_url: publicUrl + tenantCodec.storedPath(tenant.namespace, ""),
@@ -33,14 +26,7 @@ export const tenantOperations: Operation[] = [
     method: "GET",
     path: "/languages",
     summary: "The languages, and for any that this installation cannot run, what would mend that.",
-    result: z.array(
-      z.object({
-        name: z.string(),
-        aliases: z.array(z.string()),
-        available: z.boolean(),
-        reason: z.string().optional(),
-      }),
-    ),
+    result: z.array(results.languageRow),
     handle: (_, { languageStatus }) =>
       Promise.all(
         languages.map(async ({ name, aliases }) => ({
@@ -55,15 +41,7 @@ export const tenantOperations: Operation[] = [
     method: "GET",
     path: "/environments",
     summary: "The tenant's Environments.",
-    result: z.array(
-      z.object({
-        ...named,
-        language: text,
-        image: z.string(),
-        builder_image: text,
-        memory_mb: z.number().nullable(),
-      }),
-    ),
+    result: z.array(results.environmentRow),
     handle: async ({ tenant }, { storeOf }) =>
       (await storeOf(tenant.namespace).list(Environments)).items.map((environment) => ({
         name: environment.metadata.name,
@@ -78,9 +56,7 @@ export const tenantOperations: Operation[] = [
     method: "GET",
     path: "/packages",
     summary: "The tenant's Packages, without their code.",
-    result: z.array(
-      z.object({ ...named, environment: z.string(), build_status: z.string(), buildError: text }),
-    ),
+    result: z.array(results.packageRow),
     handle: async ({ tenant }, { storeOf }) =>
       (await storeOf(tenant.namespace).list(Packages)).items.map((pkg) => ({
         name: pkg.metadata.name,
@@ -94,17 +70,7 @@ export const tenantOperations: Operation[] = [
     method: "GET",
     path: "/httptriggers",
     summary: "The tenant's routes.",
-    result: z.array(
-      z.object({
-        ...named,
-        route: z.string(),
-        is_prefix: z.boolean(),
-        methods: z.array(z.string()),
-        function: text,
-        function_weights: z.record(z.string(), z.number()).nullable(),
-        url: z.string(),
-      }),
-    ),
+    result: z.array(results.routeRow),
     handle: async ({ tenant }, { storeOf, publicUrl }) =>
       (await storeOf(tenant.namespace).list(HttpTriggers)).items.map(({ metadata, spec }) => {
         const { path, isPrefix, methods } = routeOf(spec);
@@ -119,5 +85,18 @@ export const tenantOperations: Operation[] = [
           url: publicUrl + tenantCodec.storedPath(tenant.namespace, path),
         };
       }),
+  }),
+  operation({
+    method: "GET",
+    path: "/timetriggers",
+    summary: "The tenant's schedules, with their next runs.",
+    result: z.array(results.scheduleRow),
+    handle: async ({ tenant }, { storeOf }) =>
+      (await storeOf(tenant.namespace).list(TimeTriggers)).items.map(({ metadata, spec }) => ({
+        name: metadata.name,
+        created_at: metadata.creationTimestamp ?? null,
+        function: spec.functionref.name || null,
+        ...scheduleView(spec.cron),
+      })),
   }),
 ];

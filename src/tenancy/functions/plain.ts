@@ -13,8 +13,9 @@ import * as kinds from "#fission/objects/kinds.ts";
 import { packageFor, replaceCode } from "#fission/package-deploy.ts";
 import { formatKey, type Kind, type ObjectStore } from "#objects/store.ts";
 import { Problem } from "#support/problem.ts";
-import type { PlainParts } from "./inventory.ts";
+import { type PlainParts, partsOf } from "./inventory.ts";
 import { type CodeRequest, codeFor } from "./requests.ts";
+import { requireRevision } from "./sources.ts";
 
 export interface Source {
   bundle: Bundle;
@@ -45,14 +46,16 @@ export function editPlain(
   const { pkg } = parts;
   if (!pkg) throw new Problem("conflict", `The function ${parts.key.name} has no Package to put code in.`);
   return site.lock.run(formatKey(parts.key), async () => {
-    const source = request.code === undefined ? undefined : await plainSource(site, parts);
+    if (request.edit) requireRevision(await partsOf(site.store, parts.key), request.edit);
+    const source = request.files || request.archive ? undefined : await plainSource(site, parts);
+    const code = await codeFor(request, async () => source ?? { path: "" });
     const wanted = await packageFor(
       { ...site, signal },
       {
         key: { namespace: pkg.metadata.namespace, name: pkg.metadata.name },
         environment: pkg.spec.environment.name,
-        code: await codeFor(request, async () => source ?? { path: "" }),
-        isBare: source?.isBare ?? false,
+        code,
+        isBare: Boolean(source?.isBare) && code.files.length === 1,
         buildCommand: pkg.spec.buildcmd || undefined,
         build: holdsCode(pkg.spec.source) || undefined,
       },

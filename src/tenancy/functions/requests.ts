@@ -69,8 +69,18 @@ function exactlyOneKindOfCode(request: CodeRequest, context: z.RefinementCtx): v
 }
 
 const anyCode = z.strictObject(code).partial();
-export type CodeRequest = z.infer<typeof anyCode>;
 export const codeRequest = anyCode.superRefine(exactlyOneKindOfCode);
+
+export const editRequest = z.strictObject({
+  files: z.record(z.string(), z.string().nullable()).describe("The new text of each file; null removes it."),
+  revision: z
+    .string()
+    .nullish()
+    .describe("The one that was edited. If the code has changed since, it is a 409."),
+});
+export type EditRequest = z.infer<typeof editRequest>;
+
+export type CodeRequest = z.infer<typeof anyCode> & { edit?: EditRequest };
 
 export const settingsRequest = z
   .strictObject({
@@ -131,25 +141,24 @@ function secondsIn(ttl: string | null): number | undefined {
   return Math.round((parseDuration(ttl ?? "") ?? 0) / 1000) || undefined;
 }
 
-/** The code that a request asks for. Text for the handler's file leaves the other files as they are. */
+/** The code that a request asks for. An edit, or text for the handler's file, leaves the other files be. */
 export async function codeFor(
   request: CodeRequest,
   present: () => Promise<{ path: string; bundle?: Bundle }>,
 ): Promise<Bundle> {
   if (request.archive) return request.archive.bundle;
-  const fileOf = ([path, text]: [string, string]): Bundle["files"][number] => ({
-    path,
-    content: Buffer.from(text),
-    executable: false,
-  });
-  if (request.files) {
-    if (Object.keys(request.files).length === 0) throw new Problem("bad_request", "files: must not be empty");
-    return bundleOf(Object.entries(request.files).map(fileOf));
-  }
+  if (request.files) return edited([], request.files);
   const { path, bundle } = await present();
-  const executable = bundle?.files.find((file) => file.path === path)?.executable ?? false;
-  return bundleOf([
-    ...(bundle?.files ?? []).filter((file) => file.path !== path),
-    { ...fileOf([path, request.code ?? ""]), executable },
-  ]);
+  return edited(bundle?.files ?? [], request.edit?.files ?? { [path]: request.code ?? "" });
+}
+
+function edited(before: Bundle["files"], texts: EditRequest["files"]): Bundle {
+  const files = new Map(before.map((file) => [file.path, file]));
+  for (const [path, text] of Object.entries(texts)) {
+    if (text === null) files.delete(path);
+    else
+      files.set(path, { path, content: Buffer.from(text), executable: files.get(path)?.executable ?? false });
+  }
+  if (files.size === 0) throw new Problem("bad_request", "files: must not be empty");
+  return bundleOf([...files.values()]);
 }

@@ -1,6 +1,7 @@
 // A function as the console shows it, whichever tool made it.
 import { z } from "zod";
 import { buildFailureOf, isReady } from "#fission/builds.ts";
+import { revisionOf } from "#fission/code-identity.ts";
 import { nextRuns, parseSchedule, scheduleComplaint } from "#fission/cron.ts";
 import { failureOf } from "#fission/deploy/attempts.ts";
 import { memoryMbOf } from "#fission/deploy/environments.ts";
@@ -8,7 +9,7 @@ import { settingsIn } from "#fission/deploy/function-object.ts";
 import { routeKey } from "#fission/deploy/simple-functions.ts";
 import { intentOf, isDeploying } from "#fission/deploy/version.ts";
 import { languageOfImage } from "#fission/languages/index.ts";
-import { annotations, isSimple } from "#fission/marks.ts";
+import { annotations, isSimple, OPERATOR } from "#fission/marks.ts";
 import type { FissionFunction } from "#fission/objects/kinds.ts";
 import { routeOf } from "#fission/routes.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
@@ -22,6 +23,8 @@ export const functionView = z.object({
     .enum(["simple", "plain"])
     .describe("`plain` is a Function that was made as such, with no adapter and no versions."),
   managed_by: text.describe("The tool that deployed it, such as `terraform`, where that is known."),
+  read_only: z.boolean().describe("True for what the operator owns, which is changed through the sless API."),
+  revision: text.describe("Of the code that was submitted last."),
   language: text,
   environment: text,
   entrypoint: text,
@@ -57,12 +60,19 @@ export function viewOf(parts: Parts, publicUrl: string): FunctionView {
     ...placeOf(parts),
     ...statusOf(parts),
     ...rest,
+    read_only: rest.managed_by === OPERATOR,
+    revision: latestRevision(parts),
     route: route?.path ?? null,
     methods: route?.methods ?? [],
     httptrigger: route?.trigger ?? null,
     url: route ? publicUrl + tenantCodec.storedPath(key.namespace, route.path) : null,
     schedule: cron ? scheduleView(cron) : null,
   };
+}
+
+export function latestRevision({ pkg, attempt }: Parts): string | null {
+  const latest = attempt ?? pkg;
+  return (latest && revisionOf(latest)) ?? null;
 }
 
 function placeOf({
@@ -159,7 +169,7 @@ function flawOf({ pkg, environment }: Parts, { spec }: FissionFunction): string 
   );
 }
 
-function scheduleView(cron: string): FunctionView["schedule"] {
+export function scheduleView(cron: string): NonNullable<FunctionView["schedule"]> {
   const schedule = scheduleComplaint(cron) ? undefined : parseSchedule(cron);
   return { cron, time_zone: schedule?.timeZone ?? null, next_runs: schedule ? nextRuns(schedule) : [] };
 }

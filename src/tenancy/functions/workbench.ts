@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import type { Bundle } from "#bundle/index.ts";
 import { cancelAttempt } from "#fission/deploy/attempts.ts";
@@ -24,7 +23,10 @@ import { exportPlain, exportSimple } from "./export.ts";
 import { findParts, inventoryOf, isPlain, type Parts, partsOf } from "./inventory.ts";
 import { clonePlain, editPlain, plainSource, removePlain, removeTriggersOf, type Source } from "./plain.ts";
 import { amended, type CodeRequest, type CreateRequest, codeFor, type SettingsRequest } from "./requests.ts";
-import { type FunctionView, functionView, viewOf } from "./view.ts";
+import { requireRevision, type Sources, sourceFiles } from "./sources.ts";
+import { type FunctionView, functionView, latestRevision, viewOf } from "./view.ts";
+
+export type { SourceFile, Sources } from "./sources.ts";
 
 export const functionDetail = functionView.extend({
   file: z.string().nullable().describe("The handler's file."),
@@ -68,16 +70,22 @@ export class Workbench {
     const source = await this.#sourceOf(parts).catch((error) =>
       isProblem(error) && error.status < 500 ? undefined : Promise.reject(error),
     );
-    const content = source?.bundle.files.find(({ path }) => path === source.path)?.content;
-    const isText = content && content.length <= this.options.policy.maxInlineBytes && isUtf8(content);
+    const handler = source?.bundle.files.filter(({ path }) => path === source.path) ?? [];
     return {
       ...viewOf(parts, this.options.publicUrl),
       file: source?.path ?? null,
-      code: isText ? Buffer.from(content).toString() : null,
+      code: sourceFiles(handler, "", this.options.policy.maxInlineBytes)[0]?.text ?? null,
       files: source?.bundle.files.map(({ path, content }) => ({ path, size: content.length })) ?? [],
       env: source?.settings?.env ?? {},
       secret_env: Object.keys(source?.settings?.secretEnv ?? {}),
     };
+  }
+
+  async sources(key: ObjectKey): Promise<Sources> {
+    const parts = await partsOf(this.#store, key);
+    const { bundle, path } = await this.#sourceOf(parts);
+    const files = sourceFiles(bundle.files, path, this.options.policy.maxInlineBytes);
+    return { revision: latestRevision(parts), file: path, files };
   }
 
   /** Fails unless there is such a function. */
@@ -105,12 +113,14 @@ export class Workbench {
       );
       return this.#view(key);
     }
+    // Once so that a stale edit cancels nobody's build, and again under the lock.
+    if (request.edit) requireRevision(parts, request.edit);
     await cancelAttempt(this.#store, key);
     return this.#run(key, (errand) =>
-      this.#deployer.amend(errand, async ({ settings, latestCode }) => ({
-        settings,
-        code: await codeFor(request, async () => sourceIn(await latestCode(), settings)),
-      })),
+      this.#deployer.amend(errand, async ({ settings, latestCode }) => {
+        if (request.edit) requireRevision(await partsOf(this.#store, key), request.edit);
+        return { settings, code: await codeFor(request, async () => sourceIn(await latestCode(), settings)) };
+      }),
     );
   }
 

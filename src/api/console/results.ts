@@ -1,0 +1,117 @@
+// What the console API answers. The web console imports these types, and none of the code.
+import { z } from "zod";
+
+const text = z.string().nullable();
+const named = { name: z.string(), created_at: text };
+
+const cursor = z.string().nullable();
+
+const invocation = z.object({
+  time: z.iso.datetime(),
+  trigger: z.string().describe("`http`, `timer` or `console`."),
+  trigger_name: z.string().nullable(),
+  method: z.string(),
+  path: z.string(),
+  status: z.number(),
+  duration_ms: z.number(),
+  cold_start: z.boolean().nullable().describe("Null where that is not known."),
+  request_id: z.string(),
+  error: z.string().nullable(),
+});
+
+const totals = { calls: z.number(), errors: z.number(), gb_seconds: z.number() };
+
+export const account = z.object({
+  sub: z.string(),
+  id: z.string(),
+  namespace: z.string(),
+  base_url: z.string(),
+  idle_kinds: z.array(z.string()),
+});
+export type Account = z.infer<typeof account>;
+
+export const languageRow = z.object({
+  name: z.string(),
+  aliases: z.array(z.string()),
+  available: z.boolean(),
+  reason: z.string().optional(),
+});
+export type LanguageRow = z.infer<typeof languageRow>;
+
+export const environmentRow = z.object({
+  ...named,
+  language: text,
+  image: z.string(),
+  builder_image: text,
+  memory_mb: z.number().nullable(),
+});
+export type EnvironmentRow = z.infer<typeof environmentRow>;
+
+export const packageRow = z.object({
+  ...named,
+  environment: z.string(),
+  build_status: z.string(),
+  buildError: text,
+});
+export type PackageRow = z.infer<typeof packageRow>;
+
+export const routeRow = z.object({
+  ...named,
+  route: z.string(),
+  is_prefix: z.boolean(),
+  methods: z.array(z.string()),
+  function: text,
+  function_weights: z.record(z.string(), z.number()).nullable(),
+  url: z.string(),
+});
+export type RouteRow = z.infer<typeof routeRow>;
+
+export const invocationPage = z.object({ items: z.array(invocation), next: cursor });
+export type InvocationPage = z.infer<typeof invocationPage>;
+
+export const logPage = z.object({
+  items: z.array(
+    z.object({ time: z.iso.datetime(), stream: z.enum(["stdout", "stderr"]), line: z.string() }),
+  ),
+  older: cursor,
+  newest: cursor,
+});
+export type LogPage = z.infer<typeof logPage>;
+
+export const usage = z.object({
+  month: z.string(),
+  ...totals,
+  by_function: z.array(z.object({ name: z.string(), ...totals })),
+  functions: z.number(),
+  max_functions: z.number(),
+});
+export type Usage = z.infer<typeof usage>;
+
+export const scheduleRow = z.object({
+  ...named,
+  function: text,
+  cron: z.string(),
+  time_zone: text,
+  next_runs: z.array(z.string()),
+});
+export type ScheduleRow = z.infer<typeof scheduleRow>;
+
+export const sparklines = z.object({
+  step_sec: z.number(),
+  calls: z.record(z.string(), z.array(z.number())),
+});
+export type Sparklines = z.infer<typeof sparklines>;
+
+export const activity = z.object({
+  step_sec: z.number(),
+  steps: z.array(
+    z.object({
+      time: z.iso.datetime(),
+      calls: z.number(),
+      errors: z.number(),
+      mean_ms: z.number().nullable(),
+      max_ms: z.number().nullable(),
+    }),
+  ),
+});
+export type Activity = z.infer<typeof activity>;
