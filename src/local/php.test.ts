@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
-import { sharedServer } from "#test/server.ts";
+import { cookiesOf, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { startBench, withVariables } from "./engine.suite.ts";
 
@@ -48,7 +48,7 @@ describeWith(["php", "composer"], "PHP", () => {
     expect(await replyOf(await as("nothing"))).toEqual([200, "written"]);
     expect(await replyOf(await as("psr"))).toEqual([418, "written"]);
     const made = await as("envelope");
-    expect([...(await replyOf(made)), made.headers.getSetCookie()]).toEqual([201, "made", ["a=1", "b=2"]]);
+    expect([...(await replyOf(made)), cookiesOf(made.headers)]).toEqual([201, "made", ["a=1", "b=2"]]);
     const body = new FormData();
     body.set("list[]", "é");
     expect(await (await as("json", { method: "POST", body })).json()).toEqual({ list: ["é"] });

@@ -4,7 +4,7 @@ import { writeZip } from "#bundle/index.ts";
 import { saveArchive } from "#fission/archives.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
-import { bundleOfTree, sharedServer } from "#test/server.ts";
+import { bundleOfTree, cookiesOf, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { startBench, withVariables } from "./engine.suite.ts";
 
@@ -76,7 +76,7 @@ end`,
     expect(await tenant.text("/hello", { headers: { "x-sless-probe": "no" } })).toBe("héllo YOU 1 1");
     expect(await replyOf(await as("triple"))).toEqual([418, "tea"]);
     const made = await as("envelope");
-    expect([...(await replyOf(made)), made.headers.getSetCookie()]).toEqual([201, "made", ["a=1", "b=2"]]);
+    expect([...(await replyOf(made)), cookiesOf(made.headers)]).toEqual([201, "made", ["a=1", "b=2"]]);
     const post = { method: "POST", body: "é", headers: { "content-type": "text/plain" } };
     expect(await (await as("json", post)).json()).toEqual({ got: "é" });
   });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { cookiesOf } from "#test/server.ts";
 import { onCluster } from "./site.ts";
 import type { Stack } from "./stack.ts";
 
@@ -92,7 +93,7 @@ export function routing(stack: Stack) {
     test("a redirect and repeated headers reach the caller", async () => {
       const { status, headers } = await stack.call("/echo", { headers: { "x-redirect": "1" } });
       expect([status, headers.get("location")]).toEqual([302, "/elsewhere"]);
-      expect(headers.getSetCookie()).toEqual(["a=1", "b=2"]);
+      expect(cookiesOf(headers)).toEqual(["a=1", "b=2"]);
     });
 
     test.each([

@@ -218,3 +218,8 @@ export function keepCalling(call: () => Promise<Response>, callers = 2) {
     return [...answers].sort();
   };
 }
+
+/** The cookies that a response sets, without the path that the gateway confines them to. */
+export function cookiesOf(headers: Headers) {
+  return headers.getSetCookie().map((cookie) => cookie.split(";")[0]);
+}
