@@ -23,3 +23,9 @@ export function isLabelKey(key: string): boolean {
 export function isDataKey(key: string): boolean {
   return /^[-\w.]{1,253}$/.test(key) && key !== "." && !key.startsWith("..");
 }
+
+export const QUEUE_NAME_RULE = "1 to 100 letters, digits, dots, hyphens and underscores";
+
+export function isQueueName(name: string): boolean {
+  return /^[\w.-]{1,100}$/.test(name);
+}
