@@ -1,0 +1,101 @@
+// A query's key begins with its path, so that a change can name what it outdates.
+import {
+  keepPreviousData,
+  QueryClient,
+  type UseMutationResult,
+  type UseQueryResult,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
+import { ApiError, pathOf, request } from "./client.ts";
+import type { Account, FunctionDetail, FunctionView, LanguageRow, Sources } from "./types.ts";
+
+export const POLL_MS = 5000;
+const POLL_WHILE_BUILDING_MS = 1000;
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // A browser that is offline can still reach `sless up`.
+    queries: { networkMode: "always", retry: (failures, error) => failures < 2 && !isRefusal(error) },
+    mutations: { networkMode: "always" },
+  },
+});
+
+function isRefusal(error: Error): boolean {
+  return error instanceof ApiError && error.status >= 400 && error.status < 500;
+}
+
+export function usePolled<T>(path: string, query?: Record<string, string>): UseQueryResult<T> {
+  return useQuery({
+    queryKey: [path, query],
+    queryFn: () => request<T>("GET", path, { query }),
+    refetchInterval: POLL_MS,
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function useAccount(): UseQueryResult<Account> {
+  return useQuery({
+    queryKey: ["/auth"],
+    queryFn: () => request<Account>("POST", "/auth"),
+    staleTime: Infinity,
+  });
+}
+
+export function useLanguages(): UseQueryResult<LanguageRow[]> {
+  return useQuery({ queryKey: ["/languages"], queryFn: () => request<LanguageRow[]>("GET", "/languages") });
+}
+
+export function useFunctions(): UseQueryResult<FunctionView[]> {
+  return useQuery({
+    queryKey: ["/functions"],
+    queryFn: () => request<FunctionView[]>("GET", "/functions"),
+    refetchInterval: ({ state }) =>
+      state.data?.some(({ status }) => status === "building") ? POLL_WHILE_BUILDING_MS : POLL_MS,
+  });
+}
+
+/** The detail and the files cost the server a read of the code, so it is the list that is polled for changes. */
+export function useFunction(name: string): UseQueryResult<FunctionDetail> {
+  const listed = useFunctions().data?.find((fn) => fn.name === name);
+  const seen = useRef(listed);
+  useEffect(() => {
+    if (seen.current !== listed) void queryClient.invalidateQueries({ queryKey: [pathOf(name)] });
+    seen.current = listed;
+  }, [listed, name]);
+  return useQuery({ queryKey: [pathOf(name)], queryFn: () => request<FunctionDetail>("GET", pathOf(name)) });
+}
+
+export function useSources(name: string): UseQueryResult<Sources> {
+  return useQuery({
+    queryKey: [pathOf(name), "files"],
+    queryFn: () => request<Sources>("GET", pathOf(name, "/files")),
+  });
+}
+
+export function latestSources(name: string): Sources | undefined {
+  return queryClient.getQueryData([pathOf(name), "files"]);
+}
+
+export async function refreshFunction(name: string): Promise<void> {
+  await queryClient.invalidateQueries({ queryKey: ["/functions"] });
+  await Promise.all(
+    [pathOf(name), "/httptriggers"].map((path) => queryClient.invalidateQueries({ queryKey: [path] })),
+  );
+}
+
+/** A change to a function. It stays pending until the page shows its outcome. */
+export function useChange<Input = void>(
+  name: string,
+  change: (input: Input) => Promise<FunctionView>,
+): UseMutationResult<FunctionView, Error, Input> {
+  return useMutation({ mutationFn: change, onSettled: () => refreshFunction(name) });
+}
+
+export function forgetFunction(name: string): void {
+  queryClient.removeQueries({
+    predicate: ({ queryKey: [path] }) => `${path}/`.startsWith(pathOf(name, "/")),
+  });
+  queryClient.setQueryData<FunctionView[]>(["/functions"], (all) => all?.filter((fn) => fn.name !== name));
+}

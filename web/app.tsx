@@ -1,0 +1,41 @@
+import type { ReactNode } from "react";
+import { token } from "./api/session.ts";
+import { CreatePage } from "./functions/create-page.tsx";
+import { FunctionPage } from "./functions/function-page.tsx";
+import { ListPage } from "./functions/list-page.tsx";
+import { EnvironmentsPage } from "./pages/environments.tsx";
+import { PackagesPage } from "./pages/packages.tsx";
+import { TriggersPage } from "./pages/triggers.tsx";
+import { UsagePage } from "./pages/usage.tsx";
+import { Layout } from "./shell/layout.tsx";
+import { route } from "./shell/router.ts";
+import { SignIn } from "./shell/sign-in.tsx";
+import { useStore } from "./shell/store.ts";
+
+export function App(): ReactNode {
+  const signedInAs = useStore(token);
+  const [, section = "", name, tab] = useStore(route).split("/");
+  if (!signedInAs) return <SignIn />;
+  return (
+    <Layout key={signedInAs} section={section}>
+      {pageAt(section, name, tab)}
+    </Layout>
+  );
+}
+
+function pageAt(section: string, name?: string, tab?: string): ReactNode {
+  switch (section) {
+    case "new":
+      return <CreatePage language={name} />;
+    case "environments":
+      return <EnvironmentsPage />;
+    case "packages":
+      return <PackagesPage />;
+    case "triggers":
+      return <TriggersPage />;
+    case "usage":
+      return <UsagePage />;
+    default:
+      return name ? <FunctionPage key={name} name={name} tab={tab} /> : <ListPage />;
+  }
+}

@@ -1,0 +1,64 @@
+import { autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from "@codemirror/language";
+import { lintGutter } from "@codemirror/lint";
+import { highlightSelectionMatches, searchKeymap } from "@codemirror/search";
+import type { Extension } from "@codemirror/state";
+import {
+  EditorView,
+  highlightActiveLine,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+} from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+
+const colours = HighlightStyle.define([
+  { tag: tags.keyword, color: "var(--code-keyword)" },
+  { tag: [tags.string, tags.regexp], color: "var(--code-string)" },
+  { tag: [tags.number, tags.bool, tags.atom, tags.typeName, tags.className], color: "var(--code-constant)" },
+  {
+    tag: [
+      tags.function(tags.variableName),
+      tags.function(tags.propertyName),
+      tags.definition(tags.variableName),
+    ],
+    color: "var(--code-name)",
+  },
+  { tag: [tags.comment, tags.meta], color: "var(--muted)" },
+]);
+
+const theme = EditorView.theme({
+  "&": { height: "100%" },
+  "&.cm-focused": { outline: "none" },
+  ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
+  ".cm-content": { padding: "10px 0", caretColor: "var(--text)" },
+  ".cm-gutters": { background: "var(--surface)", color: "var(--muted)", border: "none" },
+  ".cm-activeLine": { background: "var(--hover)" },
+  ".cm-selectionMatch": { background: "var(--accent-soft)" },
+  ".cm-tooltip, .cm-panels, .cm-textfield, .cm-button": {
+    background: "var(--surface)",
+    color: "var(--text)",
+    borderColor: "var(--border)",
+  },
+});
+
+/** The page's policy admits the editor's styles by this. */
+const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
+
+export const editorSetup: Extension = [
+  EditorView.cspNonce.of(nonce),
+  theme,
+  syntaxHighlighting(colours),
+  lintGutter(),
+  lineNumbers(),
+  history(),
+  indentOnInput(),
+  bracketMatching(),
+  closeBrackets(),
+  autocompletion(),
+  highlightActiveLine(),
+  highlightSpecialChars(),
+  highlightSelectionMatches(),
+  keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...searchKeymap, ...historyKeymap, indentWithTab]),
+];

@@ -1,0 +1,39 @@
+import type { ReactNode } from "react";
+import { t } from "#web/i18n/index.ts";
+import { TextField } from "#web/ui/form.tsx";
+
+interface Props {
+  value: string;
+  onChange(value: string): void;
+}
+
+export function NameField(props: Props): ReactNode {
+  const rule = t("Lower-case letters, digits and hyphens, at most 50.");
+  return (
+    <TextField
+      label={t("Name")}
+      hint={rule}
+      title={rule}
+      required
+      maxLength={50}
+      pattern="[a-z0-9]([a-z0-9\-]*[a-z0-9])?"
+      {...props}
+    />
+  );
+}
+
+export function TtlField(props: Props): ReactNode {
+  return (
+    <TextField
+      label={t("Time to live")}
+      hint={t("It is deleted after this long, such as 30m, 1h or 7d. Leave empty to keep it.")}
+      {...props}
+    />
+  );
+}
+
+export function freeName(wanted: string, taken: { name: string }[] = []): string {
+  let name = wanted;
+  for (let count = 2; taken.some((each) => each.name === name); count++) name = `${wanted}-${count}`;
+  return name;
+}

@@ -1,0 +1,143 @@
+import { type ReactNode, useEffect, useRef } from "react";
+import { useFunction } from "#web/api/queries.ts";
+import type { FunctionDetail } from "#web/api/types.ts";
+import { t } from "#web/i18n/index.ts";
+import { announce } from "#web/shell/toast.tsx";
+import { Address } from "#web/ui/address.tsx";
+import { Countdown, Elapsed } from "#web/ui/clock.tsx";
+import { Loaded } from "#web/ui/loaded.tsx";
+import { Notice } from "#web/ui/notice.tsx";
+import { Output } from "#web/ui/output.tsx";
+import { Page } from "#web/ui/page.tsx";
+import { Actions } from "./actions.tsx";
+import { CodeTab } from "./code/code-tab.tsx";
+import { HistoryTab } from "./history/history-tab.tsx";
+import { LogsTab } from "./history/logs-tab.tsx";
+import { MetricsTab } from "./history/metrics-tab.tsx";
+import { Language, Status, Traits } from "./labels.tsx";
+import { SettingsTab } from "./settings/settings-tab.tsx";
+import { TriggersTab } from "./settings/triggers-tab.tsx";
+import { VariablesTab } from "./settings/variables-tab.tsx";
+
+const tabs: { id: string; label: string; Content?(props: { fn: FunctionDetail }): ReactNode }[] = [
+  { id: "code", label: t("Code") },
+  { id: "logs", label: t("Logs"), Content: LogsTab },
+  { id: "history", label: t("History"), Content: HistoryTab },
+  { id: "metrics", label: t("Metrics"), Content: MetricsTab },
+  { id: "variables", label: t("Variables"), Content: VariablesTab },
+  { id: "triggers", label: t("Route and schedule"), Content: TriggersTab },
+  { id: "settings", label: t("Settings"), Content: SettingsTab },
+];
+
+export function FunctionPage({ name, tab }: { name: string; tab?: string }): ReactNode {
+  const query = useFunction(name);
+  const { data: fn } = query;
+  const { id: current = "code", Content } = tabs.find(({ id }) => id === tab) ?? {};
+  return (
+    <Page
+      title={name}
+      badges={
+        fn && (
+          <>
+            <Status status={fn.status} />
+            <Traits fn={fn} />
+          </>
+        )
+      }
+      summary={fn && <Summary fn={fn} />}
+      actions={fn && <Actions fn={fn} />}
+    >
+      <Loaded query={query}>
+        {(fn) => (
+          <>
+            <Ownership fn={fn} />
+            <Progress fn={fn} />
+            <nav className="tabs" aria-label={t("Function")}>
+              {tabs.map(({ id, label }) => (
+                <a
+                  key={id}
+                  href={`#/functions/${name}/${id}`}
+                  aria-current={id === current ? "page" : undefined}
+                >
+                  {label}
+                </a>
+              ))}
+            </nav>
+            {/* It stays while another tab is shown, and so do the edits and the test request in it. */}
+            <CodeTab fn={fn} isShown={!Content} />
+            {Content && <Content fn={fn} />}
+          </>
+        )}
+      </Loaded>
+      {query.error && !fn && <a href="#/functions">{t("Back to the functions")}</a>}
+    </Page>
+  );
+}
+
+function Summary({ fn }: { fn: FunctionDetail }): ReactNode {
+  return (
+    <>
+      <Language name={fn.language} />
+      <Address url={fn.url} />
+      {fn.expires_at && (
+        <span>
+          {t("Expires in")} <Countdown until={fn.expires_at} />
+        </span>
+      )}
+    </>
+  );
+}
+
+function Ownership({ fn }: { fn: FunctionDetail }): ReactNode {
+  if (fn.read_only)
+    return (
+      <Notice tone="info" title={t("Managed by the operator")}>
+        <p>{t("It is read-only here. Change it through the sless API or the sless provider.")}</p>
+      </Notice>
+    );
+  if (fn.managed_by === "terraform")
+    return (
+      <Notice tone="info" title={t("Managed by Terraform")}>
+        <p>{t("The next apply undoes any change that is made here.")}</p>
+      </Notice>
+    );
+  if (fn.kind === "plain")
+    return (
+      <Notice tone="info" title={t("A plain Fission function")}>
+        <p>
+          {t(
+            "Its code is edited in place, with no rollback. Change its settings with the tool that made it.",
+          )}
+        </p>
+      </Notice>
+    );
+  return null;
+}
+
+function Progress({ fn: { status, serving, buildError } }: { fn: FunctionDetail }): ReactNode {
+  const previous = useRef(status);
+  useEffect(() => {
+    if (previous.current === "building" && status === "ready") announce(t("Deployed"));
+    previous.current = status;
+  }, [status]);
+
+  if (status === "building") {
+    return (
+      <Notice tone="progress" title={t("Building the new version")}>
+        <p>
+          {serving
+            ? t("The previous version serves until this one answers.")
+            : t("It answers as soon as the build ends.")}{" "}
+          <Elapsed />
+        </p>
+      </Notice>
+    );
+  }
+  if (!buildError) return null;
+  return (
+    <Notice tone="danger" title={t("The deploy failed")}>
+      {serving && <p>{t("The previous version is still serving.")}</p>}
+      <Output label={t("Build log")} text={buildError} />
+    </Notice>
+  );
+}

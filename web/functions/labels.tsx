@@ -1,0 +1,57 @@
+// The small things that are said about a function, on whichever page.
+import { Lock } from "lucide-react";
+import type { ReactNode } from "react";
+import type { FunctionView } from "#web/api/types.ts";
+import { t } from "#web/i18n/index.ts";
+import { Badge } from "#web/ui/badge.tsx";
+import { templateOf } from "./templates.ts";
+
+const statuses = {
+  ready: { tone: "good", text: t("Ready") },
+  building: { tone: "warning", text: t("Building") },
+  failed: { tone: "danger", text: t("Failed") },
+} as const;
+
+export function Status({ status }: Pick<FunctionView, "status">): ReactNode {
+  const { tone, text } = statuses[status];
+  return (
+    <Badge tone={tone}>
+      <i className={`dot ${status}`} />
+      {text}
+    </Badge>
+  );
+}
+
+export function Language({ name }: { name: string | null }): ReactNode {
+  const template = templateOf(name);
+  if (!template) return <span className="muted">{name ?? t("Custom image")}</span>;
+  return (
+    <span className="language">
+      <i className={template.language} data-mark={template.mark} aria-hidden="true" />
+      {template.title}
+    </span>
+  );
+}
+
+export function Traits({ fn }: { fn: FunctionView }): ReactNode {
+  const managers: Record<string, string> = { terraform: "Terraform", operator: t("Operator") };
+  return (
+    <>
+      {fn.private && (
+        <Badge>
+          <Lock />
+          {t("Private")}
+        </Badge>
+      )}
+      {fn.managed_by && <Badge>{managers[fn.managed_by] ?? fn.managed_by}</Badge>}
+    </>
+  );
+}
+
+export function FunctionLink({ name }: { name: string }): ReactNode {
+  return (
+    <a className="name" href={`#/functions/${name}`}>
+      {name}
+    </a>
+  );
+}

@@ -1,0 +1,129 @@
+import { type ReactNode, useState } from "react";
+import { usePolled } from "#web/api/queries.ts";
+import type { FunctionDetail, RouteRow } from "#web/api/types.ts";
+import { METHODS } from "#web/functions/trial/call.ts";
+import { NextRuns, routeColumns } from "#web/functions/triggers.tsx";
+import { t } from "#web/i18n/index.ts";
+import { Button } from "#web/ui/button.tsx";
+import { Checkbox, TextField } from "#web/ui/form.tsx";
+import { Loaded } from "#web/ui/loaded.tsx";
+import { Facts, Section } from "#web/ui/section.tsx";
+import { Table } from "#web/ui/table.tsx";
+import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
+
+export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
+  const leadsHere = (route: RouteRow): boolean =>
+    route.function === fn.name || Object.hasOwn(route.function_weights ?? {}, fn.name);
+  const { schedule } = fn;
+  return (
+    <>
+      <Section
+        title={t("Routes")}
+        description={t("The URLs at which it answers.")}
+        action={<Edit fn={fn} label={t("Edit route")} dialog={RouteDialog} />}
+      >
+        <Loaded query={usePolled<RouteRow[]>("/httptriggers")}>
+          {(routes) => (
+            <Table
+              label={t("Routes")}
+              columns={routeColumns}
+              rows={routes.filter(leadsHere)}
+              keyOf={({ name }) => name}
+              empty={t("It has no route. A schedule and the test panel can still call it.")}
+            />
+          )}
+        </Loaded>
+      </Section>
+      <Section
+        title={t("Schedule")}
+        description={t("Calls it at set times.")}
+        action={<Edit fn={fn} label={t("Edit schedule")} dialog={ScheduleDialog} />}
+      >
+        {schedule ? (
+          <Facts
+            facts={[
+              [t("Cron expression"), <code key="cron">{schedule.cron}</code>],
+              [t("Time zone"), schedule.time_zone],
+              [t("Next runs, in your time"), <NextRuns key="runs" runs={schedule.next_runs} />],
+            ]}
+          />
+        ) : (
+          <p className="empty">{t("It has no schedule.")}</p>
+        )}
+      </Section>
+    </>
+  );
+}
+
+const routeMethods = [...METHODS, "CONNECT", "TRACE"] as const;
+
+function RouteDialog(props: EditorProps): ReactNode {
+  const { fn } = props;
+  const [route, setRoute] = useState(fn.route ?? "");
+  const [chosen, setChosen] = useState(fn.route ? fn.methods : ["GET", "POST"]);
+  const methods = routeMethods.filter((method) => chosen.includes(method));
+  const path = route.trim();
+  return (
+    <SettingsDialog
+      {...props}
+      changes={path ? { route: path, methods } : { route: null }}
+      isAllowed={!path || methods.length > 0}
+    >
+      <TextField
+        label={t("Path")}
+        className="mono"
+        hint={t("Such as /orders or /orders/{example}. Leave empty for no route.", { example: "{id}" })}
+        value={route}
+        onChange={setRoute}
+      />
+      <fieldset>
+        <legend>{t("Methods")}</legend>
+        <div className="row wrap">
+          {METHODS.map((method) => (
+            <Checkbox
+              key={method}
+              label={method}
+              checked={chosen.includes(method)}
+              onChange={(isOn) =>
+                setChosen(isOn ? [...chosen, method] : chosen.filter((each) => each !== method))
+              }
+            />
+          ))}
+        </div>
+      </fieldset>
+    </SettingsDialog>
+  );
+}
+
+const presets = [
+  { label: t("Every 5 minutes"), cron: "*/5 * * * *" },
+  { label: t("Hourly"), cron: "@hourly" },
+  {
+    label: t("Daily at 09:00"),
+    cron: `CRON_TZ=${Intl.DateTimeFormat().resolvedOptions().timeZone} 0 9 * * *`,
+  },
+];
+
+function ScheduleDialog(props: EditorProps): ReactNode {
+  const [cron, setCron] = useState(props.fn.schedule?.cron ?? "");
+  return (
+    <SettingsDialog {...props} changes={{ schedule: cron.trim() || null }}>
+      <TextField
+        label={t("Cron expression")}
+        className="mono"
+        hint={t(
+          "Minute, hour, day, month and weekday, or @every 90s. In UTC, unless it begins with CRON_TZ=. Leave empty for no schedule.",
+        )}
+        value={cron}
+        onChange={setCron}
+      />
+      <div className="row wrap">
+        {presets.map(({ label, cron }) => (
+          <Button key={cron} onClick={() => setCron(cron)}>
+            {label}
+          </Button>
+        ))}
+      </div>
+    </SettingsDialog>
+  );
+}

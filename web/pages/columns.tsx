@@ -1,0 +1,28 @@
+import type { ReactNode } from "react";
+import { useFunctions } from "#web/api/queries.ts";
+import type { FunctionView } from "#web/api/types.ts";
+import { FunctionLink } from "#web/functions/labels.tsx";
+import { formatDateTime } from "#web/i18n/format.ts";
+import { t } from "#web/i18n/index.ts";
+import type { Column } from "#web/ui/table.tsx";
+
+export const created: Column<{ created_at: string | null }> = {
+  title: t("Created"),
+  cell: ({ created_at }) => created_at && <time dateTime={created_at}>{formatDateTime(created_at)}</time>,
+};
+
+export function usedBy(field: "environment" | "package"): Column<{ name: string }> {
+  return { title: t("Used by"), cell: ({ name }) => <Users where={(fn) => fn[field] === name} /> };
+}
+
+function Users({ where }: { where(fn: FunctionView): boolean }): ReactNode {
+  const users = useFunctions().data?.filter(where) ?? [];
+  if (users.length === 0) return <span className="muted">—</span>;
+  return (
+    <span className="links">
+      {users.map(({ name }) => (
+        <FunctionLink key={name} name={name} />
+      ))}
+    </span>
+  );
+}

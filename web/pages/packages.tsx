@@ -1,0 +1,53 @@
+import type { ReactNode } from "react";
+import { usePolled } from "#web/api/queries.ts";
+import type { PackageRow } from "#web/api/types.ts";
+import { Status } from "#web/functions/labels.tsx";
+import { t } from "#web/i18n/index.ts";
+import { Loaded } from "#web/ui/loaded.tsx";
+import { Output } from "#web/ui/output.tsx";
+import { Page } from "#web/ui/page.tsx";
+import { type Column, Table } from "#web/ui/table.tsx";
+import { created, usedBy } from "./columns.tsx";
+
+const columns: Column<PackageRow>[] = [
+  { title: t("Name"), cell: ({ name }) => <span className="name">{name}</span> },
+  { title: t("Status"), cell: (row) => <Build {...row} /> },
+  { title: t("Environment"), cell: ({ environment }) => environment },
+  usedBy("package"),
+  created,
+];
+
+function Build({ name, build_status, buildError }: PackageRow): ReactNode {
+  if (!buildError)
+    return <Status status={["pending", "running"].includes(build_status) ? "building" : "ready"} />;
+  return (
+    <div>
+      <Status status="failed" />
+      <details>
+        <summary>{t("Build log")}</summary>
+        <Output label={t("Build log of {name}", { name })} text={buildError} />
+      </details>
+    </div>
+  );
+}
+
+export function PackagesPage(): ReactNode {
+  return (
+    <Page
+      title={t("Packages")}
+      summary={t("Your code, as it was built. A function keeps its previous package for a rollback.")}
+    >
+      <Loaded query={usePolled<PackageRow[]>("/packages")}>
+        {(rows) => (
+          <Table
+            label={t("Packages")}
+            columns={columns}
+            rows={rows}
+            keyOf={({ name }) => name}
+            empty={t("There are none yet. The first comes with your first function.")}
+          />
+        )}
+      </Loaded>
+    </Page>
+  );
+}

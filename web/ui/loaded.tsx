@@ -1,0 +1,18 @@
+import type { ReactNode } from "react";
+import { t } from "#web/i18n/index.ts";
+import { Failure } from "./notice.tsx";
+
+interface Props<Data> {
+  query: { data: Data | undefined; error: Error | null };
+  children(data: Data): ReactNode;
+}
+
+/** What has loaded stays on the page through a later failure, and so does any work in it. */
+export function Loaded<Data>({ query: { data, error }, children }: Props<Data>): ReactNode {
+  return (
+    <>
+      <Failure error={error} />
+      {data === undefined ? !error && <p className="empty loading">{t("Loading…")}</p> : children(data)}
+    </>
+  );
+}

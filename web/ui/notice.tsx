@@ -1,0 +1,39 @@
+import { CircleAlert, Info, LoaderCircle, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { Output } from "./output.tsx";
+
+const icons = {
+  info: <Info />,
+  progress: <LoaderCircle className="spinning" />,
+  warning: <TriangleAlert />,
+  danger: <CircleAlert />,
+};
+
+export function Notice({
+  tone,
+  title,
+  children,
+}: {
+  tone: keyof typeof icons;
+  title: string;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div className={`notice ${tone}`} role={tone === "danger" || tone === "warning" ? "alert" : "note"}>
+      {icons[tone]}
+      <div>
+        <strong>{title}</strong>
+        {children}
+      </div>
+    </div>
+  );
+}
+
+export function Failure({ title, error }: { title?: string; error: Error | null }): ReactNode {
+  if (!error) return null;
+  return (
+    <Notice tone="danger" title={title ?? error.message}>
+      {title && <Output label={title} text={error.message} />}
+    </Notice>
+  );
+}
