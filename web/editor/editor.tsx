@@ -30,7 +30,7 @@ export function Editor({ path, text, readOnly = false, fault, onChange }: Editor
   const report = useEffectEvent(onChange);
 
   useLayoutEffect(() => {
-    const made = new EditorView({ parent: host.current ?? undefined });
+    const made = new EditorView({ parent: host.current ?? undefined, extensions: editorSetup });
     setView(made);
     return () => made.destroy();
   }, []);
