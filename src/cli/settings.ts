@@ -62,6 +62,28 @@ const fields = z.object({
   REAPER_INTERVAL: period.default(300_000),
   NAMESPACE_TTL_DAYS: whole(0).default(30),
 
+  SLESS_UPLOAD_DIR: z.string().optional(),
+  SLESS_S3_BUCKET: z
+    .string()
+    .regex(/^[\w.-]+$/, "must be a bucket's name, with no path")
+    .optional(),
+  SLESS_S3_ENDPOINT: baseUrl.optional(),
+  SLESS_S3_REGION: z.string().default("us-east-1"),
+  SLESS_S3_ACCESS_KEY: z.string().trim().optional(),
+  SLESS_S3_SECRET_KEY: z.string().trim().optional(),
+
+  SLESS_REVIEW_URL: baseUrl.optional(),
+  SLESS_REVIEW_MODEL: z.string().optional(),
+  SLESS_REVIEW_KEY: z
+    .string()
+    .trim()
+    .regex(/^[!-~]+$/, "must be printable ASCII, with no spaces")
+    .optional(),
+  SLESS_REVIEW_MODE: z.enum(["enforce", "report"], "must be enforce or report").default("enforce"),
+  SLESS_REVIEW_EXEMPT: words.default([]),
+  SLESS_REVIEW_TIMEOUT: period.default(20_000),
+  SLESS_REVIEW_MAX_KB: whole(1).default(64),
+
   FISSION_ROUTER_URL: baseUrl.optional(),
   FISSION_ROUTER_INTERNAL_URL: baseUrl.optional(),
   FISSION_STORAGESVC_URL: baseUrl.optional(),
@@ -77,6 +99,12 @@ const companions = [
   ["SLESS_JWKS_URL", "SLESS_TOKEN_AUDIENCE"],
   ["SLESS_ROUTER_USERNAME", "SLESS_ROUTER_PASSWORD"],
   ["SLESS_ROUTER_PASSWORD", "SLESS_ROUTER_USERNAME"],
+  ["SLESS_S3_BUCKET", "SLESS_S3_ENDPOINT"],
+  ["SLESS_S3_BUCKET", "SLESS_S3_ACCESS_KEY"],
+  ["SLESS_S3_BUCKET", "SLESS_S3_SECRET_KEY"],
+  ["SLESS_S3_ENDPOINT", "SLESS_S3_BUCKET"],
+  ["SLESS_REVIEW_URL", "SLESS_REVIEW_MODEL"],
+  ["SLESS_REVIEW_MODEL", "SLESS_REVIEW_URL"],
 ] as const;
 
 const schema = fields.superRefine((settings, context) => {
