@@ -1,19 +1,11 @@
 // The objects of the sless API. Each schema gives the object's type and its CRD.
 import { z } from "zod";
 import type { ApiObject, Kind } from "#objects/store.ts";
+import { defaults, runtimes, triggerTypes } from "./constants.ts";
+
+export { defaults } from "./constants.ts";
 
 const API_VERSION = "sless.io/v1alpha1";
-
-export const defaults = {
-  memoryMb: 128,
-  timeoutSec: 30,
-  buildTimeoutSec: 300,
-  replicas: 1,
-  entrypoint: "handler.handle",
-  maxRetries: 5,
-} as const;
-
-export const runtimes = ["nodejs", "nodejs20", "nodejs22", "python", "python3.11"] as const;
 
 const archive = z.object({
   key: z.string().describe("Where the zip is, among the installation's uploads."),
@@ -64,8 +56,6 @@ export const workloadStatus = z.object({
   lastBuiltAt: z.string().optional(),
   url: z.string().optional(),
 });
-
-export const triggerTypes = ["http", "cron", "queue"] as const;
 
 export const triggerSpec = z.object({
   type: z.enum(triggerTypes),

@@ -4,12 +4,15 @@ import { schedule, variables } from "#fission/deploy/settings.ts";
 import { LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
 import { parseJson } from "#support/json.ts";
 import { DNS_LABEL_RULE, isDnsLabel, isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
-import { jobPhases, runtimes, triggerTypes, workloadPhases } from "./objects.ts";
-
-export const LONGEST_EVENT_BYTES = 64 * 1024;
-export const MOST_REPLICAS = 100;
-export const MOST_RETRIES = 20;
-export const LONGEST_BUILD_SEC = 3600;
+import {
+  LONGEST_BUILD_SEC,
+  LONGEST_EVENT_BYTES,
+  MOST_REPLICAS,
+  MOST_RETRIES,
+  runtimes,
+  triggerTypes,
+} from "./constants.ts";
+import { jobPhases, workloadPhases } from "./objects.ts";
 
 export const objectName = z
   .string()
@@ -118,6 +121,8 @@ export const jobView = z.object({
   runtime: text,
   function_ref: text,
   run_id: z.number(),
+  /** Of the last run that was started, or 0. Only a higher `run_id` runs. */
+  last_run_id: z.number(),
   event_json: z.string(),
   phase: z.enum(jobPhases),
   /** The result as compact JSON, the failure, or what the job is waiting for. */
