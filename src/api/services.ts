@@ -1,12 +1,15 @@
 import type { SimpleFunctions } from "#fission/deploy/simple-functions.ts";
 import type { History } from "#history/history.ts";
 import type { ObjectKey, ObjectStore } from "#objects/store.ts";
+import type { Desk } from "#operator/desk/desk.ts";
 import type { Log } from "#support/log.ts";
 import type { Admission, TenantArchives } from "#tenancy/admission.ts";
 import type { Authenticator } from "#tenancy/authenticator.ts";
+import type { Showcase } from "#tenancy/functions/showcase.ts";
 import type { TrialOptions } from "#tenancy/functions/trial.ts";
 import type { Workbench } from "#tenancy/functions/workbench.ts";
 import type { TenantPolicy } from "#tenancy/policy.ts";
+import type { CodeReview } from "#tenancy/review/code-review.ts";
 import type { Tenant, TenantNames } from "#tenancy/tenant.ts";
 import type { Tenants } from "#tenancy/tenants.ts";
 
@@ -17,9 +20,12 @@ export interface Services {
   tenants: Tenants;
   policy: TenantPolicy;
   admission: Admission;
+  review: CodeReview;
   archives: TenantArchives;
   functions: SimpleFunctions;
+  showcase: Showcase;
   workbench: Workbench;
+  desk: Desk;
   trial: TrialOptions;
   history: History;
   storeOf(namespace: string): ObjectStore;

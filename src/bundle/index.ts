@@ -1,5 +1,5 @@
 export { type Bundle, type BundleFile, bundleOf } from "./bundle.ts";
-export { defaultExcludes } from "./excludes.ts";
+export { defaultExcludes, exclusionOf } from "./excludes.ts";
 export { type ArchiveLimits, checkZippedSize, defaultArchiveLimits } from "./limits.ts";
 export { type ChangedFiles, changedFiles, type Manifest, manifestOf } from "./manifest.ts";
 export {

@@ -2,35 +2,38 @@ import { createApi, isApiPath } from "#api/app.ts";
 import type { Services } from "#api/services.ts";
 import { Deployer } from "#fission/deploy/deployer.ts";
 import { Janitor } from "#fission/deploy/janitor.ts";
-import { proberOf } from "#fission/deploy/site.ts";
 import { Functions } from "#fission/objects/kinds.ts";
 import { Gateway } from "#gateway/gateway.ts";
 import type { Invoker } from "#gateway/invoker.ts";
 import { Throttle } from "#gateway/throttle.ts";
 import type { LeaderWork } from "#objects/lease-lock.ts";
 import type { ObjectKey } from "#objects/store.ts";
+import { OperatorClaims } from "#operator/claims.ts";
+import { Desk } from "#operator/desk/desk.ts";
+import { slessKinds } from "#operator/objects.ts";
 import { MB } from "#support/bodies.ts";
-import { Admission, type TenantArchives } from "#tenancy/admission.ts";
+import { Admission } from "#tenancy/admission.ts";
 import { Authenticator, type TokenVerifier } from "#tenancy/authenticator.ts";
-import { tenantCodec } from "#tenancy/codec.ts";
 import { CountLimits } from "#tenancy/count-limits.ts";
+import { Showcase } from "#tenancy/functions/showcase.ts";
 import { Workbench } from "#tenancy/functions/workbench.ts";
+import { admitSettings } from "#tenancy/policy.ts";
 import { startReapers } from "#tenancy/reapers/index.ts";
 import { TenantStore } from "#tenancy/tenant-store.ts";
 import { consoleDirectory, VERSION } from "./assets.ts";
-import { type CallingPorts, startCalling } from "./calling.ts";
+import { startCalling } from "./calling.ts";
 import type { Process } from "./estate.ts";
 import type { RequestHandler } from "./listener.ts";
 import type { Metrics } from "./metrics.ts";
+import { belongingsOf, type DeployingPorts, siteOf, urlsOf } from "./operating.ts";
+import { reviewOf } from "./review.ts";
 import { policyOf } from "./settings.ts";
 
 /** The ports on which one machine and a cluster differ. */
 export interface Ports
-  extends CallingPorts,
-    Pick<Services, "collectLogs" | "languageStatus" | "idleKinds" | "isReady" | "publicUrl"> {
-  archives: TenantArchives;
+  extends DeployingPorts,
+    Pick<Services, "collectLogs" | "languageStatus" | "idleKinds" | "isReady"> {
   verifier: TokenVerifier;
-  removePods?(fn: ObjectKey): Promise<void>;
   diagnose?(fn: ObjectKey): Promise<string | undefined>;
   /** Runs the work only while this replica leads. */
   lead?(work: LeaderWork): Promise<void>;
@@ -54,25 +57,17 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
   const authenticator = new Authenticator(ports.verifier, names, { testMode: settings.FISSION_TEST_MODE });
   if (settings.FISSION_TEST_MODE)
     log.warn({}, "FISSION_TEST_MODE IS ON: ANYONE CAN ACT AS ANY TENANT, WITH NO TOKEN");
-  const { invoker, metrics, functions, directory } = await startCalling(ports, process);
+  const { invoker, catalogue, metrics, functions, directory } = await startCalling(ports, process);
 
-  const limits = new CountLimits(store, (namespace) => tenants.quotaOf(namespace).functions);
+  const belongings = belongingsOf(ports, settings);
+  const claims = new OperatorClaims(store, catalogue, belongings);
+
+  const limits = new CountLimits(store, claims, (namespace) => tenants.quotaOf(namespace).functions);
   const admitNew = (key: ObjectKey): Promise<void> => limits.admit(Functions, key);
-  const admission = new Admission(store, archives, policy);
+  const admission = new Admission(store, archives, policy, claims);
   const storeOf = (namespace: string): TenantStore =>
     new TenantStore(namespace, { store, admission, lock, limits });
-  const prober = proberOf(ports.runner);
-  const site = {
-    store,
-    archives,
-    lock,
-    admitNew,
-    codec: tenantCodec,
-    limits: policy.archiveLimits,
-    removePods: ports.removePods,
-    maxMemoryMb: policy.maxMemoryMb,
-    prober: async () => prober,
-  };
+  const site = { ...siteOf(ports, settings), admitNew, claims };
   const deployer = new Deployer(site);
 
   const janitor = new Janitor({
@@ -86,6 +81,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
   const { stopped } = startReapers({
     ...{ store, tenants, lock, history, signal, log },
     deployer: janitor,
+    workloadKinds: slessKinds,
     lead: ports.lead,
     removePods: ports.removePods,
     intervalMs: settings.REAPER_INTERVAL,
@@ -103,11 +99,24 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
     bodyLimit,
     log,
   });
+  const review = reviewOf(settings, names, log);
   const api = createApi({
     ...ports,
+    review,
     ...{ authenticator, policy, admission, storeOf, log },
     functions: deployer,
-    workbench: new Workbench({ deployer, storeOf, policy, publicUrl, signal, log }),
+    showcase: new Showcase(site, { publicUrl, maxInlineBytes: policy.maxInlineBytes }),
+    desk: new Desk({
+      ...{ store, lock, catalogue, belongings },
+      urlOf: urlsOf(publicUrl),
+      gatekeeper: {
+        admitSizes: (asked) => admitSettings(asked, policy),
+        admitFunctionName: (key) => limits.admitClaim(key),
+        admitOneMore: (kind, key) => limits.admit(kind, key),
+        routesIn: (namespace) => admission.routesIn(namespace),
+      },
+    }),
+    workbench: new Workbench({ deployer, storeOf, policy, review, publicUrl, signal, log }),
     trial: {
       site,
       invoker,

@@ -81,7 +81,10 @@ const fields = z.object({
     .optional(),
   SLESS_REVIEW_MODE: z.enum(["enforce", "report"], "must be enforce or report").default("enforce"),
   SLESS_REVIEW_EXEMPT: words.default([]),
-  SLESS_REVIEW_TIMEOUT: period.default(20_000),
+  // Providers wait a minute for a write.
+  SLESS_REVIEW_TIMEOUT: period
+    .refine((milliseconds) => milliseconds <= 50_000, "must be at most 50s")
+    .default(20_000),
   SLESS_REVIEW_MAX_KB: whole(1).default(64),
 
   FISSION_ROUTER_URL: baseUrl.optional(),

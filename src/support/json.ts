@@ -7,6 +7,11 @@ export function parseJson(text: string | undefined): unknown {
   }
 }
 
+/** What a field such as `spec.source.url` holds, whatever the value's shape. */
+export function valueAt(object: unknown, field: string): unknown {
+  return field.split(".").reduce((value, step) => Object(value)[step], object);
+}
+
 /** Reads a stream that holds one JSON value a line. */
 export async function* jsonLines<T>(body: ReadableStream<Uint8Array> | null): AsyncGenerator<T> {
   const decoder = new TextDecoder();

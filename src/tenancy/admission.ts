@@ -2,7 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { isZip, readZip } from "#bundle/index.ts";
 import type { ArchiveStore } from "#fission/archives.ts";
+import type { Claims } from "#fission/claims.ts";
 import { labelSet } from "#fission/deploy/settings.ts";
+import { labels } from "#fission/marks.ts";
+import type { HttpTrigger } from "#fission/objects/kinds.ts";
 import {
   type FissionFunction,
   Functions,
@@ -13,6 +16,7 @@ import {
 import { checkRouteIsFree } from "#fission/routes.ts";
 import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#objects/store.ts";
+import { valueAt } from "#support/json.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
@@ -43,6 +47,7 @@ export class Admission {
     private readonly store: ObjectStore,
     private readonly archives: TenantArchives,
     private readonly policy: TenantPolicy,
+    private readonly claims: Claims,
   ) {}
 
   /** Whatever an administrator put in the current object may stay there, as long as it is not changed. */
@@ -63,12 +68,24 @@ export class Admission {
     refuse([...metadataRefusals(kind, object), ...refusals.filter(isNew)]);
 
     if (is(HttpTriggers, kind, object)) {
-      const { items } = await this.store.list(HttpTriggers, { namespace: object.metadata.namespace });
-      checkRouteIsFree(
-        object,
-        items.map((trigger) => toVisible(HttpTriggers, trigger)),
-      );
+      const { namespace } = object.metadata;
+      checkRouteIsFree(object, [
+        ...(await this.routesIn(namespace)),
+        ...(await this.claims.routesIn(namespace)),
+      ]);
     }
+  }
+
+  /** Refuses any change to a stored object that is part of a function of the sless API. */
+  admitChangeOf({ metadata }: ApiObject): void {
+    const name = metadata.labels?.[labels.function];
+    if (name) this.claims.requireUnclaimed({ namespace: metadata.namespace, name });
+  }
+
+  async routesIn(namespace: string): Promise<HttpTrigger[]> {
+    return (await this.store.list(HttpTriggers, { namespace })).items.map((trigger) =>
+      toVisible(HttpTriggers, trigger),
+    );
   }
 
   /** Fission's fetcher would unpack an entry such as `../x` outside the function's folder. */
@@ -132,8 +149,4 @@ function metadataRefusals(kind: Kind, { metadata }: ApiObject): Refusal[] {
       refusalIf(`metadata.${field}`, field in metadata && "is not allowed for tenants"),
     ),
   ];
-}
-
-function valueAt(object: unknown, field: string): unknown {
-  return field.split(".").reduce((value, step) => Object(value)[step], object);
 }

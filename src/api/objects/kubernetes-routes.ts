@@ -13,7 +13,9 @@ import { Problem } from "#support/problem.ts";
 import { toldProblem } from "#support/problem-response.ts";
 import { validated } from "#support/validation.ts";
 import { allowedKinds } from "#tenancy/allowlist.ts";
+import { codeWritten, mayHoldCode } from "#tenancy/review/written-code.ts";
 import { isRecord, mergePatch } from "./merge-patch.ts";
+import { reviewAll } from "./reviewed.ts";
 
 /** About what etcd takes. */
 const OBJECT_LIMIT = { bytes: 1.5 * MB };
@@ -48,8 +50,16 @@ function routesOf(kind: Kind, services: Services): Hono<ApiEnv> {
     namespace: c.var.tenant.namespace,
     name: c.req.param("name") ?? "",
   });
+  // Here and not in admission, which runs under the tenant's lock.
+  const reviewed = async (c: Context<ApiEnv>, body: unknown): Promise<ApiObject> => {
+    const object = asObject(kind, body, keyOf(c));
+    if (!mayHoldCode(kind) || !services.review.covers(c.var.tenant)) return object;
+    const current = c.req.method === "POST" ? undefined : await getExisting(storeOf(c), kind, keyOf(c));
+    await reviewAll(c, services, await codeWritten(kind, { object, current }, services.policy.archiveLimits));
+    return object;
+  };
   const objectIn = async (c: Context<ApiEnv>): Promise<ApiObject> =>
-    asObject(kind, await readJson(c.req.raw, OBJECT_LIMIT), keyOf(c));
+    reviewed(c, await readJson(c.req.raw, OBJECT_LIMIT));
 
   return new Hono<ApiEnv>()
     .on(["POST", "PUT", "PATCH", "DELETE"], "*", (c, next) => {
@@ -82,7 +92,7 @@ function routesOf(kind: Kind, services: Services): Hono<ApiEnv> {
         const current = await getExisting(storeOf(c), kind, keyOf(c));
         return storeOf(c).update(
           kind,
-          asObject(kind, mergePatch(JSON.parse(JSON.stringify(current)), patch), keyOf(c)),
+          await reviewed(c, mergePatch(JSON.parse(JSON.stringify(current)), patch)),
         );
       });
       return c.json(patched);

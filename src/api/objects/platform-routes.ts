@@ -12,6 +12,8 @@ import { MB, readBody } from "#support/bodies.ts";
 import { toldProblem } from "#support/problem-response.ts";
 import { validated } from "#support/validation.ts";
 import { admitSettings } from "#tenancy/policy.ts";
+import { codeInArchive } from "#tenancy/review/written-code.ts";
+import { reviewAll } from "./reviewed.ts";
 
 const LONGEST_DEPLOY_SEC = 3600;
 
@@ -31,6 +33,8 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
     .post("/archives", async (c) => {
       const bytes = await readBody(c.req.raw, archiveLimit);
       await admission.checkArchive(bytes);
+      if (services.review.covers(c.var.tenant))
+        await reviewAll(c, services, [await codeInArchive(bytes, policy.archiveLimits)]);
       return c.json({ url: await archives.put(c.var.tenant.namespace, bytes) }, 201);
     })
     .get("/archives", async (c) => {
@@ -54,6 +58,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       admitSettings(settings, policy);
       const zip = form.get("code");
       const code = zip instanceof Blob ? await readZip(await zip.bytes(), policy.archiveLimits) : undefined;
+      if (code) await reviewAll(c, services, [code]);
 
       return streamJsonLines<DeployLine>(c.req.raw, async (send, signal) => {
         const request = {

@@ -19,6 +19,7 @@ const text = z.string().nullable();
 
 export const functionView = z.object({
   name: z.string(),
+  warnings: z.array(z.string()).optional().describe("From the review of the code that this request sent."),
   kind: z
     .enum(["simple", "plain"])
     .describe("`plain` is a Function that was made as such, with no adapter and no versions."),

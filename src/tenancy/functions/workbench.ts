@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { Bundle } from "#bundle/index.ts";
 import { cancelAttempt } from "#fission/deploy/attempts.ts";
 import { blueprintOf } from "#fission/deploy/blueprint.ts";
@@ -12,38 +11,27 @@ import {
 } from "#fission/deploy/simple-functions.ts";
 import { isDeploying } from "#fission/deploy/version.ts";
 import { type Language, languageNamed, languageOfImage } from "#fission/languages/index.ts";
-import { Environments, Functions } from "#fission/objects/kinds.ts";
+import { Environments } from "#fission/objects/kinds.ts";
 import type { ObjectKey, ObjectStore } from "#objects/store.ts";
 import { withDeadline } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import { admitSettings, type TenantPolicy } from "#tenancy/policy.ts";
+import type { CodeReview } from "#tenancy/review/code-review.ts";
 import { exportPlain, exportSimple } from "./export.ts";
-import { findParts, inventoryOf, isPlain, type Parts, partsOf } from "./inventory.ts";
-import { clonePlain, editPlain, plainSource, removePlain, removeTriggersOf, type Source } from "./plain.ts";
+import { findParts, isPlain, type Parts, partsOf } from "./inventory.ts";
+import { clonePlain, editPlain, plainSource, removePlain, removeTriggersOf } from "./plain.ts";
 import { amended, type CodeRequest, type CreateRequest, codeFor, type SettingsRequest } from "./requests.ts";
-import { requireRevision, type Sources, sourceFiles } from "./sources.ts";
-import { type FunctionView, functionView, latestRevision, viewOf } from "./view.ts";
-
-export type { SourceFile, Sources } from "./sources.ts";
-
-export const functionDetail = functionView.extend({
-  file: z.string().nullable().describe("The handler's file."),
-  code: z
-    .string()
-    .nullable()
-    .describe("Its text, as it was last submitted. Null if it is binary, or past the limit of inline code."),
-  files: z.array(z.object({ path: z.string(), size: z.number() })),
-  env: z.record(z.string(), z.string()),
-  secret_env: z.array(z.string()).describe("Names only."),
-});
-export type FunctionDetail = z.infer<typeof functionDetail>;
+import { sourceIn } from "./showcase.ts";
+import { requireRevision } from "./sources.ts";
+import { type FunctionView, viewOf } from "./view.ts";
 
 export interface WorkbenchOptions {
   deployer: Deployer;
   storeOf(namespace: string): ObjectStore;
   policy: TenantPolicy;
+  review: CodeReview;
   publicUrl: string;
   /** Aborts at shutdown. A caller's leaving cancels nothing. */
   signal: AbortSignal;
@@ -60,50 +48,31 @@ export class Workbench {
     this.#store = options.deployer.site.store;
   }
 
-  async list(namespace: string): Promise<FunctionView[]> {
-    return (await inventoryOf(this.#store, namespace)).map((parts) => viewOf(parts, this.options.publicUrl));
-  }
-
-  async show(key: ObjectKey): Promise<FunctionDetail> {
-    const parts = await partsOf(this.#store, key);
-    // A function whose code cannot be read is still shown, so that it can be mended or removed.
-    const source = await this.#sourceOf(parts).catch((error) =>
-      isProblem(error) && error.status < 500 ? undefined : Promise.reject(error),
-    );
-    const handler = source?.bundle.files.filter(({ path }) => path === source.path) ?? [];
-    return {
-      ...viewOf(parts, this.options.publicUrl),
-      file: source?.path ?? null,
-      code: sourceFiles(handler, "", this.options.policy.maxInlineBytes)[0]?.text ?? null,
-      files: source?.bundle.files.map(({ path, content }) => ({ path, size: content.length })) ?? [],
-      env: source?.settings?.env ?? {},
-      secret_env: Object.keys(source?.settings?.secretEnv ?? {}),
-    };
-  }
-
-  async sources(key: ObjectKey): Promise<Sources> {
-    const parts = await partsOf(this.#store, key);
-    const { bundle, path } = await this.#sourceOf(parts);
-    const files = sourceFiles(bundle.files, path, this.options.policy.maxInlineBytes);
-    return { revision: latestRevision(parts), file: path, files };
-  }
-
-  /** Fails unless there is such a function. */
-  async require(key: ObjectKey): Promise<void> {
-    if (!(await this.#store.get(Functions, key))) await partsOf(this.#store, key);
-  }
-
   async create(namespace: string, request: CreateRequest): Promise<FunctionView> {
     const key = { namespace, name: request.name };
     const language = await this.#languageFor(namespace, request);
     const base = { runtime: language.name, environment: request.environment || undefined };
     const settings = this.#admitted(amended(base, { route: `/${key.name}`, ...request }));
     const code = await codeFor(request, async () => ({ path: language.sourceFile(settings.entrypoint) }));
-    return this.#create(key, settings, code);
+    const warnings = await this.options.review.check(key, code);
+    return warned(await this.#create(key, settings, code), warnings);
   }
 
   async replaceCode(key: ObjectKey, request: CodeRequest): Promise<FunctionView> {
-    const parts = await partsOf(this.#store, key);
+    const warnings = await this.#review(key, request);
+    return warned(await this.#replaceCode(key, request), warnings);
+  }
+
+  /** An edit is applied twice: here, so that no lock is held during the review, and again under the lock. */
+  async #review(key: ObjectKey, request: CodeRequest): Promise<string[]> {
+    const { review } = this.options;
+    if (!review.covers(key)) return [];
+    const parts = await this.#ownParts(key);
+    return review.check(key, await codeFor(request, () => this.#sourceOf(parts)));
+  }
+
+  async #replaceCode(key: ObjectKey, request: CodeRequest): Promise<FunctionView> {
+    const parts = await this.#ownParts(key);
     if (isPlain(parts)) {
       await editPlain(
         this.#deployer.site,
@@ -140,7 +109,7 @@ export class Workbench {
   }
 
   async clone(key: ObjectKey, name: string): Promise<FunctionView> {
-    const parts = await partsOf(this.#store, key);
+    const parts = await this.#ownParts(key);
     if (isPlain(parts)) {
       await clonePlain(this.options.storeOf(key.namespace), parts, name);
       return this.#view({ ...key, name });
@@ -157,7 +126,7 @@ export class Workbench {
   }
 
   async export(key: ObjectKey): Promise<Uint8Array> {
-    const parts = await partsOf(this.#store, key);
+    const parts = await this.#ownParts(key);
     if (isPlain(parts)) return exportPlain(parts, (await plainSource(this.#deployer.site, parts)).bundle);
     if (!parts.fn) throw new Problem("conflict", `The function ${key.name} has not been deployed yet.`);
     const { settings, code } = await blueprintOf(this.#deployer.site, key, parts);
@@ -165,9 +134,14 @@ export class Workbench {
   }
 
   async remove(key: ObjectKey): Promise<void> {
-    const parts = await partsOf(this.#store, key);
+    const parts = await this.#ownParts(key);
     await removeTriggersOf(this.#store, key);
     await (isPlain(parts) ? removePlain(this.#deployer.site, parts) : this.#deployer.remove(key));
+  }
+
+  async #ownParts(key: ObjectKey): Promise<Parts> {
+    this.#deployer.site.claims?.requireUnclaimed(key);
+    return partsOf(this.#store, key);
   }
 
   async #create(key: ObjectKey, settings: FunctionSettings, code: Bundle): Promise<FunctionView> {
@@ -202,15 +176,9 @@ export class Workbench {
     return settings;
   }
 
-  async #sourceOf(parts: Parts): Promise<Source & { settings?: FunctionSettings }> {
-    if (isPlain(parts)) return plainSource(this.#deployer.site, parts);
-    const { settings, latestCode } = await blueprintOf(this.#deployer.site, parts.key, parts);
-    return { ...sourceIn(await latestCode(), settings), settings };
-  }
-
   /** A change of anything but code must not cost a build that is under way. */
   async #requireSimpleAndIdle(key: ObjectKey, consequence: string): Promise<void> {
-    const parts = await partsOf(this.#store, key);
+    const parts = await this.#ownParts(key);
     if (isPlain(parts))
       throw new Problem(
         "conflict",
@@ -231,6 +199,6 @@ export class Workbench {
   }
 }
 
-function sourceIn(bundle: Bundle, { runtime, entrypoint }: FunctionSettings): Source {
-  return { bundle, path: languageNamed(runtime)?.sourceFile(entrypoint, bundle) ?? "" };
+function warned(view: FunctionView, warnings: string[]): FunctionView {
+  return warnings.length > 0 ? { ...view, warnings } : view;
 }

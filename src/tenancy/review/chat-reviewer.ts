@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { capped, MB } from "#support/bodies.ts";
+import { relay } from "#support/http-client.ts";
+import { parseJson } from "#support/json.ts";
+import { isProblem, Problem, systemCodeOf } from "#support/problem.ts";
+import type { Excerpt } from "./excerpt.ts";
+import { promptFor, type Verdict, verdictIn, verdictSchema } from "./prompt.ts";
+
+export interface Reviewer {
+  /** Fails with a Problem that says what the reviewer did instead, such as "answered with HTTP 500". */
+  judge(files: Excerpt["files"]): Promise<Verdict>;
+}
+
+export interface ChatOptions {
+  /** The base, such as `https://models.example/v1`. */
+  url: string;
+  model: string;
+  key?: string;
+  timeoutMs: number;
+}
+
+const completion = z.object({ choices: z.array(z.object({ message: z.object({ content: z.string() }) })) });
+
+const steering = {
+  temperature: 0,
+  response_format: {
+    type: "json_schema",
+    json_schema: { name: "review", strict: true, schema: z.toJSONSchema(verdictSchema) },
+  },
+};
+
+/** A language model behind OpenAI's chat completions API. Its errors are never quoted: some repeat the key. */
+export class ChatReviewer implements Reviewer {
+  readonly #options: ChatOptions;
+
+  constructor(options: ChatOptions) {
+    this.#options = options;
+  }
+
+  async judge(files: Excerpt["files"]): Promise<Verdict> {
+    const { model, key, timeoutMs } = this.#options;
+    const signal = AbortSignal.timeout(timeoutMs);
+    const answer = await this.#complete({ model, messages: promptFor(files) }, signal).catch((error) => {
+      if (signal.aborted) throw failure(`did not answer in ${timeoutMs / 1000} s`);
+      throw isProblem(error) ? error : failure(`could not be reached (${systemCodeOf(error) ?? "no cause"})`);
+    });
+    const verdict = verdictIn(key ? answer.replaceAll(key, "[key]") : answer);
+    if (!verdict) throw failure("gave no verdict");
+    return verdict;
+  }
+
+  async #complete(request: object, signal: AbortSignal): Promise<string> {
+    let { status, text } = await this.#post({ ...request, ...steering }, signal);
+    // Some servers know no schemas, and some models take no temperature.
+    if (status === 400 || status === 422) ({ status, text } = await this.#post(request, signal));
+    if (status !== 200) throw failure(`answered with HTTP ${status}`);
+    return completion.safeParse(parseJson(text)).data?.choices[0]?.message.content ?? "";
+  }
+
+  async #post(request: object, signal: AbortSignal): Promise<{ status: number; text: string }> {
+    const { url, key } = this.#options;
+    const body = Buffer.from(JSON.stringify(request));
+    const headers = new Headers({ "content-type": "application/json", "content-length": `${body.length}` });
+    if (key) headers.set("authorization", `Bearer ${key}`);
+    const response = await relay(new URL(`${url}/chat/completions`), {
+      method: "POST",
+      headers,
+      body,
+      signal,
+    });
+    const answer =
+      response.body && capped(response.body, MB, () => failure("answered at too great a length"));
+    return { status: response.status, text: await new Response(answer).text() };
+  }
+}
+
+function failure(deed: string): Problem {
+  return new Problem("bad_gateway", deed);
+}

@@ -1,0 +1,48 @@
+// Chooses what of a tenant's code is sent to the reviewer.
+import { type BundleFile, exclusionOf } from "#bundle/index.ts";
+
+/** A Bundle is one. */
+export interface ReviewedCode {
+  files: readonly Pick<BundleFile, "path" | "content">[];
+}
+
+export interface Excerpt {
+  files: { path: string; text: string }[];
+  /** The author's own files that did not fit, or not whole. */
+  cut: string[];
+}
+
+const mayHoldSecrets = exclusionOf([
+  ...["*.env", "*.pem", "*.key", "id_rsa", "id_ecdsa", "id_ed25519", ".ssh", ".aws"],
+  ...[".netrc", ".npmrc", ".pypirc", ".pgpass", "auth.json", "credentials.json"],
+]);
+
+const DEPENDENCY = /(^|\/)(node_modules|vendor|site-packages)\/|(\.lock|-lock\.json|-lock\.yaml|go\.sum)$/;
+
+/** What a file costs beyond its path and text: the lines that fence it. */
+const FENCE_BYTES = 80;
+
+/** The author's files come before dependencies, and then the shallow and the small, so that data crowds nothing out. */
+export function excerptOf(code: ReviewedCode, budgetBytes: number): Excerpt {
+  const ranked = code.files
+    .filter(({ path, content }) => content.length > 0 && !mayHoldSecrets(path) && !isBinary(content))
+    .map((file) => ({ ...file, isOwn: !DEPENDENCY.test(file.path), depth: file.path.split("/").length }))
+    .sort((a, b) => +b.isOwn - +a.isOwn || a.depth - b.depth || a.content.length - b.content.length);
+
+  const excerpt: Excerpt = { files: [], cut: [] };
+  let left = budgetBytes;
+  for (const { path, content, isOwn } of ranked) {
+    left -= FENCE_BYTES + Buffer.byteLength(path);
+    if (left > 0) excerpt.files.push({ path, text: new TextDecoder().decode(content.subarray(0, left)) });
+    left -= content.length;
+    if (left < 0 && isOwn) excerpt.cut.push(path);
+  }
+  return excerpt;
+}
+
+/** By the share of control bytes, since a script runs just as well with a stray one in a comment. */
+function isBinary(content: Uint8Array): boolean {
+  const sample = content.subarray(0, 2048);
+  const controls = sample.filter((byte) => byte < 9 || (byte > 13 && byte < 32));
+  return controls.length > sample.length / 20;
+}
