@@ -11,7 +11,7 @@ export interface Call {
   body?: Uint8Array;
   signal?: AbortSignal;
   /** What caused the call, unless someone made it directly. */
-  trigger?: { type: "http" | "timer" | "console"; name?: string };
+  trigger?: { type: "http" | "timer" | "queue" | "console" | "job"; name?: string };
 }
 
 /** A call that goes by its route, which picks the function. */

@@ -6,6 +6,7 @@ import { languageOfImage } from "#fission/languages/index.ts";
 import type { FissionFunction, HttpTrigger } from "#fission/objects/kinds.ts";
 import type { Answer, Call, FunctionRunner } from "#fission/runner.ts";
 import type { ObjectKey, ObjectStore } from "#objects/store.ts";
+import type { Broker } from "#queue/broker.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
 import { ArchiveFolder } from "./archive-folder.ts";
@@ -26,6 +27,7 @@ import { noSandbox } from "./sandbox/plain.ts";
 import { canLimitResources } from "./sandbox/resource-limits.ts";
 import type { SandboxStatus } from "./sandbox/sandbox.ts";
 import { CanaryManager } from "./triggers/canaries.ts";
+import { QueueReaders } from "./triggers/queues.ts";
 import { Timers } from "./triggers/timers.ts";
 import { pickByWeight } from "./triggers/weights.ts";
 
@@ -39,7 +41,9 @@ export interface EngineOptions {
   sandbox?: "auto" | "off";
   onOutput?: OutputListener;
   limits?: Partial<EngineLimits>;
-  /** Gives the runner that time triggers call through, which is the engine itself unless given. */
+  /** Without one, queue triggers are not run. */
+  broker?: Broker;
+  /** Gives the runner that time and queue triggers call through, which is the engine itself unless given. */
   timerRunner?: (engine: FunctionRunner) => FunctionRunner;
 }
 
@@ -47,7 +51,7 @@ export type LanguageStatus = { available: true } | { available: false; reason: s
 
 /**
  * Runs Fission's objects on one machine: it builds Packages, serves Functions from sandboxed processes, and
- * runs time triggers and canaries.
+ * runs time triggers, queue triggers and canaries.
  */
 export class LocalEngine implements FunctionRunner {
   readonly archives: ArchiveStore & { owns(namespace: string, url: string): Promise<boolean> };
@@ -57,6 +61,7 @@ export class LocalEngine implements FunctionRunner {
   readonly #dispatcher: Dispatcher;
   readonly #builds: BuildManager;
   readonly #timers: Timers;
+  readonly #queues: QueueReaders | undefined;
   readonly #canaries: CanaryManager;
   readonly #pruning: Promise<void>;
 
@@ -64,7 +69,7 @@ export class LocalEngine implements FunctionRunner {
     private readonly context: EngineContext & { archives: ArchiveFolder },
     private readonly life: AbortController,
     mirrors: Mirrors,
-    { onOutput, timerRunner }: EngineOptions,
+    { onOutput, timerRunner, broker }: EngineOptions,
   ) {
     const code = new CodeCache(context);
     this.archives = context.archives;
@@ -75,7 +80,9 @@ export class LocalEngine implements FunctionRunner {
     this.#builds = new BuildManager(context, mirrors.packages);
     this.#pruning = pruneArchives(context, context.archives, mirrors.packages);
     this.#canaries = new CanaryManager(context, mirrors.canaries);
-    this.#timers = new Timers(context, mirrors, timerRunner?.(this) ?? this);
+    const runner = timerRunner?.(this) ?? this;
+    this.#timers = new Timers(context, mirrors, runner);
+    this.#queues = broker && new QueueReaders(context, mirrors, runner, broker);
     this.#follow(mirrors, code);
   }
 
@@ -137,6 +144,7 @@ export class LocalEngine implements FunctionRunner {
       this.#pool.stop(),
       this.#builds.idle(),
       this.#timers.idle(),
+      this.#queues?.idle(),
       this.#canaries.idle(),
       this.#pruning,
       this.context.toolchains.settled(),

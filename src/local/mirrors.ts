@@ -7,6 +7,8 @@ import {
   Functions,
   type Package,
   Packages,
+  type QueueTrigger,
+  QueueTriggers,
   type TimeTrigger,
   TimeTriggers,
 } from "#fission/objects/kinds.ts";
@@ -24,6 +26,7 @@ export interface Mirrors {
   secrets: Mirror<ApiObject>;
   configMaps: Mirror<ApiObject>;
   timeTriggers: Mirror<TimeTrigger>;
+  queueTriggers: Mirror<QueueTrigger>;
   canaries: Mirror<Canary>;
 }
 
@@ -35,6 +38,7 @@ export async function startMirrors({ store, signal, log }: EngineContext): Promi
     secrets: await Mirror.start<ApiObject>(store, Secrets, { signal, log, trim: metadataOnly }),
     configMaps: await Mirror.start<ApiObject>(store, ConfigMaps, { signal, log, trim: metadataOnly }),
     timeTriggers: await Mirror.start(store, TimeTriggers, { signal, log }),
+    queueTriggers: await Mirror.start(store, QueueTriggers, { signal, log }),
     canaries: await Mirror.start(store, Canaries, { signal, log }),
   };
 }

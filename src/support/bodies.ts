@@ -11,7 +11,8 @@ export interface SizeLimit {
 export const MB = 1024 * 1024;
 
 export function describeLimit({ bytes, setting }: SizeLimit): string {
-  return `the limit of ${bytes / MB} MB${setting ? ` (${setting})` : ""}`;
+  const size = bytes < MB && bytes % 1024 === 0 ? `${bytes / 1024} KB` : `${bytes / MB} MB`;
+  return `the limit of ${size}${setting ? ` (${setting})` : ""}`;
 }
 
 /** Reads a request's body. One past the limit is refused as soon as that is known, not once it is read. */

@@ -1,0 +1,162 @@
+import type { Channel } from "amqplib";
+import { describeLimit, type SizeLimit } from "#support/bodies.ts";
+import { isProblem, messageOf, Problem } from "#support/problem.ts";
+import { brokerAway, Link, type LinkOptions } from "./link.ts";
+import { type Content, type Message, newMessage } from "./message.ts";
+import { Publisher } from "./publisher.ts";
+import { type Counts, declare, type QueueKey, queuesIn, type Topology, topologyOf } from "./topology.ts";
+
+/** Which queues each tenant has. AMQP cannot list them, so they are written down before they are made. */
+export interface QueueRegister {
+  namesIn(namespace: string): string[];
+  /** Refuses one too many, and any for a tenant that is gone. */
+  add(key: QueueKey, most: number): Promise<void>;
+  /** Strikes the queue off once `erase` has succeeded. */
+  remove(key: QueueKey, erase: () => Promise<void>): Promise<void>;
+}
+
+export interface BrokerOptions extends LinkOptions {
+  register: QueueRegister;
+  messageLimit: SizeLimit;
+  /** Of one tenant. */
+  mostQueues: number;
+  /** In one queue, with its retries and its dead. */
+  mostMessages: number;
+}
+
+/** As a MessageQueueTrigger names it. */
+export const BROKER_TYPE = "rabbitmq";
+
+export const NO_BROKER = "This installation has no message broker. Its operator must set SLESS_RABBITMQ_URL.";
+
+/** For this long a queue's counts are kept up by counting what is published, not by asking. */
+const CENSUS_MS = 1000;
+/** AMQP has no room for more. */
+const LONGEST_CONTENT_TYPE = 255;
+
+/** The installation's RabbitMQ, as tenants' queues. It connects when it is first used. */
+export class Broker {
+  readonly #reading: Link;
+  readonly #publisher: Publisher;
+  readonly #censuses = new Map<string, Promise<Counts>>();
+
+  constructor(private readonly options: BrokerOptions) {
+    // A broker that is full blocks a connection that publishes, and only acknowledgements can empty it.
+    this.#reading = new Link("consumers", options);
+    this.#publisher = new Publisher(new Link("publisher", options));
+  }
+
+  get messageLimit(): SizeLimit {
+    return this.options.messageLimit;
+  }
+
+  namesIn(namespace: string): string[] {
+    return this.options.register.namesIn(namespace);
+  }
+
+  /** Adds a message, making the queue if need be, and answers with its id once it is safe. */
+  async publish(key: QueueKey, content: Content): Promise<string> {
+    const { messageLimit, mostMessages } = this.options;
+    if (content.body.length > messageLimit.bytes)
+      throw new Problem("too_large", `The message is past ${describeLimit(messageLimit)}.`);
+    if (Buffer.byteLength(content.contentType ?? "") > LONGEST_CONTENT_TYPE)
+      throw new Problem("invalid", `A message's content type must be at most ${LONGEST_CONTENT_TYPE} bytes.`);
+    const counts = await this.#census(key);
+    if (counts.waiting + counts.retrying + counts.dead >= mostMessages) {
+      throw new Problem(
+        "limit_reached",
+        `The queue ${key.name} is full: it may hold ${mostMessages} messages (SLESS_MAX_QUEUE_LENGTH), ` +
+          `and ${counts.dead} of those in it are dead letters.`,
+      );
+    }
+    counts.waiting++;
+    const message = newMessage(content);
+    await this.move(key, topologyOf(key).waiting, message);
+    return message.id;
+  }
+
+  /** Puts a message in one part of its queue. No limit applies: it has been admitted before. */
+  async move(key: QueueKey, part: string, message: Message): Promise<void> {
+    try {
+      await this.#publisher.send(part, message);
+    } catch (error) {
+      if (!isProblem(error, "not_found")) throw error;
+      await this.#make(key);
+      await this.#publisher.send(part, message);
+    }
+  }
+
+  counts(key: QueueKey): Promise<Counts> {
+    return this.withExisting(key, declare);
+  }
+
+  /** With all its messages. */
+  async delete(key: QueueKey): Promise<void> {
+    const { consumers } = await this.withExisting(key, declare);
+    if (consumers > 0)
+      throw new Problem("conflict", `A trigger reads the queue ${key.name}. Delete or disable that first.`);
+    await this.options.register.remove(key, () => this.erase(key));
+  }
+
+  /** Deletes a queue in the broker alone, whoever reads it. */
+  async erase(key: QueueKey): Promise<void> {
+    const topology = topologyOf(key);
+    await this.#withChannel((channel) =>
+      Promise.all(queuesIn(topology).map((queue) => channel.deleteQueue(queue))),
+    );
+    this.#censuses.delete(topology.waiting);
+  }
+
+  /** Lends a channel for a queue that is made if need be. What is left unacknowledged goes back to its place. */
+  async withQueue<T>(key: QueueKey, work: (channel: Channel, topology: Topology) => Promise<T>): Promise<T> {
+    const topology = topologyOf(key);
+    await this.options.register.add(key, this.options.mostQueues);
+    return this.#withChannel((channel) => work(channel, topology));
+  }
+
+  /** The same, for a queue that the tenant has. */
+  async withExisting<T>(
+    key: QueueKey,
+    work: (channel: Channel, topology: Topology) => Promise<T>,
+  ): Promise<T> {
+    const topology = topologyOf(key);
+    if (!this.namesIn(key.namespace).includes(key.name))
+      throw new Problem("not_found", `There is no queue named ${key.name}.`);
+    try {
+      return await this.#withChannel((channel) => work(channel, topology));
+    } finally {
+      // The work may have made room.
+      this.#censuses.delete(topology.waiting);
+    }
+  }
+
+  #make(key: QueueKey): Promise<Counts> {
+    return this.withQueue(key, declare);
+  }
+
+  #census(key: QueueKey): Promise<Counts> {
+    const { waiting } = topologyOf(key);
+    const known = this.#censuses.get(waiting);
+    if (known) return known;
+    const census = this.#make(key);
+    const forget = (): unknown => this.#censuses.get(waiting) === census && this.#censuses.delete(waiting);
+    this.#censuses.set(waiting, census);
+    census.then(() => setTimeout(forget, CENSUS_MS).unref(), forget);
+    return census;
+  }
+
+  async #withChannel<T>(work: (channel: Channel) => Promise<T>): Promise<T> {
+    let channel: Channel | undefined;
+    try {
+      channel = await this.#reading.open((connection) => connection.createChannel());
+      return await work(channel);
+    } catch (error) {
+      if (isProblem(error)) throw error;
+      const { signal, log } = this.options;
+      if (!signal.aborted) log.warn({ cause: messageOf(error) }, "A request to the message broker failed");
+      throw brokerAway();
+    } finally {
+      await channel?.close().catch(() => {});
+    }
+  }
+}

@@ -1,0 +1,155 @@
+import type { Channel, ConsumeMessage } from "amqplib";
+import { backoff, pause, untilAborted } from "#support/async.ts";
+import type { Log } from "#support/log.ts";
+import { isProblem, messageOf } from "#support/problem.ts";
+import type { Broker } from "./broker.ts";
+import { brokerAway } from "./link.ts";
+import { afterFailure, type Message, messageIn } from "./message.ts";
+import { Retries } from "./retries.ts";
+import { declare, type QueueKey, type Topology } from "./topology.ts";
+
+/** A message is postponed when the fault is not its own. That costs it no retry. */
+export type Outcome = "done" | "postponed" | { cause: string };
+
+export interface Subscription {
+  queue: QueueKey;
+  maxRetries: number;
+  handle(message: Message, signal: AbortSignal): Promise<Outcome>;
+  /** Called before a message goes to the dead letters. */
+  onDeath?(message: Message): Promise<void>;
+}
+
+export interface ConsumerOptions {
+  broker: Broker;
+  /** Stops it at once: the messages in hand go back to the queue. */
+  signal: AbortSignal;
+  log: Log;
+  /** Called when `obstacle` has changed. */
+  onChange(): void;
+}
+
+/** What lasts as long as one channel. */
+interface Session {
+  channel: Channel;
+  topology: Topology;
+  retries: Retries;
+  /** Aborts when no more messages are to be taken. */
+  ending: AbortSignal;
+}
+
+const AT_ONCE = 10;
+const POSTPONE_MS = 1000;
+const GRACE_MS = 10_000;
+
+/** Reads one queue, through any number of lost connections. A message leaves it only when it is safe elsewhere. */
+export class Consumer {
+  readonly stopped: Promise<void>;
+  readonly #stopping = new AbortController();
+  readonly #cutting = new AbortController();
+  #obstacle: string | undefined = "It is connecting to the message broker.";
+
+  constructor(
+    /** May be replaced by another for the same queue. */
+    public subscription: Subscription,
+    private readonly options: ConsumerOptions,
+  ) {
+    this.stopped = this.#run(AbortSignal.any([options.signal, this.#stopping.signal]));
+  }
+
+  /** Why no messages arrive. */
+  get obstacle(): string | undefined {
+    return this.#obstacle;
+  }
+
+  /** Gives the messages in hand some time to finish, so that they need not be delivered twice. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    const timer = setTimeout(() => this.#cutting.abort(), GRACE_MS);
+    await this.stopped;
+    clearTimeout(timer);
+  }
+
+  async #run(stopping: AbortSignal): Promise<void> {
+    const { broker, log } = this.options;
+    const { queue } = this.subscription;
+    for (let failures = 1; !stopping.aborted; failures++) {
+      try {
+        await broker.withQueue(queue, (channel, topology) => this.#consume(channel, topology, stopping));
+        failures = 1;
+      } catch (error) {
+        if (stopping.aborted) return;
+        const cause = messageOf(error);
+        if (cause !== this.#obstacle) log.warn({ ...queue, cause }, "A queue cannot be read; will try again");
+        this.#report(isProblem(error) ? cause : "The queue could not be opened.");
+      }
+      await pause(backoff(failures, 250, 5000), stopping).catch(() => {});
+    }
+  }
+
+  async #consume(channel: Channel, topology: Topology, stopping: AbortSignal): Promise<void> {
+    const lost = new AbortController();
+    const lose = (): void => lost.abort();
+    const ending = AbortSignal.any([stopping, lost.signal]);
+    const retries = new Retries(channel, topology, (part, message) => this.#move(part, message, ending));
+    const inHand = new Set<Promise<void>>();
+    const receive = (stored: ConsumeMessage | null): void => {
+      // Nothing stands for a queue that was deleted.
+      if (!stored) lose();
+      if (!stored || ending.aborted) return;
+      const work: Promise<void> = this.#settle(stored, { channel, topology, retries, ending })
+        .catch(lose)
+        .finally(() => inHand.delete(work));
+      inHand.add(work);
+    };
+
+    channel.on("close", lose);
+    await declare(channel, topology);
+    await channel.prefetch(AT_ONCE);
+    await channel.consume(topology.waiting, receive);
+    this.#report(undefined);
+    const retrying = retries.run(ending).catch(lose);
+    await untilAborted(ending);
+    if (!stopping.aborted) this.#report(brokerAway().message);
+    await Promise.all([retrying, ...inHand]);
+  }
+
+  async #settle(stored: ConsumeMessage, session: Session): Promise<void> {
+    const { channel, ending } = session;
+    const cut = AbortSignal.any([this.options.signal, this.#cutting.signal]);
+    const message = messageIn(stored);
+    const outcome = await this.subscription
+      .handle(message, cut)
+      .catch((error) => ({ cause: messageOf(error) }));
+    if (outcome === "done") return channel.ack(stored);
+    if (outcome === "postponed" || cut.aborted) {
+      await pause(POSTPONE_MS, ending).catch(() => {});
+      return channel.nack(stored);
+    }
+    await this.#putAside(afterFailure(message, outcome.cause), session);
+    channel.ack(stored);
+  }
+
+  async #putAside(message: Message, { topology, retries, ending }: Session): Promise<void> {
+    const { maxRetries, onDeath } = this.subscription;
+    if (message.failures <= maxRetries) return retries.add(message);
+    await onDeath?.(message);
+    await this.#move(topology.dead, message, ending);
+  }
+
+  /** Keeps trying, since to give up would have the function called again. */
+  async #move(part: string, message: Message, ending: AbortSignal): Promise<void> {
+    for (let failures = 1; ; failures++) {
+      try {
+        return await this.options.broker.move(this.subscription.queue, part, message);
+      } catch {
+        await pause(backoff(failures, 250, 5000), ending);
+      }
+    }
+  }
+
+  #report(obstacle: string | undefined): void {
+    if (obstacle === this.#obstacle) return;
+    this.#obstacle = obstacle;
+    this.options.onChange();
+  }
+}

@@ -1,0 +1,53 @@
+import { Consumer, type ConsumerOptions, type Subscription } from "./consumer.ts";
+
+interface TriggerKey {
+  namespace: string;
+  name: string;
+}
+
+export interface ConsumersOptions extends Omit<ConsumerOptions, "onChange"> {
+  /** Called when `keep` would answer differently. */
+  onChange?(trigger: TriggerKey): void;
+}
+
+/** One consumer for each trigger. */
+export class Consumers {
+  readonly #current = new Map<string, Consumer>();
+  /** With those that are still finishing. */
+  readonly #running = new Set<Consumer>();
+
+  constructor(private readonly options: ConsumersOptions) {}
+
+  /** Starts the trigger's consumer or brings it up to date, and answers with why no messages arrive. */
+  keep({ namespace, name }: TriggerKey, subscription: Subscription): string | undefined {
+    const trigger = { namespace, name };
+    const current = this.#current.get(idOf(trigger));
+    if (current?.subscription.queue.name === subscription.queue.name) {
+      current.subscription = subscription;
+      return current.obstacle;
+    }
+    void current?.stop();
+    const onChange = (): void => this.options.onChange?.(trigger);
+    const consumer = new Consumer(subscription, { ...this.options, onChange });
+    this.#current.set(idOf(trigger), consumer);
+    this.#running.add(consumer);
+    void consumer.stopped.then(() => this.#running.delete(consumer));
+    return consumer.obstacle;
+  }
+
+  /** The queue and its messages stay. */
+  async drop(trigger: TriggerKey): Promise<void> {
+    const consumer = this.#current.get(idOf(trigger));
+    this.#current.delete(idOf(trigger));
+    await consumer?.stop();
+  }
+
+  /** For after the signal has aborted. */
+  async stopped(): Promise<void> {
+    await Promise.all([...this.#running].map(({ stopped }) => stopped));
+  }
+}
+
+function idOf({ namespace, name }: TriggerKey): string {
+  return `${namespace}/${name}`;
+}

@@ -1,0 +1,96 @@
+import { type Channel, type ChannelModel, connect } from "amqplib";
+import type { Log } from "#support/log.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+
+export interface LinkOptions {
+  url: string;
+  /** Closes the connection for good. */
+  signal: AbortSignal;
+  log: Log;
+}
+
+const CONNECT_TIMEOUT_MS = 5000;
+const HEARTBEAT_SEC = "15";
+/** For this long a failed attempt answers for everyone, so that a broker that is starting is not mobbed. */
+const REST_MS = 500;
+
+/** For tenants. The cause may name the broker's address and user, so only the log has it. */
+export function brokerAway(): Problem {
+  return new Problem("unavailable", "The message broker cannot be reached.");
+}
+
+/** One connection to the broker, made when it is first needed and again after it is lost. */
+export class Link {
+  #connection: Promise<ChannelModel> | undefined;
+  #lastComplaint: string | undefined;
+  #isBlocked = false;
+
+  constructor(
+    private readonly purpose: string,
+    private readonly options: LinkOptions,
+  ) {}
+
+  /** A broker that is short of memory or disk stops reading from a connection that publishes. */
+  get isBlocked(): boolean {
+    return this.#isBlocked;
+  }
+
+  async open<C extends Channel>(create: (connection: ChannelModel) => Promise<C>): Promise<C> {
+    if (this.options.signal.aborted) throw brokerAway();
+    this.#connection ??= this.#connect();
+    const channel = await create(await this.#connection);
+    channel.on("error", (error) => this.#complain(error));
+    return channel;
+  }
+
+  async #connect(): Promise<ChannelModel> {
+    const url = new URL(this.options.url);
+    if (!url.searchParams.has("heartbeat")) url.searchParams.set("heartbeat", HEARTBEAT_SEC);
+    try {
+      const clientProperties = { connection_name: `sless ${this.purpose}` };
+      return this.#adopt(
+        await connect(url.href, { timeout: CONNECT_TIMEOUT_MS, noDelay: true, clientProperties }),
+      );
+    } catch (error) {
+      this.#complain(error);
+      setTimeout(() => this.#forget(), REST_MS).unref();
+      throw brokerAway();
+    }
+  }
+
+  #adopt(connection: ChannelModel): ChannelModel {
+    const { signal, log } = this.options;
+    const close = (): void => void connection.close().catch(() => {});
+    signal.addEventListener("abort", close);
+    connection.on("error", (error) => this.#complain(error));
+    connection.on("close", (error) => {
+      signal.removeEventListener("abort", close);
+      if (error) this.#complain(error);
+      this.#forget();
+    });
+    connection.on("blocked", (reason) => {
+      this.#isBlocked = true;
+      log.warn({ reason }, "The message broker takes no messages");
+    });
+    connection.on("unblocked", () => {
+      this.#isBlocked = false;
+    });
+    if (signal.aborted) close();
+    this.#lastComplaint = undefined;
+    log.debug({ purpose: this.purpose }, "Connected to the message broker");
+    return connection;
+  }
+
+  #forget(): void {
+    this.#connection = undefined;
+    this.#isBlocked = false;
+  }
+
+  #complain(error: unknown): void {
+    const { signal, log } = this.options;
+    const cause = messageOf(error);
+    if (cause === this.#lastComplaint || signal.aborted) return;
+    this.#lastComplaint = cause;
+    log.warn({ cause, purpose: this.purpose }, "Trouble with the message broker (SLESS_RABBITMQ_URL)");
+  }
+}

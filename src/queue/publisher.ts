@@ -1,0 +1,67 @@
+import type { ConfirmChannel } from "amqplib";
+import { Problem } from "#support/problem.ts";
+import { brokerAway, type Link } from "./link.ts";
+import { type Message, propertiesOf } from "./message.ts";
+
+interface Unconfirmed {
+  queue: string;
+  fail(problem: Problem): void;
+}
+
+const CONFIRM_TIMEOUT_MS = 15_000;
+
+/** Puts messages in the broker's queues, and answers only once they are on its disk. */
+export class Publisher {
+  readonly #unconfirmed = new Set<Unconfirmed>();
+  #channel: Promise<ConfirmChannel> | undefined;
+
+  constructor(private readonly link: Link) {}
+
+  /** Fails with `not_found` if the broker has no such queue. After any other failure the message may be there. */
+  async send(queue: string, message: Message): Promise<void> {
+    if (this.link.isBlocked)
+      throw new Problem(
+        "unavailable",
+        "The message broker is short of memory or disk, and takes no messages.",
+      );
+    const { promise, resolve, reject: fail } = Promise.withResolvers<void>();
+    const unconfirmed = { queue, fail };
+    const timer = setTimeout(
+      () => fail(new Problem("unavailable", "The message broker did not confirm the message in time.")),
+      CONFIRM_TIMEOUT_MS,
+    );
+    const publish = (channel: ConfirmChannel): void => {
+      const properties = { ...propertiesOf(message), persistent: true, mandatory: true };
+      channel.sendToQueue(queue, Buffer.from(message.body), properties, (error) =>
+        error ? fail(brokerAway()) : resolve(),
+      );
+    };
+    this.#unconfirmed.add(unconfirmed);
+    this.#channel ??= this.#open();
+    this.#channel.then(publish).catch(() => fail(brokerAway()));
+    try {
+      await promise;
+    } finally {
+      clearTimeout(timer);
+      this.#unconfirmed.delete(unconfirmed);
+    }
+  }
+
+  async #open(): Promise<ConfirmChannel> {
+    const forget = (): void => {
+      this.#channel = undefined;
+    };
+    try {
+      const channel = await this.link.open((connection) => connection.createConfirmChannel());
+      // The broker confirms a message that it had nowhere to put, but returns it first.
+      channel.on("return", ({ fields }) => {
+        for (const { queue, fail } of this.#unconfirmed)
+          if (queue === fields.routingKey) fail(new Problem("not_found", "The queue has just been deleted."));
+      });
+      return channel.on("close", forget);
+    } catch (error) {
+      forget();
+      throw error;
+    }
+  }
+}

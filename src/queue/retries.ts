@@ -1,0 +1,54 @@
+import type { Channel } from "amqplib";
+import { pause } from "#support/async.ts";
+import { type Message, messageIn } from "./message.ts";
+import type { RetryQueue, Topology } from "./topology.ts";
+
+/** Another consumer of the same queue may have left retries behind. */
+const LOOK_EVERY_MS = 30_000;
+
+/**
+ * Keeps failed messages aside, and brings each back when its delay is over. The broker could do that with a
+ * TTL, but it moves expired messages without confirmation, and so may lose them in a crash.
+ */
+export class Retries {
+  #alarm = new AbortController();
+
+  constructor(
+    private readonly channel: Channel,
+    private readonly topology: Topology,
+    private readonly move: (part: string, message: Message) => Promise<void>,
+  ) {}
+
+  async add(message: Message): Promise<void> {
+    const { retries } = this.topology;
+    const { queue } = retries[Math.min(message.failures, retries.length) - 1] as RetryQueue;
+    await this.move(queue, message);
+    this.#alarm.abort();
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      this.#alarm = new AbortController();
+      const waits = await Promise.all(this.topology.retries.map((retry) => this.#release(retry, signal)));
+      const woken = AbortSignal.any([signal, this.#alarm.signal]);
+      await pause(Math.min(LOOK_EVERY_MS, ...waits), woken).catch(() => {});
+    }
+  }
+
+  /** Brings back those that are due, and says how long it is until the next is. */
+  async #release({ queue, delayMs }: RetryQueue, signal: AbortSignal): Promise<number> {
+    while (!signal.aborted) {
+      const stored = await this.channel.get(queue);
+      if (!stored) break;
+      const message = messageIn(stored);
+      const waitMs = (message.failure?.at ?? 0) + delayMs - Date.now();
+      if (waitMs > 0) {
+        this.channel.nack(stored);
+        return waitMs;
+      }
+      await this.move(this.topology.waiting, message);
+      this.channel.ack(stored);
+    }
+    return Number.POSITIVE_INFINITY;
+  }
+}
