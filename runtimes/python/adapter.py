@@ -19,6 +19,7 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
+from urllib.parse import quote
 
 import flask
 from werkzeug.exceptions import HTTPException
@@ -27,9 +28,12 @@ ADAPTER = Path(os.path.abspath(__file__))
 ROOT = ADAPTER.parent
 SETTINGS_KEY = "sless.json"
 PROBE_HEADER = "x-sless-probe"
+ERROR_HEADER = "x-sless-error"
+EVENT_TYPE_HEADER = "x-sless-content-type"
 USUAL_FUNCTIONS = ("main", "handler")
 MAX_LISTED = 20
 MAX_MESSAGE_LENGTH = 2000
+MAX_ERROR_HEADER_LENGTH = 500
 
 # The request lives inside the running server's copies of these. A second copy would see none.
 SERVER_MODULES = {"flask", "werkzeug", "gevent", "greenlet", "__main__", __name__}
@@ -186,6 +190,69 @@ def with_context(function: Callable[..., Any]) -> Callable[[], flask.Response]:
     return lambda: response_of(awaited(function(*arguments)))
 
 
+class EventContext(dict):
+    """Its method, path, query and headers read as keys or as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self:
+            return self[name]
+        raise AttributeError(name)
+
+
+def with_event(function: Callable[..., Any]) -> Callable[[], flask.Response]:
+    """The convention of `handle(event)` and `handle(event, context)`: JSON in, JSON out."""
+    count = next((count for count in (2, 1, 0) if accepts(function, count)), 1)
+
+    def call() -> flask.Response:
+        try:
+            event = json.loads(flask.request.get_data().strip() or "{}")
+        except ValueError:
+            return json_response({"error": "The body is not valid JSON."}, 400)
+        try:
+            return json_response(awaited(function(*(event, event_context())[:count])), 200)
+        except BaseException as error:
+            if is_shutdown(error):
+                raise
+            traceback.print_exc()
+            response = json_response({"error": "The function failed."}, 500)
+            told = f"{type(error).__name__}: {error}"[:MAX_ERROR_HEADER_LENGTH]
+            response.headers[ERROR_HEADER] = quote(told, errors="replace")
+            return response
+
+    return call
+
+
+def accepts(function: Callable[..., Any], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*[None] * count)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def event_context() -> EventContext:
+    request = flask.request
+    headers = {name.lower(): value for name, value in request.headers}
+    sent_as = headers.pop("content-type", "")
+    if content_type := headers.pop(EVENT_TYPE_HEADER, sent_as):
+        headers["content-type"] = content_type
+    return EventContext(method=request.method, path=request.path, query=request.args.to_dict(), headers=headers)
+
+
+def json_response(value: Any, status: int) -> flask.Response:
+    text = json.dumps(value, separators=(",", ":"), allow_nan=False, ensure_ascii=False, default=as_json)
+    return flask.Response(text, status, mimetype="application/json")
+
+
+def as_json(value: Any) -> Any:
+    """What database drivers give: dates, decimals and UUIDs."""
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    if type(value).__name__ in ("Decimal", "UUID"):
+        return str(value)
+    raise TypeError(f"The result holds a {type(value).__name__}, which JSON cannot")
+
+
 def awaited(result: Any) -> Any:
     if not inspect.iscoroutine(result):
         return result
@@ -232,7 +299,8 @@ class Adapter:
         try:
             self.settings = read_settings()
             os.environ.update(self.settings["env"])
-            self.call = with_context(load_function(self.settings["entrypoint"]))
+            convention = with_event if self.settings.get("convention") == "event" else with_context
+            self.call = convention(load_function(self.settings["entrypoint"]))
         except BaseException as error:
             if is_shutdown(error):
                 raise

@@ -4,7 +4,10 @@ import { Problem } from "#support/problem.ts";
 import type { ApiEnv, Services } from "./services.ts";
 
 /** Finds the caller's tenant, made on its first request, and refuses a path whose `:namespace` is another's. */
-export function authenticated({ authenticator, names, tenants }: Services): MiddlewareHandler<ApiEnv> {
+export function authenticated(
+  { authenticator, names, tenants }: Services,
+  { provisions = true } = {},
+): MiddlewareHandler<ApiEnv> {
   return async (c, next) => {
     const tenant = await authenticator.authenticate(c.req.raw.headers);
     const asked = c.req.param("namespace");
@@ -12,6 +15,11 @@ export function authenticated({ authenticator, names, tenants }: Services): Midd
       throw new Problem("forbidden", `This token is for the namespace ${tenant.namespace} only.`);
     }
     c.set("tenant", tenant);
+    if (!provisions && !(await tenants.exists(tenant.namespace)))
+      throw new Problem(
+        "not_found",
+        `The namespace ${tenant.namespace} does not exist yet. POST to /v1/namespaces/${tenant.namespace}/ensure first.`,
+      );
     await tenants.ensure(tenant);
     await next();
   };

@@ -1,9 +1,9 @@
 import { isApiPath } from "#api/app.ts";
 import { Problem } from "#support/problem.ts";
 import { type AdoptionOptions, type AdoptionReport, adoptAll } from "#tenancy/adoption/adopt.ts";
+import { meansCluster, type OperatorOptions } from "./administer.ts";
 import { openCluster } from "./estate.ts";
 import { createLog } from "./logging.ts";
-import { meansCluster, type OperatorOptions } from "./operator.ts";
 import { readSettings } from "./settings.ts";
 import { printable, table } from "./table.ts";
 

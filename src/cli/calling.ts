@@ -15,6 +15,8 @@ import { Throttle } from "#gateway/throttle.ts";
 import type { History } from "#history/history.ts";
 import { Mirror } from "#objects/mirror.ts";
 import type { ObjectKey } from "#objects/store.ts";
+import { Catalogue } from "#operator/catalogue.ts";
+import { EventRunner } from "#operator/event-runner.ts";
 import { adoptedExpiryOf } from "#tenancy/adoption/record.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
 import type { Estate, Process } from "./estate.ts";
@@ -26,8 +28,9 @@ export interface CallingPorts extends Estate {
   afterCall?(fn: ObjectKey): void;
 }
 
-interface Calling {
+export interface Calling {
   invoker: Invoker;
+  catalogue: Catalogue;
   metrics: Metrics;
   functions: Mirror<FissionFunction>;
   directory: Directory;
@@ -39,22 +42,25 @@ export async function startCalling(
   { settings, signal, log }: Process,
 ): Promise<Calling> {
   const { store, tenants, history } = ports;
-  const [triggers, functions, environments, packages] = await Promise.all([
+  const [triggers, functions, environments, packages, catalogue] = await Promise.all([
     Mirror.start(store, HttpTriggers, { signal, log }),
     Mirror.start(store, Functions, { signal, log }),
     Mirror.start(store, Environments, { signal, log }),
     Mirror.start(store, Packages, { signal, log, trim: buildPhaseOnly }),
+    Catalogue.start(store, { signal, log }),
   ]);
   // However a function goes, the next of its name starts with no history.
-  functions.subscribe(({ namespace, name }, { after }) => {
-    if (after || signal.aborted) return;
+  const forgetIfGone = (key: ObjectKey, { after }: { after?: object }): void => {
+    if (after || signal.aborted || functions.get(key) || catalogue.find(key)) return;
     history
-      .forget(namespace, name)
-      .catch((err) => log.warn({ err, namespace, name }, "Could not remove a function's history"));
-  });
+      .forget(key.namespace, key.name)
+      .catch((err) => log.warn({ err, ...key }, "Could not remove a function's history"));
+  };
+  for (const mirror of [functions, catalogue.functions, catalogue.services, catalogue.jobs])
+    mirror.subscribe(forgetIfGone);
   const metrics = new Metrics(packages, () => tenants.list().length);
   const invoker = new Invoker({
-    runner: ports.runner,
+    runner: new EventRunner(catalogue, { driver: ports.runner, others: ports.runner }),
     throttle: new Throttle({
       rate: settings.SLESS_RATE_LIMIT,
       concurrency: settings.SLESS_CONCURRENCY_LIMIT,
@@ -65,6 +71,7 @@ export async function startCalling(
       const environment = environments.get({ namespace: key.namespace, name: spec?.environment.name ?? "" });
       const hasOwnPods = spec?.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
       return (
+        catalogue.find(key)?.program.memoryMb ||
         (hasOwnPods && memoryMbOf({ spec })) ||
         (environment && memoryMbOf(environment)) ||
         simpleFunctionDefaults.memoryMb
@@ -76,13 +83,13 @@ export async function startCalling(
       ports.afterCall?.({ namespace: invocation.namespace, name: invocation.function });
     },
   });
-  const directory = new Directory(triggers, functions, tenantCodec, {
+  const directory = new Directory({ triggers, functions, own: catalogue }, tenantCodec, {
     includes: (namespace) => tenants.adoptionOf(namespace) !== undefined,
     // The mirror may have seen the function before its namespace was adopted.
     expiryOf: (fn) => adoptedExpiryOf(fn, tenants.adoptionOf(fn.metadata.namespace)),
     onChange: (listener) => tenants.onChange(listener),
   });
-  return { invoker, metrics, functions, directory };
+  return { invoker, catalogue, metrics, functions, directory };
 }
 
 function buildPhaseOnly({

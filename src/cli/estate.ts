@@ -6,8 +6,10 @@ import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#objects/kubernetes/store.ts";
 import type { LeaseOptions } from "#objects/lease.ts";
 import { LeaseLock } from "#objects/lease-lock.ts";
+import { type OptionalGroup, PartialStore } from "#objects/partial-store.ts";
 import { SqliteStore } from "#objects/sqlite/store.ts";
 import type { ObjectStore } from "#objects/store.ts";
+import { SlessFunctions, slessKinds } from "#operator/objects.ts";
 import { KeyedLock, type Lock } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
@@ -18,6 +20,13 @@ import { TenantNames } from "#tenancy/tenant.ts";
 import { type Provisioner, Tenants } from "#tenancy/tenants.ts";
 import type { DataDirectory } from "./data-directory.ts";
 import type { Settings } from "./settings.ts";
+
+const OPTIONAL_GROUPS: OptionalGroup[] = [
+  {
+    kind: SlessFunctions,
+    advice: "This cluster lacks the CRDs of sless.io. Its operator must install them, and restart sless.",
+  },
+];
 
 export interface Process {
   settings: Settings;
@@ -48,7 +57,7 @@ export async function openCluster(
 ): Promise<Estate & { client: ApiClient; leases: LeaseOptions }> {
   const { settings, signal, log } = process;
   const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection);
-  const store = new KubernetesStore(client);
+  const store = await PartialStore.of(new KubernetesStore(client), OPTIONAL_GROUPS);
   const leases = { namespace: settings.SLESS_NAMESPACE, identity: hostname(), log };
   const lock = new LeaseLock(store, leases);
   const provisioner = new ClusterProvisioner(store, { settings, signal, log });
@@ -62,7 +71,7 @@ async function estateOf(
   const hasTenant = (namespace: string): boolean => tenants.get(namespace) !== undefined;
   const names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX, hasTenant);
   const defaults = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);
-  const tenants = await Tenants.start({ ...parts, names, defaults, signal, log });
+  const tenants = await Tenants.start({ ...parts, names, defaults, moreKinds: slessKinds, signal, log });
   const store = new AdoptedStore(parts.store, (namespace) => tenants.adoptionOf(namespace));
   return { store, lock: parts.lock, names, tenants };
 }

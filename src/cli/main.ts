@@ -38,9 +38,15 @@ program
 
 program
   .command("server")
-  .description("run the service on a cluster that has Fission; its settings are environment variables")
+  .description("run the service on a cluster; its settings are environment variables")
   .option("--host <address>", "the address to listen on", "0.0.0.0")
   .action(async (options) => (await import("./server.ts")).server(options));
+
+program
+  .command("operator")
+  .description("run the sless API's objects on a cluster; its settings are environment variables")
+  .option("--host <address>", "the address of its health check and metrics", "0.0.0.0")
+  .action(async (options) => (await import("./operator.ts")).operator(options));
 
 /** Works on this machine's installation, or on the cluster if there is a kubeconfig. */
 function operatorCommand(parent: Command, usage: string, description: string): Command {
@@ -55,19 +61,19 @@ function operatorCommand(parent: Command, usage: string, description: string): C
     .option("--json", "print JSON");
 }
 
-const operator = (): Promise<typeof import("./operator.ts")> => import("./operator.ts");
+const administer = (): Promise<typeof import("./administer.ts")> => import("./administer.ts");
 const tenants = program
   .command("tenants")
   .description("manage tenants, each named by its subject, id or namespace");
 
 operatorCommand(tenants, "list", "list every tenant").action(async (options) =>
-  (await operator()).list(options),
+  (await administer()).list(options),
 );
 operatorCommand(
   tenants,
   "find <text>",
   "find tenants by part of a subject, a function's name or a URL",
-).action(async (text, options) => (await operator()).find(text, options));
+).action(async (text, options) => (await administer()).find(text, options));
 operatorCommand(tenants, "quota <tenant>", "show a tenant's quota, or change it")
   .option("--functions <count>", "the rest follow in proportion, unless set", Number)
   .option("--pods <count>", "pods, with pools and builders", Number)
@@ -77,16 +83,16 @@ operatorCommand(tenants, "quota <tenant>", "show a tenant's quota, or change it"
   .option("--limits-cpu <quantity>", "CPU limits of all pods")
   .option("--limits-memory <quantity>", "memory limits of all pods")
   .option("--reset", "go back to the defaults")
-  .action(async (tenant, options) => (await operator()).quota(tenant, options));
+  .action(async (tenant, options) => (await administer()).quota(tenant, options));
 operatorCommand(tenants, "suspend <tenant>", "refuse a tenant's requests, and calls of its functions").action(
-  async (tenant, options) => (await operator()).suspend(tenant, options),
+  async (tenant, options) => (await administer()).suspend(tenant, options),
 );
 operatorCommand(tenants, "resume <tenant>", "end a suspension").action(async (tenant, options) =>
-  (await operator()).resume(tenant, options),
+  (await administer()).resume(tenant, options),
 );
 operatorCommand(tenants, "delete <tenant>", "delete a tenant and all that it has, but for its usage")
   .option("--yes", "do not ask")
-  .action(async (tenant, options) => (await operator()).remove(tenant, options));
+  .action(async (tenant, options) => (await administer()).remove(tenant, options));
 operatorCommand(tenants, "adopt", "make tenants of a cluster's fission-<id> and sless-<id> namespaces")
   .option("--dry-run", "report what would be done, and write nothing")
   .option("--expiry-annotation <name>", "the annotation that holds an existing Function's expiry time")
@@ -97,7 +103,7 @@ operatorCommand(program, "doctor", "check a machine or a cluster, and say how to
 operatorCommand(program, "usage", "print each tenant's calls and GB-seconds")
   .option("--month [YYYY-MM]", "in UTC (default: this month)")
   .option("--csv", "print CSV")
-  .action(async (options) => (await operator()).usage(options));
+  .action(async (options) => (await administer()).usage(options));
 
 try {
   await program.parseAsync();

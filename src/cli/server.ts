@@ -1,29 +1,16 @@
-import { mkdirSync } from "node:fs";
-import { diagnostician } from "#fission/cluster/diagnosis.ts";
-import { endpointAt } from "#fission/cluster/endpoint.ts";
-import { Installation } from "#fission/cluster/installation.ts";
-import { InternalRouter, type InternalRouterOptions } from "#fission/cluster/internal-router.ts";
-import { PodLogs } from "#fission/cluster/pod-logs.ts";
-import { removePodsOf } from "#fission/cluster/pods.ts";
-import { RouterLogin } from "#fission/cluster/router-login.ts";
-import { Signer } from "#fission/cluster/signing.ts";
-import { StorageService } from "#fission/cluster/storage.ts";
-import { leadWhile } from "#objects/lease-lock.ts";
+import { untilAborted } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import type { TokenVerifier } from "#tenancy/authenticator.ts";
-import { OwnedArchives } from "#tenancy/owned-archives.ts";
-import { DataDirectory } from "./data-directory.ts";
-import { openCluster, openHistory, type Process } from "./estate.ts";
+import { METRICS_PORT, openClusterPorts } from "./cluster-ports.ts";
+import type { Process } from "./estate.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
 import { startPlatform } from "./platform.ts";
-import { readSettings, type Settings } from "./settings.ts";
-import { stopSignal, untilAborted } from "./signals.ts";
+import { readSettings } from "./settings.ts";
+import { stopSignal } from "./signals.ts";
 
-const METRICS_PORT = 9090;
-
-/** The service on a cluster, with Fission running the functions. Any number of replicas may run. */
+/** The APIs and the gateway on a cluster. Any number of replicas may run. */
 export async function server({ host }: { host: string }): Promise<void> {
   const settings = readSettings(process.env);
   const log = createLog(settings.SLESS_LOG_LEVEL);
@@ -34,11 +21,8 @@ export async function server({ host }: { host: string }): Promise<void> {
   const listener = new Listener(host, settings.PORT);
   const metricsListener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT);
 
-  const history = await openHistory(settings.SLESS_DATABASE_URL ?? ownDatabase(self), self);
-  const { client, leases, ...estate } = await openCluster(self);
-  const { store } = estate;
-  const installation = new Installation(store, settings.FISSION_SYSTEM_NAMESPACE);
-  if ((await installation.tenancy()) === "static") {
+  const ports = await openClusterPorts(self, settings.SLESS_PUBLIC_URL ?? listener.url);
+  if ((await ports.installation.tenancy()) === "static") {
     log.warn(
       {},
       "Without Fission's dynamic tenancy (1.27), one tenant's code can read another's archives, and each sign-up restarts Fission",
@@ -51,22 +35,14 @@ export async function server({ host }: { host: string }): Promise<void> {
       {},
       "Fission passes the router's token on to functions, in place of their callers' Authorization",
     );
-  const diagnose = diagnostician(store);
-  const podLogs = new PodLogs({ client, store, log, append: (line) => history.append(line) });
-  const storage = endpointAt(settings.FISSION_STORAGESVC_URL ?? serviceUrl("storagesvc", settings));
 
   const platform = await startPlatform(
     {
-      ...{ ...estate, history, verifier, diagnose },
-      archives: new OwnedArchives(new StorageService(storage, installation), store),
-      runner: new InternalRouter({ ...(await routerOf(installation, settings)), diagnose }),
-      publicUrl: settings.SLESS_PUBLIC_URL ?? listener.url,
+      ...ports,
+      verifier,
       idleKinds: [],
       isReady: () => !stopping.aborted,
-      removePods: (fn) => removePodsOf(store, fn),
-      afterCall: (fn) => podLogs.noteCall(fn),
-      collectLogs: (fn) => podLogs.collect(fn),
-      lead: (work) => leadWhile(store, { ...leases, name: "sless-reapers", signal: life.signal }, work),
+      lead: (work) => ports.leadAs("sless-reapers", work),
     },
     self,
   );
@@ -80,7 +56,7 @@ export async function server({ host }: { host: string }): Promise<void> {
   await listener.close(settings.SLESS_DRAIN_TIMEOUT);
   life.abort();
   await platform.stopped;
-  await history.close();
+  await ports.history.close();
 }
 
 /** With no way to check a token, nobody gets in. */
@@ -93,36 +69,5 @@ function verifierOf(self: Process): TokenVerifier {
     recognises: () => false,
     verify: () =>
       Promise.reject(new Problem("unauthorized", "This server checks no tokens. Send X-Test-Sub.")),
-  };
-}
-
-function ownDatabase({ log }: Process): string {
-  const directory = new DataDirectory(undefined);
-  mkdirSync(directory.path, { recursive: true, mode: 0o700 });
-  log.warn(
-    { path: directory.file("history.db") },
-    "SLESS_DATABASE_URL is not set, so history and usage are this replica's alone",
-  );
-  return directory.file("history.db");
-}
-
-function serviceUrl(name: string, settings: Settings): string {
-  return `http://${name}.${settings.FISSION_SYSTEM_NAMESPACE}.svc.cluster.local`;
-}
-
-async function routerOf(
-  installation: Installation,
-  settings: Settings,
-): Promise<Omit<InternalRouterOptions, "diagnose">> {
-  const { SLESS_ROUTER_USERNAME: username, SLESS_ROUTER_PASSWORD: password } = settings;
-  const publicUrl = settings.FISSION_ROUTER_URL ?? serviceUrl("router", settings);
-  const port = (await installation.service("router-internal"))?.spec.ports?.[0]?.port;
-  const url =
-    settings.FISSION_ROUTER_INTERNAL_URL ?? (port && `${serviceUrl("router-internal", settings)}:${port}`);
-  const master = await installation.masterKey(installation.namespace);
-  return {
-    publicUrl,
-    internal: url ? { url, signer: master && new Signer(master, "router-internal") } : undefined,
-    login: username && password ? new RouterLogin(endpointAt(publicUrl), { username, password }) : undefined,
   };
 }

@@ -2,6 +2,8 @@ import { join } from "node:path";
 import { QueueTriggers, WatchTriggers } from "#fission/objects/kinds.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import { LocalEngine } from "#local/engine.ts";
+import { logRecorder } from "#operator/events.ts";
+import { untilAborted } from "#support/async.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { shellWord } from "#support/quoting.ts";
 import { administrationOf } from "#tenancy/administration.ts";
@@ -14,10 +16,12 @@ import { openHistory, openMachine } from "./estate.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
-import { startPlatform } from "./platform.ts";
+import { runOperator } from "./operating.ts";
+import { type Ports, startPlatform } from "./platform.ts";
 import { readSettings } from "./settings.ts";
-import { stopSignal, untilAborted } from "./signals.ts";
+import { stopSignal } from "./signals.ts";
 import { setUpTerraform } from "./terraform-setup.ts";
+import { openUploads } from "./uploads.ts";
 import { deployWelcome } from "./welcome.ts";
 
 export interface UpOptions {
@@ -77,22 +81,22 @@ export async function up(options: UpOptions): Promise<void> {
   const signingKey = directory.signingKey();
   const tokens = new LocalTokens(signingKey);
   const publicUrl = settings.SLESS_PUBLIC_URL ?? listener.url;
-  const platform = await startPlatform(
-    {
-      ...{ ...estate, history, publicUrl },
-      archives: engine.archives,
-      runner: engine,
-      verifier: new AnyVerifier([tokens, ...outsideVerifiers(self)]),
-      idleKinds: [WatchTriggers.kind, QueueTriggers.kind],
-      isReady: () => !stopping.aborted,
-      languageStatus: (name) => engine.languageStatus(name),
-    },
-    self,
-  );
+  const ports: Ports = {
+    ...{ ...estate, history, publicUrl },
+    archives: engine.archives,
+    runner: engine,
+    uploads: openUploads(settings, directory.file("uploads")),
+    verifier: new AnyVerifier([tokens, ...outsideVerifiers(self)]),
+    idleKinds: [WatchTriggers.kind, QueueTriggers.kind],
+    isReady: () => !stopping.aborted,
+    languageStatus: (name) => engine.languageStatus(name),
+  };
+  const platform = await startPlatform(ports, self);
   invoker.resolve(platform.invoker);
-  cleanUp.defer(() => {
+  const operating = runOperator({ ...ports, invoker: platform.invoker, record: logRecorder(log) }, self);
+  cleanUp.defer(async () => {
     life.abort();
-    return platform.stopped;
+    await Promise.all([platform.stopped, operating]);
   });
   if (settings.SLESS_METRICS_PORT !== undefined)
     new Listener(options.host, settings.SLESS_METRICS_PORT).serve(platform.metrics.handle);

@@ -15,7 +15,16 @@ export interface AdapterSettings {
   /** Set before the user's code loads. */
   env: Record<string, string>;
   probeKey: string;
+  /** Node and Python only: the handler takes the JSON body, and its result is answered as JSON. */
+  convention?: "event";
 }
+
+/** An event is sent as this type, which no runtime parses, with the caller's own in the header. */
+export const EVENT_TYPE = "application/vnd.sless.event";
+export const EVENT_TYPE_HEADER = "x-sless-content-type";
+
+/** Holds what an event's handler threw, percent-encoded. The gateway passes no such header on. */
+export const ERROR_HEADER = "x-sless-error";
 
 const loadErrorSchema = z.object({
   kind: z.enum(["syntax", "entrypoint", "dependency", "exception"]),

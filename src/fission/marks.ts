@@ -15,6 +15,8 @@ export const labels = {
   candidate: "sless.io/candidate",
   /** On a Secret or ConfigMap that a tenant made, and may therefore use. */
   tenantOwned: "sless.io/tenant-owned",
+  /** On what was made for an object of the sless API: that object's uid. */
+  owner: "sless.io/owner",
   /** On a tenant's Namespace: the tenant's id. */
   tenant: "sless.io/tenant",
 } as const;

@@ -2,6 +2,7 @@ import type { Codec } from "#fission/codec.ts";
 import type { FissionFunction, HttpTrigger } from "#fission/objects/kinds.ts";
 import { routeOf, withPaths } from "#fission/routes.ts";
 import type { Mirror } from "#objects/mirror.ts";
+import type { ApiObject, ObjectKey } from "#objects/store.ts";
 import type { RequestPath } from "./path.ts";
 import { RouteTable } from "./route-table.ts";
 
@@ -18,21 +19,36 @@ export interface Adoptions {
   onChange(listener: () => void): void;
 }
 
+/** The functions of the sless API, which need none of Fission's objects to be found. */
+export interface OwnRoutes {
+  /** With their paths as the tenant sees them. */
+  routesIn(namespace: string): HttpTrigger[];
+  find(key: ObjectKey): { object: ApiObject } | undefined;
+  onChange(listener: (key: ObjectKey) => void): void;
+}
+
+interface Sources {
+  triggers: Mirror<HttpTrigger>;
+  functions: Mirror<FissionFunction>;
+  own: OwnRoutes;
+}
+
 /** Every tenant's routes and functions, from memory. A table is built when it is first needed. */
 export class Directory {
   readonly #tables = new Map<string, RouteTable>();
   #bareTable?: RouteTable;
 
   constructor(
-    private readonly triggers: Mirror<HttpTrigger>,
-    private readonly functions: Mirror<FissionFunction>,
+    private readonly sources: Sources,
     private readonly codec: Codec,
     private readonly adoptions: Adoptions,
   ) {
+    const { triggers, own } = sources;
     const forgetBareRoutes = (): void => {
       this.#bareTable = undefined;
     };
     triggers.subscribe(({ namespace }) => this.#tables.delete(namespace));
+    own.onChange(({ namespace }) => this.#tables.delete(namespace));
     triggers.subscribe(forgetBareRoutes);
     adoptions.onChange(forgetBareRoutes);
   }
@@ -40,7 +56,9 @@ export class Directory {
   /** Adopted tenants' routes that have no prefix, all in one table. */
   bareRoutes(): RouteTable {
     this.#bareTable ??= new RouteTable(
-      this.triggers.all().filter((it) => this.adoptions.includes(it.metadata.namespace) && this.#isBare(it)),
+      this.sources.triggers
+        .all()
+        .filter((it) => this.adoptions.includes(it.metadata.namespace) && this.#isBare(it)),
     );
     return this.#bareTable;
   }
@@ -48,32 +66,40 @@ export class Directory {
   routesOf(namespace: string): RouteTable {
     const known = this.#tables.get(namespace);
     if (known) return known;
-    const triggers = this.triggers.inNamespace(namespace);
-    if (triggers.length === 0) return noRoutes;
-    const table = new RouteTable(
-      triggers.map((trigger) => withPaths(trigger, (path) => this.codec.visiblePath(namespace, path))),
-    );
+    const { triggers, own } = this.sources;
+    const routes = [
+      ...triggers
+        .inNamespace(namespace)
+        .map((trigger) => withPaths(trigger, (path) => this.codec.visiblePath(namespace, path))),
+      ...own.routesIn(namespace),
+    ];
+    if (routes.length === 0) return noRoutes;
+    const table = new RouteTable(routes);
     this.#tables.set(namespace, table);
     return table;
   }
 
   /** The path by which the router finds this trigger. */
   storedPath({ metadata }: HttpTrigger, path: RequestPath): string {
-    const stored = this.triggers.get(metadata);
+    const stored = this.sources.triggers.get(metadata);
     const isBare = stored && this.#isBare(stored) && !OTHERS_PATHS.test(path.decoded);
     return isBare ? path.raw : this.codec.storedPath(metadata.namespace, path.raw);
   }
 
   /** Every function that a trigger names, or none if one is missing or expired: Fission drops such a route. */
-  functionsOf({ metadata: { namespace }, spec: { functionref } }: HttpTrigger): FissionFunction[] {
+  functionsOf({ metadata: { namespace }, spec: { functionref } }: HttpTrigger): ApiObject[] {
     const names =
       functionref.type === "function-weights"
         ? Object.keys(functionref.functionweights ?? {})
         : [functionref.name];
-    const found = names.map((name) => this.functions.get({ namespace, name }));
-    const isLive = (fn: FissionFunction | undefined): fn is FissionFunction =>
-      fn !== undefined && this.adoptions.expiryOf(fn) > Date.now();
-    return found.every(isLive) ? found : [];
+    const found = names.map((name) => this.#live({ namespace, name }));
+    return found.every((fn) => fn !== undefined) ? found : [];
+  }
+
+  #live(key: ObjectKey): ApiObject | undefined {
+    const fn = this.sources.functions.get(key);
+    if (!fn) return this.sources.own.find(key)?.object;
+    return this.adoptions.expiryOf(fn) > Date.now() ? fn : undefined;
   }
 
   #isBare({ metadata, spec }: HttpTrigger): boolean {

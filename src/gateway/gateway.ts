@@ -1,6 +1,6 @@
 import { isPrivate } from "#fission/marks.ts";
-import type { FissionFunction } from "#fission/objects/kinds.ts";
 import type { Answer, Call, FunctionRunner } from "#fission/runner.ts";
+import type { ApiObject } from "#objects/store.ts";
 import { capped, describeLimit, readBody, type SizeLimit } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
@@ -84,7 +84,7 @@ export class Gateway {
     };
   }
 
-  async #callFunction(visit: Visit, match: RouteMatch, fn: FissionFunction): Promise<Response> {
+  async #callFunction(visit: Visit, match: RouteMatch, fn: ApiObject): Promise<Response> {
     const { runner, authenticator } = this.options;
     const { headers } = visit.request;
     if (isPrivate(fn) && (await authenticator.authenticate(headers)).namespace !== fn.metadata.namespace) {
@@ -98,7 +98,7 @@ export class Gateway {
   #callByWeight(
     visit: Visit,
     match: RouteMatch,
-    functions: FissionFunction[],
+    functions: ApiObject[],
     path: RequestPath,
   ): Promise<Response> {
     const { runner, authenticator, directory } = this.options;

@@ -81,7 +81,10 @@ export interface ObjectStore {
   /** Whether `create` and `update` ignore the status of this kind. */
   separatesStatus(kind: Kind): Promise<boolean>;
 
-  /** Says whether there was such an object. Fails with `conflict` if it does not meet the preconditions. */
+  /**
+   * Says whether there was such an object. Fails with `conflict` if it does not meet the preconditions. One
+   * that has finalizers only gets a `deletionTimestamp`, and goes with the update that removes the last.
+   */
   delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean>;
 
   /** Ends when the signal aborts. Fails with `expired` if the version is too old: list again. */

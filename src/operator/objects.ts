@@ -25,13 +25,15 @@ const program = z.object({
     .object({ secretName: z.string(), names: z.array(z.string()) })
     .optional()
     .describe("An immutable Secret whose keys become variables."),
-  attempt: z.int32().optional().describe("Raise it to try a failed deploy again."),
 });
+
+const attempt = z.int32().optional().describe("Raise it to try again after a deploy has failed.");
 
 /** Code, and all that it takes to run it. */
 export type Program = z.infer<typeof program>;
 
 export const workloadSpec = program.extend({
+  attempt,
   replicas: z
     .int32()
     .min(0)
@@ -74,6 +76,7 @@ export const triggerStatus = z.object({
 });
 
 export const jobSpec = z.object({
+  attempt,
   functionRef: z.string().optional().describe("A Function or Service to run, in place of a program."),
   program: program.optional(),
   eventJson: z.string().default("{}"),

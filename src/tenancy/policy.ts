@@ -1,5 +1,6 @@
 import type { ArchiveLimits } from "#bundle/index.ts";
 import type { FunctionSettings } from "#fission/deploy/simple-functions.ts";
+import { OPERATOR } from "#fission/marks.ts";
 import { parseTemplate, pathComplaint } from "#fission/routes.ts";
 import { Problem } from "#support/problem.ts";
 
@@ -84,7 +85,7 @@ export function timeoutComplaint(seconds = 0): string | undefined {
 }
 
 export function admitSettings(
-  { route, labels, memoryMb, timeoutSec, env, secretEnv }: FunctionSettings,
+  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, managedBy }: Partial<FunctionSettings>,
   policy: TenantPolicy,
 ): void {
   const envBytes = Buffer.byteLength(
@@ -101,5 +102,6 @@ export function admitSettings(
     ...refusalIf("timeout_sec", timeoutComplaint(timeoutSec)),
     ...refusalIf("memory_mb", memoryComplaint(memoryMb, policy)),
     ...labelRefusals("labels", labels),
+    ...refusalIf("managedBy", managedBy === OPERATOR && "this value is reserved for the platform"),
   ]);
 }

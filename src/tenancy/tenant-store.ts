@@ -63,10 +63,9 @@ export class TenantStore implements ObjectStore {
 
   async delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean> {
     const current = await this.#stored(kind, key);
-    return (
-      current !== undefined &&
-      this.parts.store.delete(kind, key, { uid: current.metadata.uid, ...preconditions })
-    );
+    if (!current) return false;
+    this.parts.admission.admitChangeOf(current);
+    return this.parts.store.delete(kind, key, { uid: current.metadata.uid, ...preconditions });
   }
 
   async *watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncGenerator<WatchEvent<T>> {
@@ -102,6 +101,7 @@ export class TenantStore implements ObjectStore {
   async #existing<T extends ApiObject>(kind: Kind<T>, written: T["metadata"]): Promise<T> {
     const current = await this.#stored(kind, written);
     if (!current) throw notFound(kind, written);
+    this.parts.admission.admitChangeOf(current);
     if (written.resourceVersion && written.resourceVersion !== current.metadata.resourceVersion)
       throw changed(kind, written);
     return current;

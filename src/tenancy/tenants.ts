@@ -29,7 +29,7 @@ export interface TenantsOptions extends RegisterOptions {
   defaults: Quota;
   /** None on one machine. */
   provisioner?: Provisioner;
-  /** What tenants store besides Fission's objects, Secrets and ConfigMaps. */
+  /** What tenants store besides Fission's objects, Secrets and ConfigMaps. Their finalizers may take the lock. */
   moreKinds?: Kind[];
 }
 
@@ -72,6 +72,11 @@ export class Tenants {
       this.#activityPausedUntil = Date.now() + RETRY_ACTIVITY_MS;
       this.options.log.warn({ err, namespace }, "Could not note a tenant's activity");
     }
+  }
+
+  /** Unlike `get`, it knows of a tenant that another replica made a moment ago. */
+  async exists(namespace: string): Promise<boolean> {
+    return (this.register.known(namespace) ?? (await this.register.read(namespace))) !== undefined;
   }
 
   get(namespace: string): TenantRecord | undefined {
@@ -140,11 +145,12 @@ export class Tenants {
     });
     if (!leaving) return false;
 
+    await deleteContents(store, namespace, moreKinds);
     await awaitDeploys(store, lock, namespace);
     await lock.run(namespace, async () => {
       // Another process may have finished meanwhile, and the tenant may even be back.
       if ((await this.register.read(namespace))?.metadata.uid !== leaving.metadata.uid) return;
-      await deleteContents(store, namespace, [...moreKinds, ...tenantKinds]);
+      await deleteContents(store, namespace, tenantKinds);
       await provisioner?.unregister(namespace);
       await this.register.delete(leaving);
     });

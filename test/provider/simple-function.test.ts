@@ -225,7 +225,10 @@ describeWith(["terraform"], "fission_simple_function", () => {
       check: async () =>
         expect([await tenant.text("/it"), await tenant.text("/literal")]).toEqual([text, text]),
     });
-    await scenario(tenant, { steps: [generating("one"), generating("two")], notImported: ["code_hash"] });
+    await scenario(tenant, {
+      steps: [generating("one"), generating("two")],
+      notImported: ["code_hash", "code_dir"],
+    });
   });
 
   test("300 KiB that do not compress go through archive storage", async () => {

@@ -1,5 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
+import { FissionTenants } from "#fission/cluster/installation.ts";
 import * as kinds from "#fission/objects/kinds.ts";
 import * as schemas from "#fission/objects/schemas.ts";
 import { type CustomResource, type CustomResourceDefinition, definitionOf } from "#objects/crd.ts";
@@ -34,7 +36,14 @@ export function upstreamCrds(version: FissionVersion): CustomResourceDefinition[
 export function generatedCrds(version: FissionVersion) {
   const inline = version === "v1.22.0" ? [kinds.Packages, kinds.Canaries, kinds.QueueTriggers] : [];
   const anyStatus = version === "v1.22.0" ? undefined : schemas.observedStatus;
-  return fissionResources.map((resource) =>
+  const crds = fissionResources.map((resource) =>
     definitionOf({ status: anyStatus, ...resource, statusSubresource: !inline.includes(resource.kind) }),
   );
+  return version === "v1.22.0" ? crds : [...crds, fissionTenantCrd()];
+}
+
+export function fissionTenantCrd() {
+  const spec = z.object({ namespace: z.string() });
+  const crd = definitionOf({ kind: FissionTenants, spec, status: z.unknown(), statusSubresource: true });
+  return { ...crd, spec: { ...crd.spec, scope: "Cluster" } };
 }

@@ -1,7 +1,5 @@
-import { z } from "zod";
 import { Deployments, FissionTenants } from "#fission/cluster/installation.ts";
 import { Namespaces } from "#objects/core-kinds.ts";
-import { definitionOf } from "#objects/crd.ts";
 import { ApiClient } from "#objects/kubernetes/client.ts";
 import { KubernetesStore } from "#objects/kubernetes/store.ts";
 import { LeaseLock } from "#objects/lease-lock.ts";
@@ -10,6 +8,7 @@ import { provisioningSettings } from "#tenancy/provisioning/settings.ts";
 import { renderChart } from "#test/chart.ts";
 import type { ControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
+import { fissionTenantCrd } from "#test/fission-crds.ts";
 import { startReplica } from "./replica.ts";
 
 export const Pods = { apiVersion: "v1", kind: "Pod", plural: "pods" };
@@ -105,9 +104,7 @@ export class Cluster {
   async serveFissionTenants() {
     const { resources } = await this.plane.client.json({ path: "/apis/fission.io/v1" });
     if (resources.some(({ name }) => name === FissionTenants.plural)) return;
-    const spec = z.object({ namespace: z.string() });
-    const crd = definitionOf({ kind: FissionTenants, spec, status: z.unknown(), statusSubresource: true });
-    await this.plane.apply([{ ...crd, spec: { ...crd.spec, scope: "Cluster" } }]);
+    await this.plane.apply([fissionTenantCrd()]);
     await eventually(() => this.plane.store.list(FissionTenants));
   }
 }

@@ -13,6 +13,7 @@ export type {
   Usage,
 } from "#api/console/results.ts";
 export type { EditRequest, SettingsRequest } from "#tenancy/functions/requests.ts";
+export type { FunctionDetail } from "#tenancy/functions/showcase.ts";
+export type { SourceFile, Sources } from "#tenancy/functions/sources.ts";
 export type { TrialResult } from "#tenancy/functions/trial.ts";
 export type { FunctionView } from "#tenancy/functions/view.ts";
-export type { FunctionDetail, SourceFile, Sources } from "#tenancy/functions/workbench.ts";

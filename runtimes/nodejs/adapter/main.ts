@@ -8,6 +8,7 @@ import type { AdapterSettings, LoadError, PROBE_HEADER, ProbeAnswer } from "#fis
 import { type Callback, type Context, callHandler, fail, type Handler } from "./call.ts";
 import { diagnose } from "./diagnose.ts";
 import { handlerIn, locateEntrypoint } from "./entrypoint.ts";
+import { takingEvents } from "./event.ts";
 import { loadModule } from "./modules.ts";
 import { readSettings } from "./settings.ts";
 
@@ -26,7 +27,8 @@ async function load(): Promise<Loaded> {
     Object.assign(process.env, settings.env);
     const entrypoint = locateEntrypoint(settings.entrypoint);
     const exports = await withoutExiting(() => loadModule(entrypoint.file));
-    return { settings, handler: handlerIn(exports, entrypoint) };
+    const found = handlerIn(exports, entrypoint);
+    return { settings, handler: settings.convention === "event" ? takingEvents(found) : found };
   } catch (thrown) {
     const error = diagnose(thrown);
     const place = error.file ? ` (${error.file}:${error.line ?? 1})` : "";

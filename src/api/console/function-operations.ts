@@ -13,10 +13,10 @@ import {
   functionName,
   settingsRequest,
 } from "#tenancy/functions/requests.ts";
+import { functionDetail } from "#tenancy/functions/showcase.ts";
 import { sources } from "#tenancy/functions/sources.ts";
 import { trialResult, tryOut } from "#tenancy/functions/trial.ts";
 import { functionView } from "#tenancy/functions/view.ts";
-import { functionDetail } from "#tenancy/functions/workbench.ts";
 import { type Operation, operation } from "./operation.ts";
 
 const WHEN =
@@ -39,7 +39,7 @@ export const functionOperations: Operation[] = [
     path: "/functions",
     summary: "Lists the tenant's functions, whichever tool made them.",
     result: z.array(functionView),
-    handle: ({ tenant }, { workbench }) => workbench.list(tenant.namespace),
+    handle: ({ tenant }, { showcase }) => showcase.list(tenant.namespace),
   }),
   operation({
     method: "POST",
@@ -55,7 +55,7 @@ export const functionOperations: Operation[] = [
     path: "/functions/{name}",
     summary: "Shows a function, with its code.",
     result: functionDetail,
-    handle: ({ key }, { workbench }) => workbench.show(key),
+    handle: ({ key }, { showcase }) => showcase.show(key),
   }),
   operation({
     method: "PATCH",
@@ -89,7 +89,7 @@ export const functionOperations: Operation[] = [
     path: "/functions/{name}/files",
     summary: "The files that were submitted last, with their text.",
     result: sources,
-    handle: ({ key }, { workbench }) => workbench.sources(key),
+    handle: ({ key }, { showcase }) => showcase.sources(key),
   }),
   operation({
     method: "PATCH",

@@ -1,35 +1,41 @@
 import { z } from "zod";
+import type { InvocationPage } from "#history/history.ts";
 import { totalOf } from "#tenancy/administration.ts";
 import { type Operation, operation } from "./operation.ts";
 import * as results from "./results.ts";
 
 const limit = z.coerce.number().int().min(1).max(1000).default(100);
 
+export const pageQuery = z.object({ limit, cursor: z.string().optional() });
+
+export function invocationPageOf({ items, next }: InvocationPage): results.InvocationPage {
+  return {
+    next: next ?? null,
+    items: items.map((call) => ({
+      time: new Date(call.time).toISOString(),
+      trigger: call.trigger,
+      trigger_name: call.triggerName ?? null,
+      method: call.method,
+      path: call.path,
+      status: call.status,
+      duration_ms: Math.round(call.durationMs * 10) / 10,
+      cold_start: call.coldStart ?? null,
+      request_id: call.requestId,
+      error: call.error ?? null,
+    })),
+  };
+}
+
 export const historyOperations: Operation[] = [
   operation({
     method: "GET",
     path: "/functions/{name}/invocations",
     summary: "A function's calls, newest first. Pass `next` as `cursor` for older ones.",
-    query: z.object({ limit, cursor: z.string().optional() }),
+    query: pageQuery,
     result: results.invocationPage,
-    async handle({ key, query }, { workbench, history }) {
-      await workbench.require(key);
-      const { items, next = null } = await history.invocations(key, query);
-      return {
-        next,
-        items: items.map((call) => ({
-          time: new Date(call.time).toISOString(),
-          trigger: call.trigger,
-          trigger_name: call.triggerName ?? null,
-          method: call.method,
-          path: call.path,
-          status: call.status,
-          duration_ms: Math.round(call.durationMs * 10) / 10,
-          cold_start: call.coldStart ?? null,
-          request_id: call.requestId,
-          error: call.error ?? null,
-        })),
-      };
+    async handle({ key, query }, { showcase, history }) {
+      await showcase.require(key);
+      return invocationPageOf(await history.invocations(key, query));
     },
   }),
   operation({
@@ -39,8 +45,8 @@ export const historyOperations: Operation[] = [
       "The latest lines that a function printed, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow.",
     query: z.object({ limit, before: z.string().optional(), after: z.string().optional() }),
     result: results.logPage,
-    async handle({ key, query }, { workbench, history, collectLogs }) {
-      await workbench.require(key);
+    async handle({ key, query }, { showcase, history, collectLogs }) {
+      await showcase.require(key);
       await collectLogs?.(key);
       const { items, older = null, newest = null } = await history.logs(key, query);
       return {
@@ -62,7 +68,7 @@ export const historyOperations: Operation[] = [
         .optional(),
     }),
     result: results.usage,
-    async handle({ tenant: { namespace }, query }, { history, workbench, tenants }) {
+    async handle({ tenant: { namespace }, query }, { history, showcase, tenants }) {
       const month = query.month ?? new Date().toISOString().slice(0, 7);
       const rows = await history.usage({ month, namespace });
       const { calls, errors, gbSeconds } = totalOf(rows);
@@ -77,7 +83,7 @@ export const historyOperations: Operation[] = [
           errors,
           gb_seconds: gbSeconds,
         })),
-        functions: (await workbench.list(namespace)).length,
+        functions: (await showcase.list(namespace)).length,
         max_functions: tenants.quotaOf(namespace).functions,
       };
     },

@@ -8,7 +8,7 @@ const cursor = z.string().nullable();
 
 const invocation = z.object({
   time: z.iso.datetime(),
-  trigger: z.string().describe("`http`, `timer` or `console`."),
+  trigger: z.string().describe("`http`, `timer`, `queue`, `job` or `console`."),
   trigger_name: z.string().nullable(),
   method: z.string(),
   path: z.string(),

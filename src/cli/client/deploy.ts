@@ -1,8 +1,8 @@
 import { watch } from "node:fs";
 import { type Bundle, readDirectory } from "#bundle/index.ts";
-import { stopSignal, untilAborted } from "#cli/signals.ts";
+import { stopSignal } from "#cli/signals.ts";
 import { languageNamed } from "#fission/languages/index.ts";
-import { pause } from "#support/async.ts";
+import { pause, untilAborted } from "#support/async.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import type { SettingsRequest } from "#tenancy/functions/requests.ts";
 import type { FunctionView } from "#tenancy/functions/view.ts";
@@ -78,6 +78,8 @@ async function send(
 }
 
 async function built(client: ConsoleClient, accepted: FunctionView): Promise<FunctionView> {
+  const { warnings } = accepted;
+  for (const warning of warnings ?? []) console.error(`Warning: ${warning}`);
   let fn: FunctionView | undefined = accepted;
   if (fn.status === "building") {
     await step("Building", async () => {
@@ -86,7 +88,7 @@ async function built(client: ConsoleClient, accepted: FunctionView): Promise<Fun
   }
   if (!fn) throw new Problem("not_found", `${accepted.name} was deleted during its build.`);
   if (fn.buildError) throw new Problem("build_failed", fn.buildError);
-  return fn;
+  return { ...fn, warnings };
 }
 
 /** One deploy at a time; whatever is saved during one is taken up by the next. A failure ends nothing. */

@@ -1,5 +1,5 @@
+import { meansCluster, type OperatorOptions } from "#cli/administer.ts";
 import { DataDirectory } from "#cli/data-directory.ts";
-import { meansCluster, type OperatorOptions } from "#cli/operator.ts";
 import { readSettings, type Settings } from "#cli/settings.ts";
 import { printable } from "#cli/table.ts";
 import { messageOf } from "#support/problem.ts";

@@ -74,6 +74,7 @@ export class Deployer implements SimpleFunctions {
   }
 
   async remove(key: ObjectKey): Promise<void> {
+    this.site.claims?.requireUnclaimed(key);
     await cancelAttempt(this.site.store, key);
     await this.site.lock.run(formatKey(key), async () => {
       const fn = await this.site.store.get(Functions, key);
@@ -114,6 +115,7 @@ export class Deployer implements SimpleFunctions {
     errand: Errand,
     change: (errand: Errand, standing: Standing) => Promise<FissionFunction>,
   ): Promise<FunctionDescription> {
+    this.site.claims?.requireUnclaimed(errand.key);
     const signal = withDeadline(errand.signal, errand.timeoutMs);
     return this.site.lock.run(formatKey(errand.key), async () => {
       signal.throwIfAborted();

@@ -14,11 +14,12 @@ const TRANSFER_MS = 10 * 60_000;
 export class RemotePlatform implements SimpleFunctions, ArchiveStore {
   readonly client: ApiClient;
 
-  constructor(endpoint: string, token: string) {
+  constructor(endpoint: string, token: string, onWarning?: (text: string) => void) {
     const credentials = { headers: { authorization: `Bearer ${token}` } };
     this.client = new ApiClient({
       server: endpoint.replace(/\/+$/, ""),
       credentials: async () => credentials,
+      onWarning,
     });
   }
 

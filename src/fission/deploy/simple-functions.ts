@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Bundle } from "#bundle/index.ts";
+import type { AdapterSettings } from "#fission/adapter.ts";
 import type { CodeIdentity } from "#fission/code-identity.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import type { functionSettings } from "./settings.ts";
@@ -37,6 +38,7 @@ export interface DeployRequest {
   timeoutMs: number;
   /** Says that the caller stops waiting if a build begins, which makes the deploy an attempt. */
   detaches?: boolean;
+  convention?: AdapterSettings["convention"];
   report(event: DeployEvent): void;
 }
 

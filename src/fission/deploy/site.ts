@@ -1,5 +1,6 @@
 import type { ArchiveLimits } from "#bundle/index.ts";
 import type { ArchiveStore } from "#fission/archives.ts";
+import type { Claims } from "#fission/claims.ts";
 import type { Codec } from "#fission/codec.ts";
 import type { Answer, Call, FunctionRunner } from "#fission/runner.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
@@ -20,6 +21,7 @@ export interface Site {
   maxMemoryMb?: number;
   /** Fission leaves a deleted function's pods to idle out, and meanwhile they count against the quota. */
   removePods?(fn: ObjectKey): Promise<void>;
+  claims?: Claims;
   /** May refuse one more function. It is called under the namespace's lock. */
   admitNew?(key: ObjectKey): Promise<void>;
   /** Answers with nothing where functions cannot be called, as on a bare API server. */

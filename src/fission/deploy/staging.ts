@@ -27,6 +27,7 @@ export interface Draft {
   entrypoint: string;
   environment: Environment;
   detaches: boolean;
+  convention: DeployRequest["convention"];
 }
 
 export async function draftOf(
@@ -34,7 +35,7 @@ export async function draftOf(
   request: DeployRequest,
   current: Current | undefined,
 ): Promise<Draft> {
-  const { key, settings } = request;
+  const { key, settings, convention, detaches = false } = request;
   const language = languageNamed(settings.runtime);
   if (!language) {
     const known = languages.map(({ name }) => name).join(", ");
@@ -45,7 +46,7 @@ export async function draftOf(
   const environment = settings.environment
     ? await ownEnvironment(site, { ...key, name: settings.environment }, language, code)
     : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb: site.maxMemoryMb });
-  return { key, settings, language, code, entrypoint, environment, detaches: request.detaches ?? false };
+  return { key, settings, language, code, entrypoint, environment, detaches, convention };
 }
 
 async function ownEnvironment(
@@ -109,6 +110,7 @@ export async function stageVersion(site: Site, draft: Draft, current: Current | 
     entrypoint,
     env: { ...env, ...secretEnv },
     probeKey: randomBytes(16).toString("hex"),
+    convention: draft.convention,
   };
   const draftPackage: Package = {
     metadata: {

@@ -32,7 +32,7 @@ export async function readTriggers({ store, codec }: Site, fn: ObjectKey): Promi
 
 /** Refuses a route or a trigger's name that something else holds. */
 export async function checkTriggers(
-  { store, codec }: Site,
+  { store, codec, claims }: Site,
   fn: ObjectKey,
   { route, schedule }: TriggerSettings,
 ): Promise<void> {
@@ -44,10 +44,10 @@ export async function checkTriggers(
     HttpTriggers,
     items.find(({ metadata }) => formatKey(metadata) === formatKey(routeKey(fn))),
   );
-  checkRouteIsFree(
-    { metadata: routeKey(fn), spec: routeSpec(fn, route.url, route.methods) },
-    items.map((trigger) => withPaths(trigger, (path) => codec.visiblePath(fn.namespace, path))),
-  );
+  checkRouteIsFree({ metadata: routeKey(fn), spec: routeSpec(fn, route.url, route.methods) }, [
+    ...items.map((trigger) => withPaths(trigger, (path) => codec.visiblePath(fn.namespace, path))),
+    ...((await claims?.routesIn(fn.namespace)) ?? []),
+  ]);
 }
 
 export async function writeTriggers(

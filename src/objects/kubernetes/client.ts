@@ -2,6 +2,7 @@ import { backoff, pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
 import { type Failure, failureOf, Unreachable } from "./failures.ts";
+import { warningsIn } from "./warnings.ts";
 
 export { UnknownPath } from "./failures.ts";
 
@@ -17,6 +18,8 @@ export interface Connection {
   proxy?: string;
   /** Asked before every request. `renew` says that the last ones, or else `refused`, were just refused. */
   credentials(renew: boolean, refused?: Credentials): Promise<Credentials>;
+  /** Hears each `Warning` header of a request that succeeded. */
+  onWarning?(text: string): void;
 }
 
 export interface ApiRequest {
@@ -98,8 +101,9 @@ export class ApiClient {
   ): Promise<Outcome<T>> {
     try {
       const response = await this.#fetch(request, credentials);
-      if (response.ok) return { answer: await read(response) };
-      return await failureOf(response, this.connection.server + request.path);
+      if (!response.ok) return await failureOf(response, this.connection.server + request.path);
+      for (const text of warningsIn(response.headers)) this.connection.onWarning?.(text);
+      return { answer: await read(response) };
     } catch (error) {
       request.signal?.throwIfAborted();
       const problem = error instanceof Unreachable ? error : new Unreachable(this.connection.server, error);

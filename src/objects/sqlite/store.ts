@@ -68,11 +68,8 @@ export class SqliteStore implements ObjectStore {
     if (this.#read(kind, object.metadata)) {
       throw new Problem("already_exists", `${kind.kind} ${formatKey(object.metadata)} already exists.`);
     }
-    const creationTimestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
-    return this.#commit(
-      kind,
-      stamped(kind, object, { uid: crypto.randomUUID(), creationTimestamp, generation: 1 }),
-    );
+    const fields = { uid: crypto.randomUUID(), creationTimestamp: now(), generation: 1 };
+    return this.#commit(kind, stamped(kind, object, fields));
   }
 
   async update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
@@ -83,8 +80,9 @@ export class SqliteStore implements ObjectStore {
     }
     checkPreconditions(kind, current.metadata, object.metadata);
 
-    const { uid, creationTimestamp, generation = 1 } = current.metadata;
-    const next = stamped(kind, object, { uid, creationTimestamp, generation });
+    const { uid, creationTimestamp, deletionTimestamp, generation = 1 } = current.metadata;
+    const next = stamped(kind, object, { uid, creationTimestamp, deletionTimestamp, generation });
+    if (deletionTimestamp && !next.metadata.finalizers?.length) return this.#erase(kind, next);
     if (isDeepStrictEqual(next, current)) return current;
     if (!isDeepStrictEqual(intentOf(next), intentOf(current))) next.metadata.generation = generation + 1;
     return this.#commit(kind, next, current.metadata);
@@ -103,14 +101,10 @@ export class SqliteStore implements ObjectStore {
     if (!current) return false;
     checkPreconditions(kind, current.metadata, preconditions);
 
-    const before = current.metadata;
-    const json = this.#atNextRevision(current);
-    this.#write("DELETE FROM objects WHERE kind = ? AND namespace = ? AND name = ?", [
-      idOf(kind),
-      key.namespace,
-      key.name,
-    ]);
-    this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, json });
+    const { metadata } = current;
+    if (!metadata.finalizers?.length) this.#erase(kind, current);
+    else if (!metadata.deletionTimestamp)
+      this.#commit(kind, { ...current, metadata: { ...metadata, deletionTimestamp: now() } }, metadata);
     return true;
   }
 
@@ -145,6 +139,18 @@ export class SqliteStore implements ObjectStore {
     return JSON.parse(json);
   }
 
+  #erase<T extends ApiObject>(kind: Kind<T>, object: T): T {
+    const before = object.metadata;
+    const json = this.#atNextRevision(object);
+    this.#write("DELETE FROM objects WHERE kind = ? AND namespace = ? AND name = ?", [
+      idOf(kind),
+      before.namespace,
+      before.name,
+    ]);
+    this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, json });
+    return object;
+  }
+
   #atNextRevision(object: ApiObject): string {
     const resourceVersion = String(this.#revision + 1);
     return JSON.stringify({ ...object, metadata: { ...object.metadata, resourceVersion } });
@@ -161,6 +167,10 @@ export class SqliteStore implements ObjectStore {
     }
     this.#revision++;
   }
+}
+
+function now(): string {
+  return new Date().toISOString().replace(/\.\d+Z$/, "Z");
 }
 
 function idOf(kind: Kind): string {

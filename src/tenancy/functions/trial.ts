@@ -8,8 +8,9 @@ import type { ObjectKey } from "#objects/store.ts";
 import { withDeadline } from "#support/async.ts";
 import { capped, describeLimit, type SizeLimit } from "#support/bodies.ts";
 import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
+import { claimedView } from "./claimed.ts";
 import { type Parts, partsOf } from "./inventory.ts";
-import { viewOf } from "./view.ts";
+import { type FunctionView, viewOf } from "./view.ts";
 
 export const trialResult = z.object({
   invoke_url: z.string().nullable().describe("Null for a function without a route."),
@@ -35,21 +36,31 @@ export interface TrialOptions {
 type Outcome = Omit<TrialResult, "invoke_url" | "latency_ms">;
 
 export async function tryOut(options: TrialOptions, key: ObjectKey, call: Call): Promise<TrialResult> {
-  const parts = await partsOf(options.site.store, key);
-  const { url, serving, buildError } = viewOf(parts, options.publicUrl);
+  const { view, parts, whyIdle = "The function is still being built." } = await subjectOf(options, key);
+  const { url, serving, buildError } = view;
   const started = performance.now();
   const outcome = serving
     ? await outcomeOf(options, key, call)
-    : failure(buildError ? "bad_gateway" : "unavailable", buildError ?? "The function is still being built.");
+    : failure(buildError ? "bad_gateway" : "unavailable", buildError ?? whyIdle);
   const latency_ms = Math.round(performance.now() - started);
-  const loadError =
-    serving && outcome.status === 500 && !outcome.error ? await loadErrorIn(options, parts) : undefined;
+  const isUnexplained = serving && outcome.status === 500 && !outcome.error;
+  const loadError = parts && isUnexplained ? await loadErrorIn(options, parts) : undefined;
   return {
     invoke_url: url,
     latency_ms,
     ...outcome,
     ...(loadError && { error: loadError, code: "bad_gateway" }),
   };
+}
+
+async function subjectOf(
+  { site, publicUrl }: TrialOptions,
+  key: ObjectKey,
+): Promise<{ view: FunctionView; parts?: Parts; whyIdle?: string }> {
+  const claimed = site.claims?.find(key);
+  if (claimed) return { view: claimedView(claimed, publicUrl), whyIdle: claimed.message };
+  const parts = await partsOf(site.store, key);
+  return { view: viewOf(parts, publicUrl), parts };
 }
 
 async function outcomeOf(

@@ -23,7 +23,7 @@ import { exportPlain, exportSimple } from "./export.ts";
 import { findParts, isPlain, type Parts, partsOf } from "./inventory.ts";
 import { clonePlain, editPlain, plainSource, removePlain, removeTriggersOf } from "./plain.ts";
 import { amended, type CodeRequest, type CreateRequest, codeFor, type SettingsRequest } from "./requests.ts";
-import { sourceIn } from "./showcase.ts";
+import { sourceIn, sourceOf } from "./showcase.ts";
 import { requireRevision } from "./sources.ts";
 import { type FunctionView, viewOf } from "./view.ts";
 
@@ -68,7 +68,7 @@ export class Workbench {
     const { review } = this.options;
     if (!review.covers(key)) return [];
     const parts = await this.#ownParts(key);
-    return review.check(key, await codeFor(request, () => this.#sourceOf(parts)));
+    return review.check(key, await codeFor(request, () => sourceOf(this.#deployer.site, parts)));
   }
 
   async #replaceCode(key: ObjectKey, request: CodeRequest): Promise<FunctionView> {

@@ -40,26 +40,25 @@ export async function deleteContents(store: ObjectStore, namespace: string, kind
       (await unlessForbidden(store.list(kind, { namespace })))?.items ?? [];
     const objects = await list();
     for (const { metadata } of objects) await store.delete(kind, metadata);
-    if (!objects.some(awaitsFission)) continue;
-    await waitUntil(async () => !(await list()).some(awaitsFission), FINALIZER_PATIENCE_MS);
-    for (const object of (await list()).filter(awaitsFission))
-      await dropFissionFinalizers(store, kind, object);
+    if (!objects.some(isHeldBack)) continue;
+    await waitUntil(async () => !(await list()).some(isHeldBack), FINALIZER_PATIENCE_MS);
+    for (const object of (await list()).filter(isHeldBack)) await dropFinalizers(store, kind, object);
   }
 }
 
-function isFissions(finalizer: string): boolean {
-  return finalizer.includes("fission.io/");
+function isKnown(finalizer: string): boolean {
+  return /(fission|sless)\.io\//.test(finalizer);
 }
 
-function awaitsFission({ metadata }: ApiObject): boolean {
-  return metadata.finalizers?.some(isFissions) ?? false;
+function isHeldBack({ metadata }: ApiObject): boolean {
+  return metadata.finalizers?.some(isKnown) ?? false;
 }
 
-/** Once Fission has let go of the namespace, nobody would, and it would be terminating for ever. */
-async function dropFissionFinalizers(store: ObjectStore, kind: Kind, object: ApiObject): Promise<void> {
+/** Once Fission or the operator has lost the namespace, nobody would, and it would be terminating for ever. */
+async function dropFinalizers(store: ObjectStore, kind: Kind, object: ApiObject): Promise<void> {
   try {
     await modify(store, kind, object.metadata, ({ metadata }) => {
-      metadata.finalizers = metadata.finalizers?.filter((finalizer) => !isFissions(finalizer));
+      metadata.finalizers = metadata.finalizers?.filter((finalizer) => !isKnown(finalizer));
     });
   } catch (error) {
     if (!isProblem(error, "not_found")) throw error;

@@ -1,0 +1,123 @@
+import { type Context, Hono } from "hono";
+import { z } from "zod";
+import { invocationPageOf, pageQuery } from "#api/console/history-operations.ts";
+import { authenticated, parseBody, readForm, readJson } from "#api/requests.ts";
+import type { ApiEnv, Services } from "#api/services.ts";
+import { type Bundle, readUserZip } from "#bundle/index.ts";
+import type { ObjectKey } from "#objects/store.ts";
+import type { Submission } from "#operator/desk/desk.ts";
+import type { Shelf, View } from "#operator/desk/shelf.ts";
+import { shelves } from "#operator/desk/shelves.ts";
+import { MB, readBody } from "#support/bodies.ts";
+import { Problem } from "#support/problem.ts";
+import { validated } from "#support/validation.ts";
+import type { TenantPolicy } from "#tenancy/policy.ts";
+
+const LONGEST_WAIT_SEC = 30;
+
+const showQuery = z.object({ wait: z.coerce.number().min(0).max(LONGEST_WAIT_SEC).default(0) });
+
+export function v1Routes(services: Services): Hono<ApiEnv> {
+  const base = "/v1/namespaces/:namespace";
+  const app = new Hono<ApiEnv>().post(`${base}/ensure`, authenticated(services), (c) =>
+    c.json({ namespace: c.var.tenant.namespace }),
+  );
+  for (const [segment, shelf] of Object.entries(shelves))
+    app.route(`${base}/${segment}`, shelfRoutes(services, shelf, segment));
+  return app;
+}
+
+function shelfRoutes(services: Services, shelf: Shelf, segment: string): Hono<ApiEnv> {
+  const { desk, policy } = services;
+  const keyOf = (c: Context<ApiEnv>): ObjectKey => ({
+    namespace: c.var.tenant.namespace,
+    name: c.req.param("name") ?? "",
+  });
+
+  async function reviewed(
+    c: Context<ApiEnv>,
+    { code }: Submission,
+    write: () => Promise<View>,
+  ): Promise<View> {
+    const warnings = code ? await services.review.check(c.var.tenant, code) : [];
+    return { ...(await write()), ...(warnings.length > 0 && { warnings }) };
+  }
+
+  const app = new Hono<ApiEnv>()
+    .use(authenticated(services, { provisions: false }))
+    .get("/", async (c) => c.json(await desk.list(shelf, c.var.tenant.namespace)))
+    .post("/", async (c) => {
+      const submission = await submissionOf(c.req.raw, policy);
+      return c.json(
+        await reviewed(c, submission, () => desk.create(shelf, c.var.tenant.namespace, submission)),
+        201,
+      );
+    })
+    .get("/:name", async (c) => {
+      const { wait } = validated(showQuery, c.req.query(), "bad_request");
+      return c.json(
+        await desk.show(shelf, keyOf(c), wait ? { ms: wait * 1000, signal: c.req.raw.signal } : undefined),
+      );
+    })
+    .on(["PUT", "PATCH"], "/:name", async (c) => {
+      const submission = await submissionOf(c.req.raw, policy);
+      return c.json(await reviewed(c, submission, () => desk.update(shelf, keyOf(c), submission)));
+    })
+    .delete("/:name", async (c) => {
+      const isGone = await desk.remove(shelf, keyOf(c), {
+        ms: LONGEST_WAIT_SEC * 1000,
+        signal: c.req.raw.signal,
+      });
+      return c.body(null, isGone ? 204 : 202);
+    });
+  if (segment === "triggers") return app;
+
+  return app
+    .post("/:name/upload", async (c) => {
+      await desk.show(shelf, keyOf(c));
+      const submission = { fields: {}, code: await uploadOf(c.req.raw, policy) };
+      return c.json(await reviewed(c, submission, () => desk.update(shelf, keyOf(c), submission)));
+    })
+    .get("/:name/invocations", async (c) => {
+      await desk.show(shelf, keyOf(c));
+      return c.json(
+        invocationPageOf(
+          await services.history.invocations(keyOf(c), validated(pageQuery, c.req.query(), "bad_request")),
+        ),
+      );
+    });
+}
+
+function isForm(request: Request): boolean {
+  return request.headers.get("content-type")?.startsWith("multipart/form-data") ?? false;
+}
+
+/** JSON, or a form with that JSON as `spec` and a zip as `archive`. */
+async function submissionOf(request: Request, policy: TenantPolicy): Promise<Submission> {
+  if (!isForm(request)) return { fields: await readJson(request, { bytes: MB + 2 * policy.maxEnvBytes }) };
+  const form = await readForm(request, { ...zipLimit(policy), slack: MB });
+  const [spec, archive] = [form.get("spec") ?? "{}", form.get("archive")];
+  if (typeof archive === "string") throw new Problem("bad_request", "archive: must be sent as a file");
+  return {
+    fields: parseBody(typeof spec === "string" ? spec : await spec.text(), "The part `spec`"),
+    code: archive ? await readUserZip(await archive.bytes(), { limits: policy.archiveLimits }) : undefined,
+  };
+}
+
+/** The body itself, or a form's one file under any name. */
+async function uploadOf(request: Request, policy: TenantPolicy): Promise<Bundle> {
+  const options = { limits: policy.archiveLimits };
+  if (!isForm(request)) return readUserZip(await readBody(request, zipLimit(policy)), options);
+  const files: Blob[] = [];
+  (await readForm(request, { ...zipLimit(policy), slack: MB })).forEach(
+    (value) => void (typeof value === "string" || files.push(value)),
+  );
+  const [zip] = files;
+  if (!zip || files.length > 1)
+    throw new Problem("bad_request", "The form must hold exactly one file: the zip.");
+  return readUserZip(await zip.bytes(), options);
+}
+
+function zipLimit({ archiveLimits }: TenantPolicy): { bytes: number; setting: string } {
+  return { bytes: archiveLimits.zippedBytes, setting: "SLESS_MAX_ARCHIVE_MB" };
+}

@@ -1,0 +1,140 @@
+// The operator's commands: `sless tenants …` and `sless usage`.
+import { isProblem, Problem } from "#support/problem.ts";
+import { type Administration, administrationOf, type TenantReport } from "#tenancy/administration.ts";
+import type { Quota } from "#tenancy/tenants.ts";
+import { remoteAdministration } from "./administration-link.ts";
+import { DataDirectory } from "./data-directory.ts";
+import { openCluster, openHistory, openMachine } from "./estate.ts";
+import { createLog } from "./logging.ts";
+import { readSettings } from "./settings.ts";
+import { csv, table } from "./table.ts";
+
+export interface OperatorOptions {
+  dataDir?: string;
+  kubeconfig?: string;
+  json?: boolean;
+}
+
+/** Whether a command is for a cluster, rather than for this machine's installation. */
+export function meansCluster({ dataDir, kubeconfig }: OperatorOptions): boolean {
+  const { env } = process;
+  if (dataDir && kubeconfig) throw new Problem("invalid", "Give either --data-dir or --kubeconfig.");
+  if (dataDir) return false;
+  return Boolean(kubeconfig || (!env.SLESS_DATA_DIR && env.KUBECONFIG) || env.KUBERNETES_SERVICE_HOST);
+}
+
+async function connect({ dataDir, kubeconfig }: OperatorOptions): Promise<Administration> {
+  const settings = readSettings(process.env);
+  const self = { settings, log: createLog("warn"), signal: new AbortController().signal };
+  const database = settings.SLESS_DATABASE_URL;
+  if (meansCluster({ dataDir, kubeconfig })) {
+    return administrationOf({
+      ...(await openCluster(self, kubeconfig)),
+      history: async () => (database ? openHistory(database, self) : undefined),
+    });
+  }
+
+  const directory = new DataDirectory(dataDir);
+  const signingKey = directory.signingKey();
+  try {
+    directory.claim();
+  } catch (error) {
+    const url = directory.announcedUrl();
+    if (isProblem(error, "conflict") && url) return remoteAdministration(url, signingKey);
+    throw error;
+  }
+  return administrationOf({
+    ...(await openMachine(directory, self)),
+    history: () => openHistory(database ?? directory.file("history.db"), self),
+  });
+}
+
+function printTenants(reports: TenantReport[], { json }: OperatorOptions): void {
+  const rows = reports.map(({ namespace, sub, functions, quota, lastActiveAt, suspended }) => [
+    namespace,
+    sub ?? "",
+    `${functions.length}/${quota.functions}`,
+    lastActiveAt.slice(0, 10),
+    suspended ? "suspended" : "active",
+  ]);
+  console.log(
+    json
+      ? JSON.stringify(reports, null, 2)
+      : table(["NAMESPACE", "SUBJECT", "FUNCTIONS", "LAST SEEN", "STATE"], rows),
+  );
+}
+
+export async function list(options: OperatorOptions): Promise<void> {
+  printTenants(await (await connect(options)).list(), options);
+}
+
+export async function find(text: string, options: OperatorOptions): Promise<void> {
+  const found = await (await connect(options)).find(text);
+  if (found.length === 0) throw new Problem("not_found", `No tenant matches ${text}.`);
+  printTenants(found, options);
+}
+
+export async function suspend(tenant: string, options: OperatorOptions): Promise<void> {
+  printTenants([await (await connect(options)).suspend(tenant)], options);
+}
+
+export async function resume(tenant: string, options: OperatorOptions): Promise<void> {
+  printTenants([await (await connect(options)).resume(tenant)], options);
+}
+
+export async function quota(
+  tenant: string,
+  options: OperatorOptions & Partial<Quota> & { reset?: boolean },
+): Promise<void> {
+  const { dataDir, kubeconfig, json, reset, ...changes } = options;
+  const isChange = Object.keys(changes).length > 0;
+  if (reset && isChange) throw new Problem("invalid", "Give either --reset or new figures.");
+  const administration = await connect(options);
+  const report = await (reset || isChange
+    ? administration.setQuota(tenant, reset ? "reset" : changes)
+    : administration.show(tenant));
+  const rows = Object.entries(report.quota).map(([name, figure]) => [
+    name.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`),
+    figure,
+  ]);
+  console.log(json ? JSON.stringify(report.quota, null, 2) : table(["QUOTA", report.namespace], rows));
+}
+
+export async function remove(tenant: string, options: OperatorOptions & { yes?: boolean }): Promise<void> {
+  const administration = await connect(options);
+  const { namespace, functions } = await administration.show(tenant);
+  const loss = `${namespace} and its ${functions.length} functions`;
+  if (!options.yes && !(process.stdin.isTTY && confirm(`Delete ${loss} for good?`))) {
+    throw new Problem("invalid", `This would delete ${loss} for good. Add --yes to do it.`);
+  }
+  const removed = await administration.remove(namespace);
+  console.log(options.json ? JSON.stringify(removed, null, 2) : `Deleted ${loss}.`);
+}
+
+export async function usage(
+  options: OperatorOptions & { month?: string | true; csv?: boolean },
+): Promise<void> {
+  const month = typeof options.month === "string" ? options.month : new Date().toISOString().slice(0, 7);
+  if (!/^\d{4}-(0[1-9]|1[0-2])$/.test(month))
+    throw new Problem("invalid", `--month: "${month}" is not a month, such as 2025-01.`);
+  const reports = await (await connect(options)).usage(month);
+  const header = ["month", "namespace", "subject", "calls", "errors", "gb_seconds"];
+  const rows = reports.map(({ namespace, sub = "", calls, errors, gbSeconds }) => [
+    month,
+    namespace,
+    sub,
+    calls,
+    errors,
+    Number(gbSeconds.toFixed(6)),
+  ]);
+  if (options.json) console.log(JSON.stringify(reports, null, 2));
+  else
+    console.log(
+      options.csv
+        ? csv(header, rows)
+        : table(
+            header.map((name) => name.toUpperCase()),
+            rows,
+          ),
+    );
+}

@@ -1,0 +1,79 @@
+// What the server and the operator both reach a cluster's Fission, history and uploads through.
+import { mkdirSync } from "node:fs";
+import { diagnostician } from "#fission/cluster/diagnosis.ts";
+import { endpointAt } from "#fission/cluster/endpoint.ts";
+import { Installation } from "#fission/cluster/installation.ts";
+import { InternalRouter, type InternalRouterOptions } from "#fission/cluster/internal-router.ts";
+import { PodLogs } from "#fission/cluster/pod-logs.ts";
+import { removePodsOf } from "#fission/cluster/pods.ts";
+import { RouterLogin } from "#fission/cluster/router-login.ts";
+import { Signer } from "#fission/cluster/signing.ts";
+import { StorageService } from "#fission/cluster/storage.ts";
+import { type LeaderWork, leadWhile } from "#objects/lease-lock.ts";
+import { OwnedArchives } from "#tenancy/owned-archives.ts";
+import { DataDirectory } from "./data-directory.ts";
+import { openCluster, openHistory, type Process } from "./estate.ts";
+import type { DeployingPorts } from "./operating.ts";
+import type { Ports } from "./platform.ts";
+import type { Settings } from "./settings.ts";
+import { openUploads } from "./uploads.ts";
+
+export const METRICS_PORT = 9090;
+
+export interface ClusterPorts extends DeployingPorts, Pick<Ports, "diagnose" | "collectLogs"> {
+  installation: Installation;
+  /** Runs the work whenever this replica holds the Lease of that name. */
+  leadAs(name: string, work: LeaderWork): Promise<void>;
+}
+
+export async function openClusterPorts(self: Process, publicUrl: string): Promise<ClusterPorts> {
+  const { settings, signal, log } = self;
+  const history = await openHistory(settings.SLESS_DATABASE_URL ?? ownDatabase(self), self);
+  const { client, leases, ...estate } = await openCluster(self);
+  const { store } = estate;
+  const installation = new Installation(store, settings.FISSION_SYSTEM_NAMESPACE);
+  const diagnose = diagnostician(store);
+  const podLogs = new PodLogs({ client, store, log, append: (line) => history.append(line) });
+  const storage = endpointAt(settings.FISSION_STORAGESVC_URL ?? serviceUrl("storagesvc", settings));
+  return {
+    ...{ ...estate, history, installation, diagnose, publicUrl },
+    archives: new OwnedArchives(new StorageService(storage, installation), store),
+    uploads: openUploads(settings),
+    runner: new InternalRouter({ ...(await routerOf(installation, settings)), diagnose }),
+    removePods: (fn) => removePodsOf(store, fn),
+    afterCall: (fn) => podLogs.noteCall(fn),
+    collectLogs: (fn) => podLogs.collect(fn),
+    leadAs: (name, work) => leadWhile(store, { ...leases, name, signal }, work),
+  };
+}
+
+function ownDatabase({ log }: Process): string {
+  const directory = new DataDirectory(undefined);
+  mkdirSync(directory.path, { recursive: true, mode: 0o700 });
+  log.warn(
+    { path: directory.file("history.db") },
+    "SLESS_DATABASE_URL is not set, so history and usage are this replica's alone",
+  );
+  return directory.file("history.db");
+}
+
+function serviceUrl(name: string, settings: Settings): string {
+  return `http://${name}.${settings.FISSION_SYSTEM_NAMESPACE}.svc.cluster.local`;
+}
+
+async function routerOf(
+  installation: Installation,
+  settings: Settings,
+): Promise<Omit<InternalRouterOptions, "diagnose">> {
+  const { SLESS_ROUTER_USERNAME: username, SLESS_ROUTER_PASSWORD: password } = settings;
+  const publicUrl = settings.FISSION_ROUTER_URL ?? serviceUrl("router", settings);
+  const port = (await installation.service("router-internal"))?.spec.ports?.[0]?.port;
+  const url =
+    settings.FISSION_ROUTER_INTERNAL_URL ?? (port && `${serviceUrl("router-internal", settings)}:${port}`);
+  const master = await installation.masterKey(installation.namespace);
+  return {
+    publicUrl,
+    internal: url ? { url, signer: master && new Signer(master, "router-internal") } : undefined,
+    login: username && password ? new RouterLogin(endpointAt(publicUrl), { username, password }) : undefined,
+  };
+}

@@ -1,0 +1,82 @@
+// Wires the operator, and what the API shares with it.
+import { proberOf, type Site } from "#fission/deploy/site.ts";
+import type { FunctionRunner } from "#fission/runner.ts";
+import type { ObjectKey } from "#objects/store.ts";
+import { Belongings } from "#operator/belongings.ts";
+import { FissionDriver } from "#operator/drivers/fission/driver.ts";
+import type { Recorder } from "#operator/events.ts";
+import { operate } from "#operator/operator.ts";
+import type { Uploads } from "#operator/uploads/uploads.ts";
+import type { Broker } from "#queue/broker.ts";
+import { Problem } from "#support/problem.ts";
+import type { TenantArchives } from "#tenancy/admission.ts";
+import { tenantCodec } from "#tenancy/codec.ts";
+import type { CallingPorts } from "./calling.ts";
+import type { Process } from "./estate.ts";
+import { policyOf, type Settings } from "./settings.ts";
+
+export interface DeployingPorts extends CallingPorts {
+  archives: TenantArchives;
+  uploads: Uploads | undefined;
+  broker?: Broker;
+  publicUrl: string;
+  removePods?(fn: ObjectKey): Promise<void>;
+}
+
+export function siteOf(
+  { store, archives, lock, runner, removePods }: DeployingPorts,
+  settings: Settings,
+): Site {
+  const { archiveLimits: limits, maxMemoryMb } = policyOf(settings);
+  const prober = proberOf(runner);
+  return {
+    store,
+    archives,
+    lock,
+    removePods,
+    limits,
+    maxMemoryMb,
+    codec: tenantCodec,
+    prober: async () => prober,
+  };
+}
+
+async function refuseUploads(): Promise<never> {
+  throw new Problem(
+    "unavailable",
+    "This installation has nowhere to keep code. Its operator must set SLESS_S3_BUCKET.",
+  );
+}
+
+const noUploads: Uploads = {
+  put: refuseUploads,
+  get: refuseUploads,
+  async delete() {},
+  async deleteAll() {},
+};
+
+export function belongingsOf({ store, uploads = noUploads }: DeployingPorts, settings: Settings): Belongings {
+  return new Belongings(store, uploads, policyOf(settings).archiveLimits);
+}
+
+export function urlsOf(publicUrl: string): (fn: ObjectKey) => string {
+  return ({ namespace, name }) => publicUrl + tenantCodec.storedPath(namespace, `/${name}`);
+}
+
+/** Runs until the signal aborts. */
+export function runOperator(
+  ports: DeployingPorts & { invoker: FunctionRunner; record: Recorder },
+  { settings, log, signal }: Process,
+): Promise<void> {
+  const { invoker } = ports;
+  return operate(
+    {
+      ...ports,
+      log,
+      belongings: belongingsOf(ports, settings),
+      urlOf: urlsOf(ports.publicUrl),
+      startDriver: () => FissionDriver.start({ site: siteOf(ports, settings), invoker, signal, log }),
+    },
+    signal,
+  );
+}

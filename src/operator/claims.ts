@@ -1,0 +1,101 @@
+// A tenant has one set of function names and routes, whichever way they came in. These are the sless API's
+// share. What is asked for under the tenant's lock is read from the store, and the rest from memory.
+import type { ClaimedFunction, Claims } from "#fission/claims.ts";
+import type { HttpTrigger } from "#fission/objects/kinds.ts";
+import type { ObjectKey, ObjectStore } from "#objects/store.ts";
+import { Problem } from "#support/problem.ts";
+import type { Belongings } from "./belongings.ts";
+import { type Catalogue, type Entry, routesOf } from "./catalogue.ts";
+import { defaults, FunctionJobs, isObserved, SlessFunctions, SlessServices, Triggers } from "./objects.ts";
+
+export class OperatorClaims implements Claims {
+  constructor(
+    private readonly store: ObjectStore,
+    private readonly catalogue: Catalogue,
+    private readonly belongings: Belongings,
+  ) {}
+
+  async namesIn(namespace: string): Promise<string[]> {
+    const [functions, services, jobs] = await Promise.all([
+      this.store.list(SlessFunctions, { namespace }),
+      this.store.list(SlessServices, { namespace }),
+      this.store.list(FunctionJobs, { namespace }),
+    ]);
+    const holders = [...functions.items, ...services.items, ...jobs.items.filter(({ spec }) => spec.program)];
+    return holders.map(({ metadata }) => metadata.name);
+  }
+
+  /** A disabled trigger keeps its route, so that it can be enabled again. */
+  async routesIn(namespace: string): Promise<HttpTrigger[]> {
+    const [triggers, services] = await Promise.all([
+      this.store.list(Triggers, { namespace }),
+      this.store.list(SlessServices, { namespace }),
+    ]);
+    return routesOf(triggers.items, services.items).flatMap(claimedForms);
+  }
+
+  functionsIn(namespace: string): ClaimedFunction[] {
+    return this.catalogue.entriesIn(namespace).map((entry) => this.#describe(entry));
+  }
+
+  find(key: ObjectKey): ClaimedFunction | undefined {
+    const entry = this.catalogue.find(key);
+    return entry && this.#describe(entry);
+  }
+
+  requireUnclaimed(key: ObjectKey): void {
+    const entry = this.catalogue.find(key);
+    if (!entry) return;
+    throw new Problem(
+      "conflict",
+      `${key.name} is a ${entry.kind.kind} of the sless API, and is changed only through that API or its provider.`,
+    );
+  }
+
+  #describe(entry: Entry): ClaimedFunction {
+    const { kind, object, program } = entry;
+    const { namespace, name, creationTimestamp } = object.metadata;
+    const max = "replicas" in object.spec ? object.spec.replicas : 1;
+    return {
+      key: { namespace, name },
+      ...standingOf(entry),
+      runtime: program.runtime,
+      entrypoint: program.entrypoint ?? defaults.entrypoint,
+      route: this.catalogue.routesIn(namespace).find(({ spec }) => spec.functionref.name === name),
+      cron: this.catalogue.triggersOf(object.metadata).find(({ spec }) => spec.enabled && spec.schedule)?.spec
+        .schedule,
+      memoryMb: program.memoryMb,
+      timeoutSec: object.spec.timeoutSec,
+      scale: { min: kind === SlessServices ? Math.min(1, max) : 0, max },
+      env: program.env ?? {},
+      secretNames: program.secretEnv?.names ?? [],
+      revision: program.archive?.hash,
+      createdAt: creationTimestamp,
+      code: () => this.belongings.code(program),
+    };
+  }
+}
+
+function standingOf({ kind, object, isOff }: Entry): Pick<ClaimedFunction, "status" | "message" | "serving"> {
+  const { phase, message } = (isObserved(object) && object.status) || {};
+  const status =
+    phase === "Failed"
+      ? "failed"
+      : !phase || phase === "Pending" || phase === "Building"
+        ? "building"
+        : "ready";
+  // A call from the console would be a run that no run id asked for.
+  if (kind === FunctionJobs)
+    return {
+      status,
+      serving: false,
+      message: status === "failed" ? message : "It is a job. Raise its run_id to run it.",
+    };
+  if (isOff) return { status, serving: false, message: message ?? "It is switched off: its replicas are 0." };
+  return { status, message, serving: object.status !== undefined && "image" in object.status };
+}
+
+/** A route at `/name` alone would take that path from a function's `/name/…`, so it is a clash too. */
+export function claimedForms(route: HttpTrigger): HttpTrigger[] {
+  return [route, { ...route, spec: { ...route.spec, prefix: undefined, relativeurl: route.spec.prefix } }];
+}

@@ -1,0 +1,200 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Bundle } from "#bundle/index.ts";
+import type { HttpTrigger } from "#fission/objects/kinds.ts";
+import { checkRouteIsFree } from "#fission/routes.ts";
+import { formatKey, type Kind, type ObjectKey, type ObjectStore } from "#objects/store.ts";
+import { getExisting, modify, notFound } from "#objects/writes.ts";
+import type { Belongings, Holder } from "#operator/belongings.ts";
+import { type Catalogue, routeTo } from "#operator/catalogue.ts";
+import { claimedForms } from "#operator/claims.ts";
+import { FINALIZER, type Program } from "#operator/objects.ts";
+import type { Lock } from "#support/async.ts";
+import { isProblem, Problem } from "#support/problem.ts";
+import { validated } from "#support/validation.ts";
+import type { Change, Shelf, Stored, View } from "./shelf.ts";
+import { Waiters } from "./waiters.ts";
+
+/** What a tenant may ask for. Each refuses by throwing. */
+export interface Gatekeeper {
+  admitSizes(asked: { memoryMb?: number; timeoutSec?: number; env?: Record<string, string> }): void;
+  /** These two are called under the namespace's lock. */
+  admitFunctionName(key: ObjectKey): Promise<void>;
+  admitOneMore(kind: Kind, key: ObjectKey): Promise<void>;
+  /** The routes of the tenant's Fission objects, as it sees them. */
+  routesIn(namespace: string): Promise<HttpTrigger[]>;
+}
+
+export interface DeskOptions {
+  store: ObjectStore;
+  lock: Lock;
+  catalogue: Catalogue;
+  belongings: Belongings;
+  gatekeeper: Gatekeeper;
+  urlOf(fn: ObjectKey): string;
+}
+
+/** What a request brought. */
+export interface Submission {
+  fields: unknown;
+  code?: Bundle;
+}
+
+export interface Patience {
+  ms: number;
+  signal: AbortSignal;
+}
+
+/** What a tenant does to the objects of the sless API. It writes specs, and the operator does the rest. */
+export class Desk {
+  readonly #waiters: Waiters;
+
+  constructor(private readonly options: DeskOptions) {
+    this.#waiters = new Waiters(options.catalogue);
+  }
+
+  async list(shelf: Shelf, namespace: string): Promise<View[]> {
+    return (await this.options.store.list(shelf.kind, { namespace })).items.map((object) =>
+      this.#view(shelf, object),
+    );
+  }
+
+  /** With patience, it answers once the object has settled, or else as it is by then. */
+  async show(shelf: Shelf, key: ObjectKey, patience?: Patience): Promise<View> {
+    const object = await getExisting(this.options.store, shelf.kind, key);
+    const view = this.#view(shelf, object);
+    if (view.settled || !patience) return view;
+    const hasMovedOn = (): boolean => {
+      const seen = shelf.mirrorIn(this.options.catalogue).get(key);
+      const isCurrent =
+        seen?.metadata.uid === object.metadata.uid &&
+        (seen?.metadata.generation ?? 0) >= (object.metadata.generation ?? 0);
+      return seen !== undefined && isCurrent && this.#view(shelf, seen).settled;
+    };
+    await this.#waiters.until(key, hasMovedOn, patience);
+    return this.show(shelf, key);
+  }
+
+  async create(shelf: Shelf, namespace: string, { fields, code }: Submission): Promise<View> {
+    const request = requestIn(shelf, fields);
+    if (!request.name) throw new Problem("bad_request", "name: is required");
+    const key = { namespace, name: request.name };
+    return this.#exclusively(shelf, key, async () => {
+      if (await this.options.store.get(shelf.kind, key))
+        throw new Problem(
+          "already_exists",
+          `The ${shelf.kind.kind} ${key.name} already exists. Choose another name, or import it.`,
+        );
+      return this.#write(shelf, key, { request, code });
+    });
+  }
+
+  async update(shelf: Shelf, key: ObjectKey, { fields, code }: Submission): Promise<View> {
+    const request = requestIn(shelf, fields);
+    if ((request.name ?? key.name) !== key.name) throw new Problem("bad_request", "name: cannot be changed");
+    return this.#exclusively(shelf, key, async () => {
+      const current = await getExisting(this.options.store, shelf.kind, key);
+      if (current.metadata.deletionTimestamp)
+        throw new Problem("conflict", `The ${shelf.kind.kind} ${key.name} is being deleted.`);
+      return this.#write(shelf, key, { request, code, current });
+    });
+  }
+
+  /** Says whether the object went in time. The operator goes on removing it either way. */
+  async remove(shelf: Shelf, key: ObjectKey, patience: Patience): Promise<boolean> {
+    const { store, catalogue } = this.options;
+    if (!(await this.#exclusively(shelf, key, () => store.delete(shelf.kind, key))))
+      throw notFound(shelf.kind, key);
+    // The mirror counts too, since it is what keeps the name from the console.
+    const isGone = async (): Promise<boolean> =>
+      !shelf.mirrorIn(catalogue).get(key) && !(await store.get(shelf.kind, key));
+    return this.#waiters.until(key, isGone, patience);
+  }
+
+  /** Code and secrets are stored first, so that one write of the object changes everything at once. */
+  async #write(
+    shelf: Shelf,
+    key: ObjectKey,
+    { request, code, current }: { request: Change; code?: Bundle; current?: Stored },
+  ): Promise<View> {
+    const { belongings, gatekeeper } = this.options;
+    const holder = { ...key, plural: shelf.kind.plural };
+    const spec = shelf.specFor(request, current);
+    const [program, before] = [shelf.programIn(spec), current && shelf.programIn(current.spec)];
+    if (code && !program)
+      throw new Problem("bad_request", `archive: this ${shelf.kind.kind} has no code of its own`);
+    if (!program) gatekeeper.admitSizes(spec);
+
+    let written: Stored;
+    try {
+      if (program) await this.#complete(holder, program, { secrets: request.secret_env_vars, code });
+      written = await this.#store(shelf, { metadata: key, spec }, current);
+    } catch (error) {
+      // After any other error the write may have gone through. Deleting the object clears up what is left.
+      if (isProblem(error) && error.status < 500) await belongings.discard(holder, program, before);
+      throw error;
+    }
+    await belongings.discard(holder, before, program).catch(() => {});
+    return this.#view(shelf, written);
+  }
+
+  async #complete(
+    holder: Holder,
+    program: Program,
+    given: { secrets?: Record<string, string>; code?: Bundle },
+  ): Promise<void> {
+    const { belongings, gatekeeper } = this.options;
+    const present = await belongings
+      .secrets(holder.namespace, program)
+      .catch((error) => (given.secrets && isProblem(error, "not_found") ? undefined : Promise.reject(error)));
+    const secrets = given.secrets ?? present ?? {};
+    const twice = Object.keys(secrets).find((name) => Object.hasOwn(program.env ?? {}, name));
+    if (twice) throw new Problem("bad_request", `secret_env_vars.${twice}: is also in env_vars`);
+    gatekeeper.admitSizes({ ...program, env: { ...program.env, ...secrets } });
+
+    if (given.code) program.archive = await belongings.saveCode(holder, given.code);
+    if (!isDeepStrictEqual(secrets, present))
+      program.secretEnv = await belongings.saveSecrets(holder, secrets);
+  }
+
+  #store(shelf: Shelf, wanted: Stored, current: Stored | undefined): Promise<Stored> {
+    const { store, lock, gatekeeper } = this.options;
+    const { metadata: key, spec } = wanted;
+    return lock.run(key.namespace, async () => {
+      if (current) {
+        if (shelf.routedFunction(wanted) !== shelf.routedFunction(current))
+          await this.#admitRoute(shelf, wanted);
+        return modify(store, shelf.kind, key, (object) => Object.assign(object, { spec }));
+      }
+      await (shelf.programIn(spec)
+        ? gatekeeper.admitFunctionName(key)
+        : gatekeeper.admitOneMore(shelf.kind, key));
+      await this.#admitRoute(shelf, wanted);
+      return store.create(shelf.kind, { metadata: { ...key, finalizers: [FINALIZER] }, spec });
+    });
+  }
+
+  async #admitRoute(shelf: Shelf, object: Stored): Promise<void> {
+    const name = shelf.routedFunction(object);
+    if (!name) return;
+    const rivals = await this.options.gatekeeper.routesIn(object.metadata.namespace);
+    for (const route of claimedForms(routeTo(name, object.metadata))) checkRouteIsFree(route, rivals);
+  }
+
+  #exclusively<T>({ kind }: Shelf, key: ObjectKey, work: () => Promise<T>): Promise<T> {
+    return this.options.lock.run(`${formatKey(key)}/${kind.plural}`, work);
+  }
+
+  #view(shelf: Shelf, object: Stored): View {
+    const { namespace } = object.metadata;
+    return shelf.viewOf(object, (name) => this.options.urlOf({ namespace, name }));
+  }
+}
+
+/** What was read can be sent back with a change. */
+function requestIn({ request, readOnly }: Shelf, fields: unknown): Change {
+  const isRecord = typeof fields === "object" && fields !== null && !Array.isArray(fields);
+  const writable = isRecord
+    ? Object.fromEntries(Object.entries(fields).filter(([field]) => !readOnly.includes(field)))
+    : fields;
+  return validated(request, writable, "bad_request");
+}

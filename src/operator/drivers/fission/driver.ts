@@ -1,0 +1,162 @@
+import { attemptAmong, cancelAttempt, failureOf } from "#fission/deploy/attempts.ts";
+import { Deployer, type Errand } from "#fission/deploy/deployer.ts";
+import { settingsIn } from "#fission/deploy/function-object.ts";
+import { nameTaken } from "#fission/deploy/rollout.ts";
+import { functionSettings } from "#fission/deploy/settings.ts";
+import type { Site } from "#fission/deploy/site.ts";
+import { intentOf, packagesOf } from "#fission/deploy/version.ts";
+import { languageNamed } from "#fission/languages/index.ts";
+import { OPERATOR } from "#fission/marks.ts";
+import { type FissionFunction, Functions, type Package } from "#fission/objects/kinds.ts";
+import type { FunctionRunner } from "#fission/runner.ts";
+import { Mirror } from "#objects/mirror.ts";
+import { formatKey, type Labels, type ObjectKey } from "#objects/store.ts";
+import type { Driver, Release, Run } from "#operator/driver.ts";
+import { defaults, type Trigger } from "#operator/objects.ts";
+import type { Log } from "#support/log.ts";
+import { Problem } from "#support/problem.ts";
+import { validated } from "#support/validation.ts";
+import { Runs } from "./runs.ts";
+import { Schedules } from "./schedules.ts";
+
+export interface FissionDriverOptions {
+  site: Site;
+  invoker: FunctionRunner;
+  signal: AbortSignal;
+  log: Log;
+}
+
+/** Labels of the simple function, by which a later process knows whose it is and which spec it was made from. */
+const OWNER = "owner-uid";
+const GENERATION = "owner-generation";
+
+/** Runs each release as a simple function. Schedules and jobs are calls that this process makes. */
+export class FissionDriver implements Driver {
+  readonly #deployer: Deployer;
+  readonly #runs: Runs;
+  readonly #schedules: Schedules;
+
+  private constructor(
+    private readonly options: FissionDriverOptions,
+    private readonly functions: Mirror<FissionFunction>,
+  ) {
+    this.#deployer = new Deployer(options.site);
+    this.#runs = new Runs(options);
+    this.#schedules = new Schedules(options);
+  }
+
+  static async start(options: FissionDriverOptions): Promise<FissionDriver> {
+    const { site, signal, log } = options;
+    const trim = ({
+      metadata: { namespace, name, uid, resourceVersion },
+    }: FissionFunction): FissionFunction =>
+      ({ metadata: { namespace, name, uid, resourceVersion } }) as FissionFunction;
+    return new FissionDriver(options, await Mirror.start(site.store, Functions, { signal, log, trim }));
+  }
+
+  async serves(release: Release): Promise<boolean> {
+    const described = await this.#deployer.describe(release.key);
+    return (
+      described?.status === "succeeded" &&
+      isFor(release, described.labels) &&
+      described.code?.hash === release.program.archive?.hash
+    );
+  }
+
+  async deploy(release: Release, signal: AbortSignal): Promise<{ image: string }> {
+    const { key, program, scale } = release;
+    if ((await this.#ownerOf(key)) === "another") throw nameTaken(key);
+    const errand = { key, signal, timeoutMs: program.buildTimeoutSec * 1000, detaches: true, report() {} };
+    await this.#takeUpBuild(release, errand);
+
+    const settings = validated(functionSettings, {
+      runtime: program.runtime,
+      entrypoint: program.entrypoint || defaults.entrypoint,
+      env: program.env,
+      secretEnv: await release.secretEnv(),
+      memoryMb: program.memoryMb,
+      timeoutSec: program.timeoutSec,
+      minScale: scale.min,
+      maxScale: Math.max(scale.max, 1),
+      labels: { [OWNER]: release.uid, [GENERATION]: String(release.generation) },
+      managedBy: OPERATOR,
+    });
+    await this.#deployer.deploy({
+      ...errand,
+      mode: "either",
+      convention: "event",
+      settings,
+      code: await release.code(),
+    });
+    return { image: languageNamed(program.runtime)?.image ?? "" };
+  }
+
+  async remove(owner: ObjectKey & { uid: string }): Promise<void> {
+    this.#runs.cancel(owner);
+    // A job that calls a function may have that function's name.
+    if ((await this.#ownerOf(owner)) === owner.uid)
+      await this.#deployer.remove({ namespace: owner.namespace, name: owner.name });
+  }
+
+  keepSchedule(
+    trigger: Trigger,
+    record: (time: string) => Promise<void>,
+  ): ReturnType<Driver["keepSchedule"]> {
+    return this.#schedules.keep(trigger, record);
+  }
+
+  async dropSchedule(trigger: ObjectKey): Promise<void> {
+    this.#schedules.drop(trigger);
+  }
+
+  async startRun(run: Run): Promise<void> {
+    this.#runs.start(run);
+  }
+
+  async inspectRun(run: Run): ReturnType<Driver["inspectRun"]> {
+    return this.#runs.inspect(run);
+  }
+
+  onChange(listener: (key: ObjectKey) => void): void {
+    this.functions.subscribe((key, { before }) => before && listener(key));
+    this.#runs.onEnd(listener);
+  }
+
+  async stopped(): Promise<void> {
+    await Promise.all([this.#runs.idle(), this.#schedules.idle()]);
+  }
+
+  /** A build that an earlier process began is finished rather than repeated, unless its spec is outdated. */
+  async #takeUpBuild(release: Release, errand: Errand): Promise<void> {
+    const { store, lock } = this.options.site;
+    const attempt = await this.#attemptAt(release.key);
+    if (!attempt) return;
+    if (!isFor(release, intentOf(attempt)?.settings.labels)) return cancelAttempt(store, release.key);
+
+    // A server may have resumed it already, and a dead process's lock takes a while to lapse.
+    await lock.run(formatKey(release.key), async () => {});
+    await this.#deployer.resume(errand);
+    const left = await this.#attemptAt(release.key);
+    const failure = left && failureOf(left);
+    if (failure) throw new Problem("build_failed", failure);
+    if (left) throw new Problem("unavailable", "Another process is still at work on its build.");
+  }
+
+  async #attemptAt(key: ObjectKey): Promise<Package | undefined> {
+    const { store } = this.options.site;
+    return attemptAmong(await packagesOf(store, key), await store.get(Functions, key));
+  }
+
+  /** The uid of the object that the function of this name stands for. */
+  async #ownerOf(key: ObjectKey): Promise<string | "another" | undefined> {
+    const { store, codec } = this.options.site;
+    const fn = await store.get(Functions, key);
+    const [pkg] = fn ? [] : await packagesOf(store, key);
+    const settings = fn ? settingsIn(fn, codec) : pkg && intentOf(pkg)?.settings;
+    return settings && (settings.managedBy === OPERATOR ? settings.labels[OWNER] : "another");
+  }
+}
+
+function isFor({ uid, generation }: Release, marks: Labels = {}): boolean {
+  return marks[OWNER] === uid && marks[GENERATION] === String(generation);
+}

@@ -1,0 +1,49 @@
+// A function of the sless API as the console shows it: whole, and read-only.
+import type { ClaimedFunction } from "#fission/claims.ts";
+import { languageNamed } from "#fission/languages/index.ts";
+import { OPERATOR } from "#fission/marks.ts";
+import { routeOf } from "#fission/routes.ts";
+import { tenantCodec } from "#tenancy/codec.ts";
+import type { Source } from "./plain.ts";
+import { type FunctionView, scheduleView } from "./view.ts";
+
+export function claimedView(fn: ClaimedFunction, publicUrl: string): FunctionView {
+  const route = fn.route && routeOf(fn.route.spec);
+  return {
+    name: fn.key.name,
+    kind: "simple",
+    managed_by: OPERATOR,
+    read_only: true,
+    revision: fn.revision ?? null,
+    language: languageNamed(fn.runtime)?.name ?? null,
+    environment: null,
+    entrypoint: fn.entrypoint,
+    package: null,
+    status: fn.status,
+    buildError: (fn.status === "failed" && fn.message) || null,
+    serving: fn.serving,
+    route: route?.path ?? null,
+    methods: route?.methods ?? [],
+    httptrigger: null,
+    url: route ? publicUrl + tenantCodec.storedPath(fn.key.namespace, route.path) : null,
+    private: false,
+    schedule: fn.cron ? scheduleView(fn.cron) : null,
+    memory_mb: fn.memoryMb,
+    timeout_sec: fn.timeoutSec,
+    min_scale: fn.scale.min,
+    max_scale: fn.scale.max,
+    can_roll_back: false,
+    created_at: fn.createdAt ?? null,
+    expires_at: null,
+  };
+}
+
+export async function claimedSource({ runtime, entrypoint, code }: ClaimedFunction): Promise<Source> {
+  const bundle = await code();
+  try {
+    return { bundle, path: languageNamed(runtime)?.sourceFile(entrypoint, bundle) ?? "" };
+  } catch {
+    // A wrong entrypoint is in the function's status, and is no reason to hide its files.
+    return { bundle, path: bundle.files[0]?.path ?? "" };
+  }
+}
