@@ -56,8 +56,12 @@ describeWith(["helm"], "the Helm chart", () => {
     const variables = await variablesOf({
       identity: { jwks },
       fission: { routerAccount: { existingSecret: "router" } },
+      s3: { existingSecret: "bucket" },
+      review: { existingSecret: "reviewer" },
     });
     expect(variables).toMatchObject({
+      SLESS_S3_SECRET_KEY: { name: "bucket", key: "secretKey" },
+      SLESS_REVIEW_KEY: { name: "reviewer", key: "key" },
       SLESS_DATABASE_URL: { name: "sless-database", key: "url" },
       SLESS_ROUTER_PASSWORD: { name: "router", key: "password" },
     });

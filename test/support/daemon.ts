@@ -13,9 +13,10 @@ export class Daemon {
   constructor(
     readonly program: string,
     flags: Record<string, string | number | boolean>,
+    command: string[] = [],
   ) {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    this.#process = Bun.spawn(["/bin/sh", "-c", TETHER, this.#logPath, program, ...args], {
+    this.#process = Bun.spawn(["/bin/sh", "-c", TETHER, this.#logPath, program, ...command, ...args], {
       env: { PATH: process.env.PATH },
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,

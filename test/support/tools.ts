@@ -21,6 +21,7 @@ const howToGet = {
   "kube-apiserver": "micromamba install -c conda-forge kubernetes-server",
   "kube-controller-manager": "micromamba install -c conda-forge kubernetes-server",
   kubectl: "micromamba install -c conda-forge kubernetes-client",
+  weed: "micromamba install -c conda-forge seaweedfs",
   helm: "micromamba install -c conda-forge kubernetes-helm",
 };
 

@@ -28,6 +28,14 @@ database:
   existingSecret: ""
   key: url
 
+# A Secret with the keys `accessKey` and `secretKey`, for the bucket that settings.SLESS_S3_BUCKET names.
+s3:
+  existingSecret: ""
+
+# A Secret with the key `key`, if the reviewer at settings.SLESS_REVIEW_URL needs one.
+review:
+  existingSecret: ""
+
 fission:
   namespace: fission
   # True for Fission before 1.27, or with tenancy.mode=static. It lets the server edit Fission's Deployments.

@@ -45,6 +45,19 @@ app.kubernetes.io/component: server
   valueFrom:
     secretKeyRef: { name: {{ quote . }}, key: password }
 {{- end }}
+{{- with .Values.s3.existingSecret }}
+- name: SLESS_S3_ACCESS_KEY
+  valueFrom:
+    secretKeyRef: { name: {{ quote . }}, key: accessKey }
+- name: SLESS_S3_SECRET_KEY
+  valueFrom:
+    secretKeyRef: { name: {{ quote . }}, key: secretKey }
+{{- end }}
+{{- with .Values.review.existingSecret }}
+- name: SLESS_REVIEW_KEY
+  valueFrom:
+    secretKeyRef: { name: {{ quote . }}, key: key }
+{{- end }}
 {{- with .Values.server.extraEnv }}
 {{ toYaml . }}
 {{- end }}
