@@ -2,6 +2,7 @@
 import { Functions, Packages } from "#fission/objects/kinds.ts";
 import { Secrets } from "#objects/core-kinds.ts";
 import type { ApiObject } from "#objects/store.ts";
+import { showingWarnings } from "#providers/common/platform-warnings.ts";
 import * as tf from "#terraform/index.ts";
 import type { Client } from "./backend.ts";
 import { dataSourcesOf, type Readable, readableOf } from "./data-sources.ts";
@@ -19,15 +20,15 @@ import { timeTrigger } from "./resources/time-trigger.ts";
 import { watchTrigger } from "./resources/watch-trigger.ts";
 
 export const resources = {
-  fission_environment: objectResource(environment),
-  fission_package: fissionPackage,
+  fission_environment: showingWarnings(objectResource(environment)),
+  fission_package: showingWarnings(fissionPackage),
   fission_function: objectResource(fissionFunction),
   fission_http_trigger: objectResource(httpTrigger),
   fission_time_trigger: objectResource(timeTrigger),
   fission_mqt: objectResource(queueTrigger),
   fission_watch_trigger: objectResource(watchTrigger),
   fission_canary: objectResource(canary),
-  fission_simple_function: simpleFunction,
+  fission_simple_function: showingWarnings(simpleFunction),
   fission_secret: objectResource(secret),
   fission_configmap: objectResource(configMap),
 };
