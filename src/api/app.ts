@@ -8,6 +8,7 @@ import { consoleRoutes } from "./console/routes.ts";
 import { kubernetesRoutes } from "./objects/kubernetes-routes.ts";
 import { platformRoutes } from "./objects/platform-routes.ts";
 import type { ApiEnv, Services } from "./services.ts";
+import { queueRoutes } from "./v1/queue-routes.ts";
 import { v1Routes } from "./v1/routes.ts";
 
 /** Every other path is the gateway's. */
@@ -26,6 +27,7 @@ export function createApi(services: Services): Hono<ApiEnv> {
     .route("/", consoleRoutes(services))
     .route("/", platformRoutes(services))
     .route("/", v1Routes(services))
+    .route("/", queueRoutes(services))
     .route("/", kubernetesRoutes(services))
     .notFound(() => problemResponse(new Problem("not_found", "The API has no such route.")))
     .onError((error, c) => problemResponse(toldProblem(error, services.log, c.var.requestId)));

@@ -2,6 +2,7 @@ import type { SimpleFunctions } from "#fission/deploy/simple-functions.ts";
 import type { History } from "#history/history.ts";
 import type { ObjectKey, ObjectStore } from "#objects/store.ts";
 import type { Desk } from "#operator/desk/desk.ts";
+import type { Broker } from "#queue/broker.ts";
 import type { Log } from "#support/log.ts";
 import type { Admission, TenantArchives } from "#tenancy/admission.ts";
 import type { Authenticator } from "#tenancy/authenticator.ts";
@@ -28,6 +29,8 @@ export interface Services {
   desk: Desk;
   trial: TrialOptions;
   history: History;
+  /** Missing where the installation has none. */
+  broker?: Broker;
   storeOf(namespace: string): ObjectStore;
   /** Brings a function's logs up to date, where they have to be fetched. */
   collectLogs?(fn: ObjectKey): Promise<void>;
@@ -40,6 +43,8 @@ export interface Services {
   /** Holds the web console, built. */
   consoleDirectory: string;
   idleKinds: string[];
+  /** The types of MessageQueueTrigger that are run although that kind is idle. */
+  queueTypes?: string[];
   log: Log;
 }
 

@@ -10,6 +10,8 @@ import { type OptionalGroup, PartialStore } from "#objects/partial-store.ts";
 import { SqliteStore } from "#objects/sqlite/store.ts";
 import type { ObjectStore } from "#objects/store.ts";
 import { SlessFunctions, slessKinds } from "#operator/objects.ts";
+import type { Broker } from "#queue/broker.ts";
+import type { QueueKey } from "#queue/topology.ts";
 import { KeyedLock, type Lock } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
@@ -18,6 +20,7 @@ import { ClusterProvisioner } from "#tenancy/provisioning/cluster-provisioner.ts
 import { quotaDefaultsOf } from "#tenancy/provisioning/settings.ts";
 import { TenantNames } from "#tenancy/tenant.ts";
 import { type Provisioner, Tenants } from "#tenancy/tenants.ts";
+import { brokerOf } from "./broker.ts";
 import type { DataDirectory } from "./data-directory.ts";
 import type { Settings } from "./settings.ts";
 
@@ -40,6 +43,8 @@ export interface Estate {
   lock: Lock;
   names: TenantNames;
   tenants: Tenants;
+  /** Missing where the installation has none. */
+  broker?: Broker;
 }
 
 /** The directory must have been claimed. */
@@ -71,9 +76,22 @@ async function estateOf(
   const hasTenant = (namespace: string): boolean => tenants.get(namespace) !== undefined;
   const names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX, hasTenant);
   const defaults = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);
-  const tenants = await Tenants.start({ ...parts, names, defaults, moreKinds: slessKinds, signal, log });
+  const eraseQueue = async (queue: QueueKey): Promise<void> =>
+    broker
+      ? broker.erase(queue)
+      : log.warn({ ...queue }, "A queue stays in the broker, as SLESS_RABBITMQ_URL is not set");
+  const tenants = await Tenants.start({
+    ...parts,
+    names,
+    defaults,
+    moreKinds: slessKinds,
+    eraseQueue,
+    signal,
+    log,
+  });
+  const broker: Broker | undefined = brokerOf(tenants.queues, { settings, signal, log });
   const store = new AdoptedStore(parts.store, (namespace) => tenants.adoptionOf(namespace));
-  return { store, lock: parts.lock, names, tenants };
+  return { store, lock: parts.lock, names, tenants, broker };
 }
 
 export function openHistory(

@@ -32,7 +32,7 @@ import { policyOf } from "./settings.ts";
 /** The ports on which one machine and a cluster differ. */
 export interface Ports
   extends DeployingPorts,
-    Pick<Services, "collectLogs" | "languageStatus" | "idleKinds" | "isReady"> {
+    Pick<Services, "collectLogs" | "languageStatus" | "idleKinds" | "queueTypes" | "isReady"> {
   verifier: TokenVerifier;
   diagnose?(fn: ObjectKey): Promise<string | undefined>;
   /** Runs the work only while this replica leads. */

@@ -22,6 +22,7 @@ test.each([
   [{ REAPER_INTERVAL: "5" }, "REAPER_INTERVAL: must be a duration"],
   [{ MAX_FUNCTIONS_PER_USER: "-1" }, "MAX_FUNCTIONS_PER_USER: must be at least 0"],
   [{ FISSION_TEST_MODE: "maybe" }, "FISSION_TEST_MODE: must be true or false"],
+  [{ SLESS_RABBITMQ_URL: "amqp://user:12/34@broker.test" }, "with its password percent-encoded"],
   [{ SLESS_JWKS_URL: "https://example.test/keys" }, "SLESS_TOKEN_ISSUER: is required with SLESS_JWKS_URL"],
 ])("a bad setting is named (%#)", (environment, cause) => {
   expect(() => readSettings(environment)).toThrow(cause);

@@ -14,6 +14,15 @@ const words = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean
 const url = z.url({ protocol: /^https?$/, error: "must be an http or https URL" });
 const baseUrl = url.transform((url) => url.replace(/\/+$/, ""));
 
+// An unescaped / ? or # in the password would make part of it the host's name, which errors quote.
+const brokerUrl = z
+  .string()
+  .regex(
+    /^amqps?:\/\/[^/?#]+([/?][^@]*)?$/,
+    "must be an amqp or amqps URL, with its password percent-encoded",
+  )
+  .pipe(z.url("must be an amqp or amqps URL"));
+
 const port = whole(0).max(65_535, "must be at most 65535");
 
 const duration = z.string().transform(parseDuration).pipe(z.number("must be a duration, such as 45s or 5m"));
@@ -86,6 +95,11 @@ const fields = z.object({
     .refine((milliseconds) => milliseconds <= 50_000, "must be at most 50s")
     .default(20_000),
   SLESS_REVIEW_MAX_KB: whole(1).default(64),
+
+  SLESS_RABBITMQ_URL: brokerUrl.optional(),
+  SLESS_MAX_QUEUES: whole(0).default(20),
+  SLESS_MAX_QUEUE_LENGTH: whole(1).default(10_000),
+  SLESS_MAX_MESSAGE_KB: whole(1).max(10_240, "must be at most 10240").default(256),
 
   FISSION_ROUTER_URL: baseUrl.optional(),
   FISSION_ROUTER_INTERNAL_URL: baseUrl.optional(),

@@ -3,6 +3,7 @@ import { QueueTriggers, WatchTriggers } from "#fission/objects/kinds.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import { LocalEngine } from "#local/engine.ts";
 import { logRecorder } from "#operator/events.ts";
+import { BROKER_TYPE } from "#queue/broker.ts";
 import { untilAborted } from "#support/async.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { shellWord } from "#support/quoting.ts";
@@ -58,6 +59,7 @@ export async function up(options: UpOptions): Promise<void> {
   const invoker = Promise.withResolvers<FunctionRunner>();
   const engine = await LocalEngine.start({
     store: estate.store,
+    broker: estate.broker,
     log,
     dataDirectory: directory.path,
     cacheDirectory: cacheDirectory(),
@@ -88,6 +90,7 @@ export async function up(options: UpOptions): Promise<void> {
     uploads: openUploads(settings, directory.file("uploads")),
     verifier: new AnyVerifier([tokens, ...outsideVerifiers(self)]),
     idleKinds: [WatchTriggers.kind, QueueTriggers.kind],
+    queueTypes: estate.broker && [BROKER_TYPE],
     isReady: () => !stopping.aborted,
     languageStatus: (name) => engine.languageStatus(name),
   };

@@ -51,6 +51,8 @@ export const annotations = {
   suspended: "sless.io/suspended",
   /** On a Namespace: the figures in which its tenant's quota departs from the defaults. */
   quota: "sless.io/quota",
+  /** On a Namespace: the names of its tenant's queues, separated by commas. */
+  queues: "sless.io/queues",
   /** On a Namespace, once it is whole: a digest of the settings and quota that it was provisioned with. */
   provisioned: "sless.io/provisioned",
   /** On a Namespace whose removal has begun, so that another process can finish it. */

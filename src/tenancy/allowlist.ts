@@ -6,7 +6,8 @@ import * as schemas from "#fission/objects/schemas.ts";
 import { subpathComplaint } from "#fission/routes.ts";
 import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
 import type { ApiObject, Kind } from "#objects/store.ts";
-import { isDataKey } from "#support/names.ts";
+import { BROKER_TYPE } from "#queue/broker.ts";
+import { isDataKey, isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
 import { unless } from "#support/validation.ts";
 import {
@@ -134,6 +135,10 @@ export const allowedKinds: AllowedKind[] = [
       spec.mqtkind !== "keda" &&
         "must be keda, since Fission's own broker has one set of topics for everybody",
     ),
+    ...(["topic", "respTopic", "errorTopic"] as const).flatMap((field) => {
+      const name = spec.messageQueueType === BROKER_TYPE && spec[field];
+      return refusalIf(`spec.${field}`, name && !isQueueName(name) && `must be ${QUEUE_NAME_RULE}`);
+    }),
     ...never("spec.metadata", spec.metadata),
     ...never("spec.podspec", spec.podspec),
     ...never("spec.secret", spec.secret),

@@ -2,6 +2,7 @@ import { annotations, labels } from "#fission/marks.ts";
 import { Namespaces } from "#objects/core-kinds.ts";
 import type { ApiObject, Kind, Labels } from "#objects/store.ts";
 import { ensure } from "#objects/writes.ts";
+import type { QueueKey } from "#queue/topology.ts";
 import type { Lock } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
@@ -10,6 +11,7 @@ import { type Adoption, adoptionIn } from "./adoption/record.ts";
 import { awaitDeploys, deleteContents, tenantKinds } from "./provisioning/contents.ts";
 import type { Provisioner } from "./provisioning/provisioner.ts";
 import { Register, type RegisterOptions } from "./provisioning/register.ts";
+import { queueNamesOn, TenantQueues } from "./provisioning/tenant-queues.ts";
 import {
   isLeaving,
   namespaceFor,
@@ -31,6 +33,8 @@ export interface TenantsOptions extends RegisterOptions {
   provisioner?: Provisioner;
   /** What tenants store besides Fission's objects, Secrets and ConfigMaps. Their finalizers may take the lock. */
   moreKinds?: Kind[];
+  /** Deletes a queue of a tenant that is being removed. */
+  eraseQueue?(queue: QueueKey): Promise<void>;
 }
 
 const HOUR_MS = 3_600_000;
@@ -38,6 +42,7 @@ const RETRY_ACTIVITY_MS = 60_000;
 
 /** The tenants of an installation. Each one's record is its Namespace. */
 export class Tenants {
+  readonly queues: TenantQueues;
   readonly #arrivals = new Map<string, Promise<void>>();
   readonly #checkedAt = new Map<string, number>();
   #activityPausedUntil = 0;
@@ -45,7 +50,9 @@ export class Tenants {
   private constructor(
     private readonly register: Register,
     private readonly options: TenantsOptions,
-  ) {}
+  ) {
+    this.queues = new TenantQueues(register, options.lock);
+  }
 
   static async start(options: TenantsOptions): Promise<Tenants> {
     return new Tenants(await Register.start(options), options);
@@ -138,7 +145,7 @@ export class Tenants {
 
   /** Says whether the tenant was removed. The question is put under its lock, about the stored record. */
   async removeIf(namespace: string, isUnwanted: (stored: ApiObject) => Promise<boolean>): Promise<boolean> {
-    const { store, lock, provisioner, moreKinds = [] } = this.options;
+    const { store, lock, provisioner, eraseQueue, moreKinds = [] } = this.options;
     const leaving = await lock.run(namespace, async () => {
       if (!(await isUnwanted(await this.register.readExisting(namespace)))) return undefined;
       return this.register.mark(namespace, { [annotations.removing]: "true" });
@@ -152,6 +159,7 @@ export class Tenants {
       if ((await this.register.read(namespace))?.metadata.uid !== leaving.metadata.uid) return;
       await deleteContents(store, namespace, tenantKinds);
       await provisioner?.unregister(namespace);
+      for (const name of queueNamesOn(leaving)) await eraseQueue?.({ namespace, name });
       await this.register.delete(leaving);
     });
     this.#checkedAt.delete(namespace);

@@ -56,6 +56,7 @@ describeWith(["helm"], "the Helm chart", () => {
     const variables = await variablesOf({
       identity: { jwks },
       fission: { routerAccount: { existingSecret: "router" } },
+      rabbitmq: { existingSecret: "broker" },
       s3: { existingSecret: "bucket" },
       review: { existingSecret: "reviewer" },
     });

@@ -28,6 +28,10 @@ database:
   existingSecret: ""
   key: url
 
+# A Secret with the key `url`: amqp://user:password@host/vhost. Without it there are no queues.
+rabbitmq:
+  existingSecret: ""
+
 # A Secret with the keys `accessKey` and `secretKey`, for the bucket that settings.SLESS_S3_BUCKET names.
 s3:
   existingSecret: ""

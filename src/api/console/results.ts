@@ -27,6 +27,7 @@ export const account = z.object({
   namespace: z.string(),
   base_url: z.string(),
   idle_kinds: z.array(z.string()),
+  queue_types: z.array(z.string()).optional(),
 });
 export type Account = z.infer<typeof account>;
 

@@ -16,10 +16,11 @@ export const tenantOperations: Operation[] = [
     path: "/auth",
     summary: "Checks the token, and answers with its tenant.",
     result: results.account,
-    handle: ({ tenant }, { publicUrl, idleKinds }): Account => ({
+    handle: ({ tenant }, { publicUrl, idleKinds, queueTypes }): Account => ({
       ...tenant,
       base_url: publicUrl + tenantCodec.storedPath(tenant.namespace, ""),
       idle_kinds: idleKinds,
+      queue_types: queueTypes,
     }),
   }),
   operation({

@@ -25,4 +25,6 @@ export interface Account {
   base_url: string;
   /** The kinds of trigger that this installation stores but does not run. */
   idle_kinds: string[];
+  /** The types of MessageQueueTrigger that it runs all the same. */
+  queue_types?: string[];
 }

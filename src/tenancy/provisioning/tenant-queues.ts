@@ -1,3 +1,4 @@
+import { annotations } from "#fission/marks.ts";
 import type { ApiObject } from "#objects/store.ts";
 import type { QueueRegister } from "#queue/broker.ts";
 import type { QueueKey } from "#queue/topology.ts";
@@ -6,9 +7,6 @@ import { isQueueName } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import type { Register } from "./register.ts";
 import { isLeaving } from "./tenant-record.ts";
-
-/** On a Namespace: the names of its tenant's queues, separated by commas. */
-const QUEUES = "sless.io/queues";
 
 /** Writes a tenant's queues on its Namespace, so that they can be counted, and deleted with the tenant. */
 export class TenantQueues implements QueueRegister {
@@ -50,10 +48,10 @@ export class TenantQueues implements QueueRegister {
   }
 
   async #write(namespace: string, names: string[]): Promise<void> {
-    await this.register.mark(namespace, { [QUEUES]: names.join() || undefined });
+    await this.register.mark(namespace, { [annotations.queues]: names.join() || undefined });
   }
 }
 
 export function queueNamesOn({ metadata }: ApiObject): string[] {
-  return (metadata.annotations?.[QUEUES] ?? "").split(",").filter(isQueueName);
+  return (metadata.annotations?.[annotations.queues] ?? "").split(",").filter(isQueueName);
 }

@@ -37,6 +37,11 @@ app.kubernetes.io/component: server
   valueFrom:
     secretKeyRef: { name: {{ quote . }}, key: {{ quote $.Values.database.key }} }
 {{- end }}
+{{- with .Values.rabbitmq.existingSecret }}
+- name: SLESS_RABBITMQ_URL
+  valueFrom:
+    secretKeyRef: { name: {{ quote . }}, key: url }
+{{- end }}
 {{- with .Values.fission.routerAccount.existingSecret }}
 - name: SLESS_ROUTER_USERNAME
   valueFrom:
