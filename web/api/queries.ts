@@ -1,6 +1,7 @@
 // A query's key begins with its path, so that a change can name what it outdates.
 import {
   keepPreviousData,
+  MutationCache,
   QueryClient,
   type UseMutationResult,
   type UseQueryResult,
@@ -8,6 +9,7 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
+import { withdrawAnnouncement } from "#web/shell/toast.tsx";
 import { ApiError, pathOf, request } from "./client.ts";
 import type { Account, FunctionDetail, FunctionView, LanguageRow, Sources } from "./types.ts";
 
@@ -15,6 +17,8 @@ export const POLL_MS = 5000;
 const POLL_WHILE_BUILDING_MS = 1000;
 
 export const queryClient = new QueryClient({
+  // "Deployed" must not stand beside the failure of the next deploy.
+  mutationCache: new MutationCache({ onMutate: withdrawAnnouncement }),
   defaultOptions: {
     // A browser that is offline can still reach `sless up`.
     queries: { networkMode: "always", retry: (failures, error) => failures < 2 && !isRefusal(error) },

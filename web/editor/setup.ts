@@ -3,7 +3,7 @@ import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirro
 import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter } from "@codemirror/lint";
 import { highlightSelectionMatches, searchKeymap } from "@codemirror/search";
-import type { Extension } from "@codemirror/state";
+import { EditorState, type Extension } from "@codemirror/state";
 import {
   EditorView,
   highlightActiveLine,
@@ -12,6 +12,7 @@ import {
   lineNumbers,
 } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
+import { t } from "#web/i18n/index.ts";
 
 const colours = HighlightStyle.define([
   { tag: tags.keyword, color: "var(--code-keyword)" },
@@ -34,7 +35,14 @@ const theme = EditorView.theme({
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
   ".cm-content": { padding: "10px 0", caretColor: "var(--text)" },
   ".cm-gutters": { background: "var(--surface)", color: "var(--muted)", border: "none" },
+  ".cm-lineNumbers .cm-gutterElement": { padding: "0 10px 0 0" },
+  ".cm-line:has(.cm-lintRange-error, .cm-lintPoint-error)": { background: "var(--danger-soft)" },
+  ".cm-panel.cm-search [name=close]": { color: "var(--text)", padding: "0 8px" },
   ".cm-activeLine": { background: "var(--hover)" },
+  ".cm-searchMatch, .cm-searchMatch-selected": {
+    background: "var(--warning-soft)",
+    outline: "1px solid var(--warning)",
+  },
   ".cm-selectionMatch": { background: "var(--accent-soft)" },
   ".cm-tooltip, .cm-panels, .cm-textfield, .cm-button": {
     background: "var(--surface)",
@@ -43,12 +51,27 @@ const theme = EditorView.theme({
   },
 });
 
+const phrases = EditorState.phrases.of({
+  Find: t("Find"),
+  Replace: t("Replace"),
+  next: t("Next"),
+  previous: t("Previous"),
+  all: t("All"),
+  "match case": t("Match case"),
+  regexp: t("Regular expression"),
+  "by word": t("Whole words"),
+  replace: t("Replace"),
+  "replace all": t("Replace all"),
+  close: t("Close"),
+});
+
 /** The page's policy admits the editor's styles by this. */
 const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
 
 export const editorSetup: Extension = [
   EditorView.cspNonce.of(nonce),
   theme,
+  phrases,
   syntaxHighlighting(colours),
   lintGutter(),
   lineNumbers(),
@@ -56,7 +79,8 @@ export const editorSetup: Extension = [
   indentOnInput(),
   bracketMatching(),
   closeBrackets(),
-  autocompletion(),
+  autocompletion({ icons: false }),
+  EditorView.lineWrapping,
   highlightActiveLine(),
   highlightSpecialChars(),
   highlightSelectionMatches(),

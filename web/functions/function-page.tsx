@@ -1,13 +1,11 @@
-import { type ReactNode, useEffect, useRef } from "react";
+import type { ReactNode } from "react";
 import { useFunction } from "#web/api/queries.ts";
 import type { FunctionDetail } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
-import { announce } from "#web/shell/toast.tsx";
 import { Address } from "#web/ui/address.tsx";
-import { Countdown, Elapsed } from "#web/ui/clock.tsx";
+import { Countdown } from "#web/ui/clock.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Notice } from "#web/ui/notice.tsx";
-import { Output } from "#web/ui/output.tsx";
 import { Page } from "#web/ui/page.tsx";
 import { Actions } from "./actions.tsx";
 import { CodeTab } from "./code/code-tab.tsx";
@@ -15,6 +13,7 @@ import { HistoryTab } from "./history/history-tab.tsx";
 import { LogsTab } from "./history/logs-tab.tsx";
 import { MetricsTab } from "./history/metrics-tab.tsx";
 import { Language, Status, Traits } from "./labels.tsx";
+import { Progress } from "./progress.tsx";
 import { SettingsTab } from "./settings/settings-tab.tsx";
 import { TriggersTab } from "./settings/triggers-tab.tsx";
 import { VariablesTab } from "./settings/variables-tab.tsx";
@@ -56,6 +55,7 @@ export function FunctionPage({ name, tab }: { name: string; tab?: string }): Rea
               {tabs.map(({ id, label }) => (
                 <a
                   key={id}
+                  ref={id === current ? reveal : undefined}
                   href={`#/functions/${name}/${id}`}
                   aria-current={id === current ? "page" : undefined}
                 >
@@ -72,6 +72,11 @@ export function FunctionPage({ name, tab }: { name: string; tab?: string }): Rea
       {query.error && !fn && <a href="#/functions">{t("Back to the functions")}</a>}
     </Page>
   );
+}
+
+/** On a phone the tabs scroll sideways. */
+function reveal(tab: HTMLAnchorElement | null): void {
+  tab?.parentElement?.scrollTo({ left: tab.offsetLeft - tab.offsetWidth });
 }
 
 function Summary({ fn }: { fn: FunctionDetail }): ReactNode {
@@ -112,32 +117,4 @@ function Ownership({ fn }: { fn: FunctionDetail }): ReactNode {
       </Notice>
     );
   return null;
-}
-
-function Progress({ fn: { status, serving, buildError } }: { fn: FunctionDetail }): ReactNode {
-  const previous = useRef(status);
-  useEffect(() => {
-    if (previous.current === "building" && status === "ready") announce(t("Deployed"));
-    previous.current = status;
-  }, [status]);
-
-  if (status === "building") {
-    return (
-      <Notice tone="progress" title={t("Building the new version")}>
-        <p>
-          {serving
-            ? t("The previous version serves until this one answers.")
-            : t("It answers as soon as the build ends.")}{" "}
-          <Elapsed />
-        </p>
-      </Notice>
-    );
-  }
-  if (!buildError) return null;
-  return (
-    <Notice tone="danger" title={t("The deploy failed")}>
-      {serving && <p>{t("The previous version is still serving.")}</p>}
-      <Output label={t("Build log")} text={buildError} />
-    </Notice>
-  );
 }

@@ -15,7 +15,7 @@ const columns: Column<EnvironmentRow>[] = [
   {
     title: t("Images"),
     cell: ({ image, builder_image }) => (
-      <div className="mono breaking">
+      <div className="mono breaking images">
         <p>{image}</p>
         <p className="muted">{builder_image}</p>
       </div>

@@ -13,6 +13,10 @@ export function announce(text: string): void {
   timer = window.setTimeout(() => message.set(""), SHOWN_FOR_MS);
 }
 
+export function withdrawAnnouncement(): void {
+  message.set("");
+}
+
 export function Toast(): ReactNode {
   const text = useStore(message);
   return (

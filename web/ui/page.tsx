@@ -18,16 +18,14 @@ export function Page({ title, badges, summary, actions, children }: Props): Reac
   return (
     <div className="stack">
       <div className="page-head">
-        <div>
-          <div className="row wrap">
-            <h1 ref={heading} tabIndex={-1}>
-              {title}
-            </h1>
-            {badges}
-          </div>
-          <div className="summary">{summary}</div>
+        <div className="row wrap">
+          <h1 ref={heading} tabIndex={-1}>
+            {title}
+          </h1>
+          {badges}
         </div>
-        <div className="row wrap">{actions}</div>
+        <div className="summary">{summary}</div>
+        {actions && <div className="row wrap actions">{actions}</div>}
       </div>
       {children}
     </div>

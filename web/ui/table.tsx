@@ -34,7 +34,7 @@ export function Table<Row>({ label, columns, rows, keyOf, empty }: Props<Row>): 
             <tr key={keyOf(row)}>
               {columns.map(({ title, cell, isNumber }) => (
                 <td key={title} data-title={title} className={isNumber ? "number" : undefined}>
-                  {cell(row) ?? <span className="muted">—</span>}
+                  {cell(row) ?? <span className="muted blank">—</span>}
                 </td>
               ))}
             </tr>

@@ -33,7 +33,7 @@ export function CodeTab({ fn, isShown }: Props): ReactNode {
 }
 
 function Code({ fn, isShown, sources }: Props & { sources: Sources }): ReactNode {
-  const workspace = useWorkspace(fn.name, sources);
+  const workspace = useWorkspace(fn, sources);
   const { files, changes, error } = workspace;
   const [chosen, choose] = useState<string>();
   const file =

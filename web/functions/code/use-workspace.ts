@@ -1,7 +1,8 @@
-import { useState } from "react";
+import { type Dispatch, type SetStateAction, useEffect, useState } from "react";
 import { pathOf, request } from "#web/api/client.ts";
 import { latestSources, useChange } from "#web/api/queries.ts";
-import type { EditRequest, SourceFile, Sources } from "#web/api/types.ts";
+import { wasRefused } from "#web/api/session.ts";
+import type { EditRequest, FunctionView, SourceFile, Sources } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { useLeaveGuard } from "#web/shell/router.ts";
 import { announce } from "#web/shell/toast.tsx";
@@ -19,9 +20,23 @@ export interface Workspace {
   deploy(options?: { overwrite: boolean }): void;
 }
 
+const interrupted = new Map<string, Draft>();
+
+/** Work that an expired token interrupts is there again after signing in. */
+function useDraft(key: string): [Draft | undefined, Dispatch<SetStateAction<Draft | undefined>>] {
+  const [draft, setDraft] = useState(interrupted.get(key));
+  useEffect(() => {
+    interrupted.delete(key);
+    return () => {
+      if (draft && wasRefused.get()) interrupted.set(key, draft);
+    };
+  }, [key, draft]);
+  return [draft, setDraft];
+}
+
 /** The files in the editor. They follow the server's until one is changed. */
-export function useWorkspace(name: string, sources: Sources): Workspace {
-  const [draft, setDraft] = useState<Draft>();
+export function useWorkspace({ name, created_at }: FunctionView, sources: Sources): Workspace {
+  const [draft, setDraft] = useDraft(`${name} ${created_at}`);
   const deployment = useChange(name, (body: EditRequest) =>
     request("PATCH", pathOf(name, "/code"), { body }),
   );

@@ -35,7 +35,7 @@ const secretsOf = (fn: FunctionDetail): Variable[] => fn.secret_env.map((name) =
 
 export function VariablesTab({ fn }: { fn: FunctionDetail }): ReactNode {
   return (
-    <>
+    <div className="stack variables">
       <Section
         title={t("Environment variables")}
         description={t("Saving deploys a new version, without a new build.")}
@@ -62,7 +62,7 @@ export function VariablesTab({ fn }: { fn: FunctionDetail }): ReactNode {
           empty={t("There are no secrets.")}
         />
       </Section>
-    </>
+    </div>
   );
 }
 

@@ -49,7 +49,7 @@ export function TestPanel({ fn }: { fn: FunctionView }): ReactNode {
         </div>
         <TextArea label={t("Headers")} rows={2} placeholder="X-Example: value" {...bind("headers")} />
         {takesBody(call.method) && (
-          <TextArea label={t("Body")} rows={4} placeholder='{"name": "Ada"}' {...bind("body")} />
+          <TextArea label={t("Body")} rows={2} placeholder='{"name": "Ada"}' {...bind("body")} />
         )}
         <div className="row wrap">
           <Button type="submit" tone="primary" icon={Play} busy={sending.isPending}>
