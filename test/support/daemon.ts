@@ -13,11 +13,11 @@ export class Daemon {
   constructor(
     readonly program: string,
     flags: Record<string, string | number | boolean>,
-    command: string[] = [],
+    { command = [], env = {} }: { command?: string[]; env?: Record<string, string> } = {},
   ) {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
     this.#process = Bun.spawn(["/bin/sh", "-c", TETHER, this.#logPath, program, ...command, ...args], {
-      env: { PATH: process.env.PATH },
+      env: { PATH: process.env.PATH, ...env },
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,
     });

@@ -41,10 +41,12 @@ export class S3Server {
       "s3.localSocket": join(directory, "s3.sock"),
       "s3.port.iceberg": 0,
     };
-    this.#daemon = new Daemon("weed", flags, ["server"]);
+    this.#daemon = new Daemon("weed", flags, { command: ["server"] });
+    // The probe stores nothing: a young master gives one bucket room at once, and the next after 15 seconds.
     await this.#daemon.until(async () => {
-      const { client } = await this.bucket("ready");
-      return (await client.write("probe", "probe", { retry: 0 })) > 0;
+      const topology = await fetch(`http://127.0.0.1:${ports["master.port"]}/dir/status`);
+      await (await this.bucket("ready")).keys();
+      return (await topology.json()).Topology.Free > 0;
     });
     return this;
   }
