@@ -3,7 +3,7 @@ import { z } from "zod";
 import { invocationPageOf, pageQuery } from "#api/console/history-operations.ts";
 import { authenticated, parseBody, readForm, readJson } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
-import { type Bundle, readUserZip } from "#bundle/index.ts";
+import { type Bundle, readUserZip, readZip } from "#bundle/index.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import type { Submission } from "#operator/desk/desk.ts";
 import type { Shelf, View } from "#operator/desk/shelf.ts";
@@ -92,15 +92,22 @@ function isForm(request: Request): boolean {
   return request.headers.get("content-type")?.startsWith("multipart/form-data") ?? false;
 }
 
-/** JSON, or a form with that JSON as `spec` and a zip as `archive`. */
+/**
+ * JSON, or a form with that JSON as `spec` and a zip as `archive`. With `?verbatim=true` the client has chosen
+ * the files itself, so none is left out and no lone folder is unwrapped.
+ */
 async function submissionOf(request: Request, policy: TenantPolicy): Promise<Submission> {
   if (!isForm(request)) return { fields: await readJson(request, { bytes: MB + 2 * policy.maxEnvBytes }) };
   const form = await readForm(request, { ...zipLimit(policy), slack: MB });
   const [spec, archive] = [form.get("spec") ?? "{}", form.get("archive")];
   if (typeof archive === "string") throw new Problem("bad_request", "archive: must be sent as a file");
+  const isVerbatim = new URL(request.url).searchParams.get("verbatim") === "true";
+  const limits = policy.archiveLimits;
+  const read = (zip: Uint8Array): Promise<Bundle> =>
+    isVerbatim ? readZip(zip, limits) : readUserZip(zip, { limits });
   return {
     fields: parseBody(typeof spec === "string" ? spec : await spec.text(), "The part `spec`"),
-    code: archive ? await readUserZip(await archive.bytes(), { limits: policy.archiveLimits }) : undefined,
+    code: archive ? await read(await archive.bytes()) : undefined,
   };
 }
 
