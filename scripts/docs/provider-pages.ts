@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { provider as fission } from "#providers/fission/provider.ts";
+import { provider as sless } from "#providers/sless/provider.ts";
 import type { Described } from "#terraform/definitions.ts";
 import type { Schema } from "#terraform/schema.ts";
 import { schemaMarkdown } from "./schema-markdown.ts";
@@ -14,7 +15,10 @@ interface Documented extends Definition {
   dataSources?: Readonly<Record<string, Definition>>;
 }
 
-export const documentedProviders: Record<string, Documented> = { fission };
+export const documentedProviders: Record<string, Documented> = { fission, sless };
+
+/** A provider that works only on a platform never sees `default`. */
+const exampleNamespaces: Record<string, string> = { sless: "fission-c3fce59430e41b0f" };
 
 export const providerDocsDirectory = join(import.meta.dir, "..", "..", "docs", "providers");
 
@@ -38,7 +42,7 @@ export function pagesOf(name: string, provider: Documented): Record<string, stri
         `# ${type} (${noun})`,
         definition.description,
         ...reference(definition, `${name}.examples/${path}.tf`),
-        ...(definition.import ? importing(type) : []),
+        ...(definition.import ? importing(type, exampleNamespaces[name]) : []),
       ]);
     }
   }
@@ -65,12 +69,12 @@ function reference({ schema }: Definition, snippet: string): string[] {
   ];
 }
 
-function importing(type: string): string[] {
+function importing(type: string, namespace = "default"): string[] {
   return [
     "## Import",
     "The id is `namespace/name`.",
-    fenced("terraform", `import {\n  to = ${type}.example\n  id = "default/example"\n}`),
-    fenced("shell", `terraform import ${type}.example default/example`),
+    fenced("terraform", `import {\n  to = ${type}.example\n  id = "${namespace}/example"\n}`),
+    fenced("shell", `terraform import ${type}.example ${namespace}/example`),
   ];
 }
 

@@ -7,7 +7,7 @@ const root = join(import.meta.dir, "..", "..");
 
 export const examplesDirectory = join(root, "examples");
 
-export const providerNames = ["fission"];
+export const providerNames = ["fission", "sless"];
 
 /** Where `npm run build` leaves a provider's executable. */
 export function providerExecutable(name: string): string {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { repositoryRoot, type Tree } from "./files.ts";
 import { Terraform } from "./terraform.ts";
 
-const SOURCE = "terraform.local/sless/fission";
+const isOurs = (typeOrAddress: string) => /^(fission|sless)_/.test(typeOrAddress);
 
 /** Where a scenario is applied: a tenant of a platform, or a namespace of a cluster. */
 export interface Target {
@@ -28,6 +28,8 @@ export interface Step {
 
 export interface Scenario {
   tool?: string;
+  /** `fission` unless given. An example names its own. */
+  provider?: string;
   /** Starts from a copy of this example, and installs the provider with `init`. */
   example?: string;
   steps: Step[];
@@ -35,12 +37,13 @@ export interface Scenario {
   notImported?: string[];
 }
 
-export function workspaceFor(target: Target, tool = "terraform") {
+export function workspaceFor(target: Target, tool = "terraform", provider = "fission") {
+  const source = `terraform.local/sless/${provider}`;
   const terraform = new Terraform(tool);
   Object.assign(terraform.environment, target.variables);
-  terraform.override(SOURCE, join(repositoryRoot, "dist"));
+  terraform.override(source, join(repositoryRoot, "dist"));
   terraform.write({
-    "versions.tf": `terraform {\n required_providers {\n fission = { source = "${SOURCE}" }\n }\n}`,
+    "versions.tf": `terraform {\n required_providers {\n ${provider} = { source = "${source}" }\n }\n}`,
   });
   return terraform;
 }
@@ -51,9 +54,11 @@ export function workspaceFor(target: Target, tool = "terraform") {
  */
 export async function scenario(
   target: Target,
-  { tool = "terraform", example, steps, notImported = [] }: Scenario,
+  { tool = "terraform", provider, example, steps, notImported = [] }: Scenario,
 ) {
-  const terraform = example ? await exampleWorkspace(target, tool, example) : workspaceFor(target, tool);
+  const terraform = example
+    ? await exampleWorkspace(target, tool, example)
+    : workspaceFor(target, tool, provider);
   const before = await target.stored();
   for (const step of steps) await applyStep(terraform, step);
   if (!steps.at(-1)?.fails) await checkImport(terraform, notImported);
@@ -94,9 +99,9 @@ async function applyStep(terraform: Terraform, step: Step) {
 
 async function checkImport(terraform: Terraform, notImported: string[]) {
   const state = terraform.stateText;
-  const ours = Object.entries(terraform.resources).filter(([address]) => address.startsWith("fission_"));
+  const ours = Object.entries(terraform.resources).filter(([address]) => isOurs(address));
   const others = JSON.parse(state);
-  others.resources = others.resources.filter(({ type }) => !type.startsWith("fission_"));
+  others.resources = others.resources.filter(({ type }) => !isOurs(type));
   terraform.write({
     "terraform.tfstate": JSON.stringify(others),
     "imports.tf": ours.map(([address, { id }]) => `import {\n to = ${address}\n id = "${id}"\n}\n`).join(""),
@@ -104,7 +109,7 @@ async function checkImport(terraform: Terraform, notImported: string[]) {
 
   const differences = (await terraform.savePlan()).changes.flatMap(
     ({ address, change: { actions, before, after } }) => {
-      if (actions.join() === "no-op" || !address.startsWith("fission_")) return [];
+      if (actions.join() === "no-op" || !isOurs(address)) return [];
       if (actions.join() !== "update" || notImported.length === 0)
         return [`${address}: ${actions} from ${JSON.stringify(before)}`];
       const differing = Object.keys(after).filter((name) => !Bun.deepEquals(before[name], after[name]));

@@ -3,12 +3,28 @@ import type { Account } from "#fission/deploy/wire.ts";
 import { LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
 import { messageOf } from "#support/problem.ts";
 import * as tf from "#terraform/index.ts";
+import { passOnWarning } from "./platform-warnings.ts";
 
 export interface PlatformSettings {
   endpoint: string;
   token: string;
   /** The cloud's identity API, asked first where it is given. */
   identityEndpoint: string | null;
+}
+
+export function noToken(endpoint: string, variable: string): tf.DiagnosticError {
+  return new tf.DiagnosticError(
+    "No token",
+    `The platform at ${endpoint} needs one. Set token, or ${variable}.`,
+    "token",
+  );
+}
+
+export function notConfigured(): tf.DiagnosticError {
+  return new tf.DiagnosticError(
+    "The provider is not configured yet",
+    "Its settings depend on values that are known only after apply. Apply those resources first, or add depends_on.",
+  );
 }
 
 /** Checks the token, and learns whose it is. */
@@ -28,7 +44,7 @@ export async function signIn(
   // The identity API knows nothing of a token that the server signed itself, and must not be handed one.
   if (identityEndpoint && unverifiedClaims(token).iss !== LOCAL_ISSUER)
     await askIdentityApi(identityEndpoint, token, context);
-  const platform = new RemotePlatform(endpoint, token);
+  const platform = new RemotePlatform(endpoint, token, passOnWarning);
   return { platform, account: await platform.signIn() };
 }
 

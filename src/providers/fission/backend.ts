@@ -2,8 +2,9 @@ import type { ArchiveStore } from "#fission/archives.ts";
 import type { SimpleFunctions } from "#fission/deploy/simple-functions.ts";
 import type { Route } from "#fission/routes.ts";
 import type { ObjectStore } from "#objects/store.ts";
+import { notConfigured } from "#providers/common/platform.ts";
 import type { Lock } from "#support/async.ts";
-import * as tf from "#terraform/index.ts";
+import type * as tf from "#terraform/index.ts";
 import type { RouteClaims } from "./route-claims.ts";
 
 /** What resources work with: a cluster, or a platform that holds one namespace for the token's tenant. */
@@ -35,8 +36,5 @@ export type Context = tf.ResourceContext<Client>;
 
 export function backendOf({ client }: tf.Context<Client>): Backend {
   if (client.backend) return client.backend;
-  throw new tf.DiagnosticError(
-    "The provider is not configured yet",
-    "Its settings depend on values that are known only after apply. Apply those resources first, or add depends_on.",
-  );
+  throw notConfigured();
 }

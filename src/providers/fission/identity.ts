@@ -1,8 +1,8 @@
 // The attributes that every resource has, and how they map to an object's metadata.
 import { formatKey, type Labels, type Metadata, type ObjectKey } from "#objects/store.ts";
+import { parseImportId, refuseOtherTenants } from "#providers/common/identity.ts";
 import { timeouts } from "#providers/common/timeouts.ts";
 import { dnsLabel, labelKey, labelValue } from "#providers/common/validators.ts";
-import { isDnsLabel } from "#support/names.ts";
 import * as tf from "#terraform/index.ts";
 import { type Backend, backendOf, type Context } from "./backend.ts";
 
@@ -34,13 +34,7 @@ export function keyOf(
   backend: Backend,
   { name, namespace, id }: Pick<Identity, "name" | "namespace"> & { id?: string | null },
 ): ObjectKey {
-  // Otherwise a stale token would have us update and destroy another tenant's objects of the same names.
-  if (backend.isPlatform && id && !id.startsWith(`${backend.namespace}/`)) {
-    throw new tf.DiagnosticError(
-      "The token is another tenant's",
-      `The state holds ${id}, but the token is for the namespace ${backend.namespace}. Use the token that made it, or a new state.`,
-    );
-  }
+  if (backend.isPlatform) refuseOtherTenants(id, backend.namespace);
   return { name, namespace: backend.isPlatform || !namespace ? backend.namespace : namespace };
 }
 
@@ -100,10 +94,7 @@ export function identityState(
 
 export function importIdentity(id: string, context: Context): Partial<Identity> {
   const backend = backendOf(context);
-  const [name = "", namespace = backend.namespace, ...rest] = id.split("/").reverse();
-  if (rest.length > 0 || !isDnsLabel(name) || !isDnsLabel(namespace)) {
-    throw new tf.DiagnosticError("Invalid import id", `"${id}" is not of the form namespace/name.`);
-  }
+  const { name, namespace } = parseImportId(id, backend.namespace);
   const key = keyOf(backend, { name, namespace });
   if (key.namespace !== namespace)
     context.warn("The namespace is ignored", `The token decides it, and it is ${key.namespace}.`);

@@ -1,5 +1,5 @@
 import { KubernetesStore } from "#objects/kubernetes/store.ts";
-import { signIn } from "#providers/common/platform.ts";
+import { noToken, signIn } from "#providers/common/platform.ts";
 import { dnsLabel, httpUrl } from "#providers/common/validators.ts";
 import { KeyedLock } from "#support/async.ts";
 import * as tf from "#terraform/index.ts";
@@ -78,12 +78,7 @@ export const provider = tf.defineProvider({
 
 async function onPlatform(endpoint: string, config: Config, context: tf.CallContext): Promise<Backend> {
   const token = config.token ?? process.env.FISSION_TOKEN;
-  if (!token)
-    throw new tf.DiagnosticError(
-      "No token",
-      `The platform at ${endpoint} needs one. Set token, or FISSION_TOKEN.`,
-      "token",
-    );
+  if (!token) throw noToken(endpoint, "FISSION_TOKEN");
   const { platform, account } = await signIn(
     { endpoint, token, identityEndpoint: config.nubes_endpoint },
     context,

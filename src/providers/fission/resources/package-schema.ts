@@ -1,10 +1,8 @@
 import { codeAttributes } from "#providers/common/code.ts";
+import { pathAttributes } from "#providers/common/code-paths.ts";
 import { dnsLabel } from "#providers/common/validators.ts";
 import { identityAttributes } from "#providers/fission/identity.ts";
 import * as tf from "#terraform/index.ts";
-
-// A path is computed only so that the plan may keep the old one while the code in it is the same.
-const path = { optional: true, computed: true, stable: true };
 
 export const schema = {
   ...identityAttributes,
@@ -12,8 +10,7 @@ export const schema = {
     required: true,
     validate: dnsLabel(),
   }),
-  source_dir: tf.string("The directory with the code. Give this or `code_path`.", path),
-  code_path: tf.string("A zip, or one file.", path),
+  ...pathAttributes,
   ...codeAttributes,
   code_hash: tf.string(`${codeAttributes.code_hash.description} It is then built and deployed again.`),
   build_command: tf.string(

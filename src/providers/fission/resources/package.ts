@@ -15,7 +15,14 @@ import {
   settle,
 } from "#fission/package-deploy.ts";
 import { getExisting, modify } from "#objects/writes.ts";
-import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
+import { codeState, loadCode, planCode } from "#providers/common/code.ts";
+import {
+  importedPaths,
+  noCode,
+  plannedSource,
+  sourceOf,
+  validatePaths,
+} from "#providers/common/code-paths.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
 import { type Backend, backendOf, type Context } from "#providers/fission/backend.ts";
 import {
@@ -43,10 +50,9 @@ export const fissionPackage = tf.defineResource({
     "Code for functions, exactly as Fission takes it. The apply waits for the build, and fails with its log.",
   schema,
 
-  validate({ source_dir, code_path, build, build_command }, report) {
-    if (typeof source_dir === "string" && typeof code_path === "string") {
-      report.error("Invalid combination", "Give only one of source_dir and code_path.", "code_path");
-    }
+  validate(config, report) {
+    const { build, build_command } = config;
+    validatePaths(config, report);
     if (build === false && build_command !== null)
       report.warn("build_command is ignored", "build is false.", "build_command");
   },
@@ -55,10 +61,8 @@ export const fissionPackage = tf.defineResource({
     await warnIfIgnored(config, prior, context);
     const identity = planIdentity(config, prior, context);
     const { source_dir, code_path } = config;
-    const paths = tf.knownPart(config, ["source_dir", "code_path", "excludes"]);
-    const source = paths === tf.UNKNOWN ? tf.UNKNOWN : sourceOf(paths);
-    if (!source && !prior)
-      throw new tf.DiagnosticError("No code", "Give one of source_dir and code_path.", "source_dir");
+    const source = plannedSource(config);
+    if (!source && !prior) throw noCode();
 
     const code = source && (await planCode(source, { config, prior }, context));
     if (prior && !code && !(await callsForRedeploy(config, prior, context)))
@@ -109,18 +113,8 @@ export const fissionPackage = tf.defineResource({
     await deleteAndWait(Packages, state, context);
   },
 
-  // Terraform lets a plan keep "" in place of a configured path, but not null.
-  import: (id, context) => ({ ...importIdentity(id, context), source_dir: "", code_path: "" }),
+  import: (id, context) => ({ ...importIdentity(id, context), ...importedPaths }),
 });
-
-function sourceOf({
-  source_dir,
-  code_path,
-  excludes,
-}: Pick<State, "source_dir" | "code_path" | "excludes">): CodeSource | undefined {
-  if (source_dir) return { attribute: "source_dir", kind: "directory", path: source_dir, excludes };
-  return code_path ? { attribute: "code_path", kind: "file", path: code_path, excludes } : undefined;
-}
 
 /** Setting a trigger for the first time, as after an import, is not a change of it. */
 function isTriggered({ code_hash }: Config, prior: State): boolean {

@@ -2,21 +2,17 @@ import { scheduleComplaint } from "#fission/cron.ts";
 import {
   simpleFunctionDefaults as defaults,
   LONGEST_FUNCTION_NAME,
-  variableNameComplaint,
 } from "#fission/deploy/simple-functions.ts";
 import { languageNamed, languages } from "#fission/languages/index.ts";
 import { codeAttributes } from "#providers/common/code.ts";
-import { between, dnsLabel, quoting } from "#providers/common/validators.ts";
+import { between, dnsLabel } from "#providers/common/validators.ts";
+import { validateVariables, variableAttributes } from "#providers/common/variables.ts";
 import { identityAttributes } from "#providers/fission/identity.ts";
 import * as tf from "#terraform/index.ts";
 import { validateScale } from "./compute.ts";
 import { invokeUrl, methods, routePath } from "./http-trigger.ts";
 
 const runtimes = languages.flatMap(({ name, aliases }) => [name, ...aliases]);
-const variableName = quoting(variableNameComplaint);
-const variableValue = tf.element.string({
-  validate: (value) => (value.includes("\0") ? "It must not hold a NUL character." : undefined),
-});
 
 export const schema = {
   ...identityAttributes,
@@ -41,11 +37,7 @@ export const schema = {
     { validate: scheduleComplaint },
   ),
   private: tf.bool("Whether callers need the owner's token. Only on a platform.", { default: false }),
-  env_vars: tf.map("Environment variables.", variableValue, { validateKey: variableName }),
-  secret_env_vars: tf.map("Environment variables that are never shown or read back.", variableValue, {
-    validateKey: variableName,
-    sensitive: true,
-  }),
+  ...variableAttributes,
   memory_mb: tf.integer("The most memory that one pod may use.", {
     default: defaults.memoryMb,
     validate: between(32),
@@ -81,13 +73,9 @@ export const schema = {
 };
 
 export function validate(config: tf.Planned<typeof schema>, report: tf.Report): void {
-  const { env_vars, secret_env_vars, url, methods } = config;
+  const { url, methods } = config;
   validateScale(config, report);
-  for (const name of Object.keys(env_vars ?? {}).filter((name) =>
-    Object.hasOwn(Object(secret_env_vars), name),
-  )) {
-    report.error("Duplicate variable", `${name} is in secret_env_vars too.`, ["env_vars", name]);
-  }
+  validateVariables(config, report);
   if (url === null && tf.isKnown(methods) && methods.join() !== "GET")
     report.warn("methods is ignored", "There is no url.", "methods");
 }

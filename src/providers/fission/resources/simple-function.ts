@@ -8,6 +8,7 @@ import { routeOf } from "#fission/routes.ts";
 import { formatKey } from "#objects/store.ts";
 import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
+import { rememberSecrets, secretsState } from "#providers/common/variables.ts";
 import { type Backend, backendOf, type Context } from "#providers/fission/backend.ts";
 import {
   identityState,
@@ -70,12 +71,9 @@ export const simpleFunction = tf.defineResource({
     if (!backend) return {};
     const description = await (await backend.functions()).describe(keyOf(backend, state));
     if (!description) return undefined;
-    // The values cannot be read back, so blanks stand in for any that Terraform did not put there.
-    const isOurs = description.secrets.revision === context.privateState.secretsRevision;
-    const blanks = Object.fromEntries(description.secrets.names.map((name) => [name, ""]));
     return {
       ...stateOf(description, state, backend),
-      secret_env_vars: isOurs ? state.secret_env_vars : blanks,
+      secret_env_vars: secretsState(description.secrets, state, context),
     };
   },
 
@@ -148,7 +146,7 @@ async function deploy(
       }),
     context.signal,
   );
-  context.privateState.secretsRevision = description.secrets.revision;
+  rememberSecrets(description.secrets, context);
   if (planned.url)
     await backend.awaitRoute?.(
       routeOf({ relativeurl: planned.url, methods: planned.methods }),

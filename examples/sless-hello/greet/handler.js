@@ -1,0 +1,1 @@
+exports.handle = async (event) => ({ message: `${process.env.GREETING}, ${event.name ?? "world"}!` });

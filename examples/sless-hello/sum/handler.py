@@ -1,0 +1,2 @@
+def handle(event):
+    return sum(event["input"])

@@ -1,0 +1,19 @@
+import type { ObjectKey } from "#objects/store.ts";
+import { isDnsLabel } from "#support/names.ts";
+import * as tf from "#terraform/index.ts";
+
+export function parseImportId(id: string, defaultNamespace: string): ObjectKey {
+  const [name = "", namespace = defaultNamespace, ...rest] = id.split("/").reverse();
+  if (rest.length > 0 || !isDnsLabel(name) || !isDnsLabel(namespace))
+    throw new tf.DiagnosticError("Invalid import id", `"${id}" is not of the form namespace/name.`);
+  return { namespace, name };
+}
+
+/** Otherwise a stale token would have us update and destroy another tenant's objects of the same names. */
+export function refuseOtherTenants(id: string | null | undefined, namespace: string): void {
+  if (!id || id.startsWith(`${namespace}/`)) return;
+  throw new tf.DiagnosticError(
+    "The token is another tenant's",
+    `The state holds ${id}, but the token is for the namespace ${namespace}. Use the token that made it, or a new state.`,
+  );
+}

@@ -1,0 +1,164 @@
+// The `/v1` routes, as one tenant's token reaches them.
+import { type Bundle, writeZip } from "#bundle/index.ts";
+import type { ApiClient, ApiRequest } from "#objects/kubernetes/client.ts";
+import { unlessMissing } from "#objects/kubernetes/store.ts";
+import type {
+  JobRequest,
+  JobView,
+  TriggerRequest,
+  TriggerView,
+  WorkloadRequest,
+  WorkloadView,
+} from "#operator/wire.ts";
+import { notConfigured } from "#providers/common/platform.ts";
+import { pause, waitUntil, withDeadline } from "#support/async.ts";
+import { isProblem, isTimeout, Problem } from "#support/problem.ts";
+import type * as tf from "#terraform/index.ts";
+
+interface Kinds {
+  function: { request: WorkloadRequest; view: WorkloadView };
+  service: { request: WorkloadRequest; view: WorkloadView };
+  trigger: { request: TriggerRequest; view: TriggerView };
+  job: { request: JobRequest; view: JobView };
+}
+
+export type Kind = keyof Kinds;
+export type RequestOf<K extends Kind> = Kinds[K]["request"];
+export type ViewOf<K extends Kind> = Kinds[K]["view"];
+
+export interface Client {
+  /** Missing during a plan in which the provider's own settings are not known yet. */
+  api?: Api;
+}
+
+export type Context = tf.ResourceContext<Client>;
+
+export function apiOf({ client }: Context): Api {
+  if (client.api) return client.api;
+  throw notConfigured();
+}
+
+const ANSWER_MS = 60_000;
+const TRANSFER_MS = 10 * 60_000;
+const REMOVAL_MS = 10 * 60_000;
+const LONGEST_WAIT_SEC = 20;
+
+export class Api {
+  readonly path: string;
+
+  constructor(
+    readonly client: ApiClient,
+    readonly namespace: string,
+  ) {
+    this.path = `/v1/namespaces/${encodeURIComponent(namespace)}`;
+  }
+
+  async ensureNamespace(): Promise<void> {
+    await this.client.send({ method: "POST", path: `${this.path}/ensure` });
+  }
+}
+
+/** One object of the API, which may not exist. */
+export class RemoteObject<K extends Kind> {
+  readonly #collection: string;
+  readonly #path: string;
+
+  constructor(
+    private readonly api: Api,
+    readonly kind: K,
+    readonly name: string,
+    private readonly signal: AbortSignal,
+  ) {
+    this.#collection = `${api.path}/${kind}s`;
+    this.#path = `${this.#collection}/${encodeURIComponent(name)}`;
+  }
+
+  get id(): string {
+    return `${this.api.namespace}/${this.name}`;
+  }
+
+  get(waitSec = 0): Promise<ViewOf<K> | undefined> {
+    const query = waitSec > 0 ? { wait: String(waitSec) } : {};
+    return unlessMissing(this.#ask({ path: this.#path, query }, ANSWER_MS));
+  }
+
+  async create(spec: RequestOf<K>, code?: Bundle): Promise<ViewOf<K>> {
+    let mayBeOurs = false;
+    const onDoubt = (): void => {
+      mayBeOurs = true;
+    };
+    const body = await bodyOf({ ...spec, name: this.name }, code);
+    return this.#ask({ method: "POST", path: this.#collection, onDoubt, ...body }, TRANSFER_MS).catch(
+      async (error) => {
+        // A request whose answer was lost is repeated, and then finds what it made itself.
+        const made = mayBeOurs && isProblem(error, "already_exists") && (await this.get());
+        if (!made) throw error;
+        return made;
+      },
+    );
+  }
+
+  /** Without code, the deployed code stays. */
+  async update(spec: RequestOf<K>, code?: Bundle): Promise<ViewOf<K>> {
+    return this.#ask({ method: "PATCH", path: this.#path, ...(await bodyOf(spec, code)) }, TRANSFER_MS);
+  }
+
+  /** Waits for the operator, through any restart of the server. The answer is unsettled if time ran out. */
+  async settle(written: ViewOf<K>, patienceSec: number): Promise<ViewOf<K>> {
+    const deadline = performance.now() + patienceSec * 1000;
+    const secondsLeft = (): number => Math.ceil((deadline - performance.now()) / 1000);
+    let view = written;
+    while (!view.settled && secondsLeft() > 0) {
+      const next = await this.get(Math.min(secondsLeft(), LONGEST_WAIT_SEC)).catch(async (error) => {
+        if (!isProblem(error, "unavailable") || secondsLeft() <= 0) throw error;
+        await pause(500, this.signal);
+        return view;
+      });
+      if (!next) throw new Problem("not_found", `The ${this.kind} ${this.id} was deleted meanwhile.`);
+      view = next;
+    }
+    return view;
+  }
+
+  /** Ends once the object is gone. */
+  async remove(): Promise<void> {
+    const request = { method: "DELETE", path: this.#path };
+    const response = await unlessMissing(
+      this.#within(ANSWER_MS, (signal) => this.api.client.send({ ...request, signal })),
+    );
+    if (
+      response?.status !== 202 ||
+      (await waitUntil(async () => !(await this.get()), REMOVAL_MS, this.signal))
+    )
+      return;
+    throw new Problem(
+      "timeout",
+      `The ${this.kind} ${this.id} is still being removed. Is the operator running?`,
+    );
+  }
+
+  #ask(request: ApiRequest, patienceMs: number): Promise<ViewOf<K>> {
+    return this.#within(patienceMs, (signal) => this.api.client.json({ ...request, signal }));
+  }
+
+  async #within<T>(patienceMs: number, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return call(withDeadline(this.signal, patienceMs)).catch((error) => {
+      if (!isTimeout(error)) throw error;
+      const { server } = this.api.client.connection;
+      throw new Problem("unavailable", `${server} did not answer in ${patienceMs / 1000}s.`);
+    });
+  }
+}
+
+/** Settings and code go together, so that neither is ever deployed with the other's old version. */
+async function bodyOf(
+  spec: object,
+  code: Bundle | undefined,
+): Promise<Pick<ApiRequest, "json" | "body" | "query">> {
+  if (!code) return { json: spec };
+  const body = new FormData();
+  body.set("spec", JSON.stringify(spec));
+  body.set("archive", new Blob([await writeZip(code.files)]), "code.zip");
+  // Otherwise the server would apply the default excludes again, and unwrap a lone folder.
+  return { body, query: { verbatim: "true" } };
+}

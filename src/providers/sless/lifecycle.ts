@@ -1,0 +1,77 @@
+// What all four resources have in common: their identity, and how they are written and imported.
+import type { Bundle } from "#bundle/index.ts";
+import { LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
+import { formatKey } from "#objects/store.ts";
+import { parseImportId, refuseOtherTenants } from "#providers/common/identity.ts";
+import { dnsLabel } from "#providers/common/validators.ts";
+import { isProblem, Problem } from "#support/problem.ts";
+import * as tf from "#terraform/index.ts";
+import { apiOf, type Context, type Kind, RemoteObject, type RequestOf, type ViewOf } from "./api.ts";
+
+export const objectName = dnsLabel(LONGEST_FUNCTION_NAME);
+
+export const identityAttributes = {
+  name: tf.string("Its name.", { required: true, replaces: true, validate: objectName }),
+  namespace: tf.string("The token's namespace.", { computed: true, stable: true }),
+  id: tf.string("`namespace/name`.", { computed: true, stable: true }),
+  uid: tf.string("The unique id that the platform gave it.", { computed: true, stable: true }),
+};
+
+type Identity = tf.State<typeof identityAttributes>;
+
+export function objectOf<K extends Kind>(
+  kind: K,
+  { name, id }: Pick<Identity, "name" | "id">,
+  context: Context,
+): RemoteObject<K> {
+  const api = apiOf(context);
+  refuseOtherTenants(id, api.namespace);
+  return new RemoteObject(api, kind, name, context.signal);
+}
+
+export function identityState({ namespace, name, uid }: ViewOf<Kind>): Identity {
+  return { namespace, name, uid, id: formatKey({ namespace, name }) };
+}
+
+export function importIdentity(id: string, context: Context): Partial<Identity> {
+  const { namespace } = apiOf(context);
+  const key = parseImportId(id, namespace);
+  if (key.namespace !== namespace)
+    context.warn("The namespace is ignored", `The token decides it, and it is ${namespace}.`);
+  return { namespace, name: key.name };
+}
+
+export interface Write<K extends Kind> {
+  mode: "create" | "update";
+  spec: RequestOf<K>;
+  code?: Bundle;
+  patienceSec: number;
+  /** Called once the object may have changed, with what to record should the apply fail from then on. */
+  checkpoint(identity: Partial<Identity>): void;
+}
+
+/** Writes the object and waits for the operator. The answer is unsettled if time ran out. */
+export async function write<K extends Kind>(
+  object: RemoteObject<K>,
+  request: Write<K>,
+  context: Context,
+): Promise<ViewOf<K>> {
+  const { mode, spec, code, patienceSec, checkpoint } = request;
+  const current = await object.get();
+  if (current && mode === "create") {
+    throw new Problem(
+      "already_exists",
+      `The ${object.kind} ${object.name} already exists. To manage it here, import it as ${object.id}.`,
+    );
+  }
+  const isUploaded = current && "code" in current && current.code?.hash === code?.hash;
+  const written = await object[mode](spec, isUploaded ? undefined : code).catch((error) => {
+    // With the answer lost, the write may have happened. The next refresh finds out.
+    if (context.signal.aborted || isProblem(error, "unavailable")) checkpoint({ id: object.id });
+    throw error;
+  });
+  checkpoint(identityState(written));
+  for (const warning of written.warnings ?? [])
+    context.warn(`About the ${object.kind} ${object.name}`, warning);
+  return object.settle(written, patienceSec);
+}

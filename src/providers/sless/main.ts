@@ -1,0 +1,4 @@
+import { serve } from "#terraform/index.ts";
+import { provider } from "./provider.ts";
+
+serve(provider);

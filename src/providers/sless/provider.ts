@@ -1,0 +1,52 @@
+import { noToken, signIn } from "#providers/common/platform.ts";
+import { httpUrl } from "#providers/common/validators.ts";
+import * as tf from "#terraform/index.ts";
+import { Api, type Client } from "./api.ts";
+import { job } from "./resources/job.ts";
+import { trigger } from "./resources/trigger.ts";
+import { service, slessFunction } from "./resources/workload.ts";
+
+const schema = {
+  endpoint: tf.string("The address of the platform. `SLESS_ENDPOINT` unless given.", { validate: httpUrl }),
+  token: tf.string("The tenant's token, which decides the namespace. `SLESS_API_TOKEN` unless given.", {
+    sensitive: true,
+  }),
+  nubes_endpoint: tf.string(
+    "The platform's identity API, to check the token against first. `NUBES_ENDPOINT` unless given.",
+    { validate: httpUrl },
+  ),
+};
+
+export const provider = tf.defineProvider({
+  description: "Manages functions, services, triggers and jobs on a sless platform.",
+  schema,
+  resources: {
+    sless_function: slessFunction,
+    sless_service: service,
+    sless_trigger: trigger,
+    sless_job: job,
+  },
+
+  async configure(config, context): Promise<Client> {
+    if (!tf.isKnown(config)) return {};
+    const endpoint = config.endpoint ?? urlIn("SLESS_ENDPOINT");
+    if (!endpoint)
+      throw new tf.DiagnosticError("No endpoint", "Set endpoint, or SLESS_ENDPOINT.", "endpoint");
+    const token = config.token ?? process.env.SLESS_API_TOKEN;
+    if (!token) throw noToken(endpoint, "SLESS_API_TOKEN");
+
+    const identityEndpoint = config.nubes_endpoint ?? urlIn("NUBES_ENDPOINT");
+    const { platform, account } = await signIn({ endpoint, token, identityEndpoint }, context);
+    const api = new Api(platform.client, account.namespace);
+    await api.ensureNamespace();
+    return { api };
+  },
+});
+
+function urlIn(variable: string): string | null {
+  const url = process.env[variable];
+  if (!url) return null;
+  const complaint = httpUrl(url);
+  if (complaint) throw new tf.DiagnosticError(`Invalid ${variable}`, complaint);
+  return url;
+}

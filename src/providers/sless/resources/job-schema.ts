@@ -1,0 +1,86 @@
+import { defaults, LONGEST_EVENT_BYTES, runtimes } from "#operator/constants.ts";
+import { between } from "#providers/common/validators.ts";
+import { identityAttributes, objectName } from "#providers/sless/lifecycle.ts";
+import { programAttributes, validateProgram } from "#providers/sless/program.ts";
+import { parseJson } from "#support/json.ts";
+import * as tf from "#terraform/index.ts";
+
+export const DEFAULT_WAIT_SEC = 300;
+
+export const schema = {
+  ...identityAttributes,
+  function_ref: tf.string(
+    "The name of the function or service to run. Give this or `runtime`; changing from one to the other replaces the job.",
+    {
+      validate: objectName,
+    },
+  ),
+  runtime: tf.choice(
+    "The language of its own code. The job then takes a name among the functions.",
+    runtimes,
+  ),
+  ...programAttributes,
+  timeout_sec: tf.integer("Seconds that the run may take.", {
+    default: defaults.timeoutSec,
+    validate: between(1),
+  }),
+  run_id: tf.integer("0 skips the job. Each higher number runs it once more; no other change does.", {
+    default: 0,
+    validate: between(0, Number.MAX_SAFE_INTEGER),
+  }),
+  event_json: tf.string("The event that the handler gets, as JSON.", {
+    default: "{}",
+    validate: eventComplaint,
+  }),
+  wait_timeout_sec: tf.integer("Seconds that the apply waits, for any build and the run together.", {
+    default: DEFAULT_WAIT_SEC,
+    validate: between(1),
+  }),
+  phase: tf.string(
+    "`Pending`, `Skipped`, `Running`, `Succeeded` or `Failed`. Anything but `Skipped` and `Succeeded` is planned again.",
+    { computed: true, stable: true },
+  ),
+  job_message: tf.string("The handler's result, as compact JSON.", { computed: true, stable: true }),
+};
+
+type Config = tf.Planned<typeof schema>;
+
+const ownCodeOnly = [
+  "runtime",
+  "entrypoint",
+  "source_dir",
+  "code_path",
+  "excludes",
+  "code_hash",
+  "env_vars",
+  "secret_env_vars",
+  "memory_mb",
+  "build_timeout_sec",
+] as const;
+
+export function validate(config: Config, report: tf.Report): void {
+  const { function_ref, runtime, timeout_sec, wait_timeout_sec } = config;
+  validateProgram(config, report);
+  if (function_ref === null && runtime === null)
+    report.error("Nothing to run", "Give function_ref, or runtime and code.", "function_ref");
+  if (typeof function_ref === "string") {
+    for (const name of ownCodeOnly.filter((name) => isGiven(config, name)))
+      report.error(`Unexpected ${name}`, `The job runs ${function_ref} as that is configured.`, name);
+  }
+  if (tf.isKnown(timeout_sec) && tf.isKnown(wait_timeout_sec) && timeout_sec > wait_timeout_sec) {
+    const detail = `The run may take ${timeout_sec}s, but the apply fails after ${wait_timeout_sec}s.`;
+    report.warn("wait_timeout_sec is short", detail, "wait_timeout_sec");
+  }
+}
+
+function isGiven(config: Config, name: (typeof ownCodeOnly)[number]): boolean {
+  const value = config[name];
+  if (value === null || value === tf.UNKNOWN) return false;
+  return typeof value === "object" ? Object.keys(value).length > 0 : value !== schema[name].default;
+}
+
+function eventComplaint(text: string): string | undefined {
+  if (Buffer.byteLength(text) > LONGEST_EVENT_BYTES)
+    return `It must be at most ${LONGEST_EVENT_BYTES / 1024} KB.`;
+  return parseJson(text) === undefined ? "It must be valid JSON. jsonencode() writes that." : undefined;
+}
