@@ -20,6 +20,8 @@ export interface Backend {
   baseUrl: string;
   /** Kinds that would be stored, but not run. */
   idleKinds: string[];
+  /** The types of MessageQueueTrigger that are run all the same. */
+  queueTypes?: string[];
   /** Why Fission would ignore what is put in this namespace, where that can be found out. */
   whyIgnored?(namespace: string): Promise<string | undefined>;
   /** Waits briefly for a router that learns of routes in its own time. It never fails. */

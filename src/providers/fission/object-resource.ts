@@ -46,6 +46,8 @@ export interface ObjectMapping<S extends tf.Schema, T extends ApiObject> {
     object: T,
     reading: { backend: Backend; state?: Values<S>; privateState: tf.PrivateState },
   ): Awaitable<Partial<tf.State<S>>>;
+  /** Whether this object is run by an installation that leaves others of its kind idle. */
+  runsAnyway?(object: T, backend: Backend): boolean;
   /** Wraps the write, for a kind that needs a check before it or a wait after it. */
   around?(write: () => Promise<T>, values: Values<S>, context: Context): Promise<T>;
 }
@@ -87,9 +89,9 @@ export function objectResource<S extends tf.Schema, T extends ApiObject>(
       });
     };
     const saved = await (mapping.around?.(write, planned, context) ?? write()).catch(suggestImport(key));
-    if (backend.idleKinds.includes(kind.kind)) {
+    if (backend.idleKinds.includes(kind.kind) && !mapping.runsAnyway?.(saved, backend)) {
       context.warn(
-        `This installation does not run a ${kind.kind}`,
+        `This installation does not run a ${kind.kind}${mapping.runsAnyway ? " of this type" : ""}`,
         `${formatKey(key)} is stored, but nothing will act on it.`,
       );
     }

@@ -99,6 +99,7 @@ async function onPlatform(endpoint: string, config: Config, context: tf.CallCont
     functions: async () => platform,
     baseUrl: account.base_url,
     idleKinds: account.idle_kinds,
+    queueTypes: account.queue_types,
   };
 }
 

@@ -80,6 +80,8 @@ export const queueTrigger: ObjectMapping<typeof schema, QueueTrigger> = {
     }
   },
 
+  runsAnyway: ({ spec }, { queueTypes = [] }) => queueTypes.includes(spec.messageQueueType ?? ""),
+
   toObject: (values, { current }) => ({
     spec: {
       ...current?.spec,
