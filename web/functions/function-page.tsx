@@ -17,6 +17,7 @@ import { Progress } from "./progress.tsx";
 import { SettingsTab } from "./settings/settings-tab.tsx";
 import { TriggersTab } from "./settings/triggers-tab.tsx";
 import { VariablesTab } from "./settings/variables-tab.tsx";
+import { Warnings } from "./warnings.tsx";
 
 const tabs: { id: string; label: string; Content?(props: { fn: FunctionDetail }): ReactNode }[] = [
   { id: "code", label: t("Code") },
@@ -51,6 +52,7 @@ export function FunctionPage({ name, tab }: { name: string; tab?: string }): Rea
           <>
             <Ownership fn={fn} />
             <Progress fn={fn} />
+            <Warnings name={fn.name} />
             <nav className="tabs" aria-label={t("Function")}>
               {tabs.map(({ id, label }) => (
                 <a
