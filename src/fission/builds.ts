@@ -47,10 +47,15 @@ export async function rewritePackage(
   );
 }
 
+/** Before v1.25, Fission takes a builder whose image is still being pulled for ready, and then gives up on it. */
+const BUILDER_NOT_UP = /^error fetching source package: Post "[^"]*\/fetch": dial tcp/;
+const MOST_RESTARTS = 3;
+
 /** Waits until the Package can be loaded. Fails with the build's log, or with what it was waiting for. */
 export async function awaitBuild(store: ObjectStore, pkg: Package, signal: AbortSignal): Promise<Package> {
   let current = pkg;
-  for (let polls = 1; !isReady(current); polls++) {
+  for (let polls = 1, restarts = 0; !isReady(current); polls++) {
+    if (missedItsBuilder(current) && restarts++ < MOST_RESTARTS) current = await restartBuild(store, current);
     const failure = current.metadata.annotations?.[annotations.failure] ?? buildFailureOf(current);
     if (failure) throw new Problem("build_failed", failure);
     try {
@@ -61,6 +66,14 @@ export async function awaitBuild(store: ObjectStore, pkg: Package, signal: Abort
     current = await getExisting(store, Packages, pkg.metadata);
   }
   return current;
+}
+
+function missedItsBuilder({ status }: Package): boolean {
+  return status?.buildstatus === "failed" && BUILDER_NOT_UP.test(status.buildlog ?? "");
+}
+
+function restartBuild(store: ObjectStore, { metadata }: Package): Promise<Package> {
+  return rewritePackage(store, metadata, { edit() {}, status: { buildstatus: "pending", buildlog: "" } });
 }
 
 function stalled({ metadata, spec, status }: Package): Problem {
