@@ -12,7 +12,7 @@ export interface Delivery {
   queue: string;
   headers: Record<string, string>;
   /** Takes the answer of a call that succeeded. */
-  onAnswer?(response: Response): Promise<void>;
+  onAnswer?(response: Response, signal: AbortSignal): Promise<void>;
 }
 
 const EXCERPT_BYTES = 1000;
@@ -32,13 +32,8 @@ export async function deliver(delivery: Delivery, message: Message, signal: Abor
     const said = await excerptOf(response);
     return { cause: failure ?? `The function answered ${response.status}. ${said}`.trim() };
   }
-  try {
-    await onAnswer(response);
-    return "done";
-  } catch (error) {
-    if (isProblem(error, "unavailable")) return "postponed";
-    throw error;
-  }
+  await onAnswer(response, signal);
+  return "done";
 }
 
 function callOf({ headers, queue, trigger }: Delivery, { id, failures, body }: Message): Call {

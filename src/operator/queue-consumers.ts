@@ -27,7 +27,7 @@ export class QueueConsumers {
   }
 
   /** Consumes as the trigger now says, and answers with why it is not active. */
-  keep({ metadata, spec }: Trigger): string | undefined {
+  async keep({ metadata, spec }: Trigger): Promise<string | undefined> {
     if (!this.#consumers) return NO_BROKER;
     const { namespace, name } = metadata;
     const { queue = "", functionRef, maxRetries = defaults.maxRetries } = spec;

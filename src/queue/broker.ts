@@ -1,4 +1,5 @@
 import type { Channel } from "amqplib";
+import { KeyedLock } from "#support/async.ts";
 import { describeLimit, type SizeLimit } from "#support/bodies.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { brokerAway, Link, type LinkOptions } from "./link.ts";
@@ -38,6 +39,7 @@ const LONGEST_CONTENT_TYPE = 255;
 export class Broker {
   readonly #reading: Link;
   readonly #publisher: Publisher;
+  readonly #turns = new KeyedLock();
   readonly #censuses = new Map<string, Promise<Counts>>();
 
   constructor(private readonly options: BrokerOptions) {
@@ -114,7 +116,7 @@ export class Broker {
     return this.#withChannel((channel) => work(channel, topology));
   }
 
-  /** The same, for a queue that the tenant has. */
+  /** The same, for a queue that the tenant has. Its requests take turns, or it could use up everyone's channels. */
   async withExisting<T>(
     key: QueueKey,
     work: (channel: Channel, topology: Topology) => Promise<T>,
@@ -123,7 +125,9 @@ export class Broker {
     if (!this.namesIn(key.namespace).includes(key.name))
       throw new Problem("not_found", `There is no queue named ${key.name}.`);
     try {
-      return await this.#withChannel((channel) => work(channel, topology));
+      return await this.#turns.run(key.namespace, () =>
+        this.#withChannel((channel) => work(channel, topology)),
+      );
     } finally {
       // The work may have made room.
       this.#censuses.delete(topology.waiting);

@@ -3,7 +3,7 @@ import { backoff, pause, untilAborted } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
 import type { Broker } from "./broker.ts";
-import { brokerAway } from "./link.ts";
+import { brokerAway, insist } from "./link.ts";
 import { afterFailure, type Message, messageIn } from "./message.ts";
 import { Retries } from "./retries.ts";
 import { declare, type QueueKey, type Topology } from "./topology.ts";
@@ -39,6 +39,7 @@ interface Session {
 
 const AT_ONCE = 10;
 const POSTPONE_MS = 1000;
+const FIRST_TRY_MS = 3000;
 const GRACE_MS = 10_000;
 
 /** Reads one queue, through any number of lost connections. A message leaves it only when it is safe elsewhere. */
@@ -46,6 +47,7 @@ export class Consumer {
   readonly stopped: Promise<void>;
   readonly #stopping = new AbortController();
   readonly #cutting = new AbortController();
+  readonly #firstTry = Promise.withResolvers<void>();
   #obstacle: string | undefined = "It is connecting to the message broker.";
 
   constructor(
@@ -53,11 +55,13 @@ export class Consumer {
     public subscription: Subscription,
     private readonly options: ConsumerOptions,
   ) {
+    setTimeout(this.#firstTry.resolve, FIRST_TRY_MS).unref();
     this.stopped = this.#run(AbortSignal.any([options.signal, this.#stopping.signal]));
   }
 
-  /** Why no messages arrive. */
-  get obstacle(): string | undefined {
+  /** Why no messages arrive. A new consumer is first given a moment to connect. */
+  async obstacle(): Promise<string | undefined> {
+    await this.#firstTry.promise;
     return this.#obstacle;
   }
 
@@ -136,18 +140,12 @@ export class Consumer {
     await this.#move(topology.dead, message, ending);
   }
 
-  /** Keeps trying, since to give up would have the function called again. */
-  async #move(part: string, message: Message, ending: AbortSignal): Promise<void> {
-    for (let failures = 1; ; failures++) {
-      try {
-        return await this.options.broker.move(this.subscription.queue, part, message);
-      } catch {
-        await pause(backoff(failures, 250, 5000), ending);
-      }
-    }
+  #move(part: string, message: Message, ending: AbortSignal): Promise<void> {
+    return insist(() => this.options.broker.move(this.subscription.queue, part, message), ending);
   }
 
   #report(obstacle: string | undefined): void {
+    this.#firstTry.resolve();
     if (obstacle === this.#obstacle) return;
     this.#obstacle = obstacle;
     this.options.onChange();

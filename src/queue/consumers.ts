@@ -19,12 +19,12 @@ export class Consumers {
   constructor(private readonly options: ConsumersOptions) {}
 
   /** Starts the trigger's consumer or brings it up to date, and answers with why no messages arrive. */
-  keep({ namespace, name }: TriggerKey, subscription: Subscription): string | undefined {
+  keep({ namespace, name }: TriggerKey, subscription: Subscription): Promise<string | undefined> {
     const trigger = { namespace, name };
     const current = this.#current.get(idOf(trigger));
     if (current?.subscription.queue.name === subscription.queue.name) {
       current.subscription = subscription;
-      return current.obstacle;
+      return current.obstacle();
     }
     void current?.stop();
     const onChange = (): void => this.options.onChange?.(trigger);
@@ -32,7 +32,7 @@ export class Consumers {
     this.#current.set(idOf(trigger), consumer);
     this.#running.add(consumer);
     void consumer.stopped.then(() => this.#running.delete(consumer));
-    return consumer.obstacle;
+    return consumer.obstacle();
   }
 
   /** The queue and its messages stay. */

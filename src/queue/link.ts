@@ -1,6 +1,7 @@
 import { type Channel, type ChannelModel, connect } from "amqplib";
+import { backoff, pause } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
-import { messageOf, Problem } from "#support/problem.ts";
+import { isProblem, messageOf, Problem } from "#support/problem.ts";
 
 export interface LinkOptions {
   url: string;
@@ -92,5 +93,17 @@ export class Link {
     if (cause === this.#lastComplaint || signal.aborted) return;
     this.#lastComplaint = cause;
     log.warn({ cause, purpose: this.purpose }, "Trouble with the message broker (SLESS_RABBITMQ_URL)");
+  }
+}
+
+/** For what follows a function's call: to give up while the broker is away would have the call repeated. */
+export async function insist<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isProblem(error, "unavailable")) throw error;
+      await pause(backoff(failures, 250, 5000), signal);
+    }
   }
 }

@@ -1,5 +1,5 @@
 import type { QueueTrigger } from "#fission/objects/kinds.ts";
-import { deliver } from "#fission/queue-delivery.ts";
+import { type Delivery, deliver } from "#fission/queue-delivery.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import type { EngineContext } from "#local/context.ts";
 import type { Mirrors } from "#local/mirrors.ts";
@@ -7,6 +7,7 @@ import type { ObjectKey } from "#objects/store.ts";
 import { BROKER_TYPE, type Broker } from "#queue/broker.ts";
 import type { Subscription } from "#queue/consumer.ts";
 import { Consumers } from "#queue/consumers.ts";
+import { insist } from "#queue/link.ts";
 import { type Content, type Message, textOrBase64 } from "#queue/message.ts";
 import { capped, describeLimit } from "#support/bodies.ts";
 import { messageOf, Problem } from "#support/problem.ts";
@@ -38,13 +39,13 @@ export class QueueReaders {
     const trigger = this.mirrors.queueTriggers.get(key);
     const target = { namespace: key.namespace, name: trigger?.spec.functionref?.name ?? "" };
     if (trigger?.spec.messageQueueType === BROKER_TYPE && this.mirrors.functions.get(target))
-      this.#consumers.keep(key, this.#subscriptionOf(trigger, target));
+      void this.#consumers.keep(key, this.#subscriptionOf(trigger, target));
     else void this.#consumers.drop(key);
   }
 
   #subscriptionOf({ metadata: { namespace, name }, spec }: QueueTrigger, target: ObjectKey): Subscription {
     const { topic, respTopic = "", errorTopic = "" } = spec;
-    const delivery = {
+    const delivery: Delivery = {
       runner: this.runner,
       target,
       trigger: name,
@@ -58,7 +59,7 @@ export class QueueReaders {
         "keda-source-name": name,
       },
       onAnswer: respTopic
-        ? (response: Response) => this.#passOn(response, { namespace, name: respTopic })
+        ? (response, signal) => this.#passOn(response, { namespace, name: respTopic }, signal)
         : undefined,
     };
     return {
@@ -71,7 +72,7 @@ export class QueueReaders {
     };
   }
 
-  async #passOn({ body, headers }: Response, queue: ObjectKey): Promise<void> {
+  async #passOn({ body, headers }: Response, queue: ObjectKey, signal: AbortSignal): Promise<void> {
     const limit = this.broker.messageLimit;
     const tooLarge = (): Problem =>
       new Problem(
@@ -79,7 +80,8 @@ export class QueueReaders {
         `The answer is past ${describeLimit(limit)}, so it cannot go to ${queue.name}.`,
       );
     const bytes = await new Response(body && capped(body, limit.bytes, tooLarge)).bytes();
-    await this.broker.publish(queue, { body: bytes, contentType: headers.get("content-type") ?? undefined });
+    const content = { body: bytes, contentType: headers.get("content-type") ?? undefined };
+    await insist(() => this.broker.publish(queue, content), signal);
   }
 
   /** The message goes to the dead letters whether or not this works. */

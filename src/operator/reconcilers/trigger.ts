@@ -14,7 +14,7 @@ export class TriggerReconciler implements Reconciler<Trigger> {
     const runs = obstacle ? undefined : spec.type;
     if (runs !== "cron") await driver.dropSchedule(metadata);
     if (runs !== "queue") await consumers.drop(metadata);
-    const message = runs === "queue" ? consumers.keep(trigger) : obstacle;
+    const message = runs === "queue" ? await consumers.keep(trigger) : obstacle;
     const active = message === undefined;
 
     const next =
