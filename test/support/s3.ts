@@ -42,7 +42,7 @@ export class S3Server {
       "s3.port.iceberg": 0,
     };
     this.#daemon = new Daemon("weed", flags, { command: ["server"] });
-    // The probe stores nothing: a young master gives one bucket room at once, and the next after 15 seconds.
+    // The probe stores nothing. A young master takes one write, and holds the next until it is 15 seconds old.
     await this.#daemon.until(async () => {
       const topology = await fetch(`http://127.0.0.1:${ports["master.port"]}/dir/status`);
       await (await this.bucket("ready")).keys();
