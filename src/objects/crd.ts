@@ -34,6 +34,8 @@ export interface CustomResource {
   /** Whether the status is written only through `/status`. */
   statusSubresource?: boolean;
   columns?: PrinterColumn[];
+  /** Names under which `kubectl get` lists several kinds at once. */
+  categories?: string[];
 }
 
 export interface CustomResourceDefinition {
@@ -43,7 +45,7 @@ export interface CustomResourceDefinition {
   spec: {
     group: string;
     scope: "Namespaced" | "Cluster";
-    names: { kind: string; plural: string };
+    names: { kind: string; plural: string; categories?: string[] };
     versions: {
       name: string;
       served: boolean;
@@ -69,7 +71,7 @@ export function definitionOf(resource: CustomResource): CustomResourceDefinition
     spec: {
       group,
       scope: "Namespaced",
-      names: { kind, plural },
+      names: { kind, plural, categories: resource.categories },
       versions: [
         {
           name: version,

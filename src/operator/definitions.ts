@@ -48,6 +48,6 @@ const resources: CustomResource[] = [
 export function slessDefinitions(): CustomResourceDefinition[] {
   const age = column("Age", ".metadata.creationTimestamp", "date");
   return resources.map(({ columns = [], ...resource }) =>
-    definitionOf({ ...resource, statusSubresource: true, columns: [...columns, age] }),
+    definitionOf({ ...resource, statusSubresource: true, categories: ["sless"], columns: [...columns, age] }),
   );
 }

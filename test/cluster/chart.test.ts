@@ -1,19 +1,31 @@
 import { expect, test } from "bun:test";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { VERSION } from "#cli/assets.ts";
 import { readSettings, settingNames } from "#cli/settings.ts";
 import { chartDirectory, helm, renderChart, requiredValues } from "#test/chart.ts";
 import { describeWith } from "#test/tools.ts";
+import { crdDirectory, crdFiles } from "../../scripts/crds.ts";
 
 const jwks = { url: "https://identity.test/keys", issuer: "https://identity.test", audience: "sless" };
 
 const ofKind = (objects, kind: string) => objects.filter((object) => object.kind === kind);
 
+const podOf = (objects, name: string) =>
+  ofKind(objects, "Deployment").find(({ metadata }) => metadata.name === name)?.spec.template;
+
 async function variablesOf(values: object) {
-  const [deployment] = ofKind(await renderChart(values), "Deployment");
-  const { env } = deployment.spec.template.spec.containers[0];
+  const { env } = podOf(await renderChart(values), "sless-server").spec.containers[0];
   return Object.fromEntries(env.map(({ name, value, valueFrom }) => [name, value ?? valueFrom.secretKeyRef]));
 }
+
+test("the chart's CRDs are up to date (npm run generate:crds)", () => {
+  const stored = readdirSync(crdDirectory).map((name) => [
+    name,
+    readFileSync(join(crdDirectory, name), "utf8"),
+  ]);
+  expect(Object.fromEntries(stored)).toEqual(crdFiles());
+});
 
 describeWith(["helm"], "the Helm chart", () => {
   test("passes Helm's lint, and has the product's version", async () => {
@@ -74,6 +86,39 @@ describeWith(["helm"], "the Helm chart", () => {
       new Set(["PORT", "SLESS_METRICS_PORT", "FISSION_TEST_MODE"]),
     );
     expect(settingNames).toEqual(expect.arrayContaining(free));
+  });
+
+  test("the operator comes with a place for uploads, and has the server's settings and volumes", async () => {
+    expect(podOf(await renderChart(), "sless-operator")).toBeUndefined();
+    expect(
+      podOf(await renderChart({ settings: { SLESS_S3_BUCKET: "code" } }), "sless-operator"),
+    ).toBeDefined();
+
+    const objects = await renderChart({
+      settings: { SLESS_UPLOAD_DIR: "/uploads" },
+      fission: { networkPolicy: true },
+      server: {
+        extraVolumes: [{ name: "uploads", persistentVolumeClaim: { claimName: "uploads" } }],
+        extraVolumeMounts: [{ name: "uploads", mountPath: "/uploads" }],
+      },
+      operator: { nodeSelector: { pool: "system" } },
+    });
+    const [server, operator] = [podOf(objects, "sless-server"), podOf(objects, "sless-operator")];
+    const { env, volumeMounts, securityContext } = server.spec.containers[0];
+    expect(operator.spec).toMatchObject({
+      serviceAccountName: "sless-operator",
+      nodeSelector: { pool: "system" },
+      securityContext: { runAsNonRoot: true },
+      volumes: server.spec.volumes,
+      containers: [{ args: ["operator"], env, volumeMounts, securityContext }],
+    });
+    expect(server.spec.nodeSelector).toBeUndefined();
+    const admitted = ofKind(objects, "NetworkPolicy").map(
+      ({ spec }) => spec.ingress[0].from[0].podSelector.matchExpressions[0].values,
+    );
+    expect(admitted).toEqual(
+      Array(2).fill(["server", operator.metadata.labels["app.kubernetes.io/component"]]),
+    );
   });
 
   test("the Ingress leads to the server's own port and nowhere else", async () => {

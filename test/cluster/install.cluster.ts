@@ -17,7 +17,10 @@ const { namespace } = new TenantNames("team-").tenantOf(SUBJECT);
 
 const inSless = (...args: string[]) => kubectl("--namespace", "sless", ...args);
 const inServer = (...command: string[]) => inSless("exec", SERVER, "--", ...command);
-const pods = async () => JSON.parse(await inSless("get", "pods", "--output=json")).items;
+const pods = async (component = "server") =>
+  JSON.parse(
+    await inSless("get", "pods", `--selector=app.kubernetes.io/component=${component}`, "--output=json"),
+  ).items;
 
 async function createNamespaces() {
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
@@ -52,6 +55,8 @@ function installation() {
       identity: { jwks: identity.jwks },
       fission: { staticTenancy: true, networkPolicy: true },
       ingress: { enabled: true, host: "functions.test" },
+      // Nothing is uploaded here, so the folder need not be shared.
+      settings: { SLESS_UPLOAD_DIR: "/tmp/uploads" },
       // On a busy machine kube-proxy may take longer than the default to notice that a pod is leaving.
       server: { drain: { delaySeconds: 15 } },
     });
@@ -75,6 +80,32 @@ function installation() {
       "limitrange/user-limits",
       "networkpolicy.networking.k8s.io/deny-cross-tenant",
     ]);
+  });
+
+  test("one of the operator's two pods leads, and reconciles a tenant's object", async () => {
+    await waitForRollout("deployment/sless-operator", "sless");
+    const names = (await pods("operator")).map(({ metadata }) => metadata.name);
+    expect(names).toHaveLength(2);
+    const spec = { type: "http", functionRef: "none" };
+    await apply({
+      apiVersion: "sless.io/v1alpha1",
+      kind: "Trigger",
+      metadata: { namespace, name: "web" },
+      spec,
+    });
+    await untilSuccess(async () =>
+      expect(
+        await kubectl(
+          "get",
+          "triggers.sless.io/web",
+          "--namespace",
+          namespace,
+          "--output=jsonpath={.status.message}",
+        ),
+      ).toContain("no Function"),
+    );
+    const holder = await inSless("get", "lease/sless-operator", "--output=jsonpath={.spec.holderIdentity}");
+    expect(names).toContain(holder.split("_")[0]);
   });
 
   test("the operator's commands work in a pod", async () => {

@@ -82,6 +82,24 @@ server:
   extraVolumes: []
   extraVolumeMounts: []
 
+# Runs the objects of the sless API. It reads tenants' code from settings.SLESS_S3_BUCKET, or from
+# settings.SLESS_UPLOAD_DIR on a volume that all pods share, and is left out if neither is set. It has the
+# server's settings, secrets, extraEnv, extraVolumes and extraVolumeMounts.
+operator:
+  # One leads, and the others stand by.
+  replicas: 2
+  resources:
+    requests:
+      cpu: 100m
+      memory: 256Mi
+    limits:
+      memory: 2Gi
+  podAnnotations: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
 service:
   type: ClusterIP
   port: 80

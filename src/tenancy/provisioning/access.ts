@@ -45,6 +45,15 @@ export function admitServer(store: ObjectStore, namespace: string, server: Objec
   return converge(store, RoleBindings, bindingOf(namespace, "sless-tenant-manager", [server]));
 }
 
+/** The chart names the operator's account after the server's. */
+export function operatorAccountOf(server: ObjectKey): ObjectKey {
+  return { namespace: server.namespace, name: `${server.name}-operator` };
+}
+
+export function admitOperator(store: ObjectStore, namespace: string, operator: ObjectKey): Promise<void> {
+  return converge(store, RoleBindings, bindingOf(namespace, "sless-tenant-operator", [operator]));
+}
+
 /** What Fission's chart makes for a namespace on its list. */
 export async function admitFission(
   store: ObjectStore,

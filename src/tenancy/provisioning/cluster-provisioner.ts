@@ -1,10 +1,10 @@
 import { Installation, type Tenancy, unlessForbidden } from "#fission/cluster/installation.ts";
 import { ResourceQuotas } from "#objects/core-kinds.ts";
-import type { ObjectStore } from "#objects/store.ts";
+import type { ObjectKey, ObjectStore } from "#objects/store.ts";
 import { waitUntil } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
-import { admitFission, admitServer } from "./access.ts";
+import { admitFission, admitOperator, admitServer, operatorAccountOf } from "./access.ts";
 import { converge } from "./converge.ts";
 import { isQuotaEnforced, LimitRanges, limitRangeFor, writeQuota } from "./limits.ts";
 import { NamespaceList } from "./namespace-list.ts";
@@ -17,6 +17,7 @@ const PATIENCE_MS = 30_000;
 /** Fences a namespace in before Fission hears of it, so that nothing ever runs there unfenced. */
 export class ClusterProvisioner implements Provisioner {
   readonly revision: string;
+  readonly #server: ObjectKey;
   readonly #installation: Installation;
   readonly #registrations: Record<Tenancy, Registration>;
 
@@ -25,9 +26,11 @@ export class ClusterProvisioner implements Provisioner {
     private readonly options: ClusterOptions,
   ) {
     const { settings } = options;
+    this.#server = { namespace: settings.SLESS_NAMESPACE, name: settings.SLESS_SERVICE_ACCOUNT };
     this.revision = sha256Hex(
       JSON.stringify([
-        settings.SLESS_SERVICE_ACCOUNT,
+        this.#server,
+        operatorAccountOf(this.#server),
         limitRangeFor("", settings),
         networkPolicyFor("", settings, undefined),
       ]),
@@ -76,9 +79,9 @@ export class ClusterProvisioner implements Provisioner {
 
   /** A new binding takes a moment to reach the API server's authorizer. */
   async #enter(namespace: string): Promise<void> {
-    const { settings, signal } = this.options;
-    const server = { namespace: settings.SLESS_NAMESPACE, name: settings.SLESS_SERVICE_ACCOUNT };
-    await admitServer(this.store, namespace, server);
+    const { signal } = this.options;
+    await admitOperator(this.store, namespace, operatorAccountOf(this.#server));
+    await admitServer(this.store, namespace, this.#server);
     const isAdmitted = async (): Promise<boolean> =>
       (await unlessForbidden(this.store.list(ResourceQuotas, { namespace }))) !== undefined;
     if (await waitUntil(isAdmitted, PATIENCE_MS, signal)) return;

@@ -18,6 +18,9 @@ rules:
   - apiGroups: [fission.io]
     resources: [functions, httptriggers, packages, environments]
     verbs: [list, watch]
+  - apiGroups: [sless.io]
+    resources: [functions, services, triggers, functionjobs]
+    verbs: [list, watch]
   - apiGroups: [fission.io]
     resources: [fissiontenants]
     verbs: [get, list, create, delete]
@@ -29,6 +32,7 @@ rules:
     verbs: [bind]
     resourceNames:
       - sless-tenant-manager
+      - sless-tenant-operator
       {{- if .Values.fission.staticTenancy }}
       - sless-fission-fetcher
       - sless-fission-builder
@@ -74,6 +78,7 @@ metadata:
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: sless-leases }
 subjects:
   - { kind: ServiceAccount, name: sless, namespace: {{ .Release.Namespace | quote }} }
+  - { kind: ServiceAccount, name: sless-operator, namespace: {{ .Release.Namespace | quote }} }
 ---
 # In Fission's namespace: finding out what is installed, and signing calls to it.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -103,6 +108,7 @@ metadata:
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: sless-installation }
 subjects:
   - { kind: ServiceAccount, name: sless, namespace: {{ .Release.Namespace | quote }} }
+  - { kind: ServiceAccount, name: sless-operator, namespace: {{ .Release.Namespace | quote }} }
 ---
 # The server binds this to itself in each tenant's namespace.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -114,6 +120,10 @@ rules:
   - apiGroups: [fission.io]
     resources: ["*"]
     verbs: [get, list, watch, create, update, delete]
+  # Their status is the operator's to write.
+  - apiGroups: [sless.io]
+    resources: [functions, services, triggers, functionjobs]
+    verbs: [get, list, create, update, delete]
   - apiGroups: [""]
     resources: [secrets, configmaps]
     verbs: [get, list, watch, create, update, delete]

@@ -13,8 +13,12 @@ spec:
         operations: [CREATE, UPDATE, DELETE]
         resources: [namespaces, rolebindings, fissiontenants]
   matchConditions:
-    - name: is-the-server
-      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:sless'
+    - name: is-ours
+      expression: >-
+        request.userInfo.username in [
+          'system:serviceaccount:{{ .Release.Namespace }}:sless',
+          'system:serviceaccount:{{ .Release.Namespace }}:sless-operator'
+        ]
   variables:
     - name: target
       expression: >-
@@ -25,7 +29,7 @@ spec:
     # Adopted namespaces keep the prefix that they had.
     - expression: variables.target.matches('^({{ list .Values.namespacePrefix "fission-" "sless-" | uniq | join "|" }})[0-9a-f]{16}$')
       reason: Forbidden
-      message: The server manages tenants' namespaces only, and this policy must have their prefix.
+      message: sless manages tenants' namespaces only, and this policy must have their prefix.
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

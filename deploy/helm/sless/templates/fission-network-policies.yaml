@@ -1,4 +1,4 @@
-{{- /* Policies add up: these let the server in where Fission's own admit only Fission. */}}
+{{- /* Policies add up: these let the server and the operator in where Fission's own admit only Fission. */}}
 {{- if .Values.fission.networkPolicy }}
 {{- range $component, $port := dict "router" .Values.fission.routerInternalPort "storagesvc" 8000 }}
 ---
@@ -7,7 +7,7 @@ kind: NetworkPolicy
 metadata:
   name: sless-to-{{ $component }}
   namespace: {{ $.Values.fission.namespace | quote }}
-  labels: {{- include "sless.server.labels" $ | nindent 4 }}
+  labels: {{- include "sless.labels" $ | nindent 4 }}
 spec:
   podSelector:
     matchLabels: { svc: {{ $component }} }
@@ -17,7 +17,9 @@ spec:
         - namespaceSelector:
             matchLabels: { kubernetes.io/metadata.name: {{ $.Release.Namespace | quote }} }
           podSelector:
-            matchLabels: {{- include "sless.server.selector" $ | nindent 14 }}
+            matchLabels: { app.kubernetes.io/name: sless }
+            matchExpressions:
+              - { key: app.kubernetes.io/component, operator: In, values: [server, operator] }
       ports:
         - { protocol: TCP, port: {{ $port }} }
 {{- end }}

@@ -1,0 +1,169 @@
+# Generated from src/operator/objects.ts by `npm run generate:crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: functionjobs.sless.io
+spec:
+  group: sless.io
+  scope: Namespaced
+  names:
+    kind: FunctionJob
+    plural: functionjobs
+    categories:
+      - sless
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                attempt:
+                  description: Raise it to try again after a deploy has failed.
+                  minimum: -2147483648
+                  maximum: 2147483647
+                  type: integer
+                functionRef:
+                  description: "A Function or Service to run, in place of a program."
+                  type: string
+                program:
+                  type: object
+                  properties:
+                    runtime:
+                      type: string
+                      enum:
+                        - nodejs
+                        - nodejs20
+                        - nodejs22
+                        - python
+                        - python3.11
+                    entrypoint:
+                      description: "`file.function`; `handler.handle` unless given."
+                      type: string
+                    archive:
+                      type: object
+                      properties:
+                        key:
+                          description: "Where the zip is, among the installation's uploads."
+                          type: string
+                        hash:
+                          description: "Of its paths, contents and executable bits."
+                          type: string
+                        files:
+                          description: "A digest of each file, for plans."
+                          type: object
+                          additionalProperties:
+                            type: string
+                      required:
+                        - key
+                        - hash
+                    memoryMb:
+                      default: 128
+                      minimum: 32
+                      maximum: 2147483647
+                      type: integer
+                    timeoutSec:
+                      default: 30
+                      minimum: 1
+                      maximum: 2147483647
+                      type: integer
+                    buildTimeoutSec:
+                      default: 300
+                      minimum: 1
+                      maximum: 2147483647
+                      type: integer
+                    env:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    secretEnv:
+                      description: An immutable Secret whose keys become variables.
+                      type: object
+                      properties:
+                        secretName:
+                          type: string
+                        names:
+                          type: array
+                          items:
+                            type: string
+                      required:
+                        - secretName
+                        - names
+                  required:
+                    - runtime
+                eventJson:
+                  default: "{}"
+                  type: string
+                timeoutSec:
+                  default: 30
+                  minimum: 1
+                  maximum: 2147483647
+                  type: integer
+                runId:
+                  description: 0 skips the job. Each higher number runs it once more.
+                  default: 0
+                  minimum: 0
+                  maximum: 9007199254740991
+                  type: integer
+            status:
+              type: object
+              properties:
+                observedGeneration:
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                  type: integer
+                message:
+                  type: string
+                phase:
+                  type: string
+                  enum:
+                    - Pending
+                    - Skipped
+                    - Running
+                    - Succeeded
+                    - Failed
+                runId:
+                  description: Of the last run that was started. It is never started again.
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                  type: integer
+                jobName:
+                  type: string
+                startTime:
+                  type: string
+                completionTime:
+                  type: string
+                outcome:
+                  description: Of that run.
+                  type: object
+                  properties:
+                    succeeded:
+                      type: boolean
+                    message:
+                      type: string
+                  required:
+                    - succeeded
+                    - message
+              required:
+                - phase
+          required:
+            - spec
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Run
+          type: integer
+          jsonPath: .spec.runId
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Completed
+          type: date
+          jsonPath: .status.completionTime
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp

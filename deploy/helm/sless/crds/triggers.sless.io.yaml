@@ -1,0 +1,85 @@
+# Generated from src/operator/objects.ts by `npm run generate:crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: triggers.sless.io
+spec:
+  group: sless.io
+  scope: Namespaced
+  names:
+    kind: Trigger
+    plural: triggers
+    categories:
+      - sless
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                type:
+                  type: string
+                  enum:
+                    - http
+                    - cron
+                    - queue
+                functionRef:
+                  description: A Function or Service in the same namespace.
+                  type: string
+                schedule:
+                  type: string
+                queue:
+                  type: string
+                maxRetries:
+                  description: "Of a message, before it goes to the dead-letter queue."
+                  minimum: 0
+                  maximum: 2147483647
+                  type: integer
+                enabled:
+                  default: true
+                  type: boolean
+              required:
+                - type
+                - functionRef
+            status:
+              type: object
+              properties:
+                observedGeneration:
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                  type: integer
+                message:
+                  type: string
+                active:
+                  type: boolean
+                url:
+                  type: string
+                lastScheduleTime:
+                  type: string
+              required:
+                - active
+          required:
+            - spec
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Type
+          type: string
+          jsonPath: .spec.type
+        - name: Function
+          type: string
+          jsonPath: .spec.functionRef
+        - name: Active
+          type: boolean
+          jsonPath: .status.active
+        - name: Last Schedule
+          type: date
+          jsonPath: .status.lastScheduleTime
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp

@@ -1,0 +1,59 @@
+{{/* What the pods of both roles share. Each takes `root`, and `role`: server or operator. */}}
+
+{{- define "sless.pod" -}}
+{{- $values := .root.Values -}}
+# The Service would add variables named SLESS_…, among the settings.
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  # So that a volume for uploads can be written.
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: { type: RuntimeDefault }
+volumes:
+  - { name: tmp, emptyDir: {} }
+  {{- with $values.server.extraVolumes }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+topologySpreadConstraints:
+  {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+  - topologyKey: {{ . }}
+    maxSkew: 1
+    whenUnsatisfiable: ScheduleAnyway
+    matchLabelKeys: [pod-template-hash]
+    labelSelector:
+      matchLabels: {{- include (printf "sless.%s.selector" $.role) $.root | nindent 8 }}
+  {{- end }}
+{{- with $values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- range $field, $value := pick (get $values .role) "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- with $value }}
+{{ $field }}: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "sless.container" -}}
+{{- $values := .root.Values -}}
+image: {{ include "sless.image" .root | quote }}
+imagePullPolicy: {{ $values.image.pullPolicy }}
+args: [{{ .role }}]
+env: {{- include "sless.env" .root | trim | nindent 2 }}
+resources: {{- toYaml (get $values .role).resources | nindent 2 }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+terminationMessagePolicy: FallbackToLogsOnError
+volumeMounts:
+  - { name: tmp, mountPath: /tmp }
+  {{- with $values.server.extraVolumeMounts }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}
