@@ -17,7 +17,8 @@ for (const tool of terraformTools) {
         token: tenant.token,
         tool,
         schedule: "@every 1s",
-        cliConfig: tenant.variables.TF_CLI_CONFIG_FILE,
+        // One tool gets the mirror of `sless up`, and the other the one that a cluster's test gets.
+        cliConfig: tool === "tofu" ? undefined : tenant.variables.TF_CLI_CONFIG_FILE,
         stored: () => tenant.stored(),
       });
     });

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
-import { scenario } from "#test/scenario.ts";
-import { sharedServer } from "#test/server.ts";
+import { eventually } from "#test/eventually.ts";
+import { scenario, workspaceFor } from "#test/scenario.ts";
+import { Server, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { NODE, resource, returning, v1 } from "./sless-hcl.ts";
 
@@ -108,5 +109,29 @@ describeWith(["terraform"], "jobs", () => {
         { hcl: calling(0, "pass"), actions: { "sless_job.it": "delete,create" }, check: runs.hasSeen(4) },
       ],
     });
+  });
+
+  test("neither Ctrl-C nor a crash of the server repeats a run", async () => {
+    await using crashing = await new Server().start();
+    const tenant = await crashing.tenant();
+    const terraform = workspaceFor(tenant, "terraform", provider);
+    using runs = witness();
+    terraform.write({ "main.tf": job(0, "hold", NODE, "timeout_sec = 200"), ...runs.files });
+    await terraform.apply();
+
+    terraform.write({ "main.tf": job(1, "hold", NODE, "timeout_sec = 200") });
+    const interrupted = terraform.start("apply", "-auto-approve");
+    await eventually(() => runs.hasSeen(1)(terraform));
+    process.kill(interrupted.pid, "SIGINT");
+    expect((await interrupted.finished).output).toContain("Interrupted before it finished");
+
+    // The changed event shows that the second apply has written, and is waiting.
+    terraform.write({ "main.tf": job(1, "pass", NODE, "timeout_sec = 200") });
+    const waiting = terraform.fail("apply", "-auto-approve");
+    await eventually(async () => expect((await v1(tenant, "GET /jobs/it")).event_json).toContain("pass"));
+    await crashing.stop("SIGKILL");
+    await crashing.start();
+    expect(await waiting).toMatch(/cut off by a restart.*raise run_id to 2/);
+    runs.hasSeen(1)(terraform);
   });
 });

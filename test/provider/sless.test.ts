@@ -1,11 +1,15 @@
-import { expect, test } from "bun:test";
+import { afterAll, expect, test } from "bun:test";
 import { writeZip } from "#bundle/index.ts";
+import { FakeReviewer } from "#test/reviewer.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
 import { bundleOfTree, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { NODE, resource, returning, v1 } from "./sless-hcl.ts";
 
-const server = sharedServer();
+const reviewer = new FakeReviewer();
+const server = sharedServer(reviewer.settings);
+afterAll(() => reviewer[Symbol.dispose]());
+
 const provider = "sless";
 const zipOf = (tree) => writeZip(bundleOfTree(tree).files);
 
@@ -158,6 +162,22 @@ describeWith(["terraform"], "functions, services and triggers", () => {
     const output = await terraform.fail("plan");
     expect(output).toMatch(/Error: .*token/);
     expect(output).not.toContain("a-wrong-token");
+  });
+
+  test("a review that could not run is a warning, and a refusal is an error that changes nothing", async () => {
+    const tenant = await server.tenant();
+    await scenario(tenant, {
+      provider,
+      steps: [
+        {
+          hcl: resource("service", "it", NODE),
+          files: returning('"OUTAGE"'),
+          says: [/Warning: About the service it.*not reviewed/],
+        },
+        { files: returning('"MINER"'), fails: true, says: ["unsafe"] },
+        { files: returning('"OUTAGE"'), actions: {} },
+      ],
+    });
   });
 
   test("a create whose answer is lost is not taken for a clash", async () => {
