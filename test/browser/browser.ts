@@ -1,0 +1,68 @@
+import { afterAll, beforeAll, expect } from "bun:test";
+import axe from "axe-core";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+
+const OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"];
+
+/** One Chromium for the tests of a suite, each of which gets a profile of its own. */
+export function sharedBrowser() {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await chromium.launch({ executablePath: Bun.which("chromium"), args: OFFLINE });
+  });
+  afterAll(() => browser.close());
+
+  return async (url: string, options: BrowserContextOptions = {}) => {
+    const context = await browser.newContext({ locale: "en-GB", reducedMotion: "reduce", ...options });
+    context.setDefaultTimeout(60_000);
+    const page = await context.newPage();
+    const visit = new Visit(page, new URL(url).origin);
+    await page.goto(url);
+    return visit;
+  };
+}
+
+export class Visit {
+  /** Errors in the browser's console, uncaught exceptions, and requests to anywhere else. */
+  readonly complaints: string[] = [];
+
+  constructor(
+    readonly page: Page,
+    origin: string,
+  ) {
+    page.on("console", (message) => message.type() === "error" && this.complaints.push(message.text()));
+    page.on("pageerror", (error) => this.complaints.push(String(error)));
+    page.on(
+      "request",
+      (request) => new URL(request.url()).origin !== origin && this.complaints.push(request.url()),
+    );
+  }
+
+  /** In the open dialog, if there is one. */
+  async click(role: "button" | "link", name: string) {
+    const dialog = this.page.getByRole("dialog");
+    const scope = (await dialog.count()) > 0 ? dialog : this.page;
+    await scope.getByRole(role, { name, exact: true }).first().click();
+  }
+
+  sees(text: string | RegExp) {
+    return this.page.getByText(text).filter({ visible: true }).first().waitFor();
+  }
+
+  async write(code: string) {
+    await this.page.getByRole("textbox", { name: /^Code of/ }).click();
+    await this.page.keyboard.press("Control+A");
+    await this.page.keyboard.insertText(code);
+  }
+
+  async expectAccessible() {
+    await this.page.evaluate(axe.source);
+    const { violations } = await this.page.evaluate("axe.run()");
+    const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+    expect(serious.map(({ id, nodes }) => `${this.page.url()} ${id}: ${nodes[0].html}`)).toEqual([]);
+  }
+
+  async [Symbol.asyncDispose]() {
+    await this.page.context().close();
+  }
+}

@@ -1,0 +1,186 @@
+import { expect, test } from "bun:test";
+import { readZip } from "#bundle/index.ts";
+import { sharedServer, type Tenant } from "#test/server.ts";
+import { describeWith } from "#test/tools.ts";
+import { handling, V1 } from "#test/v1.ts";
+import { sharedBrowser } from "./browser.ts";
+
+const server = sharedServer();
+
+const saying = (word: string) => `module.exports = () => { console.log("said ${word}"); return "${word}"; };`;
+const linkFor = ({ token }: Tenant) => `${server.url}/console/#token=${token}`;
+/** Chromium itself reports each refusal that the page then explains. */
+const refusal = (status: number) => expect.stringMatching(new RegExp(`^Failed to load resource.*${status}`));
+
+describeWith(["chromium"], "the web console", () => {
+  const open = sharedBrowser();
+
+  test("a function's whole life, from signing in to deleting it", async () => {
+    const tenant = await server.tenant();
+    await using visit = await open(`${server.url}/console`);
+    const { page } = visit;
+    await visit.sees("Paste your API token");
+    await visit.expectAccessible();
+    await page.getByLabel("Token").fill(tenant.token);
+    await visit.click("button", "Sign in");
+
+    await visit.sees("Deploy your first function");
+    await visit.expectAccessible();
+    await visit.click("link", "Create function");
+    await page.getByRole("textbox", { name: /^Code of/ }).waitFor();
+    await visit.expectAccessible();
+    await visit.click("button", "Create and deploy");
+    await visit.sees("No changes");
+    const template = await tenant.text("/hello");
+    expect(template).toContain("Hello");
+
+    await visit.write(saying("two"));
+    await page.keyboard.press("Control+S");
+    await visit.sees(/^ Deployed$/);
+    expect(await tenant.text("/hello")).toBe("two");
+
+    await visit.write("\n\nmodule.exports = (;");
+    await visit.click("button", "Deploy");
+    await visit.sees(/line 3: SyntaxError/);
+    expect(await page.locator(".cm-lintRange-error").allTextContents()).toEqual(["module.exports = (;"]);
+    await visit.expectAccessible();
+    page.once("dialog", (question) => question.accept());
+    await visit.click("button", "Discard");
+
+    await visit.click("button", "Send");
+    expect(await page.getByLabel("Response body").textContent()).toBe("two");
+    await visit.expectAccessible();
+    await visit.click("link", "Logs");
+    await page.getByRole("log").getByText("said two").first().waitFor();
+    await visit.click("link", "History");
+    await page.getByRole("cell", { name: "Console" }).waitFor();
+
+    await visit.click("button", "Roll back");
+    await visit.expectAccessible();
+    await visit.click("button", "Roll back");
+    await visit.sees("Rolled back");
+    expect(await tenant.text("/hello")).toBe(template);
+
+    await visit.click("button", "Export to Terraform");
+    const [download] = await Promise.all([page.waitForEvent("download"), visit.click("button", "Download")]);
+    const { files } = await readZip(await Bun.file(await download.path()).bytes());
+    expect(files.map(({ path }) => path)).toContain("main.tf");
+
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    await visit.click("button", "Delete");
+    await page.getByLabel("Type its name to confirm").fill("hello");
+    await visit.click("button", "Delete");
+    await visit.sees("Deploy your first function");
+    expect(await tenant.stored()).toEqual([]);
+    expect(visit.complaints).toEqual([refusal(422)]);
+  });
+
+  test.each([
+    { colorScheme: "light", locale: "en-GB", viewport: { width: 1280, height: 800 }, title: "Functions" },
+    { colorScheme: "dark", locale: "ru-RU", viewport: { width: 375, height: 700 }, title: "Функции" },
+  ])("every page is accessible and fits: $colorScheme, $locale", async ({ title, ...options }) => {
+    const tenant = await server.tenant();
+    await tenant.deploy(
+      "f",
+      { "index.js": saying("hi") },
+      { schedule: "@daily", ttlSec: 3600, managedBy: "terraform" },
+    );
+    await tenant.call("/f");
+    await using visit = await open(linkFor(tenant), options);
+    const { page } = visit;
+    await page.getByRole("heading", { name: title }).waitFor();
+    expect(page.url()).not.toContain(tenant.token);
+
+    const tabs = ["code", "logs", "history", "metrics", "variables", "triggers", "settings"];
+    const others = ["functions", "triggers", "environments", "packages", "usage"];
+    for (const path of [...tabs.map((tab) => `functions/f/${tab}`), ...others]) {
+      await page.goto(`${server.url}/console/#/${path}`);
+      await page.locator(`a[aria-current=page][href="#/${path}"]`).waitFor();
+      await page.waitForFunction("!document.querySelector('.loading')");
+      await visit.expectAccessible();
+      expect([path, await page.evaluate("document.documentElement.scrollWidth")]).toEqual([
+        path,
+        options.viewport.width,
+      ]);
+    }
+    expect(visit.complaints).toEqual([]);
+  });
+
+  test("unsaved work is guarded, and someone else's change is not overwritten unasked", async () => {
+    const tenant = await server.tenant();
+    await tenant.deploy("f", { "index.js": saying("one") });
+    await using visit = await open(linkFor(tenant));
+    await visit.click("link", "f");
+    await visit.write(saying("mine"));
+    const asked = new Promise((resolve) =>
+      visit.page.once("dialog", (question) => resolve(question.dismiss())),
+    );
+    await visit.click("link", "Usage");
+    await asked;
+
+    await tenant.deploy("f", { "index.js": saying("theirs") });
+    await visit.page.keyboard.press("Control+S");
+    await visit.sees("Someone else has changed this function");
+    expect(await tenant.text("/f")).toBe("theirs");
+    await visit.click("button", "Deploy mine anyway");
+    await visit.sees("No changes");
+    expect(await tenant.text("/f")).toBe("mine");
+  });
+
+  test("a build is followed without a reload, and the operator's function says whose it is", async () => {
+    const v1 = await V1.of(await server.tenant());
+    const manifest = JSON.stringify({ scripts: { install: "sleep 2; echo what went wrong; exit 1" } });
+    await v1.send(
+      "POST /services",
+      { name: "s", runtime: "nodejs" },
+      { ...handling("1"), "package.json": manifest },
+    );
+    await using visit = await open(linkFor(v1.tenant));
+    await visit.click("link", "s");
+    await visit.sees("Managed by the operator");
+    await visit.sees(/what went wrong\s/);
+    expect(await visit.page.getByRole("button", { name: "Delete" }).count()).toBe(0);
+  });
+
+  test("markup in a response, a log line, a path or an error is shown as text", async () => {
+    const tenant = await server.tenant();
+    const markup = "<img id=planted src=x onerror=alert(1)>";
+    const code = `module.exports = () => { console.log("${markup}"); return { body: "${markup}", headers: { "content-type": "text/html" } }; };`;
+    await tenant.deploy("f", { "index.js": code });
+    await using visit = await open(linkFor(tenant));
+    const { page } = visit;
+    await visit.click("link", "f");
+    await visit.click("button", "Send");
+    expect(await page.getByLabel("Response body").textContent()).toBe(markup);
+    await visit.write(`throw new Error("${markup}");`);
+    await visit.click("button", "Deploy");
+    expect(await page.getByLabel("Deploy error").textContent()).toContain(markup);
+    await visit.click("link", "Logs");
+    await page.getByRole("log").getByText(markup).first().waitFor();
+    expect(await page.locator("#planted").count()).toBe(0);
+    expect(visit.complaints).toEqual([refusal(422)]);
+  });
+
+  test("a function's own page cannot read the token of the link that sless up prints", async () => {
+    const [link, token] = server.greeting.match(/\S+#token=(\S+)/);
+    await using visit = await open(link);
+    await visit.sees("Deploy your first function");
+    expect(await visit.page.evaluate("JSON.stringify(localStorage)")).toContain(token);
+
+    const script = `
+      const attempt = (read) => { try { return String(read()); } catch (error) { return error.name; } };
+      const frame = document.body.appendChild(document.createElement("iframe"));
+      frame.src = "/console/";
+      frame.onload = () => { document.title = JSON.stringify([
+        attempt(() => JSON.stringify(localStorage)),
+        attempt(() => document.cookie),
+        attempt(() => JSON.stringify(frame.contentWindow.localStorage)),
+      ]); };`;
+    const answer = { body: `<body><script>${script}</script>`, headers: { "content-type": "text/html" } };
+    const stranger = await server.tenant();
+    await stranger.deploy("page", { "index.js": `module.exports = () => (${JSON.stringify(answer)});` });
+    await visit.page.goto(`${server.url}/fn/${stranger.namespace}/page`);
+    await visit.page.waitForFunction("document.title");
+    expect(JSON.parse(await visit.page.title())).toEqual(["SecurityError", "SecurityError", "SecurityError"]);
+  });
+});
