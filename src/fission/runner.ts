@@ -1,4 +1,5 @@
 import type { ObjectKey } from "#objects/store.ts";
+import { messageOf, Problem } from "#support/problem.ts";
 import type { HttpTrigger } from "./objects/kinds.ts";
 
 /** One request, as the function is to see it. */
@@ -30,6 +31,13 @@ export interface Answer {
   failure?: string;
   /** Says that the failure is no more than a guess, and may pass by itself. */
   mayPass?: boolean;
+}
+
+/** As while the router restarts, which with static tenancy it does at every sign-up. */
+export class RouterUnreachable extends Problem {
+  constructor(cause: unknown) {
+    super("bad_gateway", "Fission's router cannot be reached.", { cause: messageOf(cause) });
+  }
 }
 
 /** Whatever runs Fission's objects: its router on a cluster, or the local engine. */

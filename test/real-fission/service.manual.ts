@@ -115,19 +115,45 @@ slowly(
   },
 );
 
-slowly("three redeploys under load fail no request", async () => {
-  await tenant.deploy("busy", { "index.js": node("0") }, { env: { A: "v" } });
+/** Calls from four loops until it is stopped, and then prints how many calls failed. */
+function loadOn(path: string) {
   const statuses: number[] = [];
-  const stopCalling = keepCalling(async () => {
-    const response = await tenant.call("/busy");
+  const stop = keepCalling(async () => {
+    const response = await tenant.call(path);
     statuses.push(response.status);
     return response;
   }, 4);
+  return async () => {
+    const answers = await stop();
+    console.log(
+      `${statuses.filter((status) => status !== 200).length} of ${statuses.length} requests failed.`,
+    );
+    return answers;
+  };
+}
+
+slowly("three redeploys under load fail no request", async () => {
+  await tenant.deploy("busy", { "index.js": node("0") }, { env: { A: "v" } });
+  const stopCalling = loadOn("/busy");
   for (const version of ["1", "2", "3"]) {
     await tenant.deploy("busy", { "index.js": node(version) }, { env: { A: "v" } });
     expect(await tenant.text("/busy")).toBe(`v${version}`);
   }
-  const answers = await stopCalling();
-  console.log(`${statuses.filter((status) => status !== 200).length} of ${statuses.length} requests failed.`);
-  expect(answers).toEqual(["200 v0", "200 v1", "200 v2", "200 v3"]);
+  expect(await stopCalling()).toEqual(["200 v0", "200 v1", "200 v2", "200 v3"]);
 });
+
+slowly(
+  "a sign-up keeps another tenant's process, and with dynamic tenancy fails none of its requests",
+  async () => {
+    await tenant.deploy("steady", {
+      "index.js": "const id = Math.random(); module.exports = () => String(id);",
+    });
+    const id = await tenant.text("/steady");
+    const stopCalling = loadOn("/steady");
+    await service.signUp();
+    const answers = await stopCalling();
+    expect(await tenant.text("/steady")).toBe(id);
+    if (!(await service.hasStaticTenancy())) expect(answers).toEqual([`200 ${id}`]);
+    else console.log(answers);
+  },
+);

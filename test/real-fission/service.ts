@@ -2,7 +2,11 @@ import { expect } from "bun:test";
 import { join } from "node:path";
 import { SignJWT } from "jose";
 import { setUpTerraform } from "#cli/terraform-setup.ts";
+import { Installation } from "#fission/cluster/installation.ts";
 import * as kinds from "#fission/objects/kinds.ts";
+import { ApiClient } from "#objects/kubernetes/client.ts";
+import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
+import { KubernetesStore } from "#objects/kubernetes/store.ts";
 import { TenantNames } from "#tenancy/tenant.ts";
 import { freePorts } from "#test/daemon.ts";
 import { eventually } from "#test/eventually.ts";
@@ -64,6 +68,13 @@ export class Service {
     this.#namespaces.push(tenant.namespace);
     expect(await tenant.api("POST /auth")).toMatchObject({ status: 200 });
     return tenant;
+  }
+
+  async hasStaticTenancy() {
+    const { connection } = await connectToCluster({ kubeconfigPath: KUBECONFIG }, { onSecret() {} });
+    const store = new KubernetesStore(new ApiClient(connection));
+    const namespace = process.env.FISSION_SYSTEM_NAMESPACE ?? "fission";
+    return (await new Installation(store, namespace).tenancy()) === "static";
   }
 
   /** Deletes the tenants that signed up. */

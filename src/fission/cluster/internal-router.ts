@@ -1,8 +1,15 @@
 import type { HttpTrigger } from "#fission/objects/kinds.ts";
-import type { Answer, Call, FunctionRunner, TriggerCall } from "#fission/runner.ts";
+import {
+  type Answer,
+  type Call,
+  type FunctionRunner,
+  RouterUnreachable,
+  type TriggerCall,
+} from "#fission/runner.ts";
 import type { ObjectKey } from "#objects/store.ts";
+import { backoff, pause } from "#support/async.ts";
 import { relay } from "#support/http-client.ts";
-import { messageOf, Problem } from "#support/problem.ts";
+import { systemCodeOf } from "#support/problem.ts";
 import type { RouterLogin } from "./router-login.ts";
 import type { Signer } from "./signing.ts";
 
@@ -18,6 +25,8 @@ export interface InternalRouterOptions {
 /** What the router answers, in plain text or in JSON, when it is the one that failed. */
 const ROUTER_FAILURE = /^error sending request to function|^\{.*"component"\s*:/s;
 const LONGEST_FAILURE = 2048;
+/** A few seconds' worth: a router that is replaced stops listening before its Service stops naming it. */
+const CONNECTION_ATTEMPTS = 8;
 
 /** Runs calls through Fission's router, from inside the cluster. */
 export class InternalRouter implements FunctionRunner {
@@ -41,11 +50,16 @@ export class InternalRouter implements FunctionRunner {
   async #send(url: URL, { method, headers, body, signal }: Call, isPublic: boolean): Promise<Response> {
     if (isPublic && this.options.login)
       headers.set("authorization", await this.options.login.authorization());
-    try {
-      return await relay(url, { method, headers, body, signal });
-    } catch (error) {
-      signal?.throwIfAborted();
-      throw new Problem("bad_gateway", "Fission's router cannot be reached.", { cause: messageOf(error) });
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await relay(url, { method, headers, body, signal });
+      } catch (error) {
+        signal?.throwIfAborted();
+        // Only a request that nobody can have seen is sent again.
+        if (systemCodeOf(error) !== "ECONNREFUSED" || attempt === CONNECTION_ATTEMPTS)
+          throw new RouterUnreachable(error);
+        await pause(backoff(attempt, 50, 1000), signal);
+      }
     }
   }
 

@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { HttpTriggers } from "#fission/objects/kinds.ts";
 import { SqliteStore } from "#objects/sqlite/store.ts";
+import { freePorts } from "#test/daemon.ts";
+import { endpointAt } from "./endpoint.ts";
 import { PublicRouter } from "./public-router.ts";
 
 test("a probe for which the router gets no pod says where to look, and leaves no trigger", async () => {
@@ -15,4 +17,15 @@ test("a probe for which the router gets no pod says where to look, and leaves no
     });
   }
   expect((await store.list(HttpTriggers)).items).toEqual([]);
+});
+
+test("a probe that cannot reach the router does not end the deploy", async () => {
+  const router = new PublicRouter(
+    endpointAt(`http://127.0.0.1:${freePorts(1)[0]}`),
+    new SqliteStore(":memory:"),
+  );
+  await using line = await router.reach({ namespace: "default", name: "it" }, {});
+  expect(await line.call({ method: "GET", path: "/", headers: new Headers() })).toMatchObject({
+    mayPass: true,
+  });
 });

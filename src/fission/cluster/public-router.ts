@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Line, Prober } from "#fission/deploy/site.ts";
+import { asPassingFailure, type Line, type Prober } from "#fission/deploy/site.ts";
 import { labels } from "#fission/marks.ts";
 import { HttpTriggers } from "#fission/objects/kinds.ts";
 import type { Route } from "#fission/routes.ts";
@@ -40,8 +40,11 @@ export class PublicRouter implements Prober {
       spec: { relativeurl: path, methods: ["GET"], functionref: { type: "name", name } },
     });
     return {
-      call: async ({ method, headers, signal }) =>
-        explained(await this.#fetch({ method, path, headers: Object.fromEntries(headers), signal })),
+      call: ({ method, headers, signal }) =>
+        this.#fetch({ method, path, headers: Object.fromEntries(headers), signal }).then(
+          explained,
+          asPassingFailure,
+        ),
       [Symbol.asyncDispose]: async () => {
         await this.store.delete(HttpTriggers, metadata);
       },

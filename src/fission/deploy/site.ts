@@ -2,7 +2,8 @@ import type { ArchiveLimits } from "#bundle/index.ts";
 import type { ArchiveStore } from "#fission/archives.ts";
 import type { Claims } from "#fission/claims.ts";
 import type { Codec } from "#fission/codec.ts";
-import type { Answer, Call, FunctionRunner } from "#fission/runner.ts";
+import { type Answer, type Call, type FunctionRunner, RouterUnreachable } from "#fission/runner.ts";
+import { Unreachable } from "#objects/kubernetes/failures.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
 import type { Lock } from "#support/async.ts";
 
@@ -38,10 +39,17 @@ export interface Prober {
   reach(target: ObjectKey, marks: Labels): Promise<Line>;
 }
 
+/** A probe calls no handler, so one that a restarting router dropped can simply be repeated. */
+export function asPassingFailure(error: unknown): Answer {
+  if (!(error instanceof RouterUnreachable || error instanceof Unreachable)) throw error;
+  const failure = "Fission's router cannot be reached";
+  return { response: new Response(null, { status: 502 }), failure, mayPass: true };
+}
+
 export function proberOf(runner: FunctionRunner): Prober {
   return {
     reach: async (target) => ({
-      call: (call) => runner.call(target, call),
+      call: (call) => runner.call(target, call).catch(asPassingFailure),
       async [Symbol.asyncDispose]() {},
     }),
   };
