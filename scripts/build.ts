@@ -2,7 +2,14 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { consoleDirectory, providerExecutable, providerNames, slessExecutable } from "#cli/assets.ts";
+import {
+  baseImagesDirectory,
+  consoleDirectory,
+  providerExecutable,
+  providerNames,
+  slessExecutable,
+} from "#cli/assets.ts";
+import { assembleBaseImages } from "./base-images.ts";
 import { bundleConsole } from "./bundle-console.ts";
 import { compileExecutable } from "./compile.ts";
 
@@ -19,6 +26,14 @@ const WEB = ["web/**/*", "scripts/bundle-console.ts", "package*.json"];
 
 const targets = new Map<string, Target>([
   ["console", { output: consoleDirectory, sources: WEB, build: bundleConsole }],
+  [
+    "base-images",
+    {
+      output: baseImagesDirectory,
+      sources: ["runtimes/**/*", "scripts/base-images.ts"],
+      build: assembleBaseImages,
+    },
+  ],
   [
     "sless",
     {
@@ -68,5 +83,5 @@ async function make(name: string): Promise<void> {
 }
 
 const named = process.argv.slice(2);
-for (const name of named.length > 0 ? named : [...targets.keys()].filter((name) => name !== "sless"))
-  await make(name);
+const forUp = ["console", ...providerNames.map((name) => `terraform-provider-${name}`)];
+for (const name of named.length > 0 ? named : forUp) await make(name);

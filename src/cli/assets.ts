@@ -21,3 +21,6 @@ export const consoleDirectory = Bun.isStandaloneExecutable
 
 /** Where `npm run build -- sless` leaves the executable of the container image. */
 export const slessExecutable = join(root, "dist", "sless");
+
+/** Where `npm run build -- base-images` leaves what the pods driver's base images hold. */
+export const baseImagesDirectory = join(root, "dist", "base-images");

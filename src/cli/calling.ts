@@ -12,11 +12,11 @@ import type { FunctionRunner } from "#fission/runner.ts";
 import { Directory } from "#gateway/directory.ts";
 import { Invoker } from "#gateway/invoker.ts";
 import { Throttle } from "#gateway/throttle.ts";
-import type { History } from "#history/history.ts";
+import type { History, Invocation } from "#history/history.ts";
 import { Mirror } from "#objects/mirror.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { Catalogue } from "#operator/catalogue.ts";
-import { EventRunner } from "#operator/event-runner.ts";
+import { EventRunner, type Runners } from "#operator/event-runner.ts";
 import { adoptedExpiryOf } from "#tenancy/adoption/record.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
 import type { Estate, Process } from "./estate.ts";
@@ -26,10 +26,14 @@ export interface CallingPorts extends Estate {
   runner: FunctionRunner;
   history: History;
   afterCall?(fn: ObjectKey): void;
+  /** Where the functions of the sless API are not the runner's. */
+  startDriverRunner?(catalogue: Catalogue): Promise<Runners["driver"]>;
 }
 
 export interface Calling {
   invoker: Invoker;
+  /** For a call that did not go through the invoker. */
+  recordCall(invocation: Invocation): void;
   catalogue: Catalogue;
   metrics: Metrics;
   functions: Mirror<FissionFunction>;
@@ -59,8 +63,13 @@ export async function startCalling(
   for (const mirror of [functions, catalogue.functions, catalogue.services, catalogue.jobs])
     mirror.subscribe(forgetIfGone);
   const metrics = new Metrics(packages, () => tenants.list().length);
+  const recordCall = (invocation: Invocation): void => {
+    history.record(invocation);
+    metrics.countCall(invocation);
+  };
+  const driver = (await ports.startDriverRunner?.(catalogue)) ?? ports.runner;
   const invoker = new Invoker({
-    runner: new EventRunner(catalogue, { driver: ports.runner, others: ports.runner }),
+    runner: new EventRunner(catalogue, { driver, others: ports.runner }),
     throttle: new Throttle({
       rate: settings.SLESS_RATE_LIMIT,
       concurrency: settings.SLESS_CONCURRENCY_LIMIT,
@@ -78,8 +87,7 @@ export async function startCalling(
       );
     },
     record(invocation) {
-      history.record(invocation);
-      metrics.countCall(invocation);
+      recordCall(invocation);
       ports.afterCall?.({ namespace: invocation.namespace, name: invocation.function });
     },
   });
@@ -89,7 +97,7 @@ export async function startCalling(
     expiryOf: (fn) => adoptedExpiryOf(fn, tenants.adoptionOf(fn.metadata.namespace)),
     onChange: (listener) => tenants.onChange(listener),
   });
-  return { invoker, catalogue, metrics, functions, directory };
+  return { invoker, recordCall, catalogue, metrics, functions, directory };
 }
 
 function buildPhaseOnly({

@@ -15,6 +15,7 @@ import { DataDirectory } from "./data-directory.ts";
 import { openCluster, openHistory, type Process } from "./estate.ts";
 import type { DeployingPorts } from "./operating.ts";
 import type { Ports } from "./platform.ts";
+import { ingressUrlOf, withPodsDriver } from "./pods.ts";
 import type { Settings } from "./settings.ts";
 import { openUploads } from "./uploads.ts";
 
@@ -22,12 +23,15 @@ export const METRICS_PORT = 9090;
 
 export interface ClusterPorts extends DeployingPorts, Pick<Ports, "diagnose" | "collectLogs"> {
   installation: Installation;
+  hasFission: boolean;
   /** Runs the work whenever this replica holds the Lease of that name. */
   leadAs(name: string, work: LeaderWork): Promise<void>;
 }
 
-export async function openClusterPorts(self: Process, publicUrl: string): Promise<ClusterPorts> {
+export async function openClusterPorts(self: Process, fallbackUrl: string): Promise<ClusterPorts> {
   const { settings, signal, log } = self;
+  const hasPods = settings.SLESS_DRIVER === "pods";
+  const publicUrl = settings.SLESS_PUBLIC_URL ?? (hasPods ? ingressUrlOf(settings) : fallbackUrl);
   const history = await openHistory(settings.SLESS_DATABASE_URL ?? ownDatabase(self), self);
   const { client, leases, ...estate } = await openCluster(self);
   const { store } = estate;
@@ -35,7 +39,7 @@ export async function openClusterPorts(self: Process, publicUrl: string): Promis
   const diagnose = diagnostician(store);
   const podLogs = new PodLogs({ client, store, log, append: (line) => history.append(line) });
   const storage = endpointAt(settings.FISSION_STORAGESVC_URL ?? serviceUrl("storagesvc", settings));
-  return {
+  const ports: ClusterPorts = {
     ...{ ...estate, history, installation, diagnose, publicUrl },
     archives: new OwnedArchives(new StorageService(storage, installation), store),
     uploads: openUploads(settings),
@@ -45,6 +49,7 @@ export async function openClusterPorts(self: Process, publicUrl: string): Promis
     collectLogs: (fn) => podLogs.collect(fn),
     leadAs: (name, work) => leadWhile(store, { ...leases, name, signal }, work),
   };
+  return hasPods ? withPodsDriver(ports, client, self) : ports;
 }
 
 function ownDatabase({ log }: Process): string {

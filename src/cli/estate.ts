@@ -1,5 +1,6 @@
 // Opens what an installation keeps, for the server and for the operator's commands alike.
 import { hostname } from "node:os";
+import { Functions } from "#fission/objects/kinds.ts";
 import { History } from "#history/history.ts";
 import { ApiClient } from "#objects/kubernetes/client.ts";
 import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
@@ -24,12 +25,17 @@ import { brokerOf } from "./broker.ts";
 import type { DataDirectory } from "./data-directory.ts";
 import type { Settings } from "./settings.ts";
 
-const OPTIONAL_GROUPS: OptionalGroup[] = [
-  {
+/** Each driver needs one of the two groups, and can do without the other. */
+const OPTIONAL_GROUP: Record<Settings["SLESS_DRIVER"], OptionalGroup> = {
+  fission: {
     kind: SlessFunctions,
     advice: "This cluster lacks the CRDs of sless.io. Its operator must install them, and restart sless.",
   },
-];
+  pods: {
+    kind: Functions,
+    advice: "This installation has no Fission. Deploy with the sless provider, or through /v1.",
+  },
+};
 
 export interface Process {
   settings: Settings;
@@ -59,14 +65,15 @@ export async function openMachine(
 export async function openCluster(
   process: Process,
   kubeconfigPath?: string,
-): Promise<Estate & { client: ApiClient; leases: LeaseOptions }> {
+): Promise<Estate & { client: ApiClient; leases: LeaseOptions; hasFission: boolean }> {
   const { settings, signal, log } = process;
   const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection);
-  const store = await PartialStore.of(new KubernetesStore(client), OPTIONAL_GROUPS);
+  const store = await PartialStore.of(new KubernetesStore(client), [OPTIONAL_GROUP[settings.SLESS_DRIVER]]);
+  const hasFission = store.serves(Functions);
   const leases = { namespace: settings.SLESS_NAMESPACE, identity: hostname(), log };
   const lock = new LeaseLock(store, leases);
-  const provisioner = new ClusterProvisioner(store, { settings, signal, log });
-  return { ...(await estateOf({ store, lock, provisioner }, process)), client, leases };
+  const provisioner = new ClusterProvisioner(store, { settings, hasFission, signal, log });
+  return { ...(await estateOf({ store, lock, provisioner }, process)), client, leases, hasFission };
 }
 
 async function estateOf(

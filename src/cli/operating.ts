@@ -1,8 +1,9 @@
 // Wires the operator, and what the API shares with it.
 import { proberOf, type Site } from "#fission/deploy/site.ts";
-import type { FunctionRunner } from "#fission/runner.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { Belongings } from "#operator/belongings.ts";
+import type { Catalogue } from "#operator/catalogue.ts";
+import type { Driver } from "#operator/driver.ts";
 import { FissionDriver } from "#operator/drivers/fission/driver.ts";
 import type { Recorder } from "#operator/events.ts";
 import { operate } from "#operator/operator.ts";
@@ -11,7 +12,7 @@ import type { Broker } from "#queue/broker.ts";
 import { Problem } from "#support/problem.ts";
 import type { TenantArchives } from "#tenancy/admission.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
-import type { CallingPorts } from "./calling.ts";
+import type { Calling, CallingPorts } from "./calling.ts";
 import type { Process } from "./estate.ts";
 import { policyOf, type Settings } from "./settings.ts";
 
@@ -21,7 +22,11 @@ export interface DeployingPorts extends CallingPorts {
   broker?: Broker;
   publicUrl: string;
   removePods?(fn: ObjectKey): Promise<void>;
+  /** In place of the fission driver. */
+  startDriver?(parts: Callers & { catalogue: Catalogue; signal: AbortSignal }): Promise<Driver>;
 }
+
+type Callers = Pick<Calling, "invoker" | "recordCall">;
 
 export function siteOf(
   { store, archives, lock, runner, removePods }: DeployingPorts,
@@ -65,7 +70,7 @@ export function urlsOf(publicUrl: string): (fn: ObjectKey) => string {
 
 /** Runs until the signal aborts. */
 export function runOperator(
-  ports: DeployingPorts & { invoker: FunctionRunner; record: Recorder },
+  ports: DeployingPorts & Callers & { record: Recorder },
   { settings, log, signal }: Process,
 ): Promise<void> {
   const { invoker } = ports;
@@ -75,7 +80,9 @@ export function runOperator(
       log,
       belongings: belongingsOf(ports, settings),
       urlOf: urlsOf(ports.publicUrl),
-      startDriver: () => FissionDriver.start({ site: siteOf(ports, settings), invoker, signal, log }),
+      startDriver: (catalogue) =>
+        ports.startDriver?.({ ...ports, catalogue, signal }) ??
+        FissionDriver.start({ site: siteOf(ports, settings), invoker, signal, log }),
     },
     signal,
   );

@@ -17,16 +17,16 @@ export async function operator({ host }: { host: string }): Promise<void> {
   const self = { settings, log, signal };
   const listener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT);
 
-  const ports = await openClusterPorts(self, settings.SLESS_PUBLIC_URL ?? "");
+  const ports = await openClusterPorts(self, "");
   if (!ports.uploads)
     throw new Problem(
       "invalid",
       "Set SLESS_S3_BUCKET as for the server, so that the operator can read tenants' code.",
     );
-  const { invoker, metrics } = await startCalling(ports, self);
+  const { invoker, recordCall, metrics } = await startCalling(ports, self);
   const record = clusterRecorder(ports.store, log);
   const leading = ports.leadAs("sless-operator", (term) =>
-    runOperator({ ...ports, invoker, record }, { ...self, signal: term }),
+    runOperator({ ...ports, invoker, recordCall, record }, { ...self, signal: term }),
   );
   listener.serve((request, url) =>
     url.pathname === "/health" ? Response.json({ status: "ok" }) : metrics.handle(request, url),

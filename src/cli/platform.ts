@@ -21,7 +21,7 @@ import { admitSettings } from "#tenancy/policy.ts";
 import { startReapers } from "#tenancy/reapers/index.ts";
 import { TenantStore } from "#tenancy/tenant-store.ts";
 import { consoleDirectory, VERSION } from "./assets.ts";
-import { startCalling } from "./calling.ts";
+import { type Calling, startCalling } from "./calling.ts";
 import type { Process } from "./estate.ts";
 import type { RequestHandler } from "./listener.ts";
 import type { Metrics } from "./metrics.ts";
@@ -44,6 +44,7 @@ export interface Platform {
   metrics: Metrics;
   deployer: Deployer;
   invoker: Invoker;
+  recordCall: Calling["recordCall"];
   /** Resolves after the signal aborts, once the background work has ended. */
   stopped: Promise<void>;
 }
@@ -57,7 +58,10 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
   const authenticator = new Authenticator(ports.verifier, names, { testMode: settings.FISSION_TEST_MODE });
   if (settings.FISSION_TEST_MODE)
     log.warn({}, "FISSION_TEST_MODE IS ON: ANYONE CAN ACT AS ANY TENANT, WITH NO TOKEN");
-  const { invoker, catalogue, metrics, functions, directory } = await startCalling(ports, process);
+  const { invoker, recordCall, catalogue, metrics, functions, directory } = await startCalling(
+    ports,
+    process,
+  );
 
   const belongings = belongingsOf(ports, settings);
   const claims = new OperatorClaims(store, catalogue, belongings);
@@ -131,5 +135,5 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
 
   const handle: RequestHandler = (request, url, clientAddress) =>
     isApiPath(url.pathname) ? api.fetch(request) : gateway.handle(request, url, clientAddress);
-  return { handle, metrics, deployer, invoker, stopped };
+  return { handle, metrics, deployer, invoker, recordCall, stopped };
 }

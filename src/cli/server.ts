@@ -21,15 +21,15 @@ export async function server({ host }: { host: string }): Promise<void> {
   const listener = new Listener(host, settings.PORT);
   const metricsListener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT);
 
-  const ports = await openClusterPorts(self, settings.SLESS_PUBLIC_URL ?? listener.url);
-  if ((await ports.installation.tenancy()) === "static") {
+  const ports = await openClusterPorts(self, listener.url);
+  if (ports.hasFission && (await ports.installation.tenancy()) === "static") {
     log.warn(
       {},
       "Without Fission's dynamic tenancy (1.27), one tenant's code can read another's archives, and each sign-up restarts Fission",
     );
   }
   if (!settings.SLESS_PUBLIC_URL)
-    log.warn({}, `SLESS_PUBLIC_URL is not set, so the URLs given out start with ${listener.url}`);
+    log.warn({}, `SLESS_PUBLIC_URL is not set, so the URLs given out start with ${ports.publicUrl}`);
   if (settings.SLESS_ROUTER_USERNAME)
     log.warn(
       {},

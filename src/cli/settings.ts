@@ -31,6 +31,15 @@ const period = duration.refine(
   "must be above 0, and at most 24d",
 );
 
+const login = z
+  .string()
+  .trim()
+  .regex(/^[^:]+:.+$/s, "must be username:password")
+  .transform((text) => ({
+    username: text.slice(0, text.indexOf(":")),
+    password: text.slice(text.indexOf(":") + 1),
+  }));
+
 const fields = z.object({
   ...provisioningSettings,
   PORT: port.default(8090),
@@ -101,6 +110,30 @@ const fields = z.object({
   SLESS_MAX_QUEUE_LENGTH: whole(1).default(10_000),
   SLESS_MAX_MESSAGE_KB: whole(1).max(10_240, "must be at most 10240").default(256),
 
+  SLESS_DRIVER: z.enum(["fission", "pods"], "must be fission or pods").default("fission"),
+  SLESS_REGISTRY: z
+    .string()
+    .regex(
+      /^(localhost|[\w-]*[.:][\w.:-]+)(\/[a-z0-9._-]+)*$/,
+      "must be a host and a path, such as registry.example.com/sless",
+    )
+    .optional(),
+  SLESS_REGISTRY_INSECURE: flag.default(false),
+  SLESS_REGISTRY_PUSH_LOGIN: login.optional(),
+  SLESS_REGISTRY_PULL_LOGIN: login.optional(),
+  SLESS_NODE_IMAGE: z.string().optional(),
+  SLESS_PYTHON_IMAGE: z.string().optional(),
+  SLESS_CRANE_IMAGE: z.string().default("gcr.io/go-containerregistry/crane:debug"),
+  SLESS_BUILD_NAMESPACE: z.string().refine(isDnsLabel, "must be a DNS label").default("sless-builds"),
+  SLESS_BUILD_CONCURRENCY: whole(1).default(4),
+  SLESS_NPM_REGISTRY: url.optional(),
+  SLESS_PIP_INDEX_URL: url.optional(),
+  SLESS_IDLE_TIMEOUT: period
+    .refine((milliseconds) => milliseconds >= 5000, "must be at least 5s")
+    .default(120_000),
+  SLESS_INGRESS_HOST: z.hostname("must be a host's name").optional(),
+  SLESS_INGRESS_CLASS: z.string().optional(),
+
   FISSION_ROUTER_URL: baseUrl.optional(),
   FISSION_ROUTER_INTERNAL_URL: baseUrl.optional(),
   FISSION_STORAGESVC_URL: baseUrl.optional(),
@@ -120,6 +153,7 @@ const companions = [
   ["SLESS_S3_BUCKET", "SLESS_S3_ACCESS_KEY"],
   ["SLESS_S3_BUCKET", "SLESS_S3_SECRET_KEY"],
   ["SLESS_S3_ENDPOINT", "SLESS_S3_BUCKET"],
+  ["SLESS_REGISTRY_PUSH_LOGIN", "SLESS_REGISTRY_PULL_LOGIN"],
   ["SLESS_REVIEW_URL", "SLESS_REVIEW_MODEL"],
   ["SLESS_REVIEW_MODEL", "SLESS_REVIEW_URL"],
 ] as const;
@@ -128,6 +162,10 @@ const schema = fields.superRefine((settings, context) => {
   for (const [given, needed] of companions) {
     if (settings[given] && !settings[needed])
       context.addIssue({ code: "custom", path: [needed], message: `is required with ${given}` });
+  }
+  for (const needed of ["SLESS_REGISTRY", "SLESS_S3_BUCKET"] as const) {
+    if (settings.SLESS_DRIVER === "pods" && !settings[needed])
+      context.addIssue({ code: "custom", path: [needed], message: "is required with SLESS_DRIVER=pods" });
   }
 });
 

@@ -96,7 +96,7 @@ export async function up(options: UpOptions): Promise<void> {
   };
   const platform = await startPlatform(ports, self);
   invoker.resolve(platform.invoker);
-  const operating = runOperator({ ...ports, invoker: platform.invoker, record: logRecorder(log) }, self);
+  const operating = runOperator({ ...ports, ...platform, record: logRecorder(log) }, self);
   cleanUp.defer(async () => {
     life.abort();
     await Promise.all([platform.stopped, operating]);

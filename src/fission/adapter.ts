@@ -26,7 +26,7 @@ export const EVENT_TYPE_HEADER = "x-sless-content-type";
 /** Holds what an event's handler threw, percent-encoded. The gateway passes no such header on. */
 export const ERROR_HEADER = "x-sless-error";
 
-const loadErrorSchema = z.object({
+export const loadErrorSchema = z.object({
   kind: z.enum(["syntax", "entrypoint", "dependency", "exception"]),
   message: z.string(),
   /** Relative to the function's folder. */

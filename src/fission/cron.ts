@@ -30,7 +30,7 @@ type Field = (typeof fields)[number];
 /** Reads the dialect of Fission's timer, which is narrower than croner's. Without a zone it is UTC. */
 export function parseSchedule(expression: string): Schedule {
   try {
-    const [, timeZone = "UTC", rest = ""] = /^(?:(?:CRON_)?TZ=(\S+) )?\s*(.*)$/s.exec(expression) ?? [];
+    const { timeZone, rest } = splitZone(expression);
     checkTimeZone(timeZone);
     return {
       timeZone,
@@ -39,6 +39,11 @@ export function parseSchedule(expression: string): Schedule {
   } catch (error) {
     throw new Problem("invalid", `"${expression}" is not a schedule: ${messageOf(error)}.`);
   }
+}
+
+export function splitZone(expression: string): { timeZone: string; rest: string } {
+  const [, timeZone = "UTC", rest = ""] = /^(?:(?:CRON_)?TZ=(\S+) )?\s*(.*)$/s.exec(expression) ?? [];
+  return { timeZone, rest };
 }
 
 /** The next three runs, in ISO 8601. */

@@ -45,7 +45,12 @@ export class EventRunner implements FunctionRunner {
     answer.response.headers.delete(ERROR_HEADER);
     return {
       ...answer,
-      failure: new URLSearchParams(`cause=${thrown}`).get("cause") || "The handler failed.",
+      failure: thrownIn(thrown),
     };
   }
+}
+
+/** Reads the adapter's error header. Unlike `decodeURIComponent`, this takes anything. */
+export function thrownIn(header: string): string {
+  return new URLSearchParams(`cause=${header}`).get("cause") || "The handler failed.";
 }

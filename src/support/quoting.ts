@@ -11,3 +11,10 @@ export function hclString(text: string): string {
   );
   return quoted.replace(/[$%](?=\{)/g, "$&$&");
 }
+
+/** For a function's own error, which may quote a secret that it was given. */
+export function withoutSecrets(text: string, secrets: string[]): string {
+  return secrets
+    .filter((value) => value.length >= 4)
+    .reduce((told, secret) => told.replaceAll(secret, "(secret)"), text);
+}

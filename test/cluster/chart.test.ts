@@ -9,6 +9,13 @@ import { crdDirectory, crdFiles } from "../../scripts/crds.ts";
 
 const jwks = { url: "https://identity.test/keys", issuer: "https://identity.test", audience: "sless" };
 
+const OPERATORS_ALONE = ["SLESS_REGISTRY_PUSH_LOGIN", "SLESS_REGISTRY_PULL_LOGIN"];
+const pods = {
+  driver: "pods",
+  pods: { registry: "registry.test/sless", existingSecret: "registry" },
+  settings: { SLESS_S3_BUCKET: "code" },
+};
+
 const ofKind = (objects, kind: string) => objects.filter((object) => object.kind === kind);
 
 const podOf = (objects, name: string) =>
@@ -45,6 +52,8 @@ describeWith(["helm"], "the Helm chart", () => {
     [{ identity: { jwks, endpoint: jwks.issuer } }, /not both/],
     [{ identity: { jwks: { url: jwks.url } } }, /needs identity.jwks.issuer/],
     [{ ingress: { enabled: true } }, /needs ingress.host/],
+    [{ driver: "pods" }, /needs pods.registry/],
+    [{ fission: { enabled: false } }, /needs driver=pods/],
   ])("refuses %j", async (values, complaint) => {
     await expect(renderChart(values)).rejects.toThrow(complaint);
   });
@@ -66,7 +75,9 @@ describeWith(["helm"], "the Helm chart", () => {
 
   test("has a value for each setting but the ports and test mode, and takes secrets by reference", async () => {
     const variables = await variablesOf({
+      ...pods,
       identity: { jwks },
+      ingress: { enabled: true, host: "functions.test", className: "nginx" },
       fission: { routerAccount: { existingSecret: "router" } },
       rabbitmq: { existingSecret: "broker" },
       s3: { existingSecret: "bucket" },
@@ -83,7 +94,7 @@ describeWith(["helm"], "the Helm chart", () => {
     const free = Object.keys(schema.properties.settings.properties);
     const offered = new Set([...Object.keys(variables), "NUBES_ENDPOINT", ...free]);
     expect(new Set(settingNames).difference(offered)).toEqual(
-      new Set(["PORT", "SLESS_METRICS_PORT", "FISSION_TEST_MODE"]),
+      new Set(["PORT", "SLESS_METRICS_PORT", "FISSION_TEST_MODE", ...OPERATORS_ALONE]),
     );
     expect(settingNames).toEqual(expect.arrayContaining(free));
   });
@@ -119,6 +130,16 @@ describeWith(["helm"], "the Helm chart", () => {
     expect(admitted).toEqual(
       Array(2).fill(["server", operator.metadata.labels["app.kubernetes.io/component"]]),
     );
+  });
+
+  test("without Fission nothing goes in its namespace, and only the operator can log in to the registry", async () => {
+    const objects = await renderChart({ ...pods, fission: { enabled: false } });
+    expect(objects.map(({ metadata }) => metadata.namespace)).not.toContain("fission");
+    const loginsOf = (name: string) =>
+      podOf(objects, name)
+        .spec.containers[0].env.map(({ name }) => name)
+        .filter((name) => name.endsWith("_LOGIN"));
+    expect([loginsOf("sless-server"), loginsOf("sless-operator")]).toEqual([[], OPERATORS_ALONE]);
   });
 
   test("the Ingress leads to the server's own port and nowhere else", async () => {

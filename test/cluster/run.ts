@@ -1,19 +1,34 @@
-/** `npm run test:cluster`: the tests of this folder, in one cluster that has Fission's CRDs but no Fission. */
+/**
+ * `npm run test:cluster [-- install|pods [ARGUMENTS OF bun test]]`: the tests of this folder in a cluster that has
+ * Fission's CRDs but no Fission, and then those of `pods/` in one that has neither.
+ */
 import { join } from "node:path";
-import { removeScratch, repositoryRoot, scratchDirectory } from "#test/files.ts";
+import { removeScratch, scratchDirectory } from "#test/files.ts";
 import { generatedCrds, upstreamCrds } from "#test/fission-crds.ts";
+import { inCluster } from "./in-cluster.ts";
+import { withPackages } from "./pods/packages.ts";
 
 process.on("exit", removeScratch);
 
-const items = upstreamCrds("v1.22.0") ?? generatedCrds("v1.22.0");
-const crds = scratchDirectory({ "crds.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }) });
+const [only, ...testArguments] = process.argv.slice(2);
 
-const files = new Bun.Glob("*.{cluster,test}.ts").scanSync({ cwd: import.meta.dir, absolute: true });
-const tests = [process.execPath, "test", "--timeout", "180000", ...files, ...process.argv.slice(2)];
-const harness = Bun.spawn(
-  [process.execPath, join(import.meta.dir, "harness", "run.ts"), "--crds", crds, "--", ...tests],
-  { cwd: repositoryRoot, stdio: ["inherit", "inherit", "inherit"] },
-);
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => harness.kill());
+function testsIn(folder: string) {
+  const files = new Bun.Glob("*.cluster.ts").scanSync({ cwd: join(import.meta.dir, folder), absolute: true });
+  return [process.execPath, "test", "--timeout", "300000", ...files, ...testArguments];
+}
 
-process.exit(await harness.exited);
+const suites = {
+  install() {
+    const items = upstreamCrds("v1.22.0") ?? generatedCrds("v1.22.0");
+    const crds = scratchDirectory({ "crds.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }) });
+    return inCluster(testsIn("."), { crds });
+  },
+  pods: async () => inCluster(testsIn("pods"), { environment: await withPackages() }),
+};
+
+if (only && !Object.hasOwn(suites, only))
+  throw new Error(`There is no suite "${only}". Choose install or pods.`);
+for (const name of only ? [only] : Object.keys(suites)) {
+  const status = await suites[name]();
+  if (status !== 0) process.exit(status);
+}

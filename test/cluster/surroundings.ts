@@ -26,7 +26,7 @@ export async function publishServerImage(repository: string) {
 }
 
 /** Gives a port of the node a Service, so that pods must find it by name. Answers with `host:port`. */
-async function expose(name: string, port: number) {
+export async function expose(name: string, port: number) {
   await apply(
     { apiVersion: "v1", kind: "Service", metadata: { name }, spec: { ports: [{ port }] } },
     {
@@ -57,18 +57,20 @@ export async function startIdentityProvider() {
   };
 }
 
-/** PostgreSQL listens on loopback, so pods reach it through a relay. */
+/** The tests' servers listen on loopback, so pods reach them through a relay. Answers with the URL that they use. */
+export async function relayed(name: string, loopbackUrl: string) {
+  const url = new URL(loopbackUrl);
+  const port = Number(url.port);
+  const relay = createServer((pod) => pipeline(pod, connect(port, "127.0.0.1"), pod, () => {})).unref();
+  await once(relay.listen(0, NODE_ADDRESS), "listening");
+  url.host = await expose(name, relay.address().port);
+  return url.href;
+}
+
 export async function startDatabase() {
   const postgres = await Postgres.start();
-  const relay = createServer((pod) => pipeline(pod, connect(postgres.port, "127.0.0.1"), pod, () => {}));
-  await once(relay.listen(0, NODE_ADDRESS), "listening");
-  const url = new URL(await postgres.createDatabase());
-  url.host = await expose("postgres", relay.address().port);
   return {
-    url: url.href,
-    async [Symbol.asyncDispose]() {
-      relay.close();
-      await postgres.stop();
-    },
+    url: await relayed("postgres", await postgres.createDatabase()),
+    [Symbol.asyncDispose]: () => postgres.stop(),
   };
 }

@@ -40,7 +40,22 @@ s3:
 review:
   existingSecret: ""
 
+# What runs the functions of the sless API: `fission`, or `pods`, which needs the next section and S3.
+driver: fission
+
+pods:
+  # Such as registry.example.com/sless. It holds the base images, and gets a repository for each tenant.
+  registry: ""
+  # A Secret with the keys `push` and `pull`, each username:password. Tenants' namespaces get only the second.
+  existingSecret: ""
+  # The chart makes this namespace. Tenants' install scripts run there.
+  buildNamespace: sless-builds
+  # Builds reach DNS and the internet. Add NetworkPolicy peers for a registry, S3 or a mirror that is private.
+  buildEgress: []
+
 fission:
+  # False where there is no Fission, which needs driver: pods.
+  enabled: true
   namespace: fission
   # True for Fission before 1.27, or with tenancy.mode=static. It lets the server edit Fission's Deployments.
   staticTenancy: false

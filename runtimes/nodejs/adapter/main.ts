@@ -61,6 +61,9 @@ function isProbe({ request }: Context, { probeKey }: AdapterSettings): boolean {
 
 const loaded = await load();
 
+/** For a server that was made for this adapter, and needs no probe. */
+export const loadError = loaded.error;
+
 /** Two parameters tell the runtime to leave the answer to this function. */
 export function handler(context: Context, callback: Callback): void {
   const { settings, error } = loaded;

@@ -45,7 +45,10 @@ async function diagnose(store: ObjectStore, key: ObjectKey): Promise<string | un
 }
 
 export function podTrouble({ status }: Pod): string | undefined {
-  for (const { image, state, lastState } of status?.containerStatuses ?? []) {
+  for (const { image, state, lastState } of [
+    ...(status?.initContainerStatuses ?? []),
+    ...(status?.containerStatuses ?? []),
+  ]) {
     const ended = state?.terminated ?? lastState?.terminated;
     const waiting = state?.waiting?.reason ?? "";
     if (ended?.reason === "OOMKilled") return "The function ran out of memory (OOMKilled). Give it more.";
@@ -59,7 +62,7 @@ export function podTrouble({ status }: Pod): string | undefined {
 }
 
 /** A pod that the quota or the limit range refuses never appears, so only an event tells of it. */
-function quotaTrouble(events: ClusterEvent[], names: (string | undefined)[]): string | undefined {
+export function quotaTrouble(events: ClusterEvent[], names: (string | undefined)[]): string | undefined {
   const refusal = events.findLast(
     ({ reason, involvedObject, lastTimestamp = "" }) =>
       reason === "FailedCreate" &&

@@ -63,7 +63,8 @@ export class PodLogs {
     if (!response.ok) return;
     // What follows the last newline was cut off by the limit, and comes whole next time.
     for (const [, time = "", line = ""] of text.matchAll(/^(\d\S+Z) (.*)\n/gm)) {
-      if (time <= since) continue;
+      // A line that starts with a record separator is the pods driver's own.
+      if (time <= since || line.startsWith("\x1e")) continue;
       // Kubernetes merges the two streams. Another replica may be copying the same lines.
       this.options.append({
         namespace,

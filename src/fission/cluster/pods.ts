@@ -3,19 +3,29 @@ import { unlessForbidden } from "./installation.ts";
 
 interface ContainerState {
   waiting?: { reason?: string; message?: string };
-  terminated?: { reason?: string; exitCode?: number };
+  terminated?: {
+    reason?: string;
+    exitCode?: number;
+    message?: string;
+    startedAt?: string;
+    finishedAt?: string;
+  };
+}
+
+interface ContainerStatus {
+  name: string;
+  image?: string;
+  started?: boolean;
+  state?: ContainerState;
+  lastState?: ContainerState;
 }
 
 export interface Pod extends ApiObject {
   spec: { containers: { name: string }[] };
   status?: {
     conditions?: { reason?: string; message?: string }[];
-    containerStatuses?: {
-      name: string;
-      image?: string;
-      state?: ContainerState;
-      lastState?: ContainerState;
-    }[];
+    initContainerStatuses?: ContainerStatus[];
+    containerStatuses?: ContainerStatus[];
   };
 }
 

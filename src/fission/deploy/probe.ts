@@ -4,6 +4,7 @@ import type { ObjectKey } from "#objects/store.ts";
 import { backoff, pause, withDeadline } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem, isTimeout, Problem } from "#support/problem.ts";
+import { withoutSecrets } from "#support/quoting.ts";
 import type { Line, Prober } from "./site.ts";
 import { partOf, type Version } from "./version.ts";
 
@@ -69,11 +70,7 @@ async function probe(line: Line, version: Version, signal: AbortSignal): Promise
   return "loaded";
 }
 
-/** The function's own error may quote a secret that it was given. */
 function notLoaded(cause: string, { intent, adapter }: Version): Problem {
-  const secrets = intent.secrets.names
-    .map((name) => adapter.env[name] ?? "")
-    .filter((value) => value.length >= 4);
-  const told = secrets.reduce((text, secret) => text.replaceAll(secret, "(secret)"), cause);
-  return new Problem("load_failed", `The function does not load: ${told}`);
+  const secrets = intent.secrets.names.map((name) => adapter.env[name] ?? "");
+  return new Problem("load_failed", `The function does not load: ${withoutSecrets(cause, secrets)}`);
 }

@@ -6,6 +6,7 @@ import {
   SlessFunctions,
   SlessServices,
 } from "#operator/objects.ts";
+import { withoutSecrets } from "#support/quoting.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { Context, Next, Reconciler } from "./context.ts";
 import { report } from "./lifecycle.ts";
@@ -114,9 +115,7 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     const { catalogue, belongings } = this.context;
     const program = spec.program ?? catalogue.find({ namespace, name: spec.functionRef ?? name })?.program;
     const secrets = program && (await belongings.secrets(namespace, program).catch(() => undefined));
-    return Object.values(secrets ?? {})
-      .filter((value) => value.length >= 4)
-      .reduce((text, secret) => text.replaceAll(secret, "(secret)"), message);
+    return withoutSecrets(message, Object.values(secrets ?? {}));
   }
 
   #report(job: FunctionJob, status: Status): Promise<void> {

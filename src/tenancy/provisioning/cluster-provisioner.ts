@@ -46,7 +46,7 @@ export class ClusterProvisioner implements Provisioner {
   async provision(namespace: string, settle: SettleQuota): Promise<void> {
     const { store } = this;
     const { settings, log } = this.options;
-    const [tenancy, apiServer] = await Promise.all([this.#installation.tenancy(), apiServerRule(store)]);
+    const [tenancy, apiServer] = await Promise.all([this.#tenancy(), apiServerRule(store)]);
     if (!apiServer)
       log.warn({ namespace }, "The API server publishes no endpoints; name it in SLESS_EGRESS_ALLOW");
 
@@ -61,7 +61,13 @@ export class ClusterProvisioner implements Provisioner {
 
   async applyQuota(namespace: string, settle: SettleQuota): Promise<void> {
     await writeQuota(this.store, namespace, settle);
-    if (await waitUntil(() => isQuotaEnforced(this.store, namespace), PATIENCE_MS, this.options.signal))
+    if (
+      await waitUntil(
+        () => isQuotaEnforced(this.store, namespace, this.options),
+        PATIENCE_MS,
+        this.options.signal,
+      )
+    )
       return;
     throw new Problem(
       "unavailable",
@@ -70,11 +76,15 @@ export class ClusterProvisioner implements Provisioner {
   }
 
   async misregistered(namespaces: string[]): Promise<string[]> {
-    return this.#registrations[await this.#installation.tenancy()].differences(namespaces);
+    return this.#registrations[await this.#tenancy()].differences(namespaces);
   }
 
   async unregister(namespace: string): Promise<void> {
-    await this.#registrations[await this.#installation.tenancy()].remove(namespace);
+    await this.#registrations[await this.#tenancy()].remove(namespace);
+  }
+
+  async #tenancy(): Promise<Tenancy> {
+    return this.options.hasFission === false ? "cluster" : this.#installation.tenancy();
   }
 
   /** A new binding takes a moment to reach the API server's authorizer. */

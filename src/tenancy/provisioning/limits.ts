@@ -75,11 +75,17 @@ export function writeQuota(store: ObjectStore, namespace: string, settle: Settle
 }
 
 /** Kubernetes enforces a quota's status, not its spec, and nothing at all until usage has been counted. */
-export async function isQuotaEnforced(store: ObjectStore, namespace: string): Promise<boolean> {
+export async function isQuotaEnforced(
+  store: ObjectStore,
+  namespace: string,
+  { hasFission = true } = {},
+): Promise<boolean> {
   const quota = await store.get(ResourceQuotas, quotaKey(namespace));
   return (
     isDeepStrictEqual(quota?.status?.hard, quota?.spec.hard) &&
-    resources.every(([resource]) => quota?.status?.used?.[resource] !== undefined)
+    resources
+      .filter(([resource]) => hasFission || !resource.endsWith(".fission.io"))
+      .every(([resource]) => quota?.status?.used?.[resource] !== undefined)
   );
 }
 

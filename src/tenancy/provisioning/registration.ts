@@ -17,6 +17,8 @@ export interface Registration {
 
 export interface ClusterOptions {
   settings: ProvisioningSettings;
+  /** True unless said otherwise. Without Fission there is nobody to register with. */
+  hasFission?: boolean;
   signal: AbortSignal;
   log: Log;
 }

@@ -8,6 +8,8 @@ export interface Image {
   executables?: Record<string, string>;
   /** Host files and folders, by their path in the image. */
   files?: Record<string, string>;
+  /** Host libraries that are loaded at run time. Only what they link to is added. */
+  plugins?: string[];
   entrypoint?: string[];
   /** As in `65532:65532`. Root unless given. */
   user?: string;
@@ -41,7 +43,7 @@ export function mirror(name: string): string {
   return `${REGISTRY}/${path}`;
 }
 
-async function assemble(root: string, { executables = {}, files = {} }: Image): Promise<void> {
+async function assemble(root: string, { executables = {}, files = {}, plugins = [] }: Image): Promise<void> {
   const copy = (from: string, to: string): void =>
     cpSync(from, join(root, to), { recursive: true, dereference: true });
 
@@ -50,6 +52,7 @@ async function assemble(root: string, { executables = {}, files = {} }: Image): 
     copy(source, path);
     for (const library of librariesOf(source)) copy(library, library);
   }
+  for (const library of new Set(plugins.flatMap(librariesOf))) copy(library, library);
   for (const [path, source] of Object.entries(files)) copy(source, path);
 
   const applets = (await run(["busybox", "--list"])).trim().split("\n");

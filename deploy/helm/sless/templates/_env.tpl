@@ -6,6 +6,11 @@
   "BUN_CONFIG_MAX_HTTP_REQUESTS" .Values.server.maxOutgoingRequests
   "FISSION_SYSTEM_NAMESPACE" .Values.fission.namespace
   "NUBES_ENDPOINT" .Values.identity.endpoint
+  "SLESS_BUILD_NAMESPACE" .Values.pods.buildNamespace
+  "SLESS_DRIVER" .Values.driver
+  "SLESS_INGRESS_CLASS" .Values.ingress.className
+  "SLESS_INGRESS_HOST" .Values.ingress.host
+  "SLESS_REGISTRY" .Values.pods.registry
   "SLESS_DRAIN_DELAY" (printf "%ds" (int .Values.server.drain.delaySeconds))
   "SLESS_DRAIN_TIMEOUT" (printf "%ds" (int .Values.server.drain.timeoutSeconds))
   "SLESS_JWKS_URL" .Values.identity.jwks.url

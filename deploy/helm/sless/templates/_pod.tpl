@@ -45,6 +45,14 @@ image: {{ include "sless.image" .root | quote }}
 imagePullPolicy: {{ $values.image.pullPolicy }}
 args: [{{ .role }}]
 env: {{- include "sless.env" .root | trim | nindent 2 }}
+  {{- with eq .role "operator" | ternary $values.pods.existingSecret "" }}
+  - name: SLESS_REGISTRY_PUSH_LOGIN
+    valueFrom:
+      secretKeyRef: { name: {{ quote . }}, key: push }
+  - name: SLESS_REGISTRY_PULL_LOGIN
+    valueFrom:
+      secretKeyRef: { name: {{ quote . }}, key: pull }
+  {{- end }}
 resources: {{- toYaml (get $values .role).resources | nindent 2 }}
 securityContext:
   allowPrivilegeEscalation: false

@@ -18,3 +18,9 @@
 {{- if and .Values.ingress.enabled (not .Values.ingress.host) }}
   {{- fail "ingress.enabled needs ingress.host." }}
 {{- end }}
+{{- if and (eq .Values.driver "pods") (not (and .Values.pods.registry .Values.settings.SLESS_S3_BUCKET)) }}
+  {{- fail "driver=pods needs pods.registry and settings.SLESS_S3_BUCKET." }}
+{{- end }}
+{{- if and (not .Values.fission.enabled) (or (ne .Values.driver "pods") .Values.fission.staticTenancy .Values.fission.networkPolicy) }}
+  {{- fail "fission.enabled=false needs driver=pods, and neither fission.staticTenancy nor fission.networkPolicy." }}
+{{- end }}

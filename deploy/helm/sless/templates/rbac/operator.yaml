@@ -67,3 +67,18 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  {{- if eq .Values.driver "pods" }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, create]
+  # The login to the registry.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [sless-platform-pull]
+    verbs: [update]
+  {{- range $group, $resources := dict "" "services" "apps" "deployments" "autoscaling" "horizontalpodautoscalers" "batch" "jobs, cronjobs" }}
+  - apiGroups: [{{ quote $group }}]
+    resources: [{{ $resources }}]
+    verbs: [get, list, create, update, delete]
+  {{- end }}
+  {{- end }}

@@ -79,6 +79,7 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: sless-leases }
 subjects:
   - { kind: ServiceAccount, name: sless, namespace: {{ .Release.Namespace | quote }} }
   - { kind: ServiceAccount, name: sless-operator, namespace: {{ .Release.Namespace | quote }} }
+{{- if .Values.fission.enabled }}
 ---
 # In Fission's namespace: finding out what is installed, and signing calls to it.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -109,6 +110,7 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: sless-installa
 subjects:
   - { kind: ServiceAccount, name: sless, namespace: {{ .Release.Namespace | quote }} }
   - { kind: ServiceAccount, name: sless-operator, namespace: {{ .Release.Namespace | quote }} }
+{{- end }}
 ---
 # The server binds this to itself in each tenant's namespace.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -143,3 +145,9 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: [get, create, update]
+  {{- if eq .Values.driver "pods" }}
+  # To wake a function.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, update]
+  {{- end }}

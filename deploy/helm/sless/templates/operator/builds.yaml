@@ -1,0 +1,33 @@
+{{- if eq .Values.driver "pods" }}
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: {{ .Values.pods.buildNamespace | quote }}
+  labels: {{- include "sless.labels" . | nindent 4 }}
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: builds
+  namespace: {{ .Values.pods.buildNamespace | quote }}
+  labels: {{- include "sless.labels" . | nindent 4 }}
+spec:
+  podSelector: {}
+  policyTypes: [Ingress, Egress]
+  egress:
+    - to:
+        - namespaceSelector:
+            matchLabels: { kubernetes.io/metadata.name: kube-system }
+      ports:
+        - { protocol: UDP, port: 53 }
+        - { protocol: TCP, port: 53 }
+    - to:
+        - ipBlock:
+            cidr: 0.0.0.0/0
+            except: [10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16, 198.18.0.0/15, 240.0.0.0/4]
+        - ipBlock: { cidr: "2000::/3" }
+        {{- with .Values.pods.buildEgress }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+{{- end }}

@@ -1,0 +1,88 @@
+// A build is one pod. Its first container runs the tenant's install scripts, and has no credentials. Its
+// second starts once that has ended, runs nothing of the tenant's, and pushes the folder as a layer.
+import type { Metadata } from "#objects/store.ts";
+import { TASK_FOLDER } from "./contract.ts";
+import type { Job } from "./kinds.ts";
+import { LOGIN_KEY, PUSH_SECRET } from "./logins.ts";
+import type { PodsSettings } from "./settings.ts";
+import { confinedContainer, confinedPod, variables } from "./templates.ts";
+
+export interface BuildOrder {
+  codeUrl: string;
+  hasDependencies: boolean;
+  /** By digest. */
+  base: string;
+  tag: string;
+  timeoutSec: number;
+}
+
+/** Long enough for an operator that restarts to read the log. */
+const KEPT_SEC = 300;
+
+const PUSH = `set -e
+tar -cf /tmp/layer.tar -C / ${TASK_FOLDER.slice(1)}
+case $(uname -m) in aarch64) arch=arm64 ;; *) arch=amd64 ;; esac
+crane append --insecure="$INSECURE" --platform "linux/$arch" --base "$BASE" --new_layer /tmp/layer.tar --new_tag "$TAG"`;
+
+const resources = { requests: { cpu: "100m", memory: "128Mi" }, limits: { cpu: "1", memory: "1Gi" } };
+
+export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSettings): Job {
+  const install = {
+    ...confinedContainer,
+    name: "install",
+    image: order.base,
+    command: ["/opt/sless/build"],
+    env: variables({
+      ...settings.buildEnv,
+      HOME: "/tmp",
+      SLESS_CODE_URL: order.codeUrl,
+      SLESS_INSTALL: String(order.hasDependencies),
+    }),
+    resources,
+    volumeMounts: [
+      { name: "task", mountPath: TASK_FOLDER },
+      { name: "install-tmp", mountPath: "/tmp" },
+    ],
+  };
+  const push = {
+    ...confinedContainer,
+    name: "push",
+    image: settings.craneImage,
+    command: ["sh", "-c", PUSH.replaceAll("$", () => "$$")],
+    env: variables({
+      DOCKER_CONFIG: "/login",
+      INSECURE: String(settings.isRegistryInsecure),
+      BASE: order.base,
+      TAG: order.tag,
+    }),
+    resources,
+    volumeMounts: [
+      { name: "task", mountPath: TASK_FOLDER, readOnly: true },
+      { name: "push-tmp", mountPath: "/tmp" },
+      { name: "login", mountPath: "/login", readOnly: true },
+    ],
+  };
+  const volumes = [
+    ...["task", "install-tmp", "push-tmp"].map((name) => ({ name, emptyDir: { sizeLimit: "2Gi" } })),
+    { name: "login", secret: { secretName: PUSH_SECRET, items: [{ key: LOGIN_KEY, path: "config.json" }] } },
+  ];
+  return {
+    metadata,
+    spec: {
+      backoffLimit: 0,
+      activeDeadlineSeconds: order.timeoutSec,
+      ttlSecondsAfterFinished: KEPT_SEC,
+      template: {
+        metadata: { labels: metadata.labels },
+        spec: {
+          ...confinedPod,
+          restartPolicy: "Never",
+          terminationGracePeriodSeconds: 1,
+          initContainers: [install],
+          containers: [push],
+          volumes,
+        },
+      },
+    },
+  };
+}

@@ -1,0 +1,21 @@
+/** The contract between the pods driver and the base images in `runtimes/`. */
+import { z } from "zod";
+
+export const PORT = 8080;
+export const USER = 65_532;
+export const TASK_FOLDER = "/var/task";
+
+/** A request with this header is a call, even if its path is `/health`. */
+export const CALL_HEADER = "x-sless-call";
+
+/** Starts the line in which a single run prints its result. */
+export const RESULT_MARK = "\x1esless-result ";
+
+export const runResult = z.object({
+  status: z.number(),
+  body: z.string(),
+  /** Percent-encoded. */
+  error: z.string().nullish(),
+  durationMs: z.number(),
+});
+export type RunResult = z.infer<typeof runResult>;

@@ -1,0 +1,20 @@
+import type { Login } from "./registry.ts";
+
+export interface PodsSettings {
+  /** Such as `registry.example.com/sless`. Each tenant's images go in a repository below it. */
+  registry: string;
+  isRegistryInsecure: boolean;
+  /** Only builds get this one. */
+  pushLogin?: Login;
+  pullLogin?: Login;
+  baseImages: Record<"nodejs" | "python", string>;
+  /** It needs a shell, tar and crane. */
+  craneImage: string;
+  buildNamespace: string;
+  buildsAtOnce: number;
+  /** For installers, such as the address of a package mirror. Tenants' install scripts see it. */
+  buildEnv: Record<string, string>;
+  idleMs: number;
+  /** Given when the installation has no public URL, so that each route needs an Ingress. */
+  ingress?: { namespace: string; service: string; host?: string; className?: string };
+}

@@ -1,0 +1,200 @@
+// The pods driver, installed by the chart, with real pods, S3, RabbitMQ and a registry that wants a password.
+import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
+import { postgresTools } from "#test/postgres.ts";
+import { RabbitMq, rabbitMqTools } from "#test/rabbitmq.ts";
+import { keepCalling, type Tenant } from "#test/server.ts";
+import { helloScenario } from "#test/sless-hello.ts";
+import { describeWith } from "#test/tools.ts";
+import { handling, V1 } from "#test/v1.ts";
+import { driverSuite } from "../../operator/driver.suite.ts";
+import { kubectl, untilSuccess } from "../harness/kubectl.ts";
+import { describeInCluster } from "../harness/suite.ts";
+import { PRIVATE_REGISTRY, passwords } from "./images.ts";
+import { IDLE_SEC, install } from "./installation.ts";
+
+const listed = async (namespace: string, ...what: string[]) =>
+  JSON.parse(await kubectl("get", ...what, "--namespace", namespace, "--output=json")).items;
+
+const asleep = ({ namespace }: Tenant) =>
+  untilSuccess(async () =>
+    expect(await listed(namespace, "pods", "--selector=sless.io/role=serve")).toEqual([]),
+  );
+
+const builds = async () =>
+  (await listed("sless-builds", "events", "--field-selector=reason=SuccessfulCreate")).reduce(
+    (sum, { count }) => sum + count,
+    0,
+  );
+
+/** It writes down all that it can read of the places where credentials would be. */
+const SNOOP = `sleep 8
+{ env; cat /proc/*/environ /proc/mounts; find /login /secrets /run /var/run /root /home /tmp -type f -size -20k -exec cat {} +; } >seen 2>/dev/null
+echo "uid $(id -u)" >>seen`;
+
+function podsDriver() {
+  const broker = new RabbitMq();
+  let installation: Awaited<ReturnType<typeof install>>;
+  const signUp = async () => V1.of(await installation.newTenant());
+
+  beforeAll(async () => {
+    installation = await install({ brokerUrl: broker.start().then(() => broker.url) });
+  }, 600_000);
+  afterAll(async () => {
+    await installation?.[Symbol.asyncDispose]();
+    await broker.stop();
+  });
+
+  // Most of each test is waiting for Kubernetes, so they run side by side.
+  describe.concurrent("side by side", () => {
+    driverSuite({
+      newTenant: () => installation.newTenant(),
+      leftovers: (tenant) => installation.leftovers(tenant),
+    });
+
+    test("examples/sless-hello", async () => {
+      const tenant = await installation.newTenant();
+      await helloScenario({ endpoint: tenant.server.url, token: tenant.token });
+      await untilSuccess(async () => expect(await installation.leftovers(tenant)).toEqual([]));
+    }, 600_000);
+
+    test("a Python function has its dependency, and takes messages from a queue", async () => {
+      const v1 = await signUp();
+      const handler =
+        'import inflection\ndef handle(event):\n    print(inflection.pluralize(event["word"]))\n';
+      await v1.publish(
+        "f",
+        { "handler.py": handler, "requirements.txt": "inflection==0.5.1\n" },
+        { runtime: "python" },
+      );
+      expect(
+        await v1.apply("/triggers/q", { type: "queue", function_ref: "f", queue: "words" }),
+      ).toMatchObject({ active: true });
+      expect((await v1.send("POST /queues/words/messages", { word: "octopus" })).status).toBe(202);
+      await untilSuccess(async () =>
+        expect(JSON.stringify((await v1.tenant.api("GET /functions/f/logs")).body)).toContain("octopi"),
+      );
+      expect(
+        (await v1.tenant.api("POST /functions", { name: "g", language: "nodejs", code: "1" })).body.error,
+      ).toContain("no Fission");
+    });
+
+    test("a function sleeps, wakes behind either server, and is updated under load", async () => {
+      const v1 = await signUp();
+      const { tenant } = v1;
+      const code = (word: string) =>
+        handling(`await new Promise((done) => setTimeout(done, event.wait)), "${word}"`);
+      await v1.publish("f", code("one"), { replicas: 3, timeout_sec: 60 });
+      expect(await listed(tenant.namespace, "hpa")).toMatchObject([{ spec: { maxReplicas: 3 } }]);
+      expect(JSON.stringify(await listed("sless", "ingresses"))).toContain(
+        `"path":"/fn/${tenant.namespace}/f"`,
+      );
+
+      const servers = await listed("sless", "pods", "--selector=app.kubernetes.io/component=server");
+      const callAt = ({ status }, wait = 0) =>
+        fetch(`http://${status.podIP}:8090/fn/${tenant.namespace}/f/health`, {
+          method: "POST",
+          body: JSON.stringify({ wait }),
+        });
+      const answers = (calls: Promise<Response>[]) =>
+        Promise.all(calls.map(async (call) => (await call).json()));
+      await asleep(tenant);
+      expect(await answers([...servers, ...servers].map((server) => callAt(server)))).toEqual(
+        Array(4).fill("one"),
+      );
+
+      const [pod] = await listed(tenant.namespace, "pods", "--selector=sless.io/role=serve");
+      expect(await answers([callAt(servers[0], IDLE_SEC * 1500)])).toEqual(["one"]);
+      const [same] = await listed(tenant.namespace, "pods", "--selector=sless.io/role=serve");
+      expect([same.metadata.uid, same.metadata.deletionTimestamp]).toEqual([pod.metadata.uid, undefined]);
+      expect(pod.spec).toMatchObject({
+        automountServiceAccountToken: false,
+        containers: [
+          { image: expect.stringContaining("@sha256:"), resources: { limits: { memory: "128Mi" } } },
+        ],
+      });
+
+      const stop = keepCalling(() => tenant.call("/f"));
+      await v1.apply("/functions/f", {}, code("two"));
+      expect(await tenant.text("/f")).toBe('"two"');
+      expect(await stop()).toEqual(['200 "one"', '200 "two"']);
+      await asleep(tenant);
+      expect(await answers([callAt(servers[1])])).toEqual(["two"]);
+      await eventually(async () =>
+        expect((await v1.invocations("/functions/f"))[0]).toMatchObject({ cold_start: true }),
+      );
+    }, 600_000);
+
+    test("the owner is told of a timeout, of running out of memory, of a crash loop and of a full quota", async () => {
+      const v1 = await signUp();
+      const { namespace } = v1.tenant;
+      const handler = `exports.handle = ({ how }) => {
+        if (how === "hang") return new Promise(() => {});
+        if (how === "exit") process.exit(3);
+        for (const kept = []; how === "eat"; ) kept.push(Buffer.alloc(1 << 22, 1));
+      };`;
+      await v1.publish("f", { "handler.js": handler }, { memory_mb: 64, timeout_sec: 5 });
+      const causeOf = async (how: string) =>
+        (await v1.tenant.api("POST /functions/f/invoke", { how })).body.error;
+      const tells = (how: string, cause: string) =>
+        untilSuccess(async () => expect(await causeOf(how)).toContain(cause));
+      await tells("hang", "timeout of 5s");
+      await tells("eat", "OOMKilled");
+      await tells("exit", "CrashLoopBackOff");
+
+      await kubectl("create", "quota", "none", "--hard=pods=0", "--namespace", namespace);
+      await untilSuccess(async () =>
+        expect((await listed(namespace, "quota"))[0].status.hard).toEqual({ pods: "0" }),
+      );
+      await kubectl("delete", "pods", "--all", "--namespace", namespace, "--wait=false");
+      await tells("", "exceeded quota");
+      expect((await v1.apply("/functions/f", { env_vars: { A: "1" } })).message).toContain("exceeded quota");
+    }, 600_000);
+  });
+
+  test("a build outlives the operators, finds no credentials, and is never made twice", async () => {
+    const v1 = await signUp();
+    const code = {
+      ...handling(
+        '{ isNumber: require("is-number")("5"), seen: require("fs").readFileSync("seen", "latin1") }',
+      ),
+      "package.json": JSON.stringify({
+        dependencies: { "is-number": "7.0.0" },
+        scripts: { install: "sh snoop.sh" },
+      }),
+      "snoop.sh": SNOOP,
+    };
+    const before = await builds();
+    await v1.send("POST /services", { name: "s", runtime: "nodejs" }, code);
+    await untilSuccess(async () => expect(await builds()).toBe(before + 1));
+    await kubectl("delete", "pods", "--namespace=sless", "--selector=app.kubernetes.io/component=operator");
+    const { phase, message, image_ref } = await v1.settled("/services/s");
+    expect([phase, message]).toEqual(["Ready", null]);
+    expect(image_ref).toStartWith(`${PRIVATE_REGISTRY}/${v1.tenant.namespace}@sha256:`);
+
+    const { isNumber, seen } = await (await v1.tenant.call("/s")).json();
+    expect([isNumber, seen]).toEqual([true, expect.stringContaining("uid 65532")]);
+    const logins = Object.entries(passwords).flatMap(([name, password]) => [
+      password,
+      btoa(`${name}:${password}`),
+    ]);
+    for (const credential of [...logins, "serviceaccount", "eyJhbGci", "auths"])
+      expect(seen).not.toContain(credential);
+
+    const twin = await v1.apply("/functions/twin", { runtime: "nodejs", env_vars: { A: "1" } }, code);
+    expect([twin.image_ref, await builds()]).toEqual([image_ref, before + 1]);
+    expect(
+      await listed("sless-builds", "jobs", `--selector=sless.io/tenant-namespace=${v1.tenant.namespace}`),
+    ).toEqual([]);
+    const late = await v1.apply("/functions/twin", { build_timeout_sec: 2 }, { ...code, other: "" });
+    expect(late).toMatchObject({ phase: "Failed", message: expect.stringContaining("2s"), image_ref });
+  });
+}
+
+describeInCluster("the pods driver", () => {
+  describeWith(
+    ["helm", "terraform", "weed", "python3", ...postgresTools, ...rabbitMqTools],
+    "with no Fission",
+    podsDriver,
+  );
+});
