@@ -17,6 +17,7 @@ const howToGet = {
   curl: "apt-get install curl",
   openssl: "apt-get install openssl",
   pg_ctlcluster: "apt-get install postgresql",
+  "rabbitmq-server": "apt-get install rabbitmq-server",
   etcd: "micromamba install -c conda-forge etcd",
   "kube-apiserver": "micromamba install -c conda-forge kubernetes-server",
   "kube-controller-manager": "micromamba install -c conda-forge kubernetes-server",
