@@ -7,7 +7,10 @@ import type { ObjectStore, Selection } from "./store.ts";
 import { ensure, modify } from "./writes.ts";
 
 /** What every ObjectStore does. Each call of `open` gives a namespace that holds none of the suite's objects. */
-export function storeSuite(open: () => Promise<{ store: ObjectStore; namespace: string }>) {
+export function storeSuite(
+  open: () => Promise<{ store: ObjectStore; namespace: string }>,
+  { takesFinalizers = true } = {},
+) {
   async function setUp() {
     const { store, namespace } = await open();
     const labelled = (labels = {}) => ({ suite: "store", ...labels });
@@ -108,17 +111,18 @@ export function storeSuite(open: () => Promise<{ store: ObjectStore; namespace: 
     await watching;
   });
 
-  test("finalizers hold a deleted object back until the last is removed", async () => {
-    const { store, key, add } = await setUp();
-    await add("a");
-    const finalize = (...finalizers: string[]) =>
-      modify(store, ConfigMaps, key("a"), ({ metadata }) => Object.assign(metadata, { finalizers }));
-    await finalize("sless.io/one", "sless.io/two");
-    expect(await store.delete(ConfigMaps, key("a"))).toBe(true);
-    expect((await finalize("sless.io/one")).metadata.deletionTimestamp).toBeString();
-    await finalize();
-    expect(await store.get(ConfigMaps, key("a"))).toBeUndefined();
-  });
+  if (takesFinalizers)
+    test("finalizers hold a deleted object back until the last is removed", async () => {
+      const { store, key, add } = await setUp();
+      await add("a");
+      const finalize = (...finalizers: string[]) =>
+        modify(store, ConfigMaps, key("a"), ({ metadata }) => Object.assign(metadata, { finalizers }));
+      await finalize("sless.io/one", "sless.io/two");
+      expect(await store.delete(ConfigMaps, key("a"))).toBe(true);
+      expect((await finalize("sless.io/one")).metadata.deletionTimestamp).toBeString();
+      await finalize();
+      expect(await store.get(ConfigMaps, key("a"))).toBeUndefined();
+    });
 
   test("a mirror comes to hold what the store holds", async () => {
     const { store, key, add, selection } = await setUp();

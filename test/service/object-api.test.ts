@@ -10,7 +10,7 @@ import { runSless, sharedServer, type Tenant } from "#test/server.ts";
 const server = sharedServer();
 const { Environments, Functions, HttpTriggers, Packages, QueueTriggers, TimeTriggers, WatchTriggers } = kinds;
 
-describe("a tenant's store, over HTTP", () => storeSuite(() => server.tenant()));
+describe("a tenant's store, over HTTP", () => storeSuite(() => server.tenant(), { takesFinalizers: false }));
 
 const functionref = { type: "name", name: "f" };
 

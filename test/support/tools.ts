@@ -14,6 +14,7 @@ const howToGet = {
   ruby: "apt-get install ruby ruby-rack",
   bundle: "apt-get install bundler",
   zip: "apt-get install zip",
+  chromium: "apt-get install chromium",
   curl: "apt-get install curl",
   openssl: "apt-get install openssl",
   pg_ctlcluster: "apt-get install postgresql",

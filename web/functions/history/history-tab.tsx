@@ -10,7 +10,13 @@ import { Loaded } from "#web/ui/loaded.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
 
 const REFRESH_MS = 3000;
-const triggers: Record<string, string> = { http: "HTTP", timer: t("Schedule"), console: t("Console") };
+const triggers: Record<string, string> = {
+  http: "HTTP",
+  timer: t("Schedule"),
+  queue: t("Queue"),
+  job: t("Job"),
+  console: t("Console"),
+};
 
 const columns: Column<InvocationPage["items"][number]>[] = [
   { title: t("Time"), cell: ({ time }) => <time dateTime={time}>{formatDateTime(time, "medium")}</time> },
