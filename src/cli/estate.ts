@@ -11,6 +11,7 @@ import { type OptionalGroup, PartialStore } from "#objects/partial-store.ts";
 import { SqliteStore } from "#objects/sqlite/store.ts";
 import type { ObjectStore } from "#objects/store.ts";
 import { SlessFunctions, slessKinds } from "#operator/objects.ts";
+import type { Uploads } from "#operator/uploads/uploads.ts";
 import type { Broker } from "#queue/broker.ts";
 import type { QueueKey } from "#queue/topology.ts";
 import { KeyedLock, type Lock } from "#support/async.ts";
@@ -24,6 +25,7 @@ import { type Provisioner, Tenants } from "#tenancy/tenants.ts";
 import { brokerOf } from "./broker.ts";
 import type { DataDirectory } from "./data-directory.ts";
 import type { Settings } from "./settings.ts";
+import { openUploads } from "./uploads.ts";
 
 /** Each driver needs one of the two groups, and can do without the other. */
 const OPTIONAL_GROUP: Record<Settings["SLESS_DRIVER"], OptionalGroup> = {
@@ -59,7 +61,8 @@ export async function openMachine(
   process: Process,
 ): Promise<Estate & { store: SqliteStore }> {
   const store = new SqliteStore(directory.file("objects.db"));
-  return { ...(await estateOf({ store, lock: new KeyedLock() }, process)), store };
+  const uploads = openUploads(process.settings, directory.file("uploads"));
+  return { ...(await estateOf({ store, lock: new KeyedLock(), uploads }, process)), store };
 }
 
 export async function openCluster(
@@ -73,11 +76,12 @@ export async function openCluster(
   const leases = { namespace: settings.SLESS_NAMESPACE, identity: hostname(), log };
   const lock = new LeaseLock(store, leases);
   const provisioner = new ClusterProvisioner(store, { settings, hasFission, signal, log });
-  return { ...(await estateOf({ store, lock, provisioner }, process)), client, leases, hasFission };
+  const uploads = openUploads(settings);
+  return { ...(await estateOf({ store, lock, provisioner, uploads }, process)), client, leases, hasFission };
 }
 
 async function estateOf(
-  parts: { store: ObjectStore; lock: Lock; provisioner?: Provisioner },
+  parts: { store: ObjectStore; lock: Lock; provisioner?: Provisioner; uploads: Uploads | undefined },
   { settings, signal, log }: Process,
 ): Promise<Estate> {
   const hasTenant = (namespace: string): boolean => tenants.get(namespace) !== undefined;
@@ -93,6 +97,7 @@ async function estateOf(
     defaults,
     moreKinds: slessKinds,
     eraseQueue,
+    eraseUploads: async (namespace) => parts.uploads?.deleteAll(`${namespace}/`),
     signal,
     log,
   });

@@ -46,7 +46,7 @@ export function siteOf(
   };
 }
 
-async function refuseUploads(): Promise<never> {
+export async function refuseUploads(): Promise<never> {
   throw new Problem(
     "unavailable",
     "This installation has nowhere to keep code. Its operator must set SLESS_S3_BUCKET.",

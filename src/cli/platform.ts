@@ -25,7 +25,7 @@ import { type Calling, startCalling } from "./calling.ts";
 import type { Process } from "./estate.ts";
 import type { RequestHandler } from "./listener.ts";
 import type { Metrics } from "./metrics.ts";
-import { belongingsOf, type DeployingPorts, siteOf, urlsOf } from "./operating.ts";
+import { belongingsOf, type DeployingPorts, refuseUploads, siteOf, urlsOf } from "./operating.ts";
 import { reviewOf } from "./review.ts";
 import { policyOf } from "./settings.ts";
 
@@ -115,8 +115,9 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
       urlOf: urlsOf(publicUrl),
       gatekeeper: {
         admitSizes: (asked) => admitSettings(asked, policy),
-        admitFunctionName: (key) => limits.admitClaim(key),
-        admitOneMore: (kind, key) => limits.admit(kind, key),
+        // Without uploads there is no operator, so an object would neither run nor ever be deleted.
+        admitFunctionName: ports.uploads ? (key) => limits.admitClaim(key) : refuseUploads,
+        admitOneMore: ports.uploads ? (kind, key) => limits.admit(kind, key) : refuseUploads,
         routesIn: (namespace) => admission.routesIn(namespace),
       },
     }),

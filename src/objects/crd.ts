@@ -12,6 +12,7 @@ export interface StructuralSchema {
   maximum?: number;
   minLength?: number;
   maxLength?: number;
+  pattern?: string;
   items?: StructuralSchema;
   properties?: Record<string, StructuralSchema>;
   additionalProperties?: StructuralSchema;
@@ -36,6 +37,8 @@ export interface CustomResource {
   columns?: PrinterColumn[];
   /** Names under which `kubectl get` lists several kinds at once. */
   categories?: string[];
+  /** Makes its names DNS labels of at most this length. */
+  longestName?: number;
 }
 
 export interface CustomResourceDefinition {
@@ -63,7 +66,15 @@ export function definitionOf(resource: CustomResource): CustomResourceDefinition
   const { apiVersion, kind, plural } = resource.kind;
   const [group = "", version = ""] = apiVersion.split("/");
   const { spec, status } = resource;
-  const body = z.object({ spec, ...(status && { status: status.optional() }) });
+  const schema = structuralSchemaOf(z.object({ spec, ...(status && { status: status.optional() }) }));
+  if (resource.longestName) {
+    const name = {
+      type: "string",
+      maxLength: resource.longestName,
+      pattern: "^[a-z0-9]([a-z0-9-]*[a-z0-9])?$",
+    };
+    schema.properties = { metadata: { type: "object", properties: { name } }, ...schema.properties };
+  }
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
@@ -77,7 +88,7 @@ export function definitionOf(resource: CustomResource): CustomResourceDefinition
           name: version,
           served: true,
           storage: true,
-          schema: { openAPIV3Schema: structuralSchemaOf(body) },
+          schema: { openAPIV3Schema: schema },
           subresources: resource.statusSubresource ? { status: {} } : undefined,
           additionalPrinterColumns: resource.columns,
         },

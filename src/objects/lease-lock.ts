@@ -55,15 +55,18 @@ export async function leadWhile(store: ObjectStore, options: LeadOptions, work: 
   const leases = new LeaseTaker(store, options);
   let failures = 0;
   while (!signal.aborted) {
+    // Work that fails may leave watches behind.
+    const term = new AbortController();
     try {
       await using held = await leases.take(name, LEADER_POLL_MS, signal);
       log.info({ lease: name }, "Leading");
-      await work(AbortSignal.any([signal, held.lost]));
+      await work(AbortSignal.any([signal, held.lost, term.signal]));
       failures = 0;
     } catch (err) {
       failures++;
       if (!signal.aborted) log.warn({ err, lease: name }, "Could not lead; will try again");
     }
+    term.abort();
     await pause(backoff(failures, 1000, 30_000), signal).catch(() => {});
   }
 }

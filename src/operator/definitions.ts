@@ -1,3 +1,4 @@
+import { LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
 import {
   type CustomResource,
   type CustomResourceDefinition,
@@ -48,6 +49,13 @@ const resources: CustomResource[] = [
 export function slessDefinitions(): CustomResourceDefinition[] {
   const age = column("Age", ".metadata.creationTimestamp", "date");
   return resources.map(({ columns = [], ...resource }) =>
-    definitionOf({ ...resource, statusSubresource: true, categories: ["sless"], columns: [...columns, age] }),
+    definitionOf({
+      ...resource,
+      statusSubresource: true,
+      categories: ["sless"],
+      // A longer one fits no label, so the object could be neither deployed nor cleaned up after.
+      longestName: LONGEST_FUNCTION_NAME,
+      columns: [...columns, age],
+    }),
   );
 }

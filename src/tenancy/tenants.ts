@@ -35,6 +35,8 @@ export interface TenantsOptions extends RegisterOptions {
   moreKinds?: Kind[];
   /** Deletes a queue of a tenant that is being removed. */
   eraseQueue?(queue: QueueKey): Promise<void>;
+  /** Likewise its uploads, which only an operator that is running would have removed with their objects. */
+  eraseUploads?(namespace: string): Promise<void>;
 }
 
 const HOUR_MS = 3_600_000;
@@ -145,7 +147,7 @@ export class Tenants {
 
   /** Says whether the tenant was removed. The question is put under its lock, about the stored record. */
   async removeIf(namespace: string, isUnwanted: (stored: ApiObject) => Promise<boolean>): Promise<boolean> {
-    const { store, lock, provisioner, eraseQueue, moreKinds = [] } = this.options;
+    const { store, lock, provisioner, eraseQueue, eraseUploads, moreKinds = [] } = this.options;
     const leaving = await lock.run(namespace, async () => {
       if (!(await isUnwanted(await this.register.readExisting(namespace)))) return undefined;
       return this.register.mark(namespace, { [annotations.removing]: "true" });
@@ -160,6 +162,7 @@ export class Tenants {
       await deleteContents(store, namespace, tenantKinds);
       await provisioner?.unregister(namespace);
       for (const name of queueNamesOn(leaving)) await eraseQueue?.({ namespace, name });
+      await eraseUploads?.(namespace);
       await this.register.delete(leaving);
     });
     this.#checkedAt.delete(namespace);

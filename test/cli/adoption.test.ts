@@ -198,12 +198,20 @@ describeWith([...controlPlaneTools, "helm"], "a cluster with an earlier tool's t
     expect((await fetch(`${url}/hello`)).status).toBe(200);
   });
 
+  test("with no place for uploads, and so no operator, the sless API takes no object", async () => {
+    const trigger = { name: "t", type: "http", function_ref: "f" };
+    const refusal = await as("ann", `/v1/namespaces/${ann}/triggers`, "POST", trigger);
+    expect([refusal.status, await refusal.text()]).toEqual([503, expect.stringContaining("SLESS_S3_BUCKET")]);
+  });
+
   test("doctor passes the adopted cluster with warnings, and says what it may not check", async () => {
     const { status, report } = await doctor();
     expect(report).not.toContain("failure");
     expect(report).toContain("ok fission: Fission v1.22.0");
     expect(report).toContain("warning tenancy: Tenancy is static");
     expect(report).toContain(`not adopted: ${annsOther}.`);
+    expect(report).toContain("warning crds: The CRDs of sless.io are not installed");
+    expect(report).toContain("warning operator: No operator is installed");
     expect(report).toMatch(/ok quotas: .*fits 72 pods/);
     expect(status).toBe(0);
 

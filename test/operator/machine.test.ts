@@ -1,10 +1,13 @@
+import { Database } from "bun:sqlite";
 import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
 import { Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
 import { eventually } from "#test/eventually.ts";
 import { runSless, Server, sharedServer, type Tenant } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1, zipOf } from "#test/v1.ts";
 import { driverSuite } from "./driver.suite.ts";
+import { startGate } from "./gate.ts";
 
 const server = sharedServer({ MAX_FUNCTIONS_PER_USER: "3" });
 const signUp = async () => V1.of(await server.tenant());
@@ -180,4 +183,35 @@ test("a kill loses no build, and the run that it cut off is reported and not rep
   });
   expect(await v1.apply("/jobs/j", { run_id: 2, event_json: "{}" })).toMatchObject({ phase: "Succeeded" });
   await eventually(async () => expect(await beginnings()).toBe(2));
+});
+
+test("a kill between storing a version's Package and its Secret loses no deploy", async () => {
+  await using gate = startGate();
+  await using own = await new Server().start();
+  const v1 = await V1.of(await own.tenant());
+  await v1.send(
+    "POST /services",
+    { name: "s", runtime: "nodejs" },
+    { ...handling("1"), ...gate.manifest("build") },
+  );
+  await eventually(() => expect(gate.arrivals).toEqual(["build"]));
+
+  await own.stop("SIGKILL");
+  {
+    using objects = new Database(join(own.dataDirectory, "objects.db"));
+    const erase = "DELETE FROM objects WHERE namespace = ? AND kind LIKE '%secrets' RETURNING name";
+    expect(objects.query(erase).all(v1.tenant.namespace)).toHaveLength(1);
+  }
+  gate.open();
+  await own.start();
+  expect(await v1.settled("/services/s")).toMatchObject({ phase: "Ready" });
+});
+
+test("a tenant that is removed while no operator runs leaves no upload", async () => {
+  await using own = await new Server().start();
+  const v1 = await V1.of(await own.tenant());
+  await v1.apply("/jobs/j", { runtime: "nodejs" }, handling("1"));
+  await own.stop();
+  await runSless(["tenants", "delete", v1.tenant.namespace, "--yes", "--data-dir", own.dataDirectory]);
+  expect(await leftovers(v1.tenant)).toEqual([]);
 });

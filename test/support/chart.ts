@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { repositoryRoot, scratchDirectory } from "./files.ts";
 
@@ -9,6 +10,11 @@ export const requiredValues = {
   identity: { endpoint: "https://identity.test" },
   database: { existingSecret: "sless-database" },
 };
+
+export function chartCrds() {
+  const folder = join(chartDirectory, "crds");
+  return readdirSync(folder).map((name) => Bun.YAML.parse(readFileSync(join(folder, name), "utf8")));
+}
 
 /** Runs Helm in the namespace `sless`, with a home of its own. It sees no cluster but the test cluster. */
 export async function helm(args: string[], values?: object) {

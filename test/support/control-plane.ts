@@ -17,6 +17,8 @@ export interface ControlPlaneOptions {
   fission?: FissionVersion;
   /** Uses CRDs made from our schemas, even where Fission's own are at hand. */
   generatedCrds?: boolean;
+  /** Further CRDs, installed in time for the controller manager to know of them. */
+  crds?: Manifest[];
   /** Needed for quotas, garbage collection and deleting namespaces. */
   controllerManager?: boolean;
 }
@@ -54,6 +56,7 @@ export class ControlPlane {
       }
     }
     this.kubeconfigPath = this.writeKubeconfig({ token: this.token });
+    await this.apply(this.options.crds ?? []);
     await this.#installFission();
     // Started any earlier, it makes quotas on Fission's kinds refuse every write for minutes.
     if (this.options.controllerManager) await this.#startControllers();

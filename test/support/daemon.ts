@@ -23,19 +23,22 @@ export class Daemon {
     });
   }
 
+  get log() {
+    return readFileSync(this.#logPath, "utf8");
+  }
+
   /** Waits for the check to pass, and fails with the end of the log if the program ends first. */
   async until(isReady: () => Promise<boolean>) {
     const deadline = Date.now() + 150_000;
     while (!(await isReady().catch(() => false))) {
       if (this.#process.exitCode !== null || this.#process.signalCode || Date.now() > deadline) {
-        throw new Error(
-          `${this.program} did not start:\n${readFileSync(this.#logPath, "utf8").slice(-3000)}`,
-        );
+        throw new Error(`${this.program} did not start:\n${this.log.slice(-3000)}`);
       }
       await Bun.sleep(100);
     }
   }
 
+  /** With SIGKILL. */
   async stop() {
     await this.#process.stdin.end();
     await this.#process.exited;

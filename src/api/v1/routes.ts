@@ -5,10 +5,12 @@ import { authenticated, parseBody, readForm, readJson } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { type Bundle, readUserZip, readZip } from "#bundle/index.ts";
 import type { ObjectKey } from "#objects/store.ts";
+import { notFound } from "#objects/writes.ts";
 import type { Submission } from "#operator/desk/desk.ts";
 import type { Shelf, View } from "#operator/desk/shelf.ts";
 import { shelves } from "#operator/desk/shelves.ts";
 import { MB, readBody } from "#support/bodies.ts";
+import { isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import type { TenantPolicy } from "#tenancy/policy.ts";
@@ -29,10 +31,13 @@ export function v1Routes(services: Services): Hono<ApiEnv> {
 
 function shelfRoutes(services: Services, shelf: Shelf, segment: string): Hono<ApiEnv> {
   const { desk, policy } = services;
-  const keyOf = (c: Context<ApiEnv>): ObjectKey => ({
-    namespace: c.var.tenant.namespace,
-    name: c.req.param("name") ?? "",
-  });
+
+  function keyOf(c: Context<ApiEnv>): ObjectKey {
+    const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
+    // Kubernetes would take what follows an escaped slash for a subresource.
+    if (!isDnsLabel(key.name)) throw notFound(shelf.kind, key);
+    return key;
+  }
 
   async function reviewed(
     c: Context<ApiEnv>,

@@ -1,12 +1,14 @@
 // Asks the API server itself what each account may do, so that it does not matter which role grants it.
 import { AUTH_SECRET } from "#fission/cluster/installation.ts";
 import type { ObjectKey } from "#objects/store.ts";
+import { slessKinds } from "#operator/objects.ts";
+import { operatorAccountOf } from "#tenancy/provisioning/access.ts";
 import { type Checks, failure, ok, someOf, type Verdict } from "./check.ts";
 import type { Cluster } from "./cluster.ts";
 
 interface Need {
   account: ObjectKey;
-  /** As for `kubectl auth can-i`: `verb resource[.group][/name]`. */
+  /** As for `kubectl auth can-i`: `verb resource[.group][/name]`. The name `status` means that subresource. */
   action: string;
   namespace?: string;
 }
@@ -24,16 +26,29 @@ function needsOf(account: ObjectKey, rules: string[], namespace?: string): Need[
   });
 }
 
+const SLESS_KINDS = slessKinds.map(({ plural }) => `${plural}.sless.io`).join();
+
 const serverRules = {
   everywhere: [
     "list,watch,create,update,delete namespaces",
     "list,watch functions.fission.io,httptriggers.fission.io,packages.fission.io,environments.fission.io",
     `create,update rolebindings.${RBAC}`,
-    `bind clusterroles.${RBAC}/sless-tenant-manager`,
+    `bind clusterroles.${RBAC}/sless-tenant-manager,clusterroles.${RBAC}/sless-tenant-operator`,
+    `list,watch ${SLESS_KINDS}`,
   ],
   atHome: ["get,create,update,delete leases.coordination.k8s.io"],
   atFission: ["get services", "get,list deployments.apps", `get secrets/${AUTH_SECRET}`],
-  atTenant: ["create functions.fission.io,secrets", "update resourcequotas", "list pods"],
+  atTenant: [
+    "create functions.fission.io,secrets",
+    "update resourcequotas",
+    "list pods",
+    "create triggers.sless.io",
+  ],
+};
+
+const operatorRules = {
+  everywhere: ["list,watch namespaces,functions.fission.io", `list,watch ${SLESS_KINDS}`],
+  atTenant: ["update functions.sless.io/status", "create functions.fission.io,events"],
 };
 
 /** One right from each role that a component needs in a tenant's namespace. */
@@ -48,7 +63,11 @@ const componentRules: Record<string, string[]> = {
 const staticRules = { ...componentRules, storagesvc: ["list packages.fission.io"] };
 
 export function accessChecks(cluster: Cluster): Checks {
-  return { "server-rbac": () => serverAccess(cluster), "fission-rbac": () => fissionAccess(cluster) };
+  return {
+    "server-rbac": () => serverAccess(cluster),
+    "operator-rbac": () => operatorAccess(cluster),
+    "fission-rbac": () => fissionAccess(cluster),
+  };
 }
 
 async function serverAccess(cluster: Cluster): Promise<Verdict> {
@@ -73,6 +92,24 @@ async function serverAccess(cluster: Cluster): Promise<Verdict> {
   return failure(
     lacks,
     "Install or upgrade the sless chart, and restart the server. SLESS_NAMESPACE and SLESS_SERVICE_ACCOUNT must name its account.",
+  );
+}
+
+async function operatorAccess(cluster: Cluster): Promise<Verdict> {
+  const { SLESS_NAMESPACE: home, SLESS_SERVICE_ACCOUNT: name } = cluster.settings;
+  const operator = operatorAccountOf({ namespace: home, name });
+  const lacks = await lacking(cluster, [
+    ...needsOf(operator, operatorRules.everywhere),
+    ...needsOf(operator, serverRules.atHome, home),
+    ...needsOf(operator, serverRules.atFission, cluster.fissionNamespace),
+    ...(await cluster.tenants()).flatMap(({ namespace }) =>
+      needsOf(operator, operatorRules.atTenant, namespace),
+    ),
+  ]);
+  if (!lacks) return ok(`The account ${home}/${operator.name} has the rights that the operator needs.`);
+  return failure(
+    lacks,
+    "Upgrade the sless chart, and restart the server, which admits the operator to every tenant's namespace.",
   );
 }
 
@@ -117,7 +154,13 @@ async function isMet({ client }: Cluster, { account, action, namespace }: Need):
   const spec = {
     user: `system:serviceaccount:${account.namespace}:${account.name}`,
     groups: ["system:authenticated", "system:serviceaccounts", `system:serviceaccounts:${account.namespace}`],
-    resourceAttributes: { verb, group, resource, name, namespace },
+    resourceAttributes: {
+      verb,
+      group,
+      resource,
+      namespace,
+      [name === "status" ? "subresource" : "name"]: name,
+    },
   };
   const { status } = await client.json<{ status: { allowed: boolean } }>({
     method: "POST",

@@ -10,6 +10,7 @@ import { Cluster } from "./cluster.ts";
 import { fissionChecks } from "./fission.ts";
 import { languageChecks } from "./languages.ts";
 import { machineChecks } from "./machine.ts";
+import { operatorChecks } from "./operator.ts";
 import { quotaChecks } from "./quota.ts";
 import { routerChecks } from "./router.ts";
 
@@ -55,6 +56,7 @@ async function examineCluster(settings: Settings, { kubeconfig }: OperatorOption
     ...fissionChecks(cluster),
     ...archiveChecks(cluster),
     ...accessChecks(cluster),
+    ...operatorChecks(cluster),
     ...routerChecks(cluster),
     ...quotaChecks(cluster),
   });

@@ -47,6 +47,15 @@ export async function markFailed(store: ObjectStore, key: ObjectKey, cause: stri
   });
 }
 
+/** Lets a failed attempt be resumed, with its build as it stands. The function's lock must be held. */
+export async function reopenAttempt(store: ObjectStore, key: ObjectKey): Promise<void> {
+  await modify(store, Packages, key, ({ metadata }) => {
+    delete metadata.annotations?.[annotations.failure];
+    metadata.labels = { ...metadata.labels, [labels.deploying]: "true" };
+    delete metadata.labels[labels.failed];
+  });
+}
+
 /** Ends an attempt that is still building, on whichever replica, so that nobody waits for its lock. */
 export async function cancelAttempt(store: ObjectStore, key: ObjectKey): Promise<void> {
   const attempt = attemptAmong(await packagesOf(store, key), undefined);

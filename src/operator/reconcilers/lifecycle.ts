@@ -17,20 +17,30 @@ export function isNewIntent(before: ApiObject | undefined, after: ApiObject | un
   );
 }
 
+function outdates(seen: ApiObject | undefined, { metadata }: ApiObject): boolean {
+  if (!seen || seen.metadata.uid !== metadata.uid) return false;
+  return (
+    (seen.metadata.generation ?? 0) > (metadata.generation ?? 0) || Boolean(seen.metadata.deletionTimestamp)
+  );
+}
+
 export function withLifecycle<T extends ApiObject>(
   store: ObjectStore,
   { kind, mirror }: { kind: Kind<T>; mirror: Mirror<T> },
   reconciler: Reconciler<T>,
 ): Reconcile {
   const passes = new Map<string, { object: T; outdated: AbortController }>();
-  mirror.subscribe((key, { after }) => {
+  mirror.subscribe((key, { before, after }) => {
     const pass = passes.get(formatKey(key));
-    const isNewer = (after?.metadata.generation ?? 0) > (pass?.object.metadata.generation ?? 0);
-    if (after && (isNewer || after.metadata.deletionTimestamp)) pass?.outdated.abort();
+    // Somebody may take the finalizer off, as the removal of a tenant does in the end.
+    const isGone = !after && before?.metadata.uid === pass?.object.metadata.uid;
+    if (pass && (isGone || outdates(after, pass.object))) pass.outdated.abort();
   });
 
   async function apply(object: T, stopping: AbortSignal): Promise<Next> {
     const id = formatKey(object.metadata);
+    // A change that came while the object was being read has queued the next pass.
+    if (outdates(mirror.get(object.metadata), object)) return undefined;
     const outdated = new AbortController();
     passes.set(id, { object, outdated });
     try {

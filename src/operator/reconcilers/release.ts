@@ -1,7 +1,7 @@
-import type { ApiObject, Kind } from "#objects/store.ts";
+import type { ApiObject, Kind, ObjectStore } from "#objects/store.ts";
 import type { Release } from "#operator/driver.ts";
-import type { Program } from "#operator/objects.ts";
-import { isProblem, isTimeout, type ProblemCode } from "#support/problem.ts";
+import { type Program, SlessFunctions, SlessServices } from "#operator/objects.ts";
+import { isProblem, isTimeout, Problem, type ProblemCode } from "#support/problem.ts";
 import type { Context } from "./context.ts";
 
 /** A build's log can be long, and its cause is at its end. */
@@ -29,22 +29,36 @@ export function releaseOf(
 
 /** Answers with a failure that is the release's own. Any other is thrown, to be tried again. */
 export async function tryDeploy(
-  { driver }: Context,
+  { driver, store }: Context,
   release: Release,
   signal: AbortSignal,
 ): Promise<{ image: string } | { failure: string }> {
   try {
+    await checkName(store, release);
     return await driver.deploy(release, signal);
   } catch (error) {
     signal.throwIfAborted();
     const problem = isProblem(error) ? error : undefined;
     if (isTimeout(error) || problem?.code === "timeout")
       return {
-        failure: `The deploy did not end in ${release.program.buildTimeoutSec}s. Raise build_timeout_sec if it needs longer.`,
+        failure:
+          `The deploy did not end in ${release.program.buildTimeoutSec}s. Raise build_timeout_sec if it needs longer. ${problem?.message ?? ""}`.trim(),
       };
     if (problem && problem.status < 500 && !PASSING.includes(problem.code))
       return { failure: problem.message.slice(-LONGEST_MESSAGE) };
     throw error;
+  }
+}
+
+/** kubectl lets objects of two kinds have one name. A Function then has it before a Service, and that before a job. */
+async function checkName(store: ObjectStore, { key, uid }: Release): Promise<void> {
+  for (const kind of [SlessFunctions, SlessServices]) {
+    const holder = await store.get(kind, key);
+    if (holder?.metadata.uid === uid) return;
+    if (holder?.metadata.deletionTimestamp)
+      throw new Problem("conflict", `The ${kind.kind} ${key.name} is still being deleted.`);
+    if (holder)
+      throw new Problem("already_exists", `A ${kind.kind} has the name ${key.name}. Choose another.`);
   }
 }
 

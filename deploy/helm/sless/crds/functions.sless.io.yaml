@@ -19,6 +19,13 @@ spec:
         openAPIV3Schema:
           type: object
           properties:
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 50
+                  pattern: "^[a-z0-9]([a-z0-9-]*[a-z0-9])?$"
             spec:
               type: object
               properties:

@@ -1,10 +1,10 @@
-import { attemptAmong, cancelAttempt, failureOf } from "#fission/deploy/attempts.ts";
+import { attemptAmong, cancelAttempt, failureOf, reopenAttempt } from "#fission/deploy/attempts.ts";
 import { Deployer, type Errand } from "#fission/deploy/deployer.ts";
 import { settingsIn } from "#fission/deploy/function-object.ts";
 import { nameTaken } from "#fission/deploy/rollout.ts";
 import { functionSettings } from "#fission/deploy/settings.ts";
 import type { Site } from "#fission/deploy/site.ts";
-import { intentOf, packagesOf } from "#fission/deploy/version.ts";
+import { intentOf, packagesOf, versionOf } from "#fission/deploy/version.ts";
 import { languageNamed } from "#fission/languages/index.ts";
 import { OPERATOR } from "#fission/marks.ts";
 import { type FissionFunction, Functions, type Package } from "#fission/objects/kinds.ts";
@@ -134,12 +134,27 @@ export class FissionDriver implements Driver {
     if (!isFor(release, intentOf(attempt)?.settings.labels)) return cancelAttempt(store, release.key);
 
     // A server may have resumed it already, and a dead process's lock takes a while to lapse.
-    await lock.run(formatKey(release.key), async () => {});
+    const isResumable = await lock.run(formatKey(release.key), () => this.#reopen(release.key));
+    if (!isResumable) return;
     await this.#deployer.resume(errand);
-    const left = await this.#attemptAt(release.key);
-    const failure = left && failureOf(left);
-    if (failure) throw new Problem("build_failed", failure);
-    if (left) throw new Problem("unavailable", "Another process is still at work on its build.");
+    if (await this.#attemptAt(release.key))
+      throw new Problem("unavailable", "Another process is still at work on its build.");
+  }
+
+  /**
+   * An attempt is marked as failed by an outage too, so its mark decides nothing: resumed, one that is at
+   * fault fails again, with no second build. One that was only half stored has to start afresh.
+   */
+  async #reopen(key: ObjectKey): Promise<boolean> {
+    const { store } = this.options.site;
+    const attempt = await this.#attemptAt(key);
+    if (!attempt) return false;
+    if (!(await versionOf(store, key, attempt))) {
+      await cancelAttempt(store, key);
+      return false;
+    }
+    if (failureOf(attempt) !== undefined) await reopenAttempt(store, attempt.metadata);
+    return true;
   }
 
   async #attemptAt(key: ObjectKey): Promise<Package | undefined> {

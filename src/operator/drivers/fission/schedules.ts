@@ -1,11 +1,12 @@
-import { parseSchedule } from "#fission/cron.ts";
+import { parseSchedule, type Schedule } from "#fission/cron.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import { formatKey, type ObjectKey } from "#objects/store.ts";
-import type { Trigger } from "#operator/objects.ts";
+import { isObserved, type Trigger } from "#operator/objects.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
 
 interface Appointment {
+  uid: string | undefined;
   schedule: string;
   due: Date | undefined;
 }
@@ -27,9 +28,12 @@ export class Schedules {
     const id = formatKey(trigger.metadata);
     const { schedule = "" } = trigger.spec;
     const { nextAfter } = parseSchedule(schedule);
+    const { uid } = trigger.metadata;
     const known = this.#appointments.get(id);
     const appointment =
-      known?.schedule === schedule ? known : { schedule, due: nextAfter(coveredUntil(trigger)) };
+      known?.schedule === schedule && known.uid === uid
+        ? known
+        : { uid, schedule, due: firstDue(trigger, nextAfter) };
     this.#appointments.set(id, appointment);
 
     if (appointment.due && appointment.due.getTime() <= Date.now()) {
@@ -69,9 +73,13 @@ export class Schedules {
   }
 }
 
-/** A trigger that was firing before this process led goes on from its last call. Any other starts now. */
-function coveredUntil({ metadata, status }: Trigger): Date {
-  const wasFiring =
-    status?.active && status.observedGeneration === metadata.generation && status.lastScheduleTime;
-  return new Date(wasFiring ? Math.max(Date.parse(wasFiring), Date.now() - GRACE_MS) : Date.now());
+/** A trigger that was active before this process led keeps its rhythm. Any other starts now. */
+function firstDue(trigger: Trigger, nextAfter: Schedule["nextAfter"]): Date | undefined {
+  const { metadata, status } = trigger;
+  const since =
+    isObserved(trigger) && status?.active && (status.lastScheduleTime ?? metadata.creationTimestamp);
+  if (!since) return nextAfter(new Date());
+  const earliest = new Date(Date.now() - GRACE_MS);
+  const due = nextAfter(new Date(since));
+  return due && due >= earliest ? due : nextAfter(earliest);
 }
