@@ -40,8 +40,15 @@ export class RouterUnreachable extends Problem {
   }
 }
 
+/** Where only a few versions at a time should be loaded in one Environment. */
+export interface LoadQueue {
+  awaitTurn(environment: ObjectKey, signal: AbortSignal): Promise<Disposable>;
+}
+
 /** Whatever runs Fission's objects: its router on a cluster, or the local engine. */
 export interface FunctionRunner {
+  readonly loadQueue?: LoadQueue;
+
   /** A function that fails is an answer too: 404 if there is none, else 500, as from Fission's router. */
   call(target: ObjectKey, call: Call): Promise<Answer>;
 

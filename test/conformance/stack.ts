@@ -5,10 +5,7 @@ import { languageNamed } from "#fission/languages/index.ts";
 import type { Tree } from "#test/files.ts";
 import { workspaceFor } from "#test/scenario.ts";
 import type { Terraform } from "#test/terraform.ts";
-import { onCluster, openSite, type Site } from "./site.ts";
-
-/** Simple functions queue for a pool of one pod, and on a small cluster ten would wait too long. */
-const APPLY_OPTIONS = ["-auto-approve", `-parallelism=${onCluster ? 4 : 10}`];
+import { openSite, type Site } from "./site.ts";
 
 interface Plain {
   language?: string;
@@ -79,13 +76,13 @@ export class Stack {
   /** Applies what has been declared. */
   async apply() {
     this.#write();
-    return this.terraform.succeed("apply", ...APPLY_OPTIONS);
+    return this.terraform.succeed("apply", "-auto-approve");
   }
 
   /** Expects the apply to fail, and answers with what Terraform said. */
   async failToApply() {
     this.#write();
-    return this.terraform.fail("apply", ...APPLY_OPTIONS);
+    return this.terraform.fail("apply", "-auto-approve");
   }
 
   call(path: string, init?: RequestInit) {

@@ -10,6 +10,7 @@ import type { ObjectKey } from "#objects/store.ts";
 import { backoff, pause } from "#support/async.ts";
 import { relay } from "#support/http-client.ts";
 import { systemCodeOf } from "#support/problem.ts";
+import { PoolQueue } from "./pool-queue.ts";
 import type { RouterLogin } from "./router-login.ts";
 import type { Signer } from "./signing.ts";
 
@@ -30,6 +31,8 @@ const CONNECTION_ATTEMPTS = 8;
 
 /** Runs calls through Fission's router, from inside the cluster. */
 export class InternalRouter implements FunctionRunner {
+  readonly loadQueue = new PoolQueue();
+
   constructor(private readonly options: InternalRouterOptions) {}
 
   async call(target: ObjectKey, call: Call): Promise<Answer> {

@@ -8,12 +8,15 @@ import type { Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
 import { backoff, pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import type { Endpoint, EndpointRequest } from "./endpoint.ts";
+import { PoolQueue } from "./pool-queue.ts";
 import type { RouterLogin } from "./router-login.ts";
 
 const ROUTE_WAIT_MS = 5000;
 
 /** Fission's router as its callers have it: only triggers lead to functions. */
 export class PublicRouter implements Prober {
+  readonly loadQueue = new PoolQueue();
+
   constructor(
     private readonly endpoint: Endpoint,
     private readonly store: ObjectStore,

@@ -26,10 +26,13 @@ export async function awaitVersion(
   { fn, target, version }: Subject,
   cancelled: AbortSignal,
 ): Promise<void> {
-  const signal = withDeadline(cancelled, PATIENCE_MS);
-  await using line = await prober.reach(target, partOf(fn));
-  let lastSeen = "no answer came";
+  const environment = { namespace: fn.namespace, name: version.pkg.spec.environment.name };
+  let lastSeen = "other deploys were ahead of it";
   try {
+    using _turn = await prober.loadQueue?.awaitTurn(environment, cancelled);
+    const signal = withDeadline(cancelled, PATIENCE_MS);
+    await using line = await prober.reach(target, partOf(fn));
+    lastSeen = "no answer came";
     for (let attempt = 1; ; attempt++) {
       const seen = await probe(line, version, signal);
       if (seen === "loaded") return;
@@ -38,7 +41,7 @@ export async function awaitVersion(
     }
   } catch (error) {
     if (!isTimeout(error)) throw error;
-    throw new Problem("load_failed", `The function did not load in time: ${lastSeen}.`);
+    throw new Problem("load_failed", `The function did not load in time: ${lastSeen.replace(/\.$/, "")}.`);
   }
 }
 

@@ -2,7 +2,13 @@ import type { ArchiveLimits } from "#bundle/index.ts";
 import type { ArchiveStore } from "#fission/archives.ts";
 import type { Claims } from "#fission/claims.ts";
 import type { Codec } from "#fission/codec.ts";
-import { type Answer, type Call, type FunctionRunner, RouterUnreachable } from "#fission/runner.ts";
+import {
+  type Answer,
+  type Call,
+  type FunctionRunner,
+  type LoadQueue,
+  RouterUnreachable,
+} from "#fission/runner.ts";
 import { Unreachable } from "#objects/kubernetes/failures.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
 import type { Lock } from "#support/async.ts";
@@ -35,6 +41,7 @@ export interface Line extends AsyncDisposable {
 }
 
 export interface Prober {
+  readonly loadQueue?: LoadQueue;
   /** Anything that it stores for the purpose gets these labels, so that it can be cleared up after a crash. */
   reach(target: ObjectKey, marks: Labels): Promise<Line>;
 }
@@ -48,6 +55,7 @@ export function asPassingFailure(error: unknown): Answer {
 
 export function proberOf(runner: FunctionRunner): Prober {
   return {
+    loadQueue: runner.loadQueue,
     reach: async (target) => ({
       call: (call) => runner.call(target, call).catch(asPassingFailure),
       async [Symbol.asyncDispose]() {},
