@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { Deployments, FissionTenants } from "#fission/cluster/installation.ts";
 import { Namespaces } from "#objects/core-kinds.ts";
 import { ApiClient } from "#objects/kubernetes/client.ts";
