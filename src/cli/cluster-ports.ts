@@ -5,7 +5,7 @@ import { endpointAt } from "#fission/cluster/endpoint.ts";
 import { Installation } from "#fission/cluster/installation.ts";
 import { InternalRouter, type InternalRouterOptions } from "#fission/cluster/internal-router.ts";
 import { PodLogs } from "#fission/cluster/pod-logs.ts";
-import { removePodsOf } from "#fission/cluster/pods.ts";
+import { awaitOldPodsOf, removePodsOf } from "#fission/cluster/pods.ts";
 import { RouterLogin } from "#fission/cluster/router-login.ts";
 import { Signer } from "#fission/cluster/signing.ts";
 import { StorageService } from "#fission/cluster/storage.ts";
@@ -45,6 +45,7 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
     uploads: openUploads(settings),
     runner: new InternalRouter({ ...(await routerOf(installation, settings)), diagnose }),
     removePods: (fn) => removePodsOf(store, fn),
+    awaitOldPods: (fn, signal) => awaitOldPodsOf(store, fn, signal),
     afterCall: (fn) => podLogs.noteCall(fn),
     collectLogs: (fn) => podLogs.collect(fn),
     leadAs: (name, work) => leadWhile(store, { ...leases, name, signal }, work),

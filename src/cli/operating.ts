@@ -22,6 +22,7 @@ export interface DeployingPorts extends CallingPorts {
   broker?: Broker;
   publicUrl: string;
   removePods?(fn: ObjectKey): Promise<void>;
+  awaitOldPods?: Site["awaitOldPods"];
   /** In place of the fission driver. */
   startDriver?(parts: Callers & { catalogue: Catalogue; signal: AbortSignal }): Promise<Driver>;
 }
@@ -29,7 +30,7 @@ export interface DeployingPorts extends CallingPorts {
 type Callers = Pick<Calling, "invoker" | "recordCall">;
 
 export function siteOf(
-  { store, archives, lock, runner, removePods }: DeployingPorts,
+  { store, archives, lock, runner, removePods, awaitOldPods }: DeployingPorts,
   settings: Settings,
 ): Site {
   const { archiveLimits: limits, maxMemoryMb } = policyOf(settings);
@@ -39,6 +40,7 @@ export function siteOf(
     archives,
     lock,
     removePods,
+    awaitOldPods,
     limits,
     maxMemoryMb,
     codec: tenantCodec,

@@ -88,7 +88,8 @@ export function redeploys(stack: Stack) {
     }, APPLY_MS);
 
     test.each(["/simple", "/simple-on"])("has switched %s when the apply ends", async (path) => {
-      expect(await stack.reply(path)).toEqual([200, "two"]);
+      const replies = await Promise.all(Array.from({ length: 10 }, () => stack.reply(path)));
+      expect(replies).toEqual(replies.map(() => [200, "two"]));
     });
 
     test("fails no call of a simple function", () => {

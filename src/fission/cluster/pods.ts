@@ -1,4 +1,5 @@
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#objects/store.ts";
+import { waitUntil } from "#support/async.ts";
 import { unlessForbidden } from "./installation.ts";
 
 interface ContainerState {
@@ -43,4 +44,23 @@ export const Events: Kind<ClusterEvent> = { apiVersion: "v1", kind: "Event", plu
 export async function removePodsOf(store: ObjectStore, { namespace, name }: ObjectKey): Promise<void> {
   const pods = await unlessForbidden(store.list(Pods, { namespace, labels: { functionName: name } }));
   await Promise.all(pods?.items.map(({ metadata }) => unlessForbidden(store.delete(Pods, metadata))) ?? []);
+}
+
+const REPLACEMENT_MS = 120_000;
+
+/**
+ * Once a new pod of an always-on function answers, waits for the old ones to end. The router keeps its
+ * connections to them, so even one that is terminating still answers.
+ */
+export async function awaitOldPodsOf(
+  store: ObjectStore,
+  { namespace, name }: ObjectKey,
+  signal: AbortSignal,
+): Promise<void> {
+  const labels = { functionName: name, executorType: "newdeploy" };
+  const areAlike = async (): Promise<boolean> => {
+    const pods = await unlessForbidden(store.list(Pods, { namespace, labels }));
+    return new Set(pods?.items.map(({ metadata }) => metadata.labels?.["pod-template-hash"])).size <= 1;
+  };
+  await waitUntil(areAlike, REPLACEMENT_MS, signal);
 }

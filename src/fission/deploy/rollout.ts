@@ -48,6 +48,8 @@ export async function rollOut(
     throw error;
   }
   await tidyVersions(site, key, { live, keepAttempt: false });
+  // The deploy has succeeded, however this wait ends.
+  if (prober && before && settings.minScale > 0) await site.awaitOldPods?.(key, signal).catch(() => {});
   return live;
 }
 

@@ -28,6 +28,8 @@ export interface Site {
   maxMemoryMb?: number;
   /** Fission leaves a deleted function's pods to idle out, and meanwhile they count against the quota. */
   removePods?(fn: ObjectKey): Promise<void>;
+  /** An always-on function's pods are replaced one by one, and meanwhile both versions answer. */
+  awaitOldPods?(fn: ObjectKey, signal: AbortSignal): Promise<void>;
   claims?: Claims;
   /** May refuse one more function. It is called under the namespace's lock. */
   admitNew?(key: ObjectKey): Promise<void>;

@@ -1,6 +1,6 @@
 import { endpointAt, endpointThrough } from "#fission/cluster/endpoint.ts";
 import { Installation } from "#fission/cluster/installation.ts";
-import { removePodsOf } from "#fission/cluster/pods.ts";
+import { awaitOldPodsOf, removePodsOf } from "#fission/cluster/pods.ts";
 import { PublicRouter } from "#fission/cluster/public-router.ts";
 import { type RouterAccount, RouterLogin } from "#fission/cluster/router-login.ts";
 import { StorageService } from "#fission/cluster/storage.ts";
@@ -53,6 +53,7 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
         codec: plainCodec,
         prober: findRouter,
         removePods: (fn) => removePodsOf(store, fn),
+        awaitOldPods: (fn, signal) => awaitOldPodsOf(store, fn, signal),
       });
     }),
     async whyIgnored(namespace) {
