@@ -12,7 +12,10 @@ import { eventually } from "./eventually.ts";
 import { cacheDirectory, repositoryRoot, scratchDirectory, type Tree } from "./files.ts";
 
 export function spawnSless(args: string[], environment: Record<string, string | undefined> = {}) {
-  return Bun.spawn([process.execPath, join(repositoryRoot, "src/cli/main.ts"), ...args], {
+  // The benchmark names the executable that ships.
+  const { SLESS_TEST_EXECUTABLE: executable } = process.env;
+  const command = executable ? [executable] : [process.execPath, join(repositoryRoot, "src/cli/main.ts")];
+  return Bun.spawn([...command, ...args], {
     env: { ...process.env, SLESS_CACHE_DIR: cacheDirectory, ...environment },
     stderr: "pipe",
   });

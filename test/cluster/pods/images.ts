@@ -80,8 +80,7 @@ export async function publishDriverImages() {
       await run(["env", `DOCKER_CONFIG=${login}`, ...copy]);
     },
   );
-  await Promise.all([
-    ...bases,
-    publishImage(CRANE_IMAGE, { executables: { "/usr/bin/crane": Bun.which("crane") } }),
-  ]);
+  // crane needs the system's loader without saying so to ldd. Any other program brings that.
+  const executables = { "/usr/bin/crane": Bun.which("crane"), "/usr/bin/true": Bun.which("true") };
+  await Promise.all([...bases, publishImage(CRANE_IMAGE, { executables })]);
 }

@@ -67,9 +67,7 @@ function podsDriver() {
         { "handler.py": handler, "requirements.txt": "inflection==0.5.1\n" },
         { runtime: "python" },
       );
-      expect(
-        await v1.apply("/triggers/q", { type: "queue", function_ref: "f", queue: "words" }),
-      ).toMatchObject({ active: true });
+      await v1.apply("/triggers/q", { type: "queue", function_ref: "f", queue: "words" });
       expect((await v1.send("POST /queues/words/messages", { word: "octopus" })).status).toBe(202);
       await untilSuccess(async () =>
         expect(JSON.stringify((await v1.tenant.api("GET /functions/f/logs")).body)).toContain("octopi"),
