@@ -17,6 +17,7 @@ import { Mirror } from "#objects/mirror.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { Catalogue } from "#operator/catalogue.ts";
 import { EventRunner, type Runners } from "#operator/event-runner.ts";
+import { remembered } from "#support/remembered.ts";
 import { adoptedExpiryOf } from "#tenancy/adoption/record.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
 import type { Estate, Process } from "./estate.ts";
@@ -39,6 +40,8 @@ export interface Calling {
   functions: Mirror<FissionFunction>;
   directory: Directory;
 }
+
+const memoryIn = remembered(memoryMbOf);
 
 /** Wires what a call needs, all of which answers from memory. */
 export async function startCalling(
@@ -76,13 +79,16 @@ export async function startCalling(
     }),
     isSuspended: (namespace) => tenants.get(namespace)?.suspended ?? false,
     memoryMbOf(key) {
-      const { spec } = functions.get(key) ?? {};
-      const environment = environments.get({ namespace: key.namespace, name: spec?.environment.name ?? "" });
-      const hasOwnPods = spec?.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
+      const fn = functions.get(key);
+      const environment = environments.get({
+        namespace: key.namespace,
+        name: fn?.spec.environment.name ?? "",
+      });
+      const hasOwnPods = fn?.spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
       return (
         catalogue.find(key)?.program.memoryMb ||
-        (hasOwnPods && memoryMbOf({ spec })) ||
-        (environment && memoryMbOf(environment)) ||
+        (hasOwnPods && memoryIn(fn)) ||
+        (environment && memoryIn(environment)) ||
         simpleFunctionDefaults.memoryMb
       );
     },

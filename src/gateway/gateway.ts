@@ -6,7 +6,7 @@ import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";
 import type { Directory } from "./directory.ts";
-import { headersForCaller, headersForFunction, REQUEST_ID_HEADER } from "./headers.ts";
+import { headersForFunction, prepareForCaller, REQUEST_ID_HEADER } from "./headers.ts";
 import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from "./path.ts";
 import type { RouteMatch, RouteTable } from "./route-table.ts";
 import type { Throttle } from "./throttle.ts";
@@ -176,21 +176,19 @@ export class Gateway {
     return caller?.namespace === namespace;
   }
 
+  /** Asking for a response's body turns it into a stream, which costs more than all else here. So few are asked. */
   #relay({ response }: Answer, { requestId, url }: Visit): Response {
     const { bodyLimit } = this.options;
     const tooLarge = (): Problem =>
       new Problem("bad_gateway", `The function's response is past ${describeLimit(bodyLimit)}.`);
     const declared = response.headers.get("content-length");
-    if (response.body && Number(declared) > bodyLimit.bytes) {
+    if (Number(declared) > bodyLimit.bytes && response.body) {
       void response.body.cancel().catch(() => {});
       throw tooLarge();
     }
-    const body =
-      response.body && declared === null ? capped(response.body, bodyLimit.bytes, tooLarge) : response.body;
-    return new Response(body, {
-      status: response.status,
-      headers: headersForCaller(response.headers, requestId, url),
-    });
+    prepareForCaller(response.headers, requestId, url);
+    if (declared !== null || !response.body) return response;
+    return new Response(capped(response.body, bodyLimit.bytes, tooLarge), response);
   }
 }
 

@@ -18,6 +18,9 @@ const HOP_BY_HOP = new Set([
 // Servers of the CGI family read _ as -, so that spelling must go too.
 const INTERNAL = /^x[-_](fission[-_]|sless[-_]|test[-_]sub$)/;
 
+/** These would act on the whole origin, which all tenants share. */
+const ORIGIN_WIDE = new Set(["service-worker-allowed", "clear-site-data"]);
+
 /** Gives a function's page an origin of its own, from which the console's storage cannot be read. */
 const SANDBOX = "sandbox allow-scripts allow-forms allow-popups allow-modals allow-downloads";
 
@@ -76,25 +79,26 @@ function confined(cookie: string, base: string, requestPath: string): string {
   return [pair, ...others, ` Path=${`${wanted}/`.startsWith(`${base}/`) ? wanted : base + wanted}`].join(";");
 }
 
-export function headersForCaller(answered: Headers, requestId: string, url: URL): Headers {
-  const headers = withoutInternal(answered);
+export function prepareForCaller(headers: Headers, requestId: string, url: URL): void {
+  const unwanted: string[] = [];
+  headers.forEach((_, name) => void ((isInternal(name) || ORIGIN_WIDE.has(name)) && unwanted.push(name)));
+  for (const name of unwanted) headers.delete(name);
   const base = headers.has("set-cookie") && /^\/+fn\/+[^/]+/.exec(decodeURI(url.pathname))?.[0];
   if (base) {
+    const cookies = headers.getSetCookie();
     headers.delete("set-cookie");
-    for (const cookie of answered.getSetCookie())
-      headers.append("set-cookie", confined(cookie, base, url.pathname));
+    for (const cookie of cookies) headers.append("set-cookie", confined(cookie, base, url.pathname));
   }
-  headers.delete("service-worker-allowed");
-  headers.delete("clear-site-data");
   headers.append("content-security-policy", SANDBOX);
   headers.set(REQUEST_ID_HEADER, requestId);
-  return headers;
 }
 
 function withoutInternal(source: Headers): Headers {
   const headers = new Headers();
-  for (const [name, value] of source) {
-    if (!HOP_BY_HOP.has(name) && !INTERNAL.test(name)) headers.append(name, value);
-  }
+  source.forEach((value, name) => void (isInternal(name) || headers.append(name, value)));
   return headers;
+}
+
+function isInternal(name: string): boolean {
+  return HOP_BY_HOP.has(name) || INTERNAL.test(name);
 }

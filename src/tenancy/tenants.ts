@@ -5,6 +5,7 @@ import { ensure } from "#objects/writes.ts";
 import type { QueueKey } from "#queue/topology.ts";
 import type { Lock } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
+import { remembered } from "#support/remembered.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { validated } from "#support/validation.ts";
 import { type Adoption, adoptionIn } from "./adoption/record.ts";
@@ -38,6 +39,9 @@ export interface TenantsOptions extends RegisterOptions {
   /** Likewise its uploads, which only an operator that is running would have removed with their objects. */
   eraseUploads?(namespace: string): Promise<void>;
 }
+
+/** Each call of a function asks for its tenant's. */
+const knownRecordOf = remembered(recordOf);
 
 const HOUR_MS = 3_600_000;
 const RETRY_ACTIVITY_MS = 60_000;
@@ -90,7 +94,7 @@ export class Tenants {
 
   get(namespace: string): TenantRecord | undefined {
     const known = this.register.known(namespace);
-    return known && !isLeaving(known) ? recordOf(known) : undefined;
+    return known && !isLeaving(known) ? knownRecordOf(known) : undefined;
   }
 
   list(): TenantRecord[] {

@@ -5,6 +5,7 @@ import { modify } from "#objects/writes.ts";
 import { waitUntil } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
+import { remembered } from "#support/remembered.ts";
 import type { TenantNames } from "#tenancy/tenant.ts";
 import { namespaceKey } from "./tenant-record.ts";
 
@@ -19,6 +20,8 @@ const CATCH_UP_MS = 2000;
 
 /** The tenants' Namespaces, and no others. */
 export class Register {
+  readonly #isKnownTenant = remembered((object: ApiObject) => this.#isTenant(object));
+
   private constructor(
     private readonly mirror: Mirror<ApiObject>,
     private readonly options: RegisterOptions,
@@ -38,7 +41,7 @@ export class Register {
   /** From memory, so possibly a moment old. */
   known(namespace: string): ApiObject | undefined {
     const object = this.mirror.get(namespaceKey(namespace));
-    return object && this.#isTenant(object) ? object : undefined;
+    return object && this.#isKnownTenant(object) ? object : undefined;
   }
 
   all(): ApiObject[] {
