@@ -14,6 +14,8 @@ export async function loadModule(file: string): Promise<unknown> {
     const type = packageTypeOf(dirname(file));
     const isModule = hasModuleSyntax(file);
     if (!isModule && type === "module") return { default: requireAsCommonJs(file) };
+    // An import would read the file a second time, to guess at its exports.
+    if (!isModule) return { default: Module.createRequire(file)(file) };
 
     // Syntax detection became Node's default no later than this feature did.
     const nodeDetects = type === undefined && process.features.require_module;

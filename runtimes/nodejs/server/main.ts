@@ -35,12 +35,27 @@ async function specialise({ path, entrypoint, env }: LoadOrder): Promise<void> {
   report("loaded");
 }
 
-/** The first import of a CommonJS file starts a loader and a lexer: better now than while a caller waits. */
+/** Importing one of Node's own modules sets up all that it exports, even what `require` leaves for later. */
+const ADAPTERS_IMPORTS = [
+  "child_process",
+  "crypto",
+  "fs",
+  "module",
+  "path",
+  "stream/consumers",
+  "url",
+  "util",
+  "vm",
+];
+
+/** The first imports start a loader and a lexer: better now than while a caller waits. */
 async function warmModuleLoader(): Promise<void> {
-  const file = join(tmpdir(), `warm-${process.pid}.cjs`);
-  writeFileSync(file, "exports.warm = true;");
-  await import(pathToFileURL(file).href);
-  rmSync(file);
+  const stem = join(tmpdir(), `warm-${process.pid}`);
+  const imports = [...ADAPTERS_IMPORTS.map((name) => `node:${name}`), pathToFileURL(`${stem}.cjs`).href];
+  writeFileSync(`${stem}.cjs`, "exports.warm = true;");
+  writeFileSync(`${stem}.mjs`, imports.map((name) => `await import(${JSON.stringify(name)});`).join(""));
+  await import(pathToFileURL(`${stem}.mjs`).href);
+  for (const extension of ["cjs", "mjs"]) rmSync(`${stem}.${extension}`);
 }
 
 let received = "";
