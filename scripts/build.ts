@@ -9,9 +9,9 @@ import {
   providerNames,
   slessExecutable,
 } from "#cli/assets.ts";
+import { compileExecutable } from "#cli/compile.ts";
 import { assembleBaseImages } from "./base-images.ts";
 import { bundleConsole } from "./bundle-console.ts";
-import { compileExecutable } from "./compile.ts";
 
 interface Target {
   output: string;
@@ -21,7 +21,7 @@ interface Target {
 }
 
 const root = join(import.meta.dir, "..");
-const PROGRAM = ["src/**/*", "runtimes/**/*.{ts,py,go,php,rb,pl}", "scripts/compile.ts", "package*.json"];
+const PROGRAM = ["src/**/*", "runtimes/**/*.{ts,py,go,php,rb,pl}", "package*.json"];
 const WEB = ["web/**/*", "scripts/bundle-console.ts", "package*.json"];
 
 const targets = new Map<string, Target>([
@@ -40,7 +40,8 @@ const targets = new Map<string, Target>([
       output: slessExecutable,
       sources: [...PROGRAM, ...WEB],
       needs: "console",
-      build: (draft) => compileExecutable(join(root, "src/cli/main.ts"), draft, [consoleDirectory]),
+      build: (draft) =>
+        compileExecutable(join(root, "src/cli/standalone.ts"), draft, { assets: [consoleDirectory] }),
     },
   ],
   ...providerNames.map((name): [string, Target] => [

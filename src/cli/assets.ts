@@ -1,7 +1,10 @@
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 
-export const VERSION: string = manifest.version;
+/** A release's build defines this, from the git tag. */
+declare const RELEASE_VERSION: string | undefined;
+
+export const VERSION: string = typeof RELEASE_VERSION === "string" ? RELEASE_VERSION : manifest.version;
 
 const root = join(import.meta.dir, "..", "..");
 
@@ -24,3 +27,6 @@ export const slessExecutable = join(root, "dist", "sless");
 
 /** Where `npm run build -- base-images` leaves what the pods driver's base images hold. */
 export const baseImagesDirectory = join(root, "dist", "base-images");
+
+/** This machine, as Terraform names it. */
+export const hostPlatform = `${process.platform}_${process.arch.replace("x64", "amd64")}`;

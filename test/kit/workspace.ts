@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { compileExecutable } from "#cli/compile.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { Terraform } from "#test/terraform.ts";
-import { compileExecutable } from "../../scripts/compile.ts";
 import { Shelf } from "./shelf.ts";
 
 export const TOKEN = "token-5f2a9c1e";

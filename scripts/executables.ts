@@ -1,0 +1,72 @@
+// Builds the executables of a release, for any platform from any other.
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { hostPlatform, providerNames } from "#cli/assets.ts";
+import { compileExecutable } from "#cli/compile.ts";
+import { bunRuntime } from "./bun-runtime.ts";
+import { bundleConsole } from "./bundle-console.ts";
+import { hasValidSignature } from "./mach-o.ts";
+
+/** From Terraform's name for a platform to Bun's. */
+const TARGETS = {
+  linux_amd64: "bun-linux-x64",
+  linux_arm64: "bun-linux-aarch64",
+  darwin_amd64: "bun-darwin-x64",
+  darwin_arm64: "bun-darwin-aarch64",
+  windows_amd64: "bun-windows-x64",
+};
+
+export type Platform = keyof typeof TARGETS;
+export const platforms = Object.keys(TARGETS) as Platform[];
+
+export interface Build {
+  platform: Platform;
+  version: string;
+  outdir: string;
+}
+
+export interface Executables {
+  /** Paths, by the provider's name. */
+  providers: Record<string, string>;
+  /** Windows has none. */
+  sless?: string;
+}
+
+const source = join(import.meta.dir, "..", "src");
+
+export async function buildExecutables(build: Build): Promise<Executables> {
+  const isWindows = build.platform.startsWith("windows");
+  const providers: Record<string, string> = {};
+  for (const name of providerNames) {
+    const file = `terraform-provider-${name}_v${build.version}${isWindows ? ".exe" : ""}`;
+    providers[name] = await compileFor(build, { entry: `providers/${name}/main.ts`, file });
+  }
+  return isWindows ? { providers } : { providers, sless: await buildStandalone(build) };
+}
+
+/** `sless` alone, which needs no other file. Answers with its path. */
+export async function buildStandalone(build: Build): Promise<string> {
+  const scratch = mkdtempSync(join(tmpdir(), "sless-build-"));
+  try {
+    const pages = join(scratch, "console");
+    await bundleConsole(pages);
+    return await compileFor(build, { entry: "cli/standalone.ts", file: "sless", assets: [pages] });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+async function compileFor(
+  { platform, version, outdir }: Build,
+  { entry, file, assets }: { entry: string; file: string; assets?: string[] },
+): Promise<string> {
+  const target = TARGETS[platform];
+  if (!target) throw new Error(`Cannot build for "${platform}". Choose from: ${platforms.join(", ")}.`);
+  const foreign = platform === hostPlatform ? undefined : { target, runtime: await bunRuntime(target) };
+  const path = resolve(outdir, file);
+  await compileExecutable(join(source, entry), path, { version, assets, foreign });
+  if (platform.startsWith("darwin") && !hasValidSignature(readFileSync(path)))
+    throw new Error(`Bun left ${path} with a wrong ad-hoc signature, so macOS would not run it.`);
+  return path;
+}
