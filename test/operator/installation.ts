@@ -28,6 +28,7 @@ export class ClusterInstallation implements Installation {
   readonly cluster = new Cluster(this.plane);
   readonly operators: Daemon[] = [];
   url = "";
+  postgres: Postgres;
   readonly #uploads = scratchDirectory();
   readonly #cleanUp = new AsyncDisposableStack();
   #settings: Record<string, string>;
@@ -90,8 +91,8 @@ export class ClusterInstallation implements Installation {
   }
 
   async #start() {
-    const postgres = this.#cleanUp.adopt(await Postgres.start(), (it) => it.stop());
-    const [database] = await Promise.all([postgres.createDatabase(), this.cluster.install()]);
+    this.postgres = this.#cleanUp.adopt(await Postgres.start(), (it) => it.stop());
+    const [database] = await Promise.all([this.postgres.createDatabase(), this.cluster.install()]);
     const history = await History.open(database, {
       retentionDays: 1,
       maxBytesPerTenant: 2 ** 24,

@@ -40,6 +40,8 @@ export class ControlPlane {
   client: ApiClient;
   store: KubernetesStore;
   readonly #daemons: Daemon[] = [];
+  #apiServer: Daemon;
+  #apiServerFlags: Record<string, string>;
 
   constructor(readonly options: ControlPlaneOptions = {}) {}
 
@@ -69,6 +71,17 @@ export class ControlPlane {
 
   async [Symbol.asyncDispose]() {
     await this.stop();
+  }
+
+  /** Kills it, cutting every connection. etcd keeps the data for `resumeApiServer`. */
+  async haltApiServer() {
+    this.#daemons.splice(this.#daemons.indexOf(this.#apiServer), 1);
+    await this.#apiServer.stop();
+  }
+
+  async resumeApiServer() {
+    this.#apiServer = this.#run("kube-apiserver", this.#apiServerFlags);
+    await this.#apiServer.until(async () => (await this.client.fetch({ path: "/readyz" })).ok);
   }
 
   /** Server-side apply, in order. */
@@ -161,7 +174,7 @@ export class ControlPlane {
       issuer: this.authority,
       names: "IP:127.0.0.1,DNS:kubernetes.test",
     });
-    const server = this.#run("kube-apiserver", {
+    this.#apiServerFlags = {
       "etcd-servers": etcdUrl,
       "bind-address": "127.0.0.1",
       "advertise-address": "127.0.0.1",
@@ -176,8 +189,8 @@ export class ControlPlane {
       "service-account-issuer": "https://kubernetes.test",
       "service-account-key-file": serving.certPath,
       "service-account-signing-key-file": serving.keyPath,
-    });
-    await server.until(async () => (await this.client.fetch({ path: "/readyz" })).ok);
+    };
+    await this.resumeApiServer();
   }
 
   async #installFission() {

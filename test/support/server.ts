@@ -11,11 +11,15 @@ import { TenantNames } from "#tenancy/tenant.ts";
 import { eventually } from "./eventually.ts";
 import { cacheDirectory, repositoryRoot, scratchDirectory, type Tree } from "./files.ts";
 
-export function spawnSless(args: string[], environment: Record<string, string | undefined> = {}) {
+export function spawnSless(
+  args: string[],
+  environment: Record<string, string | undefined> = {},
+  launcher: string[] = [],
+) {
   // The benchmark names the executable that ships.
   const { SLESS_TEST_EXECUTABLE: executable } = process.env;
   const command = executable ? [executable] : [process.execPath, join(repositoryRoot, "src/cli/main.ts")];
-  return Bun.spawn([...command, ...args], {
+  return Bun.spawn([...launcher, ...command, ...args], {
     env: { ...process.env, SLESS_CACHE_DIR: cacheDirectory, ...environment },
     stderr: "pipe",
   });
@@ -51,6 +55,8 @@ export class Server {
   constructor(
     private readonly environment: Record<string, string | undefined> = {},
     readonly dataDirectory = scratchDirectory(),
+    /** A command that ends by becoming the server. */
+    private readonly launcher: string[] = [],
   ) {}
 
   get pid() {
@@ -63,6 +69,7 @@ export class Server {
     const child = spawnSless(
       ["up", "--port", port, "--data-dir", this.dataDirectory, ...flags],
       this.environment,
+      this.launcher,
     );
     this.#process = child;
     const logged = child.stderr.pipeTo(

@@ -4,6 +4,7 @@ const howToGet = {
   terraform: "micromamba install -c conda-forge terraform",
   tofu: "micromamba install -c conda-forge opentofu",
   bwrap: "apt-get install bubblewrap",
+  unshare: "apt-get install util-linux",
   python3: "apt-get install python3 python3-pip",
   go: "micromamba install -c conda-forge go",
   cc: "apt-get install gcc libc6-dev",
