@@ -60,7 +60,10 @@ export class Builds {
       }
       const job = await this.#untilEnded(await this.#jobFor(release, { key, base, tag }, signal), signal);
       if (job && !endOf(job)?.succeeded) throw await this.#failureOf(job);
-      if (job && !(await this.#registry.pin(tag))) await cluster.store.delete(Jobs, key);
+      if (job && !(await this.#registry.pin(tag))) {
+        await cluster.store.delete(Jobs, key);
+        throw new Problem("unavailable", `The image ${tag} was pushed, but the registry does not show it.`);
+      }
     }
   }
 

@@ -12,7 +12,8 @@ export const CALL_HEADER = "x-sless-call";
 export const RESULT_MARK = "\x1esless-result ";
 
 export const runResult = z.object({
-  status: z.number(),
+  /** The tenant's word, of which a Response is made. */
+  status: z.int().min(200).max(599).catch(502),
   body: z.string(),
   /** Percent-encoded. */
   error: z.string().nullish(),

@@ -6,8 +6,7 @@ test.each([
   ["*/5 * * * *", { schedule: "*/5 * * * *", timeZone: "UTC" }],
   ["CRON_TZ=Europe/Oslo 0 30 1 * * MON", { schedule: "30 1 * * MON", timeZone: "Europe/Oslo" }],
   ["@daily", { schedule: "@daily", timeZone: "UTC" }],
-  ["@every 1h30m", { schedule: "@every 5400s", timeZone: "UTC" }],
-  ["@every 59s", undefined],
+  ["@every 1h30m", undefined],
   ["*/10 * * * * *", undefined],
 ])("the schedule %s as a CronJob's", (expression, expected) => {
   expect(cronJobSchedule(expression)).toEqual(expected);

@@ -23,6 +23,7 @@ export interface PodsRunnerOptions {
 /** This replica's dealings with one function. It is forgotten when there are none. */
 interface Traffic {
   calls: number;
+  turn: number;
   isNoteDue: boolean;
   waking?: Promise<void>;
   diagnosing?: Promise<Trouble | undefined>;
@@ -40,7 +41,6 @@ const UNSENT = ["ECONNREFUSED", "EHOSTUNREACH", "ENETUNREACH"];
 /** Sends calls straight to a function's pods, and holds them while the first one starts. */
 export class PodsRunner {
   readonly #traffic = new Map<string, Traffic>();
-  #turn = 0;
 
   private constructor(
     private readonly options: PodsRunnerOptions,
@@ -73,7 +73,7 @@ export class PodsRunner {
   async #deliver(target: ObjectKey, call: Call, traffic: Traffic): Promise<Answer> {
     const started = performance.now();
     for (let tries = 0; ; tries++) {
-      const { address, isReady } = this.#pick(target);
+      const { address, isReady } = this.#pick(target, traffic);
       const answer = address && (await this.#send(target, address, call, traffic));
       if (answer) return { ...answer, coldStart: tries > 0 || !isReady };
 
@@ -92,14 +92,14 @@ export class PodsRunner {
   }
 
   /** A pod listens only once it has loaded, so one that is starting is tried without waiting for its probe. */
-  #pick({ namespace, name }: ObjectKey): { address?: string; isReady: boolean } {
+  #pick({ namespace, name }: ObjectKey, traffic: Traffic): { address?: string; isReady: boolean } {
     const staying = this.slices
       .inNamespace(namespace)
       .flatMap(({ metadata, endpoints }) => (metadata.labels?.[FUNCTION] === name && endpoints) || [])
       .filter(({ conditions }) => !conditions?.terminating);
     const ready = staying.filter(({ conditions }) => conditions?.ready);
     const choice = ready.length > 0 ? ready : staying;
-    return { address: choice[this.#turn++ % choice.length]?.addresses[0], isReady: ready.length > 0 };
+    return { address: choice[traffic.turn++ % choice.length]?.addresses[0], isReady: ready.length > 0 };
   }
 
   /** Answers with nothing if the call may be sent again. */
@@ -145,7 +145,7 @@ export class PodsRunner {
 
   #trafficOf(target: ObjectKey): Traffic {
     return this.#traffic.getOrInsertComputed(formatKey(target), () => {
-      const traffic = { calls: 0, isNoteDue: true };
+      const traffic = { calls: 0, turn: 0, isNoteDue: true };
       void this.#keepAwake(target, traffic);
       return traffic;
     });
