@@ -33,6 +33,16 @@ export function storeSuite(
     await expect(add("a")).rejects.toMatchObject({ code: "already_exists" });
   });
 
+  test("a name with a slash is nobody's, and leads to no other object", async () => {
+    const { store, key, add } = await setUp();
+    await add("a");
+    for (const name of ["a/", "a/status", "a%2Fstatus"]) {
+      expect(await store.get(ConfigMaps, key(name))).toBeUndefined();
+      expect(await store.delete(ConfigMaps, key(name))).toBe(false);
+    }
+    expect(await store.get(ConfigMaps, key("a"))).toBeDefined();
+  });
+
   test("an update needs the current version, and one that changes nothing keeps it", async () => {
     const { store, add } = await setUp();
     const first = await add("a");

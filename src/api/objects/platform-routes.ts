@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { streamJsonLines } from "#api/json-lines.ts";
 import { authenticated, parseBody, readForm } from "#api/requests.ts";
@@ -7,8 +7,10 @@ import { readZip } from "#bundle/index.ts";
 import { functionSettings } from "#fission/deploy/settings.ts";
 import { type DeployLine, PLATFORM_API } from "#fission/deploy/wire.ts";
 import { Functions } from "#fission/objects/kinds.ts";
+import type { ObjectKey } from "#objects/store.ts";
 import { notFound } from "#objects/writes.ts";
 import { MB, readBody } from "#support/bodies.ts";
+import { isDnsSubdomain } from "#support/names.ts";
 import { toldProblem } from "#support/problem-response.ts";
 import { validated } from "#support/validation.ts";
 import { admitSettings } from "#tenancy/policy.ts";
@@ -21,6 +23,13 @@ const deployQuery = z.object({
   mode: z.enum(["create", "update", "either"]).default("either"),
   timeoutSeconds: z.coerce.number().min(0).default(600),
 });
+
+/** The name goes into label selectors too, where a comma would start another term. */
+function existingKeyOf(c: Context<ApiEnv>): ObjectKey {
+  const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
+  if (!isDnsSubdomain(key.name)) throw notFound(Functions, key);
+  return key;
+}
 
 /** What a provider needs beyond objects: archive storage, and the deploy routine run on its behalf. */
 export function platformRoutes(services: Services): Hono<ApiEnv> {
@@ -42,7 +51,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       return new Response(bytes, { headers: { "content-type": "application/octet-stream" } });
     })
     .get("/functions/:name", async (c) => {
-      const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") };
+      const key = existingKeyOf(c);
       const description = await functions.describe(key);
       if (!description) throw notFound(Functions, key);
       return c.json(description);
@@ -80,7 +89,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       });
     })
     .delete("/functions/:name", async (c) => {
-      await functions.remove({ namespace: c.var.tenant.namespace, name: c.req.param("name") });
+      await functions.remove(existingKeyOf(c));
       return c.body(null, 204);
     });
 }

@@ -31,6 +31,9 @@ type WireEvent<T> =
 
 const WATCH_SECONDS = 240;
 
+/** No name has these. The server decodes a path before it routes, so `a%2Fstatus` would be a subresource of `a`. */
+const ESCAPES = /[/%]/;
+
 // Without this the server drops a field that it does not know, and says nothing.
 const strictly = { fieldValidation: "Strict", fieldManager: "sless" };
 
@@ -43,7 +46,8 @@ export class KubernetesStore implements ObjectStore {
     private readonly pageSize = 250,
   ) {}
 
-  get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
+  async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
+    if (ESCAPES.test(key.name)) return undefined;
     return unlessMissing(this.client.json<T>({ path: objectPath(kind, key) }));
   }
 
@@ -87,6 +91,7 @@ export class KubernetesStore implements ObjectStore {
   }
 
   async delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean> {
+    if (ESCAPES.test(key.name)) return false;
     const json = { apiVersion: "v1", kind: "DeleteOptions", preconditions, propagationPolicy: "Background" };
     const deletion = this.client.json({ method: "DELETE", path: objectPath(kind, key), json });
     return (await unlessMissing(deletion)) !== undefined;
@@ -195,7 +200,7 @@ function objectPath(kind: Kind, { namespace, name }: ObjectKey): string {
 }
 
 function segment(name: string): string {
-  if (/^\.{0,2}$/.test(name)) throw new Problem("invalid", `"${name}" is not a name.`);
+  if (/^\.{0,2}$/.test(name) || ESCAPES.test(name)) throw new Problem("invalid", `"${name}" is not a name.`);
   return encodeURIComponent(name);
 }
 
