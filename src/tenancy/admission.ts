@@ -4,7 +4,7 @@ import { isZip, readZip } from "#bundle/index.ts";
 import type { ArchiveStore } from "#fission/archives.ts";
 import type { Claims } from "#fission/claims.ts";
 import { labelSet } from "#fission/deploy/settings.ts";
-import { labels } from "#fission/marks.ts";
+import { annotations, labels, OPERATOR } from "#fission/marks.ts";
 import type { HttpTrigger } from "#fission/objects/kinds.ts";
 import {
   type FissionFunction,
@@ -139,6 +139,10 @@ function metadataRefusals(kind: Kind, { metadata }: ApiObject): Refusal[] {
   return [
     ...refusalIf("metadata.name", reserved && "this name is reserved for the platform"),
     ...labelRefusals("metadata.labels", metadata.labels),
+    ...refusalIf(
+      `metadata.annotations.${annotations.managedBy}`,
+      metadata.annotations?.[annotations.managedBy] === OPERATOR && "this value is reserved for the platform",
+    ),
     ...Object.keys(metadata.annotations ?? {}).flatMap((key) =>
       refusalIf(
         `metadata.annotations.${key}`,

@@ -8,7 +8,7 @@ import { ConfigMaps, type Secret, Secrets } from "#objects/core-kinds.ts";
 import type { ApiObject, Kind } from "#objects/store.ts";
 import { isBare, renameKeys, tenantCodec, visibleLabel } from "./codec.ts";
 
-export const writableAnnotations: string[] = [annotations.code, annotations.unsettled];
+export const writableAnnotations: string[] = [annotations.code, annotations.unsettled, annotations.managedBy];
 export const readOnlyAnnotations: string[] = [annotations.dataKeys, annotations.dataRevision];
 
 /** Fission and the platform keep Secrets and ConfigMaps of their own in a tenant's namespace. */

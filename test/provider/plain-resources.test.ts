@@ -32,6 +32,7 @@ describeWith(["terraform"], "the plain resources", () => {
           files: WITH_DEPENDENCY,
           async check({ resources }) {
             expect(resources["fission_package.it"]).toMatchObject({ build: true, build_status: "succeeded" });
+            expect((await tenant.api("GET /functions/it")).body.managed_by).toBe("terraform");
             built = await version();
           },
         },

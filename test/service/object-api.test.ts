@@ -96,6 +96,28 @@ test.each([
   await expect(creation).rejects.toMatchObject({ code: "invalid", message: expect.stringContaining(cause) });
 });
 
+test("a tenant may say which tool manages a function, but not that the operator does", async () => {
+  const tenant = await server.tenant();
+  await tenant.store.create(Functions, harmless(Functions, tenant));
+  const mark = (tool: string) =>
+    patch(tenant, Functions, { metadata: { annotations: { "sless.io/managed-by": tool } } });
+  await mark("terraform");
+  await expect(mark("operator")).rejects.toMatchObject({ code: "forbidden" });
+  expect((await tenant.api("GET /functions")).body).toMatchObject([{ managed_by: "terraform" }]);
+});
+
+test.each(["x%2Fstatus", "x%2Cy"])("the function %s does not exist, by any way in", async (name) => {
+  const tenant = await server.tenant();
+  await tenant.store.create(Functions, harmless(Functions, tenant));
+  const inGroup = (group: string) => `/apis/${group}/v1/namespaces/${tenant.namespace}`;
+  for (const base of ["/console/api", inGroup("fission.io"), inGroup("platform.sless.io")]) {
+    for (const method of ["GET", "DELETE"]) {
+      const { status } = await tenant.platform.client.fetch({ method, path: `${base}/functions/${name}` });
+      expect([method, base, status]).toEqual([method, base, 404]);
+    }
+  }
+});
+
 test("a patch changes only what it names, and routes are seen as they were written", async () => {
   const tenant = await server.tenant();
   await tenant.store.create(HttpTriggers, harmless(HttpTriggers, tenant));

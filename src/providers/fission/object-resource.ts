@@ -35,6 +35,8 @@ export interface ObjectMapping<S extends tf.Schema, T extends ApiObject> {
   kind: Kind<T>;
   description: string;
   schema: S;
+  /** Set with every write. */
+  annotations?: Record<string, string>;
   validate?(config: tf.Planned<S>, report: tf.Report): void;
   plan?(
     request: tf.PlanRequest<WithIdentity<S>>,
@@ -55,7 +57,7 @@ export interface ObjectMapping<S extends tf.Schema, T extends ApiObject> {
 export function objectResource<S extends tf.Schema, T extends ApiObject>(
   mapping: ObjectMapping<S, T>,
 ): tf.AnyResource<Client> {
-  const { kind } = mapping;
+  const { kind, annotations } = mapping;
   const isFissions = kind.apiVersion.startsWith("fission.io/");
 
   async function stateOf(object: T, state: Values<S>, context: Context): Promise<tf.Values> {
@@ -80,12 +82,13 @@ export function objectResource<S extends tf.Schema, T extends ApiObject>(
         const body = await mapping.toObject(planned, { key, backend });
         return backend.store.create(kind, {
           ...body,
-          metadata: { ...key, labels: planned.labels ?? undefined },
+          metadata: { ...key, labels: planned.labels ?? undefined, annotations },
         } as T);
       }
       return modify(backend.store, kind, key, async (current) => {
         Object.assign(current, await mapping.toObject(planned, { key, current, prior, backend }));
         relabel(current.metadata, prior, planned);
+        if (annotations) current.metadata.annotations = { ...current.metadata.annotations, ...annotations };
       });
     };
     const saved = await (mapping.around?.(write, planned, context) ?? write()).catch(suggestImport(key));

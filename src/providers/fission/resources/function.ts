@@ -1,3 +1,4 @@
+import { annotations } from "#fission/marks.ts";
 import { functionDefaults as defaults } from "#fission/objects/constants.ts";
 import { type FissionFunction, Functions, Packages } from "#fission/objects/kinds.ts";
 import type { ObjectMapping, Values, Writing } from "#providers/fission/object-resource.ts";
@@ -12,6 +13,7 @@ export const fissionFunction: ObjectMapping<Schema, FissionFunction> = {
   kind: Functions,
   description: "A function: code from a Package, run in an Environment exactly as Fission runs it.",
   schema,
+  annotations: { [annotations.managedBy]: "terraform" },
   validate: validateFunction,
 
   async toObject(values, writing) {
