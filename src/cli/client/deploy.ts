@@ -36,6 +36,8 @@ export async function deploy(directory: string, options: DeployOptions): Promise
   async function deployIfChanged(): Promise<void> {
     const code = await read();
     if (code.hash === lastSent) return;
+    // After a failure, a return to the code before it is a change.
+    lastSent = undefined;
     const deployed = await send(client, { name, code, settings, language: options.language });
     lastSent = code.hash;
     // Sending them again would restart the TTL on every save.
@@ -95,9 +97,9 @@ async function built(client: ConsoleClient, accepted: FunctionView): Promise<Fun
 async function keepDeploying(
   directory: string,
   deployIfChanged: () => Promise<void>,
-  options: ClientOptions,
+  options: DeployOptions,
 ): Promise<void> {
-  await readDirectory(directory);
+  await readDirectory(directory, { excludes: options.exclude });
   const stopping = stopSignal();
   let saved = Promise.withResolvers<void>();
   const watcher = watch(directory, { recursive: true }, () => saved.resolve());
