@@ -26,23 +26,18 @@ export interface Build {
   outdir: string;
 }
 
-export interface Executables {
-  /** Paths, by the provider's name. */
-  providers: Record<string, string>;
-  /** Windows has none. */
-  sless?: string;
-}
-
 const source = join(import.meta.dir, "..", "src");
 
-export async function buildExecutables(build: Build): Promise<Executables> {
+/** Answers with the paths of `terraform-provider-<name>` for each provider, and of `sless` except on Windows. */
+export async function buildExecutables(build: Build): Promise<string[]> {
   const isWindows = build.platform.startsWith("windows");
-  const providers: Record<string, string> = {};
-  for (const name of providerNames) {
-    const file = `terraform-provider-${name}_v${build.version}${isWindows ? ".exe" : ""}`;
-    providers[name] = await compileFor(build, { entry: `providers/${name}/main.ts`, file });
-  }
-  return isWindows ? { providers } : { providers, sless: await buildStandalone(build) };
+  const providers = await Array.fromAsync(providerNames, (name) =>
+    compileFor(build, {
+      entry: `providers/${name}/main.ts`,
+      file: `terraform-provider-${name}${isWindows ? ".exe" : ""}`,
+    }),
+  );
+  return isWindows ? providers : [...providers, await buildStandalone(build)];
 }
 
 /** `sless` alone, which needs no other file. Answers with its path. */
