@@ -45,6 +45,19 @@ test("of two edits of one revision, one is refused; a change of settings outdate
   expect(await tenant.text("/f")).toBe(words[answers.findIndex(({ status }) => status === 200)]);
 });
 
+test("code and the settings that it needs are one deploy, and one rollback", async () => {
+  const tenant = await server.tenant();
+  await tenant.deploy("f", tree);
+  const change = {
+    files: { "app.js": "exports.run = () => process.env.A;" },
+    settings: { entrypoint: "app.run", env: { A: "new" } },
+  };
+  expect(await tenant.api("PUT /functions/f/code", change)).toMatchObject({ status: 200 });
+  expect(await tenant.text("/f")).toBe("new");
+  await tenant.api("POST /functions/f/rollback");
+  expect([await tenant.text("/f"), (await tenant.api("GET /functions/f")).body.env]).toEqual(["one", {}]);
+});
+
 test("calls and errors are charted, and schedules are listed with their next runs", async () => {
   const tenant = await server.tenant();
   const code = "module.exports = ({ request }) => ({ status: Number(request.query.status) })";

@@ -17,7 +17,7 @@ const errorHeader: typeof ERROR_HEADER = "x-sless-error";
 const LINGER_MS = 3000;
 const LONGEST_RESULT = 64 * 1024;
 
-const { SLESS_EVENT: event } = process.env;
+const { SLESS_EVENT: event, SLESS_FUNCTION: ownName } = process.env;
 delete process.env.SLESS_EVENT;
 
 const adapter: typeof import("#runtimes/nodejs/adapter/main.ts") = await import(
@@ -31,9 +31,10 @@ if (adapter.loadError) {
 process.on("uncaughtException", (error) => console.error("Uncaught exception:", error));
 
 const server = createServer({ maxHeaderSize: 65_536, keepAliveTimeout: 0 }, (request, response) => {
-  const isCall = request.headers[callHeader] !== undefined;
+  const called = request.headers[callHeader];
   delete request.headers[callHeader];
-  if (!isCall && request.url === "/health") response.end("ok");
+  if (!called && request.url === "/health") response.end("ok");
+  else if (called && called !== ownName) response.writeHead(421, { connection: "close" }).end();
   else adapter.handler({ request, response }, (status = 200, body) => response.writeHead(status).end(body));
 });
 

@@ -19,6 +19,7 @@ from werkzeug.routing import Rule
 
 PORT = 8080
 ADAPTER = "/var/task/sless_adapter.py"
+OWN_NAME = os.environ.get("SLESS_FUNCTION")
 RESULT_MARK = "\x1esless-result "
 LONGEST_RESULT = 64 * 1024
 # Gateways take a moment to learn that a pod is leaving.
@@ -50,9 +51,13 @@ class Server:
         self.calls: set[int] = set()
 
     def __call__(self, environ: Environ, start: Callable[..., Any]) -> Iterable[bytes]:
-        if environ.pop("HTTP_X_SLESS_CALL", None) is None and environ["PATH_INFO"] == "/health":
+        called = environ.pop("HTTP_X_SLESS_CALL", None)
+        if not called and environ["PATH_INFO"] == "/health":
             start("200 OK", [("Content-Length", "2")])
             yield b"ok"
+            return
+        if called and called != OWN_NAME:
+            start("421 Misdirected Request", [("Content-Length", "0"), ("Connection", "close")])
             return
         self.calls.add(threading.get_ident())
         try:

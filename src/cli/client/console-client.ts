@@ -46,18 +46,15 @@ export class ConsoleClient {
     fields: SettingsRequest & { name: string; language: string },
     code: Bundle,
   ): Promise<FunctionView> {
-    const body = await formWith(code);
-    for (const [field, value] of Object.entries(fields))
-      body.set(field, typeof value === "string" ? value : JSON.stringify(value));
-    return this.#change({ method: "POST", path: pathOf(), body });
+    return this.#change({ method: "POST", path: pathOf(), body: await formWith(code, fields) });
   }
 
-  async replaceCode(name: string, code: Bundle): Promise<FunctionView> {
-    return this.#change({ method: "PUT", path: pathOf(name, "code"), body: await formWith(code) });
-  }
-
-  changeSettings(name: string, json: SettingsRequest): Promise<FunctionView> {
-    return this.#change({ method: "PATCH", path: pathOf(name), json });
+  async replaceCode(name: string, code: Bundle, settings?: SettingsRequest): Promise<FunctionView> {
+    return this.#change({
+      method: "PUT",
+      path: pathOf(name, "code"),
+      body: await formWith(code, { settings }),
+    });
   }
 
   rollBack(name: string): Promise<FunctionView> {
@@ -96,11 +93,14 @@ function pathOf(name?: string, action?: string): string {
   return ["/console/api/functions", name && encodeURIComponent(name), action].filter(Boolean).join("/");
 }
 
-async function formWith(code: Bundle): Promise<FormData> {
+async function formWith(code: Bundle, fields: object): Promise<FormData> {
   // The server takes one wrapping folder off a zip. This is that folder, so that it takes none of the user's.
   const zip = await writeZip(code.files.map((file) => ({ ...file, path: `code/${file.path}` })));
   checkZippedSize(zip.length);
   const form = new FormData();
   form.set("archive", new Blob([zip]), "code.zip");
+  for (const [field, value] of Object.entries(fields)) {
+    if (value !== undefined) form.set(field, typeof value === "string" ? value : JSON.stringify(value));
+  }
   return form;
 }

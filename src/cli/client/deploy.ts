@@ -71,12 +71,9 @@ async function send(
   }
   if (existing.managed_by)
     console.error(`${name} is managed by ${existing.managed_by}, whose next run will undo this.`);
-  // Settings come first, since the new code may need its variables in order to load.
-  if (Object.keys(settings).length > 0) {
-    const env = settings.env && { ...(await client.variablesOf(name)).env, ...settings.env };
-    await step(`Changing the settings of ${name}`, () => client.changeSettings(name, { ...settings, env }));
-  }
-  return built(client, await step(`Updating ${name}`, () => client.replaceCode(name, code)));
+  const env = settings.env && { ...(await client.variablesOf(name)).env, ...settings.env };
+  const changes = Object.keys(settings).length > 0 ? { ...settings, env } : undefined;
+  return built(client, await step(`Updating ${name}`, () => client.replaceCode(name, code, changes)));
 }
 
 async function built(client: ConsoleClient, accepted: FunctionView): Promise<FunctionView> {

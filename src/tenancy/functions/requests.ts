@@ -69,7 +69,6 @@ function exactlyOneKindOfCode(request: CodeRequest, context: z.RefinementCtx): v
 }
 
 const anyCode = z.strictObject(code).partial();
-export const codeRequest = anyCode.superRefine(exactlyOneKindOfCode);
 
 export const editRequest = z.strictObject({
   files: z.record(z.string(), z.string().nullable()).describe("The new text of each file; null removes it."),
@@ -80,7 +79,7 @@ export const editRequest = z.strictObject({
 });
 export type EditRequest = z.infer<typeof editRequest>;
 
-export type CodeRequest = z.infer<typeof anyCode> & { edit?: EditRequest };
+export type CodeRequest = z.infer<typeof anyCode> & { edit?: EditRequest; settings?: SettingsRequest };
 
 export const settingsRequest = z
   .strictObject({
@@ -91,6 +90,12 @@ export const settingsRequest = z
   })
   .partial();
 export type SettingsRequest = z.infer<typeof settingsRequest>;
+
+export const codeRequest = anyCode
+  .extend({
+    settings: settingsRequest.optional().describe("Changed in the same deploy, for code that needs them."),
+  })
+  .superRefine(exactlyOneKindOfCode);
 
 export const createRequest = z
   .strictObject({

@@ -27,6 +27,8 @@ import { sourceIn, sourceOf } from "./showcase.ts";
 import { requireRevision } from "./sources.ts";
 import { type FunctionView, viewOf } from "./view.ts";
 
+const NO_SETTINGS = "its settings are those of its Fission objects";
+
 export interface WorkbenchOptions {
   deployer: Deployer;
   storeOf(namespace: string): ObjectStore;
@@ -74,6 +76,7 @@ export class Workbench {
   async #replaceCode(key: ObjectKey, request: CodeRequest): Promise<FunctionView> {
     const parts = await this.#ownParts(key);
     if (isPlain(parts)) {
+      if (request.settings) await this.#requireSimpleAndIdle(key, NO_SETTINGS);
       await editPlain(
         this.#deployer.site,
         parts,
@@ -86,7 +89,8 @@ export class Workbench {
     if (request.edit) requireRevision(parts, request.edit);
     await cancelAttempt(this.#store, key);
     return this.#run(key, (errand) =>
-      this.#deployer.amend(errand, async ({ settings, latestCode }) => {
+      this.#deployer.amend(errand, async ({ settings: present, latestCode }) => {
+        const settings = request.settings ? this.#admitted(amended(present, request.settings)) : present;
         if (request.edit) requireRevision(await partsOf(this.#store, key), request.edit);
         return { settings, code: await codeFor(request, async () => sourceIn(await latestCode(), settings)) };
       }),
@@ -94,7 +98,7 @@ export class Workbench {
   }
 
   async changeSettings(key: ObjectKey, request: SettingsRequest): Promise<FunctionView> {
-    await this.#requireSimpleAndIdle(key, "its settings are those of its Fission objects");
+    await this.#requireSimpleAndIdle(key, NO_SETTINGS);
     return this.#run(key, (errand) =>
       this.#deployer.amend(errand, async ({ settings, code }) => ({
         settings: this.#admitted(amended(settings, request)),

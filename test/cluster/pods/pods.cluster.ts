@@ -112,6 +112,11 @@ function podsDriver() {
         ],
       });
 
+      const stray = await fetch(`http://${pod.status.podIP}:8080/`, {
+        headers: { "x-sless-call": "another/f" },
+      });
+      expect(stray.status).toBe(421);
+
       const stop = keepCalling(() => tenant.call("/f"));
       await v1.apply("/functions/f", {}, code("two"));
       expect(await tenant.text("/f")).toBe('"two"');

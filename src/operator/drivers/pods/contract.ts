@@ -5,7 +5,10 @@ export const PORT = 8080;
 export const USER = 65_532;
 export const TASK_FOLDER = "/var/task";
 
-/** A request with this header is a call, even if its path is `/health`. */
+/**
+ * A request with this header is a call, even if its path is `/health`. It names the function as `SLESS_FUNCTION`
+ * does, and a pod that has taken over another's address answers 421.
+ */
 export const CALL_HEADER = "x-sless-call";
 
 /** Starts the line in which a single run prints its result. */

@@ -8,6 +8,8 @@ test.each([
   ["@daily", { schedule: "@daily", timeZone: "UTC" }],
   ["@every 1h30m", undefined],
   ["*/10 * * * * *", undefined],
+  ["TZ=+01:00 @daily", undefined],
+  ["TZ=Europe/OSLO @daily", undefined],
 ])("the schedule %s as a CronJob's", (expression, expected) => {
   expect(cronJobSchedule(expression)).toEqual(expected);
 });

@@ -35,6 +35,8 @@ const KNOCK_MS = 25;
 const LOOK_MS = 1000;
 const EXPLAIN_TRIES = 4;
 
+const MISDIRECTED = 421;
+
 /** With these, the request has reached no process. */
 const UNSENT = ["ECONNREFUSED", "EHOSTUNREACH", "ENETUNREACH"];
 
@@ -58,7 +60,7 @@ export class PodsRunner {
   async call(target: ObjectKey, call: Call): Promise<Answer> {
     const traffic = this.#trafficOf(target);
     traffic.calls++;
-    call.headers.set(CALL_HEADER, "1");
+    call.headers.set(CALL_HEADER, formatKey(target));
     try {
       return await this.#deliver(target, call, traffic);
     } catch (error) {
@@ -110,7 +112,8 @@ export class PodsRunner {
       : AbortSignal.timeout(timeoutSec * 1000);
     try {
       const url = new URL(`http://${isIPv6(address) ? `[${address}]` : address}:${PORT}${call.path}`);
-      return { response: await relay(url, { ...call, signal }) };
+      const response = await relay(url, { ...call, signal });
+      return response.status === MISDIRECTED ? undefined : { response };
     } catch (error) {
       call.signal?.throwIfAborted();
       if (isTimeout(signal.reason))

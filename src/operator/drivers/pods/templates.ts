@@ -1,5 +1,5 @@
 // The pods that run tenants' code.
-import type { Labels } from "#objects/store.ts";
+import { formatKey, type Labels } from "#objects/store.ts";
 import type { Release } from "#operator/driver.ts";
 import { PORT, TASK_FOLDER, USER } from "./contract.ts";
 import { FUNCTION, inRole, ownedBy, type PodTemplate } from "./kinds.ts";
@@ -57,7 +57,7 @@ export function servingTemplate(
     name: CONTAINER,
     image: version.image,
     workingDir: TASK_FOLDER,
-    env: variables({ HOME: "/tmp" }),
+    env: variables({ HOME: "/tmp", SLESS_FUNCTION: formatKey(key) }),
     ports: [{ name: "http", containerPort: PORT }],
     resources: { requests: { memory: `${Math.min(memoryMb, 64)}Mi` }, limits: { memory: `${memoryMb}Mi` } },
     startupProbe: probe(1, START_SEC),
