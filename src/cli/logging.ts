@@ -1,6 +1,9 @@
+import { fstatSync, writeSync } from "node:fs";
 import pino from "pino";
 import type { Log } from "#support/log.ts";
 import type { Settings } from "./settings.ts";
+
+const STANDARD_ERROR = 2;
 
 /** JSON lines on standard error, which leaves standard output to what a command has to say. */
 export function createLog(level: Settings["SLESS_LOG_LEVEL"]): Log {
@@ -10,5 +13,14 @@ export function createLog(level: Settings["SLESS_LOG_LEVEL"]): Log {
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (level: string) => ({ level }) },
   };
-  return pino(options, process.stderr);
+  return pino(options, fstatSync(STANDARD_ERROR).isFile() ? { write: writeIfRoom } : process.stderr);
+}
+
+/** On a full disk a line is lost, where `process.stderr` would end the process. */
+function writeIfRoom(line: string): void {
+  try {
+    writeSync(STANDARD_ERROR, line);
+  } catch {
+    // There is nowhere left to say so.
+  }
 }

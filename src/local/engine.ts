@@ -17,6 +17,7 @@ import { removeTree } from "./files.ts";
 import { Toolchains } from "./languages/toolchains.ts";
 import { defaultLimits, type EngineLimits } from "./limits.ts";
 import { type Mirrors, startMirrors } from "./mirrors.ts";
+import { removeOverflow } from "./overflow.ts";
 import { CodeCache } from "./processes/code-cache.ts";
 import { Dispatcher, failed } from "./processes/dispatcher.ts";
 import { Scheduler } from "./processes/scheduler.ts";
@@ -91,7 +92,7 @@ export class LocalEngine implements FunctionRunner {
     const dataDirectory = resolve(options.dataDirectory);
     const cacheDirectory = resolve(options.cacheDirectory);
     const runDirectory = join(dataDirectory, "run");
-    await removeTree(runDirectory);
+    await Promise.all([removeTree(runDirectory), removeOverflow(runDirectory)]);
     await mkdir(runDirectory, { recursive: true, mode: 0o700 });
     if (!canLimitResources) log.warn({}, "prlimit is missing, so functions have no memory limit");
 
@@ -149,7 +150,8 @@ export class LocalEngine implements FunctionRunner {
       this.#pruning,
       this.context.toolchains.settled(),
     ]);
-    await removeTree(this.context.runDirectory);
+    const { runDirectory } = this.context;
+    await Promise.all([removeTree(runDirectory), removeOverflow(runDirectory)]);
   }
 
   #follow({ functions, environments, packages, secrets, configMaps }: Mirrors, code: CodeCache): void {

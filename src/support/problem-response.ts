@@ -1,11 +1,12 @@
 import type { Log } from "./log.ts";
-import { isProblem, isTimeout, Problem } from "./problem.ts";
+import { diskFull, isDiskFull, isProblem, isTimeout, Problem } from "./problem.ts";
 
 /** What a caller may be told of an error. A fault of our own goes to the log instead. */
 export function toldProblem(err: unknown, log: Log, requestId: string = crypto.randomUUID()): Problem {
   if (isProblem(err)) return err;
   if (isTimeout(err)) return new Problem("timeout", "The time allowed for this request ran out.");
   log.error({ err, requestId }, "Unexpected error");
+  if (isDiskFull(err)) return diskFull(err);
   return new Problem(
     "internal",
     `Something went wrong on the server. Its log has the cause, under ${requestId}.`,

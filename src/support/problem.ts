@@ -62,6 +62,14 @@ export function systemCodeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
 
+export function isDiskFull(error: unknown): boolean {
+  return ["ENOSPC", "EDQUOT"].includes(systemCodeOf(error) ?? "");
+}
+
+export function diskFull(cause: unknown): Problem {
+  return new Problem("unavailable", "The server's disk is full. Its operator must make room.", { cause });
+}
+
 /** Whether a signal was aborted by its deadline rather than by someone. */
 export function isTimeout(reason: unknown): boolean {
   return reason instanceof Error && reason.name === "TimeoutError";

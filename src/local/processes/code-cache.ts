@@ -5,6 +5,7 @@ import { fingerprintOf, loadArchive } from "#fission/archives.ts";
 import type { Archive } from "#fission/objects/kinds.ts";
 import type { EngineContext } from "#local/context.ts";
 import { removeTree } from "#local/files.ts";
+import { directoryWithRoom } from "#local/overflow.ts";
 import { formatKey, type ObjectKey } from "#objects/store.ts";
 import { KeyedLock } from "#support/async.ts";
 
@@ -62,7 +63,7 @@ export class CodeCache {
 
     await this.#remove(id);
     const bytes = await loadArchive(this.context.archives, owner.namespace, archive);
-    const path = join(this.context.runDirectory, `code-${crypto.randomUUID()}`);
+    const path = join(directoryWithRoom(this.context.runDirectory), `code-${crypto.randomUUID()}`);
     try {
       const unpacked = { fingerprint, path, files: await unpack(bytes, path, keepArchive) };
       this.#unpacked.set(id, unpacked);

@@ -4,8 +4,10 @@ import type { EngineContext } from "#local/context.ts";
 import { removeTree } from "#local/files.ts";
 import { SocketClient } from "#local/http/socket-client.ts";
 import type { ServerCommand } from "#local/languages/language.ts";
+import { directoryWithRoom } from "#local/overflow.ts";
 import type { Child, Exit, OutputStream } from "#local/sandbox/child.ts";
 import { readLines, Tail } from "#local/sandbox/output.ts";
+import { MOST_PROCESSES, watchProcessCount } from "#local/sandbox/process-count.ts";
 import { limitProcess } from "#local/sandbox/resource-limits.ts";
 import { View } from "#local/sandbox/sandbox.ts";
 import { Problem } from "#support/problem.ts";
@@ -43,6 +45,7 @@ export class RuntimeProcess {
   #pid = Number.NaN;
   #memoryBytes = 0;
   #ranOutOfMemory = false;
+  #startedTooMany = false;
   #onReport?: (report: Report) => void;
   #onLine?: LoadOrder["onLine"];
 
@@ -83,7 +86,7 @@ export class RuntimeProcess {
   static async spawn(context: EngineContext, language: string): Promise<RuntimeProcess> {
     const view = new View(context.sandbox.status.active);
     const server = await (await context.toolchains.get(language)).server(view);
-    const directory = await mkdtemp(join(context.runDirectory, "process-"));
+    const directory = await mkdtemp(join(directoryWithRoom(context.runDirectory), "process-"));
     try {
       const folders = ["userfunc", "secrets", "configs", "listen", "tmp"];
       await Promise.all(folders.map((name) => mkdir(join(directory, name))));
@@ -120,6 +123,7 @@ export class RuntimeProcess {
 
   async load({ codeName, entrypoint, env, timeoutMs, onLine }: LoadOrder): Promise<void> {
     this.#onLine = onLine;
+    if (this.context.sandbox.status.active) this.#limitProcessCount();
     const path = join(this.#codeFolder, codeName);
     this.#child.control.write(`${JSON.stringify({ path, entrypoint, env })}\n`);
     const { event, message } = await this.#nextReport("The code could not be loaded", timeoutMs);
@@ -132,6 +136,8 @@ export class RuntimeProcess {
   }
 
   explainExit(summary: string, exit: Exit): string {
+    if (this.#startedTooMany)
+      return `The function was stopped: it had more than ${MOST_PROCESSES} processes.`;
     const stderr = this.#stderr.toString();
     if (this.#ranOutOfMemory || isOutOfMemory(stderr)) return this.explainOutOfMemory();
     return describeExit(summary, exit, stderr);
@@ -139,6 +145,13 @@ export class RuntimeProcess {
 
   explainOutOfMemory(): string {
     return outOfMemory(this.#memoryBytes);
+  }
+
+  #limitProcessCount(): void {
+    watchProcessCount(this.#pid, this.exited, () => {
+      this.#startedTooMany = true;
+      this.kill();
+    });
   }
 
   #nextReport(summary: string, timeoutMs: number): Promise<Report> {

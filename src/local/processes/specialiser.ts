@@ -16,7 +16,7 @@ import type { OutputStream } from "#local/sandbox/child.ts";
 import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { isDataKey } from "#support/names.ts";
-import { Problem } from "#support/problem.ts";
+import { isDiskFull, Problem } from "#support/problem.ts";
 import type { CodeCache } from "./code-cache.ts";
 import { executorOf, memoryLimitOf, millisecondsOf } from "./policy.ts";
 import type { RuntimeProcess } from "./runtime-process.ts";
@@ -35,6 +35,17 @@ export class Specialiser {
 
   /** `signal` gives up on a process that nobody is waiting for any more. */
   async start(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {
+    for (let spares = this.context.limits.warmProcesses; ; spares--) {
+      try {
+        return await this.#specialise(fn, signal);
+      } catch (error) {
+        // A spare from before the disk filled has its folder there. Later ones have theirs in memory.
+        if (!isDiskFull(error) || spares === 0) throw error;
+      }
+    }
+  }
+
+  async #specialise(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {
     if (executorOf(fn) === "container") {
       throw new Problem("unavailable", "The container executor runs an image, which needs a cluster.");
     }

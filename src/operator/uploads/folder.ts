@@ -2,7 +2,7 @@ import { closeSync, fsyncSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { readFile, unlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { replaceFile } from "#support/durable-file.ts";
-import { Problem, systemCodeOf } from "#support/problem.ts";
+import { diskFull, isDiskFull, Problem, systemCodeOf } from "#support/problem.ts";
 import { checkedKey, checkedPrefix, noSuchUpload } from "./keys.ts";
 import type { Uploads } from "./uploads.ts";
 
@@ -65,6 +65,7 @@ function isAbsent(error: unknown): boolean {
 
 /** Tenants read this, so it holds no path of the server's. */
 function unavailable(cause: unknown): Problem {
+  if (isDiskFull(cause)) return diskFull(cause);
   const message = `The folder of uploads (SLESS_UPLOAD_DIR) cannot be used: ${systemCodeOf(cause)}.`;
   return new Problem("unavailable", message, { cause });
 }
