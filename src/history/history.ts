@@ -28,6 +28,7 @@ export interface HistoryOptions extends Retention {
 }
 
 const WRITE_EVERY_MS = 200;
+const FLOOD_BYTES = 4 << 20;
 
 /** Invocations, logs and usage. Writing only buffers, so calls never wait for the database or fail with it. */
 export class History {
@@ -37,6 +38,7 @@ export class History {
   readonly #pruner: Pruner;
   #timer?: Timer;
   #failing = false;
+  #loggedSincePrune = 0;
 
   private constructor(
     private readonly database: Database,
@@ -58,7 +60,9 @@ export class History {
   }
 
   append(line: LogLine): void {
-    this.#backlog.add(logEntry(line));
+    const entry = logEntry(line);
+    this.#loggedSincePrune += entry.weight;
+    this.#backlog.add(entry);
   }
 
   /** Fails with `unavailable` while the database is away. What was not written is kept for later. */
@@ -105,6 +109,7 @@ export class History {
 
   /** Removes what is too old, and each tenant's oldest down to its size cap. Usage is never pruned. */
   async prune(): Promise<void> {
+    this.#loggedSincePrune = 0;
     // Writes fail on a full disk, which is when pruning matters most.
     await this.flush().catch(() => {});
     await this.#explained(() => this.#pruner.prune(this.#closing.signal));
@@ -121,7 +126,9 @@ export class History {
 
   #writeSoon(): void {
     this.#timer = setTimeout(async () => {
-      await this.flush().catch(() => {});
+      // A flood of logs could fill the disk before the reapers' next pass.
+      const isFlooded = this.#loggedSincePrune > Math.max(this.options.maxBytesPerTenant, FLOOD_BYTES);
+      await (isFlooded ? this.prune() : this.flush()).catch(() => {});
       if (!this.#closing.signal.aborted) this.#writeSoon();
     }, WRITE_EVERY_MS).unref();
   }
