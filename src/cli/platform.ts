@@ -74,6 +74,18 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
   const site = { ...siteOf(ports, settings), admitNew, claims };
   const deployer = new Deployer(site);
 
+  const desk = new Desk({
+    ...{ store, lock, catalogue, belongings },
+    urlOf: urlsOf(publicUrl),
+    gatekeeper: {
+      admitSizes: (asked) => admitSettings(asked, policy),
+      // Without uploads there is no operator, so an object would neither run nor ever be deleted.
+      admitFunctionName: ports.uploads ? (key) => limits.admitClaim(key) : refuseUploads,
+      admitOneMore: ports.uploads ? (kind, key) => limits.admit(kind, key) : refuseUploads,
+      routesIn: (namespace) => admission.routesIn(namespace),
+    },
+  });
+
   const janitor = new Janitor({
     deployer,
     functions,
@@ -83,7 +95,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
   });
   await janitor.recoverAll();
   const { stopped } = startReapers({
-    ...{ store, tenants, lock, history, signal, log },
+    ...{ store, tenants, lock, history, desk, signal, log },
     deployer: janitor,
     workloadKinds: slessKinds,
     lead: ports.lead,
@@ -110,17 +122,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
     ...{ authenticator, policy, admission, storeOf, log },
     functions: deployer,
     showcase: new Showcase(site, { publicUrl, maxInlineBytes: policy.maxInlineBytes }),
-    desk: new Desk({
-      ...{ store, lock, catalogue, belongings },
-      urlOf: urlsOf(publicUrl),
-      gatekeeper: {
-        admitSizes: (asked) => admitSettings(asked, policy),
-        // Without uploads there is no operator, so an object would neither run nor ever be deleted.
-        admitFunctionName: ports.uploads ? (key) => limits.admitClaim(key) : refuseUploads,
-        admitOneMore: ports.uploads ? (kind, key) => limits.admit(kind, key) : refuseUploads,
-        routesIn: (namespace) => admission.routesIn(namespace),
-      },
-    }),
+    desk,
     workbench: new Workbench({ deployer, storeOf, policy, review, publicUrl, signal, log }),
     trial: {
       site,

@@ -22,7 +22,7 @@ export class Belongings {
   ) {}
 
   async saveCode(holder: Holder, code: Bundle): Promise<Program["archive"]> {
-    const key = `${folderOf(holder)}${code.hash}.zip`;
+    const key = uploadKeyOf(holder, code);
     const zip = await writeZip(code.files);
     checkZippedSize(zip.length, this.limits);
     await this.uploads.put(key, zip);
@@ -61,13 +61,12 @@ export class Belongings {
     );
   }
 
-  /** Removes what one program had, unless the other has it too. */
-  async discard(holder: Holder, unwanted: Program | undefined, kept: Program | undefined): Promise<void> {
-    const { archive, secretEnv } = unwanted ?? {};
-    if (archive?.key.startsWith(folderOf(holder)) && archive.key !== kept?.archive?.key)
-      await this.uploads.delete(archive.key);
-    if (secretEnv && secretEnv.secretName !== kept?.secretEnv?.secretName)
-      await this.#deleteSecrets(holder, (name) => name === secretEnv.secretName);
+  /** Removes the holder's secrets, and those of these uploads, that its present program does not name. */
+  async discardUnused(holder: Holder, uploads: string[], present: Program | undefined): Promise<void> {
+    if (!present) return this.discardAll(holder);
+    for (const key of uploads)
+      if (key.startsWith(folderOf(holder)) && key !== present.archive?.key) await this.uploads.delete(key);
+    await this.#deleteSecrets(holder, (name) => name !== present.secretEnv?.secretName);
   }
 
   async discardAll(holder: Holder): Promise<void> {
@@ -84,6 +83,10 @@ export class Belongings {
     for (const { metadata } of items)
       if (isUnwanted(metadata.name)) await this.store.delete(Secrets, metadata);
   }
+}
+
+export function uploadKeyOf(holder: Holder, code: Bundle): string {
+  return `${folderOf(holder)}${code.hash}.zip`;
 }
 
 function folderOf({ namespace, plural, name }: Holder): string {

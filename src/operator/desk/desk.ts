@@ -11,7 +11,9 @@ import { FINALIZER, type Program } from "#operator/objects.ts";
 import type { Lock } from "#support/async.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
+import { type Note, Notes } from "./notes.ts";
 import type { Change, Shelf, Stored, View } from "./shelf.ts";
+import { shelves } from "./shelves.ts";
 import { Waiters } from "./waiters.ts";
 
 /** What a tenant may ask for. Each refuses by throwing. */
@@ -47,9 +49,11 @@ export interface Patience {
 /** What a tenant does to the objects of the sless API. It writes specs, and the operator does the rest. */
 export class Desk {
   readonly #waiters: Waiters;
+  readonly #notes: Notes;
 
   constructor(private readonly options: DeskOptions) {
     this.#waiters = new Waiters(options.catalogue);
+    this.#notes = new Notes(options.store);
   }
 
   async list(shelf: Shelf, namespace: string): Promise<View[]> {
@@ -110,31 +114,53 @@ export class Desk {
     return this.#waiters.until(key, isGone, patience);
   }
 
+  /** Removes the code and secrets that changes left behind when they were cut off. Skips an object that is busy. */
+  async tidy(namespace: string): Promise<void> {
+    const { store, lock } = this.options;
+    for (const note of await this.#notes.inNamespace(namespace)) {
+      const shelf = Object.values(shelves).find(({ kind }) => kind.plural === note.holder.plural);
+      if (!shelf) continue;
+      await lock.tryRun(lockKeyOf(shelf, note.holder), async () => {
+        const object = await store.get(shelf.kind, note.holder);
+        await this.#close(note, object && shelf.programIn(object.spec));
+      });
+    }
+  }
+
   /** Code and secrets are stored first, so that one write of the object changes everything at once. */
   async #write(
     shelf: Shelf,
     key: ObjectKey,
     { request, code, current }: { request: Change; code?: Bundle; current?: Stored },
   ): Promise<View> {
-    const { belongings, gatekeeper } = this.options;
     const holder = { ...key, plural: shelf.kind.plural };
     const spec = shelf.specFor(request, current);
     const [program, before] = [shelf.programIn(spec), current && shelf.programIn(current.spec)];
-    if (code && !program)
-      throw new Problem("bad_request", `archive: this ${shelf.kind.kind} has no code of its own`);
-    if (!program) gatekeeper.admitSizes(spec);
+    if (!program) this.#admitWithoutProgram(shelf, spec, code);
 
+    const movesBelongings = code || request.secret_env_vars || (before && !program);
+    const note = movesBelongings && (await this.#notes.add(holder, before, code));
     let written: Stored;
     try {
       if (program) await this.#complete(holder, program, { secrets: request.secret_env_vars, code });
       written = await this.#store(shelf, { metadata: key, spec }, current);
     } catch (error) {
-      // After any other error the write may have gone through. Deleting the object clears up what is left.
-      if (isProblem(error) && error.status < 500) await belongings.discard(holder, program, before);
+      // After any other error the write may yet go through, so the note stays for `tidy`.
+      if (note && isProblem(error) && error.status < 500) await this.#close(note, before);
       throw error;
     }
-    await belongings.discard(holder, before, program).catch(() => {});
+    if (note) await this.#close(note, program).catch(() => {});
     return this.#view(shelf, written);
+  }
+
+  #admitWithoutProgram({ kind }: Shelf, spec: object, code: Bundle | undefined): void {
+    if (code) throw new Problem("bad_request", `archive: this ${kind.kind} has no code of its own`);
+    this.options.gatekeeper.admitSizes(spec);
+  }
+
+  async #close(note: Note, present: Program | undefined): Promise<void> {
+    await this.options.belongings.discardUnused(note.holder, note.uploads, present);
+    await this.#notes.remove(note);
   }
 
   async #complete(
@@ -180,14 +206,18 @@ export class Desk {
     for (const route of claimedForms(routeTo(name, object.metadata))) checkRouteIsFree(route, rivals);
   }
 
-  #exclusively<T>({ kind }: Shelf, key: ObjectKey, work: () => Promise<T>): Promise<T> {
-    return this.options.lock.run(`${formatKey(key)}/${kind.plural}`, work);
+  #exclusively<T>(shelf: Shelf, key: ObjectKey, work: () => Promise<T>): Promise<T> {
+    return this.options.lock.run(lockKeyOf(shelf, key), work);
   }
 
   #view(shelf: Shelf, object: Stored): View {
     const { namespace } = object.metadata;
     return shelf.viewOf(object, (name) => this.options.urlOf({ namespace, name }));
   }
+}
+
+function lockKeyOf({ kind }: Shelf, key: ObjectKey): string {
+  return `${formatKey(key)}/${kind.plural}`;
 }
 
 /** What was read can be sent back with a change. */

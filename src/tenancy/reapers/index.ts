@@ -1,6 +1,7 @@
 import type { LeaderWork } from "#objects/lease-lock.ts";
 import { pause } from "#support/async.ts";
 import { adoptedFunctionReaper } from "#tenancy/adoption/reaper.ts";
+import { changeReaper } from "./changes.ts";
 import { environmentReaper } from "./environments.ts";
 import { functionReaper } from "./functions.ts";
 import { historyReaper } from "./history.ts";
@@ -24,6 +25,7 @@ const reapers: Reaper[] = [
   upkeep,
   functionReaper,
   adoptedFunctionReaper,
+  changeReaper,
   environmentReaper,
   namespaceReaper,
   historyReaper,

@@ -18,6 +18,8 @@ export interface CallHistory {
 export interface ReaperContext {
   store: ObjectStore;
   deployer: Recoverer;
+  /** Of the sless API. */
+  desk?: { tidy(namespace: string): Promise<void> };
   tenants: Tenants;
   lock: Lock;
   history: CallHistory;

@@ -1,0 +1,11 @@
+import type { Reaper } from "./reaper.ts";
+
+/** The code and secrets that a request to the sless API had stored, or not yet removed, when it was cut off. */
+export const changeReaper: Reaper = {
+  name: "changes",
+  atOnce: 4,
+  findChores: async ({ tenants, desk }) =>
+    desk
+      ? tenants.list().map(({ namespace }) => ({ subject: namespace, run: () => desk.tidy(namespace) }))
+      : [],
+};
