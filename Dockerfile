@@ -1,7 +1,8 @@
 FROM node:22-bookworm-slim AS build
 WORKDIR /src
 COPY package.json package-lock.json ./
-RUN npm ci --no-audit --no-fund
+# Of the install scripts only Bun's is needed, and the package's own needs the sources.
+RUN npm ci --no-audit --no-fund --ignore-scripts && npm rebuild bun
 COPY . .
 RUN npm run -s build -- sless
 

@@ -5,6 +5,7 @@ import { basename, join } from "node:path";
 import {
   baseImagesDirectory,
   consoleDirectory,
+  packageDirectory,
   providerExecutable,
   providerNames,
   slessExecutable,
@@ -12,17 +13,19 @@ import {
 import { compileExecutable } from "#cli/compile.ts";
 import { assembleBaseImages } from "./base-images.ts";
 import { bundleConsole } from "./bundle-console.ts";
+import { bundlePackage } from "./bundle-package.ts";
 
 interface Target {
   output: string;
   sources: string[];
   needs?: string;
-  build(draft: string): Promise<void>;
+  build(draft: string): void | Promise<void>;
 }
 
 const root = join(import.meta.dir, "..");
 const PROGRAM = ["src/**/*", "runtimes/**/*.{ts,py,go,php,rb,pl}", "package*.json"];
 const WEB = ["web/**/*", "scripts/bundle-console.ts", "package*.json"];
+const WHOLE = [...PROGRAM, ...WEB, "examples/hello-node/*.tf", "examples/hello-node/code/*"];
 
 const targets = new Map<string, Target>([
   ["console", { output: consoleDirectory, sources: WEB, build: bundleConsole }],
@@ -38,11 +41,15 @@ const targets = new Map<string, Target>([
     "sless",
     {
       output: slessExecutable,
-      sources: [...PROGRAM, ...WEB],
+      sources: WHOLE,
       needs: "console",
       build: (draft) =>
         compileExecutable(join(root, "src/cli/standalone.ts"), draft, { assets: [consoleDirectory] }),
     },
+  ],
+  [
+    "package",
+    { output: packageDirectory, sources: [...WHOLE, "scripts/bundle-package.ts"], build: bundlePackage },
   ],
   ...providerNames.map((name): [string, Target] => [
     `terraform-provider-${name}`,

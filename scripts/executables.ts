@@ -60,7 +60,7 @@ async function compileFor(
   if (!target) throw new Error(`Cannot build for "${platform}". Choose from: ${platforms.join(", ")}.`);
   const foreign = platform === hostPlatform ? undefined : { target, runtime: await bunRuntime(target) };
   const path = resolve(outdir, file);
-  await compileExecutable(join(source, entry), path, { version, assets, foreign });
+  compileExecutable(join(source, entry), path, { version, assets, foreign });
   if (platform.startsWith("darwin") && !hasValidSignature(readFileSync(path)))
     throw new Error(`Bun left ${path} with a wrong ad-hoc signature, so macOS would not run it.`);
   return path;

@@ -24,11 +24,11 @@ export interface CompileOptions {
 }
 
 /** Builds a standalone executable. Modules behind `import()` run only when asked for. */
-export async function compileExecutable(
+export function compileExecutable(
   entry: string,
   outfile: string,
   { assets = [], version, foreign }: CompileOptions = {},
-): Promise<void> {
+): void {
   const flags = [
     ...FLAGS,
     ...assets.map((path) => `--asset=${path}`),
@@ -36,12 +36,11 @@ export async function compileExecutable(
     ...(foreign ? [`--target=${foreign.target}`, `--compile-executable-path=${foreign.runtime}`] : []),
   ];
   mkdirSync(dirname(outfile), { recursive: true });
-  const build = Bun.spawn([process.execPath, "build", ...flags, entry, "--outfile", outfile], {
+  const build = Bun.spawnSync([process.execPath, "build", ...flags, entry, "--outfile", outfile], {
     // Bun reads the bunfig.toml of the folder that it runs in, and leaves its drafts there.
     cwd: dirname(outfile),
     stdout: "ignore",
     stderr: "pipe",
   });
-  const [status, complaints] = await Promise.all([build.exited, build.stderr.text()]);
-  if (status !== 0) throw new Error(`Cannot compile ${entry}:\n${complaints}`);
+  if (!build.success) throw new Error(`Cannot compile ${entry}:\n${build.stderr}`);
 }

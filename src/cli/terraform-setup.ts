@@ -1,10 +1,27 @@
-import { constants, copyFileSync, existsSync, mkdirSync, renameSync, statSync, utimesSync } from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { replaceFile } from "#support/durable-file.ts";
 import { Problem } from "#support/problem.ts";
 import { hclString, shellWord } from "#support/quoting.ts";
-import { providerExecutable, providerNames, VERSION } from "./assets.ts";
+import {
+  hostPlatform,
+  isCheckout,
+  providerBundle,
+  providerExecutable,
+  providerNames,
+  VERSION,
+} from "./assets.ts";
+import { compileExecutable } from "./compile.ts";
 import type { DataDirectory } from "./data-directory.ts";
 
 const SOURCE = "terraform.local/sless";
@@ -29,28 +46,39 @@ export function setUpTerraform(
   replaceFile(directory.file("env"), lines.join(""));
 }
 
-/** A copy, so that working directories which link to it outlive the checkout. Earlier versions stay. */
-function addToMirror(mirror: string, name: string): void {
-  const built = statSync(providerExecutable(name), { throwIfNoEntry: false });
-  if (!built)
-    throw new Problem("not_found", `${providerExecutable(name)} is missing. Run \`npm run build\`.`);
+interface Origin {
+  path: string;
+  make(from: string, to: string): void;
+}
 
-  const folder = join(
-    mirror,
-    SOURCE,
-    name,
-    VERSION,
-    `${process.platform}_${process.arch.replace("x64", "amd64")}`,
-  );
+function originOf(name: string): Origin {
+  const copy: Origin["make"] = (from, to) => copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  if (isCheckout) return { path: providerExecutable(name), make: copy };
+  // Under a provider's file name, this executable is that provider.
+  if (Bun.isStandaloneExecutable) return { path: process.execPath, make: copy };
+  return { path: providerBundle(name), make: compileExecutable };
+}
+
+/** A file of its own, so that working directories which link to it outlive this installation. Earlier versions stay. */
+function addToMirror(mirror: string, name: string): void {
+  const origin = originOf(name);
+  const original = statSync(origin.path, { throwIfNoEntry: false });
+  if (!original) {
+    const remedy = isCheckout ? "Run `npm run build`." : "Install sless again.";
+    throw new Problem("not_found", `${origin.path} is missing. ${remedy}`);
+  }
+
+  const folder = join(mirror, SOURCE, name, VERSION, hostPlatform);
   const target = join(folder, `terraform-provider-${name}_v${VERSION}`);
   const present = statSync(target, { throwIfNoEntry: false });
-  if (present?.size === built.size && Math.abs(present.mtimeMs - built.mtimeMs) < 2) return;
+  if (present && Math.abs(present.mtimeMs - original.mtimeMs) < 2) return;
 
   mkdirSync(folder, { recursive: true });
   // Drafted outside the folder, since Terraform checksums all that is in it.
   const draft = join(mirror, ".draft");
-  copyFileSync(providerExecutable(name), draft, constants.COPYFILE_FICLONE);
-  utimesSync(draft, built.atime, built.mtime);
+  rmSync(draft, { force: true });
+  origin.make(origin.path, draft);
+  utimesSync(draft, original.atime, original.mtime);
   renameSync(draft, target);
 }
 

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { QueueTriggers, WatchTriggers } from "#fission/objects/kinds.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import { LocalEngine } from "#local/engine.ts";
@@ -11,9 +10,9 @@ import { administrationOf } from "#tenancy/administration.ts";
 import { AnyVerifier } from "#tenancy/any-verifier.ts";
 import { LocalTokens } from "#tenancy/local-tokens.ts";
 import { servingAdministration } from "./administration-link.ts";
-import { examplesDirectory } from "./assets.ts";
 import { cacheDirectory, DataDirectory, FIRST_TENANT } from "./data-directory.ts";
 import { openHistory, openMachine } from "./estate.ts";
+import { provideExample } from "./example.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
@@ -110,10 +109,11 @@ export async function up(options: UpOptions): Promise<void> {
   );
   const token = await tokens.issue(FIRST_TENANT, TOKEN_LIFETIME_MS);
   setUpTerraform(directory, { endpoint: listener.url, token });
+  const exampleFolder = await provideExample(directory);
   const administration = administrationOf({ ...estate, history: async () => history });
   listener.serve(servingAdministration(platform.handle, { administration, signingKey, log }));
 
-  console.log(greeting({ publicUrl, token, example, directory, sandbox: engine.sandbox }));
+  console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));
   await untilAborted(stopping);
   await listener.close(DRAIN_MS);
 }
@@ -126,11 +126,12 @@ interface Greeting {
   publicUrl: string;
   token: string;
   example: string;
+  exampleFolder: string;
   directory: DataDirectory;
   sandbox: LocalEngine["sandbox"];
 }
 
-function greeting({ publicUrl, token, example, directory, sandbox }: Greeting): string {
+function greeting({ publicUrl, token, example, exampleFolder, directory, sandbox }: Greeting): string {
   const warning = sandbox.active
     ? ""
     : `\nWARNING: there is no sandbox, because ${sandbox.reason}.\n` +
@@ -146,7 +147,7 @@ Write a function of your own in the console. This link signs you in, so keep it 
 Or deploy one with Terraform or OpenTofu, in another terminal:
 
   . ${shellWord(directory.file("env"))}
-  cd ${shellWord(join(examplesDirectory, "hello-node"))}
+  cd ${shellWord(exampleFolder)}
   terraform init && terraform apply
 
 Press Ctrl-C to stop.`;

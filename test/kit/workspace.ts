@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { compileExecutable } from "#cli/compile.ts";
 import { scratchDirectory } from "#test/files.ts";
@@ -9,13 +10,12 @@ const SOURCE = "example.test/sless/kit";
 const platform = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
 const mirror = scratchDirectory();
 const installed = join(mirror, SOURCE, "1.0.0", platform);
-let compiled: Promise<string> | undefined;
 
 /** The path of the fixture provider, compiled once. */
-export function fixtureExecutable(): Promise<string> {
+export async function fixtureExecutable(): Promise<string> {
   const outfile = join(installed, "terraform-provider-kit_v1.0.0");
-  compiled ??= compileExecutable(join(import.meta.dir, "fixture.ts"), outfile).then(() => outfile);
-  return compiled;
+  if (!existsSync(outfile)) compileExecutable(join(import.meta.dir, "fixture.ts"), outfile);
+  return outfile;
 }
 
 const MIRROR_CONFIG = `provider_installation {\n filesystem_mirror { path = "${mirror}" }\n}`;
