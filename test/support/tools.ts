@@ -26,6 +26,10 @@ const howToGet = {
   kubectl: "micromamba install -c conda-forge kubernetes-client",
   weed: "micromamba install -c conda-forge seaweedfs",
   helm: "micromamba install -c conda-forge kubernetes-helm",
+  git: "apt-get install git",
+  gpg: "apt-get install gnupg",
+  unzip: "apt-get install unzip",
+  gitea: "micromamba install -c conda-forge gitea",
 };
 
 export type Tool = keyof typeof howToGet;
