@@ -29,19 +29,19 @@ export async function publishToRegistry(release: Release, site: Site, namespace:
   const registry = new Registry(release, site, namespace);
   const services = await registry.services();
   const providers = release.products.filter(({ name }) => providerTypeOf(name));
-  const listed: Product[] = [];
-  for (const provider of providers) if (await registry.lists(provider)) listed.push(provider);
+  const isListed = await Promise.all(providers.map((provider) => registry.lists(provider)));
+  const unlisted = providers.filter((_, index) => !isListed[index]);
 
-  if (listed.length === providers.length) {
+  if (unlisted.length === 0) {
     throw new Problem("already_exists", `${release.version} is already published. Tag a new version.`);
   }
-  if (listed.length === 0) {
+  if (unlisted.length === providers.length) {
     for (const product of release.products) await registry.upload(product);
     await registry.writeJson(DISCOVERY, services);
   } else {
     for (const provider of providers) await registry.requireUploaded(provider);
   }
-  for (const provider of providers) if (!listed.includes(provider)) await registry.list(provider);
+  for (const provider of unlisted) await registry.list(provider);
 }
 
 class Registry {
