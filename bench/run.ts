@@ -6,6 +6,7 @@ import { removeScratch, repositoryRoot } from "#test/files.ts";
 import { inCluster } from "../test/cluster/in-cluster.ts";
 import { withPackages } from "../test/cluster/pods/packages.ts";
 import { report } from "./figures.ts";
+import { fission } from "./fission.ts";
 import { gateway } from "./gateway.ts";
 import { scale } from "./scale.ts";
 import { starts } from "./starts.ts";
@@ -13,9 +14,10 @@ import { terraform } from "./terraform.ts";
 
 process.on("exit", removeScratch);
 
-const parts = { gateway, starts, scale, terraform };
+const parts = { gateway, starts, scale, terraform, fission };
 const everything = [...Object.keys(parts), "pods"];
-const names = process.argv.length > 2 ? process.argv.slice(2) : everything;
+const names =
+  process.argv.length > 2 ? process.argv.slice(2) : everything.filter((name) => name !== "fission");
 const unknown = names.find((name) => !everything.includes(name));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". Choose from: ${everything.join(", ")}.`);
 

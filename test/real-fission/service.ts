@@ -33,11 +33,11 @@ export class Service {
   readonly variables: Record<string, string>;
   readonly #identity = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
   readonly #namespaces: string[] = [];
-  readonly #settings: Record<string, string | undefined>;
+  readonly settings: Record<string, string | undefined>;
   #process?: ReturnType<typeof spawnSless>;
 
   constructor(settings: Record<string, string>) {
-    this.#settings = { ...settings, KUBECONFIG, SLESS_DATA_DIR: scratchDirectory() };
+    this.settings = { ...settings, KUBECONFIG, SLESS_DATA_DIR: scratchDirectory() };
     const folder = scratchDirectory();
     setUpTerraform({ file: (name) => join(folder, name) }, { endpoint: this.url, token: "" });
     this.variables = { FISSION_ENDPOINT: this.url, TF_CLI_CONFIG_FILE: join(folder, "terraformrc") };
@@ -45,7 +45,7 @@ export class Service {
 
   async start() {
     this.#process = spawnSless(["server", "--host", "127.0.0.1"], {
-      ...this.#settings,
+      ...this.settings,
       PORT: new URL(this.url).port,
       SLESS_PUBLIC_URL: this.url,
       SLESS_METRICS_PORT: "0",
@@ -82,7 +82,7 @@ export class Service {
     this.#process?.kill();
     await this.#process?.exited;
     for (const namespace of this.#namespaces)
-      await runSless(["tenants", "delete", namespace, "--yes", "--kubeconfig", KUBECONFIG], this.#settings);
+      await runSless(["tenants", "delete", namespace, "--yes", "--kubeconfig", KUBECONFIG], this.settings);
     await this.#identity.stop();
   }
 }
