@@ -1,31 +1,11 @@
-// Asks the API server itself what each account may do, so that it does not matter which role grants it.
 import { AUTH_SECRET } from "#fission/cluster/installation.ts";
-import type { ObjectKey } from "#objects/store.ts";
 import { slessKinds } from "#operator/objects.ts";
 import { operatorAccountOf } from "#tenancy/provisioning/access.ts";
-import { type Checks, failure, ok, someOf, type Verdict } from "./check.ts";
+import { type Checks, failure, ok, type Verdict } from "./check.ts";
 import type { Cluster } from "./cluster.ts";
-
-interface Need {
-  account: ObjectKey;
-  /** As for `kubectl auth can-i`: `verb resource[.group][/name]`. The name `status` means that subresource. */
-  action: string;
-  namespace?: string;
-}
+import { lacking, type Need, needsOf } from "./reviews.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
-const REVIEWS_AT_ONCE = 20;
-
-/** Each `verbs resources` stands for all its pairs. */
-function needsOf(account: ObjectKey, rules: string[], namespace?: string): Need[] {
-  return rules.flatMap((rule) => {
-    const [verbs = [], targets = []] = rule.split(" ").map((part) => part.split(","));
-    return verbs.flatMap((verb) =>
-      targets.map((target) => ({ account, action: `${verb} ${target}`, namespace })),
-    );
-  });
-}
-
 const SLESS_KINDS = slessKinds.map(({ plural }) => `${plural}.sless.io`).join();
 
 const serverRules = {
@@ -66,8 +46,12 @@ export function accessChecks(cluster: Cluster): Checks {
   return {
     "server-rbac": () => serverAccess(cluster),
     "operator-rbac": () => operatorAccess(cluster),
-    "fission-rbac": () => fissionAccess(cluster),
+    ...(cluster.usesFission && { "fission-rbac": () => fissionAccess(cluster) }),
   };
+}
+
+function needsAtFission(cluster: Cluster, account: Need["account"]): Need[] {
+  return cluster.usesFission ? needsOf(account, serverRules.atFission, cluster.fissionNamespace) : [];
 }
 
 async function serverAccess(cluster: Cluster): Promise<Verdict> {
@@ -84,8 +68,8 @@ async function serverAccess(cluster: Cluster): Promise<Verdict> {
   const lacks = await lacking(cluster, [
     ...needsOf(server, serverRules.everywhere),
     ...needsOf(server, serverRules.atHome, home),
-    ...needsOf(server, serverRules.atFission, cluster.fissionNamespace),
-    ...registering[await cluster.tenancy()],
+    ...needsAtFission(cluster, server),
+    ...(cluster.usesFission ? registering[await cluster.tenancy()] : []),
     ...(await cluster.tenants()).flatMap(({ namespace }) => needsOf(server, serverRules.atTenant, namespace)),
   ]);
   if (!lacks) return ok(`The account ${home}/${name} has the rights that the server needs.`);
@@ -101,7 +85,7 @@ async function operatorAccess(cluster: Cluster): Promise<Verdict> {
   const lacks = await lacking(cluster, [
     ...needsOf(operator, operatorRules.everywhere),
     ...needsOf(operator, serverRules.atHome, home),
-    ...needsOf(operator, serverRules.atFission, cluster.fissionNamespace),
+    ...needsAtFission(cluster, operator),
     ...(await cluster.tenants()).flatMap(({ namespace }) =>
       needsOf(operator, operatorRules.atTenant, namespace),
     ),
@@ -131,41 +115,4 @@ async function fissionAccess(cluster: Cluster): Promise<Verdict> {
     lacks,
     "Restart the server, which provisions every tenant again. With dynamic tenancy, see: kubectl describe fissiontenants",
   );
-}
-
-/** Says which of the needs are not met, if any. */
-async function lacking(cluster: Cluster, needs: Need[]): Promise<string | undefined> {
-  const unmet: Need[] = [];
-  for (let start = 0; start < needs.length; start += REVIEWS_AT_ONCE) {
-    const batch = needs.slice(start, start + REVIEWS_AT_ONCE);
-    const answers = await Promise.all(batch.map((need) => isMet(cluster, need)));
-    unmet.push(...batch.filter((_, index) => !answers[index]));
-  }
-  const byAccount = Map.groupBy(unmet, ({ account }) => account.name);
-  const sentences = [...byAccount].map(([account, needs]) => {
-    const actions = needs.map(({ action, namespace }) => (namespace ? `${action} in ${namespace}` : action));
-    return `${account} may not ${someOf(actions)}.`;
-  });
-  return sentences.join(" ") || undefined;
-}
-
-async function isMet({ client }: Cluster, { account, action, namespace }: Need): Promise<boolean> {
-  const [, verb, resource, group = "", name] = action.match(/^(\w+) (\w+)(?:\.([^/]+))?(?:\/(.+))?$/) ?? [];
-  const spec = {
-    user: `system:serviceaccount:${account.namespace}:${account.name}`,
-    groups: ["system:authenticated", "system:serviceaccounts", `system:serviceaccounts:${account.namespace}`],
-    resourceAttributes: {
-      verb,
-      group,
-      resource,
-      namespace,
-      [name === "status" ? "subresource" : "name"]: name,
-    },
-  };
-  const { status } = await client.json<{ status: { allowed: boolean } }>({
-    method: "POST",
-    path: "/apis/authorization.k8s.io/v1/subjectaccessreviews",
-    json: { spec },
-  });
-  return status.allowed;
 }

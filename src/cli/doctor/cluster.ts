@@ -1,5 +1,6 @@
 import type { Settings } from "#cli/settings.ts";
 import { type Deployment, Deployments, Installation, type Tenancy } from "#fission/cluster/installation.ts";
+import { Functions } from "#fission/objects/kinds.ts";
 import { Namespaces } from "#objects/core-kinds.ts";
 import { ApiClient } from "#objects/kubernetes/client.ts";
 import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
@@ -15,6 +16,13 @@ export type Workload = Deployment & {
 
 export const Workloads = Deployments as Kind<Workload>;
 
+/** The status with which the API server answers for a group's version: 404 if it has no such thing. */
+export async function discover(client: ApiClient, apiVersion: string): Promise<number> {
+  const response = await client.fetch({ path: `/apis/${apiVersion}` });
+  await response.body?.cancel();
+  return response.status;
+}
+
 /** What several checks need to know, read once. Whatever may not be read fails with `forbidden`. */
 export class Cluster {
   readonly store: KubernetesStore;
@@ -26,6 +34,8 @@ export class Cluster {
     readonly client: ApiClient,
     readonly settings: Settings,
     readonly version: string,
+    /** Only the pods driver can do without it. */
+    readonly usesFission: boolean,
   ) {
     this.store = new KubernetesStore(client);
     this.names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX);
@@ -34,7 +44,9 @@ export class Cluster {
   static async reach(settings: Settings, kubeconfigPath?: string): Promise<Cluster> {
     const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection);
     const { gitVersion } = await client.json<{ gitVersion: string }>({ path: "/version" });
-    return new Cluster(client, settings, gitVersion);
+    const usesFission =
+      settings.SLESS_DRIVER === "fission" || (await discover(client, Functions.apiVersion)) !== 404;
+    return new Cluster(client, settings, gitVersion, usesFission);
   }
 
   get fissionNamespace(): string {

@@ -54,7 +54,7 @@ async function tenancy(cluster: Cluster): Promise<Verdict> {
 
 async function restarts(cluster: Cluster): Promise<Verdict> {
   if (variableOf(await cluster.component("executor"), "ADOPT_EXISTING_RESOURCES") === "true")
-    return ok("Functions' pods outlive a restart of the executor.");
+    return ok("The executor keeps its Deployments through a restart.");
   return warning(
     "A restart of Fission's executor deletes the pods of every function.",
     "Set Fission's Helm value executor.adoptExistingResources=true.",

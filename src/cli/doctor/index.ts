@@ -11,6 +11,7 @@ import { fissionChecks } from "./fission.ts";
 import { languageChecks } from "./languages.ts";
 import { machineChecks } from "./machine.ts";
 import { operatorChecks } from "./operator.ts";
+import { podsChecks } from "./pods.ts";
 import { quotaChecks } from "./quota.ts";
 import { routerChecks } from "./router.ts";
 
@@ -34,8 +35,10 @@ function examineSettings(): [Settings, Verdict] {
       : ok("Every setting in this environment is valid.");
     return [settings, verdict];
   } catch (error) {
-    const remedy = "Correct or unset these variables. The checks below assume the default of every setting.";
-    return [readSettings({}), failure(messageOf(error), remedy)];
+    const remedy =
+      "Correct or unset these variables. The checks below assume the default of every setting but SLESS_DRIVER.";
+    const SLESS_DRIVER = process.env.SLESS_DRIVER === "pods" ? "pods" : "fission";
+    return [{ ...readSettings({}), SLESS_DRIVER }, failure(messageOf(error), remedy)];
   }
 }
 
@@ -53,11 +56,11 @@ async function examineCluster(settings: Settings, { kubeconfig }: OperatorOption
   }
   return findingsOf({
     kubernetes: async () => ok(`Kubernetes ${cluster.version} answers.`),
-    ...fissionChecks(cluster),
-    ...archiveChecks(cluster),
+    ...(cluster.usesFission && { ...fissionChecks(cluster), ...archiveChecks(cluster) }),
     ...accessChecks(cluster),
     ...operatorChecks(cluster),
-    ...routerChecks(cluster),
+    ...(settings.SLESS_DRIVER === "pods" && podsChecks(cluster)),
+    ...(cluster.usesFission && routerChecks(cluster)),
     ...quotaChecks(cluster),
   });
 }

@@ -13,6 +13,7 @@ interface Room {
   pods: number;
   /** The resource that runs out first. */
   bound: string;
+  hasFetchers: boolean;
 }
 
 /** Each resource of a quota: the field of a container that draws on it, and what sets that for the fetcher. */
@@ -23,7 +24,7 @@ const draws: Record<string, [field: keyof Resources, variable: string]> = {
   "limits.memory": ["limitsMemory", "FETCHER_MAXMEM"],
 };
 
-/** Beside its functions' own, a tenant needs a pooled pod and a builder. */
+/** Beside its functions' own, a tenant needs a pooled pod and a builder, or with the pods driver a candidate and a job. */
 const SPARE_PODS = 2;
 
 export function quotaChecks(cluster: Cluster): Checks {
@@ -34,7 +35,7 @@ async function defaultQuota(cluster: Cluster): Promise<Verdict> {
   const { settings } = cluster;
   const quota = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);
   const ceilings = Object.entries(draws).map(([resource, [field]]): Ceiling => [resource, quota[field]]);
-  const executor = await cluster.component("executor");
+  const executor = await executorOf(cluster);
   const room = roomIn([["pods", quota.pods], ...ceilings], containerOf(settings), executor);
   const verdict = verdictOn(room, quota.functions, "Raise or unset the server's SLESS_QUOTA_ settings.");
   return { ...verdict, message: `A new tenant: ${verdict.message}` };
@@ -66,15 +67,19 @@ async function tenantsQuota(cluster: Cluster, { namespace, quota }: TenantRecord
   };
   const ceilings = quotas.items.flatMap(({ spec }) => Object.entries(spec.hard ?? {}));
   return verdictOn(
-    roomIn(ceilings, container, await cluster.component("executor")),
+    roomIn(ceilings, container, await executorOf(cluster)),
     quota.functions ?? cluster.settings.MAX_FUNCTIONS_PER_USER,
     "Run `sless tenants quota <tenant> --reset` or raise that figure, and delete any ResourceQuota but user-quota. Restarting the server restores the LimitRange.",
   );
 }
 
-/** A pod is a runtime and Fission's fetcher, each of which takes the LimitRange's default for what it leaves out. */
-function roomIn(ceilings: Ceiling[], container: Partial<Resources>, executor: Deployment): Room | undefined {
-  const rooms = ceilings.flatMap(([bound, amount]): Room[] => {
+async function executorOf(cluster: Cluster): Promise<Deployment | undefined> {
+  return cluster.usesFission ? cluster.component("executor") : undefined;
+}
+
+/** A pod is a runtime and, with Fission, its fetcher, each of which takes the LimitRange's default for what it leaves out. */
+function roomIn(ceilings: Ceiling[], container: Partial<Resources>, executor?: Deployment): Room | undefined {
+  const rooms = ceilings.flatMap(([bound, amount]): Omit<Room, "hasFetchers">[] => {
     if (bound === "pods" || bound === "count/pods") return [{ bound, pods: amountOf(amount) }];
     const draw = draws[bound] ?? draws[`requests.${bound}`];
     if (!draw) return [];
@@ -82,16 +87,18 @@ function roomIn(ceilings: Ceiling[], container: Partial<Resources>, executor: De
     const runtime = container[field];
     // Kubernetes refuses a container that does not say how much of a limited resource it takes.
     if (!runtime) return [{ bound: `${bound}, for which no LimitRange has a default`, pods: 0 }];
-    const perPod = amountOf(runtime) + amountOf(variableOf(executor, variable) || runtime);
+    const fetcher = executor ? amountOf(variableOf(executor, variable) || runtime) : 0;
+    const perPod = amountOf(runtime) + fetcher;
     return [{ bound, pods: Math.floor(Number((amountOf(amount) / perPod).toPrecision(12))) }];
   });
-  return rooms.sort((a, b) => a.pods - b.pods)[0];
+  const [tightest] = rooms.sort((a, b) => a.pods - b.pods);
+  return tightest && { ...tightest, hasFetchers: executor !== undefined };
 }
 
 function verdictOn(room: Room | undefined, functions: number, remedy: string): Verdict {
   if (!room)
     return warning("no quota limits the pods.", "Restart the server, which provisions every tenant again.");
-  const fits = `the quota fits ${room.pods} pods with their fetchers (bound by ${room.bound})`;
+  const fits = `the quota fits ${room.pods} pods${room.hasFetchers ? " with their fetchers" : ""} (bound by ${room.bound})`;
   if (room.pods >= functions + SPARE_PODS || functions === 0) return ok(`${fits}.`);
   const message = `${fits}, and ${functions} functions need at least ${functions + SPARE_PODS}.`;
   return room.pods === 0 ? failure(message, remedy) : warning(message, remedy);

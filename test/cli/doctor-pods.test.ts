@@ -1,0 +1,123 @@
+// One cluster's story, in order: Fission goes, the chart comes with the pods driver, and then parts of it break.
+import { expect, test } from "bun:test";
+import { readSettings } from "#cli/settings.ts";
+import { Namespaces, ResourceQuotas } from "#objects/core-kinds.ts";
+import { RoleBindings } from "#tenancy/provisioning/access.ts";
+import { ClusterProvisioner } from "#tenancy/provisioning/cluster-provisioner.ts";
+import { chartCrds, renderChart } from "#test/chart.ts";
+import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
+import { eventually } from "#test/eventually.ts";
+import { runSless } from "#test/server.ts";
+import { describeWith } from "#test/tools.ts";
+import { namespaceKey, startReplica } from "../tenancy/replica.ts";
+
+const SETTINGS = {
+  SLESS_DRIVER: "pods",
+  SLESS_REGISTRY: "registry.test/sless",
+  SLESS_S3_BUCKET: "uploads",
+  SLESS_S3_ENDPOINT: "https://s3.test",
+  SLESS_S3_ACCESS_KEY: "access",
+  SLESS_S3_SECRET_KEY: "secret",
+};
+
+const Definitions = {
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  plural: "customresourcedefinitions",
+};
+
+describeWith([...controlPlaneTools, "helm"], "doctor with the pods driver", () => {
+  const plane = sharedControlPlane({ crds: chartCrds() });
+
+  async function doctor(settings: Record<string, string> = SETTINGS) {
+    const { status, stdout } = await runSless(
+      ["doctor", "--json", "--kubeconfig", plane.kubeconfigPath],
+      settings,
+    );
+    const entries = JSON.parse(stdout).findings.map(({ check, status, message }) => [
+      check,
+      `${status}: ${message}`,
+    ]);
+    return { status, findings: Object.fromEntries(entries) };
+  }
+
+  /** In place of the controller manager, which is slow to start and would finish deleting a namespace. */
+  async function countQuota() {
+    const [quota] = (await plane.store.list(ResourceQuotas)).items;
+    const used = Object.fromEntries(Object.keys(quota.spec.hard).map((resource) => [resource, "0"]));
+    await plane.store.updateStatus(ResourceQuotas, { ...quota, status: { ...quota.spec, used } });
+  }
+
+  test("Fission is checked too while its CRDs are there, and a missing chart is found", async () => {
+    expect((await doctor()).findings).toMatchObject({
+      fission: expect.stringMatching(/^failure: Fission is not installed/),
+      "build-namespace": expect.stringMatching(/^failure: The namespace sless-builds is missing/),
+      "pods-rbac": expect.stringMatching(/^failure: sless may not list endpointslices/),
+    });
+  });
+
+  test("a cluster without Fission passes, with a warning that autoscalers have no metrics", async () => {
+    for (const { metadata, spec } of (await plane.store.list(Definitions)).items)
+      if (spec.group === "fission.io") await plane.store.delete(Definitions, namespaceKey(metadata.name));
+    await eventually(async () =>
+      expect((await plane.client.fetch({ path: "/apis/fission.io/v1" })).status).toBe(404),
+    );
+    const { SLESS_REGISTRY: registry, SLESS_S3_BUCKET } = SETTINGS;
+    const chart = await renderChart({
+      driver: "pods",
+      fission: { enabled: false },
+      pods: { registry },
+      settings: { SLESS_S3_BUCKET },
+    });
+    await plane.apply([
+      { apiVersion: "v1", kind: "Namespace", metadata: { name: "sless" } },
+      ...chart.filter(({ kind }) => kind === "Namespace"),
+      ...chart.filter(({ kind }) => /ServiceAccount|Role/.test(kind)),
+    ]);
+    using server = await startReplica(plane.store, { maxFunctions: 20 }, (process) => ({
+      provisioner: new ClusterProvisioner(plane.store, {
+        ...process,
+        settings: readSettings(SETTINGS),
+        hasFission: false,
+      }),
+    }));
+    await Promise.all([server.signUp(), eventually(countQuota, 60_000)]);
+
+    const isOk = expect.stringMatching(/^ok/);
+    expect(await doctor()).toEqual({
+      status: 0,
+      findings: {
+        ...{ settings: isOk, kubernetes: isOk, crds: isOk, "build-namespace": isOk },
+        ...{ "server-rbac": isOk, "operator-rbac": isOk, "pods-rbac": isOk, "default-quota": isOk },
+        quotas: expect.stringMatching(/^ok: .*fits \d+ pods \(/),
+        operator: expect.stringMatching(/^warning: No operator is installed/),
+        "metrics-api": expect.stringMatching(/^warning: The cluster has no metrics.k8s.io/),
+      },
+    });
+  });
+
+  test("lost rights, a namespace that is going and a metrics API that is down are found, despite bad settings", async () => {
+    await plane.store.delete(RoleBindings, { namespace: "sless-builds", name: "sless-builds" });
+    await plane.store.delete(Namespaces, namespaceKey("sless-builds"));
+    await plane.apply([
+      {
+        apiVersion: "apiregistration.k8s.io/v1",
+        kind: "APIService",
+        metadata: { name: "v1beta1.metrics.k8s.io" },
+        spec: {
+          ...{ group: "metrics.k8s.io", version: "v1beta1", groupPriorityMinimum: 100, versionPriority: 100 },
+          service: { namespace: "sless", name: "missing" },
+        },
+      },
+    ]);
+
+    const { status, findings } = await doctor({ SLESS_DRIVER: "pods" });
+    expect([status, findings.fission]).toEqual([1, undefined]);
+    expect(findings).toMatchObject({
+      settings: expect.stringMatching(/^failure: .*SLESS_REGISTRY/s),
+      "build-namespace": expect.stringMatching(/^failure: .* is being deleted/),
+      "pods-rbac": expect.stringMatching(/^failure: sless-operator may not get jobs.batch in sless-builds/),
+      "metrics-api": expect.stringMatching(/^warning: .* answers with 503/),
+    });
+  });
+});
