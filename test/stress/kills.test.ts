@@ -9,7 +9,8 @@ import { diceOf, isFull, report } from "./form.ts";
 import { ABSENT, belongingsOf, deploy, expectAccepted, type Subject, subjectsOf } from "./subject.ts";
 
 const ROUNDS = isFull ? 50 : 3;
-const LONGEST_ROUND_MS = 1500;
+/** About two deploys of each function. */
+const MOST_WRITES_IN_A_ROUND = isFull ? 100 : 50;
 
 /** What the owner of one function has been told, and what it was still waiting to hear. */
 class Ledger {
@@ -69,6 +70,14 @@ class Ledger {
   }
 }
 
+/** Counting writes, rather than time, spreads the kills over every step however slow the machine is. */
+async function afterWrites({ dataDirectory }: Server, count: number) {
+  using objects = new Database(join(dataDirectory, "objects.db"), { readonly: true });
+  const revision = () => objects.query("SELECT latest FROM revision").get().latest;
+  const [target, deadline] = [revision() + count, Date.now() + 60_000];
+  while (revision() < target && Date.now() < deadline) await Bun.sleep(1);
+}
+
 test(`${ROUNDS} kills in the middle of deploys lose nothing that was acknowledged, and leave nothing half-made`, async () => {
   await using server = await new Server().start();
   // Each function has a tenant to itself, so that whatever is stored there must be its own.
@@ -82,8 +91,7 @@ test(`${ROUNDS} kills in the middle of deploys lose nothing that was acknowledge
   for (let round = 0; round < ROUNDS; round++) {
     const killed = new AbortController();
     const changing = Promise.all(ledgers.map((ledger) => ledger.changeUntil(killed.signal)));
-    // Squared, since most of a deploy's writes come in its first moments.
-    await Promise.race([changing, Bun.sleep(dice() ** 2 * LONGEST_ROUND_MS)]);
+    await Promise.race([changing, afterWrites(server, Math.ceil(dice() * MOST_WRITES_IN_A_ROUND))]);
     killed.abort();
     await server.stop("SIGKILL");
     await changing;
