@@ -116,7 +116,7 @@ function relist(component: Deployment, changes: Changes): void {
     if (!list) continue;
     list.value = value;
     if (component.metadata.name !== "executor") continue;
-    // Otherwise the restarted executor deletes every tenant's pods.
+    // Otherwise the restarted executor deletes every tenant's Deployments.
     const adopt = env.find(({ name }) => name === ADOPT_VARIABLE);
     if (adopt) adopt.value = "true";
     else env.push({ name: ADOPT_VARIABLE, value: "true" });
