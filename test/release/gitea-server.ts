@@ -1,13 +1,11 @@
 import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
-import { Daemon, freePorts } from "#test/daemon.ts";
+import { asOwner, Daemon, freePorts } from "#test/daemon.ts";
 import { writeTree } from "#test/files.ts";
 import { succeed } from "./publishing.ts";
 
-// Gitea refuses to run as root.
-const isRoot = process.getuid?.() === 0;
-const asOwner = isRoot ? ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] : [];
+const isRoot = asOwner.length > 0;
 
 /** A real Gitea, offline and on loopback, with the one user `owner`. */
 export class Gitea {

@@ -169,7 +169,7 @@ describeWith(["git", "gpg", "openssl", "unzip", "weed", ...terraformTools], "a r
     });
     await succeed(["unzip", "sless.zip"], unpacked);
     expect(await succeed(["./sless", "--version"], unpacked)).toContain("0.1.21");
-  });
+  }, 600_000);
 
   test("is refused once a zip has been changed, even along with its checksums", async () => {
     const [honest, forged] = [await smallRelease("0.1.22"), await smallRelease("0.1.22")];

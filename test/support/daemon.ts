@@ -5,6 +5,10 @@ import { scratchDirectory } from "./files.ts";
 // The system closes the program's input however the tests end, and that ends its own process group.
 const TETHER = 'exec 3<&0; (read -r _ <&3; kill -s KILL -- "-$$") & exec "$@" >"$0" 2>&1';
 
+/** Goes before the command of a server that refuses to run as root, and is empty for any other user. */
+export const asOwner =
+  process.getuid?.() === 0 ? ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] : [];
+
 /** A program in the background that cannot outlive the test process. */
 export class Daemon {
   readonly #logPath = join(scratchDirectory(), "log");

@@ -3,16 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $, SQL } from "bun";
 import { shellWord } from "#support/quoting.ts";
-import { Daemon, freePorts } from "./daemon.ts";
+import { asOwner, Daemon, freePorts } from "./daemon.ts";
 import type { Tool } from "./tools.ts";
 
 /** Debian keeps the server's own programs off PATH, so its wrapper stands for them. */
 export const postgresTools: Tool[] = ["pg_ctlcluster"];
 
 const VERSIONS = "/usr/lib/postgresql";
-// PostgreSQL refuses to run as root.
-const asOwner =
-  process.getuid?.() === 0 ? ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] : [];
 
 function command(program: string) {
   const newest = Math.max(...readdirSync(VERSIONS).map(Number));
