@@ -7,9 +7,10 @@ import { diceOf, isFull, report } from "./form.ts";
 import { descriptors, fifths, residentMb } from "./gauges.ts";
 import { ABSENT, belongingsOf, deploy, type Subject, subjectsOf } from "./subject.ts";
 
-const [TENANTS, DURATION_MS] = isFull ? [20, 300_000] : [3, 4000];
+/** The same load warms the server up first, since its compiler, its allocator and its caches grow for a while. */
+const [TENANTS, WARM_UP_MS, DURATION_MS] = isFull ? [20, 180_000, 300_000] : [3, 0, 4000];
 const CALLERS = 2;
-/** How far the last fifth of the run may lie above the third. The first two are for warming up. */
+/** How far the last fifth of the run may lie above the first. */
 const FLAT = 1.1;
 
 /** Changes one function at random while others call it, and knows what each call may be answered. */
@@ -71,13 +72,14 @@ test(`${TENANTS} tenants that create, update, call and delete at once get right 
   const runFolders = () => readdirSync(join(server.dataDirectory, "run")).length;
   const before = { descriptors: descriptors(server.pid), folders: runFolders() };
 
+  const until = Date.now() + WARM_UP_MS + DURATION_MS;
+  const running = Promise.allSettled(churns.map((churn) => churn.run(until)));
+  await Bun.sleep(WARM_UP_MS);
   const samples = { memory: [], descriptors: [] };
   const sampler = setInterval(() => {
     samples.memory.push(residentMb(server.pid));
     samples.descriptors.push(descriptors(server.pid));
   }, DURATION_MS / 300);
-  const until = Date.now() + DURATION_MS;
-  const running = Promise.allSettled(churns.map((churn) => churn.run(until)));
   await Bun.sleep(DURATION_MS);
   clearInterval(sampler);
   const ends = await running;
@@ -100,5 +102,5 @@ test(`${TENANTS} tenants that create, update, call and delete at once get right 
     expect(runFolders()).toBeLessThanOrEqual(before.folders + 2);
   });
   report("Descriptors at rest", { before: before.descriptors, after: descriptors(server.pid) });
-  if (isFull) expect(memoryMb[4]).toBeLessThanOrEqual(memoryMb[2] * FLAT);
+  if (isFull) expect(memoryMb[4]).toBeLessThanOrEqual(memoryMb[0] * FLAT);
 });

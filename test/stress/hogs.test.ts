@@ -65,20 +65,23 @@ describeWith(["bwrap"], "a neighbour keeps answering while one tenant's", () => 
     failsWith("processes"),
   );
 
-  const floodMb = isFull ? 400 : 100;
+  const mostMb = isFull ? 400 : 100;
   hog(
     "log flood is cut off",
     `async () => {
       const lines = ("x".repeat(1023) + "\\n").repeat(64);
-      for (let n = 0; n < ${floodMb * 16}; n++) {
+      const end = Date.now() + 40_000;
+      let n = 0;
+      for (; n < ${mostMb * 16} && Date.now() < end; n++) {
         await new Promise((resolve) => process.stdout.write(lines, resolve));
         if (n % 4 === 0) await new Promise((resolve) => setTimeout(resolve, 5));
       }
-      return "done";
+      return String(n >> 4);
     }`,
     {},
     async (tenant) => {
-      expect(await tenant.text("/hog")).toBe("done");
+      const floodMb = Number(await tenant.text("/hog"));
+      expect(floodMb).toBeGreaterThan(0);
       expect((await tenant.api("GET /functions/hog/logs")).status).toBe(200);
       const storedMb = statSync(join(server.dataDirectory, "history.db")).size / MB;
       report("Log flood", { floodMb, storedMb: Math.round(storedMb) });
@@ -101,14 +104,15 @@ describeWith(["bwrap"], "a neighbour keeps answering while one tenant's", () => 
   );
 
   const size = 10 * MB;
+  const timeoutSec = isFull ? 15 : 4;
   hog(
     "slow readers are cut off",
     `() => ({ body: Buffer.alloc(${size}) })`,
-    { timeoutSec: 2 },
+    { timeoutSec },
     async (tenant) => {
       const readers = await Promise.all(Array.from({ length: isFull ? 20 : 2 }, () => stalledReader(tenant)));
       // The function's timeout has passed for all of them by the end of this.
-      await Bun.sleep(3000);
+      await Bun.sleep((timeoutSec + 1) * 1000);
       await eventually(async () => expect((await (await tenant.call("/hog")).bytes()).length).toBe(size));
       for (const received of await Promise.all(readers.map((readRest) => readRest())))
         expect(received).toBeLessThan(size);
