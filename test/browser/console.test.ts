@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { readZip } from "#bundle/index.ts";
+import { eventually } from "#test/eventually.ts";
 import { sharedServer, type Tenant } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
@@ -39,7 +40,7 @@ describeWith(["chromium"], "the web console", () => {
     await visit.sees(/^ Deployed$/);
     expect(await tenant.text("/hello")).toBe("two");
 
-    await visit.write("\n\nmodule.exports = (;");
+    await visit.write("// one\n// two\nmodule.exports = (;");
     await visit.click("button", "Deploy");
     await visit.sees(/line 3: SyntaxError/);
     expect(await page.locator(".cm-lintRange-error").allTextContents()).toEqual(["module.exports = (;"]);
@@ -96,7 +97,7 @@ describeWith(["chromium"], "the web console", () => {
     for (const path of [...tabs.map((tab) => `functions/f/${tab}`), ...others]) {
       await page.goto(`${server.url}/console/#/${path}`);
       await page.locator(`a[aria-current=page][href="#/${path}"]`).waitFor();
-      await page.waitForFunction("!document.querySelector('.loading')");
+      await page.locator(".loading").first().waitFor({ state: "detached" });
       await visit.expectAccessible();
       expect([path, await page.evaluate("document.documentElement.scrollWidth")]).toEqual([
         path,
@@ -180,7 +181,7 @@ describeWith(["chromium"], "the web console", () => {
     const stranger = await server.tenant();
     await stranger.deploy("page", { "index.js": `module.exports = () => (${JSON.stringify(answer)});` });
     await visit.page.goto(`${server.url}/fn/${stranger.namespace}/page`);
-    await visit.page.waitForFunction("document.title");
+    await eventually(async () => expect(await visit.page.title()).not.toBe(""));
     expect(JSON.parse(await visit.page.title())).toEqual(["SecurityError", "SecurityError", "SecurityError"]);
   });
 });
