@@ -135,6 +135,10 @@ def load_function(entrypoint: str) -> Callable[..., Any]:
 
 def diagnose(error: BaseException) -> dict[str, Any]:
     """Says why the code did not load, in terms of the user's own files."""
+    if is_about_nul(error) and (path := file_with_nul()):
+        message = "It has NUL bytes, as a file in UTF-16 does. Save it as UTF-8."
+        return {"kind": "syntax", "message": message, "file": shown(path)}
+
     places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     kind, message = "exception", traceback.format_exception_only(type(error), error)[-1].strip()
     if isinstance(error, EntrypointError):
@@ -151,6 +155,18 @@ def diagnose(error: BaseException) -> dict[str, Any]:
     own = [{"file": shown(Path(file)), "line": line} for file, line in places if is_own(Path(file), installed)]
     message = message.replace(f"{ROOT}{os.sep}", "")[:MAX_MESSAGE_LENGTH]
     return {"kind": kind, "message": message, **(own[-1] if own else {})}
+
+
+def is_about_nul(error: BaseException) -> bool:
+    """It was a ValueError before Python 3.11.4."""
+    return type(error) in (SyntaxError, ValueError) and "cannot contain null bytes" in str(error)
+
+
+def file_with_nul() -> Path | None:
+    """Python refuses such a file without naming it. Windows PowerShell's `>` writes them."""
+    installed = installed_names()
+    own = (path for path in sorted(ROOT.rglob("*.py")) if path.is_file() and is_own(path, installed))
+    return next((path for path in own if b"\0" in path.read_bytes()), None)
 
 
 def advice_on(module: str) -> str:

@@ -153,6 +153,11 @@ describeWith(["python3"], "the Python adapter", () => {
         { kind: "syntax", message: "IndentationError: ", ...at(2, "lib/a.py") },
       ],
       [
+        "a file in UTF-16",
+        { "main.py": "import lib.a", "lib/a.py": Buffer.from("\uFEFFa = 1", "utf16le") },
+        { kind: "syntax", message: "Save it as UTF-8", file: "lib/a.py" },
+      ],
+      [
         "a missing package",
         { "main.py": "\nimport acme.db" },
         {
