@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { S3Client, type S3Options } from "bun";
+import { backoff, pause } from "#support/async.ts";
 import { replaceFile } from "#support/durable-file.ts";
 import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 
@@ -29,6 +30,10 @@ export function folderSite(directory: string): Site {
   };
 }
 
+/** With these, S3 asks to be tried again. */
+const PASSING = ["InternalError", "ServiceUnavailable", "SlowDown"];
+const MOST_TRIES = 6;
+
 export function bucketSite(options: S3Options): Site {
   const client = new S3Client(options);
   const fail = (action: string, error: unknown): never => {
@@ -42,7 +47,16 @@ export function bucketSite(options: S3Options): Site {
         .text()
         .catch((error) => (systemCodeOf(error) === "NoSuchKey" ? undefined : fail(`read ${path}`, error))),
     async write(path, content, type) {
-      await client.write(path, content, { type }).catch((error) => fail(`write ${path}`, error));
+      for (let tries = 1; ; tries++) {
+        try {
+          await client.write(path, content, { type });
+          return;
+        } catch (error) {
+          if (tries === MOST_TRIES || !PASSING.includes(systemCodeOf(error) ?? ""))
+            fail(`write ${path}`, error);
+          await pause(backoff(tries, 1000, 15_000));
+        }
+      }
     },
   };
 }
