@@ -17,7 +17,7 @@ export async function requestsPerSecond(url: string, seconds = 5): Promise<numbe
 async function startPeer(daemons: AsyncDisposableStack): Promise<string> {
   const [node, nginx] = freePorts(2);
   const folder = scratchDirectory({
-    "server.js": `require("http").createServer((_, response) => response.end("Hello, world!")).listen(${node}, "127.0.0.1");`,
+    "server.cjs": `require("http").createServer((_, response) => response.end("Hello, world!")).listen(${node}, "127.0.0.1");`,
     "nginx.conf": `daemon off; pid pid; worker_processes auto; events {}
       http {
         access_log access.log;
@@ -30,7 +30,7 @@ async function startPeer(daemons: AsyncDisposableStack): Promise<string> {
   });
   const start = (program: string, ...command: string[]): Daemon =>
     daemons.adopt(new Daemon(program, {}, { command }), (daemon) => daemon.stop());
-  start("node", join(folder, "server.js"));
+  start("node", join(folder, "server.cjs"));
   const url = `http://127.0.0.1:${nginx}/`;
   await start("nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr").until(
     async () => (await fetch(url)).ok,
