@@ -2,6 +2,7 @@
 import { pipeline, Readable } from "node:stream";
 import { inspect } from "node:util";
 import type { Request, Response } from "express";
+import { sendText } from "./send-text.ts";
 
 interface Context {
   request: Request;
@@ -52,7 +53,7 @@ function answer(response: Response, { status, body, headers }: Result): void {
     if (headers) response.set(headers);
     response.status(status);
     if (body instanceof Readable) pipeline(body, response, (error) => error && console.error(error));
-    else response.send(body);
+    else if (!sendText(response, body)) response.send(body);
   } catch (error) {
     fail(response, `The handler's answer cannot be sent: ${inspect(error)}`);
   }
