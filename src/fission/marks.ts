@@ -36,6 +36,8 @@ export const annotations = {
   labelKeys: "sless.io/label-keys",
   /** On a Function: the tool that deployed it last. */
   managedBy: "sless.io/managed-by",
+  /** On a Function: that tool's own name for what it deployed. */
+  edition: "sless.io/edition",
   /** On a Function: the entrypoint that its owner gave, where it was not left to detection. */
   entrypoint: "sless.io/entrypoint",
   private: "sless.io/private",

@@ -123,6 +123,15 @@ describe("the API", () => {
     expect(await tenant.text("/f")).toBe("1");
   });
 
+  test("an update leaves a service's labels alone, since Fission selects its pods by them", async () => {
+    const v1 = await signUp();
+    const labelsAfter = async (result: string) => {
+      await v1.apply("/services/s", { runtime: "nodejs" }, handling(result));
+      return (await v1.tenant.store.get(Functions, v1.tenant.key("s"))).metadata.labels;
+    };
+    expect(await labelsAfter("1")).toEqual(await labelsAfter("2"));
+  });
+
   test("a job that takes too long fails, and its error shows no secret", async () => {
     const v1 = await signUp();
     const code = handling("event.hang ? new Promise(() => {}) : Promise.reject(new Error(process.env.DSN))");

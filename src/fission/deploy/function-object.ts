@@ -89,6 +89,7 @@ function annotationsFor(
       livePackage === version.pkg.metadata.name ? present[annotations.previous] : livePackage,
     [annotations.labelKeys]: Object.keys(settings.labels).sort().join(","),
     [annotations.managedBy]: settings.managedBy,
+    [annotations.edition]: settings.edition,
     [annotations.entrypoint]: settings.entrypoint,
     [annotations.private]: settings.private ? "true" : undefined,
   };
@@ -141,6 +142,7 @@ export function settingsIn(fn: FissionFunction, codec: Codec): FunctionFields {
     ttlSec: Number(present[annotations.ttl]) || undefined,
     labels: ownLabels,
     managedBy: present[annotations.managedBy],
+    edition: present[annotations.edition],
     entrypoint: present[annotations.entrypoint],
   };
 }

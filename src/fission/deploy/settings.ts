@@ -44,6 +44,8 @@ export const functionSettings = z
     labels: labelSet.default({}),
     /** The tool to edit it with, such as `terraform`. */
     managedBy: z.string().max(63).optional(),
+    /** That tool's own note. A label would not do: Fission updates no always-on function whose labels change. */
+    edition: z.string().max(63).optional(),
     verify: z.enum(["auto", "always", "never"]).default("auto"),
   })
   .superRefine(({ env, secretEnv, minScale, maxScale }, context) => {

@@ -26,9 +26,8 @@ export interface FissionDriverOptions {
   log: Log;
 }
 
-/** Labels of the simple function, by which a later process knows whose it is and which spec it was made from. */
+/** A label of the simple function, by which a later process knows whose it is. Its edition is the generation. */
 const OWNER = "owner-uid";
-const GENERATION = "owner-generation";
 
 /** Runs each release as a simple function. Schedules and jobs are calls that this process makes. */
 export class FissionDriver implements Driver {
@@ -58,7 +57,7 @@ export class FissionDriver implements Driver {
     const described = await this.#deployer.describe(release.key);
     return (
       described?.status === "succeeded" &&
-      isFor(release, described.labels) &&
+      isFor(release, described) &&
       described.code?.hash === release.program.archive?.hash
     );
   }
@@ -78,7 +77,8 @@ export class FissionDriver implements Driver {
       timeoutSec: program.timeoutSec,
       minScale: scale.min,
       maxScale: Math.max(scale.max, 1),
-      labels: { [OWNER]: release.uid, [GENERATION]: String(release.generation) },
+      labels: { [OWNER]: release.uid },
+      edition: String(release.generation),
       managedBy: OPERATOR,
     });
     await this.#deployer.deploy({
@@ -131,7 +131,7 @@ export class FissionDriver implements Driver {
     const { store, lock } = this.options.site;
     const attempt = await this.#attemptAt(release.key);
     if (!attempt) return;
-    if (!isFor(release, intentOf(attempt)?.settings.labels)) return cancelAttempt(store, release.key);
+    if (!isFor(release, intentOf(attempt)?.settings)) return cancelAttempt(store, release.key);
 
     // A server may have resumed it already, and a dead process's lock takes a while to lapse.
     const isResumable = await lock.run(formatKey(release.key), () => this.#reopen(release.key));
@@ -172,6 +172,6 @@ export class FissionDriver implements Driver {
   }
 }
 
-function isFor({ uid, generation }: Release, marks: Labels = {}): boolean {
-  return marks[OWNER] === uid && marks[GENERATION] === String(generation);
+function isFor({ uid, generation }: Release, settings?: { labels: Labels; edition?: string }): boolean {
+  return settings?.labels[OWNER] === uid && settings.edition === String(generation);
 }
