@@ -1,8 +1,8 @@
 // What the gateway and the adapter add on real Fission. It needs what the service suite of docs/compatibility.md needs.
 import { Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
 import type { Tenant } from "#test/server.ts";
-import { type Figure, mediansOf, milliseconds, shown, timed } from "./figures.ts";
-import { HELLO, requestsPerSecond } from "./gateway.ts";
+import { type Figure, mediansOf, milliseconds, timed } from "./figures.ts";
+import { HELLO } from "./gateway.ts";
 
 const ROUTER = process.env.FISSION_ROUTER_URL ?? "http://router.fission.svc.cluster.local";
 const COLD_ROUNDS = 5;
@@ -70,12 +70,8 @@ export async function* fission(): AsyncGenerator<Figure> {
       300,
       warm.map((url) => () => timed(() => call(url))),
     );
-    const rate = await mediansOf(
-      3,
-      warm.map((url) => () => requestsPerSecond(url, 3)),
-    );
     for (const [index, { title }] of ways.entries()) {
-      const detail = `A cold start takes ${milliseconds(cold[index])}; 20 connections make ${shown(rate[index])} requests/s`;
+      const detail = `A cold start takes ${milliseconds(cold[index])}`;
       yield { work: `A warm call on Fission, ${title}`, value: latency[index], unit: " ms", detail };
     }
   } finally {
