@@ -13,11 +13,11 @@ import { Mirror } from "#objects/mirror.ts";
 import { formatKey, type Labels, type ObjectKey } from "#objects/store.ts";
 import type { Driver, Release, Run } from "#operator/driver.ts";
 import { defaults, type Trigger } from "#operator/objects.ts";
+import { Schedules } from "#operator/schedules.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import { Runs } from "./runs.ts";
-import { Schedules } from "./schedules.ts";
 
 export interface FissionDriverOptions {
   site: Site;
