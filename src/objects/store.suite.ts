@@ -6,10 +6,13 @@ import { Mirror } from "./mirror.ts";
 import type { ObjectStore, Selection } from "./store.ts";
 import { ensure, modify } from "./writes.ts";
 
-/** What every ObjectStore does. Each call of `open` gives a namespace that holds none of the suite's objects. */
+/**
+ * What every ObjectStore does. Each call of `open` gives a namespace that holds none of the suite's objects. `direct`
+ * gives the store behind a cache, whose own lists may be ahead of their version.
+ */
 export function storeSuite(
   open: () => Promise<{ store: ObjectStore; namespace: string }>,
-  { takesFinalizers = true } = {},
+  { takesFinalizers = true, direct = (store: ObjectStore) => store } = {},
 ) {
   async function setUp() {
     const { store, namespace } = await open();
@@ -102,7 +105,7 @@ export function storeSuite(
   test("a watch reports each change after its version, in order, as its selection sees it", async () => {
     const { store, key, add, selection } = await setUp();
     await add("before", { on: "yes" });
-    const { resourceVersion } = await store.list(ConfigMaps, selection());
+    const { resourceVersion } = await direct(store).list(ConfigMaps, selection());
     await add("a", { on: "yes" });
     await add("unselected");
 

@@ -98,6 +98,11 @@ export function formatKey({ namespace, name }: ObjectKey): string {
 export function isSelected({ namespace, labels }: Metadata, selection: Selection): boolean {
   return (
     (selection.namespace === undefined || selection.namespace === namespace) &&
-    Object.entries(selection.labels ?? {}).every(([label, value]) => labels?.[label] === value)
+    hasLabels(labels, selection.labels)
   );
+}
+
+export function hasLabels(present: Labels | undefined, wanted: Labels = {}): boolean {
+  for (const label in wanted) if (present?.[label] !== wanted[label]) return false;
+  return true;
 }

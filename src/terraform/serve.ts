@@ -8,6 +8,8 @@ import { Session } from "./session.ts";
 
 /** The whole of a provider's main file. It takes over the process, and ends it when Terraform is done. */
 export function serve<Client>(provider: AnyProvider<Client>): void {
+  // A provider lives for seconds, in which compiling its code eagerly costs more than it gains.
+  Bun.unsafe.setJITPolicy(32);
   const methods = new Map(methodsOf(Provider, new Handlers(new Session(provider))));
   servePlugin(methods).catch((error: unknown) => {
     // Terraform shows the user what a plugin printed in place of its greeting, but not its standard error.

@@ -1,6 +1,7 @@
-import { describe, expect, test } from "bun:test";
+import { afterAll, describe, expect, test } from "bun:test";
 import { z } from "zod";
 import { Environments } from "#fission/objects/kinds.ts";
+import { CachingStore } from "#objects/cache/caching-store.ts";
 import { ConfigMaps } from "#objects/core-kinds.ts";
 import { definitionOf } from "#objects/crd.ts";
 import { KubernetesStore } from "#objects/kubernetes/store.ts";
@@ -17,6 +18,20 @@ describeWith([...controlPlaneTools, "kubectl"], "the store on Kubernetes", () =>
   const plane = sharedControlPlane();
 
   storeSuite(async () => ({ ...(await plane.namespace()), store: new KubernetesStore(plane.client, 2) }));
+  describe("behind a cache", () => {
+    const stop = new AbortController();
+    afterAll(() => stop.abort());
+    const options = { kinds: new Map([[ConfigMaps, {}]]), patience: 0, signal: stop.signal };
+    storeSuite(
+      async () => {
+        const { namespace } = await plane.namespace();
+        const store = new CachingStore(plane.store, options);
+        await store.list(ConfigMaps, { namespace });
+        return { store, namespace };
+      },
+      { direct: () => plane.store },
+    );
+  });
   describe("with Fission v1.22", () => fissionSuite(plane));
   describe("through a faulty network", () => faultsSuite(plane));
   describe("connecting", () => connectingSuite(plane));

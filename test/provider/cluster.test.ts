@@ -100,6 +100,46 @@ for (const [fission, tool] of [
         expect(builder.built).toHaveLength(3);
       });
 
+      test("many simple functions are built, mended, moved and refused as one is", async () => {
+        const target = await cluster.namespace();
+        await using builder = standInForBuilder(target);
+        const indexes = Array.from({ length: 24 }, (_, index) => index);
+        const route = (path: string) => `url = "/${target.namespace}/${path}"`;
+        const hcl = (last: string) =>
+          indexes
+            .map((index) => simple(route(index === 23 ? last : `${index}`), { name: `f${index}` }))
+            .join("");
+        const holder = {
+          metadata: target.key("holder"),
+          spec: {
+            relativeurl: `/${target.namespace}/held`,
+            methods: ["GET"],
+            functionref: { type: "name", name: "theirs" },
+          },
+        };
+        await scenario(target, {
+          tool,
+          steps: [
+            { hcl: hcl("23"), files: WITH_DEPENDENCY, check: () => expect(builder.built).toHaveLength(24) },
+            {
+              async before() {
+                await target.store.delete(Functions, target.key("f20"));
+                await target.store.delete(HttpTriggers, target.key("f21-route"));
+              },
+              actions: { "fission_simple_function.f20": "create", "fission_simple_function.f21": "update" },
+            },
+            {
+              before: () => target.store.create(HttpTriggers, holder),
+              hcl: hcl("held"),
+              files: { "code/index.js": answering("new") },
+              fails: true,
+              says: [`already served by the trigger ${target.namespace}/holder`],
+            },
+            { before: () => target.store.delete(HttpTriggers, holder.metadata) },
+          ],
+        });
+      });
+
       test("what Fission and other writers put in objects is no drift, and outlives an update", async () => {
         const target = await cluster.namespace();
         const { store, key } = target;

@@ -5,8 +5,13 @@ import { PublicRouter } from "#fission/cluster/public-router.ts";
 import { type RouterAccount, RouterLogin } from "#fission/cluster/router-login.ts";
 import { StorageService } from "#fission/cluster/storage.ts";
 import { plainCodec } from "#fission/codec.ts";
+import { labels, PLATFORM } from "#fission/marks.ts";
+import { Environments, Functions, HttpTriggers, Packages, TimeTriggers } from "#fission/objects/kinds.ts";
+import { CachingStore } from "#objects/cache/caching-store.ts";
+import { Secrets } from "#objects/core-kinds.ts";
 import { ApiClient, type Connection } from "#objects/kubernetes/client.ts";
 import { KubernetesStore } from "#objects/kubernetes/store.ts";
+import type { Kind, ObjectStore, Selection } from "#objects/store.ts";
 import { KeyedLock, once } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import type { Backend } from "./backend.ts";
@@ -17,6 +22,23 @@ export interface ClusterOptions {
   routerUrl?: string;
   storageUrl?: string;
   routerAccount?: RouterAccount;
+}
+
+/**
+ * A simple function is six objects, and a deploy lists four kinds. With many functions, asking for each would be most
+ * of a run. Others' Packages may be large and their Secrets are none of our business, so those are not copied.
+ */
+function cachingParts(store: ObjectStore): ObjectStore {
+  const ours = { labels: { [labels.madeBy]: PLATFORM } };
+  const kinds = new Map<Kind, Selection>([
+    [Functions, {}],
+    [HttpTriggers, {}],
+    [TimeTriggers, {}],
+    [Environments, {}],
+    [Packages, ours],
+    [Secrets, ours],
+  ]);
+  return new CachingStore(store, { kinds, patience: 10, signal: new AbortController().signal });
 }
 
 /** Makes no call until one is needed. Fission's Services are reached through the API server, unless given a URL. */
@@ -50,6 +72,7 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
       const { Deployer } = await import("#fission/deploy/deployer.ts");
       return new Deployer({
         ...site,
+        store: cachingParts(store),
         codec: plainCodec,
         prober: findRouter,
         removePods: (fn) => removePodsOf(store, fn),
