@@ -68,7 +68,7 @@ export async function startCalling(
   const metrics = new Metrics(packages, () => tenants.list().length);
   const recordCall = (invocation: Invocation): void => {
     history.record(invocation);
-    metrics.countCall(invocation);
+    metrics.calls.count(invocation);
   };
   const driver = (await ports.startDriverRunner?.(catalogue)) ?? ports.runner;
   const invoker = new Invoker({

@@ -2,13 +2,20 @@ import type { ObjectKey } from "#objects/store.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import type { HttpTrigger } from "./objects/kinds.ts";
 
+/** A `Headers`, or a `Map` with lower-case names and valid values, which costs far less. */
+export interface CallHeaders extends Iterable<[name: string, value: string]> {
+  get(name: string): string | null | undefined;
+  has(name: string): boolean;
+  set(name: string, value: string): void;
+}
+
 /** One request, as the function is to see it. */
 export interface Call {
   method: string;
   /** Starts with a slash, and includes the query. */
   path: string;
   /** The runner may add to these. */
-  headers: Headers;
+  headers: CallHeaders;
   body?: Uint8Array;
   signal?: AbortSignal;
   /** What caused the call, unless someone made it directly. */

@@ -6,7 +6,7 @@ import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";
 import type { Directory } from "./directory.ts";
-import { headersForFunction, prepareForCaller, REQUEST_ID_HEADER } from "./headers.ts";
+import { type Arrival, headersForFunction, prepareForCaller, REQUEST_ID_HEADER } from "./headers.ts";
 import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from "./path.ts";
 import type { RouteMatch, RouteTable } from "./route-table.ts";
 import type { Throttle } from "./throttle.ts";
@@ -29,11 +29,8 @@ export interface GatewayOptions {
 const UPLOAD_MS = 120_000;
 
 /** One request on its way through. */
-interface Visit {
+interface Visit extends Arrival {
   request: Request;
-  url: URL;
-  requestId: string;
-  clientAddress?: string;
 }
 
 /** The only way in to a function: it finds the route, checks access, and keeps internals from both sides. */
@@ -42,8 +39,10 @@ export class Gateway {
 
   async handle(request: Request, url: URL, clientAddress?: string): Promise<Response> {
     const requestId = crypto.randomUUID();
+    // A URL makes a new string at each reading.
+    const address = { host: url.host, hostname: url.hostname, pathname: url.pathname, search: url.search };
     try {
-      return await this.#route({ request, url, requestId, clientAddress });
+      return await this.#route({ request, address, requestId, clientAddress });
     } catch (error) {
       const problem = request.signal.aborted ? new Problem("bad_request", "The caller left.") : error;
       return problemResponse(toldProblem(problem, this.options.log, requestId), {
@@ -53,10 +52,10 @@ export class Gateway {
   }
 
   #route(visit: Visit): Promise<Response> | Response {
-    const { request, url } = visit;
+    const { request, address } = visit;
     const { directory } = this.options;
-    const { tables, path } = this.#addressOf(url);
-    const match = firstMatch(tables, (table) => table.match(request.method, path, url.hostname));
+    const { tables, path } = this.#tablesFor(normalisePath(address.pathname));
+    const match = firstMatch(tables, (table) => table.match(request.method, path, address.hostname));
     if ("allowed" in match) {
       if (match.allowed.length === 0) throw noRoute();
       const allow = match.allowed.join(", ");
@@ -71,27 +70,25 @@ export class Gateway {
       : this.#callFunction(visit, match, fn);
   }
 
-  #addressOf(url: URL): { tables: RouteTable[]; path: RequestPath } {
+  /** Where to look, and for what. */
+  #tablesFor(path: RequestPath): { tables: RouteTable[]; path: RequestPath } {
     const { directory, names, rootNamespace } = this.options;
-    const tablesOf = (namespace: string | undefined): RouteTable[] =>
-      namespace ? [directory.routesOf(namespace)] : [];
-    const path = normalisePath(url.pathname);
-    if (!path.decoded.startsWith("/fn/"))
-      return { tables: [directory.bareRoutes(), ...tablesOf(rootNamespace)], path };
-    return {
-      tables: tablesOf(names.namespaceMeantBy(path.decoded.split("/", 3)[2] ?? "")),
-      path: { raw: afterSegments(path.raw, 2), decoded: afterSegments(path.decoded, 2) },
-    };
+    const spelling = /^\/fn\/([^/]*)/.exec(path.decoded)?.[1];
+    const namespace = spelling === undefined ? rootNamespace : names.namespaceMeantBy(spelling);
+    const tables = namespace ? [directory.routesOf(namespace)] : [];
+    if (spelling === undefined) return { tables: [directory.bareRoutes(), ...tables], path };
+    return { tables, path: { raw: afterSegments(path.raw, 2), decoded: afterSegments(path.decoded, 2) } };
   }
 
-  async #callFunction(visit: Visit, match: RouteMatch, fn: ApiObject): Promise<Response> {
+  #callFunction(visit: Visit, match: RouteMatch, fn: ApiObject): Promise<Response> {
     const { runner, authenticator } = this.options;
     const { headers } = visit.request;
-    if (isPrivate(fn) && (await authenticator.authenticate(headers)).namespace !== fn.metadata.namespace) {
+    const send = (call: Call): Promise<Answer> => runner.call(fn.metadata, call);
+    if (!isPrivate(fn)) return this.#forward(visit, match, authenticator.carriesCredentials(headers), send);
+    return authenticator.authenticate(headers).then(({ namespace }) => {
+      if (namespace === fn.metadata.namespace) return this.#forward(visit, match, true, send);
       throw new Problem("forbidden", "This function is private, and the token is not its owner's.");
-    }
-    const hasToken = isPrivate(fn) || authenticator.carriesCredentials(headers);
-    return this.#forward(visit, match, hasToken, (call) => runner.call(fn.metadata, call));
+    });
   }
 
   /** The runner picks the function, so access cannot depend on which one it is. */
@@ -112,7 +109,7 @@ export class Gateway {
     if (/%2f/i.test(path.raw))
       throw new Problem("bad_request", "The path of a weighted route must not hold %2F.");
     const { trigger } = match;
-    const storedPath = directory.storedPath(trigger, path) + visit.url.search;
+    const storedPath = directory.storedPath(trigger, path) + visit.address.search;
     const hasToken = authenticator.carriesCredentials(visit.request.headers);
     return this.#forward(visit, match, hasToken, (call) =>
       runner.callTrigger(trigger, { ...call, storedPath }),
@@ -125,13 +122,16 @@ export class Gateway {
     hasToken: boolean,
     send: (call: Call) => Promise<Answer>,
   ): Promise<Response> {
-    const { request, url, requestId } = visit;
+    const { request, address, requestId } = visit;
     const { log } = this.options;
     const { namespace, name: trigger } = match.trigger.metadata;
+    const headers = headersForFunction(request.headers, visit, match);
+    // No function may see the platform's credentials.
+    if (hasToken) headers.delete("authorization");
     const answer = await send({
       method: request.method,
-      path: match.path + url.search,
-      headers: headersForFunction(request.headers, { ...visit, match, dropAuthorization: hasToken }),
+      path: match.path + address.search,
+      headers,
       body: request.body ? await this.#receive(request, namespace) : undefined,
       signal: request.signal,
       trigger: { type: "http", name: trigger },
@@ -177,7 +177,7 @@ export class Gateway {
   }
 
   /** Asking for a response's body turns it into a stream, which costs more than all else here. So few are asked. */
-  #relay({ response }: Answer, { requestId, url }: Visit): Response {
+  #relay({ response }: Answer, visit: Visit): Response {
     const { bodyLimit } = this.options;
     const tooLarge = (): Problem =>
       new Problem("bad_gateway", `The function's response is past ${describeLimit(bodyLimit)}.`);
@@ -186,7 +186,7 @@ export class Gateway {
       void response.body.cancel().catch(() => {});
       throw tooLarge();
     }
-    prepareForCaller(response.headers, requestId, url);
+    prepareForCaller(response.headers, visit);
     if (declared !== null || !response.body) return response;
     return new Response(capped(response.body, bodyLimit.bytes, tooLarge), response);
   }

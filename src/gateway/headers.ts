@@ -24,29 +24,30 @@ const ORIGIN_WIDE = new Set(["service-worker-allowed", "clear-site-data"]);
 /** Gives a function's page an origin of its own, from which the console's storage cannot be read. */
 const SANDBOX = "sandbox allow-scripts allow-forms allow-popups allow-modals allow-downloads";
 
-export interface Forwarding {
-  url: URL;
-  match: RouteMatch;
+/** What the gateway knows of a request, beyond its headers. */
+export interface Arrival {
+  address: Pick<URL, "host" | "hostname" | "pathname" | "search">;
   requestId: string;
   clientAddress?: string;
-  /** Whether the Authorization header is the platform's, which no function may see. */
-  dropAuthorization: boolean;
 }
 
-export function headersForFunction(received: Headers, forwarding: Forwarding): Headers {
-  const { url, match, requestId, clientAddress, dropAuthorization } = forwarding;
+export function headersForFunction(
+  received: Headers,
+  { address, requestId, clientAddress }: Arrival,
+  { parameters }: RouteMatch,
+): Map<string, string> {
   const headers = withoutInternal(received);
-  headers.delete("host");
-  headers.delete("content-length");
-  if (dropAuthorization) headers.delete("authorization");
-
   headers.set(REQUEST_ID_HEADER, requestId);
-  headers.set("x-fission-full-url", url.pathname + url.search);
-  if (clientAddress) headers.append("x-forwarded-for", clientAddress);
-  if (!headers.has("x-forwarded-host")) headers.set("x-forwarded-host", url.host);
-  for (const [name, value] of match.parameters) {
-    // A header holds bytes, and Fission sends these as UTF-8.
-    headers.set(`x-fission-params-${name}`, Buffer.from(value).toString("latin1"));
+  headers.set("x-fission-full-url", address.pathname + address.search);
+  if (clientAddress) {
+    const earlier = headers.get("x-forwarded-for");
+    headers.set("x-forwarded-for", earlier ? `${earlier}, ${clientAddress}` : clientAddress);
+  }
+  if (!headers.has("x-forwarded-host")) headers.set("x-forwarded-host", address.host);
+  for (const [name, value] of parameters) {
+    // A header holds bytes, and Fission sends these as UTF-8. `Headers` refuses what no header may hold.
+    const checked = new Headers({ [`x-fission-params-${name}`]: Buffer.from(value).toString("latin1") });
+    for (const header of checked) headers.set(...header);
   }
   return headers;
 }
@@ -56,9 +57,9 @@ export function headersForTrial(
   contentType: string | null,
   chosen: Record<string, string>,
   requestId: string,
-): Headers {
+): Map<string, string> {
   const headers = withoutInternal(new Headers(chosen));
-  for (const name of ["host", "content-length", "accept-encoding"]) headers.delete(name);
+  headers.delete("accept-encoding");
   if (contentType && !headers.has("content-type")) headers.set("content-type", contentType);
   headers.set(REQUEST_ID_HEADER, requestId);
   return headers;
@@ -79,26 +80,33 @@ function confined(cookie: string, base: string, requestPath: string): string {
   return [pair, ...others, ` Path=${`${wanted}/`.startsWith(`${base}/`) ? wanted : base + wanted}`].join(";");
 }
 
-export function prepareForCaller(headers: Headers, requestId: string, url: URL): void {
+export function prepareForCaller(headers: Headers, { address: { pathname }, requestId }: Arrival): void {
   const unwanted: string[] = [];
-  headers.forEach((_, name) => void ((isInternal(name) || ORIGIN_WIDE.has(name)) && unwanted.push(name)));
+  let setsCookies = false;
+  headers.forEach((_, name) => {
+    if (isInternal(name) || ORIGIN_WIDE.has(name)) unwanted.push(name);
+    setsCookies ||= name === "set-cookie";
+  });
   for (const name of unwanted) headers.delete(name);
-  const base = headers.has("set-cookie") && /^\/+fn\/+[^/]+/.exec(decodeURI(url.pathname))?.[0];
+  const base = setsCookies && /^\/+fn\/+[^/]+/.exec(decodeURI(pathname))?.[0];
   if (base) {
     const cookies = headers.getSetCookie();
     headers.delete("set-cookie");
-    for (const cookie of cookies) headers.append("set-cookie", confined(cookie, base, url.pathname));
+    for (const cookie of cookies) headers.append("set-cookie", confined(cookie, base, pathname));
   }
   headers.append("content-security-policy", SANDBOX);
   headers.set(REQUEST_ID_HEADER, requestId);
 }
 
-function withoutInternal(source: Headers): Headers {
-  const headers = new Headers();
-  source.forEach((value, name) => void (isInternal(name) || headers.append(name, value)));
+/** Also without those that the next hop writes for itself. */
+function withoutInternal(source: Headers): Map<string, string> {
+  const headers = new Map<string, string>();
+  source.forEach((value, name) => {
+    if (name !== "host" && name !== "content-length" && !isInternal(name)) headers.set(name, value);
+  });
   return headers;
 }
 
 function isInternal(name: string): boolean {
-  return HOP_BY_HOP.has(name) || INTERNAL.test(name);
+  return name[0] === "x" ? INTERNAL.test(name) : HOP_BY_HOP.has(name);
 }

@@ -10,7 +10,7 @@ export interface RequestPath {
 
 /** Takes a URL's pathname, in which plain `.` and `..` segments are already resolved. */
 export function normalisePath(pathname: string): RequestPath {
-  const raw = pathname.replace(/\/{2,}/g, "/");
+  const raw = pathname.includes("//") ? pathname.replace(/\/{2,}/g, "/") : pathname;
   if (!raw.includes("%")) return { raw, decoded: raw };
 
   const segments = raw.split("/").map(decodeSegment);
@@ -34,10 +34,9 @@ function decodeSegment(segment: string): string {
 
 /** What is left of a path after its first few segments. */
 export function afterSegments(path: string, count: number): string {
-  return `/${path
-    .split("/")
-    .slice(count + 1)
-    .join("/")}`;
+  let at = 0;
+  for (let passed = 0; passed < count && at !== -1; passed++) at = path.indexOf("/", at + 1);
+  return at === -1 ? "/" : path.slice(at);
 }
 
 /** Every runtime keeps these for Fission, and would load other code if they were called. */

@@ -31,18 +31,15 @@ export class RouteTable {
   /** The route for this request, or else the methods that its path does allow. */
   match(method: string, path: RequestPath, host: string): RouteMatch | { allowed: string[] } {
     const allowed: string[] = [];
-    for (const entry of this.#candidates(path.decoded)) {
-      const found = (!entry.host || entry.host === host) && entry.expression.exec(path.decoded);
-      if (!found) continue;
-      if ((entry.methods as string[]).includes(method)) return matchOf(entry, path, found);
-      allowed.push(...entry.methods);
+    for (const entries of [this.#plain.get(path.decoded) ?? [], this.#others]) {
+      for (const entry of entries) {
+        const found = (!entry.host || entry.host === host) && entry.expression.exec(path.decoded);
+        if (!found) continue;
+        if ((entry.methods as string[]).includes(method)) return matchOf(entry, path, found);
+        allowed.push(...entry.methods);
+      }
     }
     return { allowed: [...new Set(allowed)] };
-  }
-
-  *#candidates(path: string): Generator<Entry> {
-    yield* this.#plain.get(path) ?? [];
-    yield* this.#others;
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Statement } from "bun:sqlite";
 import { KeyedLock } from "#support/async.ts";
 import { openDatabase } from "#support/sqlite.ts";
 import type { Database, Transaction, Value } from "./database.ts";
@@ -21,11 +22,13 @@ export function openSqlite(path: string): Database {
       if (!rows[0]) return [];
       const columns = Object.keys(rows[0]);
       const tuple = `(${columns.map(() => "?")})`;
+      const prepared = new Map<number, Statement<Row, Value[]>>();
+      const prepare = (size: number): Statement<Row, Value[]> =>
+        file.query(`INSERT INTO ${table} (${columns}) VALUES ${Array(size).fill(tuple)} ${clauses}`);
       return inStatements(rows).flatMap((some) => {
         const values: Value[] = [];
-        for (const row of some) values.push(...Object.values(row));
-        const sql = `INSERT INTO ${table} (${columns}) VALUES ${some.map(() => tuple)} ${clauses}`;
-        return file.query<Row, Value[]>(sql).all(...values);
+        for (const row of some) for (const column in row) values.push(row[column] ?? null);
+        return prepared.getOrInsertComputed(some.length, prepare).all(...values);
       });
     },
   };
@@ -33,7 +36,7 @@ export function openSqlite(path: string): Database {
   // There is one connection, and nothing else may run inside a transaction that is open on it.
   const lock = new KeyedLock();
   return {
-    batchSize: 250,
+    batchSize: 750,
     query: (sql, ...values) => lock.run(path, () => statements.query(sql, ...values)),
     transaction: (work) =>
       lock.run(path, async () => {

@@ -34,7 +34,7 @@ export class EventRunner implements FunctionRunner {
 
   /** `curl -d '{"a": 1}'` claims to send a form, and a runtime that believed it would garble the JSON. */
   async #send(target: ObjectKey, call: Call): Promise<Answer> {
-    const headers = new Headers(call.headers);
+    const headers = new Map(call.headers);
     if (call.body || headers.has("content-type")) {
       headers.set(EVENT_TYPE_HEADER, headers.get("content-type") ?? "");
       headers.set("content-type", EVENT_TYPE);

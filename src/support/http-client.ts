@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 
 export interface OutgoingRequest {
   method: string;
-  headers: Headers;
+  headers: Iterable<[name: string, value: string]>;
   body?: Uint8Array;
   signal?: AbortSignal;
 }

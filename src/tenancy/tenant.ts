@@ -51,7 +51,11 @@ export class TenantNames {
   }
 
   #namespaceOf(id: string): string {
-    return this.#prefixes.map((prefix) => prefix + id).find(this.hasTenant) ?? this.prefix + id;
+    for (const prefix of this.#prefixes) {
+      const namespace = prefix + id;
+      if (this.hasTenant(namespace)) return namespace;
+    }
+    return this.prefix + id;
   }
 }
 

@@ -1,7 +1,6 @@
 import type { Socket } from "bun";
-import type { Call } from "#fission/runner.ts";
 import { messageOf } from "#support/problem.ts";
-import { canHaveBody, hopByHopHeaders, type ResponseHead, ResponseParser } from "./response-parser.ts";
+import { canHaveBody, type ResponseHead, type ResponseListener, ResponseParser } from "./response-parser.ts";
 
 /** Not one byte of the request was delivered, so it is safe to send again. */
 export class UnreachedError extends Error {}
@@ -12,12 +11,12 @@ export interface Reply extends ResponseHead {
   body: Uint8Array | ReadableStream<Uint8Array> | null;
 }
 
+const NOTHING = new Uint8Array();
 const BUFFERED_BYTES = 256 * 1024;
 
 /** One request and its response. A body that arrives with its head is bytes; any other is a stream. */
-export class Exchange {
+export class Exchange implements ResponseListener {
   readonly #reply = Promise.withResolvers<Reply>();
-  readonly #ended = Promise.withResolvers<unknown>();
   readonly #parser: ResponseParser;
   #socket?: Socket<unknown>;
   #release?: () => void;
@@ -28,24 +27,18 @@ export class Exchange {
   #chunks: Buffer[] = [];
   #stream?: ReadableStreamDefaultController<Uint8Array>;
 
-  constructor(private readonly call: Call) {
-    this.#unsent = encodeRequest(call);
-    this.#parser = new ResponseParser(call.method, {
-      head: (head) => {
-        this.#head = head;
-      },
-      data: (bytes) => this.#onData(bytes),
-      end: (reusable) => this.#finish(reusable),
-    });
+  /** `onOver` is called when the body has ended, been cancelled or failed; in that last case, with the error. */
+  constructor(
+    private readonly method: string,
+    request: Uint8Array,
+    private readonly onOver?: (error: unknown) => void,
+  ) {
+    this.#unsent = request;
+    this.#parser = new ResponseParser(method, this);
   }
 
   get reply(): Promise<Reply> {
     return this.#reply.promise;
-  }
-
-  /** Resolves when the body has ended, been cancelled or failed; in that last case, with the error. */
-  get ended(): Promise<unknown> {
-    return this.#ended.promise;
   }
 
   /** `release` is called if the socket is left fit for another exchange. */
@@ -69,7 +62,7 @@ export class Exchange {
     if (written < 0) this.onClosed();
     if (written <= 0) return;
     this.#isDelivered = true;
-    this.#unsent = this.#unsent.subarray(written);
+    this.#unsent = written === this.#unsent.length ? NOTHING : this.#unsent.subarray(written);
   }
 
   onReceived(bytes: Buffer): void {
@@ -85,12 +78,16 @@ export class Exchange {
 
   onClosed(): void {
     if (this.#isOver) return;
-    if (this.#parser.endsAtClose) this.#finish(false);
+    if (this.#parser.endsAtClose) this.onEnd(false);
     else if (this.#isDelivered) this.abort(new Error("The function closed the connection."));
     else this.abort(new UnreachedError("The function takes no connections."));
   }
 
-  #onData(bytes: Buffer): void {
+  onHead(head: ResponseHead): void {
+    this.#head = head;
+  }
+
+  onData(bytes: Buffer): void {
     if (!this.#stream) {
       this.#chunks.push(bytes);
       return;
@@ -113,38 +110,29 @@ export class Exchange {
     );
   }
 
-  #finish(reusable: boolean): void {
+  onEnd(reusable: boolean): void {
     if (this.#stream) {
       this.#socket?.resume();
       this.#stream.close();
     } else if (this.#head) {
       const { status, headers } = this.#head;
-      const body = canHaveBody(this.call.method, status) ? Buffer.concat(this.#chunks) : null;
+      const body = canHaveBody(this.method, status) ? joined(this.#chunks) : null;
       this.#reply.resolve({ status, headers, body });
     }
     this.#close(reusable && this.#unsent.length === 0);
   }
 
   #close(reusable: boolean, error?: unknown): void {
+    if (this.#isOver) return;
     const socket = this.#socket;
     this.#isOver = true;
     this.#socket = undefined;
     if (reusable) this.#release?.();
     else socket?.terminate();
-    this.#ended.resolve(error);
+    this.onOver?.(error);
   }
 }
 
-function encodeRequest({ method, path, headers, body }: Call): Uint8Array {
-  const target = path.replace(/[^!-~]+/g, (text) => encodeURIComponent(text.toWellFormed()));
-  let head = `${encodeURIComponent(method)} ${target} HTTP/1.1\r\nhost: localhost\r\n`;
-  headers.forEach((value, name) => {
-    const isOurs = name === "host" || name === "content-length" || name === "expect";
-    if (!isOurs && !hopByHopHeaders.has(name)) head += `${name}: ${value}\r\n`;
-  });
-  if (body?.length || (method !== "GET" && method !== "HEAD")) {
-    head += `content-length: ${body?.length ?? 0}\r\n`;
-  }
-  const bytes = Buffer.from(`${head}\r\n`, "latin1");
-  return body?.length ? Buffer.concat([bytes, body]) : bytes;
+function joined(chunks: Buffer[]): Buffer {
+  return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
 }

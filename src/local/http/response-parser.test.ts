@@ -5,9 +5,9 @@ import { ResponseParser } from "./response-parser.ts";
 function parse(text: string, pieceLength = text.length) {
   const result: { status?: number; body: string; reusable?: boolean } = { body: "" };
   const parser = new ResponseParser("GET", {
-    head: ({ status }) => Object.assign(result, { status }),
-    data: (bytes) => Object.assign(result, { body: result.body + bytes.toString() }),
-    end: (reusable) => Object.assign(result, { reusable }),
+    onHead: ({ status }) => Object.assign(result, { status }),
+    onData: (bytes) => Object.assign(result, { body: result.body + bytes.toString() }),
+    onEnd: (reusable) => Object.assign(result, { reusable }),
   });
   for (let at = 0; at < text.length; at += pieceLength)
     parser.feed(Buffer.from(text.slice(at, at + pieceLength)));

@@ -4,19 +4,22 @@ export interface ResponseHead {
 }
 
 export interface ResponseListener {
-  head(head: ResponseHead): void;
-  data(bytes: Buffer): void;
+  onHead(head: ResponseHead): void;
+  onData(bytes: Buffer): void;
   /** `reusable` says whether the connection may carry another request. */
-  end(reusable: boolean): void;
+  onEnd(reusable: boolean): void;
 }
 
 type State = "head" | "sized" | "chunk-size" | "chunk" | "chunk-end" | "trailers" | "until-close" | "done";
 
 const LONGEST_HEAD = 64 * 1024;
 const NOTHING: Buffer = Buffer.alloc(0);
+const [LINE_END, HEAD_END] = [Buffer.from("\r\n"), Buffer.from("\r\n\r\n")];
+const STATUS_LINE = /^HTTP\/1\.[01] [1-5]\d\d(?: |\r\n|$)/;
 
 /** These describe one connection, and never travel further. */
-export const hopByHopHeaders = new Set(["connection", "keep-alive", "te", "transfer-encoding", "upgrade"]);
+export const hopByHopHeaders = ["connection", "keep-alive", "te", "transfer-encoding", "upgrade"];
+const HOP_BY_HOP = new RegExp(`^(?:${hopByHopHeaders.join("|")})$`, "i");
 
 export function canHaveBody(method: string, status: number): boolean {
   return method !== "HEAD" && status !== 204 && status !== 304;
@@ -25,7 +28,9 @@ export function canHaveBody(method: string, status: number): boolean {
 /** Reads one HTTP/1.1 response. It is untrusted: whatever is malformed or endless makes `feed` throw. */
 export class ResponseParser {
   #state: State = "head";
-  #unread = NOTHING;
+  #bytes = NOTHING;
+  /** How much of them has been read. Cutting a Buffer is dear. */
+  #at = 0;
   #remaining = 0;
   #keepsAlive = true;
 
@@ -38,12 +43,17 @@ export class ResponseParser {
     return this.#state === "until-close";
   }
 
+  get #unread(): number {
+    return this.#bytes.length - this.#at;
+  }
+
   feed(bytes: Buffer): void {
-    this.#unread = this.#unread.length === 0 ? bytes : Buffer.concat([this.#unread, bytes]);
-    while (this.#state !== "done" && this.#unread.length > 0) {
+    this.#bytes = this.#unread === 0 ? bytes : Buffer.concat([this.#bytes.subarray(this.#at), bytes]);
+    this.#at = 0;
+    while (this.#state !== "done" && this.#unread > 0) {
       if (!this.#advance()) return;
     }
-    if (this.#state === "done") this.listener.end(this.#keepsAlive && this.#unread.length === 0);
+    if (this.#state === "done") this.listener.onEnd(this.#keepsAlive && this.#unread === 0);
   }
 
   /** Says whether there was enough to read. */
@@ -52,28 +62,29 @@ export class ResponseParser {
       this.#readData();
       return true;
     }
-    const text = this.#takeUntil(this.#state === "head" ? "\r\n\r\n" : "\r\n");
+    const text = this.#takeUntil(this.#state === "head" ? HEAD_END : LINE_END);
     if (text === undefined) return false;
     if (this.#state === "head") this.#readHead(text);
     else this.#readChunkLine(text);
     return true;
   }
 
-  #takeUntil(delimiter: string): string | undefined {
-    const end = this.#unread.indexOf(delimiter);
-    if ((end === -1 ? this.#unread.length : end) > LONGEST_HEAD) throw new Error("its headers pass 64 KiB");
+  #takeUntil(delimiter: Buffer): string | undefined {
+    const end = this.#bytes.indexOf(delimiter, this.#at);
+    if ((end === -1 ? this.#unread : end - this.#at) > LONGEST_HEAD)
+      throw new Error("its headers pass 64 KiB");
     if (end === -1) return undefined;
-    const text = this.#unread.toString("latin1", 0, end);
-    this.#unread = this.#unread.subarray(end + delimiter.length);
+    const text = this.#bytes.toString("latin1", this.#at, end);
+    this.#at = end + delimiter.length;
     return text;
   }
 
   #readData(): void {
-    const bytes = this.#unread.subarray(0, Math.min(this.#remaining, this.#unread.length));
-    this.#unread = this.#unread.subarray(bytes.length);
+    const bytes = this.#bytes.subarray(this.#at, this.#at + Math.min(this.#remaining, this.#unread));
+    this.#at += bytes.length;
     this.#remaining -= bytes.length;
     if (this.#remaining === 0) this.#state = this.#state === "chunk" ? "chunk-end" : "done";
-    this.listener.data(bytes);
+    this.listener.onData(bytes);
   }
 
   #readChunkLine(line: string): void {
@@ -88,25 +99,29 @@ export class ResponseParser {
   }
 
   #readHead(text: string): void {
-    const [statusLine = "", ...lines] = text.split("\r\n");
-    const status = Number(/^HTTP\/1\.[01] ([1-5]\d\d)(?: |$)/.exec(statusLine)?.[1]);
-    if (!status) throw new Error("it has no status between 100 and 599");
+    if (!STATUS_LINE.test(text)) throw new Error("it has no status between 100 and 599");
+    const status = Number(text.slice(9, 12));
     if (status < 200) return;
 
-    this.#keepsAlive = statusLine.startsWith("HTTP/1.1");
+    this.#keepsAlive = text.startsWith("HTTP/1.1");
+    const { headers, isChunked } = this.#readHeaders(text);
+    this.#state = canHaveBody(this.method, status) ? this.#bodyState(headers, isChunked) : "done";
+    this.listener.onHead({ status, headers });
+  }
+
+  #readHeaders(text: string): { headers: Headers; isChunked: boolean } {
     const headers = new Headers();
     let isChunked = false;
-    for (const line of lines) {
-      const colon = line.indexOf(":");
-      const name = line.slice(0, Math.max(colon, 0)).toLowerCase();
-      const value = line.slice(colon + 1);
-      if (!hopByHopHeaders.has(name)) headers.append(name, value);
-      else if (name === "transfer-encoding") isChunked = /chunked/i.test(value);
-      else if (name === "connection") this.#keepsAlive = !/close/i.test(value);
+    for (let start = lineEnd(text, 0) + 2, end = 0; start < text.length; start = end + 2) {
+      end = lineEnd(text, start);
+      const colon = colonIn(text, start, end);
+      const [name, value] = [text.slice(start, colon), text.slice(colon + 1, end)];
+      if (!HOP_BY_HOP.test(name)) headers.append(name, value);
+      else if (/^transfer-encoding$/i.test(name)) isChunked = /chunked/i.test(value);
+      else if (/^connection$/i.test(name)) this.#keepsAlive = !/close/i.test(value);
     }
     if (isChunked) headers.delete("content-length");
-    this.#state = canHaveBody(this.method, status) ? this.#bodyState(headers, isChunked) : "done";
-    this.listener.head({ status, headers });
+    return { headers, isChunked };
   }
 
   #bodyState(headers: Headers, isChunked: boolean): State {
@@ -117,4 +132,15 @@ export class ResponseParser {
     if (length === null) return "until-close";
     return this.#remaining === 0 ? "done" : "sized";
   }
+}
+
+function lineEnd(text: string, start: number): number {
+  const end = text.indexOf("\r\n", start);
+  return end === -1 ? text.length : end;
+}
+
+function colonIn(text: string, start: number, end: number): number {
+  const colon = text.indexOf(":", start);
+  if (colon === -1 || colon > end) throw new Error("it has a header without a name");
+  return colon;
 }

@@ -1,6 +1,7 @@
 import type { Socket, SocketHandler } from "bun";
 import type { Call } from "#fission/runner.ts";
 import { Exchange } from "./exchange.ts";
+import { RequestEncoder } from "./request-encoder.ts";
 
 type Connection = Socket<{ exchange?: Exchange }>;
 
@@ -12,6 +13,7 @@ const MOST_IDLE_CONNECTIONS = 64;
  */
 export class SocketClient {
   readonly #idle: Connection[] = [];
+  #encoder = new RequestEncoder();
 
   readonly #handler: SocketHandler<Connection["data"]> = {
     data: (socket, bytes) => {
@@ -29,8 +31,13 @@ export class SocketClient {
 
   constructor(private readonly path: string) {}
 
-  send(call: Call): Exchange {
-    const exchange = new Exchange(call);
+  /** Every later request carries these. */
+  fixHeaders(headers: Record<string, string>): void {
+    this.#encoder = new RequestEncoder(headers);
+  }
+
+  send(call: Call, onOver?: (error: unknown) => void): Exchange {
+    const exchange = new Exchange(call.method, this.#encoder.encode(call), onOver);
     const idle = this.#idle.pop();
     if (idle) this.#begin(exchange, idle);
     else void this.#connect(exchange);

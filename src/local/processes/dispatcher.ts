@@ -1,12 +1,12 @@
 import { type FissionFunction, Functions } from "#fission/objects/kinds.ts";
-import type { Answer, Call } from "#fission/runner.ts";
+import type { Answer, Call, CallHeaders } from "#fission/runner.ts";
 import type { EngineContext } from "#local/context.ts";
 import { MalformedResponseError, type Reply, UnreachedError } from "#local/http/exchange.ts";
 import type { Exit } from "#local/sandbox/child.ts";
 import type { Mirror } from "#objects/mirror.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { notFound } from "#objects/writes.ts";
-import { pause } from "#support/async.ts";
+import { nextTurn, pause } from "#support/async.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { isOutOfMemory, withoutRuntimeFrames } from "./failures.ts";
 import type { Instance } from "./fleet.ts";
@@ -29,7 +29,7 @@ export class Dispatcher {
 
   async call(target: ObjectKey, call: Call): Promise<Answer> {
     // One turn of the event loop lets the mirrors take in every write that came before this call.
-    await new Promise(setImmediate);
+    await nextTurn();
     const answeredBy = { namespace: target.namespace, name: target.name };
     let coldStart = false;
     try {
@@ -40,7 +40,7 @@ export class Dispatcher {
         const instance = await this.scheduler.acquire(fn, call.signal);
         coldStart ||= !instance.process;
         const answer = await unlessAborted(this.#attempt(instance, call, attempt < ATTEMPTS), call.signal);
-        if (answer) return { ...answer, coldStart, answeredBy };
+        if (answer) return { response: answer.response, failure: answer.failure, coldStart, answeredBy };
       }
     } catch (error) {
       const cause = this.#explain(error, call);
@@ -71,23 +71,26 @@ export class Dispatcher {
 
   /** The call keeps its place until its body ends, even if its caller leaves: the handler is still at work. */
   #send(instance: Instance, process: RuntimeProcess, call: Call): Promise<Reply> {
-    addRouterHeaders(call.headers, instance.fn);
-    const exchange = process.client.send(call);
+    addForwardedHost(call.headers);
     const { timeoutMs } = instance.fleet.policy;
     const timer = setTimeout(() => {
       // A handler cannot be stopped alone, so its process ends once the calls beside it have.
       this.scheduler.distrust(instance);
       exchange.abort(new Problem("timeout", `The function timed out after ${timeoutMs / 1000} s.`));
     }, timeoutMs);
-    void exchange.ended.then(async (error) => {
+    const exchange = process.client.send(call, (error) => {
       clearTimeout(timer);
-      if (error instanceof UnreachedError) this.scheduler.distrust(instance);
-      // The place is held while the process may be dying, or the next call would be sent to its death.
-      else if (error && !isProblem(error) && !(error instanceof MalformedResponseError))
-        await exitOf(process);
-      this.scheduler.release(instance);
+      if (error) void this.#releaseAfter(error, instance, process);
+      else this.scheduler.release(instance);
     });
     return exchange.reply;
+  }
+
+  async #releaseAfter(error: unknown, instance: Instance, process: RuntimeProcess): Promise<void> {
+    if (error instanceof UnreachedError) this.scheduler.distrust(instance);
+    // The place is held while the process may be dying, or the next call would be sent to its death.
+    else if (!isProblem(error) && !(error instanceof MalformedResponseError)) await exitOf(process);
+    this.scheduler.release(instance);
   }
 
   #answerOf({ status, headers, body }: Reply, instance: Instance, process: RuntimeProcess): Answer {
@@ -116,11 +119,7 @@ export function failed(status: number, text: string, failure: string): Answer {
   return { response: new Response(text, { status, headers }), failure };
 }
 
-function addRouterHeaders(headers: Headers, { metadata }: FissionFunction): void {
-  headers.set("x-fission-function-uid", metadata.uid ?? "");
-  headers.set("x-fission-function-name", metadata.name);
-  headers.set("x-fission-function-namespace", metadata.namespace);
-  headers.set("x-fission-function-resourceversion", metadata.resourceVersion ?? "");
+function addForwardedHost(headers: CallHeaders): void {
   const host = headers.get("host");
   if (host && !headers.has("forwarded") && !headers.has("x-forwarded-host")) {
     headers.set("forwarded", `host=${host};`);
@@ -155,7 +154,11 @@ function unlessAborted(
       reject(signal.reason);
       answer.then((late) => late?.response.body?.cancel()).catch(() => {});
     };
-    signal.addEventListener("abort", abort, { once: true });
-    answer.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    const settle = (): void => {
+      signal.removeEventListener("abort", abort);
+      resolve(answer);
+    };
+    signal.addEventListener("abort", abort);
+    answer.then(settle, settle);
   });
 }

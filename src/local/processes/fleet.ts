@@ -23,6 +23,7 @@ export class Instance {
     start: (fn: FissionFunction, signal: AbortSignal) => Promise<RuntimeProcess>,
   ) {
     this.started = start(fn, this.#life.signal).then((process) => {
+      process.client.fixHeaders(routerHeadersOf(fn));
       this.process = process;
       return process;
     });
@@ -31,6 +32,16 @@ export class Instance {
   end(): void {
     this.#life.abort();
   }
+}
+
+/** What Fission's router tells a function of itself. */
+function routerHeadersOf({ metadata }: FissionFunction): Record<string, string> {
+  return {
+    "x-fission-function-uid": metadata.uid ?? "",
+    "x-fission-function-name": metadata.name,
+    "x-fission-function-namespace": metadata.namespace,
+    "x-fission-function-resourceversion": metadata.resourceVersion ?? "",
+  };
 }
 
 export interface Waiter {

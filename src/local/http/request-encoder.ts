@@ -1,0 +1,33 @@
+import type { Call } from "#fission/runner.ts";
+import { hopByHopHeaders } from "./response-parser.ts";
+
+/** Writes requests in HTTP/1.1. The headers that all of them carry are written once, and no call can replace them. */
+export class RequestEncoder {
+  readonly #fixedLines: string;
+  readonly #notPassedOn: Set<string>;
+
+  constructor(fixed: Record<string, string> = {}) {
+    const headers = [...new Headers({ host: "localhost", ...fixed })];
+    this.#fixedLines = headers.map(([name, value]) => `${name}: ${value}\r\n`).join("");
+    this.#notPassedOn = new Set([
+      ...headers.map(([name]) => name),
+      ...hopByHopHeaders,
+      "content-length",
+      "expect",
+    ]);
+  }
+
+  encode({ method, path, headers, body }: Call): Uint8Array {
+    const target = path.replace(/[^!-~]+/g, (text) => encodeURIComponent(text.toWellFormed()));
+    const parts = [encodeURIComponent(method), " ", target, " HTTP/1.1\r\n", this.#fixedLines];
+    for (const [name, value] of headers) {
+      if (!this.#notPassedOn.has(name)) parts.push(name, ": ", value, "\r\n");
+    }
+    if (body?.length || (method !== "GET" && method !== "HEAD")) {
+      parts.push(`content-length: ${body?.length ?? 0}\r\n`);
+    }
+    parts.push("\r\n");
+    const head = Buffer.from(parts.join(""), "latin1");
+    return body?.length ? Buffer.concat([head, body]) : head;
+  }
+}
