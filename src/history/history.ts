@@ -18,7 +18,7 @@ import type {
   Usage,
   UsageQuery,
 } from "./records.ts";
-import { openSqlite } from "./sqlite.ts";
+import { openSqlite } from "./sqlite/database.ts";
 import { Writer } from "./writer.ts";
 
 export type { Invocation, InvocationPage, LogLine, LogPage, Span, Step, Usage } from "./records.ts";
@@ -52,7 +52,7 @@ export class History {
   /** The location is a file's path, or a `postgres://` URL. */
   static async open(location: string, options: HistoryOptions): Promise<History> {
     const isUrl = /:\/\/|^postgres(ql)?:/.test(location);
-    return new History(isUrl ? await openPostgres(location) : openSqlite(location), options);
+    return new History(await (isUrl ? openPostgres : openSqlite)(location), options);
   }
 
   record(invocation: Invocation): void {

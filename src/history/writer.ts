@@ -1,4 +1,4 @@
-import { nextTurn } from "#support/async.ts";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { sha256Hex } from "#support/sha256.ts";
 import type { Backlog, Batch } from "./backlog.ts";
 import type { Database, Transaction, Value } from "./database.ts";

@@ -14,19 +14,6 @@ export function pause(milliseconds: number, signal?: AbortSignal): Promise<void>
   });
 }
 
-let turn: Promise<void> | undefined;
-
-/** Resolves once the event loop has dealt with what is ready now. All who wait for one turn share a promise. */
-export function nextTurn(): Promise<void> {
-  turn ??= new Promise((resolve) =>
-    setImmediate(() => {
-      turn = undefined;
-      resolve();
-    }),
-  );
-  return turn;
-}
-
 export function untilAborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) =>
     signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve()),

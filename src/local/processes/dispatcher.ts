@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type FissionFunction, Functions } from "#fission/objects/kinds.ts";
 import type { Answer, Call, CallHeaders } from "#fission/runner.ts";
 import type { EngineContext } from "#local/context.ts";
@@ -6,7 +7,7 @@ import type { Exit } from "#local/sandbox/child.ts";
 import type { Mirror } from "#objects/mirror.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { notFound } from "#objects/writes.ts";
-import { nextTurn, pause } from "#support/async.ts";
+import { pause } from "#support/async.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { isOutOfMemory, withoutRuntimeFrames } from "./failures.ts";
 import type { Instance } from "./fleet.ts";
@@ -29,7 +30,8 @@ export class Dispatcher {
 
   async call(target: ObjectKey, call: Call): Promise<Answer> {
     // One turn of the event loop lets the mirrors take in every write that came before this call.
-    await nextTurn();
+    // One from the network has come in a turn of its own.
+    if (call.trigger?.type !== "http") await nextTurn();
     const answeredBy = { namespace: target.namespace, name: target.name };
     let coldStart = false;
     try {

@@ -1,14 +1,14 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { historySuite, options } from "#history/history.suite.ts";
+import { History } from "#history/history.ts";
 import { scratchDirectory } from "#test/files.ts";
-import { historySuite, options } from "./history.suite.ts";
-import { History } from "./history.ts";
-import { openSqlite } from "./sqlite.ts";
+import { openSqlite } from "./database.ts";
 
 describe("history on SQLite", () => {
   historySuite({
     newLocation: async () => join(scratchDirectory(), "history.db"),
-    connect: async (path) => openSqlite(path),
+    connect: openSqlite,
     fromTheFuture: "PRAGMA user_version = 99",
   });
 

@@ -1,0 +1,49 @@
+import type { Database, Transaction, Value } from "#history/database.ts";
+import { KeyedLock } from "#support/async.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import { Thread } from "./thread.ts";
+
+const CLOSED = "The database is closed.";
+
+export async function openSqlite(path: string): Promise<Database> {
+  const thread = new Thread();
+  try {
+    await thread.ask({ type: "open", path });
+  } catch (error) {
+    thread.end(CLOSED);
+    throw new Problem("unavailable", messageOf(error));
+  }
+
+  const statements: Transaction = {
+    query: (sql, ...values) => thread.ask({ type: "query", sql, values }),
+    async insert<Row>(table: string, rows: Record<string, Value>[], clauses = ""): Promise<Row[]> {
+      if (!rows[0]) return [];
+      const values: Value[] = [];
+      for (const row of rows) for (const column in row) values.push(row[column] ?? null);
+      return thread.ask({ type: "insert", table, columns: Object.keys(rows[0]), values, clauses });
+    },
+  };
+
+  // There is one connection, and nothing else may run inside a transaction that is open on it.
+  const lock = new KeyedLock();
+  return {
+    batchSize: 750,
+    query: (sql, ...values) => lock.run(path, () => statements.query(sql, ...values)),
+    transaction: (work) =>
+      lock.run(path, async () => {
+        await statements.query("BEGIN IMMEDIATE");
+        try {
+          const result = await work(statements);
+          await statements.query("COMMIT");
+          return result;
+        } catch (error) {
+          await thread.ask({ type: "rollBack" });
+          throw error;
+        }
+      }),
+    close: () =>
+      lock.run(path, async () => {
+        await thread.ask({ type: "close" }).finally(() => thread.end(CLOSED));
+      }),
+  };
+}

@@ -1,0 +1,63 @@
+// The thread that holds the connection.
+import type { Database } from "bun:sqlite";
+import { migrations } from "#history/schema.ts";
+import { messageOf } from "#support/problem.ts";
+import { openDatabase } from "#support/sqlite.ts";
+import type { Order, Outcome } from "./protocol.ts";
+
+declare const self: Worker;
+
+const ROWS_PER_STATEMENT = 25;
+
+let file: Database;
+
+self.onmessage = ({ data }: MessageEvent<Order>): void => {
+  try {
+    self.postMessage({ rows: carryOut(data) } satisfies Outcome);
+  } catch (error) {
+    self.postMessage({ failure: messageOf(error) } satisfies Outcome);
+  }
+};
+
+function carryOut(order: Order): unknown[] {
+  switch (order.type) {
+    case "query":
+      return file.query(order.sql.replaceAll("$", "?")).all(...order.values);
+    case "insert":
+      return insert(order);
+    case "open":
+      file = open(order.path);
+      return [];
+    case "rollBack":
+      // Some failures, such as a full disk, have done so already.
+      if (file.inTransaction) file.run("ROLLBACK");
+      return [];
+    case "close":
+      file.close();
+      return [];
+  }
+}
+
+function open(path: string): Database {
+  const opened = openDatabase(path, migrations({ serialKey: "INTEGER PRIMARY KEY AUTOINCREMENT" }));
+  // Readers queue behind the writer. So a commit waits for no disk, at the price of the last moments
+  // before a power cut, and a write that meets another process's is tried again later.
+  opened.run("PRAGMA synchronous = NORMAL");
+  opened.run("PRAGMA busy_timeout = 250");
+  opened.run("PRAGMA temp_store = MEMORY");
+  return opened;
+}
+
+/** Many rows to a statement are faster than one. There are only two sizes, so both stay prepared. */
+function insert({ table, columns, values, clauses }: Order & { type: "insert" }): unknown[] {
+  const tuple = `(${columns.map(() => "?")})`;
+  const returned: unknown[] = [];
+  for (let start = 0; start < values.length; ) {
+    const rows = values.length - start < ROWS_PER_STATEMENT * columns.length ? 1 : ROWS_PER_STATEMENT;
+    const end = start + rows * columns.length;
+    const sql = `INSERT INTO ${table} (${columns}) VALUES ${Array(rows).fill(tuple)} ${clauses}`;
+    returned.push(...file.query(sql).all(...values.slice(start, end)));
+    start = end;
+  }
+  return returned;
+}
