@@ -8,7 +8,7 @@ import { type Figure, mediansOf, shown } from "./figures.ts";
 export const HELLO = { "index.js": 'module.exports = () => ({ status: 200, body: "Hello, world!" });' };
 
 /** Fails if any request did. */
-async function requestsPerSecond(url: string, seconds = 5): Promise<number> {
+async function requestsPerSecond(url: string, seconds = 2): Promise<number> {
   const output = await Bun.$`wrk --threads 1 --connections 20 --duration ${seconds}s ${url}`.text();
   if (/Non-2xx|Socket errors/.test(output)) throw new Error(output);
   return Number(/Requests\/sec:\s*([\d.]+)/.exec(output)?.[1]);
@@ -47,7 +47,7 @@ export async function* gateway(): AsyncGenerator<Figure> {
   for (const url of urls) await requestsPerSecond(url, 3);
 
   const [ours, theirs] = await mediansOf(
-    5,
+    25,
     urls.map((url) => () => requestsPerSecond(url)),
   );
   yield {
