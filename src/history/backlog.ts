@@ -39,6 +39,8 @@ export class Backlog {
   readonly #tallies = new Map<string, { tally: Tally; mark: number }>();
   /** The waiting lines that tell of dropped entries: one for each function and kind. */
   readonly #notices = new Map<string, { entry: LogEntry; dropped: number }>();
+  /** A busy function is called many times in a row, and making a key is dear. */
+  #latestTally?: Tally;
   #weight = 0;
   #mark = 0;
 
@@ -134,19 +136,24 @@ export class Backlog {
   }
 
   #count({ namespace, function: name, time, detail }: CallEntry): void {
-    const minute = this.#minuteOf(time);
-    const key = `${namespace}\0${name}\0${minute}`;
-    let tally = this.#tallies.get(key)?.tally;
-    if (!tally) {
-      tally = { namespace, function: name, minute, ...NOTHING };
-      this.#tallies.set(key, { tally, mark: this.#mark });
-    }
+    const tally = this.#tallyOf(namespace, name, this.#minuteOf(time));
     tally.calls++;
     if (detail.status >= 500 || detail.error) tally.errors++;
     tally.totalMs += detail.durationMs;
     tally.longestMs = Math.max(tally.longestMs, detail.durationMs);
     tally.mbMs += detail.memoryMb * detail.durationMs;
     tally.lastCallAt = Math.max(tally.lastCallAt, time);
+  }
+
+  #tallyOf(namespace: string, name: string, minute: number): Tally {
+    const latest = this.#latestTally;
+    if (latest?.minute === minute && latest.function === name && latest.namespace === namespace)
+      return latest;
+    this.#latestTally = this.#tallies.getOrInsertComputed(`${namespace}\0${name}\0${minute}`, () => ({
+      tally: { namespace, function: name, minute, ...NOTHING },
+      mark: this.#mark,
+    })).tally;
+    return this.#latestTally;
   }
 
   /** In a long outage the tallies would grow without bound, so then a day's calls share its first minute. */
@@ -157,6 +164,7 @@ export class Backlog {
 
   #takeTallies(): Tally[] {
     const tallies: Tally[] = [];
+    this.#latestTally = undefined;
     for (const [key, { tally }] of this.#tallies) {
       this.#tallies.delete(key);
       if (tallies.push(tally) === TALLIES_PER_BATCH) break;
@@ -166,5 +174,5 @@ export class Backlog {
 }
 
 function laneKey({ kind, namespace }: Entry): string {
-  return `${kind}\0${namespace}`;
+  return kind === "call" ? namespace : `${kind}\0${namespace}`;
 }

@@ -98,6 +98,7 @@ test("a response keeps its cookies to its tenant's path, loses internal headers,
     `b=2; HttpOnly; Path=/fn/${tenant.namespace}/`,
   ]);
   expect(headers.has("x-sless-anything")).toBe(false);
+  expect(headers.get("date")).toEndWith(" GMT");
   expect(headers.get("content-security-policy")).toMatch(/^sandbox (?!.*allow-same-origin)/);
 });
 

@@ -32,6 +32,8 @@ export function createExpressServer(listener: Listener): Server {
     request.baseUrl = "";
     request.params = {};
     response.locals = {};
+    // The gateway adds its own.
+    response.sendDate = false;
     if (request.headers["content-length"] === undefined) listener(request, response);
     else parseBody(request, response, listener);
   });

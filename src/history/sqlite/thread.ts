@@ -5,7 +5,7 @@ const WORKER_URL = URL.createObjectURL(new Blob([workerSource()], { type: "text/
 
 /** SQLite blocks the thread that it runs on, so it gets its own: no call waits for the history's disk. */
 export class Thread {
-  readonly #worker = new Worker(WORKER_URL, { smol: true });
+  readonly #worker = new Worker(WORKER_URL);
   readonly #waiting: ((outcome: Outcome) => void)[] = [];
   #ending?: Outcome;
 

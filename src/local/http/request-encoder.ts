@@ -19,15 +19,14 @@ export class RequestEncoder {
 
   encode({ method, path, headers, body }: Call): Uint8Array {
     const target = path.replace(/[^!-~]+/g, (text) => encodeURIComponent(text.toWellFormed()));
-    const parts = [encodeURIComponent(method), " ", target, " HTTP/1.1\r\n", this.#fixedLines];
+    let text = `${encodeURIComponent(method)} ${target} HTTP/1.1\r\n${this.#fixedLines}`;
     for (const [name, value] of headers) {
-      if (!this.#notPassedOn.has(name)) parts.push(name, ": ", value, "\r\n");
+      if (!this.#notPassedOn.has(name)) text += `${name}: ${value}\r\n`;
     }
     if (body?.length || (method !== "GET" && method !== "HEAD")) {
-      parts.push(`content-length: ${body?.length ?? 0}\r\n`);
+      text += `content-length: ${body?.length ?? 0}\r\n`;
     }
-    parts.push("\r\n");
-    const head = Buffer.from(parts.join(""), "latin1");
+    const head = Buffer.from(`${text}\r\n`, "latin1");
     return body?.length ? Buffer.concat([head, body]) : head;
   }
 }
