@@ -107,6 +107,40 @@ describe("CachingStore", () => {
     expect(gets).not.toHaveBeenCalled();
   });
 
+  test("polling one object starts no watch", async () => {
+    const truth = newStore();
+    const cache = caching(truth, { patience: 2 });
+    const lists = spyOn(truth, "list");
+    for (let polls = 0; polls < 10; polls++) await cache.get(ConfigMaps, key("a"));
+    expect(lists).not.toHaveBeenCalled();
+  });
+
+  test("whoever polls sees others' writes, even if the watch is silent", async () => {
+    const truth = newStore();
+    await truth.create(ConfigMaps, { metadata: key("changed"), data: {} });
+    await truth.create(ConfigMaps, { metadata: key("deleted") });
+    const cache = await loaded(caching(lagging(truth).store));
+    const readFrom = (store) =>
+      Promise.all(["changed", "deleted", "created"].map((name) => store.get(ConfigMaps, key(name))));
+    await readFrom(cache);
+    await modify(truth, ConfigMaps, key("changed"), ({ data }) => Object.assign(data, { built: "yes" }));
+    await truth.delete(ConfigMaps, key("deleted"));
+    await truth.create(ConfigMaps, { metadata: key("created") });
+    await eventually(async () => expect(await readFrom(cache)).toEqual(await readFrom(truth)));
+  });
+
+  test("those who read directly see every write, and theirs show in the copy at once", async () => {
+    const truth = newStore();
+    const cache = await loaded(caching(lagging(truth).store));
+    const direct = cache.readingDirectly();
+    await truth.create(ConfigMaps, { metadata: key("theirs") });
+    await direct.create(ConfigMaps, { metadata: key("ours") });
+    const namesIn = async (store) =>
+      (await store.list(ConfigMaps, { namespace })).items.map(({ metadata }) => metadata.name);
+    expect(await namesIn(direct)).toEqual(["ours", "theirs"]);
+    expect(await namesIn(cache)).toEqual(["ours"]);
+  });
+
   test("what it does not copy is read from the store", async () => {
     const truth = newStore();
     const labels = { ours: "yes" };

@@ -16,14 +16,15 @@ import { Replica } from "./replica.ts";
 export interface CacheOptions {
   /** The kinds that may be copied. Where labels are given, only the objects that have them are. */
   kinds: Map<Kind, { labels?: Labels }>;
-  /** How many reads of one kind go to the store before a copy is worth its list and watch. */
+  /** How many reads of one kind go to the store before a copy is worth its list and watch. Polling counts once. */
   patience: number;
   signal: AbortSignal;
 }
 
 /** One kind in one namespace, or in all. */
 interface Shelf {
-  reads: number;
+  lists: number;
+  namesRead: Set<string>;
   replica?: Replica<ApiObject>;
 }
 
@@ -32,22 +33,26 @@ interface Shelf {
  * show at once, and others' as the watch tells of them. Where listing or watching fails, it asks the store as before.
  */
 export class CachingStore implements ObjectStore {
-  readonly #shelves = new Map<string, Shelf>();
-
   constructor(
     private readonly store: ObjectStore,
     private readonly options: CacheOptions,
+    private readonly shelves = new Map<string, Shelf>(),
   ) {}
 
+  /** The same store for those who must always ask it. Their writes, too, show in the copies at once. */
+  readingDirectly(): ObjectStore {
+    return new CachingStore(this.store, { ...this.options, kinds: new Map() }, this.shelves);
+  }
+
   async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
-    const known = this.#replicaToRead(kind, key.namespace)?.get(key);
+    const known = await this.#replicaToRead(kind, key)?.get(key);
     return known ? known.object : this.store.get(kind, key);
   }
 
   /** A watch from this list's version misses nothing, but may tell again of our own latest writes. */
   async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
     const isCopied = hasLabels(selection.labels, this.options.kinds.get(kind)?.labels);
-    const known = isCopied && this.#replicaToRead(kind, selection.namespace)?.list(selection);
+    const known = isCopied && this.#replicaToRead(kind, selection)?.list(selection);
     return known || this.store.list(kind, selection);
   }
 
@@ -94,15 +99,20 @@ export class CachingStore implements ObjectStore {
   }
 
   #replicasOf(kind: Kind, { namespace }: ObjectKey): Replica<ApiObject>[] {
-    return [namespace, undefined].flatMap((it) => this.#shelves.get(shelfKey(kind, it))?.replica ?? []);
+    return [namespace, undefined].flatMap((it) => this.shelves.get(shelfKey(kind, it))?.replica ?? []);
   }
 
-  #replicaToRead<T extends ApiObject>(kind: Kind<T>, namespace: string | undefined): Replica<T> | undefined {
+  #replicaToRead<T extends ApiObject>(
+    kind: Kind<T>,
+    { namespace, name }: Partial<ObjectKey>,
+  ): Replica<T> | undefined {
     const { kinds, patience, signal } = this.options;
     const copied = kinds.get(kind);
     if (!copied) return undefined;
-    const shelf = this.#shelves.getOrInsert(shelfKey(kind, namespace), { reads: 0 });
-    if (++shelf.reads > patience)
+    const shelf = this.shelves.getOrInsert(shelfKey(kind, namespace), { lists: 0, namesRead: new Set() });
+    if (name === undefined) shelf.lists++;
+    else shelf.namesRead.add(name);
+    if (shelf.lists + shelf.namesRead.size > patience)
       shelf.replica ??= new Replica(this.store, kind, { ...copied, namespace }, signal);
     return shelf.replica as Replica<T> | undefined;
   }

@@ -15,6 +15,9 @@ interface Entry<T> {
   object?: T;
 }
 
+/** A watch can fall silent without failing. So whoever waits for an object to change hears from the store this often. */
+const CONFIRM_EVERY_MS = 1000;
+
 /**
  * A copy of the selected objects of one kind. Unlike a `Mirror`, it is told of our own writes, so that it is never
  * behind them; and it gives up when its watch fails, since its readers can go to the store.
@@ -22,6 +25,7 @@ interface Entry<T> {
 export class Replica<T extends ApiObject> {
   readonly #entries = new Map<string, Entry<T>>();
   readonly #goneUids = new Set<string | undefined>();
+  readonly #confirmAt = new Map<string, number>();
   readonly #loaded: Promise<void>;
   #resourceVersion?: string;
   #isLost = false;
@@ -36,7 +40,8 @@ export class Replica<T extends ApiObject> {
   }
 
   /** Answers with nothing if only the store can tell. */
-  get(key: ObjectKey): { object?: T } | undefined {
+  async get(key: ObjectKey): Promise<{ object?: T } | undefined> {
+    if (this.#isCurrent) await this.#confirmIfDue(key);
     if (!this.#isCurrent) return undefined;
     const object = this.#entries.get(formatKey(key))?.object;
     if (this.#holds(object, this.scope)) return { object: structuredClone(object) };
@@ -79,6 +84,13 @@ export class Replica<T extends ApiObject> {
     } catch {
       this.#lose();
     }
+  }
+
+  async #confirmIfDue(key: ObjectKey): Promise<void> {
+    const next = Date.now() + CONFIRM_EVERY_MS;
+    if (Date.now() < this.#confirmAt.getOrInsert(formatKey(key), next)) return;
+    this.#confirmAt.set(formatKey(key), next);
+    await this.reread(key);
   }
 
   get #isCurrent(): boolean {

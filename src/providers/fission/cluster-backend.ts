@@ -26,9 +26,9 @@ export interface ClusterOptions {
 
 /**
  * A simple function is six objects, and a deploy lists four kinds. With many functions, asking for each would be most
- * of a run. Others' Packages may be large and their Secrets are none of our business, so those are not copied.
+ * of a run. Packages and Secrets that sless did not make are not copied: they may be large, or none of our business.
  */
-function cachingParts(store: ObjectStore): ObjectStore {
+function cachingParts(store: ObjectStore): CachingStore {
   const ours = { labels: { [labels.madeBy]: PLATFORM } };
   const kinds = new Map<Kind, Selection>([
     [Functions, {}],
@@ -45,7 +45,8 @@ function cachingParts(store: ObjectStore): ObjectStore {
 export function clusterBackend(connection: Connection, options: ClusterOptions): Backend {
   const { namespace, systemNamespace, routerUrl, storageUrl, routerAccount } = options;
   const client = new ApiClient(connection);
-  const store = new KubernetesStore(client);
+  const cache = cachingParts(new KubernetesStore(client));
+  const store = cache.readingDirectly();
   const installation = new Installation(store, systemNamespace);
   const storage = storageUrl
     ? endpointAt(storageUrl)
@@ -72,7 +73,7 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
       const { Deployer } = await import("#fission/deploy/deployer.ts");
       return new Deployer({
         ...site,
-        store: cachingParts(store),
+        store: cache,
         codec: plainCodec,
         prober: findRouter,
         removePods: (fn) => removePodsOf(store, fn),
