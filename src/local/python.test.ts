@@ -77,6 +77,18 @@ def main(): return request.get_data() or {"path": request.path, "x": request.arg
     );
   });
 
+  test.if(Bun.which("prlimit") !== null)("a waiting call does not get the process that ran out", async () => {
+    const code = `from flask import request
+calls = []
+def main():
+    calls.append(1)
+    return str(len(bytearray(200 << 20) if request.args else calls))`;
+    await bench.deploy("spent", code, { in: "python", concurrency: 1, requestsPerPod: 1 });
+    const [hog, next] = await Promise.all([bench.call("spent", { path: "/?hog=1" }), bench.call("spent")]);
+    expect(hog.failure).toStartWith("The function ran out of memory");
+    expect(next.text).toBe("1");
+  });
+
   test("the stock build installs with pip", async () => {
     const source = await bench.archive({
       "requirements.txt": "six==1.16.0",

@@ -19,7 +19,6 @@ const STATUS_LINE = /^HTTP\/1\.[01] [1-5]\d\d(?: |\r\n|$)/;
 
 /** These describe one connection, and never travel further. */
 export const hopByHopHeaders = ["connection", "keep-alive", "te", "transfer-encoding", "upgrade"];
-const HOP_BY_HOP = new RegExp(`^(?:${hopByHopHeaders.join("|")})$`, "i");
 
 export function canHaveBody(method: string, status: number): boolean {
   return method !== "HEAD" && status !== 204 && status !== 304;
@@ -115,10 +114,10 @@ export class ResponseParser {
     for (let start = lineEnd(text, 0) + 2, end = 0; start < text.length; start = end + 2) {
       end = lineEnd(text, start);
       const colon = colonIn(text, start, end);
-      const [name, value] = [text.slice(start, colon), text.slice(colon + 1, end)];
-      if (!HOP_BY_HOP.test(name)) headers.append(name, value);
-      else if (/^transfer-encoding$/i.test(name)) isChunked = /chunked/i.test(value);
-      else if (/^connection$/i.test(name)) this.#keepsAlive = !/close/i.test(value);
+      const [name, value] = [text.slice(start, colon).toLowerCase(), text.slice(colon + 1, end)];
+      if (!hopByHopHeaders.includes(name)) headers.append(name, value);
+      else if (name === "transfer-encoding") isChunked = /chunked/i.test(value);
+      else if (name === "connection") this.#keepsAlive = !/close/i.test(value);
     }
     if (isChunked) headers.delete("content-length");
     return { headers, isChunked };

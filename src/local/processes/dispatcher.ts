@@ -83,7 +83,8 @@ export class Dispatcher {
     const exchange = process.client.send(call, (error) => {
       clearTimeout(timer);
       if (error) void this.#releaseAfter(error, instance, process);
-      else this.scheduler.release(instance);
+      // The answer is read first, since it may say that this process must get no more calls.
+      else queueMicrotask(() => this.scheduler.release(instance));
     });
     return exchange.reply;
   }
