@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Database, Integer, Transaction, Value } from "./database.ts";
 import { storedName } from "./entry.ts";
 import { DAY_MS, MINUTE_MS } from "./records.ts";
@@ -11,7 +10,7 @@ export interface Retention {
 /** Far longer than any process goes on retrying one batch. */
 const WRITER_MEMORY_MS = 90 * DAY_MS;
 
-/** Deletes entries in small transactions, and serves requests between them. Replicas may do so at once. */
+/** Deletes entries in small transactions, so that writes and reads go on between them. Replicas may do so at once. */
 export class Pruner {
   constructor(
     private readonly database: Database,
@@ -100,7 +99,6 @@ export class Pruner {
       await transaction.query(shrink, namespace, freed);
       return removed.length;
     });
-    await nextTurn();
     return count === this.database.batchSize;
   }
 }

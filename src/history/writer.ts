@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { sha256Hex } from "#support/sha256.ts";
 import type { Backlog, Batch } from "./backlog.ts";
 import type { Database, Transaction, Value } from "./database.ts";
@@ -46,8 +45,6 @@ export class Writer {
       if (await this.#claim(transaction, number)) await store(transaction, batch);
     });
     this.#unconfirmed = undefined;
-    // Requests are served between batches.
-    await nextTurn();
   }
 
   /** False if the batch is already there. */

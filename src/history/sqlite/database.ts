@@ -27,7 +27,8 @@ export async function openSqlite(path: string): Promise<Database> {
   // There is one connection, and nothing else may run inside a transaction that is open on it.
   const lock = new KeyedLock();
   return {
-    batchSize: 750,
+    // Each statement takes a turn of the event loop, and under load turns are long.
+    batchSize: 1500,
     query: (sql, ...values) => lock.run(path, () => statements.query(sql, ...values)),
     transaction: (work) =>
       lock.run(path, async () => {

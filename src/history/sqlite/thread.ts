@@ -15,6 +15,7 @@ export class Thread {
       if (this.#waiting.length === 0) this.#worker.unref();
     });
     this.#worker.addEventListener("error", ({ message }) => this.end(message));
+    this.#worker.addEventListener("close", () => this.end("The database's thread has ended."));
   }
 
   async ask<Row>(order: Order): Promise<Row[]> {
