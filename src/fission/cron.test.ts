@@ -25,6 +25,7 @@ test.each([
   ["*/0 * * * *", "cannot be read"],
   ["* * *", "five fields"],
   ["@every 1d", "@every takes a duration"],
+  ["@every 9999999999h", "at most 292 years"],
   ["TZ=Mars/Olympus * * * * *", "no time zone Mars/Olympus"],
 ])("%s is refused", (expression, cause) => {
   expect(scheduleComplaint(expression)).toContain(cause);

@@ -27,6 +27,9 @@ const fields = [
 ];
 type Field = (typeof fields)[number];
 
+/** Go counts a duration's nanoseconds in 64 bits. */
+const LONGEST_INTERVAL_MS = 2 ** 63 / 1e6;
+
 /** Reads the dialect of Fission's timer, which is narrower than croner's. Without a zone it is UTC. */
 export function parseSchedule(expression: string): Schedule {
   try {
@@ -75,6 +78,7 @@ function checkTimeZone(timeZone: string): void {
 function every(duration: string): Schedule["nextAfter"] {
   const milliseconds = duration.includes("d") ? undefined : parseDuration(duration);
   if (milliseconds === undefined) throw new Error("@every takes a duration such as 30s, 5m or 1h30m");
+  if (milliseconds > LONGEST_INTERVAL_MS) throw new Error("@every takes at most 292 years");
   const seconds = Math.max(1, Math.floor(milliseconds / 1000));
   return (time) => new Date((Math.floor(time.getTime() / 1000) + seconds) * 1000);
 }

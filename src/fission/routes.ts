@@ -61,7 +61,7 @@ export function pathComplaint(path: string): string | undefined {
   if (!parts) return "has a brace without its pair";
 
   const text = parts.map((part) => ("text" in part ? part.text : "x")).join("");
-  if (/[\s?#%\\\p{Cc}]/u.test(text)) return "must be a plain path, without white space, ?, #, % or \\";
+  if (/[\s?#%\\\p{Cc}\p{Cs}]/u.test(text)) return "must be a plain path, without white space, ?, #, % or \\";
   if (/\/\/|\/\.\.?(\/|$)/.test(text)) return 'must not contain "//", or "." or ".." as a segment';
   return parts.map((part) => ("variable" in part ? variableComplaint(part) : undefined)).find(Boolean);
 }

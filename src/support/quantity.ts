@@ -18,7 +18,9 @@ const multipliers: Record<string, number> = {
 
 /** The amount that a Kubernetes quantity such as `500m` or `256Mi` stands for, if it is one. */
 export function parseQuantity(quantity: string | number): number | undefined {
-  const match = /^\+?(\d+\.?\d*|\.\d+)(?:([eE][+-]?\d+)|([numkMGTPE]|[KMGTPE]i))?$/.exec(String(quantity));
+  const match = /^\+?(\d+(?:\.\d*)?|\.\d+)(?:([eE][+-]?\d+)|([numkMGTPE]|[KMGTPE]i))?$/.exec(
+    String(quantity),
+  );
   if (!match) return undefined;
   const [, digits, exponent = "", suffix = ""] = match;
   // Rounding removes the error of binary fractions, so that 0.7 and 700m are the same number.

@@ -70,7 +70,7 @@ function moduleNamedBy(entrypoint: string): string {
 /** Where the text does not show the function, the file alone leaves the choice to the adapter. */
 function withFunction(bundle: Bundle, path: string): string {
   const functions = functionsIn(bundle, path);
-  const mayBindUsualName = /^(from .*import .*\b(main|handler)\b|(main|handler) *[:=])/m.test(
+  const mayBindUsualName = /^(from +\S+ *import .*\b(main|handler)\b|(main|handler) *[:=])/m.test(
     textOf(bundle, path) ?? "",
   );
   const name = usualFunction(functions) ?? (mayBindUsualName ? undefined : onlyOne(functions));

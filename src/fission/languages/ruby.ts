@@ -39,7 +39,7 @@ export const ruby: Language = {
 };
 
 function needsBuild(bundle: Bundle): boolean {
-  return /^[^#\n]*\b(gem|gemspec|eval_gemfile)\b/m.test(textOf(bundle, "Gemfile") ?? "");
+  return /\b(gem|gemspec|eval_gemfile)\b/.test((textOf(bundle, "Gemfile") ?? "").replace(/#.*/g, ""));
 }
 
 function adapt(bundle: Bundle): AdaptedCode {

@@ -24,7 +24,7 @@ const PATIENCE_MS = 20_000;
 export function parseReference(image: string): Reference {
   const [, name = "", tag, digest] = /^(.*?)(?::([\w][\w.-]*))?(?:@(\w+:\w+))?$/.exec(image) ?? [];
   const version = digest ?? tag ?? "latest";
-  const [, host, repository] = /^(localhost|[^/]*[.:][^/]*)\/(.+)$/.exec(name) ?? [];
+  const [, host, repository] = /^(localhost|[^/.:]*[.:][^/]*)\/(.+)$/.exec(name) ?? [];
   if (host && repository && host !== "docker.io") return { host, repository, version };
   const path = repository ?? name;
   return { host: "index.docker.io", repository: path.includes("/") ? path : `library/${path}`, version };
