@@ -1,0 +1,168 @@
+// The parsers that we wrote for what tenants, their functions and their callers send.
+import { expect } from "bun:test";
+import { rawZip } from "#bundle/fixtures.suite.ts";
+import { readUserZip } from "#bundle/index.ts";
+import { nextRuns, parseSchedule } from "#fission/cron.ts";
+import { languageNamed } from "#fission/languages/index.ts";
+import { parseTemplate } from "#fission/routes.ts";
+import { prepareForCaller } from "#gateway/headers.ts";
+import { isSpecializePath, normalisePath } from "#gateway/path.ts";
+import { RouteTable } from "#gateway/route-table.ts";
+import { ResponseParser } from "#local/http/response-parser.ts";
+import { parseReference } from "#operator/drivers/pods/registry.ts";
+import { parseDuration } from "#support/duration.ts";
+import { parseQuantity } from "#support/quantity.ts";
+import { tenantPathComplaint } from "#tenancy/policy.ts";
+import { bundleOfTree } from "#test/server.ts";
+import type { Stretch } from "./mutations.ts";
+
+export interface Parser {
+  samples: string[];
+  /** Reads the text, and expects what must hold of any result. It may refuse the text with a `Problem`. */
+  read(text: string): unknown;
+  /** Where less than a request's megabyte can reach it. */
+  longest?: number;
+  /** What a careless pattern would read in quadratic time. These are always tried. */
+  traps?: Stretch[];
+}
+
+const HEAD_BYTES = 64 * 1024;
+
+const runOf = (repeated: string, before = ""): Stretch[] => [{ before, repeated, after: "!" }];
+
+function responseIn(text: string, pieceLength: number) {
+  const bytes = Buffer.from(text, "latin1");
+  const heard = { head: undefined, body: "", hasEnded: false, isRefused: false };
+  const parser = new ResponseParser("GET", {
+    onHead: ({ status, headers }) => Object.assign(heard, { head: [status, ...headers] }),
+    onData: (data) => Object.assign(heard, { body: heard.body + data.toString("latin1") }),
+    onEnd: () => Object.assign(heard, { hasEnded: true }),
+  });
+  try {
+    for (let at = 0; at < bytes.length && !heard.hasEnded; at += pieceLength)
+      parser.feed(bytes.subarray(at, at + pieceLength));
+  } catch {
+    heard.isRefused = true;
+  }
+  return heard;
+}
+
+/** Whatever the code, its adapter goes in and comes out again without changing a byte of it. */
+function codeIn(name: string, file: string, samples: string[], beside = {}): Parser {
+  const language = languageNamed(name);
+  return {
+    samples,
+    read(text) {
+      const bundle = bundleOfTree({ ...beside, [file]: text });
+      language.needsBuild(bundle);
+      const { files, bare } = language.adapt(bundle, language.entrypointOf(bundle));
+      const back = bare ? language.fromBare(bare) : language.withoutAdapter({ ...bundle, files });
+      expect(back.hash).toBe(bundle.hash);
+    },
+  };
+}
+
+const zip = await rawZip([
+  ["fn/"],
+  ["fn/main.py", "def main(): pass\n".repeat(9)],
+  ["fn/lib/a.py", "a", { level: 0 }],
+  ["fn/link", "lib/a.py", { unixMode: 0o120777 }],
+]);
+
+export const parsers: Record<string, Parser> = {
+  durations: {
+    samples: ["1h30m", "1.5s", "250ms", "7d"],
+    traps: runOf("1"),
+    read: (text) => expect(parseDuration(text) ?? 0).toBeWithin(0, Infinity),
+  },
+  quantities: {
+    samples: ["256Mi", "0.5", "500m", "+1.5e3"],
+    traps: runOf("1"),
+    read: (text) => expect(parseQuantity(text) ?? 0).toBeGreaterThanOrEqual(0),
+  },
+  schedules: {
+    samples: ["*/5 1-3,7 * jan-jun mon", "0 0 12 29 2 ?", "@every 1h30m", "CRON_TZ=Asia/Tokyo @daily"],
+    read(text) {
+      const now = new Date("2025-01-01T00:00:00Z");
+      const times = [now.getTime(), ...nextRuns(parseSchedule(text), now).map(Date.parse)];
+      expect(times).toEqual([...new Set(times)].sort((a, b) => a - b));
+    },
+  },
+  routes: {
+    samples: ["/users/{id:[0-9]+}/{name}", "/y/{year:\\d{4}}.json", "/files/{rest:.*}"],
+    read(text) {
+      if (tenantPathComplaint(text)) return;
+      const example = parseTemplate(text).map((part) => part.text ?? "2025");
+      const { pathname } = new URL(`http://host${example.join("")}`);
+      const spec = { relativeurl: text, methods: ["GET"] };
+      const found = new RouteTable([{ metadata: {}, spec }]).match("GET", normalisePath(pathname), "host");
+      if (!text.includes(":")) expect(found).toHaveProperty("trigger");
+    },
+  },
+  "request paths": {
+    samples: ["/a/b%2Fc//d/", "/v2/specialize", "/%D1%8F/%2e%2ex/%252e"],
+    longest: HEAD_BYTES,
+    read(text) {
+      const { raw, decoded } = normalisePath(new URL(`http://host/${text}`).pathname);
+      isSpecializePath(raw);
+      expect(decodeURIComponent(raw).split("/")).not.toContain("..");
+      expect(decoded.split("/")).toHaveLength(raw.split("/").length);
+    },
+  },
+  cookies: {
+    samples: ["a=1; Path=/x; Domain=example.test; HttpOnly", "b=2;path = /fn/other ;PATH=/"],
+    longest: HEAD_BYTES,
+    read(text) {
+      const headers = new Headers({ "set-cookie": text.replace(/[^\t -~]/g, "") });
+      prepareForCaller(headers, { address: { pathname: "/fn/own/f" }, requestId: "r" });
+      const attributes = headers.get("set-cookie").split(";").slice(1);
+      expect(attributes.filter((it) => /^\s*(path|domain)\s*=/i.test(it))).toEqual([
+        expect.stringMatching(/^ Path=\/fn\/own(\/|$)/),
+      ]);
+    },
+  },
+  "functions' responses": {
+    samples: [
+      "HTTP/1.1 103 Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 5\r\nX-A: b\r\n\r\nhello",
+      "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2;x\r\nhe\r\n3\r\nllo\r\n0\r\nT: 1\r\n\r\n",
+      "HTTP/1.0 500\r\nConnection: close\r\n\r\nuntil the end",
+    ],
+    read: (text) => expect(responseIn(text, 1 + (text.length >> 7))).toEqual(responseIn(text, text.length)),
+  },
+  "images' names": {
+    samples: ["node:22", "registry.example.com:5000/a/b:1.0@sha256:abc"],
+    traps: runOf(":"),
+    read: (text) => expect(parseReference(text).host).not.toContain("/"),
+  },
+  zips: {
+    samples: [Buffer.from(zip).toString("latin1")],
+    async read(text) {
+      const { files } = await readUserZip(Buffer.from(text, "latin1"));
+      for (const { path } of files) expect(path).not.toMatch(/(^|\/)\.{0,2}(\/|$)/);
+    },
+  },
+  Go: codeIn("go", "handler.go", [
+    'package main\n\nimport (\n\th "net/http"\n)\n\nvar (\n\ta = `x`\n)\n\n/* c */ func Handler(w h.ResponseWriter, r *h.Request) {}\n',
+    '// A snippet.\nfunc Handler(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "a\\"b", \'c\') }',
+  ]),
+  Python: {
+    ...codeIn("python", "app.py", ["from lib import a, main\n\nasync def run():\n    return 'ok'\n"]),
+    traps: runOf("import ", "from "),
+  },
+  "Python's requirements": codeIn("python", "requirements.txt", ["# c\n  -r more.txt\nsix==1.16\n"], {
+    "main.py": "def main(): pass",
+  }),
+  PHP: codeIn("php", "app.php", [
+    '<?php\nnamespace A\\B;\n// c\n/* d */ class C { function m() {} }\nfunction &run($c) { echo "a{$c}", <<<T\n}\nT;\n}\n?> html',
+  ]),
+  Ruby: codeIn("ruby", "app.rb", ["# c\nclass A\n  def m; end\nend\n\ndef run(context)\n  'ok'\nend\n"]),
+  Gemfiles: {
+    ...codeIn("ruby", "Gemfile", ["source 'x'\n# c\n  gem 'rack'\n"], { "app.rb": "def handler; end" }),
+    traps: runOf("\r"),
+  },
+  Perl: codeIn("perl", "app.pl", ["use strict;\nsub { return 'ok' };\n__END__\ntext"]),
+  "Node's manifests": codeIn("nodejs", "package.json", ['{"main": "./a.js", "dependencies": {"b": "1"}}'], {
+    "a.js": "",
+    "b.js": "",
+  }),
+};
