@@ -15,6 +15,19 @@ export const defaultArchiveLimits: ArchiveLimits = {
   files: 20_000,
 };
 
+/**
+ * For code that was admitted, and has gained an adapter since. A limit that is lowered keeps new code out, but
+ * does not stop what is deployed.
+ */
+export function limitsOnceStored(admitted: ArchiveLimits = defaultArchiveLimits): ArchiveLimits {
+  const most = (limit: keyof ArchiveLimits): number => Math.max(admitted[limit], defaultArchiveLimits[limit]);
+  return {
+    zippedBytes: most("zippedBytes") + MB,
+    unpackedBytes: most("unpackedBytes") + MB,
+    files: most("files") + 100,
+  };
+}
+
 export function checkZippedSize(bytes: number, limits: ArchiveLimits = defaultArchiveLimits): void {
   if (bytes <= limits.zippedBytes) return;
   throw new Problem(

@@ -53,7 +53,8 @@ export async function* entriesOf(bytes: Uint8Array): AsyncGenerator<Entry> {
 export async function unpack(entry: FileEntry): Promise<Uint8Array> {
   const { Uint8ArrayWriter, ERR_INVALID_UNCOMPRESSED_SIZE } = await zipLibrary();
   try {
-    return await entry.getData(new Uint8ArrayWriter(), { checkCrc32: true });
+    // Unless told otherwise, the writer takes 256 KB for each empty file.
+    return await entry.getData(new Uint8ArrayWriter(1), { checkCrc32: true });
   } catch (cause) {
     const reason =
       messageOf(cause) === ERR_INVALID_UNCOMPRESSED_SIZE

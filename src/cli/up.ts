@@ -1,3 +1,4 @@
+import { limitsOnceStored } from "#bundle/index.ts";
 import { QueueTriggers, WatchTriggers } from "#fission/objects/kinds.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import { LocalEngine } from "#local/engine.ts";
@@ -18,7 +19,7 @@ import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
 import { runOperator } from "./operating.ts";
 import { type Ports, startPlatform } from "./platform.ts";
-import { readSettings } from "./settings.ts";
+import { policyOf, readSettings } from "./settings.ts";
 import { stopSignal } from "./signals.ts";
 import { setUpTerraform } from "./terraform-setup.ts";
 import { openUploads } from "./uploads.ts";
@@ -63,6 +64,7 @@ export async function up(options: UpOptions): Promise<void> {
     dataDirectory: directory.path,
     cacheDirectory: cacheDirectory(),
     sandbox: options.sandbox ? "auto" : "off",
+    limits: { archive: limitsOnceStored(policyOf(settings).archiveLimits) },
     onOutput: ({ namespace, name }, stream, line) =>
       history.append({ namespace, function: name, time: Date.now(), stream, line }),
     // The invoker, which keeps the record of calls, is made from the engine.

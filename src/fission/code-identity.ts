@@ -1,4 +1,12 @@
-import { type ArchiveLimits, type Bundle, isZip, type Manifest, manifestOf, readZip } from "#bundle/index.ts";
+import {
+  type ArchiveLimits,
+  type Bundle,
+  isZip,
+  limitsOnceStored,
+  type Manifest,
+  manifestOf,
+  readZip,
+} from "#bundle/index.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
@@ -85,7 +93,7 @@ export async function readCode(
 ): Promise<Bundle | Uint8Array> {
   const bytes = await loadArchive(reader.archives, namespace, archive);
   if (!isZip(bytes)) return reader.unwrap?.(bytes) ?? bytes;
-  const bundle = await readZip(bytes, reader.limits);
+  const bundle = await readZip(bytes, limitsOnceStored(reader.limits));
   return reader.authored?.(bundle) ?? bundle;
 }
 

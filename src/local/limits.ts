@@ -1,4 +1,5 @@
 import { totalmem } from "node:os";
+import { type ArchiveLimits, limitsOnceStored } from "#bundle/index.ts";
 import { functionDefaults } from "#fission/objects/constants.ts";
 
 export const MIB = 1024 * 1024;
@@ -17,6 +18,8 @@ export interface EngineLimits {
   environmentWaitMs: number;
   /** How long an upload may wait for a Package to name it. */
   uploadGraceMs: number;
+  /** What a Package may hold, and a build may leave. */
+  archive: ArchiveLimits;
 }
 
 export function defaultLimits(): EngineLimits {
@@ -31,5 +34,6 @@ export function defaultLimits(): EngineLimits {
     buildMs: 10 * 60_000,
     environmentWaitMs: 10_000,
     uploadGraceMs: 10 * 60_000,
+    archive: limitsOnceStored(),
   };
 }

@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 
 export function residentMb(pid: number) {
-  return Math.round(Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024);
+  return statusMb(pid, "VmRSS");
 }
 
 /** Open files, pipes and sockets. Connections that callers keep alive are theirs to close, and do not count. */
@@ -26,4 +26,16 @@ export function fifths(samples: number[]) {
     const part = samples.slice((samples.length * fifth) / 5, (samples.length * (fifth + 1)) / 5);
     return part.sort((a, b) => a - b)[part.length >> 1];
   });
+}
+
+/** The most memory that a process held during some work, by the kernel's own count. */
+export async function peakMbDuring(pid: number, work: () => Promise<void>) {
+  writeFileSync(`/proc/${pid}/clear_refs`, "5");
+  await work();
+  return statusMb(pid, "VmHWM");
+}
+
+function statusMb(pid: number, field: string) {
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  return Math.round(Number(new RegExp(`^${field}:\\s+(\\d+)`, "m").exec(status)[1]) / 1024);
 }

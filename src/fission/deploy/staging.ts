@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
+import { type Bundle, checkZippedSize, limitsOnceStored, writeZip } from "#bundle/index.ts";
 import type { AdapterSettings } from "#fission/adapter.ts";
 import { fingerprintOf, holdsCode, saveArchive } from "#fission/archives.ts";
 import { createPackage, isReady } from "#fission/builds.ts";
@@ -89,7 +89,7 @@ export async function stageVersion(site: Site, draft: Draft, current: Current | 
   const { env, secretEnv, ...outer } = draft.settings;
   const { files, bare, functionName } = language.adapt(code, entrypoint);
   const bytes = bare ?? (await writeZip(files));
-  checkZippedSize(bytes.length, site.limits);
+  checkZippedSize(bytes.length, limitsOnceStored(site.limits));
   const archive = await saveArchive(site.archives, key.namespace, bytes);
   const archives = language.needsBuild(code)
     ? { source: archive, deployment: earlierBuild(archive, current) }

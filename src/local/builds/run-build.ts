@@ -1,6 +1,6 @@
 import { lstat, mkdir, mkdtemp, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { bundleOf, checkZippedSize, readBuildOutput, writeZip } from "#bundle/index.ts";
+import { type ArchiveLimits, bundleOf, checkZippedSize, readBuildOutput, writeZip } from "#bundle/index.ts";
 import { holdsCode, loadArchive } from "#fission/archives.ts";
 import { type Environment, Environments, type Package } from "#fission/objects/kinds.ts";
 import { type EngineContext, getReferenced } from "#local/context.ts";
@@ -30,7 +30,7 @@ export async function runBuild(context: EngineContext, build: Build): Promise<Ui
   try {
     const launch = await prepare(context, directory, source, environment);
     await execute(context, { ...launch, command }, build);
-    return await collect(join(directory, "packages", "deploy"), environment);
+    return await collect(join(directory, "packages", "deploy"), environment, context.limits.archive);
   } finally {
     await removeTree(directory);
   }
@@ -68,7 +68,7 @@ async function prepare(
   }
   // Without a sandbox, npm would install into whatever project lies above.
   await writeFile(join(directory, "package.json"), "{}");
-  const files = await unpack(source, join(directory, "packages", "source"));
+  const files = await unpack(source, join(directory, "packages", "source"), context.limits.archive);
 
   const tools = view.expose(join(directory, "tools"), "/opt/sless/tools");
   const packages = view.expose(join(directory, "packages"), "/packages", { writable: true });
@@ -123,15 +123,15 @@ async function execute(
   }
 }
 
-async function collect(path: string, environment: Environment): Promise<Uint8Array> {
+async function collect(path: string, environment: Environment, limits: ArchiveLimits): Promise<Uint8Array> {
   const stats = await lstat(path).catch(() => undefined);
   if (!stats) throw new Problem("build_failed", "The build command left nothing at $DEPLOY_PKG.");
   if (!stats.isFile()) {
-    const zip = await writeZip((await readBuildOutput(path)).files);
-    checkZippedSize(zip.length);
+    const zip = await writeZip((await readBuildOutput(path, limits)).files);
+    checkZippedSize(zip.length, limits);
     return zip;
   }
-  checkZippedSize(stats.size);
+  checkZippedSize(stats.size, limits);
   const content = await readFile(path);
   if (environment.spec.keeparchive) return content;
   return writeZip(bundleOf([{ path: "deploy", content, executable: (stats.mode & 0o100) !== 0 }]).files);

@@ -1,6 +1,6 @@
 import { copyFile, link, mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { isZip, readZip, writeFiles } from "#bundle/index.ts";
+import { type ArchiveLimits, isZip, readZip, writeFiles } from "#bundle/index.ts";
 import { fingerprintOf, loadArchive } from "#fission/archives.ts";
 import type { Archive } from "#fission/objects/kinds.ts";
 import type { EngineContext } from "#local/context.ts";
@@ -23,12 +23,17 @@ interface Unpacked {
 }
 
 /** Writes an archive as Fission's fetcher does: a zip as a folder, anything else as one file. */
-export async function unpack(bytes: Uint8Array, path: string, keepArchive = false): Promise<string[]> {
+export async function unpack(
+  bytes: Uint8Array,
+  path: string,
+  limits: ArchiveLimits,
+  keepArchive = false,
+): Promise<string[]> {
   if (keepArchive || !isZip(bytes)) {
     await writeFile(path, bytes);
     return [""];
   }
-  const { files } = await readZip(bytes);
+  const { files } = await readZip(bytes, limits);
   await writeFiles(files, path);
   return files.map((file) => file.path);
 }
@@ -65,7 +70,8 @@ export class CodeCache {
     const bytes = await loadArchive(this.context.archives, owner.namespace, archive);
     const path = join(directoryWithRoom(this.context.runDirectory), `code-${crypto.randomUUID()}`);
     try {
-      const unpacked = { fingerprint, path, files: await unpack(bytes, path, keepArchive) };
+      const files = await unpack(bytes, path, this.context.limits.archive, keepArchive);
+      const unpacked = { fingerprint, path, files };
       this.#unpacked.set(id, unpacked);
       return unpacked;
     } catch (error) {
