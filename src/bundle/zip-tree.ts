@@ -13,7 +13,7 @@ export async function zipTree(
   pathOf: (storedName: string) => string,
 ): Promise<FolderNode> {
   checkZippedSize(bytes.length, limits);
-  const root = new ZipFolder();
+  const root = new ZipFolder(bytes);
   const entries = new Tally(limits);
   const folders = new Tally(limits);
   for await (const entry of entriesOf(bytes)) {
@@ -38,7 +38,10 @@ class ZipFolder implements FolderNode {
   private readonly members = new Map<string, Member>();
   private readonly linkTargets = new Map<string, Member | undefined>();
 
-  constructor(private readonly parent?: ZipFolder) {}
+  constructor(
+    private readonly zip: Uint8Array,
+    private readonly parent?: ZipFolder,
+  ) {}
 
   add(path: string, entry: ZipFileEntry, tally: Tally): void {
     const names = path.split("/");
@@ -47,7 +50,7 @@ class ZipFolder implements FolderNode {
     for (const [depth, name] of names.entries()) {
       if (!folder.members.has(name)) {
         tally.addFolder(path);
-        folder.members.set(name, new ZipFolder(folder));
+        folder.members.set(name, new ZipFolder(this.zip, folder));
       }
       const next = folder.members.get(name);
       if (!(next instanceof ZipFolder)) throw fileAndFolder(names.slice(0, depth + 1).join("/"));
@@ -71,7 +74,7 @@ class ZipFolder implements FolderNode {
       kind: "file",
       size: member.uncompressedSize,
       executable: isExecutable(member.unixMode ?? 0),
-      read: () => unpack(member),
+      read: () => unpack(this.zip, member),
     };
   }
 
@@ -90,7 +93,7 @@ class ZipFolder implements FolderNode {
 
   private async follow(link: ZipFileEntry): Promise<Member | undefined> {
     if (link.uncompressedSize > MAX_PATH_BYTES) return undefined;
-    const target = new TextDecoder().decode(await unpack(link));
+    const target = new TextDecoder().decode(await unpack(this.zip, link));
     if (target.startsWith("/")) return undefined;
     let member: Member | undefined = this;
     for (const name of target.split("/")) {

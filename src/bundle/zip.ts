@@ -2,6 +2,7 @@ import type { Entry, FileEntry } from "@zip.js/zip.js";
 import { messageOf, Problem } from "#support/problem.ts";
 import { type BundleFile, modeOf } from "./bundle.ts";
 import { checkPath, comparePaths, quoted } from "./paths.ts";
+import { unpackSmall } from "./zip-small.ts";
 
 export type { Entry as ZipEntry, FileEntry as ZipFileEntry };
 
@@ -50,11 +51,12 @@ export async function* entriesOf(bytes: Uint8Array): AsyncGenerator<Entry> {
 }
 
 /** Stops as soon as the entry outgrows the size it declares, so declared sizes can be held to limits. */
-export async function unpack(entry: FileEntry): Promise<Uint8Array> {
+export async function unpack(zip: Uint8Array, entry: FileEntry): Promise<Uint8Array> {
+  const small = unpackSmall(zip, entry);
+  if (small) return small;
   const { Uint8ArrayWriter, ERR_INVALID_UNCOMPRESSED_SIZE } = await zipLibrary();
   try {
-    // Unless told otherwise, the writer takes 256 KB for each empty file.
-    return await entry.getData(new Uint8ArrayWriter(1), { checkCrc32: true });
+    return await entry.getData(new Uint8ArrayWriter(), { checkCrc32: true });
   } catch (cause) {
     const reason =
       messageOf(cause) === ERR_INVALID_UNCOMPRESSED_SIZE

@@ -16,7 +16,7 @@ export function zipWith(entries: RawEntry[]) {
 export function bomb(megabytes: number, declaredBytes = megabytes * MB): RawEntry {
   const block = deflateRawSync(ZEROS, { finishFlush: constants.Z_FULL_FLUSH });
   const deflated = Buffer.concat([...Array(megabytes).fill(block), deflateRawSync("")]);
-  const stored = { passThrough: true, compressionMethod: 8, uncompressedSize: declaredBytes, signature: 0 };
+  const stored = { passThrough: true, compressionMethod: 8, uncompressedSize: declaredBytes, crc32: 0 };
   return ["zeros", deflated, stored];
 }
 
