@@ -143,6 +143,17 @@ describeWith(["chromium"], "the web console", () => {
     expect(await visit.page.getByRole("button", { name: "Delete" }).count()).toBe(0);
   });
 
+  test("the operator's function shows its route, and is named as its package's user", async () => {
+    const v1 = await V1.of(await server.tenant());
+    await v1.publish("greet", handling("1"));
+    await using visit = await open(linkFor(v1.tenant));
+    await visit.click("link", "Packages");
+    await visit.click("link", "greet");
+    await visit.click("link", "Route and schedule");
+    await visit.page.getByRole("cell").getByText("/greet").waitFor();
+    expect(await visit.page.getByText("It has no route.").count()).toBe(0);
+  });
+
   test("markup in a response, a log line, a path or an error is shown as text", async () => {
     const tenant = await server.tenant();
     const markup = "<img id=planted src=x onerror=alert(1)>";

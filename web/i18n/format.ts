@@ -23,7 +23,7 @@ export function formatSeconds(seconds: number): string {
 }
 
 export function formatSize(bytes: number): string {
-  if (bytes < 1e3) return inUnit(bytes, "byte");
+  if (bytes < 1e3) return bytes.toLocaleString(locale, { style: "unit", unit: "byte", unitDisplay: "long" });
   return bytes < 1e6 ? inUnit(bytes / 1e3, "kilobyte", 1) : inUnit(bytes / 1e6, "megabyte", 1);
 }
 

@@ -41,7 +41,9 @@ export function TriggersPage(): ReactNode {
   return (
     <Page
       title={t("Triggers")}
-      summary={t("What calls your functions. Change a trigger on its function's page.")}
+      summary={t(
+        "Routes and schedules. Change one on its function's page, which is also where the operator's are shown.",
+      )}
     >
       <Section title={t("Routes")}>
         <Loaded query={usePolled<RouteRow[]>("/httptriggers")}>

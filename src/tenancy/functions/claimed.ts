@@ -2,12 +2,14 @@
 import type { ClaimedFunction } from "#fission/claims.ts";
 import { languageNamed } from "#fission/languages/index.ts";
 import { OPERATOR } from "#fission/marks.ts";
+import type { FissionFunction } from "#fission/objects/kinds.ts";
 import { routeOf } from "#fission/routes.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
 import type { Source } from "./plain.ts";
 import { type FunctionView, scheduleView } from "./view.ts";
 
-export function claimedView(fn: ClaimedFunction, publicUrl: string): FunctionView {
+/** `runBy` is the Fission Function that runs it, with a driver that makes one. */
+export function claimedView(fn: ClaimedFunction, publicUrl: string, runBy?: FissionFunction): FunctionView {
   const route = fn.route && routeOf(fn.route.spec);
   return {
     name: fn.key.name,
@@ -16,9 +18,9 @@ export function claimedView(fn: ClaimedFunction, publicUrl: string): FunctionVie
     read_only: true,
     revision: fn.revision ?? null,
     language: languageNamed(fn.runtime)?.name ?? null,
-    environment: null,
+    environment: runBy?.spec.environment.name || null,
     entrypoint: fn.entrypoint,
-    package: null,
+    package: runBy?.spec.package.packageref?.name || null,
     status: fn.status,
     buildError: (fn.status === "failed" && fn.message) || null,
     serving: fn.serving,

@@ -39,9 +39,13 @@ export class Showcase {
 
   async list(namespace: string): Promise<FunctionView[]> {
     const { publicUrl } = this.options;
+    const inventory = await inventoryOf(this.site.store, namespace);
+    const stored = new Map(inventory.map(({ key, fn }) => [key.name, fn]));
     const views = [
-      ...(await inventoryOf(this.site.store, namespace)).map((parts) => viewOf(parts, publicUrl)),
-      ...(this.site.claims?.functionsIn(namespace) ?? []).map((fn) => claimedView(fn, publicUrl)),
+      ...inventory.map((parts) => viewOf(parts, publicUrl)),
+      ...(this.site.claims?.functionsIn(namespace) ?? []).map((fn) =>
+        claimedView(fn, publicUrl, stored.get(fn.key.name)),
+      ),
     ];
     // A claimed function stands for the Fission objects that run it.
     return [...new Map(views.map((view) => [view.name, view])).values()].sort((a, b) =>
@@ -88,7 +92,7 @@ export class Showcase {
     const claimed = site.claims?.find(key);
     if (claimed) {
       return {
-        view: claimedView(claimed, publicUrl),
+        view: claimedView(claimed, publicUrl, await site.store.get(Functions, key)),
         source: async () => ({
           ...(await claimedSource(claimed)),
           env: claimed.env,

@@ -27,7 +27,7 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
             <Table
               label={t("Routes")}
               columns={routeColumns}
-              rows={routes.filter(leadsHere)}
+              rows={[...operatorsRoute(fn), ...routes.filter(leadsHere)]}
               keyOf={({ name }) => name}
               empty={t("It has no route. A schedule and the test panel can still call it.")}
             />
@@ -53,6 +53,14 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
       </Section>
     </>
   );
+}
+
+/** The operator's routes are no HTTPTriggers, so only the function tells of one. */
+function operatorsRoute({ name, route, url, methods, read_only, created_at }: FunctionDetail): RouteRow[] {
+  if (!read_only || !route || !url) return [];
+  return [
+    { name: "", created_at, route, url, methods, is_prefix: false, function: name, function_weights: null },
+  ];
 }
 
 const routeMethods = [...METHODS, "CONNECT", "TRACE"] as const;
