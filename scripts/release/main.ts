@@ -2,6 +2,7 @@
 import { join, resolve } from "node:path";
 import { Command, Option } from "commander";
 import { messageOf } from "#support/problem.ts";
+import chart from "../../deploy/helm/sless/Chart.yaml";
 import manifest from "../../package.json" with { type: "json" };
 import { buildExecutables, type Platform, platforms } from "../executables.ts";
 import { assembleRelease } from "./assemble.ts";
@@ -37,6 +38,11 @@ async function build(options: { platform: Platform[] }): Promise<void> {
   const signer = openSigner(secret("SLESS_RELEASE_GPG_KEY"), optionalSecret("SLESS_RELEASE_GPG_PASSPHRASE"));
   if (manifest.version !== version) {
     console.error(`Warning: package.json says ${manifest.version}, which installs by npm will report.`);
+  }
+  if (chart.appVersion !== version) {
+    console.error(
+      `Warning: Chart.yaml says ${chart.appVersion}, which is the image that the chart installs.`,
+    );
   }
   const directory = directoryOf(version);
   await assembleRelease(directory, {

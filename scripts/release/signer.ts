@@ -50,8 +50,10 @@ class Keyring {
     writeFileSync(document, text);
     const unlock = ["--pinentry-mode", "loopback", "--passphrase-fd", "0"];
     const signed = this.#gpg([...unlock, "--output", "-", "--detach-sign", document], `${passphrase}\n`);
-    if (!signed.success) throw new Problem("invalid", `Cannot sign: ${signed.stderr.toString().trim()}`);
-    return signed.stdout;
+    if (signed.success) return signed.stdout;
+    const cause = signed.stderr.toString().trim();
+    const advice = /passphrase/i.test(cause) ? ". Set SLESS_RELEASE_GPG_PASSPHRASE to the key's." : "";
+    throw new Problem("invalid", `Cannot sign: ${cause}${advice}`);
   }
 
   [Symbol.dispose](): void {

@@ -117,7 +117,9 @@ describeWith(["git", "gpg", "openssl", "unzip", "weed", ...terraformTools], "a r
     expect(await refusal({ SLESS_RELEASE_GPG_KEY_FILE: key })).toContain("cannot be read");
     const truncated = { SLESS_RELEASE_GPG_KEY_FILE: "", SLESS_RELEASE_GPG_KEY: key.slice(0, 400) };
     expect(await refusal(truncated)).toContain("The signing key");
-    expect(await refusal({ SLESS_RELEASE_GPG_PASSPHRASE: "wrong" })).toContain("Bad passphrase");
+    expect(await refusal({ SLESS_RELEASE_GPG_PASSPHRASE: "wrong" })).toMatch(
+      /Bad passphrase.*SLESS_RELEASE_GPG_PASSPHRASE/s,
+    );
     expect(existsSync(join(copy.checkout, "dist/release"))).toBe(false);
     await copy.git("tag", "--delete", "v1.2.3");
   });
