@@ -57,7 +57,7 @@ export const annotations = {
   queues: "sless.io/queues",
   /** On a Namespace, once it is whole: a digest of the settings and quota that it was provisioned with. */
   provisioned: "sless.io/provisioned",
-  /** On a Namespace whose removal has begun, so that another process can finish it. */
+  /** On a Namespace or a Function whose removal has begun, so that another process can finish it. */
   removing: "sless.io/removing",
   /** On a Namespace that an earlier tool made: the prefix of the installation that adopted it. */
   adoptedBy: "sless.io/adopted-by",
@@ -88,8 +88,13 @@ export function isPrivate(fn: ApiObject): boolean {
   return fn.metadata.annotations?.[annotations.private] === "true";
 }
 
-/** In milliseconds since the epoch; infinite for a function without a TTL. */
+export function isRemoving({ metadata }: ApiObject): boolean {
+  return Boolean(metadata.annotations?.[annotations.removing]);
+}
+
+/** In milliseconds since the epoch. It is infinite without a TTL, and long past once removal has begun. */
 export function expiryOf(fn: ApiObject): number {
+  if (isRemoving(fn)) return 0;
   const expiresAt = fn.metadata.annotations?.[annotations.expiresAt];
   return (expiresAt && Date.parse(expiresAt)) || Number.POSITIVE_INFINITY;
 }

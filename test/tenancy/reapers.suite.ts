@@ -30,11 +30,11 @@ export function reaping(replica: Replica, lastCallAt = async (_namespace: string
   return { ...replica, site, deployer: new Deployer(site), history, namespaceTtlDays: 30 };
 }
 
-function deploy({ deployer, signal }, key, runtime = "nodejs") {
+export function deploy({ deployer, signal }, key, { runtime = "nodejs", ...triggers } = {}) {
   const [path, text] =
     runtime === "nodejs" ? ["index.js", "module.exports = () => 1"] : ["main.py", "def main(): pass"];
   const code = bundleOf([{ path, content: Buffer.from(text), executable: false }]);
-  const settings = functionSettings.parse({ runtime, ttlSec: 3600, verify: "never" });
+  const settings = functionSettings.parse({ runtime, ttlSec: 3600, verify: "never", ...triggers });
   return deployer.deploy({ key, mode: "create", settings, code, signal, timeoutMs: 60_000, report() {} });
 }
 
@@ -58,7 +58,7 @@ export function reapersSuite({ admin, start }: Setting) {
     await replica.tenants.setQuota(namespace, { functions: 5 });
     await deploy(context, { namespace, name: "lives" });
     const kept = await namesOf(Packages, namespace);
-    await deploy(context, { namespace, name: "expired" }, "python");
+    await deploy(context, { namespace, name: "expired" }, { runtime: "python" });
     await deploy(context, { namespace, name: "orphaned" });
     await modify(admin(), Functions, { namespace, name: "expired" }, ({ metadata }) => {
       metadata.annotations[annotations.expiresAt] = daysAgo(1);

@@ -3,6 +3,7 @@ import { SqliteStore } from "#objects/sqlite/store.ts";
 import { startReapers } from "#tenancy/reapers/index.ts";
 import { eventually } from "#test/eventually.ts";
 import { reapersSuite, reaping } from "./reapers.suite.ts";
+import { removalSuite } from "./removal.suite.ts";
 import { startReplica } from "./replica.ts";
 import { tenantsSuite } from "./tenants.suite.ts";
 
@@ -16,6 +17,7 @@ describe("tenants on one machine", () => {
   };
   tenantsSuite(setting);
   reapersSuite(setting);
+  removalSuite(setting);
 
   test("the reapers make pass after pass until shutdown", async () => {
     using replica = await setting.start();

@@ -6,6 +6,7 @@ import { leasesSuite } from "./leases.suite.ts";
 import { namespaceListSuite } from "./namespace-list.suite.ts";
 import { provisioningSuite } from "./provisioning.suite.ts";
 import { reapersSuite } from "./reapers.suite.ts";
+import { removalSuite } from "./removal.suite.ts";
 import { tenantsSuite } from "./tenants.suite.ts";
 
 describeWith(
@@ -22,6 +23,7 @@ describeWith(
     describe("leases", () => leasesSuite(setting));
     // Each pass mends every tenant that there is, so these come while there are few.
     describe("reapers", () => reapersSuite(setting));
+    describe("removal", () => removalSuite(setting));
     describe("records", () => tenantsSuite(setting));
     describe("provisioning", () => provisioningSuite(cluster));
     describe("registration", () => namespaceListSuite(cluster));

@@ -9,6 +9,7 @@ import { cancelAttempt, markFailed } from "./attempts.ts";
 import { type Blueprint, blueprintOf, noSuchFunction } from "./blueprint.ts";
 import { describeCurrent, readCurrent } from "./current.ts";
 import { type Standing, settle } from "./recovery.ts";
+import { markRemoving, purgeFunction } from "./removal.ts";
 import { nameTaken, rollOut } from "./rollout.ts";
 import {
   type DeployRequest,
@@ -73,13 +74,16 @@ export class Deployer implements SimpleFunctions {
     });
   }
 
-  async remove(key: ObjectKey): Promise<void> {
-    this.site.claims?.requireUnclaimed(key);
-    await cancelAttempt(this.site.store, key);
-    await this.site.lock.run(formatKey(key), async () => {
-      const fn = await this.site.store.get(Functions, key);
-      await removeFunction(this.site, key, fn && isSimple(fn) ? fn : undefined);
-    });
+  remove(key: ObjectKey): Promise<void> {
+    return this.#takeAway(key, (fn) => removeFunction(this.site, key, fn && isSimple(fn) ? fn : undefined));
+  }
+
+  /** Unlike `remove`, takes a plain function and others' triggers too, and is finished if it is cut off. */
+  purge(key: ObjectKey): Promise<void> {
+    const { site } = this;
+    return this.#takeAway(key, async (fn) =>
+      purgeFunction(site, key, fn && (await markRemoving(site.store, key))),
+    );
   }
 
   /**
@@ -121,6 +125,13 @@ export class Deployer implements SimpleFunctions {
       signal.throwIfAborted();
       return this.#describe(await change({ ...errand, signal }, await settle(this.site, errand.key)));
     });
+  }
+
+  async #takeAway(key: ObjectKey, remove: (fn: FissionFunction | undefined) => Promise<void>): Promise<void> {
+    const { store, lock, claims } = this.site;
+    claims?.requireUnclaimed(key);
+    await cancelAttempt(store, key);
+    await lock.run(formatKey(key), async () => remove(await store.get(Functions, key)));
   }
 
   async #deploy(request: DeployRequest, { fn, attempt }: Standing): Promise<FissionFunction> {

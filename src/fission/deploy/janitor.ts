@@ -1,4 +1,4 @@
-import { expiryOf, isSimple, labels } from "#fission/marks.ts";
+import { expiryOf, isRemoving, isSimple, labels } from "#fission/marks.ts";
 import { type FissionFunction, Packages } from "#fission/objects/kinds.ts";
 import type { Mirror } from "#objects/mirror.ts";
 import { ReconcileLoop } from "#objects/reconcile-loop.ts";
@@ -16,7 +16,7 @@ export interface JanitorOptions {
   log: Log;
 }
 
-/** Acts at once where the reapers would take minutes: on deploys left unfinished, and as each TTL ends. */
+/** Acts at once where the reapers would take minutes: on unfinished deploys and deletes, and as a TTL ends. */
 export class Janitor {
   readonly #loop: ReconcileLoop;
 
@@ -58,5 +58,5 @@ export class Janitor {
 }
 
 function expires(fn: FissionFunction): boolean {
-  return isSimple(fn) && Number.isFinite(expiryOf(fn));
+  return isRemoving(fn) || (isSimple(fn) && Number.isFinite(expiryOf(fn)));
 }

@@ -1,9 +1,10 @@
-import { annotations, expiryOf, isSimple } from "#fission/marks.ts";
+import { annotations, expiryOf, isRemoving, isSimple } from "#fission/marks.ts";
 import { type FissionFunction, Functions, type Package } from "#fission/objects/kinds.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { isProblem } from "#support/problem.ts";
 import { attemptAmong } from "./attempts.ts";
 import { packageNameOf } from "./function-object.ts";
+import { purgeFunction } from "./removal.ts";
 import type { Site } from "./site.ts";
 import { removeFunction, tidyVersions } from "./tidy.ts";
 import { writeTriggers } from "./triggers.ts";
@@ -21,6 +22,17 @@ export interface Standing {
  */
 export async function settle(site: Site, key: ObjectKey): Promise<Standing> {
   const [fn, packages] = await Promise.all([site.store.get(Functions, key), packagesOf(site.store, key)]);
+  if (!fn || !isRemoving(fn)) return settleVersions(site, key, fn, packages);
+  await purgeFunction(site, key, fn);
+  return {};
+}
+
+async function settleVersions(
+  site: Site,
+  key: ObjectKey,
+  fn: FissionFunction | undefined,
+  packages: Package[],
+): Promise<Standing> {
   const live = fn && isSimple(fn) ? fn : undefined;
   const attempt = attemptAmong(packages, live);
   if (!live) {

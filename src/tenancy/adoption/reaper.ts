@@ -1,8 +1,7 @@
-import { packageNameOf } from "#fission/deploy/function-object.ts";
+import { purgePlain } from "#fission/deploy/removal.ts";
 import { isSimple } from "#fission/marks.ts";
-import { type FissionFunction, Functions, Packages } from "#fission/objects/kinds.ts";
+import { type FissionFunction, Functions } from "#fission/objects/kinds.ts";
 import { formatKey, type ObjectKey } from "#objects/store.ts";
-import { removePlain, removeTriggersOf } from "#tenancy/functions/plain.ts";
 import type { Reaper, ReaperContext } from "#tenancy/reapers/reaper.ts";
 import { adoptedExpiryOf } from "./record.ts";
 
@@ -33,10 +32,7 @@ async function removeIfExpired(context: ReaperContext, key: ObjectKey): Promise<
   await lock.run(formatKey(key), async () => {
     const fn = await store.get(Functions, key);
     if (!fn || !hasExpired(fn, context)) return;
-    const name = packageNameOf(fn);
-    const pkg = name ? await store.get(Packages, { ...key, name }) : undefined;
-    await removeTriggersOf(store, key);
-    await removePlain(context, { key, fn, pkg });
+    await purgePlain(context, fn);
     log.info({ ...key }, "Removed an expired function");
     await history.forget(key.namespace, key.name);
   });

@@ -1,7 +1,7 @@
 // Any write to a Function, or to a Secret that one mounts, makes Fission replace its pods. So what adoption
 // has to say about them is kept on the Namespace.
 import { z } from "zod";
-import { annotations, expiryOf, isSimple } from "#fission/marks.ts";
+import { annotations, expiryOf, isRemoving, isSimple } from "#fission/marks.ts";
 import type { ApiObject } from "#objects/store.ts";
 import { parseJson } from "#support/json.ts";
 
@@ -32,6 +32,7 @@ export function parseExpiry(text: string): number | undefined {
 
 /** Like `expiryOf`, but a plain Function goes by the earlier tool's annotation. */
 export function adoptedExpiryOf(fn: ApiObject, { expiryAnnotation }: Partial<Adoption> = {}): number {
-  const text = expiryAnnotation && !isSimple(fn) && fn.metadata.annotations?.[expiryAnnotation];
+  const text =
+    expiryAnnotation && !isSimple(fn) && !isRemoving(fn) && fn.metadata.annotations?.[expiryAnnotation];
   return (text && parseExpiry(text)) || expiryOf(fn);
 }

@@ -3,12 +3,9 @@ import { type Bundle, bundleOf } from "#bundle/index.ts";
 import { holdsCode } from "#fission/archives.ts";
 import { createPackage } from "#fission/builds.ts";
 import { authoredArchive, readCode } from "#fission/code-identity.ts";
-import { releaseEnvironment } from "#fission/deploy/environments.ts";
 import { routeKey } from "#fission/deploy/simple-functions.ts";
 import type { Site } from "#fission/deploy/site.ts";
-import { deleteFunction } from "#fission/deploy/tidy.ts";
 import { languageOfImage } from "#fission/languages/index.ts";
-import { isPlatformMade } from "#fission/marks.ts";
 import * as kinds from "#fission/objects/kinds.ts";
 import { packageFor, replaceCode } from "#fission/package-deploy.ts";
 import { formatKey, type Kind, type ObjectStore } from "#objects/store.ts";
@@ -92,38 +89,4 @@ export async function clonePlain(
     for (const [kind, key] of made) await tenantStore.delete(kind, key);
     throw error;
   }
-}
-
-/** Removes every trigger that calls this function alone. */
-export async function removeTriggersOf(
-  store: ObjectStore,
-  { namespace, name }: PlainParts["key"],
-): Promise<void> {
-  const triggerKinds: Kind<
-    kinds.HttpTrigger | kinds.TimeTrigger | kinds.WatchTrigger | kinds.QueueTrigger
-  >[] = [kinds.HttpTriggers, kinds.TimeTriggers, kinds.WatchTriggers, kinds.QueueTriggers];
-  for (const kind of triggerKinds) {
-    const { items } = await store.list(kind, { namespace });
-    for (const { metadata } of items.filter(({ spec }) => spec.functionref?.name === name))
-      await store.delete(kind, metadata);
-  }
-}
-
-/** Its Package goes too, unless another function has it. An Environment goes only if the platform made it. */
-export async function removePlain(
-  site: Pick<Site, "store" | "lock" | "removePods">,
-  { key, fn, pkg }: Pick<PlainParts, "key" | "fn" | "pkg">,
-): Promise<void> {
-  const { store } = site;
-  await deleteFunction(site, fn.metadata);
-  const { items } = await store.list(kinds.Functions, { namespace: key.namespace });
-  const others = items.filter(({ metadata }) => metadata.uid !== fn.metadata.uid);
-  if (
-    pkg &&
-    !isPlatformMade(pkg) &&
-    !others.some(({ spec }) => spec.package.packageref?.name === pkg.metadata.name)
-  ) {
-    await store.delete(kinds.Packages, pkg.metadata);
-  }
-  if (fn.spec.environment.name) await releaseEnvironment(site, { ...key, name: fn.spec.environment.name });
 }

@@ -21,7 +21,7 @@ import { admitSettings, type TenantPolicy } from "#tenancy/policy.ts";
 import type { CodeReview } from "#tenancy/review/code-review.ts";
 import { exportPlain, exportSimple } from "./export.ts";
 import { findParts, isPlain, type Parts, partsOf } from "./inventory.ts";
-import { clonePlain, editPlain, plainSource, removePlain, removeTriggersOf } from "./plain.ts";
+import { clonePlain, editPlain, plainSource } from "./plain.ts";
 import { amended, type CodeRequest, type CreateRequest, codeFor, type SettingsRequest } from "./requests.ts";
 import { sourceIn, sourceOf } from "./showcase.ts";
 import { requireRevision } from "./sources.ts";
@@ -138,9 +138,8 @@ export class Workbench {
   }
 
   async remove(key: ObjectKey): Promise<void> {
-    const parts = await this.#ownParts(key);
-    await removeTriggersOf(this.#store, key);
-    await (isPlain(parts) ? removePlain(this.#deployer.site, parts) : this.#deployer.remove(key));
+    await this.#ownParts(key);
+    await this.#deployer.purge(key);
   }
 
   async #ownParts(key: ObjectKey): Promise<Parts> {

@@ -1,5 +1,5 @@
 // How a tenant is written on its Namespace.
-import { annotations, labels, PLATFORM } from "#fission/marks.ts";
+import { annotations, isRemoving, labels, PLATFORM } from "#fission/marks.ts";
 import type { ApiObject, ObjectKey } from "#objects/store.ts";
 import { parseJson } from "#support/json.ts";
 import { type Quota, quotaChanges } from "#tenancy/quota.ts";
@@ -48,8 +48,8 @@ function ownQuotaIn(annotation: string | undefined): Partial<Quota> {
   return (annotation && quotaChanges.safeParse(parseJson(annotation)).data) || {};
 }
 
-export function isLeaving({ metadata }: ApiObject): boolean {
-  return Boolean(metadata.deletionTimestamp ?? metadata.annotations?.[annotations.removing]);
+export function isLeaving(namespace: ApiObject): boolean {
+  return Boolean(namespace.metadata.deletionTimestamp) || isRemoving(namespace);
 }
 
 /** Absent until the tenant has been whole once. */

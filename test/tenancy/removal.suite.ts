@@ -1,0 +1,88 @@
+import { expect, test } from "bun:test";
+import { Deployer } from "#fission/deploy/deployer.ts";
+import { Janitor } from "#fission/deploy/janitor.ts";
+import { annotations, labels } from "#fission/marks.ts";
+import { Environments, Functions, HttpTriggers, Packages, TimeTriggers } from "#fission/objects/kinds.ts";
+import { Secrets } from "#objects/core-kinds.ts";
+import { Mirror } from "#objects/mirror.ts";
+import { findParts } from "#tenancy/functions/inventory.ts";
+import { reapOnce } from "#tenancy/reapers/index.ts";
+import { eventually } from "#test/eventually.ts";
+import { functionObject, packageObject } from "./objects.ts";
+import { deploy, reaping } from "./reapers.suite.ts";
+import { intercepted } from "./replica.ts";
+import type { Setting } from "./tenants.suite.ts";
+
+/** A store whose process is lost after that many writes. */
+function lostAfter(writes: number, store) {
+  let left = writes;
+  return intercepted(store, (method) => {
+    if (!["get", "list"].includes(method) && left-- <= 0) throw new Error("lost");
+  });
+}
+
+/** A delete from the console that is cut off, in either store. */
+export function removalSuite({ admin, start }: Setting) {
+  const kinds = [Functions, Packages, Secrets, HttpTriggers, TimeTriggers, Environments];
+  const belongingsOf = async (namespace: string) => {
+    const lists = await Promise.all(kinds.map((kind) => admin().list(kind, { namespace })));
+    return lists.flatMap(({ items }, n) => items.map(({ metadata }) => `${kinds[n].kind}/${metadata.name}`));
+  };
+
+  const makers = {
+    async "a simple function whose latest deploy failed"(context, key) {
+      await deploy(context, key, { route: { url: "/hello", methods: ["GET"] }, schedule: "@hourly" });
+      const [{ metadata, spec }] = (await admin().list(Packages, key)).items;
+      const intent = {
+        ...JSON.parse(metadata.annotations[annotations.intent]),
+        id: "failed",
+        acceptedAt: Date.now(),
+      };
+      const marks = {
+        labels: { ...metadata.labels, [labels.failed]: "true" },
+        annotations: {
+          [annotations.intent]: JSON.stringify(intent),
+          [annotations.failure]: "No such module",
+        },
+      };
+      await admin().create(Packages, { metadata: { ...key, name: "attempt", ...marks }, spec });
+      expect((await findParts(admin(), key)).attempt.metadata.name).toBe("attempt");
+    },
+    async "a plain function"(_, { namespace, name }) {
+      const fn = functionObject(namespace, name);
+      fn.spec.package.packageref = { namespace, name: "code" };
+      await admin().create(Packages, packageObject(namespace, "code"));
+      await admin().create(Functions, fn);
+    },
+  };
+
+  test.each(Object.keys(makers))("a delete of %s is finished, whichever write was its last", async (what) => {
+    using replica = await start();
+    const context = reaping(replica);
+    const key = { namespace: await replica.signUp(), name: "hello" };
+
+    let isCutOff = true;
+    for (let writes = 1; isCutOff; writes++) {
+      await makers[what](context, key);
+      const spec = { relativeurl: "/also", functionref: { type: "name", name: key.name } };
+      await admin().create(HttpTriggers, { metadata: { ...key, name: "by-hand" }, spec });
+
+      const doomed = new Deployer({ ...context.site, store: lostAfter(writes, replica.store) });
+      isCutOff = await doomed.purge(key).then(
+        () => false,
+        ({ message }) => expect(message).toBe("lost") ?? true,
+      );
+      expect(await findParts(admin(), key), `listed after ${writes} writes`).toBeUndefined();
+
+      const stop = new AbortController();
+      const next = { signal: stop.signal, log: replica.log };
+      const functions = await Mirror.start(replica.store, Functions, next);
+      const isOurs = (namespace: string) => namespace === key.namespace;
+      const janitor = new Janitor({ ...next, deployer: context.deployer, functions, isOurs });
+      await eventually(async () => {
+        await reapOnce({ ...context, deployer: janitor });
+        expect(await belongingsOf(key.namespace), `left after ${writes} writes`).toEqual([]);
+      }).finally(() => stop.abort());
+    }
+  });
+}
