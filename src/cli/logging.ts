@@ -13,14 +13,19 @@ export function createLog(level: Settings["SLESS_LOG_LEVEL"]): Log {
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (level: string) => ({ level }) },
   };
-  return pino(options, fstatSync(STANDARD_ERROR).isFile() ? { write: writeIfRoom } : process.stderr);
+  return pino(options, fstatSync(STANDARD_ERROR).isFile() ? new LogFile() : process.stderr);
 }
 
-/** On a full disk a line is lost, where `process.stderr` would end the process. */
-function writeIfRoom(line: string): void {
-  try {
-    writeSync(STANDARD_ERROR, line);
-  } catch {
-    // There is nowhere left to say so.
+/** On a full disk a line is lost or cut short, where `process.stderr` would end the process. */
+class LogFile {
+  #isMidLine = false;
+
+  write(line: string): void {
+    const text = this.#isMidLine ? `\n${line}` : line;
+    try {
+      this.#isMidLine = writeSync(STANDARD_ERROR, text) < Buffer.byteLength(text);
+    } catch {
+      // There is nowhere left to say so.
+    }
   }
 }

@@ -50,6 +50,8 @@ describeWith(["bwrap", "unshare"], "a full disk", () => {
           });
         }
       }
+      // Reading it writes the calls so far, which need not have been tried in so short a time.
+      await eventually(async () => expect((await tenant.api("GET /usage")).status).toBe(503));
     });
 
     rmSync(filler);
@@ -58,9 +60,10 @@ describeWith(["bwrap", "unshare"], "a full disk", () => {
       await deploy(subject, 1, 3, true);
       expect(await subject.answering()).toBe(3);
     }
-    expect(readFileSync(join(server.dataDirectory, "log"), "utf8")).toContain(
-      "History is being written again",
-    );
+    // The line that met the end of the disk may be cut short, but must not take the next one with it.
+    const log = readFileSync(join(server.dataDirectory, "log"), "utf8");
+    expect(log).toMatch(/^\{"level":"info","time":"[^"]+","msg":"History is being written again"\}$/m);
+    expect(log).not.toMatch(/.\{"level":/);
     report("Full disk", { calls });
   });
 });
