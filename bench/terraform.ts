@@ -7,7 +7,7 @@ import type { Kind, ObjectStore } from "#objects/store.ts";
 import { ControlPlane } from "#test/control-plane.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { Terraform } from "#test/terraform.ts";
-import { type Figure, mediansOf, milliseconds, timed } from "./figures.ts";
+import { type Figure, median, milliseconds, timed } from "./figures.ts";
 
 const COUNT = Number(process.env.BENCH_FUNCTIONS ?? 100);
 
@@ -65,7 +65,6 @@ export async function* terraform(): AsyncGenerator<Figure> {
   const ours = ourWorkspace(own.variables);
   await ours.succeed("init");
   const ourApply = await timed(() => ours.apply());
-  const [ourPlan] = await mediansOf(5, [() => timed(() => ours.expectEmptyPlan())]);
 
   const peer = peerWorkspace(
     plane.kubeconfigPath,
@@ -81,5 +80,14 @@ export async function* terraform(): AsyncGenerator<Figure> {
     goal: { atLeast },
   });
   yield against("First apply", [ourApply, await timed(() => peer.apply())], 20);
-  yield against("No-change plan", [ourPlan, await timed(() => peer.expectEmptyPlan())], 50);
+
+  // The peer's plan takes minutes, in which the machine's speed may change, so ours is timed on both sides of it.
+  const timeOurs = (): Promise<number[]> =>
+    Array.fromAsync({ length: 5 }, () => timed(() => ours.expectEmptyPlan()));
+  const [before, theirs, after] = [
+    await timeOurs(),
+    await timed(() => peer.expectEmptyPlan()),
+    await timeOurs(),
+  ];
+  yield against("No-change plan", [median([...before, ...after]), theirs], 50);
 }

@@ -56,7 +56,8 @@ const targets = new Map<string, Target>([
     {
       output: providerExecutable(name),
       sources: PROGRAM,
-      build: (draft) => compileExecutable(join(root, `src/providers/${name}/main.ts`), draft),
+      build: (draft) =>
+        compileExecutable(join(root, `src/providers/${name}/main.ts`), draft, { prefersMachineCode: true }),
     },
   ]),
 ]);

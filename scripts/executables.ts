@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { hostPlatform, providerNames } from "#cli/assets.ts";
-import { compileExecutable } from "#cli/compile.ts";
+import { type CompileOptions, compileExecutable } from "#cli/compile.ts";
 import { bunRuntime } from "./bun-runtime.ts";
 import { bundleConsole } from "./bundle-console.ts";
 import { hasValidSignature } from "./mach-o.ts";
@@ -35,6 +35,7 @@ export async function buildExecutables(build: Build): Promise<string[]> {
     compileFor(build, {
       entry: `providers/${name}/main.ts`,
       file: `terraform-provider-${name}${isWindows ? ".exe" : ""}`,
+      prefersMachineCode: true,
     }),
   );
   return isWindows ? providers : [...providers, await buildStandalone(build)];
@@ -54,13 +55,13 @@ export async function buildStandalone(build: Build): Promise<string> {
 
 async function compileFor(
   { platform, version, outdir }: Build,
-  { entry, file, assets }: { entry: string; file: string; assets?: string[] },
+  { entry, file, ...options }: { entry: string; file: string } & CompileOptions,
 ): Promise<string> {
   const target = TARGETS[platform];
   if (!target) throw new Error(`Cannot build for "${platform}". Choose from: ${platforms.join(", ")}.`);
   const foreign = platform === hostPlatform ? undefined : { target, runtime: await bunRuntime(target) };
   const path = resolve(outdir, file);
-  compileExecutable(join(source, entry), path, { version, assets, foreign });
+  compileExecutable(join(source, entry), path, { ...options, version, foreign });
   if (platform.startsWith("darwin") && !hasValidSignature(readFileSync(path)))
     throw new Error(`Bun left ${path} with a wrong ad-hoc signature, so macOS would not run it.`);
   return path;

@@ -1,10 +1,10 @@
-import { mkdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 
 const FLAGS = [
   "--compile",
   "--minify",
-  "--bytecode",
   // Bytecode is CommonJS unless told otherwise, and that has no top-level await.
   "--format=esm",
   // Terraform checksums an installed provider on every run, so size is speed.
@@ -14,6 +14,12 @@ const FLAGS = [
   "--no-compile-autoload-bunfig",
 ];
 
+/** Without a JIT, the checks that zod generates would be interpreted. Forbidden to, it uses its compiled ones. */
+const MACHINE_CODE_FLAGS = ["--aot", "--disallow-code-generation-from-strings"];
+
+/** Bun's compiler to machine code is experimental and does not cross-compile, so it is used where the tests run. */
+const hasMachineCode = process.platform === "linux" && process.arch === "x64";
+
 export interface CompileOptions {
   /** Folders for the executable to carry. */
   assets?: string[];
@@ -21,26 +27,45 @@ export interface CompileOptions {
   version?: string;
   /** Another platform: Bun's name for it, and Bun's executable for it. */
   foreign?: { target: string; runtime: string };
+  /** For a program that ends before a JIT pays off. It takes seconds more to build. */
+  prefersMachineCode?: boolean;
 }
 
 /** Builds a standalone executable. Modules behind `import()` run only when asked for. */
 export function compileExecutable(
   entry: string,
   outfile: string,
-  { assets = [], version, foreign }: CompileOptions = {},
+  { assets = [], version, foreign, prefersMachineCode }: CompileOptions = {},
 ): void {
+  const defines = version ? ["--define", `RELEASE_VERSION=${JSON.stringify(version)}`] : [];
   const flags = [
     ...FLAGS,
+    `--outfile=${outfile}`,
     ...assets.map((path) => `--asset=${path}`),
-    ...(version ? ["--define", `RELEASE_VERSION=${JSON.stringify(version)}`] : []),
     ...(foreign ? [`--target=${foreign.target}`, `--compile-executable-path=${foreign.runtime}`] : []),
   ];
   mkdirSync(dirname(outfile), { recursive: true });
-  const build = Bun.spawnSync([process.execPath, "build", ...flags, entry, "--outfile", outfile], {
-    // Bun reads the bunfig.toml of the folder that it runs in, and leaves its drafts there.
-    cwd: dirname(outfile),
+  if (prefersMachineCode && hasMachineCode && !foreign) buildMachineCode(entry, defines, flags);
+  else build(dirname(outfile), entry, [...flags, ...defines, "--bytecode"]);
+}
+
+/** That compiler runs no macros, so it is given a bundle in which they have run. */
+function buildMachineCode(entry: string, defines: string[], flags: string[]): void {
+  const scratch = mkdtempSync(join(tmpdir(), "sless-build-"));
+  try {
+    build(scratch, entry, [...defines, "--target=bun", "--outfile=main.js"]);
+    build(scratch, "main.js", [...flags, ...MACHINE_CODE_FLAGS]);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** Bun reads the bunfig.toml of the folder that it runs in, and leaves its drafts there. */
+function build(cwd: string, entry: string, flags: string[]): void {
+  const bun = Bun.spawnSync([process.execPath, "build", ...flags, entry], {
+    cwd,
     stdout: "ignore",
     stderr: "pipe",
   });
-  if (!build.success) throw new Error(`Cannot compile ${entry}:\n${build.stderr}`);
+  if (!bun.success) throw new Error(`Cannot compile ${entry}:\n${bun.stderr}`);
 }
