@@ -16,8 +16,8 @@ export const defaultArchiveLimits: ArchiveLimits = {
 };
 
 /**
- * For code that was admitted, and has gained an adapter since. A limit that is lowered keeps new code out, but
- * does not stop what is deployed.
+ * For code that was admitted, and has gained an adapter since. A limit below the default keeps new code out, but
+ * does not stop what is stored.
  */
 export function limitsOnceStored(admitted: ArchiveLimits = defaultArchiveLimits): ArchiveLimits {
   const most = (limit: keyof ArchiveLimits): number => Math.max(admitted[limit], defaultArchiveLimits[limit]);

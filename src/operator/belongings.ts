@@ -1,6 +1,13 @@
 // What the API keeps for an object outside it: its code, and its secret variables.
 import { randomBytes } from "node:crypto";
-import { type ArchiveLimits, type Bundle, checkZippedSize, readZip, writeZip } from "#bundle/index.ts";
+import {
+  type ArchiveLimits,
+  type Bundle,
+  checkZippedSize,
+  limitsOnceStored,
+  readZip,
+  writeZip,
+} from "#bundle/index.ts";
 import { identityOf } from "#fission/code-identity.ts";
 import { labels, PLATFORM } from "#fission/marks.ts";
 import { Secrets } from "#objects/core-kinds.ts";
@@ -31,7 +38,7 @@ export class Belongings {
 
   async code({ archive }: Program): Promise<Bundle> {
     if (!archive) throw new Problem("not_found", "No code has been uploaded.");
-    return readZip(await this.uploads.get(archive.key), this.limits);
+    return readZip(await this.uploads.get(archive.key), limitsOnceStored(this.limits));
   }
 
   /** Each set of values gets a Secret of its own, so that one write of the object switches to it. */
