@@ -60,18 +60,17 @@ export class StorageService implements ArchiveStore {
   #refused(task: string, { status }: Response, text: string): Problem {
     const { namespace } = this.installation;
     const said = String(Object(parseJson(text)).message ?? text)
+      .slice(0, 300)
       .trim()
-      .slice(0, 300);
+      .replace(/\.$/, "");
+    const answer = `${status} ${said}`.trim();
     const advice =
       status === 401
         ? `It wants requests signed, which takes the right to read the Secret ${namespace}/fission-internal-auth.`
         : this.endpoint.isProxied
           ? `It is looked for in the namespace ${namespace}; set storage_url to reach it another way.`
           : "";
-    return new Problem(
-      "unavailable",
-      `Fission's storagesvc did not ${task}: ${status} ${said} ${advice}`.trim(),
-    );
+    return new Problem("unavailable", `Fission's storagesvc did not ${task}: ${answer}. ${advice}`.trim());
   }
 }
 
