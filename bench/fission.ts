@@ -65,6 +65,7 @@ export async function* fission(): AsyncGenerator<Figure> {
         return timed(() => call(`${url}-${round}`));
       }),
     );
+    await Bun.sleep(REFILL_MS);
     const warm = ways.map(({ url }) => `${url}-${COLD_ROUNDS - 1}`);
     const latency = await mediansOf(
       300,
