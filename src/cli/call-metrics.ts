@@ -10,7 +10,6 @@ export class CallMetrics {
   readonly #calls = new Map<string, number[]>();
   readonly #buckets = BOUNDS_SEC.map((bound) => ({ bound, count: 0 }));
   readonly #coldStarts: Counter;
-  #count = 0;
   #seconds = 0;
 
   constructor(registry: Registry) {
@@ -38,7 +37,6 @@ export class CallMetrics {
     byClass[statusClass] = (byClass[statusClass] ?? 0) + 1;
     const seconds = durationMs / 1000;
     for (const bucket of this.#buckets) if (seconds <= bucket.bound) bucket.count++;
-    this.#count++;
     this.#seconds += seconds;
     if (coldStart) this.#coldStarts.inc();
   }
@@ -59,7 +57,7 @@ export class CallMetrics {
         value: count,
       })),
       { metricName: `${DURATION}_sum`, value: this.#seconds },
-      { metricName: `${DURATION}_count`, value: this.#count },
+      { metricName: `${DURATION}_count`, value: this.#buckets.at(-1)?.count ?? 0 },
     ];
   }
 }

@@ -1,12 +1,7 @@
-import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { bundled } from "#support/bundled.ts";
 
-/**
- * The adapter as one JavaScript module. Import this as a macro, so that executables hold the text.
- * A macro cannot call `Bun.build`, hence the child process.
- */
+/** The adapter as one JavaScript module. Import this as a macro, so that executables hold the text. */
 export function adapterSource(): string {
-  return execFileSync(process.execPath, ["build", "main.ts", "--target=node", "--format=esm"], {
-    cwd: import.meta.dirname,
-    encoding: "utf8",
-  });
+  return bundled(join(import.meta.dirname, "main.ts"), "--target=node", "--format=esm");
 }

@@ -1,12 +1,7 @@
-import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { bundled } from "#support/bundled.ts";
 
-/**
- * The worker as one module of text, so that a checkout, the npm package and an executable all start it alike.
- * A macro cannot call `Bun.build`, hence the child process.
- */
+/** The worker as one module of text, so that a checkout, the npm package and an executable all start it alike. */
 export function workerSource(): string {
-  return execFileSync(process.execPath, ["build", "worker.ts", "--target=bun"], {
-    cwd: import.meta.dirname,
-    encoding: "utf8",
-  });
+  return bundled(join(import.meta.dirname, "worker.ts"), "--target=bun");
 }

@@ -1,14 +1,11 @@
 // These run while the importer is transpiled, so that a compiled executable carries their answers as text.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { bundled } from "#support/bundled.ts";
 
 export function bundleNodeServer(): string {
   const entry = Bun.resolveSync("#runtimes/nodejs/server/main.ts", import.meta.dir);
-  const options = ["--target=node", "--format=cjs", "--minify"];
-  // Bun.build cannot be called from inside the bundler.
-  const bundler = Bun.spawnSync([process.execPath, "build", entry, ...options]);
-  if (!bundler.success) throw new Error(bundler.stderr.toString());
-  return bundler.stdout.toString();
+  return bundled(entry, "--target=node", "--format=cjs", "--minify");
 }
 
 export function readPythonServer(): Record<string, string> {
