@@ -16,7 +16,7 @@ import { ABSENT, deploy, type Subject, subjectsOf } from "./subject.ts";
 /** The defaults. The quick form lowers two, and raises one to see that it reaches every part. */
 const [ZIPPED_MB, UNPACKED_MB, FILES] = isFull ? [50, 250, 20_000] : [2, 255, 200];
 const FAR_MB = 2000;
-const MOST_GROWTH_MB = { accepted: 2000, refused: 300 };
+const MOST_GROWTH_MB = { accepted: 1000, refused: 300 };
 const MOST_REFUSAL_MS = 60_000;
 
 const server = sharedServer(
