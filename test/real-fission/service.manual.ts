@@ -54,6 +54,16 @@ for (const [language, code] of [
   });
 }
 
+slowly("an always-on function that is deleted keeps no pod", async () => {
+  const request = { name: "always", language: "nodejs", code: node(""), min_scale: 1 };
+  expect(await tenant.api("POST /functions", request)).toMatchObject({ status: 201 });
+  expect(await service.podsOf(tenant.key("always"))).toHaveLength(1);
+  expect(await tenant.api("DELETE /functions/always")).toMatchObject({ status: 200 });
+  // Long enough for a Deployment that outlived it to replace the pod.
+  await Bun.sleep(10_000);
+  expect([await service.podsOf(tenant.key("always")), await tenant.stored()]).toEqual([[], []]);
+});
+
 slowly("a large archive with a dependency is built, and a missing dependency is explained", async () => {
   const noise = Buffer.from(crypto.getRandomValues(new Uint8Array(400_000))).toString("base64");
   const files = (version: string) => ({

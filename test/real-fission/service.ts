@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { SignJWT } from "jose";
 import { setUpTerraform } from "#cli/terraform-setup.ts";
 import { Installation } from "#fission/cluster/installation.ts";
+import { Pods } from "#fission/cluster/pods.ts";
 import * as kinds from "#fission/objects/kinds.ts";
 import { ApiClient } from "#objects/kubernetes/client.ts";
 import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#objects/kubernetes/store.ts";
+import type { ObjectKey } from "#objects/store.ts";
 import { TenantNames } from "#tenancy/tenant.ts";
 import { freePorts } from "#test/daemon.ts";
 import { eventually } from "#test/eventually.ts";
@@ -16,6 +18,11 @@ import { runSless, spawnSless, Tenant } from "#test/server.ts";
 const KUBECONFIG = process.env.SLESS_CONFORMANCE_KUBECONFIG;
 if (!KUBECONFIG)
   throw new Error("Set SLESS_CONFORMANCE_KUBECONFIG to a kubeconfig of the server's service account.");
+
+async function clusterStore() {
+  const { connection } = await connectToCluster({ kubeconfigPath: KUBECONFIG }, { onSecret() {} });
+  return new KubernetesStore(new ApiClient(connection));
+}
 
 class ClusterTenant extends Tenant {
   override async stored(): Promise<string[]> {
@@ -71,10 +78,14 @@ export class Service {
   }
 
   async hasStaticTenancy() {
-    const { connection } = await connectToCluster({ kubeconfigPath: KUBECONFIG }, { onSecret() {} });
-    const store = new KubernetesStore(new ApiClient(connection));
     const namespace = process.env.FISSION_SYSTEM_NAMESPACE ?? "fission";
-    return (await new Installation(store, namespace).tenancy()) === "static";
+    return (await new Installation(await clusterStore(), namespace).tenancy()) === "static";
+  }
+
+  /** The pods that Fission keeps for a function, but for those that are ending. */
+  async podsOf({ namespace, name }: ObjectKey) {
+    const { items } = await (await clusterStore()).list(Pods, { namespace, labels: { functionName: name } });
+    return items.filter(({ metadata }) => !metadata.deletionTimestamp);
   }
 
   /** Deletes the tenants that signed up. */
