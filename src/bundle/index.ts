@@ -1,6 +1,12 @@
 export { type Bundle, type BundleFile, bundleOf } from "./bundle.ts";
 export { defaultExcludes, exclusionOf } from "./excludes.ts";
-export { type ArchiveLimits, checkZippedSize, defaultArchiveLimits, limitsOnceStored } from "./limits.ts";
+export {
+  type ArchiveLimits,
+  checkUnpacked,
+  checkZippedSize,
+  defaultArchiveLimits,
+  limitsOnceStored,
+} from "./limits.ts";
 export { type ChangedFiles, changedFiles, type Manifest, manifestOf } from "./manifest.ts";
 export {
   type ReadOptions,

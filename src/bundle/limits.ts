@@ -1,4 +1,5 @@
 import { Problem } from "#support/problem.ts";
+import type { Bundle } from "./bundle.ts";
 import { quoted } from "./paths.ts";
 
 export interface ArchiveLimits {
@@ -34,6 +35,12 @@ export function checkZippedSize(bytes: number, limits: ArchiveLimits = defaultAr
     "too_large",
     `The zip is ${sizeText(bytes)}, past the limit of ${sizeText(limits.zippedBytes)} zipped. Leave out what the function does not need.`,
   );
+}
+
+/** For code that was put together in memory, and so not counted as it was read. */
+export function checkUnpacked({ files }: Bundle, limits: ArchiveLimits = defaultArchiveLimits): void {
+  const tally = new Tally(limits);
+  for (const { path, content } of files) tally.addFile(path, content.length);
 }
 
 /** A running count of what has been found so far, which refuses as soon as it passes a limit. */

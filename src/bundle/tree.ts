@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { Problem } from "#support/problem.ts";
 import { type Bundle, type BundleFile, bundleOf } from "./bundle.ts";
 import type { Exclusion } from "./excludes.ts";
@@ -58,6 +59,8 @@ export async function bundleOfTree(root: FolderNode, rules: TreeRules): Promise<
   for (let start = 0; start < survey.files.length; start += READS_AT_ONCE) {
     const batch = survey.files.slice(start, start + READS_AT_ONCE);
     files.push(...(await Promise.all(batch.map(([path, node]) => readFile(path, node)))));
+    // A zip's small files are read without waiting for anything, and a server has other calls to answer.
+    await setImmediate();
   }
   return bundleOf(files);
 }

@@ -45,7 +45,7 @@ export function editPlain(
   return site.lock.run(formatKey(parts.key), async () => {
     if (request.edit) requireRevision(await partsOf(site.store, parts.key), request.edit);
     const source = request.files || request.archive ? undefined : await plainSource(site, parts);
-    const code = await codeFor(request, async () => source ?? { path: "" });
+    const code = await codeFor(request, site, async () => source ?? { path: "" });
     const wanted = await packageFor(
       { ...site, signal },
       {

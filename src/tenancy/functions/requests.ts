@@ -1,8 +1,9 @@
 // What the console API takes, and how that becomes a function's settings and code.
 import { z } from "zod";
-import { type Bundle, bundleOf } from "#bundle/index.ts";
+import { type Bundle, bundleOf, checkUnpacked } from "#bundle/index.ts";
 import { routeMethods, routePath, schedule, variables } from "#fission/deploy/settings.ts";
 import { type FunctionSettings, LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
+import type { Site } from "#fission/deploy/site.ts";
 import { languageNamed, languages } from "#fission/languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
@@ -149,15 +150,16 @@ function secondsIn(ttl: string | null): number | undefined {
 /** The code that a request asks for. An edit, or text for the handler's file, leaves the other files be. */
 export async function codeFor(
   request: CodeRequest,
+  { limits }: Pick<Site, "limits">,
   present: () => Promise<{ path: string; bundle?: Bundle }>,
 ): Promise<Bundle> {
   if (request.archive) return request.archive.bundle;
-  if (request.files) return edited([], request.files);
+  if (request.files) return edited([], request.files, limits);
   const { path, bundle } = await present();
-  return edited(bundle?.files ?? [], request.edit?.files ?? { [path]: request.code ?? "" });
+  return edited(bundle?.files ?? [], request.edit?.files ?? { [path]: request.code ?? "" }, limits);
 }
 
-function edited(before: Bundle["files"], texts: EditRequest["files"]): Bundle {
+function edited(before: Bundle["files"], texts: EditRequest["files"], limits: Site["limits"]): Bundle {
   const files = new Map(before.map((file) => [file.path, file]));
   for (const [path, text] of Object.entries(texts)) {
     if (text === null) files.delete(path);
@@ -165,5 +167,7 @@ function edited(before: Bundle["files"], texts: EditRequest["files"]): Bundle {
       files.set(path, { path, content: Buffer.from(text), executable: files.get(path)?.executable ?? false });
   }
   if (files.size === 0) throw new Problem("bad_request", "files: must not be empty");
-  return bundleOf([...files.values()]);
+  const bundle = bundleOf(files.values());
+  checkUnpacked(bundle, limits);
+  return bundle;
 }

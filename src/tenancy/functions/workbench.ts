@@ -9,6 +9,7 @@ import {
   simpleFunctionDefaults as defaults,
   type FunctionSettings,
 } from "#fission/deploy/simple-functions.ts";
+import type { Site } from "#fission/deploy/site.ts";
 import { isDeploying } from "#fission/deploy/version.ts";
 import { type Language, languageNamed, languageOfImage } from "#fission/languages/index.ts";
 import { Environments } from "#fission/objects/kinds.ts";
@@ -43,11 +44,13 @@ export interface WorkbenchOptions {
 /** What a tenant does to its functions from the console or the CLI, whichever tool made them. */
 export class Workbench {
   readonly #deployer: Deployer;
+  readonly #site: Site;
   readonly #store: ObjectStore;
 
   constructor(private readonly options: WorkbenchOptions) {
     this.#deployer = options.deployer;
-    this.#store = options.deployer.site.store;
+    this.#site = options.deployer.site;
+    this.#store = this.#site.store;
   }
 
   async create(namespace: string, request: CreateRequest): Promise<FunctionView> {
@@ -55,7 +58,9 @@ export class Workbench {
     const language = await this.#languageFor(namespace, request);
     const base = { runtime: language.name, environment: request.environment || undefined };
     const settings = this.#admitted(amended(base, { route: `/${key.name}`, ...request }));
-    const code = await codeFor(request, async () => ({ path: language.sourceFile(settings.entrypoint) }));
+    const code = await codeFor(request, this.#site, async () => ({
+      path: language.sourceFile(settings.entrypoint),
+    }));
     const warnings = await this.options.review.check(key, code);
     return warned(await this.#create(key, settings, code), warnings);
   }
@@ -70,19 +75,14 @@ export class Workbench {
     const { review } = this.options;
     if (!review.covers(key)) return [];
     const parts = await this.#ownParts(key);
-    return review.check(key, await codeFor(request, () => sourceOf(this.#deployer.site, parts)));
+    return review.check(key, await codeFor(request, this.#site, () => sourceOf(this.#site, parts)));
   }
 
   async #replaceCode(key: ObjectKey, request: CodeRequest): Promise<FunctionView> {
     const parts = await this.#ownParts(key);
     if (isPlain(parts)) {
       if (request.settings) await this.#requireSimpleAndIdle(key, NO_SETTINGS);
-      await editPlain(
-        this.#deployer.site,
-        parts,
-        request,
-        withDeadline(this.options.signal, DEPLOY_TIMEOUT_MS),
-      );
+      await editPlain(this.#site, parts, request, withDeadline(this.options.signal, DEPLOY_TIMEOUT_MS));
       return this.#view(key);
     }
     // Once so that a stale edit cancels nobody's build, and again under the lock.
@@ -92,7 +92,10 @@ export class Workbench {
       this.#deployer.amend(errand, async ({ settings: present, latestCode }) => {
         const settings = request.settings ? this.#admitted(amended(present, request.settings)) : present;
         if (request.edit) requireRevision(await partsOf(this.#store, key), request.edit);
-        return { settings, code: await codeFor(request, async () => sourceIn(await latestCode(), settings)) };
+        return {
+          settings,
+          code: await codeFor(request, this.#site, async () => sourceIn(await latestCode(), settings)),
+        };
       }),
     );
   }
@@ -118,7 +121,7 @@ export class Workbench {
       await clonePlain(this.options.storeOf(key.namespace), parts, name);
       return this.#view({ ...key, name });
     }
-    const { settings, code } = await blueprintOf(this.#deployer.site, key, parts);
+    const { settings, code } = await blueprintOf(this.#site, key, parts);
     // A copy that ran on the schedule too would do everything twice.
     const copy = {
       ...settings,
@@ -131,9 +134,9 @@ export class Workbench {
 
   async export(key: ObjectKey): Promise<Uint8Array> {
     const parts = await this.#ownParts(key);
-    if (isPlain(parts)) return exportPlain(parts, (await plainSource(this.#deployer.site, parts)).bundle);
+    if (isPlain(parts)) return exportPlain(parts, (await plainSource(this.#site, parts)).bundle);
     if (!parts.fn) throw new Problem("conflict", `The function ${key.name} has not been deployed yet.`);
-    const { settings, code } = await blueprintOf(this.#deployer.site, key, parts);
+    const { settings, code } = await blueprintOf(this.#site, key, parts);
     return exportSimple(key, settings, await code());
   }
 
@@ -143,7 +146,7 @@ export class Workbench {
   }
 
   async #ownParts(key: ObjectKey): Promise<Parts> {
-    this.#deployer.site.claims?.requireUnclaimed(key);
+    this.#site.claims?.requireUnclaimed(key);
     return partsOf(this.#store, key);
   }
 
