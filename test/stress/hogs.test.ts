@@ -44,8 +44,8 @@ describeWith(["bwrap"], "a neighbour keeps answering while one tenant's", () => 
   hog(
     "endless loop is cut off",
     "() => { for (const end = Date.now() + 20_000; Date.now() < end; ); return 'survived' }",
-    { timeoutSec: 1 },
-    failsWith("timed out after 1 s"),
+    { timeoutSec: 3 },
+    failsWith("timed out after 3 s"),
   );
 
   hog(

@@ -20,6 +20,8 @@ describeWith(
     beforeAll(async () => {
       subjects = await subjectsOf(await installation.newTenant());
       await Promise.all(subjects.map((subject) => deploy(subject, ABSENT, 1)));
+      // The gateway hears of them from a watch.
+      for (const subject of subjects) await eventually(async () => expect(await subject.answering()).toBe(1));
     });
 
     const unavailable = (cause: string) => ({
@@ -40,7 +42,8 @@ describeWith(
         await Bun.sleep(OUTAGE_MS);
         await postgres.resume();
       });
-      await eventually(async () => expect((await tenant.api("GET /usage")).body.calls).toBe(calls));
+      const all = calls + subjects.length;
+      await eventually(async () => expect((await tenant.api("GET /usage")).body.calls).toBe(all));
       report("PostgreSQL away", { calls });
     });
 
