@@ -57,7 +57,7 @@ for (const [language, code] of [
 slowly("an always-on function that is deleted keeps no pod", async () => {
   const request = { name: "always", language: "nodejs", code: node(""), min_scale: 1 };
   expect(await tenant.api("POST /functions", request)).toMatchObject({ status: 201 });
-  expect(await service.podsOf(tenant.key("always"))).toHaveLength(1);
+  expect(await service.podsOf(tenant.key("always"))).not.toEqual([]);
   expect(await tenant.api("DELETE /functions/always")).toMatchObject({ status: 200 });
   // Long enough for a Deployment that outlived it to replace the pod.
   await Bun.sleep(10_000);

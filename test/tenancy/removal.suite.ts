@@ -1,10 +1,13 @@
 import { expect, test } from "bun:test";
 import { Deployer } from "#fission/deploy/deployer.ts";
 import { Janitor } from "#fission/deploy/janitor.ts";
+import { settle } from "#fission/deploy/recovery.ts";
 import { annotations, labels } from "#fission/marks.ts";
 import { Environments, Functions, HttpTriggers, Packages, TimeTriggers } from "#fission/objects/kinds.ts";
 import { Secrets } from "#objects/core-kinds.ts";
 import { Mirror } from "#objects/mirror.ts";
+import { ensure, modify } from "#objects/writes.ts";
+import { Problem } from "#support/problem.ts";
 import { findParts } from "#tenancy/functions/inventory.ts";
 import { reapOnce } from "#tenancy/reapers/index.ts";
 import { eventually } from "#test/eventually.ts";
@@ -21,13 +24,21 @@ function lostAfter(writes: number, store) {
   });
 }
 
-/** A delete from the console that is cut off, in either store. */
+/** A delete from the console, in either store. */
 export function removalSuite({ admin, start }: Setting) {
   const kinds = [Functions, Packages, Secrets, HttpTriggers, TimeTriggers, Environments];
   const belongingsOf = async (namespace: string) => {
     const lists = await Promise.all(kinds.map((kind) => admin().list(kind, { namespace })));
     return lists.flatMap(({ items }, n) => items.map(({ metadata }) => `${kinds[n].kind}/${metadata.name}`));
   };
+
+  async function createPlain({ namespace, name }, finalizers?: string[]) {
+    const fn = functionObject(namespace, name);
+    fn.metadata.finalizers = finalizers;
+    fn.spec.package.packageref = { namespace, name: "code" };
+    await ensure(admin(), Packages, packageObject(namespace, "code"));
+    await admin().create(Functions, fn);
+  }
 
   const makers = {
     async "a simple function whose latest deploy failed"(context, key) {
@@ -48,12 +59,7 @@ export function removalSuite({ admin, start }: Setting) {
       await admin().create(Packages, { metadata: { ...key, name: "attempt", ...marks }, spec });
       expect((await findParts(admin(), key)).attempt.metadata.name).toBe("attempt");
     },
-    async "a plain function"(_, { namespace, name }) {
-      const fn = functionObject(namespace, name);
-      fn.spec.package.packageref = { namespace, name: "code" };
-      await admin().create(Packages, packageObject(namespace, "code"));
-      await admin().create(Functions, fn);
-    },
+    "a plain function": (_, key) => createPlain(key),
   };
 
   test.each(Object.keys(makers))("a delete of %s is finished, whichever write was its last", async (what) => {
@@ -84,5 +90,53 @@ export function removalSuite({ admin, start }: Setting) {
         expect(await belongingsOf(key.namespace), `left after ${writes} writes`).toEqual([]);
       }).finally(() => stop.abort());
     }
+  });
+
+  const failing = ({ site }, failed: string) => {
+    const store = intercepted(site.store, (method) => {
+      if (method === failed) throw new Problem("unavailable", "No answer.");
+    });
+    return new Deployer({ ...site, store });
+  };
+
+  test("a delete needs no update to succeed, and says so if only the clearing up fails", async () => {
+    using replica = await start();
+    const key = { namespace: await replica.signUp(), name: "hello" };
+    await createPlain(key);
+    await failing(reaping(replica), "update").purge(key);
+    expect(await belongingsOf(key.namespace)).toEqual([]);
+
+    await createPlain(key);
+    await expect(failing(reaping(replica), "delete").purge(key)).rejects.toThrow(/is deleted, .* No answer/);
+    await reaping(replica).deployer.tryRecover(key);
+    expect(await belongingsOf(key.namespace)).toEqual([]);
+  });
+
+  test("a shared Package goes with the last of its functions, even if they go at once", async () => {
+    using replica = await start();
+    const { deployer } = reaping(replica);
+    const namespace = await replica.signUp();
+    const [first, ...rest] = ["a", "b", "c"].map((name) => ({ namespace, name }));
+    for (const key of [first, ...rest]) await createPlain(key);
+    await deployer.purge(first);
+    expect(await belongingsOf(namespace)).toContain("Package/code");
+    await Promise.all(rest.map((key) => deployer.purge(key)));
+    expect(await belongingsOf(namespace)).toEqual([]);
+  });
+
+  test("what is made while a finalizer holds the deleted Function stays", async () => {
+    using replica = await start();
+    const { deployer } = reaping(replica);
+    const key = { namespace: await replica.signUp(), name: "hello" };
+    await createPlain(key, ["example.com/held"]);
+    const purged = deployer.purge(key);
+    await eventually(async () =>
+      expect((await admin().get(Functions, key)).metadata).toHaveProperty("deletionTimestamp"),
+    );
+    await admin().create(Packages, packageObject(key.namespace, "code"));
+    await settle(deployer.site, key);
+    await modify(admin(), Functions, key, ({ metadata }) => delete metadata.finalizers);
+    await purged;
+    expect(await belongingsOf(key.namespace)).toEqual(["Package/code"]);
   });
 }

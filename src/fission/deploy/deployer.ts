@@ -9,7 +9,7 @@ import { cancelAttempt, markFailed } from "./attempts.ts";
 import { type Blueprint, blueprintOf, noSuchFunction } from "./blueprint.ts";
 import { describeCurrent, readCurrent } from "./current.ts";
 import { type Standing, settle } from "./recovery.ts";
-import { markRemoving, purgeFunction } from "./removal.ts";
+import { beginPurge } from "./removal.ts";
 import { nameTaken, rollOut } from "./rollout.ts";
 import {
   type DeployRequest,
@@ -80,10 +80,7 @@ export class Deployer implements SimpleFunctions {
 
   /** Unlike `remove`, takes a plain function and others' triggers too, and is finished if it is cut off. */
   purge(key: ObjectKey): Promise<void> {
-    const { site } = this;
-    return this.#takeAway(key, async (fn) =>
-      purgeFunction(site, key, fn && (await markRemoving(site.store, key))),
-    );
+    return this.#takeAway(key, (fn) => beginPurge(this.site, key, fn));
   }
 
   /**

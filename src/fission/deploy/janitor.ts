@@ -57,6 +57,8 @@ export class Janitor {
   }
 }
 
+/** One that a finalizer holds is the reapers': to wait for it here would keep the others waiting. */
 function expires(fn: FissionFunction): boolean {
+  if (fn.metadata.deletionTimestamp) return false;
   return isRemoving(fn) || (isSimple(fn) && Number.isFinite(expiryOf(fn)));
 }

@@ -22,7 +22,8 @@ export interface Standing {
  */
 export async function settle(site: Site, key: ObjectKey): Promise<Standing> {
   const [fn, packages] = await Promise.all([site.store.get(Functions, key), packagesOf(site.store, key)]);
-  if (!fn || !isRemoving(fn)) return settleVersions(site, key, fn, packages);
+  // Once only a finalizer holds it, whatever has the names of its triggers and its Package is new.
+  if (!fn || !isRemoving(fn) || fn.metadata.deletionTimestamp) return settleVersions(site, key, fn, packages);
   await purgeFunction(site, key, fn);
   return {};
 }

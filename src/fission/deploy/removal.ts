@@ -1,9 +1,10 @@
 // Terraform and the operator repeat a delete that was cut off. The console's caller may not, so that delete
 // first marks the Function: from then on it counts as gone, and any process can finish the job.
-import { annotations, isPlatformMade, isSimple } from "#fission/marks.ts";
+import { annotations, isPlatformMade, isRemoving, isSimple } from "#fission/marks.ts";
 import * as kinds from "#fission/objects/kinds.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#objects/store.ts";
 import { modify } from "#objects/writes.ts";
+import { isProblem, Problem } from "#support/problem.ts";
 import { failureOf } from "./attempts.ts";
 import { releaseEnvironment } from "./environments.ts";
 import { packageNameOf } from "./function-object.ts";
@@ -20,7 +21,24 @@ const triggerKinds: Kind<Trigger>[] = [
   kinds.QueueTriggers,
 ];
 
-export function markRemoving(store: ObjectStore, key: ObjectKey): Promise<kinds.FissionFunction> {
+/** Marks a function and purges it. Its lock must be held. */
+export async function beginPurge(
+  site: Site,
+  key: ObjectKey,
+  fn: kinds.FissionFunction | undefined,
+): Promise<void> {
+  // Fission's webhook has a say in updates alone, and must not keep a function from being deleted.
+  const marked = fn && (await markRemoving(site.store, key).catch(() => undefined));
+  try {
+    await purgeFunction(site, key, fn);
+  } catch (cause) {
+    if (!marked || !isProblem(cause)) throw cause;
+    const told = `The function ${key.name} is deleted, but its parts will be removed only later. ${cause.message}`;
+    throw new Problem(cause.code, told, { cause });
+  }
+}
+
+function markRemoving(store: ObjectStore, key: ObjectKey): Promise<kinds.FissionFunction> {
   return modify(store, kinds.Functions, key, ({ metadata }) => {
     metadata.annotations = { ...metadata.annotations, [annotations.removing]: "true" };
   });
@@ -56,7 +74,8 @@ export async function purgePlain(
   const name = packageNameOf(fn);
   const pkg = name ? await store.get(kinds.Packages, { namespace, name }) : undefined;
   const { items } = await store.list(kinds.Functions, { namespace });
-  const isShared = items.some((other) => other.metadata.uid !== uid && packageNameOf(other) === name);
+  const others = items.filter((other) => other.metadata.uid !== uid && !isRemoving(other));
+  const isShared = others.some((other) => packageNameOf(other) === name);
   if (pkg && !isPlatformMade(pkg) && !isShared) await store.delete(kinds.Packages, pkg.metadata);
 
   await deleteFunction(site, fn.metadata);

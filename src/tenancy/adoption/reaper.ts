@@ -21,6 +21,7 @@ export const adoptedFunctionReaper: Reaper = {
 };
 
 function hasExpired(fn: FissionFunction, { tenants }: ReaperContext): boolean {
+  if (fn.metadata.deletionTimestamp) return false;
   const adoption = tenants.adoptionOf(fn.metadata.namespace);
   return (
     adoption?.expiryAnnotation !== undefined && !isSimple(fn) && adoptedExpiryOf(fn, adoption) <= Date.now()
