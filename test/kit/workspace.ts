@@ -14,7 +14,8 @@ const installed = join(mirror, SOURCE, "1.0.0", platform);
 /** The path of the fixture provider, compiled once. */
 export async function fixtureExecutable(): Promise<string> {
   const outfile = join(installed, "terraform-provider-kit_v1.0.0");
-  if (!existsSync(outfile)) compileExecutable(join(import.meta.dir, "fixture.ts"), outfile);
+  if (!existsSync(outfile))
+    compileExecutable(join(import.meta.dir, "fixture.ts"), outfile, { prefersMachineCode: true });
   return outfile;
 }
 
