@@ -23,6 +23,9 @@ export function isZip(bytes: Uint8Array): boolean {
 /** 1980-01-01 00:00 as zip stores it. A `Date` would be written in the local time zone. */
 const EPOCH = 0x0021_0000;
 
+/** The library leaves some 60 KB of garbage for each, and a large heap is allowed a gigabyte of that. */
+const FILES_BETWEEN_COLLECTIONS = 1000;
+
 /** The same files give the same bytes, whatever their order, the time or the time zone. */
 export async function writeZip(files: readonly BundleFile[]): Promise<Uint8Array> {
   const { ZipWriter, Uint8ArrayReader, Uint8ArrayWriter } = await zipLibrary();
@@ -31,9 +34,10 @@ export async function writeZip(files: readonly BundleFile[]): Promise<Uint8Array
     rawLastModDate: EPOCH,
     extendedTimestamp: false,
   });
-  for (const file of files.toSorted((a, b) => comparePaths(a.path, b.path))) {
+  for (const [index, file] of files.toSorted((a, b) => comparePaths(a.path, b.path)).entries()) {
     checkPath(file.path);
     await writer.add(file.path, new Uint8ArrayReader(file.content), { unixMode: modeOf(file) });
+    if ((index + 1) % FILES_BETWEEN_COLLECTIONS === 0) Bun.gc(false);
   }
   return writer.close();
 }
