@@ -1,4 +1,5 @@
 // The operator's commands: `sless tenants …` and `sless usage`.
+import { claimedNamesIn } from "#operator/claims.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { type Administration, administrationOf, type TenantReport } from "#tenancy/administration.ts";
 import type { Quota } from "#tenancy/tenants.ts";
@@ -30,6 +31,7 @@ async function connect({ dataDir, kubeconfig }: OperatorOptions): Promise<Admini
   if (meansCluster({ dataDir, kubeconfig })) {
     return administrationOf({
       ...(await openCluster(self, kubeconfig)),
+      claimedNamesIn,
       history: async () => (database ? openHistory(database, self) : undefined),
     });
   }
@@ -45,6 +47,7 @@ async function connect({ dataDir, kubeconfig }: OperatorOptions): Promise<Admini
   }
   return administrationOf({
     ...(await openMachine(directory, self)),
+    claimedNamesIn,
     history: () => openHistory(database ?? directory.file("history.db"), self),
   });
 }

@@ -2,6 +2,7 @@ import { limitsOnceStored } from "#bundle/index.ts";
 import { QueueTriggers, WatchTriggers } from "#fission/objects/kinds.ts";
 import type { FunctionRunner } from "#fission/runner.ts";
 import { LocalEngine } from "#local/engine.ts";
+import { claimedNamesIn } from "#operator/claims.ts";
 import { logRecorder } from "#operator/events.ts";
 import { BROKER_TYPE } from "#queue/broker.ts";
 import { untilAborted } from "#support/async.ts";
@@ -112,7 +113,7 @@ export async function up(options: UpOptions): Promise<void> {
   const token = await tokens.issue(FIRST_TENANT, TOKEN_LIFETIME_MS);
   setUpTerraform(directory, { endpoint: listener.url, token });
   const exampleFolder = await provideExample(directory);
-  const administration = administrationOf({ ...estate, history: async () => history });
+  const administration = administrationOf({ ...estate, claimedNamesIn, history: async () => history });
   listener.serve(servingAdministration(platform.handle, { administration, signingKey, log }));
 
   console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));

@@ -8,6 +8,17 @@ import type { Belongings } from "./belongings.ts";
 import { type Catalogue, type Entry, routesOf } from "./catalogue.ts";
 import { defaults, FunctionJobs, isObserved, SlessFunctions, SlessServices, Triggers } from "./objects.ts";
 
+/** Of functions, services, and the jobs that have code of their own. */
+export async function claimedNamesIn(store: ObjectStore, namespace: string): Promise<string[]> {
+  const [functions, services, jobs] = await Promise.all([
+    store.list(SlessFunctions, { namespace }),
+    store.list(SlessServices, { namespace }),
+    store.list(FunctionJobs, { namespace }),
+  ]);
+  const holders = [...functions.items, ...services.items, ...jobs.items.filter(({ spec }) => spec.program)];
+  return holders.map(({ metadata }) => metadata.name);
+}
+
 export class OperatorClaims implements Claims {
   constructor(
     private readonly store: ObjectStore,
@@ -15,14 +26,8 @@ export class OperatorClaims implements Claims {
     private readonly belongings: Belongings,
   ) {}
 
-  async namesIn(namespace: string): Promise<string[]> {
-    const [functions, services, jobs] = await Promise.all([
-      this.store.list(SlessFunctions, { namespace }),
-      this.store.list(SlessServices, { namespace }),
-      this.store.list(FunctionJobs, { namespace }),
-    ]);
-    const holders = [...functions.items, ...services.items, ...jobs.items.filter(({ spec }) => spec.program)];
-    return holders.map(({ metadata }) => metadata.name);
+  namesIn(namespace: string): Promise<string[]> {
+    return claimedNamesIn(this.store, namespace);
   }
 
   /** A disabled trigger keeps its route, so that it can be enabled again. */

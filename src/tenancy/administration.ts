@@ -36,15 +36,25 @@ export interface AdministrationParts {
   store: ObjectStore;
   names: TenantNames;
   tenants: Tenants;
+  /** The sless API's share of a tenant's functions, which Fission may know nothing of. */
+  claimedNamesIn(store: ObjectStore, namespace: string): Promise<string[]>;
   /** Opened only when it is needed, and missing where this process cannot reach it. */
   history(): Promise<History | undefined>;
 }
 
-export function administrationOf({ store, names, tenants, history }: AdministrationParts): Administration {
+export function administrationOf(parts: AdministrationParts): Administration {
+  const { store, names, tenants, claimedNamesIn, history } = parts;
+  const functionsIn = async (namespace: string): Promise<string[]> => {
+    const [fissions, claimed] = await Promise.all([
+      functionNamesIn(store, namespace),
+      claimedNamesIn(store, namespace),
+    ]);
+    return [...fissions.union(new Set(claimed))].sort();
+  };
   const reportOf = async (record: TenantRecord): Promise<TenantReport> => ({
     ...record,
     quota: tenants.quotaOf(record.namespace),
-    functions: [...(await functionNamesIn(store, record.namespace))].sort(),
+    functions: await functionsIn(record.namespace),
   });
   const list = (): Promise<TenantReport[]> => Array.fromAsync(tenants.list(), reportOf);
   const show = async (tenant: string): Promise<TenantReport> => {

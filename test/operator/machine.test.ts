@@ -141,6 +141,23 @@ describe("the API", () => {
     expect(late).toMatchObject({ phase: "Failed", job_message: expect.stringMatching(/1 ?s/) });
   });
 
+  test("the administrator sees each function once, whether or not Fission has it", async () => {
+    const v1 = await signUp();
+    await v1.publish("deployed", handling("1"));
+    await v1.send("POST /functions", { name: "without-code", runtime: "nodejs" });
+    const { stdout } = await runSless([
+      "tenants",
+      "find",
+      "without-code",
+      "--json",
+      "--data-dir",
+      server.dataDirectory,
+    ]);
+    expect(JSON.parse(stdout)).toMatchObject([
+      { namespace: v1.tenant.namespace, functions: ["deployed", "without-code"] },
+    ]);
+  });
+
   test("removing a tenant removes its objects and its uploads", async () => {
     const v1 = await signUp();
     await v1.publish("f", handling("1"), { secret_env_vars: { A: "1" } });

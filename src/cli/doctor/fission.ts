@@ -25,7 +25,7 @@ async function version(cluster: Cluster): Promise<Verdict> {
   if (!(await cluster.components()).some(({ metadata }) => metadata.name === "executor")) {
     return failure(
       `Fission is not installed in the namespace ${cluster.fissionNamespace}.`,
-      "Install its Helm chart, or set FISSION_SYSTEM_NAMESPACE to where it runs.",
+      "Install its Helm chart, or set FISSION_SYSTEM_NAMESPACE to where it runs. If the server has the pods driver, set SLESS_DRIVER=pods here too.",
     );
   }
   const found = await cluster.fissionVersion();

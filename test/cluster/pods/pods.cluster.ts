@@ -75,6 +75,9 @@ function podsDriver() {
       expect(
         (await v1.tenant.api("POST /functions", { name: "g", language: "nodejs", code: "1" })).body.error,
       ).toContain("no Fission");
+      const find = ["sless", "tenants", "find", v1.tenant.namespace, "--json"];
+      const found = await kubectl("--namespace", "sless", "exec", "deployment/sless-server", "--", ...find);
+      expect(JSON.parse(found)).toMatchObject([{ functions: ["f"] }]);
     });
 
     test("a function sleeps, wakes behind either server, and is updated under load", async () => {
