@@ -94,7 +94,9 @@ def locate(entrypoint: str) -> tuple[Path, str | None]:
 
     installed = installed_names()
     files = sorted(shown(path) for path in ROOT.rglob("*.py") if is_own(path, installed))
-    raise EntrypointError(f'The entrypoint "{entrypoint}" matches no file. The files are: {listed(files)}.')
+    raise EntrypointError(
+        f'The entrypoint "{entrypoint}" matches no file. The Python files are: {listed(files)}.'
+    )
 
 
 def import_file(path: Path) -> ModuleType:

@@ -208,7 +208,7 @@ describeWith(["python3"], "the Python adapter", () => {
     test("an entrypoint in no file lists the files", async () => {
       const { probe } = await drive({ "main.py": "", "lib/a.py": "" }, { entrypoint: "app.run" });
       expect(probe.error?.message).toBe(
-        'The entrypoint "app.run" matches no file. The files are: lib/a.py, main.py.',
+        'The entrypoint "app.run" matches no file. The Python files are: lib/a.py, main.py.',
       );
     });
   });

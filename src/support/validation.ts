@@ -14,8 +14,10 @@ export function unless<T>(
 /** The parsed value, or a Problem that names each field that is wrong. Values are never quoted. */
 export function validated<T>(schema: z.ZodType<T>, value: unknown, code: ProblemCode = "invalid"): T {
   const result = schema.safeParse(value, {
-    error: (issue) =>
-      issue.code === "invalid_type" && issue.input === undefined ? "is required" : undefined,
+    error: ({ code, input }) =>
+      (code === "invalid_type" || code === "invalid_union") && input === undefined
+        ? "is required"
+        : undefined,
   });
   if (result.success) return result.data;
   throw new Problem(code, result.error.issues.slice(0, 10).flatMap(describeIssue).join("; "));

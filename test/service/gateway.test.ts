@@ -201,3 +201,15 @@ test.each([
     }
   },
 );
+
+test.each([
+  ["1", "must be an object or an array"],
+  ["{", "JSON at position 1"],
+])("the JSON body %s is refused for its own reason", async (body, cause) => {
+  const response = await tenant.call("/api", {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body,
+  });
+  expect([response.status, await response.text()]).toEqual([400, expect.stringContaining(cause)]);
+});

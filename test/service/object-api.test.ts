@@ -186,3 +186,12 @@ test("only a token that this installation signed is accepted", async () => {
   }
   expect((await auth({ "x-test-sub": "local" })).status).toBe(401);
 });
+
+test("a missing field is named as required", async () => {
+  const tenant = await server.tenant();
+  const { metadata, spec } = harmless(HttpTriggers, tenant);
+  const weighted = { type: "function-weights", functionweights: { f: 100 } };
+  await expect(
+    tenant.store.create(HttpTriggers, { metadata, spec: { ...spec, functionref: weighted } }),
+  ).rejects.toThrow("spec.functionref.name: is required");
+});

@@ -1,8 +1,10 @@
 import { createServer, IncomingMessage, type Server, ServerResponse } from "node:http";
 import { json, raw, text, urlencoded } from "body-parser";
 import express, { type Request, type Response } from "express";
+import { parseJson } from "#support/json.ts";
 
 type Listener = (request: Request, response: Response) => void;
+type BodyError = Error & { status?: number; type?: string; body?: string };
 
 const limit = "1mb";
 const parsers = [
@@ -48,16 +50,22 @@ export function createExpressServer(listener: Listener): Server {
 
 function parseBody(request: Request, response: Response, listener: Listener): void {
   let index = 0;
-  const next = (error?: Error & { status?: number }): void => {
+  const next = (error?: BodyError): void => {
     const parser = parsers[index++];
     if (error) {
-      const message = error.status === 413 ? "The request body is past the limit of 1 MB." : error.message;
       response
         .status(error.status ?? 400)
         .type("text")
-        .send(message);
+        .send(causeOf(error));
     } else if (parser && request.body === undefined) parser(request, response, next);
     else listener(request, response);
   };
   next();
+}
+
+function causeOf({ status, type, body, message }: BodyError): string {
+  if (status === 413) return "The request body is past the limit of 1 MB.";
+  // The parser refuses a lone number or string, as Fission's does, and calls it invalid.
+  const isScalar = type === "entity.parse.failed" && parseJson(body) !== undefined;
+  return isScalar ? "A JSON body must be an object or an array." : message;
 }

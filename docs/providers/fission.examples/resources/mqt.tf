@@ -1,3 +1,4 @@
+# Only on a cluster, with a kubeconfig: a tenant may not set metadata.
 resource "fission_mqt" "orders" {
   name        = "orders"
   function    = fission_function.orders.name
