@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { eventually } from "#test/eventually.ts";
 import { repositoryRoot, scratchDirectory, writeTree } from "#test/files.ts";
+import { plainFunction } from "#test/plain-function.ts";
 import { runSless, sharedServer, spawnSless } from "#test/server.ts";
 
 const server = sharedServer();
@@ -109,11 +110,40 @@ test("--watch deploys each save, and outlives a broken one", async () => {
   expect(await watching.stop()).toBe(0);
 });
 
+test("a plain function takes new code with a warning, but none that is all in another language", async () => {
+  const tenant = await server.tenant();
+  await plainFunction(tenant, code("one")["index.js"]);
+  const deploy = (tree) =>
+    runSless(["deploy", scratchDirectory(tree), "--name", "plain"], { ...nobody(), ...tenant.variables });
+
+  expect(await deploy({ "main.py": "def main(): pass" })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("plain is in nodejs"),
+  });
+  expect(await tenant.text("/p")).toStartWith("one");
+  expect(await deploy({ ...code("two"), "tool.py": "" })).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("no rollback"),
+  });
+  await eventually(async () => expect(await tenant.text("/p")).toStartWith("two"));
+});
+
+test.each([
+  [["--bogus", "--json"], "unknown option '--bogus'"],
+  [["--env", "A", "--json"], "It must be NAME=value."],
+])("--json holds for an error in the flags %j", async (flags, cause) => {
+  const { status, stdout } = await runSless(["deploy", ".", ...flags], nobody());
+  expect([status, JSON.parse(stdout)]).toEqual([
+    2,
+    { code: "bad_request", error: expect.stringContaining(cause) },
+  ]);
+});
+
 test("login checks the token and keeps it private, and each kind of failure has its exit code", async () => {
   const [tenant, environment] = [await server.tenant("ann"), nobody()];
   const sless = async (...args: string[]) => (await runSless(args, environment)).status;
-  const logIn = (token: string) =>
-    Bun.spawn([process.execPath, join(repositoryRoot, "src/cli/main.ts"), "login", server.url], {
+  const logIn = (token: string, url = server.url) =>
+    Bun.spawn([process.execPath, join(repositoryRoot, "src/cli/main.ts"), "login", url], {
       env: { ...process.env, ...environment },
       stdin: new Blob([`${token}\r\n`]),
       stdout: "ignore",
@@ -126,5 +156,8 @@ test("login checks the token and keeps it private, and each kind of failure has 
   expect(statSync(join(environment.XDG_CONFIG_HOME, "sless/login.json")).mode & 0o777).toBe(0o600);
   expect([await sless("deploy"), await sless("deploy", join(scratchDirectory(), "absent"))]).toEqual([2, 4]);
   expect([await sless("logout"), await sless("list")]).toEqual([0, 3]);
+  expect([await logIn(tenant.token, `${server.url}/console/#/functions`), await sless("list")]).toEqual([
+    0, 0,
+  ]);
   expect((await runSless(["deploy", "--help"])).stdout).toContain("sless deploy . --watch");
 });

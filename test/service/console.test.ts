@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { readZip, writeFiles, writeZip } from "#bundle/index.ts";
-import { Environments, Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
 import { eventually } from "#test/eventually.ts";
+import { plainFunction } from "#test/plain-function.ts";
 import { workspaceFor } from "#test/scenario.ts";
-import { bundleOfTree, Server, sharedServer, type Tenant } from "#test/server.ts";
+import { bundleOfTree, Server, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 
 const server = sharedServer({ FISSION_INVOKE_TIMEOUT: "5s" });
@@ -19,24 +19,6 @@ const built = (script: string, text = "built") => ({
   "index.js": answering(text),
   "package.json": JSON.stringify({ scripts: { install: script } }),
 });
-
-async function plainFunction(tenant: Tenant, code = answering("plain")) {
-  const { store } = tenant;
-  const [environment, key] = [tenant.key("node"), tenant.key("plain")];
-  await store.create(Environments, {
-    metadata: environment,
-    spec: { version: 3, runtime: { image: "ghcr.io/fission/node-env" } },
-  });
-  await store.create(Packages, { metadata: key, spec: { environment, deployment: { literal: btoa(code) } } });
-  await store.create(Functions, {
-    metadata: key,
-    spec: { environment, package: { packageref: key }, InvokeStrategy: {} },
-  });
-  await store.create(HttpTriggers, {
-    metadata: key,
-    spec: { relativeurl: "/p", methods: ["GET"], functionref: { type: "name", name: "plain" } },
-  });
-}
 
 test("a new function answers at once, is listed with its parts, and cannot be made twice", async () => {
   const tenant = await server.tenant();
@@ -254,7 +236,7 @@ test("invoke passes the request on, needs no route, and says why a function did 
 
 test("a plain function is shown, edited, invoked, cloned and deleted too, and its Environment can be used", async () => {
   const tenant = await server.tenant();
-  await plainFunction(tenant);
+  await plainFunction(tenant, answering("plain"));
   expect(await tenant.settled("plain")).toMatchObject({
     kind: "plain",
     language: "nodejs",

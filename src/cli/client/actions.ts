@@ -9,7 +9,9 @@ import { exitCodes } from "./failure.ts";
 import { forgetLogin, loginFile, platformOf, saveLogin } from "./session.ts";
 import { askSecret, harmless, print, step } from "./terminal.ts";
 
-export async function login(endpoint: string, options: ClientOptions): Promise<void> {
+export async function login(url: string, options: ClientOptions): Promise<void> {
+  // The console's address is the one that a tenant has at hand.
+  const endpoint = url.replace(/^(https?:\/\/[^#?]+?)\/console\/?([#?].*)?$/, "$1");
   const given = { endpoint, token: (await askSecret(`Token for ${endpoint}: `)).trim() };
   const account = await platformOf(given).signIn();
   saveLogin(given);

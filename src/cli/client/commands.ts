@@ -1,5 +1,5 @@
-import { type Command, InvalidArgumentError, type Option } from "commander";
-import { isProblem } from "#support/problem.ts";
+import { type Command, type CommanderError, InvalidArgumentError, type Option } from "commander";
+import { isProblem, Problem } from "#support/problem.ts";
 import { exitCodes, reportFailure } from "./failure.ts";
 
 const EXIT_CODES = `Exit codes: 0 done, ${exitCodes.usage} bad arguments, ${exitCodes.notSignedIn} not signed in, ${exitCodes.notFound} not found,
@@ -35,7 +35,7 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
         "after",
         `\nExamples:\n${examples.map((example) => `  ${example}\n`).join("")}\n${EXIT_CODES}`,
       )
-      .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : exitCodes.usage));
+      .exitOverride(exitForUsage);
 
   command("login <url>", "sign in to a service; the token is asked for, or read from standard input", [
     "sless login https://functions.example.com",
@@ -90,6 +90,14 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
   command("delete <name>", "delete a function, with its routes and history", ["sless delete hello --yes"])
     .option("-y, --yes", "do not ask, even on a terminal")
     .action(reporting(async (name, options) => (await actions()).remove(name, options)));
+}
+
+/** Commander has printed the help or the error, and may not have read as far as `--json`. */
+function exitForUsage({ exitCode, message }: CommanderError): never {
+  if (exitCode === 0) process.exit(0);
+  if (process.argv.includes("--json"))
+    reportFailure(new Problem("bad_request", message.replace(/^error: /, "")), { json: true });
+  process.exit(exitCodes.usage);
 }
 
 type Action = Parameters<Command["action"]>[0];

@@ -7,7 +7,7 @@ import { isProblem, Problem } from "#support/problem.ts";
 import type { SettingsRequest } from "#tenancy/functions/requests.ts";
 import type { FunctionView } from "#tenancy/functions/view.ts";
 import { type ClientOptions, ConsoleClient } from "./console-client.ts";
-import { languageOf, nameOf } from "./detect.ts";
+import { isForeignTo, languageOf, nameOf } from "./detect.ts";
 import { reportFailure } from "./failure.ts";
 import { print, step } from "./terminal.ts";
 
@@ -67,6 +67,18 @@ async function send(
     throw new Problem(
       "conflict",
       `${name} is in ${existing.language}. Delete it first, or choose another --name.`,
+    );
+  }
+  if (existing.kind === "plain") {
+    // Nothing tries its code before that takes the place of the old.
+    if (!language && existing.language && isForeignTo(existing.language, code)) {
+      throw new Problem(
+        "conflict",
+        `${name} is in ${existing.language}, and none of these files is. Choose another --name, or insist with --language ${existing.language}.`,
+      );
+    }
+    console.error(
+      `${name} is a plain Fission function: its new code is not tried, and there is no rollback.`,
     );
   }
   if (existing.managed_by)

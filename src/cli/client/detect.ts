@@ -13,13 +13,17 @@ const signs: Record<LanguageName, { manifest?: string; extensions: string[] }> =
   perl: { extensions: [".pl"] },
 };
 
+function having(test: (sign: (typeof signs)[LanguageName]) => boolean): string[] {
+  return Object.entries(signs).flatMap(([name, sign]) => (test(sign) ? [name] : []));
+}
+
+function writtenIn(paths: string[]): string[] {
+  return having(({ extensions }) => paths.some((path) => extensions.includes(extname(path))));
+}
+
 /** By the list of dependencies; failing that by the files at the top; failing that by all. It never guesses. */
 export function languageOf({ files }: Bundle): string {
   const paths = files.map(({ path }) => path);
-  const having = (test: (sign: (typeof signs)[LanguageName]) => boolean): string[] =>
-    Object.entries(signs).flatMap(([name, sign]) => (test(sign) ? [name] : []));
-  const writtenIn = (among: string[]): string[] =>
-    having(({ extensions }) => among.some((path) => extensions.includes(extname(path))));
   const clues = [
     having(({ manifest = "" }) => paths.includes(manifest)),
     writtenIn(paths.filter((path) => !path.includes("/"))),
@@ -32,6 +36,12 @@ export function languageOf({ files }: Bundle): string {
     ? `The code could be ${candidates.join(" or ")}`
     : "No file is in a language that sless knows";
   throw new Problem("bad_request", `${doubt}. Name it with --language.`);
+}
+
+/** Whether some files are in another language, and none is in this one. */
+export function isForeignTo(language: string, { files }: Bundle): boolean {
+  const found = writtenIn(files.map(({ path }) => path));
+  return found.length > 0 && !found.includes(language);
 }
 
 /** The directory's own name, as near as a function's name can come to it. */
