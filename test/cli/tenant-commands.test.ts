@@ -110,13 +110,13 @@ test("--watch deploys each save, and outlives a broken one", async () => {
   expect(await watching.stop()).toBe(0);
 });
 
-test("a plain function takes new code with a warning, but none that is all in another language", async () => {
+test("a plain function takes new code with a warning, but none in another language", async () => {
   const tenant = await server.tenant();
   await plainFunction(tenant, code("one")["index.js"]);
   const deploy = (tree) =>
     runSless(["deploy", scratchDirectory(tree), "--name", "plain"], { ...nobody(), ...tenant.variables });
 
-  expect(await deploy({ "main.py": "def main(): pass" })).toMatchObject({
+  expect(await deploy({ "main.py": "def main(): pass", "static/app.js": "" })).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("plain is in nodejs"),
   });

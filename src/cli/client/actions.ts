@@ -1,19 +1,24 @@
 // A tenant's commands, but for `deploy`.
 import { stopSignal } from "#cli/signals.ts";
 import { table } from "#cli/table.ts";
+import type { Account } from "#fission/deploy/wire.ts";
 import { pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
-import { messageOf, Problem } from "#support/problem.ts";
+import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { type ClientOptions, ConsoleClient } from "./console-client.ts";
 import { exitCodes } from "./failure.ts";
 import { forgetLogin, loginFile, platformOf, saveLogin } from "./session.ts";
 import { askSecret, harmless, print, step } from "./terminal.ts";
 
 export async function login(url: string, options: ClientOptions): Promise<void> {
-  // The console's address is the one that a tenant has at hand.
-  const endpoint = url.replace(/^(https?:\/\/[^#?]+?)\/console\/?([#?].*)?$/, "$1");
-  const given = { endpoint, token: (await askSecret(`Token for ${endpoint}: `)).trim() };
-  const account = await platformOf(given).signIn();
+  const given = { endpoint: url, token: (await askSecret(`Token for ${url}: `)).trim() };
+  const signIn = (): Promise<Account> => platformOf(given).signIn();
+  const account = await signIn().catch((error) => {
+    // The console's address is the one that a tenant has at hand.
+    given.endpoint = url.replace(/\/console\/?([#?].*)?$/, "");
+    if (given.endpoint === url || isProblem(error, "unauthorized")) throw error;
+    return signIn();
+  });
   saveLogin(given);
   print(options, account, `Signed in as ${harmless(account.sub)}. The token is saved in ${loginFile()}.`);
 }

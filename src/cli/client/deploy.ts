@@ -74,7 +74,7 @@ async function send(
     if (!language && existing.language && isForeignTo(existing.language, code)) {
       throw new Problem(
         "conflict",
-        `${name} is in ${existing.language}, and none of these files is. Choose another --name, or insist with --language ${existing.language}.`,
+        `${name} is in ${existing.language}, and this code seems not to be. Choose another --name, or insist with --language ${existing.language}.`,
       );
     }
     console.error(

@@ -13,22 +13,23 @@ const signs: Record<LanguageName, { manifest?: string; extensions: string[] }> =
   perl: { extensions: [".pl"] },
 };
 
-function having(test: (sign: (typeof signs)[LanguageName]) => boolean): string[] {
-  return Object.entries(signs).flatMap(([name, sign]) => (test(sign) ? [name] : []));
-}
-
-function writtenIn(paths: string[]): string[] {
-  return having(({ extensions }) => paths.some((path) => extensions.includes(extname(path))));
-}
-
-/** By the list of dependencies; failing that by the files at the top; failing that by all. It never guesses. */
-export function languageOf({ files }: Bundle): string {
+/** The languages of the lists of dependencies, of the files at the top, and of all. */
+function cluesIn({ files }: Bundle): [string[], string[], string[]] {
   const paths = files.map(({ path }) => path);
-  const clues = [
+  const having = (test: (sign: (typeof signs)[LanguageName]) => boolean): string[] =>
+    Object.entries(signs).flatMap(([name, sign]) => (test(sign) ? [name] : []));
+  const writtenIn = (among: string[]): string[] =>
+    having(({ extensions }) => among.some((path) => extensions.includes(extname(path))));
+  return [
     having(({ manifest = "" }) => paths.includes(manifest)),
     writtenIn(paths.filter((path) => !path.includes("/"))),
     writtenIn(paths),
   ];
+}
+
+/** By the first clue that points one way. It never guesses. */
+export function languageOf(code: Bundle): string {
+  const clues = cluesIn(code);
   const [language] = clues.find((found) => found.length === 1) ?? [];
   if (language) return language;
   const candidates = clues.find((found) => found.length > 0);
@@ -38,9 +39,10 @@ export function languageOf({ files }: Bundle): string {
   throw new Problem("bad_request", `${doubt}. Name it with --language.`);
 }
 
-/** Whether some files are in another language, and none is in this one. */
-export function isForeignTo(language: string, { files }: Bundle): boolean {
-  const found = writtenIn(files.map(({ path }) => path));
+/** Whether the code points to other languages only. What is at its top outweighs a script further down. */
+export function isForeignTo(language: string, code: Bundle): boolean {
+  const [listed, atTop, anywhere] = cluesIn(code);
+  const found = listed.length + atTop.length > 0 ? [...listed, ...atTop] : anywhere;
   return found.length > 0 && !found.includes(language);
 }
 
