@@ -23,7 +23,7 @@ export function relay(url: URL, { method, headers, body, signal }: OutgoingReque
     const [client, agent] = url.protocol === "https:" ? [https, agents["https:"]] : [http, agents["http:"]];
     const request = client.request(
       url,
-      { method, agent, signal, headers: Object.fromEntries(headers) },
+      { method, agent, signal, headers: framed(headers, body) },
       (message) => {
         const status = message.statusCode ?? 502;
         const answered = Object.entries(message.headersDistinct).flatMap(([name, values = []]) =>
@@ -41,4 +41,13 @@ export function relay(url: URL, { method, headers, body, signal }: OutgoingReque
     );
     request.on("error", reject).end(body);
   });
+}
+
+/**
+ * `node:http` states no length for the body of a DELETE, an OPTIONS or a GET. The server would read that body as
+ * the next request, on a connection that tenants share.
+ */
+function framed(headers: OutgoingRequest["headers"], body: Uint8Array | undefined): http.OutgoingHttpHeaders {
+  const others = [...headers].filter(([name]) => !/^(content-length|transfer-encoding)$/i.test(name));
+  return Object.fromEntries(body ? [...others, ["content-length", body.length]] : others);
 }
