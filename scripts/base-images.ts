@@ -1,19 +1,18 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { languageNamed } from "#fission/languages/index.ts";
 import { adapterSource } from "#runtimes/nodejs/adapter/source.ts";
+import { foldAdapter } from "#runtimes/python/source.macro.ts";
 
 const runtimes = join(import.meta.dir, "..", "runtimes");
 
 const FILES = {
-  nodejs: { build: "image/build", serve: "nodejs/image/serve", install: "nodejs/image/install" },
+  nodejs: { build: "image/build", serve: "nodejs/image/serve" },
   python: {
     build: "image/build",
     serve: "python/image/serve",
-    install: "python/image/install",
     "requirements.txt": "python/image/requirements.txt",
     "sless_image.py": "python/image/sless_image.py",
-    "sless_wsgi.py": "python/server/sless_wsgi.py",
-    "sless_adapter.py": "python/adapter.py",
   },
 };
 
@@ -22,8 +21,11 @@ export async function assembleBaseImages(outdir: string): Promise<void> {
   for (const [language, files] of Object.entries(FILES)) {
     for (const [name, source] of Object.entries(files))
       cpSync(join(runtimes, source), join(outdir, language, name));
+    for (const [name, text] of Object.entries(languageNamed(language)?.buildScript?.files ?? {}))
+      await Bun.write(join(outdir, language, "build.d", name), text);
   }
   writeFileSync(join(outdir, "nodejs", "sless_adapter.mjs"), adapterSource());
+  writeFileSync(join(outdir, "python", "sless_adapter.py"), foldAdapter());
   await Bun.build({
     entrypoints: [join(runtimes, "nodejs/image/server.ts")],
     target: "node",

@@ -1,4 +1,5 @@
-// Builds what is named, or else all that `sless up` needs, if its sources changed. Progress goes to standard error.
+// Builds what is named, or else what `sless up` and `bin/sless` need, if its sources changed.
+// Progress goes to standard error.
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -33,7 +34,7 @@ const targets = new Map<string, Target>([
     "base-images",
     {
       output: baseImagesDirectory,
-      sources: ["runtimes/**/*", "scripts/base-images.ts"],
+      sources: ["runtimes/**/*", "src/fission/*.ts", "scripts/base-images.ts"],
       build: assembleBaseImages,
     },
   ],
@@ -92,5 +93,5 @@ async function make(name: string): Promise<void> {
 }
 
 const named = process.argv.slice(2);
-const forUp = ["console", ...providerNames.map((name) => `terraform-provider-${name}`)];
-for (const name of named.length > 0 ? named : forUp) await make(name);
+const usual = ["console", "package", ...providerNames.map((name) => `terraform-provider-${name}`)];
+for (const name of named.length > 0 ? named : usual) await make(name);

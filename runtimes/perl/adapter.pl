@@ -59,6 +59,7 @@ sub unpack_files {
 # Answers with the handler, or else with nothing and the reason.
 sub load {
     my ($root, $entrypoint) = @_;
+    chdir $root or die "Cannot enter $root: $!\n";
     unshift @INC, "$root/lib", $root;
     my $died_at = '';
     my $handler = do {
@@ -98,6 +99,31 @@ sub respond {
     return $body;
 }
 
+# `use Dancer2` gives a package an application of its own, which the runtime never calls. Keywords such as
+# redirect, halt and cookie act on that application, so it shares the runtime's call while this object lives.
+package Sless::SharedCall {
+    sub new {
+        my ($class) = @_;
+        my $runtime = App::Fission::Perl::app();
+        my @others  = grep { $_ != $runtime } @{ Dancer2->runner->apps };
+        for my $app (@others) {
+            $app->set_request($runtime->request);
+            $app->set_response($runtime->response);
+            $app->set_with_return($runtime->with_return);
+        }
+        return bless \@others, $class;
+    }
+
+    # Those keywords leave the handler without returning, so only a destructor is sure to run.
+    sub DESTROY {
+        my ($apps) = @_;
+        for my $app (@$apps) {
+            $app->cleanup;
+            $app->clear_with_return;
+        }
+    }
+}
+
 # A log is a pipe, for which Perl would hold output back.
 STDOUT->autoflush(1);
 my $settings = read_settings();
@@ -116,6 +142,7 @@ return sub {
         my %answer = (version => $settings->{version}, $load_error ? (error => $load_error) : ());
         return respond(200, 'application/json', JSON::PP->new->ascii->encode(\%answer));
     }
+    my $shared = Sless::SharedCall->new;
     my $body;
     return $body // '' if $handler && eval { $body = $handler->($request); 1 };
     warn $handler ? $@ : bytes_of("The function did not load: $load_error->{message}\n");

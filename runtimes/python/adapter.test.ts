@@ -1,45 +1,29 @@
-import { describe, expect, test } from "bun:test";
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, renameSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "bun:test";
 import type { LoadError } from "#fission/adapter.ts";
 import { adapterContract, BARE_FAILURE, driving } from "#fission/languages/driver.suite.ts";
 import { python } from "#fission/languages/python.ts";
 import type { Tree } from "#test/files.ts";
 import { describeWith } from "#test/tools.ts";
+import { runtimeLibraries } from "./libraries.suite.ts";
 
-/** The least of a runtime. Like Fission's, it searches the function's folder last. */
+/** The least of a host. Like Fission's, it searches the function's folder last. */
 const DRIVER = `
-import json, sys
-site, folder, calls = sys.argv[1:]
-sys.path += [site, folder]
-import flask
-app = flask.Flask("driver")
-client = app.test_client()
+import http.client, json, socket, sys
+*libraries, folder, calls = sys.argv[1:]
+sys.path += [*libraries, folder]
 import sless_adapter
-app.add_url_rule("/", "call", sless_adapter.handler)
-replies = [client.get(call["path"], headers=call["headers"]) for call in json.loads(calls)]
-print(json.dumps([{"status": r.status_code, "headers": dict(r.headers), "body": r.text} for r in replies]))
+listener = socket.create_server(("127.0.0.1", 0))
+sless_adapter.handler.serve(listener)
+connection, replies = http.client.HTTPConnection(*listener.getsockname()), []
+for call in json.loads(calls):
+    connection.request("GET", call["path"], headers=call["headers"])
+    reply = connection.getresponse()
+    replies.append({"status": reply.status, "headers": dict(reply.headers), "body": reply.read().decode()})
+print(json.dumps(replies))
 `;
 
-const flaskSite = join(tmpdir(), "sless-adapter-test-flask");
-let hasFlask = existsSync(flaskSite);
-
-function provideFlask(): void {
-  hasFlask ||= spawnSync("python3", ["-c", "import flask"]).status === 0;
-  if (hasFlask) return;
-  const staging = mkdtempSync(`${flaskSite}-`);
-  execFileSync("python3", ["-m", "pip", "install", "--quiet", "--target", staging, "flask"]);
-  if (existsSync(flaskSite)) rmSync(staging, { recursive: true });
-  else renameSync(staging, flaskSite);
-  hasFlask = true;
-}
-
-const drive = driving(python, () => {
-  provideFlask();
-  return ["python3", "-c", DRIVER, flaskSite];
-});
+let libraries: string[];
+const drive = driving(python, () => ["python3", "-S", "-c", DRIVER, ...libraries]);
 
 async function expectOk(tree: Tree, entrypoint?: string): Promise<void> {
   const { probe, reply } = await drive(tree, { entrypoint });
@@ -51,6 +35,10 @@ const call = (source: string) =>
   drive({ "main.py": `import asyncio, flask, sys\n${source}` }, { path: "/?q=1" });
 
 describeWith(["python3"], "the Python adapter", () => {
+  beforeAll(async () => {
+    libraries = await runtimeLibraries();
+  });
+
   adapterContract(drive, {
     "main.py": [
       "import itertools, os",
@@ -132,13 +120,13 @@ describeWith(["python3"], "the Python adapter", () => {
         "click/__init__.py": 't = "k"',
       }));
 
-    test("but an installed Flask and an installed backport do not", () =>
+    test("but a Flask that cannot be imported and an installed backport do not", () =>
       expectOk({
         "main.py": 'import enum, flask, statistics\ndef main(): return flask.request.method and "ok"',
         "flask/__init__.py": "raise ImportError",
         "enum/__init__.py": "raise ImportError",
         "statistics.py": "raise ImportError",
-        "old-1.0.dist-info/RECORD": "enum/__init__.py,,\nstatistics.py,,",
+        "old-1.0.dist-info/RECORD": "enum/__init__.py,,\nflask/__init__.py,,\nstatistics.py,,",
       }));
   });
 
@@ -181,6 +169,11 @@ describeWith(["python3"], "the Python adapter", () => {
         { kind: "exception", message: "KeyError: 'host'", ...at(2) },
       ],
       [
+        "a library that finds no memory",
+        { "main.py": "try: raise MemoryError\nexcept MemoryError: raise ImportError('reinstall')" },
+        { kind: "exception", message: "ran out of memory. Raise memory_mb.", ...at(2) },
+      ],
+      [
         "an exit",
         { "main.py": "import sys\nsys.exit(3)" },
         { kind: "exception", message: "sys.exit(3)", ...at(2) },
@@ -195,7 +188,7 @@ describeWith(["python3"], "the Python adapter", () => {
         { "main.py": "from os.path import join\ndef a(): pass\ndef b(): pass" },
         {
           kind: "entrypoint",
-          message: 'main.py has no function named "main" or "handler". It defines: a, b.',
+          message: 'main.py has no app, and no function named "main" or "handler". It defines: a, b.',
         },
       ],
     ])("%s is told to the probe alone", async (_, tree, expected) => {

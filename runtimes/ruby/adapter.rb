@@ -84,17 +84,58 @@ module Sless
     end
   end
 
+  # Makes relative paths start at the function's folder. The local sandbox mounts that folder read-only, so
+  # there the function runs in a temporary copy, where it can also write.
+  class WorkingDirectory
+    # Temporary files take memory, so files beyond this total are linked and stay read-only.
+    MAX_COPIED_BYTES = 10 * 1024 * 1024
+    PAGE_BYTES = 4096
+
+    def self.enter(root)
+      return Dir.chdir(root) if File.writable?(root)
+
+      copy = File.join(ENV.fetch("TMPDIR", "/tmp"), "function-#{Random.urandom(6).unpack1("H*")}")
+      new.mirror(root, copy)
+      Dir.chdir(copy)
+    end
+
+    def initialize
+      @bytes_left = MAX_COPIED_BYTES
+    end
+
+    def mirror(source, target)
+      Dir.mkdir(target)
+      Dir.each_child(source) do |name|
+        from, to = File.join(source, name), File.join(target, name)
+        # Code is linked, or `require "./a"` would take the copy for another file.
+        next File.symlink(from, to) if name == "vendor" || name.end_with?(".rb")
+
+        File.directory?(from) ? mirror(from, to) : copy_or_link(from, to)
+      end
+    end
+
+    private
+
+    def copy_or_link(from, to)
+      size = File.size(from) + PAGE_BYTES
+      return File.symlink(from, to) if size > @bytes_left
+
+      @bytes_left -= size
+      IO.copy_stream(from, to)
+      File.chmod(File.stat(from).mode | 0o200, to)
+    end
+  end
+
   # Turns what a handler returns into a Rack triple.
   module Reply
     ENVELOPE_KEYS = %w[body status headers].freeze
+    # Fission's server, Thin, sends only the first line of any other header.
+    REPEATABLE_HEADERS = %w[set-cookie set-cookie2 warning www-authenticate].freeze
 
     class << self
       def of(result)
-        return result.finish if result.is_a?(Rack::Response)
-        return triple(*result) if triple?(result)
-
-        envelope = envelope_of(result) || { "body" => result }
-        build(envelope.fetch("status", 200), envelope["headers"] || {}, envelope["body"])
+        status, headers, body = parts_of(result)
+        [status, sendable(headers), body]
       end
 
       def failure
@@ -102,6 +143,22 @@ module Sless
       end
 
       private
+
+      def parts_of(result)
+        return result.finish if result.is_a?(Rack::Response)
+        return triple(*result) if triple?(result)
+
+        envelope = envelope_of(result) || { "body" => result }
+        build(envelope.fetch("status", 200), envelope["headers"] || {}, envelope["body"])
+      end
+
+      # Thin closes the connection without an answer if a header is not text, or holds a carriage return.
+      def sendable(headers)
+        headers.group_by { |name, _| name.to_s.downcase }.filter_map do |name, pairs|
+          lines = pairs.flat_map { |_, values| Array(values) }.join("\n").scan(/[^\r\n]+/)
+          [pairs[0][0].to_s, lines.join(REPEATABLE_HEADERS.include?(name) ? "\n" : ", ")] unless lines.empty?
+        end.to_h
+      end
 
       def triple?(value)
         value.is_a?(Array) && value.size == 3 && status?(value[0]) && value[1].is_a?(Hash)
@@ -142,6 +199,7 @@ module Sless
       # Or a pod's log would get what is printed only when a buffer fills.
       $stdout.sync = true
       @settings = read_settings
+      WorkingDirectory.enter(Code::ROOT)
       ENV.update(@settings["env"])
       @handler = Code.load_method(@settings["entrypoint"])
     rescue *FAILURES => e

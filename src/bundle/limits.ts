@@ -68,9 +68,10 @@ export class Tally {
 }
 
 function pastLimit(limit: string, path: string): Problem {
+  const advice = /(^|\/)node_modules\//.test(path) ? ', such as "node_modules/", which a build installs' : "";
   return new Problem(
     "too_large",
-    `The code passes the limit of ${limit} at ${quoted(path)}. Leave out what the function does not need.`,
+    `The code passes the limit of ${limit} at ${quoted(path)}. Leave out what the function does not need${advice}.`,
   );
 }
 

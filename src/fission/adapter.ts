@@ -1,6 +1,7 @@
 /** The contract between the deploy routine and the adapters in `runtimes/`. */
 
 import { z } from "zod";
+import { type HandlerStyle, handlerStyles } from "./handler-styles.ts";
 
 /** The key in a version's Secret that holds its `AdapterSettings` as JSON. */
 export const SETTINGS_KEY = "sless.json";
@@ -15,15 +16,47 @@ export interface AdapterSettings {
   /** Set before the user's code loads. */
   env: Record<string, string>;
   probeKey: string;
-  /** Node and Python only: the handler takes the JSON body, and its result is answered as JSON. */
+  /** Set for the sless API, where a plain function has the style `event` and is named `handle`. */
   convention?: "event";
+  /** Left out for `auto`. */
+  style?: HandlerStyle;
+  /** What a Lambda or Yandex context tells of the function. Versions of release 0.1.20 lack it. */
+  function?: { namespace: string; name: string; memoryMb: number; timeoutSec: number };
 }
 
-/** An event is sent as this type, which no runtime parses, with the caller's own in the header. */
+/** The folder, beside the adapter, that holds a build's script and all that the build adds but `node_modules`. */
+export const BUILD_FOLDER = "sless_adapter.d";
+
+/** The file in that folder in which a build leaves its `BuildReport`. Code that was not built may have none. */
+export const BUILD_REPORT = "report.json";
+
+export interface BuildReport {
+  format: 1;
+  /** The adapter passes these on in its `ProbeAnswer`. */
+  warnings: string[];
+  /** Node only: the JavaScript file, with a source map, that stands for each source file. Paths are relative. */
+  compiled?: Record<string, string>;
+  /** Node only: the major versions that the project allows. The adapter warns if it runs on another. */
+  engines?: { source: string; range: string; majors: number[] };
+}
+
+/** The part of the caller's path that the route took, as the caller spelled it, with no slash at its end. */
+export const PREFIX_HEADER = "x-forwarded-prefix";
+
+/**
+ * The path as the caller escaped it, which Fission's router does not keep. An adapter believes it only if it
+ * decodes to the same text as the path that arrived.
+ */
+export const RAW_PATH_HEADER = "x-sless-path";
+
+/**
+ * The sless API's calls are sent as this type, with the caller's own (or "") in the header. Stored versions of
+ * release 0.1.20 need that, since their runtime would parse the body. An adapter undoes it before any style runs.
+ */
 export const EVENT_TYPE = "application/vnd.sless.event";
 export const EVENT_TYPE_HEADER = "x-sless-content-type";
 
-/** Holds what an event's handler threw, percent-encoded. The gateway passes no such header on. */
+/** Holds what a handler threw, percent-encoded. The gateway passes no such header on. */
 export const ERROR_HEADER = "x-sless-error";
 
 export const loadErrorSchema = z.object({
@@ -34,9 +67,26 @@ export const loadErrorSchema = z.object({
   line: z.number().int().optional(),
 });
 
-export const probeAnswerSchema = z.object({ version: z.string(), error: loadErrorSchema.optional() });
+const MOST_WARNINGS = 10;
+const LONGEST_WARNING = 1000;
+
+/** What an adapter found as the code loaded. Those of release 0.1.20, and of other languages, say nothing. */
+export const loadReportSchema = z.object({
+  style: z.enum(handlerStyles).optional(),
+  // The function's own code could write these, and they are stored in its objects.
+  warnings: z
+    .array(z.string())
+    .transform((warnings) => warnings.slice(0, MOST_WARNINGS).map((text) => text.slice(0, LONGEST_WARNING)))
+    .optional(),
+});
+
+export const probeAnswerSchema = loadReportSchema.extend({
+  version: z.string(),
+  error: loadErrorSchema.optional(),
+});
 
 export type LoadError = z.infer<typeof loadErrorSchema>;
+export type LoadReport = z.infer<typeof loadReportSchema>;
 export type ProbeAnswer = z.infer<typeof probeAnswerSchema>;
 
 /** For the function's owner, such as "main.py, line 3: SyntaxError: invalid syntax". */

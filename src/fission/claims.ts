@@ -1,5 +1,6 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { ObjectKey } from "#objects/store.ts";
+import type { HandlerStyle } from "./handler-styles.ts";
 import type { HttpTrigger } from "./objects/kinds.ts";
 
 /** The function names and routes that a tenant holds by other means than Fission's objects. */
@@ -17,7 +18,14 @@ export interface Claims {
 export interface ClaimedFunction {
   key: ObjectKey;
   runtime: string;
-  entrypoint: string;
+  /** Left out if it is detected. */
+  entrypoint?: string;
+  /** Left out for `auto`. */
+  handlerStyle?: HandlerStyle;
+  pickedStyle?: HandlerStyle;
+  warnings: string[];
+  buildCommand?: string;
+  buildEnvNames: string[];
   status: "building" | "ready" | "failed";
   /** Why it has failed, or does not serve. */
   message?: string;

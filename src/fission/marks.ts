@@ -28,6 +28,12 @@ export const annotations = {
   unsettled: "sless.io/unsettled",
   /** On a version's Package: everything needed to finish its deploy. */
   intent: "sless.io/intent",
+  /** On a version's Package: the handler style and the warnings that its adapter reported. */
+  loadReport: "sless.io/load-report",
+  /** On a function's own HTTPTrigger: it takes the methods that it cannot list too. */
+  anyMethod: "sless.io/any-method",
+  /** On a function's own HTTPTrigger: its owner named its methods, though they are the default ones. */
+  chosenMethods: "sless.io/chosen-methods",
   /** On a version's Package: why its deploy failed. */
   failure: "sless.io/failure",
   /** On a Function: the Package of the version before this one. */

@@ -40,7 +40,8 @@ export class Gateway {
   async handle(request: Request, url: URL, clientAddress?: string): Promise<Response> {
     const requestId = crypto.randomUUID();
     // A URL makes a new string at each reading.
-    const address = { host: url.host, hostname: url.hostname, pathname: url.pathname, search: url.search };
+    const { protocol, host, hostname, pathname, search } = url;
+    const address = { protocol, host, hostname, pathname, search };
     try {
       return await this.#route({ request, address, requestId, clientAddress });
     } catch (error) {
@@ -143,7 +144,7 @@ export class Gateway {
       if (hasToken && (await this.#isOwner(request, namespace)))
         throw new Problem("function_failed", answer.failure);
     }
-    return this.#relay(answer, visit);
+    return this.#relay(answer, visit, match);
   }
 
   /** A body is held in memory, so only so many may be on their way to one tenant, and for only so long. */
@@ -177,7 +178,7 @@ export class Gateway {
   }
 
   /** Asking for a response's body turns it into a stream, which costs more than all else here. So few are asked. */
-  #relay({ response }: Answer, visit: Visit): Response {
+  #relay({ response }: Answer, visit: Visit, match: RouteMatch): Response {
     const { bodyLimit } = this.options;
     const tooLarge = (): Problem =>
       new Problem("bad_gateway", `The function's response is past ${describeLimit(bodyLimit)}.`);
@@ -186,7 +187,7 @@ export class Gateway {
       void response.body.cancel().catch(() => {});
       throw tooLarge();
     }
-    prepareForCaller(response.headers, visit);
+    prepareForCaller(response.headers, visit, match);
     if (declared !== null || !response.body) return response;
     return new Response(capped(response.body, bodyLimit.bytes, tooLarge), response);
   }

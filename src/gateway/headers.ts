@@ -1,3 +1,5 @@
+import { PREFIX_HEADER } from "#fission/adapter.ts";
+import { confinedCookie, locationUnder, mountOf, prefixOf } from "./prefix.ts";
 import type { RouteMatch } from "./route-table.ts";
 
 export const REQUEST_ID_HEADER = "x-request-id";
@@ -26,7 +28,7 @@ const SANDBOX = "sandbox allow-scripts allow-forms allow-popups allow-modals all
 
 /** What the gateway knows of a request, beyond its headers. */
 export interface Arrival {
-  address: Pick<URL, "host" | "hostname" | "pathname" | "search">;
+  address: Pick<URL, "protocol" | "host" | "hostname" | "pathname" | "search">;
   requestId: string;
   clientAddress?: string;
 }
@@ -34,7 +36,7 @@ export interface Arrival {
 export function headersForFunction(
   received: Headers,
   { address, requestId, clientAddress }: Arrival,
-  { parameters }: RouteMatch,
+  { parameters, path }: RouteMatch,
 ): Map<string, string> {
   const headers = withoutInternal(received);
   headers.set(REQUEST_ID_HEADER, requestId);
@@ -44,6 +46,8 @@ export function headersForFunction(
     headers.set("x-forwarded-for", earlier ? `${earlier}, ${clientAddress}` : clientAddress);
   }
   if (!headers.has("x-forwarded-host")) headers.set("x-forwarded-host", address.host);
+  if (!headers.has("x-forwarded-proto")) headers.set("x-forwarded-proto", address.protocol.slice(0, -1));
+  headers.set(PREFIX_HEADER, prefixOf(address.pathname, path));
   for (const [name, value] of parameters) {
     // A header holds bytes, and Fission sends these as UTF-8. `Headers` refuses what no header may hold.
     const checked = new Headers({ [`x-fission-params-${name}`]: Buffer.from(value).toString("latin1") });
@@ -65,34 +69,25 @@ export function headersForTrial(
   return headers;
 }
 
-/** All tenants share one origin, so a cookie is kept from reaching beyond the path that is its tenant's. */
-function confined(cookie: string, base: string, requestPath: string): string {
-  const [pair = "", ...attributes] = cookie.split(";");
-  const path = attributes
-    .findLast((attribute) => /^\s*path\s*=/i.test(attribute))
-    ?.replace(/^[^=]*=/, "")
-    .trim();
-  const others = attributes.filter((attribute) => !/^\s*(path|domain)\s*=/i.test(attribute));
-  // With no path it would get the folder of the request's, which for `/fn/<namespace>` is everybody's.
-  const wanted = path?.startsWith("/")
-    ? path
-    : requestPath.slice(0, Math.max(requestPath.lastIndexOf("/"), base.length));
-  return [pair, ...others, ` Path=${`${wanted}/`.startsWith(`${base}/`) ? wanted : base + wanted}`].join(";");
-}
-
-export function prepareForCaller(headers: Headers, { address: { pathname }, requestId }: Arrival): void {
+export function prepareForCaller(headers: Headers, { address, requestId }: Arrival, match: RouteMatch): void {
+  const { pathname } = address;
   const unwanted: string[] = [];
   let setsCookies = false;
-  headers.forEach((_, name) => {
+  let location: string | undefined;
+  headers.forEach((value, name) => {
     if (isInternal(name) || ORIGIN_WIDE.has(name)) unwanted.push(name);
     setsCookies ||= name === "set-cookie";
+    if (name === "location") location = value;
   });
   for (const name of unwanted) headers.delete(name);
+  const mount = (setsCookies || location) && mountOf(pathname, match);
+  if (location && mount) headers.set("location", locationUnder(mount, location, address.host));
   const base = setsCookies && /^\/+fn\/+[^/]+/.exec(decodeURI(pathname))?.[0];
   if (base) {
     const cookies = headers.getSetCookie();
     headers.delete("set-cookie");
-    for (const cookie of cookies) headers.append("set-cookie", confined(cookie, base, pathname));
+    for (const cookie of cookies)
+      headers.append("set-cookie", confinedCookie(cookie, { base, mount: mount || undefined, pathname }));
   }
   headers.append("content-security-policy", SANDBOX);
   headers.set(REQUEST_ID_HEADER, requestId);

@@ -1,3 +1,4 @@
+import { takesAnyMethod } from "#fission/function-route.ts";
 import type { HttpTrigger } from "#fission/objects/kinds.ts";
 import { parseTemplate, type Route, routeOf } from "#fission/routes.ts";
 import { afterSegments, type RequestPath } from "./path.ts";
@@ -13,6 +14,7 @@ interface Entry extends Route {
   trigger: HttpTrigger;
   expression: RegExp;
   variables: string[];
+  takesAnyMethod: boolean;
 }
 
 /** One tenant's routes. The most specific wins: plain paths, then templates, then the longest prefix. */
@@ -35,12 +37,16 @@ export class RouteTable {
       for (const entry of entries) {
         const found = (!entry.host || entry.host === host) && entry.expression.exec(path.decoded);
         if (!found) continue;
-        if ((entry.methods as string[]).includes(method)) return matchOf(entry, path, found);
+        if (takes(entry, method)) return matchOf(entry, path, found);
         allowed.push(...entry.methods);
       }
     }
     return { allowed: [...new Set(allowed)] };
   }
+}
+
+function takes(entry: Entry, method: string): boolean {
+  return entry.takesAnyMethod || (entry.methods as string[]).includes(method);
 }
 
 function entryOf(trigger: HttpTrigger): Entry[] {
@@ -59,6 +65,7 @@ function entryOf(trigger: HttpTrigger): Entry[] {
         ...route,
         trigger,
         variables,
+        takesAnyMethod: takesAnyMethod(trigger),
         expression: new RegExp(`^${source.join("")}${route.isPrefix ? prefixEnd : "$"}`),
       },
     ];

@@ -1,4 +1,4 @@
-import { type CallEntry, type Entry, type LogEntry, logEntry } from "./entry.ts";
+import { type CallEntry, type Entry, encoded, type LogEntry, logEntry } from "./entry.ts";
 import { DAY_MS, MINUTE_MS } from "./records.ts";
 
 /** What one function used in one minute, since the last batch. */
@@ -58,7 +58,7 @@ export class Backlog {
 
   addCall(entry: CallEntry): void {
     this.#count(entry);
-    this.add(entry);
+    this.add(encoded(entry));
   }
 
   add(entry: Entry): void {

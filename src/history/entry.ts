@@ -6,7 +6,7 @@ type Detail<T> = Omit<T, "namespace" | "function" | "time" | "dedupeKey">;
  * A call or a log line, bounded and made safe: the database must refuse nothing in it, or its batch
  * would be retried for ever. The detail is stored as JSON, which escapes NUL and lone surrogates.
  */
-export interface Entry<T extends object = object> {
+export interface Entry<T extends object | string = object | string> {
   kind: "call" | "log";
   namespace: string;
   function: string;
@@ -47,6 +47,11 @@ export function callEntry(call: Invocation): CallEntry {
     detail,
     weight: BASE_WEIGHT + detail.path.length + detail.requestId.length + (detail.error?.length ?? 0),
   };
+}
+
+/** With its detail as the JSON that is stored. One string is much less for the collector to trace while it waits. */
+export function encoded({ kind, namespace, function: name, time, detail, weight }: CallEntry): Entry<string> {
+  return { kind, namespace, function: name, time, detail: JSON.stringify(detail), weight };
 }
 
 export function logEntry(logged: LogLine): LogEntry {

@@ -90,7 +90,7 @@ async function resize(transaction: Transaction, changes: Size[]): Promise<void> 
 }
 
 function entryRow(entry: Entry): Size & Record<string, Value> {
-  const detail = JSON.stringify(entry.detail);
+  const detail = typeof entry.detail === "string" ? entry.detail : JSON.stringify(entry.detail);
   return {
     kind: entry.kind,
     namespace: entry.namespace,

@@ -136,13 +136,12 @@ export class LocalEngine implements FunctionRunner {
     return answer;
   }
 
-  /** Ends every process at once. A build that is cut short runs again at the next start. */
+  /** Ends every process. A build that is cut short runs again at the next start. */
   async stop(): Promise<void> {
     if (this.life.signal.aborted) return;
     this.life.abort();
-    this.#scheduler.stop();
     await Promise.all([
-      this.#pool.stop(),
+      this.#scheduler.stop().then(() => this.#pool.stop()),
       this.#builds.idle(),
       this.#timers.idle(),
       this.#queues?.idle(),

@@ -84,6 +84,22 @@ describeWith(["go", "cc"], "Go", () => {
     expect(await tenant.text("/hello")).toBe("id 00000000-0000-0000-0000-000000000000");
   });
 
+  test("a function runs in its own folder, from before its packages are initialised", async () => {
+    const tenant = await deploy({
+      "go.mod": "module a.test/hello\n\ngo 1.12\n",
+      "data/word.txt": "bird",
+      'data/"é".txt': "",
+      "words/words.go": 'package words\nimport "os"\nvar First, _ = os.ReadFile("data/word.txt")',
+      "main.go": `package main
+        import ("fmt"; "net/http"; "os"; "a.test/hello/words")
+        func Handler(w http.ResponseWriter, r *http.Request) {
+          _, err := os.Stat(\`data/"é".txt\`)
+          fmt.Fprintln(w, string(words.First), err, os.WriteFile("data/word.txt", nil, 0))
+        }`,
+    });
+    expect(await tenant.text("/hello")).toBe("bird <nil> <nil>\n");
+  });
+
   test.each([
     [
       "a syntax error",

@@ -87,7 +87,13 @@ describe("requests", () => {
     expect((await bench.call("echo", post("text/plain; charset=gbk", Buffer.from([0xd6, 0xd0])))).text).toBe(
       "中",
     );
-    expect((await bench.call("echo", post("application/json", "{"))).status).toBe(400);
+    for (const [body, cause] of [
+      ["1", "must be an object or an array"],
+      ["{", "JSON at position 1"],
+    ] as const) {
+      const { status, text } = await bench.call("echo", post("application/json", body));
+      expect([status, text]).toEqual([400, expect.stringContaining(cause)]);
+    }
     expect((await bench.call("echo", post("application/octet-stream", randomBytes(1_100_000)))).status).toBe(
       413,
     );
@@ -132,6 +138,7 @@ describe("the cause of a failure goes to the owner alone", () => {
       "",
       /ended \(exit code 3\).*last words/s,
     ],
+    ["crash", { "a.js": "process.kill(process.pid, 'SIGSEGV')" }, "a", /SIGSEGV.*memory ran out.*memory_mb/s],
     ["hang-up", handler("request.socket.destroy(); await sleep(9000)"), "", /closed the connection/],
     [
       "not-http",

@@ -6,6 +6,8 @@ import { startBench, withVariables } from "./engine.suite.ts";
 
 const VERSION_1 = { version: 1, builder: undefined };
 
+const replyOf = async (response: Response) => [response.status, await response.text()];
+
 describeWith(["dancer2", "twiggy"], "Perl", () => {
   const server = sharedServer();
   const deploy = async (tree, settings = {}) => {
@@ -37,6 +39,44 @@ describeWith(["dancer2", "twiggy"], "Perl", () => {
       headers: { "x-sless-probe": "no" },
     });
     expect([reply.status, await reply.text()]).toEqual([201, "héllo you"]);
+  });
+
+  test.each(["use Dancer2;", "package Mine; use Dancer2;", "package App::Fission::Perl;"])(
+    "after %j, Dancer2's keywords act on the call",
+    async (opening) => {
+      const tenant = await deploy({
+        "main.pl": `${opening}
+          return sub {
+            my $as = shift->param("as");
+            if ($as eq "status") { status 418; return "tea" }
+            if ($as eq "cookie") { cookie a => 1; return "set" }
+            if ($as eq "halt") { status 401; halt("stop") }
+            redirect "https://a.test/" if $as eq "redirect";
+            send_error("no", 403) if $as eq "error";
+            send_as JSON => { a => 1 } if $as eq "json";
+            return "the end";
+          };`,
+      });
+      const as = (form: string) => tenant.call(`/hello?as=${form}`, { redirect: "manual" });
+
+      expect(await replyOf(await as("status"))).toEqual([418, "tea"]);
+      expect(await replyOf(await as("halt"))).toEqual([401, "stop"]);
+      expect(await replyOf(await as("json"))).toEqual([200, '{"a":1}']);
+      expect((await as("cookie")).headers.get("set-cookie")).toStartWith("a=1");
+      expect((await as("redirect")).headers.get("location")).toBe("https://a.test/");
+      expect((await as("error")).status).toBe(403);
+      expect(await replyOf(await as("nothing"))).toEqual([200, "the end"]);
+    },
+  );
+
+  test("a function runs in its own folder, where it can also write", async () => {
+    const tenant = await deploy({
+      "data/word.txt": "bird",
+      "main.pl": `open my $word, "<", "data/word.txt" or die $!;
+        my $text = <$word>;
+        return sub { open my $note, ">", "data/note.txt" or die $!; $text };`,
+    });
+    expect(await tenant.text("/hello")).toBe("bird");
   });
 
   test.each([

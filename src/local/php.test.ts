@@ -68,6 +68,44 @@ describeWith(["php", "composer"], "PHP", () => {
     expect(await tenant.text("/hello")).toBe("<p>GET3</p>");
   });
 
+  test("a function runs in its own folder, where it can also write", async () => {
+    const tenant = await deploy({
+      "data/word.txt": "bird",
+      "data/large.bin": "x".repeat(11 * 2 ** 20),
+      "name.php": '<?php return "top";',
+      "lib/name.php": '<?php return "beside";',
+      "lib/load.php": '<?php require_once "./main.php"; define("NAME", require "name.php");',
+      "main.php": `<?php require "lib/load.php";
+        define("WORD", file_get_contents("data/word.txt"));
+        function handler() {
+          file_put_contents("data/word.txt", "s", FILE_APPEND);
+          return [WORD, file_get_contents("data/word.txt"), filesize("data/large.bin") >> 20, NAME];
+        }`,
+    });
+    expect(await (await tenant.call("/hello")).json()).toEqual(["bird", "birds", 11, "beside"]);
+  });
+
+  test("a body arrives whole, and one that Fission's server dropped is refused with the limit", async () => {
+    const tenant = await deploy({
+      "main.php": `<?php function handler($context) {
+        ["request" => $request, "response" => $response] = $context;
+        if (!$request->hasHeader("x-drop")) return (string) strlen((string) $request->getBody());
+        $dropped = $request->withoutHeader("x-drop")->withBody($response->getBody());
+        sless_handler(["request" => $dropped] + $context);
+      }`,
+    });
+    const post = async (body: BodyInit, headers = {}) =>
+      replyOf(await tenant.call("/hello", { method: "POST", body, headers }));
+    const large = "x".repeat(65_537);
+
+    expect(await post(large)).toEqual([200, "65537"]);
+    expect(await post(new ReadableStream({ pull: (stream) => stream.close() }))).toEqual([200, "0"]);
+    expect(await post(large, { "x-drop": "1" })).toEqual([
+      413,
+      "The request body is limited to 65536 bytes.",
+    ]);
+  });
+
   test.each([
     ["a script's syntax error", "<?php\n\necho = 1;", undefined, "app.php, line 3: syntax error"],
     [

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { cacheDirectory, scratchDirectory } from "#test/files.ts";
+import { runtimeLibraries } from "#runtimes/python/libraries.suite.ts";
+import { scratchDirectory } from "#test/files.ts";
 import { describeWith } from "#test/tools.ts";
 import { type Bench, type Code, startBench, withVariables } from "./engine.suite.ts";
 
@@ -50,13 +51,13 @@ def main(): return request.get_data() or {"path": request.path, "x": request.arg
     expect(await bench.call("flask", { path: "/healthz" })).toMatchObject({ status: 200, text: "" });
   });
 
-  test("calls run side by side", async () => {
-    await deploy(
-      "threads",
-      "import threading\nall = threading.Barrier(40)\ndef main(): return str(all.wait(20))",
-    );
-    const places = await Promise.all(Array.from({ length: 40 }, () => bench.text("threads")));
-    expect(new Set(places).size).toBe(40);
+  test("hundreds of calls run side by side in 128 MB, each with a whole stack", async () => {
+    const code = `import threading
+all = threading.Barrier(200)
+def main(): return f"{all.wait(60)} {threading.stack_size(8 << 20) >> 20}"`;
+    await bench.deploy("threads", code, { in: "python", requestsPerPod: 200 });
+    const places = await Promise.all(Array.from({ length: 200 }, () => bench.text("threads")));
+    expect(new Set(places.filter((place) => place.endsWith(" 8"))).size).toBe(200);
   });
 
   test.each<[string, Code, string, RegExp]>([
@@ -76,6 +77,14 @@ def main(): return request.get_data() or {"path": request.path, "x": request.arg
       "The function ran out of memory: its limit is 128Mi.",
     );
   });
+
+  test.if(Bun.which("prlimit") !== null)(
+    "code that uses up its memory as it loads is told of memory_mb",
+    async () => {
+      await deploy("crumbs", "kept = None\nfor number in range(10 ** 9): kept = (kept, number)");
+      expect((await bench.call("crumbs")).failure).toMatch(/^The function ran out of memory.*memory_mb/);
+    },
+  );
 
   test.if(Bun.which("prlimit") !== null)("a waiting call does not get the process that ran out", async () => {
     const code = `from flask import request
@@ -107,7 +116,7 @@ def main():
     expect(status).toEqual({ available: false, reason: expect.stringContaining("apt-get install python3") });
   });
 
-  test("without pip, a virtual environment's own Flask serves, if it has one", async () => {
+  test("without pip, a virtual environment's own Flask and gevent serve, if it has them", async () => {
     expect(await bench.engine.languageStatus("python")).toEqual({ available: true });
     const venv = scratchDirectory();
     await Bun.$`python3 -m venv --without-pip ${venv}`;
@@ -116,12 +125,11 @@ def main():
       using _ = withVariables({ PATH: `${join(venv, "bin")}:${process.env.PATH}`, PYTHONPATH });
       return await own.engine.languageStatus("python");
     };
-    expect(await statusWith("")).toEqual({ available: false, reason: expect.stringContaining("need Flask") });
-    const [libraries = ""] = new Bun.Glob("python-????????????????").scanSync({
-      cwd: cacheDirectory,
-      onlyFiles: false,
-      absolute: true,
+    expect(await statusWith("")).toEqual({
+      available: false,
+      reason: expect.stringContaining("need Flask and gevent"),
     });
+    const libraries = (await runtimeLibraries()).join(":");
     expect(await statusWith(libraries)).toEqual({ available: true });
   });
 });

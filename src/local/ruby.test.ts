@@ -81,6 +81,36 @@ end`,
     expect(await (await as("json", post)).json()).toEqual({ got: "é" });
   });
 
+  test("a function runs in its own folder, where it can also write", async () => {
+    const tenant = await deploy({
+      "data/word.txt": "bird",
+      "data/large.bin": "x".repeat(11 * 2 ** 20),
+      "count.rb": "$loads = $loads.to_i + 1",
+      "main.rb": `require "./count"
+WORD = File.read("data/word.txt")
+def handler
+  File.write("data/word.txt", "s", mode: "a")
+  File.write("new.txt", "")
+  [WORD, File.read("data/word.txt"), File.size("data/large.bin") >> 20, $loads].join(" ")
+end`,
+    });
+    expect(await tenant.text("/hello")).toBe("bird birds 11 1");
+  });
+
+  // The local server is more lenient than Thin, so this looks at what the adapter hands over.
+  test.each([
+    ['[200, { "X-Count" => 5, x_on: true }, ["a"]]', { "X-Count": "5", x_on: "true" }],
+    ['Rack::Response.new([], 200, { "x-count" => 5 })', { "x-count": "5" }],
+    [
+      '[200, { "vary" => ["a", "b"], "set-cookie" => ["a=1", "b=2"], "x-none" => nil }, []]',
+      { vary: "a, b", "set-cookie": "a=1\nb=2" },
+    ],
+    ['{ body: "a", headers: { "x-lines" => "a\\rb" } }', { "x-lines": "a, b" }],
+  ])("the headers of %s are in a form that Fission's server sends", async (result, headers) => {
+    const tenant = await deploy({ "main.rb": `def handler = Sless::Reply.of(${result})[1]` });
+    expect(await (await tenant.call("/hello")).json()).toEqual(headers);
+  });
+
   test("the gems of a Gemfile.lock are installed", async () => {
     const main = 'require "bundler/setup"\nrequire "shout"\ndef run = shout("locked")';
     const tenant = await deploy({ ...locked(), "main.rb": main });

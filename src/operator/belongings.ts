@@ -1,4 +1,4 @@
-// What the API keeps for an object outside it: its code, and its secret variables.
+// What the API keeps for an object outside it: its code, its secret variables, and those of its build.
 import { randomBytes } from "node:crypto";
 import {
   type ArchiveLimits,
@@ -56,7 +56,7 @@ export class Belongings {
     return { secretName, names };
   }
 
-  async secrets(namespace: string, { secretEnv }: Program): Promise<Record<string, string>> {
+  async secrets(namespace: string, secretEnv: Program["secretEnv"]): Promise<Record<string, string>> {
     if (!secretEnv) return {};
     const secret = await this.store.get(Secrets, { namespace, name: secretEnv.secretName });
     if (!secret) throw new Problem("not_found", "The secret variables are gone. Set them again.");
@@ -73,7 +73,8 @@ export class Belongings {
     if (!present) return this.discardAll(holder);
     for (const key of uploads)
       if (key.startsWith(folderOf(holder)) && key !== present.archive?.key) await this.uploads.delete(key);
-    await this.#deleteSecrets(holder, (name) => name !== present.secretEnv?.secretName);
+    const used = [present.secretEnv?.secretName, present.buildEnv?.secretName];
+    await this.#deleteSecrets(holder, (name) => !used.includes(name));
   }
 
   async discardAll(holder: Holder): Promise<void> {

@@ -1,3 +1,4 @@
+import { annotations, labels, PLATFORM } from "#fission/marks.ts";
 import { httpMethods } from "#fission/objects/constants.ts";
 import type { HttpTrigger } from "#fission/objects/kinds.ts";
 import { Mirror, type MirrorOptions } from "#objects/mirror.ts";
@@ -92,7 +93,12 @@ export class Catalogue {
 export function routeTo(name: string, holder: ObjectKey): HttpTrigger {
   return {
     // The dot keeps it from being taken for the Fission trigger of the same name.
-    metadata: { namespace: holder.namespace, name: `${holder.name}.sless.io` },
+    metadata: {
+      namespace: holder.namespace,
+      name: `${holder.name}.sless.io`,
+      labels: { [labels.madeBy]: PLATFORM },
+      annotations: { [annotations.anyMethod]: "true" },
+    },
     spec: { prefix: `/${name}`, methods: [...httpMethods], functionref: { type: "name", name } },
   };
 }

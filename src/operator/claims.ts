@@ -6,7 +6,16 @@ import type { ObjectKey, ObjectStore } from "#objects/store.ts";
 import { Problem } from "#support/problem.ts";
 import type { Belongings } from "./belongings.ts";
 import { type Catalogue, type Entry, routesOf } from "./catalogue.ts";
-import { defaults, FunctionJobs, isObserved, SlessFunctions, SlessServices, Triggers } from "./objects.ts";
+import { currentWarningsOf, pickedStyleOf } from "./load-status.ts";
+import {
+  defaults,
+  FunctionJobs,
+  isObserved,
+  type Program,
+  SlessFunctions,
+  SlessServices,
+  Triggers,
+} from "./objects.ts";
 
 /** Of functions, services, and the jobs that have code of their own. */
 export async function claimedNamesIn(store: ObjectStore, namespace: string): Promise<string[]> {
@@ -65,7 +74,12 @@ export class OperatorClaims implements Claims {
       key: { namespace, name },
       ...standingOf(entry),
       runtime: program.runtime,
-      entrypoint: program.entrypoint ?? defaults.entrypoint,
+      entrypoint: program.entrypoint ?? (hasHandlerFile(program) ? defaults.entrypoint : undefined),
+      handlerStyle: program.handlerStyle,
+      pickedStyle: pickedStyleOf(object),
+      warnings: currentWarningsOf(object),
+      buildCommand: program.buildCommand,
+      buildEnvNames: program.buildEnv?.names ?? [],
       route: this.catalogue.routesIn(namespace).find(({ spec }) => spec.functionref.name === name),
       cron: this.catalogue.triggersOf(object.metadata).find(({ spec }) => spec.enabled && spec.schedule)?.spec
         .schedule,
@@ -79,6 +93,10 @@ export class OperatorClaims implements Claims {
       code: () => this.belongings.code(program),
     };
   }
+}
+
+function hasHandlerFile({ archive }: Program): boolean {
+  return Object.keys(archive?.files ?? {}).some((path) => /^handler[./]/.test(path));
 }
 
 function standingOf({ kind, object, isOff }: Entry): Pick<ClaimedFunction, "status" | "message" | "serving"> {

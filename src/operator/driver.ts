@@ -1,6 +1,7 @@
 // What makes the operator's objects run. Every method is level-triggered: it may be called again at any
 // time, by any process, and does only what is still left to do.
 import type { Bundle } from "#bundle/index.ts";
+import type { LoadReport } from "#fission/adapter.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import type { Program, Trigger } from "./objects.ts";
 
@@ -15,6 +16,12 @@ export interface Release {
   scale: { min: number; max: number };
   code(): Promise<Bundle>;
   secretEnv(): Promise<Record<string, string>>;
+  buildEnv(): Promise<Record<string, string>>;
+}
+
+/** A release that answers. */
+export interface Deployed extends LoadReport {
+  image: string;
 }
 
 /** One run of a job. */
@@ -42,7 +49,7 @@ export interface Driver {
    * Resolves once the release answers, with its image. A `Problem` below 500 is the release's own fault, and
    * leaves the one before it serving. After an abort, the next call takes up the same build.
    */
-  deploy(release: Release, signal: AbortSignal): Promise<{ image: string }>;
+  deploy(release: Release, signal: AbortSignal): Promise<Deployed>;
 
   /** Removes all that was made for the object, its runs included. */
   remove(owner: ObjectKey & { uid: string }): Promise<void>;

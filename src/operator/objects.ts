@@ -1,5 +1,6 @@
 // The objects of the sless API. Each schema gives the object's type and its CRD.
 import { z } from "zod";
+import { handlerStyles } from "#fission/handler-styles.ts";
 import type { ApiObject, Kind } from "#objects/store.ts";
 import { defaults, runtimes, triggerTypes } from "./constants.ts";
 
@@ -13,18 +14,23 @@ const archive = z.object({
   files: z.record(z.string(), z.string()).optional().describe("A digest of each file, for plans."),
 });
 
+const secretVariables = z.object({ secretName: z.string(), names: z.array(z.string()) });
+
 const program = z.object({
   runtime: z.enum(runtimes),
-  entrypoint: z.string().optional().describe("`file.function`; `handler.handle` unless given."),
+  entrypoint: z
+    .string()
+    .optional()
+    .describe("`file.function`; `handler.handle`, or else detected, unless given."),
+  handlerStyle: z.enum(handlerStyles).optional().describe("How the code is called; detected unless given."),
+  buildCommand: z.string().optional().describe("Runs after dependencies are installed. Empty runs nothing."),
   archive: archive.optional(),
   memoryMb: z.int32().min(32).default(defaults.memoryMb),
   timeoutSec: z.int32().min(1).default(defaults.timeoutSec),
   buildTimeoutSec: z.int32().min(1).default(defaults.buildTimeoutSec),
   env: z.record(z.string(), z.string()).optional(),
-  secretEnv: z
-    .object({ secretName: z.string(), names: z.array(z.string()) })
-    .optional()
-    .describe("An immutable Secret whose keys become variables."),
+  secretEnv: secretVariables.optional().describe("An immutable Secret whose keys become variables."),
+  buildEnv: secretVariables.optional().describe("The same, for variables that only the build sees."),
 });
 
 const attempt = z.int32().optional().describe("Raise it to try again after a deploy has failed.");
@@ -46,10 +52,17 @@ const observed = {
   message: z.string().optional(),
 };
 
+/** What the adapter reported when the code was last deployed. */
+const loaded = {
+  handlerStyle: z.enum(handlerStyles).optional().describe("The style in which the deployed code is called."),
+  warnings: z.array(z.string()).optional().describe("From the build and the loading of the deployed code."),
+};
+
 export const workloadPhases = ["Pending", "Building", "Ready", "Failed"] as const;
 
 export const workloadStatus = z.object({
   ...observed,
+  ...loaded,
   phase: z.enum(workloadPhases),
   image: z
     .string()
@@ -88,6 +101,7 @@ export const jobPhases = ["Pending", "Skipped", "Running", "Succeeded", "Failed"
 
 export const jobStatus = z.object({
   ...observed,
+  ...loaded,
   phase: z.enum(jobPhases),
   runId: z.int().optional().describe("Of the last run that was started. It is never started again."),
   jobName: z.string().optional(),

@@ -1,7 +1,8 @@
 // What the `/v1` routes take and answer. Fields are named as the provider's attributes are.
 import { z } from "zod";
-import { schedule, variables } from "#fission/deploy/settings.ts";
+import { buildCommand, handlerStyle, schedule, variables } from "#fission/deploy/settings.ts";
 import { LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
+import { handlerStyles, styleSettings } from "#fission/handler-styles.ts";
 import { parseJson } from "#support/json.ts";
 import { DNS_LABEL_RULE, isDnsLabel, isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
 import {
@@ -25,11 +26,14 @@ const programFields = {
   name: objectName,
   runtime: z.enum(runtimes, `must be one of ${runtimes.join(", ")}`),
   entrypoint: z.string().max(255).nullable(),
+  handler_style: handlerStyle.nullable(),
+  build_command: buildCommand.nullable(),
   memory_mb: z.int32().min(32),
   timeout_sec: z.int32().min(1),
   build_timeout_sec: z.int32().min(1).max(LONGEST_BUILD_SEC),
   env_vars: variables,
   secret_env_vars: variables,
+  build_env_vars: variables,
 };
 
 // In a change, a field that is left out keeps its value, and null unsets it.
@@ -71,12 +75,16 @@ const objectFields = {
   created_at: text,
   /** False while the operator is still at work on the latest change. `?wait=` waits for it. */
   settled: z.boolean(),
-  /** Of the request that this answers, such as from the review of its code. */
+  /** From the review of the code that this request sent, and about the deployed code once it has settled. */
   warnings: z.array(z.string()).optional(),
 };
 
 const programView = {
   entrypoint: text,
+  handler_style: z.enum(styleSettings),
+  /** The style in which the deployed code is called. */
+  detected_handler_style: z.enum(handlerStyles).nullable(),
+  build_command: text,
   memory_mb: z.number(),
   timeout_sec: z.number(),
   build_timeout_sec: z.number(),
@@ -84,6 +92,8 @@ const programView = {
   secret_env_names: z.array(z.string()),
   /** Changes whenever the secret values do. */
   secrets_revision: z.string(),
+  build_env_names: z.array(z.string()),
+  build_env_revision: z.string(),
   code: z.object({ hash: z.string(), files: z.record(z.string(), z.string()) }).nullable(),
 };
 

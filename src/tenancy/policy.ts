@@ -85,13 +85,11 @@ export function timeoutComplaint(seconds = 0): string | undefined {
 }
 
 export function admitSettings(
-  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, managedBy }: Partial<FunctionSettings>,
+  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, buildEnv, managedBy }: Partial<FunctionSettings>,
   policy: TenantPolicy,
 ): void {
   const envBytes = Buffer.byteLength(
-    Object.entries({ ...env, ...secretEnv })
-      .flat()
-      .join(""),
+    [env, secretEnv, buildEnv].flatMap((variables = {}) => Object.entries(variables).flat()).join(""),
   );
   if (envBytes > policy.maxEnvBytes) {
     const limit = `${policy.maxEnvBytes / 1024} KB (SLESS_MAX_ENV_KB)`;

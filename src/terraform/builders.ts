@@ -20,6 +20,8 @@ export interface Options<T> extends Rules<T> {
   /** A change destroys the resource and makes a new one. */
   readonly replaces?: boolean;
   readonly sensitive?: boolean;
+  /** `""` has a meaning of its own, where it would otherwise count as unset. */
+  readonly keepsEmpty?: boolean;
 }
 
 type NeverNull<T> = Options<T> & ({ readonly required: true } | { readonly default: Readonly<T> });
@@ -63,6 +65,7 @@ function attribute(shape: Shape, description: string, options: AnyOptions = {}):
     stable,
     replaces,
     sensitive,
+    keepsEmpty: options.keepsEmpty,
     block: false,
     default: options.default as Value | undefined,
   };

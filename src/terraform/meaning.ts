@@ -16,7 +16,7 @@ import {
 
 /** An empty optional string counts as unset, since that is how modules pass "nothing" along. */
 export function isUnset(type: Type, value: Value): boolean {
-  return value === null || (value === "" && isAttribute(type) && type.optional);
+  return value === null || (value === "" && isAttribute(type) && type.optional && !type.keepsEmpty);
 }
 
 export function defaultOf(type: Type): Value {

@@ -28,6 +28,7 @@ export type Attribute<T = Value, P = Value> = Type<T, P> & {
   readonly sensitive: boolean;
   readonly stable: boolean;
   readonly replaces: boolean;
+  readonly keepsEmpty?: boolean;
   /** Written as `name { … }` rather than `name = { … }`. */
   readonly block: boolean;
   readonly default?: Value;

@@ -1,9 +1,10 @@
 import { expect, test } from "bun:test";
 import { readZip } from "#bundle/index.ts";
+import { app, BUILD_COMMAND } from "#test/app.ts";
 import { eventually } from "#test/eventually.ts";
 import { sharedServer, type Tenant } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
-import { handling, V1 } from "#test/v1.ts";
+import { handling, V1, zipOf } from "#test/v1.ts";
 import { sharedBrowser } from "./browser.ts";
 
 const server = sharedServer();
@@ -104,6 +105,73 @@ describeWith(["chromium"], "the web console", () => {
         options.viewport.width,
       ]);
     }
+    expect(visit.complaints).toEqual([]);
+  });
+
+  test("an app is made from a zip with build settings, and is called at any path", async () => {
+    const tenant = await server.tenant();
+    await using visit = await open(linkFor(tenant));
+    const { page } = visit;
+    await visit.click("link", "Create function");
+    await page.getByText("Upload a zip").click();
+    const zip = { name: "app.zip", mimeType: "application/zip", buffer: Buffer.from(await zipOf(app)) };
+    await page.getByLabel("Zip archive").setInputFiles(zip);
+    await page.getByText("Handler and build").click();
+    await page.getByLabel("Handler style").selectOption("http");
+    await page.getByLabel("Build command", { exact: true }).fill(BUILD_COMMAND);
+    await page.getByLabel("Name 1").fill("WORD");
+    await page.getByLabel("Value 1").fill("hunter2");
+    await visit.expectAccessible();
+    await visit.click("button", "Create and deploy");
+    await visit.sees("Style: http");
+    expect(await tenant.settled("hello")).toMatchObject({
+      route: "/hello/*",
+      requested_handler_style: "http",
+    });
+
+    await page.getByLabel("Method").selectOption("PATCH");
+    await page.getByLabel("Path").fill("/a/b");
+    await visit.sees("Ready");
+    await visit.click("button", "Send");
+    expect(await page.getByLabel("Response body").textContent()).toBe("PATCH /a/b 7");
+
+    await visit.click("link", "Settings");
+    await visit.click("button", "Edit handler and build");
+    await page.getByLabel("Run no build command").check();
+    await visit.expectAccessible();
+    await visit.click("button", "Save");
+    await visit.sees("Nothing is run");
+    await tenant.settled("hello");
+    expect(await tenant.text("/hello")).toBe("GET / unbuilt");
+    expect(visit.complaints).toEqual([]);
+  });
+
+  test("a warning goes once the route is widened, and a build variable mends the code that failed", async () => {
+    const tenant = await server.tenant();
+    await tenant.deploy("f", app);
+    await using visit = await open(linkFor(tenant));
+    const { page } = visit;
+    await visit.click("link", "f");
+    await visit.sees("For all its paths, use /f/*");
+    await visit.click("link", "Route and schedule");
+    await visit.click("button", "Edit route");
+    await page.getByRole("dialog").getByLabel("Path").fill("/f/*");
+    expect(await page.getByLabel("* (every method)").isChecked()).toBe(true);
+    await visit.click("button", "Save");
+    await page.getByText("For all its paths").waitFor({ state: "detached" });
+    expect(await tenant.text("/f/a", { method: "DELETE" })).toBe("DELETE /a unbuilt");
+
+    const manifest = JSON.stringify({ scripts: { install: `test -n "$WORD" && ${BUILD_COMMAND}` } });
+    await tenant.api("PATCH /functions/f/code", { files: { "package.json": manifest } });
+    await tenant.settled("f");
+    await page.reload();
+    await visit.sees("The deploy failed");
+    await visit.click("link", "Variables");
+    await visit.click("button", "Edit build variables");
+    await page.getByLabel("Name 1").fill("WORD");
+    await page.getByLabel("Value 1").fill("abc");
+    await visit.click("button", "Save");
+    await eventually(async () => expect(await tenant.text("/f")).toBe("GET / 3"), 60_000);
     expect(visit.complaints).toEqual([]);
   });
 

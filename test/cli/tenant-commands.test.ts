@@ -55,7 +55,7 @@ test("it finds this machine's installation, and takes a function through its lif
   expect(deployed).toEqual({
     status: 0,
     stdout: expect.stringMatching(/^http:\S+\/my-app\n$/),
-    stderr: "Creating my-app…\n",
+    stderr: "Creating my-app…\nHandler style: fission\n",
   });
   expect(await (await fetch(deployed.stdout.trim())).text()).toBe("one,x=1,,GET,");
 

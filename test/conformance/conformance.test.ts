@@ -3,6 +3,7 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
 import { describeWith } from "#test/tools.ts";
+import { builds } from "./builds.suite.ts";
 import { APPLY_MS, firstDeploy, redeploys } from "./changes.suite.ts";
 import { nodejs } from "./nodejs.suite.ts";
 import { otherLanguages } from "./other-languages.suite.ts";
@@ -30,6 +31,7 @@ describeWith(["terraform"], `conformance of ${onCluster ? "a cluster" : "sless u
   firstDeploy(stack);
   routing(stack);
   nodejs(stack);
+  builds(stack);
   if (languages.includes("python")) python(stack);
   otherLanguages(stack);
   timers(stack);

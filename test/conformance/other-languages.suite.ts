@@ -78,6 +78,14 @@ export function otherLanguages(stack: Stack) {
           "hello you",
         ]);
       });
+
+      test("a simple function gets a body above 64 KiB", async () => {
+        const body = "x".repeat(65_537);
+        const post = () => stack.reply(`/${language}`, { method: "POST", body });
+        // On Fission, PHP refuses it with a 413 as the first call of a pod.
+        const first = await post();
+        expect(language === "php" && first[0] === 413 ? await post() : first).toEqual([201, `hello ${body}`]);
+      });
     });
   }
 }

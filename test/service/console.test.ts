@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import { readZip, writeFiles, writeZip } from "#bundle/index.ts";
+import { writeZip } from "#bundle/index.ts";
 import { eventually } from "#test/eventually.ts";
+import { adoptExport } from "#test/export.ts";
 import { plainFunction } from "#test/plain-function.ts";
-import { workspaceFor } from "#test/scenario.ts";
 import { bundleOfTree, Server, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 
@@ -297,15 +297,7 @@ describeWith(["terraform"], "an export", () => {
     const tenant = await server.tenant();
     const env = { TEXT: ['"$', '{file("x")}" %{ if true }\n\\n\u0008é'].join("") };
     await tenant.api("POST /functions", node("1st", { env, secret_env: { KEY: "hunter2" }, timeout_sec: 9 }));
-    const before = await tenant.stored();
-    const { files } = await readZip((await tenant.api("GET /functions/1st/export")).body);
-    expect(files.map(({ content }) => Buffer.from(content)).join()).not.toContain("hunter2");
-
-    const terraform = workspaceFor(tenant);
-    await writeFiles(files, terraform.directory);
-    terraform.write({ "versions.tf": "", "terraform.tfvars": 'secret_env_vars = { KEY = "hunter2" }' });
-    expect(await terraform.apply()).toContain("1 imported, 0 added");
-    await terraform.expectEmptyPlan();
-    expect([await tenant.stored(), (await tenant.settled("1st")).env]).toEqual([before, env]);
+    await adoptExport(tenant, "1st", { secret: "hunter2", tfvars: 'secret_env_vars = { KEY = "hunter2" }' });
+    expect((await tenant.settled("1st")).env).toEqual(env);
   });
 });

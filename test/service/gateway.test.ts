@@ -202,14 +202,11 @@ test.each([
   },
 );
 
-test.each([
-  ["1", "must be an object or an array"],
-  ["{", "JSON at position 1"],
-])("the JSON body %s is refused for its own reason", async (body, cause) => {
+test.each(["1", "{"])("the JSON body %s reaches the handler", async (body) => {
   const response = await tenant.call("/api", {
     method: "POST",
     headers: { "content-type": "application/json" },
     body,
   });
-  expect([response.status, await response.text()]).toEqual([400, expect.stringContaining(cause)]);
+  expect([response.status, (await response.json()).method]).toEqual([200, "POST"]);
 });

@@ -16,8 +16,8 @@ export function spawnSless(
   environment: Record<string, string | undefined> = {},
   launcher: string[] = [],
 ) {
-  // The benchmark names the executable that ships.
-  const { SLESS_TEST_EXECUTABLE: executable } = process.env;
+  // The benchmark names the executable that ships, and the tests of upgrades an earlier release.
+  const { SLESS_TEST_EXECUTABLE: executable } = { ...process.env, ...environment };
   const command = executable ? [executable] : [process.execPath, join(repositoryRoot, "src/cli/main.ts")];
   return Bun.spawn([...launcher, ...command, ...args], {
     env: { ...process.env, SLESS_CACHE_DIR: cacheDirectory, ...environment },

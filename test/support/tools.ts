@@ -6,6 +6,8 @@ const howToGet = {
   bwrap: "apt-get install bubblewrap",
   unshare: "apt-get install util-linux",
   python3: "apt-get install python3 python3-pip",
+  ruff: "pip install -r runtimes/python/check-requirements.txt",
+  mypy: "pip install -r runtimes/python/check-requirements.txt",
   go: "micromamba install -c conda-forge go",
   cc: "apt-get install gcc libc6-dev",
   dancer2: "apt-get install libdancer2-perl",

@@ -39,12 +39,12 @@ export class V1 {
     return { status: response.status, body: await response.json().catch(() => undefined) };
   }
 
-  settled(path: string) {
+  settled(path: string, patienceMs = 120_000) {
     return eventually(async () => {
       const { body } = await this.send(`GET ${path}?wait=10`);
       expect(body).toMatchObject({ settled: true });
       return body;
-    }, 120_000);
+    }, patienceMs);
   }
 
   /** Creates or changes an object, and answers with it once it has settled. */

@@ -12,6 +12,7 @@ export type {
   Sparklines,
   Usage,
 } from "#api/console/results.ts";
+export type { languageStyles, StyleSetting } from "#fission/handler-styles.ts";
 export type { EditRequest, SettingsRequest } from "#tenancy/functions/requests.ts";
 export type { FunctionDetail } from "#tenancy/functions/showcase.ts";
 export type { SourceFile, Sources } from "#tenancy/functions/sources.ts";

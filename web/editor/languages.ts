@@ -13,6 +13,7 @@ const fourSpaces = indentUnit.of("    ");
 const byName: [RegExp, () => Extension][] = [
   [/\.[cm]?js$/, () => javascript()],
   [/\.[cm]?ts$/, () => javascript({ typescript: true })],
+  [/\.[jt]sx$/, () => javascript({ typescript: true, jsx: true })],
   [/\.json$/, json],
   [/\.py$/, () => [python(), fourSpaces]],
   [/\.go$/, () => [go(), indentUnit.of("\t")]],

@@ -3,7 +3,7 @@ import { Rocket } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { request } from "#web/api/client.ts";
 import { refreshFunction, useAccount, useFunctions, useLanguages } from "#web/api/queries.ts";
-import type { FunctionView, LanguageRow } from "#web/api/types.ts";
+import type { FunctionView, LanguageRow, StyleSetting } from "#web/api/types.ts";
 import { faultIn } from "#web/editor/fault.ts";
 import { LazyEditor } from "#web/editor/lazy-editor.tsx";
 import { t } from "#web/i18n/index.ts";
@@ -14,8 +14,10 @@ import { Failure, Notice } from "#web/ui/notice.tsx";
 import { Page } from "#web/ui/page.tsx";
 import { Segments } from "#web/ui/segments.tsx";
 import { freeName, NameField, TtlField } from "./fields.tsx";
+import { BuildCommandField, hasHandlerSettings, StyleField } from "./handler-fields.tsx";
 import { Language } from "./labels.tsx";
 import { type Template, templateOf, templates } from "./templates.ts";
+import { useVariableDraft, VariableRows, valuesOf } from "./variable-rows.tsx";
 
 export function CreatePage({ language }: { language?: string }): ReactNode {
   const [template, setTemplate] = useState(templateOf(language) ?? templates[0]);
@@ -24,6 +26,9 @@ export function CreatePage({ language }: { language?: string }): ReactNode {
   const [archive, setArchive] = useState<File>();
   const [typedName, setName] = useState<string>();
   const [options, setOptions] = useState({ ttl: "", entrypoint: "", private: false });
+  const [style, setStyle] = useState<StyleSetting>("auto");
+  const [buildCommand, setBuildCommand] = useState<string | null>(null);
+  const buildVariables = useVariableDraft([]);
   const suggestedName = freeName("hello", useFunctions().data);
   const baseUrl = useAccount().data?.base_url;
   const name = typedName ?? suggestedName;
@@ -35,9 +40,13 @@ export function CreatePage({ language }: { language?: string }): ReactNode {
       setName(name);
       const { entrypoint, ...rest } = options;
       const fields = { name, language: template.language, ...rest };
+      const build = hasHandlerSettings(template.language) && {
+        build_command: buildCommand,
+        build_env_vars: valuesOf(buildVariables.variables),
+      };
       const body =
         source === "zip"
-          ? formOf({ ...fields, entrypoint, archive })
+          ? formOf({ ...fields, ...build, entrypoint, handler_style: style, archive })
           : { ...fields, files: { [template.path]: code } };
       return request<FunctionView>("POST", "/functions", { body });
     },
@@ -57,7 +66,13 @@ export function CreatePage({ language }: { language?: string }): ReactNode {
           create.mutate(undefined, { onSuccess: (created) => navigate(`/functions/${created.name}`) })
         }
       >
-        <LanguageChoice value={template} onChange={setTemplate} />
+        <LanguageChoice
+          value={template}
+          onChange={(chosen) => {
+            setTemplate(chosen);
+            setStyle("auto");
+          }}
+        />
         <div className="split">
           <div className="card pane">
             <div className="toolbar">
@@ -91,6 +106,19 @@ export function CreatePage({ language }: { language?: string }): ReactNode {
                   value={options.entrypoint}
                   onChange={(entrypoint) => setOptions({ ...options, entrypoint })}
                 />
+                {hasHandlerSettings(template.language) && (
+                  <details className="more">
+                    <summary>{t("Handler and build")}</summary>
+                    <div className="stack">
+                      <StyleField language={template.language} value={style} onChange={setStyle} />
+                      <BuildCommandField value={buildCommand} onChange={setBuildCommand} />
+                      <fieldset className="stack">
+                        <legend>{t("Build variables")}</legend>
+                        <VariableRows draft={buildVariables} />
+                      </fieldset>
+                    </div>
+                  </details>
+                )}
               </div>
             )}
           </div>
@@ -109,7 +137,15 @@ export function CreatePage({ language }: { language?: string }): ReactNode {
               onChange={(isPrivate) => setOptions({ ...options, private: isPrivate })}
             />
             <Failure title={t("The function was not created")} error={create.error} />
-            <Button type="submit" tone="primary" icon={Rocket} busy={create.isPending}>
+            <Button
+              type="submit"
+              tone="primary"
+              icon={Rocket}
+              disabled={
+                source === "zip" && hasHandlerSettings(template.language) && Boolean(buildVariables.repeated)
+              }
+              busy={create.isPending}
+            >
               {t("Create and deploy")}
             </Button>
           </div>
@@ -119,10 +155,12 @@ export function CreatePage({ language }: { language?: string }): ReactNode {
   );
 }
 
-function formOf(fields: Record<string, string | boolean | File | undefined>): FormData {
+function formOf(fields: Record<string, string | boolean | object | null | undefined>): FormData {
   const form = new FormData();
-  for (const [name, value] of Object.entries(fields))
-    if (value) form.set(name, value === true ? "true" : value);
+  for (const [name, value] of Object.entries(fields)) {
+    if (value === null || value === undefined) continue;
+    form.set(name, typeof value === "string" || value instanceof File ? value : JSON.stringify(value));
+  }
   return form;
 }
 

@@ -9,6 +9,7 @@ import { Notice } from "#web/ui/notice.tsx";
 import { Page } from "#web/ui/page.tsx";
 import { Actions } from "./actions.tsx";
 import { CodeTab } from "./code/code-tab.tsx";
+import { hasHandlerSettings } from "./handler-fields.tsx";
 import { HistoryTab } from "./history/history-tab.tsx";
 import { LogsTab } from "./history/logs-tab.tsx";
 import { MetricsTab } from "./history/metrics-tab.tsx";
@@ -52,7 +53,7 @@ export function FunctionPage({ name, tab }: { name: string; tab?: string }): Rea
           <>
             <Ownership fn={fn} />
             <Progress fn={fn} />
-            <Warnings name={fn.name} />
+            <Warnings fn={fn} />
             <nav className="tabs" aria-label={t("Function")}>
               {tabs.map(({ id, label }) => (
                 <a
@@ -85,6 +86,9 @@ function Summary({ fn }: { fn: FunctionDetail }): ReactNode {
   return (
     <>
       <Language name={fn.language} />
+      {fn.handler_style && hasHandlerSettings(fn.language) && (
+        <span className="muted">{t("Style: {style}", { style: fn.handler_style })}</span>
+      )}
       <Address url={fn.url} />
       {fn.expires_at && (
         <span>

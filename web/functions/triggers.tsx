@@ -6,6 +6,12 @@ import { t } from "#web/i18n/index.ts";
 import { Address } from "#web/ui/address.tsx";
 import { Badge } from "#web/ui/badge.tsx";
 import type { Column } from "#web/ui/table.tsx";
+import { METHODS } from "./trial/call.ts";
+
+export const ANY_METHOD = "*";
+
+/** All that a trigger can list. */
+export const routeMethods = [...METHODS, "CONNECT", "TRACE"] as const;
 
 export const routeColumns: Column<RouteRow>[] = [
   {
@@ -21,9 +27,11 @@ export const routeColumns: Column<RouteRow>[] = [
     title: t("Methods"),
     cell: ({ methods }) => (
       <span className="row wrap tight">
-        {methods.map((method) => (
-          <Badge key={method}>{method}</Badge>
-        ))}
+        {(routeMethods.every((method) => methods.includes(method)) ? [t("* (every method)")] : methods).map(
+          (method) => (
+            <Badge key={method}>{method}</Badge>
+          ),
+        )}
       </span>
     ),
   },

@@ -4,17 +4,21 @@ import type { FunctionView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { Notice } from "#web/ui/notice.tsx";
 
-/** What the latest change to this function was warned of. Only its answer says so: the server keeps none. */
-export function Warnings({ name }: { name: string }): ReactNode {
+/** The live version's warnings, and the review's, which only the answer to the latest change has. */
+export function Warnings({ fn }: { fn: FunctionView }): ReactNode {
   const answers = useMutationState({
     select: ({ state }) => state.data as Partial<FunctionView> | undefined,
   });
-  const warnings = answers.findLast((answer) => answer?.name === name)?.warnings;
-  if (!warnings) return null;
+  const latest = answers.findLast((answer) => answer?.name === fn.name);
+  const answered = latest?.revision === fn.revision ? latest.warnings : undefined;
+  const warnings = [...new Set([...(answered ?? []), ...(fn.warnings ?? [])])];
+  if (warnings.length === 0) return null;
   return (
     <Notice tone="warning" title={t("The code was accepted with a warning")}>
       {warnings.map((warning) => (
-        <p key={warning}>{warning}</p>
+        <p key={warning} className="breaking">
+          {warning}
+        </p>
       ))}
     </Notice>
   );

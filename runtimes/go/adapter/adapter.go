@@ -1,7 +1,8 @@
 // Package adapter stands between the runtime and the user's handler.
 //
-// Each of the user's packages is made to import it, so the variables are set before any of them is
-// initialised. It is compiled as part of the user's module, whose go.mod may ask for an old language version.
+// Each of the user's packages is made to import it, so the variables and the working directory are set before
+// any of them is initialised. It is compiled as part of the user's module, whose go.mod may ask for an old
+// language version.
 package adapter
 
 import (
@@ -47,6 +48,7 @@ type probeAnswer struct {
 }
 
 func init() {
+	enterOwnFolder()
 	for name, value := range settings.Env {
 		if err := os.Setenv(name, value); err != nil {
 			log.Printf("The variable %s could not be set: %v", name, err)

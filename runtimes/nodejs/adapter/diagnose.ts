@@ -4,12 +4,15 @@ import { basename, isAbsolute, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import type { LoadError } from "#fission/adapter.ts";
+import { isJavaScript } from "#runtimes/nodejs/extensions.ts";
+import { sourceOfCompiled } from "./build-report.ts";
 import { EntrypointError } from "./entrypoint.ts";
 import { isOwn, ownScripts, root, shown } from "./own-files.ts";
 
 type Place = Pick<LoadError, "file" | "line">;
 
 const MAX_MESSAGE_LENGTH = 2000;
+const OUT_OF_MEMORY = /allocation failed|out of memory|(cannot|could not|failed to) allocate/i;
 
 /** Says why the code did not load, in terms of the user's own files. It never throws. */
 export function diagnose(thrown: unknown): LoadError {
@@ -26,6 +29,10 @@ function classify(thrown: unknown): LoadError {
   if (thrown instanceof EntrypointError) return { kind: "entrypoint", message: thrown.message };
   if (!(thrown instanceof Error)) return { kind: "exception", message: `The code threw ${inspect(thrown)}` };
 
+  if (OUT_OF_MEMORY.test(thrown.message)) {
+    const message = `The function ran out of memory as it loaded (${thrown.message}). Raise memory_mb.`;
+    return { kind: "exception", message, ...placeIn(thrown.stack ?? "") };
+  }
   const missing = missingModule(thrown);
   if (missing) return missing;
 
@@ -48,7 +55,7 @@ function missingModule(error: Error): LoadError | undefined {
     ? `Cannot find the file "${name}". Check its name and extension, and that it is not excluded.`
     : `Cannot find the module "${name}". Add "${packageName}" to the dependencies in package.json.`;
   const place = importer
-    ? placeOfImport(importer, isPath ? basename(name) : name)
+    ? placeOfImport(sourceOfCompiled(importer), isPath ? basename(name) : name)
     : placeIn(error.stack ?? "");
   return { kind: "dependency", message, ...place };
 }
@@ -97,7 +104,7 @@ function findUnparsable({ message }: SyntaxError): Place | undefined {
     process.execPath,
     ["--experimental-vm-modules", "--no-warnings", "-e", PARSE_EACH],
     {
-      input: JSON.stringify({ files: ownScripts(), message }),
+      input: JSON.stringify({ files: ownScripts().filter(isJavaScript), message }),
       env: { ...process.env, NODE_OPTIONS: "" },
       encoding: "utf8",
       timeout: 20_000,

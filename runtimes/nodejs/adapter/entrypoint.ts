@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import type { Handler } from "./call.ts";
-import { isFile, isScript, ownScripts, root, SCRIPT_EXTENSIONS, shown } from "./own-files.ts";
+import { filesNamed, isScript, isTypeScript } from "#runtimes/nodejs/extensions.ts";
+import { compiledFrom } from "./build-report.ts";
+import { isFile, ownScripts, root, shown } from "./own-files.ts";
 
 export interface Entrypoint {
   file: string;
@@ -9,7 +10,6 @@ export interface Entrypoint {
 
 export class EntrypointError extends Error {}
 
-const USUAL_EXPORTS = ["handler", "Handler", "main"];
 const MAX_LISTED = 20;
 
 /** Reads `file.export` or `file`. The file may be in a folder, and have dots or an extension. */
@@ -27,54 +27,20 @@ export function locateEntrypoint(entrypoint: string): Entrypoint {
 }
 
 function scriptNamed(name: string): string | undefined {
-  const path = join(root, name);
-  const stems = [path, join(path, "index")];
-  const completed = stems.flatMap((stem) => SCRIPT_EXTENSIONS.map((extension) => stem + extension));
-  return [path, ...completed].find((candidate) => isScript(candidate) && isFile(candidate));
+  return filesNamed(name)
+    .map((path) => join(root, path))
+    .find(isFile);
 }
 
-export function handlerIn(exports: unknown, { file, exportName }: Entrypoint): Handler {
-  // Compilers that turn ESM into CommonJS put one default export inside another.
-  const main = propertyOf(exports, "default");
-  const holders = [exports, main, propertyOf(main, "default")];
-  const named = (name: string): Handler[] => holders.flatMap((holder) => methodOf(holder, name));
-
-  const [handler] = exportName
-    ? named(exportName)
-    : [...holders.filter(isFunction), ...USUAL_EXPORTS.flatMap(named)];
-  if (handler) return handler;
-
-  const wanted = exportName ? `named "${exportName}"` : "by default, or named handler, Handler or main";
-  throw new EntrypointError(
-    `${shown(file)} exports no function ${wanted}. It exports: ${describe(holders)}.`,
-  );
+/** The file itself, or the JavaScript that the build made of it. */
+export function runnableFile(file: string): string {
+  const compiled = compiledFrom(file);
+  if (compiled) return compiled;
+  if (!isTypeScript(file)) return file;
+  throw new EntrypointError(`${shown(file)} is TypeScript, and no build compiled it. Deploy the code again.`);
 }
 
-function methodOf(holder: unknown, name: string): Handler[] {
-  const value = propertyOf(holder, name);
-  const isBuiltIn = name in Function.prototype && !Object.hasOwn(Object(holder), name);
-  return isFunction(value) && !isBuiltIn ? [value.bind(holder)] : [];
-}
-
-function describe(holders: unknown[]): string {
-  const names = holders
-    .filter((holder) => typeof holder === "object" || isFunction(holder))
-    .flatMap((holder) => Object.entries(holder ?? {}))
-    .filter(([name]) => !["default", "module.exports", "__esModule"].includes(name))
-    .map(([name, value]) => (isFunction(value) ? name : `${name} (not a function)`))
-    .sort();
-  return listed([...(holders.some(isFunction) ? ["a default function"] : []), ...new Set(names)]);
-}
-
-function propertyOf(holder: unknown, name: string): unknown {
-  return Object(holder)[name];
-}
-
-function isFunction(value: unknown): value is Handler {
-  return typeof value === "function";
-}
-
-function listed(names: string[]): string {
+export function listed(names: string[]): string {
   const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : "";
   return names.length === 0 ? "nothing" : names.slice(0, MAX_LISTED).join(", ") + more;
 }

@@ -1,8 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import type { LoadError } from "#fission/adapter.ts";
+import { join } from "node:path";
+import type { BuildReport, LoadError } from "#fission/adapter.ts";
 import { adapterContract, BARE_FAILURE } from "#fission/languages/driver.suite.ts";
-import type { Tree } from "#test/files.ts";
-import { drive } from "./driver.suite.ts";
+import { eventually } from "#test/eventually.ts";
+import { scratchDirectory, type Tree } from "#test/files.ts";
+import { drive, serve } from "./driver.suite.ts";
 
 const OK = '() => "ok"';
 
@@ -144,4 +146,41 @@ describe("code that does not load", () => {
     );
     expect(probe.error).toEqual({ kind: "entrypoint", message });
   });
+});
+
+test("a load that runs out of memory names the setting", async () => {
+  const { probe } = await drive({ "index.js": "\nnew ArrayBuffer(2 ** 50)" });
+  expect(probe.error).toMatchObject({ message: expect.stringMatching(/out of memory.*memory_mb/), line: 2 });
+});
+
+describe("TypeScript", () => {
+  async function compiled(source: string) {
+    const outdir = scratchDirectory();
+    const tree = { "src/index.ts": `type A = 1;\ninterface B {}\n${source}` };
+    const root = scratchDirectory(tree);
+    const entrypoints = [join(root, "src/index.ts")];
+    const { outputs } = await Bun.build({ entrypoints, outdir, sourcemap: "linked", packages: "external" });
+    const [code = "", map = ""] = await Promise.all(outputs.map((output) => output.text()));
+    const report: BuildReport = { format: 1, warnings: [], compiled: { "src/index.ts": "out/index.mjs" } };
+    const built = {
+      "out/index.mjs": code,
+      "out/index.js.map": JSON.stringify({ ...JSON.parse(map), sources: ["../src/index.ts"] }),
+      "sless_adapter.d/report.json": JSON.stringify(report),
+    };
+    return serve(tree, { built });
+  }
+
+  test("a stack names the source file and its line", async () => {
+    await using served = await compiled('export default (): void => {\nthrow new Error("thrown") }');
+    expect((await served.call()).status).toBe(500);
+    await eventually(() => expect(served.log()).toContain("src/index.ts:4"));
+  });
+
+  test.each(['throw new Error("early" as string)', 'import "gone"'])(
+    "so does the load error of %s",
+    async (source) => {
+      await using served = await compiled(source);
+      expect((await served.probe()).error).toMatchObject({ file: "src/index.ts", line: 3 });
+    },
+  );
 });

@@ -1,21 +1,23 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { fileURLToPath } from "node:url";
+import type { BUILD_FOLDER } from "#fission/adapter.ts";
+import { isScript } from "#runtimes/nodejs/extensions.ts";
 
-const adapterPath = fileURLToPath(import.meta.url);
+let adapterPath = "";
 
 /** The function's folder: the adapter is one file at its top. */
-export const root = dirname(adapterPath);
+export let root = "";
 
-export const SCRIPT_EXTENSIONS = [".js", ".mjs", ".cjs"];
-
-export function isScript(path: string): boolean {
-  return SCRIPT_EXTENSIONS.some((extension) => path.endsWith(extension));
+export function locateAdapter(path: string): void {
+  adapterPath = path;
+  root = dirname(path);
 }
+
+export const buildFolder: typeof BUILD_FOLDER = "sless_adapter.d";
 
 export function isFile(path: string): boolean {
   try {
-    return statSync(path).isFile();
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
   } catch {
     return false;
   }
@@ -31,7 +33,7 @@ export function isOwn(path: string): boolean {
 export function ownScripts(folder: string = root): string[] {
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const path = join(folder, entry.name);
-    if (!isOwn(path)) return [];
+    if (!isOwn(path) || entry.name === buildFolder) return [];
     if (entry.isDirectory()) return ownScripts(path);
     return isScript(path) ? [path] : [];
   });
@@ -40,4 +42,18 @@ export function ownScripts(folder: string = root): string[] {
 /** A path as the user knows it. */
 export function shown(path: string): string {
   return relative(root, path);
+}
+
+export function textOf(file: string): string {
+  return readFileSync(file, "utf8").replace(/^\uFEFF/, "");
+}
+
+/** The package.json at the function's top, or an empty one. */
+export function manifest(): {
+  scripts?: { start?: unknown };
+  dependencies?: object;
+  devDependencies?: object;
+} {
+  const file = join(root, "package.json");
+  return isFile(file) ? Object(JSON.parse(textOf(file))) : {};
 }

@@ -2,44 +2,64 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
-import type { AddressInfo } from "node:net";
+import { type AddressInfo, Server } from "node:net";
 import { text } from "node:stream/consumers";
+import { json, raw, text as textParser, urlencoded } from "body-parser";
 import type { ERROR_HEADER } from "#fission/adapter.ts";
 import type * as contract from "#operator/drivers/pods/contract.ts";
+import { type App, offerHost } from "#runtimes/nodejs/host.ts";
+import { messageClasses, useExpressMethods } from "#runtimes/nodejs/server/express-messages.ts";
 
 const port: typeof contract.PORT = 8080;
 const folder: typeof contract.TASK_FOLDER = "/var/task";
 const callHeader: typeof contract.CALL_HEADER = "x-sless-call";
 const resultMark: typeof contract.RESULT_MARK = "\x1esless-result ";
+const reportMark: typeof contract.REPORT_MARK = "\x1esless-loaded ";
+const reportVariable: typeof contract.REPORT_VARIABLE = "SLESS_REPORT_LOAD";
 const errorHeader: typeof ERROR_HEADER = "x-sless-error";
 
 /** Gateways take a moment to learn that a pod is leaving. */
 const LINGER_MS = 3000;
+/** What the code's own SIGTERM listeners get, once the calls have ended. */
+const SHUTDOWN_MS = 3000;
 const LONGEST_RESULT = 64 * 1024;
 
-const { SLESS_EVENT: event, SLESS_FUNCTION: ownName } = process.env;
+const { SLESS_EVENT: event, SLESS_FUNCTION: ownName, [reportVariable]: reportsLoad } = process.env;
 delete process.env.SLESS_EVENT;
 
-const adapter: typeof import("#runtimes/nodejs/adapter/main.ts") = await import(
+// The adapter replaces this method, to keep the code's own servers from binding.
+const { listen } = Server.prototype;
+let app: App;
+offerHost({
+  parsers: { json, raw, text: textParser, urlencoded },
+  serve(adapted) {
+    app = adapted;
+    useExpressMethods(app.usesExpress ?? false);
+  },
+});
+const { report }: typeof import("#runtimes/nodejs/adapter/main.ts") = await import(
   `${folder}/sless_adapter.mjs`
 );
-if (adapter.loadError) {
-  writeFileSync("/dev/termination-log", JSON.stringify(adapter.loadError));
+if (report.error) {
+  writeFileSync("/dev/termination-log", JSON.stringify(report.error));
   process.exit(1);
 }
+// The code may have left a line of its own unfinished.
+if (reportsLoad) process.stdout.write(`\n${reportMark}${JSON.stringify(report)}\n`);
 // A stray exception must not end the calls that share the process.
 process.on("uncaughtException", (error) => console.error("Uncaught exception:", error));
 
-const server = createServer({ maxHeaderSize: 65_536, keepAliveTimeout: 0 }, (request, response) => {
+const options = { ...messageClasses, maxHeaderSize: 65_536, keepAliveTimeout: 0 };
+const server = createServer(options, (request, response) => {
   const called = request.headers[callHeader];
   delete request.headers[callHeader];
   if (!called && request.url === "/health") response.end("ok");
   else if (called && called !== ownName) response.writeHead(421, { connection: "close" }).end();
-  else adapter.handler({ request, response }, (status = 200, body) => response.writeHead(status).end(body));
+  else app.listener(request, response);
 });
 
 async function runOnce(body: Buffer): Promise<void> {
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(listen.call(server, { port: 0, host: "127.0.0.1" }), "listening");
   const started = performance.now();
   const headers = { "content-type": "application/json" };
   const call = request({
@@ -55,15 +75,28 @@ async function runOnce(body: Buffer): Promise<void> {
     error: answer.headers[errorHeader],
     durationMs: performance.now() - started,
   };
+  await app.settled?.();
   process.stdout.write(`${resultMark}${JSON.stringify(result)}\n`, () => process.exit());
 }
 
-if (event === undefined) {
-  server.listen(port);
+/** An app's own listeners would close its connections, or exit, while calls still arrive. So they run last. */
+function stopOnSigterm(): void {
+  const ownListeners = process.listeners("SIGTERM");
+  process.removeAllListeners("SIGTERM");
+  const finish = async (): Promise<void> => {
+    await app.settled?.();
+    setTimeout(() => process.exit(), ownListeners.length > 0 ? SHUTDOWN_MS : 0);
+    for (const listener of ownListeners) listener("SIGTERM");
+  };
   process.on("SIGTERM", () =>
     setTimeout(() => {
-      server.close(() => process.exit());
+      server.close(finish);
       setInterval(() => server.closeIdleConnections(), 100);
     }, LINGER_MS),
   );
+}
+
+if (event === undefined) {
+  listen.call(server, { port });
+  stopOnSigterm();
 } else await runOnce(Buffer.from(event, "base64"));

@@ -2,11 +2,12 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join, parse } from "node:path";
 import { pathToFileURL } from "node:url";
+import { JAVASCRIPT_EXTENSIONS } from "#runtimes/nodejs/extensions.ts";
+import { startBuiltInAdapter } from "./built-in-adapter.ts";
 import type { Handler } from "./invoke.ts";
 
 type Exports = Record<string, unknown> & { default?: Record<string, unknown> };
 
-const EXTENSIONS = [".js", ".mjs", ".cjs"];
 const USUAL_MAIN_FILES = ["index.js", "index.mjs", "index.cjs", "main.js"];
 
 export class EntrypointError extends Error {}
@@ -14,7 +15,7 @@ export class EntrypointError extends Error {}
 export async function loadHandler(path: string, entrypoint: string): Promise<Handler> {
   const [stem, exportName] = entrypoint.trim().split(".");
   const file = statSync(path).isFile() ? path : findScript(path, stem || mainStemOf(path));
-  const exports: Exports = await import(pathToFileURL(file).href);
+  const exports: Exports = (await startBuiltInAdapter(file)) ?? (await import(pathToFileURL(file).href));
   const found = exportName ? (exports[exportName] ?? exports.default?.[exportName]) : exports.default;
   if (typeof found === "function") return found as Handler;
 
@@ -28,7 +29,7 @@ export async function loadHandler(path: string, entrypoint: string): Promise<Han
 }
 
 function findScript(directory: string, stem: string): string {
-  const file = EXTENSIONS.map((extension) => join(directory, stem + extension)).find(existsSync);
+  const file = JAVASCRIPT_EXTENSIONS.map((extension) => join(directory, stem + extension)).find(existsSync);
   if (file) return file;
   throw new EntrypointError(
     `there is no ${stem}.js, .mjs or .cjs. The scripts at the archive's root: ${listed(scriptsIn(directory))}.`,
@@ -50,7 +51,7 @@ function declaredMainOf(directory: string): string {
 }
 
 function scriptsIn(directory: string): string[] {
-  return readdirSync(directory).filter((name) => EXTENSIONS.includes(parse(name).ext));
+  return readdirSync(directory).filter((name) => JAVASCRIPT_EXTENSIONS.includes(parse(name).ext));
 }
 
 function listed(names: string[]): string {

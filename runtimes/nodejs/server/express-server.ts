@@ -1,7 +1,10 @@
-import { createServer, IncomingMessage, type Server, ServerResponse } from "node:http";
+import { createServer, type Server } from "node:http";
 import { json, raw, text, urlencoded } from "body-parser";
-import express, { type Request, type Response } from "express";
+import type { Request, Response } from "express";
+import { type App, offerHost } from "#runtimes/nodejs/host.ts";
 import { parseJson } from "#support/json.ts";
+import { expressContext } from "./express-fields.ts";
+import { messageClasses, useExpressMethods } from "./express-messages.ts";
 
 type Listener = (request: Request, response: Response) => void;
 type BodyError = Error & { status?: number; type?: string; body?: string };
@@ -14,30 +17,28 @@ const parsers = [
   text({ type: "text/*", limit }),
 ];
 
-/**
- * Serves Express's own requests and responses without its router. They are born with its prototypes,
- * because swapping them on each request, as Express does, costs more than all the rest.
- */
-export function createExpressServer(listener: Listener): Server {
-  const app = express();
-  class ExpressRequest extends IncomingMessage {}
-  class ExpressResponse extends ServerResponse<ExpressRequest> {}
-  Object.setPrototypeOf(ExpressRequest.prototype, app.request);
-  Object.setPrototypeOf(ExpressResponse.prototype, app.response);
+/** Serves Express's own requests and responses without its router, until an adapter takes them over. */
+export function createExpressServer(plainListener: Listener): Server {
+  let app: App = {
+    listener(incoming, outgoing) {
+      const { request, response } = expressContext(incoming, outgoing);
+      if (request.headers["content-length"] === undefined) plainListener(request, response);
+      else parseBody(request, response, plainListener);
+    },
+  };
+  useExpressMethods(true);
+  offerHost({
+    parsers: { json, raw, text, urlencoded },
+    serve(adapted) {
+      app = adapted;
+      if (!app.usesExpress) useExpressMethods(false);
+    },
+  });
 
-  const options = { IncomingMessage: ExpressRequest, ServerResponse: ExpressResponse, maxHeaderSize: 65_536 };
-  const server = createServer(options, (incoming, outgoing) => {
-    const request = incoming as Request;
-    const response = outgoing as Response;
-    request.res = response;
-    request.originalUrl = request.url;
-    request.baseUrl = "";
-    request.params = {};
-    response.locals = {};
+  const server = createServer({ ...messageClasses, maxHeaderSize: 65_536 }, (request, response) => {
     // The gateway adds its own.
     response.sendDate = false;
-    if (request.headers["content-length"] === undefined) listener(request, response);
-    else parseBody(request, response, listener);
+    app.listener(request, response);
   });
   // The engine decides how long a connection lives.
   server.keepAliveTimeout = 0;

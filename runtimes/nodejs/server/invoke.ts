@@ -1,13 +1,9 @@
 // Fission's conventions for calling a Node handler and sending what it gives.
 import { pipeline, Readable } from "node:stream";
 import { inspect } from "node:util";
-import type { Request, Response } from "express";
+import type { Response } from "express";
+import type { Context } from "./express-fields.ts";
 import { sendText } from "./send-text.ts";
-
-interface Context {
-  request: Request;
-  response: Response;
-}
 
 interface Result {
   status?: number;

@@ -4,6 +4,7 @@ import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { warmAdapter } from "./built-in-adapter.ts";
 import { EntrypointError, loadHandler } from "./entrypoint.ts";
 import { createExpressServer } from "./express-server.ts";
 import { type Handler, invoke } from "./invoke.ts";
@@ -68,5 +69,6 @@ control.on("close", () => process.exit());
 const server = createExpressServer((request, response) => invoke(handler, { request, response }));
 server.listen({ path: process.argv[2], backlog: 4096 }, async () => {
   await warmModuleLoader();
+  warmAdapter();
   report("ready");
 });

@@ -11,7 +11,9 @@ use Throwable;
 
 require_once __DIR__ . '/Code.php';
 require_once __DIR__ . '/Reply.php';
+require_once __DIR__ . '/RequestBody.php';
 require_once __DIR__ . '/Script.php';
+require_once __DIR__ . '/WorkingDirectory.php';
 
 /** Always answers: if the user's code does not load, it keeps the reason for the probe. */
 final class Adapter
@@ -21,6 +23,7 @@ final class Adapter
 
     private readonly array $settings;
     private readonly Code $code;
+    private readonly RequestBody $body;
     private ?Closure $handler = null;
     private ?array $error = null;
 
@@ -30,6 +33,8 @@ final class Adapter
         ini_set('display_errors', 'stderr');
         ini_set('memory_limit', '-1');
         $this->settings = self::readSettings();
+        $this->body = new RequestBody();
+        WorkingDirectory::enter($root);
         foreach ($this->settings['env'] as $name => $value) {
             putenv("$name=$value");
             $_ENV[$name] = $_SERVER[$name] = $value;
@@ -40,6 +45,10 @@ final class Adapter
     public function answer(array $context): void
     {
         $reply = new Reply($context['response']);
+        if ($refusal = $this->body->refusal($context['request'])) {
+            $reply->send($refusal);
+            return;
+        }
         $isProbe = $this->isProbe($context['request']);
         if (!$this->handler && !$this->error) {
             $this->load(lintFirst: $isProbe);

@@ -3,100 +3,94 @@
 from __future__ import annotations
 
 import base64
+import http.client
 import importlib.util
 import json
 import os
 import signal
 import socket
-import threading
+import sys
 import time
 from pathlib import Path
-from typing import Any, Callable, Iterable
-
-from flask import Flask
-from sless_wsgi import Environ, serve
-from werkzeug.routing import Rule
+from typing import Any
 
 PORT = 8080
-ADAPTER = "/var/task/sless_adapter.py"
+ADAPTER = Path("/var/task/sless_adapter.py")
+TERMINATION_LOG = Path("/dev/termination-log")
+CALL_HEADER = "x-sless-call"
 OWN_NAME = os.environ.get("SLESS_FUNCTION")
 RESULT_MARK = "\x1esless-result "
+REPORT_MARK = "\x1esless-loaded "
 LONGEST_RESULT = 64 * 1024
-# Gateways take a moment to learn that a pod is leaving.
-LINGER_SECONDS = 3
 
 
-def load_app() -> Flask:
+class Pod:
+    """The adapter's `Host`: it answers the health check, and calls that were meant for another function."""
+
+    proxies = 0
+    # Gateways take a moment to learn that a pod is leaving.
+    linger_seconds = 3
+
+    def __init__(self) -> None:
+        self.is_ready = False
+
+    def own_status(self, request: Any) -> int | None:
+        called = request.header(CALL_HEADER)
+        if called:
+            return None if called == OWN_NAME else 421
+        if request.path == "/health":
+            return 200 if self.is_ready else 503
+        return None
+
+
+def start(listener: socket.socket, pod: Pod) -> Any:
     spec = importlib.util.spec_from_file_location("sless_adapter", ADAPTER)
     assert spec and spec.loader
-    adapter = importlib.util.module_from_spec(spec)
+    adapter = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(adapter)
-    if error := adapter.handler.__self__.error:
-        Path("/dev/termination-log").write_text(json.dumps(error))
+    function = adapter.handler
+    function.serve(listener, pod)
+    if function.error:
+        TERMINATION_LOG.write_text(json.dumps(function.error))
         os._exit(1)
-
-    app = Flask("function", static_folder=None, root_path="/")
-    app.url_map.merge_slashes = False
-    for rule in ("/", "/<path:path>"):
-        app.url_map.add(Rule(rule, endpoint="function"))
-    app.view_functions["function"] = lambda path="": adapter.handler()
-    return app
+    return function
 
 
-class Server:
-    """Answers the health check, and knows when no call is under way."""
-
-    def __init__(self, app: Flask) -> None:
-        self.app = app
-        self.calls: set[int] = set()
-
-    def __call__(self, environ: Environ, start: Callable[..., Any]) -> Iterable[bytes]:
-        called = environ.pop("HTTP_X_SLESS_CALL", None)
-        if not called and environ["PATH_INFO"] == "/health":
-            start("200 OK", [("Content-Length", "2")])
-            yield b"ok"
-            return
-        if called and called != OWN_NAME:
-            start("421 Misdirected Request", [("Content-Length", "0"), ("Connection", "close")])
-            return
-        self.calls.add(threading.get_ident())
-        try:
-            yield from self.app(environ, start)
-        finally:
-            self.calls.discard(threading.get_ident())
-
-    def run(self) -> None:
-        stopping = threading.Event()
-        signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-        both = socket.has_dualstack_ipv6()
-        family = socket.AF_INET6 if both else socket.AF_INET
-        listener = socket.create_server(("", PORT), family=family, backlog=4096, dualstack_ipv6=both)
-        threading.Thread(target=serve, args=(listener, self), daemon=True).start()
-        stopping.wait()
-        time.sleep(LINGER_SECONDS)
-        while self.calls:
-            time.sleep(0.1)
+def serve(reports_load: bool) -> None:
+    both = socket.has_dualstack_ipv6()
+    family = socket.AF_INET6 if both else socket.AF_INET
+    pod = Pod()
+    function = start(socket.create_server(("", PORT), family=family, backlog=4096, dualstack_ipv6=both), pod)
+    if reports_load:
+        print(f"{REPORT_MARK}{json.dumps(function.report())}", flush=True)
+    pod.is_ready = True
+    while True:
+        signal.pause()
 
 
-def run_once(app: Flask, event: bytes) -> None:
+def run_once(event: bytes) -> None:
+    listener = socket.create_server(("127.0.0.1", 0))
+    function = start(listener, Pod())
     started = time.monotonic()
-    answer = app.test_client().post("/", data=event, content_type="application/json")
+    connection = http.client.HTTPConnection("127.0.0.1", listener.getsockname()[1], timeout=None)
+    connection.request("POST", "/", event, {"Content-Type": "application/json", "Host": "localhost"})
+    answer = connection.getresponse()
     result = {
-        "status": answer.status_code,
-        "body": answer.text[: LONGEST_RESULT + 1],
+        "status": answer.status,
+        "body": answer.read().decode(errors="replace")[: LONGEST_RESULT + 1],
         "error": answer.headers.get("x-sless-error"),
         "durationMs": (time.monotonic() - started) * 1000,
     }
+    function.stop()
     print(f"{RESULT_MARK}{json.dumps(result)}", flush=True)
 
 
 def main() -> None:
     event = os.environ.pop("SLESS_EVENT", None)
-    app = load_app()
     if event is None:
-        Server(app).run()
+        serve(reports_load=os.environ.pop("SLESS_REPORT_LOAD", None) is not None)
     else:
-        run_once(app, base64.b64decode(event))
+        run_once(base64.b64decode(event))
     # The function's own threads must not keep the pod.
     os._exit(0)
 

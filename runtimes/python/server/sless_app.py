@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import base64
 import traceback
+from typing import Any
 
-from flask import Flask, Response
+from flask import Flask
 from sless_entrypoint import Handler
 from werkzeug.exceptions import InternalServerError
+from werkzeug.wrappers import Response
 
 METHODS = ["GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"]
 # Carries the cause of a 500 to the engine, which keeps it from the caller.
@@ -25,7 +27,7 @@ class FunctionApp(Flask):
             self.add_url_rule(rule, "function", self.call_handler, methods=METHODS)
         self.register_error_handler(InternalServerError, explain)
 
-    def call_handler(self, path: str = "") -> object:
+    def call_handler(self, path: str = "") -> Any:
         return self.handler()
 
     def _check_setup_finished(self, f_name: str) -> None:

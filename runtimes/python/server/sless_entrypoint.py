@@ -9,9 +9,9 @@ import inspect
 import os
 import sys
 from types import ModuleType
-from typing import Callable
+from typing import Any, Callable
 
-Handler = Callable[[], object]
+Handler = Callable[[], Any]
 
 
 class EntrypointError(Exception):
@@ -24,7 +24,7 @@ def load_handler(path: str, entrypoint: str) -> Handler:
     is_archive = os.path.isdir(path)
     module = import_from_folder(path, module_name) if is_archive else import_file(path)
 
-    handler = getattr(module, function_name, None)
+    handler: Handler | None = getattr(module, function_name, None)
     if callable(handler):
         return handler
     subject = f'the module "{module_name}"' if is_archive else "the code"

@@ -1,6 +1,6 @@
+import { METHODS } from "node:http";
 import { z } from "zod";
 import { parseBody } from "#api/requests.ts";
-import { httpMethods } from "#fission/objects/constants.ts";
 import { headersForTrial } from "#gateway/headers.ts";
 import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { readBody } from "#support/bodies.ts";
@@ -28,7 +28,12 @@ const headerSet = z.record(
 );
 
 const trialQuery = z.object({
-  method: z.enum(httpMethods).exclude(["CONNECT"]).default("POST"),
+  method: z
+    .enum(
+      METHODS.filter((method) => method !== "CONNECT"),
+      "must be an HTTP method other than CONNECT",
+    )
+    .default("POST"),
   path: z.string().startsWith("/").default("/").describe("The path that the function sees, with any query."),
   headers: z.string().optional().describe("More headers, as a JSON object."),
 });
@@ -97,7 +102,8 @@ export const functionOperations: Operation[] = [
     summary: `Changes the files that are named, and keeps the rest. ${WHEN}`,
     body: editRequest,
     result: functionView,
-    handle: ({ key, body }, { workbench }) => workbench.replaceCode(key, { edit: body }),
+    handle: ({ key, body }, { workbench }) =>
+      workbench.replaceCode(key, { edit: body, settings: body.settings }),
   }),
   operation({
     method: "POST",
@@ -139,7 +145,7 @@ export const functionOperations: Operation[] = [
   operation({
     method: "POST",
     path: "/functions/{name}/clone",
-    summary: "Copies a function under a new name, at `/<name>` and without its schedule.",
+    summary: "Copies a function under a new name, at `/<name>` or `/<name>/*` and without its schedule.",
     body: z.strictObject({ name: functionName }),
     result: functionView,
     status: 201,

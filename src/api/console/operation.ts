@@ -92,6 +92,8 @@ async function formOf(request: Request, { archiveLimits: limits }: TenantPolicy)
     if (name === "archive" && typeof value !== "string")
       return new UploadedArchive(await readUserZip(await value.bytes(), { limits }));
     const text = typeof value === "string" ? value : await value.text();
+    // A form's encoding turns each line break into CRLF, which a shell would take for part of the command.
+    if (name === "build_command") return text.replaceAll("\r\n", "\n");
     const json = TEXT_FIELDS.includes(name) ? undefined : parseJson(text);
     return json === undefined ? text : json;
   };

@@ -45,7 +45,8 @@ function shelfRoutes(services: Services, shelf: Shelf, segment: string): Hono<Ap
     write: () => Promise<View>,
   ): Promise<View> {
     const warnings = code ? await services.review.check(c.var.tenant, code) : [];
-    return { ...(await write()), ...(warnings.length > 0 && { warnings }) };
+    const view = await write();
+    return warnings.length > 0 ? { ...view, warnings: [...warnings, ...(view.warnings ?? [])] } : view;
   }
 
   const app = new Hono<ApiEnv>()

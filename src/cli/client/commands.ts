@@ -1,4 +1,5 @@
 import { type Command, type CommanderError, InvalidArgumentError, type Option } from "commander";
+import { styleSettings } from "#fission/handler-styles.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { exitCodes, reportFailure } from "./failure.ts";
 
@@ -21,6 +22,21 @@ function pairs(
       ...(separator === ":" ? { [name.toLowerCase()]: value.trim() } : { [name]: value }),
     };
   };
+}
+
+/** Collects secrets unread, since commander repeats an argument that it refuses. */
+function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** Collects `GET,POST`, or the same as repeated options. */
+function methodList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((method) => method.trim().toUpperCase())];
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
 }
 
 /** A tenant's daily work. */
@@ -49,13 +65,31 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
   command("deploy <directory>", "create or update a function, and print its URL once the new code answers", [
     "sless deploy ./hello",
     "sless deploy . --name api --env MODE=test --ttl 1h",
+    "sless deploy . --route '/shop/*' --build-env-vars NPM_TOKEN",
     "sless deploy . --watch",
   ])
     .option("--name <name>", "the function's name (default: the directory's)")
     .option("--watch", "deploy again whenever a file is saved")
     .option("--language <name>", "nodejs, python, go, php, ruby or perl (default: detected)")
     .option("--entrypoint <handler>", "such as main.handler (default: detected)")
-    .option("--route <path>", "where it answers (default: /<name>)")
+    .option("--handler-style <style>", `how the code is called: ${styleSettings.join(", ")} (default: auto)`)
+    .option("--build-command <command>", 'run after dependencies are installed; "" runs nothing')
+    .option(
+      "--build-env-vars <NAME[=value]>",
+      "set a secret variable for the build; a bare NAME has its value from your environment; may be repeated",
+      repeated,
+    )
+    .option(
+      "--route <path>",
+      "where it answers; with /* at its end, also all below (default: /<name>, or /<name>/* for an app)",
+    )
+    .option(
+      "--methods <methods>",
+      "such as GET,POST, or * for all (default: GET,POST, or * for a route with /*)",
+      methodList,
+    )
+    .option("--memory-mb <megabytes>", "the most memory that it may use (default: 256)", wholeNumber)
+    .option("--timeout-sec <seconds>", "how long a call may take (default: 60)", wholeNumber)
     .option("--env <NAME=value>", "set a variable; may be repeated", pairs("=", "NAME=value"))
     .option("--ttl <duration>", "remove it after this long, such as 30m or 7d")
     .option("--private", "let only your token call it")

@@ -1,5 +1,5 @@
 import { watch } from "node:fs";
-import { type Bundle, readDirectory } from "#bundle/index.ts";
+import type { Bundle } from "#bundle/index.ts";
 import { stopSignal } from "#cli/signals.ts";
 import { languageNamed } from "#fission/languages/index.ts";
 import { pause, untilAborted } from "#support/async.ts";
@@ -9,11 +9,17 @@ import type { FunctionView } from "#tenancy/functions/view.ts";
 import { type ClientOptions, ConsoleClient } from "./console-client.ts";
 import { isForeignTo, languageOf, nameOf } from "./detect.ts";
 import { reportFailure } from "./failure.ts";
-import { print, step } from "./terminal.ts";
+import { readProject } from "./project.ts";
+import { harmless, print, step } from "./terminal.ts";
 
 export interface DeployOptions
   extends ClientOptions,
-    Pick<SettingsRequest, "entrypoint" | "route" | "ttl" | "private" | "env"> {
+    Pick<SettingsRequest, "entrypoint" | "route" | "methods" | "ttl" | "private" | "env"> {
+  handlerStyle?: SettingsRequest["handler_style"];
+  buildCommand?: string;
+  buildEnvVars?: string[];
+  memoryMb?: number;
+  timeoutSec?: number;
   name?: string;
   language?: string;
   exclude?: string[];
@@ -24,13 +30,10 @@ export interface DeployOptions
 const QUIET_MS = 150;
 
 export async function deploy(directory: string, options: DeployOptions): Promise<void> {
+  let settings = settingsIn(options);
   const client = await ConsoleClient.connect(options);
   const name = options.name ?? nameOf(directory);
-  const read = (): Promise<Bundle> => readDirectory(directory, { excludes: options.exclude });
-  const { entrypoint, route, ttl, env, private: isPrivate } = options;
-  let settings: SettingsRequest = JSON.parse(
-    JSON.stringify({ entrypoint, route, ttl, env, private: isPrivate }),
-  );
+  const read = (): Promise<Bundle> => readProject(directory, { excludes: options.exclude, warn });
 
   let lastSent: string | undefined;
   async function deployIfChanged(): Promise<void> {
@@ -47,6 +50,38 @@ export async function deploy(directory: string, options: DeployOptions): Promise
   await (options.watch ? keepDeploying(directory, deployIfChanged, options) : deployIfChanged());
 }
 
+/** Only those that were given, so that the function keeps the rest. */
+function settingsIn(options: DeployOptions): SettingsRequest {
+  const { entrypoint, route, methods, ttl, env } = options;
+  const settings: SettingsRequest = {
+    entrypoint,
+    route,
+    methods,
+    ttl,
+    env,
+    private: options.private,
+    handler_style: options.handlerStyle,
+    build_command: options.buildCommand,
+    build_env_vars: options.buildEnvVars && Object.fromEntries(options.buildEnvVars.map(buildVariable)),
+    memory_mb: options.memoryMb,
+    timeout_sec: options.timeoutSec,
+  };
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+}
+
+/** Reads `NAME=value`, or a bare `NAME`, whose value is the environment's and so stays out of shell history. */
+function buildVariable(text: string, index: number): [string, string] {
+  const at = text.indexOf("=");
+  if (at > 0) return [text.slice(0, at), text.slice(at + 1)];
+  const value = process.env[text];
+  if (typeof value === "string") return [text, value];
+  // The text may be the secret itself, as `$NPM_TOKEN` in place of `NPM_TOKEN` gives.
+  throw new Problem(
+    "bad_request",
+    `--build-env-vars number ${index + 1} is neither NAME=value nor the name of an exported variable.`,
+  );
+}
+
 interface Shipment {
   name: string;
   code: Bundle;
@@ -54,15 +89,21 @@ interface Shipment {
   language?: string;
 }
 
-async function send(
-  client: ConsoleClient,
-  { name, code, settings, language }: Shipment,
-): Promise<FunctionView> {
+async function send(client: ConsoleClient, shipment: Shipment): Promise<FunctionView> {
+  const { name, code, settings, language } = shipment;
   const existing = await client.find(name);
   if (!existing) {
     const fields = { ...settings, name, language: language ?? languageOf(code) };
     return built(client, await step(`Creating ${name}`, () => client.create(fields, code)));
   }
+  checkUpdate(existing, shipment);
+  const env = settings.env && { ...(await client.variablesOf(name)).env, ...settings.env };
+  const changes = Object.keys(settings).length > 0 ? { ...settings, env } : undefined;
+  return built(client, await step(`Updating ${name}`, () => client.replaceCode(name, code, changes)));
+}
+
+/** Refuses code that cannot take the function's place, and tells of what may surprise. */
+function checkUpdate(existing: FunctionView, { name, code, settings, language }: Shipment): void {
   if (language && languageNamed(language)?.name !== existing.language) {
     throw new Problem(
       "conflict",
@@ -83,14 +124,13 @@ async function send(
   }
   if (existing.managed_by)
     console.error(`${name} is managed by ${existing.managed_by}, whose next run will undo this.`);
-  const env = settings.env && { ...(await client.variablesOf(name)).env, ...settings.env };
-  const changes = Object.keys(settings).length > 0 ? { ...settings, env } : undefined;
-  return built(client, await step(`Updating ${name}`, () => client.replaceCode(name, code, changes)));
+  if (settings.methods && !(settings.route ?? existing.route))
+    warn(`--methods is ignored, since ${name} has no route. Give it one with --route.`);
 }
 
 async function built(client: ConsoleClient, accepted: FunctionView): Promise<FunctionView> {
-  const { warnings } = accepted;
-  for (const warning of warnings ?? []) console.error(`Warning: ${warning}`);
+  const early = accepted.warnings ?? [];
+  early.forEach(warn);
   let fn: FunctionView | undefined = accepted;
   if (fn.status === "building") {
     await step("Building", async () => {
@@ -99,7 +139,17 @@ async function built(client: ConsoleClient, accepted: FunctionView): Promise<Fun
   }
   if (!fn) throw new Problem("not_found", `${accepted.name} was deleted during its build.`);
   if (fn.buildError) throw new Problem("build_failed", fn.buildError);
-  return { ...fn, warnings };
+  const late = fn.warnings?.filter((warning) => !early.includes(warning)) ?? [];
+  late.forEach(warn);
+  // The other languages have one style, so there is nothing to tell.
+  if (fn.handler_style && languageNamed(fn.language ?? "")?.handlerStyles)
+    console.error(`Handler style: ${fn.handler_style}`);
+  const warnings = [...early, ...late];
+  return warnings.length > 0 ? { ...fn, warnings } : fn;
+}
+
+function warn(warning: string): void {
+  console.error(`Warning: ${harmless(warning, process.stderr)}`);
 }
 
 /** One deploy at a time; whatever is saved during one is taken up by the next. A failure ends nothing. */
@@ -108,7 +158,7 @@ async function keepDeploying(
   deployIfChanged: () => Promise<void>,
   options: DeployOptions,
 ): Promise<void> {
-  await readDirectory(directory, { excludes: options.exclude });
+  await readProject(directory, { excludes: options.exclude, warn() {} });
   const stopping = stopSignal();
   let saved = Promise.withResolvers<void>();
   const watcher = watch(directory, { recursive: true }, () => saved.resolve());

@@ -1,36 +1,85 @@
-import { basename, extname, resolve } from "node:path";
+import { basename, extname, posix, resolve } from "node:path";
 import type { Bundle } from "#bundle/index.ts";
 import { LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
 import type { LanguageName } from "#fission/languages/index.ts";
+import { packageJsonOf } from "#fission/languages/package-json.ts";
+import { textOf } from "#fission/languages/sources.ts";
 import { Problem } from "#support/problem.ts";
 
-const signs: Record<LanguageName, { manifest?: string; extensions: string[] }> = {
-  nodejs: { manifest: "package.json", extensions: [".js", ".mjs", ".cjs"] },
-  python: { manifest: "requirements.txt", extensions: [".py"] },
-  go: { manifest: "go.mod", extensions: [".go"] },
-  php: { manifest: "composer.json", extensions: [".php"] },
-  ruby: { manifest: "Gemfile", extensions: [".rb"] },
-  perl: { extensions: [".pl"] },
+interface Sign {
+  manifests: string[];
+  extensions: string[];
+}
+
+type Signs = Record<LanguageName, Sign>;
+
+/** These settle a doubt, since the further signs also lie beside other languages' code, as a `cdk.ts` does. */
+const chiefSigns: Signs = {
+  nodejs: { manifests: ["package.json"], extensions: [".js", ".mjs", ".cjs"] },
+  python: { manifests: ["requirements.txt"], extensions: [".py"] },
+  go: { manifests: ["go.mod"], extensions: [".go"] },
+  php: { manifests: ["composer.json"], extensions: [".php"] },
+  ruby: { manifests: ["Gemfile"], extensions: [".rb"] },
+  perl: { manifests: [], extensions: [".pl"] },
 };
 
+const allSigns: Signs = {
+  ...chiefSigns,
+  nodejs: {
+    ...chiefSigns.nodejs,
+    extensions: [...chiefSigns.nodejs.extensions, ".ts", ".mts", ".cts", ".tsx"],
+  },
+  python: {
+    ...chiefSigns.python,
+    manifests: ["requirements.txt", "pyproject.toml", "uv.lock", "poetry.lock", "Pipfile", "manage.py"],
+  },
+};
+
+/** Projects in any language have these, so they do not tell what the server is written in. */
+const ASIDES = [
+  /(^|\/)(node_modules|site-packages)\//,
+  /(^|\/)(static|staticfiles|assets|public)\/.*\.[cm]?[jt]sx?$/,
+  /(^|\/)(\.[^/]+|[^/]+\.(config|d)|[gG](ulp|runt)file|webpack\.[^/]+)\.[cm]?[jt]s$/,
+];
+
 /** The languages of the lists of dependencies, of the files at the top, and of all. */
-function cluesIn({ files }: Bundle): [string[], string[], string[]] {
-  const paths = files.map(({ path }) => path);
-  const having = (test: (sign: (typeof signs)[LanguageName]) => boolean): string[] =>
+function cluesIn(code: Bundle, signs = allSigns): [string[], string[], string[]] {
+  const paths = code.files.map(({ path }) => path);
+  const having = (test: (sign: Sign) => boolean): string[] =>
     Object.entries(signs).flatMap(([name, sign]) => (test(sign) ? [name] : []));
   const writtenIn = (among: string[]): string[] =>
     having(({ extensions }) => among.some((path) => extensions.includes(extname(path))));
-  return [
-    having(({ manifest = "" }) => paths.includes(manifest)),
-    writtenIn(paths.filter((path) => !path.includes("/"))),
-    writtenIn(paths),
-  ];
+  const main = mainOf(code);
+  const own = paths.filter((path) => path === main || !ASIDES.some((aside) => aside.test(path)));
+  const telling = writtenIn(own).length > 0 ? own : paths;
+  const anywhere = writtenIn(telling);
+  const atTop = writtenIn(telling.filter((path) => !path.includes("/")));
+  const listed = having(({ manifests }) => manifests.some((path) => isManifest(code, path)));
+  // Beside another language's project and no code of Node's, a package.json is for the assets.
+  const isForAssets =
+    anywhere.length > 0 &&
+    !anywhere.includes("nodejs") &&
+    [...listed, ...atTop].some((name) => name !== "nodejs");
+  return [listed.filter((name) => name !== "nodejs" || !isForAssets), atTop, anywhere];
+}
+
+function mainOf(code: Bundle): string | undefined {
+  const manifest = packageJsonOf(code);
+  return !(manifest instanceof Problem) && typeof manifest.main === "string"
+    ? posix.normalize(manifest.main)
+    : undefined;
+}
+
+/** A pyproject.toml that declares no project only holds the settings of tools. */
+function isManifest(code: Bundle, path: string): boolean {
+  const text = textOf(code, path);
+  return text !== undefined && (path !== "pyproject.toml" || /^\s*\[(project|tool\.poetry)\b/m.test(text));
 }
 
 /** By the first clue that points one way. It never guesses. */
 export function languageOf(code: Bundle): string {
   const clues = cluesIn(code);
-  const [language] = clues.find((found) => found.length === 1) ?? [];
+  const [language] = [...clues, ...cluesIn(code, chiefSigns)].find((found) => found.length === 1) ?? [];
   if (language) return language;
   const candidates = clues.find((found) => found.length > 0);
   const doubt = candidates

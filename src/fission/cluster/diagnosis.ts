@@ -51,7 +51,8 @@ export function podTrouble({ status }: Pod): string | undefined {
   ]) {
     const ended = state?.terminated ?? lastState?.terminated;
     const waiting = state?.waiting?.reason ?? "";
-    if (ended?.reason === "OOMKilled") return "The function ran out of memory (OOMKilled). Give it more.";
+    if (ended?.reason === "OOMKilled")
+      return "The function ran out of memory (OOMKilled). Raise memory_mb, or the Environment's memory limit.";
     if (/ImagePull|InvalidImageName/.test(waiting))
       return `The image ${image} cannot be pulled (${waiting}).`;
     if (waiting === "CrashLoopBackOff")

@@ -1,3 +1,4 @@
+import { RAW_PATH_HEADER } from "#fission/adapter.ts";
 import type { HttpTrigger } from "#fission/objects/kinds.ts";
 import {
   type Answer,
@@ -41,6 +42,8 @@ export class InternalRouter implements FunctionRunner {
     const url = new URL(
       `${internal?.url ?? publicUrl}/fission-function/${base}${call.path.replace(/^\/(?=\?|$)/, "")}`,
     );
+    const [path = ""] = call.path.split("?", 1);
+    if (path.includes("%")) call.headers.set(RAW_PATH_HEADER, path);
     const signature = internal?.signer?.headersFor({ ...call, path: url.pathname + url.search });
     for (const [name, value] of Object.entries(signature ?? {})) call.headers.set(name, value);
     return this.#explained(target, await this.#send(url, call, internal === undefined));

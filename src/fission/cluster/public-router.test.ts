@@ -29,3 +29,20 @@ test("a probe that cannot reach the router does not end the deploy", async () =>
     mayPass: true,
   });
 });
+
+test("a route that takes every method is awaited by a later trigger, and is never asked itself", async () => {
+  const store = new SqliteStore(":memory:");
+  const asked: string[] = [];
+  const fetch = async ({ method, path }) => {
+    const [{ spec }] = (await store.list(HttpTriggers)).items;
+    expect([path, spec.methods.includes(method)]).toEqual([spec.relativeurl, false]);
+    return new Response(null, { status: asked.push(path) < 3 ? 404 : 405 });
+  };
+  await new PublicRouter({ isProxied: true, fetch }, store).awaitFunctionRoute(
+    { namespace: "default", name: "it" },
+    { url: "/it/*", methods: ["*"] },
+    new AbortController().signal,
+  );
+  expect(asked).toEqual(Array(3).fill(expect.stringMatching(/^\/sless-probe-/)));
+  expect((await store.list(HttpTriggers)).items).toEqual([]);
+});

@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { asPassingFailure, type Line, type Prober } from "#fission/deploy/site.ts";
+import { partOf } from "#fission/deploy/version.ts";
+import { type FunctionRoute, triggerFieldsOf } from "#fission/function-route.ts";
 import { labels } from "#fission/marks.ts";
 import { HttpTriggers } from "#fission/objects/kinds.ts";
-import type { Route } from "#fission/routes.ts";
+import { type Route, routeOf } from "#fission/routes.ts";
 import type { Answer } from "#fission/runner.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
 import { backoff, pause } from "#support/async.ts";
@@ -12,6 +14,7 @@ import { PoolQueue } from "./pool-queue.ts";
 import type { RouterLogin } from "./router-login.ts";
 
 const ROUTE_WAIT_MS = 5000;
+const FUNCTION_ROUTE_WAIT_MS = 60_000;
 
 /** Fission's router as its callers have it: only triggers lead to functions. */
 export class PublicRouter implements Prober {
@@ -31,7 +34,60 @@ export class PublicRouter implements Prober {
   }
 
   /** Makes a trigger at a path that nobody can guess, for as long as the line is open. */
-  async reach({ namespace, name }: ObjectKey, marks: Labels): Promise<Line> {
+  async reach(fn: ObjectKey, marks: Labels): Promise<Line> {
+    const { path, ...removal } = await this.#temporaryRoute(fn, marks);
+    return {
+      call: ({ method, headers, signal }) =>
+        this.#fetch({ method, path, headers: Object.fromEntries(headers), signal }).then(
+          explained,
+          asPassingFailure,
+        ),
+      ...removal,
+    };
+  }
+
+  /**
+   * Gives the router a moment to learn of a route. It is asked with a harmless method that the route does
+   * not take, so that no function is called: the answer turns from 404 to 405.
+   */
+  async awaitRoute({ path, methods }: Route, signal: AbortSignal): Promise<void> {
+    const method = unusedMethod(methods);
+    const example = encodeURI(path.replace(/\{(?:[^{}]|\{[^{}]*\})*\}/g, "1"));
+    if (method) await this.#becomesKnown({ method, path: example, signal }, ROUTE_WAIT_MS);
+  }
+
+  /**
+   * A route that takes every method cannot be asked without calling the function. The router learns of a
+   * namespace's triggers in order, so a later trigger is made and waited for in its place.
+   */
+  async awaitFunctionRoute(fn: ObjectKey, own: FunctionRoute, signal: AbortSignal): Promise<void> {
+    const route = routeOf(triggerFieldsOf(own));
+    if (unusedMethod(route.methods)) return this.awaitRoute(route, signal);
+    await using later = await this.#temporaryRoute(fn, partOf(fn));
+    if (await this.#becomesKnown({ method: "OPTIONS", path: later.path, signal }, FUNCTION_ROUTE_WAIT_MS))
+      return;
+    throw new Problem(
+      "timeout",
+      `The function is deployed, but Fission's router has not learnt of its route in ${FUNCTION_ROUTE_WAIT_MS / 1000}s. Look at the router's log.`,
+    );
+  }
+
+  async #becomesKnown(request: EndpointRequest & { signal: AbortSignal }, waitMs: number): Promise<boolean> {
+    const deadline = Date.now() + waitMs;
+    for (let polls = 1; Date.now() < deadline; polls++) {
+      const response = await this.#fetch(request);
+      await response.arrayBuffer();
+      if (response.status !== 404) return true;
+      await pause(backoff(polls, 20, 300), request.signal);
+    }
+    return false;
+  }
+
+  /** A GET route to the function. Disposing of it removes its trigger. */
+  async #temporaryRoute(
+    { namespace, name }: ObjectKey,
+    marks: Labels,
+  ): Promise<{ path: string } & AsyncDisposable> {
     const id = randomBytes(16).toString("hex");
     const path = `/sless-probe-${id}`;
     const { metadata } = await this.store.create(HttpTriggers, {
@@ -43,32 +99,11 @@ export class PublicRouter implements Prober {
       spec: { relativeurl: path, methods: ["GET"], functionref: { type: "name", name } },
     });
     return {
-      call: ({ method, headers, signal }) =>
-        this.#fetch({ method, path, headers: Object.fromEntries(headers), signal }).then(
-          explained,
-          asPassingFailure,
-        ),
+      path,
       [Symbol.asyncDispose]: async () => {
         await this.store.delete(HttpTriggers, metadata);
       },
     };
-  }
-
-  /**
-   * Gives the router a moment to learn of a route. It is asked with a harmless method that the route does
-   * not take, so that no function is called: the answer turns from 404 to 405.
-   */
-  async awaitRoute({ path, methods }: Route, signal: AbortSignal): Promise<void> {
-    const method = (["OPTIONS", "HEAD"] as const).find((method) => !methods.includes(method));
-    if (!method) return;
-    const deadline = Date.now() + ROUTE_WAIT_MS;
-    const example = encodeURI(path.replace(/\{(?:[^{}]|\{[^{}]*\})*\}/g, "1"));
-    for (let polls = 1; Date.now() < deadline; polls++) {
-      const response = await this.#fetch({ method, path: example, signal });
-      await response.arrayBuffer();
-      if (response.status !== 404) return;
-      await pause(backoff(polls, 20, 300), signal);
-    }
   }
 
   async #fetch(request: EndpointRequest): Promise<Response> {
@@ -86,6 +121,10 @@ export class PublicRouter implements Prober {
       `Fission's router has authentication on. Set ${needed}, or verify = "never".`,
     );
   }
+}
+
+function unusedMethod(methods: Route["methods"]): string | undefined {
+  return (["OPTIONS", "HEAD"] as const).find((method) => !methods.includes(method));
 }
 
 /** Adapters answer a probe with 200 even when the code is broken, so a server error is the router's. */

@@ -27,18 +27,19 @@ export async function blueprintOf(site: Site, key: ObjectKey, { fn, attempt }: S
 
   if (fn && isSimple(fn)) {
     const current = await readCurrent(site, fn);
-    const { uid, status, code, secrets, expiresAt, ...described } = await describeCurrent(site, current);
+    const { uid, status, code, secrets, buildSecrets, pickedStyle, warnings, expiresAt, ...described } =
+      await describeCurrent(site, current);
     const secretEnv = current.version ? variablesOf(current.version).secretEnv : {};
     const liveCode = codeIn(current.pkg, described.runtime);
     return {
-      settings: { ...described, secretEnv, verify: "auto" },
+      settings: { ...described, secretEnv, buildEnv: current.version?.buildEnv, verify: "auto" },
       code: liveCode,
       latestCode: attemptedCode ?? liveCode,
     };
   }
   if (!attempted || !attemptedCode) throw noSuchFunction(key);
   return {
-    settings: { ...attempted.intent.settings, ...variablesOf(attempted) },
+    settings: { ...attempted.intent.settings, ...variablesOf(attempted), buildEnv: attempted.buildEnv },
     code: attemptedCode,
     latestCode: attemptedCode,
   };

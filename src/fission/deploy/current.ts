@@ -19,6 +19,7 @@ import {
 import { Problem } from "#support/problem.ts";
 import { memoryMbOf } from "./environments.ts";
 import { packageNameOf, runsVersion, settingsIn } from "./function-object.ts";
+import { loadReportOf, warningsOf } from "./load-report.ts";
 import { type FunctionDescription, simpleFunctionDefaults } from "./simple-functions.ts";
 import type { Site } from "./site.ts";
 import { readTriggers } from "./triggers.ts";
@@ -82,9 +83,15 @@ export function soundVersionOf({ fn, environment, version }: Current): Version |
 export async function describeCurrent(site: Site, current: Current): Promise<FunctionDescription> {
   const { fn, environment, language, pkg, code, version } = current;
   const intent = pkg && intentOf(pkg);
+  const triggers = await readTriggers(site, fn.metadata);
   return {
     ...settingsIn(fn, site.codec),
-    ...(await readTriggers(site, fn.metadata)),
+    ...triggers,
+    handlerStyle: intent?.settings.handlerStyle,
+    buildCommand: intent?.settings.buildCommand,
+    buildSecrets: intent?.buildSecrets,
+    pickedStyle: pkg && loadReportOf(pkg).style,
+    warnings: pkg && warningsOf(pkg, triggers.route),
     uid: fn.metadata.uid ?? "",
     status: statusOf(current),
     runtime: language?.name ?? "",

@@ -1,4 +1,5 @@
 import type { Bundle } from "#bundle/index.ts";
+import { seesTimeout } from "#fission/handler-styles.ts";
 import { annotations, expiryOf, isSimple } from "#fission/marks.ts";
 import { type FissionFunction, Functions, Packages } from "#fission/objects/kinds.ts";
 import { formatKey, type ObjectKey } from "#objects/store.ts";
@@ -8,6 +9,7 @@ import { Problem } from "#support/problem.ts";
 import { cancelAttempt, markFailed } from "./attempts.ts";
 import { type Blueprint, blueprintOf, noSuchFunction } from "./blueprint.ts";
 import { describeCurrent, readCurrent } from "./current.ts";
+import { loadReportOf } from "./load-report.ts";
 import { type Standing, settle } from "./recovery.ts";
 import { beginPurge } from "./removal.ts";
 import { nameTaken, rollOut } from "./rollout.ts";
@@ -27,7 +29,9 @@ import { isDeploying, versionOf } from "./version.ts";
 /** Whom a deploy is run for, and for how long. */
 export type Errand = Pick<DeployRequest, "key" | "signal" | "timeoutMs" | "report" | "detaches">;
 
-export type Amendment = (blueprint: Blueprint) => Promise<{ settings: FunctionSettings; code: Bundle }>;
+export type Amendment = (
+  blueprint: Blueprint,
+) => Promise<{ settings: FunctionSettings; code: Bundle; renewsAdapter?: boolean }>;
 
 /** The one deploy routine, and every other change to a simple function. Each holds that function's lock. */
 export class Deployer implements SimpleFunctions {
@@ -55,7 +59,7 @@ export class Deployer implements SimpleFunctions {
     });
   }
 
-  /** Swaps the live version and the one before it. Routes and other outer settings stay. */
+  /** Swaps the live version and the one before it. Routes and other settings that the code cannot see stay. */
   async rollBack(errand: Errand): Promise<FunctionDescription> {
     const { store } = this.site;
     return this.#change(errand, async (errand, standing) => {
@@ -65,9 +69,11 @@ export class Deployer implements SimpleFunctions {
       const pkg = name ? await store.get(Packages, { namespace: key.namespace, name }) : undefined;
       const version = pkg && (await versionOf(store, key, pkg));
       if (!version) throw new Problem("conflict", `The function ${key.name} has no previous version.`);
+      const { entrypoint, timeoutSec } = version.intent.settings;
+      const seen = seesTimeout(loadReportOf(version.pkg).style) ? { entrypoint, timeoutSec } : { entrypoint };
       const rollout = {
         ...errand,
-        settings: { ...settings, entrypoint: version.intent.settings.entrypoint },
+        settings: { ...settings, ...seen },
         before: standing.fn,
       };
       return rollOut(this.site, { ...rollout, prober: await this.site.prober() }, async () => version);

@@ -122,7 +122,10 @@ function labelKeysOf(fn: FissionFunction | undefined): string[] {
   return fn?.metadata.annotations?.[annotations.labelKeys]?.split(",") ?? [];
 }
 
-type FunctionFields = Omit<OuterSettings, "runtime" | "memoryMb" | "route" | "schedule" | "verify">;
+type FunctionFields = Omit<
+  OuterSettings,
+  "runtime" | "memoryMb" | "route" | "appRoute" | "schedule" | "verify"
+>;
 
 /** The inverse of `liveFunctionFor`: read from the object itself, so that an outside edit shows. */
 export function settingsIn(fn: FissionFunction, codec: Codec): FunctionFields {

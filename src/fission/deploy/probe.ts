@@ -1,4 +1,4 @@
-import { describeLoadError, PROBE_HEADER, probeAnswerSchema } from "#fission/adapter.ts";
+import { describeLoadError, type LoadReport, PROBE_HEADER, probeAnswerSchema } from "#fission/adapter.ts";
 import { functionDefaults } from "#fission/objects/constants.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { backoff, pause, withDeadline } from "#support/async.ts";
@@ -25,7 +25,7 @@ export async function awaitVersion(
   prober: Prober,
   { fn, target, version }: Subject,
   cancelled: AbortSignal,
-): Promise<void> {
+): Promise<LoadReport> {
   const environment = { namespace: fn.namespace, name: version.pkg.spec.environment.name };
   let lastSeen = "other deploys were ahead of it";
   try {
@@ -35,7 +35,7 @@ export async function awaitVersion(
     lastSeen = "no answer came";
     for (let attempt = 1; ; attempt++) {
       const seen = await probe(line, version, signal);
-      if (seen === "loaded") return;
+      if (typeof seen !== "string") return seen;
       lastSeen = seen;
       await pause(backoff(attempt, 10, 500), signal);
     }
@@ -59,8 +59,8 @@ export async function loadErrorOf(
   );
 }
 
-/** Answers "loaded", or says what it saw instead. */
-async function probe(line: Line, version: Version, signal: AbortSignal): Promise<string> {
+/** Answers with the adapter's report once the version has loaded, or else says what it saw instead. */
+async function probe(line: Line, version: Version, signal: AbortSignal): Promise<LoadReport | string> {
   const headers = new Headers({ [PROBE_HEADER]: version.adapter.probeKey });
   const { response, failure, mayPass } = await line.call({ method: "GET", path: "/", headers, signal });
   const answer = probeAnswerSchema.safeParse(parseJson(await response.text())).data;
@@ -70,7 +70,7 @@ async function probe(line: Line, version: Version, signal: AbortSignal): Promise
   if (!answer) return `the last answer was a ${response.status}`;
   if (answer.version !== version.intent.id) return "an older version still answered";
   if (answer.error) throw notLoaded(describeLoadError(answer.error), version);
-  return "loaded";
+  return { style: answer.style ?? "fission", warnings: answer.warnings };
 }
 
 function notLoaded(cause: string, { intent, adapter }: Version): Problem {

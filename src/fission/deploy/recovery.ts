@@ -4,6 +4,7 @@ import type { ObjectKey } from "#objects/store.ts";
 import { isProblem } from "#support/problem.ts";
 import { attemptAmong } from "./attempts.ts";
 import { packageNameOf } from "./function-object.ts";
+import { withRouteFor } from "./load-report.ts";
 import { purgeFunction } from "./removal.ts";
 import type { Site } from "./site.ts";
 import { removeFunction, tidyVersions } from "./tidy.ts";
@@ -49,7 +50,7 @@ async function settleVersions(
     await removeFunction(site, key, live);
     return {};
   }
-  if (intent) await writeTriggers(site, key, intent.settings).catch(unlessTaken);
+  if (intent) await writeTriggers(site, key, withRouteFor(switchedTo, intent.settings)).catch(unlessTaken);
 
   const accounted = [
     packageNameOf(live),

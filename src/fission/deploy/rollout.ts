@@ -6,12 +6,13 @@ import { ensure, modify, retryOnConflict } from "#objects/writes.ts";
 import { isProblem, isTimeout, Problem } from "#support/problem.ts";
 import { markFailed } from "./attempts.ts";
 import { candidateFor, liveFunctionFor } from "./function-object.ts";
+import { recordLoadReport, withRouteFor } from "./load-report.ts";
 import { awaitVersion } from "./probe.ts";
 import { abandon } from "./recovery.ts";
 import type { DeployRequest } from "./simple-functions.ts";
 import type { Prober, Site } from "./site.ts";
 import { deleteFunction, tidyVersions } from "./tidy.ts";
-import { writeTriggers } from "./triggers.ts";
+import { checkTriggers, writeTriggers } from "./triggers.ts";
 import { isDeploying, type OuterSettings, type Version } from "./version.ts";
 
 export interface Rollout extends Pick<DeployRequest, "key" | "signal" | "report"> {
@@ -35,13 +36,15 @@ export async function rollOut(
   let live = before;
   try {
     version = await obtain();
-    if (isDeploying(version.pkg)) await prove(site, rollout, version);
+    if (isDeploying(version.pkg)) version = await prove(site, rollout, version);
+    const triggers = withRouteFor(version.pkg, settings);
+    if (triggers.route !== settings.route) await checkTriggers(site, key, triggers);
     signal.throwIfAborted();
     rollout.report({ stage: "switching" });
     live = await switchTo(site, rollout, version);
     const changed = live.metadata.resourceVersion !== before?.metadata.resourceVersion;
     if (prober && changed) await awaitVersion(prober, { fn: key, target: key, version }, signal);
-    await writeTriggers(site, key, settings);
+    await writeTriggers(site, key, triggers);
   } catch (error) {
     // If undoing fails too, the version stays marked as deploying, and recovery takes it from there.
     await undo(site, rollout, { live, version, error }).catch(() => {});
@@ -53,15 +56,20 @@ export async function rollOut(
   return live;
 }
 
-async function prove(site: Site, { key, signal, prober, report }: Rollout, version: Version): Promise<void> {
+async function prove(
+  site: Site,
+  { key, signal, prober, report }: Rollout,
+  version: Version,
+): Promise<Version> {
   const { store } = site;
   if (!isReady(version.pkg)) report({ stage: "building" });
   await awaitBuild(store, version.pkg, signal);
-  if (!prober) return;
+  if (!prober) return version;
   report({ stage: "loading" });
   const { metadata } = await ensure(store, Functions, candidateFor(key, version));
-  await awaitVersion(prober, { fn: key, target: metadata, version }, signal);
+  const loaded = await awaitVersion(prober, { fn: key, target: metadata, version }, signal);
   await deleteFunction(site, metadata);
+  return { ...version, pkg: await recordLoadReport(store, version.pkg, loaded) };
 }
 
 function switchTo(

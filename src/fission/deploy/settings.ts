@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { scheduleComplaint } from "#fission/cron.ts";
-import { httpMethods } from "#fission/objects/constants.ts";
-import { pathComplaint } from "#fission/routes.ts";
+import { functionUrlComplaint } from "#fission/function-route.ts";
+import { styleSettings } from "#fission/handler-styles.ts";
+import { ANY_METHOD, httpMethods } from "#fission/objects/constants.ts";
 import { isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
 import { unless } from "#support/validation.ts";
 import { simpleFunctionDefaults as defaults, variableNameComplaint } from "./simple-functions.ts";
@@ -16,9 +17,27 @@ export const labelSet = z.record(
   z.string().refine(isLabelValue, "is not a valid label value"),
 );
 
-export const routePath = z.string().superRefine(unless(pathComplaint));
-export const routeMethods = z.array(z.enum(httpMethods)).min(1);
+export const routePath = z.string().superRefine(unless(functionUrlComplaint));
+export const routeMethods = z
+  .array(z.enum([...httpMethods, ANY_METHOD]))
+  .min(1)
+  .refine(
+    (methods) => methods.length === 1 || !methods.includes(ANY_METHOD),
+    'must be "*" alone, or a list of methods',
+  );
+export const handlerStyle = z.enum(styleSettings, `must be one of ${styleSettings.join(", ")}`);
+export const buildCommand = z
+  .string()
+  .max(4096)
+  .refine((command) => !command.includes("\0"), "must not contain a NUL character");
 export const schedule = z.string().superRefine(unless(scheduleComplaint));
+
+/** A `url` that ends in `/*` takes that path and all below it. */
+const route = z.strictObject({
+  url: routePath,
+  methods: routeMethods,
+  hasChosenMethods: z.literal(true).optional(),
+});
 
 const TEN_YEARS_SEC = 3650 * 86_400;
 
@@ -29,13 +48,21 @@ export const functionSettings = z
     environment: z.string().refine(isDnsLabel, "is not the name of an Environment").optional(),
     /** Detected when left out. */
     entrypoint: z.string().max(255).optional(),
+    /** `auto` when left out. */
+    handlerStyle: handlerStyle.optional(),
+    /** The language decides when it is left out, and `""` runs nothing. */
+    buildCommand: buildCommand.optional(),
+    /** Secret, and seen only by the build. */
+    buildEnv: variables.optional(),
     env: variables.default({}),
     secretEnv: variables.default({}),
     memoryMb: z.int32().min(32).default(defaults.memoryMb),
     timeoutSec: z.int32().min(1).default(defaults.timeoutSec),
     minScale: z.int32().min(0).default(defaults.minScale),
     maxScale: z.int32().min(1).default(defaults.maxScale),
-    route: z.strictObject({ url: routePath, methods: routeMethods }).optional(),
+    route: route.optional(),
+    /** Takes the place of `route` if the code proves to be an app, which is known only once it has loaded. */
+    appRoute: route.optional(),
     schedule: schedule.optional(),
     private: z.boolean().default(false),
     ttlSec: z.int().min(1).max(TEN_YEARS_SEC).optional(),

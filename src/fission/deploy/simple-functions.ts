@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Bundle } from "#bundle/index.ts";
 import type { AdapterSettings } from "#fission/adapter.ts";
 import type { CodeIdentity } from "#fission/code-identity.ts";
+import type { HandlerStyle } from "#fission/handler-styles.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import type { functionSettings } from "./settings.ts";
 
@@ -14,8 +15,15 @@ export const simpleFunctionDefaults = { memoryMb: 256, timeoutSec: 60, minScale:
 /** Everything about a simple function but its name and its code. */
 export type FunctionSettings = z.infer<typeof functionSettings>;
 
-export interface FunctionDescription extends Omit<FunctionSettings, "secretEnv" | "verify"> {
+export interface FunctionDescription
+  extends Omit<FunctionSettings, "secretEnv" | "buildEnv" | "appRoute" | "verify"> {
   uid: string;
+  /** The style in which the live version is called, where that is known. */
+  pickedStyle?: HandlerStyle;
+  /** What its build and its adapter had to say of the live version. */
+  warnings?: string[];
+  /** As `secrets`, for the build's variables. It is left out if there are none. */
+  buildSecrets?: { names: string[]; revision: string };
   /** `failed` when a part of it is missing or was replaced; deploying again mends that. */
   status: "building" | "succeeded" | "failed";
   code?: CodeIdentity;
@@ -38,6 +46,8 @@ export interface DeployRequest {
   timeoutMs: number;
   /** Says that the caller stops waiting if a build begins, which makes the deploy an attempt. */
   detaches?: boolean;
+  /** Replaces a live version that has the adapter of release 0.1.20, even if nothing else differs. */
+  renewsAdapter?: boolean;
   convention?: AdapterSettings["convention"];
   report(event: DeployEvent): void;
 }

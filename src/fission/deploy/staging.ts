@@ -5,18 +5,35 @@ import type { AdapterSettings } from "#fission/adapter.ts";
 import { fingerprintOf, holdsCode, saveArchive } from "#fission/archives.ts";
 import { createPackage, isReady } from "#fission/builds.ts";
 import { identityOf, recordOf } from "#fission/code-identity.ts";
-import { type Language, languageNamed, languageOfImage, languages } from "#fission/languages/index.ts";
+import { type HandlerStyle, seesTimeout, styleComplaint } from "#fission/handler-styles.ts";
+import {
+  type AdaptedCode,
+  type Language,
+  languageNamed,
+  languageOfImage,
+  languages,
+} from "#fission/languages/index.ts";
 import { annotations, isPlatformMade, labels } from "#fission/marks.ts";
-import { type Environment, Environments, type Package, Packages } from "#fission/objects/kinds.ts";
+import {
+  type Archive,
+  type Environment,
+  Environments,
+  type Package,
+  Packages,
+} from "#fission/objects/kinds.ts";
 import { Secrets } from "#objects/core-kinds.ts";
 import { formatKey, type ObjectKey } from "#objects/store.ts";
 import { ensure } from "#objects/writes.ts";
 import { Problem } from "#support/problem.ts";
+import { sha256Hex } from "#support/sha256.ts";
+import { type BuildSource, buildSourceOf, hasBuildVariables } from "./build-source.ts";
 import { authoredCode, type Current, soundVersionOf } from "./current.ts";
 import { environmentFor, memoryMbOf } from "./environments.ts";
+import { loadReportAnnotation, loadReportOf } from "./load-report.ts";
+import { seal } from "./sealed-variables.ts";
 import type { DeployRequest, FunctionSettings } from "./simple-functions.ts";
 import type { Site } from "./site.ts";
-import { type Intent, newVersionId, partOf, secretFor, type Version, variablesOf } from "./version.ts";
+import { type Intent, newVersionId, partOf, secretsOf, type Version, variablesOf } from "./version.ts";
 
 /** A request with everything that it left open decided. */
 export interface Draft {
@@ -25,8 +42,12 @@ export interface Draft {
   language: Language;
   code: Bundle;
   entrypoint: string;
+  /** Left out for `auto`. */
+  style?: HandlerStyle;
   environment: Environment;
+  build: BuildSource;
   detaches: boolean;
+  renewsAdapter: boolean;
   convention: DeployRequest["convention"];
 }
 
@@ -35,26 +56,36 @@ export async function draftOf(
   request: DeployRequest,
   current: Current | undefined,
 ): Promise<Draft> {
-  const { key, settings, convention, detaches = false } = request;
+  const { key, settings, convention, detaches = false, renewsAdapter = false } = request;
   const language = languageNamed(settings.runtime);
   if (!language) {
     const known = languages.map(({ name }) => name).join(", ");
     throw new Problem("invalid", `runtime: "${settings.runtime}" is not one of ${known}.`);
   }
+  const complaint = styleComplaint(language, settings.handlerStyle);
+  if (complaint) throw new Problem("invalid", `handler_style: ${complaint}.`);
+  const style = settings.handlerStyle === "auto" ? undefined : settings.handlerStyle;
   const code = request.code ?? (await authoredCode(site, current?.pkg, current?.language));
   const entrypoint = language.entrypointOf(code, settings.entrypoint);
   const environment = settings.environment
-    ? await ownEnvironment(site, { ...key, name: settings.environment }, language, code)
+    ? await ownEnvironment(site, { ...key, name: settings.environment }, language)
     : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb: site.maxMemoryMb });
-  return { key, settings, language, code, entrypoint, environment, detaches, convention };
+  return {
+    key,
+    settings,
+    language,
+    code,
+    entrypoint,
+    style,
+    environment,
+    build: buildSourceOf({ language, code, entrypoint, environment, settings }),
+    detaches,
+    renewsAdapter,
+    convention,
+  };
 }
 
-async function ownEnvironment(
-  { store }: Site,
-  key: ObjectKey,
-  language: Language,
-  code: Bundle,
-): Promise<Environment> {
+async function ownEnvironment({ store }: Site, key: ObjectKey, language: Language): Promise<Environment> {
   const environment = await store.get(Environments, key);
   const refuse = (flaw: string): Problem => new Problem("invalid", `environment: ${key.name} ${flaw}.`);
   if (!environment) throw refuse("does not exist");
@@ -62,8 +93,6 @@ async function ownEnvironment(
     throw refuse(`does not run ${language.name}`);
   if ((environment.spec.version === 1) !== (language.environmentVersion === 1))
     throw refuse(`must have version ${language.environmentVersion}`);
-  if (language.needsBuild(code) && !environment.spec.builder?.image)
-    throw refuse("has no builder, and the code needs one");
   return environment;
 }
 
@@ -71,10 +100,12 @@ async function ownEnvironment(
 export function matchingVersion(draft: Draft, current: Current | undefined): Version | undefined {
   const version = current && soundVersionOf(current);
   if (!version) return undefined;
-  const { env, secretEnv } = draft.settings;
+  const { env, secretEnv, buildCommand, buildEnv = {} } = draft.settings;
   const matches =
     current.code?.hash === draft.code.hash &&
-    version.adapter.entrypoint === draft.entrypoint &&
+    isCalledAlike(version, draft) &&
+    version.intent.settings.buildCommand === buildCommand &&
+    isDeepStrictEqual(version.buildEnv, buildEnv) &&
     version.pkg.spec.environment.name === draft.environment.metadata.name &&
     current.environment !== undefined &&
     memoryMbOf(current.environment) === memoryMbOf(draft.environment) &&
@@ -82,25 +113,37 @@ export function matchingVersion(draft: Draft, current: Current | undefined): Ver
   return matches ? version : undefined;
 }
 
+function isCalledAlike(
+  { pkg, adapter }: Version,
+  { entrypoint, style, settings, renewsAdapter }: Draft,
+): boolean {
+  return (
+    adapter.entrypoint === entrypoint &&
+    adapter.style === style &&
+    (adapter.function !== undefined || !renewsAdapter) &&
+    (adapter.function?.timeoutSec === settings.timeoutSec || !seesTimeout(loadReportOf(pkg).style))
+  );
+}
+
 /** Stores a new version, which nothing runs yet. The Package comes first, since it is what recovery finds. */
 export async function stageVersion(site: Site, draft: Draft, current: Current | undefined): Promise<Version> {
   const { store, lock } = site;
-  const { key, language, code, entrypoint, environment } = draft;
-  const { env, secretEnv, ...outer } = draft.settings;
-  const { files, bare, functionName } = language.adapt(code, entrypoint);
-  const bytes = bare ?? (await writeZip(files));
-  checkZippedSize(bytes.length, limitsOnceStored(site.limits));
-  const archive = await saveArchive(site.archives, key.namespace, bytes);
-  const archives = language.needsBuild(code)
-    ? { source: archive, deployment: earlierBuild(archive, current) }
-    : { deployment: archive };
+  const { key, language, code, entrypoint, style, environment } = draft;
+  const { env, secretEnv, buildEnv = {}, ...outer } = draft.settings;
+  const adapted = language.adapt(code, entrypoint);
+  const { functionName } = adapted;
+  const live = current?.version;
+  const { archive, ...archives } = await storeCode(site, draft, adapted, current);
 
   const id = newVersionId();
   const intent: Intent = {
     format: 1,
     id,
     functionName,
-    secrets: secretsFor(secretEnv, current?.version),
+    secrets: revised(secretEnv, live && variablesOf(live).secretEnv, live?.intent.secrets),
+    buildSecrets: hasBuildVariables(draft.settings)
+      ? revised(buildEnv, live?.buildEnv, live?.intent.buildSecrets)
+      : undefined,
     settings: outer,
     acceptedAt: draft.detaches && !archives.deployment ? Date.now() : undefined,
   };
@@ -111,13 +154,24 @@ export async function stageVersion(site: Site, draft: Draft, current: Current | 
     env: { ...env, ...secretEnv },
     probeKey: randomBytes(16).toString("hex"),
     convention: draft.convention,
+    style,
+    function: {
+      namespace: key.namespace,
+      name: key.name,
+      memoryMb: memoryMbOf(environment) ?? outer.memoryMb,
+      timeoutSec: outer.timeoutSec,
+    },
   };
   const draftPackage: Package = {
     metadata: {
       namespace: key.namespace,
       name: await packageNameFor(site, key, { id, isFirst: !current }),
       labels: { ...partOf(key), [labels.deploying]: "true" },
-      annotations: { ...recordOf(identityOf(code), archive), [annotations.intent]: JSON.stringify(intent) },
+      annotations: {
+        ...recordOf(identityOf(code), archive),
+        ...loadReportAnnotation({ style }),
+        [annotations.intent]: JSON.stringify(intent),
+      },
     },
     spec: {
       environment: { namespace: key.namespace, name: environment.metadata.name },
@@ -131,8 +185,35 @@ export async function stageVersion(site: Site, draft: Draft, current: Current | 
     if (!outer.environment) await provideEnvironment(site, draft);
     return createPackage(store, draftPackage);
   });
-  await store.create(Secrets, secretFor(key, adapter));
-  return { pkg, intent, adapter };
+  const version = { pkg, intent, adapter, buildEnv };
+  for (const secret of secretsOf(key, version)) await store.create(Secrets, secret);
+  return version;
+}
+
+/** Answers with the Package's archives and build command, and with the archive that holds the owner's code. */
+async function storeCode(
+  site: Site,
+  draft: Draft,
+  { files, bare }: AdaptedCode,
+  current: Current | undefined,
+): Promise<Omit<Package["spec"], "environment"> & { archive: Archive }> {
+  const { key, build, settings } = draft;
+  const save = (bytes: Uint8Array): Promise<Archive> => {
+    checkZippedSize(bytes.length, limitsOnceStored(site.limits));
+    return saveArchive(site.archives, key.namespace, bytes);
+  };
+  const bytes = bare ?? (await writeZip([...files, ...build.files]));
+  if (!build.isNeeded) {
+    const archive = await save(bytes);
+    return { archive, deployment: archive };
+  }
+  const deployment = earlierBuild(bytes, draft, current);
+  const sealed =
+    !deployment && build.command && hasBuildVariables(settings)
+      ? seal(build.command, settings.buildEnv ?? {})
+      : undefined;
+  const archive = await save(sealed ? await writeZip([...files, ...build.files, sealed.file]) : bytes);
+  return { archive, source: archive, deployment, buildcmd: sealed?.command ?? build.command };
 }
 
 async function provideEnvironment({ store }: Site, { environment, settings }: Draft): Promise<void> {
@@ -159,18 +240,26 @@ async function packageNameFor(
   return isFirst && !(await store.get(Packages, { namespace, name: plain })) ? plain : `${plain}-${id}`;
 }
 
-/** A change of settings alone installs no dependency again. */
+/** A change of settings that the build does not see installs nothing again. The source holds the build command. */
 function earlierBuild(
-  source: NonNullable<Package["spec"]["source"]>,
+  source: Uint8Array,
+  { settings }: Draft,
   current: Current | undefined,
 ): Package["spec"]["deployment"] {
   const live = current?.pkg;
   if (!live || !isReady(live) || !holdsCode(live.spec.source)) return undefined;
-  return fingerprintOf(live.spec.source) === fingerprintOf(source) ? live.spec.deployment : undefined;
+  const isSame =
+    fingerprintOf(live.spec.source) === sha256Hex(source) &&
+    isDeepStrictEqual(current?.version?.buildEnv, settings.buildEnv ?? {});
+  return isSame ? live.spec.deployment : undefined;
 }
 
-function secretsFor(secretEnv: Record<string, string>, live: Version | undefined): Intent["secrets"] {
-  if (live && isDeepStrictEqual(variablesOf(live).secretEnv, secretEnv)) return live.intent.secrets;
+function revised(
+  values: Record<string, string>,
+  liveValues: Record<string, string> | undefined,
+  live: Intent["secrets"] | undefined,
+): Intent["secrets"] {
+  if (live && isDeepStrictEqual(liveValues, values)) return live;
   // Random rather than a digest, from which a weak secret could be guessed.
-  return { names: Object.keys(secretEnv).sort(), revision: randomBytes(8).toString("hex") };
+  return { names: Object.keys(values).sort(), revision: randomBytes(8).toString("hex") };
 }

@@ -13,9 +13,10 @@ import { waitUntil } from "#support/async.ts";
 import { attemptAmong } from "./attempts.ts";
 import { releaseEnvironment } from "./environments.ts";
 import { packageNameOf } from "./function-object.ts";
+import { discardSeal } from "./sealed-variables.ts";
 import type { Site } from "./site.ts";
 import { writeTriggers } from "./triggers.ts";
-import { intentOf, isDeploying, packagesOf, partOf, versionKey } from "./version.ts";
+import { buildSecretKey, intentOf, isDeploying, packagesOf, partOf, versionKey } from "./version.ts";
 
 /**
  * Removes all that a function has but its live version, the one before it, and perhaps its latest attempt.
@@ -41,7 +42,10 @@ export async function tidyVersions(
       await (kind === Functions ? deleteFunction(site, metadata) : store.delete(kind, metadata));
     }
   };
-  const keptSecrets = packages.filter(isKept).map((pkg) => versionKey(key, intentOf(pkg)?.id ?? "").name);
+  const keptSecrets = packages
+    .filter(isKept)
+    .map((pkg) => intentOf(pkg)?.id ?? "")
+    .flatMap((id) => [versionKey(key, id).name, buildSecretKey(key, id).name]);
   const candidates = { [labels.candidate]: "true" };
   await Promise.all([
     sweep(Functions, candidates),
@@ -54,6 +58,7 @@ export async function tidyVersions(
     if (name !== live?.spec.environment.name)
       await releaseEnvironment(site, { namespace: key.namespace, name });
   }
+  for (const pkg of packages.filter(isKept)) await discardSeal(site, pkg);
   for (const pkg of packages.filter((pkg) => isKept(pkg) && pkg !== attempt && isDeploying(pkg))) {
     await modify(store, Packages, pkg.metadata, ({ metadata }) => delete metadata.labels?.[labels.deploying]);
   }

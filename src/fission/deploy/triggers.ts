@@ -1,7 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { labels } from "#fission/marks.ts";
+import {
+  type FunctionRoute,
+  functionRouteOf,
+  takesSubpaths,
+  triggerFieldsOf,
+} from "#fission/function-route.ts";
+import { annotations, labels } from "#fission/marks.ts";
+import { ANY_METHOD } from "#fission/objects/constants.ts";
 import { type HttpTrigger, HttpTriggers, type TimeTrigger, TimeTriggers } from "#fission/objects/kinds.ts";
-import { checkRouteIsFree, listRivals, routeOf, withPaths } from "#fission/routes.ts";
+import { checkRouteIsFree, listRivals, withPaths } from "#fission/routes.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#objects/store.ts";
 import { retryOnConflict } from "#objects/writes.ts";
 import { Problem } from "#support/problem.ts";
@@ -20,12 +27,9 @@ export async function readTriggers({ store, codec }: Site, fn: ObjectKey): Promi
   ]);
   const calls = (trigger: HttpTrigger | TimeTrigger): boolean =>
     isPartOf(fn, trigger) && trigger.spec.functionref.name === fn.name;
-  const route = http && calls(http) && !http.spec.prefix ? routeOf(http.spec) : undefined;
+  const visible = (path: string): string => codec.visiblePath(fn.namespace, path);
   return {
-    route: route && {
-      url: codec.visiblePath(fn.namespace, route.path),
-      methods: route.methods,
-    },
+    route: http && calls(http) ? functionRouteOf(withPaths(http, visible)) : undefined,
     schedule: time && calls(time) ? time.spec.cron : undefined,
   };
 }
@@ -44,7 +48,7 @@ export async function checkTriggers(
     HttpTriggers,
     items.find(({ metadata }) => formatKey(metadata) === formatKey(routeKey(fn))),
   );
-  checkRouteIsFree({ metadata: routeKey(fn), spec: routeSpec(fn, route.url, route.methods) }, [
+  checkRouteIsFree(routeTrigger(fn, route), [
     ...items.map((trigger) => withPaths(trigger, (path) => codec.visiblePath(fn.namespace, path))),
     ...((await claims?.routesIn(fn.namespace)) ?? []),
   ]);
@@ -57,11 +61,17 @@ export async function writeTriggers(
 ): Promise<void> {
   const { store, codec, lock } = site;
   const present = await readTriggers(site, fn);
-  if (!route || !isDeepStrictEqual(route, present.route)) {
-    const spec = route && routeSpec(fn, codec.storedPath(fn.namespace, route.url), route.methods);
+  if (!route || !isDeepStrictEqual(route, present.route) || (await hasLiteralWildcard(site, fn, route))) {
+    const stored =
+      route && withPaths(routeTrigger(fn, route), (path) => codec.storedPath(fn.namespace, path));
     await lock.run(fn.namespace, async () => {
       await checkTriggers(site, fn, { route });
-      await settle(store, HttpTriggers, { fn, key: routeKey(fn), spec });
+      await settle(store, HttpTriggers, {
+        fn,
+        key: routeKey(fn),
+        spec: stored?.spec,
+        marks: stored?.metadata.annotations,
+      });
     });
   }
   if (!schedule || schedule !== present.schedule) {
@@ -72,32 +82,49 @@ export async function writeTriggers(
   }
 }
 
-function routeSpec(
-  fn: ObjectKey,
-  relativeurl: string,
-  methods: HttpTrigger["spec"]["methods"],
-): HttpTrigger["spec"] {
-  return {
-    relativeurl,
-    methods,
-    prefix: undefined,
-    method: undefined,
-    functionref: { type: "name", name: fn.name },
+/** Release 0.1.20 stored `/*` as part of the path, and such a trigger reads like one that takes subpaths. */
+async function hasLiteralWildcard({ store }: Site, fn: ObjectKey, { url }: FunctionRoute): Promise<boolean> {
+  return takesSubpaths(url) && !(await store.get(HttpTriggers, routeKey(fn)))?.spec.prefix;
+}
+
+/** The trigger for a function's route, with its path as the owner sees it. */
+export function routeTrigger(fn: ObjectKey, route: FunctionRoute): HttpTrigger {
+  const marks = {
+    ...(route.methods.includes(ANY_METHOD) && { [annotations.anyMethod]: "true" }),
+    ...(route.hasChosenMethods && { [annotations.chosenMethods]: "true" }),
   };
+  return {
+    metadata: { ...routeKey(fn), annotations: Object.keys(marks).length > 0 ? marks : undefined },
+    spec: { ...triggerFieldsOf(route), functionref: { type: "name", name: fn.name } },
+  };
+}
+
+interface WantedTrigger<T extends HttpTrigger | TimeTrigger> {
+  fn: ObjectKey;
+  key: ObjectKey;
+  spec: T["spec"] | undefined;
+  marks?: Record<string, string>;
 }
 
 /** Makes, updates or removes one of the function's own triggers. */
 function settle<T extends HttpTrigger | TimeTrigger>(
   store: ObjectStore,
   kind: Kind<T>,
-  { fn, key, spec }: { fn: ObjectKey; key: ObjectKey; spec: T["spec"] | undefined },
+  { fn, key, spec, marks }: WantedTrigger<T>,
 ): Promise<unknown> {
   return retryOnConflict<unknown>(async () => {
     const current = await store.get(kind, key);
     if (!spec) return current && isPartOf(fn, current) && store.delete(kind, key);
     checkOwner(fn, kind, current);
-    if (current) return store.update(kind, { ...current, spec: { ...current.spec, ...spec } });
-    return store.create(kind, { metadata: { ...key, labels: partOf(fn) }, spec } as T);
+    if (!current)
+      return store.create(kind, { metadata: { ...key, labels: partOf(fn), annotations: marks }, spec } as T);
+    const {
+      [annotations.anyMethod]: _any,
+      [annotations.chosenMethods]: _chosen,
+      ...others
+    } = current.metadata.annotations ?? {};
+    const metadata = { ...current.metadata, annotations: { ...others, ...marks } };
+    return store.update(kind, { ...current, metadata, spec: { ...current.spec, ...spec } });
   });
 }
 

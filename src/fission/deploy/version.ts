@@ -8,7 +8,7 @@ import { parseJson } from "#support/json.ts";
 import type { FunctionSettings } from "./simple-functions.ts";
 
 /** The settings that can change without a new version, and hold nothing secret. */
-export type OuterSettings = Omit<FunctionSettings, "env" | "secretEnv">;
+export type OuterSettings = Omit<FunctionSettings, "env" | "secretEnv" | "buildEnv">;
 
 /** Stored with a version's Package, so that another process can finish or undo its deploy. */
 export interface Intent {
@@ -17,6 +17,8 @@ export interface Intent {
   /** The adapter's entrypoint, which is what Fission loads. */
   functionName: string;
   secrets: { names: string[]; revision: string };
+  /** Left out if the build has no variables. */
+  buildSecrets?: { names: string[]; revision: string };
   settings: OuterSettings;
   /** Set, in milliseconds since the epoch, if the deploy is an attempt. */
   acceptedAt?: number;
@@ -27,6 +29,8 @@ export interface Version {
   pkg: Package;
   intent: Intent;
   adapter: AdapterSettings;
+  /** From a second Secret, which no function mounts. */
+  buildEnv: Record<string, string>;
 }
 
 export function newVersionId(): string {
@@ -38,6 +42,11 @@ export function versionKey({ namespace, name }: ObjectKey, id: string): ObjectKe
   return { namespace, name: `sless-${name}-${id}` };
 }
 
+/** The name of the Secret that holds the variables of a version's build. */
+export function buildSecretKey(fn: ObjectKey, id: string): ObjectKey {
+  return { ...fn, name: `${versionKey(fn, id).name}.build` };
+}
+
 export function partOf({ name }: ObjectKey): Labels {
   return { [labels.madeBy]: PLATFORM, [labels.function]: name };
 }
@@ -47,12 +56,14 @@ export function intentOf(pkg: Package): Intent | undefined {
   return intent.format === 1 ? intent : undefined;
 }
 
-export function secretFor(fn: ObjectKey, adapter: AdapterSettings): Secret {
-  return {
-    metadata: { ...versionKey(fn, adapter.version), labels: partOf(fn) },
+export function secretsOf(fn: ObjectKey, { intent, adapter, buildEnv }: Version): Secret[] {
+  const secretWith = (key: ObjectKey, value: object): Secret => ({
+    metadata: { namespace: key.namespace, name: key.name, labels: partOf(fn) },
     immutable: true,
-    data: { [SETTINGS_KEY]: Buffer.from(JSON.stringify(adapter)).toString("base64") },
-  };
+    data: { [SETTINGS_KEY]: Buffer.from(JSON.stringify(value)).toString("base64") },
+  });
+  const own = secretWith(versionKey(fn, intent.id), adapter);
+  return intent.buildSecrets ? [secretWith(buildSecretKey(fn, intent.id), buildEnv), own] : [own];
 }
 
 /** The version that this Package belongs to, if all its parts are still there. */
@@ -62,9 +73,14 @@ export async function versionOf(
   pkg: Package,
 ): Promise<Version | undefined> {
   const intent = intentOf(pkg);
-  const secret = intent && (await store.get(Secrets, versionKey(fn, intent.id)));
-  const adapter = Object(parseJson(Buffer.from(secret?.data?.[SETTINGS_KEY] ?? "", "base64").toString()));
-  return intent && adapter.format === 1 ? { pkg, intent, adapter } : undefined;
+  if (!intent) return undefined;
+  const read = async (key: ObjectKey): Promise<unknown> => {
+    const secret = await store.get(Secrets, key);
+    return parseJson(Buffer.from(secret?.data?.[SETTINGS_KEY] ?? "", "base64").toString());
+  };
+  const adapter = Object(await read(versionKey(fn, intent.id)));
+  const buildEnv = intent.buildSecrets ? await read(buildSecretKey(fn, intent.id)) : {};
+  return adapter.format === 1 && buildEnv ? { pkg, intent, adapter, buildEnv: Object(buildEnv) } : undefined;
 }
 
 export async function packagesOf(store: ObjectStore, fn: ObjectKey): Promise<Package[]> {

@@ -1,4 +1,5 @@
 import { bundleOf } from "#bundle/index.ts";
+import { BUILD_FOLDER } from "#fission/adapter.ts";
 import { Problem } from "#support/problem.ts";
 import type { Language } from "./language.ts";
 
@@ -20,6 +21,9 @@ export function adapterFile(extension: string, source: string): Pick<Language, "
       const adapter = { path, content: new TextEncoder().encode(source), executable: false };
       return { files: [...bundle.files, adapter], functionName: `${MODULE}.handler` };
     },
-    withoutAdapter: (bundle) => bundleOf(bundle.files.filter((file) => file.path !== path)),
+    withoutAdapter: (bundle) =>
+      bundleOf(
+        bundle.files.filter((file) => file.path !== path && !file.path.startsWith(`${BUILD_FOLDER}/`)),
+      ),
   };
 }

@@ -71,7 +71,7 @@ export function adapterContract(drive: Drive, counter: Tree): void {
 
   test("variables are set before the code loads, and the probe does not call it", async () => {
     const { probe, reply } = await drive(counter, { env });
-    expect(probe).toEqual({ version: "v7" });
+    expect({ style: "fission", ...probe }).toEqual({ version: "v7", style: "fission" });
     expect(reply).toMatchObject({ status: 200, body: "héllo\nworld 1" });
   });
 

@@ -1,7 +1,9 @@
 import { posix } from "node:path";
 import { type Bundle, type BundleFile, bundleOf } from "#bundle/index.ts";
 import adapterSource from "#runtimes/go/adapter/adapter.go" with { type: "text" };
+import filesSource from "#runtimes/go/adapter/files.go" with { type: "text" };
 import { Problem } from "#support/problem.ts";
+import { dataSource } from "./go-data.ts";
 import { completedSnippet } from "./go-snippet.ts";
 import { folderOf, type GoFile, goFilesOf, moduleDirective } from "./go-source.ts";
 import type { AdaptedCode } from "./language.ts";
@@ -25,6 +27,8 @@ export function adapt(bundle: Bundle, entrypoint: string): AdaptedCode {
   const files = [
     ...withSnippetCompleted(bundle, sources),
     textFile(`${RESERVED}/adapter.go`, adapterSource),
+    textFile(`${RESERVED}/files.go`, filesSource),
+    textFile(`${RESERVED}/data.go`, GENERATED + dataSource(bundle)),
     wrapper(module, entrypoint),
     ...earlyImports(bundle, module, sources),
     ...workspace(bundle),

@@ -56,6 +56,19 @@ test.each([
   expect(header?.match(/(?<=import ")[^"]+/g)).toEqual(imports);
 });
 
+test("the plugin carries the files that fit and are not for the compiler, and names the others", () => {
+  const tree = {
+    "main.go": "",
+    "go.mod": "",
+    "vendor/a/b.txt": "",
+    "a.txt": "a",
+    big: "x".repeat(10 * 2 ** 20),
+  };
+  const source = textOf(adapted(tree), "sless_adapter/data.go");
+  expect(source?.match(/^\t.*/gm)).toEqual(['\t{"a.txt", 0644, "YQ=="},']);
+  expect(source).toContain("Only go:embed can read big.");
+});
+
 test("code of another language calls for no Go build", () => {
   expect(go.needsBuild(bundleOfTree({ "main.go": "" }))).toBe(true);
   expect(go.needsBuild(bundleOfTree({ "main.js": "" }))).toBe(false);

@@ -48,9 +48,12 @@ describe.each([nodejs, python].map((language) => [language.name, language] as co
     expect(() => language.adapt(code({ [path]: "" }), "main.main")).toThrow(`Rename ${path}`);
   });
 
-  test.each(["../a.b", "/a.b", "a..b", "a.", " ", "a:b", "a\\b", "a\nb"])("%j is no entrypoint", (given) => {
-    expect(() => language.entrypointOf(bundle, given)).toThrow("is not valid");
-  });
+  test.each(["../a.b", "/a.b", "a..b", "a.", " ", "a:b:c", "a\\b", "a\nb"])(
+    "%j is no entrypoint",
+    (given) => {
+      expect(() => language.entrypointOf(bundle, given)).toThrow("is not valid");
+    },
+  );
 
   test("code that could mean several files, or none, is refused", () => {
     const several = code({ "a.js": "", "b.js": "", "a.py": "", "b.py": "" });

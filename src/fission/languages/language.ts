@@ -1,4 +1,6 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
+import type { HandlerStyle } from "#fission/handler-styles.ts";
+import type { BuildScript } from "./build-plan.ts";
 
 export type LanguageName = "nodejs" | "python" | "go" | "php" | "ruby" | "perl";
 
@@ -20,8 +22,12 @@ export interface Language {
   builderImage: string;
   buildCommand: string;
   environmentVersion: number;
-  /** Whether the code has dependencies to install. */
+  /** Left out by a language that has only its own handler, which counts as `fission`. */
+  handlerStyles?: readonly HandlerStyle[];
+  /** Whether the code has dependencies that `buildCommand` would install. */
   needsBuild(bundle: Bundle): boolean;
+  /** Takes the place of `buildCommand` for a simple function. */
+  buildScript?: BuildScript;
   /**
    * Detects the entrypoint, or checks the form of a given one. Whether a given one exists is known only
    * when it is loaded, since a build may write it.

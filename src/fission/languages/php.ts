@@ -3,7 +3,9 @@ import adapter from "#runtimes/php/adapter/Adapter.php" with { type: "text" };
 import code from "#runtimes/php/adapter/Code.php" with { type: "text" };
 import entry from "#runtimes/php/adapter/entry.php" with { type: "text" };
 import reply from "#runtimes/php/adapter/Reply.php" with { type: "text" };
+import requestBody from "#runtimes/php/adapter/RequestBody.php" with { type: "text" };
 import script from "#runtimes/php/adapter/Script.php" with { type: "text" };
+import workingDirectory from "#runtimes/php/adapter/WorkingDirectory.php" with { type: "text" };
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
 import { adapterFile } from "./adapter-file.ts";
@@ -17,13 +19,18 @@ const FUNCTION_NAME = /^(\\?[\p{L}_][\p{L}\p{N}_]*)(\\[\p{L}_][\p{L}\p{N}_]*)*$/
 
 const entryFile = adapterFile("php", entry);
 const CLASS_FOLDER = "sless_adapter/";
-const classFiles = Object.entries({ Adapter: adapter, Code: code, Reply: reply, Script: script }).map(
-  ([name, source]) => ({
-    path: `${CLASS_FOLDER}${name}.php`,
-    content: new TextEncoder().encode(source),
-    executable: false,
-  }),
-);
+const classFiles = Object.entries({
+  Adapter: adapter,
+  Code: code,
+  Reply: reply,
+  RequestBody: requestBody,
+  Script: script,
+  WorkingDirectory: workingDirectory,
+}).map(([name, source]) => ({
+  path: `${CLASS_FOLDER}${name}.php`,
+  content: new TextEncoder().encode(source),
+  executable: false,
+}));
 
 export const php: Language = {
   name: "php",

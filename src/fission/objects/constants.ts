@@ -11,6 +11,9 @@ export const httpMethods = [
 ] as const;
 export type HttpMethod = (typeof httpMethods)[number];
 
+/** Stands for every method in a function's settings. Fission's own objects have to list them. */
+export const ANY_METHOD = "*";
+
 export const executorTypes = ["poolmgr", "newdeploy", "container"] as const;
 
 /** The most that Fission's webhook lets a Package hold inline. */

@@ -2,6 +2,8 @@ import { lstat, mkdir, mkdtemp, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type ArchiveLimits, bundleOf, checkZippedSize, readBuildOutput, writeZip } from "#bundle/index.ts";
 import { holdsCode, loadArchive } from "#fission/archives.ts";
+import { HAS_SERVER_VARIABLE } from "#fission/build-order.ts";
+import { withoutKey } from "#fission/deploy/sealed-variables.ts";
 import { type Environment, Environments, type Package } from "#fission/objects/kinds.ts";
 import { type EngineContext, getReferenced } from "#local/context.ts";
 import { removeTree } from "#local/files.ts";
@@ -84,6 +86,7 @@ async function prepare(
       HOME: home,
       TMPDIR: home,
       LANG: "C.UTF-8",
+      [HAS_SERVER_VARIABLE]: "true",
       SRC_PKG: sourcePath,
       DEPLOY_PKG: join(packages, "deploy"),
     },
@@ -118,7 +121,7 @@ async function execute(
   if (!exit.succeeded) {
     throw new Problem(
       "build_failed",
-      `The build command "${command.join(" ")}" failed (${exit.description}).`,
+      `The build command "${withoutKey(command.join(" "))}" failed (${exit.description}).`,
     );
   }
 }

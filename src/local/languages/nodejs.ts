@@ -17,17 +17,22 @@ cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 // V8 sizes itself by the machine and knows nothing of the limit that comes later, so it is told to be frugal.
 const NODE_OPTIONS = ["--max-semi-space-size=8", "--v8-pool-size=2"];
 
+/** Has V8 compile the whole server while nobody waits for it. The server's first line turns that off again. */
+const LAUNCHER = 'require("node:v8").setFlagsFromString("--no-lazy"); require("./server.cjs");';
+
 export async function findNode({ directory, signal }: LanguageContext): Promise<Toolchain> {
   const node = await locateNode(signal);
   const serverFile = join(directory, "server.cjs");
-  await Bun.write(serverFile, nodeServerSource);
+  const launcherFile = join(directory, "launch.cjs");
+  await Promise.all([Bun.write(serverFile, nodeServerSource), Bun.write(launcherFile, LAUNCHER)]);
   let settings: Settings | undefined;
 
   return {
     async server(view) {
       const { executable, env } = exposeInterpreter(view, "node", node);
-      const server = view.expose(serverFile, "/opt/sless/server.cjs");
-      return { command: [executable, ...NODE_OPTIONS, server], env };
+      view.expose(serverFile, "/opt/sless/server.cjs");
+      const launcher = view.expose(launcherFile, "/opt/sless/launch.cjs");
+      return { command: [executable, ...NODE_OPTIONS, launcher], env };
     },
 
     async builder(view) {

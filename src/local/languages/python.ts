@@ -3,7 +3,7 @@ import { messageOf, Problem } from "#support/problem.ts";
 import { askTool, exposeInterpreter, forwardingScript } from "./interpreter.ts";
 import type { LanguageContext, Toolchain } from "./language.ts";
 import { networkVariables, type Settings } from "./network-settings.ts";
-import { installLibraries } from "./python-libraries.ts";
+import { ASGI_SERVER, HANDLER_LIBRARIES, installLibraries } from "./python-libraries.ts";
 import { pythonServerSources } from "./server-sources.ts";
 
 interface Python {
@@ -13,8 +13,8 @@ interface Python {
   base: string;
   abi: string;
   pip: string | null;
-  /** The folders that hold its own Flask and what that needs, if it has one. */
-  flaskFolders: string[];
+  /** The folders that hold its own Flask and gevent and what they need, if it has both. */
+  ownLibraries: string[];
 }
 
 const DESCRIBE = `
@@ -23,7 +23,8 @@ if sys.version_info < (3, 9): sys.exit("this is " + sys.version.split()[0])
 def folder(name):
     spec = importlib.util.find_spec(name)
     return os.path.dirname(spec.origin) if spec and spec.origin else None
-flask = [folder(name) for name in "flask werkzeug jinja2 markupsafe itsdangerous click blinker".split()]
+names = "flask gevent werkzeug jinja2 markupsafe itsdangerous click blinker greenlet uvicorn h11"
+libraries = [folder(name) for name in names.split()]
 base = os.path.realpath(sys.executable)
 if not base.startswith(os.path.realpath(sys.base_prefix) + os.sep) or sys.prefix != sys.base_prefix:
     base = os.path.join(sys.base_prefix, "bin", "python%d.%d" % sys.version_info[:2])
@@ -32,7 +33,7 @@ print(json.dumps({
     "base": base,
     "abi": sysconfig.get_config_var("SOABI"),
     "pip": folder("pip"),
-    "flaskFolders": list({os.path.dirname(path): 1 for path in flask if path}) if flask[0] else [],
+    "ownLibraries": list({os.path.dirname(path): 1 for path in libraries if path}) if all(libraries[:2]) else [],
 }))`;
 
 const PIP_SETTINGS = [
@@ -55,7 +56,7 @@ const INSTALL_ADVICE = "apt-get install python3 python3-pip";
 export async function findPython(context: LanguageContext): Promise<Toolchain> {
   const { directory, signal } = context;
   const python = await describePython(signal);
-  const libraries = await findLibraries(python, context);
+  const { libraries, asgiServer } = await findLibraries(python, context);
   for (const [name, source] of Object.entries(pythonServerSources))
     await Bun.write(join(directory, name), source);
   let settings: Settings | undefined;
@@ -65,8 +66,14 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
       const { executable, env } = exposeInterpreter(view, "python", python.base);
       const server = join(view.expose(directory, "/opt/sless/server"), "sless_server.py");
       const path = libraries.map((folder, index) => view.expose(folder, `/opt/sless/libraries/${index}`));
+      const variables = {
+        PYTHONPATH: path.join(":"),
+        SLESS_ASGI_SERVER: asgiServer ? view.expose(asgiServer, "/opt/sless/asgi-server") : "",
+        // numpy would reserve tens of megabytes for each of this machine's cores, which count against the limit.
+        OPENBLAS_NUM_THREADS: "1",
+      };
       // Without `site`, handlers cannot come to rely on whatever else this machine has installed.
-      return { command: [executable, "-S", "-B", "-u", server], env: { ...env, PYTHONPATH: path.join(":") } };
+      return { command: [executable, "-S", "-B", "-u", server], env: { ...env, ...variables } };
     },
 
     async builder(view) {
@@ -102,14 +109,21 @@ async function describePython(signal: AbortSignal): Promise<Python> {
   }
 }
 
-async function findLibraries(python: Python, context: LanguageContext): Promise<string[]> {
+async function findLibraries(
+  python: Python,
+  context: LanguageContext,
+): Promise<{ libraries: string[]; asgiServer?: string }> {
   try {
-    return [await installLibraries(python, context)];
+    const [libraries, asgiServer] = await Promise.all([
+      installLibraries(python, HANDLER_LIBRARIES, context),
+      installLibraries(python, ASGI_SERVER, context),
+    ]);
+    return { libraries: [libraries], asgiServer };
   } catch (error) {
-    if (python.flaskFolders.length > 0) return python.flaskFolders;
+    if (python.ownLibraries.length > 0) return { libraries: python.ownLibraries };
     throw new Problem(
       "unavailable",
-      `Python functions need Flask, and pip could not fetch it (${messageOf(error)}). Install it with: apt-get install python3-pip python3-flask`,
+      `Python functions need Flask and gevent, and pip could not fetch them (${messageOf(error)}). Install them with: apt-get install python3-pip python3-flask python3-gevent python3-uvicorn`,
     );
   }
 }

@@ -1,11 +1,16 @@
 // These run while the importer is transpiled, so that a compiled executable carries their answers as text.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { adapterSource } from "#runtimes/nodejs/adapter/source.ts";
 import { bundled } from "#support/bundled.ts";
+import { sha256Hex } from "#support/sha256.ts";
 
 export function bundleNodeServer(): string {
   const entry = Bun.resolveSync("#runtimes/nodejs/server/main.ts", import.meta.dir);
-  return bundled(entry, "--target=node", "--format=cjs", "--minify");
+  const digest = `--define=ADAPTER_SHA256="${sha256Hex(adapterSource())}"`;
+  // The launcher has this file compiled eagerly, which must not go on for the user's code.
+  const banner = '--banner=require("node:v8").setFlagsFromString("--lazy");';
+  return bundled(entry, "--target=node", "--format=cjs", "--minify", digest, banner);
 }
 
 export function readPythonServer(): Record<string, string> {

@@ -3,7 +3,7 @@ import { MIB } from "#local/limits.ts";
 import type { Exit } from "#local/sandbox/child.ts";
 
 const OUT_OF_MEMORY =
-  /out of memory|allocation failed|bad_alloc|MemoryError|Cannot allocate memory|can't start new thread/i;
+  /out of memory|allocation (still )?failed|bad_alloc|MemoryError|Cannot allocate memory|can't start new thread/i;
 const RUNTIME_FRAME = /^\s+at .*(\bnode:|\bserver\.cjs:).*\n?|^Node\.js v\d.*\n?/gm;
 
 export function isOutOfMemory(text: string): boolean {
@@ -16,7 +16,7 @@ export function isFatalOutOfMemory(line: string): boolean {
 }
 
 export function outOfMemory(limitBytes: number): string {
-  return `The function ran out of memory: its limit is ${Math.round(limitBytes / MIB)}Mi.`;
+  return `The function ran out of memory: its limit is ${Math.round(limitBytes / MIB)}Mi. Raise memory_mb, or the Environment's memory limit.`;
 }
 
 /** Leaves the frames of the function's own code. */
@@ -26,4 +26,10 @@ export function withoutRuntimeFrames(text: string): string {
 
 export function describeExit(summary: string, exit: Exit, stderr: string): string {
   return `${summary} (${exit.description}).\n${withoutRuntimeFrames(stderr)}`.trim();
+}
+
+/** V8 often crashes without a word when the system refuses it memory. */
+export function crashHint({ description }: Exit, stderr: string, limitBytes: number): string {
+  if (description !== "signal SIGSEGV" || limitBytes === 0 || /segmentation/i.test(stderr)) return "";
+  return `\nMost often this means that memory ran out. Its limit is ${Math.round(limitBytes / MIB)}Mi: try a higher memory_mb.`;
 }

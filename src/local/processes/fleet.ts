@@ -16,6 +16,10 @@ export class Instance {
   isRetired = false;
   /** It was retired because the Function, or something that it uses, changed. */
   isOutdated = false;
+  /** It failed, so it gets no time to shut down. */
+  isDistrusted = false;
+  /** Its code has been told to shut down. */
+  isStopping = false;
 
   constructor(
     readonly fleet: Fleet,
@@ -29,7 +33,12 @@ export class Instance {
     });
   }
 
-  end(): void {
+  stop(): void {
+    if (!this.isStopping) this.process?.stop();
+    this.isStopping = true;
+  }
+
+  kill(): void {
     this.#life.abort();
   }
 }

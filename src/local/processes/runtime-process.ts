@@ -8,10 +8,10 @@ import { directoryWithRoom } from "#local/overflow.ts";
 import type { Child, Exit, OutputStream } from "#local/sandbox/child.ts";
 import { readLines, Tail } from "#local/sandbox/output.ts";
 import { MOST_PROCESSES, watchProcessCount } from "#local/sandbox/process-count.ts";
-import { limitProcess } from "#local/sandbox/resource-limits.ts";
+import { limitProcess, watchExhaustion } from "#local/sandbox/resource-limits.ts";
 import { View } from "#local/sandbox/sandbox.ts";
 import { Problem } from "#support/problem.ts";
-import { describeExit, isFatalOutOfMemory, isOutOfMemory, outOfMemory } from "./failures.ts";
+import { crashHint, describeExit, isFatalOutOfMemory, isOutOfMemory, outOfMemory } from "./failures.ts";
 
 export interface LoadOrder {
   /** The file or folder in `userfunc` that holds the code. */
@@ -30,6 +30,7 @@ interface Report {
 
 const SOCKET = "http.sock";
 const START_MS = 60_000;
+const SHUTDOWN_MS = 2000;
 
 /**
  * One runtime server. It starts generic, with empty `userfunc`, `secrets` and `configs` folders that only
@@ -124,11 +125,22 @@ export class RuntimeProcess {
   async load({ codeName, entrypoint, env, timeoutMs, onLine }: LoadOrder): Promise<void> {
     this.#onLine = onLine;
     if (this.context.sandbox.status.active) this.#limitProcessCount();
+    using _watch = watchExhaustion(this.#pid, () => {
+      this.#ranOutOfMemory = true;
+      this.kill();
+    });
     const path = join(this.#codeFolder, codeName);
     this.#child.control.write(`${JSON.stringify({ path, entrypoint, env })}\n`);
     const { event, message } = await this.#nextReport("The code could not be loaded", timeoutMs);
     if (event !== "loaded")
       throw new Problem("load_failed", `The entrypoint "${entrypoint}" is wrong: ${message}`);
+  }
+
+  /** Lets the code close what it has opened, as the end of a pod does. */
+  stop(): void {
+    const timer = setTimeout(() => this.kill(), SHUTDOWN_MS);
+    void this.exited.then(() => clearTimeout(timer));
+    this.#child.signal(this.#pid, "SIGTERM");
   }
 
   kill(): void {
@@ -140,7 +152,7 @@ export class RuntimeProcess {
       return `The function was stopped: it had more than ${MOST_PROCESSES} processes.`;
     const stderr = this.#stderr.toString();
     if (this.#ranOutOfMemory || isOutOfMemory(stderr)) return this.explainOutOfMemory();
-    return describeExit(summary, exit, stderr);
+    return describeExit(summary, exit, stderr) + crashHint(exit, stderr, this.#memoryBytes);
   }
 
   explainOutOfMemory(): string {

@@ -39,6 +39,7 @@ export class Scheduler {
   /** Sends no more calls to an instance that cannot be trusted, and lets those in flight finish. */
   distrust(instance: Instance): void {
     if (!instance.isRetired) instance.fleet.recordFailure(instance);
+    instance.isDistrusted = true;
     this.#retire(instance);
     this.#serveWaiters();
   }
@@ -66,12 +67,17 @@ export class Scheduler {
     this.#serveWaiters();
   }
 
-  stop(): void {
+  /** Resolves when the idle instances have shut down. The others are killed. */
+  async stop(): Promise<void> {
     clearInterval(this.#upkeep);
     for (const fleet of this.#queued) {
       for (const waiter of fleet.waiters) waiter.reject(this.context.signal.reason);
     }
-    for (const instance of this.#instances) instance.end();
+    for (const instance of this.#instances) {
+      if (instance.calls > 0) this.#kill(instance);
+      else this.#retire(instance);
+    }
+    await Promise.all([...this.#instances].map((instance) => instance.process?.exited));
   }
 
   #fleetOf(fn: FissionFunction): Fleet {
@@ -99,8 +105,13 @@ export class Scheduler {
     instance.isRetired = true;
     instance.fleet.instances.delete(instance);
     if (instance.calls > 0) return;
+    if (instance.process && !instance.isDistrusted) instance.stop();
+    else this.#kill(instance);
+  }
+
+  #kill(instance: Instance): void {
     this.#instances.delete(instance);
-    instance.end();
+    instance.kill();
   }
 
   #claim(fleet: Fleet): Instance | undefined {
@@ -126,7 +137,7 @@ export class Scheduler {
     return instance;
   }
 
-  /** Evicts the process that has been idle longest, if a limit calls for that. */
+  /** If a limit calls for it, kills a process that is shutting down, or else the one that has been idle longest. */
   #makeRoomFor(fleet: Fleet): boolean {
     const { processes, processesPerNamespace } = this.context.limits;
     const all = [...this.#instances];
@@ -134,13 +145,17 @@ export class Scheduler {
     const isNamespaceFull = neighbours.length >= processesPerNamespace;
     if (!isNamespaceFull && all.length < processes) return true;
 
+    const candidates = isNamespaceFull ? neighbours : all;
     // Only a Function that has no process at all may take one that has callers waiting.
-    const [victim] = [...new Set((isNamespaceFull ? neighbours : all).map((instance) => instance.fleet))]
+    const [longestIdle] = [...new Set(candidates.map((instance) => instance.fleet))]
       .filter((other) => other !== fleet && (other.waiters.size === 0 || fleet.instances.size === 0))
       .flatMap((other) => other.spare(other.policy.minProcesses))
       .sort((a, b) => a.lastUsedAt - b.lastUsedAt);
-    if (victim) this.#retire(victim);
-    return victim !== undefined;
+    const victim = candidates.find((instance) => instance.isStopping) ?? longestIdle;
+    if (!victim) return false;
+    this.#retire(victim);
+    this.#kill(victim);
+    return true;
   }
 
   #wait(fleet: Fleet, signal?: AbortSignal): Promise<Instance> {
@@ -205,7 +220,9 @@ export class Scheduler {
 
   #mayPin({ namespace }: Fleet): boolean {
     const { processes, processesPerNamespace } = this.context.limits;
-    const pinned = [...this.#instances].filter(({ fleet }) => fleet.policy.minProcesses > 0);
+    const pinned = [...this.#instances].filter(
+      ({ fleet, isStopping }) => fleet.policy.minProcesses > 0 && !isStopping,
+    );
     const neighbours = pinned.filter(({ fleet }) => fleet.namespace === namespace);
     return (
       pinned.length + 1 <= processes * PINNED_SHARE &&

@@ -46,9 +46,14 @@ export class Child {
   }
 
   kill(): void {
+    this.signal(-this.pid, "SIGKILL");
+  }
+
+  /** `pid` is this process or one below it. Once this has ended, the number may be somebody else's. */
+  signal(pid: number, signal: NodeJS.Signals): void {
     if (!this.#isAlive) return;
     try {
-      process.kill(-this.pid, "SIGKILL");
+      process.kill(pid, signal);
     } catch {
       // It has ended by itself, and the news is on its way.
     }

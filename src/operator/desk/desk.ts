@@ -16,9 +16,17 @@ import type { Change, Shelf, Stored, View } from "./shelf.ts";
 import { shelves } from "./shelves.ts";
 import { Waiters } from "./waiters.ts";
 
+type Variables = Record<string, string>;
+
 /** What a tenant may ask for. Each refuses by throwing. */
 export interface Gatekeeper {
-  admitSizes(asked: { memoryMb?: number; timeoutSec?: number; env?: Record<string, string> }): void;
+  admitSizes(asked: {
+    memoryMb?: number;
+    timeoutSec?: number;
+    env?: Variables;
+    secretEnv?: Variables;
+    buildEnv?: Variables;
+  }): void;
   /** These two are called under the namespace's lock. */
   admitFunctionName(key: ObjectKey): Promise<void>;
   admitOneMore(kind: Kind, key: ObjectKey): Promise<void>;
@@ -138,11 +146,11 @@ export class Desk {
     const [program, before] = [shelf.programIn(spec), current && shelf.programIn(current.spec)];
     if (!program) this.#admitWithoutProgram(shelf, spec, code);
 
-    const movesBelongings = code || request.secret_env_vars || (before && !program);
+    const movesBelongings = code || request.secret_env_vars || request.build_env_vars || (before && !program);
     const note = movesBelongings && (await this.#notes.add(holder, before, code));
     let written: Stored;
     try {
-      if (program) await this.#complete(holder, program, { secrets: request.secret_env_vars, code });
+      if (program) await this.#complete(holder, program, request, code);
       written = await this.#store(shelf, { metadata: key, spec }, current);
     } catch (error) {
       // After any other error the write may yet go through, so the note stays for `tidy`.
@@ -166,20 +174,32 @@ export class Desk {
   async #complete(
     holder: Holder,
     program: Program,
-    given: { secrets?: Record<string, string>; code?: Bundle },
+    request: Change,
+    code: Bundle | undefined,
   ): Promise<void> {
     const { belongings, gatekeeper } = this.options;
-    const present = await belongings
-      .secrets(holder.namespace, program)
-      .catch((error) => (given.secrets && isProblem(error, "not_found") ? undefined : Promise.reject(error)));
-    const secrets = given.secrets ?? present ?? {};
-    const twice = Object.keys(secrets).find((name) => Object.hasOwn(program.env ?? {}, name));
+    const secrets = await this.#secretValues(holder, program.secretEnv, request.secret_env_vars);
+    const build = await this.#secretValues(holder, program.buildEnv, request.build_env_vars);
+    const twice = Object.keys(secrets.values).find((name) => Object.hasOwn(program.env ?? {}, name));
     if (twice) throw new Problem("bad_request", `secret_env_vars.${twice}: is also in env_vars`);
-    gatekeeper.admitSizes({ ...program, env: { ...program.env, ...secrets } });
+    gatekeeper.admitSizes({ ...program, secretEnv: secrets.values, buildEnv: build.values });
 
-    if (given.code) program.archive = await belongings.saveCode(holder, given.code);
-    if (!isDeepStrictEqual(secrets, present))
-      program.secretEnv = await belongings.saveSecrets(holder, secrets);
+    if (code) program.archive = await belongings.saveCode(holder, code);
+    if (secrets.isChanged) program.secretEnv = await belongings.saveSecrets(holder, secrets.values);
+    if (build.isChanged) program.buildEnv = await belongings.saveSecrets(holder, build.values);
+  }
+
+  /** The values that were given, or else those that are stored. */
+  async #secretValues(
+    { namespace }: Holder,
+    stored: Program["secretEnv"],
+    given: Variables | undefined,
+  ): Promise<{ values: Variables; isChanged: boolean }> {
+    const present = await this.options.belongings
+      .secrets(namespace, stored)
+      .catch((error) => (given && isProblem(error, "not_found") ? undefined : Promise.reject(error)));
+    const values = given ?? present ?? {};
+    return { values, isChanged: !isDeepStrictEqual(values, present) };
   }
 
   #store(shelf: Shelf, wanted: Stored, current: Stored | undefined): Promise<Stored> {

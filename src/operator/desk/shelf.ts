@@ -11,6 +11,7 @@ export interface Stored extends ApiObject {
 export interface Change {
   name?: string;
   secret_env_vars?: Record<string, string>;
+  build_env_vars?: Record<string, string>;
 }
 
 export interface View {

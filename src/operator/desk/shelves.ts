@@ -1,4 +1,6 @@
 import type { z } from "zod";
+import { styleComplaint } from "#fission/handler-styles.ts";
+import { languageNamed } from "#fission/languages/index.ts";
 import type { Kind } from "#objects/store.ts";
 import {
   defaults,
@@ -37,16 +39,36 @@ function readOnlyFields(view: z.ZodObject, request: z.ZodObject): string[] {
 
 function programFor(request: wire.JobRequest, current: Program | undefined): Program {
   const env = request.env_vars ?? current?.env ?? {};
+  const runtime = required("runtime", request.runtime ?? current?.runtime);
+  const style = keep(request.handler_style, current?.handlerStyle);
+  const language = languageNamed(runtime);
+  const complaint = language && styleComplaint(language, style);
+  if (complaint) throw refusal(`handler_style: ${complaint}`);
   return {
-    runtime: required("runtime", request.runtime ?? current?.runtime),
+    runtime,
     entrypoint: keep(request.entrypoint, current?.entrypoint) || undefined,
+    handlerStyle: style === "auto" ? undefined : style,
+    buildCommand: keep(request.build_command, current?.buildCommand),
     memoryMb: request.memory_mb ?? current?.memoryMb ?? defaults.memoryMb,
     timeoutSec: request.timeout_sec ?? current?.timeoutSec ?? defaults.timeoutSec,
     buildTimeoutSec: request.build_timeout_sec ?? current?.buildTimeoutSec ?? defaults.buildTimeoutSec,
     env: Object.keys(env).length > 0 ? env : undefined,
     archive: current?.archive,
     secretEnv: current?.secretEnv,
+    buildEnv: current?.buildEnv,
   };
+}
+
+/** A job with `function_ref` runs that function as it is. */
+function refuseProgramFields(request: wire.JobRequest): void {
+  for (const field of ["env_vars", "secret_env_vars", "build_env_vars"] as const) {
+    if (Object.keys(request[field] ?? {}).length > 0)
+      throw refusal(`${field}: a job with function_ref has the variables of that function`);
+  }
+  if ((request.handler_style ?? "auto") !== "auto")
+    throw refusal("handler_style: a job with function_ref has the style of that function");
+  if (typeof request.build_command === "string")
+    throw refusal("build_command: a job with function_ref builds nothing");
 }
 
 /** Writing to an object that has failed asks for another try, even if nothing else changes. */
@@ -121,10 +143,7 @@ const jobs: Shelf<FunctionJob, wire.JobRequest> = {
       throw refusal(
         "function_ref: a job cannot change between a function and code of its own. Replace the job",
       );
-    for (const field of ["env_vars", "secret_env_vars"] as const) {
-      if (functionRef && Object.keys(request[field] ?? {}).length > 0)
-        throw refusal(`${field}: a job with function_ref has the variables of that function`);
-    }
+    if (functionRef) refuseProgramFields(request);
     return {
       functionRef,
       program: runtime && programFor(request, before?.program),

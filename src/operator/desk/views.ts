@@ -1,5 +1,6 @@
 // Objects as the API shows them. A status that speaks of an older spec is never shown as the present one.
 import type { ApiObject } from "#objects/store.ts";
+import { currentWarningsOf, pickedStyleOf } from "#operator/load-status.ts";
 import {
   defaults,
   type FunctionJob,
@@ -14,11 +15,15 @@ type Identity = Pick<WorkloadView, "name" | "namespace" | "uid" | "created_at">;
 type ProgramView = Pick<
   WorkloadView,
   | "entrypoint"
+  | "handler_style"
+  | "build_command"
   | "memory_mb"
   | "build_timeout_sec"
   | "env_vars"
   | "secret_env_names"
   | "secrets_revision"
+  | "build_env_names"
+  | "build_env_revision"
   | "code"
 >;
 
@@ -27,16 +32,31 @@ function identityOf({ metadata: { name, namespace, uid = "", creationTimestamp }
 }
 
 function programViewOf(program: Partial<Program> = {}): ProgramView {
-  const { archive, secretEnv } = program;
+  const { archive, secretEnv, buildEnv } = program;
   return {
     entrypoint: program.entrypoint ?? null,
+    handler_style: program.handlerStyle ?? "auto",
+    build_command: program.buildCommand ?? null,
     memory_mb: program.memoryMb ?? defaults.memoryMb,
     build_timeout_sec: program.buildTimeoutSec ?? defaults.buildTimeoutSec,
     env_vars: program.env ?? {},
     secret_env_names: secretEnv?.names ?? [],
-    secrets_revision: secretEnv?.secretName.split("-").at(-1) ?? "",
+    secrets_revision: revisionOf(secretEnv),
+    build_env_names: buildEnv?.names ?? [],
+    build_env_revision: revisionOf(buildEnv),
     code: archive ? { hash: archive.hash, files: archive.files ?? {} } : null,
   };
+}
+
+function revisionOf(variables: Program["secretEnv"]): string {
+  return variables?.secretName.split("-").at(-1) ?? "";
+}
+
+function loadViewOf(
+  object: Workload | FunctionJob,
+): Pick<WorkloadView, "detected_handler_style" | "warnings"> {
+  const warnings = currentWarningsOf(object);
+  return { detected_handler_style: pickedStyleOf(object) ?? null, ...(warnings.length > 0 && { warnings }) };
 }
 
 export function workloadViewOf(workload: Workload, url: string | null): WorkloadView {
@@ -46,6 +66,7 @@ export function workloadViewOf(workload: Workload, url: string | null): Workload
   return {
     ...identityOf(workload),
     ...programViewOf(spec),
+    ...loadViewOf(workload),
     runtime: spec.runtime,
     timeout_sec: spec.timeoutSec,
     replicas: spec.replicas,
@@ -84,6 +105,7 @@ export function jobViewOf(job: FunctionJob): JobView {
   return {
     ...identityOf(job),
     ...programViewOf(spec.program),
+    ...loadViewOf(job),
     runtime: spec.program?.runtime ?? null,
     function_ref: spec.functionRef ?? null,
     timeout_sec: spec.timeoutSec,

@@ -1,4 +1,5 @@
 import type { Outcome, Run } from "#operator/driver.ts";
+import { loadStatusOf } from "#operator/load-status.ts";
 import {
   type FunctionJob,
   FunctionJobs,
@@ -58,7 +59,9 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     await this.#report(job, { phase: "Pending", message: "Its code is being deployed." });
     const release = releaseOf(this.context, job, { ...program, timeoutSec }, { min: 0, max: 1 });
     const result = await tryDeploy(this.context, release, signal);
-    return "failure" in result ? { phase: "Failed", message: result.failure } : undefined;
+    if ("failure" in result) return { phase: "Failed", message: result.failure };
+    await this.#report(job, { phase: "Pending", ...loadStatusOf(result) });
+    return undefined;
   }
 
   /** From the store: a mirror that lagged would have the job run the code before the change that it is for. */
@@ -114,7 +117,8 @@ export class JobReconciler implements Reconciler<FunctionJob> {
   ): Promise<string> {
     const { catalogue, belongings } = this.context;
     const program = spec.program ?? catalogue.find({ namespace, name: spec.functionRef ?? name })?.program;
-    const secrets = program && (await belongings.secrets(namespace, program).catch(() => undefined));
+    const secrets =
+      program && (await belongings.secrets(namespace, program.secretEnv).catch(() => undefined));
     return withoutSecrets(message, Object.values(secrets ?? {}));
   }
 

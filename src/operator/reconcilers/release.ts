@@ -1,5 +1,5 @@
 import type { ApiObject, Kind, ObjectStore } from "#objects/store.ts";
-import type { Release } from "#operator/driver.ts";
+import type { Deployed, Release } from "#operator/driver.ts";
 import { type Program, SlessFunctions, SlessServices } from "#operator/objects.ts";
 import { isProblem, isTimeout, Problem, type ProblemCode } from "#support/problem.ts";
 import type { Context } from "./context.ts";
@@ -23,7 +23,8 @@ export function releaseOf(
     program,
     scale,
     code: () => belongings.code(program),
-    secretEnv: () => belongings.secrets(namespace, program),
+    secretEnv: () => belongings.secrets(namespace, program.secretEnv),
+    buildEnv: () => belongings.secrets(namespace, program.buildEnv),
   };
 }
 
@@ -32,7 +33,7 @@ export async function tryDeploy(
   { driver, store }: Context,
   release: Release,
   signal: AbortSignal,
-): Promise<{ image: string } | { failure: string }> {
+): Promise<Deployed | { failure: string }> {
   try {
     await checkName(store, release);
     return await driver.deploy(release, signal);

@@ -1,4 +1,5 @@
 import type { Kind } from "#objects/store.ts";
+import { loadStatusOf } from "#operator/load-status.ts";
 import { isObserved, SlessServices, type Workload } from "#operator/objects.ts";
 import { isProblem } from "#support/problem.ts";
 import { type Context, type Next, RESYNC, type Reconciler } from "./context.ts";
@@ -50,6 +51,7 @@ export class WorkloadReconciler implements Reconciler<Workload> {
       phase: "Ready",
       message: undefined,
       image: result.image,
+      ...loadStatusOf(result),
       lastBuiltAt: new Date().toISOString(),
     });
     record(this.kind, workload, { reason: "Ready", message: `Generation ${release.generation} is serving.` });

@@ -45,6 +45,10 @@ export const quantity = {
   equal: (a: string, b: string): boolean => parseQuantity(a) === parseQuantity(b),
 };
 
+export function withoutNul(text: string): string | undefined {
+  return text.includes("\0") ? "It must not hold a NUL character." : undefined;
+}
+
 export function notEmpty(values: readonly unknown[]): string | undefined {
   return values.length > 0 ? undefined : "At least one is needed.";
 }

@@ -1,12 +1,10 @@
-// A function's environment variables, plain and secret.
+// A function's environment variables, plain and secret, and those of its build.
 import { variableNameComplaint } from "#fission/deploy/simple-functions.ts";
 import * as tf from "#terraform/index.ts";
-import { quoting } from "./validators.ts";
+import { quoting, withoutNul } from "./validators.ts";
 
 const validateKey = quoting(variableNameComplaint);
-const value = tf.element.string({
-  validate: (text) => (text.includes("\0") ? "It must not hold a NUL character." : undefined),
-});
+const value = tf.element.string({ validate: withoutNul });
 
 export const variableAttributes = {
   env_vars: tf.map("Environment variables.", value, { validateKey }),
@@ -14,6 +12,14 @@ export const variableAttributes = {
     validateKey,
     sensitive: true,
   }),
+  build_env_vars: tf.map(
+    "Variables that only the build sees, such as a registry's token. They are never shown or read back.",
+    value,
+    {
+      validateKey,
+      sensitive: true,
+    },
+  ),
 };
 
 type Variables = tf.State<typeof variableAttributes>;
@@ -29,17 +35,34 @@ export function validateVariables(
   }
 }
 
-/** Notes that this revision holds the values that are about to reach the state. */
-export function rememberSecrets({ revision }: { revision: string }, { privateState }: Context): void {
-  privateState.secretsRevision = revision;
+/** What a platform tells of secret values. The revision changes whenever they do. */
+interface SecretsRecord {
+  names: string[];
+  revision: string;
+}
+
+/** A function without build variables may have no record of them. */
+export interface SecretRecords {
+  secrets: SecretsRecord;
+  buildSecrets?: SecretsRecord;
+}
+
+/** Notes that these revisions hold the values that are about to reach the state. */
+export function rememberSecrets({ secrets, buildSecrets }: SecretRecords, { privateState }: Context): void {
+  privateState.secretsRevision = secrets.revision;
+  privateState.buildSecretsRevision = buildSecrets?.revision ?? "";
 }
 
 /** The values cannot be read back, so blanks stand in for any that Terraform did not put there. */
 export function secretsState(
-  { names, revision }: { names: string[]; revision: string },
-  state: Variables,
-  { privateState }: Context,
-): Variables["secret_env_vars"] {
-  if (revision === privateState.secretsRevision) return state.secret_env_vars;
-  return Object.fromEntries(names.map((name) => [name, ""]));
+  { secrets, buildSecrets = { names: [], revision: "" } }: SecretRecords,
+  { secret_env_vars, build_env_vars }: Variables,
+  { privateState: { secretsRevision, buildSecretsRevision } }: Context,
+): Omit<Variables, "env_vars"> {
+  const blanks = ({ names }: SecretsRecord): Record<string, string> =>
+    Object.fromEntries(names.map((name) => [name, ""]));
+  return {
+    secret_env_vars: secrets.revision === secretsRevision ? secret_env_vars : blanks(secrets),
+    build_env_vars: buildSecrets.revision === buildSecretsRevision ? build_env_vars : blanks(buildSecrets),
+  };
 }

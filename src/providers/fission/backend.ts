@@ -1,7 +1,8 @@
 import type { ArchiveStore } from "#fission/archives.ts";
 import type { SimpleFunctions } from "#fission/deploy/simple-functions.ts";
+import type { FunctionRoute } from "#fission/function-route.ts";
 import type { Route } from "#fission/routes.ts";
-import type { ObjectStore } from "#objects/store.ts";
+import type { ObjectKey, ObjectStore } from "#objects/store.ts";
 import { notConfigured } from "#providers/common/platform.ts";
 import type { Lock } from "#support/async.ts";
 import type * as tf from "#terraform/index.ts";
@@ -26,6 +27,8 @@ export interface Backend {
   whyIgnored?(namespace: string): Promise<string | undefined>;
   /** Waits briefly for a router that learns of routes in its own time. It never fails. */
   awaitRoute?(route: Route, signal: AbortSignal): Promise<void>;
+  /** The same for a simple function's own route. It fails if the router is seen not to learn of it. */
+  awaitFunctionRoute?(fn: ObjectKey, route: FunctionRoute, signal: AbortSignal): Promise<void>;
 }
 
 export interface Client {

@@ -43,7 +43,16 @@ function pair<T extends ApiObject>(
 
 /** A resource's attributes, less those that say where its code came from or hold secrets. */
 function stored({ schema }: tf.AnyResource<Client>): tf.Schema {
-  const local = ["source_dir", "code_path", "code_dir", "code_hash", "excludes", "verify", "secret_env_vars"];
+  const local = [
+    "source_dir",
+    "code_path",
+    "code_dir",
+    "code_hash",
+    "excludes",
+    "verify",
+    "secret_env_vars",
+    "build_env_vars",
+  ];
   return Object.fromEntries(Object.entries(schema).filter(([name]) => !local.includes(name)));
 }
 

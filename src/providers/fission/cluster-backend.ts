@@ -13,7 +13,7 @@ import { ApiClient, type Connection } from "#objects/kubernetes/client.ts";
 import { KubernetesStore } from "#objects/kubernetes/store.ts";
 import type { Kind, ObjectStore, Selection } from "#objects/store.ts";
 import { KeyedLock, once } from "#support/async.ts";
-import { Problem } from "#support/problem.ts";
+import { isProblem, Problem } from "#support/problem.ts";
 import type { Backend } from "./backend.ts";
 
 export interface ClusterOptions {
@@ -91,5 +91,12 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
       findRouter()
         .then((router) => router?.awaitRoute(route, signal))
         .catch(() => {}),
+    awaitFunctionRoute: (fn, route, signal) =>
+      findRouter()
+        .then((router) => router?.awaitFunctionRoute(fn, route, signal))
+        .catch((error) => {
+          // With verify = "never", a router that we cannot ask is no fault.
+          if (isProblem(error, "timeout")) throw error;
+        }),
   };
 }

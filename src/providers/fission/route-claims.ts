@@ -18,9 +18,8 @@ export class RouteClaims {
   async claim(
     backend: Backend,
     trigger: HttpTrigger,
-    { isNew, context }: { isNew: boolean; context: tf.CallContext },
+    { isNew, attribute, context }: { isNew: boolean; attribute: string; context: tf.CallContext },
   ): Promise<void> {
-    const attribute = trigger.spec.prefix ? "prefix" : "url";
     try {
       checkRouteIsFree(trigger, [...this.#claimed.values()]);
     } catch (error) {

@@ -43,7 +43,7 @@ export function importIdentity(id: string, context: Context): Partial<Identity> 
 
 export interface Write<K extends Kind> {
   mode: "create" | "update";
-  spec: RequestOf<K>;
+  spec(current: ViewOf<K> | undefined): RequestOf<K>;
   code?: Bundle;
   patienceSec: number;
   /** Called once the object may have changed, with what to record should the apply fail from then on. */
@@ -65,13 +65,16 @@ export async function write<K extends Kind>(
     );
   }
   const isUploaded = current && "code" in current && current.code?.hash === code?.hash;
-  const written = await object[mode](spec, isUploaded ? undefined : code).catch((error) => {
+  const written = await object[mode](spec(current), isUploaded ? undefined : code).catch((error) => {
     // With the answer lost, the write may have happened. The next refresh finds out.
     if (context.signal.aborted || isProblem(error, "unavailable")) checkpoint({ id: object.id });
     throw error;
   });
   checkpoint(identityState(written));
-  for (const warning of written.warnings ?? [])
-    context.warn(`About the ${object.kind} ${object.name}`, warning);
-  return object.settle(written, patienceSec);
+  const warn = (warning: string): void => context.warn(`About the ${object.kind} ${object.name}`, warning);
+  const early = written.warnings ?? [];
+  early.forEach(warn);
+  const settled = await object.settle(written, patienceSec);
+  settled.warnings?.filter((warning) => !early.includes(warning)).forEach(warn);
+  return settled;
 }

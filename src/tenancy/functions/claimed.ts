@@ -6,7 +6,7 @@ import type { FissionFunction } from "#fission/objects/kinds.ts";
 import { routeOf } from "#fission/routes.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
 import type { Source } from "./plain.ts";
-import { type FunctionView, scheduleView } from "./view.ts";
+import { type FunctionView, type HandlerView, scheduleView } from "./view.ts";
 
 /** `runBy` is the Fission Function that runs it, with a driver that makes one. */
 export function claimedView(fn: ClaimedFunction, publicUrl: string, runBy?: FissionFunction): FunctionView {
@@ -19,7 +19,7 @@ export function claimedView(fn: ClaimedFunction, publicUrl: string, runBy?: Fiss
     revision: fn.revision ?? null,
     language: languageNamed(fn.runtime)?.name ?? null,
     environment: runBy?.spec.environment.name || null,
-    entrypoint: fn.entrypoint,
+    ...handlerOf(fn),
     package: runBy?.spec.package.packageref?.name || null,
     status: fn.status,
     buildError: (fn.status === "failed" && fn.message) || null,
@@ -37,6 +37,17 @@ export function claimedView(fn: ClaimedFunction, publicUrl: string, runBy?: Fiss
     can_roll_back: false,
     created_at: fn.createdAt ?? null,
     expires_at: null,
+  };
+}
+
+function handlerOf(fn: ClaimedFunction): HandlerView & Pick<FunctionView, "entrypoint" | "warnings"> {
+  return {
+    entrypoint: fn.entrypoint ?? null,
+    handler_style: fn.pickedStyle ?? null,
+    requested_handler_style: fn.handlerStyle ?? "auto",
+    build_command: fn.buildCommand ?? null,
+    build_env_vars: fn.buildEnvNames,
+    ...(fn.warnings.length > 0 && { warnings: fn.warnings }),
   };
 }
 

@@ -27,14 +27,28 @@ const CODE_DIRECTORY = ['"$', '{path.module}/code"'].join("");
 type Attributes = Record<string, string | false | undefined>;
 
 export function exportSimple(key: ObjectKey, settings: FunctionSettings, code: Bundle): Promise<Uint8Array> {
-  const { entrypoint, route, schedule, env, secretEnv, labels } = settings;
+  const {
+    entrypoint,
+    handlerStyle = "auto",
+    buildCommand,
+    route,
+    schedule,
+    env,
+    secretEnv,
+    buildEnv = {},
+    labels,
+  } = settings;
   const unlessDefault = (name: keyof typeof defaults): string | false =>
     settings[name] !== defaults[name] && String(settings[name]);
-  const secrets = Object.keys(secretEnv);
+  const secrets = Object.entries({ secret_env_vars: secretEnv, build_env_vars: buildEnv }).filter(
+    ([, values]) => Object.keys(values).length > 0,
+  );
   const resource = adopted("fission_simple_function", key, {
     runtime: hclString(settings.runtime),
     code_dir: CODE_DIRECTORY,
     entrypoint: entrypoint && hclString(entrypoint),
+    handler_style: handlerStyle !== "auto" && hclString(handlerStyle),
+    build_command: buildCommand !== undefined && hclString(buildCommand),
     url: route && hclString(route.url),
     methods: route && `[${route.methods.map(hclString).join(", ")}]`,
     schedule: schedule && hclString(schedule),
@@ -44,16 +58,20 @@ export function exportSimple(key: ObjectKey, settings: FunctionSettings, code: B
     timeout_sec: unlessDefault("timeoutSec"),
     min_scale: unlessDefault("minScale"),
     max_scale: unlessDefault("maxScale"),
-    secret_env_vars: secrets.length > 0 && "var.secret_env_vars",
+    ...Object.fromEntries(secrets.map(([attribute]) => [attribute, `var.${attribute}`])),
     env_vars: mapOf(env),
     labels: mapOf(labels),
   });
-  const variable = block('variable "secret_env_vars"', {
-    description: hclString(`Secret values are never exported. Give those of ${secrets.join(", ")}.`),
-    type: `object({ ${secrets.map((name) => `${name} = string`).join(", ")} })`,
+  const variables = secrets.map(([attribute, values]) => secretVariable(attribute, Object.keys(values)));
+  return zipOf([HEADER, ...variables, resource], code);
+}
+
+function secretVariable(attribute: string, names: string[]): string {
+  return block(`variable "${attribute}"`, {
+    description: hclString(`Secret values are never exported. Give those of ${names.join(", ")}.`),
+    type: `object({ ${names.map((name) => `${name} = string`).join(", ")} })`,
     sensitive: "true",
   });
-  return zipOf([HEADER, ...(secrets.length > 0 ? [variable] : []), resource], code);
 }
 
 export function exportPlain({ key, pkg, routes, schedules }: PlainParts, code: Bundle): Promise<Uint8Array> {

@@ -1,13 +1,21 @@
 // What the console API takes, and how that becomes a function's settings and code.
 import { z } from "zod";
 import { type Bundle, bundleOf, checkUnpacked } from "#bundle/index.ts";
-import { routeMethods, routePath, schedule, variables } from "#fission/deploy/settings.ts";
+import {
+  buildCommand,
+  handlerStyle,
+  routeMethods,
+  routePath,
+  schedule,
+  variables,
+} from "#fission/deploy/settings.ts";
 import { type FunctionSettings, LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
 import type { Site } from "#fission/deploy/site.ts";
 import { languageNamed, languages } from "#fission/languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
+import { amendedRoutes } from "./own-route.ts";
 
 export const functionName = z
   .string()
@@ -42,11 +50,24 @@ const code = {
 
 const settings = {
   entrypoint: z.string().max(255).nullable(),
+  handler_style: handlerStyle.nullable().describe("How the code is called; `auto` unless given."),
+  build_command: buildCommand
+    .nullable()
+    .describe(
+      "Runs after dependencies are installed. Empty runs nothing, and null lets the language decide.",
+    ),
+  build_env_vars: variables.describe("Variables that only the build sees, and that are never shown again."),
   ttl: ttl.nullable(),
   env: variables,
   secret_env: variables.describe("Variables that are never shown again."),
-  route: routePath.nullable().describe("`/<name>` unless given; null for none."),
-  methods: routeMethods.describe("GET and POST unless given."),
+  route: routePath
+    .nullable()
+    .describe(
+      "With `/*` at its end it takes all paths below it too. `/<name>` unless given, or `/<name>/*` for an app; null for none.",
+    ),
+  methods: routeMethods.describe(
+    '`["*"]` is every method. Unless given, it is that for a route with `/*`, and else GET and POST.',
+  ),
   schedule: schedule.nullable(),
   private: z.boolean(),
   memory_mb: z.int32().min(32),
@@ -71,31 +92,33 @@ function exactlyOneKindOfCode(request: CodeRequest, context: z.RefinementCtx): v
 
 const anyCode = z.strictObject(code).partial();
 
+const secretChanges = z
+  .record(variables.keyType, variables.valueType.nullable())
+  .describe("Merged with those there are; null removes one.");
+
+export const settingsRequest = z
+  .strictObject({ ...settings, secret_env: secretChanges, build_env_vars: secretChanges })
+  .partial();
+export type SettingsRequest = z.infer<typeof settingsRequest>;
+
+const accompanyingSettings = settingsRequest
+  .optional()
+  .describe("Changed in the same deploy, for code that needs them.");
+
 export const editRequest = z.strictObject({
   files: z.record(z.string(), z.string().nullable()).describe("The new text of each file; null removes it."),
   revision: z
     .string()
     .nullish()
     .describe("The one that was edited. If the code has changed since, it is a 409."),
+  settings: accompanyingSettings,
 });
 export type EditRequest = z.infer<typeof editRequest>;
 
 export type CodeRequest = z.infer<typeof anyCode> & { edit?: EditRequest; settings?: SettingsRequest };
 
-export const settingsRequest = z
-  .strictObject({
-    ...settings,
-    secret_env: z
-      .record(variables.keyType, variables.valueType.nullable())
-      .describe("Merged with those there are; null removes one."),
-  })
-  .partial();
-export type SettingsRequest = z.infer<typeof settingsRequest>;
-
 export const codeRequest = anyCode
-  .extend({
-    settings: settingsRequest.optional().describe("Changed in the same deploy, for code that needs them."),
-  })
+  .extend({ settings: accompanyingSettings })
   .superRefine(exactlyOneKindOfCode);
 
 export const createRequest = z
@@ -121,19 +144,19 @@ export function amended(
 ): Partial<FunctionSettings> {
   const keep = <T>(given: T | null | undefined, current: T | undefined): T | undefined =>
     given === undefined ? current : (given ?? undefined);
-  const url = keep(request.route, base.route?.url);
-  const secrets = Object.entries({ ...base.secretEnv, ...request.secret_env });
+  const style = keep(request.handler_style, base.handlerStyle);
+  const buildEnv = merged(base.buildEnv, request.build_env_vars);
   return {
     ...base,
+    ...amendedRoutes(base, request),
+    handlerStyle: style === "auto" ? undefined : style,
+    buildCommand: keep(request.build_command, base.buildCommand),
+    buildEnv: Object.keys(buildEnv).length > 0 ? buildEnv : undefined,
     entrypoint: keep(request.entrypoint, base.entrypoint) || undefined,
     ttlSec: request.ttl === undefined ? base.ttlSec : secondsIn(request.ttl),
     restartsTtl: request.ttl !== undefined,
     env: request.env ?? base.env,
-    secretEnv: Object.fromEntries(secrets.filter((entry): entry is [string, string] => entry[1] !== null)),
-    route:
-      url === undefined
-        ? undefined
-        : { url, methods: request.methods ?? base.route?.methods ?? ["GET", "POST"] },
+    secretEnv: merged(base.secretEnv, request.secret_env),
     schedule: keep(request.schedule, base.schedule),
     private: request.private ?? base.private,
     memoryMb: request.memory_mb ?? base.memoryMb,
@@ -141,6 +164,14 @@ export function amended(
     minScale: request.min_scale ?? base.minScale,
     maxScale: request.max_scale ?? base.maxScale,
   };
+}
+
+function merged(
+  present: Record<string, string> | undefined,
+  changes: z.infer<typeof secretChanges> | undefined,
+): Record<string, string> {
+  const entries = Object.entries({ ...present, ...changes });
+  return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null));
 }
 
 function secondsIn(ttl: string | null): number | undefined {

@@ -1,8 +1,10 @@
 // Calls a function for its owner, and explains a failure.
 import { z } from "zod";
+import { PREFIX_HEADER } from "#fission/adapter.ts";
 import { loadErrorOf } from "#fission/deploy/probe.ts";
 import type { Site } from "#fission/deploy/site.ts";
 import { versionOf } from "#fission/deploy/version.ts";
+import { isApp } from "#fission/handler-styles.ts";
 import type { Call, FunctionRunner } from "#fission/runner.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { withDeadline } from "#support/async.ts";
@@ -38,6 +40,7 @@ type Outcome = Omit<TrialResult, "invoke_url" | "latency_ms">;
 export async function tryOut(options: TrialOptions, key: ObjectKey, call: Call): Promise<TrialResult> {
   const { view, parts, whyIdle = "The function is still being built." } = await subjectOf(options, key);
   const { url, serving, buildError } = view;
+  if (url && isApp(view.handler_style ?? undefined)) addAddress(call, new URL(url));
   const started = performance.now();
   const outcome = serving
     ? await outcomeOf(options, key, call)
@@ -51,6 +54,16 @@ export async function tryOut(options: TrialOptions, key: ObjectKey, call: Call):
     ...outcome,
     ...(loadError && { error: loadError, code: "bad_gateway" }),
   };
+}
+
+/** Tells an app where it lives, as the gateway does, so that its links and its check of the host are the same. */
+function addAddress({ headers }: Call, { protocol, host, pathname }: URL): void {
+  const address = {
+    "x-forwarded-proto": protocol.slice(0, -1),
+    "x-forwarded-host": host,
+    [PREFIX_HEADER]: pathname.replace(/\/$/, ""),
+  };
+  for (const [name, value] of Object.entries(address)) if (!headers.has(name)) headers.set(name, value);
 }
 
 async function subjectOf(

@@ -6,12 +6,15 @@ import { nextRuns, parseSchedule, scheduleComplaint } from "#fission/cron.ts";
 import { failureOf } from "#fission/deploy/attempts.ts";
 import { memoryMbOf } from "#fission/deploy/environments.ts";
 import { settingsIn } from "#fission/deploy/function-object.ts";
+import { loadReportOf, warningsOf, withRouteFor } from "#fission/deploy/load-report.ts";
 import { routeKey } from "#fission/deploy/simple-functions.ts";
 import { intentOf, isDeploying } from "#fission/deploy/version.ts";
+import { basePathOf, functionRouteOf } from "#fission/function-route.ts";
+import { handlerStyles, styleSettings } from "#fission/handler-styles.ts";
 import { languageOfImage } from "#fission/languages/index.ts";
 import { annotations, isSimple, OPERATOR } from "#fission/marks.ts";
-import type { FissionFunction } from "#fission/objects/kinds.ts";
-import { routeOf } from "#fission/routes.ts";
+import type { FissionFunction, HttpTrigger } from "#fission/objects/kinds.ts";
+import { routeOf, withPaths } from "#fission/routes.ts";
 import { tenantCodec } from "#tenancy/codec.ts";
 import type { Parts } from "./inventory.ts";
 
@@ -19,7 +22,12 @@ const text = z.string().nullable();
 
 export const functionView = z.object({
   name: z.string(),
-  warnings: z.array(z.string()).optional().describe("From the review of the code that this request sent."),
+  warnings: z
+    .array(z.string())
+    .optional()
+    .describe(
+      "From the review of the code that this request sent and, unless it is building, about the version that serves.",
+    ),
   kind: z
     .enum(["simple", "plain"])
     .describe("`plain` is a Function that was made as such, with no adapter and no versions."),
@@ -29,14 +37,24 @@ export const functionView = z.object({
   language: text,
   environment: text,
   entrypoint: text,
+  handler_style: z
+    .enum(handlerStyles)
+    .nullable()
+    .describe("The style that was picked for the version that serves."),
+  requested_handler_style: z
+    .enum(styleSettings)
+    .nullable()
+    .describe("The setting. A plain function has none."),
+  build_command: text,
+  build_env_vars: z.array(z.string()).describe("Names only."),
   package: text,
   status: z.enum(["building", "ready", "failed"]).describe("Of the latest deploy."),
   buildError: text,
   serving: z
     .boolean()
     .describe("Whether some version answers, which an older one may while the status is not `ready`."),
-  route: text,
-  methods: z.array(z.string()),
+  route: text.describe("With `/*` at its end if it takes all paths below it too."),
+  methods: z.array(z.string()).describe('`["*"]` is every method.'),
   httptrigger: text,
   url: text,
   private: z.boolean(),
@@ -53,20 +71,25 @@ export const functionView = z.object({
 export type FunctionView = z.infer<typeof functionView>;
 
 export function viewOf(parts: Parts, publicUrl: string): FunctionView {
-  const { key, fn } = parts;
+  const { key, fn, pkg } = parts;
   const { route, cron, ...rest } = fn ? liveSettings(parts, fn) : intendedSettings(parts);
+  const status = statusOf(parts);
+  // During a build they would be taken for the new code's.
+  const warnings = pkg && status.status !== "building" ? warningsOf(pkg, route) : [];
   return {
     name: key.name,
+    ...(warnings.length > 0 && { warnings }),
     kind: !fn || isSimple(fn) ? "simple" : "plain",
     ...placeOf(parts),
-    ...statusOf(parts),
+    ...status,
+    ...handlerOf(parts),
     ...rest,
     read_only: rest.managed_by === OPERATOR,
     revision: latestRevision(parts),
-    route: route?.path ?? null,
+    route: route?.url ?? null,
     methods: route?.methods ?? [],
     httptrigger: route?.trigger ?? null,
-    url: route ? publicUrl + tenantCodec.storedPath(key.namespace, route.path) : null,
+    url: route ? publicUrl + tenantCodec.storedPath(key.namespace, basePathOf(route.url)) : null,
     schedule: cron ? scheduleView(cron) : null,
   };
 }
@@ -90,6 +113,24 @@ function placeOf({
   };
 }
 
+export type HandlerView = Pick<
+  FunctionView,
+  "handler_style" | "requested_handler_style" | "build_command" | "build_env_vars"
+>;
+
+function handlerOf({ fn, pkg, attempt }: Parts): HandlerView {
+  if (fn && !isSimple(fn))
+    return { handler_style: null, requested_handler_style: null, build_command: null, build_env_vars: [] };
+  const version = fn ? pkg : attempt;
+  const intent = version && intentOf(version);
+  return {
+    handler_style: (pkg && loadReportOf(pkg).style) ?? null,
+    requested_handler_style: intent?.settings.handlerStyle ?? "auto",
+    build_command: intent?.settings.buildCommand ?? null,
+    build_env_vars: intent?.buildSecrets?.names ?? [],
+  };
+}
+
 type Settings = Pick<
   FunctionView,
   | "managed_by"
@@ -101,16 +142,15 @@ type Settings = Pick<
   | "can_roll_back"
   | "created_at"
   | "expires_at"
-> & { route?: { path: string; methods: string[]; trigger: string }; cron?: string };
+> & { route?: { url: string; methods: string[]; trigger: string }; cron?: string };
 
 function liveSettings({ key, routes, schedules }: Parts, fn: FissionFunction): Settings {
   const settings = settingsIn(fn, tenantCodec);
   const trigger = routes.find(({ metadata }) => metadata.name === routeKey(key).name) ?? routes[0];
-  const route = trigger && { ...routeOf(trigger.spec), trigger: trigger.metadata.name };
   return {
     ...outerView(settings),
     entrypoint: (isSimple(fn) ? settings.entrypoint : fn.spec.package.functionName) || null,
-    route: route && { ...route, path: tenantCodec.visiblePath(key.namespace, route.path) },
+    route: trigger && routeView(trigger, isSimple(fn)),
     cron: schedules[0]?.spec.cron,
     can_roll_back: Boolean(fn.metadata.annotations?.[annotations.previous]),
     created_at: fn.metadata.creationTimestamp ?? null,
@@ -118,19 +158,25 @@ function liveSettings({ key, routes, schedules }: Parts, fn: FissionFunction): S
   };
 }
 
+/** A plain function's route is shown as Fission has it, without `/*` and `*`. */
+function routeView(stored: HttpTrigger, isOfSimpleFunction: boolean): Settings["route"] {
+  const { namespace, name } = stored.metadata;
+  const trigger = withPaths(stored, (path) => tenantCodec.visiblePath(namespace, path));
+  if (isOfSimpleFunction) return { ...functionRouteOf(trigger), trigger: name };
+  const { path, methods } = routeOf(trigger.spec);
+  return { url: path, methods, trigger: name };
+}
+
 /** For a function whose first deploy has not ended well, or not yet. */
 function intendedSettings({ key, attempt }: Parts): Settings {
   const intent = attempt && intentOf(attempt);
   if (!intent) throw new TypeError(`${key.name} has neither a Function nor an attempt.`);
-  const { settings, acceptedAt = 0 } = intent;
+  const { acceptedAt = 0 } = intent;
+  const settings = withRouteFor(attempt, intent.settings);
   return {
     ...outerView(settings),
     entrypoint: settings.entrypoint ?? null,
-    route: settings.route && {
-      path: settings.route.url,
-      methods: settings.route.methods,
-      trigger: routeKey(key).name,
-    },
+    route: settings.route && { ...settings.route, trigger: routeKey(key).name },
     cron: settings.schedule,
     can_roll_back: false,
     created_at: attempt.metadata.creationTimestamp ?? null,

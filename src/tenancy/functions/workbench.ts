@@ -2,6 +2,7 @@ import type { Bundle } from "#bundle/index.ts";
 import { cancelAttempt } from "#fission/deploy/attempts.ts";
 import { blueprintOf } from "#fission/deploy/blueprint.ts";
 import type { Deployer, Errand } from "#fission/deploy/deployer.ts";
+import { loadReportOf } from "#fission/deploy/load-report.ts";
 import { nameTaken } from "#fission/deploy/rollout.ts";
 import { functionSettings } from "#fission/deploy/settings.ts";
 import {
@@ -11,6 +12,7 @@ import {
 } from "#fission/deploy/simple-functions.ts";
 import type { Site } from "#fission/deploy/site.ts";
 import { isDeploying } from "#fission/deploy/version.ts";
+import { isApp, styleComplaint } from "#fission/handler-styles.ts";
 import { type Language, languageNamed, languageOfImage } from "#fission/languages/index.ts";
 import { Environments } from "#fission/objects/kinds.ts";
 import type { ObjectKey, ObjectStore } from "#objects/store.ts";
@@ -22,6 +24,7 @@ import { admitSettings, type TenantPolicy } from "#tenancy/policy.ts";
 import type { CodeReview } from "#tenancy/review/code-review.ts";
 import { exportPlain, exportSimple } from "./export.ts";
 import { findParts, isPlain, type Parts, partsOf } from "./inventory.ts";
+import { defaultRoutes, routesOfCopy, withAppRoute } from "./own-route.ts";
 import { clonePlain, editPlain, plainSource } from "./plain.ts";
 import { amended, type CodeRequest, type CreateRequest, codeFor, type SettingsRequest } from "./requests.ts";
 import { sourceIn, sourceOf } from "./showcase.ts";
@@ -56,8 +59,12 @@ export class Workbench {
   async create(namespace: string, request: CreateRequest): Promise<FunctionView> {
     const key = { namespace, name: request.name };
     const language = await this.#languageFor(namespace, request);
-    const base = { runtime: language.name, environment: request.environment || undefined };
-    const settings = this.#admitted(amended(base, { route: `/${key.name}`, ...request }));
+    const base = {
+      runtime: language.name,
+      environment: request.environment || undefined,
+      ...defaultRoutes(key.name),
+    };
+    const settings = this.#admitted(amended(base, request));
     const code = await codeFor(request, this.#site, async () => ({
       path: language.sourceFile(settings.entrypoint),
     }));
@@ -90,10 +97,14 @@ export class Workbench {
     await cancelAttempt(this.#store, key);
     return this.#run(key, (errand) =>
       this.#deployer.amend(errand, async ({ settings: present, latestCode }) => {
-        const settings = request.settings ? this.#admitted(amended(present, request.settings)) : present;
-        if (request.edit) requireRevision(await partsOf(this.#store, key), request.edit);
+        const now = await partsOf(this.#store, key);
+        if (request.edit) requireRevision(now, request.edit);
+        const mayBecomeApp = now.pkg && !isApp(loadReportOf(now.pkg).style);
+        const base = mayBecomeApp ? withAppRoute(key.name, present) : present;
+        const settings = request.settings ? this.#admitted(amended(base, request.settings)) : base;
         return {
           settings,
+          renewsAdapter: true,
           code: await codeFor(request, this.#site, async () => sourceIn(await latestCode(), settings)),
         };
       }),
@@ -127,7 +138,7 @@ export class Workbench {
       ...settings,
       managedBy: undefined,
       schedule: undefined,
-      route: settings.route && { ...settings.route, url: `/${name}` },
+      ...routesOfCopy(settings, name),
     };
     return this.#create({ ...key, name }, this.#admitted(copy), await code());
   }
@@ -178,6 +189,9 @@ export class Workbench {
     const { minScale = defaults.minScale, maxScale = defaults.maxScale } = unchecked;
     if (minScale > maxScale) throw new Problem("bad_request", "min_scale: must be at most max_scale");
     const settings = validated(functionSettings, unchecked, "bad_request");
+    const language = languageNamed(settings.runtime);
+    const complaint = language && styleComplaint(language, settings.handlerStyle);
+    if (complaint) throw new Problem("bad_request", `handler_style: ${complaint}`);
     admitSettings(settings, this.options.policy);
     return settings;
   }
@@ -206,5 +220,5 @@ export class Workbench {
 }
 
 function warned(view: FunctionView, warnings: string[]): FunctionView {
-  return warnings.length > 0 ? { ...view, warnings } : view;
+  return warnings.length > 0 ? { ...view, warnings: [...warnings, ...(view.warnings ?? [])] } : view;
 }

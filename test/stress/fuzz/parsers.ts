@@ -3,6 +3,8 @@ import { expect } from "bun:test";
 import { rawZip } from "#bundle/fixtures.suite.ts";
 import { readUserZip } from "#bundle/index.ts";
 import { nextRuns, parseSchedule } from "#fission/cron.ts";
+import { routeTrigger } from "#fission/deploy/triggers.ts";
+import { partOf } from "#fission/deploy/version.ts";
 import { languageNamed } from "#fission/languages/index.ts";
 import { parseTemplate } from "#fission/routes.ts";
 import { prepareForCaller } from "#gateway/headers.ts";
@@ -55,7 +57,9 @@ function codeIn(name: string, file: string, samples: string[], beside = {}): Par
     read(text) {
       const bundle = bundleOfTree({ ...beside, [file]: text });
       language.needsBuild(bundle);
-      const { files, bare } = language.adapt(bundle, language.entrypointOf(bundle));
+      const entrypoint = language.entrypointOf(bundle);
+      language.buildScript?.plan(bundle, { entrypoint });
+      const { files, bare } = language.adapt(bundle, entrypoint);
       const back = bare ? language.fromBare(bare) : language.withoutAdapter({ ...bundle, files });
       expect(back.hash).toBe(bundle.hash);
     },
@@ -70,6 +74,36 @@ const zip = await rawZip([
 ]);
 
 export const parsers: Record<string, Parser> = {
+  "build scripts": {
+    ...codeIn(
+      "nodejs",
+      "package.json",
+      [
+        '{"engines":{"node":">=20.1"},"packageManager":"pnpm@9.1.0","scripts":{"build":"tsc --outDir js && cp -r a b > c"}}',
+      ],
+      { "index.js": "" },
+    ),
+    traps: ["cp -a ", "cp ", ">", " -o="].map((repeated) => ({
+      before: '{"scripts":{"build":"',
+      repeated,
+      after: '"}}',
+    })),
+  },
+  "pyproject.toml": {
+    ...codeIn(
+      "python",
+      "pyproject.toml",
+      [
+        '[project]\ndependencies = ["six"]\n[tool.poetry.dependencies]\npython = "^3.9 || ~3.8"\n[[tool.uv.index]]\nurl = "a"\n',
+      ],
+      { "main.py": "" },
+    ),
+    traps: [...runOf("\n"), { before: '[tool.poetry.dependencies]\npython = "', repeated: "^", after: '"' }],
+  },
+  ".python-version": {
+    ...codeIn("python", ".python-version", ["# Pinned\n3.12.1\n"], { "main.py": "" }),
+    traps: runOf("\n"),
+  },
   durations: {
     samples: ["1h30m", "1.5s", "250ms", "7d"],
     traps: runOf("1"),
@@ -114,7 +148,16 @@ export const parsers: Record<string, Parser> = {
     longest: HEAD_BYTES,
     read(text) {
       const headers = new Headers({ "set-cookie": text.replace(/[^\t -~]/g, "") });
-      prepareForCaller(headers, { address: { pathname: "/fn/own/f" }, requestId: "r" });
+      const trigger = routeTrigger(
+        { namespace: "own", name: "f" },
+        { url: text.length % 2 ? "/f" : "/f/*", methods: [] },
+      );
+      trigger.metadata.labels = partOf(trigger.metadata);
+      prepareForCaller(
+        headers,
+        { address: { pathname: "/fn/own/f" }, requestId: "r" },
+        { trigger, path: "/" },
+      );
       const attributes = headers.get("set-cookie").split(";").slice(1);
       expect(attributes.filter((it) => /^\s*(path|domain)\s*=/i.test(it))).toEqual([
         expect.stringMatching(/^ Path=\/fn\/own(\/|$)/),

@@ -129,7 +129,7 @@ function PathDialog({ initial, files, onSubmit, ...dialog }: PathProps): ReactNo
     >
       <TextField
         label={t("File path")}
-        hint={complaint ?? t("Such as lib/util.js or requirements.txt.")}
+        hint={complaint ?? t("Such as lib/util.js, src/app.ts or requirements.txt.")}
         aria-invalid={Boolean(complaint)}
         value={typed}
         onChange={setTyped}

@@ -32,13 +32,27 @@ export function Edit({
   );
 }
 
+interface SettingsProps extends EditorProps {
+  changes: SettingsRequest;
+  isAllowed?: boolean;
+  /** After a failed deploy, the changes go with the code that failed, which they are likely meant to mend. */
+  retries?: boolean;
+  children: ReactNode;
+}
+
 export function SettingsDialog({
-  fn: { name },
+  fn: { name, status },
   changes,
+  retries,
   children,
   ...dialog
-}: EditorProps & { changes: SettingsRequest; isAllowed?: boolean; children: ReactNode }): ReactNode {
-  const save = useChange(name, (body: SettingsRequest) => request("PATCH", pathOf(name), { body }));
+}: SettingsProps): ReactNode {
+  const isRetry = retries && status === "failed";
+  const save = useChange(name, (settings: SettingsRequest) =>
+    isRetry
+      ? request("PATCH", pathOf(name, "/code"), { body: { files: {}, settings } })
+      : request("PATCH", pathOf(name), { body: settings }),
+  );
   const onSuccess = (): void => {
     announce(t("Saved"));
     dialog.onClose();
@@ -51,6 +65,7 @@ export function SettingsDialog({
       onSubmit={() => save.mutate(changes, { onSuccess })}
     >
       {children}
+      {isRetry && <p className="muted">{t("Saving deploys the code that failed again.")}</p>}
     </Dialog>
   );
 }

@@ -8,6 +8,7 @@ import { TextField } from "#web/ui/form.tsx";
 import { Facts, Section } from "#web/ui/section.tsx";
 import { Segments } from "#web/ui/segments.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
+import { HandlerSection } from "./handler-section.tsx";
 
 export function SettingsTab({ fn }: { fn: FunctionDetail }): ReactNode {
   return (
@@ -30,6 +31,7 @@ export function SettingsTab({ fn }: { fn: FunctionDetail }): ReactNode {
           ]}
         />
       </Section>
+      <HandlerSection fn={fn} />
       <Section
         title={t("Lifetime")}
         action={<Edit fn={fn} label={t("Edit lifetime")} dialog={LifetimeDialog} />}

@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { usePolled } from "#web/api/queries.ts";
-import type { FunctionDetail, RouteRow } from "#web/api/types.ts";
+import type { FunctionDetail, RouteRow, SettingsRequest } from "#web/api/types.ts";
 import { METHODS } from "#web/functions/trial/call.ts";
-import { NextRuns, routeColumns } from "#web/functions/triggers.tsx";
+import { ANY_METHOD, NextRuns, routeColumns, routeMethods } from "#web/functions/triggers.tsx";
 import { t } from "#web/i18n/index.ts";
 import { Button } from "#web/ui/button.tsx";
 import { Checkbox, TextField } from "#web/ui/form.tsx";
@@ -63,14 +63,25 @@ function operatorsRoute({ name, route, url, methods, read_only, created_at }: Fu
   ];
 }
 
-const routeMethods = [...METHODS, "CONNECT", "TRACE"] as const;
+const USUAL_METHODS = ["GET", "POST"];
+
+/** What is ticked at first: a path that gains `/*` is offered every method, unless it had unusual ones. */
+function methodsFor(path: string, { route, methods }: FunctionDetail): string[] {
+  const isUsual = !route?.endsWith("/*") && methods.toSorted().join() === USUAL_METHODS.join();
+  if (route && !isUsual) return methods;
+  return path.endsWith("/*") ? [ANY_METHOD] : USUAL_METHODS;
+}
 
 function RouteDialog(props: EditorProps): ReactNode {
   const { fn } = props;
   const [route, setRoute] = useState(fn.route ?? "");
-  const [chosen, setChosen] = useState(fn.route ? fn.methods : ["GET", "POST"]);
-  const methods = routeMethods.filter((method) => chosen.includes(method));
+  const [ticked, setChosen] = useState<string[]>();
   const path = route.trim();
+  const chosen = ticked ?? methodsFor(path, fn);
+  const takesAll = chosen.includes(ANY_METHOD);
+  const methods: SettingsRequest["methods"] = takesAll
+    ? [ANY_METHOD]
+    : routeMethods.filter((method) => chosen.includes(method));
   return (
     <SettingsDialog
       {...props}
@@ -80,23 +91,32 @@ function RouteDialog(props: EditorProps): ReactNode {
       <TextField
         label={t("Path")}
         className="mono"
-        hint={t("Such as /orders or /orders/{example}. Leave empty for no route.", { example: "{id}" })}
+        hint={t(
+          "Such as /orders, /orders/{example}, or /shop/* for all paths below /shop. Leave empty for no route.",
+          { example: "{id}" },
+        )}
         value={route}
         onChange={setRoute}
       />
       <fieldset>
         <legend>{t("Methods")}</legend>
         <div className="row wrap">
-          {METHODS.map((method) => (
-            <Checkbox
-              key={method}
-              label={method}
-              checked={chosen.includes(method)}
-              onChange={(isOn) =>
-                setChosen(isOn ? [...chosen, method] : chosen.filter((each) => each !== method))
-              }
-            />
-          ))}
+          <Checkbox
+            label={t("* (every method)")}
+            checked={takesAll}
+            onChange={(isOn) => setChosen(isOn ? [ANY_METHOD] : USUAL_METHODS)}
+          />
+          {!takesAll &&
+            METHODS.map((method) => (
+              <Checkbox
+                key={method}
+                label={method}
+                checked={chosen.includes(method)}
+                onChange={(isOn) =>
+                  setChosen(isOn ? [...chosen, method] : chosen.filter((each) => each !== method))
+                }
+              />
+            ))}
         </div>
       </fieldset>
     </SettingsDialog>

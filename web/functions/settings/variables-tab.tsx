@@ -1,17 +1,12 @@
-import { Lock, Plus, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import type { FunctionDetail, SettingsRequest } from "#web/api/types.ts";
+import { Lock } from "lucide-react";
+import { type ComponentProps, type ReactNode, useState } from "react";
+import type { FunctionDetail } from "#web/api/types.ts";
+import { hasHandlerSettings } from "#web/functions/handler-fields.tsx";
+import { useVariableDraft, type Variable, VariableRows, valuesOf } from "#web/functions/variable-rows.tsx";
 import { t } from "#web/i18n/index.ts";
-import { Button, IconButton } from "#web/ui/button.tsx";
 import { Section } from "#web/ui/section.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
-
-interface Variable {
-  name: string;
-  /** Null for a secret that the server holds. */
-  value: string | null;
-}
 
 const columns: Column<Variable>[] = [
   { title: t("Name"), cell: ({ name }) => <span className="mono breaking">{name}</span> },
@@ -31,134 +26,86 @@ const columns: Column<Variable>[] = [
 
 const plainOf = (fn: FunctionDetail): Variable[] =>
   Object.entries(fn.env).map(([name, value]) => ({ name, value }));
-const secretsOf = (fn: FunctionDetail): Variable[] => fn.secret_env.map((name) => ({ name, value: null }));
+const hidden = (names: string[]): Variable[] => names.map((name) => ({ name, value: null }));
 
 export function VariablesTab({ fn }: { fn: FunctionDetail }): ReactNode {
   return (
     <div className="stack variables">
-      <Section
+      <Variables
         title={t("Environment variables")}
         description={t("Saving deploys a new version, without a new build.")}
         action={<Edit fn={fn} label={t("Edit variables")} dialog={PlainDialog} />}
-      >
-        <Table
-          label={t("Environment variables")}
-          columns={columns}
-          rows={plainOf(fn)}
-          keyOf={({ name }) => name}
-          empty={t("There are no variables.")}
-        />
-      </Section>
-      <Section
+        rows={plainOf(fn)}
+      />
+      <Variables
         title={t("Secrets")}
         description={t("The function reads them as variables. Once saved, a value is never shown again.")}
         action={<Edit fn={fn} label={t("Edit secrets")} dialog={SecretsDialog} />}
-      >
-        <Table
-          label={t("Secrets")}
-          columns={columns}
-          rows={secretsOf(fn)}
-          keyOf={({ name }) => name}
-          empty={t("There are no secrets.")}
+        rows={hidden(fn.secret_env)}
+        empty={t("There are no secrets.")}
+      />
+      {fn.kind === "simple" && hasHandlerSettings(fn.language) && (
+        <Variables
+          title={t("Build variables")}
+          description={t(
+            "Only the build sees them, such as a registry's token. Once saved, a value is never shown again.",
+          )}
+          action={<Edit fn={fn} label={t("Edit build variables")} dialog={BuildVariablesDialog} />}
+          rows={hidden(fn.build_env_vars)}
         />
-      </Section>
+      )}
     </div>
   );
 }
 
-function PlainDialog(props: EditorProps): ReactNode {
+interface VariablesProps extends Omit<ComponentProps<typeof Section>, "children"> {
+  rows: Variable[];
+  empty?: string;
+}
+
+function Variables({ rows, empty = t("There are no variables."), ...section }: VariablesProps): ReactNode {
   return (
-    <VariablesDialog
-      {...props}
-      initial={plainOf(props.fn)}
-      changesOf={(variables) => ({
-        env: Object.fromEntries(variables.map(({ name, value }) => [name, value ?? ""])),
-      })}
-    />
+    <Section {...section}>
+      <Table label={section.title} columns={columns} rows={rows} keyOf={({ name }) => name} empty={empty} />
+    </Section>
+  );
+}
+
+function PlainDialog(props: EditorProps): ReactNode {
+  const draft = useVariableDraft(plainOf(props.fn));
+  return (
+    <SettingsDialog {...props} changes={{ env: valuesOf(draft.variables) }} isAllowed={!draft.repeated}>
+      <VariableRows draft={draft} />
+    </SettingsDialog>
   );
 }
 
 function SecretsDialog(props: EditorProps): ReactNode {
-  // As they were when the dialog opened, so that one which somebody adds meanwhile is not taken for removed.
-  const [initial] = useState(secretsOf(props.fn));
-  const changesOf = (variables: Variable[]): SettingsRequest => {
-    const removed = initial.filter(({ name }) => !variables.some((kept) => kept.name === name));
-    const written = variables.filter(({ value }) => value !== null);
-    return {
-      secret_env: Object.fromEntries([...removed, ...written].map(({ name, value }) => [name, value])),
-    };
-  };
-  return <VariablesDialog {...props} initial={initial} changesOf={changesOf} />;
+  return <HiddenValuesDialog {...props} field="secret_env" />;
 }
 
-interface Row extends Variable {
-  id: number;
-  isHeld: boolean;
+function BuildVariablesDialog(props: EditorProps): ReactNode {
+  return <HiddenValuesDialog {...props} field="build_env_vars" />;
 }
 
-function VariablesDialog({
-  initial,
-  changesOf,
+function HiddenValuesDialog({
+  field,
   ...props
-}: EditorProps & { initial: Variable[]; changesOf(variables: Variable[]): SettingsRequest }): ReactNode {
-  const blank = { name: "", value: "" };
-  const [rows, setRows] = useState<Row[]>(
-    (initial.length > 0 ? initial : [blank]).map((variable, id) => ({
-      ...variable,
-      id,
-      isHeld: variable.value === null,
-    })),
-  );
-  const update = (row: Row, change: Partial<Variable>): void =>
-    setRows(rows.map((each) => (each === row ? { ...row, ...change } : each)));
-  const filled = rows.filter(({ name, value }) => name || value);
-  const repeated = filled.find(
-    ({ name }, index) => name && filled.findIndex((other) => other.name === name) < index,
-  );
+}: EditorProps & { field: "secret_env" | "build_env_vars" }): ReactNode {
+  // As they were when the dialog opened, so that one which somebody adds meanwhile is not taken for removed.
+  const [initial] = useState(hidden(props.fn[field]));
+  const draft = useVariableDraft(initial);
+  const removed = initial.filter(({ name }) => !draft.variables.some((kept) => kept.name === name));
+  const written = draft.variables.filter(({ value }) => value !== null);
+  const changes = Object.fromEntries([...removed, ...written].map(({ name, value }) => [name, value]));
   return (
-    <SettingsDialog {...props} changes={changesOf(filled)} isAllowed={!repeated}>
-      {rows.map((row, index) => (
-        <div className="variable" key={row.id}>
-          <input
-            className="mono"
-            aria-label={t("Name {number}", { number: index + 1 })}
-            placeholder={t("Name")}
-            required={Boolean(row.value)}
-            readOnly={row.isHeld}
-            autoComplete="off"
-            spellCheck={false}
-            value={row.name}
-            onChange={(event) => update(row, { name: event.target.value.trim() })}
-          />
-          <textarea
-            rows={1}
-            aria-label={t("Value {number}", { number: index + 1 })}
-            placeholder={row.isHeld ? t("Unchanged") : t("Value")}
-            autoComplete="off"
-            spellCheck={false}
-            value={row.value ?? ""}
-            onChange={(event) => update(row, { value: event.target.value || (row.isHeld ? null : "") })}
-          />
-          <IconButton
-            icon={X}
-            label={t("Remove {name}", { name: row.name || index + 1 })}
-            onClick={() => setRows(rows.filter((each) => each !== row))}
-          />
-        </div>
-      ))}
-      {repeated && (
-        <p className="cause" role="alert">
-          {t("{name} is there twice.", { name: repeated.name })}
-        </p>
-      )}
-      <div>
-        <Button
-          icon={Plus}
-          onClick={() => setRows([...rows, { ...blank, id: (rows.at(-1)?.id ?? 0) + 1, isHeld: false }])}
-        >
-          {t("Add")}
-        </Button>
-      </div>
+    <SettingsDialog
+      {...props}
+      changes={{ [field]: changes }}
+      isAllowed={!draft.repeated}
+      retries={field === "build_env_vars"}
+    >
+      <VariableRows draft={draft} />
     </SettingsDialog>
   );
 }

@@ -65,8 +65,11 @@ export async function invoke(name: string, call: Call): Promise<Outcome> {
 export function asCurl(fn: FunctionView, call: Call): string {
   const { method, path, headers, body } = resolved(call);
   const { pathname, search } = new URL(`http://function${path}`);
-  if (fn.url && !/[{*]/.test(fn.url) && pathname === "/" && fn.methods.includes(method)) {
-    return curlCommand({ method, url: fn.url + search, headers, body, needsToken: fn.private });
+  const takesPath = pathname === "/" || fn.route?.endsWith("/*");
+  const takesMethod = fn.methods.includes(method) || fn.methods.includes("*");
+  if (fn.url && !/[{*]/.test(fn.url) && takesPath && takesMethod) {
+    const url = pathname === "/" ? fn.url : fn.url.replace(/\/$/, "") + pathname;
+    return curlCommand({ method, url: url + search, headers, body, needsToken: fn.private });
   }
   const { "content-type": type, ...others } = headers;
   const url = apiUrl(pathOf(fn.name, "/invoke"), {

@@ -38,7 +38,22 @@ spec:
                     - python
                     - python3.11
                 entrypoint:
-                  description: "`file.function`; `handler.handle` unless given."
+                  description: "`file.function`; `handler.handle`, or else detected, unless given."
+                  type: string
+                handlerStyle:
+                  description: How the code is called; detected unless given.
+                  type: string
+                  enum:
+                    - fission
+                    - event
+                    - http
+                    - fetch
+                    - wsgi
+                    - asgi
+                    - lambda
+                    - yandex
+                buildCommand:
+                  description: Runs after dependencies are installed. Empty runs nothing.
                   type: string
                 archive:
                   type: object
@@ -89,6 +104,19 @@ spec:
                   required:
                     - secretName
                     - names
+                buildEnv:
+                  description: "The same, for variables that only the build sees."
+                  type: object
+                  properties:
+                    secretName:
+                      type: string
+                    names:
+                      type: array
+                      items:
+                        type: string
+                  required:
+                    - secretName
+                    - names
                 attempt:
                   description: Raise it to try again after a deploy has failed.
                   minimum: -2147483648
@@ -111,6 +139,23 @@ spec:
                   type: integer
                 message:
                   type: string
+                handlerStyle:
+                  description: The style in which the deployed code is called.
+                  type: string
+                  enum:
+                    - fission
+                    - event
+                    - http
+                    - fetch
+                    - wsgi
+                    - asgi
+                    - lambda
+                    - yandex
+                warnings:
+                  description: From the build and the loading of the deployed code.
+                  type: array
+                  items:
+                    type: string
                 phase:
                   type: string
                   enum:

@@ -11,8 +11,9 @@ import { type FissionFunction, Functions, type Package } from "#fission/objects/
 import type { FunctionRunner } from "#fission/runner.ts";
 import { Mirror } from "#objects/mirror.ts";
 import { formatKey, type Labels, type ObjectKey } from "#objects/store.ts";
-import type { Driver, Release, Run } from "#operator/driver.ts";
-import { defaults, type Trigger } from "#operator/objects.ts";
+import type { Deployed, Driver, Release, Run } from "#operator/driver.ts";
+import { entrypointOf } from "#operator/drivers/entrypoint.ts";
+import type { Trigger } from "#operator/objects.ts";
 import { Schedules } from "#operator/schedules.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
@@ -62,15 +63,19 @@ export class FissionDriver implements Driver {
     );
   }
 
-  async deploy(release: Release, signal: AbortSignal): Promise<{ image: string }> {
+  async deploy(release: Release, signal: AbortSignal): Promise<Deployed> {
     const { key, program, scale } = release;
     if ((await this.#ownerOf(key)) === "another") throw nameTaken(key);
     const errand = { key, signal, timeoutMs: program.buildTimeoutSec * 1000, detaches: true, report() {} };
     await this.#takeUpBuild(release, errand);
 
+    const code = await release.code();
     const settings = validated(functionSettings, {
       runtime: program.runtime,
-      entrypoint: program.entrypoint || defaults.entrypoint,
+      entrypoint: entrypointOf(program, code),
+      handlerStyle: program.handlerStyle,
+      buildCommand: program.buildCommand,
+      buildEnv: await release.buildEnv(),
       env: program.env,
       secretEnv: await release.secretEnv(),
       memoryMb: program.memoryMb,
@@ -81,14 +86,14 @@ export class FissionDriver implements Driver {
       edition: String(release.generation),
       managedBy: OPERATOR,
     });
-    await this.#deployer.deploy({
+    const { pickedStyle, warnings } = await this.#deployer.deploy({
       ...errand,
       mode: "either",
       convention: "event",
       settings,
-      code: await release.code(),
+      code,
     });
-    return { image: languageNamed(program.runtime)?.image ?? "" };
+    return { image: languageNamed(program.runtime)?.image ?? "", style: pickedStyle, warnings };
   }
 
   async remove(owner: ObjectKey & { uid: string }): Promise<void> {

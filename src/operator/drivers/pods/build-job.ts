@@ -1,6 +1,9 @@
-// A build is one pod. Its first container runs the tenant's install scripts, and has no credentials. Its
+// A build is one pod. Its first container runs the tenant's install scripts, and has only the tenant's credentials. Its
 // second starts once that has ended, runs nothing of the tenant's, and pushes the folder as a layer.
+import { HAS_SERVER_VARIABLE, VARIABLES_VARIABLE } from "#fission/build-order.ts";
+import type { BuildPlan } from "#fission/languages/build-plan.ts";
 import type { Metadata } from "#objects/store.ts";
+import { VARIABLES_KEY } from "./build-variables.ts";
 import { TASK_FOLDER } from "./contract.ts";
 import type { Job } from "./kinds.ts";
 import { LOGIN_KEY, PUSH_SECRET } from "./logins.ts";
@@ -9,7 +12,11 @@ import { confinedContainer, confinedPod, variables } from "./templates.ts";
 
 export interface BuildOrder {
   codeUrl: string;
-  hasDependencies: boolean;
+  plan: BuildPlan;
+  /** Runs the script that follows the plan's order. */
+  command: string;
+  /** Whether a Secret with the Job's name holds variables for it. */
+  hasVariables: boolean;
   /** By digest. */
   base: string;
   tag: string;
@@ -27,17 +34,24 @@ crane append --insecure="$INSECURE" --platform "linux/$arch" --base "$BASE" --ne
 const resources = { requests: { cpu: "100m", memory: "128Mi" }, limits: { cpu: "1", memory: "1Gi" } };
 
 export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSettings): Job {
+  const secretKeyRef = { name: metadata.name, key: VARIABLES_KEY };
   const install = {
     ...confinedContainer,
     name: "install",
     image: order.base,
     command: ["/opt/sless/build"],
-    env: variables({
-      ...settings.buildEnv,
-      HOME: "/tmp",
-      SLESS_CODE_URL: order.codeUrl,
-      SLESS_INSTALL: String(order.hasDependencies),
-    }),
+    env: [
+      ...variables({
+        ...settings.buildEnv,
+        HOME: "/tmp",
+        SLESS_CODE_URL: order.codeUrl,
+        SLESS_BUILD_COMMAND: order.plan.order ? order.command : "",
+        SLESS_BUILD_ORDER: JSON.stringify(order.plan.order ?? {}),
+        SLESS_BUILD_REPORT: JSON.stringify(order.plan.report),
+        [HAS_SERVER_VARIABLE]: "true",
+      }),
+      ...(order.hasVariables ? [{ name: VARIABLES_VARIABLE, valueFrom: { secretKeyRef } }] : []),
+    ],
     resources,
     volumeMounts: [
       { name: "task", mountPath: TASK_FOLDER },

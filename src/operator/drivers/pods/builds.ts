@@ -1,14 +1,18 @@
 import { podTrouble } from "#fission/cluster/diagnosis.ts";
+import { unusedVariablesWarning } from "#fission/languages/build-plan.ts";
 import { languageNamed } from "#fission/languages/index.ts";
 import { labels } from "#fission/marks.ts";
+import { Secrets } from "#objects/core-kinds.ts";
 import type { Mirror } from "#objects/mirror.ts";
 import type { ObjectKey, Selection } from "#objects/store.ts";
 import { ensure } from "#objects/writes.ts";
 import type { Release } from "#operator/driver.ts";
+import { entrypointOf } from "#operator/drivers/entrypoint.ts";
 import { KeyedLock, pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type BuildOrder, buildJob } from "./build-job.ts";
+import { provideVariables } from "./build-variables.ts";
 import type { Cluster } from "./cluster.ts";
 import { endOf, inRole, type Job, Jobs, notes, ownedBy, TENANT } from "./kinds.ts";
 import { PULL_SECRET, PUSH_SECRET, provideLogin } from "./logins.ts";
@@ -23,6 +27,10 @@ export interface BuildsOptions {
   linkTo(key: string, seconds: number): string;
 }
 
+type Recipe = Pick<BuildOrder, "plan" | "command" | "hasVariables">;
+
+type Work = Recipe & { key: ObjectKey; base: string; tag: string };
+
 const POLL_MS = 200;
 const QUEUE_POLL_MS = 1000;
 const LOG_LINES = 200;
@@ -31,7 +39,7 @@ export function releaseMark({ uid, generation }: Release): string {
   return `${uid}/${generation}`;
 }
 
-/** Turns code into images. An image's tag and its Job's name come from the code and the base, so none is made twice. */
+/** Turns code into images. An image's tag and its Job's name come from all that goes into it, so none is made twice. */
 export class Builds {
   readonly #registry: Registry;
   readonly #admission = new KeyedLock();
@@ -46,7 +54,11 @@ export class Builds {
     const { cluster, settings } = this.options;
     const { namespace } = release.key;
     const base = await this.#baseOf(release);
-    const identity = sha256Hex(`${base} ${release.program.archive?.hash}`).slice(0, 32);
+    const { archive, buildEnv } = release.program;
+    const recipe = await recipeOf(release);
+    // That Secret is immutable, so its name stands for its values and gives none of them away.
+    const inputs = [base, archive?.hash, recipe.plan, recipe.hasVariables && buildEnv?.secretName];
+    const identity = sha256Hex(JSON.stringify(inputs)).slice(0, 32);
     // Each tenant has a repository of its own, so that none runs what another's install script made.
     const tag = `${settings.registry}/${namespace}:${identity}`;
     const key = { namespace: settings.buildNamespace, name: `build-${sha256Hex(tag).slice(0, 24)}` };
@@ -58,7 +70,7 @@ export class Builds {
         await cluster.store.delete(Jobs, key);
         return image;
       }
-      const job = await this.#untilEnded(await this.#jobFor(release, { key, base, tag }, signal), signal);
+      const job = await this.#build(release, { key, base, tag, ...recipe }, signal);
       if (job && !endOf(job)?.succeeded) throw await this.#failureOf(job);
       if (job && !(await this.#registry.pin(tag))) {
         await cluster.store.delete(Jobs, key);
@@ -86,12 +98,18 @@ export class Builds {
     );
   }
 
+  async #build(release: Release, work: Work, signal: AbortSignal): Promise<Job | undefined> {
+    const { store } = this.options.cluster;
+    const variables = work.hasVariables ? await release.buildEnv() : undefined;
+    const started = await this.#jobFor(release, work, signal);
+    if (variables && !endOf(started)) await provideVariables(store, started.metadata, variables);
+    const job = await this.#untilEnded(started, signal);
+    if (variables) await store.delete(Secrets, work.key);
+    return job;
+  }
+
   /** The Job that is there already, unless it is the failure of an earlier try. */
-  async #jobFor(
-    release: Release,
-    { key, ...image }: { key: ObjectKey; base: string; tag: string },
-    signal: AbortSignal,
-  ): Promise<Job> {
+  async #jobFor(release: Release, { key, ...order }: Work, signal: AbortSignal): Promise<Job> {
     const { store } = this.options.cluster;
     const found = await store.get(Jobs, key);
     const isStale =
@@ -101,12 +119,9 @@ export class Builds {
     if (found && !isStale) return found;
     if (found) await store.delete(Jobs, key, { uid: found.metadata.uid });
 
-    const hasDependencies = await needsInstalling(release);
     for (;;) {
       signal.throwIfAborted();
-      const job = await this.#admission.run("", () =>
-        this.#startIfRoom(release, key, { ...image, hasDependencies }),
-      );
+      const job = await this.#admission.run("", () => this.#startIfRoom(release, key, order));
       if (job) return job;
       await pause(QUEUE_POLL_MS, signal);
     }
@@ -181,8 +196,16 @@ export class Builds {
 }
 
 /** It also refuses, before any pod starts, what could never load. */
-async function needsInstalling({ program, code }: Release): Promise<boolean> {
+async function recipeOf({ program, code }: Release): Promise<Recipe> {
   const [language, bundle] = [languageNamed(program.runtime), await code()];
-  language?.adapt(bundle, "");
-  return language?.needsBuild(bundle) ?? false;
+  const script = language?.buildScript;
+  if (!script) throw new TypeError(`There is no base image for ${program.runtime}.`);
+  language.adapt(bundle, "");
+  const plan = script.plan(bundle, {
+    entrypoint: entrypointOf(program, bundle),
+    command: program.buildCommand,
+  });
+  const hasVariables = program.buildEnv !== undefined;
+  plan.report.warnings.push(...unusedVariablesWarning(plan, hasVariables));
+  return { plan, command: script.command, hasVariables: hasVariables && plan.order !== undefined };
 }

@@ -14,6 +14,10 @@ export const CALL_HEADER = "x-sless-call";
 /** Starts the line in which a single run prints its result. */
 export const RESULT_MARK = "\x1esless-result ";
 
+/** With this variable set, a pod that has loaded prints its `LoadReport` as JSON, after the mark and on one line. */
+export const REPORT_VARIABLE = "SLESS_REPORT_LOAD";
+export const REPORT_MARK = "\x1esless-loaded ";
+
 export const runResult = z.object({
   /** The tenant's word, of which a Response is made. */
   status: z.int().min(200).max(599).catch(502),

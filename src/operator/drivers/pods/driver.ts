@@ -3,7 +3,7 @@ import { Mirror } from "#objects/mirror.ts";
 import type { ReconcileLoop } from "#objects/reconcile-loop.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import type { Catalogue } from "#operator/catalogue.ts";
-import type { Driver, Release, Run } from "#operator/driver.ts";
+import type { Deployed, Driver, Release, Run } from "#operator/driver.ts";
 import { defaults, type Trigger } from "#operator/objects.ts";
 import { Schedules } from "#operator/schedules.ts";
 import { Builds, type BuildsOptions } from "./builds.ts";
@@ -89,10 +89,9 @@ export class PodsDriver implements Driver {
     return this.#rollouts.serves(release);
   }
 
-  async deploy(release: Release, signal: AbortSignal): Promise<{ image: string }> {
+  async deploy(release: Release, signal: AbortSignal): Promise<Deployed> {
     const image = await this.#builds.imageOf(release, signal);
-    await this.#rollouts.rollOut(release, image, signal);
-    return { image };
+    return { image, ...(await this.#rollouts.rollOut(release, image, signal)) };
   }
 
   async remove(owner: ObjectKey & { uid: string }): Promise<void> {

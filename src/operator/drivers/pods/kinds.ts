@@ -74,6 +74,8 @@ export function ownedBy(uid: string): Labels {
 export const notes = {
   /** On a Deployment or a build: the uid and generation that it was made for. */
   release: "sless.io/release",
+  /** On a Deployment: what the adapter reported when its version was tried. */
+  loadReport: "sless.io/load-report",
   /** On a Deployment: its least and most replicas. */
   minScale: "sless.io/min-scale",
   maxScale: "sless.io/max-scale",

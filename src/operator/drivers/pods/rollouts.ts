@@ -1,17 +1,16 @@
-import { type AdapterSettings, describeLoadError, loadErrorSchema, SETTINGS_KEY } from "#fission/adapter.ts";
-import { podTrouble } from "#fission/cluster/diagnosis.ts";
-import { type Pod, Pods } from "#fission/cluster/pods.ts";
+import { type AdapterSettings, type LoadReport, loadReportSchema, SETTINGS_KEY } from "#fission/adapter.ts";
+import { Pods } from "#fission/cluster/pods.ts";
 import { Secrets } from "#objects/core-kinds.ts";
 import type { Kind, ObjectKey } from "#objects/store.ts";
 import { ensure, retryOnConflict } from "#objects/writes.ts";
 import type { Release } from "#operator/driver.ts";
-import { defaults } from "#operator/objects.ts";
+import { entrypointOf } from "#operator/drivers/entrypoint.ts";
 import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
-import { withoutSecrets } from "#support/quoting.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { releaseMark } from "./builds.ts";
+import { loadCandidate } from "./candidate.ts";
 import type { Cluster } from "./cluster.ts";
 import { PORT } from "./contract.ts";
 import { diagnosePods } from "./diagnosis.ts";
@@ -57,7 +56,7 @@ export class Rollouts {
     );
   }
 
-  async rollOut(release: Release, image: string, signal: AbortSignal): Promise<void> {
+  async rollOut(release: Release, image: string, signal: AbortSignal): Promise<LoadReport> {
     const { store } = this.cluster;
     const { namespace } = release.key;
     const key = workloadKey(release.key);
@@ -66,21 +65,19 @@ export class Rollouts {
     const secretName = await this.#storeSettings(release, image, secrets);
     const template = servingTemplate(release, { image, secretName });
 
-    const isProven = JSON.stringify((await store.get(Deployments, key))?.spec.template ?? {}).includes(
-      secretName,
-    );
-    try {
-      if (!isProven)
-        await this.#prove({ namespace, name: secretName }, template, Object.values(secrets), signal);
-    } catch (error) {
-      await store.delete(Secrets, { namespace, name: secretName });
-      throw error;
-    }
-    await this.#switchTo(release, template);
+    const candidate = { key: { namespace, name: secretName }, template, secrets: Object.values(secrets) };
+    const report =
+      reportIfRunning(await store.get(Deployments, key), secretName) ??
+      (await loadCandidate(this.cluster, candidate, signal).catch(async (error) => {
+        await store.delete(Secrets, candidate.key);
+        throw error;
+      }));
+    await this.#switchTo(release, template, report);
     await this.#awaitSwitch(release, signal);
     const selection = { namespace, labels: ownedBy(release.uid) };
     await this.cluster.sweep(Secrets, selection, ({ metadata }) => metadata.name === secretName);
     await this.cluster.sweep(Pods, { namespace, labels: { ...selection.labels, ...inRole("candidate") } });
+    return report;
   }
 
   async remove({ namespace, uid }: ObjectKey & { uid: string }): Promise<void> {
@@ -95,15 +92,14 @@ export class Rollouts {
 
   /** The name tells versions apart, and gives away no secret: theirs counts by the random name of its source. */
   async #storeSettings(
-    { key, uid, program }: Release,
+    { key, uid, program, code }: Release,
     image: string,
     secrets: Record<string, string>,
   ): Promise<string> {
-    const { env, secretEnv, memoryMb, entrypoint = defaults.entrypoint } = program;
-    const version = sha256Hex(JSON.stringify([uid, image, entrypoint, env, secretEnv, memoryMb])).slice(
-      0,
-      16,
-    );
+    const { env, secretEnv, memoryMb, timeoutSec, handlerStyle: style } = program;
+    const entrypoint = entrypointOf(program, await code());
+    const identity = [uid, image, entrypoint, style, env, secretEnv, memoryMb, timeoutSec];
+    const version = sha256Hex(JSON.stringify(identity)).slice(0, 16);
     const settings: AdapterSettings = {
       format: 1,
       version,
@@ -111,6 +107,8 @@ export class Rollouts {
       env: { ...env, ...secrets },
       probeKey: crypto.randomUUID(),
       convention: "event",
+      style,
+      function: { namespace: key.namespace, name: key.name, memoryMb, timeoutSec },
     };
     const { metadata } = await ensure(this.cluster.store, Secrets, {
       metadata: { namespace: key.namespace, name: `sless-platform-${version}`, labels: ownedBy(uid) },
@@ -120,44 +118,7 @@ export class Rollouts {
     return metadata.name;
   }
 
-  async #prove(
-    { namespace, name }: ObjectKey,
-    { metadata, spec }: PodTemplate,
-    secrets: string[],
-    signal: AbortSignal,
-  ): Promise<void> {
-    const { store } = this.cluster;
-    // An earlier try's pod may still be ending, so each has a name of its own.
-    const key = { namespace, name: `${name}-${crypto.randomUUID().slice(0, 5)}` };
-    await store.create(Pods, {
-      metadata: { ...key, labels: { ...metadata.labels, ...inRole("candidate") } },
-      spec: {
-        ...spec,
-        restartPolicy: "Never",
-        terminationGracePeriodSeconds: 0,
-        activeDeadlineSeconds: 2 * START_SEC,
-      } as Pod["spec"],
-    });
-    let pod: Pod | undefined;
-    const hasLoaded = async (): Promise<boolean> => {
-      pod = await store.get(Pods, key);
-      const failure = pod ? loadFailureOf(pod) : "Its pod was removed.";
-      if (failure)
-        throw new Problem("load_failed", `The function does not load: ${withoutSecrets(failure, secrets)}`);
-      return pod?.status?.containerStatuses?.[0]?.started === true;
-    };
-    try {
-      if (await waitUntil(hasLoaded, START_SEC * 1000, signal)) return;
-      throw new Problem(
-        "load_failed",
-        `The function did not load in ${START_SEC}s. ${(pod && podTrouble(pod)) ?? ""}`.trim(),
-      );
-    } finally {
-      await store.delete(Pods, key);
-    }
-  }
-
-  async #switchTo(release: Release, template: PodTemplate): Promise<void> {
+  async #switchTo(release: Release, template: PodTemplate, report: LoadReport): Promise<void> {
     const { cluster } = this;
     const { store } = cluster;
     const { min, max } = release.scale;
@@ -174,6 +135,7 @@ export class Rollouts {
       const current = await store.get(Deployments, metadata);
       const marks = {
         [notes.release]: releaseMark(release),
+        [notes.loadReport]: JSON.stringify(report),
         [notes.minScale]: String(min),
         [notes.maxScale]: String(max),
       };
@@ -216,6 +178,14 @@ export class Rollouts {
   }
 }
 
+/** A Deployment holds only versions that have loaded, so one that it holds needs no candidate. */
+function reportIfRunning(deployment: Deployment | undefined, secretName: string): LoadReport | undefined {
+  if (!deployment || !JSON.stringify(deployment.spec.template).includes(secretName)) return undefined;
+  return (
+    loadReportSchema.safeParse(parseJson(deployment.metadata.annotations?.[notes.loadReport])).data ?? {}
+  );
+}
+
 function autoscalerSpec(name: string, maxReplicas: number): object {
   const target = { type: "Utilization", averageUtilization: TARGET_CPU_PERCENT };
   // It rests while its Deployment has no replicas, so it keeps no function awake.
@@ -225,18 +195,4 @@ function autoscalerSpec(name: string, maxReplicas: number): object {
     maxReplicas,
     metrics: [{ type: "Resource", resource: { name: "cpu", target } }],
   };
-}
-
-function loadFailureOf(pod: Pod): string | undefined {
-  const { state } = pod.status?.containerStatuses?.[0] ?? {};
-  const ended = state?.terminated;
-  // A first pull may fail by chance, so that counts only once Kubernetes backs off.
-  if (!ended)
-    return /ImagePullBackOff|InvalidImageName/.test(state?.waiting?.reason ?? "")
-      ? podTrouble(pod)
-      : undefined;
-  const error = loadErrorSchema.safeParse(parseJson(ended.message)).data;
-  return error
-    ? describeLoadError(error)
-    : (podTrouble(pod) ?? `Its process ended with code ${ended.exitCode}.`);
 }

@@ -183,7 +183,7 @@ function failureOf(pod: Pod, timeoutSec: number): string | undefined {
   const isLate = timesOf(pod, 0).durationMs >= timeoutSec * 1000;
   return isLate
     ? `The run did not end in ${timeoutSec}s. Raise timeout_sec if it needs longer.`
-    : "Its process was killed. It may have run out of memory.";
+    : "Its process was killed. It may have run out of memory: if so, raise memory_mb.";
 }
 
 /** The pod's own figure is finer, but it is the tenant's word. Kubernetes' is in whole seconds. */

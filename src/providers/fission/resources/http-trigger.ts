@@ -9,13 +9,11 @@ import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import * as tf from "#terraform/index.ts";
 
-export const routePath = { validate: quoting(pathComplaint) };
+const routePath = { validate: quoting(pathComplaint) };
 
-export const methods = tf.list("The HTTP methods that the route takes.", tf.element.choice(httpMethods), {
-  default: ["GET"],
-  validate: notEmpty,
-  equal: (a, b) => new Set(a).symmetricDifference(new Set(b)).size === 0,
-});
+export function sameMethods(a: string[], b: string[]): boolean {
+  return new Set(a).symmetricDifference(new Set(b)).size === 0;
+}
 
 export const invokeUrl = tf.string("Where the route answers.", { computed: true, stable: true });
 
@@ -40,7 +38,11 @@ const schema = {
   keep_prefix: tf.bool("Whether the function sees the whole path, not just what follows the prefix.", {
     default: false,
   }),
-  methods,
+  methods: tf.list("The HTTP methods that the route takes.", tf.element.choice(httpMethods), {
+    default: ["GET"],
+    validate: notEmpty,
+    equal: sameMethods,
+  }),
   create_ingress: tf.bool("Whether Fission makes an Ingress for the route.", { default: false }),
   host: tf.string("The Ingress's host.", {
     validate: quoting((host) =>
@@ -97,7 +99,8 @@ export const httpTrigger: ObjectMapping<typeof schema, HttpTrigger> = {
       const name = typeof config.function === "string" ? config.function : "";
       const spec = { ...routeSpec(route), functionref: { type: "name", name } } as const;
       const isNew = !prior || !Bun.deepEquals(routeSpec(prior), routeSpec(route));
-      await claims.claim(backend, { metadata: key, spec }, { isNew, context });
+      const attribute = route.prefix ? "prefix" : "url";
+      await claims.claim(backend, { metadata: key, spec }, { isNew, attribute, context });
     }
     return { invoke_url: urlOf(backend, route) };
   },

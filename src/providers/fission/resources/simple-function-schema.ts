@@ -3,16 +3,21 @@ import {
   simpleFunctionDefaults as defaults,
   LONGEST_FUNCTION_NAME,
 } from "#fission/deploy/simple-functions.ts";
-import { languageNamed, languages } from "#fission/languages/index.ts";
+import { functionUrlComplaint } from "#fission/function-route.ts";
+import { type Language, languageNamed, languages } from "#fission/languages/index.ts";
+import { ANY_METHOD, httpMethods } from "#fission/objects/constants.ts";
 import { codeAttributes } from "#providers/common/code.ts";
-import { between, dnsLabel } from "#providers/common/validators.ts";
+import { handlerAttributes, validateStyle } from "#providers/common/handler.ts";
+import { between, dnsLabel, notEmpty, quoting } from "#providers/common/validators.ts";
 import { validateVariables, variableAttributes } from "#providers/common/variables.ts";
 import { identityAttributes } from "#providers/fission/identity.ts";
 import * as tf from "#terraform/index.ts";
 import { validateScale } from "./compute.ts";
-import { invokeUrl, methods, routePath } from "./http-trigger.ts";
+import { invokeUrl, sameMethods } from "./http-trigger.ts";
 
 const runtimes = languages.flatMap(({ name, aliases }) => [name, ...aliases]);
+
+const method = tf.element.choice([...httpMethods, ANY_METHOD]);
 
 export const schema = {
   ...identityAttributes,
@@ -30,8 +35,22 @@ export const schema = {
   }),
   ...codeAttributes,
   entrypoint: tf.string("The handler, such as `main.handler`. It is detected unless given."),
-  url: tf.string("The path at which it answers. Without one it has no route.", routePath),
-  methods,
+  ...handlerAttributes,
+  url: tf.string(
+    "The path at which it answers. One that ends in `/*` takes all paths below it too, as an app needs. Without one it has no route.",
+    { validate: quoting(functionUrlComplaint) },
+  ),
+  methods: tf.list(
+    'The HTTP methods that the route takes, or `["*"]` for all. Unless given, it is that for a `url` that ends in `/*`, and `["GET"]` for any other.',
+    method,
+    {
+      optional: true,
+      computed: true,
+      stable: true,
+      validate: [notEmpty, anyMethodAlone],
+      equal: sameMethods,
+    },
+  ),
   schedule: tf.string(
     "When to call it, as a cron expression. In UTC, unless it starts with `CRON_TZ=<zone>`.",
     { validate: scheduleComplaint },
@@ -72,10 +91,30 @@ export const schema = {
   expires_at: tf.string("When the `ttl` ends.", { computed: true, stable: true }),
 };
 
+function anyMethodAlone(methods: string[]): string | undefined {
+  return methods.length > 1 && methods.includes(ANY_METHOD)
+    ? 'Give "*" alone, or a list of methods.'
+    : undefined;
+}
+
 export function validate(config: tf.Planned<typeof schema>, report: tf.Report): void {
-  const { url, methods } = config;
+  const { runtime, url, methods } = config;
   validateScale(config, report);
   validateVariables(config, report);
-  if (url === null && tf.isKnown(methods) && methods.join() !== "GET")
+  const language = tf.isKnown(runtime) ? languageNamed(runtime) : undefined;
+  if (language) validateForLanguage(language, config, report);
+  if (url === null && methods !== null && tf.isKnown(methods) && methods.join() !== "GET")
     report.warn("methods is ignored", "There is no url.", "methods");
+}
+
+function validateForLanguage(language: Language, config: tf.Planned<typeof schema>, report: tf.Report): void {
+  validateStyle(language, config.handler_style, report);
+  if (language.buildScript) return;
+  for (const name of ["build_command", "build_env_vars"] as const) {
+    const value = config[name] ?? "";
+    const isGiven =
+      value !== tf.UNKNOWN && (typeof value === "string" ? value : Object.keys(value)).length > 0;
+    if (isGiven)
+      report.error(`Unexpected ${name}`, `It is for Node and Python, and not for ${language.name}.`, name);
+  }
 }

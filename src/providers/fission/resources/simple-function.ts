@@ -1,10 +1,6 @@
-import {
-  type FunctionDescription,
-  type FunctionSettings,
-  routeKey,
-} from "#fission/deploy/simple-functions.ts";
+import type { FunctionDescription, FunctionSettings } from "#fission/deploy/simple-functions.ts";
+import { basePathOf } from "#fission/function-route.ts";
 import { Functions } from "#fission/objects/kinds.ts";
-import { routeOf } from "#fission/routes.ts";
 import { formatKey } from "#objects/store.ts";
 import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
@@ -15,7 +11,6 @@ import {
   importIdentity,
   keyOf,
   planIdentity,
-  plannedKey,
   refuseIfIgnored,
   warnIfIgnored,
 } from "#providers/fission/identity.ts";
@@ -23,6 +18,7 @@ import { awaitRemoval } from "#providers/fission/object-resource.ts";
 import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
 import { isProblem } from "#support/problem.ts";
 import * as tf from "#terraform/index.ts";
+import { defaultMethods, planRoute } from "./simple-function-route.ts";
 import { schema, validate } from "./simple-function-schema.ts";
 
 type State = tf.State<typeof schema>;
@@ -64,7 +60,7 @@ export const simpleFunction = tf.defineResource({
       throw error;
     });
   },
-  update: ({ planned, config }, context) => deploy("update", { planned, config }, context),
+  update: (request, context) => deploy("update", request, context),
 
   async read(state, context) {
     const { backend } = context.client;
@@ -73,7 +69,7 @@ export const simpleFunction = tf.defineResource({
     if (!description) return undefined;
     return {
       ...stateOf(description, state, backend),
-      secret_env_vars: secretsState(description.secrets, state, context),
+      ...secretsState(description, state, context),
     };
   },
 
@@ -107,24 +103,9 @@ function checkPlatformFeatures(config: Config, { client: { backend } }: Context)
   }
 }
 
-async function planRoute(config: Config, prior: State | null, context: Context): Promise<Partial<Config>> {
-  const { backend, claims } = context.client;
-  const { url, methods } = config;
-  if (url === null) return { invoke_url: null };
-  if (url === tf.UNKNOWN || !backend) return url === prior?.url ? {} : { invoke_url: tf.UNKNOWN };
-
-  const key = plannedKey(backend, config, prior);
-  if (key && tf.isKnown(methods)) {
-    const spec = { relativeurl: url, methods, functionref: { type: "name", name: key.name } } as const;
-    const isNew = url !== prior?.url || methods.some((method) => !prior.methods.includes(method));
-    await claims.claim(backend, { metadata: routeKey(key), spec }, { isNew, context });
-  }
-  return { invoke_url: backend.baseUrl + url };
-}
-
 async function deploy(
   mode: "create" | "update",
-  { planned, config }: { planned: State; config: State },
+  { planned, config, checkpoint }: tf.CreateRequest<typeof schema>,
   context: Context,
 ): Promise<Partial<State>> {
   const backend = backendOf(context);
@@ -146,26 +127,37 @@ async function deploy(
       }),
     context.signal,
   );
-  rememberSecrets(description.secrets, context);
-  if (planned.url)
-    await backend.awaitRoute?.(
-      routeOf({ relativeurl: planned.url, methods: planned.methods }),
-      context.signal,
-    );
-  return stateOf(description, planned, backend);
+  rememberSecrets(description, context);
+  for (const warning of description.warnings ?? [])
+    context.warn(`About the function ${planned.name}`, warning);
+  const state = stateOf(description, planned, backend);
+  const { route } = request.settings;
+  if (route) {
+    await backend.awaitFunctionRoute?.(request.key, route, context.signal).catch((error) => {
+      // The function is deployed, so it must reach the state.
+      checkpoint({ ...planned, ...state });
+      throw error;
+    });
+  }
+  return state;
 }
 
 function settingsOf(values: State): FunctionSettings {
+  const { url, handler_style, build_env_vars } = values;
   return {
     runtime: values.runtime,
     entrypoint: values.entrypoint ?? undefined,
+    // These are left out unless they are set, since a server of release 0.1.20 would refuse them.
+    handlerStyle: handler_style === "auto" ? undefined : handler_style,
+    buildCommand: values.build_command ?? undefined,
+    buildEnv: Object.keys(build_env_vars ?? {}).length > 0 ? { ...build_env_vars } : undefined,
     env: { ...values.env_vars },
     secretEnv: { ...values.secret_env_vars },
     memoryMb: values.memory_mb,
     timeoutSec: values.timeout_sec,
     minScale: values.min_scale,
     maxScale: values.max_scale,
-    route: values.url === null ? undefined : { url: values.url, methods: values.methods },
+    route: url === null ? undefined : { url, methods: values.methods ?? defaultMethods(url) },
     schedule: values.schedule ?? undefined,
     private: values.private,
     ttlSec: values.ttl ?? undefined,
@@ -180,7 +172,7 @@ function stateOf(description: FunctionDescription, state: State, backend: Backen
     ...identityState(state, { ...keyOf(backend, state), uid: description.uid }),
     ...describeSimpleFunction(description, backend),
     runtime: description.runtime || state.runtime,
-    methods: description.route?.methods ?? state.methods,
+    methods: description.route?.methods ?? state.methods ?? defaultMethods(null),
     verify: state.verify,
   };
 }
@@ -192,6 +184,9 @@ export function describeSimpleFunction(description: FunctionDescription, backend
     labels: description.labels,
     runtime: description.runtime,
     entrypoint: description.entrypoint ?? null,
+    handler_style: description.handlerStyle ?? "auto",
+    detected_handler_style: description.pickedStyle ?? null,
+    build_command: description.buildCommand ?? null,
     url: route?.url ?? null,
     methods: route?.methods ?? [],
     schedule: description.schedule ?? null,
@@ -202,7 +197,7 @@ export function describeSimpleFunction(description: FunctionDescription, backend
     min_scale: description.minScale,
     max_scale: description.maxScale,
     ttl: description.ttlSec ?? null,
-    invoke_url: route ? backend.baseUrl + route.url : null,
+    invoke_url: route ? backend.baseUrl + basePathOf(route.url) : null,
     status: description.status,
     expires_at: description.expiresAt ?? null,
   };

@@ -48,12 +48,15 @@ type Config = tf.Planned<typeof schema>;
 const ownCodeOnly = [
   "runtime",
   "entrypoint",
+  "handler_style",
+  "build_command",
   "source_dir",
   "code_path",
   "excludes",
   "code_hash",
   "env_vars",
   "secret_env_vars",
+  "build_env_vars",
   "memory_mb",
   "build_timeout_sec",
 ] as const;

@@ -4,7 +4,13 @@ import { importedPaths, plannedSource } from "#providers/common/code-paths.ts";
 import { rememberSecrets } from "#providers/common/variables.ts";
 import type { Context } from "#providers/sless/api.ts";
 import { identityState, importIdentity, objectOf, write } from "#providers/sless/lifecycle.ts";
-import { codeOf, planProgram, programRequest, programState } from "#providers/sless/program.ts";
+import {
+  codeOf,
+  planProgram,
+  programRequest,
+  programState,
+  secretRecordsOf,
+} from "#providers/sless/program.ts";
 import * as tf from "#terraform/index.ts";
 import { DEFAULT_WAIT_SEC, schema, validate } from "./job-schema.ts";
 
@@ -79,12 +85,18 @@ async function run(
 ): Promise<Partial<State>> {
   const { planned, prior } = request;
   const { function_ref, runtime, run_id, event_json, timeout_sec } = planned;
-  const program = runtime === null ? {} : programRequest(planned);
   const view = await write(
     objectOf("job", planned, context),
     {
       mode,
-      spec: { ...program, function_ref, runtime, run_id, event_json, timeout_sec },
+      spec: (current) => ({
+        ...(runtime && programRequest(planned, current)),
+        function_ref,
+        runtime,
+        run_id,
+        event_json,
+        timeout_sec,
+      }),
       code: await codeOf(request),
       patienceSec: planned.wait_timeout_sec,
       checkpoint: (identity) => request.checkpoint({ ...identity, phase: "Pending" }),
@@ -99,7 +111,7 @@ async function run(
     const detail = `Its last run was ${view.last_run_id}, and only a higher run_id runs it again.`;
     context.warn(`The job ${view.name} did not run`, detail, "run_id");
   }
-  rememberSecrets({ revision: view.secrets_revision }, context);
+  rememberSecrets(secretRecordsOf(view), context);
   return stateOf(view, planned, context);
 }
 

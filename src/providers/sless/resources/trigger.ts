@@ -89,7 +89,11 @@ async function save(
   const { name, type, function_ref, schedule, queue, max_retries, enabled } = planned;
   const spec = { type, function_ref, schedule, queue, max_retries, enabled };
   const object = objectOf("trigger", planned, context);
-  const view = await write(object, { mode, spec, patienceSec: PATIENCE_SEC, checkpoint }, context);
+  const view = await write(
+    object,
+    { mode, spec: () => spec, patienceSec: PATIENCE_SEC, checkpoint },
+    context,
+  );
   if (!view.settled)
     throw new Problem(
       "timeout",

@@ -18,6 +18,7 @@ import {
   programAttributes,
   programRequest,
   programState,
+  secretRecordsOf,
   validateProgram,
 } from "#providers/sless/program.ts";
 import * as tf from "#terraform/index.ts";
@@ -94,7 +95,11 @@ async function deploy(
     objectOf(kind, planned, context),
     {
       mode,
-      spec: { ...programRequest(planned), runtime: planned.runtime, replicas: planned.replicas },
+      spec: (current) => ({
+        ...programRequest(planned, current),
+        runtime: planned.runtime,
+        replicas: planned.replicas,
+      }),
       code: await codeOf(request),
       patienceSec,
       checkpoint: (identity) => request.checkpoint({ ...identity, phase: "Building" }),
@@ -102,7 +107,7 @@ async function deploy(
     context,
   );
   if (view.settled && view.phase === "Ready") {
-    rememberSecrets({ revision: view.secrets_revision }, context);
+    rememberSecrets(secretRecordsOf(view), context);
     return stateOf(view, planned, context);
   }
 

@@ -44,7 +44,7 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sless-p
 subjects:
   - { kind: ServiceAccount, name: sless-operator, namespace: {{ .Release.Namespace | quote }} }
 ---
-# Builds, and their logins to the registry.
+# Builds, their variables, and their logins to the registry.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -60,7 +60,7 @@ rules:
     verbs: [get, list]
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, create, update]
+    verbs: [get, create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

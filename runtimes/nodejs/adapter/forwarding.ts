@@ -1,0 +1,97 @@
+// Undoes what the hops between the caller and the function did to a request.
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { EVENT_TYPE_HEADER, PREFIX_HEADER, PROBE_HEADER, RAW_PATH_HEADER } from "#fission/adapter.ts";
+import type { CALL_HEADER } from "#operator/drivers/pods/contract.ts";
+import { keepRedirectsUnder } from "./redirects.ts";
+
+const typeHeader: typeof EVENT_TYPE_HEADER = "x-sless-content-type";
+const pathHeader: typeof RAW_PATH_HEADER = "x-sless-path";
+const prefixHeader: typeof PREFIX_HEADER = "x-forwarded-prefix";
+const probeHeader: typeof PROBE_HEADER = "x-sless-probe";
+const callHeader: typeof CALL_HEADER = "x-sless-call";
+
+/** A header that is undefined is removed. */
+type Changes = Record<string, string | undefined>;
+
+/** For `fission` and `event`, which see the host and the path as they arrive. */
+export function restoreContentType(request: IncomingMessage): void {
+  const { headers } = request;
+  if (headers[typeHeader] !== undefined || headers[pathHeader] !== undefined)
+    changeHeaders(request, unwrapping(request));
+}
+
+/** For the other styles, which see the caller's host, scheme and spelling of the path. */
+export function restoreCallersView(request: IncomingMessage, response?: ServerResponse): void {
+  const [arrived, query] = splitUrl(request.url);
+  const routed = header(request, prefixHeader) === undefined ? routeOf(request, arrived) : undefined;
+  if (routed?.prefix && response) keepRedirectsUnder(routed.prefix, response);
+  const spelled = header(request, pathHeader) ?? routed?.path;
+  if (spelled && decoded(spelled) === decoded(arrived)) request.url = spelled + query;
+  // Frameworks go by this, and a connection carries one request at a time.
+  Reflect.set(request.socket, "encrypted", firstOf(request, "x-forwarded-proto") === "https" || undefined);
+  changeHeaders(request, {
+    ...unwrapping(request),
+    [probeHeader]: undefined,
+    [callHeader]: undefined,
+    host: firstOf(request, "x-forwarded-host") || request.headers.host,
+    ...(routed?.prefix ? { [prefixHeader]: routed.prefix } : {}),
+  });
+}
+
+function unwrapping(request: IncomingMessage): Changes {
+  const type = header(request, typeHeader);
+  const changes = { [pathHeader]: undefined, [typeHeader]: undefined };
+  return type === undefined ? changes : { ...changes, "content-type": type || undefined };
+}
+
+/** With no gateway, only Fission's router knows the caller's path, of which it passes on the end. */
+function routeOf(request: IncomingMessage, arrived: string): { prefix: string; path: string } | undefined {
+  const [full] = splitUrl(header(request, "x-fission-full-url") ?? "");
+  if (!full.startsWith("/") || full.startsWith("/fission-function/")) return undefined;
+  if (arrived === "/") return { prefix: full.replace(/\/+$/, ""), path: "/" };
+  const wanted = decoded(arrived);
+  const start = [...full.matchAll(/\//g)].find(({ index }) => decoded(full.slice(index)) === wanted)?.index;
+  return start === undefined ? undefined : { prefix: full.slice(0, start), path: full.slice(start) };
+}
+
+/** As bytes, so that a path which is not UTF-8 can be compared too. */
+function decoded(path: string): string {
+  return path.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+}
+
+/** The query keeps its question mark. */
+export function splitUrl(url = "/"): [path: string, query: string] {
+  const mark = url.indexOf("?");
+  return mark < 0 ? [url, ""] : [url.slice(0, mark), url.slice(mark)];
+}
+
+export function header({ headers }: IncomingMessage, name: string): string | undefined {
+  return headers[name]?.toString();
+}
+
+function firstOf(request: IncomingMessage, name: string): string | undefined {
+  return header(request, name)?.split(",", 1)[0]?.trim();
+}
+
+export function headerPairs({ rawHeaders }: IncomingMessage): [string, string][] {
+  return rawHeaders.flatMap((name, index): [string, string][] =>
+    index % 2 ? [] : [[name, rawHeaders[index + 1] ?? ""]],
+  );
+}
+
+/** Node keeps three views of the headers, and frameworks read any of them. */
+function changeHeaders(request: IncomingMessage, changes: Changes): void {
+  const { headers, headersDistinct } = request;
+  const pairs = headerPairs(request).filter(([name]) => !Object.hasOwn(changes, name.toLowerCase()));
+  for (const [name, value] of Object.entries(changes)) {
+    if (value !== undefined) {
+      headers[name] = value;
+      headersDistinct[name] = [value];
+      pairs.push([name, value]);
+    } else if (name in headersDistinct) {
+      delete headers[name];
+      delete headersDistinct[name];
+    }
+  }
+  request.rawHeaders = pairs.flat();
+}

@@ -1,0 +1,72 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { AdapterSettings, LoadError, LoadReport, PROBE_HEADER, ProbeAnswer } from "#fission/adapter.ts";
+import { type App, type Host, offeredHost } from "#runtimes/nodejs/host.ts";
+import { loadApp } from "./app.ts";
+import { diagnose } from "./diagnose.ts";
+import { refuse, tellCauses } from "./failure.ts";
+import { findFissionHost } from "./fission-host.ts";
+import { locateAdapter } from "./own-files.ts";
+import { readSettings } from "./settings.ts";
+
+const probeHeader: typeof PROBE_HEADER = "x-sless-probe";
+
+interface Loaded extends LoadReport {
+  app: App;
+  settings?: AdapterSettings;
+  error?: LoadError;
+}
+
+export interface Adapter {
+  /** What the probe answers. */
+  report: ProbeAnswer;
+  /**
+   * What Fission's server calls: with a WebSocket in place of a context, and with requests only if it could not
+   * be taken over. Two parameters tell it to leave the answer to this function.
+   */
+  handler(context: { request?: IncomingMessage; response: ServerResponse }, callback: unknown): void;
+}
+
+/** Loads the code beside the adapter's file, and takes the host's requests. It keeps a load error for the probe. */
+export async function startAdapter(path: string): Promise<Adapter> {
+  locateAdapter(path);
+  const host = offeredHost() ?? findFissionHost();
+  const { app, settings, ...found } = await load(host);
+  const report = { version: settings?.version ?? "", ...found };
+
+  function listener(request: IncomingMessage, response: ServerResponse): void {
+    if (!isProbe(request, settings)) app.listener(request, response);
+    else response.setHeader("content-type", "application/json").end(JSON.stringify(report));
+  }
+  host?.serve({ ...app, listener });
+  return {
+    report,
+    handler(context, callback) {
+      const { request, response } = context;
+      if (request && (isProbe(request, settings) || !app.stockHandler)) listener(request, response);
+      else app.stockHandler?.(context, callback);
+    },
+  };
+}
+
+async function load(host?: Host): Promise<Loaded> {
+  let settings: AdapterSettings | undefined;
+  try {
+    settings = readSettings();
+    if (settings.convention === "event") tellCauses();
+    return { settings, ...(await loadApp(settings, host)) };
+  } catch (thrown) {
+    const error = diagnose(thrown);
+    const place = error.file ? ` (${error.file}:${error.line ?? 1})` : "";
+    console.error(`The function did not load${place}: ${error.message}`);
+    if (error.kind === "exception") console.error(thrown);
+    return { settings, error, app: { listener: (_, response) => refuse(response) } };
+  }
+}
+
+function isProbe({ headers }: IncomingMessage, settings?: AdapterSettings): boolean {
+  const offered = headers[probeHeader];
+  if (!settings || !offered || typeof offered !== "string") return false;
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(offered), digest(settings.probeKey));
+}

@@ -1,0 +1,41 @@
+import { readFileSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { BUILD_FOLDER } from "#fission/adapter.ts";
+import { SEALED_FILE, VARIABLES_VARIABLE } from "#fission/build-order.ts";
+import type { Build } from "./build.ts";
+import { entriesUnder, isInstalled } from "./files.ts";
+import { spellingsOf } from "./redact.ts";
+
+/** A shorter text turns up in files by chance. */
+const SHORTEST_LEAK = 8;
+const MOST_NAMED = 5;
+
+export function readVariables(): Record<string, string> {
+  const given = process.env[VARIABLES_VARIABLE];
+  delete process.env[VARIABLES_VARIABLE];
+  const argument = process.argv[2]?.replace("--key=", "");
+  if (!argument) return JSON.parse(given || "{}");
+  const key = Buffer.from(argument, "base64url");
+  const sealed = readFileSync(join(BUILD_FOLDER, SEALED_FILE));
+  return JSON.parse(Buffer.from(sealed.map((byte, index) => byte ^ key.readUInt8(index))).toString());
+}
+
+/** Looks through what the project's own scripts wrote. */
+export function warnOfLeaks(build: Build, times: { startedAt: number; installedAt: number }): void {
+  const secrets = Object.entries(build.variables).filter(([, value]) => value.length >= SHORTEST_LEAK);
+  if (secrets.length === 0) return;
+  const written = [...entriesUnder(build.root)]
+    .filter(({ entry }) => entry.isFile())
+    .map(({ path }) => relative(build.root, path))
+    .filter((path) => statSync(path).mtimeMs >= (isInstalled(path) ? times.installedAt : times.startedAt));
+  for (const [name, value] of secrets) {
+    const spellings = spellingsOf(value).filter((text) => text.length >= SHORTEST_LEAK);
+    const files = written.filter((path) => {
+      const content = readFileSync(path);
+      return spellings.some((text) => content.includes(text));
+    });
+    const listed = files.slice(0, MOST_NAMED).join(", ");
+    if (listed)
+      build.warn(`The build wrote the value of ${name} into ${listed}, where it is stored with the code.`);
+  }
+}

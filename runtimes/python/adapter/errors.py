@@ -1,0 +1,41 @@
+"""The failures that the adapter words itself, and how a failed call is told."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+from urllib.parse import quote
+
+from .settings import Settings, is_event_convention
+
+ERROR_HEADER = "x-sless-error"
+MAX_ERROR_HEADER_LENGTH = 500
+
+
+class LoadError(Exception):
+    """Its message is shown as it is."""
+
+    kind = "exception"
+
+
+class EntrypointError(LoadError):
+    """The code is sound, but has nothing that can be called."""
+
+    kind = "entrypoint"
+
+
+def out_of_memory(settings: Settings) -> str:
+    limit = settings.get("function", {}).get("memoryMb")
+    return f"The function ran out of memory{f': its limit is {limit} MB' if limit else ''}. Raise memory_mb."
+
+
+def report_failure(error: BaseException, settings: Settings) -> dict[str, str]:
+    """Logs what a handler raised, and answers with the headers for the response."""
+    traceback.print_exception(type(error), error, error.__traceback__)
+    if isinstance(error, MemoryError):
+        cause = out_of_memory(settings)
+        print(cause, file=sys.stderr)
+    else:
+        cause = f"{type(error).__name__}: {error}"[:MAX_ERROR_HEADER_LENGTH]
+    # Other functions may be called with no gateway to keep the header from the caller.
+    return {ERROR_HEADER: quote(cause, errors="replace")} if is_event_convention(settings) else {}

@@ -1,0 +1,112 @@
+"""A request's head as it arrived, and as its caller sent it before the platform's proxies passed it on."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
+
+PREFIX_HEADER = "x-forwarded-prefix"
+RAW_PATH_HEADER = "x-sless-path"
+EVENT_TYPE = "application/vnd.sless.event"
+EVENT_TYPE_HEADER = "x-sless-content-type"
+# These are addressed to the handler. The platform's other headers are addressed to the adapter.
+DELIVERY_HEADERS = ("x-sless-attempt", "x-sless-message-id", "x-sless-queue")
+# Where a WSGI style finds the `Original`.
+ORIGINAL = "sless.request"
+
+Headers = list[tuple[str, str]]
+
+
+class Request:
+    """Its text is Latin-1, its path is still escaped, and its headers' names are in lower case."""
+
+    def __init__(self, method: str, target: str, headers: Headers, peer: str) -> None:
+        self.method = method
+        self.path, _, self.query = target.partition("?")
+        self.headers = headers
+        self.peer = peer
+        self.header = dict(headers).get
+
+
+class Original(NamedTuple):
+    scheme: str
+    host: str
+    # Both are escaped. The path is the part below the prefix.
+    prefix: str
+    path: str
+    client: str
+    headers: Headers
+
+
+def is_internal(name: str) -> bool:
+    return name.startswith("x-sless-") and name not in DELIVERY_HEADERS
+
+
+def content_type_of(request: Request) -> str | None:
+    """The caller's own, which the sless API replaces for the sake of older adapters."""
+    sent_as = request.header("content-type")
+    return (request.header(EVENT_TYPE_HEADER) or None) if sent_as == EVENT_TYPE else sent_as
+
+
+def original_of(request: Request, proxies: int) -> Original:
+    """`proxies` is how many lie between the gateway and this process."""
+    host = first_of(request.header("x-forwarded-host")) or request.header("host") or "localhost"
+    scheme = "https" if first_of(request.header("x-forwarded-proto")).lower() == "https" else "http"
+    headers = [("host", host)]
+    if content_type := content_type_of(request):
+        headers.append(("content-type", content_type))
+    for name, value in request.headers:
+        if name not in ("host", "content-type") and not is_internal(name):
+            headers.append((name, value))
+    return Original(scheme, host, *prefix_and_path(request), client_of(request, proxies), headers)
+
+
+def prefix_without_gateway(request: Request) -> str:
+    """The prefix that the adapter must keep redirects under, as a gateway would."""
+    return prefix_and_path(request)[0] if request.header(PREFIX_HEADER) is None else ""
+
+
+def under_prefix(prefix: str, name: str, value: str) -> str:
+    """A response header's value, with a redirect to a path kept inside the app."""
+    is_path = name.lower() == "location" and value.startswith("/") and not value.startswith("//")
+    return prefix + value if is_path and not re.match(f"{re.escape(prefix)}([/?#]|$)", value) else value
+
+
+def first_of(values: str | None) -> str:
+    return (values or "").partition(",")[0].strip()
+
+
+def prefix_and_path(request: Request) -> tuple[str, str]:
+    prefix = request.header(PREFIX_HEADER)
+    if prefix is None:
+        return split_full_url(request.header("x-fission-full-url") or "", request.path)
+    spelled = request.header(RAW_PATH_HEADER)
+    return prefix.rstrip("/"), spelled if spelled and is_same_path(spelled, request.path) else request.path
+
+
+def split_full_url(url: str, arrived: str) -> tuple[str, str]:
+    """Without a gateway, the prefix is what Fission's router took off the path."""
+    full = url.partition("?")[0]
+    if not full.startswith("/") or full.startswith("/fission-function/"):
+        return "", arrived
+    for index, character in enumerate(full):
+        if character == "/" and is_same_path(full[index:], arrived):
+            return full[:index], full[index:]
+    return (full if arrived == "/" else ""), arrived
+
+
+def is_same_path(one: str, other: str) -> bool:
+    return decoded(one) == decoded(other)
+
+
+def decoded(path: str) -> bytes:
+    return unquote_to_bytes(path.encode("latin-1"))
+
+
+def client_of(request: Request, proxies: int) -> str:
+    """Each proxy adds the address that called it. Those before the platform's first are the caller's own word."""
+    addresses = [value for name, value in request.headers if name == "x-forwarded-for"]
+    skipped = proxies if request.header(PREFIX_HEADER) is not None else 0
+    known = ",".join(addresses).split(",")[-1 - skipped :]
+    return (known[0].strip() or request.peer).removeprefix("::ffff:")

@@ -1,0 +1,80 @@
+"""What a request passes between the WSGI server and a style."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from http.client import responses
+from typing import Any
+
+from sless_pywsgi import RAW_HEADERS, Environ, WsgiApp
+
+from .host import Intercept, Reply
+from .request import (
+    ORIGINAL,
+    Original,
+    Request,
+    content_type_of,
+    decoded,
+    is_internal,
+    original_of,
+    prefix_without_gateway,
+    under_prefix,
+)
+
+
+def front(app: WsgiApp, intercept: Intercept, proxies: int | None) -> WsgiApp:
+    """With no `proxies`, the app sees the host and the path as they arrived."""
+
+    def answer(environ: Environ, start: Any) -> Iterable[bytes]:
+        request = request_of(environ)
+        if reply := intercept(request):
+            return send(reply, start)
+        environ.pop("CONTENT_TYPE", None)
+        if content_type := content_type_of(request):
+            environ["CONTENT_TYPE"] = content_type
+        for name, _ in request.headers:
+            if is_internal(name):
+                environ.pop(f"HTTP_{name.upper().replace('-', '_')}", None)
+        if proxies is not None:
+            restore(environ, original_of(request, proxies))
+            if prefix := prefix_without_gateway(request):
+                start = redirecting_under(prefix, start)
+        return app(environ, start)
+
+    return answer
+
+
+def redirecting_under(prefix: str, start: Any) -> Any:
+    def start_response(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
+        return start(status, [(name, under_prefix(prefix, name, value)) for name, value in headers], exc_info)
+
+    return start_response
+
+
+def request_of(environ: Environ) -> Request:
+    headers = [(name.lower(), value) for name, value in environ.pop(RAW_HEADERS)]
+    return Request(environ["REQUEST_METHOD"], environ["RAW_URI"], headers, environ["REMOTE_ADDR"])
+
+
+def restore(environ: Environ, original: Original) -> None:
+    name, _, port = original.host.rpartition(":")
+    if not port.isdigit():
+        name, port = original.host, "443" if original.scheme == "https" else "80"
+    query = environ["QUERY_STRING"]
+    target = original.prefix + original.path + (f"?{query}" if query else "")
+    environ.update(
+        HTTP_HOST=original.host,
+        SERVER_NAME=name,
+        SERVER_PORT=port,
+        REMOTE_ADDR=original.client,
+        SCRIPT_NAME=decoded(original.prefix).decode("latin-1"),
+        RAW_URI=target,
+        REQUEST_URI=target,
+    )
+    environ["wsgi.url_scheme"] = original.scheme
+    environ[ORIGINAL] = original
+
+
+def send(reply: Reply, start: Any) -> list[bytes]:
+    start(f"{reply.status} {responses.get(reply.status, 'Unknown')}", reply.headers)
+    return [reply.body]

@@ -1,0 +1,68 @@
+/** The contract between a deploy and the build scripts in `runtimes/`. */
+
+/** The file in the `BUILD_FOLDER` that tells the script what to do. */
+export const ORDER_FILE = "order.json";
+
+/**
+ * The file in that folder that holds the build's variables as JSON, XORed with a one-time key of the same
+ * length. The script gets the key as its argument, in base64url.
+ */
+export const SEALED_FILE = "variables.sealed";
+
+/** Where a build has an environment of its own, this variable holds that JSON instead. */
+export const VARIABLES_VARIABLE = "SLESS_BUILD_VARIABLES";
+
+/** Set by a backend whose Python runtime has a server of its own, so that the build installs none. */
+export const HAS_SERVER_VARIABLE = "SLESS_HAS_SERVER";
+
+export interface PackageManager {
+  /** `berry` is Yarn from version 2 on. */
+  name: "npm" | "yarn" | "berry" | "pnpm";
+  /** As package.json asks for it. */
+  version?: string;
+  /** The release to use if that is not given, or does not run. npm is the builder's own. */
+  usual?: string;
+  lockFile?: string;
+}
+
+interface Order {
+  /** The owner's build command, for a shell. */
+  command?: string;
+  /** Set if the build is wrong without its variables, which a Package that is built again has lost. */
+  needsVariables?: true;
+}
+
+export interface NodeOrder extends Order {
+  manager: PackageManager;
+  installs: boolean;
+  /** The folder whose `build` script is to be run. */
+  scriptFolder?: string;
+  /** That script's name, which may also be one such as `build:ts`. */
+  scriptName?: string;
+  /** The entry file, if it is TypeScript or may import some. */
+  compiles?: string;
+  /** A result beyond these loses its dev dependencies. */
+  limits: { zippedBytes: number; unpackedBytes: number; files: number };
+}
+
+export interface PythonOrder extends Order {
+  /** What names the dependencies. `project` is the table of that name in pyproject.toml. */
+  source?: "requirements" | "uv" | "poetry" | "project";
+  project?: PythonProject;
+  /** The version that `.python-version` asks for, such as "3.12". */
+  pinnedPython?: string;
+  /** The pins of the server that the adapter needs on Fission's stock image. */
+  server: string;
+}
+
+/** What the script needs of pyproject.toml, which Python reads only from 3.11 on. */
+export interface PythonProject {
+  /** Left out if only the build backend knows them. */
+  dependencies?: string[];
+  /** Whether the project itself is to be installed. */
+  isPackage: boolean;
+  /** Specifiers as in `requires-python`, of which one is to be met. */
+  pythons: string[];
+  /** Those of `[[tool.uv.index]]`. */
+  indexes: { name: string; url: string; isDefault: boolean }[];
+}
