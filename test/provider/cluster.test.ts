@@ -280,6 +280,8 @@ describeWith(["terraform", ...controlPlaneTools], "on a Kubernetes API", () => {
       ...files,
     });
     expect(await terraform.fail("plan")).toMatch(/^(?=.*ttl needs a platform)(?=.*private needs a platform)/);
+    terraform.write({ "main.tf": simple('url = "/*"') });
+    expect(await terraform.fail("plan")).toContain("This url needs a platform");
     terraform.write({ "main.tf": simple('verify = "always"') });
     expect(await terraform.fail("apply", "-auto-approve")).toContain("Set router_url");
   });

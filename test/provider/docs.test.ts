@@ -42,7 +42,7 @@ test("a page tells types, defaults, choices, secrets, replacement, nesting and i
   for (const part of [
     /### Required\n.*`runtime`.*### Optional\n.*`url`.*### Read-Only\n.*`uid`/s,
     /^- `name` \(String\) .* Changing it forces replacement\.$/m,
-    /^- `methods` \(List of String\) .* Each is one of .*`POST`.* Defaults to `\["GET"\]`\.$/m,
+    /^- `methods` \(List of String\) .* Each is one of .*`POST`/m,
     /^- `private` \(Boolean\) .* Defaults to `false`\.$/m,
     /^- `secret_env_vars` \(Map of String, Sensitive\)/m,
     /`timeouts` \(Block\).*\(#nestedblock--timeouts\).*<a id="nestedblock--timeouts">.*`create`/s,
@@ -50,6 +50,7 @@ test("a page tells types, defaults, choices, secrets, replacement, nesting and i
   ]) {
     expect(page).toMatch(part);
   }
+  expect(pages["resources/http_trigger.md"]).toMatch(/^- `methods` .* Defaults to `\["GET"\]`\.$/m);
   expect(pages["data-sources/functions.md"]).toContain("`items` (Attributes List)");
   expect(pages["data-sources/functions.md"]).not.toContain("## Import");
 });

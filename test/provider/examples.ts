@@ -1,11 +1,12 @@
 // What each folder under examples/ must do, on one machine and on real Fission.
 import { expect } from "bun:test";
+import { createHmac } from "node:crypto";
 import { join } from "node:path";
 import { FIRST_TENANT } from "#cli/data-directory.ts";
 import { eventually } from "#test/eventually.ts";
 import { repositoryRoot } from "#test/files.ts";
 import type { Scenario } from "#test/scenario.ts";
-import type { Tenant } from "#test/server.ts";
+import { cookiesOf, type Tenant } from "#test/server.ts";
 import { type Terraform, type TerraformTool, terraformTools } from "#test/terraform.ts";
 
 interface Example {
@@ -78,6 +79,45 @@ async function checkShop(tenant: Tenant) {
   });
 }
 
+async function checkWebhook(terraform: Terraform) {
+  const body = '{\n "action": "opened", "id": 9007199254740993 }';
+  const deliver = async (secret: string) => {
+    const signature = `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;
+    const headers = {
+      "content-type": "application/json",
+      "x-github-event": "issues",
+      "x-hub-signature-256": signature,
+    };
+    const response = await fetch(`${terraform.output("url")}/github`, { method: "POST", headers, body });
+    return [response.status, await response.json()];
+  };
+  expect(await deliver("shared")).toEqual([202, { event: "issues", action: "opened" }]);
+  expect(await deliver("guessed")).toEqual([401, { error: "The signature does not match." }]);
+}
+
+async function checkRates(terraform: Terraform) {
+  const convert = (currency: string, money: object) =>
+    fetch(`${terraform.output("url")}/convert/${currency}`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(money),
+    });
+  const money = { amount: 10, currency: "EUR" };
+  expect(await (await convert("USD", money)).json()).toEqual({ amount: 11, currency: "USD" });
+  expect([(await convert("XXX", money)).status, (await convert("USD", {})).status]).toEqual([404, 422]);
+}
+
+async function checkLambda(terraform: Terraform) {
+  const response = await fetch(`${terraform.output("url")}/any/path?name=Ada`);
+  expect(await response.json()).toEqual({
+    greeting: "Hello, Ada!",
+    path: "/any/path",
+    from: "lambda-handler",
+  });
+  expect(cookiesOf(response.headers)).toEqual(["name=Ada"]);
+  expect((await fetch(terraform.output("url"))).status).toBe(400);
+}
+
 export const examples: Record<string, Example> = {
   "hello-python": {
     tools: terraformTools,
@@ -105,6 +145,15 @@ export const examples: Record<string, Example> = {
       ],
     }),
   },
+  "hono-webhook": {
+    tools: ["terraform"],
+    scenario: () => ({
+      steps: [{ files: { "terraform.tfvars": 'webhook_secret = "shared"' }, check: checkWebhook }],
+      notImported: ["secret_env_vars", "excludes"],
+    }),
+  },
+  "fastapi-app": { tools: ["terraform"], scenario: () => ({ steps: [{ check: checkRates }] }) },
+  "lambda-handler": { tools: terraformTools, scenario: () => ({ steps: [{ check: checkLambda }] }) },
   "stress-suite": { tools: ["terraform"], scenario: () => ({ steps: [{ check: checkStressSuite }] }) },
   "big-suite": {
     tools: ["terraform"],

@@ -55,6 +55,12 @@ const cases = [
     { env_vars: { A: "" }, secret_env_vars: { A: "x" } },
     "in secret_env_vars too",
   ],
+  ["error", "simple_function", { runtime: "go", handler_style: "lambda" }, 'go has no style "lambda"'],
+  ["error", "simple_function", { url: "/{id}/*" }, "both a {variable} and /*"],
+  ["error", "simple_function", { url: "/x", methods: ["*", "GET"] }, '"*" alone'],
+  ["error", "simple_function", { build_env_vars: { "1A": "" } }, "not starting with a digit"],
+  ["error", "simple_function", { runtime: "php", build_command: "make" }, "Unexpected build_command"],
+  ["error", "simple_function", { runtime: "go", build_env_vars: { A: "a" } }, "Unexpected build_env_vars"],
   ["error", "secret", { data: { "../a": "value" } }, "not a file name"],
 ] as const;
 
