@@ -5,6 +5,7 @@
 import { join } from "node:path";
 import { removeScratch, scratchDirectory } from "#test/files.ts";
 import { generatedCrds, upstreamCrds } from "#test/fission-crds.ts";
+import { apps, installed } from "../styles/own-servers.ts";
 import { inCluster } from "./in-cluster.ts";
 import { withPackages } from "./pods/packages.ts";
 
@@ -23,7 +24,10 @@ const suites = {
     const crds = scratchDirectory({ "crds.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }) });
     return inCluster(testsIn("."), { crds });
   },
-  pods: async () => inCluster(testsIn("pods"), { environment: await withPackages() }),
+  async pods() {
+    for (const name of Object.keys(apps)) await installed(name);
+    return inCluster(testsIn("pods"), { environment: await withPackages() });
+  },
 };
 
 if (only && !Object.hasOwn(suites, only))

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { kubectl, PATIENCE_MS, untilSuccess } from "./kubectl.ts";
+import { kubectl, untilSuccess } from "./kubectl.ts";
 import {
   API_SERVICE_ADDRESS,
   CERTIFICATE,
@@ -78,7 +78,8 @@ export async function installCrds(paths: string[]): Promise<void> {
   if (paths.length === 0) return;
   const files = paths.flatMap((path) => ["--filename", path]);
   await kubectl("apply", "--server-side", ...files);
-  await kubectl("wait", "crds", "--all", "--for=condition=Established", `--timeout=${PATIENCE_MS}ms`);
+  // A new CRD's conditions are null for a moment, and `kubectl wait` takes that for an error.
+  await untilSuccess(() => kubectl("wait", "crds", "--all", "--for=condition=Established"));
 }
 
 export function startControllers(): void {

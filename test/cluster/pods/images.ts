@@ -46,14 +46,19 @@ async function pythonImage(): Promise<Image> {
   const script = "import os, pip; print(os.path.dirname(os.__file__)); print(pip.__path__[0])";
   const [library, pip] = (await run([PYTHON, "-c", script])).trim().split("\n");
   const site = "/usr/lib/python3/dist-packages";
+  const packages = join(process.env.SLESS_TEST_PACKAGES, "site");
   return {
     executables: { [PYTHON]: PYTHON },
     files: {
       [library]: library,
-      [site]: join(process.env.SLESS_TEST_PACKAGES, "site"),
+      // The real image has these, and Django needs them.
+      "/usr/share/zoneinfo": "/usr/share/zoneinfo",
+      [site]: packages,
       [`${site}/pip`]: pip,
     },
-    plugins: [...new Bun.Glob("lib-dynload/*.so").scanSync({ cwd: library, absolute: true })],
+    plugins: [library, packages].flatMap((cwd) => [
+      ...new Bun.Glob("**/*.so").scanSync({ cwd, absolute: true }),
+    ]),
   };
 }
 

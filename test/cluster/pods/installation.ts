@@ -6,7 +6,7 @@ import { Tenant } from "#test/server.ts";
 import { apply, kubectl, untilSuccess, waitForRollout } from "../harness/kubectl.ts";
 import { publishServerImage, relayed, startDatabase, startIdentityProvider } from "../surroundings.ts";
 import { CRANE_IMAGE, PRIVATE_REGISTRY, passwords, publishDriverImages } from "./images.ts";
-import { startIndex } from "./packages.ts";
+import { startRegistries } from "./registries.ts";
 
 const ENDPOINT = "http://sless.sless.svc.cluster.local";
 
@@ -49,7 +49,7 @@ export async function install({ brokerUrl }: { brokerUrl?: Promise<string> } = {
     server: { resources: { requests: { cpu: "10m" } } },
     operator: { resources: { requests: { cpu: "10m" } } },
     settings: {
-      ...surroundings.use(startIndex()).settings,
+      ...surroundings.use(startRegistries()).settings,
       SLESS_S3_BUCKET: "uploads",
       SLESS_S3_ENDPOINT: await relayed("s3", s3.endpoint),
       SLESS_REGISTRY_INSECURE: true,

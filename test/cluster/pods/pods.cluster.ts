@@ -8,6 +8,9 @@ import { helloScenario } from "#test/sless-hello.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
 import { driverSuite } from "../../operator/driver.suite.ts";
+import { appsSuite } from "../../styles/apps.suite.ts";
+import { slessApi } from "../../styles/doors.ts";
+import { handlersSuite } from "../../styles/handlers.suite.ts";
 import { kubectl, untilSuccess } from "../harness/kubectl.ts";
 import { describeInCluster } from "../harness/suite.ts";
 import { PRIVATE_REGISTRY, passwords } from "./images.ts";
@@ -79,6 +82,24 @@ function podsDriver() {
       const found = await kubectl("--namespace", "sless", "exec", "deployment/sless-server", "--", ...find);
       expect(JSON.parse(found)).toMatchObject([{ functions: ["f"] }]);
     });
+
+    test("a build has its command, its variables and its dev dependencies, and the function no variable", async () => {
+      const v1 = await signUp();
+      const code = {
+        ...handling('[require("fs").readFileSync("made", "utf8").trim(), process.env.TOKEN ?? null]'),
+        "package.json": JSON.stringify({
+          devDependencies: { "is-number": "7.0.0" },
+          scripts: { prepare: "node -e \"require('is-number')\"" },
+        }),
+      };
+      const build_command = 'printf %s "$TOKEN" | wc -c > made';
+      await v1.publish("f", code, { build_command, build_env_vars: { TOKEN: "s3cret" } });
+      expect(await v1.tenant.text("/f")).toBe('["6",null]');
+      await v1.apply("/functions/f", { build_env_vars: { TOKEN: "another" } });
+      expect(await v1.tenant.text("/f")).toBe('["7",null]');
+      const own = `--selector=sless.io/tenant-namespace=${v1.tenant.namespace}`;
+      expect(await listed("sless-builds", "secrets", own)).toEqual([]);
+    }, 600_000);
 
     test("a function sleeps, wakes behind either server, and is updated under load", async () => {
       const v1 = await signUp();
@@ -194,6 +215,13 @@ function podsDriver() {
     ).toEqual([]);
     const late = await v1.apply("/functions/twin", { build_timeout_sec: 2 }, { ...code, other: "" });
     expect(late).toMatchObject({ phase: "Failed", message: expect.stringContaining("2s"), image_ref });
+  });
+
+  // Bun runs adjacent concurrent groups as one, and these builds would take the processor from the first group's.
+  describe.concurrent("handler styles", () => {
+    const door = slessApi(() => installation.newTenant());
+    appsSuite(door);
+    handlersSuite(door);
   });
 }
 

@@ -1,0 +1,31 @@
+// The suite of styles on a cluster with Fission. docs/compatibility.md has the settings.
+import { afterAll, beforeAll, describe } from "bun:test";
+import type { Tenant } from "#test/server.ts";
+import { openSite, type Site } from "../conformance/site.ts";
+import { appsSuite, DEPLOY_MS } from "../styles/apps.suite.ts";
+import { commandLine, terraform } from "../styles/doors.ts";
+import { handlersSuite } from "../styles/handlers.suite.ts";
+import { Service } from "./service.ts";
+
+describe("with a kubeconfig", () => {
+  let site: Site;
+  beforeAll(async () => {
+    site = await openSite();
+  });
+  const door = terraform(() => site);
+  handlersSuite(door);
+  appsSuite(door);
+});
+
+describe("through the gateway", () => {
+  const service = new Service({});
+  let tenant: Tenant;
+  beforeAll(async () => {
+    await service.start();
+    tenant = await service.signUp();
+  }, DEPLOY_MS);
+  afterAll(() => service.stop(), DEPLOY_MS);
+  const door = commandLine(async () => tenant);
+  handlersSuite(door);
+  appsSuite(door);
+});
