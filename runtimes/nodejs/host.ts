@@ -23,6 +23,8 @@ export type Parsers = Pick<typeof bodyParser, "json" | "raw" | "text" | "urlenco
 export interface Host {
   /** Lent to the adapter, which is added to every archive and so carries no library. */
   parsers: Parsers;
+  /** How many proxies lie between the gateway and this server, if any do. */
+  proxies?: number;
   /** From now on every request goes to this app, with its body unread. */
   serve(app: App): void;
 }

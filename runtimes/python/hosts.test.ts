@@ -84,6 +84,18 @@ describeWith(["python3"], "the Python adapter's hosts", () => {
       expect(running.output.includes("shut down")).toBe(style === "asgi");
     });
 
+    test("a handler gets the caller's address, and no proxy's", async () => {
+      const code = `def main(event, context):
+    return {"statusCode": 200, "body": event["requestContext"]["identity"]["sourceIp"]}`;
+      await using running = await hosted(code, { host, style: "lambda" });
+      const seen = async (headers: Record<string, string>) => (await running.call("/", { headers })).text;
+      const sent = "198.51.100.1, 203.0.113.7";
+      // Fission's router adds the address of the gateway that called it.
+      const relayed = host === "fission" ? `${sent}, 10.0.0.5` : sent;
+      expect(await seen({ "x-forwarded-prefix": "/shop", "x-forwarded-for": relayed })).toBe("203.0.113.7");
+      expect(await seen({ "x-forwarded-for": sent })).toBe("203.0.113.7");
+    });
+
     test("a startup that fails is a load error, with its line", async () => {
       await using running = await withServer(FAILING_STARTUP, { host });
       const error =

@@ -42,8 +42,7 @@ export async function loadApp(settings: AdapterSettings, host?: Host): Promise<L
   else servers.keep();
   if (isPlain && ownPort === undefined) delete process.env.PORT;
 
-  const bodies = new BodyReader(host?.parsers, settings.function?.memoryMb);
-  const app = await inStyle(found.offer, choice, settings, bodies);
+  const app = await inStyle(found.offer, choice, settings, host);
   const warnings = [
     choice.warning,
     host ? undefined : WITHOUT_TAKEOVER,
@@ -68,12 +67,14 @@ function inStyle(
   offer: Offer,
   { style, isDefault }: Choice,
   settings: AdapterSettings,
-  bodies: BodyReader,
+  host?: Host,
 ): App | Promise<App> {
+  const bodies = new BodyReader(host?.parsers, settings.function?.memoryMb);
+  const proxies = host?.proxies ?? 0;
   if (offer.kind === "server" || offer.kind === "app" || style === "http") return httpStyle(offer, bodies);
   if (style === "fetch") return fetchStyle(offer.handler);
-  if (style === "lambda") return lambdaStyle(offer.handler, settings);
-  if (style === "yandex") return yandexStyle(offer.handler, settings);
+  if (style === "lambda") return lambdaStyle(offer.handler, settings, proxies);
+  if (style === "yandex") return yandexStyle(offer.handler, settings, proxies);
   return style === "event" ? eventStyle(offer.handler) : fissionStyle(offer.handler, bodies, isDefault);
 }
 

@@ -2,13 +2,13 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { AdapterSettings } from "#fission/adapter.ts";
-import { header, headerPairs, splitUrl } from "./forwarding.ts";
+import { clientOf, header, headerPairs, splitUrl } from "./forwarding.ts";
 
 type Lists = Record<string, string[]>;
 
 const PATH_VARIABLE = "x-fission-params-";
 
-export function factsOf(request: IncomingMessage) {
+export function factsOf(request: IncomingMessage, proxies: number) {
   const [path, query] = splitUrl(request.url);
   const now = new Date();
   const [, day, month, year, clock] = now.toUTCString().split(" ");
@@ -26,12 +26,7 @@ export function factsOf(request: IncomingMessage) {
     headers: grouped(headerPairs(request).map(([name, value]) => [name.toLowerCase(), value])),
     variables: Object.fromEntries(variables) as Record<string, string>,
     requestId: header(request, "x-request-id") ?? randomUUID(),
-    // The last hop to add an address is the platform's own, and a caller can write any before it.
-    sourceIp: (
-      header(request, "x-forwarded-for")?.split(",").at(-1)?.trim() ??
-      request.socket.remoteAddress ??
-      ""
-    ).replace(/^::ffff:/, ""),
+    sourceIp: clientOf(request, proxies),
     userAgent: header(request, "user-agent") ?? "",
     time: `${day}/${month}/${year}:${clock} +0000`,
     epochMs: now.getTime(),

@@ -24,7 +24,8 @@ export function findFissionHost(): Host | undefined {
   try {
     const parsers = createRequire(program)("express");
     if (!hasMethods(parsers, "json", "raw", "text", "urlencoded")) return undefined;
-    return { parsers, serve: (app) => takeOver(server, express, app) };
+    // The one proxy is Fission's router.
+    return { parsers, proxies: 1, serve: (app) => takeOver(server, express, app) };
   } catch {
     return undefined;
   }

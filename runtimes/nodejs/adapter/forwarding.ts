@@ -13,6 +13,9 @@ const callHeader: typeof CALL_HEADER = "x-sless-call";
 /** A header that is undefined is removed. */
 type Changes = Record<string, string | undefined>;
 
+/** These requests have a prefix that no gateway gave them. */
+const withoutGateway = new WeakSet<IncomingMessage>();
+
 /** For `fission` and `event`, which see the host and the path as they arrive. */
 export function restoreContentType(request: IncomingMessage): void {
   const { headers } = request;
@@ -24,6 +27,7 @@ export function restoreContentType(request: IncomingMessage): void {
 export function restoreCallersView(request: IncomingMessage, response?: ServerResponse): void {
   const [arrived, query] = splitUrl(request.url);
   const routed = header(request, prefixHeader) === undefined ? routeOf(request, arrived) : undefined;
+  if (routed) withoutGateway.add(request);
   if (routed?.prefix && response) keepRedirectsUnder(routed.prefix, response);
   const spelled = header(request, pathHeader) ?? routed?.path;
   if (spelled && decoded(spelled) === decoded(arrived)) request.url = spelled + query;
@@ -36,6 +40,14 @@ export function restoreCallersView(request: IncomingMessage, response?: ServerRe
     host: firstOf(request, "x-forwarded-host") || request.headers.host,
     ...(routed?.prefix ? { [prefixHeader]: routed.prefix } : {}),
   });
+}
+
+/** Each proxy adds the address that called it. Those before the platform's first are the caller's own word. */
+export function clientOf(request: IncomingMessage, proxies: number): string {
+  const hasGateway = header(request, prefixHeader) !== undefined && !withoutGateway.has(request);
+  const addresses = header(request, "x-forwarded-for")?.split(",") ?? [];
+  const [address] = addresses.slice(hasGateway ? -1 - proxies : -1);
+  return (address?.trim() || request.socket.remoteAddress || "").replace(/^::ffff:/, "");
 }
 
 function unwrapping(request: IncomingMessage): Changes {

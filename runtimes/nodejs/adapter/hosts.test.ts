@@ -52,6 +52,21 @@ describe.each([...hostNames])("on the %s server", (host) => {
     }
   });
 
+  test.each(["lambda", "yandex"] as const)("%s gets the caller's address, and no proxy's", async (style) => {
+    await using served = await serve(
+      "exports.handler = (e) => ({ statusCode: 200, body: e.requestContext.identity.sourceIp })",
+      { host, style },
+    );
+    const seen = async (headers: Record<string, string>) =>
+      (await served.call("/", { headers: { "x-fission-full-url": "/shop", ...headers } })).body;
+    const sent = "198.51.100.1, 203.0.113.7";
+    // Fission's router adds the address of the gateway that called it.
+    const relayed = host === "fission" ? `${sent}, 10.0.0.5` : sent;
+    for (const prefix of ["/shop", ""])
+      expect(await seen({ "x-forwarded-prefix": prefix, "x-forwarded-for": relayed })).toBe("203.0.113.7");
+    expect(await seen({ "x-forwarded-for": sent })).toBe("203.0.113.7");
+  });
+
   test("a fission handler has Express's methods, a parsed body, and other types in the stream", async () => {
     await using served = await serve(
       `module.exports = async ({ request, response }) =>

@@ -17,13 +17,13 @@ const READS_INTO_QUERY =
   /\bqueryStringParameters(?:"\])?\s*[.[]|\}\s*=\s*[\w$]+\.queryStringParameters\b(?!\s*[|?])/g;
 const DEFAULT = "$default";
 
-export function lambdaStyle(handler: UserFunction, settings: AdapterSettings): App {
+export function lambdaStyle(handler: UserFunction, settings: AdapterSettings, proxies: number): App {
   const invoke = awaiting(handler);
   const empty = emptyFieldsFor(handler);
   const { namespace = "", name = "" } = settings.function ?? {};
 
   async function call(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const facts = factsOf(request);
+    const facts = factsOf(request, proxies);
     const body = bodyOf(request, await bytesOf(request));
     const event = { ...empty, ...eventOf(request, facts, namespace, name), ...body };
     const result = await invoke(event, {

@@ -16,11 +16,11 @@ const FAILURE = {
   headers: { ...BARE_FAILURE.headers, "x-function-error": "true" },
 };
 
-export function yandexStyle(handler: UserFunction, settings: AdapterSettings): App {
+export function yandexStyle(handler: UserFunction, settings: AdapterSettings, proxies: number): App {
   const invoke = awaiting(handler);
 
   async function call(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const facts = factsOf(request);
+    const facts = factsOf(request, proxies);
     const bytes = await bytesOf(request);
     const isJson = /^application\/json\b/i.test(request.headers["content-type"] ?? "") && isUtf8(bytes);
     const isText = isJson || bytes.length === 0;
