@@ -1,7 +1,8 @@
 // A warm Node hello through the gateway, against the same behind nginx.
 import { join } from "node:path";
-import { Daemon, freePorts } from "#test/daemon.ts";
+import { Daemon } from "#test/daemon.ts";
 import { scratchDirectory } from "#test/files.ts";
+import { freePorts } from "#test/ports.ts";
 import { Server } from "#test/server.ts";
 import { type Figure, mediansOf, shown } from "./figures.ts";
 

@@ -15,9 +15,9 @@ import { python } from "#fission/languages/python.ts";
 import { Child } from "#local/sandbox/child.ts";
 import { readLines } from "#local/sandbox/output.ts";
 import { PORT, TASK_FOLDER } from "#operator/drivers/pods/contract.ts";
-import { freePorts } from "#test/daemon.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory, type Tree } from "#test/files.ts";
+import { freePorts } from "#test/ports.ts";
 import { runtimeLibraries } from "./libraries.suite.ts";
 
 export const hostNames = ["local", "pods", "fission"] as const;

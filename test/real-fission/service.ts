@@ -10,9 +10,9 @@ import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#objects/kubernetes/store.ts";
 import type { ObjectKey } from "#objects/store.ts";
 import { TenantNames } from "#tenancy/tenant.ts";
-import { freePorts } from "#test/daemon.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
+import { freePorts } from "#test/ports.ts";
 import { runSless, spawnSless, Tenant } from "#test/server.ts";
 
 const KUBECONFIG = process.env.SLESS_CONFORMANCE_KUBECONFIG;

@@ -1,8 +1,9 @@
 import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
-import { asOwner, Daemon, freePorts } from "#test/daemon.ts";
+import { asOwner, Daemon } from "#test/daemon.ts";
 import { writeTree } from "#test/files.ts";
+import { freePorts } from "#test/ports.ts";
 import { succeed } from "./publishing.ts";
 
 const isRoot = asOwner.length > 0;

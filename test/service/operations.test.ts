@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { Functions } from "#fission/objects/kinds.ts";
 import { ConfigMaps } from "#objects/core-kinds.ts";
-import { freePorts } from "#test/daemon.ts";
 import { eventually } from "#test/eventually.ts";
+import { freePorts } from "#test/ports.ts";
 import { runSless, Server, sharedServer } from "#test/server.ts";
 
 const [metricsPort] = freePorts(1);

@@ -9,7 +9,8 @@ import { describeWith } from "#test/tools.ts";
 const answering = (text: string) => ({ "index.js": `module.exports = () => "${text}"` });
 
 test("it comes up with an example answering, and an env file that only its owner can read", async () => {
-  await using server = await new Server({}, join(scratchDirectory(), "it's $HOME, with spaces")).start();
+  const directory = join(scratchDirectory(), "it's $HOME, with spaces");
+  await using server = await new Server({}, directory).start("--port", "0");
   const example = server.greeting.match(/curl (\S+)/)[1];
   expect(await (await fetch(example)).text()).toContain("Hello");
   expect(server.greeting).toContain("terraform init && terraform apply");

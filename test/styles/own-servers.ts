@@ -2,8 +2,9 @@
 import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readDirectory } from "#bundle/index.ts";
-import { Daemon, freePorts } from "#test/daemon.ts";
+import { Daemon } from "#test/daemon.ts";
 import { cacheDirectory, type Tree } from "#test/files.ts";
+import { freePorts } from "#test/ports.ts";
 import { send } from "./send.ts";
 
 const NPM = "npm install --no-audit --no-fund";

@@ -4,10 +4,11 @@ import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
 import { ApiClient } from "#objects/kubernetes/client.ts";
 import { groupPath, KubernetesStore } from "#objects/kubernetes/store.ts";
 import { type Certificate, issueCertificate } from "./certificates.ts";
-import { Daemon, freePorts } from "./daemon.ts";
+import { Daemon } from "./daemon.ts";
 import { eventually } from "./eventually.ts";
 import { scratchDirectory } from "./files.ts";
 import { type FissionVersion, fissionResources, generatedCrds, upstreamCrds } from "./fission-crds.ts";
+import { freePorts } from "./ports.ts";
 import type { Tool } from "./tools.ts";
 
 export const controlPlaneTools: Tool[] = ["etcd", "kube-apiserver", "kube-controller-manager", "openssl"];

@@ -48,13 +48,3 @@ export class Daemon {
     await this.#process.exited;
   }
 }
-
-/** Loopback ports that were free a moment ago. */
-export function freePorts(count: number) {
-  const listeners = Array.from({ length: count }, () =>
-    Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } }),
-  );
-  const ports = listeners.map(({ port }) => port);
-  for (const listener of listeners) listener.stop(true);
-  return ports;
-}

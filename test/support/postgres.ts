@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $, SQL } from "bun";
 import { shellWord } from "#support/quoting.ts";
-import { asOwner, Daemon, freePorts } from "./daemon.ts";
+import { asOwner, Daemon } from "./daemon.ts";
+import { freePorts } from "./ports.ts";
 import type { Tool } from "./tools.ts";
 
 /** Debian keeps the server's own programs off PATH, so its wrapper stands for them. */

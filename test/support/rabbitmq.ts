@@ -2,9 +2,10 @@ import { expect } from "bun:test";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Channel, connect } from "amqplib";
-import { Daemon, freePorts } from "./daemon.ts";
+import { Daemon } from "./daemon.ts";
 import { eventually } from "./eventually.ts";
 import { scratchDirectory } from "./files.ts";
+import { freePorts } from "./ports.ts";
 import type { Tool } from "./tools.ts";
 
 export const rabbitMqTools: Tool[] = ["rabbitmq-server"];

@@ -1,8 +1,9 @@
 import { afterAll, beforeAll } from "bun:test";
 import { join } from "node:path";
 import { S3Client } from "bun";
-import { Daemon, freePorts } from "./daemon.ts";
+import { Daemon } from "./daemon.ts";
 import { scratchDirectory } from "./files.ts";
+import { freePorts } from "./ports.ts";
 
 const accessKey = "sless-tests";
 const secretKey = `secret-${crypto.randomUUID()}`;

@@ -10,6 +10,7 @@ import { LocalTokens } from "#tenancy/local-tokens.ts";
 import { TenantNames } from "#tenancy/tenant.ts";
 import { eventually } from "./eventually.ts";
 import { cacheDirectory, repositoryRoot, scratchDirectory, type Tree } from "./files.ts";
+import { freePorts } from "./ports.ts";
 
 export function spawnSless(
   args: string[],
@@ -65,7 +66,7 @@ export class Server {
 
   /** Starting again takes the same port. */
   async start(...flags: string[]) {
-    const port = this.url ? new URL(this.url).port : "0";
+    const port = this.url ? new URL(this.url).port : String(freePorts(1)[0]);
     const child = spawnSless(
       ["up", "--port", port, "--data-dir", this.dataDirectory, ...flags],
       this.environment,

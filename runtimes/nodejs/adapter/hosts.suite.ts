@@ -7,9 +7,9 @@ import { Child } from "#local/sandbox/child.ts";
 import { readLines } from "#local/sandbox/output.ts";
 import { PORT, TASK_FOLDER } from "#operator/drivers/pods/contract.ts";
 import { bundled } from "#support/bundled.ts";
-import { freePorts } from "#test/daemon.ts";
 import { eventually } from "#test/eventually.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";
+import { freePorts } from "#test/ports.ts";
 
 export const hostNames = ["local", "pods", "fission"] as const;
 export type HostName = (typeof hostNames)[number];

@@ -2,9 +2,9 @@ import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import Stripe from "stripe";
 import { serve } from "#runtimes/nodejs/adapter/driver.suite.ts";
-import { freePorts } from "#test/daemon.ts";
 import { eventually } from "#test/eventually.ts";
 import type { Tree } from "#test/files.ts";
+import { freePorts } from "#test/ports.ts";
 
 const EXPRESS =
   'const express = require("express");\nconst app = express();\napp.get("/a", (req, res) => res.send("ok"));\n';

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { proberOf } from "#fission/deploy/site.ts";
-import { freePorts } from "#test/daemon.ts";
+import { freePorts } from "#test/ports.ts";
 import { InternalRouter } from "./internal-router.ts";
 
 const target = { namespace: "n", name: "it" };

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { HttpTriggers } from "#fission/objects/kinds.ts";
 import { SqliteStore } from "#objects/sqlite/store.ts";
-import { freePorts } from "#test/daemon.ts";
+import { freePorts } from "#test/ports.ts";
 import { endpointAt } from "./endpoint.ts";
 import { PublicRouter } from "./public-router.ts";
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { inspect } from "node:util";
-import { freePorts } from "#test/daemon.ts";
 import { scratchDirectory } from "#test/files.ts";
+import { freePorts } from "#test/ports.ts";
 import { sharedS3 } from "#test/s3.ts";
 import { describeWith } from "#test/tools.ts";
 import { type BucketOptions, UploadBucket } from "./bucket.ts";

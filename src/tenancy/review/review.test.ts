@@ -4,8 +4,8 @@ import { readSettings } from "#cli/settings.ts";
 import { MB } from "#support/bodies.ts";
 import { silentLog } from "#support/log.ts";
 import { TenantNames } from "#tenancy/tenant.ts";
-import { freePorts } from "#test/daemon.ts";
 import type { Tree } from "#test/files.ts";
+import { freePorts } from "#test/ports.ts";
 import { FakeReviewer, saying } from "#test/reviewer.ts";
 import { bundleOfTree } from "#test/server.ts";
 
