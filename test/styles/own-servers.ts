@@ -1,5 +1,6 @@
-// The apps of apps/, each on the server that its framework's guide names.
-import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
+// The apps of apps/, each on the server that its framework's guide names. Their dependencies are pinned in
+// full, so that both sides run the same code and a new release of a package cannot change the result.
+import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readDirectory } from "#bundle/index.ts";
 import { Daemon } from "#test/daemon.ts";
@@ -21,7 +22,7 @@ export const apps = {
   hono: {
     runtime: "nodejs",
     style: "fetch",
-    install: `${NPM} tsx@4`,
+    install: `${NPM} tsx@4.23.16`,
     start: `node --import tsx --input-type module --eval '${HONO_SERVER}'`,
   },
   flask: {
@@ -33,7 +34,7 @@ export const apps = {
   fastapi: {
     runtime: "python",
     style: "asgi",
-    install: `${PIP} . uvicorn`,
+    install: `${PIP} . uvicorn==0.58.0`,
     start: 'python3 -m uvicorn --port "$PORT" main:app',
   },
   django: {
@@ -57,11 +58,16 @@ export async function codeOf(name: AppName): Promise<Tree> {
 export async function installed(name: AppName) {
   const { hash } = await readDirectory(folderOf(name));
   const folder = join(cacheDirectory, `app-${name}-${Bun.hash(hash + apps[name].install)}`);
-  if (existsSync(join(folder, "complete"))) return folder;
-  rmSync(folder, { recursive: true, force: true });
-  cpSync(folderOf(name), folder, { recursive: true });
-  await Bun.$`sh -c ${apps[name].install}`.cwd(folder).quiet();
-  writeFileSync(join(folder, "complete"), "");
+  if (existsSync(folder)) return folder;
+  // Another test run may be at the same work, so the folder appears only when it is whole.
+  const draft = `${folder}.${process.pid}`;
+  try {
+    cpSync(folderOf(name), draft, { recursive: true });
+    await Bun.$`sh -c ${apps[name].install}`.cwd(draft).quiet();
+    if (!existsSync(folder)) renameSync(draft, folder);
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
   return folder;
 }
 
