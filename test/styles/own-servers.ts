@@ -1,10 +1,10 @@
 // The apps of apps/, each on the server that its framework's guide names. Their dependencies are pinned in
 // full, so that both sides run the same code and a new release of a package cannot change the result.
-import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { readDirectory } from "#bundle/index.ts";
 import { Daemon } from "#test/daemon.ts";
-import { cacheDirectory, type Tree } from "#test/files.ts";
+import { cachedFolder, type Tree } from "#test/files.ts";
 import { freePorts } from "#test/ports.ts";
 import { send } from "./send.ts";
 
@@ -57,18 +57,10 @@ export async function codeOf(name: AppName): Promise<Tree> {
 /** A copy of the app with its dependencies, kept between runs. Inside the test cluster it must exist already. */
 export async function installed(name: AppName) {
   const { hash } = await readDirectory(folderOf(name));
-  const folder = join(cacheDirectory, `app-${name}-${Bun.hash(hash + apps[name].install)}`);
-  if (existsSync(folder)) return folder;
-  // Another test run may be at the same work, so the folder appears only when it is whole.
-  const draft = `${folder}.${process.pid}`;
-  try {
+  return cachedFolder(`app-${name}-${Bun.hash(hash + apps[name].install)}`, async (draft) => {
     cpSync(folderOf(name), draft, { recursive: true });
     await Bun.$`sh -c ${apps[name].install}`.cwd(draft).quiet();
-    if (!existsSync(folder)) renameSync(draft, folder);
-  } finally {
-    rmSync(draft, { recursive: true, force: true });
-  }
-  return folder;
+  });
 }
 
 export async function startOwnServer(name: AppName) {

@@ -16,6 +16,6 @@ test("a port is given out once, and never by the system too", () => {
 test("a port that is in use is passed over", () => {
   const [port] = freePorts(1);
   using _listener = listenOn(port);
-  // This is more than a worker's share, so the count comes round to that port.
+  // This is a worker's whole share, so the count comes round to that port.
   expect(freePorts(3000)).not.toContain(port);
 });
