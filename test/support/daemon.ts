@@ -42,6 +42,13 @@ export class Daemon {
     }
   }
 
+  /** With SIGTERM, so that it ends in good order. */
+  async terminate() {
+    this.#process.kill("SIGTERM");
+    await this.#process.exited;
+    await this.stop();
+  }
+
   /** With SIGKILL. */
   async stop() {
     await this.#process.stdin.end();

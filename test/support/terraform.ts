@@ -31,9 +31,10 @@ export class Terraform {
     writeTree(this.directory, tree);
   }
 
-  /** Uses a provider without `init`, and without its being checksummed by every command. */
-  override(source: string, folder: string) {
-    this.write({ terraformrc: `provider_installation {\n dev_overrides { "${source}" = "${folder}" }\n}` });
+  /** Uses providers without `init`, and without their being checksummed by every command. */
+  override(sources: string | string[], folder: string) {
+    const overrides = [sources].flat().map((source) => `"${source}" = "${folder}"\n`);
+    this.write({ terraformrc: `provider_installation {\n dev_overrides {\n${overrides.join("")}}\n}` });
     this.environment.TF_CLI_CONFIG_FILE = join(this.directory, "terraformrc");
   }
 
