@@ -1,4 +1,5 @@
 // Release 0.1.20, run from this repository's history with today's libraries.
+// The paths here are that commit's, and do not follow today's sources.
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "#support/quoting.ts";
@@ -29,4 +30,11 @@ export async function releasedPrograms() {
 /** The variables with which a `Server` is that release. */
 export async function releasedServer() {
   return { SLESS_TEST_EXECUTABLE: join(await releasedPrograms(), "sless") };
+}
+
+/** The release's own writer of calls and logs, from the folder of `releasedPrograms`. */
+export async function releasedHistory(folder: string, databaseUrl: string) {
+  const { History } = await import(join(folder, "src/history/history.ts"));
+  const { silentLog: log } = await import(join(folder, "src/support/log.ts"));
+  return History.open(databaseUrl, { retentionDays: 1, maxBytesPerTenant: 2 ** 24, log });
 }
