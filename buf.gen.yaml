@@ -1,8 +1,8 @@
 version: v2
 clean: true
 inputs:
-  - directory: src/terraform/protocol
+  - directory: src/terraform-plugin/protocol
 plugins:
   - local: protoc-gen-es
-    out: src/terraform/gen
+    out: src/terraform-plugin/gen
     opt: target=ts

@@ -1,5 +1,5 @@
 // What the gateway and the adapter add on real Fission. It needs what the service suite of docs/compatibility.md needs.
-import { Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
+import { Functions, HttpTriggers, Packages } from "#backends/fission/objects/kinds.ts";
 import type { Tenant } from "#test/server.ts";
 import { type Figure, mediansOf, milliseconds, timed } from "./figures.ts";
 import { HELLO } from "./gateway.ts";

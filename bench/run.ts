@@ -1,7 +1,7 @@
 /** `npm run bench [-- NAME…]`. docs/performance.md has the method, and what each part needs. */
 import { cpus } from "node:os";
 import { join } from "node:path";
-import { slessExecutable } from "#cli/assets.ts";
+import { slessExecutable } from "#app/assets.ts";
 import { removeScratch, repositoryRoot } from "#test/files.ts";
 import { inCluster } from "../test/cluster/in-cluster.ts";
 import { withPackages } from "../test/cluster/pods/packages.ts";

@@ -1,9 +1,9 @@
 // 100 simple functions on a real API server, against the same Fission objects as kubernetes_manifest.
 
 import { join } from "node:path";
-import { setUpTerraform } from "#cli/terraform-setup.ts";
-import { Environments, Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
-import type { Kind, ObjectStore } from "#objects/store.ts";
+import { setUpTerraform } from "#app/terraform-setup.ts";
+import { Environments, Functions, HttpTriggers, Packages } from "#backends/fission/objects/kinds.ts";
+import type { Kind, ObjectStore } from "#store/store.ts";
 import { ControlPlane } from "#test/control-plane.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { Terraform } from "#test/terraform.ts";

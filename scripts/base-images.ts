@@ -1,6 +1,6 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { languageNamed } from "#fission/languages/index.ts";
+import { languageNamed } from "#languages/index.ts";
 import { adapterSource } from "#runtimes/nodejs/adapter/source.ts";
 import { foldAdapter } from "#runtimes/python/source.macro.ts";
 

@@ -10,8 +10,8 @@ import {
   providerExecutable,
   providerNames,
   slessExecutable,
-} from "#cli/assets.ts";
-import { compileExecutable } from "#cli/compile.ts";
+} from "#app/assets.ts";
+import { compileExecutable } from "#app/compile.ts";
 import { assembleBaseImages } from "./base-images.ts";
 import { bundleConsole } from "./bundle-console.ts";
 import { bundlePackage } from "./bundle-package.ts";
@@ -34,7 +34,7 @@ const targets = new Map<string, Target>([
     "base-images",
     {
       output: baseImagesDirectory,
-      sources: ["runtimes/**/*", "src/fission/*.ts", "scripts/base-images.ts"],
+      sources: ["runtimes/**/*", "src/backends/fission/*.ts", "scripts/base-images.ts"],
       build: assembleBaseImages,
     },
   ],

@@ -1,6 +1,6 @@
 // The npm package holds bundles, not sources: Bun runs no macros from node_modules, and nothing but Bun need be installed.
 import { join } from "node:path";
-import { providerNames } from "#cli/assets.ts";
+import { providerNames } from "#app/assets.ts";
 import { bundleConsole } from "./bundle-console.ts";
 
 const source = join(import.meta.dir, "..", "src");

@@ -1,11 +1,11 @@
 // Writes the chart's CRDs from the objects' schemas.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { slessDefinitions } from "#operator/definitions.ts";
+import { slessDefinitions } from "#controller/definitions.ts";
 
 export const crdDirectory = join(import.meta.dir, "..", "deploy", "helm", "sless", "crds");
 
-const HEADER = "# Generated from src/operator/objects.ts by `npm run generate:crds`.";
+const HEADER = "# Generated from src/controller/objects.ts by `npm run generate:crds`.";
 
 /** By file name. */
 export function crdFiles(): Record<string, string> {

@@ -2,8 +2,8 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { hostPlatform, providerNames } from "#cli/assets.ts";
-import { type CompileOptions, compileExecutable } from "#cli/compile.ts";
+import { hostPlatform, providerNames } from "#app/assets.ts";
+import { type CompileOptions, compileExecutable } from "#app/compile.ts";
 import { bunRuntime } from "./bun-runtime.ts";
 import { bundleConsole } from "./bundle-console.ts";
 import { hasValidSignature } from "./mach-o.ts";

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "bun:test";
-import type { LoadError } from "#fission/adapter.ts";
-import { adapterContract, BARE_FAILURE, driving } from "#fission/languages/driver.suite.ts";
-import { python } from "#fission/languages/python.ts";
+import type { LoadError } from "#languages/adapter.ts";
+import { adapterContract, BARE_FAILURE, driving } from "#languages/driver.suite.ts";
+import { python } from "#languages/python/language.ts";
 import type { Tree } from "#test/files.ts";
 import { describeWith } from "#test/tools.ts";
 import { runtimeLibraries } from "./libraries.suite.ts";

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "bun:test";
-import type { ProbeAnswer } from "#fission/adapter.ts";
+import type { ProbeAnswer } from "#languages/adapter.ts";
 import type { Tree } from "#test/files.ts";
 import { describeWith } from "#test/tools.ts";
 import { layOut, type Scenario } from "./hosts.suite.ts";

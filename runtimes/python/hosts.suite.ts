@@ -3,6 +3,9 @@ import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { type IncomingHttpHeaders, type OutgoingHttpHeaders, type RequestOptions, request } from "node:http";
 import { join } from "node:path";
+import { Child } from "#backends/local/sandbox/child.ts";
+import { readLines } from "#backends/local/sandbox/output.ts";
+import { PORT, TASK_FOLDER } from "#backends/pods/contract.ts";
 import { readDirectory, writeFiles } from "#bundle/index.ts";
 import {
   type AdapterSettings,
@@ -10,11 +13,8 @@ import {
   PROBE_HEADER,
   probeAnswerSchema,
   SETTINGS_KEY,
-} from "#fission/adapter.ts";
-import { python } from "#fission/languages/python.ts";
-import { Child } from "#local/sandbox/child.ts";
-import { readLines } from "#local/sandbox/output.ts";
-import { PORT, TASK_FOLDER } from "#operator/drivers/pods/contract.ts";
+} from "#languages/adapter.ts";
+import { python } from "#languages/python/language.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory, type Tree } from "#test/files.ts";
 import { freePorts } from "#test/ports.ts";

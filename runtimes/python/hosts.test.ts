@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { CALL_HEADER, REPORT_MARK, REPORT_VARIABLE, RESULT_MARK } from "#operator/drivers/pods/contract.ts";
+import { CALL_HEADER, REPORT_MARK, REPORT_VARIABLE, RESULT_MARK } from "#backends/pods/contract.ts";
 import { eventually } from "#test/eventually.ts";
 import { describeWith } from "#test/tools.ts";
 import { type Hosted, hosted, hostNames, type Scenario } from "./hosts.suite.ts";

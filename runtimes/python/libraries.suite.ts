@@ -1,4 +1,4 @@
-import { ASGI_SERVER, HANDLER_LIBRARIES, installLibraries } from "#local/languages/python-libraries.ts";
+import { ASGI_SERVER, HANDLER_LIBRARIES, installLibraries } from "#languages/python/server-libraries.ts";
 import { cacheDirectory } from "#test/files.ts";
 
 /** The folder of these packages, which are fetched once for all test runs. */

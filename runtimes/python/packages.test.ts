@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { readDirectory } from "#bundle/index.ts";
-import { PREFIX_HEADER } from "#fission/adapter.ts";
+import { PREFIX_HEADER } from "#languages/adapter.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { describeWith } from "#test/tools.ts";
 import { hosted } from "./hosts.suite.ts";

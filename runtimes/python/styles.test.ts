@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { EVENT_TYPE, EVENT_TYPE_HEADER, PREFIX_HEADER, RAW_PATH_HEADER } from "#fission/adapter.ts";
+import { EVENT_TYPE, EVENT_TYPE_HEADER, PREFIX_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
 import { describeWith } from "#test/tools.ts";
 import { hosted } from "./hosts.suite.ts";
 

@@ -4,8 +4,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { provider as fission } from "#providers/fission/provider.ts";
 import { provider as sless } from "#providers/sless/provider.ts";
-import type { Described } from "#terraform/definitions.ts";
-import type { Schema } from "#terraform/schema.ts";
+import type { Described } from "#terraform-plugin/definitions.ts";
+import type { Schema } from "#terraform-plugin/schema.ts";
 import { schemaMarkdown } from "./schema-markdown.ts";
 
 type Definition = Described<Schema> & { import?: unknown };

@@ -1,5 +1,5 @@
 // A schema as the Terraform Registry shows one: attributes by who sets them, then each nested schema.
-import { type Attribute, nestedSchemaOf, type Schema, type Type } from "#terraform/schema.ts";
+import { type Attribute, nestedSchemaOf, type Schema, type Type } from "#terraform-plugin/schema.ts";
 
 const groups = ["Required", "Optional", "Read-Only"] as const;
 

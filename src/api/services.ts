@@ -1,18 +1,18 @@
-import type { SimpleFunctions } from "#fission/deploy/simple-functions.ts";
+import type { Workbench } from "#api/console/function-commands.ts";
+import type { Showcase } from "#api/console/function-queries.ts";
+import type { TrialOptions } from "#api/console/test-invoke.ts";
+import type { Desk } from "#api/v1/resource-service.ts";
+import type { Authenticator } from "#auth/authenticator.ts";
+import type { Tenant, TenantNames } from "#auth/tenant.ts";
+import type { CodeReview } from "#code-review/code-review.ts";
+import type { SimpleFunctions } from "#functions/deploy-request.ts";
 import type { History } from "#history/history.ts";
-import type { ObjectKey, ObjectStore } from "#objects/store.ts";
-import type { Desk } from "#operator/desk/desk.ts";
 import type { Broker } from "#queue/broker.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
-import type { Admission, TenantArchives } from "#tenancy/admission.ts";
-import type { Authenticator } from "#tenancy/authenticator.ts";
-import type { Showcase } from "#tenancy/functions/showcase.ts";
-import type { TrialOptions } from "#tenancy/functions/trial.ts";
-import type { Workbench } from "#tenancy/functions/workbench.ts";
-import type { TenantPolicy } from "#tenancy/policy.ts";
-import type { CodeReview } from "#tenancy/review/code-review.ts";
-import type { Tenant, TenantNames } from "#tenancy/tenant.ts";
-import type { Tenants } from "#tenancy/tenants.ts";
+import type { Admission, TenantArchives } from "#tenants/admission.ts";
+import type { TenantPolicy } from "#tenants/policy.ts";
+import type { Tenants } from "#tenants/tenants.ts";
 
 /** What the routes call. They parse, call and answer, and hold no logic of their own. */
 export interface Services {

@@ -1,13 +1,14 @@
 // The operator's commands: `sless tenants …` and `sless usage`.
-import { claimedNamesIn } from "#operator/claims.ts";
+
+import { remoteAdministration } from "#app/administration-link.ts";
+import { DataDirectory } from "#app/data-directory.ts";
+import { createLog } from "#app/logging.ts";
+import { readSettings } from "#app/settings.ts";
+import { openCluster, openHistory, openMachine } from "#app/stores.ts";
+import { claimedNamesIn } from "#controller/declarations.ts";
 import { isProblem, Problem } from "#support/problem.ts";
-import { type Administration, administrationOf, type TenantReport } from "#tenancy/administration.ts";
-import type { Quota } from "#tenancy/tenants.ts";
-import { remoteAdministration } from "./administration-link.ts";
-import { DataDirectory } from "./data-directory.ts";
-import { openCluster, openHistory, openMachine } from "./estate.ts";
-import { createLog } from "./logging.ts";
-import { readSettings } from "./settings.ts";
+import { type Administration, administrationOf, type TenantReport } from "#tenants/administration.ts";
+import type { Quota } from "#tenants/tenants.ts";
 import { csv, table } from "./table.ts";
 
 export interface OperatorOptions {

@@ -1,10 +1,10 @@
 import { isApiPath } from "#api/app.ts";
+import { createLog } from "#app/logging.ts";
+import { readSettings } from "#app/settings.ts";
+import { openCluster } from "#app/stores.ts";
 import { Problem } from "#support/problem.ts";
-import { type AdoptionOptions, type AdoptionReport, adoptAll } from "#tenancy/adoption/adopt.ts";
+import { type AdoptionOptions, type AdoptionReport, adoptAll } from "#tenants/adoption/adopt.ts";
 import { meansCluster, type OperatorOptions } from "./administer.ts";
-import { openCluster } from "./estate.ts";
-import { createLog } from "./logging.ts";
-import { readSettings } from "./settings.ts";
 import { printable, table } from "./table.ts";
 
 const ANNOTATION_NAME = /^([a-z0-9][a-z0-9.-]{0,252}\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;

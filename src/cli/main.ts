@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { VERSION } from "#app/assets.ts";
 import { isProblem } from "#support/problem.ts";
-import { VERSION } from "./assets.ts";
 import { addTenantCommands } from "./client/commands.ts";
 
 // Each command loads its own code, so that a quick one does not wait for the server's.
@@ -26,7 +26,7 @@ program
   .option("--host <address>", "the address to listen on", "127.0.0.1")
   .addOption(dataDir)
   .option("--no-sandbox", "run functions as plain processes, even where bubblewrap works")
-  .action(async (options) => (await import("./up.ts")).up(options));
+  .action(async (options) => (await import("#app/up.ts")).up(options));
 
 program
   .command("token")
@@ -40,13 +40,13 @@ program
   .command("server")
   .description("run the service on a cluster; its settings are environment variables")
   .option("--host <address>", "the address to listen on", "0.0.0.0")
-  .action(async (options) => (await import("./server.ts")).server(options));
+  .action(async (options) => (await import("#app/server.ts")).server(options));
 
 program
   .command("operator")
   .description("run the sless API's objects on a cluster; its settings are environment variables")
   .option("--host <address>", "the address of its health check and metrics", "0.0.0.0")
-  .action(async (options) => (await import("./operator.ts")).operator(options));
+  .action(async (options) => (await import("#app/operator.ts")).operator(options));
 
 /** Works on this machine's installation, or on the cluster if there is a kubeconfig. */
 function operatorCommand(parent: Command, usage: string, description: string): Command {
@@ -98,7 +98,7 @@ operatorCommand(tenants, "adopt", "make tenants of a cluster's fission-<id> and 
   .option("--expiry-annotation <name>", "the annotation that holds an existing Function's expiry time")
   .action(async (options) => (await import("./adopt.ts")).adopt(options));
 operatorCommand(program, "doctor", "check a machine or a cluster, and say how to mend each finding").action(
-  async (options) => (await import("./doctor/index.ts")).doctor(options),
+  async (options) => (await import("#app/doctor/index.ts")).doctor(options),
 );
 operatorCommand(program, "usage", "print each tenant's calls and GB-seconds")
   .option("--month [YYYY-MM]", "in UTC (default: this month)")

@@ -1,7 +1,7 @@
+import { DataDirectory } from "#app/data-directory.ts";
+import { LocalTokens } from "#auth/local-tokens.ts";
 import { parseDuration } from "#support/duration.ts";
 import { Problem } from "#support/problem.ts";
-import { LocalTokens } from "#tenancy/local-tokens.ts";
-import { DataDirectory } from "./data-directory.ts";
 
 export async function printToken(
   sub: string,

@@ -1,15 +1,15 @@
-import { isPrivate } from "#fission/marks.ts";
-import type { Answer, Call, FunctionRunner } from "#fission/runner.ts";
-import type { ApiObject } from "#objects/store.ts";
+import type { Answer, Call, FunctionRunner } from "#invocation/runner.ts";
+import type { Throttle } from "#invocation/throttle.ts";
+import { isPrivate } from "#store/labels.ts";
+import type { ApiObject } from "#store/store.ts";
 import { capped, describeLimit, readBody, type SizeLimit } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";
-import type { Directory } from "./directory.ts";
 import { type Arrival, headersForFunction, prepareForCaller, REQUEST_ID_HEADER } from "./headers.ts";
 import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from "./path.ts";
+import type { Directory } from "./route-index.ts";
 import type { RouteMatch, RouteTable } from "./route-table.ts";
-import type { Throttle } from "./throttle.ts";
 
 export interface GatewayOptions {
   directory: Directory;

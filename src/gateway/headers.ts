@@ -1,4 +1,4 @@
-import { PREFIX_HEADER } from "#fission/adapter.ts";
+import { PREFIX_HEADER } from "#languages/adapter.ts";
 import { confinedCookie, locationUnder, mountOf, prefixOf } from "./prefix.ts";
 import type { RouteMatch } from "./route-table.ts";
 

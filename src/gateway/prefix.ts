@@ -1,5 +1,5 @@
 // Code that was written for the root of a host is served under a path. This keeps its redirects and cookies there.
-import { isPlatformMade } from "#fission/marks.ts";
+import { isPlatformMade } from "#store/labels.ts";
 import type { RouteMatch } from "./route-table.ts";
 
 /** The part of the caller's path that comes before what the function sees. It has no slash at its end. */

@@ -1,6 +1,6 @@
-import { takesAnyMethod } from "#fission/function-route.ts";
-import type { HttpTrigger } from "#fission/objects/kinds.ts";
-import { parseTemplate, type Route, routeOf } from "#fission/routes.ts";
+import { takesAnyMethod } from "#backends/fission/function-route.ts";
+import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
+import { parseTemplate, type Route, routeOf } from "#backends/fission/routes.ts";
 import { afterSegments, type RequestPath } from "./path.ts";
 
 export interface RouteMatch {

@@ -1,11 +1,11 @@
 import { afterEach, expect, test } from "bun:test";
 import { silentLog } from "#support/log.ts";
 import { eventually } from "#test/eventually.ts";
-import { Backlog } from "./backlog.ts";
 import type { Database } from "./database.ts";
 import { callEntry, logEntry } from "./entry.ts";
 import { History, type HistoryOptions, type Invocation, type LogLine } from "./history.ts";
 import { DAY_MS } from "./records.ts";
+import { Backlog } from "./write-buffer.ts";
 import { Writer } from "./writer.ts";
 
 export interface Engine {

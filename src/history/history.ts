@@ -1,6 +1,5 @@
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
-import { Backlog } from "./backlog.ts";
 import type { Database } from "./database.ts";
 import { callEntry, logEntry } from "./entry.ts";
 import { openPostgres } from "./postgres.ts";
@@ -19,6 +18,7 @@ import type {
   UsageQuery,
 } from "./records.ts";
 import { openSqlite } from "./sqlite/database.ts";
+import { Backlog } from "./write-buffer.ts";
 import { Writer } from "./writer.ts";
 
 export type { Invocation, InvocationPage, LogLine, LogPage, Span, Step, Usage } from "./records.ts";

@@ -1,8 +1,8 @@
 import { sha256Hex } from "#support/sha256.ts";
-import type { Backlog, Batch } from "./backlog.ts";
 import type { Database, Transaction, Value } from "./database.ts";
 import type { Entry } from "./entry.ts";
-import { addTallies } from "./tallies.ts";
+import { addTallies } from "./usage-rollups.ts";
+import type { Backlog, Batch } from "./write-buffer.ts";
 
 const TYPICAL_WEIGHT = 256;
 /** About what a row's other columns and its indexes take. */

@@ -2,7 +2,7 @@ import type { Channel } from "amqplib";
 import { KeyedLock } from "#support/async.ts";
 import { describeLimit, type SizeLimit } from "#support/bodies.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
-import { brokerAway, Link, type LinkOptions } from "./link.ts";
+import { brokerAway, Link, type LinkOptions } from "./amqp-connection.ts";
 import { type Content, type Message, newMessage } from "./message.ts";
 import { Publisher } from "./publisher.ts";
 import { type Counts, declare, type QueueKey, queuesIn, type Topology, topologyOf } from "./topology.ts";

@@ -1,6 +1,6 @@
 import type { ConfirmChannel } from "amqplib";
 import { Problem } from "#support/problem.ts";
-import { brokerAway, type Link } from "./link.ts";
+import { brokerAway, type Link } from "./amqp-connection.ts";
 import { type Message, propertiesOf } from "./message.ts";
 
 interface Unconfirmed {

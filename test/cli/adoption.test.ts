@@ -1,10 +1,10 @@
 // One cluster's story, in order: doctor finds what is wrong, adoption mends it, and a running server follows.
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { Environments, Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
-import { Namespaces, ResourceQuotas, Secrets } from "#objects/core-kinds.ts";
-import { modify } from "#objects/writes.ts";
-import { RoleBindings } from "#tenancy/provisioning/access.ts";
-import { LimitRanges } from "#tenancy/provisioning/limits.ts";
+import { Environments, Functions, HttpTriggers, Packages } from "#backends/fission/objects/kinds.ts";
+import { Namespaces, ResourceQuotas, Secrets } from "#store/core-kinds.ts";
+import { modify } from "#store/writes.ts";
+import { RoleBindings } from "#tenants/provisioning/access.ts";
+import { LimitRanges } from "#tenants/provisioning/limits.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";

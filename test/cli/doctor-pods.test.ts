@@ -1,9 +1,9 @@
 // One cluster's story, in order: Fission goes, the chart comes with the pods driver, and then parts of it break.
 import { expect, test } from "bun:test";
-import { readSettings } from "#cli/settings.ts";
-import { Namespaces, ResourceQuotas } from "#objects/core-kinds.ts";
-import { RoleBindings } from "#tenancy/provisioning/access.ts";
-import { ClusterProvisioner } from "#tenancy/provisioning/cluster-provisioner.ts";
+import { readSettings } from "#app/settings.ts";
+import { Namespaces, ResourceQuotas } from "#store/core-kinds.ts";
+import { RoleBindings } from "#tenants/provisioning/access.ts";
+import { ClusterProvisioner } from "#tenants/provisioning/cluster-provisioner.ts";
 import { chartCrds, renderChart } from "#test/chart.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";

@@ -1,5 +1,5 @@
 // What a cluster holds before sless comes: Fission, and tenants that some other tool made.
-import { TenantNames } from "#tenancy/tenant.ts";
+import { TenantNames } from "#auth/tenant.ts";
 
 export const EXPIRY = "earlier.example/expires-at";
 

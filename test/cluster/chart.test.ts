@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { VERSION } from "#cli/assets.ts";
-import { readSettings, settingNames } from "#cli/settings.ts";
+import { VERSION } from "#app/assets.ts";
+import { readSettings, settingNames } from "#app/settings.ts";
 import { chartDirectory, helm, renderChart, requiredValues } from "#test/chart.ts";
 import { describeWith } from "#test/tools.ts";
 import { crdDirectory, crdFiles } from "../../scripts/crds.ts";

@@ -1,6 +1,6 @@
 // The chart on a real node. Fission does not run here, so the requests go to the API and call no function.
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { TenantNames } from "#tenancy/tenant.ts";
+import { TenantNames } from "#auth/tenant.ts";
 import { chartDirectory, helm, requiredValues } from "#test/chart.ts";
 import { eventually } from "#test/eventually.ts";
 import { postgresTools } from "#test/postgres.ts";

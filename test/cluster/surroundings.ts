@@ -5,7 +5,7 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
-import { slessExecutable, VERSION } from "#cli/assets.ts";
+import { slessExecutable, VERSION } from "#app/assets.ts";
 import { repositoryRoot } from "#test/files.ts";
 import { Postgres } from "#test/postgres.ts";
 import { publishImage } from "./harness/images.ts";

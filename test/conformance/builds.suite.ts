@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { lockFiles } from "#local/builds/node-locks.suite.ts";
+import { lockFiles } from "#backends/local/builds/node-locks.suite.ts";
 import type { Stack } from "./stack.ts";
 
 const TYPESCRIPT = `import { readFileSync } from "node:fs";

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "bun:test";
 import { createHash, randomBytes } from "node:crypto";
-import { Packages } from "#fission/objects/kinds.ts";
+import { Packages } from "#backends/fission/objects/kinds.ts";
 import { eventually } from "#test/eventually.ts";
 import { keepCalling } from "#test/server.ts";
 import type { Stack } from "./stack.ts";

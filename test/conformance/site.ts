@@ -1,11 +1,11 @@
 // Where the suite runs: a `sless up` of its own, or the cluster that SLESS_CONFORMANCE_KUBECONFIG names.
 import { resolve } from "node:path";
-import * as kinds from "#fission/objects/kinds.ts";
-import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
-import { ApiClient } from "#objects/kubernetes/client.ts";
-import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
-import { KubernetesStore } from "#objects/kubernetes/store.ts";
-import type { ObjectStore } from "#objects/store.ts";
+import * as kinds from "#backends/fission/objects/kinds.ts";
+import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
+import { ApiClient } from "#store/kubernetes/client.ts";
+import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
+import { KubernetesStore } from "#store/kubernetes/store.ts";
+import type { ObjectStore } from "#store/store.ts";
 import type { Target } from "#test/scenario.ts";
 import { Server } from "#test/server.ts";
 import type { Tool } from "#test/tools.ts";

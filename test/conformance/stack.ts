@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { languageNamed } from "#fission/languages/index.ts";
+import { languageNamed } from "#languages/index.ts";
 import type { Tree } from "#test/files.ts";
 import { workspaceFor } from "#test/scenario.ts";
 import type { Terraform } from "#test/terraform.ts";

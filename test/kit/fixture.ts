@@ -2,7 +2,7 @@ import { pause } from "#support/async.ts";
 import { parseDuration } from "#support/duration.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import type { Shelf } from "./shelf.ts";
 
 // A provider of notes, kept as JSON files in a directory, which uses every feature of the kit.

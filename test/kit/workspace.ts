@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { compileExecutable } from "#cli/compile.ts";
+import { compileExecutable } from "#app/compile.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { Terraform } from "#test/terraform.ts";
 import { Shelf } from "./shelf.ts";

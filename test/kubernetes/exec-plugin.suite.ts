@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
+import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import type { ControlPlane } from "#test/control-plane.ts";
 import { EXEC_V1, TestPlugin } from "#test/exec-plugin.ts";
 import { writeTree } from "#test/files.ts";

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
-import { ConfigMaps } from "#objects/core-kinds.ts";
-import { ApiClient } from "#objects/kubernetes/client.ts";
-import { connectToCluster } from "#objects/kubernetes/kubeconfig.ts";
-import { Mirror } from "#objects/mirror.ts";
-import { modify } from "#objects/writes.ts";
+import { ConfigMaps } from "#store/core-kinds.ts";
+import { Mirror } from "#store/informer.ts";
+import { ApiClient } from "#store/kubernetes/client.ts";
+import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
+import { modify } from "#store/writes.ts";
 import { silentLog } from "#support/log.ts";
 import type { ControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { Environments, Packages, TimeTriggers } from "#fission/objects/kinds.ts";
-import { modify } from "#objects/writes.ts";
+import { Environments, Packages, TimeTriggers } from "#backends/fission/objects/kinds.ts";
+import { modify } from "#store/writes.ts";
 import type { ControlPlane } from "#test/control-plane.ts";
 
 /** What the store does with Fission's kinds, whichever CRDs define them. */

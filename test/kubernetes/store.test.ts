@@ -1,11 +1,11 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { z } from "zod";
-import { Environments } from "#fission/objects/kinds.ts";
-import { CachingStore } from "#objects/cache/caching-store.ts";
-import { ConfigMaps } from "#objects/core-kinds.ts";
-import { definitionOf } from "#objects/crd.ts";
-import { KubernetesStore } from "#objects/kubernetes/store.ts";
-import { storeSuite } from "#objects/store.suite.ts";
+import { Environments } from "#backends/fission/objects/kinds.ts";
+import { CachingStore } from "#store/cache/caching-store.ts";
+import { ConfigMaps } from "#store/core-kinds.ts";
+import { definitionOf } from "#store/crd.ts";
+import { KubernetesStore } from "#store/kubernetes/store.ts";
+import { storeSuite } from "#store/store.suite.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
 import { describeWith } from "#test/tools.ts";

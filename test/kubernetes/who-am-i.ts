@@ -1,5 +1,5 @@
-import { ApiClient } from "#objects/kubernetes/client.ts";
-import type { ClusterConnection } from "#objects/kubernetes/kubeconfig.ts";
+import { ApiClient } from "#store/kubernetes/client.ts";
+import type { ClusterConnection } from "#store/kubernetes/kubeconfig.ts";
 
 /** The user that the server takes this connection for. */
 export async function whoAmI(connected: ClusterConnection | Promise<ClusterConnection>): Promise<string> {

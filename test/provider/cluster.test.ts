@@ -1,8 +1,14 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Canaries, Environments, Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
-import { modify } from "#objects/writes.ts";
+import {
+  Canaries,
+  Environments,
+  Functions,
+  HttpTriggers,
+  Packages,
+} from "#backends/fission/objects/kinds.ts";
+import { modify } from "#store/writes.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";

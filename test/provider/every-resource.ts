@@ -1,7 +1,7 @@
 import { expect } from "bun:test";
-import * as kinds from "#fission/objects/kinds.ts";
-import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
-import { modify } from "#objects/writes.ts";
+import * as kinds from "#backends/fission/objects/kinds.ts";
+import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
+import { modify } from "#store/writes.ts";
 import { scenario } from "#test/scenario.ts";
 import { answering } from "./hcl.ts";
 

@@ -2,7 +2,7 @@
 import { expect } from "bun:test";
 import { createHmac } from "node:crypto";
 import { join } from "node:path";
-import { FIRST_TENANT } from "#cli/data-directory.ts";
+import { FIRST_TENANT } from "#app/data-directory.ts";
 import { eventually } from "#test/eventually.ts";
 import { repositoryRoot } from "#test/files.ts";
 import type { Scenario } from "#test/scenario.ts";

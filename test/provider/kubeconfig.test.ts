@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Packages } from "#fission/objects/kinds.ts";
-import { retryOnConflict } from "#objects/writes.ts";
+import { Packages } from "#backends/fission/objects/kinds.ts";
+import { retryOnConflict } from "#store/writes.ts";
 import { issueCertificate } from "#test/certificates.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { Canaries } from "#fission/objects/kinds.ts";
+import { Canaries } from "#backends/fission/objects/kinds.ts";
 import { eventually } from "#test/eventually.ts";
 import { scenario } from "#test/scenario.ts";
 import { sharedServer } from "#test/server.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
+import { Environments, Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import { writeZip } from "#bundle/index.ts";
-import { Environments, Functions, Packages } from "#fission/objects/kinds.ts";
-import { modify } from "#objects/writes.ts";
+import { modify } from "#store/writes.ts";
 import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
 import { bundleOfTree, keepCalling, sharedServer } from "#test/server.ts";

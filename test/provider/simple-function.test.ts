@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Environments, Functions, HttpTriggers } from "#fission/objects/kinds.ts";
+import { Environments, Functions, HttpTriggers } from "#backends/fission/objects/kinds.ts";
 import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
 import { keepCalling, Server, sharedServer } from "#test/server.ts";

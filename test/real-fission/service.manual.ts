@@ -1,6 +1,6 @@
 // The service on a cluster that has real Fission with Node and Python. docs/compatibility.md says how to run it.
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { FIRST_TENANT } from "#cli/data-directory.ts";
+import { FIRST_TENANT } from "#app/data-directory.ts";
 import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
 import { keepCalling, type Tenant } from "#test/server.ts";

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from "bun:test";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
-import { hostPlatform, VERSION } from "#cli/assets.ts";
+import { hostPlatform, VERSION } from "#app/assets.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";
 import { Server } from "#test/server.ts";
 import { Terraform } from "#test/terraform.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { hostPlatform } from "#app/assets.ts";
 import { entriesOf } from "#bundle/zip.ts";
-import { hostPlatform } from "#cli/assets.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { describeWith } from "#test/tools.ts";
 import { publishToRegistry } from "../../scripts/release/registry.ts";

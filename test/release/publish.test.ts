@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { S3Client } from "bun";
-import { hostPlatform, providerExecutable } from "#cli/assets.ts";
+import { hostPlatform, providerExecutable } from "#app/assets.ts";
 import { issueCertificate } from "#test/certificates.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";
 import { sharedS3 } from "#test/s3.ts";

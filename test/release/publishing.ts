@@ -1,6 +1,6 @@
 import { expect } from "bun:test";
 import { join } from "node:path";
-import { hostPlatform } from "#cli/assets.ts";
+import { hostPlatform } from "#app/assets.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";
 import { assembleRelease, type Order } from "../../scripts/release/assemble.ts";
 import { openSigner, type Signer } from "../../scripts/release/signer.ts";

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "bun:test";
 import { connect } from "node:net";
-import { Environments, Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
+import { Environments, Functions, HttpTriggers, Packages } from "#backends/fission/objects/kinds.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { keepCalling, sharedServer, type Tenant } from "#test/server.ts";
 

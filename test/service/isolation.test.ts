@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from "bun:test";
 import { createApi } from "#api/app.ts";
-import { Functions } from "#fission/objects/kinds.ts";
-import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
-import { allowedKinds } from "#tenancy/allowlist.ts";
+import { Functions } from "#backends/fission/objects/kinds.ts";
+import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
+import { allowedKinds } from "#tenants/allowlist.ts";
 import { sharedServer, type Tenant } from "#test/server.ts";
 
 const server = sharedServer();

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { UnsecuredJWT } from "jose";
 import { mergePatch } from "#api/objects/merge-patch.ts";
-import * as kinds from "#fission/objects/kinds.ts";
-import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
-import { storeSuite } from "#objects/store.suite.ts";
-import { LocalTokens, newSigningKey } from "#tenancy/local-tokens.ts";
+import { LocalTokens, newSigningKey } from "#auth/local-tokens.ts";
+import * as kinds from "#backends/fission/objects/kinds.ts";
+import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
+import { storeSuite } from "#store/store.suite.ts";
 import { runSless, sharedServer, type Tenant } from "#test/server.ts";
 
 const server = sharedServer();

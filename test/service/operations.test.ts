@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { Functions } from "#fission/objects/kinds.ts";
-import { ConfigMaps } from "#objects/core-kinds.ts";
+import { Functions } from "#backends/fission/objects/kinds.ts";
+import { ConfigMaps } from "#store/core-kinds.ts";
 import { eventually } from "#test/eventually.ts";
 import { freePorts } from "#test/ports.ts";
 import { runSless, Server, sharedServer } from "#test/server.ts";

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { archivesPath, functionPath } from "#api/deploy/protocol.ts";
+import { Environments, Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import { writeZip } from "#bundle/index.ts";
-import { archivesPath, functionPath } from "#fission/deploy/wire.ts";
-import { Environments, Functions, Packages } from "#fission/objects/kinds.ts";
-import { ConfigMaps } from "#objects/core-kinds.ts";
-import { warningsIn } from "#objects/kubernetes/warnings.ts";
+import { ConfigMaps } from "#store/core-kinds.ts";
+import { warningsIn } from "#store/kubernetes/warnings.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { FakeReviewer } from "#test/reviewer.ts";

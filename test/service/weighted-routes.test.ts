@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "bun:test";
-import { Canaries, HttpTriggers, TimeTriggers } from "#fission/objects/kinds.ts";
+import { Canaries, HttpTriggers, TimeTriggers } from "#backends/fission/objects/kinds.ts";
 import { eventually } from "#test/eventually.ts";
 import { sharedServer, type Tenant } from "#test/server.ts";
 

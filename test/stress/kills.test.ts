@@ -1,8 +1,8 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { labels } from "#fission/marks.ts";
-import { Packages } from "#fission/objects/kinds.ts";
+import { Packages } from "#backends/fission/objects/kinds.ts";
+import { labels } from "#store/labels.ts";
 import { eventually } from "#test/eventually.ts";
 import { Server } from "#test/server.ts";
 import { diceOf, isFull, report } from "./form.ts";

@@ -1,8 +1,8 @@
 // Each limit, just under and far over. The history's are in its own suite.
 import { beforeAll, describe, expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
+import { archivesPath } from "#api/deploy/protocol.ts";
 import type { RawEntry } from "#bundle/fixtures.suite.ts";
-import { archivesPath } from "#fission/deploy/wire.ts";
 import { once } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
 import { sharedServer, type Tenant } from "#test/server.ts";

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll } from "bun:test";
 import { join } from "node:path";
-import { ConfigMaps, Secrets } from "#objects/core-kinds.ts";
-import { ApiClient } from "#objects/kubernetes/client.ts";
-import { groupPath, KubernetesStore } from "#objects/kubernetes/store.ts";
+import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
+import { ApiClient } from "#store/kubernetes/client.ts";
+import { groupPath, KubernetesStore } from "#store/kubernetes/store.ts";
 import { type Certificate, issueCertificate } from "./certificates.ts";
 import { Daemon } from "./daemon.ts";
 import { eventually } from "./eventually.ts";

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer, request } from "node:https";
 import type { Socket } from "node:net";
-import { ApiClient } from "#objects/kubernetes/client.ts";
-import { KubernetesStore } from "#objects/kubernetes/store.ts";
+import { ApiClient } from "#store/kubernetes/client.ts";
+import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { issueCertificate } from "./certificates.ts";
 import type { ControlPlane } from "./control-plane.ts";
 

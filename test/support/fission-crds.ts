@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { FissionTenants } from "#fission/cluster/installation.ts";
-import * as kinds from "#fission/objects/kinds.ts";
-import * as schemas from "#fission/objects/schemas.ts";
-import { type CustomResource, type CustomResourceDefinition, definitionOf } from "#objects/crd.ts";
+import { FissionTenants } from "#backends/fission/cluster/installation.ts";
+import * as kinds from "#backends/fission/objects/kinds.ts";
+import * as schemas from "#backends/fission/objects/schemas.ts";
+import { type CustomResource, type CustomResourceDefinition, definitionOf } from "#store/crd.ts";
 import { repositoryRoot } from "./files.ts";
 
 export const fissionVersions = ["v1.22.0", "v1.27.0"] as const;

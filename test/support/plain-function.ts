@@ -1,4 +1,4 @@
-import { Environments, Functions, HttpTriggers, Packages } from "#fission/objects/kinds.ts";
+import { Environments, Functions, HttpTriggers, Packages } from "#backends/fission/objects/kinds.ts";
 import type { Tenant } from "./server.ts";
 
 /** A Node function named `plain`, at `/p`, as kubectl would make it. */

@@ -1,8 +1,8 @@
 // What examples/sless-hello must do, whichever driver runs it.
 import { expect } from "bun:test";
 import { join } from "node:path";
-import { setUpTerraform } from "#cli/terraform-setup.ts";
-import { RemotePlatform } from "#fission/deploy/remote.ts";
+import { RemotePlatform } from "#api/deploy/client.ts";
+import { setUpTerraform } from "#app/terraform-setup.ts";
 import { eventually } from "./eventually.ts";
 import { scratchDirectory } from "./files.ts";
 import { scenario } from "./scenario.ts";

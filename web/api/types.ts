@@ -1,4 +1,8 @@
 // Types only: none of the server's code is in the bundle.
+
+export type { FunctionDetail } from "#api/console/function-queries.ts";
+export type { FunctionView } from "#api/console/function-view.ts";
+export type { EditRequest, SettingsRequest } from "#api/console/requests.ts";
 export type {
   Account,
   Activity,
@@ -12,9 +16,6 @@ export type {
   Sparklines,
   Usage,
 } from "#api/console/results.ts";
-export type { languageStyles, StyleSetting } from "#fission/handler-styles.ts";
-export type { EditRequest, SettingsRequest } from "#tenancy/functions/requests.ts";
-export type { FunctionDetail } from "#tenancy/functions/showcase.ts";
-export type { SourceFile, Sources } from "#tenancy/functions/sources.ts";
-export type { TrialResult } from "#tenancy/functions/trial.ts";
-export type { FunctionView } from "#tenancy/functions/view.ts";
+export type { SourceFile, Sources } from "#api/console/sources.ts";
+export type { TrialResult } from "#api/console/test-invoke.ts";
+export type { languageStyles, StyleSetting } from "#languages/handler-styles.ts";

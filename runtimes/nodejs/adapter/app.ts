@@ -1,5 +1,5 @@
 // Loads the code, and makes an app of it in the style that fits.
-import type { AdapterSettings, LoadReport } from "#fission/adapter.ts";
+import type { AdapterSettings, LoadReport } from "#languages/adapter.ts";
 import type { App, Host } from "#runtimes/nodejs/host.ts";
 import { eventStyle } from "#runtimes/nodejs/styles/event.ts";
 import { fetchStyle } from "#runtimes/nodejs/styles/fetch.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { BUILD_REPORT, BuildReport } from "#fission/adapter.ts";
+import type { BUILD_REPORT, BuildReport } from "#languages/adapter.ts";
 import { buildFolder, isFile, root, shown, textOf } from "./own-files.ts";
 
 const reportFile: typeof BUILD_REPORT = "report.json";

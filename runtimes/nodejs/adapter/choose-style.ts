@@ -1,5 +1,5 @@
-import type { AdapterSettings } from "#fission/adapter.ts";
-import type { HandlerStyle } from "#fission/handler-styles.ts";
+import type { AdapterSettings } from "#languages/adapter.ts";
+import type { HandlerStyle } from "#languages/handler-styles.ts";
 import { guessStyle, looksLikeLambda } from "./detect.ts";
 import { EntrypointError } from "./entrypoint.ts";
 import type { Found } from "./load.ts";

@@ -1,7 +1,7 @@
 // The parts of a request, in the forms that Lambda's and Yandex's events share.
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import type { AdapterSettings } from "#fission/adapter.ts";
+import type { AdapterSettings } from "#languages/adapter.ts";
 import { clientOf, header, headerPairs, splitUrl } from "./forwarding.ts";
 
 type Lists = Record<string, string[]>;

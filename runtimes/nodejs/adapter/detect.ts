@@ -2,7 +2,7 @@
  * Guesses the style of a plain function from its text. A function that works as `fission` must stay so, and
  * therefore another style needs evidence: what the function does with its parameters, and then their names.
  */
-import type { HandlerStyle } from "#fission/handler-styles.ts";
+import type { HandlerStyle } from "#languages/handler-styles.ts";
 import { RESULT_KEYS } from "./cloud-result.ts";
 import { type Parameter, type Signature, signatureOf } from "./signature.ts";
 import { codeOf, objectsIn } from "./source-text.ts";

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { basename, isAbsolute, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { inspect } from "node:util";
-import type { LoadError } from "#fission/adapter.ts";
+import type { LoadError } from "#languages/adapter.ts";
 import { isJavaScript } from "#runtimes/nodejs/extensions.ts";
 import { sourceOfCompiled } from "./build-report.ts";
 import { EntrypointError } from "./entrypoint.ts";

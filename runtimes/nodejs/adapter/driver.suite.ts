@@ -3,9 +3,9 @@ import { symlinkSync } from "node:fs";
 import { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders, request } from "node:http";
 import { join } from "node:path";
 import { readDirectory, writeFiles } from "#bundle/index.ts";
-import { type AdapterSettings, PROBE_HEADER, probeAnswerSchema, SETTINGS_KEY } from "#fission/adapter.ts";
-import type { Drive } from "#fission/languages/driver.suite.ts";
-import { nodejs } from "#fission/languages/nodejs.ts";
+import { type AdapterSettings, PROBE_HEADER, probeAnswerSchema, SETTINGS_KEY } from "#languages/adapter.ts";
+import type { Drive } from "#languages/driver.suite.ts";
+import { nodejs } from "#languages/nodejs/language.ts";
 import { repositoryRoot, scratchDirectory, type Tree, writeTree } from "#test/files.ts";
 import { type HostName, hosts } from "./hosts.suite.ts";
 

@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import type { ERROR_HEADER } from "#fission/adapter.ts";
+import type { ERROR_HEADER } from "#languages/adapter.ts";
 
 const errorHeader: typeof ERROR_HEADER = "x-sless-error";
 const LONGEST_ERROR = 500;

@@ -1,7 +1,7 @@
 // Undoes what the hops between the caller and the function did to a request.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { EVENT_TYPE_HEADER, PREFIX_HEADER, PROBE_HEADER, RAW_PATH_HEADER } from "#fission/adapter.ts";
-import type { CALL_HEADER } from "#operator/drivers/pods/contract.ts";
+import type { CALL_HEADER } from "#backends/pods/contract.ts";
+import type { EVENT_TYPE_HEADER, PREFIX_HEADER, PROBE_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
 import { keepRedirectsUnder } from "./redirects.ts";
 
 const typeHeader: typeof EVENT_TYPE_HEADER = "x-sless-content-type";

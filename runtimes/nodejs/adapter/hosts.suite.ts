@@ -2,10 +2,10 @@
 import { writeFileSync } from "node:fs";
 import type { RequestOptions } from "node:http";
 import { join } from "node:path";
-import { nodeServerSource } from "#local/languages/server-sources.ts";
-import { Child } from "#local/sandbox/child.ts";
-import { readLines } from "#local/sandbox/output.ts";
-import { PORT, TASK_FOLDER } from "#operator/drivers/pods/contract.ts";
+import { Child } from "#backends/local/sandbox/child.ts";
+import { readLines } from "#backends/local/sandbox/output.ts";
+import { PORT, TASK_FOLDER } from "#backends/pods/contract.ts";
+import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
 import { bundled } from "#support/bundled.ts";
 import { eventually } from "#test/eventually.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";

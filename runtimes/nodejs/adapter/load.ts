@@ -1,6 +1,6 @@
 // Runs the user's entry file, and finds what is to be called.
 import Module from "node:module";
-import type { AdapterSettings } from "#fission/adapter.ts";
+import type { AdapterSettings } from "#languages/adapter.ts";
 import { guessStyle, type Surroundings } from "./detect.ts";
 import { type Entrypoint, EntrypointError, locateEntrypoint, runnableFile } from "./entrypoint.ts";
 import { mayExportHandler } from "./export-text.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import type { BuildReport, LoadError } from "#fission/adapter.ts";
-import { adapterContract, BARE_FAILURE } from "#fission/languages/driver.suite.ts";
+import type { BuildReport, LoadError } from "#languages/adapter.ts";
+import { adapterContract, BARE_FAILURE } from "#languages/driver.suite.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory, type Tree } from "#test/files.ts";
 import { drive, serve } from "./driver.suite.ts";

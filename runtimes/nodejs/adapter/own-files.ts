@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import type { BUILD_FOLDER } from "#fission/adapter.ts";
+import type { BUILD_FOLDER } from "#languages/adapter.ts";
 import { isScript } from "#runtimes/nodejs/extensions.ts";
 
 let adapterPath = "";

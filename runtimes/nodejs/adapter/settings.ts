@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { AdapterSettings, SETTINGS_KEY } from "#fission/adapter.ts";
+import type { AdapterSettings, SETTINGS_KEY } from "#languages/adapter.ts";
 
 const settingsKey: typeof SETTINGS_KEY = "sless.json";
 

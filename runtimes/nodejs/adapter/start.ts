@@ -1,6 +1,12 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { AdapterSettings, LoadError, LoadReport, PROBE_HEADER, ProbeAnswer } from "#fission/adapter.ts";
+import type {
+  AdapterSettings,
+  LoadError,
+  LoadReport,
+  PROBE_HEADER,
+  ProbeAnswer,
+} from "#languages/adapter.ts";
 import { type App, type Host, offeredHost } from "#runtimes/nodejs/host.ts";
 import { loadApp } from "./app.ts";
 import { diagnose } from "./diagnose.ts";

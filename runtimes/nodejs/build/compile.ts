@@ -1,7 +1,7 @@
 // Compiles each TypeScript file to a JavaScript file beside it, and spells its imports as Node needs them.
 import { existsSync, writeFileSync } from "node:fs";
 import { extname, join, relative } from "node:path";
-import { BUILD_FOLDER } from "#fission/adapter.ts";
+import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { isJavaScript, isTypeScript } from "#runtimes/nodejs/extensions.ts";
 import { type Build, BuildFailure } from "./build.ts";
 import { type Compiler, type Format, startCompiler } from "./esbuild.ts";

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BUILD_FOLDER } from "#fission/adapter.ts";
+import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { type Build, BuildFailure } from "./build.ts";
 import { entriesUnder, remove, textIn } from "./files.ts";
 import { COMMANDS, type Manager } from "./managers.ts";

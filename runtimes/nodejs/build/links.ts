@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { basename, dirname, extname, join, relative } from "node:path";
 import { compileFunction } from "node:vm";
-import { BUILD_FOLDER } from "#fission/adapter.ts";
+import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { isJavaScript, isTypeScript } from "#runtimes/nodejs/extensions.ts";
 import type { Build } from "./build.ts";
 import {

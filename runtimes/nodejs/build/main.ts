@@ -3,8 +3,8 @@
 import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "#fission/adapter.ts";
-import { type NodeOrder, ORDER_FILE, SEALED_FILE } from "#fission/build-order.ts";
+import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "#languages/adapter.ts";
+import { type NodeOrder, ORDER_FILE, SEALED_FILE } from "#languages/build-order.ts";
 import { Build, BuildFailure } from "./build.ts";
 import { compile } from "./compile.ts";
 import { remove, withFilesRestored } from "./files.ts";

@@ -1,7 +1,7 @@
 // Fetches the project's own package manager, and sets it to fill plain `node_modules` folders.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { PackageManager } from "#fission/build-order.ts";
+import type { PackageManager } from "#languages/build-order.ts";
 import { type Build, BuildFailure } from "./build.ts";
 import { textIn } from "./files.ts";
 import { configureRegistry } from "./registry.ts";

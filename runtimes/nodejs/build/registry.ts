@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import type { PackageManager } from "#fission/build-order.ts";
+import type { PackageManager } from "#languages/build-order.ts";
 import { type Build, BuildFailure } from "./build.ts";
 import { textIn } from "./files.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { deflateRawSync } from "node:zlib";
-import type { NodeOrder } from "#fission/build-order.ts";
+import type { NodeOrder } from "#languages/build-order.ts";
 import { entriesUnder } from "./files.ts";
 
 const MB = 1024 * 1024;

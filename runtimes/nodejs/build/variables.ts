@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { BUILD_FOLDER } from "#fission/adapter.ts";
-import { SEALED_FILE, VARIABLES_VARIABLE } from "#fission/build-order.ts";
+import { BUILD_FOLDER } from "#languages/adapter.ts";
+import { SEALED_FILE, VARIABLES_VARIABLE } from "#languages/build-order.ts";
 import type { Build } from "./build.ts";
 import { entriesUnder, isInstalled } from "./files.ts";
 import { spellingsOf } from "./redact.ts";

@@ -5,8 +5,8 @@ import { createServer, request } from "node:http";
 import { type AddressInfo, Server } from "node:net";
 import { text } from "node:stream/consumers";
 import { json, raw, text as textParser, urlencoded } from "body-parser";
-import type { ERROR_HEADER } from "#fission/adapter.ts";
-import type * as contract from "#operator/drivers/pods/contract.ts";
+import type * as contract from "#backends/pods/contract.ts";
+import type { ERROR_HEADER } from "#languages/adapter.ts";
 import { type App, offerHost } from "#runtimes/nodejs/host.ts";
 import { messageClasses, useExpressMethods } from "#runtimes/nodejs/server/express-messages.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { BARE_FAILURE } from "#fission/languages/driver.suite.ts";
+import { BARE_FAILURE } from "#languages/driver.suite.ts";
 import { drive, serve } from "#runtimes/nodejs/adapter/driver.suite.ts";
 
 function call(handler: string) {

@@ -1,7 +1,7 @@
 /** AWS Lambda's `(event, context)`. The event is a function URL's, with the fields that payload 1.0 adds. */
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { AdapterSettings } from "#fission/adapter.ts";
+import type { AdapterSettings } from "#languages/adapter.ts";
 import { bytesOf } from "#runtimes/nodejs/adapter/body.ts";
 import { contextOf, type Facts, factsOf, flattened } from "#runtimes/nodejs/adapter/cloud-request.ts";
 import { awaiting, sendResult } from "#runtimes/nodejs/adapter/cloud-result.ts";

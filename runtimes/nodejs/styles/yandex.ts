@@ -1,7 +1,7 @@
 /** `(event, context)` as Yandex Cloud Functions call it over HTTPS. */
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { AdapterSettings } from "#fission/adapter.ts";
+import type { AdapterSettings } from "#languages/adapter.ts";
 import { bytesOf } from "#runtimes/nodejs/adapter/body.ts";
 import { contextOf, type Facts, factsOf, flattened } from "#runtimes/nodejs/adapter/cloud-request.ts";
 import { awaiting, RESULT_KEYS, sendResult } from "#runtimes/nodejs/adapter/cloud-result.ts";

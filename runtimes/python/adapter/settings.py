@@ -1,4 +1,4 @@
-"""What the deploy and the build left for the adapter. `src/fission/adapter.ts` describes both."""
+"""What the deploy and the build left for the adapter. `src/languages/adapter.ts` describes both."""
 
 from __future__ import annotations
 

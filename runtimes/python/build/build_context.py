@@ -28,7 +28,7 @@ class Index(TypedDict):
 
 
 class Project(TypedDict, total=False):
-    """As `PythonProject` in src/fission/build-order.ts."""
+    """As `PythonProject` in src/languages/build-order.ts."""
 
     dependencies: list[str]
     isPackage: bool
@@ -37,7 +37,7 @@ class Project(TypedDict, total=False):
 
 
 class Order(TypedDict, total=False):
-    """As `PythonOrder` in src/fission/build-order.ts."""
+    """As `PythonOrder` in src/languages/build-order.ts."""
 
     source: str
     project: Project

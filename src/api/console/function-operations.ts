@@ -6,18 +6,12 @@ import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { readBody } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
-import {
-  codeRequest,
-  createRequest,
-  editRequest,
-  functionName,
-  settingsRequest,
-} from "#tenancy/functions/requests.ts";
-import { functionDetail } from "#tenancy/functions/showcase.ts";
-import { sources } from "#tenancy/functions/sources.ts";
-import { trialResult, tryOut } from "#tenancy/functions/trial.ts";
-import { functionView } from "#tenancy/functions/view.ts";
+import { functionDetail } from "./function-queries.ts";
+import { functionView } from "./function-view.ts";
 import { type Operation, operation } from "./operation.ts";
+import { codeRequest, createRequest, editRequest, functionName, settingsRequest } from "./requests.ts";
+import { sources } from "./sources.ts";
+import { trialResult, tryOut } from "./test-invoke.ts";
 
 const WHEN =
   "It answers once the new code does or, where a build is needed, at once with the status `building`.";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { InvocationPage } from "#history/history.ts";
-import { totalOf } from "#tenancy/administration.ts";
+import { totalOf } from "#tenants/administration.ts";
 import { type Operation, operation } from "./operation.ts";
 import * as results from "./results.ts";
 

@@ -3,15 +3,15 @@ import type { Context } from "hono";
 import type { z } from "zod";
 import { parseBody, readForm } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
+import type { Tenant } from "#auth/tenant.ts";
 import { readUserZip } from "#bundle/index.ts";
-import type { ObjectKey } from "#objects/store.ts";
+import type { ObjectKey } from "#store/store.ts";
 import { describeLimit, MB, readBody } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
-import { UploadedArchive } from "#tenancy/functions/requests.ts";
-import type { TenantPolicy } from "#tenancy/policy.ts";
-import type { Tenant } from "#tenancy/tenant.ts";
+import type { TenantPolicy } from "#tenants/policy.ts";
+import { UploadedArchive } from "./requests.ts";
 
 export interface Input<Body, Query> {
   tenant: Tenant;

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { buildFailureOf } from "#fission/builds.ts";
-import { memoryMbOf } from "#fission/deploy/environments.ts";
-import type { Account } from "#fission/deploy/wire.ts";
-import { languageOfImage, languages } from "#fission/languages/index.ts";
-import { Environments, HttpTriggers, Packages, TimeTriggers } from "#fission/objects/kinds.ts";
-import { routeOf } from "#fission/routes.ts";
-import { tenantCodec } from "#tenancy/codec.ts";
-import { scheduleView } from "#tenancy/functions/view.ts";
+import type { Account } from "#api/deploy/protocol.ts";
+import { buildFailureOf } from "#backends/fission/builds.ts";
+import { memoryMbOf } from "#backends/fission/environments.ts";
+import { Environments, HttpTriggers, Packages, TimeTriggers } from "#backends/fission/objects/kinds.ts";
+import { routeOf } from "#backends/fission/routes.ts";
+import { languageOfImage, languages } from "#languages/index.ts";
+import { tenantCodec } from "#tenants/tenant-prefixing.ts";
+import { scheduleView } from "./function-view.ts";
 import { type Operation, operation } from "./operation.ts";
 import * as results from "./results.ts";
 

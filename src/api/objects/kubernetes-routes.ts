@@ -2,20 +2,20 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { streamJsonLines } from "#api/json-lines.ts";
 import { authenticated, parseBody, readJson } from "#api/requests.ts";
+import { reviewAll } from "#api/reviewed.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
-import { statusOf } from "#objects/kubernetes/status.ts";
-import { groupPath } from "#objects/kubernetes/store.ts";
-import type { ApiObject, Kind, Labels, ObjectKey, ObjectStore } from "#objects/store.ts";
-import { getExisting, notFound, retryOnConflict } from "#objects/writes.ts";
+import { statusOf } from "#store/kubernetes/status.ts";
+import { groupPath } from "#store/kubernetes/store.ts";
+import type { ApiObject, Kind, Labels, ObjectKey, ObjectStore } from "#store/store.ts";
+import { getExisting, notFound, retryOnConflict } from "#store/writes.ts";
 import { withDeadline } from "#support/async.ts";
 import { MB, readBody } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
 import { toldProblem } from "#support/problem-response.ts";
 import { validated } from "#support/validation.ts";
-import { allowedKinds } from "#tenancy/allowlist.ts";
-import { codeWritten, mayHoldCode } from "#tenancy/review/written-code.ts";
+import { allowedKinds } from "#tenants/allowlist.ts";
 import { isRecord, mergePatch } from "./merge-patch.ts";
-import { reviewAll } from "./reviewed.ts";
+import { codeWritten, mayHoldCode } from "./written-code.ts";
 
 /** About what etcd takes. */
 const OBJECT_LIMIT = { bytes: 1.5 * MB };

@@ -4,16 +4,16 @@ import { invocationPageOf, pageQuery } from "#api/console/history-operations.ts"
 import { authenticated, parseBody, readForm, readJson } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { type Bundle, readUserZip, readZip } from "#bundle/index.ts";
-import type { ObjectKey } from "#objects/store.ts";
-import { notFound } from "#objects/writes.ts";
-import type { Submission } from "#operator/desk/desk.ts";
-import type { Shelf, View } from "#operator/desk/shelf.ts";
-import { shelves } from "#operator/desk/shelves.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { notFound } from "#store/writes.ts";
 import { MB, readBody } from "#support/bodies.ts";
 import { isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
-import type { TenantPolicy } from "#tenancy/policy.ts";
+import type { TenantPolicy } from "#tenants/policy.ts";
+import type { Shelf, View } from "./resource-mapping.ts";
+import { shelves } from "./resource-mappings.ts";
+import type { Submission } from "./resource-service.ts";
 
 const LONGEST_WAIT_SEC = 30;
 

@@ -1,10 +1,11 @@
 // A tenant's commands, but for `deploy`.
-import { stopSignal } from "#cli/signals.ts";
+
+import type { Account } from "#api/deploy/protocol.ts";
 import { table } from "#cli/table.ts";
-import type { Account } from "#fission/deploy/wire.ts";
 import { pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
+import { stopSignal } from "#support/signals.ts";
 import { type ClientOptions, ConsoleClient } from "./console-client.ts";
 import { exitCodes } from "./failure.ts";
 import { forgetLogin, loginFile, platformOf, saveLogin } from "./session.ts";

@@ -1,5 +1,5 @@
 import { type Command, type CommanderError, InvalidArgumentError, type Option } from "commander";
-import { styleSettings } from "#fission/handler-styles.ts";
+import { styleSettings } from "#languages/handler-styles.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { exitCodes, reportFailure } from "./failure.ts";
 

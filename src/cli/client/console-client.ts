@@ -1,10 +1,10 @@
+import type { FunctionView } from "#api/console/function-view.ts";
+import type { SettingsRequest } from "#api/console/requests.ts";
+import type { TrialResult } from "#api/console/test-invoke.ts";
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
-import type { ApiClient, ApiRequest } from "#objects/kubernetes/client.ts";
+import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblemCode, Problem } from "#support/problem.ts";
-import type { SettingsRequest } from "#tenancy/functions/requests.ts";
-import type { TrialResult } from "#tenancy/functions/trial.ts";
-import type { FunctionView } from "#tenancy/functions/view.ts";
 import { findLogin, platformOf } from "./session.ts";
 
 export interface ClientOptions {

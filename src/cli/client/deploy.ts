@@ -1,11 +1,11 @@
 import { watch } from "node:fs";
+import type { FunctionView } from "#api/console/function-view.ts";
+import type { SettingsRequest } from "#api/console/requests.ts";
 import type { Bundle } from "#bundle/index.ts";
-import { stopSignal } from "#cli/signals.ts";
-import { languageNamed } from "#fission/languages/index.ts";
+import { languageNamed } from "#languages/index.ts";
 import { pause, untilAborted } from "#support/async.ts";
 import { isProblem, Problem } from "#support/problem.ts";
-import type { SettingsRequest } from "#tenancy/functions/requests.ts";
-import type { FunctionView } from "#tenancy/functions/view.ts";
+import { stopSignal } from "#support/signals.ts";
 import { type ClientOptions, ConsoleClient } from "./console-client.ts";
 import { isForeignTo, languageOf, nameOf } from "./detect.ts";
 import { reportFailure } from "./failure.ts";

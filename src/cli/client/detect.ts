@@ -1,9 +1,9 @@
 import { basename, extname, posix, resolve } from "node:path";
 import type { Bundle } from "#bundle/index.ts";
-import { LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
-import type { LanguageName } from "#fission/languages/index.ts";
-import { packageJsonOf } from "#fission/languages/package-json.ts";
-import { textOf } from "#fission/languages/sources.ts";
+import { LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
+import type { LanguageName } from "#languages/index.ts";
+import { packageJsonOf } from "#languages/nodejs/package-json.ts";
+import { textOf } from "#languages/sources.ts";
 import { Problem } from "#support/problem.ts";
 
 interface Sign {

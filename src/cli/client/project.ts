@@ -8,7 +8,7 @@ import {
   readDirectory,
   writeZip,
 } from "#bundle/index.ts";
-import { needsBuild } from "#fission/languages/nodejs-build.ts";
+import { needsBuild } from "#languages/nodejs/build.ts";
 import { isProblem } from "#support/problem.ts";
 
 const NODE_MODULES = "node_modules/";

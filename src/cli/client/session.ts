@@ -2,12 +2,12 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { DataDirectory, FIRST_TENANT } from "#cli/data-directory.ts";
-import { RemotePlatform } from "#fission/deploy/remote.ts";
+import { RemotePlatform } from "#api/deploy/client.ts";
+import { DataDirectory, FIRST_TENANT } from "#app/data-directory.ts";
+import { LocalTokens } from "#auth/local-tokens.ts";
 import { replaceFile } from "#support/durable-file.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
-import { LocalTokens } from "#tenancy/local-tokens.ts";
 
 export interface Login {
   endpoint: string;

@@ -1,5 +1,5 @@
 // For resources that take their code as either `source_dir` or `code_path`.
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import type { CodeSource, codeAttributes } from "./code.ts";
 
 // A path is computed only so that the plan may keep the old one while the code in it is the same.

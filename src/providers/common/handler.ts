@@ -1,6 +1,6 @@
 // How a function's code is built and called.
-import { type StyleSetting, styleComplaint, styleSettings } from "#fission/handler-styles.ts";
-import * as tf from "#terraform/index.ts";
+import { type StyleSetting, styleComplaint, styleSettings } from "#languages/handler-styles.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { withoutNul } from "./validators.ts";
 
 const LONGEST_COMMAND = 4096;

@@ -1,6 +1,6 @@
-import type { ObjectKey } from "#objects/store.ts";
+import type { ObjectKey } from "#store/store.ts";
 import { isDnsLabel } from "#support/names.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 export function parseImportId(id: string, defaultNamespace: string): ObjectKey {
   const [name = "", namespace = defaultNamespace, ...rest] = id.split("/").reverse();

@@ -1,6 +1,6 @@
 // All resources share one client, so a platform's warning has to find the one whose request it answers.
 import { AsyncLocalStorage } from "node:async_hooks";
-import type * as tf from "#terraform/index.ts";
+import type * as tf from "#terraform-plugin/index.ts";
 
 const listeners = new AsyncLocalStorage<(warning: string) => void>();
 

@@ -1,8 +1,8 @@
-import { RemotePlatform } from "#fission/deploy/remote.ts";
-import type { Account } from "#fission/deploy/wire.ts";
+import { RemotePlatform } from "#api/deploy/client.ts";
+import type { Account } from "#api/deploy/protocol.ts";
 import { LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
 import { messageOf } from "#support/problem.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { passOnWarning } from "./platform-warnings.ts";
 
 export interface PlatformSettings {

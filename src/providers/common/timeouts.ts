@@ -1,5 +1,5 @@
 import { parseDuration } from "#support/duration.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { duration } from "./validators.ts";
 
 const DEFAULT_MS = 10 * 60_000;

@@ -1,7 +1,7 @@
 import { parseDuration } from "#support/duration.ts";
 import { DNS_LABEL_RULE, isDataKey, isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
-import type { Validator } from "#terraform/index.ts";
+import type { Validator } from "#terraform-plugin/index.ts";
 
 export function dnsLabel(longest = 63): Validator<string> {
   return (name) =>

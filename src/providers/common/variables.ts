@@ -1,6 +1,6 @@
 // A function's environment variables, plain and secret, and those of its build.
-import { variableNameComplaint } from "#fission/deploy/simple-functions.ts";
-import * as tf from "#terraform/index.ts";
+import { variableNameComplaint } from "#functions/deploy-request.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { quoting, withoutNul } from "./validators.ts";
 
 const validateKey = quoting(variableNameComplaint);

@@ -1,11 +1,11 @@
-import type { ArchiveStore } from "#fission/archives.ts";
-import type { SimpleFunctions } from "#fission/deploy/simple-functions.ts";
-import type { FunctionRoute } from "#fission/function-route.ts";
-import type { Route } from "#fission/routes.ts";
-import type { ObjectKey, ObjectStore } from "#objects/store.ts";
+import type { ArchiveStore } from "#backends/fission/archives.ts";
+import type { FunctionRoute } from "#backends/fission/function-route.ts";
+import type { Route } from "#backends/fission/routes.ts";
+import type { SimpleFunctions } from "#functions/deploy-request.ts";
 import { notConfigured } from "#providers/common/platform.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
-import type * as tf from "#terraform/index.ts";
+import type * as tf from "#terraform-plugin/index.ts";
 import type { RouteClaims } from "./route-claims.ts";
 
 /** What resources work with: a cluster, or a platform that holds one namespace for the token's tenant. */

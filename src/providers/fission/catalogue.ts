@@ -1,9 +1,9 @@
 // Every resource and data source, by the name that users type.
-import { Functions, Packages } from "#fission/objects/kinds.ts";
-import { Secrets } from "#objects/core-kinds.ts";
-import type { ApiObject } from "#objects/store.ts";
+import { Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import { showingWarnings } from "#providers/common/platform-warnings.ts";
-import * as tf from "#terraform/index.ts";
+import { Secrets } from "#store/core-kinds.ts";
+import type { ApiObject } from "#store/store.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import type { Client } from "./backend.ts";
 import { dataSourcesOf, type Readable, readableOf } from "./data-sources.ts";
 import { objectResource } from "./object-resource.ts";

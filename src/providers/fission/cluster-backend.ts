@@ -1,17 +1,23 @@
-import { endpointAt, endpointThrough } from "#fission/cluster/endpoint.ts";
-import { Installation } from "#fission/cluster/installation.ts";
-import { awaitOldPodsOf, removePodsOf } from "#fission/cluster/pods.ts";
-import { PublicRouter } from "#fission/cluster/public-router.ts";
-import { type RouterAccount, RouterLogin } from "#fission/cluster/router-login.ts";
-import { StorageService } from "#fission/cluster/storage.ts";
-import { plainCodec } from "#fission/codec.ts";
-import { labels, PLATFORM } from "#fission/marks.ts";
-import { Environments, Functions, HttpTriggers, Packages, TimeTriggers } from "#fission/objects/kinds.ts";
-import { CachingStore } from "#objects/cache/caching-store.ts";
-import { Secrets } from "#objects/core-kinds.ts";
-import { ApiClient, type Connection } from "#objects/kubernetes/client.ts";
-import { KubernetesStore } from "#objects/kubernetes/store.ts";
-import type { Kind, ObjectStore, Selection } from "#objects/store.ts";
+import { endpointAt, endpointThrough } from "#backends/fission/cluster/endpoint.ts";
+import { Installation } from "#backends/fission/cluster/installation.ts";
+import { awaitOldPodsOf, removePodsOf } from "#backends/fission/cluster/pods.ts";
+import { PublicRouter } from "#backends/fission/cluster/public-router.ts";
+import { type RouterAccount, RouterLogin } from "#backends/fission/cluster/router-login.ts";
+import { StorageService } from "#backends/fission/cluster/storage.ts";
+import {
+  Environments,
+  Functions,
+  HttpTriggers,
+  Packages,
+  TimeTriggers,
+} from "#backends/fission/objects/kinds.ts";
+import { plainCodec } from "#backends/fission/tenant-prefixing.ts";
+import { CachingStore } from "#store/cache/caching-store.ts";
+import { Secrets } from "#store/core-kinds.ts";
+import { ApiClient, type Connection } from "#store/kubernetes/client.ts";
+import { KubernetesStore } from "#store/kubernetes/store.ts";
+import { labels, PLATFORM } from "#store/labels.ts";
+import type { Kind, ObjectStore, Selection } from "#store/store.ts";
 import { KeyedLock, once } from "#support/async.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import type { Backend } from "./backend.ts";
@@ -70,7 +76,7 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
     baseUrl: routerUrl?.replace(/\/+$/, "") ?? `http://router.${systemNamespace}.svc.cluster.local`,
     idleKinds: [],
     functions: once(async () => {
-      const { Deployer } = await import("#fission/deploy/deployer.ts");
+      const { Deployer } = await import("#functions/service.ts");
       return new Deployer({
         ...site,
         store: cache,

@@ -1,10 +1,10 @@
-import { execApiVersions } from "#objects/kubernetes/exec-plugin.ts";
+import { execApiVersions } from "#store/kubernetes/exec-plugin.ts";
 import {
   type ClusterConnection,
   type ClusterSettings,
   connectToCluster,
-} from "#objects/kubernetes/kubeconfig.ts";
-import * as tf from "#terraform/index.ts";
+} from "#store/kubernetes/kubeconfig.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 export const clusterAttributes = {
   kubeconfig_path: tf.string(

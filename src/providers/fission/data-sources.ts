@@ -1,9 +1,9 @@
-import type { ApiObject, Kind } from "#objects/store.ts";
-import { formatKey, type Labels, type Metadata } from "#objects/store.ts";
-import { getExisting } from "#objects/writes.ts";
 import { dnsLabel, labelKey, labelValue } from "#providers/common/validators.ts";
+import type { ApiObject, Kind } from "#store/store.ts";
+import { formatKey, type Labels, type Metadata } from "#store/store.ts";
+import { getExisting } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { type Backend, backendOf, type Client } from "./backend.ts";
 import { identityAttributes, keyOf } from "./identity.ts";
 import type { ObjectMapping } from "./object-resource.ts";

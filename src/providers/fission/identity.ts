@@ -1,9 +1,10 @@
 // The attributes that every resource has, and how they map to an object's metadata.
-import { formatKey, type Labels, type Metadata, type ObjectKey } from "#objects/store.ts";
+
 import { parseImportId, refuseOtherTenants } from "#providers/common/identity.ts";
 import { timeouts } from "#providers/common/timeouts.ts";
 import { dnsLabel, labelKey, labelValue } from "#providers/common/validators.ts";
-import * as tf from "#terraform/index.ts";
+import { formatKey, type Labels, type Metadata, type ObjectKey } from "#store/store.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { type Backend, backendOf, type Context } from "./backend.ts";
 
 export const identityAttributes = {

@@ -1,4 +1,4 @@
-import { serve } from "#terraform/index.ts";
+import { serve } from "#terraform-plugin/index.ts";
 import { provider } from "./provider.ts";
 
 serve(provider);

@@ -1,9 +1,9 @@
-import { type ApiObject, formatKey, type Kind, type ObjectKey } from "#objects/store.ts";
-import { modify } from "#objects/writes.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
+import { type ApiObject, formatKey, type Kind, type ObjectKey } from "#store/store.ts";
+import { modify } from "#store/writes.ts";
 import { backoff, pause, withDeadline } from "#support/async.ts";
 import { isProblem, isTimeout, Problem } from "#support/problem.ts";
-import type * as tf from "#terraform/index.ts";
+import type * as tf from "#terraform-plugin/index.ts";
 import { type Backend, backendOf, type Client, type Context } from "./backend.ts";
 import {
   type Identity,

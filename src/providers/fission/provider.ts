@@ -1,8 +1,8 @@
-import { KubernetesStore } from "#objects/kubernetes/store.ts";
 import { noToken, signIn } from "#providers/common/platform.ts";
 import { dnsLabel, httpUrl } from "#providers/common/validators.ts";
+import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { KeyedLock } from "#support/async.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import type { Backend, Client } from "./backend.ts";
 import { dataSources, resources } from "./catalogue.ts";
 import { clusterBackend } from "./cluster-backend.ts";

@@ -1,9 +1,9 @@
-import type { HttpTrigger } from "#fission/objects/kinds.ts";
-import { checkRouteIsFree, listRivals } from "#fission/routes.ts";
-import { formatKey } from "#objects/store.ts";
+import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
+import { checkRouteIsFree, listRivals } from "#backends/fission/routes.ts";
+import { formatKey } from "#store/store.ts";
 import { pause } from "#support/async.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import type { Backend } from "./backend.ts";
 
 /** The routes that this run's resources want, for telling of a duplicate before anything is applied. */

@@ -1,7 +1,5 @@
 // The `/v1` routes, as one tenant's token reaches them.
-import { type Bundle, writeZip } from "#bundle/index.ts";
-import type { ApiClient, ApiRequest } from "#objects/kubernetes/client.ts";
-import { unlessMissing } from "#objects/kubernetes/store.ts";
+
 import type {
   JobRequest,
   JobView,
@@ -9,11 +7,14 @@ import type {
   TriggerView,
   WorkloadRequest,
   WorkloadView,
-} from "#operator/wire.ts";
+} from "#api/v1/protocol.ts";
+import { type Bundle, writeZip } from "#bundle/index.ts";
 import { notConfigured } from "#providers/common/platform.ts";
+import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
+import { unlessMissing } from "#store/kubernetes/store.ts";
 import { pause, waitUntil, withDeadline } from "#support/async.ts";
 import { isProblem, isTimeout, Problem } from "#support/problem.ts";
-import type * as tf from "#terraform/index.ts";
+import type * as tf from "#terraform-plugin/index.ts";
 
 interface Kinds {
   function: { request: WorkloadRequest; view: WorkloadView };

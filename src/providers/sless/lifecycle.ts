@@ -1,11 +1,11 @@
 // What all four resources have in common: their identity, and how they are written and imported.
 import type { Bundle } from "#bundle/index.ts";
-import { LONGEST_FUNCTION_NAME } from "#fission/deploy/simple-functions.ts";
-import { formatKey } from "#objects/store.ts";
+import { LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
 import { parseImportId, refuseOtherTenants } from "#providers/common/identity.ts";
 import { dnsLabel } from "#providers/common/validators.ts";
+import { formatKey } from "#store/store.ts";
 import { isProblem, Problem } from "#support/problem.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { apiOf, type Context, type Kind, RemoteObject, type RequestOf, type ViewOf } from "./api.ts";
 
 export const objectName = dnsLabel(LONGEST_FUNCTION_NAME);

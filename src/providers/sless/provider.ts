@@ -1,6 +1,6 @@
 import { noToken, signIn } from "#providers/common/platform.ts";
 import { httpUrl } from "#providers/common/validators.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { Api, type Client } from "./api.ts";
 import { job } from "./resources/job.ts";
 import { trigger } from "./resources/trigger.ts";

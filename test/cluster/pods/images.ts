@@ -2,7 +2,7 @@
 // busybox and this machine's own Node and Python.
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { baseImagesDirectory, VERSION } from "#cli/assets.ts";
+import { baseImagesDirectory, VERSION } from "#app/assets.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";
 import { type Image, publishImage } from "../harness/images.ts";
 import { untilSuccess } from "../harness/kubectl.ts";

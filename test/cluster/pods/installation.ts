@@ -1,5 +1,5 @@
 // The chart with the pods driver and no Fission: two servers, two operators, and all that they need.
-import { TenantNames } from "#tenancy/tenant.ts";
+import { TenantNames } from "#auth/tenant.ts";
 import { chartDirectory, helm, requiredValues } from "#test/chart.ts";
 import { S3Server } from "#test/s3.ts";
 import { Tenant } from "#test/server.ts";

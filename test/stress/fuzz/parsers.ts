@@ -1,21 +1,21 @@
 // The parsers that we wrote for what tenants, their functions and their callers send.
 import { expect } from "bun:test";
+import { parseTemplate } from "#backends/fission/routes.ts";
+import { routeTrigger } from "#backends/fission/triggers.ts";
+import { partOf } from "#backends/fission/version.ts";
+import { ResponseParser } from "#backends/local/http/response-parser.ts";
+import { parseReference } from "#backends/pods/registry.ts";
 import { rawZip } from "#bundle/fixtures.suite.ts";
 import { readUserZip } from "#bundle/index.ts";
-import { nextRuns, parseSchedule } from "#fission/cron.ts";
-import { routeTrigger } from "#fission/deploy/triggers.ts";
-import { partOf } from "#fission/deploy/version.ts";
-import { languageNamed } from "#fission/languages/index.ts";
-import { parseTemplate } from "#fission/routes.ts";
 import { prepareForCaller } from "#gateway/headers.ts";
 import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { RouteTable } from "#gateway/route-table.ts";
-import { ResponseParser } from "#local/http/response-parser.ts";
-import { parseReference } from "#operator/drivers/pods/registry.ts";
+import { languageNamed } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
 import { parseQuantity } from "#support/quantity.ts";
-import { tenantPathComplaint } from "#tenancy/policy.ts";
+import { tenantPathComplaint } from "#tenants/policy.ts";
 import { bundleOfTree } from "#test/server.ts";
+import { nextRuns, parseSchedule } from "#triggers/cron.ts";
 import type { Stretch } from "./mutations.ts";
 
 export interface Parser {

@@ -1,4 +1,4 @@
-# Generated from src/operator/objects.ts by `npm run generate:crds`.
+# Generated from src/controller/objects.ts by `npm run generate:crds`.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -1,9 +1,9 @@
-import { Canaries, type Canary } from "#fission/objects/kinds.ts";
-import { initialiseStatus } from "#objects/writes.ts";
+import { Canaries, type Canary } from "#backends/fission/objects/kinds.ts";
 import { between, dnsLabel, duration } from "#providers/common/validators.ts";
 import { backendOf } from "#providers/fission/backend.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
-import * as tf from "#terraform/index.ts";
+import { initialiseStatus } from "#store/writes.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 const named = { required: true, validate: dnsLabel(), replaces: true } as const;
 

@@ -1,8 +1,8 @@
 // The cpu, memory and scale attributes that several resources share.
-import type { Environment } from "#fission/objects/kinds.ts";
+import type { Environment } from "#backends/fission/objects/kinds.ts";
 import { quantity } from "#providers/common/validators.ts";
 import { parseQuantity } from "#support/quantity.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 type Resources = Environment["spec"]["resources"];
 

@@ -1,7 +1,7 @@
-import { type ConfigMap, ConfigMaps } from "#objects/core-kinds.ts";
 import { dataKey } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
-import * as tf from "#terraform/index.ts";
+import { type ConfigMap, ConfigMaps } from "#store/core-kinds.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 const schema = {
   data: tf.map("File names and their contents.", tf.element.string(), {

@@ -1,7 +1,7 @@
-import { type Environment, Environments } from "#fission/objects/kinds.ts";
+import { type Environment, Environments } from "#backends/fission/objects/kinds.ts";
 import { between } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { computeAttributes, fromResources, toResources, validateCompute } from "./compute.ts";
 
 const DEFAULT_POOL_SIZE = 3;

@@ -1,6 +1,6 @@
-import { functionDefaults as defaults, executorTypes } from "#fission/objects/constants.ts";
+import { functionDefaults as defaults, executorTypes } from "#backends/fission/objects/constants.ts";
 import { between, dnsLabel } from "#providers/common/validators.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { computeAttributes, validateCompute, validateScale } from "./compute.ts";
 
 const names = tf.element.string({ validate: dnsLabel() });

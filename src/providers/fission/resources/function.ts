@@ -1,8 +1,8 @@
-import { annotations } from "#fission/marks.ts";
-import { functionDefaults as defaults } from "#fission/objects/constants.ts";
-import { type FissionFunction, Functions, Packages } from "#fission/objects/kinds.ts";
+import { functionDefaults as defaults } from "#backends/fission/objects/constants.ts";
+import { type FissionFunction, Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import type { ObjectMapping, Values, Writing } from "#providers/fission/object-resource.ts";
-import type * as tf from "#terraform/index.ts";
+import { annotations } from "#store/labels.ts";
+import type * as tf from "#terraform-plugin/index.ts";
 import { fromResources, toResources } from "./compute.ts";
 import { schema, validateFunction } from "./function-schema.ts";
 

@@ -1,13 +1,18 @@
-import { httpMethods } from "#fission/objects/constants.ts";
-import { Canaries, type FunctionReference, type HttpTrigger, HttpTriggers } from "#fission/objects/kinds.ts";
-import { checkRouteIsFree, listRivals, pathComplaint, routeOf } from "#fission/routes.ts";
+import { httpMethods } from "#backends/fission/objects/constants.ts";
+import {
+  Canaries,
+  type FunctionReference,
+  type HttpTrigger,
+  HttpTriggers,
+} from "#backends/fission/objects/kinds.ts";
+import { checkRouteIsFree, listRivals, pathComplaint, routeOf } from "#backends/fission/routes.ts";
 import { between, dnsLabel, notEmpty, quoting } from "#providers/common/validators.ts";
 import { type Backend, backendOf } from "#providers/fission/backend.ts";
 import { keyOf, plannedKey } from "#providers/fission/identity.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
 import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
 import { isDnsSubdomain } from "#support/names.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 const routePath = { validate: quoting(pathComplaint) };
 

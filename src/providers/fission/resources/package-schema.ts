@@ -2,7 +2,7 @@ import { codeAttributes } from "#providers/common/code.ts";
 import { pathAttributes } from "#providers/common/code-paths.ts";
 import { dnsLabel } from "#providers/common/validators.ts";
 import { identityAttributes } from "#providers/fission/identity.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 export const schema = {
   ...identityAttributes,

@@ -1,8 +1,7 @@
 import { basename } from "node:path";
-import { type Bundle, bundleOf } from "#bundle/index.ts";
-import { holdsCode } from "#fission/archives.ts";
-import { authoredArchive, identifyCode, isSameCode, readCode } from "#fission/code-identity.ts";
-import { Environments, type Package, Packages } from "#fission/objects/kinds.ts";
+import { holdsCode } from "#backends/fission/archives.ts";
+import { authoredArchive, identifyCode, isSameCode, readCode } from "#backends/fission/code-identity.ts";
+import { Environments, type Package, Packages } from "#backends/fission/objects/kinds.ts";
 import {
   addPackage,
   isSettled,
@@ -13,8 +12,8 @@ import {
   removeTrial,
   replaceCode,
   settle,
-} from "#fission/package-deploy.ts";
-import { getExisting, modify } from "#objects/writes.ts";
+} from "#backends/fission/package-deploy.ts";
+import { type Bundle, bundleOf } from "#bundle/index.ts";
 import { codeState, loadCode, planCode } from "#providers/common/code.ts";
 import {
   importedPaths,
@@ -36,8 +35,9 @@ import {
   warnIfIgnored,
 } from "#providers/fission/identity.ts";
 import { deleteAndWait, suggestImport } from "#providers/fission/object-resource.ts";
+import { getExisting, modify } from "#store/writes.ts";
 import { withDeadline } from "#support/async.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { schema } from "./package-schema.ts";
 
 const UNSETTLED = "interrupted";

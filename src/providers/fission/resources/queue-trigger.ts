@@ -1,7 +1,7 @@
-import { type QueueTrigger, QueueTriggers } from "#fission/objects/kinds.ts";
+import { type QueueTrigger, QueueTriggers } from "#backends/fission/objects/kinds.ts";
 import { between, dnsLabel } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { byName, target } from "./target.ts";
 
 const queueTypes = [

@@ -1,8 +1,8 @@
-import { annotations } from "#fission/marks.ts";
-import { type Secret, Secrets } from "#objects/core-kinds.ts";
 import { dataKey } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
-import * as tf from "#terraform/index.ts";
+import { type Secret, Secrets } from "#store/core-kinds.ts";
+import { annotations } from "#store/labels.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 const schema = {
   data: tf.map("File names and their contents.", tf.element.string(), {

@@ -1,10 +1,11 @@
 // Plans the route of a `fission_simple_function`.
-import { routeTrigger } from "#fission/deploy/triggers.ts";
-import { basePathOf, type FunctionRoute, takesSubpaths } from "#fission/function-route.ts";
-import { ANY_METHOD } from "#fission/objects/constants.ts";
+
+import { basePathOf, type FunctionRoute, takesSubpaths } from "#backends/fission/function-route.ts";
+import { ANY_METHOD } from "#backends/fission/objects/constants.ts";
+import { routeTrigger } from "#backends/fission/triggers.ts";
 import type { Context } from "#providers/fission/backend.ts";
 import { plannedKey } from "#providers/fission/identity.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import type { schema } from "./simple-function-schema.ts";
 
 type State = tf.State<typeof schema>;

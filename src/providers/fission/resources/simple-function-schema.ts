@@ -1,17 +1,14 @@
-import { scheduleComplaint } from "#fission/cron.ts";
-import {
-  simpleFunctionDefaults as defaults,
-  LONGEST_FUNCTION_NAME,
-} from "#fission/deploy/simple-functions.ts";
-import { functionUrlComplaint } from "#fission/function-route.ts";
-import { type Language, languageNamed, languages } from "#fission/languages/index.ts";
-import { ANY_METHOD, httpMethods } from "#fission/objects/constants.ts";
+import { functionUrlComplaint } from "#backends/fission/function-route.ts";
+import { ANY_METHOD, httpMethods } from "#backends/fission/objects/constants.ts";
+import { simpleFunctionDefaults as defaults, LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
+import { type Language, languageNamed, languages } from "#languages/index.ts";
 import { codeAttributes } from "#providers/common/code.ts";
 import { handlerAttributes, validateStyle } from "#providers/common/handler.ts";
 import { between, dnsLabel, notEmpty, quoting } from "#providers/common/validators.ts";
 import { validateVariables, variableAttributes } from "#providers/common/variables.ts";
 import { identityAttributes } from "#providers/fission/identity.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
+import { scheduleComplaint } from "#triggers/cron.ts";
 import { validateScale } from "./compute.ts";
 import { invokeUrl, sameMethods } from "./http-trigger.ts";
 

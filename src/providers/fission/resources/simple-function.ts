@@ -1,7 +1,6 @@
-import type { FunctionDescription, FunctionSettings } from "#fission/deploy/simple-functions.ts";
-import { basePathOf } from "#fission/function-route.ts";
-import { Functions } from "#fission/objects/kinds.ts";
-import { formatKey } from "#objects/store.ts";
+import { basePathOf } from "#backends/fission/function-route.ts";
+import { Functions } from "#backends/fission/objects/kinds.ts";
+import type { FunctionDescription, FunctionSettings } from "#functions/deploy-request.ts";
 import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
 import { rememberSecrets, secretsState } from "#providers/common/variables.ts";
@@ -16,8 +15,9 @@ import {
 } from "#providers/fission/identity.ts";
 import { awaitRemoval } from "#providers/fission/object-resource.ts";
 import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
+import { formatKey } from "#store/store.ts";
 import { isProblem } from "#support/problem.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { defaultMethods, planRoute } from "./simple-function-route.ts";
 import { schema, validate } from "./simple-function-schema.ts";
 

@@ -1,10 +1,10 @@
-import { nextRuns, parseSchedule, scheduleComplaint } from "#fission/cron.ts";
-import { httpMethods } from "#fission/objects/constants.ts";
-import { type TimeTrigger, TimeTriggers } from "#fission/objects/kinds.ts";
-import { subpathComplaint } from "#fission/routes.ts";
+import { httpMethods } from "#backends/fission/objects/constants.ts";
+import { type TimeTrigger, TimeTriggers } from "#backends/fission/objects/kinds.ts";
+import { subpathComplaint } from "#backends/fission/routes.ts";
 import { quoting } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
+import { nextRuns, parseSchedule, scheduleComplaint } from "#triggers/cron.ts";
 import { byName, target } from "./target.ts";
 
 const schema = {

@@ -1,7 +1,7 @@
-import { type WatchTrigger, WatchTriggers } from "#fission/objects/kinds.ts";
+import { type WatchTrigger, WatchTriggers } from "#backends/fission/objects/kinds.ts";
 import { dnsLabel, labelKey, labelValue } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { byName, target } from "./target.ts";
 
 const types = ["pod", "service", "replicationcontroller", "job"];

@@ -1,9 +1,9 @@
-import { defaults, LONGEST_EVENT_BYTES, runtimes } from "#operator/constants.ts";
+import { defaults, LONGEST_EVENT_BYTES, runtimes } from "#controller/constants.ts";
 import { between } from "#providers/common/validators.ts";
+import { programAttributes, validateProgram } from "#providers/sless/function-attributes.ts";
 import { identityAttributes, objectName } from "#providers/sless/lifecycle.ts";
-import { programAttributes, validateProgram } from "#providers/sless/program.ts";
 import { parseJson } from "#support/json.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 export const DEFAULT_WAIT_SEC = 300;
 

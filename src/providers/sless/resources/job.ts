@@ -1,17 +1,17 @@
-import type { JobView } from "#operator/wire.ts";
+import type { JobView } from "#api/v1/protocol.ts";
 import { codeState } from "#providers/common/code.ts";
 import { importedPaths, plannedSource } from "#providers/common/code-paths.ts";
 import { rememberSecrets } from "#providers/common/variables.ts";
 import type { Context } from "#providers/sless/api.ts";
-import { identityState, importIdentity, objectOf, write } from "#providers/sless/lifecycle.ts";
 import {
   codeOf,
   planProgram,
   programRequest,
   programState,
   secretRecordsOf,
-} from "#providers/sless/program.ts";
-import * as tf from "#terraform/index.ts";
+} from "#providers/sless/function-attributes.ts";
+import { identityState, importIdentity, objectOf, write } from "#providers/sless/lifecycle.ts";
+import * as tf from "#terraform-plugin/index.ts";
 import { DEFAULT_WAIT_SEC, schema, validate } from "./job-schema.ts";
 
 type State = tf.State<typeof schema>;

@@ -1,6 +1,5 @@
-import { scheduleComplaint } from "#fission/cron.ts";
-import { defaults, MOST_RETRIES, triggerTypes } from "#operator/constants.ts";
-import type { TriggerView } from "#operator/wire.ts";
+import type { TriggerView } from "#api/v1/protocol.ts";
+import { defaults, MOST_RETRIES, triggerTypes } from "#controller/constants.ts";
 import { between, quoting } from "#providers/common/validators.ts";
 import type { Client, Context } from "#providers/sless/api.ts";
 import {
@@ -13,7 +12,8 @@ import {
 } from "#providers/sless/lifecycle.ts";
 import { isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
-import * as tf from "#terraform/index.ts";
+import * as tf from "#terraform-plugin/index.ts";
+import { scheduleComplaint } from "#triggers/cron.ts";
 
 const schema = {
   ...identityAttributes,

@@ -1,17 +1,11 @@
 // `sless_function` and `sless_service`, which differ only in the service's URL.
-import { defaults, MOST_REPLICAS, runtimes } from "#operator/constants.ts";
-import type { WorkloadView } from "#operator/wire.ts";
+
+import type { WorkloadView } from "#api/v1/protocol.ts";
+import { defaults, MOST_REPLICAS, runtimes } from "#controller/constants.ts";
 import { importedPaths } from "#providers/common/code-paths.ts";
 import { between } from "#providers/common/validators.ts";
 import { rememberSecrets } from "#providers/common/variables.ts";
 import type { Client, Context } from "#providers/sless/api.ts";
-import {
-  identityAttributes,
-  identityState,
-  importIdentity,
-  objectOf,
-  write,
-} from "#providers/sless/lifecycle.ts";
 import {
   codeOf,
   planProgram,
@@ -20,8 +14,15 @@ import {
   programState,
   secretRecordsOf,
   validateProgram,
-} from "#providers/sless/program.ts";
-import * as tf from "#terraform/index.ts";
+} from "#providers/sless/function-attributes.ts";
+import {
+  identityAttributes,
+  identityState,
+  importIdentity,
+  objectOf,
+  write,
+} from "#providers/sless/lifecycle.ts";
+import * as tf from "#terraform-plugin/index.ts";
 
 const schema = {
   ...identityAttributes,

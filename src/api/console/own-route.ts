@@ -1,0 +1,58 @@
+// The route that the console API gives a function: the one that was asked for, or else a default.
+
+import { type FunctionRoute, takesSubpaths } from "#backends/fission/function-route.ts";
+import { ANY_METHOD } from "#backends/fission/objects/constants.ts";
+import type { FunctionSettings } from "#functions/deploy-request.ts";
+
+type Routes = Pick<FunctionSettings, "route" | "appRoute">;
+type Methods = FunctionRoute["methods"];
+
+/** The routes of a function whose owner named none. Which applies is known once its code has loaded. */
+export function defaultRoutes(name: string, methods?: Methods): Routes {
+  return { route: routeAt(`/${name}`, methods), appRoute: routeAt(`/${name}/*`, methods) };
+}
+
+/** Lets new code have all paths if it proves to be an app, unless the function's route was moved. */
+export function withAppRoute(name: string, settings: FunctionSettings): FunctionSettings {
+  const { route, managedBy } = settings;
+  // A tool such as Terraform names every route, even the one that looks like the default.
+  if (managedBy || route?.url !== `/${name}`) return settings;
+  return { ...settings, appRoute: defaultRoutes(name, chosenMethods(route)).appRoute };
+}
+
+/** The routes after a request, in which a null `route` removes the route. */
+export function amendedRoutes(
+  { route, appRoute }: Routes,
+  { route: url, methods }: { route?: string | null; methods?: Methods },
+): Routes {
+  if (url === null) return { route: undefined, appRoute: undefined };
+  if (url !== undefined) return { route: routeAt(url, methods ?? chosenMethods(route)), appRoute: undefined };
+  const withMethods = (present?: FunctionRoute): FunctionRoute | undefined =>
+    present && methods ? routeAt(present.url, methods) : present;
+  return { route: withMethods(route), appRoute: withMethods(appRoute) };
+}
+
+/** The same routes for a copy of the function, under the copy's name. */
+export function routesOfCopy({ route, appRoute }: Routes, name: string): Routes {
+  const moved = (present?: FunctionRoute): FunctionRoute | undefined =>
+    present && { ...present, url: takesSubpaths(present.url) ? `/${name}/*` : `/${name}` };
+  return { route: moved(route), appRoute: moved(appRoute) };
+}
+
+function routeAt(url: string, methods: Methods | undefined): FunctionRoute {
+  if (!methods) return { url, methods: defaultMethods(url) };
+  return hasDefaultMethods({ url, methods }) ? { url, methods, hasChosenMethods: true } : { url, methods };
+}
+
+function defaultMethods(url: string): Methods {
+  return takesSubpaths(url) ? [ANY_METHOD] : ["GET", "POST"];
+}
+
+function hasDefaultMethods({ url, methods }: FunctionRoute): boolean {
+  return new Set(methods).symmetricDifference(new Set(defaultMethods(url))).size === 0;
+}
+
+/** A route's methods, if its owner named them. */
+function chosenMethods(route: FunctionRoute | undefined): Methods | undefined {
+  return route && (route.hasChosenMethods || !hasDefaultMethods(route)) ? route.methods : undefined;
+}

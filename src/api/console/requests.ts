@@ -1,0 +1,197 @@
+// What the console API takes, and how that becomes a function's settings and code.
+import { z } from "zod";
+import type { Site } from "#backends/fission/deploy-target.ts";
+import { type Bundle, bundleOf, checkUnpacked } from "#bundle/index.ts";
+import { type FunctionSettings, LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
+import { buildCommand, handlerStyle, routeMethods, routePath, schedule, variables } from "#functions/spec.ts";
+import { languageNamed, languages } from "#languages/index.ts";
+import { parseDuration } from "#support/duration.ts";
+import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
+import { Problem } from "#support/problem.ts";
+import { amendedRoutes } from "./own-route.ts";
+
+export const functionName = z
+  .string()
+  .refine(
+    (name) => isDnsLabel(name, LONGEST_FUNCTION_NAME),
+    `must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}`,
+  );
+
+const LONGEST_TTL_MS = 3650 * 86_400_000;
+
+const ttl = z
+  .string()
+  .refine((text) => {
+    const milliseconds = parseDuration(text) ?? 0;
+    return text === "" || (milliseconds >= 1000 && milliseconds <= LONGEST_TTL_MS);
+  }, "must be a duration from 1s to 3650d, such as 45s, 30m, 1h or 7d")
+  .describe("How long until it is removed, from when this is set.");
+
+/** A class, so that no JSON can pass for one. */
+export class UploadedArchive {
+  constructor(readonly bundle: Bundle) {}
+}
+
+const code = {
+  code: z
+    .string()
+    .refine((text) => text.trim() !== "", "must not be empty")
+    .describe("The text of the handler's file."),
+  files: z.record(z.string(), z.string()).describe("Every file, by path, as text."),
+  archive: z.instanceof(UploadedArchive, { error: "must be sent as a file of a multipart form" }),
+};
+
+const settings = {
+  entrypoint: z.string().max(255).nullable(),
+  handler_style: handlerStyle.nullable().describe("How the code is called; `auto` unless given."),
+  build_command: buildCommand
+    .nullable()
+    .describe(
+      "Runs after dependencies are installed. Empty runs nothing, and null lets the language decide.",
+    ),
+  build_env_vars: variables.describe("Variables that only the build sees, and that are never shown again."),
+  ttl: ttl.nullable(),
+  env: variables,
+  secret_env: variables.describe("Variables that are never shown again."),
+  route: routePath
+    .nullable()
+    .describe(
+      "With `/*` at its end it takes all paths below it too. `/<name>` unless given, or `/<name>/*` for an app; null for none.",
+    ),
+  methods: routeMethods.describe(
+    '`["*"]` is every method. Unless given, it is that for a route with `/*`, and else GET and POST.',
+  ),
+  schedule: schedule.nullable(),
+  private: z.boolean(),
+  memory_mb: z.int32().min(32),
+  timeout_sec: z.int32().min(1),
+  min_scale: z.int32().min(0),
+  max_scale: z.int32().min(1),
+};
+
+const language = z
+  .string()
+  .refine((name) => languageNamed(name), `must be one of ${languages.map(({ name }) => name).join(", ")}`);
+
+function exactlyOneKindOfCode(request: CodeRequest, context: z.RefinementCtx): void {
+  if ([request.code, request.files, request.archive].filter((given) => given !== undefined).length === 1)
+    return;
+  context.addIssue({
+    code: "custom",
+    path: ["code"],
+    message: "is required, or in its place one of files and archive",
+  });
+}
+
+const anyCode = z.strictObject(code).partial();
+
+const secretChanges = z
+  .record(variables.keyType, variables.valueType.nullable())
+  .describe("Merged with those there are; null removes one.");
+
+export const settingsRequest = z
+  .strictObject({ ...settings, secret_env: secretChanges, build_env_vars: secretChanges })
+  .partial();
+export type SettingsRequest = z.infer<typeof settingsRequest>;
+
+const accompanyingSettings = settingsRequest
+  .optional()
+  .describe("Changed in the same deploy, for code that needs them.");
+
+export const editRequest = z.strictObject({
+  files: z.record(z.string(), z.string().nullable()).describe("The new text of each file; null removes it."),
+  revision: z
+    .string()
+    .nullish()
+    .describe("The one that was edited. If the code has changed since, it is a 409."),
+  settings: accompanyingSettings,
+});
+export type EditRequest = z.infer<typeof editRequest>;
+
+export type CodeRequest = z.infer<typeof anyCode> & { edit?: EditRequest; settings?: SettingsRequest };
+
+export const codeRequest = anyCode
+  .extend({ settings: accompanyingSettings })
+  .superRefine(exactlyOneKindOfCode);
+
+export const createRequest = z
+  .strictObject({
+    ...code,
+    ...settings,
+    language,
+    environment: z.string().describe("An existing Environment, in place of `language`."),
+  })
+  .partial()
+  .extend({ name: functionName })
+  .superRefine(exactlyOneKindOfCode)
+  .refine(({ language, environment }) => language || environment, {
+    path: ["language"],
+    error: "is required, or in its place environment",
+  });
+export type CreateRequest = z.infer<typeof createRequest>;
+
+/** The settings with those that the request names replaced. They still need validating as a whole. */
+export function amended(
+  base: Partial<FunctionSettings>,
+  request: SettingsRequest,
+): Partial<FunctionSettings> {
+  const keep = <T>(given: T | null | undefined, current: T | undefined): T | undefined =>
+    given === undefined ? current : (given ?? undefined);
+  const style = keep(request.handler_style, base.handlerStyle);
+  const buildEnv = merged(base.buildEnv, request.build_env_vars);
+  return {
+    ...base,
+    ...amendedRoutes(base, request),
+    handlerStyle: style === "auto" ? undefined : style,
+    buildCommand: keep(request.build_command, base.buildCommand),
+    buildEnv: Object.keys(buildEnv).length > 0 ? buildEnv : undefined,
+    entrypoint: keep(request.entrypoint, base.entrypoint) || undefined,
+    ttlSec: request.ttl === undefined ? base.ttlSec : secondsIn(request.ttl),
+    restartsTtl: request.ttl !== undefined,
+    env: request.env ?? base.env,
+    secretEnv: merged(base.secretEnv, request.secret_env),
+    schedule: keep(request.schedule, base.schedule),
+    private: request.private ?? base.private,
+    memoryMb: request.memory_mb ?? base.memoryMb,
+    timeoutSec: request.timeout_sec ?? base.timeoutSec,
+    minScale: request.min_scale ?? base.minScale,
+    maxScale: request.max_scale ?? base.maxScale,
+  };
+}
+
+function merged(
+  present: Record<string, string> | undefined,
+  changes: z.infer<typeof secretChanges> | undefined,
+): Record<string, string> {
+  const entries = Object.entries({ ...present, ...changes });
+  return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null));
+}
+
+function secondsIn(ttl: string | null): number | undefined {
+  return Math.round((parseDuration(ttl ?? "") ?? 0) / 1000) || undefined;
+}
+
+/** The code that a request asks for. An edit, or text for the handler's file, leaves the other files be. */
+export async function codeFor(
+  request: CodeRequest,
+  { limits }: Pick<Site, "limits">,
+  present: () => Promise<{ path: string; bundle?: Bundle }>,
+): Promise<Bundle> {
+  if (request.archive) return request.archive.bundle;
+  if (request.files) return edited([], request.files, limits);
+  const { path, bundle } = await present();
+  return edited(bundle?.files ?? [], request.edit?.files ?? { [path]: request.code ?? "" }, limits);
+}
+
+function edited(before: Bundle["files"], texts: EditRequest["files"], limits: Site["limits"]): Bundle {
+  const files = new Map(before.map((file) => [file.path, file]));
+  for (const [path, text] of Object.entries(texts)) {
+    if (text === null) files.delete(path);
+    else
+      files.set(path, { path, content: Buffer.from(text), executable: files.get(path)?.executable ?? false });
+  }
+  if (files.size === 0) throw new Problem("bad_request", "files: must not be empty");
+  const bundle = bundleOf(files.values());
+  checkUnpacked(bundle, limits);
+  return bundle;
+}

@@ -1,0 +1,116 @@
+// Calls a function for its owner, and explains a failure.
+import { z } from "zod";
+import type { Site } from "#backends/fission/deploy-target.ts";
+import { type Parts, partsOf } from "#backends/fission/function-objects.ts";
+import { loadErrorOf } from "#backends/fission/probe.ts";
+import { versionOf } from "#backends/fission/version.ts";
+import type { Call, FunctionRunner } from "#invocation/runner.ts";
+import { PREFIX_HEADER } from "#languages/adapter.ts";
+import { isApp } from "#languages/handler-styles.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { withDeadline } from "#support/async.ts";
+import { capped, describeLimit, type SizeLimit } from "#support/bodies.ts";
+import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
+import { claimedView } from "./declared-view.ts";
+import { type FunctionView, viewOf } from "./function-view.ts";
+
+export const trialResult = z.object({
+  invoke_url: z.string().nullable().describe("Null for a function without a route."),
+  latency_ms: z.number(),
+  status: z.number().describe("The function's own."),
+  response_raw: z.string(),
+  headers: z.record(z.string(), z.string()),
+  error: z.string().optional().describe("Why the function could not answer."),
+  code: z.string().optional(),
+});
+export type TrialResult = z.infer<typeof trialResult> & { code?: ProblemCode };
+
+export interface TrialOptions {
+  site: Site;
+  invoker: FunctionRunner;
+  /** What the cluster knows of why a function's pods do not run. */
+  diagnose?(key: ObjectKey): Promise<string | undefined>;
+  timeoutMs: number;
+  bodyLimit: SizeLimit;
+  publicUrl: string;
+}
+
+type Outcome = Omit<TrialResult, "invoke_url" | "latency_ms">;
+
+export async function tryOut(options: TrialOptions, key: ObjectKey, call: Call): Promise<TrialResult> {
+  const { view, parts, whyIdle = "The function is still being built." } = await subjectOf(options, key);
+  const { url, serving, buildError } = view;
+  if (url && isApp(view.handler_style ?? undefined)) addAddress(call, new URL(url));
+  const started = performance.now();
+  const outcome = serving
+    ? await outcomeOf(options, key, call)
+    : failure(buildError ? "bad_gateway" : "unavailable", buildError ?? whyIdle);
+  const latency_ms = Math.round(performance.now() - started);
+  const isUnexplained = serving && outcome.status === 500 && !outcome.error;
+  const loadError = parts && isUnexplained ? await loadErrorIn(options, parts) : undefined;
+  return {
+    invoke_url: url,
+    latency_ms,
+    ...outcome,
+    ...(loadError && { error: loadError, code: "bad_gateway" }),
+  };
+}
+
+/** Tells an app where it lives, as the gateway does, so that its links and its check of the host are the same. */
+function addAddress({ headers }: Call, { protocol, host, pathname }: URL): void {
+  const address = {
+    "x-forwarded-proto": protocol.slice(0, -1),
+    "x-forwarded-host": host,
+    [PREFIX_HEADER]: pathname.replace(/\/$/, ""),
+  };
+  for (const [name, value] of Object.entries(address)) if (!headers.has(name)) headers.set(name, value);
+}
+
+async function subjectOf(
+  { site, publicUrl }: TrialOptions,
+  key: ObjectKey,
+): Promise<{ view: FunctionView; parts?: Parts; whyIdle?: string }> {
+  const claimed = site.claims?.find(key);
+  if (claimed) return { view: claimedView(claimed, publicUrl), whyIdle: claimed.message };
+  const parts = await partsOf(site.store, key);
+  return { view: viewOf(parts, publicUrl), parts };
+}
+
+async function outcomeOf(
+  { invoker, diagnose, timeoutMs, bodyLimit }: TrialOptions,
+  key: ObjectKey,
+  call: Call,
+): Promise<Outcome> {
+  const signal = withDeadline(call.signal ?? new AbortController().signal, timeoutMs);
+  const tooLarge = (): Problem =>
+    new Problem("bad_gateway", `The function's response is past ${describeLimit(bodyLimit)}.`);
+  try {
+    const { response, failure: cause } = await invoker.call(key, { ...call, signal });
+    const response_raw = await new Response(
+      response.body && capped(response.body, bodyLimit.bytes, tooLarge),
+    ).text();
+    signal.throwIfAborted();
+    const answered = { status: response.status, response_raw, headers: Object.fromEntries(response.headers) };
+    return cause ? { ...answered, error: cause, code: "bad_gateway" } : answered;
+  } catch (error) {
+    if (isTimeout(signal.reason)) {
+      const waited = `No answer came in ${timeoutMs / 1000}s (FISSION_INVOKE_TIMEOUT): specialization timed out, or the handler is still running.`;
+      return failure("timeout", (await diagnose?.(key)) ?? waited);
+    }
+    if (isProblem(error) && error.status < 500) throw error;
+    return failure("bad_gateway", messageOf(error));
+  }
+}
+
+function failure(code: ProblemCode, error: string): Outcome {
+  return { status: new Problem(code, error).status, response_raw: "", headers: {}, error, code };
+}
+
+/** An adapter that holds a load error answers a bare 500, and tells the cause only to the probe. */
+async function loadErrorIn(
+  { site, timeoutMs }: TrialOptions,
+  { key, pkg }: Parts,
+): Promise<string | undefined> {
+  const [prober, version] = await Promise.all([site.prober(), pkg && versionOf(site.store, key, pkg)]);
+  return prober && version && loadErrorOf(prober, key, version, AbortSignal.timeout(timeoutMs));
+}

@@ -1,0 +1,36 @@
+import type { z } from "zod";
+import type { Program } from "#controller/objects.ts";
+import type { Catalogue } from "#controller/resource-cache.ts";
+import type { Mirror } from "#store/informer.ts";
+import type { ApiObject, Kind } from "#store/store.ts";
+
+export interface Stored extends ApiObject {
+  spec: object;
+}
+
+export interface Change {
+  name?: string;
+  secret_env_vars?: Record<string, string>;
+  build_env_vars?: Record<string, string>;
+}
+
+export interface View {
+  settled: boolean;
+  warnings?: string[];
+}
+
+/** What differs between the kinds in the API: how a request becomes a spec, and how an object is shown. */
+export interface Shelf<T extends Stored = Stored, Request extends Change = Change> {
+  kind: Kind<T>;
+  mirrorIn(catalogue: Catalogue): Pick<Mirror<T>, "get">;
+  request: z.ZodType<Request>;
+  /** Fields of the view that a request may carry back, and that are then ignored. */
+  readOnly: string[];
+  /** The spec with the request's changes, but for its code and its secrets. */
+  specFor(request: Request, current: T | undefined): T["spec"];
+  /** The part of the spec that holds code. It is the spec's own, so that filling it in fills in the spec. */
+  programIn(spec: T["spec"]): Program | undefined;
+  /** The function whose route the object holds. */
+  routedFunction(object: T): string | undefined;
+  viewOf(object: T, urlOf: (name: string) => string): View;
+}

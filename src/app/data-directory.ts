@@ -1,0 +1,110 @@
+import { Database } from "bun:sqlite";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { newSigningKey } from "#auth/local-tokens.ts";
+import { replaceFile } from "#support/durable-file.ts";
+import { parseJson } from "#support/json.ts";
+import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
+
+const FORMAT = 1;
+
+/** The subject of the tenant that an installation starts with. */
+export const FIRST_TENANT = "local";
+
+/** The folders that the server empties or prunes, which must therefore be its own. */
+const OWNED_FOLDERS = ["run", "archives", "providers"];
+
+export function cacheDirectory(): string {
+  return resolve(
+    process.env.SLESS_CACHE_DIR || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "sless"),
+  );
+}
+
+/** Everything that a single-machine installation keeps. docs/single-machine.md lists what is in it. */
+export class DataDirectory {
+  readonly path: string;
+  #lock?: Database;
+
+  constructor(given: string | undefined) {
+    const usual = join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "sless");
+    this.path = resolve((given || process.env.SLESS_DATA_DIR || usual).replace(/^~(?=$|\/)/, homedir));
+  }
+
+  file(name: string): string {
+    return join(this.path, name);
+  }
+
+  /** Makes the directory if it is new, and holds it for this process alone. */
+  claim(): void {
+    try {
+      mkdirSync(this.path, { recursive: true, mode: 0o700 });
+      this.checkFormat();
+      // SQLite's lock is the kernel's, so it ends with the process however that ends.
+      this.#lock = new Database(this.file("lock"), { create: true });
+      this.#lock.run("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    } catch (error) {
+      throw systemCodeOf(error) === "SQLITE_BUSY" ? this.#inUse() : this.#unusable(messageOf(error));
+    }
+    if (!existsSync(this.file("installation.json")))
+      replaceFile(this.file("installation.json"), `{"format": ${FORMAT}}\n`);
+    if (!existsSync(this.file("signing-key"))) replaceFile(this.file("signing-key"), newSigningKey());
+  }
+
+  /** Notes where the holder listens, for the next process that finds the directory taken. */
+  announce(url: string): void {
+    replaceFile(this.file("server.json"), `${JSON.stringify({ pid: process.pid, url })}\n`);
+  }
+
+  announcedUrl(): string | undefined {
+    const { url } = this.#read("server.json");
+    return typeof url === "string" ? url : undefined;
+  }
+
+  release(): void {
+    this.#lock?.close();
+  }
+
+  signingKey(): Uint8Array {
+    if (!existsSync(this.file("signing-key"))) {
+      throw new Problem(
+        "not_found",
+        `${this.path} holds no installation. Run \`sless up\` first, or name another with --data-dir.`,
+      );
+    }
+    const key = readFileSync(this.file("signing-key"));
+    if (key.length < 32)
+      throw this.#unusable("its signing-key is damaged. Remove it to get a new one, which ends all tokens.");
+    return key;
+  }
+
+  /** Fails unless the directory, which must exist, is fit to be claimed. */
+  checkFormat(): void {
+    if (existsSync(this.file("installation.json"))) {
+      const { format } = this.#read("installation.json");
+      if (format !== FORMAT)
+        throw new Error(`it has format ${format}, and this release reads ${FORMAT}. Upgrade sless.`);
+      return;
+    }
+    const inTheWay = readdirSync(this.path).find((name) => [...OWNED_FOLDERS, "env"].includes(name));
+    if (inTheWay)
+      throw new Error(`it is not an installation, yet has "${inTheWay}", which would be overwritten.`);
+  }
+
+  #read(name: string): Record<string, unknown> {
+    return Object(existsSync(this.file(name)) ? parseJson(readFileSync(this.file(name), "utf8")) : undefined);
+  }
+
+  #inUse(): Problem {
+    const { pid, url } = this.#read("server.json");
+    const holder = pid ? ` (process ${pid}, at ${url})` : "";
+    return new Problem(
+      "conflict",
+      `Another \`sless up\` is using ${this.path}${holder}. Stop it, or choose another --data-dir.`,
+    );
+  }
+
+  #unusable(cause: string): Problem {
+    return new Problem("unavailable", `Cannot use ${this.path} as the data directory: ${cause}`);
+  }
+}

@@ -1,0 +1,99 @@
+import type { Settings } from "#app/settings.ts";
+import { TenantNames } from "#auth/tenant.ts";
+import {
+  type Deployment,
+  Deployments,
+  Installation,
+  type Tenancy,
+} from "#backends/fission/cluster/installation.ts";
+import { Functions } from "#backends/fission/objects/kinds.ts";
+import { Namespaces } from "#store/core-kinds.ts";
+import { ApiClient } from "#store/kubernetes/client.ts";
+import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
+import { KubernetesStore } from "#store/kubernetes/store.ts";
+import type { ApiObject, Kind } from "#store/store.ts";
+import { Problem } from "#support/problem.ts";
+import { isLeaving, recordOf, type TenantRecord } from "#tenants/provisioning/tenant-record.ts";
+
+export type Workload = Deployment & {
+  spec: { template: { spec: { serviceAccountName?: string; containers: { image?: string }[] } } };
+};
+
+export const Workloads = Deployments as Kind<Workload>;
+
+/** The status with which the API server answers for a group's version: 404 if it has no such thing. */
+export async function discover(client: ApiClient, apiVersion: string): Promise<number> {
+  const response = await client.fetch({ path: `/apis/${apiVersion}` });
+  await response.body?.cancel();
+  return response.status;
+}
+
+/** What several checks need to know, read once. Whatever may not be read fails with `forbidden`. */
+export class Cluster {
+  readonly store: KubernetesStore;
+  readonly names: TenantNames;
+  #namespaces?: Promise<ApiObject[]>;
+  #components?: Promise<Workload[]>;
+
+  private constructor(
+    readonly client: ApiClient,
+    readonly settings: Settings,
+    readonly version: string,
+    /** Only the pods driver can do without it. */
+    readonly usesFission: boolean,
+  ) {
+    this.store = new KubernetesStore(client);
+    this.names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX);
+  }
+
+  static async reach(settings: Settings, kubeconfigPath?: string): Promise<Cluster> {
+    const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection);
+    const { gitVersion } = await client.json<{ gitVersion: string }>({ path: "/version" });
+    const usesFission =
+      settings.SLESS_DRIVER === "fission" || (await discover(client, Functions.apiVersion)) !== 404;
+    return new Cluster(client, settings, gitVersion, usesFission);
+  }
+
+  get fissionNamespace(): string {
+    return this.settings.FISSION_SYSTEM_NAMESPACE;
+  }
+
+  namespaces(): Promise<ApiObject[]> {
+    this.#namespaces ??= this.store
+      .list(Namespaces)
+      .then(({ items }) => items.filter((it) => !isLeaving(it)));
+    return this.#namespaces;
+  }
+
+  async tenants(): Promise<TenantRecord[]> {
+    return (await this.namespaces()).filter((namespace) => this.names.isTenants(namespace)).map(recordOf);
+  }
+
+  /** Fission's Deployments. */
+  components(): Promise<Workload[]> {
+    const selection = { namespace: this.fissionNamespace };
+    this.#components ??= this.store.list(Workloads, selection).then(({ items }) => items);
+    return this.#components;
+  }
+
+  async component(name: string): Promise<Workload> {
+    const found = (await this.components()).find(({ metadata }) => metadata.name === name);
+    if (found) return found;
+    throw new Problem("not_found", `Fission's ${name} is not in the namespace ${this.fissionNamespace}.`);
+  }
+
+  async tenancy(): Promise<Tenancy> {
+    // An executor that is missing or may not be read must not pass for a static one.
+    await this.component("executor");
+    return new Installation(this.store, this.fissionNamespace).tenancy();
+  }
+
+  /** From the executor's image, or else its chart. */
+  async fissionVersion(): Promise<{ name: string; minor: number } | undefined> {
+    const { metadata, spec } = await this.component("executor");
+    const found =
+      spec.template.spec.containers[0]?.image?.match(/:v?(1\.(\d+)\.\d+)[^/]*$/) ??
+      metadata.labels?.chart?.match(/-v?(1\.(\d+)\.\d+)/);
+    return found ? { name: `v${found[1]}`, minor: Number(found[2]) } : undefined;
+  }
+}

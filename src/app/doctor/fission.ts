@@ -1,0 +1,102 @@
+import {
+  FissionTenants,
+  listedNamespaces,
+  NAMESPACES_VARIABLE,
+  variableOf,
+} from "#backends/fission/cluster/installation.ts";
+import { labels } from "#store/labels.ts";
+import { type Checks, failure, ok, someOf, type Verdict, warning } from "./check.ts";
+import type { Cluster } from "./cluster.ts";
+
+const OLDEST_MINOR = 22;
+const NEWEST_MINOR = 27;
+const SUPPORTED = `v1.${OLDEST_MINOR} to v1.${NEWEST_MINOR}`;
+
+export function fissionChecks(cluster: Cluster): Checks {
+  return {
+    fission: () => version(cluster),
+    tenancy: () => tenancy(cluster),
+    restarts: () => restarts(cluster),
+    namespaces: async () => [await watched(cluster), ...(await unadopted(cluster))],
+  };
+}
+
+async function version(cluster: Cluster): Promise<Verdict> {
+  if (!(await cluster.components()).some(({ metadata }) => metadata.name === "executor")) {
+    return failure(
+      `Fission is not installed in the namespace ${cluster.fissionNamespace}.`,
+      "Install its Helm chart, or set FISSION_SYSTEM_NAMESPACE to where it runs. If the server has the pods driver, set SLESS_DRIVER=pods here too.",
+    );
+  }
+  const found = await cluster.fissionVersion();
+  if (!found) {
+    const message = "Neither the executor's image nor its chart label names a version.";
+    return { status: "unchecked", message, remedy: `Make sure that it is one of ${SUPPORTED}.` };
+  }
+  if (found.minor < OLDEST_MINOR)
+    return failure(`Fission ${found.name} is too old.`, `Upgrade it to one of ${SUPPORTED}.`);
+  return found.minor > NEWEST_MINOR
+    ? warning(
+        `Fission ${found.name} is newer than this release knows.`,
+        `Upgrade sless, or use ${SUPPORTED}.`,
+      )
+    : ok(`Fission ${found.name} is installed.`);
+}
+
+async function tenancy(cluster: Cluster): Promise<Verdict> {
+  const mode = await cluster.tenancy();
+  if (mode !== "static") return ok(`Tenancy is ${mode}: a sign-up restarts nothing.`);
+  return warning(
+    "Tenancy is static: one tenant's code can read another's archives, and each sign-up restarts Fission.",
+    "If tenants are strangers, use Fission v1.27 with the Helm value tenancy.mode=dynamic.",
+  );
+}
+
+async function restarts(cluster: Cluster): Promise<Verdict> {
+  if (variableOf(await cluster.component("executor"), "ADOPT_EXISTING_RESOURCES") === "true")
+    return ok("The executor keeps its Deployments through a restart.");
+  return warning(
+    "A restart of Fission's executor deletes the pods of every function.",
+    "Set Fission's Helm value executor.adoptExistingResources=true.",
+  );
+}
+
+async function watched(cluster: Cluster): Promise<Verdict> {
+  const tenants = (await cluster.tenants()).map(({ namespace }) => namespace);
+  const watchers = await watchersOf(cluster);
+  const blind = watchers.filter(({ namespaces }) => tenants.some((tenant) => !namespaces.includes(tenant)));
+  const missed = tenants.filter((tenant) => blind.some(({ namespaces }) => !namespaces.includes(tenant)));
+  if (missed.length === 0) return ok(`Fission watches every tenant's namespace (${tenants.length}).`);
+  return failure(
+    `Fission does not watch ${someOf(missed)}: missing from ${blind.map(({ name }) => name).join(", ")}.`,
+    "Restart the server, which registers every tenant again. If that does not help, its log says why.",
+  );
+}
+
+/** Each place in which a namespace must be named. */
+async function watchersOf(cluster: Cluster): Promise<{ name: string; namespaces: string[] }[]> {
+  const mode = await cluster.tenancy();
+  if (mode === "cluster") return [];
+  if (mode === "static") {
+    return (await cluster.components())
+      .filter((it) => it.metadata.name === "executor" || variableOf(it, NAMESPACES_VARIABLE) !== undefined)
+      .map((it) => ({ name: it.metadata.name, namespaces: listedNamespaces(it) }));
+  }
+  const ready = (await cluster.store.list(FissionTenants)).items.filter(({ status }) =>
+    status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True"),
+  );
+  return [{ name: "the FissionTenants that are Ready", namespaces: ready.map(({ spec }) => spec.namespace) }];
+}
+
+async function unadopted(cluster: Cluster): Promise<Verdict[]> {
+  const strays = (await cluster.namespaces())
+    .filter(({ metadata }) => cluster.names.idIn(metadata.name) && !metadata.labels?.[labels.tenant])
+    .map(({ metadata }) => metadata.name);
+  if (strays.length === 0) return [];
+  return [
+    warning(
+      `Named like a tenant's, but not adopted: ${someOf(strays)}.`,
+      "Run: sless tenants adopt --dry-run",
+    ),
+  ];
+}

@@ -1,0 +1,79 @@
+import { DataDirectory } from "#app/data-directory.ts";
+import { readSettings, type Settings } from "#app/settings.ts";
+import { meansCluster, type OperatorOptions } from "#cli/administer.ts";
+import { printable } from "#cli/table.ts";
+import { messageOf } from "#support/problem.ts";
+import { accessChecks } from "./access.ts";
+import { archiveChecks } from "./archives.ts";
+import { type Finding, failure, findingsOf, ok, type Verdict, warning } from "./check.ts";
+import { Cluster } from "./cluster.ts";
+import { fissionChecks } from "./fission.ts";
+import { languageChecks } from "./languages.ts";
+import { machineChecks } from "./machine.ts";
+import { operatorChecks } from "./operator.ts";
+import { podsChecks } from "./pods.ts";
+import { quotaChecks } from "./quota.ts";
+import { routerChecks } from "./router.ts";
+
+export async function doctor(options: OperatorOptions): Promise<void> {
+  const target = meansCluster(options) ? "cluster" : "machine";
+  const [settings, verdict] = examineSettings();
+  const findings = [
+    { check: "settings", ...verdict },
+    ...(await (target === "cluster" ? examineCluster(settings, options) : examineMachine(options))),
+  ];
+  const healthy = findings.every(({ status }) => status !== "failure");
+  console.log(options.json ? JSON.stringify({ target, healthy, findings }, null, 2) : reportOf(findings));
+  if (!healthy) process.exitCode = 1;
+}
+
+function examineSettings(): [Settings, Verdict] {
+  try {
+    const settings = readSettings(process.env);
+    const verdict = settings.FISSION_TEST_MODE
+      ? warning("FISSION_TEST_MODE is on: anyone can act as any tenant.", "Unset it outside tests.")
+      : ok("Every setting in this environment is valid.");
+    return [settings, verdict];
+  } catch (error) {
+    const remedy =
+      "Correct or unset these variables. The checks below assume the default of every setting but SLESS_DRIVER.";
+    const SLESS_DRIVER = process.env.SLESS_DRIVER === "pods" ? "pods" : "fission";
+    return [{ ...readSettings({}), SLESS_DRIVER }, failure(messageOf(error), remedy)];
+  }
+}
+
+function examineMachine({ dataDir }: OperatorOptions): Promise<Finding[]> {
+  return findingsOf({ ...machineChecks(new DataDirectory(dataDir)), ...languageChecks() });
+}
+
+async function examineCluster(settings: Settings, { kubeconfig }: OperatorOptions): Promise<Finding[]> {
+  let cluster: Cluster;
+  try {
+    cluster = await Cluster.reach(settings, kubeconfig);
+  } catch (error) {
+    const remedy = "Name a working kubeconfig with --kubeconfig or KUBECONFIG. Nothing else was checked.";
+    return [{ check: "kubernetes", ...failure(messageOf(error), remedy) }];
+  }
+  return findingsOf({
+    kubernetes: async () => ok(`Kubernetes ${cluster.version} answers.`),
+    ...(cluster.usesFission && { ...fissionChecks(cluster), ...archiveChecks(cluster) }),
+    ...accessChecks(cluster),
+    ...operatorChecks(cluster),
+    ...(settings.SLESS_DRIVER === "pods" && podsChecks(cluster)),
+    ...(cluster.usesFission && routerChecks(cluster)),
+    ...quotaChecks(cluster),
+  });
+}
+
+function reportOf(findings: Finding[]): string {
+  const width = Math.max(...findings.map(({ check }) => check.length));
+  const line = (status: string, check: string, text: string): string =>
+    `${status.padEnd(9)}  ${check.padEnd(width)}  ${printable(text.replaceAll("\n", " "))}`;
+  const lines = findings.flatMap(({ status, check, message, remedy }) => [
+    line(status === "ok" ? status : status.toUpperCase(), check, message),
+    ...(remedy ? [line("", "", `-> ${remedy}`)] : []),
+  ]);
+  const count = (wanted: Verdict["status"]): number =>
+    findings.filter(({ status }) => status === wanted).length;
+  return `${lines.join("\n")}\n\nFailures: ${count("failure")}. Warnings: ${count("warning")}. Not checked: ${count("unchecked")}.`;
+}

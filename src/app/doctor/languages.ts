@@ -1,0 +1,50 @@
+import { mkdtemp } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Toolchains } from "#backends/local/toolchains.ts";
+import { languages } from "#languages/index.ts";
+import { askTool } from "#languages/toolchain/interpreter.ts";
+import { removeTree } from "#support/files.ts";
+import { messageOf } from "#support/problem.ts";
+import { type Checks, ok, type Verdict, warning } from "./check.ts";
+
+const PATIENCE_MS = 60_000;
+
+const PYTHON_PROBE = `import sys
+assert sys.version_info >= (3, 9), "this is " + sys.version.split()[0]
+import pip`;
+
+/** A missing language is a warning: the others still run. */
+export function languageChecks(): Checks {
+  return Object.fromEntries(
+    languages.map(({ name }) => [name, () => (name === "python" ? python() : asTheEngineFinds(name))]),
+  );
+}
+
+async function asTheEngineFinds(language: string): Promise<Verdict> {
+  const directory = await mkdtemp(join(tmpdir(), "sless-doctor-"));
+  try {
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    await new Toolchains({ directory, cacheDirectory: directory, signal }).get(language);
+    return ok("It is installed.");
+  } catch (error) {
+    const [message = "", remedy = "Mend that, and run this again."] =
+      messageOf(error).split(/ (?=Install \w+ with)/);
+    return warning(message, remedy);
+  } finally {
+    await removeTree(directory);
+  }
+}
+
+/** The engine's own search would go on to download Flask. */
+async function python(): Promise<Verdict> {
+  try {
+    await askTool(["python3", "-B", "-c", PYTHON_PROBE], AbortSignal.timeout(PATIENCE_MS));
+    return ok("It is installed.");
+  } catch (error) {
+    return warning(
+      `Python functions need Python 3.9 or later, and pip: ${messageOf(error)}.`,
+      "Install it with: apt-get install python3 python3-pip",
+    );
+  }
+}

@@ -1,0 +1,105 @@
+import { type Deployment, variableOf } from "#backends/fission/cluster/installation.ts";
+import { ResourceQuotas } from "#store/core-kinds.ts";
+import { LimitRanges } from "#tenants/provisioning/limits.ts";
+import { containerOf, quotaDefaultsOf } from "#tenants/provisioning/settings.ts";
+import { amountOf, type Resources } from "#tenants/quota.ts";
+import type { TenantRecord } from "#tenants/tenants.ts";
+import { type Checks, failure, ok, someOf, type Verdict, warning } from "./check.ts";
+import type { Cluster } from "./cluster.ts";
+
+type Ceiling = [resource: string, amount: string | number];
+
+interface Room {
+  pods: number;
+  /** The resource that runs out first. */
+  bound: string;
+  hasFetchers: boolean;
+}
+
+/** Each resource of a quota: the field of a container that draws on it, and what sets that for the fetcher. */
+const draws: Record<string, [field: keyof Resources, variable: string]> = {
+  "requests.cpu": ["requestsCpu", "FETCHER_MINCPU"],
+  "requests.memory": ["requestsMemory", "FETCHER_MINMEM"],
+  "limits.cpu": ["limitsCpu", "FETCHER_MAXCPU"],
+  "limits.memory": ["limitsMemory", "FETCHER_MAXMEM"],
+};
+
+/** Beside its functions' own, a tenant needs a pooled pod and a builder, or with the pods driver a candidate and a job. */
+const SPARE_PODS = 2;
+
+export function quotaChecks(cluster: Cluster): Checks {
+  return { "default-quota": () => defaultQuota(cluster), quotas: () => tenantsQuotas(cluster) };
+}
+
+async function defaultQuota(cluster: Cluster): Promise<Verdict> {
+  const { settings } = cluster;
+  const quota = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);
+  const ceilings = Object.entries(draws).map(([resource, [field]]): Ceiling => [resource, quota[field]]);
+  const executor = await executorOf(cluster);
+  const room = roomIn([["pods", quota.pods], ...ceilings], containerOf(settings), executor);
+  const verdict = verdictOn(room, quota.functions, "Raise or unset the server's SLESS_QUOTA_ settings.");
+  return { ...verdict, message: `A new tenant: ${verdict.message}` };
+}
+
+/** Tenants with the same verdict share a line. */
+async function tenantsQuotas(cluster: Cluster): Promise<Verdict[]> {
+  const judged = await Array.fromAsync(await cluster.tenants(), async (tenant) => ({
+    namespace: tenant.namespace,
+    verdict: await tenantsQuota(cluster, tenant),
+  }));
+  return [...Map.groupBy(judged, ({ verdict }) => verdict.message).values()].flatMap((alike) => {
+    const who = someOf(alike.map(({ namespace }) => namespace));
+    return alike.slice(0, 1).map(({ verdict }) => ({ ...verdict, message: `${who}: ${verdict.message}` }));
+  });
+}
+
+async function tenantsQuota(cluster: Cluster, { namespace, quota }: TenantRecord): Promise<Verdict> {
+  const [quotas, ranges] = await Promise.all([
+    cluster.store.list(ResourceQuotas, { namespace }),
+    cluster.store.list(LimitRanges, { namespace }),
+  ]);
+  const usual = ranges.items.flatMap(({ spec }) => spec.limits).find(({ type }) => type === "Container");
+  const container = {
+    requestsCpu: usual?.defaultRequest?.cpu,
+    requestsMemory: usual?.defaultRequest?.memory,
+    limitsCpu: usual?.default?.cpu,
+    limitsMemory: usual?.default?.memory,
+  };
+  const ceilings = quotas.items.flatMap(({ spec }) => Object.entries(spec.hard ?? {}));
+  return verdictOn(
+    roomIn(ceilings, container, await executorOf(cluster)),
+    quota.functions ?? cluster.settings.MAX_FUNCTIONS_PER_USER,
+    "Run `sless tenants quota <tenant> --reset` or raise that figure, and delete any ResourceQuota but user-quota. Restarting the server restores the LimitRange.",
+  );
+}
+
+async function executorOf(cluster: Cluster): Promise<Deployment | undefined> {
+  return cluster.usesFission ? cluster.component("executor") : undefined;
+}
+
+/** A pod is a runtime and, with Fission, its fetcher, each of which takes the LimitRange's default for what it leaves out. */
+function roomIn(ceilings: Ceiling[], container: Partial<Resources>, executor?: Deployment): Room | undefined {
+  const rooms = ceilings.flatMap(([bound, amount]): Omit<Room, "hasFetchers">[] => {
+    if (bound === "pods" || bound === "count/pods") return [{ bound, pods: amountOf(amount) }];
+    const draw = draws[bound] ?? draws[`requests.${bound}`];
+    if (!draw) return [];
+    const [field, variable] = draw;
+    const runtime = container[field];
+    // Kubernetes refuses a container that does not say how much of a limited resource it takes.
+    if (!runtime) return [{ bound: `${bound}, for which no LimitRange has a default`, pods: 0 }];
+    const fetcher = executor ? amountOf(variableOf(executor, variable) || runtime) : 0;
+    const perPod = amountOf(runtime) + fetcher;
+    return [{ bound, pods: Math.floor(Number((amountOf(amount) / perPod).toPrecision(12))) }];
+  });
+  const [tightest] = rooms.sort((a, b) => a.pods - b.pods);
+  return tightest && { ...tightest, hasFetchers: executor !== undefined };
+}
+
+function verdictOn(room: Room | undefined, functions: number, remedy: string): Verdict {
+  if (!room)
+    return warning("no quota limits the pods.", "Restart the server, which provisions every tenant again.");
+  const fits = `the quota fits ${room.pods} pods${room.hasFetchers ? " with their fetchers" : ""} (bound by ${room.bound})`;
+  if (room.pods >= functions + SPARE_PODS || functions === 0) return ok(`${fits}.`);
+  const message = `${fits}, and ${functions} functions need at least ${functions + SPARE_PODS}.`;
+  return room.pods === 0 ? failure(message, remedy) : warning(message, remedy);
+}

@@ -1,0 +1,18 @@
+import type { TokenVerifier } from "#auth/authenticator.ts";
+import { IdentityApiVerifier } from "#auth/identity-api-verifier.ts";
+import { JwksVerifier } from "#auth/jwks-verifier.ts";
+import type { Process } from "./stores.ts";
+
+/** The cloud's own identity, where the settings name one. */
+export function outsideVerifiers({ settings, log }: Process): TokenVerifier[] {
+  const {
+    SLESS_JWKS_URL: url,
+    SLESS_TOKEN_ISSUER: issuer,
+    SLESS_TOKEN_AUDIENCE: audience,
+    NUBES_ENDPOINT,
+  } = settings;
+  if (url && issuer && audience) return [new JwksVerifier({ url, issuer, audience, log })];
+  return NUBES_ENDPOINT
+    ? [new IdentityApiVerifier({ url: NUBES_ENDPOINT, cacheMs: settings.SLESS_IDENTITY_CACHE, issuer, log })]
+    : [];
+}

@@ -1,0 +1,73 @@
+import type { TokenVerifier } from "#auth/authenticator.ts";
+import { untilAborted } from "#support/async.ts";
+import { Problem } from "#support/problem.ts";
+import { stopSignal } from "#support/signals.ts";
+import { METRICS_PORT, openClusterPorts } from "./cluster-ports.ts";
+import { startPlatform } from "./create-server.ts";
+import { outsideVerifiers } from "./identity.ts";
+import { Listener } from "./listener.ts";
+import { createLog } from "./logging.ts";
+import { readSettings } from "./settings.ts";
+import type { Process } from "./stores.ts";
+
+/** The APIs and the gateway on a cluster. Any number of replicas may run. */
+export async function server({ host }: { host: string }): Promise<void> {
+  const settings = readSettings(process.env);
+  const log = createLog(settings.SLESS_LOG_LEVEL);
+  const stopping = stopSignal();
+  const life = new AbortController();
+  const self = { settings, log, signal: life.signal };
+  const verifier = verifierOf(self);
+  const listener = new Listener(host, settings.PORT);
+  const metricsListener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT);
+
+  const ports = await openClusterPorts(self, listener.url);
+  if (ports.hasFission && (await ports.installation.tenancy()) === "static") {
+    log.warn(
+      {},
+      "Without Fission's dynamic tenancy (1.27), one tenant's code can read another's archives, and each sign-up restarts Fission",
+    );
+  }
+  if (!settings.SLESS_PUBLIC_URL)
+    log.warn({}, `SLESS_PUBLIC_URL is not set, so the URLs given out start with ${ports.publicUrl}`);
+  if (settings.SLESS_ROUTER_USERNAME)
+    log.warn(
+      {},
+      "Fission passes the router's token on to functions, in place of their callers' Authorization",
+    );
+
+  const platform = await startPlatform(
+    {
+      ...ports,
+      verifier,
+      idleKinds: [],
+      isReady: () => !stopping.aborted,
+      lead: (work) => ports.leadAs("sless-reapers", work),
+    },
+    self,
+  );
+  listener.serve(platform.handle);
+  metricsListener.serve(platform.metrics.handle);
+  log.info({ url: listener.url, metrics: `${metricsListener.url}/metrics` }, "Listening");
+
+  await untilAborted(stopping);
+  log.info({}, "Draining");
+  await listener.drain(settings.SLESS_DRAIN_DELAY);
+  await listener.close(settings.SLESS_DRAIN_TIMEOUT);
+  life.abort();
+  await platform.stopped;
+  await ports.history.close();
+}
+
+/** With no way to check a token, nobody gets in. */
+function verifierOf(self: Process): TokenVerifier {
+  const [verifier] = outsideVerifiers(self);
+  if (verifier) return verifier;
+  if (!self.settings.FISSION_TEST_MODE)
+    throw new Problem("invalid", "Set SLESS_JWKS_URL or NUBES_ENDPOINT, so that tokens can be checked.");
+  return {
+    recognises: () => false,
+    verify: () =>
+      Promise.reject(new Problem("unauthorized", "This server checks no tokens. Send X-Test-Sub.")),
+  };
+}

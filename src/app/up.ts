@@ -1,0 +1,157 @@
+import { AnyVerifier } from "#auth/any-verifier.ts";
+import { LocalTokens } from "#auth/local-tokens.ts";
+import { QueueTriggers, WatchTriggers } from "#backends/fission/objects/kinds.ts";
+import { LocalEngine } from "#backends/local/engine.ts";
+import { limitsOnceStored } from "#bundle/index.ts";
+import { claimedNamesIn } from "#controller/declarations.ts";
+import { logRecorder } from "#controller/events.ts";
+import type { FunctionRunner } from "#invocation/runner.ts";
+import { BROKER_TYPE } from "#queue/broker.ts";
+import { untilAborted } from "#support/async.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import { shellWord } from "#support/quoting.ts";
+import { stopSignal } from "#support/signals.ts";
+import { administrationOf } from "#tenants/administration.ts";
+import { servingAdministration } from "./administration-link.ts";
+import { type Ports, startPlatform } from "./create-server.ts";
+import { cacheDirectory, DataDirectory, FIRST_TENANT } from "./data-directory.ts";
+import { provideExample } from "./example.ts";
+import { outsideVerifiers } from "./identity.ts";
+import { Listener } from "./listener.ts";
+import { createLog } from "./logging.ts";
+import { policyOf, readSettings } from "./settings.ts";
+import { openHistory, openMachine } from "./stores.ts";
+import { setUpTerraform } from "./terraform-setup.ts";
+import { openUploads } from "./uploads.ts";
+import { deployWelcome } from "./welcome.ts";
+import { runOperator } from "./wire-operator.ts";
+
+export interface UpOptions {
+  port?: number;
+  host: string;
+  dataDir?: string;
+  sandbox: boolean;
+}
+
+const TOKEN_LIFETIME_MS = 365 * 86_400_000;
+const DRAIN_MS = 3000;
+
+/** The whole service in one process, until it is told to stop. */
+export async function up(options: UpOptions): Promise<void> {
+  const given = readSettings(process.env);
+  const settings = { ...given, SLESS_ROOT_TENANT: given.SLESS_ROOT_TENANT ?? FIRST_TENANT };
+  const log = createLog(settings.SLESS_LOG_LEVEL);
+  const stopping = stopSignal();
+  await using cleanUp = new AsyncDisposableStack();
+
+  const directory = new DataDirectory(options.dataDir);
+  directory.claim();
+  cleanUp.defer(() => directory.release());
+  const listener = new Listener(options.host, options.port ?? settings.PORT);
+  directory.announce(listener.url);
+
+  const life = new AbortController();
+  const self = { settings, log, signal: life.signal };
+  const estate = await openMachine(directory, self);
+  cleanUp.defer(() => estate.store.close());
+  const history = await openHistory(settings.SLESS_DATABASE_URL ?? directory.file("history.db"), self);
+  cleanUp.defer(() => history.close());
+
+  const invoker = Promise.withResolvers<FunctionRunner>();
+  const engine = await LocalEngine.start({
+    store: estate.store,
+    broker: estate.broker,
+    log,
+    dataDirectory: directory.path,
+    cacheDirectory: cacheDirectory(),
+    sandbox: options.sandbox ? "auto" : "off",
+    limits: { archive: limitsOnceStored(policyOf(settings).archiveLimits) },
+    onOutput: ({ namespace, name }, stream, line) =>
+      history.append({ namespace, function: name, time: Date.now(), stream, line }),
+    // The invoker, which keeps the record of calls, is made from the engine.
+    timerRunner: () => ({
+      call: async (target, call) => (await invoker.promise).call(target, call),
+      callTrigger: async (trigger, call) => (await invoker.promise).callTrigger(trigger, call),
+    }),
+  });
+  cleanUp.defer(() => engine.stop());
+  if (!engine.sandbox.active && !isLoopback(options.host)) {
+    throw new Problem(
+      "forbidden",
+      `Without a sandbox (${engine.sandbox.reason}) sless listens on loopback only, not on ${options.host}.`,
+    );
+  }
+
+  const signingKey = directory.signingKey();
+  const tokens = new LocalTokens(signingKey);
+  const publicUrl = settings.SLESS_PUBLIC_URL ?? listener.url;
+  const ports: Ports = {
+    ...{ ...estate, history, publicUrl },
+    archives: engine.archives,
+    runner: engine,
+    uploads: openUploads(settings, directory.file("uploads")),
+    verifier: new AnyVerifier([tokens, ...outsideVerifiers(self)]),
+    idleKinds: [WatchTriggers.kind, QueueTriggers.kind],
+    queueTypes: estate.broker && [BROKER_TYPE],
+    isReady: () => !stopping.aborted,
+    languageStatus: (name) => engine.languageStatus(name),
+  };
+  const platform = await startPlatform(ports, self);
+  invoker.resolve(platform.invoker);
+  const operating = runOperator({ ...ports, ...platform, record: logRecorder(log) }, self);
+  cleanUp.defer(async () => {
+    life.abort();
+    await Promise.all([platform.stopped, operating]);
+  });
+  if (settings.SLESS_METRICS_PORT !== undefined)
+    new Listener(options.host, settings.SLESS_METRICS_PORT).serve(platform.metrics.handle);
+
+  const example = await deployWelcome(platform, estate, stopping).then(
+    (path) => `An example is answering:\n\n  curl ${publicUrl}${path}`,
+    (error) => `The example could not be deployed. ${messageOf(error)}`,
+  );
+  const token = await tokens.issue(FIRST_TENANT, TOKEN_LIFETIME_MS);
+  setUpTerraform(directory, { endpoint: listener.url, token });
+  const exampleFolder = await provideExample(directory);
+  const administration = administrationOf({ ...estate, claimedNamesIn, history: async () => history });
+  listener.serve(servingAdministration(platform.handle, { administration, signingKey, log }));
+
+  console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));
+  await untilAborted(stopping);
+  await listener.close(DRAIN_MS);
+}
+
+function isLoopback(host: string): boolean {
+  return host === "localhost" || host === "::1" || /^127(\.\d+){3}$/.test(host);
+}
+
+interface Greeting {
+  publicUrl: string;
+  token: string;
+  example: string;
+  exampleFolder: string;
+  directory: DataDirectory;
+  sandbox: LocalEngine["sandbox"];
+}
+
+function greeting({ publicUrl, token, example, exampleFolder, directory, sandbox }: Greeting): string {
+  const warning = sandbox.active
+    ? ""
+    : `\nWARNING: there is no sandbox, because ${sandbox.reason}.\n` +
+      "Functions run as plain processes and can read your files, so sless listens on loopback only.\n";
+  return `sless is up at ${publicUrl}, with its data in ${directory.path}
+${warning}
+${example}
+
+Write a function of your own in the console. This link signs you in, so keep it to yourself:
+
+  ${publicUrl}/console/#token=${token}
+
+Or deploy one with Terraform or OpenTofu, in another terminal:
+
+  . ${shellWord(directory.file("env"))}
+  cd ${shellWord(exampleFolder)}
+  terraform init && terraform apply
+
+Press Ctrl-C to stop.`;
+}

@@ -1,0 +1,72 @@
+// Decides how a version is built, and what its archive holds for that.
+
+import type { Environment } from "#backends/fission/objects/kinds.ts";
+import type { Bundle, BundleFile } from "#bundle/index.ts";
+import type { FunctionSettings } from "#functions/deploy-request.ts";
+import { ORDER_FILE } from "#languages/build-order.ts";
+import { inBuildFolder, reportFiles, unusedVariablesWarning } from "#languages/build-plan.ts";
+import { type Language, languageOfImage } from "#languages/index.ts";
+import { Problem } from "#support/problem.ts";
+
+export interface BuildSource {
+  isNeeded: boolean;
+  /** For the Package. Without it, the Environment's own command runs. */
+  command?: string;
+  /** What the archive holds besides the code and the adapter. */
+  files: BundleFile[];
+}
+
+interface Buildable {
+  language: Language;
+  code: Bundle;
+  entrypoint: string;
+  environment: Environment;
+  settings: FunctionSettings;
+}
+
+export function buildSourceOf(buildable: Buildable): BuildSource {
+  const { language, code, entrypoint, environment, settings } = buildable;
+  const script = language.buildScript;
+  if (!script) {
+    refuseBuildSettings(settings, `is for Node and Python, and cannot be used with ${language.name}`);
+    return stockBuild(buildable, []);
+  }
+  const style = settings.handlerStyle === "auto" ? undefined : settings.handlerStyle;
+  const plan = script.plan(code, { entrypoint, style, command: settings.buildCommand });
+  const { order, report } = plan;
+  const { builder } = environment.spec;
+  if (builder?.command !== language.buildCommand || languageOfImage(builder.image ?? "") !== language) {
+    const cause = `the Environment ${environment.metadata.name} has ${builder?.image ? "a builder of its own" : "no builder"}`;
+    refuseBuildSettings(settings, `cannot be used, since ${cause}`);
+    const isSkipped = order !== undefined && !language.needsBuild(code);
+    return stockBuild(
+      buildable,
+      isSkipped ? [`The code was neither installed nor compiled, since ${cause}.`] : [],
+    );
+  }
+
+  report.warnings.push(...unusedVariablesWarning(plan, hasBuildVariables(settings)));
+  if (!order) return { isNeeded: false, files: reportFiles(report) };
+  if (hasBuildVariables(settings)) order.needsVariables = true;
+  const texts = Object.entries({ ...script.files, [ORDER_FILE]: JSON.stringify(order) });
+  const files = [...texts.map(([name, text]) => inBuildFolder(name, text)), ...reportFiles(report)];
+  return { isNeeded: true, command: script.command, files };
+}
+
+function stockBuild({ language, code, environment }: Buildable, warnings: string[]): BuildSource {
+  const isNeeded = language.needsBuild(code);
+  if (isNeeded && !environment.spec.builder?.image) {
+    const { name } = environment.metadata;
+    throw new Problem("invalid", `environment: ${name} has no builder, and the code needs one.`);
+  }
+  return { isNeeded, files: reportFiles({ format: 1, warnings }) };
+}
+
+function refuseBuildSettings(settings: FunctionSettings, complaint: string): void {
+  if (settings.buildCommand) throw new Problem("invalid", `build_command: ${complaint}.`);
+  if (hasBuildVariables(settings)) throw new Problem("invalid", `build_env_vars: ${complaint}.`);
+}
+
+export function hasBuildVariables({ buildEnv = {} }: FunctionSettings): boolean {
+  return Object.keys(buildEnv).length > 0;
+}

@@ -1,0 +1,105 @@
+import { type Secret, Secrets } from "#store/core-kinds.ts";
+import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { isProblem } from "#support/problem.ts";
+
+export interface Service extends ApiObject {
+  spec: { type?: string; ports?: { port: number }[] };
+}
+
+export interface Deployment extends ApiObject {
+  spec: { template: { spec: { containers: { name: string; env?: { name: string; value?: string }[] }[] } } };
+}
+
+export interface FissionTenant extends ApiObject {
+  spec: { namespace: string };
+  status?: { conditions?: { type: string; status: string; message?: string }[] };
+}
+
+export const Services: Kind<Service> = { apiVersion: "v1", kind: "Service", plural: "services" };
+export const Deployments: Kind<Deployment> = {
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  plural: "deployments",
+};
+export const FissionTenants: Kind<FissionTenant> = {
+  apiVersion: "fission.io/v1",
+  kind: "FissionTenant",
+  plural: "fissiontenants",
+};
+
+export const AUTH_SECRET = "fission-internal-auth";
+export const NAMESPACES_VARIABLE = "FISSION_RESOURCE_NAMESPACES";
+
+/** How Fission learns of a namespace: from a list read at start, from a FissionTenant, or it takes them all. */
+export type Tenancy = "static" | "dynamic" | "cluster";
+
+export function variableOf(deployment: Deployment, name: string): string | undefined {
+  return deployment.spec.template.spec.containers
+    .flatMap(({ env }) => env ?? [])
+    .find((entry) => entry.name === name)?.value;
+}
+
+export function listedNamespaces(deployment: Deployment): string[] {
+  return (variableOf(deployment, NAMESPACES_VARIABLE) || "default").split(",").map((name) => name.trim());
+}
+
+/**
+ * What a cluster's Fission offers, told from its objects rather than from a version number. Whatever we may
+ * not read counts as unknown: most users have rights in their own namespace only.
+ */
+export class Installation {
+  constructor(
+    private readonly store: ObjectStore,
+    readonly namespace: string,
+  ) {}
+
+  service(name: string): Promise<Service | undefined> {
+    return this.#peek(Services, { namespace: this.namespace, name });
+  }
+
+  executor(): Promise<Deployment | undefined> {
+    return this.#peek(Deployments, { namespace: this.namespace, name: "executor" });
+  }
+
+  async tenancy(): Promise<Tenancy> {
+    const executor = await this.executor();
+    const mode = executor && variableOf(executor, "FISSION_TENANCY_MODE");
+    return mode === "dynamic" || mode === "cluster" ? mode : "static";
+  }
+
+  /** The master key of Fission 1.23 and later, of which each listed namespace has a copy. */
+  async masterKey(namespace: string): Promise<Uint8Array | undefined> {
+    const secret: Secret | undefined =
+      (await this.#peek(Secrets, { namespace: this.namespace, name: AUTH_SECRET })) ??
+      (await this.#peek(Secrets, { namespace, name: AUTH_SECRET }));
+    return secret?.data?.secret ? Buffer.from(secret.data.secret, "base64") : undefined;
+  }
+
+  /** Why Fission would ignore objects in this namespace, and how to mend that, if it is known to. */
+  async whyIgnored(namespace: string): Promise<string | undefined> {
+    const [executor, tenancy] = await Promise.all([this.executor(), this.tenancy()]);
+    if (!executor || tenancy === "cluster" || listedNamespaces(executor).includes(namespace))
+      return undefined;
+    const ignored = `Fission does not watch the namespace ${namespace}, so nothing in it would build or run.`;
+    if (tenancy === "static") {
+      const watched = listedNamespaces(executor).slice(0, 10).join(", ");
+      return `${ignored} Add it to the Helm value additionalFissionNamespaces, or use one that is watched: ${watched}.`;
+    }
+    const tenants = await unlessForbidden(this.store.list(FissionTenants));
+    if (!tenants || tenants.items.some(({ spec }) => spec.namespace === namespace)) return undefined;
+    return `${ignored} Run: kubectl label namespace ${namespace} fission.io/enabled=true`;
+  }
+
+  #peek<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
+    return unlessForbidden(this.store.get(kind, key));
+  }
+}
+
+export async function unlessForbidden<T>(answer: Promise<T>): Promise<T | undefined> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (isProblem(error, "forbidden")) return undefined;
+    throw error;
+  }
+}

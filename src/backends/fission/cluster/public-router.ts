@@ -1,0 +1,137 @@
+import { randomBytes } from "node:crypto";
+import { asPassingFailure, type Line, type Prober } from "#backends/fission/deploy-target.ts";
+import { type FunctionRoute, triggerFieldsOf } from "#backends/fission/function-route.ts";
+import { HttpTriggers } from "#backends/fission/objects/kinds.ts";
+import { type Route, routeOf } from "#backends/fission/routes.ts";
+import { partOf } from "#backends/fission/version.ts";
+import type { Answer } from "#invocation/runner.ts";
+import { labels } from "#store/labels.ts";
+import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
+import { backoff, pause } from "#support/async.ts";
+import { Problem } from "#support/problem.ts";
+import type { Endpoint, EndpointRequest } from "./endpoint.ts";
+import { PoolQueue } from "./pool-queue.ts";
+import type { RouterLogin } from "./router-login.ts";
+
+const ROUTE_WAIT_MS = 5000;
+const FUNCTION_ROUTE_WAIT_MS = 60_000;
+
+/** Fission's router as its callers have it: only triggers lead to functions. */
+export class PublicRouter implements Prober {
+  readonly loadQueue = new PoolQueue();
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly store: ObjectStore,
+    private readonly login?: RouterLogin,
+  ) {}
+
+  /** Whether a router answers there at all. */
+  async isThere(): Promise<boolean> {
+    const response = await this.endpoint.fetch({ method: "GET", path: "/router-healthz" });
+    await response.arrayBuffer();
+    return response.ok;
+  }
+
+  /** Makes a trigger at a path that nobody can guess, for as long as the line is open. */
+  async reach(fn: ObjectKey, marks: Labels): Promise<Line> {
+    const { path, ...removal } = await this.#temporaryRoute(fn, marks);
+    return {
+      call: ({ method, headers, signal }) =>
+        this.#fetch({ method, path, headers: Object.fromEntries(headers), signal }).then(
+          explained,
+          asPassingFailure,
+        ),
+      ...removal,
+    };
+  }
+
+  /**
+   * Gives the router a moment to learn of a route. It is asked with a harmless method that the route does
+   * not take, so that no function is called: the answer turns from 404 to 405.
+   */
+  async awaitRoute({ path, methods }: Route, signal: AbortSignal): Promise<void> {
+    const method = unusedMethod(methods);
+    const example = encodeURI(path.replace(/\{(?:[^{}]|\{[^{}]*\})*\}/g, "1"));
+    if (method) await this.#becomesKnown({ method, path: example, signal }, ROUTE_WAIT_MS);
+  }
+
+  /**
+   * A route that takes every method cannot be asked without calling the function. The router learns of a
+   * namespace's triggers in order, so a later trigger is made and waited for in its place.
+   */
+  async awaitFunctionRoute(fn: ObjectKey, own: FunctionRoute, signal: AbortSignal): Promise<void> {
+    const route = routeOf(triggerFieldsOf(own));
+    if (unusedMethod(route.methods)) return this.awaitRoute(route, signal);
+    await using later = await this.#temporaryRoute(fn, partOf(fn));
+    if (await this.#becomesKnown({ method: "OPTIONS", path: later.path, signal }, FUNCTION_ROUTE_WAIT_MS))
+      return;
+    throw new Problem(
+      "timeout",
+      `The function is deployed, but Fission's router has not learnt of its route in ${FUNCTION_ROUTE_WAIT_MS / 1000}s. Look at the router's log.`,
+    );
+  }
+
+  async #becomesKnown(request: EndpointRequest & { signal: AbortSignal }, waitMs: number): Promise<boolean> {
+    const deadline = Date.now() + waitMs;
+    for (let polls = 1; Date.now() < deadline; polls++) {
+      const response = await this.#fetch(request);
+      await response.arrayBuffer();
+      if (response.status !== 404) return true;
+      await pause(backoff(polls, 20, 300), request.signal);
+    }
+    return false;
+  }
+
+  /** A GET route to the function. Disposing of it removes its trigger. */
+  async #temporaryRoute(
+    { namespace, name }: ObjectKey,
+    marks: Labels,
+  ): Promise<{ path: string } & AsyncDisposable> {
+    const id = randomBytes(16).toString("hex");
+    const path = `/sless-probe-${id}`;
+    const { metadata } = await this.store.create(HttpTriggers, {
+      metadata: {
+        namespace,
+        name: `sless-probe-${id.slice(0, 12)}`,
+        labels: { ...marks, [labels.candidate]: "true" },
+      },
+      spec: { relativeurl: path, methods: ["GET"], functionref: { type: "name", name } },
+    });
+    return {
+      path,
+      [Symbol.asyncDispose]: async () => {
+        await this.store.delete(HttpTriggers, metadata);
+      },
+    };
+  }
+
+  async #fetch(request: EndpointRequest): Promise<Response> {
+    const authorization = await this.login?.authorization();
+    const response = await this.endpoint.fetch({
+      ...request,
+      headers: { ...request.headers, ...(authorization && { authorization }) },
+    });
+    if (response.status !== 401) return response;
+    const needed = this.endpoint.isProxied
+      ? "router_url, router_username and router_password"
+      : "router_username and router_password";
+    throw new Problem(
+      "unauthorized",
+      `Fission's router has authentication on. Set ${needed}, or verify = "never".`,
+    );
+  }
+}
+
+function unusedMethod(methods: Route["methods"]): string | undefined {
+  return (["OPTIONS", "HEAD"] as const).find((method) => !methods.includes(method));
+}
+
+/** Adapters answer a probe with 200 even when the code is broken, so a server error is the router's. */
+function explained(response: Response): Answer {
+  if (response.status < 500) return { response };
+  const failure =
+    `Fission's router answered ${response.status}, having got no pod for it. ` +
+    "Look at the pods of its Environment, and at the executor's log";
+  return { response, failure, mayPass: true };
+}

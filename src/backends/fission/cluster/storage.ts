@@ -1,0 +1,80 @@
+import type { ArchiveStore } from "#backends/fission/archives.ts";
+import { parseJson } from "#support/json.ts";
+import { Problem } from "#support/problem.ts";
+import type { Endpoint, EndpointRequest } from "./endpoint.ts";
+import type { Installation } from "./installation.ts";
+import { Signer } from "./signing.ts";
+
+const TRANSFER_MS = 10 * 60_000;
+
+/** Fission's storagesvc. */
+export class StorageService implements ArchiveStore {
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly installation: Installation,
+  ) {}
+
+  async put(namespace: string, bytes: Uint8Array): Promise<string> {
+    const form = new FormData();
+    form.set("uploadfile", new Blob([bytes]), "archive.zip");
+    // Encoded here rather than by fetch, since the signature covers these very bytes.
+    const encoded = new Response(form);
+    const headers = {
+      "content-type": encoded.headers.get("content-type") ?? "",
+      "x-file-size": String(bytes.length),
+    };
+    const body = new Uint8Array(await encoded.arrayBuffer());
+    const response = await this.#send(namespace, { method: "POST", path: "/v1/archive", headers, body });
+    const text = await response.text();
+    const { id } = Object(parseJson(text));
+    if (!response.ok || typeof id !== "string")
+      throw this.#refused("store the archive, which is too large for a Package", response, text);
+    // Pods download it, so this is the address inside the cluster, however we got there ourselves.
+    return `http://storagesvc.${this.installation.namespace}/v1/archive?id=${encodeURIComponent(id)}`;
+  }
+
+  async get(namespace: string, url: string): Promise<Uint8Array> {
+    const id = archiveIdOf(url);
+    if (!id) throw new Problem("not_found", "The archive is not in Fission's storage.");
+    const response = await this.#send(namespace, {
+      method: "GET",
+      path: `/v1/archive?id=${encodeURIComponent(id)}`,
+    });
+    if (response.ok) return new Uint8Array(await response.arrayBuffer());
+    const text = await response.text();
+    if (text.startsWith("Error retrieving item"))
+      throw new Problem("not_found", "Fission's storage no longer has the archive.");
+    throw this.#refused("read the archive", response, text);
+  }
+
+  async #send(namespace: string, request: EndpointRequest): Promise<Response> {
+    const [master, tenancy] = await Promise.all([
+      this.installation.masterKey(namespace),
+      this.installation.tenancy(),
+    ]);
+    const signer = master && new Signer(master, "storagesvc", tenancy === "static" ? undefined : namespace);
+    const headers = { ...request.headers, ...signer?.headersFor(request) };
+    return this.endpoint.fetch({ ...request, headers, signal: AbortSignal.timeout(TRANSFER_MS) });
+  }
+
+  #refused(task: string, { status }: Response, text: string): Problem {
+    const { namespace } = this.installation;
+    const said = String(Object(parseJson(text)).message ?? text)
+      .slice(0, 300)
+      .trim()
+      .replace(/\.$/, "");
+    const answer = `${status} ${said}`.trim();
+    const advice =
+      status === 401
+        ? `It wants requests signed, which takes the right to read the Secret ${namespace}/fission-internal-auth.`
+        : this.endpoint.isProxied
+          ? `It is looked for in the namespace ${namespace}; set storage_url to reach it another way.`
+          : "";
+    return new Problem("unavailable", `Fission's storagesvc did not ${task}: ${answer}. ${advice}`.trim());
+  }
+}
+
+export function archiveIdOf(url: string): string | undefined {
+  const parsed = URL.parse(url);
+  return (parsed?.pathname === "/v1/archive" && parsed.searchParams.get("id")) || undefined;
+}

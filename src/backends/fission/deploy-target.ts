@@ -1,0 +1,66 @@
+import type { ArchiveLimits } from "#bundle/index.ts";
+import type { Claims } from "#functions/declarations.ts";
+import {
+  type Answer,
+  type Call,
+  type FunctionRunner,
+  type LoadQueue,
+  RouterUnreachable,
+} from "#invocation/runner.ts";
+import { Unreachable } from "#store/kubernetes/failures.ts";
+import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
+import type { Lock } from "#support/async.ts";
+import type { ArchiveStore } from "./archives.ts";
+import type { Codec } from "./tenant-prefixing.ts";
+
+/** Where functions are deployed: a platform, or a plain cluster that a provider reaches. */
+export interface Site {
+  store: ObjectStore;
+  archives: ArchiveStore;
+  codec: Codec;
+  /**
+   * Keyed by `namespace` for the brief checks that span a tenant's objects, and by `namespace/name` for a
+   * whole deploy. The second may take the first, never the other way round.
+   */
+  lock: Lock;
+  limits?: ArchiveLimits;
+  /** The most that any one container may have. */
+  maxMemoryMb?: number;
+  /** Fission leaves a deleted function's pods to idle out, and meanwhile they count against the quota. */
+  removePods?(fn: ObjectKey): Promise<void>;
+  /** An always-on function's pods are replaced one by one, and meanwhile both versions answer. */
+  awaitOldPods?(fn: ObjectKey, signal: AbortSignal): Promise<void>;
+  claims?: Claims;
+  /** May refuse one more function. It is called under the namespace's lock. */
+  admitNew?(key: ObjectKey): Promise<void>;
+  /** Answers with nothing where functions cannot be called, as on a bare API server. */
+  prober(): Promise<Prober | undefined>;
+}
+
+/** Calls to one function, which needs no route of its own. */
+export interface Line extends AsyncDisposable {
+  call(call: Call): Promise<Answer>;
+}
+
+export interface Prober {
+  readonly loadQueue?: LoadQueue;
+  /** Anything that it stores for the purpose gets these labels, so that it can be cleared up after a crash. */
+  reach(target: ObjectKey, marks: Labels): Promise<Line>;
+}
+
+/** A probe calls no handler, so one that a restarting router dropped can simply be repeated. */
+export function asPassingFailure(error: unknown): Answer {
+  if (!(error instanceof RouterUnreachable || error instanceof Unreachable)) throw error;
+  const failure = "Fission's router cannot be reached";
+  return { response: new Response(null, { status: 502 }), failure, mayPass: true };
+}
+
+export function proberOf(runner: FunctionRunner): Prober {
+  return {
+    loadQueue: runner.loadQueue,
+    reach: async (target) => ({
+      call: (call) => runner.call(target, call).catch(asPassingFailure),
+      async [Symbol.asyncDispose]() {},
+    }),
+  };
+}

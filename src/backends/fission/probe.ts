@@ -1,0 +1,79 @@
+import { functionDefaults } from "#backends/fission/objects/constants.ts";
+import { describeLoadError, type LoadReport, PROBE_HEADER, probeAnswerSchema } from "#languages/adapter.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { backoff, pause, withDeadline } from "#support/async.ts";
+import { parseJson } from "#support/json.ts";
+import { isProblem, isTimeout, Problem } from "#support/problem.ts";
+import { withoutSecrets } from "#support/quoting.ts";
+import type { Line, Prober } from "./deploy-target.ts";
+import { partOf, type Version } from "./version.ts";
+
+interface Subject {
+  fn: ObjectKey;
+  /** The function itself, or its candidate. */
+  target: ObjectKey;
+  version: Version;
+}
+
+const PATIENCE_MS = (functionDefaults.specializationTimeout + 30) * 1000;
+
+/**
+ * Asks the adapter, never the handler, until it reports that this version is loaded. A router takes a
+ * moment to learn of a change, so another answer means "not yet", unless it comes with a cause.
+ */
+export async function awaitVersion(
+  prober: Prober,
+  { fn, target, version }: Subject,
+  cancelled: AbortSignal,
+): Promise<LoadReport> {
+  const environment = { namespace: fn.namespace, name: version.pkg.spec.environment.name };
+  let lastSeen = "other deploys were ahead of it";
+  try {
+    using _turn = await prober.loadQueue?.awaitTurn(environment, cancelled);
+    const signal = withDeadline(cancelled, PATIENCE_MS);
+    await using line = await prober.reach(target, partOf(fn));
+    lastSeen = "no answer came";
+    for (let attempt = 1; ; attempt++) {
+      const seen = await probe(line, version, signal);
+      if (typeof seen !== "string") return seen;
+      lastSeen = seen;
+      await pause(backoff(attempt, 10, 500), signal);
+    }
+  } catch (error) {
+    if (!isTimeout(error)) throw error;
+    throw new Problem("load_failed", `The function did not load in time: ${lastSeen.replace(/\.$/, "")}.`);
+  }
+}
+
+/** Why the live version of a simple function does not load, if that is what is wrong with it. */
+export async function loadErrorOf(
+  prober: Prober,
+  key: ObjectKey,
+  version: Version,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  await using line = await prober.reach(key, partOf(key));
+  return await probe(line, version, signal).then(
+    () => undefined,
+    (error) => (isProblem(error, "load_failed") ? error.message : undefined),
+  );
+}
+
+/** Answers with the adapter's report once the version has loaded, or else says what it saw instead. */
+async function probe(line: Line, version: Version, signal: AbortSignal): Promise<LoadReport | string> {
+  const headers = new Headers({ [PROBE_HEADER]: version.adapter.probeKey });
+  const { response, failure, mayPass } = await line.call({ method: "GET", path: "/", headers, signal });
+  const answer = probeAnswerSchema.safeParse(parseJson(await response.text())).data;
+  signal.throwIfAborted();
+  if (failure && mayPass) return failure;
+  if (failure) throw notLoaded(failure, version);
+  if (!answer) return `the last answer was a ${response.status}`;
+  if (answer.version !== version.intent.id) return "an older version still answered";
+  if (answer.error) throw notLoaded(describeLoadError(answer.error), version);
+  return { style: answer.style ?? "fission", warnings: answer.warnings };
+}
+
+function notLoaded(cause: string, { intent, adapter }: Version): Problem {
+  const secrets = intent.secrets.names.map((name) => adapter.env[name] ?? "");
+  return new Problem("load_failed", `The function does not load: ${withoutSecrets(cause, secrets)}`);
+}

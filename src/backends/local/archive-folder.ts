@@ -1,0 +1,92 @@
+import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { ArchiveStore } from "#backends/fission/archives.ts";
+import { KeyedLock } from "#support/async.ts";
+import { isDnsLabel } from "#support/names.ts";
+import { Problem, systemCodeOf } from "#support/problem.ts";
+
+const ARCHIVE_URL = /^sless:\/\/archives\/([-a-z\d]+)\/([-a-f\d]{36})$/;
+
+/** Archives as files, in a folder for each namespace. */
+export class ArchiveFolder implements ArchiveStore {
+  readonly #lock = new KeyedLock();
+
+  constructor(private readonly root: string) {}
+
+  async put(namespace: string, bytes: Uint8Array): Promise<string> {
+    if (!isDnsLabel(namespace)) throw new Problem("invalid", `"${namespace}" is no namespace.`);
+    const folder = join(this.root, namespace);
+    const id = crypto.randomUUID();
+    const draft = join(folder, `${id}.draft`);
+    await this.#lock.run(namespace, async () => {
+      await mkdir(folder, { recursive: true, mode: 0o700 });
+      try {
+        await flush(draft, bytes);
+        await rename(draft, join(folder, id));
+      } finally {
+        await rm(draft, { force: true });
+      }
+      await flush(folder);
+      await flush(this.root);
+    });
+    return urlOf(namespace, id);
+  }
+
+  async get(namespace: string, url: string): Promise<Uint8Array> {
+    const path = this.#pathOf(namespace, url);
+    const bytes = path && (await readFile(path).catch(unlessMissing));
+    if (!bytes) throw new Problem("not_found", `The archive ${url} was not uploaded to this namespace.`);
+    return bytes;
+  }
+
+  async owns(namespace: string, url: string): Promise<boolean> {
+    const path = this.#pathOf(namespace, url);
+    return path !== undefined && Bun.file(path).exists();
+  }
+
+  async namespaces(): Promise<string[]> {
+    return ((await readdir(this.root).catch(unlessMissing)) ?? []).filter((name) => isDnsLabel(name));
+  }
+
+  /** Removes the archives that `isUnwanted` picks, and the namespace's folder with its last one. */
+  prune(namespace: string, isUnwanted: (url: string, ageMs: number) => boolean): Promise<void> {
+    const folder = join(this.root, namespace);
+    return this.#lock.run(namespace, async () => {
+      const names = await readdir(folder).catch(unlessMissing);
+      if (!names) return;
+      let left = names.length;
+      for (const name of names) {
+        const { mtimeMs } = await stat(join(folder, name));
+        if (!isUnwanted(urlOf(namespace, name), Date.now() - mtimeMs)) continue;
+        await rm(join(folder, name));
+        left--;
+      }
+      if (left === 0) await rmdir(folder);
+    });
+  }
+
+  #pathOf(namespace: string, url: string): string | undefined {
+    const [, owner, id] = ARCHIVE_URL.exec(url) ?? [];
+    return id && owner === namespace ? join(this.root, namespace, id) : undefined;
+  }
+}
+
+function urlOf(namespace: string, id: string): string {
+  return `sless://archives/${namespace}/${id}`;
+}
+
+/** Makes a new file, or the entries of a folder, outlive a power cut. */
+async function flush(path: string, content?: Uint8Array): Promise<void> {
+  const handle = await open(path, content ? "wx" : "r", 0o600);
+  try {
+    if (content) await handle.writeFile(content);
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (systemCodeOf(error) !== "ENOENT") throw error;
+  return undefined;
+}

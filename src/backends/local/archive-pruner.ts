@@ -1,0 +1,39 @@
+import type { Package } from "#backends/fission/objects/kinds.ts";
+import type { Mirror } from "#store/informer.ts";
+import { pause } from "#support/async.ts";
+import type { ArchiveFolder } from "./archive-folder.ts";
+import type { EngineContext } from "./context.ts";
+
+/** Removes an archive as soon as its last Package lets go of it, and in time any that no Package ever named. */
+export async function pruneArchives(
+  { limits, log, signal }: EngineContext,
+  archives: ArchiveFolder,
+  packages: Mirror<Package>,
+): Promise<void> {
+  const warn = (err: unknown): void => log.warn({ err }, "Could not prune archives");
+  const prune = (namespace: string, released: string[] = []): Promise<void> =>
+    archives.prune(
+      namespace,
+      (url, ageMs) =>
+        (released.includes(url) || ageMs > limits.uploadGraceMs) &&
+        !signal.aborted &&
+        !packages.inNamespace(namespace).some((owner) => urlsOf(owner).includes(url)),
+    );
+
+  packages.subscribe(({ namespace }, { before, after }) => {
+    const released = urlsOf(before).filter((url) => !urlsOf(after).includes(url));
+    if (released.length > 0) prune(namespace, released).catch(warn);
+  });
+  while (!signal.aborted) {
+    try {
+      for (const namespace of await archives.namespaces()) await prune(namespace);
+    } catch (error) {
+      warn(error);
+    }
+    await pause(limits.uploadGraceMs / 2, signal).catch(() => {});
+  }
+}
+
+function urlsOf(owner: Package | undefined): string[] {
+  return [owner?.spec.source?.url, owner?.spec.deployment?.url].flatMap((url) => url || []);
+}

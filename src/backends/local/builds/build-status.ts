@@ -1,0 +1,16 @@
+import { holdsCode } from "#backends/fission/archives.ts";
+import type { Package } from "#backends/fission/objects/kinds.ts";
+
+export type BuildStatus = "pending" | "running" | "succeeded" | "failed" | "none";
+
+/** Where a Package states none, this is the status that Fission's webhook would give it. */
+export function buildStatusOf({ spec, status }: Package): BuildStatus {
+  if (status?.buildstatus) return status.buildstatus;
+  if (holdsCode(spec.deployment)) return "none";
+  return holdsCode(spec.source) ? "pending" : "failed";
+}
+
+export function withStatus(owner: Package, buildstatus: BuildStatus, buildlog?: string): Package {
+  const lastUpdateTimestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
+  return { ...owner, status: { buildstatus, buildlog, lastUpdateTimestamp } };
+}

@@ -1,0 +1,142 @@
+import { lstat, mkdir, mkdtemp, readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { holdsCode, loadArchive } from "#backends/fission/archives.ts";
+import { type Environment, Environments, type Package } from "#backends/fission/objects/kinds.ts";
+import { withoutKey } from "#backends/fission/sealed-variables.ts";
+import { type EngineContext, getReferenced } from "#backends/local/context.ts";
+import { unpack } from "#backends/local/processes/code-cache.ts";
+import type { Tail } from "#backends/local/sandbox/output.ts";
+import { limitedBuild } from "#backends/local/sandbox/resource-limits.ts";
+import type { Launch } from "#backends/local/sandbox/sandbox.ts";
+import { languageOf } from "#backends/local/toolchains.ts";
+import { type ArchiveLimits, bundleOf, checkZippedSize, readBuildOutput, writeZip } from "#bundle/index.ts";
+import { HAS_SERVER_VARIABLE } from "#languages/build-order.ts";
+import { removeTree } from "#support/files.ts";
+import { View } from "#support/mount-set.ts";
+import { Problem } from "#support/problem.ts";
+
+export interface Build {
+  owner: Package;
+  output: Tail;
+  signal: AbortSignal;
+}
+
+/** Builds a Package's source in the sandbox, and answers with its deployment archive. */
+export async function runBuild(context: EngineContext, build: Build): Promise<Uint8Array> {
+  const { owner } = build;
+  const environment = await getReferenced(context.store, Environments, owner, owner.spec.environment);
+  const command = commandOf(owner, environment);
+  if (!holdsCode(owner.spec.source)) throw new Problem("invalid", "The Package has no source to build.");
+  const source = await loadArchive(context.archives, owner.metadata.namespace, owner.spec.source);
+
+  const directory = await mkdtemp(join(context.runDirectory, "build-"));
+  try {
+    const launch = await prepare(context, directory, source, environment);
+    await execute(context, { ...launch, command }, build);
+    return await collect(join(directory, "packages", "deploy"), environment, context.limits.archive);
+  } finally {
+    await removeTree(directory);
+  }
+}
+
+function commandOf(owner: Package, { metadata, spec }: Environment): string[] {
+  if (spec.version < 2 || !spec.builder?.image) {
+    throw new Problem(
+      "build_failed",
+      `Environment ${metadata.name} has no builder. Give it a builder image and version 2 or 3, or put runnable code in the Package's deployment.`,
+    );
+  }
+  const command = owner.spec.buildcmd?.trim() || spec.builder.command?.trim();
+  if (command) return command.split(/ +/);
+  throw new Problem(
+    "build_failed",
+    `There is no build command, so Fission would run /build, which its builder images lack. Set the builder's command to "build".`,
+  );
+}
+
+type Workplace = Pick<Launch, "view" | "cwd" | "env">;
+
+async function prepare(
+  context: EngineContext,
+  directory: string,
+  source: Uint8Array,
+  environment: Environment,
+): Promise<Workplace> {
+  const view = new View(context.sandbox.status.active);
+  const toolchain = await context.toolchains.get(languageOf(environment));
+  const { scripts, env } = await toolchain.builder(view);
+  for (const name of ["tools", "packages", "home"]) await mkdir(join(directory, name));
+  for (const [name, script] of Object.entries(scripts)) {
+    await writeFile(join(directory, "tools", name), `#!/bin/sh\nset -e\n${script}\n`, { mode: 0o755 });
+  }
+  // Without a sandbox, npm would install into whatever project lies above.
+  await writeFile(join(directory, "package.json"), "{}");
+  const files = await unpack(source, join(directory, "packages", "source"), context.limits.archive);
+
+  const tools = view.expose(join(directory, "tools"), "/opt/sless/tools");
+  const packages = view.expose(join(directory, "packages"), "/packages", { writable: true });
+  // Package managers keep their caches here, so no two builds share one.
+  const home = view.expose(join(directory, "home"), "/home/builder", { writable: true });
+  const sourcePath = join(packages, "source");
+  return {
+    view,
+    cwd: files[0] === "" ? dirname(sourcePath) : sourcePath,
+    env: {
+      ...env,
+      PATH: `${tools}:${env.PATH}`,
+      HOME: home,
+      TMPDIR: home,
+      LANG: "C.UTF-8",
+      [HAS_SERVER_VARIABLE]: "true",
+      SRC_PKG: sourcePath,
+      DEPLOY_PKG: join(packages, "deploy"),
+    },
+  };
+}
+
+async function execute(
+  { sandbox, limits }: EngineContext,
+  { command, ...workplace }: Workplace & { command: string[] },
+  { output, signal }: Build,
+): Promise<void> {
+  signal.throwIfAborted();
+  const child = sandbox.spawn({
+    ...workplace,
+    command: limitedBuild(sandbox, command),
+    // Whatever stayed behind could swap the output for links while it is being read.
+    leavesNothingRunning: true,
+    onLine: (_, line) => output.add(line),
+  });
+  let isLate = false;
+  const kill = (): void => child.kill();
+  const timer = setTimeout(() => {
+    isLate = true;
+    kill();
+  }, limits.buildMs);
+  signal.addEventListener("abort", kill);
+  const exit = await child.exited;
+  clearTimeout(timer);
+  signal.removeEventListener("abort", kill);
+
+  if (isLate) throw new Problem("timeout", `The build did not finish within ${limits.buildMs / 1000} s.`);
+  if (!exit.succeeded) {
+    throw new Problem(
+      "build_failed",
+      `The build command "${withoutKey(command.join(" "))}" failed (${exit.description}).`,
+    );
+  }
+}
+
+async function collect(path: string, environment: Environment, limits: ArchiveLimits): Promise<Uint8Array> {
+  const stats = await lstat(path).catch(() => undefined);
+  if (!stats) throw new Problem("build_failed", "The build command left nothing at $DEPLOY_PKG.");
+  if (!stats.isFile()) {
+    const zip = await writeZip((await readBuildOutput(path, limits)).files);
+    checkZippedSize(zip.length, limits);
+    return zip;
+  }
+  checkZippedSize(stats.size, limits);
+  const content = await readFile(path);
+  if (environment.spec.keeparchive) return content;
+  return writeZip(bundleOf([{ path: "deploy", content, executable: (stats.mode & 0o100) !== 0 }]).files);
+}

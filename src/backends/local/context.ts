@@ -1,0 +1,36 @@
+import type { ArchiveStore } from "#backends/fission/archives.ts";
+import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { getExisting } from "#store/writes.ts";
+import type { Log } from "#support/log.ts";
+import { Problem } from "#support/problem.ts";
+import type { EngineLimits } from "./limits.ts";
+import type { Sandbox } from "./sandbox/sandbox.ts";
+import type { Toolchains } from "./toolchains.ts";
+
+/** What the parts of the engine share. */
+export interface EngineContext {
+  store: ObjectStore;
+  archives: ArchiveStore;
+  sandbox: Sandbox;
+  toolchains: Toolchains;
+  /** For whatever need not survive a restart. */
+  runDirectory: string;
+  limits: EngineLimits;
+  log: Log;
+  /** Aborts when the engine stops. */
+  signal: AbortSignal;
+}
+
+/** Reads what `owner` refers to, which has to be in its own namespace. */
+export async function getReferenced<T extends ApiObject>(
+  store: ObjectStore,
+  kind: Kind<T>,
+  owner: ApiObject,
+  { name, namespace }: Partial<ObjectKey> = {},
+): Promise<T> {
+  if (!name) throw new Problem("invalid", `${owner.metadata.name} names no ${kind.kind}.`);
+  if (namespace && namespace !== owner.metadata.namespace) {
+    throw new Problem("forbidden", `${kind.kind} ${namespace}/${name} is in another namespace.`);
+  }
+  return getExisting(store, kind, { namespace: owner.metadata.namespace, name });
+}

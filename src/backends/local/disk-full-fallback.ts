@@ -1,0 +1,35 @@
+// Starting a function writes a few files. While the disk is full they go to memory, so that it still starts.
+import { existsSync, lstatSync, mkdirSync, statfsSync } from "node:fs";
+import { join } from "node:path";
+import { removeTree } from "#support/files.ts";
+import { sha256Hex } from "#support/sha256.ts";
+import { MIB } from "./limits.ts";
+
+const MEMORY = "/dev/shm";
+const LEAST_ROOM_BYTES = 4 * MIB;
+
+/** The run directory, or its overflow if it has no room. */
+export function directoryWithRoom(runDirectory: string): string {
+  const { bavail, blocks, bsize } = statfsSync(runDirectory);
+  const isFull = blocks > 0 && bavail * bsize < LEAST_ROOM_BYTES;
+  if (!isFull || !existsSync(MEMORY)) return runDirectory;
+  const overflow = overflowOf(runDirectory);
+  mkdirSync(overflow, { recursive: true, mode: 0o700 });
+  return isOurs(overflow) ? overflow : runDirectory;
+}
+
+export async function removeOverflow(runDirectory: string): Promise<void> {
+  const overflow = overflowOf(runDirectory);
+  if (isOurs(overflow)) await removeTree(overflow);
+}
+
+/** The same at every start, so that what a crash left is found. */
+function overflowOf(runDirectory: string): string {
+  return join(MEMORY, `sless-${sha256Hex(runDirectory).slice(0, 16)}`);
+}
+
+/** Any user could have made something of that name. */
+function isOurs(path: string): boolean {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  return found?.isDirectory() === true && found.uid === process.getuid?.();
+}

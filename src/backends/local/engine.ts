@@ -1,0 +1,181 @@
+import { mkdir } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { ArchiveStore } from "#backends/fission/archives.ts";
+import type { FissionFunction, HttpTrigger } from "#backends/fission/objects/kinds.ts";
+import type { Answer, Call, FunctionRunner } from "#invocation/runner.ts";
+import { languageOfImage } from "#languages/index.ts";
+import type { Broker } from "#queue/broker.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { removeTree } from "#support/files.ts";
+import type { Log } from "#support/log.ts";
+import { messageOf } from "#support/problem.ts";
+import { ArchiveFolder } from "./archive-folder.ts";
+import { pruneArchives } from "./archive-pruner.ts";
+import { BuildManager } from "./builds/build-manager.ts";
+import type { EngineContext } from "./context.ts";
+import { removeOverflow } from "./disk-full-fallback.ts";
+import { defaultLimits, type EngineLimits } from "./limits.ts";
+import { type Mirrors, startMirrors } from "./mirrors.ts";
+import { CodeCache } from "./processes/code-cache.ts";
+import { Dispatcher, failed } from "./processes/dispatcher.ts";
+import { Scheduler } from "./processes/scheduler.ts";
+import { type OutputListener, Specialiser } from "./processes/specialiser.ts";
+import { WarmPool } from "./processes/warm-pool.ts";
+import { openSandbox } from "./sandbox/bubblewrap.ts";
+import { noSandbox } from "./sandbox/plain.ts";
+import { canLimitResources } from "./sandbox/resource-limits.ts";
+import type { SandboxStatus } from "./sandbox/sandbox.ts";
+import { Toolchains } from "./toolchains.ts";
+import { CanaryManager } from "./triggers/canaries.ts";
+import { QueueReaders } from "./triggers/queues.ts";
+import { Timers } from "./triggers/timers.ts";
+import { pickByWeight } from "./triggers/weights.ts";
+
+export interface EngineOptions {
+  store: ObjectStore;
+  /** The installation's. The engine owns `archives` and `run` inside it. */
+  dataDirectory: string;
+  /** Shared between installations. */
+  cacheDirectory: string;
+  log: Log;
+  sandbox?: "auto" | "off";
+  onOutput?: OutputListener;
+  limits?: Partial<EngineLimits>;
+  /** Without one, queue triggers are not run. */
+  broker?: Broker;
+  /** Gives the runner that time and queue triggers call through, which is the engine itself unless given. */
+  timerRunner?: (engine: FunctionRunner) => FunctionRunner;
+}
+
+export type LanguageStatus = { available: true } | { available: false; reason: string };
+
+/**
+ * Runs Fission's objects on one machine: it builds Packages, serves Functions from sandboxed processes, and
+ * runs time triggers, queue triggers and canaries.
+ */
+export class LocalEngine implements FunctionRunner {
+  readonly archives: ArchiveStore & { owns(namespace: string, url: string): Promise<boolean> };
+  readonly sandbox: SandboxStatus;
+  readonly #pool: WarmPool;
+  readonly #scheduler: Scheduler;
+  readonly #dispatcher: Dispatcher;
+  readonly #builds: BuildManager;
+  readonly #timers: Timers;
+  readonly #queues: QueueReaders | undefined;
+  readonly #canaries: CanaryManager;
+  readonly #pruning: Promise<void>;
+
+  private constructor(
+    private readonly context: EngineContext & { archives: ArchiveFolder },
+    private readonly life: AbortController,
+    mirrors: Mirrors,
+    { onOutput, timerRunner, broker }: EngineOptions,
+  ) {
+    const code = new CodeCache(context);
+    this.archives = context.archives;
+    this.sandbox = context.sandbox.status;
+    this.#pool = new WarmPool(context);
+    this.#scheduler = new Scheduler(context, new Specialiser(context, this.#pool, code, onOutput));
+    this.#dispatcher = new Dispatcher(context, mirrors.functions, this.#scheduler);
+    this.#builds = new BuildManager(context, mirrors.packages);
+    this.#pruning = pruneArchives(context, context.archives, mirrors.packages);
+    this.#canaries = new CanaryManager(context, mirrors.canaries);
+    const runner = timerRunner?.(this) ?? this;
+    this.#timers = new Timers(context, mirrors, runner);
+    this.#queues = broker && new QueueReaders(context, mirrors, runner, broker);
+    this.#follow(mirrors, code);
+  }
+
+  static async start(options: EngineOptions): Promise<LocalEngine> {
+    const { store, log } = options;
+    const dataDirectory = resolve(options.dataDirectory);
+    const cacheDirectory = resolve(options.cacheDirectory);
+    const runDirectory = join(dataDirectory, "run");
+    await Promise.all([removeTree(runDirectory), removeOverflow(runDirectory)]);
+    await mkdir(runDirectory, { recursive: true, mode: 0o700 });
+    if (!canLimitResources) log.warn({}, "prlimit is missing, so functions have no memory limit");
+
+    const life = new AbortController();
+    const { signal } = life;
+    const context = {
+      store,
+      log,
+      signal,
+      runDirectory,
+      archives: new ArchiveFolder(join(dataDirectory, "archives")),
+      limits: { ...defaultLimits(), ...options.limits },
+      toolchains: new Toolchains({ directory: join(runDirectory, "languages"), cacheDirectory, signal }),
+      sandbox:
+        options.sandbox === "off"
+          ? noSandbox("it was turned off")
+          : await openSandbox([dataDirectory, process.env.HOME ?? homedir()]),
+    };
+    return new LocalEngine(context, life, await startMirrors(context), options);
+  }
+
+  /** Really starts the language's runtime. For Python that may mean fetching its libraries, once. */
+  async languageStatus(name: string): Promise<LanguageStatus> {
+    try {
+      await this.#pool.fill(name);
+      return { available: true };
+    } catch (error) {
+      return { available: false, reason: messageOf(error) };
+    }
+  }
+
+  call(target: ObjectKey, call: Call): Promise<Answer> {
+    return this.#dispatcher.call(target, call);
+  }
+
+  async callTrigger({ metadata, spec }: HttpTrigger, call: Call): Promise<Answer> {
+    const name = pickByWeight(spec.functionref.functionweights ?? {}, Math.random());
+    if (!name) return failed(404, "404 page not found", `Every weight of the trigger ${metadata.name} is 0.`);
+    const answer = await this.call({ namespace: metadata.namespace, name }, call);
+    this.#canaries.record(metadata, name, answer.response.status);
+    return answer;
+  }
+
+  /** Ends every process. A build that is cut short runs again at the next start. */
+  async stop(): Promise<void> {
+    if (this.life.signal.aborted) return;
+    this.life.abort();
+    await Promise.all([
+      this.#scheduler.stop().then(() => this.#pool.stop()),
+      this.#builds.idle(),
+      this.#timers.idle(),
+      this.#queues?.idle(),
+      this.#canaries.idle(),
+      this.#pruning,
+      this.context.toolchains.settled(),
+    ]);
+    const { runDirectory } = this.context;
+    await Promise.all([removeTree(runDirectory), removeOverflow(runDirectory)]);
+  }
+
+  #follow({ functions, environments, packages, secrets, configMaps }: Mirrors, code: CodeCache): void {
+    const renewUsers = (key: ObjectKey, used: (spec: FissionFunction["spec"]) => { name?: string }[]): void =>
+      this.#scheduler.renewWhere(
+        ({ metadata, spec }) =>
+          metadata.namespace === key.namespace && used(spec).some(({ name }) => name === key.name),
+      );
+
+    environments.subscribe((key, { after }) => {
+      renewUsers(key, (spec) => [spec.environment]);
+      const language = after && languageOfImage(after.spec.runtime.image);
+      if (language) void this.languageStatus(language.name);
+    });
+    // As on Fission, a process keeps the files of a Secret or ConfigMap that is deleted.
+    secrets.subscribe((key, { after }) => after && renewUsers(key, (spec) => spec.secrets ?? []));
+    configMaps.subscribe((key, { after }) => after && renewUsers(key, (spec) => spec.configmaps ?? []));
+    packages.subscribe((key, { before, after }) => {
+      if (!before || before.metadata.generation === after?.metadata.generation) return;
+      code
+        .forget(key)
+        .catch((err) => this.context.log.warn({ err, ...key }, "Could not remove unpacked code"));
+    });
+    functions.subscribe((key, { after }) =>
+      after ? this.#scheduler.update(after) : this.#scheduler.remove(key),
+    );
+  }
+}

@@ -1,0 +1,35 @@
+// The words for what went wrong inside a function's process.
+import { MIB } from "#backends/local/limits.ts";
+import type { Exit } from "#backends/local/sandbox/child.ts";
+
+const OUT_OF_MEMORY =
+  /out of memory|allocation (still )?failed|bad_alloc|MemoryError|Cannot allocate memory|can't start new thread/i;
+const RUNTIME_FRAME = /^\s+at .*(\bnode:|\bserver\.cjs:).*\n?|^Node\.js v\d.*\n?/gm;
+
+export function isOutOfMemory(text: string): boolean {
+  return OUT_OF_MEMORY.test(text);
+}
+
+/** Go follows this line with more stacks than the end of a log can hold. */
+export function isFatalOutOfMemory(line: string): boolean {
+  return /^(fatal error|runtime\/cgo): /.test(line) && isOutOfMemory(line);
+}
+
+export function outOfMemory(limitBytes: number): string {
+  return `The function ran out of memory: its limit is ${Math.round(limitBytes / MIB)}Mi. Raise memory_mb, or the Environment's memory limit.`;
+}
+
+/** Leaves the frames of the function's own code. */
+export function withoutRuntimeFrames(text: string): string {
+  return text.replace(RUNTIME_FRAME, "").trim();
+}
+
+export function describeExit(summary: string, exit: Exit, stderr: string): string {
+  return `${summary} (${exit.description}).\n${withoutRuntimeFrames(stderr)}`.trim();
+}
+
+/** V8 often crashes without a word when the system refuses it memory. */
+export function crashHint({ description }: Exit, stderr: string, limitBytes: number): string {
+  if (description !== "signal SIGSEGV" || limitBytes === 0 || /segmentation/i.test(stderr)) return "";
+  return `\nMost often this means that memory ran out. Its limit is ${Math.round(limitBytes / MIB)}Mi: try a higher memory_mb.`;
+}

@@ -1,0 +1,127 @@
+import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
+import { backoff } from "#support/async.ts";
+import { type Policy, policyOf } from "./policy.ts";
+import type { RuntimeProcess } from "./runtime-process.ts";
+
+/** A process that serves, or is loading, one version of a Function. */
+export class Instance {
+  readonly #life = new AbortController();
+  readonly started: Promise<RuntimeProcess>;
+  readonly startedAt = performance.now();
+  /** Set once the code has loaded. */
+  process?: RuntimeProcess;
+  calls = 0;
+  lastUsedAt = performance.now();
+  /** It takes no more calls, and ends with its last. */
+  isRetired = false;
+  /** It was retired because the Function, or something that it uses, changed. */
+  isOutdated = false;
+  /** It failed, so it gets no time to shut down. */
+  isDistrusted = false;
+  /** Its code has been told to shut down. */
+  isStopping = false;
+
+  constructor(
+    readonly fleet: Fleet,
+    readonly fn: FissionFunction,
+    start: (fn: FissionFunction, signal: AbortSignal) => Promise<RuntimeProcess>,
+  ) {
+    this.started = start(fn, this.#life.signal).then((process) => {
+      process.client.fixHeaders(routerHeadersOf(fn));
+      this.process = process;
+      return process;
+    });
+  }
+
+  stop(): void {
+    if (!this.isStopping) this.process?.stop();
+    this.isStopping = true;
+  }
+
+  kill(): void {
+    this.#life.abort();
+  }
+}
+
+/** What Fission's router tells a function of itself. */
+function routerHeadersOf({ metadata }: FissionFunction): Record<string, string> {
+  return {
+    "x-fission-function-uid": metadata.uid ?? "",
+    "x-fission-function-name": metadata.name,
+    "x-fission-function-namespace": metadata.namespace,
+    "x-fission-function-resourceversion": metadata.resourceVersion ?? "",
+  };
+}
+
+export interface Waiter {
+  resolve(instance: Instance): void;
+  reject(reason: unknown): void;
+}
+
+/** A process that lasts this long has broken the run of failures before it. */
+const STEADY_MS = 30_000;
+
+/** The instances of one Function that still take calls, and the calls that are waiting for one. */
+export class Fleet {
+  readonly instances = new Set<Instance>();
+  readonly waiters = new Set<Waiter>();
+  policy: Policy;
+  /** Until then, instances start only for callers. */
+  restartAt = 0;
+  #failures = 0;
+
+  constructor(public fn: FissionFunction) {
+    this.policy = policyOf(fn);
+  }
+
+  get namespace(): string {
+    return this.fn.metadata.namespace;
+  }
+
+  get isDormant(): boolean {
+    return this.instances.size === 0 && this.waiters.size === 0 && this.policy.minProcesses === 0;
+  }
+
+  adopt(fn: FissionFunction): void {
+    this.fn = fn;
+    this.policy = policyOf(fn);
+    this.#failures = 0;
+    this.restartAt = 0;
+  }
+
+  recordFailure(instance: Instance): void {
+    const now = performance.now();
+    const wasSteady = instance.process !== undefined && now - instance.startedAt > STEADY_MS;
+    this.#failures = wasSteady ? 1 : this.#failures + 1;
+    this.restartAt = now + backoff(this.#failures, 250, 60_000);
+  }
+
+  /** A pool fills its oldest processes first, so that the rest fall idle; a Deployment spreads its calls. */
+  withRoom(): Instance | undefined {
+    const { callsPerProcess, overflows } = this.policy;
+    let best: Instance | undefined;
+    for (const instance of this.instances) {
+      if (instance.calls >= callsPerProcess) continue;
+      if (instance.process && !overflows) return instance;
+      if (!best || isBetter(instance, best)) best = instance;
+    }
+    return best;
+  }
+
+  leastBusy(): Instance | undefined {
+    return [...this.instances].sort((a, b) => a.calls - b.calls)[0];
+  }
+
+  /** The idle instances, longest idle first, that can go if `kept` are to stay. */
+  spare(kept: number): Instance[] {
+    return [...this.instances]
+      .filter((instance) => instance.calls === 0)
+      .sort((a, b) => a.lastUsedAt - b.lastUsedAt)
+      .slice(0, Math.max(this.instances.size - kept, 0));
+  }
+}
+
+function isBetter(instance: Instance, other: Instance): boolean {
+  if (Boolean(instance.process) !== Boolean(other.process)) return Boolean(instance.process);
+  return instance.calls < other.calls;
+}

@@ -1,0 +1,70 @@
+// What a Function's settings mean on one machine.
+import { functionDefaults } from "#backends/fission/objects/constants.ts";
+import type { Environment, FissionFunction } from "#backends/fission/objects/kinds.ts";
+import { MIB } from "#backends/local/limits.ts";
+import { parseQuantity } from "#support/quantity.ts";
+
+export interface Policy {
+  /** The calls that a process takes before another is started. */
+  callsPerProcess: number;
+  /** Whether calls share the processes regardless, rather than wait, when no more can start. */
+  overflows: boolean;
+  /** Kept running even if nobody calls. */
+  minProcesses: number;
+  /** Spared by the idle timeout. */
+  retainedProcesses: number;
+  maxProcesses: number;
+  onceOnly: boolean;
+  idleMs: number;
+  timeoutMs: number;
+}
+
+const DEFAULT_MEMORY_BYTES = 256 * MIB;
+/** Stands in for the CPU target by which a cluster scales a Deployment. */
+const CALLS_PER_REPLICA = 10;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function executorOf({ spec }: FissionFunction): string {
+  return spec.InvokeStrategy.ExecutionStrategy?.ExecutorType || "poolmgr";
+}
+
+export function millisecondsOf(seconds: number): number {
+  return Math.min(seconds * 1000, LONGEST_TIMER_MS);
+}
+
+export function policyOf(fn: FissionFunction): Policy {
+  const { spec } = fn;
+  const times = {
+    idleMs: millisecondsOf(spec.idletimeout || functionDefaults.idleTimeout),
+    timeoutMs: millisecondsOf(spec.functionTimeout || functionDefaults.functionTimeout),
+  };
+  if (executorOf(fn) === "newdeploy") {
+    const { MinScale = 0, MaxScale = 1 } = spec.InvokeStrategy.ExecutionStrategy ?? {};
+    return {
+      ...times,
+      callsPerProcess: Math.max(spec.requestsPerPod ?? 0, CALLS_PER_REPLICA),
+      overflows: true,
+      minProcesses: MinScale,
+      retainedProcesses: MinScale,
+      maxProcesses: Math.max(MaxScale, 1),
+      onceOnly: false,
+    };
+  }
+  return {
+    ...times,
+    callsPerProcess: spec.onceOnly ? 1 : spec.requestsPerPod || functionDefaults.requestsPerPod,
+    overflows: false,
+    minProcesses: 0,
+    retainedProcesses: spec.retainPods ?? 0,
+    maxProcesses: spec.concurrency || functionDefaults.concurrency,
+    onceOnly: spec.onceOnly ?? false,
+  };
+}
+
+/** A pool's pods have their Environment's limit, and a Deployment's their Function's. */
+export function memoryLimitOf(fn: FissionFunction, environment: Environment): number {
+  const [own, inherited] = [fn, environment].map(({ spec }) =>
+    parseQuantity(spec.resources?.limits?.memory ?? 0),
+  );
+  return (executorOf(fn) === "poolmgr" ? inherited || own : own || inherited) || DEFAULT_MEMORY_BYTES;
+}

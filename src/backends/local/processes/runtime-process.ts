@@ -1,0 +1,189 @@
+import { mkdir, mkdtemp, rename, rmdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { EngineContext } from "#backends/local/context.ts";
+import { directoryWithRoom } from "#backends/local/disk-full-fallback.ts";
+import { SocketClient } from "#backends/local/http/socket-client.ts";
+import type { Child, Exit, OutputStream } from "#backends/local/sandbox/child.ts";
+import { readLines, Tail } from "#backends/local/sandbox/output.ts";
+import { MOST_PROCESSES, watchProcessCount } from "#backends/local/sandbox/process-count.ts";
+import { limitProcess, watchExhaustion } from "#backends/local/sandbox/resource-limits.ts";
+import type { ServerCommand } from "#languages/toolchain/toolchain.ts";
+import { removeTree } from "#support/files.ts";
+import { View } from "#support/mount-set.ts";
+import { Problem } from "#support/problem.ts";
+import { crashHint, describeExit, isFatalOutOfMemory, isOutOfMemory, outOfMemory } from "./failures.ts";
+
+export interface LoadOrder {
+  /** The file or folder in `userfunc` that holds the code. */
+  codeName: string;
+  entrypoint: string;
+  env: Record<string, string>;
+  timeoutMs: number;
+  onLine: (stream: OutputStream, line: string) => void;
+}
+
+/** What a runtime server says on its control pipe. */
+interface Report {
+  event?: "ready" | "loaded" | "failed";
+  message?: string;
+}
+
+const SOCKET = "http.sock";
+const START_MS = 60_000;
+const SHUTDOWN_MS = 2000;
+
+/**
+ * One runtime server. It starts generic, with empty `userfunc`, `secrets` and `configs` folders that only
+ * the engine can write; whatever is put there appears inside it.
+ */
+export class RuntimeProcess {
+  readonly client: SocketClient;
+  /** Resolves when the process has ended and its folder is gone. */
+  readonly removed: Promise<void>;
+  readonly #child: Child;
+  readonly #stderr = new Tail(4000);
+  readonly #codeFolder: string;
+  #pid = Number.NaN;
+  #memoryBytes = 0;
+  #ranOutOfMemory = false;
+  #startedTooMany = false;
+  #onReport?: (report: Report) => void;
+  #onLine?: LoadOrder["onLine"];
+
+  private constructor(
+    private readonly context: EngineContext,
+    readonly directory: string,
+    { command, env }: ServerCommand,
+    view: View,
+  ) {
+    const expose = (name: string): string => view.expose(join(directory, name), `/${name}`);
+    const [secrets, configs] = [expose("secrets"), expose("configs")];
+    const temporary = view.isPrivate ? "/tmp" : join(directory, "tmp");
+    const folders: Record<string, string> = view.isPrivate
+      ? {}
+      : { SLESS_SECRETS_DIR: secrets, SLESS_CONFIGS_DIR: configs };
+    this.#codeFolder = expose("userfunc");
+    this.#child = context.sandbox.spawn({
+      // A relative path fits a socket's 108 bytes, however deep the data directory lies.
+      command: [...command, join("..", "listen", SOCKET)],
+      cwd: view.isPrivate ? "/tmp" : temporary,
+      view,
+      env: { ...env, ...folders, HOME: temporary, TMPDIR: temporary, LANG: "C.UTF-8", MALLOC_ARENA_MAX: "2" },
+      onLine: (stream, line) => {
+        if (stream === "stderr") {
+          this.#stderr.add(line);
+          this.#ranOutOfMemory ||= isFatalOutOfMemory(line);
+        }
+        this.#onLine?.(stream, line);
+      },
+    });
+    readLines(this.#child.control, (line) => this.#onReport?.(parseReport(line)));
+    this.client = new SocketClient(join(directory, SOCKET));
+    this.removed = this.exited
+      .then(() => removeTree(directory))
+      .catch((err) => context.log.warn({ err, directory }, "Could not remove a process's folder"));
+  }
+
+  static async spawn(context: EngineContext, language: string): Promise<RuntimeProcess> {
+    const view = new View(context.sandbox.status.active);
+    const server = await (await context.toolchains.get(language)).server(view);
+    const directory = await mkdtemp(join(directoryWithRoom(context.runDirectory), "process-"));
+    try {
+      const folders = ["userfunc", "secrets", "configs", "listen", "tmp"];
+      await Promise.all(folders.map((name) => mkdir(join(directory, name))));
+      // Without a sandbox, Node would take its module type from whatever project lies above.
+      await writeFile(join(directory, "package.json"), "{}");
+      view.expose(join(directory, "listen"), "/listen", { writable: true });
+      context.signal.throwIfAborted();
+      return new RuntimeProcess(context, directory, server, view);
+    } catch (error) {
+      await removeTree(directory);
+      throw error;
+    }
+  }
+
+  get exited(): Promise<Exit> {
+    return this.#child.exited;
+  }
+
+  async awaitReady(): Promise<void> {
+    await this.#nextReport("The runtime could not start", START_MS);
+    this.#pid = this.context.sandbox.commandPidOf(this.#child);
+    // Before any untrusted code runs, the socket moves out of its reach, so that it cannot be swapped for
+    // a link. With the emptied folder goes the only place where the process could write to our disk.
+    await rename(join(this.directory, "listen", SOCKET), join(this.directory, SOCKET));
+    await rmdir(join(this.directory, "listen"));
+    // A first request opens a connection and warms the server's code before anyone is waiting.
+    await this.client.send({ method: "GET", path: "/", headers: new Headers() }).reply;
+  }
+
+  limitMemory(bytes: number): Promise<void> {
+    this.#memoryBytes = bytes;
+    return limitProcess(this.context.sandbox, this.#pid, bytes);
+  }
+
+  async load({ codeName, entrypoint, env, timeoutMs, onLine }: LoadOrder): Promise<void> {
+    this.#onLine = onLine;
+    if (this.context.sandbox.status.active) this.#limitProcessCount();
+    using _watch = watchExhaustion(this.#pid, () => {
+      this.#ranOutOfMemory = true;
+      this.kill();
+    });
+    const path = join(this.#codeFolder, codeName);
+    this.#child.control.write(`${JSON.stringify({ path, entrypoint, env })}\n`);
+    const { event, message } = await this.#nextReport("The code could not be loaded", timeoutMs);
+    if (event !== "loaded")
+      throw new Problem("load_failed", `The entrypoint "${entrypoint}" is wrong: ${message}`);
+  }
+
+  /** Lets the code close what it has opened, as the end of a pod does. */
+  stop(): void {
+    const timer = setTimeout(() => this.kill(), SHUTDOWN_MS);
+    void this.exited.then(() => clearTimeout(timer));
+    this.#child.signal(this.#pid, "SIGTERM");
+  }
+
+  kill(): void {
+    this.#child.kill();
+  }
+
+  explainExit(summary: string, exit: Exit): string {
+    if (this.#startedTooMany)
+      return `The function was stopped: it had more than ${MOST_PROCESSES} processes.`;
+    const stderr = this.#stderr.toString();
+    if (this.#ranOutOfMemory || isOutOfMemory(stderr)) return this.explainOutOfMemory();
+    return describeExit(summary, exit, stderr) + crashHint(exit, stderr, this.#memoryBytes);
+  }
+
+  explainOutOfMemory(): string {
+    return outOfMemory(this.#memoryBytes);
+  }
+
+  #limitProcessCount(): void {
+    watchProcessCount(this.#pid, this.exited, () => {
+      this.#startedTooMany = true;
+      this.kill();
+    });
+  }
+
+  #nextReport(summary: string, timeoutMs: number): Promise<Report> {
+    const { promise, resolve, reject } = Promise.withResolvers<Report>();
+    const fail = (message: string): void => reject(new Problem("load_failed", message));
+    const timer = setTimeout(fail, timeoutMs, `${summary} within ${timeoutMs / 1000} s.`);
+    this.#onReport = (report) => report.event && resolve(report);
+    void this.exited.then((exit) => fail(this.explainExit(summary, exit)));
+    return promise.finally(() => {
+      clearTimeout(timer);
+      this.#onReport = undefined;
+    });
+  }
+}
+
+/** The function's code can write to the pipe too. */
+function parseReport(line: string): Report {
+  try {
+    return JSON.parse(line) ?? {};
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,151 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { holdsCode } from "#backends/fission/archives.ts";
+import {
+  type Archive,
+  type Environment,
+  Environments,
+  type FissionFunction,
+  type Package,
+  Packages,
+} from "#backends/fission/objects/kinds.ts";
+import { buildStatusOf } from "#backends/local/builds/build-status.ts";
+import { type EngineContext, getReferenced } from "#backends/local/context.ts";
+import type { OutputStream } from "#backends/local/sandbox/child.ts";
+import { languageOf } from "#backends/local/toolchains.ts";
+import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { isDataKey } from "#support/names.ts";
+import { isDiskFull, Problem } from "#support/problem.ts";
+import type { CodeCache } from "./code-cache.ts";
+import { executorOf, memoryLimitOf, millisecondsOf } from "./policy.ts";
+import type { RuntimeProcess } from "./runtime-process.ts";
+import type { WarmPool } from "./warm-pool.ts";
+
+export type OutputListener = (fn: ObjectKey, stream: OutputStream, line: string) => void;
+
+/** Turns a generic process into one that serves a Function, as Fission's fetcher does with a pod. */
+export class Specialiser {
+  constructor(
+    private readonly context: EngineContext,
+    private readonly pool: WarmPool,
+    private readonly code: CodeCache,
+    private readonly onOutput?: OutputListener,
+  ) {}
+
+  /** `signal` gives up on a process that nobody is waiting for any more. */
+  async start(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {
+    for (let spares = this.context.limits.warmProcesses; ; spares--) {
+      try {
+        return await this.#specialise(fn, signal);
+      } catch (error) {
+        // A spare from before the disk filled has its folder there. Later ones have theirs in memory.
+        if (!isDiskFull(error) || spares === 0) throw error;
+      }
+    }
+  }
+
+  async #specialise(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {
+    if (executorOf(fn) === "container") {
+      throw new Problem("unavailable", "The container executor runs an image, which needs a cluster.");
+    }
+    const { store, limits } = this.context;
+    const environment = await getReferenced(store, Environments, fn, fn.spec.environment);
+    const owner = await getReferenced(store, Packages, fn, fn.spec.package.packageref);
+    const archive = deploymentOf(owner);
+    const files = await this.#readMountedFiles(fn);
+    const { version, keeparchive: keepArchive = false } = environment.spec;
+    const codeName = version === 1 ? "user" : "deployarchive";
+    const key = { namespace: fn.metadata.namespace, name: fn.metadata.name };
+    const seconds = fn.spec.InvokeStrategy.ExecutionStrategy?.SpecializationTimeout ?? 0;
+
+    const process = await this.pool.take(languageOf(environment));
+    signal.addEventListener("abort", () => process.kill());
+    try {
+      signal.throwIfAborted();
+      await allOrFirstError([
+        process.limitMemory(memoryLimitOf(fn, environment)),
+        this.code.place(
+          { owner: owner.metadata, archive, keepArchive },
+          join(process.directory, "userfunc", codeName),
+        ),
+        ...[...files].map(([path, content]) => writeInto(join(process.directory, path), content)),
+      ]);
+      await process.load({
+        codeName,
+        entrypoint: version === 1 ? "" : (fn.spec.package.functionName ?? ""),
+        env: variablesOf(environment),
+        timeoutMs: Math.max(limits.loadMs, millisecondsOf(seconds)),
+        onLine: (stream, line) => this.onOutput?.(key, stream, line),
+      });
+      return process;
+    } catch (error) {
+      process.kill();
+      throw error;
+    }
+  }
+
+  async #readMountedFiles(fn: FissionFunction): Promise<Map<string, Buffer>> {
+    const files = new Map<string, Buffer>();
+    const add = (
+      root: string,
+      name: string,
+      encoding: BufferEncoding,
+      data: Record<string, string> = {},
+    ): void => {
+      for (const [key, value] of Object.entries(data)) {
+        if (![fn.metadata.namespace, name, key].every(isDataKey)) {
+          throw new Problem("invalid", `The key "${key}" of ${name} cannot be the name of a file.`);
+        }
+        files.set(join(root, fn.metadata.namespace, name, key), Buffer.from(value, encoding));
+      }
+    };
+    for (const reference of fn.spec.secrets ?? []) {
+      const secret = await getReferenced(this.context.store, Secrets, fn, reference);
+      add("secrets", reference.name, "base64", secret.data);
+    }
+    for (const reference of fn.spec.configmaps ?? []) {
+      const configMap = await getReferenced(this.context.store, ConfigMaps, fn, reference);
+      add("configs", reference.name, "utf8", configMap.data);
+      add("configs", reference.name, "base64", configMap.binaryData);
+    }
+    return files;
+  }
+}
+
+function deploymentOf(owner: Package): Archive {
+  const { name } = owner.metadata;
+  const status = buildStatusOf(owner);
+  if (status === "failed") {
+    const log = owner.status?.buildlog?.slice(-2000) ?? "";
+    throw new Problem("build_failed", `The build of Package ${name} failed.\n${log}`.trim());
+  }
+  if (status === "pending" || status === "running") {
+    throw new Problem("unavailable", `Package ${name} is not built yet: its build is ${status}.`);
+  }
+  if (!holdsCode(owner.spec.deployment))
+    throw new Problem("invalid", `Package ${name} has no deployment archive.`);
+  return owner.spec.deployment;
+}
+
+/** The plain values in the Environment's container, which is Fission's only way to set variables. */
+function variablesOf(environment: Environment): Record<string, string> {
+  const entries = environment.spec.runtime.container?.env;
+  const variables: Record<string, string> = {};
+  for (const entry of Array.isArray(entries) ? entries : []) {
+    if (typeof entry?.name === "string" && typeof entry.value === "string")
+      variables[entry.name] = entry.value;
+  }
+  return variables;
+}
+
+async function writeInto(path: string, content: Buffer): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, content);
+}
+
+/** Lets all the work end before it fails, so that nothing writes to a folder that is being removed. */
+async function allOrFirstError(work: Promise<void>[]): Promise<void> {
+  await Promise.allSettled(work);
+  await Promise.all(work);
+}

@@ -1,0 +1,64 @@
+import type { EngineContext } from "#backends/local/context.ts";
+import { RuntimeProcess } from "./runtime-process.ts";
+
+/** A refill waits this long, so as not to compete with the call that caused it. */
+const REFILL_DELAY_MS = 100;
+
+/** Makes every runtime process, and keeps a few of each language in use ready. */
+export class WarmPool {
+  readonly #spares = new Map<string, Promise<RuntimeProcess>[]>();
+  readonly #starting = new Set<Promise<unknown>>();
+  readonly #living = new Set<RuntimeProcess>();
+
+  constructor(private readonly context: EngineContext) {}
+
+  /** The process is the caller's to kill. */
+  take(language: string): Promise<RuntimeProcess> {
+    setTimeout(() => void this.fill(language).catch(() => {}), REFILL_DELAY_MS).unref();
+    return this.#spares.get(language)?.shift() ?? this.#start(language);
+  }
+
+  /** Resolves when the spares are ready, or fails with the reason why they cannot be. */
+  async fill(language: string): Promise<void> {
+    const spares = this.#spares.get(language) ?? [];
+    this.#spares.set(language, spares);
+    while (spares.length < this.context.limits.warmProcesses && !this.context.signal.aborted) {
+      const spare = this.#start(language);
+      const drop = (): void => {
+        if (spares.includes(spare)) spares.splice(spares.indexOf(spare), 1);
+      };
+      spares.push(spare);
+      spare.then((process) => process.exited).then(drop, drop);
+    }
+    await Promise.all(spares);
+  }
+
+  /** Ends every process, taken or not. The engine's signal has aborted, so no more will start. */
+  async stop(): Promise<void> {
+    for (const process of this.#living) process.kill();
+    await Promise.allSettled(this.#starting);
+    await Promise.all([...this.#living].map((process) => process.removed));
+  }
+
+  #start(language: string): Promise<RuntimeProcess> {
+    const starting = this.#spawn(language);
+    const forget = (): boolean => this.#starting.delete(starting);
+    this.#starting.add(starting);
+    starting.then(forget, forget);
+    return starting;
+  }
+
+  async #spawn(language: string): Promise<RuntimeProcess> {
+    this.context.signal.throwIfAborted();
+    const process = await RuntimeProcess.spawn(this.context, language);
+    this.#living.add(process);
+    void process.removed.then(() => this.#living.delete(process));
+    try {
+      await process.awaitReady();
+      return process;
+    } catch (error) {
+      process.kill();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { join } from "node:path";
+import type { Environment } from "#backends/fission/objects/kinds.ts";
+import { findGo } from "#languages/go/toolchain.ts";
+import { languageOfImage } from "#languages/index.ts";
+import { findNode } from "#languages/nodejs/toolchain.ts";
+import { findPerl } from "#languages/perl/toolchain.ts";
+import { findPhp } from "#languages/php/toolchain.ts";
+import { findPython } from "#languages/python/toolchain.ts";
+import { findRuby } from "#languages/ruby/toolchain.ts";
+import type { FindToolchain, LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import { Problem } from "#support/problem.ts";
+
+const finders = new Map<string, FindToolchain>([
+  ["nodejs", findNode],
+  ["python", findPython],
+  ["go", findGo],
+  ["php", findPhp],
+  ["ruby", findRuby],
+  ["perl", findPerl],
+]);
+
+/** How long a language stays unavailable before it is looked for again. */
+const RETRY_MS = 10_000;
+
+export function languageOf({ metadata, spec }: Environment): string {
+  const language = languageOfImage(spec.runtime.image);
+  if (language) return language.name;
+  throw new Problem(
+    "unavailable",
+    `Environment ${metadata.name} has the image ${spec.runtime.image}, which is of no language known here. Other images need a cluster.`,
+  );
+}
+
+/** Finds each language when it is first needed. */
+export class Toolchains {
+  readonly #found = new Map<string, Promise<Toolchain>>();
+
+  constructor(private readonly context: LanguageContext) {}
+
+  get(language: string): Promise<Toolchain> {
+    const toolchain = this.#found.get(language) ?? this.#find(language);
+    this.#found.set(language, toolchain);
+    return toolchain;
+  }
+
+  /** Resolves when no search is under way. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.#found.values());
+  }
+
+  async #find(language: string): Promise<Toolchain> {
+    try {
+      const find = finders.get(language);
+      if (!find) throw new Problem("unavailable", `Functions in ${language} need a cluster.`);
+      return await find({ ...this.context, directory: join(this.context.directory, language) });
+    } catch (error) {
+      setTimeout(() => this.#found.delete(language), RETRY_MS).unref();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,89 @@
+import { podTrouble } from "#backends/fission/cluster/diagnosis.ts";
+import { type Pod, Pods } from "#backends/fission/cluster/pods.ts";
+import { describeLoadError, type LoadReport, loadErrorSchema, loadReportSchema } from "#languages/adapter.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { waitUntil } from "#support/async.ts";
+import { parseJson } from "#support/json.ts";
+import { Problem } from "#support/problem.ts";
+import { withoutSecrets } from "#support/quoting.ts";
+import type { Cluster } from "./cluster.ts";
+import { REPORT_MARK, REPORT_VARIABLE } from "./contract.ts";
+import { inRole, type PodTemplate } from "./kinds.ts";
+import { CONTAINER, START_SEC, variables } from "./templates.ts";
+
+export interface Candidate {
+  key: ObjectKey;
+  template: PodTemplate;
+  /** The values that an error must not quote. */
+  secrets: string[];
+}
+
+/** The code may go on printing after the report. */
+const LOG_LINES = 2000;
+
+/** Loads a version in a pod that gets no calls, and answers with what its adapter found. */
+export async function loadCandidate(
+  cluster: Cluster,
+  { key: { namespace, name }, template, secrets }: Candidate,
+  signal: AbortSignal,
+): Promise<LoadReport> {
+  const { store } = cluster;
+  // An earlier try's pod may still be ending, so each has a name of its own.
+  const key = { namespace, name: `${name}-${crypto.randomUUID().slice(0, 5)}` };
+  let pod = await store.create(Pods, candidatePod(key, template));
+  const hasLoaded = async (): Promise<boolean> => {
+    const found = await store.get(Pods, key);
+    const failure = found ? loadFailureOf(found) : "Its pod was removed.";
+    if (failure)
+      throw new Problem("load_failed", `The function does not load: ${withoutSecrets(failure, secrets)}`);
+    pod = found ?? pod;
+    return pod.status?.containerStatuses?.[0]?.started === true;
+  };
+  try {
+    if (await waitUntil(hasLoaded, START_SEC * 1000, signal))
+      return reportIn(await cluster.logTail(pod, CONTAINER, LOG_LINES));
+    throw new Problem(
+      "load_failed",
+      `The function did not load in ${START_SEC}s. ${podTrouble(pod) ?? ""}`.trim(),
+    );
+  } finally {
+    await store.delete(Pods, key);
+  }
+}
+
+function candidatePod(key: ObjectKey, { metadata, spec }: PodTemplate): Pod {
+  const containers = spec.containers.map((container) => ({
+    ...container,
+    env: [...(container.env as object[]), ...variables({ [REPORT_VARIABLE]: "1" })],
+  }));
+  return {
+    metadata: { ...key, labels: { ...metadata.labels, ...inRole("candidate") } },
+    spec: {
+      ...spec,
+      containers,
+      restartPolicy: "Never",
+      terminationGracePeriodSeconds: 0,
+      activeDeadlineSeconds: 2 * START_SEC,
+    } as Pod["spec"],
+  };
+}
+
+/** The code's last output may have left its line open. */
+function reportIn(log: string): LoadReport {
+  const [, rest] = log.split(REPORT_MARK);
+  return loadReportSchema.safeParse(parseJson(rest?.split("\n", 1)[0])).data ?? {};
+}
+
+function loadFailureOf(pod: Pod): string | undefined {
+  const { state } = pod.status?.containerStatuses?.[0] ?? {};
+  const ended = state?.terminated;
+  // A first pull may fail by chance, so that counts only once Kubernetes backs off.
+  if (!ended)
+    return /ImagePullBackOff|InvalidImageName/.test(state?.waiting?.reason ?? "")
+      ? podTrouble(pod)
+      : undefined;
+  const error = loadErrorSchema.safeParse(parseJson(ended.message)).data;
+  return error
+    ? describeLoadError(error)
+    : (podTrouble(pod) ?? `Its process ended with code ${ended.exitCode}.`);
+}

@@ -1,0 +1,30 @@
+import { podTrouble, quotaTrouble } from "#backends/fission/cluster/diagnosis.ts";
+import { Events, Pods } from "#backends/fission/cluster/pods.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { FUNCTION, inRole } from "./kinds.ts";
+
+export interface Trouble {
+  cause: string;
+  /** Whether waiting is of no use for now. A container that was killed once is started again at once. */
+  lasts: boolean;
+}
+
+/** Why a function's pods do not answer, if the cluster knows. */
+export async function diagnosePods(
+  store: ObjectStore,
+  { namespace, name }: ObjectKey,
+): Promise<Trouble | undefined> {
+  const { items } = await store.list(Pods, { namespace, labels: { ...inRole("serve"), [FUNCTION]: name } });
+  const pods = items.filter(({ metadata }) => !metadata.deletionTimestamp);
+  for (const pod of pods) {
+    const cause = podTrouble(pod);
+    if (cause)
+      return {
+        cause,
+        lasts: /BackOff|Invalid/.test(pod.status?.containerStatuses?.[0]?.state?.waiting?.reason ?? ""),
+      };
+  }
+  if (pods.length > 0) return undefined;
+  const cause = quotaTrouble((await store.list(Events, { namespace })).items, [`fn-${name}-`]);
+  return cause ? { cause, lasts: true } : undefined;
+}

@@ -1,0 +1,98 @@
+// As much of Kubernetes' own kinds as the driver reads, and the marks that it puts on them.
+import { labels, PLATFORM } from "#store/labels.ts";
+import type { ApiObject, Kind, Labels } from "#store/store.ts";
+
+export interface Container {
+  name: string;
+  image: string;
+  [field: string]: unknown;
+}
+
+export interface PodTemplate {
+  metadata: { labels: Labels };
+  spec: { containers: Container[]; [field: string]: unknown };
+}
+
+export interface Deployment extends ApiObject {
+  spec: { replicas?: number; template: PodTemplate; [field: string]: unknown };
+  status?: Partial<
+    Record<"observedGeneration" | "replicas" | "updatedReplicas" | "availableReplicas", number>
+  >;
+}
+
+export interface Job extends ApiObject {
+  spec: object;
+  status?: { conditions?: { type: string; status: string; reason?: string }[] };
+}
+
+export interface CronJob extends ApiObject {
+  spec: { suspend?: boolean; [field: string]: unknown };
+  status?: { lastScheduleTime?: string };
+}
+
+export interface EndpointSlice extends ApiObject {
+  endpoints?: { addresses: string[]; conditions?: { ready?: boolean; terminating?: boolean } }[] | null;
+}
+
+export interface Specified extends ApiObject {
+  spec: object;
+}
+
+function kindOf<T extends ApiObject>(
+  apiVersion: string,
+  kind: string,
+  plural = `${kind.toLowerCase()}s`,
+): Kind<T> {
+  return { apiVersion, kind, plural };
+}
+
+export const Deployments = kindOf<Deployment>("apps/v1", "Deployment");
+export const Services = kindOf<Specified>("v1", "Service");
+export const Autoscalers = kindOf<Specified>("autoscaling/v2", "HorizontalPodAutoscaler");
+export const Jobs = kindOf<Job>("batch/v1", "Job");
+export const CronJobs = kindOf<CronJob>("batch/v1", "CronJob");
+export const Ingresses = kindOf<Specified>("networking.k8s.io/v1", "Ingress", "ingresses");
+export const EndpointSlices = kindOf<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice");
+
+export type Role = "serve" | "candidate" | "run" | "build" | "route";
+
+export const ROLE = "sless.io/role";
+/** Fission's own label for the same, by which pods' logs are found. */
+export const FUNCTION = "functionName";
+/** On what is made for a tenant outside its namespace. */
+export const TENANT = "sless.io/tenant-namespace";
+
+export function inRole(role: Role): Labels {
+  return { [labels.madeBy]: PLATFORM, [ROLE]: role };
+}
+
+export function ownedBy(uid: string): Labels {
+  return { [labels.madeBy]: PLATFORM, [labels.owner]: uid };
+}
+
+/** These are a stored format too. */
+export const notes = {
+  /** On a Deployment or a build: the uid and generation that it was made for. */
+  release: "sless.io/release",
+  /** On a Deployment: what the adapter reported when its version was tried. */
+  loadReport: "sless.io/load-report",
+  /** On a Deployment: its least and most replicas. */
+  minScale: "sless.io/min-scale",
+  maxScale: "sless.io/max-scale",
+  /** On a Deployment: about when a gateway last had a call for it. */
+  lastCall: "sless.io/last-call",
+  /** On a run: what its history needs. */
+  run: "sless.io/run",
+  /** On a run that is in the history. */
+  outcome: "sless.io/outcome",
+  /** On anything that is kept up to date: a digest of the spec that was last written. */
+  spec: "sless.io/spec",
+} as const;
+
+/** How a Job has ended, if it has. */
+export function endOf({ status }: Job): { succeeded: boolean; reason?: string } | undefined {
+  const end = status?.conditions?.find(
+    ({ type, status }) => status === "True" && /^(Complete|Failed)$/.test(type),
+  );
+  return end && { succeeded: end.type === "Complete", reason: end.reason };
+}

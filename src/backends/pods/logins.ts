@@ -1,0 +1,28 @@
+import { type Secret, Secrets } from "#store/core-kinds.ts";
+import { labels, PLATFORM } from "#store/labels.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { ensure } from "#store/writes.ts";
+import { type Login, parseReference } from "./registry.ts";
+
+export const PULL_SECRET = "sless-platform-pull";
+export const PUSH_SECRET = "sless-platform-push";
+export const LOGIN_KEY = ".dockerconfigjson";
+
+/** Keeps a Secret with this login to the registry, so that a changed password reaches it. */
+export async function provideLogin(
+  store: ObjectStore,
+  key: ObjectKey,
+  registry: string,
+  login: Login | undefined,
+): Promise<void> {
+  const { host } = parseReference(`${registry}/image`);
+  const auth = login && Buffer.from(`${login.username}:${login.password}`).toString("base64");
+  const config = Buffer.from(JSON.stringify({ auths: auth ? { [host]: { auth } } : {} })).toString("base64");
+  const wanted: Secret = {
+    metadata: { ...key, labels: { [labels.madeBy]: PLATFORM } },
+    type: "kubernetes.io/dockerconfigjson",
+    data: { [LOGIN_KEY]: config },
+  };
+  const current = await ensure(store, Secrets, wanted);
+  if (current.data?.[LOGIN_KEY] !== config) await store.update(Secrets, { ...current, data: wanted.data });
+}

@@ -1,0 +1,174 @@
+import { isIPv6 } from "node:net";
+import type { Answer, Call } from "#invocation/runner.ts";
+import { Mirror } from "#store/informer.ts";
+import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
+import { pause, withDeadline } from "#support/async.ts";
+import { relay } from "#support/http-client.ts";
+import type { Log } from "#support/log.ts";
+import { isProblem, isTimeout, systemCodeOf } from "#support/problem.ts";
+import { CALL_HEADER, PORT } from "./contract.ts";
+import { diagnosePods, type Trouble } from "./diagnosis.ts";
+import { type EndpointSlice, EndpointSlices, FUNCTION, inRole } from "./kinds.ts";
+import { workloadKey } from "./rollouts.ts";
+import { NOTES_PER_IDLE_PERIOD, noteCall } from "./sleep.ts";
+
+export interface PodsRunnerOptions {
+  store: ObjectStore;
+  idleMs: number;
+  timeoutSecOf(fn: ObjectKey): number;
+  signal: AbortSignal;
+  log: Log;
+}
+
+/** This replica's dealings with one function. It is forgotten when there are none. */
+interface Traffic {
+  calls: number;
+  turn: number;
+  isNoteDue: boolean;
+  waking?: Promise<void>;
+  diagnosing?: Promise<Trouble | undefined>;
+}
+
+const USUAL_WAKE_MS = 3000;
+const WAKE_MS = 60_000;
+const KNOCK_MS = 25;
+const LOOK_MS = 1000;
+const EXPLAIN_TRIES = 4;
+
+const MISDIRECTED = 421;
+
+/** With these, the request has reached no process. */
+const UNSENT = ["ECONNREFUSED", "EHOSTUNREACH", "ENETUNREACH"];
+
+/** Sends calls straight to a function's pods, and holds them while the first one starts. */
+export class PodsRunner {
+  readonly #traffic = new Map<string, Traffic>();
+
+  private constructor(
+    private readonly options: PodsRunnerOptions,
+    private readonly slices: Mirror<EndpointSlice>,
+  ) {}
+
+  static async start(options: PodsRunnerOptions): Promise<PodsRunner> {
+    const { store, signal, log } = options;
+    return new PodsRunner(
+      options,
+      await Mirror.start(store, EndpointSlices, { labels: inRole("serve"), signal, log }),
+    );
+  }
+
+  async call(target: ObjectKey, call: Call): Promise<Answer> {
+    const traffic = this.#trafficOf(target);
+    traffic.calls++;
+    call.headers.set(CALL_HEADER, formatKey(target));
+    try {
+      return await this.#deliver(target, call, traffic);
+    } catch (error) {
+      if (isProblem(error, "not_found")) return failed(404, `${target.name} has not been deployed.`);
+      throw error;
+    } finally {
+      traffic.calls--;
+      traffic.isNoteDue = true;
+    }
+  }
+
+  async #deliver(target: ObjectKey, call: Call, traffic: Traffic): Promise<Answer> {
+    const started = performance.now();
+    for (let tries = 0; ; tries++) {
+      const { address, isReady } = this.#pick(target, traffic);
+      const answer = address && (await this.#send(target, address, call, traffic));
+      if (answer) return { ...answer, coldStart: tries > 0 || !isReady };
+
+      if (!isReady) await this.#wake(target, traffic);
+      const cause = await this.#whyGiveUp(target, traffic, performance.now() - started);
+      if (cause) return failed(503, cause);
+      await pause(KNOCK_MS, call.signal);
+    }
+  }
+
+  async #whyGiveUp(target: ObjectKey, traffic: Traffic, waitedMs: number): Promise<string | undefined> {
+    if (waitedMs < USUAL_WAKE_MS) return undefined;
+    const trouble = await this.#diagnose(target, traffic);
+    if (waitedMs > WAKE_MS) return trouble?.cause ?? `No pod started in ${WAKE_MS / 1000}s.`;
+    return trouble?.lasts ? trouble.cause : undefined;
+  }
+
+  /** A pod listens only once it has loaded, so one that is starting is tried without waiting for its probe. */
+  #pick({ namespace, name }: ObjectKey, traffic: Traffic): { address?: string; isReady: boolean } {
+    const staying = this.slices
+      .inNamespace(namespace)
+      .flatMap(({ metadata, endpoints }) => (metadata.labels?.[FUNCTION] === name && endpoints) || [])
+      .filter(({ conditions }) => !conditions?.terminating);
+    const ready = staying.filter(({ conditions }) => conditions?.ready);
+    const choice = ready.length > 0 ? ready : staying;
+    return { address: choice[traffic.turn++ % choice.length]?.addresses[0], isReady: ready.length > 0 };
+  }
+
+  /** Answers with nothing if the call may be sent again. */
+  async #send(target: ObjectKey, address: string, call: Call, traffic: Traffic): Promise<Answer | undefined> {
+    const timeoutSec = this.options.timeoutSecOf(target);
+    const signal = call.signal
+      ? withDeadline(call.signal, timeoutSec * 1000)
+      : AbortSignal.timeout(timeoutSec * 1000);
+    try {
+      const url = new URL(`http://${isIPv6(address) ? `[${address}]` : address}:${PORT}${call.path}`);
+      const response = await relay(url, { ...call, signal });
+      return response.status === MISDIRECTED ? undefined : { response };
+    } catch (error) {
+      call.signal?.throwIfAborted();
+      if (isTimeout(signal.reason))
+        return failed(504, `The call took longer than its timeout of ${timeoutSec}s.`);
+      if (UNSENT.includes(systemCodeOf(error) ?? "")) return undefined;
+    }
+    // The kubelet takes a moment to say why a container ended.
+    for (let tries = 0; tries < EXPLAIN_TRIES; tries++) {
+      await pause(LOOK_MS, call.signal);
+      const trouble = await this.#diagnose(target, traffic);
+      if (trouble) return failed(502, trouble.cause);
+    }
+    return failed(502, "The function's process ended during the call.");
+  }
+
+  /** However many calls wait, the cluster is asked once a second. */
+  #wake(target: ObjectKey, traffic: Traffic): Promise<void> {
+    if (!traffic.waking) {
+      traffic.waking = noteCall(this.options.store, workloadKey(target));
+      setTimeout(() => delete traffic.waking, LOOK_MS).unref();
+    }
+    return traffic.waking;
+  }
+
+  #diagnose(target: ObjectKey, traffic: Traffic): Promise<Trouble | undefined> {
+    if (!traffic.diagnosing) {
+      traffic.diagnosing = diagnosePods(this.options.store, target).catch(() => undefined);
+      setTimeout(() => delete traffic.diagnosing, LOOK_MS / 2).unref();
+    }
+    return traffic.diagnosing;
+  }
+
+  #trafficOf(target: ObjectKey): Traffic {
+    return this.#traffic.getOrInsertComputed(formatKey(target), () => {
+      const traffic = { calls: 0, turn: 0, isNoteDue: true };
+      void this.#keepAwake(target, traffic);
+      return traffic;
+    });
+  }
+
+  /** Off the request's path, so that a function that is up goes on answering while the API server is away. */
+  async #keepAwake(target: ObjectKey, traffic: Traffic): Promise<void> {
+    const { idleMs, signal, log } = this.options;
+    while ((traffic.calls > 0 || traffic.isNoteDue) && !signal.aborted) {
+      traffic.isNoteDue = false;
+      await this.#wake(target, traffic).catch((err) =>
+        log.debug({ err, ...target }, "Could not note a call"),
+      );
+      await pause(idleMs / NOTES_PER_IDLE_PERIOD, signal).catch(() => {});
+    }
+    this.#traffic.delete(formatKey(target));
+  }
+}
+
+/** The cause is for the owner alone. */
+function failed(status: number, failure: string): Answer {
+  return { response: Response.json({ error: "The function failed." }, { status }), failure };
+}

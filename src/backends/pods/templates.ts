@@ -1,0 +1,111 @@
+// The pods that run tenants' code.
+
+import type { Release } from "#controller/driver.ts";
+import { formatKey, type Labels } from "#store/store.ts";
+import { PORT, TASK_FOLDER, USER } from "./contract.ts";
+import { FUNCTION, inRole, ownedBy, type PodTemplate } from "./kinds.ts";
+import { PULL_SECRET } from "./logins.ts";
+
+export const CONTAINER = "function";
+
+/** What a pod may take to be scheduled, to pull its image and to load. */
+export const START_SEC = 120;
+
+/** Kubernetes' restricted profile, and no way to the API server. */
+export const confinedPod = {
+  automountServiceAccountToken: false,
+  enableServiceLinks: false,
+  imagePullSecrets: [{ name: PULL_SECRET }],
+  securityContext: {
+    runAsNonRoot: true,
+    runAsUser: USER,
+    runAsGroup: USER,
+    seccompProfile: { type: "RuntimeDefault" },
+  },
+};
+
+export const confinedContainer = {
+  imagePullPolicy: "IfNotPresent",
+  securityContext: {
+    allowPrivilegeEscalation: false,
+    readOnlyRootFilesystem: true,
+    capabilities: { drop: ["ALL"] },
+  },
+};
+
+export function variables(values: Record<string, string>): { name: string; value: string }[] {
+  // Kubernetes would expand $(NAME).
+  return Object.entries(values).map(([name, value]) => ({ name, value: value.replaceAll("$", () => "$$") }));
+}
+
+export function servingLabels(uid: string): Labels {
+  return { ...ownedBy(uid), ...inRole("serve") };
+}
+
+/** The processor comes from the tenant's LimitRange. */
+export function servingTemplate(
+  { key, uid, program }: Release,
+  version: { image: string; secretName: string },
+): PodTemplate {
+  const { memoryMb, timeoutSec } = program;
+  const probe = (periodSeconds: number, patienceSec: number): object => ({
+    httpGet: { path: "/health", port: PORT },
+    periodSeconds,
+    failureThreshold: Math.ceil(patienceSec / periodSeconds),
+  });
+  const container = {
+    ...confinedContainer,
+    name: CONTAINER,
+    image: version.image,
+    workingDir: TASK_FOLDER,
+    env: variables({ HOME: "/tmp", SLESS_FUNCTION: formatKey(key) }),
+    ports: [{ name: "http", containerPort: PORT }],
+    resources: { requests: { memory: `${Math.min(memoryMb, 64)}Mi` }, limits: { memory: `${memoryMb}Mi` } },
+    startupProbe: probe(1, START_SEC),
+    // A handler that computes may leave the probes unanswered for as long as a call may take.
+    readinessProbe: probe(5, timeoutSec + 5),
+    livenessProbe: probe(10, timeoutSec + 20),
+    volumeMounts: [
+      { name: "settings", mountPath: "/secrets/function/version", readOnly: true },
+      { name: "tmp", mountPath: "/tmp" },
+    ],
+  };
+  return {
+    metadata: { labels: { ...servingLabels(uid), [FUNCTION]: key.name } },
+    spec: {
+      ...confinedPod,
+      terminationGracePeriodSeconds: timeoutSec + 10,
+      containers: [container],
+      volumes: [
+        { name: "settings", secret: { secretName: version.secretName } },
+        { name: "tmp", emptyDir: { sizeLimit: "512Mi" } },
+      ],
+    },
+  };
+}
+
+/** The same pod, but for one call, after which it ends. */
+export function runTemplate(
+  { metadata, spec }: PodTemplate,
+  run: { owner: string; eventJson: string; timeoutSec: number },
+): PodTemplate {
+  const containers = spec.containers.map(
+    ({ startupProbe, readinessProbe, livenessProbe, ports, ...container }) => ({
+      ...container,
+      // The shell stays, since the first process of a container cannot be killed from inside.
+      command: [
+        "sh",
+        "-c",
+        'timeout -s KILL "$0" /opt/sless/serve; exit',
+        String(run.timeoutSec + LOADING_SEC),
+      ],
+      env: variables({ HOME: "/tmp", SLESS_EVENT: Buffer.from(run.eventJson).toString("base64") }),
+    }),
+  );
+  return {
+    metadata: { labels: { ...metadata.labels, ...ownedBy(run.owner), ...inRole("run") } },
+    spec: { ...spec, restartPolicy: "Never", terminationGracePeriodSeconds: 1, containers },
+  };
+}
+
+const LOADING_SEC = 5;

@@ -1,0 +1,80 @@
+import type { Tenant } from "#auth/tenant.ts";
+import type { Log } from "#support/log.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import { sha256Hex } from "#support/sha256.ts";
+import type { Reviewer } from "./chat-reviewer.ts";
+import { type Excerpt, excerptOf, type ReviewedCode } from "./excerpt.ts";
+import type { Verdict } from "./prompt.ts";
+
+export type Author = Pick<Tenant, "namespace">;
+
+/** A second opinion on tenants' code. It is no security boundary: whatever cannot be reviewed is deployed. */
+export interface CodeReview {
+  /** Whether `check` would look at this tenant's code at all, for code that costs something to read. */
+  covers(tenant: Author): boolean;
+  /**
+   * Fails with `bad_request` if the code is refused, and otherwise answers with warnings for its author.
+   * It can take many seconds: call it before anything is stored, and under no lock.
+   */
+  check(tenant: Author, bundle: ReviewedCode): Promise<string[]>;
+}
+
+export const noReview: CodeReview = { covers: () => false, check: async () => [] };
+
+export interface ReviewOptions {
+  reviewer: Reviewer;
+  reportsOnly: boolean;
+  isExempt(namespace: string): boolean;
+  maxBytes: number;
+  log: Log;
+}
+
+const MOST_REMEMBERED = 1000;
+
+export class ModelReview implements CodeReview {
+  /** By tenant and text, the least recently used first. */
+  readonly #verdicts = new Map<string, Promise<Verdict>>();
+
+  constructor(private readonly options: ReviewOptions) {}
+
+  covers({ namespace }: Author): boolean {
+    return !this.options.isExempt(namespace);
+  }
+
+  async check({ namespace }: Author, bundle: ReviewedCode): Promise<string[]> {
+    if (!this.covers({ namespace })) return [];
+    const { log, maxBytes, reportsOnly } = this.options;
+    const { files, cut } = excerptOf(bundle, maxBytes);
+    const warn = (warning: string): string[] => {
+      log.warn({ namespace }, warning);
+      return [warning];
+    };
+    if (files.length === 0) return warn("The code was not reviewed: it holds no text that could be sent.");
+
+    const judged = await this.#verdictOn(namespace, files).catch(messageOf);
+    if (typeof judged === "string") return warn(`The code was not reviewed: the reviewer ${judged}.`);
+    if (judged.verdict === "safe") return cut.length > 0 ? warn(describeCut(cut, maxBytes)) : [];
+    if (reportsOnly) return warn(`The review found the code unsafe, but only reports: ${judged.reason}`);
+    const refusal = `The review refused the code as unsafe: ${judged.reason}`;
+    warn(refusal);
+    throw new Problem("bad_request", refusal);
+  }
+
+  /** One apply sends the same code several times. Only a failure is asked about again. */
+  #verdictOn(namespace: string, files: Excerpt["files"]): Promise<Verdict> {
+    const key = sha256Hex(JSON.stringify([namespace, files]));
+    const verdict = this.#verdicts.get(key) ?? this.options.reviewer.judge(files);
+    this.#verdicts.delete(key);
+    this.#verdicts.set(key, verdict);
+    verdict.catch(() => this.#verdicts.delete(key));
+    const [oldest = ""] = this.#verdicts.keys();
+    if (this.#verdicts.size > MOST_REMEMBERED) this.#verdicts.delete(oldest);
+    return verdict;
+  }
+}
+
+function describeCut(cut: string[], maxBytes: number): string {
+  const more = cut.length > 1 ? ` and ${cut.length - 1} more` : "";
+  const first = JSON.stringify(cut[0]?.slice(0, 200));
+  return `Only ${maxBytes / 1024} KB of the code was reviewed (SLESS_REVIEW_MAX_KB). Left out, in whole or in part: ${first}${more}.`;
+}

@@ -1,0 +1,140 @@
+// The objects of the sless API. Each schema gives the object's type and its CRD.
+import { z } from "zod";
+import { handlerStyles } from "#languages/handler-styles.ts";
+import type { ApiObject, Kind } from "#store/store.ts";
+import { defaults, runtimes, triggerTypes } from "./constants.ts";
+
+export { defaults } from "./constants.ts";
+
+const API_VERSION = "sless.io/v1alpha1";
+
+const archive = z.object({
+  key: z.string().describe("Where the zip is, among the installation's uploads."),
+  hash: z.string().describe("Of its paths, contents and executable bits."),
+  files: z.record(z.string(), z.string()).optional().describe("A digest of each file, for plans."),
+});
+
+const secretVariables = z.object({ secretName: z.string(), names: z.array(z.string()) });
+
+const program = z.object({
+  runtime: z.enum(runtimes),
+  entrypoint: z
+    .string()
+    .optional()
+    .describe("`file.function`; `handler.handle`, or else detected, unless given."),
+  handlerStyle: z.enum(handlerStyles).optional().describe("How the code is called; detected unless given."),
+  buildCommand: z.string().optional().describe("Runs after dependencies are installed. Empty runs nothing."),
+  archive: archive.optional(),
+  memoryMb: z.int32().min(32).default(defaults.memoryMb),
+  timeoutSec: z.int32().min(1).default(defaults.timeoutSec),
+  buildTimeoutSec: z.int32().min(1).default(defaults.buildTimeoutSec),
+  env: z.record(z.string(), z.string()).optional(),
+  secretEnv: secretVariables.optional().describe("An immutable Secret whose keys become variables."),
+  buildEnv: secretVariables.optional().describe("The same, for variables that only the build sees."),
+});
+
+const attempt = z.int32().optional().describe("Raise it to try again after a deploy has failed.");
+
+/** Code, and all that it takes to run it. */
+export type Program = z.infer<typeof program>;
+
+export const workloadSpec = program.extend({
+  attempt,
+  replicas: z
+    .int32()
+    .min(0)
+    .default(defaults.replicas)
+    .describe("The most that run at once; 0 switches it off."),
+});
+
+const observed = {
+  observedGeneration: z.int().optional(),
+  message: z.string().optional(),
+};
+
+/** What the adapter reported when the code was last deployed. */
+const loaded = {
+  handlerStyle: z.enum(handlerStyles).optional().describe("The style in which the deployed code is called."),
+  warnings: z.array(z.string()).optional().describe("From the build and the loading of the deployed code."),
+};
+
+export const workloadPhases = ["Pending", "Building", "Ready", "Failed"] as const;
+
+export const workloadStatus = z.object({
+  ...observed,
+  ...loaded,
+  phase: z.enum(workloadPhases),
+  image: z
+    .string()
+    .optional()
+    .describe("Of the version that is serving, which a failed deploy leaves alone."),
+  lastBuiltAt: z.string().optional(),
+  url: z.string().optional(),
+});
+
+export const triggerSpec = z.object({
+  type: z.enum(triggerTypes),
+  functionRef: z.string().describe("A Function or Service in the same namespace."),
+  schedule: z.string().optional(),
+  queue: z.string().optional(),
+  maxRetries: z.int32().min(0).optional().describe("Of a message, before it goes to the dead-letter queue."),
+  enabled: z.boolean().default(true),
+});
+
+export const triggerStatus = z.object({
+  ...observed,
+  active: z.boolean(),
+  url: z.string().optional(),
+  lastScheduleTime: z.string().optional(),
+});
+
+export const jobSpec = z.object({
+  attempt,
+  functionRef: z.string().optional().describe("A Function or Service to run, in place of a program."),
+  program: program.optional(),
+  eventJson: z.string().default("{}"),
+  timeoutSec: z.int32().min(1).default(defaults.timeoutSec),
+  runId: z.int().min(0).default(0).describe("0 skips the job. Each higher number runs it once more."),
+});
+
+export const jobPhases = ["Pending", "Skipped", "Running", "Succeeded", "Failed"] as const;
+
+export const jobStatus = z.object({
+  ...observed,
+  ...loaded,
+  phase: z.enum(jobPhases),
+  runId: z.int().optional().describe("Of the last run that was started. It is never started again."),
+  jobName: z.string().optional(),
+  startTime: z.string().optional(),
+  completionTime: z.string().optional(),
+  outcome: z.object({ succeeded: z.boolean(), message: z.string() }).optional().describe("Of that run."),
+});
+
+interface SlessObject<Spec extends z.ZodType, Status extends z.ZodType> extends ApiObject {
+  spec: z.infer<Spec>;
+  status?: z.infer<Status>;
+}
+
+/** A Function or a Service. They differ only in that a Service is always on, and has a URL of its own. */
+export type Workload = SlessObject<typeof workloadSpec, typeof workloadStatus>;
+export type Trigger = SlessObject<typeof triggerSpec, typeof triggerStatus>;
+export type FunctionJob = SlessObject<typeof jobSpec, typeof jobStatus>;
+
+function kindOf<T extends ApiObject>(kind: string): Kind<T> {
+  return { apiVersion: API_VERSION, kind, plural: `${kind.toLowerCase()}s` };
+}
+
+export const SlessFunctions = kindOf<Workload>("Function");
+export const SlessServices = kindOf<Workload>("Service");
+export const Triggers = kindOf<Trigger>("Trigger");
+export const FunctionJobs = kindOf<FunctionJob>("FunctionJob");
+
+/** Each comes before what it refers to. */
+export const slessKinds: Kind[] = [Triggers, FunctionJobs, SlessServices, SlessFunctions];
+
+export const FINALIZER = "sless.io/clean-up";
+
+/** Whether the status speaks of the spec as it is now. */
+export function isObserved({ metadata, status }: Workload | Trigger | FunctionJob): boolean {
+  return status !== undefined && status.observedGeneration === metadata.generation;
+}

@@ -1,0 +1,81 @@
+import type { FunctionRunner } from "#invocation/runner.ts";
+import type { Broker } from "#queue/broker.ts";
+import type { Mirror } from "#store/informer.ts";
+import { ReconcileLoop } from "#store/reconcile-loop.ts";
+import type { ApiObject, Kind, ObjectKey } from "#store/store.ts";
+import { untilAborted } from "#support/async.ts";
+import type { Log } from "#support/log.ts";
+import type { Driver } from "./driver.ts";
+import { FunctionJobs, SlessFunctions, SlessServices, Triggers } from "./objects.ts";
+import { QueueConsumers } from "./queue-consumers.ts";
+import type { Context, Reconciler } from "./reconcilers/context.ts";
+import { JobReconciler } from "./reconcilers/job.ts";
+import { isNewIntent, withLifecycle } from "./reconcilers/lifecycle.ts";
+import { TriggerReconciler } from "./reconcilers/trigger.ts";
+import { WorkloadReconciler } from "./reconcilers/workload.ts";
+import { Catalogue } from "./resource-cache.ts";
+
+export interface OperatorOptions extends Pick<Context, "store" | "belongings" | "record" | "urlOf"> {
+  /** The driver lives for as long as this term of leadership. */
+  startDriver(catalogue: Catalogue, signal: AbortSignal): Promise<Driver>;
+  invoker: FunctionRunner;
+  broker?: Broker;
+  log: Log;
+}
+
+/** A pass mostly waits, for a build or a pod, and builds have a cap of their own. */
+const PASSES_AT_ONCE = 64;
+
+/** Reconciles every object of the sless API until the signal aborts. Only the leader may run it. */
+export async function operate(options: OperatorOptions, signal: AbortSignal): Promise<void> {
+  const { store, invoker, broker, log } = options;
+  const catalogue = await Catalogue.start(store, { signal, log });
+  const driver = await options.startDriver(catalogue, signal);
+  const consumers = new QueueConsumers({
+    broker,
+    invoker,
+    signal,
+    log,
+    onChange: (key) => triggers.enqueue(key),
+  });
+  const context = { ...options, catalogue, driver, consumers };
+
+  function loopOf<T extends ApiObject>(
+    kind: Kind<T>,
+    mirror: Mirror<T>,
+    reconciler: Reconciler<T>,
+  ): ReconcileLoop {
+    const reconcile = withLifecycle(store, { kind, mirror }, reconciler);
+    const loop = new ReconcileLoop(reconcile, {
+      name: kind.plural,
+      concurrency: PASSES_AT_ONCE,
+      signal,
+      log,
+    });
+    mirror.subscribe((key, { before, after }) => isNewIntent(before, after) && loop.enqueue(key));
+    driver.onChange((key) => mirror.get(key) && loop.enqueue(key));
+    return loop;
+  }
+  const triggers = loopOf(Triggers, catalogue.triggers, new TriggerReconciler(context));
+  const jobs = loopOf(FunctionJobs, catalogue.jobs, new JobReconciler(context));
+  const functions = loopOf(
+    SlessFunctions,
+    catalogue.functions,
+    new WorkloadReconciler(context, SlessFunctions),
+  );
+  const services = loopOf(SlessServices, catalogue.services, new WorkloadReconciler(context, SlessServices));
+
+  const wakeDependants = (fn: ObjectKey): void => {
+    for (const { metadata } of catalogue.triggersOf(fn)) triggers.enqueue(metadata);
+    for (const { metadata, spec } of catalogue.jobs.inNamespace(fn.namespace))
+      if (spec.functionRef === fn.name) jobs.enqueue(metadata);
+  };
+  catalogue.functions.subscribe(wakeDependants);
+  catalogue.services.subscribe(wakeDependants);
+  // Somebody may take a trigger's finalizer off.
+  catalogue.triggers.subscribe((key, { after }) => after || void consumers.drop(key));
+
+  await untilAborted(signal);
+  await Promise.all([triggers, jobs, functions, services].map((loop) => loop.idle()));
+  await Promise.all([driver.stopped(), consumers.stopped()]);
+}

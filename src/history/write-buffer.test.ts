@@ -1,0 +1,46 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { callEntry, logEntry } from "./entry.ts";
+import { call, line } from "./history.suite.ts";
+import { Backlog } from "./write-buffer.ts";
+
+test("many floods stay bounded, and a quiet tenant is kept and written within one round", () => {
+  const backlog = new Backlog();
+  const long = "x".repeat(16_000);
+  for (let index = 0; index < 20_000; index++)
+    backlog.add(logEntry(line(long, { namespace: `loud${index % 40}` })));
+  const quiet = logEntry(line("hello"));
+  backlog.add(quiet);
+
+  const all = [];
+  while (backlog.oldestMark() < Infinity) all.push(...backlog.take(64_000).entries);
+  expect(all.indexOf(quiet)).toBeWithin(0, 40 * 4 + 1);
+  expect(all.reduce((sum, { weight }) => sum + weight, 0)).toBeLessThan(50 << 20);
+});
+
+test("each call is counted in exactly one batch, under its own tenant, function and minute", () => {
+  const step = fc.record({
+    namespace: fc.constantFrom("ann", "bob"),
+    function: fc.constantFrom("f", "g"),
+    minute: fc.integer({ min: 1, max: 2 }),
+    endsBatch: fc.boolean(),
+  });
+  const keyOf = (it) => `${it.namespace}/${it.function}/${it.minute}`;
+  fc.assert(
+    fc.property(fc.array(step, { maxLength: 40 }), (steps) => {
+      const backlog = new Backlog();
+      const counted = [];
+      const take = () => {
+        for (const tally of backlog.take(Infinity).tallies)
+          counted.push(...Array(tally.calls).fill(keyOf(tally)));
+      };
+      for (const { minute, endsBatch, ...of } of steps) {
+        backlog.addCall(callEntry(call({ ...of, time: minute * 60_000 })));
+        if (endsBatch) take();
+      }
+      take();
+      expect(counted.sort()).toEqual(steps.map(keyOf).sort());
+    }),
+    { seed: 1 },
+  );
+});

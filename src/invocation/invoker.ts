@@ -1,0 +1,93 @@
+import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
+import { REQUEST_ID_HEADER } from "#gateway/headers.ts";
+import type { Invocation } from "#history/history.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { observed } from "#support/bodies.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import type { Answer, Call, FunctionRunner, TriggerCall } from "./runner.ts";
+import type { Throttle } from "./throttle.ts";
+
+export interface InvokerOptions {
+  runner: FunctionRunner;
+  throttle: Throttle;
+  isSuspended(namespace: string): boolean;
+  memoryMbOf(fn: ObjectKey): number;
+  /** Called on the request's path, so it must only take note. */
+  record(invocation: Invocation): void;
+}
+
+/** Stands for a caller that left before the answer, as in nginx's logs. */
+const CALLER_LEFT = 499;
+
+/** The runner that every call goes through, whatever caused it: it applies the limits and keeps the record. */
+export class Invoker implements FunctionRunner {
+  constructor(private readonly options: InvokerOptions) {}
+
+  call(target: ObjectKey, call: Call): Promise<Answer> {
+    return this.#invoke(target, call, () => this.options.runner.call(target, call));
+  }
+
+  /** Where the runner cannot tell which function answered, the call is put down to the one with most weight. */
+  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<Answer> {
+    const weights = Object.entries(trigger.spec.functionref.functionweights ?? {});
+    const [name = ""] = weights.sort(([, a], [, b]) => b - a)[0] ?? [];
+    return this.#invoke({ namespace: trigger.metadata.namespace, name }, call, () =>
+      this.options.runner.callTrigger(trigger, call),
+    );
+  }
+
+  async #invoke(target: ObjectKey, call: Call, send: () => Promise<Answer>): Promise<Answer> {
+    const { throttle, isSuspended } = this.options;
+    if (isSuspended(target.namespace)) throw new Problem("forbidden", "This tenant is suspended.");
+    const leave = throttle.enter(target.namespace);
+    if (!call.headers.has(REQUEST_ID_HEADER)) call.headers.set(REQUEST_ID_HEADER, crypto.randomUUID());
+    const started = performance.now();
+    try {
+      const answer = await send();
+      const { answeredBy = target, response, coldStart, failure } = answer;
+      const finish = (): void => {
+        leave();
+        this.#record(answeredBy, call, { started, status: response.status, coldStart, error: failure });
+      };
+      // A function that streams is at work until its answer ends.
+      if (!failure && !response.headers.has("content-length") && response.body) {
+        return { ...answer, response: new Response(observed(response.body, finish), response) };
+      }
+      finish();
+      return answer;
+    } catch (error) {
+      leave();
+      this.#record(target, call, {
+        started,
+        status: call.signal?.aborted ? CALLER_LEFT : 502,
+        error: messageOf(error),
+      });
+      throw error;
+    }
+  }
+
+  #record(
+    fn: ObjectKey,
+    call: Call,
+    outcome: Pick<Invocation, "status" | "coldStart" | "error"> & { started: number },
+  ): void {
+    const durationMs = performance.now() - outcome.started;
+    const query = call.path.indexOf("?");
+    this.options.record({
+      namespace: fn.namespace,
+      function: fn.name,
+      time: Date.now() - Math.round(durationMs),
+      trigger: call.trigger?.type ?? "direct",
+      triggerName: call.trigger?.name,
+      method: call.method,
+      // A query may hold the caller's secrets.
+      path: query === -1 ? call.path : call.path.slice(0, query),
+      status: outcome.status,
+      durationMs,
+      coldStart: outcome.coldStart,
+      requestId: call.headers.get(REQUEST_ID_HEADER) ?? "",
+      error: outcome.error,
+      memoryMb: this.options.memoryMbOf(fn),
+    });
+  }
+}

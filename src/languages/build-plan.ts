@@ -1,0 +1,55 @@
+import type { Bundle, BundleFile } from "#bundle/index.ts";
+import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "./adapter.ts";
+import type { NodeOrder, PythonOrder } from "./build-order.ts";
+import type { HandlerStyle } from "./handler-styles.ts";
+
+/** The settings that decide how code is built. */
+export interface BuildRequest {
+  entrypoint: string;
+  style?: HandlerStyle;
+  /** The language decides when it is left out, and `""` runs nothing. */
+  command?: string;
+}
+
+/** What can be told from the files alone. */
+export interface BuildPlan {
+  /** Left out if the code runs as it is. */
+  order?: NodeOrder | PythonOrder;
+  /** The script adds to it. */
+  report: BuildReport;
+}
+
+/** The platform's own build of a language, which is the same on every backend. */
+export interface BuildScript {
+  /** By path within the `BUILD_FOLDER`. */
+  files: Record<string, string>;
+  /** Fission splits it on spaces, and runs it in the code's folder with no shell. */
+  command: string;
+  plan(bundle: Bundle, request: BuildRequest): BuildPlan;
+}
+
+export function inBuildFolder(name: string, content: string | Uint8Array): BundleFile {
+  return { path: `${BUILD_FOLDER}/${name}`, content: Buffer.from(content), executable: false };
+}
+
+/** The report as a file, unless it has nothing to say. */
+export function reportFiles(report: BuildReport): BundleFile[] {
+  const isEmpty = report.warnings.length === 0 && !report.engines;
+  return isEmpty ? [] : [inBuildFolder(BUILD_REPORT, JSON.stringify(report))];
+}
+
+export function hasFile({ files }: Bundle, path: string): boolean {
+  return files.some((file) => file.path === path);
+}
+
+/** A laptop's disk often ignores case, so such a file works there. */
+export function miscasedWarnings(bundle: Bundle, names: readonly string[]): string[] {
+  return bundle.files.flatMap(({ path }) => {
+    const meant = names.find((name) => name.toLowerCase() === path.toLowerCase());
+    return meant && !hasFile(bundle, meant) ? [`${path} was ignored. Rename it to ${meant}.`] : [];
+  });
+}
+
+export function unusedVariablesWarning({ order }: BuildPlan, hasVariables: boolean): string[] {
+  return hasVariables && !order ? ["build_env_vars were not used, since the code needs no build."] : [];
+}

@@ -1,0 +1,64 @@
+import type { Bundle } from "#bundle/index.ts";
+import type { Language } from "#languages/language.ts";
+import { onlyOne } from "#languages/sources.ts";
+import { Problem } from "#support/problem.ts";
+import { adapt, withoutAdapter } from "./adapter.ts";
+import { declaredNames, folderOf, type GoFile, goFilesOf, handlerNames } from "./source.ts";
+
+const USUAL_NAME = "Handler";
+
+export const go: Language = {
+  name: "go",
+  aliases: [],
+  image: "ghcr.io/fission/go-env",
+  builderImage: "ghcr.io/fission/go-builder",
+  buildCommand: "build",
+  environmentVersion: 3,
+  // Go is always built, but code of an unknown language is put to every language.
+  needsBuild: (bundle) => bundle.files.some(({ path }) => path.endsWith(".go")),
+  entrypointOf: (bundle, given) => locate(bundle, given).name,
+  sourceFile: (given, bundle) => (bundle ? locate(bundle, given).path : "main.go"),
+  adapt,
+  withoutAdapter,
+};
+
+/** The entrypoint is a name in package main. No build could write it, so it has to be there. */
+function locate(bundle: Bundle, given?: string): { name: string; path: string } {
+  const name = given ? checkedName(given) : undefined;
+  const files = mainPackageOf(bundle);
+  const handlers = files.flatMap(handlerNames);
+  for (const wanted of name ? [name] : [USUAL_NAME, onlyOne(handlers) ?? USUAL_NAME]) {
+    const file = files.find((each) => declaredNames(each).includes(wanted));
+    if (file) return { name: wanted, path: file.path };
+  }
+  const advice =
+    handlers.length > 0
+      ? `Set the entrypoint to one of: ${handlers.join(", ")}.`
+      : `Write it as: func ${name ?? USUAL_NAME}(w http.ResponseWriter, r *http.Request)`;
+  throw new Problem("invalid", `The code has no function named "${name ?? USUAL_NAME}". ${advice}`);
+}
+
+function checkedName(given: string): string {
+  const name = /^(?:main\.)?([\p{L}_][\p{L}\p{Nd}_]*)$/u.exec(given)?.[1];
+  if (name) return name;
+  throw new Problem(
+    "invalid",
+    `The entrypoint ${JSON.stringify(given)} is not valid. Name a function of package main, as in "${USUAL_NAME}".`,
+  );
+}
+
+function mainPackageOf(bundle: Bundle): GoFile[] {
+  const files = goFilesOf(bundle).filter((file) => folderOf(file) === ".");
+  if (files.length === 0) {
+    throw new Problem(
+      "invalid",
+      "The code has no .go file at its top. Check the language and the directory.",
+    );
+  }
+  const stranger = files.find(({ packageName = "main" }) => packageName !== "main");
+  if (!stranger) return files;
+  throw new Problem(
+    "invalid",
+    `${stranger.path} is in package ${stranger.packageName}. It must be in package main.`,
+  );
+}

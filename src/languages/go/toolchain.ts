@@ -1,0 +1,98 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { askTool, forwardingScript } from "#languages/toolchain/interpreter.ts";
+import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
+import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import { SYSTEM_PATH, type View } from "#support/mount-set.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import { COMPILER_SETTINGS, type Go, GoCache } from "./cache.ts";
+
+const OLDEST_MINOR_VERSION = 21;
+const MODULE_SETTINGS = ["GOPROXY", "GOSUMDB", "GONOPROXY", "GONOSUMDB", "GOINSECURE"];
+
+const STOCK_BUILD = `folder="$HOME/go/src/function"
+mkdir -p "$HOME/go/src"
+if [ -d "$SRC_PKG" ]; then
+  ln -s "$SRC_PKG" "$folder"
+else
+  mkdir "$folder"
+  cp "$SRC_PKG" "$folder/function.go"
+fi
+cd "$folder"
+# Without a sandbox, Go would join whatever workspace lies above.
+[ -f go.work ] || export GOWORK=off
+if [ -f go.mod ]; then
+  go mod download
+else
+  go mod init 2>/dev/null
+  go mod tidy
+fi
+[ ! -d vendor ] || vendored=-mod=vendor
+go build -buildmode=plugin $vendored -o "$DEPLOY_PKG" .`;
+
+/** A build's own cache begins as links into the shared one, which it cannot write. The date stops Go pruning them. */
+const OWN_CACHE = `export GOCACHE="$HOME/go-cache"
+if [ ! -d "$GOCACHE" ]; then
+  cp -Rs "$SLESS_GO_CACHE" "$GOCACHE"
+  rm -f "$GOCACHE/trim.txt"
+  date +%s >"$GOCACHE/trim.txt"
+fi`;
+
+/** Each thread reserves a stack of this size, which counts against the memory limit. Goroutines have their own. */
+const WITH_SMALL_STACKS = ["/bin/sh", "-c", 'ulimit -s 512; exec "$@"', "sh"];
+
+export async function findGo(context: LanguageContext): Promise<Toolchain> {
+  const { go, settings } = await describeGo(context.signal).catch(unavailable);
+  const cache = new GoCache(go, context);
+
+  return {
+    async server(view) {
+      const server = view.expose(await cache.server().catch(unavailable), "/opt/sless/server");
+      return { command: [...WITH_SMALL_STACKS, server], env: { PATH: SYSTEM_PATH, GOMAXPROCS: "2" } };
+    },
+
+    async builder(view) {
+      const shared = view.expose(await cache.standardLibrary().catch(unavailable), "/opt/sless/go-cache");
+      const executable = exposed(view, go.executable, "/opt/sless/bin/go");
+      return {
+        scripts: { build: STOCK_BUILD, go: `${OWN_CACHE}\n${forwardingScript(executable)}` },
+        env: {
+          ...networkVariables(view, settings),
+          ...COMPILER_SETTINGS,
+          PATH: SYSTEM_PATH,
+          GOROOT: exposed(view, go.root, "/opt/sless/go"),
+          SLESS_GO_CACHE: shared,
+        },
+      };
+    },
+  };
+}
+
+/** A distribution's Go is made of relative links, which hold only where it is. */
+function exposed(view: View, path: string, target: string): string {
+  return path.startsWith("/usr/") ? path : view.expose(path, target);
+}
+
+async function describeGo(signal: AbortSignal): Promise<{ go: Go; settings: Settings }> {
+  const answer = await askTool(["go", "env", "-json", "GOROOT", "GOVERSION", ...MODULE_SETTINGS], signal);
+  const { GOROOT = "", GOVERSION = "", ...settings }: Settings = JSON.parse(answer);
+  if (!(Number(/go1\.(\d+)/.exec(GOVERSION)?.[1]) >= OLDEST_MINOR_VERSION))
+    throw new Error(`this is ${GOVERSION}`);
+  const compiler = Bun.which(COMPILER_SETTINGS.CC, { PATH: SYSTEM_PATH });
+  if (!compiler) throw new Error("there is no C compiler");
+
+  // What is on the PATH may be a version manager's shim.
+  const own = join(GOROOT, "bin", "go");
+  const executable = realpathSync(
+    existsSync(own) ? own : (Bun.which("go", { PATH: process.env.PATH }) ?? own),
+  );
+  const versions = `${GOVERSION} ${await askTool([compiler, "--version"], signal)}`;
+  return { go: { executable, root: realpathSync(GOROOT), versions }, settings };
+}
+
+function unavailable(error: unknown): never {
+  throw new Problem(
+    "unavailable",
+    `Go functions need Go 1.${OLDEST_MINOR_VERSION} or later and a C compiler: ${messageOf(error)}. Install them with: apt-get install golang-go gcc libc6-dev (newer versions of Go are at https://go.dev/dl)`,
+  );
+}

@@ -1,0 +1,21 @@
+import { adapterFile } from "#languages/adapter-file.ts";
+import { languageStyles } from "#languages/handler-styles.ts";
+import type { Language } from "#languages/language.ts";
+import { adapterSource } from "#runtimes/nodejs/adapter/source.ts" with { type: "macro" };
+import { buildScript, needsBuild } from "./build.ts";
+import { entrypointOf, sourceFile } from "./entrypoint.ts";
+
+export const nodejs: Language = {
+  name: "nodejs",
+  aliases: ["nodejs20", "nodejs22"],
+  image: "ghcr.io/fission/node-env",
+  builderImage: "ghcr.io/fission/node-builder",
+  buildCommand: "build",
+  environmentVersion: 3,
+  handlerStyles: languageStyles.nodejs,
+  needsBuild,
+  buildScript,
+  entrypointOf,
+  sourceFile,
+  ...adapterFile("mjs", adapterSource()),
+};

@@ -1,0 +1,90 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { askTool, exposeInterpreter, forwardingScript } from "#languages/toolchain/interpreter.ts";
+import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
+import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
+import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import type { View } from "#support/mount-set.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+
+const OLDEST_VERSION = 18;
+const NPM_SETTINGS = ["registry", "cafile", "strict-ssl", "proxy", "https-proxy", "noproxy"];
+
+const STOCK_BUILD = `cd "$SRC_PKG"
+npm install
+cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
+
+// V8 sizes itself by the machine and knows nothing of the limit that comes later, so it is told to be frugal.
+const NODE_OPTIONS = ["--max-semi-space-size=8", "--v8-pool-size=2"];
+
+/** Has V8 compile the whole server while nobody waits for it. The server's first line turns that off again. */
+const LAUNCHER = 'require("node:v8").setFlagsFromString("--no-lazy"); require("./server.cjs");';
+
+export async function findNode({ directory, signal }: LanguageContext): Promise<Toolchain> {
+  const node = await locateNode(signal);
+  const serverFile = join(directory, "server.cjs");
+  const launcherFile = join(directory, "launch.cjs");
+  await Promise.all([Bun.write(serverFile, nodeServerSource), Bun.write(launcherFile, LAUNCHER)]);
+  let settings: Settings | undefined;
+
+  return {
+    async server(view) {
+      const { executable, env } = exposeInterpreter(view, "node", node);
+      view.expose(serverFile, "/opt/sless/server.cjs");
+      const launcher = view.expose(launcherFile, "/opt/sless/launch.cjs");
+      return { command: [executable, ...NODE_OPTIONS, launcher], env };
+    },
+
+    async builder(view) {
+      const { executable, env } = exposeInterpreter(view, "node", node);
+      settings ??= await readNpmSettings(signal);
+      return {
+        scripts: { build: STOCK_BUILD, ...npmScripts(view, node, executable) },
+        env: {
+          ...env,
+          ...networkVariables(view, settings),
+          npm_config_audit: "false",
+          npm_config_fund: "false",
+          npm_config_update_notifier: "false",
+        },
+      };
+    },
+  };
+}
+
+/** What is on the PATH may be a version manager's shim, so Node is asked where it really is. */
+async function locateNode(signal: AbortSignal): Promise<string> {
+  try {
+    const answer = await askTool(
+      ["node", "-p", "JSON.stringify([process.execPath, process.version])"],
+      signal,
+    );
+    const [path, version]: [string, string] = JSON.parse(answer);
+    if (Number.parseInt(version.slice(1), 10) < OLDEST_VERSION) throw new Error(`this is ${version}`);
+    return path;
+  } catch (error) {
+    throw new Problem(
+      "unavailable",
+      `Node.js functions need Node ${OLDEST_VERSION} or later: ${messageOf(error)}. Install it with: apt-get install nodejs npm`,
+    );
+  }
+}
+
+/** npm may be installed apart from Node. */
+function npmScripts(view: View, node: string, exposedNode: string): Record<string, string> {
+  const found = Bun.which("npm", { PATH: `${dirname(node)}:${process.env.PATH}` });
+  if (!found) return { npm: 'echo "npm is missing. Install it with: apt-get install npm" >&2; exit 127' };
+  const cli = realpathSync(found);
+  // A distribution's npm depends on its neighbours, and is in view as it is.
+  if (basename(cli) !== "npm-cli.js" || cli.startsWith("/usr/")) return {};
+  const root = view.expose(dirname(dirname(cli)), "/opt/sless/npm");
+  return { npm: forwardingScript(exposedNode, join(root, "bin", "npm-cli.js")) };
+}
+
+async function readNpmSettings(signal: AbortSignal): Promise<Settings> {
+  const listing = await askTool(["npm", "config", "list", "--json"], signal).catch(() => "{}");
+  const config: Record<string, unknown> = JSON.parse(listing);
+  return Object.fromEntries(
+    NPM_SETTINGS.map((name) => [`npm_config_${name.replace("-", "_")}`, String(config[name] ?? "")]),
+  );
+}

@@ -1,0 +1,116 @@
+import { dirname, join } from "node:path";
+import {
+  askTool,
+  type ExposedInterpreter,
+  exposeInterpreter,
+  forwardingScript,
+} from "#languages/toolchain/interpreter.ts";
+import { exposeUnlessSystem } from "#languages/toolchain/libraries.ts";
+import { networkVariables } from "#languages/toolchain/network-settings.ts";
+import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import connection from "#runtimes/php/server/Connection.php" with { type: "text" };
+import handler from "#runtimes/php/server/Handler.php" with { type: "text" };
+import logger from "#runtimes/php/server/Logger.php" with { type: "text" };
+import main from "#runtimes/php/server/main.php" with { type: "text" };
+import type { View } from "#support/mount-set.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+
+interface Php {
+  executable: string;
+  extensionFolder: string;
+  /** Those that are loaded from files, in their order. */
+  extensions: string[];
+  /** The autoloader of Nyholm's PSR-7 classes. */
+  psr7: string | false;
+}
+
+const SERVER = { main, Connection: connection, Handler: handler, Logger: logger };
+
+const DESCRIBE = `
+function refuse($reason) { fwrite(STDERR, $reason); exit(1); }
+if (PHP_VERSION_ID < 80100) refuse("this is " . PHP_VERSION);
+if (!extension_loaded("pcntl")) refuse("this one lacks the pcntl extension");
+$folder = ini_get("extension_dir");
+$names = array_diff(array_map("strtolower", get_loaded_extensions()), array_map("strtolower", get_loaded_extensions(true)));
+echo "\\n", json_encode([
+  "executable" => PHP_BINARY,
+  "extensionFolder" => $folder,
+  "extensions" => array_values(array_filter($names, fn ($name) => is_file("$folder/$name.so"))),
+  "psr7" => stream_resolve_include_path("Nyholm/Psr7/autoload.php"),
+]);`;
+
+const STOCK_BUILD = `if [ -f "$SRC_PKG/composer.json" ]; then
+  cd "$SRC_PKG"
+  composer install --no-interaction
+fi
+cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
+
+const INSTALL_ADVICE = "apt-get install php-cli php-nyholm-psr7 composer";
+
+export async function findPhp({ directory, signal }: LanguageContext): Promise<Toolchain> {
+  const php = await describePhp(signal);
+  if (!php.psr7) {
+    throw new Problem(
+      "unavailable",
+      `PHP functions need Nyholm's PSR-7 library on the include_path. Install it with: ${INSTALL_ADVICE}`,
+    );
+  }
+  const libraries = dirname(dirname(dirname(php.psr7)));
+  for (const [name, source] of Object.entries(SERVER))
+    await Bun.write(join(directory, `${name}.php`), source);
+  await Bun.write(join(directory, "php.ini"), settingsFor(php));
+
+  function expose(view: View): ExposedInterpreter & { folder: string } {
+    const { executable, env } = exposeInterpreter(view, "php", php.executable);
+    const folder = view.expose(directory, "/opt/sless/server");
+    const places = {
+      SLESS_PHP_LIBRARIES: exposeUnlessSystem(view, libraries, "libraries"),
+      SLESS_PHP_EXTENSIONS:
+        php.extensions.length > 0 ? exposeUnlessSystem(view, php.extensionFolder, "extensions") : "",
+    };
+    return { executable, folder, env: { ...env, ...places, PHPRC: folder, PHP_INI_SCAN_DIR: "" } };
+  }
+
+  return {
+    async server(view) {
+      const { executable, folder, env } = expose(view);
+      return { command: [executable, join(folder, "main.php")], env };
+    },
+
+    async builder(view) {
+      const { executable, env } = expose(view);
+      return {
+        scripts: { build: STOCK_BUILD, php: forwardingScript(executable), composer: composerScript(view) },
+        env: { ...env, ...networkVariables(view, {}), COMPOSER_ALLOW_SUPERUSER: "1" },
+      };
+    },
+  };
+}
+
+async function describePhp(signal: AbortSignal): Promise<Php> {
+  try {
+    // PHP prints its start-up warnings first.
+    return JSON.parse((await askTool(["php", "-r", DESCRIBE], signal)).split("\n").at(-1) ?? "");
+  } catch (error) {
+    throw new Problem(
+      "unavailable",
+      `PHP functions need PHP 8.1 or later: ${messageOf(error)}. Install it with: ${INSTALL_ADVICE}`,
+    );
+  }
+}
+
+/** The machine's extensions, and none of its other settings: Fission's image has no php.ini. */
+function settingsFor({ extensions }: Php): string {
+  return [
+    "display_errors=stderr",
+    `include_path=".:\${SLESS_PHP_LIBRARIES}"`,
+    `extension_dir="\${SLESS_PHP_EXTENSIONS}"`,
+    ...extensions.map((name) => `extension=${name}`),
+  ].join("\n");
+}
+
+function composerScript(view: View): string {
+  const found = Bun.which("composer", { PATH: process.env.PATH });
+  if (!found) return 'echo "Composer is missing. Install it with: apt-get install composer" >&2; exit 127';
+  return forwardingScript("php", exposeUnlessSystem(view, found, "composer"));
+}

@@ -1,0 +1,21 @@
+import { adapterFile } from "#languages/adapter-file.ts";
+import { languageStyles } from "#languages/handler-styles.ts";
+import type { Language } from "#languages/language.ts";
+import { adapterSource } from "./adapter.ts";
+import { buildScript, needsBuild } from "./build.ts";
+import { entrypointOf, sourceFile } from "./entrypoint.ts";
+
+export const python: Language = {
+  name: "python",
+  aliases: ["python3.11"],
+  image: "ghcr.io/fission/python-env",
+  builderImage: "ghcr.io/fission/python-builder",
+  buildCommand: "build",
+  environmentVersion: 3,
+  handlerStyles: languageStyles.python,
+  needsBuild,
+  buildScript,
+  entrypointOf,
+  sourceFile,
+  ...adapterFile("py", adapterSource),
+};

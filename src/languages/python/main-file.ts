@@ -1,0 +1,98 @@
+import type { Bundle } from "#bundle/index.ts";
+import { candidateFiles, onlyOne } from "#languages/sources.ts";
+import {
+  bindsUsualName,
+  djangoSettingsIn,
+  functionsIn,
+  hasGoogleFunction,
+  isLauncherOrStub,
+  isPackageStub,
+  isScript,
+  mayHoldApp,
+  usualFunction,
+} from "./text.ts";
+
+const USUAL_FILES = ["main.py", "handler.py"];
+/** Where frameworks' guides and other platforms put the app or the handler, most telling first. */
+const APP_FILES = ["lambda_function", "wsgi", "asgi", "main", "app", "application", "index", "server", "api"];
+const NOT_THE_APP =
+  /(^|\/)(\.|(tests?|docs|examples|scripts|migrations|venv|site-packages)\/|test_|conftest)/;
+const DEEPEST = 3;
+
+/** The text of each Python file, by its path. */
+type Sources = Map<string, string>;
+
+export const isPython = (path: string): boolean => path.endsWith(".py");
+
+/** The file that holds the handler or the app. What release 0.1.20 chose comes first, unless it cannot answer. */
+export function mainFileOf(bundle: Bundle): string | undefined {
+  const sources: Sources = new Map(
+    bundle.files
+      .filter(({ path }) => isPython(path))
+      .map(({ path, content }) => [path, new TextDecoder().decode(content)]),
+  );
+  const textAt = (path: string): string => sources.get(path) ?? "";
+  const candidates = candidateFiles(bundle, isPython);
+  const plain =
+    USUAL_FILES.find((path) => candidates.includes(path)) ??
+    onlyOne(candidates) ??
+    onlyOne(candidates.filter((path) => usualFunction(textAt(path), ["main", "handler"])));
+  if (plain && mayAnswer(plain, textAt(plain))) return plain;
+  return djangoFileOf(sources) ?? appFileOf(sources) ?? plain;
+}
+
+function mayAnswer(path: string, text: string): boolean {
+  if (djangoSettingsIn(text) && /(^|\/)manage\.py$/.test(path)) return false;
+  if (isPackageStub(text)) return false;
+  if (mayHoldApp(text) || bindsUsualName(text)) return true;
+  if (isScript(text)) return USUAL_FILES.includes(path) && !isLauncherOrStub(text);
+  // A star may import anything.
+  return usualFunction(text) !== undefined || functionsIn(text).length === 1 || / import \*/.test(text);
+}
+
+/** `wsgi.py` lies in the package that holds the settings, or in one above it. */
+function djangoFileOf(sources: Sources): string | undefined {
+  const manager = byDepth([...sources.keys()]).find((path) => /(^|\/)manage\.py$/.test(path));
+  const settings = manager && djangoSettingsIn(sources.get(manager) ?? "");
+  if (!manager || !settings) return undefined;
+  const base = manager.slice(0, -"manage.py".length);
+  const parts = settings.split(".", DEEPEST + 1);
+  const folders = parts
+    .map((_, index) =>
+      parts
+        .slice(0, index)
+        .map((part) => `${part}/`)
+        .join(""),
+    )
+    .reverse();
+  return ["wsgi.py", "asgi.py"]
+    .flatMap((name) => folders.map((folder) => base + folder + name))
+    .find((path) => sources.has(path));
+}
+
+function appFileOf(sources: Sources): string | undefined {
+  const holders = [...sources]
+    .filter(([path, text]) => depthOf(path) <= DEEPEST && !NOT_THE_APP.test(path) && holdsHandler(path, text))
+    .map(([path]) => path);
+  const least = Math.min(...new Set(holders.map(depthOf)));
+  const topmost = holders.filter((path) => depthOf(path) === least);
+  const named = APP_FILES.map((name) => topmost.filter((path) => `/${path}`.endsWith(`/${name}.py`)));
+  const packages = topmost.filter((path) => path.endsWith("/__init__.py"));
+  // Two of one name, such as a/app.py and b/app.py, are two functions, and their owner must choose.
+  return onlyOne([...named, packages, topmost].find((paths) => paths.length > 0) ?? []);
+}
+
+function holdsHandler(path: string, text: string): boolean {
+  const names = /(^|\/)(index|lambda_function)\.py$/.test(path)
+    ? ["lambda_handler", "handler"]
+    : ["lambda_handler"];
+  return mayHoldApp(text) || usualFunction(text, names) !== undefined || hasGoogleFunction(text);
+}
+
+function depthOf(path: string): number {
+  return path.split("/").length;
+}
+
+function byDepth(paths: string[]): string[] {
+  return paths.toSorted((one, other) => depthOf(one) - depthOf(other));
+}

@@ -1,0 +1,141 @@
+import { join } from "node:path";
+import { askTool, exposeInterpreter, forwardingScript } from "#languages/toolchain/interpreter.ts";
+import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
+import { pythonServerSources } from "#languages/toolchain/server-sources.ts";
+import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import { ASGI_SERVER, HANDLER_LIBRARIES, installLibraries } from "./server-libraries.ts";
+
+interface Python {
+  /** As the user runs it, which may be in a virtual environment. */
+  executable: string;
+  /** The installation behind that. */
+  base: string;
+  abi: string;
+  pip: string | null;
+  /** The folders that hold its own Flask and gevent and what they need, if it has both. */
+  ownLibraries: string[];
+}
+
+const DESCRIBE = `
+import importlib.util, json, os, sys, sysconfig
+if sys.version_info < (3, 9): sys.exit("this is " + sys.version.split()[0])
+def folder(name):
+    spec = importlib.util.find_spec(name)
+    return os.path.dirname(spec.origin) if spec and spec.origin else None
+names = "flask gevent werkzeug jinja2 markupsafe itsdangerous click blinker greenlet uvicorn h11"
+libraries = [folder(name) for name in names.split()]
+base = os.path.realpath(sys.executable)
+if not base.startswith(os.path.realpath(sys.base_prefix) + os.sep) or sys.prefix != sys.base_prefix:
+    base = os.path.join(sys.base_prefix, "bin", "python%d.%d" % sys.version_info[:2])
+print(json.dumps({
+    "executable": sys.executable,
+    "base": base,
+    "abi": sysconfig.get_config_var("SOABI"),
+    "pip": folder("pip"),
+    "ownLibraries": list({os.path.dirname(path): 1 for path in libraries if path}) if all(libraries[:2]) else [],
+}))`;
+
+const PIP_SETTINGS = [
+  "index-url",
+  "extra-index-url",
+  "no-index",
+  "find-links",
+  "trusted-host",
+  "cert",
+  "proxy",
+];
+
+const STOCK_BUILD = `if [ -f "$SRC_PKG/requirements.txt" ]; then
+  pip3 install -r "$SRC_PKG/requirements.txt" -t "$SRC_PKG"
+fi
+cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
+
+const INSTALL_ADVICE = "apt-get install python3 python3-pip";
+
+export async function findPython(context: LanguageContext): Promise<Toolchain> {
+  const { directory, signal } = context;
+  const python = await describePython(signal);
+  const { libraries, asgiServer } = await findLibraries(python, context);
+  for (const [name, source] of Object.entries(pythonServerSources))
+    await Bun.write(join(directory, name), source);
+  let settings: Settings | undefined;
+
+  return {
+    async server(view) {
+      const { executable, env } = exposeInterpreter(view, "python", python.base);
+      const server = join(view.expose(directory, "/opt/sless/server"), "sless_server.py");
+      const path = libraries.map((folder, index) => view.expose(folder, `/opt/sless/libraries/${index}`));
+      const variables = {
+        PYTHONPATH: path.join(":"),
+        SLESS_ASGI_SERVER: asgiServer ? view.expose(asgiServer, "/opt/sless/asgi-server") : "",
+        // numpy would reserve tens of megabytes for each of this machine's cores, which count against the limit.
+        OPENBLAS_NUM_THREADS: "1",
+      };
+      // Without `site`, handlers cannot come to rely on whatever else this machine has installed.
+      return { command: [executable, "-S", "-B", "-u", server], env: { ...env, ...variables } };
+    },
+
+    async builder(view) {
+      const { executable, env } = exposeInterpreter(view, "python", python.base);
+      const interpreter = forwardingScript(executable);
+      const pip = python.pip
+        ? forwardingScript(executable, view.expose(python.pip, "/opt/sless/pip/pip"))
+        : `echo "pip is missing. Install it with: ${INSTALL_ADVICE}" >&2; exit 127`;
+      settings ??= await readPipSettings(python, signal);
+      return {
+        scripts: { build: STOCK_BUILD, python: interpreter, python3: interpreter, pip, pip3: pip },
+        env: {
+          ...env,
+          ...networkVariables(view, settings),
+          PIP_DISABLE_PIP_VERSION_CHECK: "1",
+          PIP_ROOT_USER_ACTION: "ignore",
+          // Bytecode is tied to file times, which an archive does not keep.
+          PIP_COMPILE: "0",
+        },
+      };
+    },
+  };
+}
+
+async function describePython(signal: AbortSignal): Promise<Python> {
+  try {
+    return JSON.parse(await askTool(["python3", "-c", DESCRIBE], signal));
+  } catch (error) {
+    throw new Problem(
+      "unavailable",
+      `Python functions need Python 3.9 or later: ${messageOf(error)}. Install it with: ${INSTALL_ADVICE}`,
+    );
+  }
+}
+
+async function findLibraries(
+  python: Python,
+  context: LanguageContext,
+): Promise<{ libraries: string[]; asgiServer?: string }> {
+  try {
+    const [libraries, asgiServer] = await Promise.all([
+      installLibraries(python, HANDLER_LIBRARIES, context),
+      installLibraries(python, ASGI_SERVER, context),
+    ]);
+    return { libraries: [libraries], asgiServer };
+  } catch (error) {
+    if (python.ownLibraries.length > 0) return { libraries: python.ownLibraries };
+    throw new Problem(
+      "unavailable",
+      `Python functions need Flask and gevent, and pip could not fetch them (${messageOf(error)}). Install them with: apt-get install python3-pip python3-flask python3-gevent python3-uvicorn`,
+    );
+  }
+}
+
+async function readPipSettings(python: Python, signal: AbortSignal): Promise<Settings> {
+  const listing = await askTool([python.executable, "-m", "pip", "config", "list"], signal).catch(() => "");
+  const config = new Map([...listing.matchAll(/^(\S+?)='(.*)'$/gm)].map(([, key, value]) => [key, value]));
+  return Object.fromEntries(
+    PIP_SETTINGS.map((name) => {
+      const value =
+        config.get(`:env:.${name}`) ?? config.get(`install.${name}`) ?? config.get(`global.${name}`);
+      return [`PIP_${name.toUpperCase().replaceAll("-", "_")}`, value?.replaceAll("\\n", " ")];
+    }),
+  );
+}

@@ -1,0 +1,109 @@
+import { join } from "node:path";
+import {
+  askTool,
+  type ExposedInterpreter,
+  exposeInterpreter,
+  forwardingScript,
+} from "#languages/toolchain/interpreter.ts";
+import { exposeUnlessSystem } from "#languages/toolchain/libraries.ts";
+import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
+import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import connection from "#runtimes/ruby/server/connection.rb" with { type: "text" };
+import context from "#runtimes/ruby/server/context.rb" with { type: "text" };
+import handler from "#runtimes/ruby/server/handler.rb" with { type: "text" };
+import main from "#runtimes/ruby/server/main.rb" with { type: "text" };
+import type { View } from "#support/mount-set.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+
+interface Ruby {
+  executable: string;
+  standardLibrary: string[];
+  /** The folder that holds `rack.rb`. */
+  rack: string;
+  bundler: { program: string; version: string } | null;
+}
+
+const SERVER = { main, connection, context, handler };
+
+const DESCRIBE = `
+abort "this is #{RUBY_VERSION}" if RUBY_VERSION.to_i < 3
+require "json"
+begin
+  require "rack"
+rescue LoadError
+  abort "Rack is missing"
+end
+bundler = Gem::Specification.find_all_by_name("bundler").max_by(&:version)
+puts JSON.generate(
+  executable: RbConfig.ruby,
+  standardLibrary: RbConfig::CONFIG.values_at("rubylibdir", "rubyarchdir"),
+  rack: File.dirname($LOADED_FEATURES.grep(%r{/rack[.]rb$}).last),
+  bundler: bundler && { program: bundler.bin_file("bundle"), version: bundler.version.to_s },
+)`;
+
+const STOCK_BUILD = `if [ -f "$SRC_PKG/Gemfile.lock" ]; then
+  cd "$SRC_PKG"
+  BUNDLE_DEPLOYMENT=true bundle install
+elif [ -f "$SRC_PKG/Gemfile" ]; then
+  echo "As on Fission, no gem is installed without a Gemfile.lock. Make one with: bundle lock"
+fi
+cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
+
+const INSTALL_ADVICE = "apt-get install ruby ruby-rack bundler";
+
+export async function findRuby({ directory, signal }: LanguageContext): Promise<Toolchain> {
+  const ruby = await describeRuby(signal);
+  for (const [name, source] of Object.entries(SERVER)) await Bun.write(join(directory, `${name}.rb`), source);
+
+  return {
+    async server(view) {
+      const { executable, env } = exposeRuby(view, ruby);
+      const server = join(view.expose(directory, "/opt/sless/server"), "main.rb");
+      return { command: [executable, "-I", exposeUnlessSystem(view, ruby.rack, "rack"), server], env };
+    },
+
+    async builder(view) {
+      const { executable, env } = exposeRuby(view, ruby);
+      const bundle = ruby.bundler
+        ? forwardingScript(executable, exposeUnlessSystem(view, ruby.bundler.program, "bundle"))
+        : `echo "Bundler is missing. Install it with: ${INSTALL_ADVICE}" >&2; exit 127`;
+      return {
+        scripts: { build: STOCK_BUILD, bundle },
+        env: {
+          ...env,
+          ...networkVariables(view, mirrorSettings()),
+          // Or Bundler would try to install the version of itself that wrote the lock.
+          BUNDLER_VERSION: ruby.bundler?.version ?? "",
+          BUNDLE_SILENCE_ROOT_WARNING: "true",
+        },
+      };
+    },
+  };
+}
+
+async function describeRuby(signal: AbortSignal): Promise<Ruby> {
+  try {
+    return JSON.parse(await askTool(["ruby", "-e", DESCRIBE], signal));
+  } catch (error) {
+    throw new Problem(
+      "unavailable",
+      `Ruby functions need Ruby 3 or later, and Rack: ${messageOf(error)}. Install them with: ${INSTALL_ADVICE}`,
+    );
+  }
+}
+
+/** A Ruby that is shown at another path still looks for its standard library where it was built. */
+function exposeRuby(view: View, ruby: Ruby): ExposedInterpreter {
+  const { executable, env } = exposeInterpreter(view, "ruby", ruby.executable);
+  if (!executable.startsWith("/opt/sless/")) return { executable, env };
+  const folders = ruby.standardLibrary.map((folder, index) =>
+    exposeUnlessSystem(view, folder, `ruby-${index}`),
+  );
+  return { executable, env: { ...env, RUBYLIB: folders.join(":") } };
+}
+
+function mirrorSettings(): Settings {
+  return Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => name.startsWith("BUNDLE_MIRROR__")),
+  );
+}

@@ -1,0 +1,53 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { isInside } from "#support/files.ts";
+import { SYSTEM_PATH, type View } from "#support/mount-set.ts";
+
+const SYSTEM_PREFIXES = ["/", "/usr", "/usr/local"];
+const PARTS_OF_A_PREFIX = ["bin", "lib", "lib64", "include", "ssl"];
+
+export interface ExposedInterpreter {
+  executable: string;
+  env: Record<string, string>;
+}
+
+/** Runs one of the user's own tools, in the user's environment, and answers with its output. */
+export async function askTool([name = "", ...args]: string[], signal: AbortSignal): Promise<string> {
+  const program = Bun.which(name, { PATH: process.env.PATH });
+  if (!program) throw new Error(`${name} is not on the PATH`);
+  const tool = Bun.spawn([program, ...args], { env: process.env, signal, stderr: "pipe" });
+  const [output, errors, code] = await Promise.all([tool.stdout.text(), tool.stderr.text(), tool.exited]);
+  if (code !== 0) throw new Error(errors.trim().split("\n").at(-1) || `${name} ended with code ${code}`);
+  return output.trim();
+}
+
+/** Shows an interpreter at a neutral path, so that one installed under a home brings no more of it along. */
+export function exposeInterpreter(view: View, name: string, path: string): ExposedInterpreter {
+  const real = realpathSync(path);
+  const prefix = dirname(dirname(real));
+  if (!view.isPrivate || SYSTEM_PREFIXES.includes(prefix) || isInside(real, "/nix/store")) {
+    return { executable: real, env: { PATH: `${dirname(real)}:${SYSTEM_PATH}` } };
+  }
+
+  const neutral = join("/opt/sless", name);
+  const executable = join(neutral, "bin", basename(real));
+  if (isInstallation(prefix, real)) {
+    for (const part of PARTS_OF_A_PREFIX.filter((part) => existsSync(join(prefix, part)))) {
+      view.expose(join(prefix, part), join(neutral, part));
+    }
+  } else view.expose(real, executable);
+  // The program may look for its libraries where it was built.
+  return { executable, env: { PATH: `${neutral}/bin:${SYSTEM_PATH}`, LD_LIBRARY_PATH: `${neutral}/lib` } };
+}
+
+/** A program that was merely dropped into `~/bin` has neighbours that are none of its business. */
+function isInstallation(prefix: string, executable: string): boolean {
+  const home = process.env.HOME ?? homedir();
+  return basename(dirname(executable)) === "bin" && prefix !== home && prefix !== join(home, ".local");
+}
+
+/** A script that hands its arguments to this command. */
+export function forwardingScript(...command: string[]): string {
+  return `exec ${command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")} "$@"`;
+}

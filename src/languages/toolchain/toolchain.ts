@@ -1,0 +1,30 @@
+import type { View } from "#support/mount-set.ts";
+
+export interface LanguageContext {
+  /** This language's own, and emptied at each start. */
+  directory: string;
+  /** Shared between installations. */
+  cacheDirectory: string;
+  signal: AbortSignal;
+}
+
+export interface ServerCommand {
+  /** The path of the socket to listen on is appended. */
+  command: string[];
+  env: Record<string, string>;
+}
+
+export interface BuildTools {
+  /** Shell scripts to put on the PATH, by name. `build` is the stock build. */
+  scripts: Record<string, string>;
+  env: Record<string, string>;
+}
+
+/** A language as it is installed here. Each method exposes what its process needs in the view. */
+export interface Toolchain {
+  server(view: View): Promise<ServerCommand>;
+  builder(view: View): Promise<BuildTools>;
+}
+
+/** Fails with `unavailable`, saying how to install what is missing. */
+export type FindToolchain = (context: LanguageContext) => Promise<Toolchain>;

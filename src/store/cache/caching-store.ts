@@ -1,0 +1,123 @@
+import {
+  type ApiObject,
+  hasLabels,
+  type Kind,
+  type Labels,
+  type ObjectKey,
+  type ObjectList,
+  type ObjectStore,
+  type Preconditions,
+  type Selection,
+  type WatchEvent,
+  type WatchOptions,
+} from "#store/store.ts";
+import { Replica } from "./write-through-cache.ts";
+
+export interface CacheOptions {
+  /** The kinds that may be copied. Where labels are given, only the objects that have them are. */
+  kinds: Map<Kind, { labels?: Labels }>;
+  /** How many reads of one kind go to the store before a copy is worth its list and watch. Polling counts once. */
+  patience: number;
+  signal: AbortSignal;
+}
+
+/** One kind in one namespace, or in all. */
+interface Shelf {
+  lists: number;
+  namesRead: Set<string>;
+  replica?: Replica<ApiObject>;
+}
+
+/**
+ * For a short run that reads many objects one by one. Once it does, they come from a list and a watch. Its own writes
+ * show at once, and others' as the watch tells of them. Where listing or watching fails, it asks the store as before.
+ */
+export class CachingStore implements ObjectStore {
+  constructor(
+    private readonly store: ObjectStore,
+    private readonly options: CacheOptions,
+    private readonly shelves = new Map<string, Shelf>(),
+  ) {}
+
+  /** The same store for those who must always ask it. Their writes, too, show in the copies at once. */
+  readingDirectly(): ObjectStore {
+    return new CachingStore(this.store, { ...this.options, kinds: new Map() }, this.shelves);
+  }
+
+  async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
+    const known = await this.#replicaToRead(kind, key)?.get(key);
+    return known ? known.object : this.store.get(kind, key);
+  }
+
+  /** A watch from this list's version misses nothing, but may tell again of our own latest writes. */
+  async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
+    const isCopied = hasLabels(selection.labels, this.options.kinds.get(kind)?.labels);
+    const known = isCopied && this.#replicaToRead(kind, selection)?.list(selection);
+    return known || this.store.list(kind, selection);
+  }
+
+  create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
+    return this.#noted(kind, object.metadata, this.store.create(kind, object));
+  }
+
+  update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
+    return this.#noted(kind, object.metadata, this.store.update(kind, object));
+  }
+
+  updateStatus<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
+    return this.#noted(kind, object.metadata, this.store.updateStatus(kind, object));
+  }
+
+  separatesStatus(kind: Kind): Promise<boolean> {
+    return this.store.separatesStatus(kind);
+  }
+
+  delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean> {
+    return this.store.delete(kind, key, preconditions).finally(() => this.#reread(kind, key));
+  }
+
+  watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncIterable<WatchEvent<T>> {
+    return this.store.watch(kind, options);
+  }
+
+  async #noted<T extends ApiObject>(kind: Kind<T>, key: ObjectKey, write: Promise<T>): Promise<T> {
+    try {
+      const object = await write;
+      for (const replica of this.#replicasOf(kind, key)) replica.note(object);
+      // The write may have removed the last finalizer.
+      if (object.metadata.deletionTimestamp) await this.#reread(kind, key);
+      return object;
+    } catch (error) {
+      // It was made on an outdated read, or it landed and the answer was lost.
+      await this.#reread(kind, key);
+      throw error;
+    }
+  }
+
+  async #reread(kind: Kind, key: ObjectKey): Promise<void> {
+    await Promise.all(this.#replicasOf(kind, key).map((replica) => replica.reread(key)));
+  }
+
+  #replicasOf(kind: Kind, { namespace }: ObjectKey): Replica<ApiObject>[] {
+    return [namespace, undefined].flatMap((it) => this.shelves.get(shelfKey(kind, it))?.replica ?? []);
+  }
+
+  #replicaToRead<T extends ApiObject>(
+    kind: Kind<T>,
+    { namespace, name }: Partial<ObjectKey>,
+  ): Replica<T> | undefined {
+    const { kinds, patience, signal } = this.options;
+    const copied = kinds.get(kind);
+    if (!copied) return undefined;
+    const shelf = this.shelves.getOrInsert(shelfKey(kind, namespace), { lists: 0, namesRead: new Set() });
+    if (name === undefined) shelf.lists++;
+    else shelf.namesRead.add(name);
+    if (shelf.lists + shelf.namesRead.size > patience)
+      shelf.replica ??= new Replica(this.store, kind, { ...copied, namespace }, signal);
+    return shelf.replica as Replica<T> | undefined;
+  }
+}
+
+function shelfKey({ apiVersion, plural }: Kind, namespace = ""): string {
+  return `${apiVersion}/${plural}/${namespace}`;
+}

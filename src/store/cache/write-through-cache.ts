@@ -1,0 +1,129 @@
+import {
+  type ApiObject,
+  formatKey,
+  isSelected,
+  type Kind,
+  type ObjectKey,
+  type ObjectList,
+  type ObjectStore,
+  type Selection,
+} from "#store/store.ts";
+
+/** `object` is missing once it is gone. The entry stays, or a late word of the object would bring it back. */
+interface Entry<T> {
+  version: bigint;
+  object?: T;
+}
+
+/** A watch can fall silent without failing. So whoever waits for an object to change hears from the store this often. */
+const CONFIRM_EVERY_MS = 1000;
+
+/**
+ * A copy of the selected objects of one kind. Unlike a `Mirror`, it is told of our own writes, so that it is never
+ * behind them; and it gives up when its watch fails, since its readers can go to the store.
+ */
+export class Replica<T extends ApiObject> {
+  readonly #entries = new Map<string, Entry<T>>();
+  readonly #goneUids = new Set<string | undefined>();
+  readonly #confirmAt = new Map<string, number>();
+  readonly #loaded: Promise<void>;
+  #resourceVersion?: string;
+  #isLost = false;
+
+  constructor(
+    private readonly store: ObjectStore,
+    private readonly kind: Kind<T>,
+    private readonly scope: Selection,
+    private readonly signal: AbortSignal,
+  ) {
+    this.#loaded = this.#load().catch(() => this.#lose());
+  }
+
+  /** Answers with nothing if only the store can tell. */
+  async get(key: ObjectKey): Promise<{ object?: T } | undefined> {
+    if (this.#isCurrent) await this.#confirmIfDue(key);
+    if (!this.#isCurrent) return undefined;
+    const object = this.#entries.get(formatKey(key))?.object;
+    if (this.#holds(object, this.scope)) return { object: structuredClone(object) };
+    // It may exist without those labels.
+    return this.scope.labels ? undefined : {};
+  }
+
+  /** Takes a selection within the scope. Answers with nothing if only the store can tell. */
+  list(selection: Selection): ObjectList<T> | undefined {
+    if (!this.#isCurrent) return undefined;
+    const items = [...this.#entries]
+      .filter(([, { object }]) => this.#holds(object, selection))
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, { object }]) => object as T);
+    return { items: structuredClone(items), resourceVersion: this.#resourceVersion ?? "" };
+  }
+
+  /** Takes in an object as the store gave it, unless something later is known. */
+  note(object: T, { isGone = false } = {}): void {
+    const { resourceVersion = "" } = object.metadata;
+    if (!/^\d+$/.test(resourceVersion)) {
+      this.#lose();
+      return;
+    }
+    const [key, version] = [formatKey(object.metadata), BigInt(resourceVersion)];
+    // The answer to the write that removes a last finalizer has the version of the deletion.
+    if (isGone ? version < this.#versionOf(key) : version <= this.#versionOf(key)) return;
+    this.#entries.set(key, { version, object: isGone ? undefined : structuredClone(object) });
+  }
+
+  /** For after a write whose answer does not say what is stored now. It never fails. */
+  async reread(key: ObjectKey): Promise<void> {
+    await this.#loaded;
+    if (this.#isLost) return;
+    const known = this.#entries.get(formatKey(key))?.object;
+    try {
+      const object = await this.store.get(this.kind, key);
+      if (object) this.note(object);
+      else if (known) this.#goneUids.add(known.metadata.uid);
+    } catch {
+      this.#lose();
+    }
+  }
+
+  async #confirmIfDue(key: ObjectKey): Promise<void> {
+    const next = Date.now() + CONFIRM_EVERY_MS;
+    if (Date.now() < this.#confirmAt.getOrInsert(formatKey(key), next)) return;
+    this.#confirmAt.set(formatKey(key), next);
+    await this.reread(key);
+  }
+
+  get #isCurrent(): boolean {
+    return this.#resourceVersion !== undefined && !this.#isLost;
+  }
+
+  #versionOf(key: string): bigint {
+    return this.#entries.get(key)?.version ?? -1n;
+  }
+
+  #holds(object: T | undefined, selection: Selection): boolean {
+    return Boolean(
+      object && !this.#goneUids.has(object.metadata.uid) && isSelected(object.metadata, selection),
+    );
+  }
+
+  async #load(): Promise<void> {
+    const { items, resourceVersion } = await this.store.list(this.kind, this.scope);
+    for (const object of items) this.note(object);
+    this.#resourceVersion = resourceVersion;
+    const lose = (): void => this.#lose();
+    this.#follow(resourceVersion).then(lose, lose);
+  }
+
+  async #follow(resourceVersion: string): Promise<void> {
+    const options = { ...this.scope, resourceVersion, signal: this.signal };
+    for await (const { type, object } of this.store.watch(this.kind, options)) {
+      this.note(object, { isGone: type === "DELETED" });
+      this.#resourceVersion = object.metadata.resourceVersion;
+    }
+  }
+
+  #lose(): void {
+    this.#isLost = true;
+  }
+}

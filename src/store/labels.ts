@@ -1,0 +1,106 @@
+// The labels and annotations that the product writes on objects. They are a stored format: every later
+// release must read them.
+import type { ApiObject } from "./store.ts";
+
+export const labels = {
+  /** On everything that the platform itself made, and may therefore remove. */
+  madeBy: "sless.io/made-by",
+  /** The simple function that an object is part of. */
+  function: "sless.io/function",
+  /** On a version's Package until its deploy is complete. */
+  deploying: "sless.io/deploying",
+  /** On a version's Package whose deploy failed after its owner had been answered. */
+  failed: "sless.io/failed",
+  /** On a Function that exists only to try a version out. */
+  candidate: "sless.io/candidate",
+  /** On a Secret or ConfigMap that a tenant made, and may therefore use. */
+  tenantOwned: "sless.io/tenant-owned",
+  /** On what was made for an object of the sless API: that object's uid. */
+  owner: "sless.io/owner",
+  /** On a tenant's Namespace: the tenant's id. */
+  tenant: "sless.io/tenant",
+} as const;
+
+export const annotations = {
+  /** On a Package: the identity of its code, and the archive that this was true of. */
+  code: "sless.io/code",
+  /** On a plain Package, until its build has ended and its Functions have been told of its code. */
+  unsettled: "sless.io/unsettled",
+  /** On a version's Package: everything needed to finish its deploy. */
+  intent: "sless.io/intent",
+  /** On a version's Package: the handler style and the warnings that its adapter reported. */
+  loadReport: "sless.io/load-report",
+  /** On a function's own HTTPTrigger: it takes the methods that it cannot list too. */
+  anyMethod: "sless.io/any-method",
+  /** On a function's own HTTPTrigger: its owner named its methods, though they are the default ones. */
+  chosenMethods: "sless.io/chosen-methods",
+  /** On a version's Package: why its deploy failed. */
+  failure: "sless.io/failure",
+  /** On a Function: the Package of the version before this one. */
+  previous: "sless.io/previous",
+  /** On a Function: the keys of the labels that its owner asked for. */
+  labelKeys: "sless.io/label-keys",
+  /** On a Function: the tool that deployed it last. */
+  managedBy: "sless.io/managed-by",
+  /** On a Function: that tool's own name for what it deployed. */
+  edition: "sless.io/edition",
+  /** On a Function: the entrypoint that its owner gave, where it was not left to detection. */
+  entrypoint: "sless.io/entrypoint",
+  private: "sless.io/private",
+  ttl: "sless.io/ttl",
+  expiresAt: "sless.io/expires-at",
+  /** On a tenant's Secret, whose values are never read back: changes whenever they do. */
+  dataRevision: "sless.io/data-revision",
+  /** On a tenant's Secret: its keys. */
+  dataKeys: "sless.io/data-keys",
+  /** On a Namespace: the `sub` of its tenant's tokens. */
+  subject: "sless.io/subject",
+  lastActiveAt: "sless.io/last-active-at",
+  suspended: "sless.io/suspended",
+  /** On a Namespace: the figures in which its tenant's quota departs from the defaults. */
+  quota: "sless.io/quota",
+  /** On a Namespace: the names of its tenant's queues, separated by commas. */
+  queues: "sless.io/queues",
+  /** On a Namespace, once it is whole: a digest of the settings and quota that it was provisioned with. */
+  provisioned: "sless.io/provisioned",
+  /** On a Namespace or a Function whose removal has begun, so that another process can finish it. */
+  removing: "sless.io/removing",
+  /** On a Namespace that an earlier tool made: the prefix of the installation that adopted it. */
+  adoptedBy: "sless.io/adopted-by",
+  /** On such a Namespace: what could not be written on its objects without restarting their pods. */
+  adoption: "sless.io/adoption",
+  /** On a ResourceQuota: the limits as the platform last wrote them, which shows an edit by hand. */
+  appliedQuota: "sless.io/applied-quota",
+} as const;
+
+export const PLATFORM = "platform";
+
+/** The `managedBy` of a function that stands for an object of the sless API, and changes only with that. */
+export const OPERATOR = "operator";
+
+export function isPlatformMade(object: ApiObject): boolean {
+  return object.metadata.labels?.[labels.madeBy] === PLATFORM;
+}
+
+export function isSimple({ metadata }: ApiObject): boolean {
+  return metadata.labels?.[labels.function] === metadata.name;
+}
+
+export function isCandidate({ metadata }: ApiObject): boolean {
+  return metadata.labels?.[labels.candidate] === "true";
+}
+
+export function isPrivate(fn: ApiObject): boolean {
+  return fn.metadata.annotations?.[annotations.private] === "true";
+}
+
+export function isRemoving({ metadata }: ApiObject): boolean {
+  return Boolean(metadata.annotations?.[annotations.removing]);
+}
+
+/** In milliseconds since the epoch. It is infinite without a TTL, and long past once removal has begun. */
+export function expiryOf(fn: ApiObject): number {
+  if (isRemoving(fn)) return 0;
+  const expiresAt = fn.metadata.annotations?.[annotations.expiresAt];
+  return (expiresAt && Date.parse(expiresAt)) || Number.POSITIVE_INFINITY;
+}

@@ -1,0 +1,195 @@
+import type { Database } from "bun:sqlite";
+import { isDeepStrictEqual } from "node:util";
+import {
+  type ApiObject,
+  formatKey,
+  isSelected,
+  type Kind,
+  type Metadata,
+  type ObjectKey,
+  type ObjectList,
+  type ObjectStore,
+  type Preconditions,
+  type Selection,
+  type WatchEvent,
+  type WatchOptions,
+} from "#store/store.ts";
+import { changed, notFound } from "#store/writes.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import { openDatabase } from "#support/sqlite.ts";
+import { ChangeFeed } from "./change-feed.ts";
+
+const migrations = [
+  `CREATE TABLE objects (
+     kind TEXT NOT NULL,
+     namespace TEXT NOT NULL,
+     name TEXT NOT NULL,
+     labels TEXT NOT NULL,
+     json TEXT NOT NULL,
+     PRIMARY KEY (kind, namespace, name)
+   ) STRICT;
+   CREATE TABLE revision (latest INTEGER NOT NULL) STRICT;
+   INSERT INTO revision VALUES (1);`,
+];
+
+/** The store of a single machine. One process owns the file, which is what lets it watch from memory. */
+export class SqliteStore implements ObjectStore {
+  readonly #database: Database;
+  readonly #feed: ChangeFeed;
+  #revision: number;
+
+  constructor(path: string) {
+    this.#database = openDatabase(path, migrations);
+    this.#revision =
+      this.#database.query<{ latest: number }, []>("SELECT latest FROM revision").get()?.latest ?? 1;
+    this.#feed = new ChangeFeed(this.#revision);
+  }
+
+  async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
+    return this.#read(kind, key);
+  }
+
+  async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
+    const { namespace } = selection;
+    // Labels are matched before the object is read, since a Package carries its code.
+    const rows = this.#database
+      .query<ObjectKey & { labels: string }, string[]>(
+        `SELECT namespace, name, labels FROM objects
+         WHERE kind = ? ${namespace === undefined ? "" : "AND namespace = ?"} ORDER BY namespace, name`,
+      )
+      .all(idOf(kind), ...(namespace === undefined ? [] : [namespace]));
+    const items = rows
+      .filter((row) => isSelected({ ...row, labels: JSON.parse(row.labels) }, selection))
+      .flatMap((row) => this.#read(kind, row) ?? []);
+    return { items, resourceVersion: String(this.#revision) };
+  }
+
+  async create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
+    if (this.#read(kind, object.metadata)) {
+      throw new Problem("already_exists", `${kind.kind} ${formatKey(object.metadata)} already exists.`);
+    }
+    const fields = { uid: crypto.randomUUID(), creationTimestamp: now(), generation: 1 };
+    return this.#commit(kind, stamped(kind, object, fields));
+  }
+
+  async update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
+    const current = this.#read(kind, object.metadata);
+    if (!current) throw notFound(kind, object.metadata);
+    if (!object.metadata.resourceVersion) {
+      throw new Problem("invalid", "metadata.resourceVersion must be given for an update.");
+    }
+    checkPreconditions(kind, current.metadata, object.metadata);
+
+    const { uid, creationTimestamp, deletionTimestamp, generation = 1 } = current.metadata;
+    const next = stamped(kind, object, { uid, creationTimestamp, deletionTimestamp, generation });
+    if (deletionTimestamp && !next.metadata.finalizers?.length) return this.#erase(kind, next);
+    if (isDeepStrictEqual(next, current)) return current;
+    if (!isDeepStrictEqual(intentOf(next), intentOf(current))) next.metadata.generation = generation + 1;
+    return this.#commit(kind, next, current.metadata);
+  }
+
+  updateStatus<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
+    return this.update(kind, object);
+  }
+
+  async separatesStatus(): Promise<boolean> {
+    return false;
+  }
+
+  async delete(kind: Kind, key: ObjectKey, preconditions: Preconditions = {}): Promise<boolean> {
+    const current = this.#read(kind, key);
+    if (!current) return false;
+    checkPreconditions(kind, current.metadata, preconditions);
+
+    const { metadata } = current;
+    if (!metadata.finalizers?.length) this.#erase(kind, current);
+    else if (!metadata.deletionTimestamp)
+      this.#commit(kind, { ...current, metadata: { ...metadata, deletionTimestamp: now() } }, metadata);
+    return true;
+  }
+
+  watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncIterable<WatchEvent<T>> {
+    return this.#feed.watch(idOf(kind), options);
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  #read<T extends ApiObject>(kind: Kind<T>, { namespace, name }: ObjectKey): T | undefined {
+    const row = this.#database
+      .query<{ json: string }, string[]>(
+        "SELECT json FROM objects WHERE kind = ? AND namespace = ? AND name = ?",
+      )
+      .get(idOf(kind), namespace, name);
+    return row ? JSON.parse(row.json) : undefined;
+  }
+
+  #commit<T extends ApiObject>(kind: Kind<T>, object: T, before?: Metadata): T {
+    const after = object.metadata;
+    const json = this.#atNextRevision(object);
+    this.#write("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?)", [
+      idOf(kind),
+      after.namespace,
+      after.name,
+      JSON.stringify(after.labels ?? {}),
+      json,
+    ]);
+    this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, after, json });
+    return JSON.parse(json);
+  }
+
+  #erase<T extends ApiObject>(kind: Kind<T>, object: T): T {
+    const before = object.metadata;
+    const json = this.#atNextRevision(object);
+    this.#write("DELETE FROM objects WHERE kind = ? AND namespace = ? AND name = ?", [
+      idOf(kind),
+      before.namespace,
+      before.name,
+    ]);
+    this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, json });
+    return object;
+  }
+
+  #atNextRevision(object: ApiObject): string {
+    const resourceVersion = String(this.#revision + 1);
+    return JSON.stringify({ ...object, metadata: { ...object.metadata, resourceVersion } });
+  }
+
+  #write(statement: string, parameters: string[]): void {
+    try {
+      this.#database.transaction(() => {
+        this.#database.query(statement).run(...parameters);
+        this.#database.query("UPDATE revision SET latest = ?").run(this.#revision + 1);
+      })();
+    } catch (error) {
+      throw new Problem("unavailable", `The change was not saved: ${messageOf(error)}.`, { cause: error });
+    }
+    this.#revision++;
+  }
+}
+
+function now(): string {
+  return new Date().toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+function idOf(kind: Kind): string {
+  return `${kind.apiVersion}/${kind.plural}`;
+}
+
+/** A copy as it would be read back, with the fields that only the store sets. */
+function stamped<T extends ApiObject>(kind: Kind<T>, object: T, fields: Partial<Metadata>): T {
+  const metadata = { ...object.metadata, deletionTimestamp: undefined, ...fields };
+  return JSON.parse(JSON.stringify({ ...object, apiVersion: kind.apiVersion, kind: kind.kind, metadata }));
+}
+
+/** What the generation counts changes of. */
+function intentOf(object: ApiObject): unknown {
+  return { ...object, metadata: undefined, status: undefined };
+}
+
+function checkPreconditions(kind: Kind, current: Metadata, { uid, resourceVersion }: Preconditions): void {
+  if ((uid && uid !== current.uid) || (resourceVersion && resourceVersion !== current.resourceVersion)) {
+    throw changed(kind, current);
+  }
+}

@@ -1,0 +1,21 @@
+export interface Mount {
+  source: string;
+  target: string;
+  writable: boolean;
+}
+
+/** The files that one process is to see, beside the system's own. */
+export class View {
+  readonly mounts: Mount[] = [];
+
+  constructor(readonly isPrivate: boolean) {}
+
+  /** Answers with the path by which the process will find `source`. */
+  expose(source: string, target: string, { writable = false } = {}): string {
+    if (!this.isPrivate) return source;
+    this.mounts.push({ source, target, writable });
+    return target;
+  }
+}
+
+export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";

@@ -1,0 +1,156 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import type { ArchiveStore } from "#backends/fission/archives.ts";
+import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
+import {
+  type FissionFunction,
+  Functions,
+  HttpTriggers,
+  type Package,
+  Packages,
+} from "#backends/fission/objects/kinds.ts";
+import { checkRouteIsFree } from "#backends/fission/routes.ts";
+import { isZip, readZip } from "#bundle/index.ts";
+import type { Claims } from "#functions/declarations.ts";
+import { labelSet } from "#functions/spec.ts";
+import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
+import { annotations, labels, OPERATOR } from "#store/labels.ts";
+import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { valueAt } from "#support/json.ts";
+import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
+import { Problem } from "#support/problem.ts";
+import { validated } from "#support/validation.ts";
+import { allowedKinds } from "./allowlist.ts";
+import { labelRefusals, type Refusal, refusalIf, refuse, type TenantPolicy } from "./policy.ts";
+import { is, isShared, isVisible, readOnlyAnnotations, toVisible, writableAnnotations } from "./view.ts";
+
+export interface TenantArchives extends ArchiveStore {
+  owns(namespace: string, url: string): Promise<boolean>;
+}
+
+const envelope = z.looseObject({
+  metadata: z.looseObject({
+    name: z.string().refine(isDnsLabel, `must be at most 63 ${DNS_LABEL_RULE}`),
+    uid: z.string().optional(),
+    resourceVersion: z.string().optional(),
+    labels: labelSet.optional(),
+    annotations: z.record(z.string(), z.string().max(64 * 1024)).optional(),
+  }),
+});
+
+/** Names of Secrets that Fission or the platform may make later, so that no function can wait for one. */
+export const RESERVED_NAMES = /^(fission-internal-|sless-platform-)/;
+
+/** Decides whether a tenant may write an object. Objects are as the tenant sees them. */
+export class Admission {
+  constructor(
+    private readonly store: ObjectStore,
+    private readonly archives: TenantArchives,
+    private readonly policy: TenantPolicy,
+    private readonly claims: Claims,
+  ) {}
+
+  /** Whatever an administrator put in the current object may stay there, as long as it is not changed. */
+  async admit<T extends ApiObject>(kind: Kind<T>, object: T, current: T | undefined): Promise<void> {
+    const allowed = allowedKinds.find((entry) => entry.kind === kind);
+    if (!allowed) throw new Problem("forbidden", `Tenants cannot write ${kind.plural}.`);
+    validated(envelope, object);
+    const { apiVersion: _version, kind: _kind, metadata: _metadata, ...body } = object;
+    validated(allowed.body, body);
+
+    const refusals = [
+      ...allowed.refusals(object, this.policy),
+      ...(is(Functions, kind, object) ? await this.#mountRefusals(object) : []),
+      ...(is(Packages, kind, object) ? await this.#archiveRefusals(object) : []),
+    ];
+    const isNew = ({ field }: Refusal): boolean =>
+      !current || !isDeepStrictEqual(valueAt(object, field), valueAt(current, field));
+    refuse([...metadataRefusals(kind, object), ...refusals.filter(isNew)]);
+
+    if (is(HttpTriggers, kind, object)) {
+      const { namespace } = object.metadata;
+      checkRouteIsFree(object, [
+        ...(await this.routesIn(namespace)),
+        ...(await this.claims.routesIn(namespace)),
+      ]);
+    }
+  }
+
+  /** Refuses any change to a stored object that is part of a function of the sless API. */
+  admitChangeOf({ metadata }: ApiObject): void {
+    const name = metadata.labels?.[labels.function];
+    if (name) this.claims.requireUnclaimed({ namespace: metadata.namespace, name });
+  }
+
+  async routesIn(namespace: string): Promise<HttpTrigger[]> {
+    return (await this.store.list(HttpTriggers, { namespace })).items.map((trigger) =>
+      toVisible(HttpTriggers, trigger),
+    );
+  }
+
+  /** Fission's fetcher would unpack an entry such as `../x` outside the function's folder. */
+  async checkArchive(bytes: Uint8Array): Promise<void> {
+    if (isZip(bytes)) await readZip(bytes, this.policy.archiveLimits);
+  }
+
+  async #mountRefusals({ metadata: { namespace }, spec }: FissionFunction): Promise<Refusal[]> {
+    const refusals: Refusal[] = [];
+    for (const [field, kind] of [
+      ["secrets", Secrets],
+      ["configmaps", ConfigMaps],
+    ] as const) {
+      for (const [index, { name }] of (spec[field] ?? []).entries()) {
+        const foreign = await this.#isPlatforms(kind, { namespace, name });
+        refusals.push(
+          ...refusalIf(
+            `spec.${field}.${index}.name`,
+            foreign && `the ${kind.kind} ${name} is the platform's own`,
+          ),
+        );
+      }
+    }
+    return refusals;
+  }
+
+  async #isPlatforms(kind: Kind, key: ObjectKey): Promise<boolean> {
+    const stored = await this.store.get(kind, key);
+    return RESERVED_NAMES.test(key.name) || (stored !== undefined && !isVisible(kind, stored));
+  }
+
+  async #archiveRefusals({ metadata, spec }: Package): Promise<Refusal[]> {
+    const refusals: Refusal[] = [];
+    for (const field of ["source", "deployment"] as const) {
+      const { literal, url } = spec[field] ?? {};
+      if (literal) await this.checkArchive(Buffer.from(literal, "base64"));
+      if (url && !(await this.archives.owns(metadata.namespace, url))) {
+        refusals.push({
+          field: `spec.${field}.url`,
+          reason: "must be the URL of an archive that this tenant uploaded",
+        });
+      }
+    }
+    return refusals;
+  }
+}
+
+function metadataRefusals(kind: Kind, { metadata }: ApiObject): Refusal[] {
+  const known = [...writableAnnotations, ...readOnlyAnnotations];
+  const reserved = isShared(kind) && RESERVED_NAMES.test(metadata.name);
+  return [
+    ...refusalIf("metadata.name", reserved && "this name is reserved for the platform"),
+    ...labelRefusals("metadata.labels", metadata.labels),
+    ...refusalIf(
+      `metadata.annotations.${annotations.managedBy}`,
+      metadata.annotations?.[annotations.managedBy] === OPERATOR && "this value is reserved for the platform",
+    ),
+    ...Object.keys(metadata.annotations ?? {}).flatMap((key) =>
+      refusalIf(
+        `metadata.annotations.${key}`,
+        !known.includes(key) && "annotations are not allowed for tenants",
+      ),
+    ),
+    ...["finalizers", "ownerReferences"].flatMap((field) =>
+      refusalIf(`metadata.${field}`, field in metadata && "is not allowed for tenants"),
+    ),
+  ];
+}

@@ -1,0 +1,58 @@
+import type { ArchiveStore } from "#backends/fission/archives.ts";
+import { Packages } from "#backends/fission/objects/kinds.ts";
+import { ConfigMaps } from "#store/core-kinds.ts";
+import { labels, PLATFORM } from "#store/labels.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { ensure, modify } from "#store/writes.ts";
+import { Problem } from "#support/problem.ts";
+import { sha256Hex } from "#support/sha256.ts";
+import type { TenantArchives } from "./admission.ts";
+
+/** Fission prunes an archive that no Package names within the hour. */
+const REMEMBER_MS = 3_600_000;
+const MOST_REMEMBERED = 500;
+
+/**
+ * Fission's storage does not know whose an archive is. Here it is a tenant's if one of its Packages names
+ * it, or if the tenant uploaded it lately, which a ConfigMap of the platform's records.
+ */
+export class OwnedArchives implements TenantArchives {
+  constructor(
+    private readonly storage: ArchiveStore,
+    private readonly store: ObjectStore,
+  ) {}
+
+  async put(namespace: string, bytes: Uint8Array): Promise<string> {
+    const url = await this.storage.put(namespace, bytes);
+    await ensure(this.store, ConfigMaps, {
+      metadata: { ...receiptsOf(namespace), labels: { [labels.madeBy]: PLATFORM } },
+    });
+    await modify(this.store, ConfigMaps, receiptsOf(namespace), (receipts) => {
+      const recent = Object.entries(receipts.data ?? {}).filter(
+        ([, time]) => Date.now() - Number(time) < REMEMBER_MS,
+      );
+      recent.sort(([, a], [, b]) => Number(b) - Number(a));
+      receipts.data = {
+        ...Object.fromEntries(recent.slice(0, MOST_REMEMBERED)),
+        [sha256Hex(url)]: String(Date.now()),
+      };
+    });
+    return url;
+  }
+
+  async get(namespace: string, url: string): Promise<Uint8Array> {
+    if (!(await this.owns(namespace, url)))
+      throw new Problem("not_found", "This tenant has no such archive.");
+    return this.storage.get(namespace, url);
+  }
+
+  async owns(namespace: string, url: string): Promise<boolean> {
+    if ((await this.store.get(ConfigMaps, receiptsOf(namespace)))?.data?.[sha256Hex(url)]) return true;
+    const { items } = await this.store.list(Packages, { namespace });
+    return items.some(({ spec }) => spec.source?.url === url || spec.deployment?.url === url);
+  }
+}
+
+function receiptsOf(namespace: string): ObjectKey {
+  return { namespace, name: "sless-platform-uploads" };
+}

@@ -1,0 +1,105 @@
+import { parseTemplate, pathComplaint } from "#backends/fission/routes.ts";
+import type { ArchiveLimits } from "#bundle/index.ts";
+import type { FunctionSettings } from "#functions/deploy-request.ts";
+import { OPERATOR } from "#store/labels.ts";
+import { Problem } from "#support/problem.ts";
+
+/** What an installation lets its tenants ask for. */
+export interface TenantPolicy {
+  /** Patterns in which `*` stands for any part of one name. Any tag or digest of a match is allowed. */
+  allowedImages: string[];
+  maxMemoryMb: number;
+  maxEnvBytes: number;
+  maxInlineBytes: number;
+  archiveLimits: ArchiveLimits;
+}
+
+/** Something that a tenant may not ask for. */
+export interface Refusal {
+  field: string;
+  reason: string;
+}
+
+export function refuse(refusals: Refusal[]): void {
+  if (refusals.length === 0) return;
+  throw new Problem("forbidden", refusals.map(({ field, reason }) => `${field}: ${reason}`).join("; "));
+}
+
+export function refusalIf(field: string, reason: string | false | undefined): Refusal[] {
+  return reason ? [{ field, reason }] : [];
+}
+
+export function imageComplaint(image: string, { allowedImages }: TenantPolicy): string | undefined {
+  const repository = image.replace(/@sha256:[0-9a-f]{64}$/, "").replace(/:[\w][\w.-]*$/, "");
+  const matches = (pattern: string): boolean => {
+    const expression = new RegExp(`^${pattern.split("*").map(RegExp.escape).join("[\\w.-]*")}$`);
+    return expression.test(repository) || expression.test(image);
+  };
+  return allowedImages.some(matches)
+    ? undefined
+    : `the image ${image} is not one of ${allowedImages.join(", ")}`;
+}
+
+// A class of plain characters with a count. It cannot match a slash, so it cannot backtrack far.
+const SIMPLE_PATTERN =
+  /^(\\[dw]|\[(?:[A-Za-z0-9]-[A-Za-z0-9]|\\[dw.-]|[\w.])+-?\]|\[\^\/\])([+*]|\{\d{1,2}(,\d{0,2})?\})$/;
+
+/** All tenants share one router, so a path may hold no pattern that is costly to match. */
+export function tenantPathComplaint(path: string): string | undefined {
+  const complaint = pathComplaint(path);
+  if (complaint) return complaint;
+  const parts = parseTemplate(path) ?? [];
+  const outline = parts.map((part) => ("text" in part ? part.text : "{}")).join("");
+  if (/\{\}[^/]*\{\}/.test(outline)) return "may have only one variable in each segment";
+  const last = parts.at(-1);
+  const costly = parts.some((part) => {
+    if ("text" in part || part.pattern === undefined) return false;
+    return !SIMPLE_PATTERN.test(part.pattern) && !(part === last && /^\.[*+]$/.test(part.pattern));
+  });
+  return costly ? "may use only simple regexes, such as {id:[0-9]+}, or {rest:.*} at its end" : undefined;
+}
+
+const FISSION_LABELS = /^(managed|owner|executorType|executorInstanceId|(function|environment|env)[A-Z]\w*)$/;
+const RESERVED_DOMAINS = /(^|\.)(sless\.io|fission\.io|k8s\.io|kubernetes\.io)\//;
+const LONGEST_LABEL_KEY = 200;
+
+export function labelRefusals(field: string, labels: Record<string, string> = {}): Refusal[] {
+  return Object.keys(labels).flatMap((key) => {
+    const reserved =
+      FISSION_LABELS.test(key) || (RESERVED_DOMAINS.test(key) && !key.startsWith("app.kubernetes.io/"));
+    return [
+      ...refusalIf(`${field}.${key}`, reserved && "this label is reserved for the platform"),
+      ...refusalIf(`${field}.${key}`, key.length > LONGEST_LABEL_KEY && "this key is too long"),
+    ];
+  });
+}
+
+export function memoryComplaint(megabytes: number, { maxMemoryMb }: TenantPolicy): string | undefined {
+  return megabytes > maxMemoryMb ? `is past the limit of ${maxMemoryMb} MB (SLESS_MAX_MEMORY_MB)` : undefined;
+}
+
+const LONGEST_CALL_SEC = 3600;
+
+export function timeoutComplaint(seconds = 0): string | undefined {
+  return seconds > LONGEST_CALL_SEC ? `is past the limit of ${LONGEST_CALL_SEC} seconds` : undefined;
+}
+
+export function admitSettings(
+  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, buildEnv, managedBy }: Partial<FunctionSettings>,
+  policy: TenantPolicy,
+): void {
+  const envBytes = Buffer.byteLength(
+    [env, secretEnv, buildEnv].flatMap((variables = {}) => Object.entries(variables).flat()).join(""),
+  );
+  if (envBytes > policy.maxEnvBytes) {
+    const limit = `${policy.maxEnvBytes / 1024} KB (SLESS_MAX_ENV_KB)`;
+    throw new Problem("too_large", `env: the variables take ${envBytes} bytes, past the limit of ${limit}.`);
+  }
+  refuse([
+    ...refusalIf("route", route && tenantPathComplaint(route.url)),
+    ...refusalIf("timeout_sec", timeoutComplaint(timeoutSec)),
+    ...refusalIf("memory_mb", memoryComplaint(memoryMb, policy)),
+    ...labelRefusals("labels", labels),
+    ...refusalIf("managedBy", managedBy === OPERATOR && "this value is reserved for the platform"),
+  ]);
+}

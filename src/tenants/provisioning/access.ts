@@ -1,0 +1,86 @@
+// Who may do what in a tenant's namespace. The ClusterRoles are those of the Helm chart.
+import { AUTH_SECRET } from "#backends/fission/cluster/installation.ts";
+import { Secrets } from "#store/core-kinds.ts";
+import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { ensure } from "#store/writes.ts";
+import { converge, platformMade } from "./converge.ts";
+
+interface RoleBinding extends ApiObject {
+  roleRef: { apiGroup: string; kind: "ClusterRole"; name: string };
+  subjects: (ObjectKey & { kind: "ServiceAccount" })[];
+}
+
+const RBAC = "rbac.authorization.k8s.io";
+export const RoleBindings: Kind<RoleBinding> = {
+  apiVersion: `${RBAC}/v1`,
+  kind: "RoleBinding",
+  plural: "rolebindings",
+};
+export const ServiceAccounts: Kind = { apiVersion: "v1", kind: "ServiceAccount", plural: "serviceaccounts" };
+
+/** For the accounts that a tenant's own pods run as. */
+const podRoles = { "sless-fission-fetcher": "fission-fetcher", "sless-fission-builder": "fission-builder" };
+
+/** For Fission's components, each of which has the account `fission-<component>`. */
+const componentRoles = {
+  "sless-fission-objects": [
+    "buildermgr",
+    "canaryconfig",
+    "executor",
+    "kafka",
+    "keda",
+    "kubewatcher",
+    "mcp",
+    "router",
+    "timer",
+  ],
+  "sless-fission-reader": ["preupgrade", "storagesvc"],
+  "sless-fission-workloads": ["buildermgr", "executor", "kafka", "keda"],
+  "sless-fission-observer": ["canaryconfig", "fluentbit", "kubewatcher"],
+  "sless-fission-router": ["router"],
+};
+
+/** The server has no rights in a namespace until it has given itself these. */
+export function admitServer(store: ObjectStore, namespace: string, server: ObjectKey): Promise<void> {
+  return converge(store, RoleBindings, bindingOf(namespace, "sless-tenant-manager", [server]));
+}
+
+/** The chart names the operator's account after the server's. */
+export function operatorAccountOf(server: ObjectKey): ObjectKey {
+  return { namespace: server.namespace, name: `${server.name}-operator` };
+}
+
+export function admitOperator(store: ObjectStore, namespace: string, operator: ObjectKey): Promise<void> {
+  return converge(store, RoleBindings, bindingOf(namespace, "sless-tenant-operator", [operator]));
+}
+
+/** What Fission's chart makes for a namespace on its list. */
+export async function admitFission(
+  store: ObjectStore,
+  namespace: string,
+  fissionNamespace: string,
+): Promise<void> {
+  for (const [role, name] of Object.entries(podRoles)) {
+    await ensure(store, ServiceAccounts, { metadata: platformMade(namespace, name) });
+    await converge(store, RoleBindings, bindingOf(namespace, role, [{ namespace, name }]));
+  }
+  for (const [role, components] of Object.entries(componentRoles)) {
+    const accounts = components.map((component) => ({
+      namespace: fissionNamespace,
+      name: `fission-${component}`,
+    }));
+    await converge(store, RoleBindings, bindingOf(namespace, role, accounts));
+  }
+  // Fission 1.23 and later sign their internal calls, and a pod can mount a Secret of its own namespace only.
+  const master = await store.get(Secrets, { namespace: fissionNamespace, name: AUTH_SECRET });
+  if (master)
+    await converge(store, Secrets, { metadata: platformMade(namespace, AUTH_SECRET), data: master.data });
+}
+
+function bindingOf(namespace: string, role: string, accounts: ObjectKey[]): RoleBinding {
+  return {
+    metadata: platformMade(namespace, role),
+    roleRef: { apiGroup: RBAC, kind: "ClusterRole", name: role },
+    subjects: accounts.map((account) => ({ kind: "ServiceAccount", ...account })),
+  };
+}

@@ -1,0 +1,66 @@
+import { unlessForbidden } from "#backends/fission/cluster/installation.ts";
+import {
+  Canaries,
+  Environments,
+  Functions,
+  HttpTriggers,
+  Packages,
+  QueueTriggers,
+  TimeTriggers,
+  WatchTriggers,
+} from "#backends/fission/objects/kinds.ts";
+import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
+import { labels } from "#store/labels.ts";
+import { type ApiObject, formatKey, type Kind, type ObjectStore } from "#store/store.ts";
+import { modify } from "#store/writes.ts";
+import { type Lock, waitUntil } from "#support/async.ts";
+import { isProblem } from "#support/problem.ts";
+
+/** Each comes before what it refers to. */
+export const tenantKinds: Kind[] = [
+  ...[Canaries, HttpTriggers, TimeTriggers, WatchTriggers, QueueTriggers],
+  ...[Functions, Packages, Environments, Secrets, ConfigMaps],
+];
+
+const FINALIZER_PATIENCE_MS = 10_000;
+
+/** Lets the deploys in progress end, so that none writes into a namespace that has been emptied. */
+export async function awaitDeploys(store: ObjectStore, lock: Lock, namespace: string): Promise<void> {
+  const { items } = await store.list(Packages, { labels: { [labels.deploying]: "true" } });
+  for (const { metadata } of items.filter(({ metadata }) => metadata.namespace === namespace)) {
+    await lock.run(formatKey({ namespace, name: metadata.labels?.[labels.function] ?? "" }), async () => {});
+  }
+}
+
+/** SQLite deletes nothing along with a Namespace, and Fission must see its objects go while it still watches. */
+export async function deleteContents(store: ObjectStore, namespace: string, kinds: Kind[]): Promise<void> {
+  for (const kind of kinds) {
+    // A half-made tenant may not have granted us anything yet.
+    const list = async (): Promise<ApiObject[]> =>
+      (await unlessForbidden(store.list(kind, { namespace })))?.items ?? [];
+    const objects = await list();
+    for (const { metadata } of objects) await store.delete(kind, metadata);
+    if (!objects.some(isHeldBack)) continue;
+    await waitUntil(async () => !(await list()).some(isHeldBack), FINALIZER_PATIENCE_MS);
+    for (const object of (await list()).filter(isHeldBack)) await dropFinalizers(store, kind, object);
+  }
+}
+
+function isKnown(finalizer: string): boolean {
+  return /(fission|sless)\.io\//.test(finalizer);
+}
+
+function isHeldBack({ metadata }: ApiObject): boolean {
+  return metadata.finalizers?.some(isKnown) ?? false;
+}
+
+/** Once Fission or the operator has lost the namespace, nobody would, and it would be terminating for ever. */
+async function dropFinalizers(store: ObjectStore, kind: Kind, object: ApiObject): Promise<void> {
+  try {
+    await modify(store, kind, object.metadata, ({ metadata }) => {
+      metadata.finalizers = metadata.finalizers?.filter((finalizer) => !isKnown(finalizer));
+    });
+  } catch (error) {
+    if (!isProblem(error, "not_found")) throw error;
+  }
+}

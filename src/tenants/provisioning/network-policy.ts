@@ -1,0 +1,102 @@
+import type { ApiObject, Kind, Labels, ObjectStore } from "#store/store.ts";
+import { platformMade } from "./converge.ts";
+import { isCidr, type ProvisioningSettings } from "./settings.ts";
+
+interface Peer {
+  namespaceSelector?: { matchLabels: Labels };
+  podSelector?: { matchLabels?: Labels };
+  ipBlock?: { cidr: string; except?: string[] };
+}
+
+interface EgressRule {
+  to: Peer[];
+  ports?: { protocol: "TCP" | "UDP"; port: number }[];
+}
+
+interface NetworkPolicy extends ApiObject {
+  spec: { podSelector: object; policyTypes: string[]; ingress: { from: Peer[] }[]; egress: EgressRule[] };
+}
+
+interface EndpointSlice extends ApiObject {
+  endpoints?: { addresses: string[] }[] | null;
+  ports?: { port: number }[] | null;
+}
+
+export const NetworkPolicies: Kind<NetworkPolicy> = {
+  apiVersion: "networking.k8s.io/v1",
+  kind: "NetworkPolicy",
+  plural: "networkpolicies",
+};
+const EndpointSlices: Kind<EndpointSlice> = {
+  apiVersion: "discovery.k8s.io/v1",
+  kind: "EndpointSlice",
+  plural: "endpointslices",
+};
+
+const STORAGE_PORT = 8000;
+const ownPods: Peer = { podSelector: {} };
+
+/** Everything but the private and link-local ranges, where pods, nodes and a cloud's own services are. */
+const internet: Peer[] = [
+  {
+    ipBlock: {
+      cidr: "0.0.0.0/0",
+      except: [
+        "10.0.0.0/8",
+        "100.64.0.0/10",
+        "169.254.0.0/16",
+        "172.16.0.0/12",
+        "192.168.0.0/16",
+        "198.18.0.0/15",
+        "240.0.0.0/4",
+      ],
+    },
+  },
+  { ipBlock: { cidr: "2000::/3" } },
+];
+
+/** A policy sees the address that a Service leads to, so the fetcher's way to the API server is by endpoint. */
+export async function apiServerRule(store: ObjectStore): Promise<EgressRule | undefined> {
+  const slice = await store.get(EndpointSlices, { namespace: "default", name: "kubernetes" });
+  const addresses = (slice?.endpoints ?? []).flatMap(({ addresses }) => addresses).sort();
+  if (addresses.length === 0 || !slice?.ports?.length) return undefined;
+  return {
+    to: addresses.map((address) => ({ ipBlock: { cidr: `${address}/${address.includes(":") ? 128 : 32}` } })),
+    ports: slice.ports.map(({ port }) => ({ protocol: "TCP", port })),
+  };
+}
+
+export function networkPolicyFor(
+  namespace: string,
+  settings: ProvisioningSettings,
+  apiServer: EgressRule | undefined,
+): NetworkPolicy {
+  const fission = podsIn(settings.FISSION_SYSTEM_NAMESPACE);
+  const allowed = settings.SLESS_EGRESS_ALLOW.map((entry) =>
+    isCidr(entry) ? { ipBlock: { cidr: entry } } : podsIn(entry),
+  );
+  const dns: EgressRule = {
+    to: [podsIn("kube-system")],
+    ports: [
+      { protocol: "UDP", port: 53 },
+      { protocol: "TCP", port: 53 },
+    ],
+  };
+  const storage: EgressRule = {
+    to: [{ ...fission, podSelector: { matchLabels: { svc: "storagesvc" } } }],
+    ports: [{ protocol: "TCP", port: STORAGE_PORT }],
+  };
+  return {
+    metadata: platformMade(namespace, "deny-cross-tenant"),
+    spec: {
+      podSelector: {},
+      policyTypes: ["Ingress", "Egress"],
+      ingress: [{ from: [ownPods, fission, podsIn(settings.SLESS_NAMESPACE)] }],
+      egress: [{ to: [ownPods, ...internet, ...allowed] }, dns, storage, ...(apiServer ? [apiServer] : [])],
+    },
+  };
+}
+
+function podsIn(namespace: string): Peer {
+  return { namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } } };
+}

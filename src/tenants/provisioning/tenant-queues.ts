@@ -1,0 +1,57 @@
+import type { QueueRegister } from "#queue/broker.ts";
+import type { QueueKey } from "#queue/topology.ts";
+import { annotations } from "#store/labels.ts";
+import type { ApiObject } from "#store/store.ts";
+import type { Lock } from "#support/async.ts";
+import { isQueueName } from "#support/names.ts";
+import { Problem } from "#support/problem.ts";
+import { isLeaving } from "./tenant-record.ts";
+import type { Register } from "./tenant-repository.ts";
+
+/** Writes a tenant's queues on its Namespace, so that they can be counted, and deleted with the tenant. */
+export class TenantQueues implements QueueRegister {
+  constructor(
+    private readonly register: Register,
+    private readonly lock: Lock,
+  ) {}
+
+  namesIn(namespace: string): string[] {
+    const known = this.register.known(namespace);
+    return known && !isLeaving(known) ? queueNamesOn(known) : [];
+  }
+
+  async add({ namespace, name }: QueueKey, most: number): Promise<void> {
+    if (this.namesIn(namespace).includes(name)) return;
+    await this.lock.run(namespace, async () => {
+      const stored = await this.register.readExisting(namespace);
+      if (isLeaving(stored)) throw new Problem("unavailable", `The namespace ${namespace} is being deleted.`);
+      const names = queueNamesOn(stored);
+      if (names.includes(name)) return;
+      if (names.length >= most)
+        throw new Problem(
+          "limit_reached",
+          `The limit of ${most} queues is reached (SLESS_MAX_QUEUES). Delete one.`,
+        );
+      await this.#write(namespace, [...names, name].sort());
+    });
+  }
+
+  remove({ namespace, name }: QueueKey, erase: () => Promise<void>): Promise<void> {
+    return this.lock.run(namespace, async () => {
+      await erase();
+      const names = queueNamesOn(await this.register.readExisting(namespace));
+      await this.#write(
+        namespace,
+        names.filter((other) => other !== name),
+      );
+    });
+  }
+
+  async #write(namespace: string, names: string[]): Promise<void> {
+    await this.register.mark(namespace, { [annotations.queues]: names.join() || undefined });
+  }
+}
+
+export function queueNamesOn({ metadata }: ApiObject): string[] {
+  return (metadata.annotations?.[annotations.queues] ?? "").split(",").filter(isQueueName);
+}

@@ -1,0 +1,59 @@
+// How a tenant is written on its Namespace.
+
+import type { Tenant } from "#auth/tenant.ts";
+import { annotations, isRemoving, labels, PLATFORM } from "#store/labels.ts";
+import type { ApiObject, ObjectKey } from "#store/store.ts";
+import { parseJson } from "#support/json.ts";
+import { type Quota, quotaChanges } from "#tenants/quota.ts";
+
+export interface TenantRecord {
+  namespace: string;
+  id: string;
+  sub?: string;
+  createdAt: string;
+  lastActiveAt: string;
+  suspended: boolean;
+  /** Its own overrides. */
+  quota: Partial<Quota>;
+}
+
+export function namespaceKey(name: string): ObjectKey {
+  return { namespace: "", name };
+}
+
+export function namespaceFor({ namespace, id, sub }: Tenant): ApiObject {
+  return {
+    metadata: {
+      ...namespaceKey(namespace),
+      labels: { [labels.madeBy]: PLATFORM, [labels.tenant]: id },
+      annotations: { [annotations.subject]: sub, [annotations.lastActiveAt]: new Date().toISOString() },
+    },
+  };
+}
+
+export function recordOf({ metadata }: ApiObject): TenantRecord {
+  const { name, creationTimestamp: createdAt = "", annotations: marks = {} } = metadata;
+  const lastActiveAt = marks[annotations.lastActiveAt] ?? "";
+  return {
+    namespace: name,
+    id: metadata.labels?.[labels.tenant] ?? "",
+    sub: marks[annotations.subject],
+    createdAt,
+    lastActiveAt: Number.isNaN(Date.parse(lastActiveAt)) ? createdAt : lastActiveAt,
+    suspended: marks[annotations.suspended] === "true",
+    quota: ownQuotaIn(marks[annotations.quota]),
+  };
+}
+
+function ownQuotaIn(annotation: string | undefined): Partial<Quota> {
+  return (annotation && quotaChanges.safeParse(parseJson(annotation)).data) || {};
+}
+
+export function isLeaving(namespace: ApiObject): boolean {
+  return Boolean(namespace.metadata.deletionTimestamp) || isRemoving(namespace);
+}
+
+/** Absent until the tenant has been whole once. */
+export function provisionedWith({ metadata }: ApiObject): string | undefined {
+  return metadata.annotations?.[annotations.provisioned];
+}

@@ -1,0 +1,109 @@
+import type { TenantNames } from "#auth/tenant.ts";
+import { Namespaces } from "#store/core-kinds.ts";
+import { Mirror } from "#store/informer.ts";
+import type { ApiObject, Labels, ObjectStore } from "#store/store.ts";
+import { modify } from "#store/writes.ts";
+import { waitUntil } from "#support/async.ts";
+import type { Log } from "#support/log.ts";
+import { remembered } from "#support/memoize.ts";
+import { Problem } from "#support/problem.ts";
+import { namespaceKey } from "./tenant-record.ts";
+
+export interface RegisterOptions {
+  store: ObjectStore;
+  names: TenantNames;
+  signal: AbortSignal;
+  log: Log;
+}
+
+const CATCH_UP_MS = 2000;
+
+/** The tenants' Namespaces, and no others. */
+export class Register {
+  readonly #isKnownTenant = remembered((object: ApiObject) => this.#isTenant(object));
+
+  private constructor(
+    private readonly mirror: Mirror<ApiObject>,
+    private readonly options: RegisterOptions,
+  ) {}
+
+  static async start(options: RegisterOptions): Promise<Register> {
+    const { store, signal, log } = options;
+    const trim = ({ metadata }: ApiObject): ApiObject => {
+      const { name, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels, annotations } =
+        metadata;
+      const stamps = { uid, resourceVersion, creationTimestamp, deletionTimestamp };
+      return { metadata: { ...namespaceKey(name), ...stamps, labels, annotations } };
+    };
+    return new Register(await Mirror.start(store, Namespaces, { signal, log, trim }), options);
+  }
+
+  /** From memory, so possibly a moment old. */
+  known(namespace: string): ApiObject | undefined {
+    const object = this.mirror.get(namespaceKey(namespace));
+    return object && this.#isKnownTenant(object) ? object : undefined;
+  }
+
+  all(): ApiObject[] {
+    return this.mirror.all().filter((object) => this.#isTenant(object));
+  }
+
+  /** Whether there is such a Namespace, a tenant's or not. */
+  exists(namespace: string): boolean {
+    return this.mirror.get(namespaceKey(namespace)) !== undefined;
+  }
+
+  onChange(listener: () => void): void {
+    this.mirror.subscribe(listener);
+  }
+
+  /** From the store. */
+  async read(namespace: string): Promise<ApiObject | undefined> {
+    const object = await this.options.store.get(Namespaces, namespaceKey(namespace));
+    return object && this.#isTenant(object) ? object : undefined;
+  }
+
+  async readExisting(namespace: string): Promise<ApiObject> {
+    const object = await this.read(namespace);
+    if (!object) throw new Problem("not_found", `There is no tenant with the namespace ${namespace}.`);
+    return object;
+  }
+
+  /** Sets annotations, and removes those given as undefined. Afterwards `known` shows the change. */
+  async mark(
+    namespace: string,
+    marks: Record<string, string | undefined>,
+    more: Labels = {},
+  ): Promise<ApiObject> {
+    const written = await modify(this.options.store, Namespaces, namespaceKey(namespace), ({ metadata }) => {
+      const merged = Object.entries({ ...metadata.annotations, ...marks });
+      metadata.annotations = Object.fromEntries(
+        merged.filter((entry): entry is [string, string] => entry[1] !== undefined),
+      );
+      metadata.labels = { ...metadata.labels, ...more };
+    });
+    await this.#catchUp(() => revisionOf(this.known(namespace)) >= revisionOf(written));
+    return written;
+  }
+
+  async delete({ metadata: { name, uid } }: ApiObject): Promise<void> {
+    await this.options.store.delete(Namespaces, namespaceKey(name), { uid });
+    await this.#catchUp(() => {
+      const left = this.known(name)?.metadata;
+      return left?.uid !== uid || left?.deletionTimestamp !== undefined;
+    });
+  }
+
+  /** The write is safe by now, so a watch that lags is no failure. */
+  async #catchUp(hasCaughtUp: () => boolean): Promise<void> {
+    if (!this.options.signal.aborted) await waitUntil(hasCaughtUp, CATCH_UP_MS);
+  }
+
+  #isTenant(object: ApiObject): boolean {
+    return this.options.names.isTenants(object);
+  }
+}
+
+function revisionOf(object: ApiObject | undefined): number {
+  return Number(object?.metadata.resourceVersion ?? 0);
+}

@@ -1,0 +1,47 @@
+import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import type { Lock } from "#support/async.ts";
+import type { Log } from "#support/log.ts";
+import type { Tenants } from "#tenants/tenants.ts";
+
+export interface Recoverer {
+  /** Settles one function: its TTL, a deploy that lost its process, and leftovers. Skips one that is busy. */
+  tryRecover(key: ObjectKey): Promise<unknown>;
+}
+
+export interface CallHistory {
+  /** In milliseconds since the epoch. */
+  lastCallAt(namespace: string): Promise<number | undefined>;
+  prune(): Promise<unknown>;
+  forget(namespace: string, name?: string): Promise<unknown>;
+}
+
+export interface ReaperContext {
+  store: ObjectStore;
+  deployer: Recoverer;
+  /** Of the sless API. */
+  desk?: { tidy(namespace: string): Promise<void> };
+  tenants: Tenants;
+  lock: Lock;
+  history: CallHistory;
+  removePods?(fn: ObjectKey): Promise<void>;
+  /** 0 is never. */
+  namespaceTtlDays: number;
+  /** What keeps a namespace alive besides Functions and Packages. */
+  workloadKinds?: Kind[];
+  signal: AbortSignal;
+  log: Log;
+}
+
+/** One piece of clean-up, which can fail without stopping the others. */
+export interface Chore {
+  /** For the log. */
+  subject: string;
+  run(): Promise<unknown>;
+}
+
+export interface Reaper {
+  name: string;
+  /** How many of its chores run together: one unless given. */
+  atOnce?: number;
+  findChores(context: ReaperContext): Promise<Chore[]>;
+}

@@ -1,0 +1,284 @@
+import type { Tenant } from "#auth/tenant.ts";
+import type { QueueKey } from "#queue/topology.ts";
+import { Namespaces } from "#store/core-kinds.ts";
+import { annotations, labels } from "#store/labels.ts";
+import type { ApiObject, Kind, Labels } from "#store/store.ts";
+import { ensure } from "#store/writes.ts";
+import type { Lock } from "#support/async.ts";
+import { remembered } from "#support/memoize.ts";
+import { Problem } from "#support/problem.ts";
+import { sha256Hex } from "#support/sha256.ts";
+import { validated } from "#support/validation.ts";
+import { type Adoption, adoptionIn } from "./adoption/record.ts";
+import { awaitDeploys, deleteContents, tenantKinds } from "./provisioning/contents.ts";
+import type { Provisioner } from "./provisioning/provisioner.ts";
+import { queueNamesOn, TenantQueues } from "./provisioning/tenant-queues.ts";
+import {
+  isLeaving,
+  namespaceFor,
+  namespaceKey,
+  provisionedWith,
+  recordOf,
+  type TenantRecord,
+} from "./provisioning/tenant-record.ts";
+import { Register, type RegisterOptions } from "./provisioning/tenant-repository.ts";
+import { given, type Quota, quotaChanges, quotaWith } from "./quota.ts";
+
+export type { Provisioner, Quota, TenantRecord };
+
+export interface TenantsOptions extends RegisterOptions {
+  /** Its key here is the tenant's namespace, so no method may be called while that is held. */
+  lock: Lock;
+  defaults: Quota;
+  /** None on one machine. */
+  provisioner?: Provisioner;
+  /** What tenants store besides Fission's objects, Secrets and ConfigMaps. Their finalizers may take the lock. */
+  moreKinds?: Kind[];
+  /** Deletes a queue of a tenant that is being removed. */
+  eraseQueue?(queue: QueueKey): Promise<void>;
+  /** Likewise its uploads, which only an operator that is running would have removed with their objects. */
+  eraseUploads?(namespace: string): Promise<void>;
+}
+
+/** Each call of a function asks for its tenant's. */
+const knownRecordOf = remembered(recordOf);
+
+const HOUR_MS = 3_600_000;
+const RETRY_ACTIVITY_MS = 60_000;
+
+/** The tenants of an installation. Each one's record is its Namespace. */
+export class Tenants {
+  readonly queues: TenantQueues;
+  readonly #arrivals = new Map<string, Promise<void>>();
+  readonly #checkedAt = new Map<string, number>();
+  #activityPausedUntil = 0;
+
+  private constructor(
+    private readonly register: Register,
+    private readonly options: TenantsOptions,
+  ) {
+    this.queues = new TenantQueues(register, options.lock);
+  }
+
+  static async start(options: TenantsOptions): Promise<Tenants> {
+    return new Tenants(await Register.start(options), options);
+  }
+
+  /** For every authenticated request. It asks nothing of the store for a tenant that was here this hour. */
+  async ensure(tenant: Tenant): Promise<void> {
+    const { namespace } = tenant;
+    const known = this.register.known(namespace);
+    if (known) refuseIfClosed(known);
+    const isWhole = known !== undefined && provisionedWith(known) !== undefined;
+    if (isWhole && !this.#isActivityDue(known)) return;
+
+    const arrival =
+      this.#arrivals.get(namespace) ??
+      this.options.lock
+        .run(namespace, () => this.#arrive(tenant))
+        .finally(() => this.#arrivals.delete(namespace));
+    this.#arrivals.set(namespace, arrival);
+    try {
+      await arrival;
+    } catch (err) {
+      if (!isWhole || err instanceof Closed) throw err;
+      this.#activityPausedUntil = Date.now() + RETRY_ACTIVITY_MS;
+      this.options.log.warn({ err, namespace }, "Could not note a tenant's activity");
+    }
+  }
+
+  /** Unlike `get`, it knows of a tenant that another replica made a moment ago. */
+  async exists(namespace: string): Promise<boolean> {
+    return (this.register.known(namespace) ?? (await this.register.read(namespace))) !== undefined;
+  }
+
+  get(namespace: string): TenantRecord | undefined {
+    const known = this.register.known(namespace);
+    return known && !isLeaving(known) ? knownRecordOf(known) : undefined;
+  }
+
+  list(): TenantRecord[] {
+    const present = this.register.all().filter((object) => !isLeaving(object));
+    return present.map(recordOf).sort((a, b) => a.namespace.localeCompare(b.namespace));
+  }
+
+  /** Calls back whenever a record may have changed. */
+  onChange(listener: () => void): void {
+    this.register.onChange(listener);
+  }
+
+  adoptionOf(namespace: string): Adoption | undefined {
+    const known = this.register.known(namespace);
+    return known && adoptionIn(known);
+  }
+
+  /** Marks a Namespace that an earlier tool made, and provisions it. */
+  adopt(namespace: string, marks: Record<string, string | undefined>, more: Labels): Promise<void> {
+    return this.options.lock.run(namespace, async () =>
+      this.#provision(await this.register.mark(namespace, marks, more)),
+    );
+  }
+
+  quotaOf(namespace: string): Quota {
+    return quotaWith(this.options.defaults, this.get(namespace)?.quota ?? {});
+  }
+
+  async setQuota(namespace: string, changes: Partial<Quota> | "reset"): Promise<void> {
+    const { lock, provisioner } = this.options;
+    const asked = changes === "reset" ? undefined : given(validated(quotaChanges, changes));
+    await lock.run(namespace, async () => {
+      const { quota } = recordOf(await this.register.readExisting(namespace));
+      const settle = (edits: Partial<Quota>): Promise<Quota> =>
+        this.#saveQuota(namespace, asked ? { ...quota, ...edits, ...asked } : {});
+      await (provisioner ? provisioner.applyQuota(namespace, settle) : settle({}));
+    });
+  }
+
+  suspend(namespace: string): Promise<void> {
+    return this.#mark(namespace, { [annotations.suspended]: "true" });
+  }
+
+  /** Counts as activity: the tenant could show none while it was suspended. */
+  resume(namespace: string): Promise<void> {
+    const now = new Date().toISOString();
+    return this.#mark(namespace, { [annotations.suspended]: undefined, [annotations.lastActiveAt]: now });
+  }
+
+  /** Deletes everything of the tenant. A later request of its own starts afresh. */
+  async remove(namespace: string): Promise<void> {
+    await this.removeIf(namespace, async () => true);
+  }
+
+  /** Says whether the tenant was removed. The question is put under its lock, about the stored record. */
+  async removeIf(namespace: string, isUnwanted: (stored: ApiObject) => Promise<boolean>): Promise<boolean> {
+    const { store, lock, provisioner, eraseQueue, eraseUploads, moreKinds = [] } = this.options;
+    const leaving = await lock.run(namespace, async () => {
+      if (!(await isUnwanted(await this.register.readExisting(namespace)))) return undefined;
+      return this.register.mark(namespace, { [annotations.removing]: "true" });
+    });
+    if (!leaving) return false;
+
+    await deleteContents(store, namespace, moreKinds);
+    await awaitDeploys(store, lock, namespace);
+    await lock.run(namespace, async () => {
+      // Another process may have finished meanwhile, and the tenant may even be back.
+      if ((await this.register.read(namespace))?.metadata.uid !== leaving.metadata.uid) return;
+      await deleteContents(store, namespace, tenantKinds);
+      await provisioner?.unregister(namespace);
+      for (const name of queueNamesOn(leaving)) await eraseQueue?.({ namespace, name });
+      await eraseUploads?.(namespace);
+      await this.register.delete(leaving);
+    });
+    this.#checkedAt.delete(namespace);
+    return true;
+  }
+
+  /** The namespaces whose removal has begun and not ended. */
+  leaving(): string[] {
+    const begun = this.register
+      .all()
+      .filter((object) => isLeaving(object) && !object.metadata.deletionTimestamp);
+    return begun.map(({ metadata }) => metadata.name);
+  }
+
+  /** The namespaces that are half-made, outdated, wrongly registered, or were not checked this hour. */
+  async dueForMending(): Promise<string[]> {
+    const { provisioner, names } = this.options;
+    if (!provisioner) return [];
+    const present = this.register.all().filter((object) => !isLeaving(object));
+    const misregistered = await provisioner.misregistered(present.map(({ metadata }) => metadata.name));
+    const ours = misregistered.filter(
+      (namespace) =>
+        names.namespaceMeantBy(namespace) === namespace ||
+        (names.idIn(namespace) && !this.register.exists(namespace)),
+    );
+    const stale = present.filter(
+      (object) =>
+        provisionedWith(object) !== this.#digestOf(recordOf(object).quota) ||
+        Date.now() - (this.#checkedAt.get(object.metadata.name) ?? 0) >= HOUR_MS,
+    );
+    return [...new Set([...ours, ...stale.map(({ metadata }) => metadata.name)])];
+  }
+
+  /** Puts back whatever the tenant should have and does not. */
+  mend(namespace: string): Promise<void> {
+    const { store, lock, provisioner, names } = this.options;
+    return lock.run(namespace, async () => {
+      const stored = await store.get(Namespaces, namespaceKey(namespace));
+      // Someone deleted it by hand. Left on Fission's list, it would stall Fission's next start.
+      if (!stored) await provisioner?.unregister(namespace);
+      else if (names.isTenants(stored) && !isLeaving(stored)) await this.#provision(stored);
+    });
+  }
+
+  async #arrive(tenant: Tenant): Promise<void> {
+    const { namespace, id, sub } = tenant;
+    const stored = await ensure(this.options.store, Namespaces, namespaceFor(tenant));
+    refuseIfClosed(stored);
+    // A namespace that someone else made becomes the tenant's, but never the platform's to reap.
+    if (!stored.metadata.labels?.[labels.tenant] || isActivityOld(stored)) {
+      const marks = { [annotations.subject]: sub, [annotations.lastActiveAt]: new Date().toISOString() };
+      await this.register.mark(namespace, marks, { [labels.tenant]: id });
+    }
+    if (!provisionedWith(stored)) await this.#provision(stored);
+  }
+
+  async #provision(stored: ApiObject): Promise<void> {
+    const { namespace, quota } = recordOf(stored);
+    let own = quota;
+    // What an adopted namespace's quota says at first is the earlier tool's default, and nobody's edit.
+    const isInherited = adoptionIn(stored) !== undefined && !provisionedWith(stored);
+    await this.options.provisioner?.provision(namespace, async (edits) => {
+      if (isInherited || Object.keys(edits).length === 0) return quotaWith(this.options.defaults, own);
+      own = { ...own, ...edits };
+      return this.#saveQuota(namespace, own);
+    });
+    const digest = this.#digestOf(own);
+    if (digest !== provisionedWith(stored))
+      await this.register.mark(namespace, { [annotations.provisioned]: digest });
+    this.#checkedAt.set(namespace, Date.now());
+  }
+
+  async #saveQuota(namespace: string, own: Partial<Quota>): Promise<Quota> {
+    const text = Object.keys(own).length > 0 ? JSON.stringify(own) : undefined;
+    await this.register.mark(namespace, { [annotations.quota]: text });
+    return quotaWith(this.options.defaults, own);
+  }
+
+  #mark(namespace: string, marks: Record<string, string | undefined>): Promise<void> {
+    return this.options.lock.run(namespace, async () => {
+      await this.register.readExisting(namespace);
+      await this.register.mark(namespace, marks);
+    });
+  }
+
+  #digestOf(own: Partial<Quota>): string {
+    const { provisioner, defaults } = this.options;
+    return sha256Hex(JSON.stringify([provisioner?.revision, quotaWith(defaults, own)])).slice(0, 16);
+  }
+
+  #isActivityDue(known: ApiObject): boolean {
+    return isActivityOld(known) && Date.now() >= this.#activityPausedUntil;
+  }
+}
+
+/** The tenant is turned away, as opposed to a failure of ours. */
+class Closed extends Problem {}
+
+function refuseIfClosed(object: ApiObject): void {
+  const { namespace, suspended } = recordOf(object);
+  if (isLeaving(object)) {
+    throw new Closed(
+      "unavailable",
+      `The namespace ${namespace} is being deleted. Try again in a minute, to start afresh.`,
+    );
+  }
+  if (suspended)
+    throw new Closed("forbidden", "This account is suspended. Ask the service's operator to resume it.");
+}
+
+/** An adopted tenant's subject is not known until its first request. */
+function isActivityOld(object: ApiObject): boolean {
+  const { sub, lastActiveAt } = recordOf(object);
+  return sub === undefined || Date.now() - Date.parse(lastActiveAt) >= HOUR_MS;
+}

@@ -1,0 +1,102 @@
+// How a stored object looks to its tenant, and how what the tenant wrote is stored.
+import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { type HttpTrigger, HttpTriggers } from "#backends/fission/objects/kinds.ts";
+import { routeOf, withPaths } from "#backends/fission/routes.ts";
+import { ConfigMaps, type Secret, Secrets } from "#store/core-kinds.ts";
+import { annotations, labels } from "#store/labels.ts";
+import type { ApiObject, Kind } from "#store/store.ts";
+import { isBare, renameKeys, tenantCodec, visibleLabel } from "./tenant-prefixing.ts";
+
+export const writableAnnotations: string[] = [annotations.code, annotations.unsettled, annotations.managedBy];
+export const readOnlyAnnotations: string[] = [annotations.dataKeys, annotations.dataRevision];
+
+/** Fission and the platform keep Secrets and ConfigMaps of their own in a tenant's namespace. */
+export function isShared(kind: Kind): boolean {
+  return kind === Secrets || kind === ConfigMaps;
+}
+
+export function isVisible(kind: Kind, stored: ApiObject): boolean {
+  return !isShared(kind) || stored.metadata.labels?.[labels.tenantOwned] === "true";
+}
+
+export function toVisible<T extends ApiObject>(kind: Kind<T>, stored: T): T {
+  const { namespace, name, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } =
+    stored.metadata;
+  const shown = [...writableAnnotations, ...readOnlyAnnotations];
+  const metadata = {
+    ...{ namespace, name, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp },
+    labels: unlessEmpty(renameKeys(stored.metadata.labels, visibleLabel)),
+    annotations: unlessEmpty(
+      renameKeys(stored.metadata.annotations, (key) => (shown.includes(key) ? key : undefined)),
+    ),
+  };
+  const object = { ...stored, metadata };
+  if (is(Secrets, kind, object)) return { ...object, data: undefined };
+  if (is(HttpTriggers, kind, object)) return rerouted(object, tenantCodec.visiblePath);
+  return object;
+}
+
+/** What the tenant cannot see of the current object stays as it is. */
+export function toStored<T extends ApiObject>(kind: Kind<T>, written: T, current: T | undefined): T {
+  const { namespace, name, uid, resourceVersion } = written.metadata;
+  const isWritable = (key: string): boolean => writableAnnotations.includes(key);
+  const metadata = {
+    ...current?.metadata,
+    ...(current ? { namespace, name, uid, resourceVersion } : { namespace, name }),
+    labels: unlessEmpty({
+      ...renameKeys(current?.metadata.labels, (key) => (visibleLabel(key) ? undefined : key)),
+      ...renameKeys(written.metadata.labels, tenantCodec.storedLabel),
+      ...(isShared(kind) ? { [labels.tenantOwned]: "true" } : {}),
+    }),
+    annotations: unlessEmpty({
+      ...renameKeys(current?.metadata.annotations, (key) => (isWritable(key) ? undefined : key)),
+      ...renameKeys(written.metadata.annotations, (key) => (isWritable(key) ? key : undefined)),
+    }),
+  };
+  const object = { ...written, metadata };
+  if (is(Secrets, kind, object)) return withSecretData(object, current);
+  if (!is(HttpTriggers, kind, object)) return object;
+  const staysBare = current && is(HttpTriggers, kind, current) && keepsBareRoute(object, current);
+  return staysBare ? object : rerouted(object, tenantCodec.storedPath);
+}
+
+/** An adopted route keeps its bare path until it is changed, so that it can never come to take another's. */
+function keepsBareRoute(written: HttpTrigger, current: HttpTrigger): boolean {
+  return isBare(current) && isDeepStrictEqual(routeOf(written.spec), routeOf(current.spec));
+}
+
+/** A Secret is read without its data, so one written back without any keeps what it has. */
+function withSecretData<T extends Secret>(secret: T, current: Secret | undefined): T {
+  const data = secret.data ?? current?.data ?? {};
+  if (current && isDeepStrictEqual(data, current.data ?? {})) return { ...secret, data: current.data };
+  const marks = {
+    [annotations.dataKeys]: Object.keys(data).sort().join(","),
+    [annotations.dataRevision]: randomBytes(8).toString("hex"),
+  };
+  return {
+    ...secret,
+    data,
+    metadata: { ...secret.metadata, annotations: { ...secret.metadata.annotations, ...marks } },
+  };
+}
+
+function rerouted<T extends HttpTrigger>(
+  trigger: T,
+  translate: (namespace: string, path: string) => string,
+): T {
+  return { ...trigger, spec: withPaths(trigger, (path) => translate(trigger.metadata.namespace, path)).spec };
+}
+
+/** Narrows an object by the kind that it was asked for as. */
+export function is<Wanted extends ApiObject, T extends ApiObject>(
+  wanted: Kind<Wanted>,
+  kind: Kind,
+  _object: T,
+): _object is T & Wanted {
+  return kind === wanted;
+}
+
+function unlessEmpty(map: Record<string, string>): Record<string, string> | undefined {
+  return Object.keys(map).length > 0 ? map : undefined;
+}

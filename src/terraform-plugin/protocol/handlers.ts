@@ -1,0 +1,165 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import type { Described, PrivateState } from "#terraform-plugin/definitions.ts";
+import type * as wire from "#terraform-plugin/gen/provider_pb.ts";
+import { applyChange, importState, readData, refresh } from "#terraform-plugin/lifecycle.ts";
+import { type Plan, planChange } from "#terraform-plugin/planning.ts";
+import type { Implementation } from "#terraform-plugin/plugin/grpc.ts";
+import type { Schema } from "#terraform-plugin/schema.ts";
+import { meaningsOf } from "#terraform-plugin/semantic-equality.ts";
+import type { Session } from "#terraform-plugin/session.ts";
+import { upgradeState } from "#terraform-plugin/upgrade.ts";
+import { validateConfig } from "#terraform-plugin/validation.ts";
+import type { Values } from "#terraform-plugin/value.ts";
+import { Exchange, packPrivate, unpackPrivate } from "./exchange.ts";
+import { describeProvider } from "./schemas.ts";
+
+type Reply<Method extends keyof typeof wire.Provider.method> = Promise<
+  MessageInitShape<(typeof wire.Provider.method)[Method]["output"]>
+>;
+
+type Verdict = { diagnostics: MessageInitShape<typeof wire.DiagnosticSchema>[] };
+
+/** Terraform's calls. Each one unpacks, leaves the thinking to the rest of the kit, and packs the outcome. */
+export class Handlers<Client> implements Implementation<typeof wire.Provider> {
+  constructor(private readonly session: Session<Client>) {}
+
+  async getProviderSchema(): Reply<"getProviderSchema"> {
+    return describeProvider(this.session.provider);
+  }
+
+  async stopProvider(): Reply<"stopProvider"> {
+    this.session.stop();
+    return {};
+  }
+
+  validateProviderConfig(request: wire.ProviderValidation, signal: AbortSignal): Promise<Verdict> {
+    return this.#validate(this.session.provider, request.config, signal);
+  }
+
+  validateResourceConfig(request: wire.NamedConfig, signal: AbortSignal): Promise<Verdict> {
+    return this.#validate(this.session.resource(request.typeName), request.config, signal);
+  }
+
+  validateDataResourceConfig(request: wire.NamedConfig, signal: AbortSignal): Promise<Verdict> {
+    return this.#validate(this.session.dataSource(request.typeName), request.config, signal);
+  }
+
+  async configureProvider(request: wire.Configuration, signal: AbortSignal): Reply<"configureProvider"> {
+    const exchange = this.#exchange(this.session.provider);
+    const diagnostics = await this.session.run("Cannot configure the provider", signal, (call) =>
+      this.session.configure(exchange.unpack(request.config) ?? {}, call),
+    );
+    return { diagnostics: exchange.diagnostics(diagnostics) };
+  }
+
+  async upgradeResourceState(
+    request: wire.UpgradeRequest,
+    signal: AbortSignal,
+  ): Reply<"upgradeResourceState"> {
+    const resource = this.session.resource(request.typeName);
+    const exchange = this.#exchange(resource);
+    const json = Buffer.from(request.stored?.json ?? []).toString();
+    let state: Values | null = null;
+    const diagnostics = await this.session.run(`Cannot read the state of ${request.typeName}`, signal, () => {
+      state = upgradeState(resource, Number(request.version), json);
+    });
+    return { state: exchange.pack(state), diagnostics: exchange.diagnostics(diagnostics) };
+  }
+
+  async readResource(request: wire.ReadRequest, signal: AbortSignal): Reply<"readResource"> {
+    const resource = this.session.resource(request.typeName);
+    const exchange = this.#exchange(resource);
+    const privateState = unpackPrivate(request.private);
+    let state = exchange.unpack(request.state);
+    const diagnostics = await this.session.run(`Cannot read ${request.typeName}`, signal, async (call) => {
+      state &&= await refresh(resource, state, { ...this.session.contextOf(call), privateState });
+    });
+    return {
+      state: exchange.pack(state),
+      private: packPrivate(privateState),
+      diagnostics: exchange.diagnostics(diagnostics),
+    };
+  }
+
+  async planResourceChange(request: wire.PlanRequest, signal: AbortSignal): Reply<"planResourceChange"> {
+    const resource = this.session.resource(request.typeName);
+    const exchange = this.#exchange(resource);
+    const privateState = unpackPrivate(request.private);
+    const [config, prior] = [exchange.unpack(request.config), exchange.unpack(request.prior)];
+    let plan: Plan | undefined;
+    const diagnostics = await this.session.run(`Cannot plan ${request.typeName}`, signal, async (call) => {
+      const context = { ...this.session.contextOf(call), privateState };
+      if (config) plan = await planChange(resource, { config, prior }, context);
+    });
+    return {
+      planned: exchange.pack(plan?.planned ?? null),
+      replacedBy: plan?.replacedBy.map((name) => exchange.path(name)),
+      private: packPrivate(privateState),
+      diagnostics: exchange.diagnostics(diagnostics),
+    };
+  }
+
+  async applyResourceChange(request: wire.ApplyRequest, signal: AbortSignal): Reply<"applyResourceChange"> {
+    const resource = this.session.resource(request.typeName);
+    const exchange = this.#exchange(resource);
+    const privateState = unpackPrivate(request.private);
+    const [prior, planned] = [exchange.unpack(request.prior), exchange.unpack(request.planned)];
+    const config = exchange.unpack(request.config) ?? {};
+    const verb = planned ? (prior ? "update" : "create") : "delete";
+
+    // A failure leaves the prior state, so that the next plan still has the change.
+    let state = prior;
+    const checkpoint = (reached: Values): void => {
+      state = reached;
+    };
+    const diagnostics = await this.session.run(`Cannot ${verb} ${request.typeName}`, signal, async (call) => {
+      const context = { ...this.session.contextOf(call), privateState };
+      if (!planned && prior) await resource.delete(meaningsOf(resource.schema, prior), context);
+      state = planned && (await applyChange(resource, { config, prior, planned, checkpoint }, context));
+    });
+    return {
+      state: exchange.pack(state),
+      private: packPrivate(privateState),
+      diagnostics: exchange.diagnostics(diagnostics),
+    };
+  }
+
+  async importResourceState(request: wire.ImportRequest, signal: AbortSignal): Reply<"importResourceState"> {
+    const { typeName, id } = request;
+    const resource = this.session.resource(typeName);
+    const exchange = this.#exchange(resource);
+    const privateState: PrivateState = {};
+    const imported: MessageInitShape<typeof wire.ImportedSchema>[] = [];
+    const diagnostics = await this.session.run(`Cannot import ${typeName}`, signal, async (call) => {
+      const state = await importState(resource, id, { ...this.session.contextOf(call), privateState });
+      imported.push({ typeName, state: exchange.pack(state), private: packPrivate(privateState) });
+    });
+    return { imported, diagnostics: exchange.diagnostics(diagnostics) };
+  }
+
+  async readDataSource(request: wire.NamedConfig, signal: AbortSignal): Reply<"readDataSource"> {
+    const dataSource = this.session.dataSource(request.typeName);
+    const exchange = this.#exchange(dataSource);
+    let state: Values | null = null;
+    const diagnostics = await this.session.run(`Cannot read ${request.typeName}`, signal, async (call) => {
+      state = await readData(dataSource, exchange.unpack(request.config) ?? {}, this.session.contextOf(call));
+    });
+    return { state: exchange.pack(state), diagnostics: exchange.diagnostics(diagnostics) };
+  }
+
+  async #validate(
+    subject: Described<Schema>,
+    config: wire.Packed | undefined,
+    signal: AbortSignal,
+  ): Promise<Verdict> {
+    const exchange = this.#exchange(subject);
+    const diagnostics = await this.session.run("Invalid configuration", signal, ({ report }) =>
+      validateConfig(subject, exchange.unpack(config) ?? {}, report),
+    );
+    return { diagnostics: exchange.diagnostics(diagnostics) };
+  }
+
+  #exchange({ schema }: Described<Schema>): Exchange {
+    return new Exchange(schema, this.session.secrets);
+  }
+}

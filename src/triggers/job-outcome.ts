@@ -1,0 +1,21 @@
+import type { Outcome } from "#controller/driver.ts";
+import type { Answer } from "#invocation/runner.ts";
+import { capped } from "#support/bodies.ts";
+import { parseJson } from "#support/json.ts";
+
+/** It is kept in the job's status, and in Terraform's state. */
+const LONGEST_RESULT = 64 * 1024;
+
+export async function outcomeOf({ response, failure }: Answer): Promise<Outcome> {
+  const tooLong = new RangeError();
+  const text = await new Response(response.body && capped(response.body, LONGEST_RESULT, () => tooLong))
+    .text()
+    .catch((error) => (error === tooLong ? undefined : Promise.reject(error)));
+  if (failure) return { succeeded: false, message: failure };
+  if (!response.ok)
+    return { succeeded: false, message: `The function answered ${response.status}: ${text ?? "…"}` };
+  // The work is done, so that must not read as a failure.
+  if (text === undefined)
+    return { succeeded: true, message: JSON.stringify("The result was past 64 KB, and is not kept.") };
+  return { succeeded: true, message: parseJson(text) === undefined ? JSON.stringify(text) : text };
+}

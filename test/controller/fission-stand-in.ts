@@ -1,0 +1,51 @@
+// Fission cannot run without a node and its images. This plays its part on a real API server: the local engine
+// builds and runs the objects, behind loopback routes that answer as the router and storagesvc do.
+
+import { LocalEngine } from "#backends/local/engine.ts";
+import type { History } from "#history/history.ts";
+import type { ObjectStore } from "#store/store.ts";
+import { silentLog } from "#support/log.ts";
+import { cacheDirectory, scratchDirectory } from "#test/files.ts";
+
+export async function startFissionStandIn(store: ObjectStore, history: History) {
+  const engine = await LocalEngine.start({
+    store,
+    log: silentLog,
+    dataDirectory: scratchDirectory(),
+    cacheDirectory,
+    // There are no pods whose logs the server could copy.
+    onOutput: ({ namespace, name }, stream, line) =>
+      history.append({ namespace, function: name, time: Date.now(), stream, line }),
+  });
+
+  const archives = new Map<string, Uint8Array>();
+  const getOwn = engine.archives.get.bind(engine.archives);
+  engine.archives.get = async (namespace, url) =>
+    archives.get(new URL(url).searchParams.get("id")) ?? getOwn(namespace, url);
+
+  async function keepArchive(request: Request) {
+    const id = crypto.randomUUID();
+    archives.set(id, await (await request.formData()).get("uploadfile").bytes());
+    return Response.json({ id });
+  }
+
+  async function route(request: Request) {
+    const { pathname, search } = new URL(request.url);
+    const [, namespace, name, path] = pathname.match(/^\/fission-function\/([^/]+)\/([^/]+)(.*)$/);
+    const { method, headers, signal } = request;
+    const body = request.body ? await request.bytes() : undefined;
+    const call = { method, path: (path || "/") + search, headers: new Headers(headers), body, signal };
+    const answer = await engine.call({ namespace, name }, call).catch(() => undefined);
+    return answer?.response ?? new Response("error sending request to function", { status: 502 });
+  }
+
+  const routes = { "/v1/archive": { POST: keepArchive }, "/fission-function/*": route };
+  const server = Bun.serve({ hostname: "127.0.0.1", port: 0, idleTimeout: 0, routes });
+  return {
+    url: server.url.origin,
+    async [Symbol.asyncDispose]() {
+      await engine.stop();
+      await server.stop(true);
+    },
+  };
+}
