@@ -1,7 +1,7 @@
-import type { Workbench } from "#api/console/function-commands.ts";
-import type { Showcase } from "#api/console/function-queries.ts";
-import type { TrialOptions } from "#api/console/test-invoke.ts";
-import type { Desk } from "#api/v1/resource-service.ts";
+import type { FunctionCommands } from "#api/console/function-commands.ts";
+import type { FunctionQueries } from "#api/console/function-queries.ts";
+import type { TestInvokeOptions } from "#api/console/test-invoke.ts";
+import type { ResourceService } from "#api/v1/resource-service.ts";
 import type { Authenticator } from "#auth/authenticator.ts";
 import type { Tenant, TenantNames } from "#auth/tenant.ts";
 import type { CodeReview } from "#code-review/code-review.ts";
@@ -24,10 +24,10 @@ export interface Services {
   review: CodeReview;
   archives: TenantArchives;
   functions: SimpleFunctions;
-  showcase: Showcase;
-  workbench: Workbench;
-  desk: Desk;
-  trial: TrialOptions;
+  queries: FunctionQueries;
+  commands: FunctionCommands;
+  resources: ResourceService;
+  testInvocation: TestInvokeOptions;
   history: History;
   /** Missing where the installation has none. */
   broker?: Broker;

@@ -1,14 +1,14 @@
 import { createApi, isApiPath } from "#api/app.ts";
-import { Workbench } from "#api/console/function-commands.ts";
-import { Showcase } from "#api/console/function-queries.ts";
+import { FunctionCommands } from "#api/console/function-commands.ts";
+import { FunctionQueries } from "#api/console/function-queries.ts";
 import type { Services } from "#api/services.ts";
-import { Desk } from "#api/v1/resource-service.ts";
+import { ResourceService } from "#api/v1/resource-service.ts";
 import { Authenticator, type TokenVerifier } from "#auth/authenticator.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
 import { OperatorClaims } from "#controller/declarations.ts";
 import { slessKinds } from "#controller/objects.ts";
 import { Janitor } from "#functions/janitor.ts";
-import { Deployer } from "#functions/service.ts";
+import { FunctionService } from "#functions/service.ts";
 import { Gateway } from "#gateway/gateway.ts";
 import type { Invoker } from "#invocation/invoker.ts";
 import { Throttle } from "#invocation/throttle.ts";
@@ -26,8 +26,14 @@ import type { RequestHandler } from "./listener.ts";
 import type { Metrics } from "./metrics.ts";
 import { policyOf } from "./settings.ts";
 import type { Process } from "./stores.ts";
-import { type Calling, startCalling } from "./wire-invocation.ts";
-import { belongingsOf, type DeployingPorts, refuseUploads, siteOf, urlsOf } from "./wire-operator.ts";
+import { type InvocationWiring, wireInvocation } from "./wire-invocation.ts";
+import {
+  codeAndSecretsOf,
+  type DeployingPorts,
+  deployTargetOf,
+  refuseUploads,
+  urlsOf,
+} from "./wire-operator.ts";
 
 /** The ports on which one machine and a cluster differ. */
 export interface Ports
@@ -39,18 +45,18 @@ export interface Ports
   lead?(work: LeaderWork): Promise<void>;
 }
 
-export interface Platform {
+export interface Server {
   handle: RequestHandler;
   metrics: Metrics;
-  deployer: Deployer;
+  deployer: FunctionService;
   invoker: Invoker;
-  recordCall: Calling["recordCall"];
+  recordCall: InvocationWiring["recordCall"];
   /** Resolves after the signal aborts, once the background work has ended. */
   stopped: Promise<void>;
 }
 
 /** Wires the service together: everything above the ports. It runs until the signal aborts. */
-export async function startPlatform(ports: Ports, process: Process): Promise<Platform> {
+export async function createServer(ports: Ports, process: Process): Promise<Server> {
   const { store, lock, names, tenants, archives, history, publicUrl } = ports;
   const { settings, signal, log } = process;
   const policy = policyOf(settings);
@@ -58,26 +64,23 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
   const authenticator = new Authenticator(ports.verifier, names, { testMode: settings.FISSION_TEST_MODE });
   if (settings.FISSION_TEST_MODE)
     log.warn({}, "FISSION_TEST_MODE IS ON: ANYONE CAN ACT AS ANY TENANT, WITH NO TOKEN");
-  const { invoker, recordCall, catalogue, metrics, functions, directory } = await startCalling(
-    ports,
-    process,
-  );
+  const { invoker, recordCall, cache, metrics, functions, routes } = await wireInvocation(ports, process);
 
-  const belongings = belongingsOf(ports, settings);
-  const claims = new OperatorClaims(store, catalogue, belongings);
+  const codeAndSecrets = codeAndSecretsOf(ports, settings);
+  const claims = new OperatorClaims(store, cache, codeAndSecrets);
 
   const limits = new CountLimits(store, claims, (namespace) => tenants.quotaOf(namespace).functions);
   const admitNew = (key: ObjectKey): Promise<void> => limits.admit(Functions, key);
   const admission = new Admission(store, archives, policy, claims);
   const storeOf = (namespace: string): TenantStore =>
     new TenantStore(namespace, { store, admission, lock, limits });
-  const site = { ...siteOf(ports, settings), admitNew, claims };
-  const deployer = new Deployer(site);
+  const site = { ...deployTargetOf(ports, settings), admitNew, claims };
+  const deployer = new FunctionService(site);
 
-  const desk = new Desk({
-    ...{ store, lock, catalogue, belongings },
+  const resources = new ResourceService({
+    ...{ store, lock, cache, codeAndSecrets },
     urlOf: urlsOf(publicUrl),
-    gatekeeper: {
+    checks: {
       admitSizes: (asked) => admitSettings(asked, policy),
       // Without uploads there is no operator, so an object would neither run nor ever be deleted.
       admitFunctionName: ports.uploads ? (key) => limits.admitClaim(key) : refuseUploads,
@@ -95,7 +98,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
   });
   await janitor.recoverAll();
   const { stopped } = startReapers({
-    ...{ store, tenants, lock, history, desk, signal, log },
+    ...{ store, tenants, lock, history, resources, signal, log },
     deployer: janitor,
     workloadKinds: slessKinds,
     lead: ports.lead,
@@ -107,7 +110,7 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
   const rootNamespace = settings.SLESS_ROOT_TENANT && names.namespaceNamedBy(settings.SLESS_ROOT_TENANT);
   const gateway = new Gateway({
     uploads: new Throttle({ rate: 0, concurrency: settings.SLESS_CONCURRENCY_LIMIT }),
-    directory,
+    routes,
     runner: invoker,
     names,
     authenticator,
@@ -121,10 +124,10 @@ export async function startPlatform(ports: Ports, process: Process): Promise<Pla
     review,
     ...{ authenticator, policy, admission, storeOf, log },
     functions: deployer,
-    showcase: new Showcase(site, { publicUrl, maxInlineBytes: policy.maxInlineBytes }),
-    desk,
-    workbench: new Workbench({ deployer, storeOf, policy, review, publicUrl, signal, log }),
-    trial: {
+    queries: new FunctionQueries(site, { publicUrl, maxInlineBytes: policy.maxInlineBytes }),
+    resources,
+    commands: new FunctionCommands({ deployer, storeOf, policy, review, publicUrl, signal, log }),
+    testInvocation: {
       site,
       invoker,
       bodyLimit,

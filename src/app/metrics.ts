@@ -1,6 +1,6 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import type { Package } from "#backends/fission/objects/kinds.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import { CallMetrics } from "./call-metrics.ts";
 import type { RequestHandler } from "./listener.ts";
 
@@ -17,7 +17,7 @@ export class Metrics {
     registers: [this.#registry],
   });
 
-  constructor(packages: Mirror<Package>, countTenants: () => number) {
+  constructor(packages: Informer<Package>, countTenants: () => number) {
     packages.subscribe((_, { before, after }) => {
       const [from, to] = [phaseOf(before), phaseOf(after)];
       const wasBuilding = before !== undefined && (from === "pending" || from === "running");

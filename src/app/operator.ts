@@ -6,7 +6,7 @@ import { METRICS_PORT, openClusterPorts } from "./cluster-ports.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
 import { readSettings } from "./settings.ts";
-import { startCalling } from "./wire-invocation.ts";
+import { wireInvocation } from "./wire-invocation.ts";
 import { runOperator } from "./wire-operator.ts";
 
 /** Runs the sless API's objects on a cluster. Any number of replicas may run, of which one leads. */
@@ -23,7 +23,7 @@ export async function operator({ host }: { host: string }): Promise<void> {
       "invalid",
       "Set SLESS_S3_BUCKET as for the server, so that the operator can read tenants' code.",
     );
-  const { invoker, recordCall, metrics } = await startCalling(ports, self);
+  const { invoker, recordCall, metrics } = await wireInvocation(ports, self);
   const record = clusterRecorder(ports.store, log);
   const leading = ports.leadAs("sless-operator", (term) =>
     runOperator({ ...ports, invoker, recordCall, record }, { ...self, signal: term }),

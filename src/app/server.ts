@@ -3,7 +3,7 @@ import { untilAborted } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { stopSignal } from "#support/signals.ts";
 import { METRICS_PORT, openClusterPorts } from "./cluster-ports.ts";
-import { startPlatform } from "./create-server.ts";
+import { createServer } from "./create-server.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
@@ -36,7 +36,7 @@ export async function server({ host }: { host: string }): Promise<void> {
       "Fission passes the router's token on to functions, in place of their callers' Authorization",
     );
 
-  const platform = await startPlatform(
+  const platform = await createServer(
     {
       ...ports,
       verifier,

@@ -46,7 +46,7 @@ export interface Process {
   log: Log;
 }
 
-export interface Estate {
+export interface Stores {
   store: ObjectStore;
   lock: Lock;
   names: TenantNames;
@@ -59,16 +59,16 @@ export interface Estate {
 export async function openMachine(
   directory: DataDirectory,
   process: Process,
-): Promise<Estate & { store: SqliteStore }> {
+): Promise<Stores & { store: SqliteStore }> {
   const store = new SqliteStore(directory.file("objects.db"));
   const uploads = openUploads(process.settings, directory.file("uploads"));
-  return { ...(await estateOf({ store, lock: new KeyedLock(), uploads }, process)), store };
+  return { ...(await storesOf({ store, lock: new KeyedLock(), uploads }, process)), store };
 }
 
 export async function openCluster(
   process: Process,
   kubeconfigPath?: string,
-): Promise<Estate & { client: ApiClient; leases: LeaseOptions; hasFission: boolean }> {
+): Promise<Stores & { client: ApiClient; leases: LeaseOptions; hasFission: boolean }> {
   const { settings, signal, log } = process;
   const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection);
   const store = await PartialStore.of(new KubernetesStore(client), [OPTIONAL_GROUP[settings.SLESS_DRIVER]]);
@@ -77,13 +77,13 @@ export async function openCluster(
   const lock = new LeaseLock(store, leases);
   const provisioner = new ClusterProvisioner(store, { settings, hasFission, signal, log });
   const uploads = openUploads(settings);
-  return { ...(await estateOf({ store, lock, provisioner, uploads }, process)), client, leases, hasFission };
+  return { ...(await storesOf({ store, lock, provisioner, uploads }, process)), client, leases, hasFission };
 }
 
-async function estateOf(
+async function storesOf(
   parts: { store: ObjectStore; lock: Lock; provisioner?: Provisioner; uploads: Uploads | undefined },
   { settings, signal, log }: Process,
-): Promise<Estate> {
+): Promise<Stores> {
   const hasTenant = (namespace: string): boolean => tenants.get(namespace) !== undefined;
   const names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX, hasTenant);
   const defaults = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);

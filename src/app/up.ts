@@ -13,7 +13,7 @@ import { shellWord } from "#support/quoting.ts";
 import { stopSignal } from "#support/signals.ts";
 import { administrationOf } from "#tenants/administration.ts";
 import { servingAdministration } from "./administration-link.ts";
-import { type Ports, startPlatform } from "./create-server.ts";
+import { createServer, type Ports } from "./create-server.ts";
 import { cacheDirectory, DataDirectory, FIRST_TENANT } from "./data-directory.ts";
 import { provideExample } from "./example.ts";
 import { outsideVerifiers } from "./identity.ts";
@@ -52,15 +52,15 @@ export async function up(options: UpOptions): Promise<void> {
 
   const life = new AbortController();
   const self = { settings, log, signal: life.signal };
-  const estate = await openMachine(directory, self);
-  cleanUp.defer(() => estate.store.close());
+  const stores = await openMachine(directory, self);
+  cleanUp.defer(() => stores.store.close());
   const history = await openHistory(settings.SLESS_DATABASE_URL ?? directory.file("history.db"), self);
   cleanUp.defer(() => history.close());
 
   const invoker = Promise.withResolvers<FunctionRunner>();
   const engine = await LocalEngine.start({
-    store: estate.store,
-    broker: estate.broker,
+    store: stores.store,
+    broker: stores.broker,
     log,
     dataDirectory: directory.path,
     cacheDirectory: cacheDirectory(),
@@ -86,17 +86,17 @@ export async function up(options: UpOptions): Promise<void> {
   const tokens = new LocalTokens(signingKey);
   const publicUrl = settings.SLESS_PUBLIC_URL ?? listener.url;
   const ports: Ports = {
-    ...{ ...estate, history, publicUrl },
+    ...{ ...stores, history, publicUrl },
     archives: engine.archives,
     runner: engine,
     uploads: openUploads(settings, directory.file("uploads")),
     verifier: new AnyVerifier([tokens, ...outsideVerifiers(self)]),
     idleKinds: [WatchTriggers.kind, QueueTriggers.kind],
-    queueTypes: estate.broker && [BROKER_TYPE],
+    queueTypes: stores.broker && [BROKER_TYPE],
     isReady: () => !stopping.aborted,
     languageStatus: (name) => engine.languageStatus(name),
   };
-  const platform = await startPlatform(ports, self);
+  const platform = await createServer(ports, self);
   invoker.resolve(platform.invoker);
   const operating = runOperator({ ...ports, ...platform, record: logRecorder(log) }, self);
   cleanUp.defer(async () => {
@@ -106,14 +106,14 @@ export async function up(options: UpOptions): Promise<void> {
   if (settings.SLESS_METRICS_PORT !== undefined)
     new Listener(options.host, settings.SLESS_METRICS_PORT).serve(platform.metrics.handle);
 
-  const example = await deployWelcome(platform, estate, stopping).then(
+  const example = await deployWelcome(platform, stores, stopping).then(
     (path) => `An example is answering:\n\n  curl ${publicUrl}${path}`,
     (error) => `The example could not be deployed. ${messageOf(error)}`,
   );
   const token = await tokens.issue(FIRST_TENANT, TOKEN_LIFETIME_MS);
   setUpTerraform(directory, { endpoint: listener.url, token });
   const exampleFolder = await provideExample(directory);
-  const administration = administrationOf({ ...estate, claimedNamesIn, history: async () => history });
+  const administration = administrationOf({ ...stores, claimedNamesIn, history: async () => history });
   listener.serve(servingAdministration(platform.handle, { administration, signingKey, log }));
 
   console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));

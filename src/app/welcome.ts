@@ -1,8 +1,8 @@
 import { bundleOf } from "#bundle/index.ts";
-import { functionSettings } from "#functions/spec.ts";
-import { tenantCodec } from "#tenants/tenant-prefixing.ts";
-import type { Platform } from "./create-server.ts";
-import type { Estate } from "./stores.ts";
+import { functionSpec } from "#functions/spec.ts";
+import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
+import type { Server } from "./create-server.ts";
+import type { Stores } from "./stores.ts";
 
 const CODE = `export default async ({ request }) => ({
   body: { message: \`Hello, \${request.query.name ?? "world"}! sless is running.\` },
@@ -11,8 +11,8 @@ const CODE = `export default async ({ request }) => ({
 
 /** Deploys the example, for a tenant of its own so that the user's starts empty. Answers with its path. */
 export async function deployWelcome(
-  { deployer }: Platform,
-  { names, tenants }: Estate,
+  { deployer }: Server,
+  { names, tenants }: Stores,
   signal: AbortSignal,
 ): Promise<string> {
   const tenant = names.tenantOf("sless-example");
@@ -22,11 +22,11 @@ export async function deployWelcome(
   await deployer.deploy({
     key: { namespace, name: "welcome" },
     mode: "either",
-    settings: functionSettings.parse({ runtime: "nodejs", route }),
+    settings: functionSpec.parse({ runtime: "nodejs", route }),
     code: bundleOf([{ path: "index.mjs", content: Buffer.from(CODE), executable: false }]),
     signal,
     timeoutMs: 60_000,
     report() {},
   });
-  return tenantCodec.storedPath(namespace, route.url);
+  return tenantPrefixing.storedPath(namespace, route.url);
 }

@@ -1,38 +1,38 @@
 // Wires the operator, and what the API shares with it.
-import { proberOf, type Site } from "#backends/fission/deploy-target.ts";
-import { Belongings } from "#controller/code-and-secret-store.ts";
+import { type DeployTarget, proberOf } from "#backends/fission/deploy-target.ts";
+import { CodeAndSecretStore } from "#controller/code-and-secret-store.ts";
 import type { Driver } from "#controller/driver.ts";
 import type { Recorder } from "#controller/events.ts";
 import { FissionDriver } from "#controller/fission-driver.ts";
 import { operate } from "#controller/operator.ts";
-import type { Catalogue } from "#controller/resource-cache.ts";
+import type { ResourceCache } from "#controller/resource-cache.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
 import type { Broker } from "#queue/broker.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
 import type { TenantArchives } from "#tenants/admission.ts";
-import { tenantCodec } from "#tenants/tenant-prefixing.ts";
+import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { policyOf, type Settings } from "./settings.ts";
 import type { Process } from "./stores.ts";
-import type { Calling, CallingPorts } from "./wire-invocation.ts";
+import type { InvocationPorts, InvocationWiring } from "./wire-invocation.ts";
 
-export interface DeployingPorts extends CallingPorts {
+export interface DeployingPorts extends InvocationPorts {
   archives: TenantArchives;
   uploads: Uploads | undefined;
   broker?: Broker;
   publicUrl: string;
   removePods?(fn: ObjectKey): Promise<void>;
-  awaitOldPods?: Site["awaitOldPods"];
+  awaitOldPods?: DeployTarget["awaitOldPods"];
   /** In place of the fission driver. */
-  startDriver?(parts: Callers & { catalogue: Catalogue; signal: AbortSignal }): Promise<Driver>;
+  startDriver?(parts: Callers & { cache: ResourceCache; signal: AbortSignal }): Promise<Driver>;
 }
 
-type Callers = Pick<Calling, "invoker" | "recordCall">;
+type Callers = Pick<InvocationWiring, "invoker" | "recordCall">;
 
-export function siteOf(
+export function deployTargetOf(
   { store, archives, lock, runner, removePods, awaitOldPods }: DeployingPorts,
   settings: Settings,
-): Site {
+): DeployTarget {
   const { archiveLimits: limits, maxMemoryMb } = policyOf(settings);
   const prober = proberOf(runner);
   return {
@@ -43,7 +43,7 @@ export function siteOf(
     awaitOldPods,
     limits,
     maxMemoryMb,
-    codec: tenantCodec,
+    prefixing: tenantPrefixing,
     prober: async () => prober,
   };
 }
@@ -62,12 +62,15 @@ const noUploads: Uploads = {
   async deleteAll() {},
 };
 
-export function belongingsOf({ store, uploads = noUploads }: DeployingPorts, settings: Settings): Belongings {
-  return new Belongings(store, uploads, policyOf(settings).archiveLimits);
+export function codeAndSecretsOf(
+  { store, uploads = noUploads }: DeployingPorts,
+  settings: Settings,
+): CodeAndSecretStore {
+  return new CodeAndSecretStore(store, uploads, policyOf(settings).archiveLimits);
 }
 
 export function urlsOf(publicUrl: string): (fn: ObjectKey) => string {
-  return ({ namespace, name }) => publicUrl + tenantCodec.storedPath(namespace, `/${name}`);
+  return ({ namespace, name }) => publicUrl + tenantPrefixing.storedPath(namespace, `/${name}`);
 }
 
 /** Runs until the signal aborts. */
@@ -80,11 +83,11 @@ export function runOperator(
     {
       ...ports,
       log,
-      belongings: belongingsOf(ports, settings),
+      codeAndSecrets: codeAndSecretsOf(ports, settings),
       urlOf: urlsOf(ports.publicUrl),
-      startDriver: (catalogue) =>
-        ports.startDriver?.({ ...ports, catalogue, signal }) ??
-        FissionDriver.start({ site: siteOf(ports, settings), invoker, signal, log }),
+      startDriver: (cache) =>
+        ports.startDriver?.({ ...ports, cache, signal }) ??
+        FissionDriver.start({ site: deployTargetOf(ports, settings), invoker, signal, log }),
     },
     signal,
   );

@@ -27,21 +27,21 @@ export function withPodsDriver(
   return {
     ...ports,
     diagnose: async (fn) => (await ports.diagnose?.(fn)) ?? (await diagnosePods(store, fn))?.cause,
-    startDriverRunner: (catalogue) =>
+    startDriverRunner: (cache) =>
       PodsRunner.start({
         ...{ store, signal, log },
         idleMs: podsSettings.idleMs,
-        timeoutSecOf: (fn) => catalogue.find(fn)?.program.timeoutSec ?? defaults.timeoutSec,
+        timeoutSecOf: (fn) => cache.find(fn)?.program.timeoutSec ?? defaults.timeoutSec,
       }),
-    startDriver: ({ catalogue, invoker, recordCall, signal }) =>
+    startDriver: ({ cache, invoker, recordCall, signal }) =>
       PodsDriver.start({
-        ...{ catalogue, invoker, signal, log },
+        ...{ cache, invoker, signal, log },
         cluster: new Cluster(store, client),
         settings: podsSettings,
         linkTo: (key, seconds) => uploads.presign(key, seconds),
         isSuspended: (namespace) => tenants.get(namespace)?.suspended ?? false,
         onTenantChange: (listener) => tenants.onChange(() => signal.aborted || listener()),
-        memoryMbOf: (fn: ObjectKey) => catalogue.find(fn)?.program.memoryMb ?? defaults.memoryMb,
+        memoryMbOf: (fn: ObjectKey) => cache.find(fn)?.program.memoryMb ?? defaults.memoryMb,
         record: recordCall,
         collectLogs: async (fn) => ports.collectLogs?.(fn),
       }),

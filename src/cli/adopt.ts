@@ -25,9 +25,9 @@ export async function adopt(options: OperatorOptions & AdoptionOptions): Promise
     signal: new AbortController().signal,
   };
   const isReserved = (path: string): boolean => isApiPath(path) || path.startsWith("/fn/");
-  const estate = await openCluster(self, options.kubeconfig);
+  const stores = await openCluster(self, options.kubeconfig);
   const report = await adoptAll(
-    { ...estate, isReserved, maxFunctions: self.settings.MAX_FUNCTIONS_PER_USER },
+    { ...stores, isReserved, maxFunctions: self.settings.MAX_FUNCTIONS_PER_USER },
     options,
   );
   console.log(options.json ? JSON.stringify(report, null, 2) : textOf(report));

@@ -14,40 +14,40 @@ import { Secrets } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { Metadata, ObjectStore } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
-import type { Program } from "./objects.ts";
+import type { ResourceSpec } from "./objects.ts";
 
 /** They are stored before the object that names them, so they go by its kind and name rather than its uid. */
-export type Holder = Pick<Metadata, "namespace" | "name"> & { plural: string };
+export type OwnerRef = Pick<Metadata, "namespace" | "name"> & { plural: string };
 
 const HOLDER_LABEL = "sless.io/holder";
 
-export class Belongings {
+export class CodeAndSecretStore {
   constructor(
     private readonly store: ObjectStore,
     private readonly uploads: Uploads,
     private readonly limits: ArchiveLimits,
   ) {}
 
-  async saveCode(holder: Holder, code: Bundle): Promise<Program["archive"]> {
-    const key = uploadKeyOf(holder, code);
+  async saveCode(owner: OwnerRef, code: Bundle): Promise<ResourceSpec["archive"]> {
+    const key = uploadKeyOf(owner, code);
     const zip = await writeZip(code.files);
     checkZippedSize(zip.length, this.limits);
     await this.uploads.put(key, zip);
     return { key, ...identityOf(code) };
   }
 
-  async code({ archive }: Program): Promise<Bundle> {
+  async code({ archive }: ResourceSpec): Promise<Bundle> {
     if (!archive) throw new Problem("not_found", "No code has been uploaded.");
     return readZip(await this.uploads.get(archive.key), limitsOnceStored(this.limits));
   }
 
   /** Each set of values gets a Secret of its own, so that one write of the object switches to it. */
-  async saveSecrets(holder: Holder, values: Record<string, string>): Promise<Program["secretEnv"]> {
+  async saveSecrets(owner: OwnerRef, values: Record<string, string>): Promise<ResourceSpec["secretEnv"]> {
     const names = Object.keys(values).sort();
     if (names.length === 0) return undefined;
     const secretName = `sless-platform-env-${randomBytes(8).toString("hex")}`;
     await this.store.create(Secrets, {
-      metadata: { namespace: holder.namespace, name: secretName, labels: marksOf(holder) },
+      metadata: { namespace: owner.namespace, name: secretName, labels: marksOf(owner) },
       immutable: true,
       data: Object.fromEntries(
         Object.entries(values).map(([name, value]) => [name, Buffer.from(value).toString("base64")]),
@@ -56,7 +56,7 @@ export class Belongings {
     return { secretName, names };
   }
 
-  async secrets(namespace: string, secretEnv: Program["secretEnv"]): Promise<Record<string, string>> {
+  async secrets(namespace: string, secretEnv: ResourceSpec["secretEnv"]): Promise<Record<string, string>> {
     if (!secretEnv) return {};
     const secret = await this.store.get(Secrets, { namespace, name: secretEnv.secretName });
     if (!secret) throw new Problem("not_found", "The secret variables are gone. Set them again.");
@@ -69,38 +69,38 @@ export class Belongings {
   }
 
   /** Removes the holder's secrets, and those of these uploads, that its present program does not name. */
-  async discardUnused(holder: Holder, uploads: string[], present: Program | undefined): Promise<void> {
-    if (!present) return this.discardAll(holder);
+  async discardUnused(owner: OwnerRef, uploads: string[], present: ResourceSpec | undefined): Promise<void> {
+    if (!present) return this.discardAll(owner);
     for (const key of uploads)
-      if (key.startsWith(folderOf(holder)) && key !== present.archive?.key) await this.uploads.delete(key);
+      if (key.startsWith(folderOf(owner)) && key !== present.archive?.key) await this.uploads.delete(key);
     const used = [present.secretEnv?.secretName, present.buildEnv?.secretName];
-    await this.#deleteSecrets(holder, (name) => !used.includes(name));
+    await this.#deleteSecrets(owner, (name) => !used.includes(name));
   }
 
-  async discardAll(holder: Holder): Promise<void> {
-    await this.uploads.deleteAll(folderOf(holder));
-    await this.#deleteSecrets(holder, () => true);
+  async discardAll(owner: OwnerRef): Promise<void> {
+    await this.uploads.deleteAll(folderOf(owner));
+    await this.#deleteSecrets(owner, () => true);
   }
 
   /** By label, since an administrator's object may name a Secret that is not ours to remove. */
-  async #deleteSecrets(holder: Holder, isUnwanted: (name: string) => boolean): Promise<void> {
+  async #deleteSecrets(owner: OwnerRef, isUnwanted: (name: string) => boolean): Promise<void> {
     const { items } = await this.store.list(Secrets, {
-      namespace: holder.namespace,
-      labels: marksOf(holder),
+      namespace: owner.namespace,
+      labels: marksOf(owner),
     });
     for (const { metadata } of items)
       if (isUnwanted(metadata.name)) await this.store.delete(Secrets, metadata);
   }
 }
 
-export function uploadKeyOf(holder: Holder, code: Bundle): string {
-  return `${folderOf(holder)}${code.hash}.zip`;
+export function uploadKeyOf(owner: OwnerRef, code: Bundle): string {
+  return `${folderOf(owner)}${code.hash}.zip`;
 }
 
-function folderOf({ namespace, plural, name }: Holder): string {
+function folderOf({ namespace, plural, name }: OwnerRef): string {
   return `${namespace}/${plural}/${name}/`;
 }
 
-function marksOf({ plural, name }: Holder): Record<string, string> {
+function marksOf({ plural, name }: OwnerRef): Record<string, string> {
   return { [labels.madeBy]: PLATFORM, [HOLDER_LABEL]: `${plural}.${name}` };
 }

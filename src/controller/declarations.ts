@@ -5,18 +5,18 @@ import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
 import type { ClaimedFunction, Claims } from "#functions/declarations.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
-import type { Belongings } from "./code-and-secret-store.ts";
+import type { CodeAndSecretStore } from "./code-and-secret-store.ts";
 import { currentWarningsOf, pickedStyleOf } from "./load-status.ts";
 import {
   defaults,
   FunctionJobs,
   isObserved,
-  type Program,
+  type ResourceSpec,
   SlessFunctions,
   SlessServices,
   Triggers,
 } from "./objects.ts";
-import { type Catalogue, type Entry, routesOf } from "./resource-cache.ts";
+import { type Entry, type ResourceCache, routesOf } from "./resource-cache.ts";
 
 /** Of functions, services, and the jobs that have code of their own. */
 export async function claimedNamesIn(store: ObjectStore, namespace: string): Promise<string[]> {
@@ -32,8 +32,8 @@ export async function claimedNamesIn(store: ObjectStore, namespace: string): Pro
 export class OperatorClaims implements Claims {
   constructor(
     private readonly store: ObjectStore,
-    private readonly catalogue: Catalogue,
-    private readonly belongings: Belongings,
+    private readonly cache: ResourceCache,
+    private readonly codeAndSecrets: CodeAndSecretStore,
   ) {}
 
   namesIn(namespace: string): Promise<string[]> {
@@ -50,16 +50,16 @@ export class OperatorClaims implements Claims {
   }
 
   functionsIn(namespace: string): ClaimedFunction[] {
-    return this.catalogue.entriesIn(namespace).map((entry) => this.#describe(entry));
+    return this.cache.entriesIn(namespace).map((entry) => this.#describe(entry));
   }
 
   find(key: ObjectKey): ClaimedFunction | undefined {
-    const entry = this.catalogue.find(key);
+    const entry = this.cache.find(key);
     return entry && this.#describe(entry);
   }
 
   requireUnclaimed(key: ObjectKey): void {
-    const entry = this.catalogue.find(key);
+    const entry = this.cache.find(key);
     if (!entry) return;
     throw new Problem(
       "conflict",
@@ -81,8 +81,8 @@ export class OperatorClaims implements Claims {
       warnings: currentWarningsOf(object),
       buildCommand: program.buildCommand,
       buildEnvNames: program.buildEnv?.names ?? [],
-      route: this.catalogue.routesIn(namespace).find(({ spec }) => spec.functionref.name === name),
-      cron: this.catalogue.triggersOf(object.metadata).find(({ spec }) => spec.enabled && spec.schedule)?.spec
+      route: this.cache.routesIn(namespace).find(({ spec }) => spec.functionref.name === name),
+      cron: this.cache.triggersOf(object.metadata).find(({ spec }) => spec.enabled && spec.schedule)?.spec
         .schedule,
       memoryMb: program.memoryMb,
       timeoutSec: object.spec.timeoutSec,
@@ -91,12 +91,12 @@ export class OperatorClaims implements Claims {
       secretNames: program.secretEnv?.names ?? [],
       revision: program.archive?.hash,
       createdAt: creationTimestamp,
-      code: () => this.belongings.code(program),
+      code: () => this.codeAndSecrets.code(program),
     };
   }
 }
 
-function hasHandlerFile({ archive }: Program): boolean {
+function hasHandlerFile({ archive }: ResourceSpec): boolean {
   return Object.keys(archive?.files ?? {}).some((path) => /^handler[./]/.test(path));
 }
 

@@ -3,7 +3,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { LoadReport } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
-import type { Program, Trigger } from "./objects.ts";
+import type { ResourceSpec, Trigger } from "./objects.ts";
 
 /** A program that is to be callable under a name: that of its Function, Service or job. */
 export interface Release {
@@ -11,7 +11,7 @@ export interface Release {
   /** Of the object that it belongs to. */
   uid: string;
   generation: number;
-  program: Program;
+  program: ResourceSpec;
   /** With a minimum of 0 it sleeps when idle, and with a maximum of 0 it is switched off. */
   scale: { min: number; max: number };
   code(): Promise<Bundle>;

@@ -1,14 +1,14 @@
 import type { ApiObject, Kind, ObjectStore } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
 
-export interface Happening {
+export interface EventRecord {
   reason: string;
   message: string;
   isWarning?: boolean;
 }
 
 /** Tells what happened to an object. It never fails, and nothing waits for it. */
-export type Recorder = (kind: Kind, object: ApiObject, happening: Happening) => void;
+export type Recorder = (kind: Kind, object: ApiObject, event: EventRecord) => void;
 
 const Events: Kind<ApiObject & Record<string, unknown>> = {
   apiVersion: "v1",
@@ -25,17 +25,17 @@ export function logRecorder(log: Log): Recorder {
 
 /** For `kubectl describe`. */
 export function clusterRecorder(store: ObjectStore, log: Log): Recorder {
-  return (kind, object, happening) => {
-    logRecorder(log)(kind, object, happening);
+  return (kind, object, event) => {
+    logRecorder(log)(kind, object, event);
     const { namespace, name, uid } = object.metadata;
     const time = new Date().toISOString();
     store
       .create(Events, {
         metadata: { namespace, name: `${name}.${crypto.randomUUID().slice(-12)}` },
         involvedObject: { apiVersion: kind.apiVersion, kind: kind.kind, namespace, name, uid },
-        type: happening.isWarning ? "Warning" : "Normal",
-        reason: happening.reason,
-        message: happening.message.slice(-LONGEST_MESSAGE),
+        type: event.isWarning ? "Warning" : "Normal",
+        reason: event.reason,
+        message: event.message.slice(-LONGEST_MESSAGE),
         source: { component: "sless-operator" },
         ...{ firstTimestamp: time, lastTimestamp: time, count: 1 },
       })

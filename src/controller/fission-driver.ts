@@ -1,27 +1,27 @@
-import type { Site } from "#backends/fission/deploy-target.ts";
+import type { DeployTarget } from "#backends/fission/deploy-target.ts";
 import { settingsIn } from "#backends/fission/function-object.ts";
 import { type FissionFunction, Functions, type Package } from "#backends/fission/objects/kinds.ts";
 import { intentOf, packagesOf, versionOf } from "#backends/fission/version.ts";
 import { attemptAmong, cancelAttempt, failureOf, reopenAttempt } from "#functions/attempts.ts";
 import { entrypointOf } from "#functions/entrypoint.ts";
 import { nameTaken } from "#functions/rollout.ts";
-import { Deployer, type Errand } from "#functions/service.ts";
-import { functionSettings } from "#functions/spec.ts";
+import { type DeployContext, FunctionService } from "#functions/service.ts";
+import { functionSpec } from "#functions/spec.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { languageNamed } from "#languages/index.ts";
-import { Mirror } from "#store/informer.ts";
+import { Informer } from "#store/informer.ts";
 import { OPERATOR } from "#store/labels.ts";
 import { formatKey, type Labels, type ObjectKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
-import { Runs } from "#triggers/job-calls.ts";
-import { Schedules } from "#triggers/scheduler.ts";
+import { JobCalls } from "#triggers/job-calls.ts";
+import { Scheduler } from "#triggers/scheduler.ts";
 import type { Deployed, Driver, Release, Run } from "./driver.ts";
 import type { Trigger } from "./objects.ts";
 
 export interface FissionDriverOptions {
-  site: Site;
+  site: DeployTarget;
   invoker: FunctionRunner;
   signal: AbortSignal;
   log: Log;
@@ -32,17 +32,17 @@ const OWNER = "owner-uid";
 
 /** Runs each release as a simple function. Schedules and jobs are calls that this process makes. */
 export class FissionDriver implements Driver {
-  readonly #deployer: Deployer;
-  readonly #runs: Runs;
-  readonly #schedules: Schedules;
+  readonly #deployer: FunctionService;
+  readonly #runs: JobCalls;
+  readonly #schedules: Scheduler;
 
   private constructor(
     private readonly options: FissionDriverOptions,
-    private readonly functions: Mirror<FissionFunction>,
+    private readonly functions: Informer<FissionFunction>,
   ) {
-    this.#deployer = new Deployer(options.site);
-    this.#runs = new Runs(options);
-    this.#schedules = new Schedules(options);
+    this.#deployer = new FunctionService(options.site);
+    this.#runs = new JobCalls(options);
+    this.#schedules = new Scheduler(options);
   }
 
   static async start(options: FissionDriverOptions): Promise<FissionDriver> {
@@ -51,7 +51,7 @@ export class FissionDriver implements Driver {
       metadata: { namespace, name, uid, resourceVersion },
     }: FissionFunction): FissionFunction =>
       ({ metadata: { namespace, name, uid, resourceVersion } }) as FissionFunction;
-    return new FissionDriver(options, await Mirror.start(site.store, Functions, { signal, log, trim }));
+    return new FissionDriver(options, await Informer.start(site.store, Functions, { signal, log, trim }));
   }
 
   async serves(release: Release): Promise<boolean> {
@@ -66,11 +66,11 @@ export class FissionDriver implements Driver {
   async deploy(release: Release, signal: AbortSignal): Promise<Deployed> {
     const { key, program, scale } = release;
     if ((await this.#ownerOf(key)) === "another") throw nameTaken(key);
-    const errand = { key, signal, timeoutMs: program.buildTimeoutSec * 1000, detaches: true, report() {} };
-    await this.#takeUpBuild(release, errand);
+    const context = { key, signal, timeoutMs: program.buildTimeoutSec * 1000, detaches: true, report() {} };
+    await this.#takeUpBuild(release, context);
 
     const code = await release.code();
-    const settings = validated(functionSettings, {
+    const settings = validated(functionSpec, {
       runtime: program.runtime,
       entrypoint: entrypointOf(program, code),
       handlerStyle: program.handlerStyle,
@@ -87,7 +87,7 @@ export class FissionDriver implements Driver {
       managedBy: OPERATOR,
     });
     const { pickedStyle, warnings } = await this.#deployer.deploy({
-      ...errand,
+      ...context,
       mode: "either",
       convention: "event",
       settings,
@@ -132,7 +132,7 @@ export class FissionDriver implements Driver {
   }
 
   /** A build that an earlier process began is finished rather than repeated, unless its spec is outdated. */
-  async #takeUpBuild(release: Release, errand: Errand): Promise<void> {
+  async #takeUpBuild(release: Release, context: DeployContext): Promise<void> {
     const { store, lock } = this.options.site;
     const attempt = await this.#attemptAt(release.key);
     if (!attempt) return;
@@ -141,7 +141,7 @@ export class FissionDriver implements Driver {
     // A server may have resumed it already, and a dead process's lock takes a while to lapse.
     const isResumable = await lock.run(formatKey(release.key), () => this.#reopen(release.key));
     if (!isResumable) return;
-    await this.#deployer.resume(errand);
+    await this.#deployer.resume(context);
     if (await this.#attemptAt(release.key))
       throw new Problem("unavailable", "Another process is still at work on its build.");
   }
@@ -169,10 +169,10 @@ export class FissionDriver implements Driver {
 
   /** The uid of the object that the function of this name stands for. */
   async #ownerOf(key: ObjectKey): Promise<string | "another" | undefined> {
-    const { store, codec } = this.options.site;
+    const { store, prefixing } = this.options.site;
     const fn = await store.get(Functions, key);
     const [pkg] = fn ? [] : await packagesOf(store, key);
-    const settings = fn ? settingsIn(fn, codec) : pkg && intentOf(pkg)?.settings;
+    const settings = fn ? settingsIn(fn, prefixing) : pkg && intentOf(pkg)?.settings;
     return settings && (settings.managedBy === OPERATOR ? settings.labels[OWNER] : "another");
   }
 }

@@ -36,7 +36,7 @@ const program = z.object({
 const attempt = z.int32().optional().describe("Raise it to try again after a deploy has failed.");
 
 /** Code, and all that it takes to run it. */
-export type Program = z.infer<typeof program>;
+export type ResourceSpec = z.infer<typeof program>;
 
 export const workloadSpec = program.extend({
   attempt,

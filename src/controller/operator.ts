@@ -1,6 +1,6 @@
 import type { FunctionRunner } from "#invocation/runner.ts";
 import type { Broker } from "#queue/broker.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ApiObject, Kind, ObjectKey } from "#store/store.ts";
 import { untilAborted } from "#support/async.ts";
@@ -13,11 +13,11 @@ import { JobReconciler } from "./reconcilers/job.ts";
 import { isNewIntent, withLifecycle } from "./reconcilers/lifecycle.ts";
 import { TriggerReconciler } from "./reconcilers/trigger.ts";
 import { WorkloadReconciler } from "./reconcilers/workload.ts";
-import { Catalogue } from "./resource-cache.ts";
+import { ResourceCache } from "./resource-cache.ts";
 
-export interface OperatorOptions extends Pick<Context, "store" | "belongings" | "record" | "urlOf"> {
+export interface OperatorOptions extends Pick<Context, "store" | "codeAndSecrets" | "record" | "urlOf"> {
   /** The driver lives for as long as this term of leadership. */
-  startDriver(catalogue: Catalogue, signal: AbortSignal): Promise<Driver>;
+  startDriver(cache: ResourceCache, signal: AbortSignal): Promise<Driver>;
   invoker: FunctionRunner;
   broker?: Broker;
   log: Log;
@@ -29,8 +29,8 @@ const PASSES_AT_ONCE = 64;
 /** Reconciles every object of the sless API until the signal aborts. Only the leader may run it. */
 export async function operate(options: OperatorOptions, signal: AbortSignal): Promise<void> {
   const { store, invoker, broker, log } = options;
-  const catalogue = await Catalogue.start(store, { signal, log });
-  const driver = await options.startDriver(catalogue, signal);
+  const cache = await ResourceCache.start(store, { signal, log });
+  const driver = await options.startDriver(cache, signal);
   const consumers = new QueueConsumers({
     broker,
     invoker,
@@ -38,42 +38,38 @@ export async function operate(options: OperatorOptions, signal: AbortSignal): Pr
     log,
     onChange: (key) => triggers.enqueue(key),
   });
-  const context = { ...options, catalogue, driver, consumers };
+  const context = { ...options, cache, driver, consumers };
 
   function loopOf<T extends ApiObject>(
     kind: Kind<T>,
-    mirror: Mirror<T>,
+    informer: Informer<T>,
     reconciler: Reconciler<T>,
   ): ReconcileLoop {
-    const reconcile = withLifecycle(store, { kind, mirror }, reconciler);
+    const reconcile = withLifecycle(store, { kind, informer }, reconciler);
     const loop = new ReconcileLoop(reconcile, {
       name: kind.plural,
       concurrency: PASSES_AT_ONCE,
       signal,
       log,
     });
-    mirror.subscribe((key, { before, after }) => isNewIntent(before, after) && loop.enqueue(key));
-    driver.onChange((key) => mirror.get(key) && loop.enqueue(key));
+    informer.subscribe((key, { before, after }) => isNewIntent(before, after) && loop.enqueue(key));
+    driver.onChange((key) => informer.get(key) && loop.enqueue(key));
     return loop;
   }
-  const triggers = loopOf(Triggers, catalogue.triggers, new TriggerReconciler(context));
-  const jobs = loopOf(FunctionJobs, catalogue.jobs, new JobReconciler(context));
-  const functions = loopOf(
-    SlessFunctions,
-    catalogue.functions,
-    new WorkloadReconciler(context, SlessFunctions),
-  );
-  const services = loopOf(SlessServices, catalogue.services, new WorkloadReconciler(context, SlessServices));
+  const triggers = loopOf(Triggers, cache.triggers, new TriggerReconciler(context));
+  const jobs = loopOf(FunctionJobs, cache.jobs, new JobReconciler(context));
+  const functions = loopOf(SlessFunctions, cache.functions, new WorkloadReconciler(context, SlessFunctions));
+  const services = loopOf(SlessServices, cache.services, new WorkloadReconciler(context, SlessServices));
 
   const wakeDependants = (fn: ObjectKey): void => {
-    for (const { metadata } of catalogue.triggersOf(fn)) triggers.enqueue(metadata);
-    for (const { metadata, spec } of catalogue.jobs.inNamespace(fn.namespace))
+    for (const { metadata } of cache.triggersOf(fn)) triggers.enqueue(metadata);
+    for (const { metadata, spec } of cache.jobs.inNamespace(fn.namespace))
       if (spec.functionRef === fn.name) jobs.enqueue(metadata);
   };
-  catalogue.functions.subscribe(wakeDependants);
-  catalogue.services.subscribe(wakeDependants);
+  cache.functions.subscribe(wakeDependants);
+  cache.services.subscribe(wakeDependants);
   // Somebody may take a trigger's finalizer off.
-  catalogue.triggers.subscribe((key, { after }) => after || void consumers.drop(key));
+  cache.triggers.subscribe((key, { after }) => after || void consumers.drop(key));
 
   await untilAborted(signal);
   await Promise.all([triggers, jobs, functions, services].map((loop) => loop.idle()));

@@ -1,12 +1,12 @@
 import { httpMethods } from "#backends/fission/objects/constants.ts";
 import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import { Mirror, type MirrorOptions } from "#store/informer.ts";
+import { Informer, type InformerOptions } from "#store/informer.ts";
 import { annotations, labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import {
   type FunctionJob,
   FunctionJobs,
-  type Program,
+  type ResourceSpec,
   SlessFunctions,
   SlessServices,
   type Trigger,
@@ -18,31 +18,31 @@ import {
 export interface Entry {
   kind: Kind;
   object: Workload | FunctionJob;
-  program: Program;
+  program: ResourceSpec;
   isOff: boolean;
 }
 
 /** Every object of the sless API, from memory. */
-export class Catalogue {
+export class ResourceCache {
   private constructor(
-    readonly functions: Mirror<Workload>,
-    readonly services: Mirror<Workload>,
-    readonly triggers: Mirror<Trigger>,
-    readonly jobs: Mirror<FunctionJob>,
+    readonly functions: Informer<Workload>,
+    readonly services: Informer<Workload>,
+    readonly triggers: Informer<Trigger>,
+    readonly jobs: Informer<FunctionJob>,
   ) {}
 
   static async start(
     store: ObjectStore,
-    options: Pick<MirrorOptions<ApiObject>, "signal" | "log">,
-  ): Promise<Catalogue> {
-    const mirror = <T extends ApiObject>(kind: Kind<T>): Promise<Mirror<T>> =>
-      Mirror.start(store, kind, options);
-    return new Catalogue(
+    options: Pick<InformerOptions<ApiObject>, "signal" | "log">,
+  ): Promise<ResourceCache> {
+    const informer = <T extends ApiObject>(kind: Kind<T>): Promise<Informer<T>> =>
+      Informer.start(store, kind, options);
+    return new ResourceCache(
       ...(await Promise.all([
-        mirror(SlessFunctions),
-        mirror(SlessServices),
-        mirror(Triggers),
-        mirror(FunctionJobs),
+        informer(SlessFunctions),
+        informer(SlessServices),
+        informer(Triggers),
+        informer(FunctionJobs),
       ])),
     );
   }
@@ -63,8 +63,8 @@ export class Catalogue {
   }
 
   entriesIn(namespace: string): Entry[] {
-    const objects = [this.functions, this.services, this.jobs].flatMap((mirror): ApiObject[] =>
-      mirror.inNamespace(namespace),
+    const objects = [this.functions, this.services, this.jobs].flatMap((informer): ApiObject[] =>
+      informer.inNamespace(namespace),
     );
     const names = new Set(objects.map(({ metadata }) => metadata.name));
     return [...names].flatMap((name) => this.find({ namespace, name }) ?? []);
@@ -84,8 +84,8 @@ export class Catalogue {
   }
 
   onChange(listener: (key: ObjectKey) => void): void {
-    for (const mirror of [this.functions, this.services, this.triggers, this.jobs])
-      mirror.subscribe(listener);
+    for (const informer of [this.functions, this.services, this.triggers, this.jobs])
+      informer.subscribe(listener);
   }
 }
 

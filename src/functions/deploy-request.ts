@@ -4,7 +4,7 @@ import type { Bundle } from "#bundle/index.ts";
 import type { AdapterSettings } from "#languages/adapter.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
-import type { functionSettings } from "./spec.ts";
+import type { functionSpec } from "./spec.ts";
 
 export const LONGEST_FUNCTION_NAME = 50;
 
@@ -13,10 +13,10 @@ export const DEPLOY_TIMEOUT_MS = 15 * 60_000;
 export const simpleFunctionDefaults = { memoryMb: 256, timeoutSec: 60, minScale: 0, maxScale: 1 } as const;
 
 /** Everything about a simple function but its name and its code. */
-export type FunctionSettings = z.infer<typeof functionSettings>;
+export type FunctionSpec = z.infer<typeof functionSpec>;
 
 export interface FunctionDescription
-  extends Omit<FunctionSettings, "secretEnv" | "buildEnv" | "appRoute" | "verify"> {
+  extends Omit<FunctionSpec, "secretEnv" | "buildEnv" | "appRoute" | "verify"> {
   uid: string;
   /** The style in which the live version is called, where that is known. */
   pickedStyle?: HandlerStyle;
@@ -38,7 +38,7 @@ export interface DeployRequest {
   key: ObjectKey;
   /** `create` fails with `already_exists`, and `update` with `not_found`. */
   mode: "create" | "update" | "either";
-  settings: FunctionSettings;
+  settings: FunctionSpec;
   /** Without it, the deployed code stays. */
   code?: Bundle;
   /** Aborting undoes the deploy. */
@@ -61,7 +61,7 @@ export interface SimpleFunctions {
 }
 
 /** What is wrong with an environment variable's name, if anything is. */
-export function variableNameComplaint(name: string): string | undefined {
+export function validateVariableName(name: string): string | undefined {
   if (name === "__proto__") return "cannot be held by Node's process.env";
   return /^[A-Za-z_]\w*$/.test(name) ? undefined : "must be letters, digits and _, not starting with a digit";
 }

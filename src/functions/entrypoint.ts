@@ -1,5 +1,5 @@
 import type { Bundle } from "#bundle/index.ts";
-import { defaults, type Program } from "#controller/objects.ts";
+import { defaults, type ResourceSpec } from "#controller/objects.ts";
 import { languageNamed } from "#languages/index.ts";
 import { textOf } from "#languages/sources.ts";
 
@@ -16,7 +16,7 @@ const DEFINES_HANDLE =
 const INSTALL_SCRIPT = /"(preinstall|install|postinstall|prepare)"\s*:/;
 
 /** A `handler` file comes first, in which the adapter looks for `handle`. Other code is detected as elsewhere. */
-export function entrypointOf({ runtime, entrypoint }: Program, code: Bundle): string {
+export function entrypointOf({ runtime, entrypoint }: ResourceSpec, code: Bundle): string {
   const language = languageNamed(runtime);
   if (!language) throw new TypeError(`There is no language ${runtime}.`);
   if (entrypoint) return language.entrypointOf(code, entrypoint);

@@ -1,10 +1,10 @@
 // A function as a Terraform configuration that adopts it.
 
-import type { PlainParts } from "#backends/fission/function-objects.ts";
+import type { PlainObjects } from "#backends/fission/function-objects.ts";
 import { type Bundle, type BundleFile, writeZip } from "#bundle/index.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { hclString } from "#support/quoting.ts";
-import { simpleFunctionDefaults as defaults, type FunctionSettings } from "./deploy-request.ts";
+import { simpleFunctionDefaults as defaults, type FunctionSpec } from "./deploy-request.ts";
 
 const HEADER = `terraform {
   required_providers {
@@ -24,7 +24,7 @@ const CODE_DIRECTORY = ['"$', '{path.module}/code"'].join("");
 /** Attributes as HCL expressions. Those that are not strings are left out. */
 type Attributes = Record<string, string | false | undefined>;
 
-export function exportSimple(key: ObjectKey, settings: FunctionSettings, code: Bundle): Promise<Uint8Array> {
+export function exportSimple(key: ObjectKey, settings: FunctionSpec, code: Bundle): Promise<Uint8Array> {
   const {
     entrypoint,
     handlerStyle = "auto",
@@ -72,7 +72,10 @@ function secretVariable(attribute: string, names: string[]): string {
   });
 }
 
-export function exportPlain({ key, pkg, routes, schedules }: PlainParts, code: Bundle): Promise<Uint8Array> {
+export function exportPlain(
+  { key, pkg, routes, schedules }: PlainObjects,
+  code: Bundle,
+): Promise<Uint8Array> {
   const source =
     pkg &&
     adopted("fission_package", pkg.metadata, {

@@ -1,15 +1,15 @@
 import { type FissionFunction, Packages } from "#backends/fission/objects/kinds.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import { expiryOf, isRemoving, isSimple, labels } from "#store/labels.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
 import { DEPLOY_TIMEOUT_MS } from "./deploy-request.ts";
-import type { Deployer } from "./service.ts";
+import type { FunctionService } from "./service.ts";
 
 export interface JanitorOptions {
-  deployer: Deployer;
-  functions: Mirror<FissionFunction>;
+  deployer: FunctionService;
+  functions: Informer<FissionFunction>;
   /** The provider makes the same objects with a kubeconfig, in namespaces that are not the platform's. */
   isOurs(namespace: string): boolean;
   signal: AbortSignal;

@@ -1,7 +1,7 @@
-import type { Site } from "#backends/fission/deploy-target.ts";
+import type { DeployTarget } from "#backends/fission/deploy-target.ts";
 import { packageNameOf } from "#backends/fission/function-object.ts";
 import { type FissionFunction, Functions, type Package } from "#backends/fission/objects/kinds.ts";
-import { removeFunction, tidyVersions } from "#backends/fission/prune.ts";
+import { pruneVersions, removeFunction } from "#backends/fission/prune.ts";
 import { purgeFunction } from "#backends/fission/removal.ts";
 import { writeTriggers } from "#backends/fission/triggers.ts";
 import { intentOf, isDeploying, packagesOf } from "#backends/fission/version.ts";
@@ -11,7 +11,7 @@ import { isProblem } from "#support/problem.ts";
 import { attemptAmong } from "./attempts.ts";
 import { withRouteFor } from "./load-report.ts";
 
-export interface Standing {
+export interface RecoveredState {
   /** The Function of that name, which need not be a simple one. */
   fn?: FissionFunction;
   attempt?: Package;
@@ -21,20 +21,21 @@ export interface Standing {
  * Finishes or undoes whatever a lost process left of one function, and removes the function if its time is
  * up. An attempt is left for the caller to resume or replace. The function's lock must be held.
  */
-export async function settle(site: Site, key: ObjectKey): Promise<Standing> {
+export async function recover(site: DeployTarget, key: ObjectKey): Promise<RecoveredState> {
   const [fn, packages] = await Promise.all([site.store.get(Functions, key), packagesOf(site.store, key)]);
   // Once only a finalizer holds it, whatever has the names of its triggers and its Package is new.
-  if (!fn || !isRemoving(fn) || fn.metadata.deletionTimestamp) return settleVersions(site, key, fn, packages);
+  if (!fn || !isRemoving(fn) || fn.metadata.deletionTimestamp)
+    return recoverVersions(site, key, fn, packages);
   await purgeFunction(site, key, fn);
   return {};
 }
 
-async function settleVersions(
-  site: Site,
+async function recoverVersions(
+  site: DeployTarget,
   key: ObjectKey,
   fn: FissionFunction | undefined,
   packages: Package[],
-): Promise<Standing> {
+): Promise<RecoveredState> {
   const live = fn && isSimple(fn) ? fn : undefined;
   const attempt = attemptAmong(packages, live);
   if (!live) {
@@ -58,14 +59,14 @@ async function settleVersions(
     attempt?.metadata.name,
   ];
   const isUntidy = switchedTo || packages.some(({ metadata }) => !accounted.includes(metadata.name));
-  if (isUntidy) await tidyVersions(site, key, { live, keepAttempt: true });
+  if (isUntidy) await pruneVersions(site, key, { live, keepAttempt: true });
   return { fn, attempt };
 }
 
 /** Clears up after a function that is not there, but for its latest attempt. */
-export async function abandon(site: Site, key: ObjectKey): Promise<void> {
+export async function abandon(site: DeployTarget, key: ObjectKey): Promise<void> {
   await writeTriggers(site, key, {});
-  await tidyVersions(site, key, { live: undefined, keepAttempt: true });
+  await pruneVersions(site, key, { live: undefined, keepAttempt: true });
 }
 
 /** A route that another function has taken meanwhile stays with that function. */

@@ -1,5 +1,5 @@
 import { authoredCode, describeCurrent, readCurrent } from "#backends/fission/current.ts";
-import type { Site } from "#backends/fission/deploy-target.ts";
+import type { DeployTarget } from "#backends/fission/deploy-target.ts";
 import type { Package } from "#backends/fission/objects/kinds.ts";
 import { variablesOf, versionOf } from "#backends/fission/version.ts";
 import type { Bundle } from "#bundle/index.ts";
@@ -7,19 +7,23 @@ import { languageNamed } from "#languages/index.ts";
 import { isSimple } from "#store/labels.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
-import type { FunctionSettings } from "./deploy-request.ts";
-import type { Standing } from "./recovery.ts";
+import type { FunctionSpec } from "./deploy-request.ts";
+import type { RecoveredState } from "./recovery.ts";
 
 /** All that it takes to deploy a simple function again, secret values included. It never leaves the server. */
-export interface Blueprint {
-  settings: FunctionSettings;
+export interface RedeployInput {
+  settings: FunctionSpec;
   /** What is serving, or else what was attempted. */
   code(): Promise<Bundle>;
   /** What its owner wrote last, even if that did not deploy. */
   latestCode(): Promise<Bundle>;
 }
 
-export async function blueprintOf(site: Site, key: ObjectKey, { fn, attempt }: Standing): Promise<Blueprint> {
+export async function redeployInputOf(
+  site: DeployTarget,
+  key: ObjectKey,
+  { fn, attempt }: RecoveredState,
+): Promise<RedeployInput> {
   const codeIn = (pkg: Package | undefined, runtime: string) => () =>
     authoredCode(site, pkg, languageNamed(runtime));
   const attempted = attempt && (await versionOf(site.store, key, attempt));

@@ -1,9 +1,9 @@
 import { awaitBuild, isReady } from "#backends/fission/builds.ts";
-import type { Prober, Site } from "#backends/fission/deploy-target.ts";
+import type { DeployTarget, Prober } from "#backends/fission/deploy-target.ts";
 import { candidateFor, liveFunctionFor } from "#backends/fission/function-object.ts";
 import { type FissionFunction, Functions } from "#backends/fission/objects/kinds.ts";
 import { awaitVersion } from "#backends/fission/probe.ts";
-import { deleteFunction, tidyVersions } from "#backends/fission/prune.ts";
+import { deleteFunction, pruneVersions } from "#backends/fission/prune.ts";
 import { checkTriggers, writeTriggers } from "#backends/fission/triggers.ts";
 import { isDeploying, type OuterSettings, type Version } from "#backends/fission/version.ts";
 import { isSimple } from "#store/labels.ts";
@@ -27,7 +27,7 @@ export interface Rollout extends Pick<DeployRequest, "key" | "signal" | "report"
  * one write, after which the live Function is asked until it reports that version.
  */
 export async function rollOut(
-  site: Site,
+  site: DeployTarget,
   rollout: Rollout,
   obtain: () => Promise<Version>,
 ): Promise<FissionFunction> {
@@ -36,7 +36,7 @@ export async function rollOut(
   let live = before;
   try {
     version = await obtain();
-    if (isDeploying(version.pkg)) version = await prove(site, rollout, version);
+    if (isDeploying(version.pkg)) version = await verifyCandidate(site, rollout, version);
     const triggers = withRouteFor(version.pkg, settings);
     if (triggers.route !== settings.route) await checkTriggers(site, key, triggers);
     signal.throwIfAborted();
@@ -50,14 +50,14 @@ export async function rollOut(
     await undo(site, rollout, { live, version, error }).catch(() => {});
     throw error;
   }
-  await tidyVersions(site, key, { live, keepAttempt: false });
+  await pruneVersions(site, key, { live, keepAttempt: false });
   // The deploy has succeeded, however this wait ends.
   if (prober && before && settings.minScale > 0) await site.awaitOldPods?.(key, signal).catch(() => {});
   return live;
 }
 
-async function prove(
-  site: Site,
+async function verifyCandidate(
+  site: DeployTarget,
   { key, signal, prober, report }: Rollout,
   version: Version,
 ): Promise<Version> {
@@ -73,28 +73,28 @@ async function prove(
 }
 
 function switchTo(
-  { store, codec }: Site,
+  { store, prefixing }: DeployTarget,
   { key, settings }: Rollout,
   version: Version,
 ): Promise<FissionFunction> {
   return retryOnConflict(async () => {
     const current = await store.get(Functions, key);
     if (current && !isSimple(current)) throw nameTaken(key);
-    const wanted = liveFunctionFor({ key, version, settings, codec }, current);
+    const wanted = liveFunctionFor({ key, version, settings, prefixing }, current);
     return current ? store.update(Functions, wanted) : store.create(Functions, wanted);
   });
 }
 
-interface Wreck {
+interface FailedRollout {
   live: FissionFunction | undefined;
   version: Version | undefined;
   error: unknown;
 }
 
 async function undo(
-  site: Site,
+  site: DeployTarget,
   { key, before, signal }: Rollout,
-  { live, version, error }: Wreck,
+  { live, version, error }: FailedRollout,
 ): Promise<void> {
   const { store } = site;
   const attempt = version?.intent.acceptedAt && isDeploying(version.pkg) ? version.pkg : undefined;
@@ -111,12 +111,12 @@ async function undo(
   // Read again: a write whose answer was lost may still have switched the function.
   const now = await store.get(Functions, key);
   await (now && isSimple(now)
-    ? tidyVersions(site, key, { live: now, keepAttempt: true })
+    ? pruneVersions(site, key, { live: now, keepAttempt: true })
     : abandon(site, key));
 }
 
 async function switchBack(
-  site: Site,
+  site: DeployTarget,
   { metadata }: FissionFunction,
   before: FissionFunction | undefined,
 ): Promise<unknown> {

@@ -1,5 +1,5 @@
 import { describeCurrent, readCurrent } from "#backends/fission/current.ts";
-import type { Prober, Site } from "#backends/fission/deploy-target.ts";
+import type { DeployTarget, Prober } from "#backends/fission/deploy-target.ts";
 import { type FissionFunction, Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import { removeFunction } from "#backends/fission/prune.ts";
 import { beginPurge } from "#backends/fission/removal.ts";
@@ -17,27 +17,27 @@ import { cancelAttempt, markFailed } from "./attempts.ts";
 import {
   type DeployRequest,
   type FunctionDescription,
-  type FunctionSettings,
+  type FunctionSpec,
   LONGEST_FUNCTION_NAME,
   type SimpleFunctions,
 } from "./deploy-request.ts";
 import { loadReportOf } from "./load-report.ts";
-import { type Standing, settle } from "./recovery.ts";
-import { type Blueprint, blueprintOf, noSuchFunction } from "./redeploy-input.ts";
+import { type RecoveredState, recover } from "./recovery.ts";
+import { noSuchFunction, type RedeployInput, redeployInputOf } from "./redeploy-input.ts";
 import { nameTaken, rollOut } from "./rollout.ts";
 
 /** Whom a deploy is run for, and for how long. */
-export type Errand = Pick<DeployRequest, "key" | "signal" | "timeoutMs" | "report" | "detaches">;
+export type DeployContext = Pick<DeployRequest, "key" | "signal" | "timeoutMs" | "report" | "detaches">;
 
 export type Amendment = (
-  blueprint: Blueprint,
-) => Promise<{ settings: FunctionSettings; code: Bundle; renewsAdapter?: boolean }>;
+  input: RedeployInput,
+) => Promise<{ settings: FunctionSpec; code: Bundle; renewsAdapter?: boolean }>;
 
 /** The one deploy routine, and every other change to a simple function. Each holds that function's lock. */
-export class Deployer implements SimpleFunctions {
+export class FunctionService implements SimpleFunctions {
   #warnedOfNoProber = false;
 
-  constructor(readonly site: Site) {}
+  constructor(readonly site: DeployTarget) {}
 
   async describe(key: ObjectKey): Promise<FunctionDescription | undefined> {
     const fn = await this.site.store.get(Functions, key);
@@ -48,33 +48,33 @@ export class Deployer implements SimpleFunctions {
     if (!isDnsLabel(request.key.name, LONGEST_FUNCTION_NAME)) {
       throw new Problem("invalid", `name: must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}.`);
     }
-    return this.#change(request, (errand, standing) => this.#deploy({ ...request, ...errand }, standing));
+    return this.#change(request, (context, recovered) => this.#deploy({ ...request, ...context }, recovered));
   }
 
   /** Deploys what the amendment makes of the function as it is by then, so that no other change is lost. */
-  async amend(errand: Errand, amendment: Amendment): Promise<FunctionDescription> {
-    return this.#change(errand, async (errand, standing) => {
-      const amended = await amendment(await blueprintOf(this.site, errand.key, standing));
-      return this.#deploy({ ...errand, ...amended, mode: "either" }, standing);
+  async amend(context: DeployContext, amendment: Amendment): Promise<FunctionDescription> {
+    return this.#change(context, async (context, recovered) => {
+      const amended = await amendment(await redeployInputOf(this.site, context.key, recovered));
+      return this.#deploy({ ...context, ...amended, mode: "either" }, recovered);
     });
   }
 
   /** Swaps the live version and the one before it. Routes and other settings that the code cannot see stay. */
-  async rollBack(errand: Errand): Promise<FunctionDescription> {
+  async rollBack(context: DeployContext): Promise<FunctionDescription> {
     const { store } = this.site;
-    return this.#change(errand, async (errand, standing) => {
-      const { key } = errand;
-      const { settings } = await blueprintOf(this.site, key, standing);
-      const name = standing.fn?.metadata.annotations?.[annotations.previous];
+    return this.#change(context, async (context, recovered) => {
+      const { key } = context;
+      const { settings } = await redeployInputOf(this.site, key, recovered);
+      const name = recovered.fn?.metadata.annotations?.[annotations.previous];
       const pkg = name ? await store.get(Packages, { namespace: key.namespace, name }) : undefined;
       const version = pkg && (await versionOf(store, key, pkg));
       if (!version) throw new Problem("conflict", `The function ${key.name} has no previous version.`);
       const { entrypoint, timeoutSec } = version.intent.settings;
       const seen = seesTimeout(loadReportOf(version.pkg).style) ? { entrypoint, timeoutSec } : { entrypoint };
       const rollout = {
-        ...errand,
+        ...context,
         settings: { ...settings, ...seen },
-        before: standing.fn,
+        before: recovered.fn,
       };
       return rollOut(this.site, { ...rollout, prober: await this.site.prober() }, async () => version);
     });
@@ -94,22 +94,22 @@ export class Deployer implements SimpleFunctions {
    * a deploy of it is in progress. Answers whether an attempt is waiting to be resumed.
    */
   async tryRecover(key: ObjectKey): Promise<boolean> {
-    const standing = await this.site.lock.tryRun(formatKey(key), () => settle(this.site, key));
-    return standing?.attempt !== undefined && isDeploying(standing.attempt);
+    const recovered = await this.site.lock.tryRun(formatKey(key), () => recover(this.site, key));
+    return recovered?.attempt !== undefined && isDeploying(recovered.attempt);
   }
 
   /** Takes up an attempt that lost its process. A failure is kept with the attempt, as for any other. */
-  async resume(errand: Errand): Promise<void> {
-    const { key } = errand;
+  async resume(context: DeployContext): Promise<void> {
+    const { key } = context;
     await this.site.lock.tryRun(formatKey(key), async () => {
-      const { fn, attempt } = await settle(this.site, key);
+      const { fn, attempt } = await recover(this.site, key);
       if (!attempt || !isDeploying(attempt)) return;
       const version = await versionOf(this.site.store, key, attempt);
       if (!version)
         return markFailed(this.site.store, attempt.metadata, "The deploy was interrupted. Deploy again.");
-      const signal = withDeadline(errand.signal, errand.timeoutMs);
+      const signal = withDeadline(context.signal, context.timeoutMs);
       const rollout = {
-        ...errand,
+        ...context,
         signal,
         settings: version.intent.settings,
         before: fn && isSimple(fn) ? fn : undefined,
@@ -119,14 +119,14 @@ export class Deployer implements SimpleFunctions {
   }
 
   #change(
-    errand: Errand,
-    change: (errand: Errand, standing: Standing) => Promise<FissionFunction>,
+    context: DeployContext,
+    change: (context: DeployContext, recovered: RecoveredState) => Promise<FissionFunction>,
   ): Promise<FunctionDescription> {
-    this.site.claims?.requireUnclaimed(errand.key);
-    const signal = withDeadline(errand.signal, errand.timeoutMs);
-    return this.site.lock.run(formatKey(errand.key), async () => {
+    this.site.claims?.requireUnclaimed(context.key);
+    const signal = withDeadline(context.signal, context.timeoutMs);
+    return this.site.lock.run(formatKey(context.key), async () => {
       signal.throwIfAborted();
-      return this.#describe(await change({ ...errand, signal }, await settle(this.site, errand.key)));
+      return this.#describe(await change({ ...context, signal }, await recover(this.site, context.key)));
     });
   }
 
@@ -137,7 +137,7 @@ export class Deployer implements SimpleFunctions {
     await lock.run(formatKey(key), async () => remove(await store.get(Functions, key)));
   }
 
-  async #deploy(request: DeployRequest, { fn, attempt }: Standing): Promise<FissionFunction> {
+  async #deploy(request: DeployRequest, { fn, attempt }: RecoveredState): Promise<FissionFunction> {
     const { site } = this;
     const { key, mode, settings } = request;
     if (mode === "create" ? fn || (attempt && request.detaches) : fn && !isSimple(fn)) throw nameTaken(key);

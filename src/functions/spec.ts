@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { functionUrlComplaint } from "#backends/fission/function-route.ts";
+import { validateFunctionUrl } from "#backends/fission/function-route.ts";
 import { ANY_METHOD, httpMethods } from "#backends/fission/objects/constants.ts";
 import { styleSettings } from "#languages/handler-styles.ts";
 import { isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
 import { unless } from "#support/validation.ts";
-import { scheduleComplaint } from "#triggers/cron.ts";
-import { simpleFunctionDefaults as defaults, variableNameComplaint } from "./deploy-request.ts";
+import { validateSchedule } from "#triggers/cron.ts";
+import { simpleFunctionDefaults as defaults, validateVariableName } from "./deploy-request.ts";
 
 export const variables = z.record(
-  z.string().superRefine(unless(variableNameComplaint)),
+  z.string().superRefine(unless(validateVariableName)),
   z.string().refine((value) => !value.includes("\0"), "must not contain a NUL character"),
 );
 
@@ -17,7 +17,7 @@ export const labelSet = z.record(
   z.string().refine(isLabelValue, "is not a valid label value"),
 );
 
-export const routePath = z.string().superRefine(unless(functionUrlComplaint));
+export const routePath = z.string().superRefine(unless(validateFunctionUrl));
 export const routeMethods = z
   .array(z.enum([...httpMethods, ANY_METHOD]))
   .min(1)
@@ -30,7 +30,7 @@ export const buildCommand = z
   .string()
   .max(4096)
   .refine((command) => !command.includes("\0"), "must not contain a NUL character");
-export const schedule = z.string().superRefine(unless(scheduleComplaint));
+export const schedule = z.string().superRefine(unless(validateSchedule));
 
 /** A `url` that ends in `/*` takes that path and all below it. */
 const route = z.strictObject({
@@ -41,7 +41,7 @@ const route = z.strictObject({
 
 const TEN_YEARS_SEC = 3650 * 86_400;
 
-export const functionSettings = z
+export const functionSpec = z
   .strictObject({
     runtime: z.string(),
     /** An Environment of the owner's, in place of the platform's. It then decides the memory. */

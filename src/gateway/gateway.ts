@@ -1,4 +1,4 @@
-import type { Answer, Call, FunctionRunner } from "#invocation/runner.ts";
+import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import type { Throttle } from "#invocation/throttle.ts";
 import { isPrivate } from "#store/labels.ts";
 import type { ApiObject } from "#store/store.ts";
@@ -8,11 +8,11 @@ import { Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";
 import { type Arrival, headersForFunction, prepareForCaller, REQUEST_ID_HEADER } from "./headers.ts";
 import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from "./path.ts";
-import type { Directory } from "./route-index.ts";
+import type { RouteIndex } from "./route-index.ts";
 import type { RouteMatch, RouteTable } from "./route-table.ts";
 
 export interface GatewayOptions {
-  directory: Directory;
+  routes: RouteIndex;
   runner: FunctionRunner;
   names: { namespaceMeantBy(spelling: string): string | undefined };
   authenticator: {
@@ -29,7 +29,7 @@ export interface GatewayOptions {
 const UPLOAD_MS = 120_000;
 
 /** One request on its way through. */
-interface Visit extends Arrival {
+interface RequestContext extends Arrival {
   request: Request;
 }
 
@@ -52,9 +52,9 @@ export class Gateway {
     }
   }
 
-  #route(visit: Visit): Promise<Response> | Response {
-    const { request, address } = visit;
-    const { directory } = this.options;
+  #route(context: RequestContext): Promise<Response> | Response {
+    const { request, address } = context;
+    const { routes } = this.options;
     const { tables, path } = this.#tablesFor(normalisePath(address.pathname));
     const match = firstMatch(tables, (table) => table.match(request.method, path, address.hostname));
     if ("allowed" in match) {
@@ -62,44 +62,44 @@ export class Gateway {
       const allow = match.allowed.join(", ");
       return problemResponse(new Problem("method_not_allowed", `This route takes only ${allow}.`), { allow });
     }
-    const functions = directory.functionsOf(match.trigger);
+    const functions = routes.functionsOf(match.trigger);
     const [fn] = functions;
     if (isSpecializePath(match.path)) throw noRoute();
     if (!fn) return this.#refuseDangling(request, match);
     return match.trigger.spec.functionref.type === "function-weights"
-      ? this.#callByWeight(visit, match, functions, path)
-      : this.#callFunction(visit, match, fn);
+      ? this.#callByWeight(context, match, functions, path)
+      : this.#callFunction(context, match, fn);
   }
 
   /** Where to look, and for what. */
   #tablesFor(path: RequestPath): { tables: RouteTable[]; path: RequestPath } {
-    const { directory, names, rootNamespace } = this.options;
+    const { routes, names, rootNamespace } = this.options;
     const spelling = /^\/fn\/([^/]*)/.exec(path.decoded)?.[1];
     const namespace = spelling === undefined ? rootNamespace : names.namespaceMeantBy(spelling);
-    const tables = namespace ? [directory.routesOf(namespace)] : [];
-    if (spelling === undefined) return { tables: [directory.bareRoutes(), ...tables], path };
+    const tables = namespace ? [routes.routesOf(namespace)] : [];
+    if (spelling === undefined) return { tables: [routes.bareRoutes(), ...tables], path };
     return { tables, path: { raw: afterSegments(path.raw, 2), decoded: afterSegments(path.decoded, 2) } };
   }
 
-  #callFunction(visit: Visit, match: RouteMatch, fn: ApiObject): Promise<Response> {
+  #callFunction(context: RequestContext, match: RouteMatch, fn: ApiObject): Promise<Response> {
     const { runner, authenticator } = this.options;
-    const { headers } = visit.request;
-    const send = (call: Call): Promise<Answer> => runner.call(fn.metadata, call);
-    if (!isPrivate(fn)) return this.#forward(visit, match, authenticator.carriesCredentials(headers), send);
+    const { headers } = context.request;
+    const send = (call: InvokeRequest): Promise<InvokeResult> => runner.call(fn.metadata, call);
+    if (!isPrivate(fn)) return this.#forward(context, match, authenticator.carriesCredentials(headers), send);
     return authenticator.authenticate(headers).then(({ namespace }) => {
-      if (namespace === fn.metadata.namespace) return this.#forward(visit, match, true, send);
+      if (namespace === fn.metadata.namespace) return this.#forward(context, match, true, send);
       throw new Problem("forbidden", "This function is private, and the token is not its owner's.");
     });
   }
 
   /** The runner picks the function, so access cannot depend on which one it is. */
   #callByWeight(
-    visit: Visit,
+    context: RequestContext,
     match: RouteMatch,
     functions: ApiObject[],
     path: RequestPath,
   ): Promise<Response> {
-    const { runner, authenticator, directory } = this.options;
+    const { runner, authenticator, routes } = this.options;
     if (functions.some(isPrivate)) {
       throw new Problem(
         "forbidden",
@@ -110,23 +110,23 @@ export class Gateway {
     if (/%2f/i.test(path.raw))
       throw new Problem("bad_request", "The path of a weighted route must not hold %2F.");
     const { trigger } = match;
-    const storedPath = directory.storedPath(trigger, path) + visit.address.search;
-    const hasToken = authenticator.carriesCredentials(visit.request.headers);
-    return this.#forward(visit, match, hasToken, (call) =>
+    const storedPath = routes.storedPath(trigger, path) + context.address.search;
+    const hasToken = authenticator.carriesCredentials(context.request.headers);
+    return this.#forward(context, match, hasToken, (call) =>
       runner.callTrigger(trigger, { ...call, storedPath }),
     );
   }
 
   async #forward(
-    visit: Visit,
+    context: RequestContext,
     match: RouteMatch,
     hasToken: boolean,
-    send: (call: Call) => Promise<Answer>,
+    send: (call: InvokeRequest) => Promise<InvokeResult>,
   ): Promise<Response> {
-    const { request, address, requestId } = visit;
+    const { request, address, requestId } = context;
     const { log } = this.options;
     const { namespace, name: trigger } = match.trigger.metadata;
-    const headers = headersForFunction(request.headers, visit, match);
+    const headers = headersForFunction(request.headers, context, match);
     // No function may see the platform's credentials.
     if (hasToken) headers.delete("authorization");
     const answer = await send({
@@ -144,7 +144,7 @@ export class Gateway {
       if (hasToken && (await this.#isOwner(request, namespace)))
         throw new Problem("function_failed", answer.failure);
     }
-    return this.#relay(answer, visit, match);
+    return this.#relay(answer, context, match);
   }
 
   /** A body is held in memory, so only so many may be on their way to one tenant, and for only so long. */
@@ -178,7 +178,7 @@ export class Gateway {
   }
 
   /** Asking for a response's body turns it into a stream, which costs more than all else here. So few are asked. */
-  #relay({ response }: Answer, visit: Visit, match: RouteMatch): Response {
+  #relay({ response }: InvokeResult, context: RequestContext, match: RouteMatch): Response {
     const { bodyLimit } = this.options;
     const tooLarge = (): Problem =>
       new Problem("bad_gateway", `The function's response is past ${describeLimit(bodyLimit)}.`);
@@ -187,7 +187,7 @@ export class Gateway {
       void response.body.cancel().catch(() => {});
       throw tooLarge();
     }
-    prepareForCaller(response.headers, visit, match);
+    prepareForCaller(response.headers, context, match);
     if (declared !== null || !response.body) return response;
     return new Response(capped(response.body, bodyLimit.bytes, tooLarge), response);
   }

@@ -57,7 +57,7 @@ export function headersForFunction(
 }
 
 /** For a call that the owner makes through the API, with headers of its choosing. */
-export function headersForTrial(
+export function headersForTestInvoke(
   contentType: string | null,
   chosen: Record<string, string>,
   requestId: string,

@@ -1,7 +1,7 @@
 import type { FissionFunction, HttpTrigger } from "#backends/fission/objects/kinds.ts";
 import { routeOf, withPaths } from "#backends/fission/routes.ts";
-import type { Codec } from "#backends/fission/tenant-prefixing.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { TenantPrefixing } from "#backends/fission/tenant-prefixing.ts";
+import type { Informer } from "#store/informer.ts";
 import type { ApiObject, ObjectKey } from "#store/store.ts";
 import type { RequestPath } from "./path.ts";
 import { RouteTable } from "./route-table.ts";
@@ -28,19 +28,19 @@ export interface OwnRoutes {
 }
 
 interface Sources {
-  triggers: Mirror<HttpTrigger>;
-  functions: Mirror<FissionFunction>;
+  triggers: Informer<HttpTrigger>;
+  functions: Informer<FissionFunction>;
   own: OwnRoutes;
 }
 
 /** Every tenant's routes and functions, from memory. A table is built when it is first needed. */
-export class Directory {
+export class RouteIndex {
   readonly #tables = new Map<string, RouteTable>();
   #bareTable?: RouteTable;
 
   constructor(
     private readonly sources: Sources,
-    private readonly codec: Codec,
+    private readonly prefixing: TenantPrefixing,
     private readonly adoptions: Adoptions,
   ) {
     const { triggers, own } = sources;
@@ -70,7 +70,7 @@ export class Directory {
     const routes = [
       ...triggers
         .inNamespace(namespace)
-        .map((trigger) => withPaths(trigger, (path) => this.codec.visiblePath(namespace, path))),
+        .map((trigger) => withPaths(trigger, (path) => this.prefixing.visiblePath(namespace, path))),
       ...own.routesIn(namespace),
     ];
     if (routes.length === 0) return noRoutes;
@@ -83,7 +83,7 @@ export class Directory {
   storedPath({ metadata }: HttpTrigger, path: RequestPath): string {
     const stored = this.sources.triggers.get(metadata);
     const isBare = stored && this.#isBare(stored) && !OTHERS_PATHS.test(path.decoded);
-    return isBare ? path.raw : this.codec.storedPath(metadata.namespace, path.raw);
+    return isBare ? path.raw : this.prefixing.storedPath(metadata.namespace, path.raw);
   }
 
   /** Every function that a trigger names, or none if one is missing or expired: Fission drops such a route. */
@@ -104,6 +104,6 @@ export class Directory {
 
   #isBare({ metadata, spec }: HttpTrigger): boolean {
     const { path } = routeOf(spec);
-    return this.codec.visiblePath(metadata.namespace, path) === path;
+    return this.prefixing.visiblePath(metadata.namespace, path) === path;
   }
 }

@@ -5,7 +5,7 @@ import type { Database } from "./database.ts";
 import { callEntry, logEntry } from "./entry.ts";
 import { History, type HistoryOptions, type Invocation, type LogLine } from "./history.ts";
 import { DAY_MS } from "./records.ts";
-import { Backlog } from "./write-buffer.ts";
+import { WriteBuffer } from "./write-buffer.ts";
 import { Writer } from "./writer.ts";
 
 export interface Engine {
@@ -209,12 +209,12 @@ export function historySuite(engine: Engine) {
     };
     const transaction = (work) =>
       database.transaction((inner) => work(inner).then(() => failAt("before"))).then(() => failAt("after"));
-    const backlog = new Backlog();
-    const writer = new Writer({ batchSize: 100, transaction } as Database, backlog);
-    backlog.addCall(callEntry(call({ requestId: "a" })));
-    backlog.add(logEntry(line("once")));
+    const buffer = new WriteBuffer();
+    const writer = new Writer({ batchSize: 100, transaction } as Database, buffer);
+    buffer.addCall(callEntry(call({ requestId: "a" })));
+    buffer.add(logEntry(line("once")));
     expect(await writer.flush().catch(String)).toContain("connection lost");
-    backlog.addCall(callEntry(call({ requestId: "b" })));
+    buffer.addCall(callEntry(call({ requestId: "b" })));
     await writer.flush();
 
     const history = await open({}, location);

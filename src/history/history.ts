@@ -18,7 +18,7 @@ import type {
   UsageQuery,
 } from "./records.ts";
 import { openSqlite } from "./sqlite/database.ts";
-import { Backlog } from "./write-buffer.ts";
+import { WriteBuffer } from "./write-buffer.ts";
 import { Writer } from "./writer.ts";
 
 export type { Invocation, InvocationPage, LogLine, LogPage, Span, Step, Usage } from "./records.ts";
@@ -32,7 +32,7 @@ const FLOOD_BYTES = 4 << 20;
 
 /** Invocations, logs and usage. Writing only buffers, so calls never wait for the database or fail with it. */
 export class History {
-  readonly #backlog = new Backlog();
+  readonly #buffer = new WriteBuffer();
   readonly #closing = new AbortController();
   readonly #writer: Writer;
   readonly #pruner: Pruner;
@@ -44,7 +44,7 @@ export class History {
     private readonly database: Database,
     private readonly options: HistoryOptions,
   ) {
-    this.#writer = new Writer(database, this.#backlog);
+    this.#writer = new Writer(database, this.#buffer);
     this.#pruner = new Pruner(database, options);
     this.#writeSoon();
   }
@@ -56,13 +56,13 @@ export class History {
   }
 
   record(invocation: Invocation): void {
-    this.#backlog.addCall(callEntry(invocation));
+    this.#buffer.addCall(callEntry(invocation));
   }
 
   append(line: LogLine): void {
     const entry = logEntry(line);
     this.#loggedSincePrune += entry.weight;
-    this.#backlog.add(entry);
+    this.#buffer.add(entry);
   }
 
   /** Fails with `unavailable` while the database is away. What was not written is kept for later. */

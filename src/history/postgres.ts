@@ -4,7 +4,7 @@ import { messageOf, Problem } from "#support/problem.ts";
 import type { Database, Transaction, Value } from "./database.ts";
 import { migrations } from "./schema.ts";
 
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 const MIGRATION_LOCK = 0x736c6573;
 
 export async function openPostgres(location: string): Promise<Database> {
@@ -69,7 +69,7 @@ class Postgres implements Database {
     return this.#inTime(async (pool) => {
       const { result } = await pool.begin(async (sql) => {
         // A replica that vanishes must not keep its locks.
-        await sql.unsafe(`SET LOCAL idle_in_transaction_session_timeout = ${PATIENCE_MS}`);
+        await sql.unsafe(`SET LOCAL idle_in_transaction_session_timeout = ${TIMEOUT_MS}`);
         return { result: await work(statementsOn(sql)) };
       });
       return result;
@@ -89,11 +89,11 @@ class Postgres implements Database {
     const pool = this.#pool;
     const silence = Promise.withResolvers<never>();
     const timer = setTimeout(() => {
-      silence.reject(new Error(`PostgreSQL gave no answer in ${PATIENCE_MS / 1000} s.`));
+      silence.reject(new Error(`PostgreSQL gave no answer in ${TIMEOUT_MS / 1000} s.`));
       if (this.#pool !== pool) return;
       this.#pool = this.#newPool();
       pool.close({ timeout: 1 }).catch(() => {});
-    }, PATIENCE_MS);
+    }, TIMEOUT_MS);
     try {
       return await Promise.race([work(pool), silence.promise]);
     } finally {

@@ -1,18 +1,18 @@
 import type { Transaction } from "./database.ts";
 import { DAY_MS, MINUTE_MS } from "./records.ts";
-import type { Tally } from "./write-buffer.ts";
+import type { UsageRollup } from "./write-buffer.ts";
 
 /** Adds to the usage by day, which is billed, and to the activity by minute, which is charted. */
-export async function addTallies(transaction: Transaction, tallies: Tally[]): Promise<void> {
+export async function addUsageRollups(transaction: Transaction, rollups: UsageRollup[]): Promise<void> {
   await transaction.insert(
     "history_usage",
-    usageRows(tallies),
+    usageRows(rollups),
     `ON CONFLICT (namespace, day, function) DO UPDATE SET
      ${updates("history_usage", ["calls", "errors", "mb_ms"], "last_call_at")}`,
   );
   await transaction.insert(
     "history_activity",
-    tallies.map(({ mbMs, lastCallAt, totalMs, longestMs, ...rest }) => ({
+    rollups.map(({ mbMs, lastCallAt, totalMs, longestMs, ...rest }) => ({
       ...rest,
       total_ms: totalMs,
       longest_ms: longestMs,
@@ -32,9 +32,9 @@ type UsageRow = Record<"namespace" | "function", string> &
   Record<"day" | "calls" | "errors" | "mb_ms" | "last_call_at", number>;
 
 /** PostgreSQL refuses a statement that would update one row twice, so a day's minutes are added up first. */
-function usageRows(tallies: Tally[]): UsageRow[] {
+function usageRows(rollups: UsageRollup[]): UsageRow[] {
   const rows = new Map<string, UsageRow>();
-  for (const { namespace, function: name, minute, ...used } of tallies) {
+  for (const { namespace, function: name, minute, ...used } of rollups) {
     const day = Math.floor((minute * MINUTE_MS) / DAY_MS);
     const row = rows.getOrInsert(`${namespace}\0${name}\0${day}`, {
       namespace,

@@ -2,18 +2,18 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { callEntry, logEntry } from "./entry.ts";
 import { call, line } from "./history.suite.ts";
-import { Backlog } from "./write-buffer.ts";
+import { WriteBuffer } from "./write-buffer.ts";
 
 test("many floods stay bounded, and a quiet tenant is kept and written within one round", () => {
-  const backlog = new Backlog();
+  const buffer = new WriteBuffer();
   const long = "x".repeat(16_000);
   for (let index = 0; index < 20_000; index++)
-    backlog.add(logEntry(line(long, { namespace: `loud${index % 40}` })));
+    buffer.add(logEntry(line(long, { namespace: `loud${index % 40}` })));
   const quiet = logEntry(line("hello"));
-  backlog.add(quiet);
+  buffer.add(quiet);
 
   const all = [];
-  while (backlog.oldestMark() < Infinity) all.push(...backlog.take(64_000).entries);
+  while (buffer.oldestMark() < Infinity) all.push(...buffer.take(64_000).entries);
   expect(all.indexOf(quiet)).toBeWithin(0, 40 * 4 + 1);
   expect(all.reduce((sum, { weight }) => sum + weight, 0)).toBeLessThan(50 << 20);
 });
@@ -28,14 +28,14 @@ test("each call is counted in exactly one batch, under its own tenant, function 
   const keyOf = (it) => `${it.namespace}/${it.function}/${it.minute}`;
   fc.assert(
     fc.property(fc.array(step, { maxLength: 40 }), (steps) => {
-      const backlog = new Backlog();
+      const buffer = new WriteBuffer();
       const counted = [];
       const take = () => {
-        for (const tally of backlog.take(Infinity).tallies)
+        for (const tally of buffer.take(Infinity).rollups)
           counted.push(...Array(tally.calls).fill(keyOf(tally)));
       };
       for (const { minute, endsBatch, ...of } of steps) {
-        backlog.addCall(callEntry(call({ ...of, time: minute * 60_000 })));
+        buffer.addCall(callEntry(call({ ...of, time: minute * 60_000 })));
         if (endsBatch) take();
       }
       take();

@@ -2,7 +2,7 @@ import { type CallEntry, type Entry, encoded, type LogEntry, logEntry } from "./
 import { DAY_MS, MINUTE_MS } from "./records.ts";
 
 /** What one function used in one minute, since the last batch. */
-export interface Tally {
+export interface UsageRollup {
   namespace: string;
   function: string;
   minute: number;
@@ -16,7 +16,7 @@ export interface Tally {
 
 export interface Batch {
   entries: Entry[];
-  tallies: Tally[];
+  rollups: UsageRollup[];
 }
 
 /** One tenant's calls, or its log lines, in order of arrival. */
@@ -34,13 +34,13 @@ const TALLIES_PER_BATCH = 250;
 const NOTHING = { calls: 0, errors: 0, totalMs: 0, longestMs: 0, mbMs: 0, lastCallAt: 0 };
 
 /** What is not yet written. It is bounded, and a tenant that overfills it loses only its own detail. */
-export class Backlog {
+export class WriteBuffer {
   readonly #lanes = new Map<string, Lane>();
-  readonly #tallies = new Map<string, { tally: Tally; mark: number }>();
+  readonly #tallies = new Map<string, { tally: UsageRollup; mark: number }>();
   /** The waiting lines that tell of dropped entries: one for each function and kind. */
   readonly #notices = new Map<string, { entry: LogEntry; dropped: number }>();
   /** A busy function is called many times in a row, and making a key is dear. */
-  #latestTally?: Tally;
+  #latestTally?: UsageRollup;
   #weight = 0;
   #mark = 0;
 
@@ -81,7 +81,7 @@ export class Backlog {
       if (lane.queue.length > 0) this.#lanes.set(key, lane);
     }
     this.#completeNotices(entries);
-    return { entries, tallies: this.#takeTallies() };
+    return { entries, rollups: this.#takeTallies() };
   }
 
   #allowance(): number {
@@ -145,7 +145,7 @@ export class Backlog {
     tally.lastCallAt = Math.max(tally.lastCallAt, time);
   }
 
-  #tallyOf(namespace: string, name: string, minute: number): Tally {
+  #tallyOf(namespace: string, name: string, minute: number): UsageRollup {
     const latest = this.#latestTally;
     if (latest?.minute === minute && latest.function === name && latest.namespace === namespace)
       return latest;
@@ -162,14 +162,14 @@ export class Backlog {
     return (time - (time % grain)) / MINUTE_MS;
   }
 
-  #takeTallies(): Tally[] {
-    const tallies: Tally[] = [];
+  #takeTallies(): UsageRollup[] {
+    const rollups: UsageRollup[] = [];
     this.#latestTally = undefined;
     for (const [key, { tally }] of this.#tallies) {
       this.#tallies.delete(key);
-      if (tallies.push(tally) === TALLIES_PER_BATCH) break;
+      if (rollups.push(tally) === TALLIES_PER_BATCH) break;
     }
-    return tallies;
+    return rollups;
   }
 }
 

@@ -1,8 +1,8 @@
 import { sha256Hex } from "#support/sha256.ts";
 import type { Database, Transaction, Value } from "./database.ts";
 import type { Entry } from "./entry.ts";
-import { addTallies } from "./usage-rollups.ts";
-import type { Backlog, Batch } from "./write-buffer.ts";
+import { addUsageRollups } from "./usage-rollups.ts";
+import type { Batch, WriteBuffer } from "./write-buffer.ts";
 
 const TYPICAL_WEIGHT = 256;
 /** About what a row's other columns and its indexes take. */
@@ -20,13 +20,13 @@ export class Writer {
 
   constructor(
     private readonly database: Database,
-    private readonly backlog: Backlog,
+    private readonly buffer: WriteBuffer,
   ) {}
 
   /** Writes what was there when it was called. It ends however fast more arrives. */
   async flush(): Promise<void> {
-    const mark = this.backlog.mark();
-    while ((this.#unconfirmed?.oldestMark ?? this.backlog.oldestMark()) <= mark) {
+    const mark = this.buffer.mark();
+    while ((this.#unconfirmed?.oldestMark ?? this.buffer.oldestMark()) <= mark) {
       this.#writing ??= this.#writeNext().finally(() => {
         this.#writing = undefined;
       });
@@ -36,9 +36,9 @@ export class Writer {
 
   async #writeNext(): Promise<void> {
     this.#unconfirmed ??= {
-      oldestMark: this.backlog.oldestMark(),
+      oldestMark: this.buffer.oldestMark(),
       number: ++this.#batches,
-      batch: this.backlog.take(this.database.batchSize * TYPICAL_WEIGHT),
+      batch: this.buffer.take(this.database.batchSize * TYPICAL_WEIGHT),
     };
     const { batch, number } = this.#unconfirmed;
     await this.database.transaction(async (transaction) => {
@@ -59,10 +59,10 @@ export class Writer {
   }
 }
 
-async function store(transaction: Transaction, { entries, tallies }: Batch): Promise<void> {
+async function store(transaction: Transaction, { entries, rollups }: Batch): Promise<void> {
   const rows = entries.map(entryRow);
   // This comes first, for its locks: a tenant's ids then rise in order of commit, so a follower misses no line.
-  await resize(transaction, [...rows, ...tallies.map(({ namespace }) => ({ namespace, bytes: 0 }))]);
+  await resize(transaction, [...rows, ...rollups.map(({ namespace }) => ({ namespace, bytes: 0 }))]);
   if (entries.some(({ dedupeKey }) => dedupeKey !== undefined)) {
     const stored = await transaction.insert<Size>(
       "history_entries",
@@ -75,7 +75,7 @@ async function store(transaction: Transaction, { entries, tallies }: Batch): Pro
       ...rows.map(({ namespace, bytes }) => ({ namespace, bytes: -bytes })),
     ]);
   } else await transaction.insert("history_entries", rows);
-  await addTallies(transaction, tallies);
+  await addUsageRollups(transaction, rollups);
 }
 
 /** Tenants are locked in order of name, so replicas cannot deadlock. */

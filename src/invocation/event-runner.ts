@@ -1,9 +1,9 @@
 import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import type { Catalogue } from "#controller/resource-cache.ts";
+import type { ResourceCache } from "#controller/resource-cache.ts";
 import { ERROR_HEADER, EVENT_TYPE, EVENT_TYPE_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
-import type { Answer, Call, FunctionRunner, TriggerCall } from "./runner.ts";
+import type { FunctionRunner, InvokeRequest, InvokeResult, TriggerCall } from "./runner.ts";
 
 export interface Runners {
   /** For the functions of the sless API. */
@@ -14,12 +14,12 @@ export interface Runners {
 /** Sends each call to whatever runs its function, and to those of the sless API as an event. */
 export class EventRunner implements FunctionRunner {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly cache: ResourceCache,
     private readonly runners: Runners,
   ) {}
 
-  call(target: ObjectKey, call: Call): Promise<Answer> {
-    const entry = this.catalogue.find(target);
+  call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
+    const entry = this.cache.find(target);
     if (!entry) return this.runners.others.call(target, call);
     if (entry.isOff)
       return Promise.reject(
@@ -28,12 +28,12 @@ export class EventRunner implements FunctionRunner {
     return this.#send(target, call);
   }
 
-  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<Answer> {
+  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<InvokeResult> {
     return this.runners.others.callTrigger(trigger, call);
   }
 
   /** `curl -d '{"a": 1}'` claims to send a form, and a runtime that believed it would garble the JSON. */
-  async #send(target: ObjectKey, call: Call): Promise<Answer> {
+  async #send(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     const headers = new Map(call.headers);
     if (call.body || headers.has("content-type")) {
       headers.set(EVENT_TYPE_HEADER, headers.get("content-type") ?? "");

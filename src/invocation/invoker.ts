@@ -4,7 +4,7 @@ import type { Invocation } from "#history/history.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { observed } from "#support/bodies.ts";
 import { messageOf, Problem } from "#support/problem.ts";
-import type { Answer, Call, FunctionRunner, TriggerCall } from "./runner.ts";
+import type { FunctionRunner, InvokeRequest, InvokeResult, TriggerCall } from "./runner.ts";
 import type { Throttle } from "./throttle.ts";
 
 export interface InvokerOptions {
@@ -23,12 +23,12 @@ const CALLER_LEFT = 499;
 export class Invoker implements FunctionRunner {
   constructor(private readonly options: InvokerOptions) {}
 
-  call(target: ObjectKey, call: Call): Promise<Answer> {
+  call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     return this.#invoke(target, call, () => this.options.runner.call(target, call));
   }
 
   /** Where the runner cannot tell which function answered, the call is put down to the one with most weight. */
-  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<Answer> {
+  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<InvokeResult> {
     const weights = Object.entries(trigger.spec.functionref.functionweights ?? {});
     const [name = ""] = weights.sort(([, a], [, b]) => b - a)[0] ?? [];
     return this.#invoke({ namespace: trigger.metadata.namespace, name }, call, () =>
@@ -36,7 +36,11 @@ export class Invoker implements FunctionRunner {
     );
   }
 
-  async #invoke(target: ObjectKey, call: Call, send: () => Promise<Answer>): Promise<Answer> {
+  async #invoke(
+    target: ObjectKey,
+    call: InvokeRequest,
+    send: () => Promise<InvokeResult>,
+  ): Promise<InvokeResult> {
     const { throttle, isSuspended } = this.options;
     if (isSuspended(target.namespace)) throw new Problem("forbidden", "This tenant is suspended.");
     const leave = throttle.enter(target.namespace);
@@ -68,7 +72,7 @@ export class Invoker implements FunctionRunner {
 
   #record(
     fn: ObjectKey,
-    call: Call,
+    call: InvokeRequest,
     outcome: Pick<Invocation, "status" | "coldStart" | "error"> & { started: number },
   ): void {
     const durationMs = performance.now() - outcome.started;

@@ -10,7 +10,7 @@ export interface CallHeaders extends Iterable<[name: string, value: string]> {
 }
 
 /** One request, as the function is to see it. */
-export interface Call {
+export interface InvokeRequest {
   method: string;
   /** Starts with a slash, and includes the query. */
   path: string;
@@ -23,12 +23,12 @@ export interface Call {
 }
 
 /** A call that goes by its route, which picks the function. */
-export interface TriggerCall extends Call {
+export interface TriggerCall extends InvokeRequest {
   /** What a cluster's router is sent: the whole path as routes are stored (`/fn/<namespace>/…`), and the query. */
   storedPath: string;
 }
 
-export interface Answer {
+export interface InvokeResult {
   response: Response;
   /** The function that got the call, where that is known. */
   answeredBy?: ObjectKey;
@@ -37,7 +37,7 @@ export interface Answer {
   /** Why the function could not answer, where that is known. For its owner's eyes only. */
   failure?: string;
   /** Says that the failure is no more than a guess, and may pass by itself. */
-  mayPass?: boolean;
+  retryable?: boolean;
 }
 
 /** As while the router restarts, which with static tenancy it does at every sign-up. */
@@ -57,8 +57,8 @@ export interface FunctionRunner {
   readonly loadQueue?: LoadQueue;
 
   /** A function that fails is an answer too: 404 if there is none, else 500, as from Fission's router. */
-  call(target: ObjectKey, call: Call): Promise<Answer>;
+  call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult>;
 
   /** Calls one of a `function-weights` trigger's functions, and counts the answer towards its canary. */
-  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<Answer>;
+  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<InvokeResult>;
 }

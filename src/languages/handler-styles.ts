@@ -32,7 +32,7 @@ export function seesTimeout(style: HandlerStyle | undefined): boolean {
 }
 
 /** What is wrong with this style for this language, if anything is. */
-export function styleComplaint(
+export function validateHandlerStyle(
   { name, handlerStyles: styles = ["fission"] }: { name: string; handlerStyles?: readonly HandlerStyle[] },
   style: StyleSetting = "auto",
 ): string | undefined {

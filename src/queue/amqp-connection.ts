@@ -3,7 +3,7 @@ import { backoff, pause } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 
-export interface LinkOptions {
+export interface AmqpConnectionOptions {
   url: string;
   /** Closes the connection for good. */
   signal: AbortSignal;
@@ -21,14 +21,14 @@ export function brokerAway(): Problem {
 }
 
 /** One connection to the broker, made when it is first needed and again after it is lost. */
-export class Link {
+export class AmqpConnection {
   #connection: Promise<ChannelModel> | undefined;
   #lastComplaint: string | undefined;
   #isBlocked = false;
 
   constructor(
     private readonly purpose: string,
-    private readonly options: LinkOptions,
+    private readonly options: AmqpConnectionOptions,
   ) {}
 
   /** A broker that is short of memory or disk stops reading from a connection that publishes. */
@@ -97,7 +97,7 @@ export class Link {
 }
 
 /** For what follows a function's call: to give up while the broker is away would have the call repeated. */
-export async function insist<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+export async function retryUntilAborted<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
   for (let failures = 1; ; failures++) {
     try {
       return await work();

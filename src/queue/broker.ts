@@ -2,7 +2,7 @@ import type { Channel } from "amqplib";
 import { KeyedLock } from "#support/async.ts";
 import { describeLimit, type SizeLimit } from "#support/bodies.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
-import { brokerAway, Link, type LinkOptions } from "./amqp-connection.ts";
+import { AmqpConnection, type AmqpConnectionOptions, brokerAway } from "./amqp-connection.ts";
 import { type Content, type Message, newMessage } from "./message.ts";
 import { Publisher } from "./publisher.ts";
 import { type Counts, declare, type QueueKey, queuesIn, type Topology, topologyOf } from "./topology.ts";
@@ -16,7 +16,7 @@ export interface QueueRegister {
   remove(key: QueueKey, erase: () => Promise<void>): Promise<void>;
 }
 
-export interface BrokerOptions extends LinkOptions {
+export interface BrokerOptions extends AmqpConnectionOptions {
   register: QueueRegister;
   messageLimit: SizeLimit;
   /** Of one tenant. */
@@ -37,15 +37,15 @@ const LONGEST_CONTENT_TYPE = 255;
 
 /** The installation's RabbitMQ, as tenants' queues. It connects when it is first used. */
 export class Broker {
-  readonly #reading: Link;
+  readonly #reading: AmqpConnection;
   readonly #publisher: Publisher;
   readonly #turns = new KeyedLock();
   readonly #censuses = new Map<string, Promise<Counts>>();
 
   constructor(private readonly options: BrokerOptions) {
     // A broker that is full blocks a connection that publishes, and only acknowledgements can empty it.
-    this.#reading = new Link("consumers", options);
-    this.#publisher = new Publisher(new Link("publisher", options));
+    this.#reading = new AmqpConnection("consumers", options);
+    this.#publisher = new Publisher(new AmqpConnection("publisher", options));
   }
 
   get messageLimit(): SizeLimit {

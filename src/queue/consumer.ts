@@ -2,7 +2,7 @@ import type { Channel, ConsumeMessage } from "amqplib";
 import { backoff, pause, untilAborted } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
-import { brokerAway, insist } from "./amqp-connection.ts";
+import { brokerAway, retryUntilAborted } from "./amqp-connection.ts";
 import type { Broker } from "./broker.ts";
 import { afterFailure, type Message, messageIn } from "./message.ts";
 import { Retries } from "./retries.ts";
@@ -48,7 +48,7 @@ export class Consumer {
   readonly #stopping = new AbortController();
   readonly #cutting = new AbortController();
   readonly #firstTry = Promise.withResolvers<void>();
-  #obstacle: string | undefined = "It is connecting to the message broker.";
+  #inactiveReason: string | undefined = "It is connecting to the message broker.";
 
   constructor(
     /** May be replaced by another for the same queue. */
@@ -60,9 +60,9 @@ export class Consumer {
   }
 
   /** Why no messages arrive. A new consumer is first given a moment to connect. */
-  async obstacle(): Promise<string | undefined> {
+  async inactiveReason(): Promise<string | undefined> {
     await this.#firstTry.promise;
-    return this.#obstacle;
+    return this.#inactiveReason;
   }
 
   /** Gives the messages in hand some time to finish, so that they need not be delivered twice. */
@@ -83,7 +83,8 @@ export class Consumer {
       } catch (error) {
         if (stopping.aborted) return;
         const cause = messageOf(error);
-        if (cause !== this.#obstacle) log.warn({ ...queue, cause }, "A queue cannot be read; will try again");
+        if (cause !== this.#inactiveReason)
+          log.warn({ ...queue, cause }, "A queue cannot be read; will try again");
         this.#report(isProblem(error) ? cause : "The queue could not be opened.");
       }
       await pause(backoff(failures, 250, 5000), stopping).catch(() => {});
@@ -141,13 +142,13 @@ export class Consumer {
   }
 
   #move(part: string, message: Message, ending: AbortSignal): Promise<void> {
-    return insist(() => this.options.broker.move(this.subscription.queue, part, message), ending);
+    return retryUntilAborted(() => this.options.broker.move(this.subscription.queue, part, message), ending);
   }
 
-  #report(obstacle: string | undefined): void {
+  #report(inactiveReason: string | undefined): void {
     this.#firstTry.resolve();
-    if (obstacle === this.#obstacle) return;
-    this.#obstacle = obstacle;
+    if (inactiveReason === this.#inactiveReason) return;
+    this.#inactiveReason = inactiveReason;
     this.options.onChange();
   }
 }

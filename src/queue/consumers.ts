@@ -24,7 +24,7 @@ export class Consumers {
     const current = this.#current.get(idOf(trigger));
     if (current?.subscription.queue.name === subscription.queue.name) {
       current.subscription = subscription;
-      return current.obstacle();
+      return current.inactiveReason();
     }
     void current?.stop();
     const onChange = (): void => this.options.onChange?.(trigger);
@@ -32,7 +32,7 @@ export class Consumers {
     this.#current.set(idOf(trigger), consumer);
     this.#running.add(consumer);
     void consumer.stopped.then(() => this.#running.delete(consumer));
-    return consumer.obstacle();
+    return consumer.inactiveReason();
   }
 
   /** The queue and its messages stay. */

@@ -1,6 +1,6 @@
 import type { ConfirmChannel } from "amqplib";
 import { Problem } from "#support/problem.ts";
-import { brokerAway, type Link } from "./amqp-connection.ts";
+import { type AmqpConnection, brokerAway } from "./amqp-connection.ts";
 import { type Message, propertiesOf } from "./message.ts";
 
 interface Unconfirmed {
@@ -15,7 +15,7 @@ export class Publisher {
   readonly #unconfirmed = new Set<Unconfirmed>();
   #channel: Promise<ConfirmChannel> | undefined;
 
-  constructor(private readonly link: Link) {}
+  constructor(private readonly link: AmqpConnection) {}
 
   /** Fails with `not_found` if the broker has no such queue. After any other failure the message may be there. */
   async send(queue: string, message: Message): Promise<void> {

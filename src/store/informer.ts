@@ -3,7 +3,7 @@ import type { Log } from "#support/log.ts";
 import { isProblem } from "#support/problem.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore, Selection } from "./store.ts";
 
-export interface MirrorOptions<T> extends Selection {
+export interface InformerOptions<T> extends Selection {
   signal: AbortSignal;
   log: Log;
   /** Drops what need not stay in memory, such as a Package's code. */
@@ -11,31 +11,31 @@ export interface MirrorOptions<T> extends Selection {
 }
 
 /** `after` is missing for a deletion, and `before` for an addition. */
-export type MirrorListener<T> = (key: ObjectKey, change: { before?: T; after?: T }) => void;
+export type InformerListener<T> = (key: ObjectKey, change: { before?: T; after?: T }) => void;
 
 /**
  * An in-memory copy of one kind, fed by a watch. It keeps answering from what it has while the store is
  * away. Its objects are shared: never edit one.
  */
-export class Mirror<T extends ApiObject> {
+export class Informer<T extends ApiObject> {
   readonly #namespaces = new Map<string, Map<string, T>>();
-  readonly #listeners: MirrorListener<T>[] = [];
+  readonly #listeners: InformerListener<T>[] = [];
 
   private constructor(
     private readonly store: ObjectStore,
     private readonly kind: Kind<T>,
-    private readonly options: MirrorOptions<T>,
+    private readonly options: InformerOptions<T>,
   ) {}
 
   /** Resolves once the copy is complete, and follows the store until the signal aborts. */
   static async start<T extends ApiObject>(
     store: ObjectStore,
     kind: Kind<T>,
-    options: MirrorOptions<T>,
-  ): Promise<Mirror<T>> {
-    const mirror = new Mirror(store, kind, options);
-    void mirror.#follow(await mirror.#relist());
-    return mirror;
+    options: InformerOptions<T>,
+  ): Promise<Informer<T>> {
+    const informer = new Informer(store, kind, options);
+    void informer.#follow(await informer.#relist());
+    return informer;
   }
 
   get({ namespace, name }: ObjectKey): T | undefined {
@@ -51,7 +51,7 @@ export class Mirror<T extends ApiObject> {
   }
 
   /** Reports every present object as added, then each change, after the copy has taken it in. */
-  subscribe(listener: MirrorListener<T>): void {
+  subscribe(listener: InformerListener<T>): void {
     this.#listeners.push(listener);
     for (const object of this.all()) listener(keyOf(object), { after: object });
   }

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { silentLog } from "#support/log.ts";
 import { eventually } from "#test/eventually.ts";
 import { type ConfigMap, ConfigMaps } from "./core-kinds.ts";
-import { Mirror } from "./informer.ts";
+import { Informer } from "./informer.ts";
 import type { ObjectStore, Selection } from "./store.ts";
 import { ensure, modify } from "./writes.ts";
 
@@ -137,19 +137,19 @@ export function storeSuite(
       expect(await store.get(ConfigMaps, key("a"))).toBeUndefined();
     });
 
-  test("a mirror comes to hold what the store holds", async () => {
+  test("an informer comes to hold what the store holds", async () => {
     const { store, key, add, selection } = await setUp();
     await add("old");
     const stop = new AbortController();
-    const mirror = await Mirror.start(store, ConfigMaps, {
+    const informer = await Informer.start(store, ConfigMaps, {
       ...selection(),
       signal: stop.signal,
       log: silentLog,
     });
-    expect(names(mirror.all())).toEqual(["old"]);
+    expect(names(informer.all())).toEqual(["old"]);
     await add("new");
     await store.delete(ConfigMaps, key("old"));
-    await eventually(() => expect(names(mirror.all())).toEqual(["new"]));
+    await eventually(() => expect(names(informer.all())).toEqual(["new"]));
     stop.abort();
   });
 }

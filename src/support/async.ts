@@ -32,10 +32,10 @@ export function backoff(failures: number, firstMs: number, mostMs: number): numb
 /** Asks until the answer is yes, and says whether that came in time. */
 export async function waitUntil(
   isDone: () => boolean | Promise<boolean>,
-  patienceMs: number,
+  timeoutMs: number,
   signal?: AbortSignal,
 ): Promise<boolean> {
-  const deadline = performance.now() + patienceMs;
+  const deadline = performance.now() + timeoutMs;
   for (let attempt = 1; !(await isDone()); attempt++) {
     if (performance.now() >= deadline) return false;
     await pause(backoff(attempt, 5, 500), signal);

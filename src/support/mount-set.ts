@@ -5,15 +5,15 @@ export interface Mount {
 }
 
 /** The files that one process is to see, beside the system's own. */
-export class View {
-  readonly mounts: Mount[] = [];
+export class MountSet {
+  readonly entries: Mount[] = [];
 
   constructor(readonly isPrivate: boolean) {}
 
   /** Answers with the path by which the process will find `source`. */
   expose(source: string, target: string, { writable = false } = {}): string {
     if (!this.isPrivate) return source;
-    this.mounts.push({ source, target, writable });
+    this.entries.push({ source, target, writable });
     return target;
   }
 }

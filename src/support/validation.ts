@@ -3,10 +3,10 @@ import { Problem, type ProblemCode } from "./problem.ts";
 
 /** Turns a function that says what is wrong with a value into a zod refinement. */
 export function unless<T>(
-  complaintAbout: (value: T) => string | undefined,
+  validate: (value: T) => string | undefined,
 ): (value: T, context: z.RefinementCtx) => void {
   return (value, context) => {
-    const message = complaintAbout(value);
+    const message = validate(value);
     if (message) context.addIssue({ code: "custom", message });
   };
 }

@@ -2,22 +2,22 @@
 import { z } from "zod";
 import * as kinds from "#backends/fission/objects/kinds.ts";
 import * as schemas from "#backends/fission/objects/schemas.ts";
-import { subpathComplaint } from "#backends/fission/routes.ts";
+import { validateSubpath } from "#backends/fission/routes.ts";
 import { BROKER_TYPE } from "#queue/broker.ts";
 import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
 import { isDataKey, isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
 import { unless } from "#support/validation.ts";
-import { scheduleComplaint } from "#triggers/cron.ts";
+import { validateSchedule } from "#triggers/cron.ts";
 import {
-  imageComplaint,
-  memoryComplaint,
   type Refusal,
   refusalIf,
   type TenantPolicy,
-  tenantPathComplaint,
-  timeoutComplaint,
+  validateImage,
+  validateMemory,
+  validateTenantPath,
+  validateTimeout,
 } from "./policy.ts";
 
 export interface AllowedKind {
@@ -56,7 +56,7 @@ function ownNamespace(field: string, namespace: string | undefined, { metadata }
 function memory(resources: kinds.Environment["spec"]["resources"], policy: TenantPolicy): Refusal[] {
   return (["requests", "limits"] as const).flatMap((bound) => {
     const bytes = parseQuantity(resources?.[bound]?.memory ?? 0) ?? 0;
-    return refusalIf(`spec.resources.${bound}.memory`, memoryComplaint(bytes / 2 ** 20, policy));
+    return refusalIf(`spec.resources.${bound}.memory`, validateMemory(bytes / 2 ** 20, policy));
   });
 }
 
@@ -65,8 +65,8 @@ const immutable = z.boolean().optional();
 
 export const allowedKinds: AllowedKind[] = [
   allow(kinds.Environments, { spec: schemas.environmentSpec }, ({ spec }, policy) => [
-    ...refusalIf("spec.runtime.image", imageComplaint(spec.runtime.image, policy)),
-    ...refusalIf("spec.builder.image", spec.builder?.image && imageComplaint(spec.builder.image, policy)),
+    ...refusalIf("spec.runtime.image", validateImage(spec.runtime.image, policy)),
+    ...refusalIf("spec.builder.image", spec.builder?.image && validateImage(spec.builder.image, policy)),
     ...never("spec.runtime.podspec", spec.runtime.podspec),
     ...never("spec.runtime.container", spec.runtime.container),
     ...never("spec.builder.podspec", spec.builder?.podspec),
@@ -86,7 +86,7 @@ export const allowedKinds: AllowedKind[] = [
 
   allow(kinds.Functions, { spec: schemas.functionSpec }, (fn, policy) => [
     ...never("spec.podspec", fn.spec.podspec),
-    ...refusalIf("spec.functionTimeout", timeoutComplaint(fn.spec.functionTimeout)),
+    ...refusalIf("spec.functionTimeout", validateTimeout(fn.spec.functionTimeout)),
     ...refusalIf(
       "spec.InvokeStrategy.ExecutionStrategy.ExecutorType",
       fn.spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "container" &&
@@ -111,8 +111,8 @@ export const allowedKinds: AllowedKind[] = [
       ),
     },
     ({ spec }) => [
-      ...refusalIf("spec.relativeurl", spec.relativeurl && tenantPathComplaint(spec.relativeurl)),
-      ...refusalIf("spec.prefix", spec.prefix && tenantPathComplaint(spec.prefix)),
+      ...refusalIf("spec.relativeurl", spec.relativeurl && validateTenantPath(spec.relativeurl)),
+      ...refusalIf("spec.prefix", spec.prefix && validateTenantPath(spec.prefix)),
       ...never("spec.host", spec.host),
       ...never("spec.createingress", spec.createingress),
       ...never("spec.ingressconfig", spec.ingressconfig),
@@ -121,8 +121,8 @@ export const allowedKinds: AllowedKind[] = [
 
   allow(
     kinds.TimeTriggers,
-    { spec: schemas.timeTriggerSpec.extend({ cron: z.string().superRefine(unless(scheduleComplaint)) }) },
-    ({ spec }) => refusalIf("spec.subpath", spec.subpath && subpathComplaint(spec.subpath)),
+    { spec: schemas.timeTriggerSpec.extend({ cron: z.string().superRefine(unless(validateSchedule)) }) },
+    ({ spec }) => refusalIf("spec.subpath", spec.subpath && validateSubpath(spec.subpath)),
   ),
 
   allow(kinds.WatchTriggers, { spec: schemas.watchTriggerSpec }, (trigger) =>

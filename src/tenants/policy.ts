@@ -1,6 +1,6 @@
-import { parseTemplate, pathComplaint } from "#backends/fission/routes.ts";
+import { parseTemplate, validatePath } from "#backends/fission/routes.ts";
 import type { ArchiveLimits } from "#bundle/index.ts";
-import type { FunctionSettings } from "#functions/deploy-request.ts";
+import type { FunctionSpec } from "#functions/deploy-request.ts";
 import { OPERATOR } from "#store/labels.ts";
 import { Problem } from "#support/problem.ts";
 
@@ -29,7 +29,7 @@ export function refusalIf(field: string, reason: string | false | undefined): Re
   return reason ? [{ field, reason }] : [];
 }
 
-export function imageComplaint(image: string, { allowedImages }: TenantPolicy): string | undefined {
+export function validateImage(image: string, { allowedImages }: TenantPolicy): string | undefined {
   const repository = image.replace(/@sha256:[0-9a-f]{64}$/, "").replace(/:[\w][\w.-]*$/, "");
   const matches = (pattern: string): boolean => {
     const expression = new RegExp(`^${pattern.split("*").map(RegExp.escape).join("[\\w.-]*")}$`);
@@ -45,8 +45,8 @@ const SIMPLE_PATTERN =
   /^(\\[dw]|\[(?:[A-Za-z0-9]-[A-Za-z0-9]|\\[dw.-]|[\w.])+-?\]|\[\^\/\])([+*]|\{\d{1,2}(,\d{0,2})?\})$/;
 
 /** All tenants share one router, so a path may hold no pattern that is costly to match. */
-export function tenantPathComplaint(path: string): string | undefined {
-  const complaint = pathComplaint(path);
+export function validateTenantPath(path: string): string | undefined {
+  const complaint = validatePath(path);
   if (complaint) return complaint;
   const parts = parseTemplate(path) ?? [];
   const outline = parts.map((part) => ("text" in part ? part.text : "{}")).join("");
@@ -74,18 +74,18 @@ export function labelRefusals(field: string, labels: Record<string, string> = {}
   });
 }
 
-export function memoryComplaint(megabytes: number, { maxMemoryMb }: TenantPolicy): string | undefined {
+export function validateMemory(megabytes: number, { maxMemoryMb }: TenantPolicy): string | undefined {
   return megabytes > maxMemoryMb ? `is past the limit of ${maxMemoryMb} MB (SLESS_MAX_MEMORY_MB)` : undefined;
 }
 
 const LONGEST_CALL_SEC = 3600;
 
-export function timeoutComplaint(seconds = 0): string | undefined {
+export function validateTimeout(seconds = 0): string | undefined {
   return seconds > LONGEST_CALL_SEC ? `is past the limit of ${LONGEST_CALL_SEC} seconds` : undefined;
 }
 
 export function admitSettings(
-  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, buildEnv, managedBy }: Partial<FunctionSettings>,
+  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, buildEnv, managedBy }: Partial<FunctionSpec>,
   policy: TenantPolicy,
 ): void {
   const envBytes = Buffer.byteLength(
@@ -96,9 +96,9 @@ export function admitSettings(
     throw new Problem("too_large", `env: the variables take ${envBytes} bytes, past the limit of ${limit}.`);
   }
   refuse([
-    ...refusalIf("route", route && tenantPathComplaint(route.url)),
-    ...refusalIf("timeout_sec", timeoutComplaint(timeoutSec)),
-    ...refusalIf("memory_mb", memoryComplaint(memoryMb, policy)),
+    ...refusalIf("route", route && validateTenantPath(route.url)),
+    ...refusalIf("timeout_sec", validateTimeout(timeoutSec)),
+    ...refusalIf("memory_mb", validateMemory(memoryMb, policy)),
     ...labelRefusals("labels", labels),
     ...refusalIf("managedBy", managedBy === OPERATOR && "this value is reserved for the platform"),
   ]);

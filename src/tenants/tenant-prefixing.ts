@@ -1,6 +1,6 @@
 import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
 import { routeOf } from "#backends/fission/routes.ts";
-import type { Codec } from "#backends/fission/tenant-prefixing.ts";
+import type { TenantPrefixing } from "#backends/fission/tenant-prefixing.ts";
 import type { Labels } from "#store/store.ts";
 
 const LABEL_DOMAIN = "tenant.sless.io";
@@ -9,7 +9,7 @@ const LABEL_DOMAIN = "tenant.sless.io";
  * Fission has one route table for everybody, so a tenant's routes are stored under its namespace. It also
  * copies labels to pods, so a tenant's labels are stored under a domain that nothing selects on.
  */
-export const tenantCodec: Codec = {
+export const tenantPrefixing: TenantPrefixing = {
   separatesRoutes: true,
 
   storedPath: (namespace, path) => `/fn/${namespace}${path}`,
@@ -26,7 +26,7 @@ export const tenantCodec: Codec = {
 /** Whether a stored route lacks its tenant's prefix, as only one that somebody else made can. */
 export function isBare({ metadata, spec }: HttpTrigger): boolean {
   const { path } = routeOf(spec);
-  return tenantCodec.visiblePath(metadata.namespace, path) === path;
+  return tenantPrefixing.visiblePath(metadata.namespace, path) === path;
 }
 
 /** The tenant's own name for a stored label, or nothing if the label is not the tenant's. */

@@ -15,7 +15,7 @@ import type { Lock } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import type { Admission } from "./admission.ts";
 import type { CountLimits } from "./count-limits.ts";
-import { renameKeys, tenantCodec } from "./tenant-prefixing.ts";
+import { renameKeys, tenantPrefixing } from "./tenant-prefixing.ts";
 import { isShared, isVisible, toStored, toVisible } from "./view.ts";
 
 export interface TenantStoreParts {
@@ -110,7 +110,7 @@ export class TenantStore implements ObjectStore {
   #narrowed(kind: Kind, { namespace = this.namespace, labels: asked }: Selection): Selection {
     this.#checkNamespace(namespace);
     const own = isShared(kind) ? { [labels.tenantOwned]: "true" } : undefined;
-    return { namespace, labels: { ...renameKeys(asked, tenantCodec.storedLabel), ...own } };
+    return { namespace, labels: { ...renameKeys(asked, tenantPrefixing.storedLabel), ...own } };
   }
 
   #checkNamespace(namespace: string): void {

@@ -5,7 +5,7 @@ import { annotations, labels } from "#store/labels.ts";
 import type { ApiObject, Kind, Labels } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import type { Lock } from "#support/async.ts";
-import { remembered } from "#support/memoize.ts";
+import { memoize } from "#support/memoize.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { validated } from "#support/validation.ts";
@@ -21,12 +21,12 @@ import {
   recordOf,
   type TenantRecord,
 } from "./provisioning/tenant-record.ts";
-import { Register, type RegisterOptions } from "./provisioning/tenant-repository.ts";
+import { TenantRepository, type TenantRepositoryOptions } from "./provisioning/tenant-repository.ts";
 import { given, type Quota, quotaChanges, quotaWith } from "./quota.ts";
 
 export type { Provisioner, Quota, TenantRecord };
 
-export interface TenantsOptions extends RegisterOptions {
+export interface TenantsOptions extends TenantRepositoryOptions {
   /** Its key here is the tenant's namespace, so no method may be called while that is held. */
   lock: Lock;
   defaults: Quota;
@@ -41,7 +41,7 @@ export interface TenantsOptions extends RegisterOptions {
 }
 
 /** Each call of a function asks for its tenant's. */
-const knownRecordOf = remembered(recordOf);
+const knownRecordOf = memoize(recordOf);
 
 const HOUR_MS = 3_600_000;
 const RETRY_ACTIVITY_MS = 60_000;
@@ -54,14 +54,14 @@ export class Tenants {
   #activityPausedUntil = 0;
 
   private constructor(
-    private readonly register: Register,
+    private readonly register: TenantRepository,
     private readonly options: TenantsOptions,
   ) {
     this.queues = new TenantQueues(register, options.lock);
   }
 
   static async start(options: TenantsOptions): Promise<Tenants> {
-    return new Tenants(await Register.start(options), options);
+    return new Tenants(await TenantRepository.start(options), options);
   }
 
   /** For every authenticated request. It asks nothing of the store for a tenant that was here this hour. */

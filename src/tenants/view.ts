@@ -6,7 +6,7 @@ import { routeOf, withPaths } from "#backends/fission/routes.ts";
 import { ConfigMaps, type Secret, Secrets } from "#store/core-kinds.ts";
 import { annotations, labels } from "#store/labels.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
-import { isBare, renameKeys, tenantCodec, visibleLabel } from "./tenant-prefixing.ts";
+import { isBare, renameKeys, tenantPrefixing, visibleLabel } from "./tenant-prefixing.ts";
 
 export const writableAnnotations: string[] = [annotations.code, annotations.unsettled, annotations.managedBy];
 export const readOnlyAnnotations: string[] = [annotations.dataKeys, annotations.dataRevision];
@@ -33,7 +33,7 @@ export function toVisible<T extends ApiObject>(kind: Kind<T>, stored: T): T {
   };
   const object = { ...stored, metadata };
   if (is(Secrets, kind, object)) return { ...object, data: undefined };
-  if (is(HttpTriggers, kind, object)) return rerouted(object, tenantCodec.visiblePath);
+  if (is(HttpTriggers, kind, object)) return rerouted(object, tenantPrefixing.visiblePath);
   return object;
 }
 
@@ -46,7 +46,7 @@ export function toStored<T extends ApiObject>(kind: Kind<T>, written: T, current
     ...(current ? { namespace, name, uid, resourceVersion } : { namespace, name }),
     labels: unlessEmpty({
       ...renameKeys(current?.metadata.labels, (key) => (visibleLabel(key) ? undefined : key)),
-      ...renameKeys(written.metadata.labels, tenantCodec.storedLabel),
+      ...renameKeys(written.metadata.labels, tenantPrefixing.storedLabel),
       ...(isShared(kind) ? { [labels.tenantOwned]: "true" } : {}),
     }),
     annotations: unlessEmpty({
@@ -58,7 +58,7 @@ export function toStored<T extends ApiObject>(kind: Kind<T>, written: T, current
   if (is(Secrets, kind, object)) return withSecretData(object, current);
   if (!is(HttpTriggers, kind, object)) return object;
   const staysBare = current && is(HttpTriggers, kind, current) && keepsBareRoute(object, current);
-  return staysBare ? object : rerouted(object, tenantCodec.storedPath);
+  return staysBare ? object : rerouted(object, tenantPrefixing.storedPath);
 }
 
 /** An adopted route keeps its bare path until it is changed, so that it can never come to take another's. */

@@ -4,7 +4,7 @@ import { DiagnosticError } from "./diagnostics.ts";
 import { type Change, changedAttributes } from "./planning.ts";
 import { propose } from "./proposal.ts";
 import type { Schema } from "./schema.ts";
-import { meaningsOf, resolveUnknowns, respell } from "./semantic-equality.ts";
+import { keepPriorSpelling, meaningsOf, resolveUnknowns } from "./semantic-equality.ts";
 import { mapRecord, memberOf, type Value, type Values } from "./value.ts";
 
 export interface Application extends Change {
@@ -54,7 +54,7 @@ export async function importState<Client>(
   if (!resource.import) throw new DiagnosticError("Cannot import", "This type of resource has no import.");
   const found = await resource.import(id, context);
   return mapRecord(resource.schema, (attribute, name) =>
-    respell(attribute, null, conform(attribute, memberOf(found, name), [name])),
+    keepPriorSpelling(attribute, null, conform(attribute, memberOf(found, name), [name])),
   );
 }
 
@@ -79,6 +79,8 @@ function overlay(schema: Schema, state: Values, reported: Partial<Values>): Valu
   return mapRecord(schema, (attribute, name): Value => {
     const stored = state[name] ?? null;
     const value = memberOf(reported, name);
-    return value === undefined ? stored : respell(attribute, stored, conform(attribute, value, [name]));
+    return value === undefined
+      ? stored
+      : keepPriorSpelling(attribute, stored, conform(attribute, value, [name]));
   });
 }

@@ -1,7 +1,7 @@
 import type { AnyResource, ResourceContext } from "./definitions.ts";
 import { propose } from "./proposal.ts";
 import { type Attribute, isAttribute, membersOf, nestedSchemaOf, type Schema, type Type } from "./schema.ts";
-import { equivalent, meaningOf, meaningsOf } from "./semantic-equality.ts";
+import { equivalent, meaningsOf, semanticValueOf } from "./semantic-equality.ts";
 import { mapRecord, memberOf, UNKNOWN, type Value, type Values } from "./value.ts";
 
 export interface Change {
@@ -73,7 +73,7 @@ function amendmentsIn(
 ): Values {
   const amendments = mapRecord(schema, (attribute, name): Value | undefined => {
     const wanted = memberOf(answer, name);
-    const isMeaningOf = (value: Value): boolean => Bun.deepEquals(wanted, meaningOf(attribute, value));
+    const isMeaningOf = (value: Value): boolean => Bun.deepEquals(wanted, semanticValueOf(attribute, value));
     if (wanted === undefined || isMeaningOf(change.proposed[name] ?? null)) return undefined;
 
     const prior = change.prior?.[name] ?? null;

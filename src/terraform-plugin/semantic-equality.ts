@@ -25,19 +25,19 @@ export function defaultOf(type: Type): Value {
 }
 
 /** A copy of the value as resource code sees it. */
-export function meaningOf(type: Type, value: Value): Value {
+export function semanticValueOf(type: Type, value: Value): Value {
   if (value instanceof LongDecimal) return Number(value.digits);
   const present = isUnset(type, value) ? defaultOf(type) : value;
-  return mapMembers(type, present, (member) => meaningOf(member.type, member.value));
+  return mapMembers(type, present, (member) => semanticValueOf(member.type, member.value));
 }
 
 export function meaningsOf(schema: Schema, values: Values): Record<string, Value> {
-  return mapRecord(schema, (attribute, name) => meaningOf(attribute, values[name] ?? null));
+  return mapRecord(schema, (attribute, name) => semanticValueOf(attribute, values[name] ?? null));
 }
 
 /** Whether two values certainly mean the same, which an unknown one never does. */
 export function equivalent(type: Type, a: Value, b: Value): boolean {
-  return isKnown(a) && isKnown(b) && sameMeaning(type, meaningOf(type, a), meaningOf(type, b));
+  return isKnown(a) && isKnown(b) && sameMeaning(type, semanticValueOf(type, a), semanticValueOf(type, b));
 }
 
 function sameMeaning(type: Type, a: Value, b: Value): boolean {
@@ -62,7 +62,7 @@ function sameMeaning(type: Type, a: Value, b: Value): boolean {
 }
 
 /** What a resource reported, in the spelling of the stored value wherever the two mean the same. */
-export function respell(type: Type, stored: Value, reported: Value): Value {
+export function keepPriorSpelling(type: Type, stored: Value, reported: Value): Value {
   // A resource stores "" on purpose: it is a prior value that a plan may keep, which null is not.
   if (stored === null && reported === "") return reported;
   // Null is the user's spelling only for an attribute that the user alone sets.
@@ -71,7 +71,7 @@ export function respell(type: Type, stored: Value, reported: Value): Value {
   if (!byAttribute && equivalent(type, stored, reported)) return stored;
   if (type.kind === "set") return reported;
   return mapMembers(type, reported, (member) =>
-    respell(member.type, memberOf(stored, member.key) ?? null, member.value),
+    keepPriorSpelling(member.type, memberOf(stored, member.key) ?? null, member.value),
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Described } from "./definitions.ts";
 import type { Report } from "./diagnostics.ts";
 import { isAttribute, membersOf, objectType, type Schema, type Type } from "./schema.ts";
-import { isUnset, meaningOf, meaningsOf } from "./semantic-equality.ts";
+import { isUnset, meaningsOf, semanticValueOf } from "./semantic-equality.ts";
 import { isKnown, isRecord, UNKNOWN, type Value, type Values } from "./value.ts";
 
 type Steps = readonly (string | number)[];
@@ -34,7 +34,7 @@ function findFaults(type: Type, value: Value, path: Steps): Fault[] {
     ),
   ];
   if (!isKnown(value) || faults.some((fault) => fault.malformed)) return faults;
-  const meaning = meaningOf(type, value);
+  const meaning = semanticValueOf(type, value);
   return [...faults, ...type.validators.flatMap((validator) => faultAt(path, validator(meaning)))];
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { parseSchedule, scheduleComplaint } from "./cron.ts";
+import { parseSchedule, validateSchedule } from "./cron.ts";
 
 // A Wednesday.
 const now = new Date("2025-01-01T10:20:30.400Z");
@@ -28,5 +28,5 @@ test.each([
   ["@every 9999999999h", "at most 292 years"],
   ["TZ=Mars/Olympus * * * * *", "no time zone Mars/Olympus"],
 ])("%s is refused", (expression, cause) => {
-  expect(scheduleComplaint(expression)).toContain(cause);
+  expect(validateSchedule(expression)).toContain(cause);
 });

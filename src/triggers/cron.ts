@@ -58,7 +58,7 @@ export function nextRuns(schedule: Schedule, now = new Date()): string[] {
   return runs;
 }
 
-export function scheduleComplaint(expression: string): string | undefined {
+export function validateSchedule(expression: string): string | undefined {
   try {
     parseSchedule(expression);
     return undefined;

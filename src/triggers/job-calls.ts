@@ -16,7 +16,7 @@ interface Underway {
 const LOADING_MS = 5000;
 
 /** Each job's latest run, which is one call. It is in memory alone, so a restart loses it, and says so. */
-export class Runs {
+export class JobCalls {
   readonly #byOwner = new Map<string, Underway>();
   readonly #listeners: ((owner: ObjectKey) => void)[] = [];
 

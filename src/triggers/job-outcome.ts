@@ -1,12 +1,12 @@
 import type { Outcome } from "#controller/driver.ts";
-import type { Answer } from "#invocation/runner.ts";
+import type { InvokeResult } from "#invocation/runner.ts";
 import { capped } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
 
 /** It is kept in the job's status, and in Terraform's state. */
 const LONGEST_RESULT = 64 * 1024;
 
-export async function outcomeOf({ response, failure }: Answer): Promise<Outcome> {
+export async function outcomeOf({ response, failure }: InvokeResult): Promise<Outcome> {
   const tooLong = new RangeError();
   const text = await new Response(response.body && capped(response.body, LONGEST_RESULT, () => tooLong))
     .text()

@@ -1,6 +1,6 @@
 // Calls a function with a message, and says what is to become of the message.
 
-import type { Call, FunctionRunner } from "#invocation/runner.ts";
+import type { FunctionRunner, InvokeRequest } from "#invocation/runner.ts";
 import type { Outcome } from "#queue/consumer.ts";
 import type { Message } from "#queue/message.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -37,7 +37,7 @@ export async function deliver(delivery: Delivery, message: Message, signal: Abor
   return "done";
 }
 
-function callOf({ headers, queue, trigger }: Delivery, { id, failures, body }: Message): Call {
+function callOf({ headers, queue, trigger }: Delivery, { id, failures, body }: Message): InvokeRequest {
   return {
     method: "POST",
     path: "/",

@@ -1,6 +1,6 @@
 import { afterEach, expect, setSystemTime, test } from "bun:test";
 import { silentLog } from "#support/log.ts";
-import { Schedules } from "./scheduler.ts";
+import { Scheduler } from "./scheduler.ts";
 
 const at = (time: string) => `2030-01-01T${time}Z`;
 const MINUTE = 60_000;
@@ -28,7 +28,7 @@ test.each([
       return { response: new Response() };
     },
   };
-  const schedules = new Schedules({ invoker, signal: new AbortController().signal, log: silentLog });
+  const schedules = new Scheduler({ invoker, signal: new AbortController().signal, log: silentLog });
   const trigger = {
     metadata: { namespace: "n", name: "t", generation: 1, creationTimestamp: at("10:00:00") },
     spec: { type: "cron", functionRef: "f", schedule, enabled: true },

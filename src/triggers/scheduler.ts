@@ -5,7 +5,7 @@ import type { Log } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
 import { parseSchedule, type Schedule } from "./cron.ts";
 
-interface Appointment {
+interface NextRun {
   uid: string | undefined;
   schedule: string;
   due: Date | undefined;
@@ -15,8 +15,8 @@ interface Appointment {
 const GRACE_MS = 60_000;
 
 /** Fires cron triggers itself: Fission's timer would bypass the history, the limits and suspension. */
-export class Schedules {
-  readonly #appointments = new Map<string, Appointment>();
+export class Scheduler {
+  readonly #nextRuns = new Map<string, NextRun>();
   readonly #calls = new Map<string, Promise<void>>();
 
   constructor(private readonly options: { invoker: FunctionRunner; signal: AbortSignal; log: Log }) {}
@@ -29,14 +29,14 @@ export class Schedules {
     const { schedule = "" } = trigger.spec;
     const { nextAfter } = parseSchedule(schedule);
     const { uid } = trigger.metadata;
-    const known = this.#appointments.get(id);
-    const appointment =
+    const known = this.#nextRuns.get(id);
+    const nextRun =
       known?.schedule === schedule && known.uid === uid
         ? known
         : { uid, schedule, due: firstDue(trigger, nextAfter) };
-    this.#appointments.set(id, appointment);
+    this.#nextRuns.set(id, nextRun);
 
-    if (appointment.due && appointment.due.getTime() <= Date.now()) {
+    if (nextRun.due && nextRun.due.getTime() <= Date.now()) {
       // One call at a time: a time that comes during it is skipped.
       if (!this.#calls.has(id)) {
         await record(new Date().toISOString());
@@ -45,13 +45,13 @@ export class Schedules {
           this.#fire(trigger).finally(() => this.#calls.delete(id)),
         );
       }
-      appointment.due = nextAfter(new Date());
+      nextRun.due = nextAfter(new Date());
     }
-    return appointment.due && { againInMs: appointment.due.getTime() - Date.now() };
+    return nextRun.due && { againInMs: nextRun.due.getTime() - Date.now() };
   }
 
   drop(trigger: ObjectKey): void {
-    this.#appointments.delete(formatKey(trigger));
+    this.#nextRuns.delete(formatKey(trigger));
   }
 
   async idle(): Promise<void> {

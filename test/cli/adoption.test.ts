@@ -10,7 +10,7 @@ import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { runSless, spawnSless } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
-import { Cluster } from "../tenancy/cluster.ts";
+import { Cluster } from "../tenants/cluster.ts";
 import {
   component,
   EXPIRY,

@@ -9,7 +9,7 @@ import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
 import { runSless } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
-import { namespaceKey, startReplica } from "../tenancy/replica.ts";
+import { namespaceKey, startReplica } from "../tenants/replica.ts";
 
 const SETTINGS = {
   SLESS_DRIVER: "pods",

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { ConfigMaps } from "#store/core-kinds.ts";
-import { Mirror } from "#store/informer.ts";
+import { Informer } from "#store/informer.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { modify } from "#store/writes.ts";
@@ -141,7 +141,7 @@ export function faultsSuite(plane: ControlPlane) {
   test.each([
     ["an answer", { status: 410, body: expired }],
     ["an event", { status: 200, body: { type: "ERROR", object: expired } }],
-  ])("a mirror lists again when its version has expired, told in %s", async (_, fault) => {
+  ])("an informer lists again when its version has expired, told in %s", async (_, fault) => {
     using it = await setUp();
     await it.add("old");
     it.proxy.spoil(/watch=/, fault, async () => {
@@ -149,8 +149,8 @@ export function faultsSuite(plane: ControlPlane) {
       await it.add("new");
     });
     const options = { namespace: it.namespace, signal: it.signal, log: silentLog };
-    const mirror = await Mirror.start(it.store, ConfigMaps, options);
-    await eventually(() => expect(names(mirror.all())).toEqual(["new"]));
+    const informer = await Informer.start(it.store, ConfigMaps, options);
+    await eventually(() => expect(names(informer.all())).toEqual(["new"]));
     expect(it.proxy.count(/limit=/)).toBe(2);
   });
 

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, setDefaultTimeout } from "bun:test";
 import { scratchDirectory } from "#test/files.ts";
 import { spawnSless } from "#test/server.ts";
-import { driverSuite } from "../operator/driver.suite.ts";
+import { driverSuite } from "../controller/driver.suite.ts";
 import { Service } from "./service.ts";
 
 const KUBECONFIG = process.env.SLESS_CONFORMANCE_OPERATOR_KUBECONFIG;

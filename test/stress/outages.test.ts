@@ -3,7 +3,7 @@ import { controlPlaneTools } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
 import { postgresTools } from "#test/postgres.ts";
 import { describeWith } from "#test/tools.ts";
-import { ClusterInstallation } from "../operator/installation.ts";
+import { ClusterInstallation } from "../controller/installation.ts";
 import { isFull, report } from "./form.ts";
 import { whileAnswering } from "./neighbour.ts";
 import { ABSENT, deploy, type Subject, subjectsOf } from "./subject.ts";

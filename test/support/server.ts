@@ -6,7 +6,7 @@ import { RemotePlatform } from "#api/deploy/client.ts";
 import { LocalTokens } from "#auth/local-tokens.ts";
 import { TenantNames } from "#auth/tenant.ts";
 import { bundleOf } from "#bundle/index.ts";
-import { functionSettings } from "#functions/spec.ts";
+import { functionSpec } from "#functions/spec.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { eventually } from "./eventually.ts";
 import { cacheDirectory, repositoryRoot, scratchDirectory, type Tree } from "./files.ts";
@@ -190,7 +190,7 @@ export class Tenant {
     return this.platform.deploy({
       key: this.key(name),
       mode: "either",
-      settings: functionSettings.parse({
+      settings: functionSpec.parse({
         runtime: "nodejs",
         route: { url: `/${name}`, methods: ["GET", "POST"] },
         ...settings,

@@ -3,14 +3,14 @@ import { environmentFor } from "#backends/fission/environments.ts";
 import { Environments, Functions, Packages, TimeTriggers } from "#backends/fission/objects/kinds.ts";
 import { partOf } from "#backends/fission/version.ts";
 import { bundleOf } from "#bundle/index.ts";
-import { Deployer } from "#functions/service.ts";
-import { functionSettings } from "#functions/spec.ts";
+import { FunctionService } from "#functions/service.ts";
+import { functionSpec } from "#functions/spec.ts";
 import { languageNamed } from "#languages/index.ts";
 import { Namespaces } from "#store/core-kinds.ts";
 import { annotations } from "#store/labels.ts";
 import { modify } from "#store/writes.ts";
 import { reapOnce } from "#tenants/reapers/index.ts";
-import { tenantCodec } from "#tenants/tenant-prefixing.ts";
+import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { eventually } from "#test/eventually.ts";
 import { functionObject, packageObject } from "./objects.ts";
 import { annotate, daysAgo, namespaceKey, newTenant, type Replica } from "./replica.ts";
@@ -19,7 +19,13 @@ import type { Setting } from "./tenants.suite.ts";
 /** What the reapers need, with the real deployer. */
 export function reaping(replica: Replica, lastCallAt = async (_namespace: string) => undefined) {
   const { store, lock } = replica;
-  const site = { store, lock, archives: undefined, codec: tenantCodec, prober: async () => undefined };
+  const site = {
+    store,
+    lock,
+    archives: undefined,
+    prefixing: tenantPrefixing,
+    prober: async () => undefined,
+  };
   const history = {
     pruned: 0,
     forgotten: [],
@@ -27,14 +33,14 @@ export function reaping(replica: Replica, lastCallAt = async (_namespace: string
     prune: async () => history.pruned++,
     forget: async (namespace: string) => history.forgotten.push(namespace),
   };
-  return { ...replica, site, deployer: new Deployer(site), history, namespaceTtlDays: 30 };
+  return { ...replica, site, deployer: new FunctionService(site), history, namespaceTtlDays: 30 };
 }
 
 export function deploy({ deployer, signal }, key, { runtime = "nodejs", ...triggers } = {}) {
   const [path, text] =
     runtime === "nodejs" ? ["index.js", "module.exports = () => 1"] : ["main.py", "def main(): pass"];
   const code = bundleOf([{ path, content: Buffer.from(text), executable: false }]);
-  const settings = functionSettings.parse({ runtime, ttlSec: 3600, verify: "never", ...triggers });
+  const settings = functionSpec.parse({ runtime, ttlSec: 3600, verify: "never", ...triggers });
   return deployer.deploy({ key, mode: "create", settings, code, signal, timeoutMs: 60_000, report() {} });
 }
 

@@ -8,10 +8,10 @@ import {
   TimeTriggers,
 } from "#backends/fission/objects/kinds.ts";
 import { Janitor } from "#functions/janitor.ts";
-import { settle } from "#functions/recovery.ts";
-import { Deployer } from "#functions/service.ts";
+import { recover } from "#functions/recovery.ts";
+import { FunctionService } from "#functions/service.ts";
 import { Secrets } from "#store/core-kinds.ts";
-import { Mirror } from "#store/informer.ts";
+import { Informer } from "#store/informer.ts";
 import { annotations, labels } from "#store/labels.ts";
 import { ensure, modify } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
@@ -79,7 +79,7 @@ export function removalSuite({ admin, start }: Setting) {
       const spec = { relativeurl: "/also", functionref: { type: "name", name: key.name } };
       await admin().create(HttpTriggers, { metadata: { ...key, name: "by-hand" }, spec });
 
-      const doomed = new Deployer({ ...context.site, store: lostAfter(writes, replica.store) });
+      const doomed = new FunctionService({ ...context.site, store: lostAfter(writes, replica.store) });
       isCutOff = await doomed.purge(key).then(
         () => false,
         ({ message }) => expect(message).toBe("lost") ?? true,
@@ -88,7 +88,7 @@ export function removalSuite({ admin, start }: Setting) {
 
       const stop = new AbortController();
       const next = { signal: stop.signal, log: replica.log };
-      const functions = await Mirror.start(replica.store, Functions, next);
+      const functions = await Informer.start(replica.store, Functions, next);
       const isOurs = (namespace: string) => namespace === key.namespace;
       const janitor = new Janitor({ ...next, deployer: context.deployer, functions, isOurs });
       await eventually(async () => {
@@ -102,7 +102,7 @@ export function removalSuite({ admin, start }: Setting) {
     const store = intercepted(site.store, (method) => {
       if (method === failed) throw new Problem("unavailable", "No answer.");
     });
-    return new Deployer({ ...site, store });
+    return new FunctionService({ ...site, store });
   };
 
   test("a delete needs no update to succeed, and says so if only the clearing up fails", async () => {
@@ -140,7 +140,7 @@ export function removalSuite({ admin, start }: Setting) {
       expect((await admin().get(Functions, key)).metadata).toHaveProperty("deletionTimestamp"),
     );
     await admin().create(Packages, packageObject(key.namespace, "code"));
-    await settle(deployer.site, key);
+    await recover(deployer.site, key);
     await modify(admin(), Functions, key, ({ metadata }) => delete metadata.finalizers);
     await purged;
     expect(await belongingsOf(key.namespace)).toEqual(["Package/code"]);

@@ -17,5 +17,5 @@ export type {
   Usage,
 } from "#api/console/results.ts";
 export type { SourceFile, Sources } from "#api/console/sources.ts";
-export type { TrialResult } from "#api/console/test-invoke.ts";
+export type { TestInvokeResult } from "#api/console/test-invoke.ts";
 export type { languageStyles, StyleSetting } from "#languages/handler-styles.ts";

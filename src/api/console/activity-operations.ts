@@ -34,8 +34,8 @@ export const activityOperations: Operation[] = [
     summary: "A function's calls, errors and latency over time, oldest first.",
     query: z.object({ range: z.enum(["1h", "24h", "7d"]).default("1h") }),
     result: results.activity,
-    async handle({ key, query }, { showcase, history }) {
-      await showcase.require(key);
+    async handle({ key, query }, { queries, history }) {
+      await queries.require(key);
       const [stepMinutes, count] = RANGES[query.range];
       const span = spanUntilNow(stepMinutes, count);
       const busy = new Map((await history.activity(key, span)).map((step) => [step.index, step]));

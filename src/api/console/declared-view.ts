@@ -6,7 +6,7 @@ import { routeOf } from "#backends/fission/routes.ts";
 import type { ClaimedFunction } from "#functions/declarations.ts";
 import { languageNamed } from "#languages/index.ts";
 import { OPERATOR } from "#store/labels.ts";
-import { tenantCodec } from "#tenants/tenant-prefixing.ts";
+import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { type FunctionView, type HandlerView, scheduleView } from "./function-view.ts";
 
 /** `runBy` is the Fission Function that runs it, with a driver that makes one. */
@@ -28,7 +28,7 @@ export function claimedView(fn: ClaimedFunction, publicUrl: string, runBy?: Fiss
     route: route?.path ?? null,
     methods: route?.methods ?? [],
     httptrigger: null,
-    url: route ? publicUrl + tenantCodec.storedPath(fn.key.namespace, route.path) : null,
+    url: route ? publicUrl + tenantPrefixing.storedPath(fn.key.namespace, route.path) : null,
     private: false,
     schedule: fn.cron ? scheduleView(fn.cron) : null,
     memory_mb: fn.memoryMb,

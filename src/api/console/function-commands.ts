@@ -1,5 +1,5 @@
-import type { Site } from "#backends/fission/deploy-target.ts";
-import { findParts, isPlain, type Parts, partsOf } from "#backends/fission/function-objects.ts";
+import type { DeployTarget } from "#backends/fission/deploy-target.ts";
+import { type FunctionObjects, findParts, isPlain, partsOf } from "#backends/fission/function-objects.ts";
 import { Environments } from "#backends/fission/objects/kinds.ts";
 import { clonePlain, editPlain, plainSource } from "#backends/fission/plain-functions.ts";
 import { isDeploying } from "#backends/fission/version.ts";
@@ -9,15 +9,15 @@ import { cancelAttempt } from "#functions/attempts.ts";
 import {
   DEPLOY_TIMEOUT_MS,
   simpleFunctionDefaults as defaults,
-  type FunctionSettings,
+  type FunctionSpec,
 } from "#functions/deploy-request.ts";
 import { exportPlain, exportSimple } from "#functions/export.ts";
 import { loadReportOf } from "#functions/load-report.ts";
-import { blueprintOf } from "#functions/redeploy-input.ts";
+import { redeployInputOf } from "#functions/redeploy-input.ts";
 import { nameTaken } from "#functions/rollout.ts";
-import type { Deployer, Errand } from "#functions/service.ts";
-import { functionSettings } from "#functions/spec.ts";
-import { isApp, styleComplaint } from "#languages/handler-styles.ts";
+import type { DeployContext, FunctionService } from "#functions/service.ts";
+import { functionSpec } from "#functions/spec.ts";
+import { isApp, validateHandlerStyle } from "#languages/handler-styles.ts";
 import { type Language, languageNamed, languageOfImage } from "#languages/index.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { withDeadline } from "#support/async.ts";
@@ -33,8 +33,8 @@ import { requireRevision } from "./sources.ts";
 
 const NO_SETTINGS = "its settings are those of its Fission objects";
 
-export interface WorkbenchOptions {
-  deployer: Deployer;
+export interface FunctionCommandsOptions {
+  deployer: FunctionService;
   storeOf(namespace: string): ObjectStore;
   policy: TenantPolicy;
   review: CodeReview;
@@ -45,12 +45,12 @@ export interface WorkbenchOptions {
 }
 
 /** What a tenant does to its functions from the console or the CLI, whichever tool made them. */
-export class Workbench {
-  readonly #deployer: Deployer;
-  readonly #site: Site;
+export class FunctionCommands {
+  readonly #deployer: FunctionService;
+  readonly #site: DeployTarget;
   readonly #store: ObjectStore;
 
-  constructor(private readonly options: WorkbenchOptions) {
+  constructor(private readonly options: FunctionCommandsOptions) {
     this.#deployer = options.deployer;
     this.#site = options.deployer.site;
     this.#store = this.#site.store;
@@ -95,8 +95,8 @@ export class Workbench {
     // Once so that a stale edit cancels nobody's build, and again under the lock.
     if (request.edit) requireRevision(parts, request.edit);
     await cancelAttempt(this.#store, key);
-    return this.#run(key, (errand) =>
-      this.#deployer.amend(errand, async ({ settings: present, latestCode }) => {
+    return this.#run(key, (context) =>
+      this.#deployer.amend(context, async ({ settings: present, latestCode }) => {
         const now = await partsOf(this.#store, key);
         if (request.edit) requireRevision(now, request.edit);
         const mayBecomeApp = now.pkg && !isApp(loadReportOf(now.pkg).style);
@@ -113,8 +113,8 @@ export class Workbench {
 
   async changeSettings(key: ObjectKey, request: SettingsRequest): Promise<FunctionView> {
     await this.#requireSimpleAndIdle(key, NO_SETTINGS);
-    return this.#run(key, (errand) =>
-      this.#deployer.amend(errand, async ({ settings, code }) => ({
+    return this.#run(key, (context) =>
+      this.#deployer.amend(context, async ({ settings, code }) => ({
         settings: this.#admitted(amended(settings, request)),
         code: await code(),
       })),
@@ -123,7 +123,7 @@ export class Workbench {
 
   async rollBack(key: ObjectKey): Promise<FunctionView> {
     await this.#requireSimpleAndIdle(key, "it has no previous version");
-    return this.#run(key, (errand) => this.#deployer.rollBack(errand));
+    return this.#run(key, (context) => this.#deployer.rollBack(context));
   }
 
   async clone(key: ObjectKey, name: string): Promise<FunctionView> {
@@ -132,7 +132,7 @@ export class Workbench {
       await clonePlain(this.options.storeOf(key.namespace), parts, name);
       return this.#view({ ...key, name });
     }
-    const { settings, code } = await blueprintOf(this.#site, key, parts);
+    const { settings, code } = await redeployInputOf(this.#site, key, parts);
     // A copy that ran on the schedule too would do everything twice.
     const copy = {
       ...settings,
@@ -147,7 +147,7 @@ export class Workbench {
     const parts = await this.#ownParts(key);
     if (isPlain(parts)) return exportPlain(parts, (await plainSource(this.#site, parts)).bundle);
     if (!parts.fn) throw new Problem("conflict", `The function ${key.name} has not been deployed yet.`);
-    const { settings, code } = await blueprintOf(this.#site, key, parts);
+    const { settings, code } = await redeployInputOf(this.#site, key, parts);
     return exportSimple(key, settings, await code());
   }
 
@@ -156,22 +156,22 @@ export class Workbench {
     await this.#deployer.purge(key);
   }
 
-  async #ownParts(key: ObjectKey): Promise<Parts> {
+  async #ownParts(key: ObjectKey): Promise<FunctionObjects> {
     this.#site.claims?.requireUnclaimed(key);
     return partsOf(this.#store, key);
   }
 
-  async #create(key: ObjectKey, settings: FunctionSettings, code: Bundle): Promise<FunctionView> {
+  async #create(key: ObjectKey, settings: FunctionSpec, code: Bundle): Promise<FunctionView> {
     // The deploy checks too, but only after waiting for any build of that name.
     if (await findParts(this.#store, key)) throw nameTaken(key);
-    return this.#run(key, (errand) => this.#deployer.deploy({ ...errand, mode: "create", settings, code }));
+    return this.#run(key, (context) => this.#deployer.deploy({ ...context, mode: "create", settings, code }));
   }
 
   /** Answers when the deploy ends or its build begins. After that, the function's status tells the rest. */
-  async #run(key: ObjectKey, deploy: (errand: Errand) => Promise<unknown>): Promise<FunctionView> {
+  async #run(key: ObjectKey, deploy: (context: DeployContext) => Promise<unknown>): Promise<FunctionView> {
     const { signal, log } = this.options;
     const building = Promise.withResolvers<void>();
-    const report: Errand["report"] = (event) =>
+    const report: DeployContext["report"] = (event) =>
       "stage" in event && event.stage === "building" && building.resolve();
     const deploying = deploy({ key, signal, timeoutMs: DEPLOY_TIMEOUT_MS, detaches: true, report });
     await Promise.race([deploying, building.promise]);
@@ -185,12 +185,12 @@ export class Workbench {
     return viewOf(await partsOf(this.#store, key), this.options.publicUrl);
   }
 
-  #admitted(unchecked: Partial<FunctionSettings>): FunctionSettings {
+  #admitted(unchecked: Partial<FunctionSpec>): FunctionSpec {
     const { minScale = defaults.minScale, maxScale = defaults.maxScale } = unchecked;
     if (minScale > maxScale) throw new Problem("bad_request", "min_scale: must be at most max_scale");
-    const settings = validated(functionSettings, unchecked, "bad_request");
+    const settings = validated(functionSpec, unchecked, "bad_request");
     const language = languageNamed(settings.runtime);
-    const complaint = language && styleComplaint(language, settings.handlerStyle);
+    const complaint = language && validateHandlerStyle(language, settings.handlerStyle);
     if (complaint) throw new Problem("bad_request", `handler_style: ${complaint}`);
     admitSettings(settings, this.options.policy);
     return settings;

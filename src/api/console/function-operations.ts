@@ -1,7 +1,7 @@
 import { METHODS } from "node:http";
 import { z } from "zod";
 import { parseBody } from "#api/requests.ts";
-import { headersForTrial } from "#gateway/headers.ts";
+import { headersForTestInvoke } from "#gateway/headers.ts";
 import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { readBody } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
@@ -11,7 +11,7 @@ import { functionView } from "./function-view.ts";
 import { type Operation, operation } from "./operation.ts";
 import { codeRequest, createRequest, editRequest, functionName, settingsRequest } from "./requests.ts";
 import { sources } from "./sources.ts";
-import { trialResult, tryOut } from "./test-invoke.ts";
+import { testInvoke, testInvokeResult } from "./test-invoke.ts";
 
 const WHEN =
   "It answers once the new code does or, where a build is needed, at once with the status `building`.";
@@ -21,7 +21,7 @@ const headerSet = z.record(
   z.string().regex(/^[\t -~]*$/, "must be printable ASCII"),
 );
 
-const trialQuery = z.object({
+const testInvokeQuery = z.object({
   method: z
     .enum(
       METHODS.filter((method) => method !== "CONNECT"),
@@ -38,7 +38,7 @@ export const functionOperations: Operation[] = [
     path: "/functions",
     summary: "Lists the tenant's functions, whichever tool made them.",
     result: z.array(functionView),
-    handle: ({ tenant }, { showcase }) => showcase.list(tenant.namespace),
+    handle: ({ tenant }, { queries }) => queries.list(tenant.namespace),
   }),
   operation({
     method: "POST",
@@ -47,14 +47,14 @@ export const functionOperations: Operation[] = [
     body: createRequest,
     result: functionView,
     status: 201,
-    handle: ({ tenant, body }, { workbench }) => workbench.create(tenant.namespace, body),
+    handle: ({ tenant, body }, { commands }) => commands.create(tenant.namespace, body),
   }),
   operation({
     method: "GET",
     path: "/functions/{name}",
     summary: "Shows a function, with its code.",
     result: functionDetail,
-    handle: ({ key }, { showcase }) => showcase.show(key),
+    handle: ({ key }, { queries }) => queries.show(key),
   }),
   operation({
     method: "PATCH",
@@ -62,7 +62,7 @@ export const functionOperations: Operation[] = [
     summary: "Changes the settings that are named, and leaves the rest.",
     body: settingsRequest,
     result: functionView,
-    handle: ({ key, body }, { workbench }) => workbench.changeSettings(key, body),
+    handle: ({ key, body }, { commands }) => commands.changeSettings(key, body),
   }),
   operation({
     method: "DELETE",
@@ -70,8 +70,8 @@ export const functionOperations: Operation[] = [
     summary:
       "Deletes a function with its triggers, packages and history, and the platform's Environment if that is now unused.",
     result: z.object({ deleted: z.string() }),
-    async handle({ key }, { workbench }) {
-      await workbench.remove(key);
+    async handle({ key }, { commands }) {
+      await commands.remove(key);
       return { deleted: key.name };
     },
   }),
@@ -81,14 +81,14 @@ export const functionOperations: Operation[] = [
     summary: `Replaces the handler's file, or all the code. ${WHEN} A failure leaves the previous version serving.`,
     body: codeRequest,
     result: functionView,
-    handle: ({ key, body }, { workbench }) => workbench.replaceCode(key, body),
+    handle: ({ key, body }, { commands }) => commands.replaceCode(key, body),
   }),
   operation({
     method: "GET",
     path: "/functions/{name}/files",
     summary: "The files that were submitted last, with their text.",
     result: sources,
-    handle: ({ key }, { showcase }) => showcase.sources(key),
+    handle: ({ key }, { queries }) => queries.sources(key),
   }),
   operation({
     method: "PATCH",
@@ -96,8 +96,8 @@ export const functionOperations: Operation[] = [
     summary: `Changes the files that are named, and keeps the rest. ${WHEN}`,
     body: editRequest,
     result: functionView,
-    handle: ({ key, body }, { workbench }) =>
-      workbench.replaceCode(key, { edit: body, settings: body.settings }),
+    handle: ({ key, body }, { commands }) =>
+      commands.replaceCode(key, { edit: body, settings: body.settings }),
   }),
   operation({
     method: "POST",
@@ -105,9 +105,9 @@ export const functionOperations: Operation[] = [
     summary:
       "Sends the body to the function, with or without a route. If it cannot answer, this is a 5xx whose `error` says why.",
     body: "*/*",
-    query: trialQuery,
-    result: trialResult,
-    async handle({ key, query, request, requestId }, { trial }) {
+    query: testInvokeQuery,
+    result: testInvokeResult,
+    async handle({ key, query, request, requestId }, { testInvocation }) {
       const url = new URL(`http://function${query.path}`);
       const { raw } = normalisePath(url.pathname);
       if (isSpecializePath(raw)) throw new Problem("bad_request", "path: is reserved for Fission");
@@ -116,11 +116,11 @@ export const functionOperations: Operation[] = [
         { headers: parseBody(query.headers || "{}", "headers:") },
         "bad_request",
       );
-      const body = await readBody(request, trial.bodyLimit);
-      const result = await tryOut(trial, key, {
+      const body = await readBody(request, testInvocation.bodyLimit);
+      const result = await testInvoke(testInvocation, key, {
         method: query.method,
         path: raw + url.search,
-        headers: headersForTrial(request.headers.get("content-type"), more.headers, requestId),
+        headers: headersForTestInvoke(request.headers.get("content-type"), more.headers, requestId),
         body: body.length > 0 && !["GET", "HEAD"].includes(query.method) ? body : undefined,
         signal: request.signal,
         trigger: { type: "console" },
@@ -134,7 +134,7 @@ export const functionOperations: Operation[] = [
     summary:
       "Goes back to the previous code and variables, secret ones included. Doing it again goes forward.",
     result: functionView,
-    handle: ({ key }, { workbench }) => workbench.rollBack(key),
+    handle: ({ key }, { commands }) => commands.rollBack(key),
   }),
   operation({
     method: "POST",
@@ -143,15 +143,15 @@ export const functionOperations: Operation[] = [
     body: z.strictObject({ name: functionName }),
     result: functionView,
     status: 201,
-    handle: ({ key, body }, { workbench }) => workbench.clone(key, body.name),
+    handle: ({ key, body }, { commands }) => commands.clone(key, body.name),
   }),
   operation({
     method: "GET",
     path: "/functions/{name}/export",
     summary: "A zip with the source, and a Terraform configuration that imports the function.",
     result: "application/zip",
-    async handle({ key }, { workbench }) {
-      const zip = await workbench.export(key);
+    async handle({ key }, { commands }) {
+      const zip = await commands.export(key);
       return new Response(zip, {
         headers: {
           "content-type": "application/zip",

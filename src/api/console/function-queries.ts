@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Site } from "#backends/fission/deploy-target.ts";
-import { inventoryOf, isPlain, type Parts, partsOf } from "#backends/fission/function-objects.ts";
+import type { DeployTarget } from "#backends/fission/deploy-target.ts";
+import { type FunctionObjects, inventoryOf, isPlain, partsOf } from "#backends/fission/function-objects.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
 import { plainSource, type Source } from "#backends/fission/plain-functions.ts";
 import type { Bundle } from "#bundle/index.ts";
-import type { FunctionSettings } from "#functions/deploy-request.ts";
-import { blueprintOf } from "#functions/redeploy-input.ts";
+import type { FunctionSpec } from "#functions/deploy-request.ts";
+import { redeployInputOf } from "#functions/redeploy-input.ts";
 import { languageNamed } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { isProblem } from "#support/problem.ts";
@@ -25,15 +25,15 @@ export const functionDetail = functionView.extend({
 });
 export type FunctionDetail = z.infer<typeof functionDetail>;
 
-interface Exhibit {
+interface FunctionWithSource {
   view: FunctionView;
   source(): Promise<Source & Partial<Pick<FunctionDetail, "env" | "secret_env">>>;
 }
 
 /** What a tenant sees of its functions, whichever tool made them. */
-export class Showcase {
+export class FunctionQueries {
   constructor(
-    private readonly site: Site,
+    private readonly site: DeployTarget,
     private readonly options: { publicUrl: string; maxInlineBytes: number },
   ) {}
 
@@ -54,7 +54,7 @@ export class Showcase {
   }
 
   async show(key: ObjectKey): Promise<FunctionDetail> {
-    const exhibit = await this.#exhibit(key);
+    const exhibit = await this.#withSource(key);
     // A function whose code cannot be read is still shown, so that it can be mended or removed.
     const source = await exhibit
       .source()
@@ -71,7 +71,7 @@ export class Showcase {
   }
 
   async sources(key: ObjectKey): Promise<Sources> {
-    const { view, source } = await this.#exhibit(key);
+    const { view, source } = await this.#withSource(key);
     const { bundle, path } = await source();
     return {
       revision: view.revision,
@@ -86,7 +86,7 @@ export class Showcase {
     if (!claims?.find(key) && !(await store.get(Functions, key))) await partsOf(store, key);
   }
 
-  async #exhibit(key: ObjectKey): Promise<Exhibit> {
+  async #withSource(key: ObjectKey): Promise<FunctionWithSource> {
     const { site } = this;
     const { publicUrl } = this.options;
     const claimed = site.claims?.find(key);
@@ -106,9 +106,12 @@ export class Showcase {
 }
 
 /** The code that was submitted last. */
-export async function sourceOf(site: Site, parts: Parts): ReturnType<Exhibit["source"]> {
+export async function sourceOf(
+  site: DeployTarget,
+  parts: FunctionObjects,
+): ReturnType<FunctionWithSource["source"]> {
   if (isPlain(parts)) return plainSource(site, parts);
-  const { settings, latestCode } = await blueprintOf(site, parts.key, parts);
+  const { settings, latestCode } = await redeployInputOf(site, parts.key, parts);
   return {
     ...sourceIn(await latestCode(), settings),
     env: settings.env,
@@ -116,6 +119,6 @@ export async function sourceOf(site: Site, parts: Parts): ReturnType<Exhibit["so
   };
 }
 
-export function sourceIn(bundle: Bundle, { runtime, entrypoint }: FunctionSettings): Source {
+export function sourceIn(bundle: Bundle, { runtime, entrypoint }: FunctionSpec): Source {
   return { bundle, path: languageNamed(runtime)?.sourceFile(entrypoint, bundle) ?? "" };
 }

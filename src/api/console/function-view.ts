@@ -4,7 +4,7 @@ import { buildFailureOf, isReady } from "#backends/fission/builds.ts";
 import { revisionOf } from "#backends/fission/code-identity.ts";
 import { memoryMbOf } from "#backends/fission/environments.ts";
 import { settingsIn } from "#backends/fission/function-object.ts";
-import type { Parts } from "#backends/fission/function-objects.ts";
+import type { FunctionObjects } from "#backends/fission/function-objects.ts";
 import { basePathOf, functionRouteOf } from "#backends/fission/function-route.ts";
 import type { FissionFunction, HttpTrigger } from "#backends/fission/objects/kinds.ts";
 import { routeOf, withPaths } from "#backends/fission/routes.ts";
@@ -15,8 +15,8 @@ import { loadReportOf, warningsOf, withRouteFor } from "#functions/load-report.t
 import { handlerStyles, styleSettings } from "#languages/handler-styles.ts";
 import { languageOfImage } from "#languages/index.ts";
 import { annotations, isSimple, OPERATOR } from "#store/labels.ts";
-import { tenantCodec } from "#tenants/tenant-prefixing.ts";
-import { nextRuns, parseSchedule, scheduleComplaint } from "#triggers/cron.ts";
+import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
+import { nextRuns, parseSchedule, validateSchedule } from "#triggers/cron.ts";
 
 const text = z.string().nullable();
 
@@ -70,7 +70,7 @@ export const functionView = z.object({
 
 export type FunctionView = z.infer<typeof functionView>;
 
-export function viewOf(parts: Parts, publicUrl: string): FunctionView {
+export function viewOf(parts: FunctionObjects, publicUrl: string): FunctionView {
   const { key, fn, pkg } = parts;
   const { route, cron, ...rest } = fn ? liveSettings(parts, fn) : intendedSettings(parts);
   const status = statusOf(parts);
@@ -89,12 +89,12 @@ export function viewOf(parts: Parts, publicUrl: string): FunctionView {
     route: route?.url ?? null,
     methods: route?.methods ?? [],
     httptrigger: route?.trigger ?? null,
-    url: route ? publicUrl + tenantCodec.storedPath(key.namespace, basePathOf(route.url)) : null,
+    url: route ? publicUrl + tenantPrefixing.storedPath(key.namespace, basePathOf(route.url)) : null,
     schedule: cron ? scheduleView(cron) : null,
   };
 }
 
-export function latestRevision({ pkg, attempt }: Parts): string | null {
+export function latestRevision({ pkg, attempt }: FunctionObjects): string | null {
   const latest = attempt ?? pkg;
   return (latest && revisionOf(latest)) ?? null;
 }
@@ -104,7 +104,7 @@ function placeOf({
   pkg,
   attempt,
   environment,
-}: Parts): Pick<FunctionView, "language" | "environment" | "package" | "memory_mb"> {
+}: FunctionObjects): Pick<FunctionView, "language" | "environment" | "package" | "memory_mb"> {
   return {
     language: (environment && languageOfImage(environment.spec.runtime.image)?.name) ?? null,
     environment: (fn ?? attempt)?.spec.environment.name || null,
@@ -118,7 +118,7 @@ export type HandlerView = Pick<
   "handler_style" | "requested_handler_style" | "build_command" | "build_env_vars"
 >;
 
-function handlerOf({ fn, pkg, attempt }: Parts): HandlerView {
+function handlerOf({ fn, pkg, attempt }: FunctionObjects): HandlerView {
   if (fn && !isSimple(fn))
     return { handler_style: null, requested_handler_style: null, build_command: null, build_env_vars: [] };
   const version = fn ? pkg : attempt;
@@ -144,8 +144,8 @@ type Settings = Pick<
   | "expires_at"
 > & { route?: { url: string; methods: string[]; trigger: string }; cron?: string };
 
-function liveSettings({ key, routes, schedules }: Parts, fn: FissionFunction): Settings {
-  const settings = settingsIn(fn, tenantCodec);
+function liveSettings({ key, routes, schedules }: FunctionObjects, fn: FissionFunction): Settings {
+  const settings = settingsIn(fn, tenantPrefixing);
   const trigger = routes.find(({ metadata }) => metadata.name === routeKey(key).name) ?? routes[0];
   return {
     ...outerView(settings),
@@ -161,14 +161,14 @@ function liveSettings({ key, routes, schedules }: Parts, fn: FissionFunction): S
 /** A plain function's route is shown as Fission has it, without `/*` and `*`. */
 function routeView(stored: HttpTrigger, isOfSimpleFunction: boolean): Settings["route"] {
   const { namespace, name } = stored.metadata;
-  const trigger = withPaths(stored, (path) => tenantCodec.visiblePath(namespace, path));
+  const trigger = withPaths(stored, (path) => tenantPrefixing.visiblePath(namespace, path));
   if (isOfSimpleFunction) return { ...functionRouteOf(trigger), trigger: name };
   const { path, methods } = routeOf(trigger.spec);
   return { url: path, methods, trigger: name };
 }
 
 /** For a function whose first deploy has not ended well, or not yet. */
-function intendedSettings({ key, attempt }: Parts): Settings {
+function intendedSettings({ key, attempt }: FunctionObjects): Settings {
   const intent = attempt && intentOf(attempt);
   if (!intent) throw new TypeError(`${key.name} has neither a Function nor an attempt.`);
   const { acceptedAt = 0 } = intent;
@@ -197,7 +197,7 @@ function outerView(
   };
 }
 
-function statusOf(parts: Parts): Pick<FunctionView, "status" | "buildError" | "serving"> {
+function statusOf(parts: FunctionObjects): Pick<FunctionView, "status" | "buildError" | "serving"> {
   const { fn, pkg, attempt } = parts;
   const flaw = fn && flawOf(parts, fn);
   const serving = fn !== undefined && !flaw && (!pkg || isReady(pkg));
@@ -207,7 +207,7 @@ function statusOf(parts: Parts): Pick<FunctionView, "status" | "buildError" | "s
   return { status: isUnderWay ? "building" : "ready", buildError, serving };
 }
 
-function flawOf({ pkg, environment }: Parts, { spec }: FissionFunction): string | undefined {
+function flawOf({ pkg, environment }: FunctionObjects, { spec }: FissionFunction): string | undefined {
   if (spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "container") return undefined;
   if (!pkg) return `Its Package, ${spec.package.packageref?.name}, does not exist.`;
   return (
@@ -217,6 +217,6 @@ function flawOf({ pkg, environment }: Parts, { spec }: FissionFunction): string 
 }
 
 export function scheduleView(cron: string): NonNullable<FunctionView["schedule"]> {
-  const schedule = scheduleComplaint(cron) ? undefined : parseSchedule(cron);
+  const schedule = validateSchedule(cron) ? undefined : parseSchedule(cron);
   return { cron, time_zone: schedule?.timeZone ?? null, next_runs: schedule ? nextRuns(schedule) : [] };
 }

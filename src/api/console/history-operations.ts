@@ -33,8 +33,8 @@ export const historyOperations: Operation[] = [
     summary: "A function's calls, newest first. Pass `next` as `cursor` for older ones.",
     query: pageQuery,
     result: results.invocationPage,
-    async handle({ key, query }, { showcase, history }) {
-      await showcase.require(key);
+    async handle({ key, query }, { queries, history }) {
+      await queries.require(key);
       return invocationPageOf(await history.invocations(key, query));
     },
   }),
@@ -45,8 +45,8 @@ export const historyOperations: Operation[] = [
       "The latest lines that a function printed, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow.",
     query: z.object({ limit, before: z.string().optional(), after: z.string().optional() }),
     result: results.logPage,
-    async handle({ key, query }, { showcase, history, collectLogs }) {
-      await showcase.require(key);
+    async handle({ key, query }, { queries, history, collectLogs }) {
+      await queries.require(key);
       await collectLogs?.(key);
       const { items, older = null, newest = null } = await history.logs(key, query);
       return {
@@ -68,7 +68,7 @@ export const historyOperations: Operation[] = [
         .optional(),
     }),
     result: results.usage,
-    async handle({ tenant: { namespace }, query }, { history, showcase, tenants }) {
+    async handle({ tenant: { namespace }, query }, { history, queries, tenants }) {
       const month = query.month ?? new Date().toISOString().slice(0, 7);
       const rows = await history.usage({ month, namespace });
       const { calls, errors, gbSeconds } = totalOf(rows);
@@ -83,7 +83,7 @@ export const historyOperations: Operation[] = [
           errors,
           gb_seconds: gbSeconds,
         })),
-        functions: (await showcase.list(namespace)).length,
+        functions: (await queries.list(namespace)).length,
         max_functions: tenants.quotaOf(namespace).functions,
       };
     },

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { functionSettings } from "#functions/spec.ts";
+import { functionSpec } from "#functions/spec.ts";
 import { amendedRoutes, defaultRoutes, routesOfCopy, withAppRoute } from "./own-route.ts";
 
 const at = (url: string, ...methods) => ({ url, methods });
@@ -45,7 +45,7 @@ test.each([
   [{ route: at("/moved", "GET", "POST") }, undefined],
   [{}, undefined],
 ])("with %j, new code that is an app gets %j", (settings, expected) => {
-  const present = functionSettings.parse({ runtime: "nodejs", ...settings });
+  const present = functionSpec.parse({ runtime: "nodejs", ...settings });
   expect(withAppRoute("f", present).appRoute).toEqual(expected);
 });
 

@@ -2,9 +2,9 @@
 
 import { type FunctionRoute, takesSubpaths } from "#backends/fission/function-route.ts";
 import { ANY_METHOD } from "#backends/fission/objects/constants.ts";
-import type { FunctionSettings } from "#functions/deploy-request.ts";
+import type { FunctionSpec } from "#functions/deploy-request.ts";
 
-type Routes = Pick<FunctionSettings, "route" | "appRoute">;
+type Routes = Pick<FunctionSpec, "route" | "appRoute">;
 type Methods = FunctionRoute["methods"];
 
 /** The routes of a function whose owner named none. Which applies is known once its code has loaded. */
@@ -13,7 +13,7 @@ export function defaultRoutes(name: string, methods?: Methods): Routes {
 }
 
 /** Lets new code have all paths if it proves to be an app, unless the function's route was moved. */
-export function withAppRoute(name: string, settings: FunctionSettings): FunctionSettings {
+export function withAppRoute(name: string, settings: FunctionSpec): FunctionSpec {
   const { route, managedBy } = settings;
   // A tool such as Terraform names every route, even the one that looks like the default.
   if (managedBy || route?.url !== `/${name}`) return settings;

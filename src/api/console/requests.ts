@@ -1,8 +1,8 @@
 // What the console API takes, and how that becomes a function's settings and code.
 import { z } from "zod";
-import type { Site } from "#backends/fission/deploy-target.ts";
+import type { DeployTarget } from "#backends/fission/deploy-target.ts";
 import { type Bundle, bundleOf, checkUnpacked } from "#bundle/index.ts";
-import { type FunctionSettings, LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
+import { type FunctionSpec, LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
 import { buildCommand, handlerStyle, routeMethods, routePath, schedule, variables } from "#functions/spec.ts";
 import { languageNamed, languages } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
@@ -131,10 +131,7 @@ export const createRequest = z
 export type CreateRequest = z.infer<typeof createRequest>;
 
 /** The settings with those that the request names replaced. They still need validating as a whole. */
-export function amended(
-  base: Partial<FunctionSettings>,
-  request: SettingsRequest,
-): Partial<FunctionSettings> {
+export function amended(base: Partial<FunctionSpec>, request: SettingsRequest): Partial<FunctionSpec> {
   const keep = <T>(given: T | null | undefined, current: T | undefined): T | undefined =>
     given === undefined ? current : (given ?? undefined);
   const style = keep(request.handler_style, base.handlerStyle);
@@ -174,7 +171,7 @@ function secondsIn(ttl: string | null): number | undefined {
 /** The code that a request asks for. An edit, or text for the handler's file, leaves the other files be. */
 export async function codeFor(
   request: CodeRequest,
-  { limits }: Pick<Site, "limits">,
+  { limits }: Pick<DeployTarget, "limits">,
   present: () => Promise<{ path: string; bundle?: Bundle }>,
 ): Promise<Bundle> {
   if (request.archive) return request.archive.bundle;
@@ -183,7 +180,11 @@ export async function codeFor(
   return edited(bundle?.files ?? [], request.edit?.files ?? { [path]: request.code ?? "" }, limits);
 }
 
-function edited(before: Bundle["files"], texts: EditRequest["files"], limits: Site["limits"]): Bundle {
+function edited(
+  before: Bundle["files"],
+  texts: EditRequest["files"],
+  limits: DeployTarget["limits"],
+): Bundle {
   const files = new Map(before.map((file) => [file.path, file]));
   for (const [path, text] of Object.entries(texts)) {
     if (text === null) files.delete(path);

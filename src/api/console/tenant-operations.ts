@@ -5,7 +5,7 @@ import { memoryMbOf } from "#backends/fission/environments.ts";
 import { Environments, HttpTriggers, Packages, TimeTriggers } from "#backends/fission/objects/kinds.ts";
 import { routeOf } from "#backends/fission/routes.ts";
 import { languageOfImage, languages } from "#languages/index.ts";
-import { tenantCodec } from "#tenants/tenant-prefixing.ts";
+import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { scheduleView } from "./function-view.ts";
 import { type Operation, operation } from "./operation.ts";
 import * as results from "./results.ts";
@@ -18,7 +18,7 @@ export const tenantOperations: Operation[] = [
     result: results.account,
     handle: ({ tenant }, { publicUrl, idleKinds, queueTypes }): Account => ({
       ...tenant,
-      base_url: publicUrl + tenantCodec.storedPath(tenant.namespace, ""),
+      base_url: publicUrl + tenantPrefixing.storedPath(tenant.namespace, ""),
       idle_kinds: idleKinds,
       queue_types: queueTypes,
     }),
@@ -83,7 +83,7 @@ export const tenantOperations: Operation[] = [
           methods,
           function: spec.functionref.name || null,
           function_weights: spec.functionref.functionweights ?? null,
-          url: publicUrl + tenantCodec.storedPath(tenant.namespace, path),
+          url: publicUrl + tenantPrefixing.storedPath(tenant.namespace, path),
         };
       }),
   }),

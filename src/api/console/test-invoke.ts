@@ -1,10 +1,10 @@
 // Calls a function for its owner, and explains a failure.
 import { z } from "zod";
-import type { Site } from "#backends/fission/deploy-target.ts";
-import { type Parts, partsOf } from "#backends/fission/function-objects.ts";
+import type { DeployTarget } from "#backends/fission/deploy-target.ts";
+import { type FunctionObjects, partsOf } from "#backends/fission/function-objects.ts";
 import { loadErrorOf } from "#backends/fission/probe.ts";
 import { versionOf } from "#backends/fission/version.ts";
-import type { Call, FunctionRunner } from "#invocation/runner.ts";
+import type { FunctionRunner, InvokeRequest } from "#invocation/runner.ts";
 import { PREFIX_HEADER } from "#languages/adapter.ts";
 import { isApp } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -14,7 +14,7 @@ import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#sup
 import { claimedView } from "./declared-view.ts";
 import { type FunctionView, viewOf } from "./function-view.ts";
 
-export const trialResult = z.object({
+export const testInvokeResult = z.object({
   invoke_url: z.string().nullable().describe("Null for a function without a route."),
   latency_ms: z.number(),
   status: z.number().describe("The function's own."),
@@ -23,10 +23,10 @@ export const trialResult = z.object({
   error: z.string().optional().describe("Why the function could not answer."),
   code: z.string().optional(),
 });
-export type TrialResult = z.infer<typeof trialResult> & { code?: ProblemCode };
+export type TestInvokeResult = z.infer<typeof testInvokeResult> & { code?: ProblemCode };
 
-export interface TrialOptions {
-  site: Site;
+export interface TestInvokeOptions {
+  site: DeployTarget;
   invoker: FunctionRunner;
   /** What the cluster knows of why a function's pods do not run. */
   diagnose?(key: ObjectKey): Promise<string | undefined>;
@@ -35,9 +35,13 @@ export interface TrialOptions {
   publicUrl: string;
 }
 
-type Outcome = Omit<TrialResult, "invoke_url" | "latency_ms">;
+type Outcome = Omit<TestInvokeResult, "invoke_url" | "latency_ms">;
 
-export async function tryOut(options: TrialOptions, key: ObjectKey, call: Call): Promise<TrialResult> {
+export async function testInvoke(
+  options: TestInvokeOptions,
+  key: ObjectKey,
+  call: InvokeRequest,
+): Promise<TestInvokeResult> {
   const { view, parts, whyIdle = "The function is still being built." } = await subjectOf(options, key);
   const { url, serving, buildError } = view;
   if (url && isApp(view.handler_style ?? undefined)) addAddress(call, new URL(url));
@@ -57,7 +61,7 @@ export async function tryOut(options: TrialOptions, key: ObjectKey, call: Call):
 }
 
 /** Tells an app where it lives, as the gateway does, so that its links and its check of the host are the same. */
-function addAddress({ headers }: Call, { protocol, host, pathname }: URL): void {
+function addAddress({ headers }: InvokeRequest, { protocol, host, pathname }: URL): void {
   const address = {
     "x-forwarded-proto": protocol.slice(0, -1),
     "x-forwarded-host": host,
@@ -67,9 +71,9 @@ function addAddress({ headers }: Call, { protocol, host, pathname }: URL): void 
 }
 
 async function subjectOf(
-  { site, publicUrl }: TrialOptions,
+  { site, publicUrl }: TestInvokeOptions,
   key: ObjectKey,
-): Promise<{ view: FunctionView; parts?: Parts; whyIdle?: string }> {
+): Promise<{ view: FunctionView; parts?: FunctionObjects; whyIdle?: string }> {
   const claimed = site.claims?.find(key);
   if (claimed) return { view: claimedView(claimed, publicUrl), whyIdle: claimed.message };
   const parts = await partsOf(site.store, key);
@@ -77,9 +81,9 @@ async function subjectOf(
 }
 
 async function outcomeOf(
-  { invoker, diagnose, timeoutMs, bodyLimit }: TrialOptions,
+  { invoker, diagnose, timeoutMs, bodyLimit }: TestInvokeOptions,
   key: ObjectKey,
-  call: Call,
+  call: InvokeRequest,
 ): Promise<Outcome> {
   const signal = withDeadline(call.signal ?? new AbortController().signal, timeoutMs);
   const tooLarge = (): Problem =>
@@ -108,8 +112,8 @@ function failure(code: ProblemCode, error: string): Outcome {
 
 /** An adapter that holds a load error answers a bare 500, and tells the cause only to the probe. */
 async function loadErrorIn(
-  { site, timeoutMs }: TrialOptions,
-  { key, pkg }: Parts,
+  { site, timeoutMs }: TestInvokeOptions,
+  { key, pkg }: FunctionObjects,
 ): Promise<string | undefined> {
   const [prober, version] = await Promise.all([site.prober(), pkg && versionOf(site.store, key, pkg)]);
   return prober && version && loadErrorOf(prober, key, version, AbortSignal.timeout(timeoutMs));

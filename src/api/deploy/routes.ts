@@ -7,7 +7,7 @@ import { reviewAll } from "#api/reviewed.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
 import { readZip } from "#bundle/index.ts";
-import { functionSettings } from "#functions/spec.ts";
+import { functionSpec } from "#functions/spec.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { notFound } from "#store/writes.ts";
 import { MB, readBody } from "#support/bodies.ts";
@@ -61,7 +61,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       const { mode, timeoutSeconds } = validated(deployQuery, c.req.query(), "bad_request");
       const form = await readForm(c.req.raw, { ...archiveLimit, slack: MB });
       const settings = validated(
-        functionSettings,
+        functionSpec,
         parseBody(String(form.get("settings")), "The part `settings`"),
       );
       admitSettings(settings, policy);

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import type { Program } from "#controller/objects.ts";
-import type { Catalogue } from "#controller/resource-cache.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { ResourceSpec } from "#controller/objects.ts";
+import type { ResourceCache } from "#controller/resource-cache.ts";
+import type { Informer } from "#store/informer.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
 
 export interface Stored extends ApiObject {
@@ -20,16 +20,16 @@ export interface View {
 }
 
 /** What differs between the kinds in the API: how a request becomes a spec, and how an object is shown. */
-export interface Shelf<T extends Stored = Stored, Request extends Change = Change> {
+export interface ResourceMapping<T extends Stored = Stored, Request extends Change = Change> {
   kind: Kind<T>;
-  mirrorIn(catalogue: Catalogue): Pick<Mirror<T>, "get">;
+  informerIn(cache: ResourceCache): Pick<Informer<T>, "get">;
   request: z.ZodType<Request>;
   /** Fields of the view that a request may carry back, and that are then ignored. */
   readOnly: string[];
   /** The spec with the request's changes, but for its code and its secrets. */
   specFor(request: Request, current: T | undefined): T["spec"];
   /** The part of the spec that holds code. It is the spec's own, so that filling it in fills in the spec. */
-  programIn(spec: T["spec"]): Program | undefined;
+  programIn(spec: T["spec"]): ResourceSpec | undefined;
   /** The function whose route the object holds. */
   routedFunction(object: T): string | undefined;
   viewOf(object: T, urlOf: (name: string) => string): View;

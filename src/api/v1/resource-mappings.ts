@@ -4,19 +4,19 @@ import {
   type FunctionJob,
   FunctionJobs,
   isObserved,
-  type Program,
+  type ResourceSpec,
   SlessFunctions,
   SlessServices,
   type Trigger,
   Triggers,
   type Workload,
 } from "#controller/objects.ts";
-import { styleComplaint } from "#languages/handler-styles.ts";
+import { validateHandlerStyle } from "#languages/handler-styles.ts";
 import { languageNamed } from "#languages/index.ts";
 import type { Kind } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
 import * as wire from "./protocol.ts";
-import type { Shelf } from "./resource-mapping.ts";
+import type { ResourceMapping } from "./resource-mapping.ts";
 import { jobViewOf, triggerViewOf, workloadViewOf } from "./views.ts";
 
 function refusal(message: string): Problem {
@@ -37,12 +37,12 @@ function readOnlyFields(view: z.ZodObject, request: z.ZodObject): string[] {
   return Object.keys(view.shape).filter((field) => !(field in request.shape));
 }
 
-function programFor(request: wire.JobRequest, current: Program | undefined): Program {
+function programFor(request: wire.JobRequest, current: ResourceSpec | undefined): ResourceSpec {
   const env = request.env_vars ?? current?.env ?? {};
   const runtime = required("runtime", request.runtime ?? current?.runtime);
   const style = keep(request.handler_style, current?.handlerStyle);
   const language = languageNamed(runtime);
-  const complaint = language && styleComplaint(language, style);
+  const complaint = language && validateHandlerStyle(language, style);
   if (complaint) throw refusal(`handler_style: ${complaint}`);
   return {
     runtime,
@@ -77,11 +77,11 @@ function attemptAfter(current: Workload | FunctionJob | undefined): number | und
   return hasFailed ? (current.spec.attempt ?? 0) + 1 : current?.spec.attempt;
 }
 
-function workloadShelf(kind: Kind<Workload>): Shelf<Workload, wire.WorkloadRequest> {
+function workloadMapping(kind: Kind<Workload>): ResourceMapping<Workload, wire.WorkloadRequest> {
   const isService = kind === SlessServices;
   return {
     kind,
-    mirrorIn: (catalogue) => (isService ? catalogue.services : catalogue.functions),
+    informerIn: (cache) => (isService ? cache.services : cache.functions),
     request: wire.workloadRequest,
     readOnly: readOnlyFields(wire.workloadView, wire.workloadRequest),
     specFor: (request, current) => ({
@@ -95,9 +95,9 @@ function workloadShelf(kind: Kind<Workload>): Shelf<Workload, wire.WorkloadReque
   };
 }
 
-const triggers: Shelf<Trigger, wire.TriggerRequest> = {
+const triggers: ResourceMapping<Trigger, wire.TriggerRequest> = {
   kind: Triggers,
-  mirrorIn: (catalogue) => catalogue.triggers,
+  informerIn: (cache) => cache.triggers,
   request: wire.triggerRequest,
   readOnly: readOnlyFields(wire.triggerView, wire.triggerRequest),
   specFor(request, current) {
@@ -128,9 +128,9 @@ const triggers: Shelf<Trigger, wire.TriggerRequest> = {
     triggerViewOf(trigger, trigger.spec.type === "http" ? urlOf(trigger.spec.functionRef) : null),
 };
 
-const jobs: Shelf<FunctionJob, wire.JobRequest> = {
+const jobs: ResourceMapping<FunctionJob, wire.JobRequest> = {
   kind: FunctionJobs,
-  mirrorIn: (catalogue) => catalogue.jobs,
+  informerIn: (cache) => cache.jobs,
   request: wire.jobRequest,
   readOnly: readOnlyFields(wire.jobView, wire.jobRequest),
   specFor(request, current) {
@@ -159,9 +159,9 @@ const jobs: Shelf<FunctionJob, wire.JobRequest> = {
 };
 
 /** By the path's segment. */
-export const shelves: Record<string, Shelf> = {
-  functions: workloadShelf(SlessFunctions),
-  services: workloadShelf(SlessServices),
+export const resourceMappings: Record<string, ResourceMapping> = {
+  functions: workloadMapping(SlessFunctions),
+  services: workloadMapping(SlessServices),
   triggers,
   jobs,
 };

@@ -11,9 +11,9 @@ import { isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import type { TenantPolicy } from "#tenants/policy.ts";
-import type { Shelf, View } from "./resource-mapping.ts";
-import { shelves } from "./resource-mappings.ts";
-import type { Submission } from "./resource-service.ts";
+import type { ResourceMapping, View } from "./resource-mapping.ts";
+import { resourceMappings } from "./resource-mappings.ts";
+import type { WriteRequest } from "./resource-service.ts";
 
 const LONGEST_WAIT_SEC = 30;
 
@@ -24,24 +24,24 @@ export function v1Routes(services: Services): Hono<ApiEnv> {
   const app = new Hono<ApiEnv>().post(`${base}/ensure`, authenticated(services), (c) =>
     c.json({ namespace: c.var.tenant.namespace }),
   );
-  for (const [segment, shelf] of Object.entries(shelves))
-    app.route(`${base}/${segment}`, shelfRoutes(services, shelf, segment));
+  for (const [segment, shelf] of Object.entries(resourceMappings))
+    app.route(`${base}/${segment}`, resourceRoutes(services, shelf, segment));
   return app;
 }
 
-function shelfRoutes(services: Services, shelf: Shelf, segment: string): Hono<ApiEnv> {
-  const { desk, policy } = services;
+function resourceRoutes(services: Services, mapping: ResourceMapping, segment: string): Hono<ApiEnv> {
+  const { resources, policy } = services;
 
   function keyOf(c: Context<ApiEnv>): ObjectKey {
     const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
     // Kubernetes would take what follows an escaped slash for a subresource.
-    if (!isDnsLabel(key.name)) throw notFound(shelf.kind, key);
+    if (!isDnsLabel(key.name)) throw notFound(mapping.kind, key);
     return key;
   }
 
   async function reviewed(
     c: Context<ApiEnv>,
-    { code }: Submission,
+    { code }: WriteRequest,
     write: () => Promise<View>,
   ): Promise<View> {
     const warnings = code ? await services.review.check(c.var.tenant, code) : [];
@@ -51,26 +51,30 @@ function shelfRoutes(services: Services, shelf: Shelf, segment: string): Hono<Ap
 
   const app = new Hono<ApiEnv>()
     .use(authenticated(services, { provisions: false }))
-    .get("/", async (c) => c.json(await desk.list(shelf, c.var.tenant.namespace)))
+    .get("/", async (c) => c.json(await resources.list(mapping, c.var.tenant.namespace)))
     .post("/", async (c) => {
-      const submission = await submissionOf(c.req.raw, policy);
+      const write = await writeRequestOf(c.req.raw, policy);
       return c.json(
-        await reviewed(c, submission, () => desk.create(shelf, c.var.tenant.namespace, submission)),
+        await reviewed(c, write, () => resources.create(mapping, c.var.tenant.namespace, write)),
         201,
       );
     })
     .get("/:name", async (c) => {
       const { wait } = validated(showQuery, c.req.query(), "bad_request");
       return c.json(
-        await desk.show(shelf, keyOf(c), wait ? { ms: wait * 1000, signal: c.req.raw.signal } : undefined),
+        await resources.show(
+          mapping,
+          keyOf(c),
+          wait ? { ms: wait * 1000, signal: c.req.raw.signal } : undefined,
+        ),
       );
     })
     .on(["PUT", "PATCH"], "/:name", async (c) => {
-      const submission = await submissionOf(c.req.raw, policy);
-      return c.json(await reviewed(c, submission, () => desk.update(shelf, keyOf(c), submission)));
+      const write = await writeRequestOf(c.req.raw, policy);
+      return c.json(await reviewed(c, write, () => resources.update(mapping, keyOf(c), write)));
     })
     .delete("/:name", async (c) => {
-      const isGone = await desk.remove(shelf, keyOf(c), {
+      const isGone = await resources.remove(mapping, keyOf(c), {
         ms: LONGEST_WAIT_SEC * 1000,
         signal: c.req.raw.signal,
       });
@@ -80,12 +84,12 @@ function shelfRoutes(services: Services, shelf: Shelf, segment: string): Hono<Ap
 
   return app
     .post("/:name/upload", async (c) => {
-      await desk.show(shelf, keyOf(c));
-      const submission = { fields: {}, code: await uploadOf(c.req.raw, policy) };
-      return c.json(await reviewed(c, submission, () => desk.update(shelf, keyOf(c), submission)));
+      await resources.show(mapping, keyOf(c));
+      const write = { fields: {}, code: await uploadOf(c.req.raw, policy) };
+      return c.json(await reviewed(c, write, () => resources.update(mapping, keyOf(c), write)));
     })
     .get("/:name/invocations", async (c) => {
-      await desk.show(shelf, keyOf(c));
+      await resources.show(mapping, keyOf(c));
       return c.json(
         invocationPageOf(
           await services.history.invocations(keyOf(c), validated(pageQuery, c.req.query(), "bad_request")),
@@ -102,7 +106,7 @@ function isForm(request: Request): boolean {
  * JSON, or a form with that JSON as `spec` and a zip as `archive`. With `?verbatim=true` the client has chosen
  * the files itself, so none is left out and no lone folder is unwrapped.
  */
-async function submissionOf(request: Request, policy: TenantPolicy): Promise<Submission> {
+async function writeRequestOf(request: Request, policy: TenantPolicy): Promise<WriteRequest> {
   if (!isForm(request)) return { fields: await readJson(request, { bytes: MB + 2 * policy.maxEnvBytes }) };
   const form = await readForm(request, { ...zipLimit(policy), slack: MB });
   const [spec, archive] = [form.get("spec") ?? "{}", form.get("archive")];

@@ -5,7 +5,7 @@ import {
   defaults,
   type FunctionJob,
   isObserved,
-  type Program,
+  type ResourceSpec,
   type Trigger,
   type Workload,
 } from "#controller/objects.ts";
@@ -32,7 +32,7 @@ function identityOf({ metadata: { name, namespace, uid = "", creationTimestamp }
   return { name, namespace, uid, created_at: creationTimestamp ?? null };
 }
 
-function programViewOf(program: Partial<Program> = {}): ProgramView {
+function programViewOf(program: Partial<ResourceSpec> = {}): ProgramView {
   const { archive, secretEnv, buildEnv } = program;
   return {
     entrypoint: program.entrypoint ?? null,
@@ -49,7 +49,7 @@ function programViewOf(program: Partial<Program> = {}): ProgramView {
   };
 }
 
-function revisionOf(variables: Program["secretEnv"]): string {
+function revisionOf(variables: ResourceSpec["secretEnv"]): string {
   return variables?.secretName.split("-").at(-1) ?? "";
 }
 

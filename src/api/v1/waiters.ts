@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import type { Catalogue } from "#controller/resource-cache.ts";
+import type { ResourceCache } from "#controller/resource-cache.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { withDeadline } from "#support/async.ts";
 
@@ -7,18 +7,18 @@ import { withDeadline } from "#support/async.ts";
 export class Waiters {
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
-  constructor(catalogue: Catalogue) {
-    catalogue.onChange((key) => this.#changes.emit(formatKey(key)));
+  constructor(cache: ResourceCache) {
+    cache.onChange((key) => this.#changes.emit(formatKey(key)));
   }
 
   /** Asks after each change of an object of this name, and says whether the answer was yes in time. */
   async until(
     key: ObjectKey,
     isDone: () => boolean | Promise<boolean>,
-    patience: { ms: number; signal: AbortSignal },
+    wait: { ms: number; signal: AbortSignal },
   ): Promise<boolean> {
     const over = new AbortController();
-    const signal = AbortSignal.any([over.signal, withDeadline(patience.signal, patience.ms)]);
+    const signal = AbortSignal.any([over.signal, withDeadline(wait.signal, wait.ms)]);
     try {
       while (!signal.aborted) {
         const changed = once(this.#changes, formatKey(key), { signal }).catch(() => {});

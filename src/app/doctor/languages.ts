@@ -8,7 +8,7 @@ import { removeTree } from "#support/files.ts";
 import { messageOf } from "#support/problem.ts";
 import { type Checks, ok, type Verdict, warning } from "./check.ts";
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 const PYTHON_PROBE = `import sys
 assert sys.version_info >= (3, 9), "this is " + sys.version.split()[0]
@@ -24,7 +24,7 @@ export function languageChecks(): Checks {
 async function asTheEngineFinds(language: string): Promise<Verdict> {
   const directory = await mkdtemp(join(tmpdir(), "sless-doctor-"));
   try {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
     await new Toolchains({ directory, cacheDirectory: directory, signal }).get(language);
     return ok("It is installed.");
   } catch (error) {
@@ -39,7 +39,7 @@ async function asTheEngineFinds(language: string): Promise<Verdict> {
 /** The engine's own search would go on to download Flask. */
 async function python(): Promise<Verdict> {
   try {
-    await askTool(["python3", "-B", "-c", PYTHON_PROBE], AbortSignal.timeout(PATIENCE_MS));
+    await askTool(["python3", "-B", "-c", PYTHON_PROBE], AbortSignal.timeout(TIMEOUT_MS));
     return ok("It is installed.");
   } catch (error) {
     return warning(

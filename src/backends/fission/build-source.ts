@@ -2,7 +2,7 @@
 
 import type { Environment } from "#backends/fission/objects/kinds.ts";
 import type { Bundle, BundleFile } from "#bundle/index.ts";
-import type { FunctionSettings } from "#functions/deploy-request.ts";
+import type { FunctionSpec } from "#functions/deploy-request.ts";
 import { ORDER_FILE } from "#languages/build-order.ts";
 import { inBuildFolder, reportFiles, unusedVariablesWarning } from "#languages/build-plan.ts";
 import { type Language, languageOfImage } from "#languages/index.ts";
@@ -21,7 +21,7 @@ interface Buildable {
   code: Bundle;
   entrypoint: string;
   environment: Environment;
-  settings: FunctionSettings;
+  settings: FunctionSpec;
 }
 
 export function buildSourceOf(buildable: Buildable): BuildSource {
@@ -62,11 +62,11 @@ function stockBuild({ language, code, environment }: Buildable, warnings: string
   return { isNeeded, files: reportFiles({ format: 1, warnings }) };
 }
 
-function refuseBuildSettings(settings: FunctionSettings, complaint: string): void {
+function refuseBuildSettings(settings: FunctionSpec, complaint: string): void {
   if (settings.buildCommand) throw new Problem("invalid", `build_command: ${complaint}.`);
   if (hasBuildVariables(settings)) throw new Problem("invalid", `build_env_vars: ${complaint}.`);
 }
 
-export function hasBuildVariables({ buildEnv = {} }: FunctionSettings): boolean {
+export function hasBuildVariables({ buildEnv = {} }: FunctionSpec): boolean {
   return Object.keys(buildEnv).length > 0;
 }

@@ -19,7 +19,7 @@ import {
   identifyCode,
   readCode,
 } from "./code-identity.ts";
-import type { Site } from "./deploy-target.ts";
+import type { DeployTarget } from "./deploy-target.ts";
 import { memoryMbOf } from "./environments.ts";
 import { packageNameOf, runsVersion, settingsIn } from "./function-object.ts";
 import { readTriggers } from "./triggers.ts";
@@ -35,7 +35,7 @@ export interface Current {
   version?: Version;
 }
 
-export async function readCurrent(site: Site, fn: FissionFunction): Promise<Current> {
+export async function readCurrent(site: DeployTarget, fn: FissionFunction): Promise<Current> {
   const { store } = site;
   const { namespace } = fn.metadata;
   const [packageName, environmentName] = [packageNameOf(fn), fn.spec.environment.name];
@@ -54,7 +54,7 @@ export async function readCurrent(site: Site, fn: FissionFunction): Promise<Curr
   return { fn, environment, language, pkg, code, version };
 }
 
-function readerFor({ archives, limits }: Site, language: Language | undefined): CodeReader {
+function readerFor({ archives, limits }: DeployTarget, language: Language | undefined): CodeReader {
   return {
     archives,
     limits,
@@ -65,7 +65,7 @@ function readerFor({ archives, limits }: Site, language: Language | undefined): 
 
 /** The files that a version's owner gave. */
 export async function authoredCode(
-  site: Site,
+  site: DeployTarget,
   pkg: Package | undefined,
   language: Language | undefined,
 ): Promise<Bundle> {
@@ -80,12 +80,12 @@ export function soundVersionOf({ fn, environment, version }: Current): Version |
   return environment && version && isReady(version.pkg) && runsVersion(fn, version) ? version : undefined;
 }
 
-export async function describeCurrent(site: Site, current: Current): Promise<FunctionDescription> {
+export async function describeCurrent(site: DeployTarget, current: Current): Promise<FunctionDescription> {
   const { fn, environment, language, pkg, code, version } = current;
   const intent = pkg && intentOf(pkg);
   const triggers = await readTriggers(site, fn.metadata);
   return {
-    ...settingsIn(fn, site.codec),
+    ...settingsIn(fn, site.prefixing),
     ...triggers,
     handlerStyle: intent?.settings.handlerStyle,
     buildCommand: intent?.settings.buildCommand,

@@ -1,9 +1,9 @@
 import type { ArchiveLimits } from "#bundle/index.ts";
 import type { Claims } from "#functions/declarations.ts";
 import {
-  type Answer,
-  type Call,
   type FunctionRunner,
+  type InvokeRequest,
+  type InvokeResult,
   type LoadQueue,
   RouterUnreachable,
 } from "#invocation/runner.ts";
@@ -11,13 +11,13 @@ import { Unreachable } from "#store/kubernetes/failures.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
 import type { ArchiveStore } from "./archives.ts";
-import type { Codec } from "./tenant-prefixing.ts";
+import type { TenantPrefixing } from "./tenant-prefixing.ts";
 
 /** Where functions are deployed: a platform, or a plain cluster that a provider reaches. */
-export interface Site {
+export interface DeployTarget {
   store: ObjectStore;
   archives: ArchiveStore;
-  codec: Codec;
+  prefixing: TenantPrefixing;
   /**
    * Keyed by `namespace` for the brief checks that span a tenant's objects, and by `namespace/name` for a
    * whole deploy. The second may take the first, never the other way round.
@@ -38,21 +38,21 @@ export interface Site {
 }
 
 /** Calls to one function, which needs no route of its own. */
-export interface Line extends AsyncDisposable {
-  call(call: Call): Promise<Answer>;
+export interface ProbeConnection extends AsyncDisposable {
+  call(call: InvokeRequest): Promise<InvokeResult>;
 }
 
 export interface Prober {
   readonly loadQueue?: LoadQueue;
   /** Anything that it stores for the purpose gets these labels, so that it can be cleared up after a crash. */
-  reach(target: ObjectKey, marks: Labels): Promise<Line>;
+  reach(target: ObjectKey, marks: Labels): Promise<ProbeConnection>;
 }
 
 /** A probe calls no handler, so one that a restarting router dropped can simply be repeated. */
-export function asPassingFailure(error: unknown): Answer {
+export function asPassingFailure(error: unknown): InvokeResult {
   if (!(error instanceof RouterUnreachable || error instanceof Unreachable)) throw error;
   const failure = "Fission's router cannot be reached";
-  return { response: new Response(null, { status: 502 }), failure, mayPass: true };
+  return { response: new Response(null, { status: 502 }), failure, retryable: true };
 }
 
 export function proberOf(runner: FunctionRunner): Prober {

@@ -3,7 +3,7 @@ import type { Language } from "#languages/index.ts";
 import { isPlatformMade, labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, ObjectKey } from "#store/store.ts";
 import { parseQuantity } from "#support/quantity.ts";
-import type { Site } from "./deploy-target.ts";
+import type { DeployTarget } from "./deploy-target.ts";
 
 /** Long enough for calls in flight to end when a pod is retired. */
 const GRACE_PERIOD_SEC = 30;
@@ -55,7 +55,7 @@ export function memoryMbOf({ spec }: { spec: Pick<Environment["spec"], "resource
 
 /** Removes an Environment that the platform made, unless a Function or a Package still names it. */
 export function releaseEnvironment(
-  { store, lock }: Pick<Site, "store" | "lock">,
+  { store, lock }: Pick<DeployTarget, "store" | "lock">,
   key: ObjectKey,
 ): Promise<void> {
   const { namespace, name } = key;

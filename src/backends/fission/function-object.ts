@@ -2,7 +2,7 @@ import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
 import { simpleFunctionDefaults } from "#functions/deploy-request.ts";
 import { annotations, labels } from "#store/labels.ts";
 import type { Labels, ObjectKey } from "#store/store.ts";
-import type { Codec } from "./tenant-prefixing.ts";
+import type { TenantPrefixing } from "./tenant-prefixing.ts";
 import { type OuterSettings, partOf, type Version, versionKey } from "./version.ts";
 
 /** One pod serves many calls at once, as a web server does. */
@@ -49,20 +49,20 @@ export interface Wanted {
   key: ObjectKey;
   version: Version;
   settings: OuterSettings;
-  codec: Codec;
+  prefixing: TenantPrefixing;
 }
 
 /** The live Function as it should be. What others wrote on the current one stays. */
 export function liveFunctionFor(wanted: Wanted, current: FissionFunction | undefined): FissionFunction {
-  const { key, version, settings, codec } = wanted;
+  const { key, version, settings, prefixing } = wanted;
   const spec = specFor(key, version, settings);
   if (current && packageNameOf(current) === version.pkg.metadata.name) {
     spec.package.packageref = current.spec.package.packageref;
   }
 
   const stored = { ...current?.metadata.labels };
-  for (const label of labelKeysOf(current)) delete stored[codec.storedLabel(label)];
-  for (const [label, value] of Object.entries(settings.labels)) stored[codec.storedLabel(label)] = value;
+  for (const label of labelKeysOf(current)) delete stored[prefixing.storedLabel(label)];
+  for (const [label, value] of Object.entries(settings.labels)) stored[prefixing.storedLabel(label)] = value;
 
   return {
     ...current,
@@ -128,13 +128,13 @@ type FunctionFields = Omit<
 >;
 
 /** The inverse of `liveFunctionFor`: read from the object itself, so that an outside edit shows. */
-export function settingsIn(fn: FissionFunction, codec: Codec): FunctionFields {
+export function settingsIn(fn: FissionFunction, prefixing: TenantPrefixing): FunctionFields {
   const { ExecutorType, MinScale = 0, MaxScale } = fn.spec.InvokeStrategy.ExecutionStrategy ?? {};
   const alwaysOn = ExecutorType === "newdeploy";
   const present = fn.metadata.annotations ?? {};
   const ownLabels: Labels = {};
   for (const label of labelKeysOf(fn)) {
-    const value = fn.metadata.labels?.[codec.storedLabel(label)];
+    const value = fn.metadata.labels?.[prefixing.storedLabel(label)];
     if (value !== undefined) ownLabels[label] = value;
   }
   return {

@@ -6,7 +6,7 @@ import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { packageNameOf } from "./function-object.ts";
 
 /** The objects that make up one function. It has a Function, an attempt at one, or both. */
-export interface Parts {
+export interface FunctionObjects {
   key: ObjectKey;
   fn?: kinds.FissionFunction;
   pkg?: kinds.Package;
@@ -17,7 +17,7 @@ export interface Parts {
 }
 
 /** Every function of a namespace, in order of name, for the price of five lists. */
-export async function inventoryOf(store: ObjectStore, namespace: string): Promise<Parts[]> {
+export async function inventoryOf(store: ObjectStore, namespace: string): Promise<FunctionObjects[]> {
   const list = async <T extends ApiObject>(kind: Kind<T>): Promise<T[]> =>
     (await store.list(kind, { namespace })).items.filter(
       (object) => !isCandidate(object) && !object.metadata.deletionTimestamp,
@@ -51,20 +51,20 @@ export async function inventoryOf(store: ObjectStore, namespace: string): Promis
   });
 }
 
-export async function findParts(store: ObjectStore, key: ObjectKey): Promise<Parts | undefined> {
+export async function findParts(store: ObjectStore, key: ObjectKey): Promise<FunctionObjects | undefined> {
   return (await inventoryOf(store, key.namespace)).find((parts) => parts.key.name === key.name);
 }
 
-export async function partsOf(store: ObjectStore, key: ObjectKey): Promise<Parts> {
+export async function partsOf(store: ObjectStore, key: ObjectKey): Promise<FunctionObjects> {
   const parts = await findParts(store, key);
   if (!parts) throw noSuchFunction(key);
   return parts;
 }
 
 /** A function that was made as plain Fission objects. */
-export type PlainParts = Parts & { fn: kinds.FissionFunction };
+export type PlainObjects = FunctionObjects & { fn: kinds.FissionFunction };
 
-export function isPlain(parts: Parts): parts is PlainParts {
+export function isPlain(parts: FunctionObjects): parts is PlainObjects {
   return parts.fn !== undefined && !isSimple(parts.fn);
 }
 

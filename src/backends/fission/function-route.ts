@@ -2,7 +2,7 @@
 import { annotations } from "#store/labels.ts";
 import { ANY_METHOD, type HttpMethod, httpMethods } from "./objects/constants.ts";
 import type { HttpTrigger } from "./objects/kinds.ts";
-import { pathComplaint, routeOf } from "./routes.ts";
+import { routeOf, validatePath } from "./routes.ts";
 
 export interface FunctionRoute {
   url: string;
@@ -23,10 +23,10 @@ export function basePathOf(url: string): string {
 }
 
 /** What is wrong with the path of a function's route, if anything is. */
-export function functionUrlComplaint(url: string): string | undefined {
+export function validateFunctionUrl(url: string): string | undefined {
   // Fission's router strips a prefix as plain text, so the code would get the whole path.
   if (takesSubpaths(url) && url.includes("{")) return "cannot have both a {variable} and /* at its end";
-  return pathComplaint(url);
+  return validatePath(url);
 }
 
 /** The fields of a trigger's spec that say what it matches. */

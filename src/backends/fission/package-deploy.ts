@@ -80,9 +80,9 @@ export async function addPackage({ store, signal }: PackageSite, pkg: Package): 
 export async function replaceCode(site: PackageSite, wanted: Package): Promise<void> {
   const { store } = site;
   const key = wanted.metadata;
-  await removeTrial(store, key);
+  await removeStagingPackage(store, key);
   const built =
-    wanted.spec.source && (await addPackage(site, { metadata: trialKey(key), spec: wanted.spec }));
+    wanted.spec.source && (await addPackage(site, { metadata: stagingKey(key), spec: wanted.spec }));
   try {
     const rewritten = await rewritePackage(store, key, {
       edit(pkg) {
@@ -93,12 +93,12 @@ export async function replaceCode(site: PackageSite, wanted: Package): Promise<v
     });
     await settle(store, rewritten);
   } finally {
-    if (built) await removeTrial(store, key);
+    if (built) await removeStagingPackage(store, key);
   }
 }
 
-export async function removeTrial(store: ObjectStore, key: ObjectKey): Promise<void> {
-  await store.delete(Packages, trialKey(key));
+export async function removeStagingPackage(store: ObjectStore, key: ObjectKey): Promise<void> {
+  await store.delete(Packages, stagingKey(key));
 }
 
 export function isSettled({ metadata }: Package): boolean {
@@ -141,7 +141,7 @@ async function refreshFunctions(store: ObjectStore, { metadata }: Package): Prom
 }
 
 /** Always the same for one Package, so that the next run clears what a killed one left. */
-function trialKey({ namespace, name }: ObjectKey): ObjectKey {
+function stagingKey({ namespace, name }: ObjectKey): ObjectKey {
   return { namespace, name: `${name.slice(0, 48)}-next-${sha256Hex(name).slice(0, 8)}` };
 }
 

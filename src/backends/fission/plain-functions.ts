@@ -11,8 +11,8 @@ import { Problem } from "#support/problem.ts";
 import { holdsCode } from "./archives.ts";
 import { createPackage } from "./builds.ts";
 import { authoredArchive, readCode } from "./code-identity.ts";
-import type { Site } from "./deploy-target.ts";
-import { type PlainParts, partsOf } from "./function-objects.ts";
+import type { DeployTarget } from "./deploy-target.ts";
+import { type PlainObjects, partsOf } from "./function-objects.ts";
 import { packageFor, replaceCode } from "./package-deploy.ts";
 
 export interface Source {
@@ -22,7 +22,10 @@ export interface Source {
   isBare?: boolean;
 }
 
-export async function plainSource(site: Site, { key, fn, pkg, environment }: PlainParts): Promise<Source> {
+export async function plainSource(
+  site: DeployTarget,
+  { key, fn, pkg, environment }: PlainObjects,
+): Promise<Source> {
   const archive = pkg && authoredArchive(pkg);
   if (!archive) throw new Problem("conflict", `The function ${key.name} has no Package with code in it.`);
   const code = await readCode(key.namespace, archive, site);
@@ -36,8 +39,8 @@ export async function plainSource(site: Site, { key, fn, pkg, environment }: Pla
 
 /** Other functions that share the Package get the new code too, as they would from Fission's own tools. */
 export function editPlain(
-  site: Site,
-  parts: PlainParts,
+  site: DeployTarget,
+  parts: PlainObjects,
   request: CodeRequest,
   signal: AbortSignal,
 ): Promise<void> {
@@ -65,7 +68,7 @@ export function editPlain(
 /** Written as the tenant, so that the copy gets nothing that the tenant could not have asked for. */
 export async function clonePlain(
   tenantStore: ObjectStore,
-  { key, fn, pkg }: PlainParts,
+  { key, fn, pkg }: PlainObjects,
   name: string,
 ): Promise<void> {
   const copy = { ...key, name };

@@ -5,7 +5,7 @@ import { backoff, pause, withDeadline } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem, isTimeout, Problem } from "#support/problem.ts";
 import { withoutSecrets } from "#support/quoting.ts";
-import type { Line, Prober } from "./deploy-target.ts";
+import type { ProbeConnection, Prober } from "./deploy-target.ts";
 import { partOf, type Version } from "./version.ts";
 
 interface Subject {
@@ -15,7 +15,7 @@ interface Subject {
   version: Version;
 }
 
-const PATIENCE_MS = (functionDefaults.specializationTimeout + 30) * 1000;
+const TIMEOUT_MS = (functionDefaults.specializationTimeout + 30) * 1000;
 
 /**
  * Asks the adapter, never the handler, until it reports that this version is loaded. A router takes a
@@ -30,7 +30,7 @@ export async function awaitVersion(
   let lastSeen = "other deploys were ahead of it";
   try {
     using _turn = await prober.loadQueue?.awaitTurn(environment, cancelled);
-    const signal = withDeadline(cancelled, PATIENCE_MS);
+    const signal = withDeadline(cancelled, TIMEOUT_MS);
     await using line = await prober.reach(target, partOf(fn));
     lastSeen = "no answer came";
     for (let attempt = 1; ; attempt++) {
@@ -60,12 +60,16 @@ export async function loadErrorOf(
 }
 
 /** Answers with the adapter's report once the version has loaded, or else says what it saw instead. */
-async function probe(line: Line, version: Version, signal: AbortSignal): Promise<LoadReport | string> {
+async function probe(
+  line: ProbeConnection,
+  version: Version,
+  signal: AbortSignal,
+): Promise<LoadReport | string> {
   const headers = new Headers({ [PROBE_HEADER]: version.adapter.probeKey });
-  const { response, failure, mayPass } = await line.call({ method: "GET", path: "/", headers, signal });
+  const { response, failure, retryable } = await line.call({ method: "GET", path: "/", headers, signal });
   const answer = probeAnswerSchema.safeParse(parseJson(await response.text())).data;
   signal.throwIfAborted();
-  if (failure && mayPass) return failure;
+  if (failure && retryable) return failure;
   if (failure) throw notLoaded(failure, version);
   if (!answer) return `the last answer was a ${response.status}`;
   if (answer.version !== version.intent.id) return "an older version still answered";

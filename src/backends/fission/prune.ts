@@ -11,7 +11,7 @@ import { annotations, labels } from "#store/labels.ts";
 import type { Kind, Labels, Metadata, ObjectKey } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
-import type { Site } from "./deploy-target.ts";
+import type { DeployTarget } from "./deploy-target.ts";
 import { releaseEnvironment } from "./environments.ts";
 import { packageNameOf } from "./function-object.ts";
 import { discardSeal } from "./sealed-variables.ts";
@@ -22,8 +22,8 @@ import { buildSecretKey, intentOf, isDeploying, packagesOf, partOf, versionKey }
  * Removes all that a function has but its live version, the one before it, and perhaps its latest attempt.
  * Packages go last, and the mark of a deploy in progress after them, since those are what recovery finds.
  */
-export async function tidyVersions(
-  site: Site,
+export async function pruneVersions(
+  site: DeployTarget,
   key: ObjectKey,
   { live, keepAttempt }: { live: FissionFunction | undefined; keepAttempt: boolean },
 ): Promise<void> {
@@ -66,20 +66,20 @@ export async function tidyVersions(
 
 /** Callers lose the function first and its storage last, so that stopping at any point leaves nothing broken. */
 export async function removeFunction(
-  site: Site,
+  site: DeployTarget,
   key: ObjectKey,
   live: FissionFunction | undefined,
 ): Promise<void> {
   await writeTriggers(site, key, {});
   if (live) await deleteFunction(site, live.metadata);
-  await tidyVersions(site, key, { live: undefined, keepAttempt: false });
+  await pruneVersions(site, key, { live: undefined, keepAttempt: false });
 }
 
 const FINALIZER_MS = 30_000;
 
 /** Deletes a Function with its pods. Newer Fission holds it back for a moment, and its name with it. */
 export async function deleteFunction(
-  { store, removePods }: Pick<Site, "store" | "removePods">,
+  { store, removePods }: Pick<DeployTarget, "store" | "removePods">,
   metadata: Metadata,
 ): Promise<void> {
   await store.delete(Functions, metadata, { uid: metadata.uid });

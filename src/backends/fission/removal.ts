@@ -7,10 +7,10 @@ import { annotations, isPlatformMade, isRemoving, isSimple } from "#store/labels
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { isProblem, Problem } from "#support/problem.ts";
-import type { Site } from "./deploy-target.ts";
+import type { DeployTarget } from "./deploy-target.ts";
 import { releaseEnvironment } from "./environments.ts";
 import { packageNameOf } from "./function-object.ts";
-import { deleteFunction, removeFunction, tidyVersions } from "./prune.ts";
+import { deleteFunction, pruneVersions, removeFunction } from "./prune.ts";
 import { isDeploying, packagesOf } from "./version.ts";
 
 type Trigger = kinds.HttpTrigger | kinds.TimeTrigger | kinds.WatchTrigger | kinds.QueueTrigger;
@@ -24,7 +24,7 @@ const triggerKinds: Kind<Trigger>[] = [
 
 /** Marks a function and purges it. Its lock must be held. */
 export async function beginPurge(
-  site: Site,
+  site: DeployTarget,
   key: ObjectKey,
   fn: kinds.FissionFunction | undefined,
 ): Promise<void> {
@@ -47,7 +47,7 @@ function markRemoving(store: ObjectStore, key: ObjectKey): Promise<kinds.Fission
 
 /** Removes a function, simple or plain, with every trigger that calls it alone. Its lock must be held. */
 export async function purgeFunction(
-  site: Site,
+  site: DeployTarget,
   key: ObjectKey,
   fn: kinds.FissionFunction | undefined,
 ): Promise<void> {
@@ -56,7 +56,7 @@ export async function purgeFunction(
   // An attempt that outlived the Function would pass for a function of its own.
   const packages = fn ? await packagesOf(site.store, key) : [];
   if (packages.some((pkg) => isDeploying(pkg) || failureOf(pkg) !== undefined))
-    await tidyVersions(site, key, { live: fn, keepAttempt: false });
+    await pruneVersions(site, key, { live: fn, keepAttempt: false });
   await removeFunction(site, key, fn);
 }
 
@@ -65,7 +65,7 @@ export async function purgeFunction(
  * An Environment goes only if the platform made it.
  */
 export async function purgePlain(
-  site: Pick<Site, "store" | "lock" | "removePods">,
+  site: Pick<DeployTarget, "store" | "lock" | "removePods">,
   fn: kinds.FissionFunction,
 ): Promise<void> {
   const { store } = site;

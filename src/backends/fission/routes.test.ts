@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
-import { checkRouteIsFree, pathComplaint } from "./routes.ts";
+import { checkRouteIsFree, validatePath } from "./routes.ts";
 
 test.each(["/", "/a/b/", "/users/{id}", "/y/{year:[0-9]{4}}", "/{kind:(?:a|b)}", "/{x:[(]}", "/привет"])(
   "%s is a path",
   (path) => {
-    expect(pathComplaint(path)).toBeUndefined();
+    expect(validatePath(path)).toBeUndefined();
   },
 );
 
@@ -18,7 +18,7 @@ test.each([
   ["/{}", "variable named"],
   ["/{kind:(a|b)}", "capturing group"],
 ])("%s is refused", (path, cause) => {
-  expect(pathComplaint(path)).toContain(cause);
+  expect(validatePath(path)).toContain(cause);
 });
 
 const trigger = (name: string, spec: object) => ({

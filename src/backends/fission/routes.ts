@@ -54,7 +54,7 @@ export function parseTemplate(path: string): TemplatePart[] | undefined {
 const LONGEST_PATH = 512;
 
 /** What is wrong with a route's path on any Fission, if anything is. */
-export function pathComplaint(path: string): string | undefined {
+export function validatePath(path: string): string | undefined {
   if (!path.startsWith("/")) return 'must start with "/"';
   if (path.length > LONGEST_PATH) return `must be at most ${LONGEST_PATH} characters long`;
   const parts = parseTemplate(path);
@@ -63,16 +63,16 @@ export function pathComplaint(path: string): string | undefined {
   const text = parts.map((part) => ("text" in part ? part.text : "x")).join("");
   if (/[\s?#%\\\p{Cc}\p{Cs}]/u.test(text)) return "must be a plain path, without white space, ?, #, % or \\";
   if (/\/\/|\/\.\.?(\/|$)/.test(text)) return 'must not contain "//", or "." or ".." as a segment';
-  return parts.map((part) => ("variable" in part ? variableComplaint(part) : undefined)).find(Boolean);
+  return parts.map((part) => ("variable" in part ? validateRouteVariable(part) : undefined)).find(Boolean);
 }
 
 /** The timer appends it to the function's internal route, from which `..` would lead to another's. */
-export function subpathComplaint(subpath: string): string | undefined {
+export function validateSubpath(subpath: string): string | undefined {
   const [path = ""] = subpath.split("?");
-  return pathComplaint(path.startsWith("/") ? path : `/${path}`);
+  return validatePath(path.startsWith("/") ? path : `/${path}`);
 }
 
-function variableComplaint({
+function validateRouteVariable({
   variable,
   pattern,
 }: {

@@ -10,7 +10,7 @@ import { modify } from "#store/writes.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { holdsCode, loadArchive, saveArchive } from "./archives.ts";
 import { identifyCode, recordOf } from "./code-identity.ts";
-import type { Site } from "./deploy-target.ts";
+import type { DeployTarget } from "./deploy-target.ts";
 
 /** The key is as long, and Linux takes no argument of more than 128 KB. */
 const MOST_BYTES = 64 * 1024;
@@ -37,7 +37,7 @@ export function withoutKey(command: string): string {
 }
 
 /** Leaves the Package as it would be without variables, so that a key in the builder's log opens nothing. */
-export async function discardSeal(site: Site, pkg: Package): Promise<void> {
+export async function discardSeal(site: DeployTarget, pkg: Package): Promise<void> {
   const { source, buildcmd = "" } = pkg.spec;
   const hasEnded = pkg.status?.buildstatus === "succeeded" || pkg.status?.buildstatus === "failed";
   if (!hasEnded || !holdsCode(source) || !KEY_ARGUMENT.test(buildcmd)) return;
@@ -56,7 +56,11 @@ export async function discardSeal(site: Site, pkg: Package): Promise<void> {
   });
 }
 
-async function withoutSeal({ archives, limits }: Site, namespace: string, source: Archive): Promise<Archive> {
+async function withoutSeal(
+  { archives, limits }: DeployTarget,
+  namespace: string,
+  source: Archive,
+): Promise<Archive> {
   const { files } = await readZip(await loadArchive(archives, namespace, source), limitsOnceStored(limits));
   const kept = files.filter(({ path }) => path !== `${BUILD_FOLDER}/${SEALED_FILE}`);
   return saveArchive(archives, namespace, await writeZip(kept));

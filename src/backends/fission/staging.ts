@@ -8,10 +8,10 @@ import {
   Packages,
 } from "#backends/fission/objects/kinds.ts";
 import { type Bundle, checkZippedSize, limitsOnceStored, writeZip } from "#bundle/index.ts";
-import type { DeployRequest, FunctionSettings } from "#functions/deploy-request.ts";
+import type { DeployRequest, FunctionSpec } from "#functions/deploy-request.ts";
 import { loadReportAnnotation, loadReportOf } from "#functions/load-report.ts";
 import type { AdapterSettings } from "#languages/adapter.ts";
-import { type HandlerStyle, seesTimeout, styleComplaint } from "#languages/handler-styles.ts";
+import { type HandlerStyle, seesTimeout, validateHandlerStyle } from "#languages/handler-styles.ts";
 import {
   type AdaptedCode,
   type Language,
@@ -30,7 +30,7 @@ import { type BuildSource, buildSourceOf, hasBuildVariables } from "./build-sour
 import { createPackage, isReady } from "./builds.ts";
 import { identityOf, recordOf } from "./code-identity.ts";
 import { authoredCode, type Current, soundVersionOf } from "./current.ts";
-import type { Site } from "./deploy-target.ts";
+import type { DeployTarget } from "./deploy-target.ts";
 import { environmentFor, memoryMbOf } from "./environments.ts";
 import { seal } from "./sealed-variables.ts";
 import { type Intent, newVersionId, partOf, secretsOf, type Version, variablesOf } from "./version.ts";
@@ -38,7 +38,7 @@ import { type Intent, newVersionId, partOf, secretsOf, type Version, variablesOf
 /** A request with everything that it left open decided. */
 export interface Draft {
   key: ObjectKey;
-  settings: FunctionSettings;
+  settings: FunctionSpec;
   language: Language;
   code: Bundle;
   entrypoint: string;
@@ -52,7 +52,7 @@ export interface Draft {
 }
 
 export async function draftOf(
-  site: Site,
+  site: DeployTarget,
   request: DeployRequest,
   current: Current | undefined,
 ): Promise<Draft> {
@@ -62,7 +62,7 @@ export async function draftOf(
     const known = languages.map(({ name }) => name).join(", ");
     throw new Problem("invalid", `runtime: "${settings.runtime}" is not one of ${known}.`);
   }
-  const complaint = styleComplaint(language, settings.handlerStyle);
+  const complaint = validateHandlerStyle(language, settings.handlerStyle);
   if (complaint) throw new Problem("invalid", `handler_style: ${complaint}.`);
   const style = settings.handlerStyle === "auto" ? undefined : settings.handlerStyle;
   const code = request.code ?? (await authoredCode(site, current?.pkg, current?.language));
@@ -85,7 +85,11 @@ export async function draftOf(
   };
 }
 
-async function ownEnvironment({ store }: Site, key: ObjectKey, language: Language): Promise<Environment> {
+async function ownEnvironment(
+  { store }: DeployTarget,
+  key: ObjectKey,
+  language: Language,
+): Promise<Environment> {
   const environment = await store.get(Environments, key);
   const refuse = (flaw: string): Problem => new Problem("invalid", `environment: ${key.name} ${flaw}.`);
   if (!environment) throw refuse("does not exist");
@@ -126,7 +130,11 @@ function isCalledAlike(
 }
 
 /** Stores a new version, which nothing runs yet. The Package comes first, since it is what recovery finds. */
-export async function stageVersion(site: Site, draft: Draft, current: Current | undefined): Promise<Version> {
+export async function stageVersion(
+  site: DeployTarget,
+  draft: Draft,
+  current: Current | undefined,
+): Promise<Version> {
   const { store, lock } = site;
   const { key, language, code, entrypoint, style, environment } = draft;
   const { env, secretEnv, buildEnv = {}, ...outer } = draft.settings;
@@ -192,7 +200,7 @@ export async function stageVersion(site: Site, draft: Draft, current: Current | 
 
 /** Answers with the Package's archives and build command, and with the archive that holds the owner's code. */
 async function storeCode(
-  site: Site,
+  site: DeployTarget,
   draft: Draft,
   { files, bare }: AdaptedCode,
   current: Current | undefined,
@@ -216,7 +224,7 @@ async function storeCode(
   return { archive, source: archive, deployment, buildcmd: sealed?.command ?? build.command };
 }
 
-async function provideEnvironment({ store }: Site, { environment, settings }: Draft): Promise<void> {
+async function provideEnvironment({ store }: DeployTarget, { environment, settings }: Draft): Promise<void> {
   const stored = await ensure(store, Environments, environment);
   if (!isPlatformMade(stored)) {
     throw new Problem(
@@ -232,7 +240,7 @@ async function provideEnvironment({ store }: Site, { environment, settings }: Dr
 }
 
 async function packageNameFor(
-  { store }: Site,
+  { store }: DeployTarget,
   { namespace, name }: ObjectKey,
   { id, isFirst }: { id: string; isFirst: boolean },
 ): Promise<string> {

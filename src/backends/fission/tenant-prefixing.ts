@@ -1,5 +1,5 @@
 /** How what an owner calls a route or a label is stored. A platform keeps its tenants apart with it. */
-export interface Codec {
+export interface TenantPrefixing {
   /** Whether two namespaces can have the same route. */
   separatesRoutes: boolean;
   storedPath(namespace: string, path: string): string;
@@ -8,7 +8,7 @@ export interface Codec {
 }
 
 /** For a cluster that is the owner's own. */
-export const plainCodec: Codec = {
+export const noPrefixing: TenantPrefixing = {
   separatesRoutes: false,
   storedPath: (_, path) => path,
   visiblePath: (_, stored) => stored,

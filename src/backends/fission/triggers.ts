@@ -6,28 +6,31 @@ import {
   type TimeTrigger,
   TimeTriggers,
 } from "#backends/fission/objects/kinds.ts";
-import { type FunctionSettings, routeKey } from "#functions/deploy-request.ts";
+import { type FunctionSpec, routeKey } from "#functions/deploy-request.ts";
 import { annotations, labels } from "#store/labels.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
-import type { Site } from "./deploy-target.ts";
+import type { DeployTarget } from "./deploy-target.ts";
 import { type FunctionRoute, functionRouteOf, takesSubpaths, triggerFieldsOf } from "./function-route.ts";
 import { checkRouteIsFree, listRivals, withPaths } from "./routes.ts";
 import { partOf } from "./version.ts";
 
-type TriggerSettings = Pick<FunctionSettings, "route" | "schedule">;
+type TriggerSettings = Pick<FunctionSpec, "route" | "schedule">;
 
 const scheduleKey = ({ namespace, name }: ObjectKey): ObjectKey => ({ namespace, name: `${name}-schedule` });
 
-export async function readTriggers({ store, codec }: Site, fn: ObjectKey): Promise<TriggerSettings> {
+export async function readTriggers(
+  { store, prefixing }: DeployTarget,
+  fn: ObjectKey,
+): Promise<TriggerSettings> {
   const [http, time] = await Promise.all([
     store.get(HttpTriggers, routeKey(fn)),
     store.get(TimeTriggers, scheduleKey(fn)),
   ]);
   const calls = (trigger: HttpTrigger | TimeTrigger): boolean =>
     isPartOf(fn, trigger) && trigger.spec.functionref.name === fn.name;
-  const visible = (path: string): string => codec.visiblePath(fn.namespace, path);
+  const visible = (path: string): string => prefixing.visiblePath(fn.namespace, path);
   return {
     route: http && calls(http) ? functionRouteOf(withPaths(http, visible)) : undefined,
     schedule: time && calls(time) ? time.spec.cron : undefined,
@@ -36,37 +39,37 @@ export async function readTriggers({ store, codec }: Site, fn: ObjectKey): Promi
 
 /** Refuses a route or a trigger's name that something else holds. */
 export async function checkTriggers(
-  { store, codec, claims }: Site,
+  { store, prefixing, claims }: DeployTarget,
   fn: ObjectKey,
   { route, schedule }: TriggerSettings,
 ): Promise<void> {
   if (schedule) checkOwner(fn, TimeTriggers, await store.get(TimeTriggers, scheduleKey(fn)));
   if (!route) return;
-  const items = await listRivals(store, fn.namespace, codec.separatesRoutes);
+  const items = await listRivals(store, fn.namespace, prefixing.separatesRoutes);
   checkOwner(
     fn,
     HttpTriggers,
     items.find(({ metadata }) => formatKey(metadata) === formatKey(routeKey(fn))),
   );
   checkRouteIsFree(routeTrigger(fn, route), [
-    ...items.map((trigger) => withPaths(trigger, (path) => codec.visiblePath(fn.namespace, path))),
+    ...items.map((trigger) => withPaths(trigger, (path) => prefixing.visiblePath(fn.namespace, path))),
     ...((await claims?.routesIn(fn.namespace)) ?? []),
   ]);
 }
 
 export async function writeTriggers(
-  site: Site,
+  site: DeployTarget,
   fn: ObjectKey,
   { route, schedule }: TriggerSettings,
 ): Promise<void> {
-  const { store, codec, lock } = site;
+  const { store, prefixing, lock } = site;
   const present = await readTriggers(site, fn);
   if (!route || !isDeepStrictEqual(route, present.route) || (await hasLiteralWildcard(site, fn, route))) {
     const stored =
-      route && withPaths(routeTrigger(fn, route), (path) => codec.storedPath(fn.namespace, path));
+      route && withPaths(routeTrigger(fn, route), (path) => prefixing.storedPath(fn.namespace, path));
     await lock.run(fn.namespace, async () => {
       await checkTriggers(site, fn, { route });
-      await settle(store, HttpTriggers, {
+      await applyTrigger(store, HttpTriggers, {
         fn,
         key: routeKey(fn),
         spec: stored?.spec,
@@ -78,12 +81,16 @@ export async function writeTriggers(
     const spec = schedule
       ? { cron: schedule, functionref: { type: "name", name: fn.name } as const }
       : undefined;
-    await settle(store, TimeTriggers, { fn, key: scheduleKey(fn), spec });
+    await applyTrigger(store, TimeTriggers, { fn, key: scheduleKey(fn), spec });
   }
 }
 
 /** Release 0.1.20 stored `/*` as part of the path, and such a trigger reads like one that takes subpaths. */
-async function hasLiteralWildcard({ store }: Site, fn: ObjectKey, { url }: FunctionRoute): Promise<boolean> {
+async function hasLiteralWildcard(
+  { store }: DeployTarget,
+  fn: ObjectKey,
+  { url }: FunctionRoute,
+): Promise<boolean> {
   return takesSubpaths(url) && !(await store.get(HttpTriggers, routeKey(fn)))?.spec.prefix;
 }
 
@@ -107,7 +114,7 @@ interface WantedTrigger<T extends HttpTrigger | TimeTrigger> {
 }
 
 /** Makes, updates or removes one of the function's own triggers. */
-function settle<T extends HttpTrigger | TimeTrigger>(
+function applyTrigger<T extends HttpTrigger | TimeTrigger>(
   store: ObjectStore,
   kind: Kind<T>,
   { fn, key, spec, marks }: WantedTrigger<T>,

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type Package, Packages } from "#backends/fission/objects/kinds.ts";
-import type { FunctionSettings } from "#functions/deploy-request.ts";
+import type { FunctionSpec } from "#functions/deploy-request.ts";
 import { type AdapterSettings, SETTINGS_KEY } from "#languages/adapter.ts";
 import { type Secret, Secrets } from "#store/core-kinds.ts";
 import { annotations, labels, PLATFORM } from "#store/labels.ts";
@@ -8,7 +8,7 @@ import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
 import { parseJson } from "#support/json.ts";
 
 /** The settings that can change without a new version, and hold nothing secret. */
-export type OuterSettings = Omit<FunctionSettings, "env" | "secretEnv" | "buildEnv">;
+export type OuterSettings = Omit<FunctionSpec, "env" | "secretEnv" | "buildEnv">;
 
 /** Stored with a version's Package, so that another process can finish or undo its deploy. */
 export interface Intent {
@@ -92,7 +92,7 @@ export function isDeploying(pkg: Package): boolean {
 }
 
 /** Tells a version's variables apart again; the adapter gets them as one set. */
-export function variablesOf({ intent, adapter }: Version): Pick<FunctionSettings, "env" | "secretEnv"> {
+export function variablesOf({ intent, adapter }: Version): Pick<FunctionSpec, "env" | "secretEnv"> {
   const { secret = [], plain = [] } = Object.groupBy(Object.entries(adapter.env), ([name]) =>
     intent.secrets.names.includes(name) ? "secret" : "plain",
   );

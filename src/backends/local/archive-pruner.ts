@@ -1,5 +1,5 @@
 import type { Package } from "#backends/fission/objects/kinds.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import { pause } from "#support/async.ts";
 import type { ArchiveFolder } from "./archive-folder.ts";
 import type { EngineContext } from "./context.ts";
@@ -8,7 +8,7 @@ import type { EngineContext } from "./context.ts";
 export async function pruneArchives(
   { limits, log, signal }: EngineContext,
   archives: ArchiveFolder,
-  packages: Mirror<Package>,
+  packages: Informer<Package>,
 ): Promise<void> {
   const warn = (err: unknown): void => log.warn({ err }, "Could not prune archives");
   const prune = (namespace: string, released: string[] = []): Promise<void> =>

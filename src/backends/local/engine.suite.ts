@@ -12,7 +12,7 @@ import {
   Packages,
 } from "#backends/fission/objects/kinds.ts";
 import { bundleOf, writeZip } from "#bundle/index.ts";
-import type { Call } from "#invocation/runner.ts";
+import type { InvokeRequest } from "#invocation/runner.ts";
 import { SqliteStore } from "#store/sqlite/store.ts";
 import { silentLog } from "#support/log.ts";
 import { eventually } from "#test/eventually.ts";
@@ -87,11 +87,11 @@ export class Tenant {
     return this.function(name, deployment);
   }
 
-  answer(name: string, call: Partial<Call> = {}) {
+  answer(name: string, call: Partial<InvokeRequest> = {}) {
     return this.engine.call(this.key(name), { method: "GET", path: "/", headers: new Headers(), ...call });
   }
 
-  async call(name: string, call: Partial<Call> = {}) {
+  async call(name: string, call: Partial<InvokeRequest> = {}) {
     const { response, ...rest } = await this.answer(name, call);
     return { ...rest, status: response.status, headers: response.headers, text: await response.text() };
   }

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { ArchiveStore } from "#backends/fission/archives.ts";
 import type { FissionFunction, HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import type { Answer, Call, FunctionRunner } from "#invocation/runner.ts";
+import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { languageOfImage } from "#languages/index.ts";
 import type { Broker } from "#queue/broker.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
@@ -16,7 +16,7 @@ import { BuildManager } from "./builds/build-manager.ts";
 import type { EngineContext } from "./context.ts";
 import { removeOverflow } from "./disk-full-fallback.ts";
 import { defaultLimits, type EngineLimits } from "./limits.ts";
-import { type Mirrors, startMirrors } from "./mirrors.ts";
+import { type Informers, startInformers } from "./mirrors.ts";
 import { CodeCache } from "./processes/code-cache.ts";
 import { Dispatcher, failed } from "./processes/dispatcher.ts";
 import { Scheduler } from "./processes/scheduler.ts";
@@ -69,7 +69,7 @@ export class LocalEngine implements FunctionRunner {
   private constructor(
     private readonly context: EngineContext & { archives: ArchiveFolder },
     private readonly life: AbortController,
-    mirrors: Mirrors,
+    informers: Informers,
     { onOutput, timerRunner, broker }: EngineOptions,
   ) {
     const code = new CodeCache(context);
@@ -77,14 +77,14 @@ export class LocalEngine implements FunctionRunner {
     this.sandbox = context.sandbox.status;
     this.#pool = new WarmPool(context);
     this.#scheduler = new Scheduler(context, new Specialiser(context, this.#pool, code, onOutput));
-    this.#dispatcher = new Dispatcher(context, mirrors.functions, this.#scheduler);
-    this.#builds = new BuildManager(context, mirrors.packages);
-    this.#pruning = pruneArchives(context, context.archives, mirrors.packages);
-    this.#canaries = new CanaryManager(context, mirrors.canaries);
+    this.#dispatcher = new Dispatcher(context, informers.functions, this.#scheduler);
+    this.#builds = new BuildManager(context, informers.packages);
+    this.#pruning = pruneArchives(context, context.archives, informers.packages);
+    this.#canaries = new CanaryManager(context, informers.canaries);
     const runner = timerRunner?.(this) ?? this;
-    this.#timers = new Timers(context, mirrors, runner);
-    this.#queues = broker && new QueueReaders(context, mirrors, runner, broker);
-    this.#follow(mirrors, code);
+    this.#timers = new Timers(context, informers, runner);
+    this.#queues = broker && new QueueReaders(context, informers, runner, broker);
+    this.#follow(informers, code);
   }
 
   static async start(options: EngineOptions): Promise<LocalEngine> {
@@ -111,7 +111,7 @@ export class LocalEngine implements FunctionRunner {
           ? noSandbox("it was turned off")
           : await openSandbox([dataDirectory, process.env.HOME ?? homedir()]),
     };
-    return new LocalEngine(context, life, await startMirrors(context), options);
+    return new LocalEngine(context, life, await startInformers(context), options);
   }
 
   /** Really starts the language's runtime. For Python that may mean fetching its libraries, once. */
@@ -124,11 +124,11 @@ export class LocalEngine implements FunctionRunner {
     }
   }
 
-  call(target: ObjectKey, call: Call): Promise<Answer> {
+  call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     return this.#dispatcher.call(target, call);
   }
 
-  async callTrigger({ metadata, spec }: HttpTrigger, call: Call): Promise<Answer> {
+  async callTrigger({ metadata, spec }: HttpTrigger, call: InvokeRequest): Promise<InvokeResult> {
     const name = pickByWeight(spec.functionref.functionweights ?? {}, Math.random());
     if (!name) return failed(404, "404 page not found", `Every weight of the trigger ${metadata.name} is 0.`);
     const answer = await this.call({ namespace: metadata.namespace, name }, call);
@@ -153,7 +153,7 @@ export class LocalEngine implements FunctionRunner {
     await Promise.all([removeTree(runDirectory), removeOverflow(runDirectory)]);
   }
 
-  #follow({ functions, environments, packages, secrets, configMaps }: Mirrors, code: CodeCache): void {
+  #follow({ functions, environments, packages, secrets, configMaps }: Informers, code: CodeCache): void {
     const renewUsers = (key: ObjectKey, used: (spec: FissionFunction["spec"]) => { name?: string }[]): void =>
       this.#scheduler.renewWhere(
         ({ metadata, spec }) =>

@@ -13,33 +13,33 @@ import {
   TimeTriggers,
 } from "#backends/fission/objects/kinds.ts";
 import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
-import { Mirror } from "#store/informer.ts";
+import { Informer } from "#store/informer.ts";
 import type { ApiObject } from "#store/store.ts";
 import type { EngineContext } from "./context.ts";
 
-export interface Mirrors {
-  functions: Mirror<FissionFunction>;
-  environments: Mirror<Environment>;
+export interface Informers {
+  functions: Informer<FissionFunction>;
+  environments: Informer<Environment>;
   /** Without their literals and build logs. */
-  packages: Mirror<Package>;
+  packages: Informer<Package>;
   /** Only their metadata. */
-  secrets: Mirror<ApiObject>;
-  configMaps: Mirror<ApiObject>;
-  timeTriggers: Mirror<TimeTrigger>;
-  queueTriggers: Mirror<QueueTrigger>;
-  canaries: Mirror<Canary>;
+  secrets: Informer<ApiObject>;
+  configMaps: Informer<ApiObject>;
+  timeTriggers: Informer<TimeTrigger>;
+  queueTriggers: Informer<QueueTrigger>;
+  canaries: Informer<Canary>;
 }
 
-export async function startMirrors({ store, signal, log }: EngineContext): Promise<Mirrors> {
+export async function startInformers({ store, signal, log }: EngineContext): Promise<Informers> {
   return {
-    functions: await Mirror.start(store, Functions, { signal, log }),
-    environments: await Mirror.start(store, Environments, { signal, log }),
-    packages: await Mirror.start(store, Packages, { signal, log, trim: withoutContent }),
-    secrets: await Mirror.start<ApiObject>(store, Secrets, { signal, log, trim: metadataOnly }),
-    configMaps: await Mirror.start<ApiObject>(store, ConfigMaps, { signal, log, trim: metadataOnly }),
-    timeTriggers: await Mirror.start(store, TimeTriggers, { signal, log }),
-    queueTriggers: await Mirror.start(store, QueueTriggers, { signal, log }),
-    canaries: await Mirror.start(store, Canaries, { signal, log }),
+    functions: await Informer.start(store, Functions, { signal, log }),
+    environments: await Informer.start(store, Environments, { signal, log }),
+    packages: await Informer.start(store, Packages, { signal, log, trim: withoutContent }),
+    secrets: await Informer.start<ApiObject>(store, Secrets, { signal, log, trim: metadataOnly }),
+    configMaps: await Informer.start<ApiObject>(store, ConfigMaps, { signal, log, trim: metadataOnly }),
+    timeTriggers: await Informer.start(store, TimeTriggers, { signal, log }),
+    queueTriggers: await Informer.start(store, QueueTriggers, { signal, log }),
+    canaries: await Informer.start(store, Canaries, { signal, log }),
   };
 }
 

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Secrets } from "#store/core-kinds.ts";
-import { SYSTEM_PATH, View } from "#support/mount-set.ts";
+import { MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { describeWith } from "#test/tools.ts";
@@ -95,12 +95,12 @@ describeWith(["bwrap"], "in the sandbox", () => {
   test("a hidden folder stays hidden inside one that is mounted", async () => {
     const system = scratchDirectory({ "shown.txt": "", "data/planted.txt": "" });
     const sandbox = await openSandbox([join(system, "data")]);
-    const view = new View(true);
+    const mounts = new MountSet(true);
     const lines: string[] = [];
-    const command = ["find", view.expose(system, "/system"), "-type", "f"];
+    const command = ["find", mounts.expose(system, "/system"), "-type", "f"];
     await sandbox.spawn({
       command,
-      view,
+      mounts,
       cwd: "/",
       env: { PATH: SYSTEM_PATH },
       onLine: (_, line) => lines.push(line),

@@ -1,10 +1,10 @@
-import { podTrouble } from "#backends/fission/cluster/diagnosis.ts";
+import { podFailureOf } from "#backends/fission/cluster/diagnosis.ts";
 import type { Release } from "#controller/driver.ts";
 import { entrypointOf } from "#functions/entrypoint.ts";
 import { unusedVariablesWarning } from "#languages/build-plan.ts";
 import { languageNamed } from "#languages/index.ts";
 import { Secrets } from "#store/core-kinds.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import { labels } from "#store/labels.ts";
 import type { ObjectKey, Selection } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
@@ -21,7 +21,7 @@ import type { PodsSettings } from "./settings.ts";
 
 export interface BuildsOptions {
   cluster: Cluster;
-  jobs: Mirror<Job>;
+  jobs: Informer<Job>;
   settings: PodsSettings;
   /** A link from which a pod can fetch this one upload, for a while. */
   linkTo(key: string, seconds: number): string;
@@ -171,9 +171,9 @@ export class Builds {
   /** Otherwise the tenant would hear only that its build took too long. */
   async #requireImages({ metadata }: Job): Promise<void> {
     const pod = await this.options.cluster.podOfJob(metadata);
-    const trouble = pod && podTrouble(pod);
-    if (trouble?.includes("cannot be pulled"))
-      throw new Problem("unavailable", `The build cannot start. ${trouble}`);
+    const failure = pod && podFailureOf(pod);
+    if (failure?.includes("cannot be pulled"))
+      throw new Problem("unavailable", `The build cannot start. ${failure}`);
   }
 
   async #failureOf(job: Job): Promise<Problem> {

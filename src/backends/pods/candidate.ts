@@ -1,4 +1,4 @@
-import { podTrouble } from "#backends/fission/cluster/diagnosis.ts";
+import { podFailureOf } from "#backends/fission/cluster/diagnosis.ts";
 import { type Pod, Pods } from "#backends/fission/cluster/pods.ts";
 import { describeLoadError, type LoadReport, loadErrorSchema, loadReportSchema } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -44,7 +44,7 @@ export async function loadCandidate(
       return reportIn(await cluster.logTail(pod, CONTAINER, LOG_LINES));
     throw new Problem(
       "load_failed",
-      `The function did not load in ${START_SEC}s. ${podTrouble(pod) ?? ""}`.trim(),
+      `The function did not load in ${START_SEC}s. ${podFailureOf(pod) ?? ""}`.trim(),
     );
   } finally {
     await store.delete(Pods, key);
@@ -80,10 +80,10 @@ function loadFailureOf(pod: Pod): string | undefined {
   // A first pull may fail by chance, so that counts only once Kubernetes backs off.
   if (!ended)
     return /ImagePullBackOff|InvalidImageName/.test(state?.waiting?.reason ?? "")
-      ? podTrouble(pod)
+      ? podFailureOf(pod)
       : undefined;
   const error = loadErrorSchema.safeParse(parseJson(ended.message)).data;
   return error
     ? describeLoadError(error)
-    : (podTrouble(pod) ?? `Its process ended with code ${ended.exitCode}.`);
+    : (podFailureOf(pod) ?? `Its process ended with code ${ended.exitCode}.`);
 }

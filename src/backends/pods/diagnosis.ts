@@ -1,9 +1,9 @@
-import { podTrouble, quotaTrouble } from "#backends/fission/cluster/diagnosis.ts";
+import { podFailureOf, quotaFailureOf } from "#backends/fission/cluster/diagnosis.ts";
 import { Events, Pods } from "#backends/fission/cluster/pods.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { FUNCTION, inRole } from "./kinds.ts";
 
-export interface Trouble {
+export interface PodFailure {
   cause: string;
   /** Whether waiting is of no use for now. A container that was killed once is started again at once. */
   lasts: boolean;
@@ -13,11 +13,11 @@ export interface Trouble {
 export async function diagnosePods(
   store: ObjectStore,
   { namespace, name }: ObjectKey,
-): Promise<Trouble | undefined> {
+): Promise<PodFailure | undefined> {
   const { items } = await store.list(Pods, { namespace, labels: { ...inRole("serve"), [FUNCTION]: name } });
   const pods = items.filter(({ metadata }) => !metadata.deletionTimestamp);
   for (const pod of pods) {
-    const cause = podTrouble(pod);
+    const cause = podFailureOf(pod);
     if (cause)
       return {
         cause,
@@ -25,6 +25,6 @@ export async function diagnosePods(
       };
   }
   if (pods.length > 0) return undefined;
-  const cause = quotaTrouble((await store.list(Events, { namespace })).items, [`fn-${name}-`]);
+  const cause = quotaFailureOf((await store.list(Events, { namespace })).items, [`fn-${name}-`]);
   return cause ? { cause, lasts: true } : undefined;
 }

@@ -1,11 +1,11 @@
 import type { Deployed, Driver, Release, Run } from "#controller/driver.ts";
 import { defaults, type Trigger } from "#controller/objects.ts";
-import type { Catalogue } from "#controller/resource-cache.ts";
+import type { ResourceCache } from "#controller/resource-cache.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
-import { Mirror } from "#store/informer.ts";
+import { Informer } from "#store/informer.ts";
 import type { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { Schedules } from "#triggers/scheduler.ts";
+import { Scheduler } from "#triggers/scheduler.ts";
 import { Builds, type BuildsOptions } from "./builds.ts";
 import { cronJobSchedule } from "./cron-jobs.ts";
 import { keepIngresses } from "./ingresses.ts";
@@ -25,17 +25,17 @@ import { Runs, type RunsOptions } from "./runs.ts";
 import { putIdleToSleep } from "./sleep.ts";
 
 export interface PodsDriverOptions extends Omit<BuildsOptions & RunsOptions, "jobs"> {
-  catalogue: Catalogue;
+  cache: ResourceCache;
   invoker: FunctionRunner;
   /** Calls back when a tenant may have been suspended or resumed. */
   onTenantChange(listener: () => void): void;
 }
 
-interface Mirrors {
-  deployments: Mirror<Deployment>;
-  cronJobs: Mirror<CronJob>;
-  runs: Mirror<Job>;
-  builds: Mirror<Job>;
+interface Informers {
+  deployments: Informer<Deployment>;
+  cronJobs: Informer<CronJob>;
+  runs: Informer<Job>;
+  builds: Informer<Job>;
 }
 
 /** A time that the CronJob controller has missed by more than this is skipped. */
@@ -46,22 +46,22 @@ export class PodsDriver implements Driver {
   readonly #builds: Builds;
   readonly #rollouts: Rollouts;
   readonly #runs: Runs;
-  readonly #fineSchedules: Schedules;
+  readonly #fineSchedules: Scheduler;
   readonly #loops: ReconcileLoop[];
 
   private constructor(
     private readonly options: PodsDriverOptions,
-    private readonly mirrors: Mirrors,
+    private readonly informers: Informers,
   ) {
     const { cluster, settings } = options;
-    this.#builds = new Builds({ ...options, jobs: mirrors.builds });
+    this.#builds = new Builds({ ...options, jobs: informers.builds });
     this.#rollouts = new Rollouts(cluster, settings);
-    this.#runs = new Runs({ ...options, jobs: mirrors.runs });
-    this.#fineSchedules = new Schedules(options);
+    this.#runs = new Runs({ ...options, jobs: informers.runs });
+    this.#fineSchedules = new Scheduler(options);
     const sleep = putIdleToSleep({
       ...options,
       store: cluster.store,
-      deployments: mirrors.deployments,
+      deployments: informers.deployments,
       idleMs: settings.idleMs,
     });
     this.#loops = [sleep, this.#runs.harvest];
@@ -70,10 +70,10 @@ export class PodsDriver implements Driver {
   static async start(options: PodsDriverOptions): Promise<PodsDriver> {
     const { cluster, settings, signal, log } = options;
     const [deployments, cronJobs, runs, builds] = await Promise.all([
-      Mirror.start(cluster.store, Deployments, { labels: inRole("serve"), signal, log }),
-      Mirror.start(cluster.store, CronJobs, { labels: inRole("run"), signal, log }),
-      Mirror.start(cluster.store, Jobs, { labels: inRole("run"), signal, log }),
-      Mirror.start(cluster.store, Jobs, {
+      Informer.start(cluster.store, Deployments, { labels: inRole("serve"), signal, log }),
+      Informer.start(cluster.store, CronJobs, { labels: inRole("run"), signal, log }),
+      Informer.start(cluster.store, Jobs, { labels: inRole("run"), signal, log }),
+      Informer.start(cluster.store, Jobs, {
         namespace: settings.buildNamespace,
         labels: inRole("build"),
         signal,
@@ -103,7 +103,7 @@ export class PodsDriver implements Driver {
     trigger: Trigger,
     record: (time: string) => Promise<void>,
   ): ReturnType<Driver["keepSchedule"]> {
-    const { cluster, catalogue, isSuspended } = this.options;
+    const { cluster, cache, isSuspended } = this.options;
     const { namespace, name, uid = "" } = trigger.metadata;
     const key = { namespace, name };
     const times = cronJobSchedule(trigger.spec.schedule ?? "");
@@ -114,7 +114,7 @@ export class PodsDriver implements Driver {
     this.#fineSchedules.drop(key);
 
     const fn = trigger.spec.functionRef;
-    const timeoutSec = catalogue.find({ namespace, name: fn })?.program.timeoutSec ?? defaults.timeoutSec;
+    const timeoutSec = cache.find({ namespace, name: fn })?.program.timeoutSec ?? defaults.timeoutSec;
     const jobTemplate = await this.#runs.jobFor(
       { ...key, uid },
       { trigger: "timer", function: fn, timeoutSec },
@@ -152,7 +152,7 @@ export class PodsDriver implements Driver {
   }
 
   onChange(listener: (key: ObjectKey) => void): void {
-    const { deployments, cronJobs } = this.mirrors;
+    const { deployments, cronJobs } = this.informers;
     const { onTenantChange, isSuspended } = this.options;
     deployments.subscribe(
       ({ namespace }, { before, after }) =>

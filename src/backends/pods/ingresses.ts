@@ -1,5 +1,5 @@
-import type { Catalogue } from "#controller/resource-cache.ts";
-import { Mirror } from "#store/informer.ts";
+import type { ResourceCache } from "#controller/resource-cache.ts";
+import { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
@@ -9,7 +9,7 @@ import type { PodsSettings } from "./settings.ts";
 
 export interface IngressOptions {
   cluster: Cluster;
-  catalogue: Catalogue;
+  cache: ResourceCache;
   ingress: NonNullable<PodsSettings["ingress"]>;
   signal: AbortSignal;
   log: Log;
@@ -18,7 +18,7 @@ export interface IngressOptions {
 /** Gives each route an Ingress. It leads to the gateway, which still wakes, limits and records. */
 export async function keepIngresses({
   cluster,
-  catalogue,
+  cache,
   ingress,
   signal,
   log,
@@ -27,7 +27,7 @@ export async function keepIngresses({
   const keyOf = (fn: ObjectKey): ObjectKey => ({ namespace: home, name: `${fn.namespace}.${fn.name}` });
   const loop = new ReconcileLoop(
     async (fn) => {
-      if (!catalogue.routesIn(fn.namespace).some(({ spec }) => spec.functionref.name === fn.name)) {
+      if (!cache.routesIn(fn.namespace).some(({ spec }) => spec.functionref.name === fn.name)) {
         if (present.get(keyOf(fn))) await cluster.store.delete(Ingresses, keyOf(fn));
         return undefined;
       }
@@ -44,7 +44,7 @@ export async function keepIngresses({
     },
     { name: "ingresses", concurrency: 4, signal, log },
   );
-  const present = await Mirror.start(cluster.store, Ingresses, {
+  const present = await Informer.start(cluster.store, Ingresses, {
     namespace: home,
     labels: inRole("route"),
     signal,
@@ -54,8 +54,8 @@ export async function keepIngresses({
     const { [TENANT]: namespace = "", [FUNCTION]: name = "" } = (after ?? before)?.metadata.labels ?? {};
     loop.enqueue({ namespace, name });
   });
-  catalogue.onChange((key) => loop.enqueue(key));
-  catalogue.triggers.subscribe(({ namespace }, { before, after }) => {
+  cache.onChange((key) => loop.enqueue(key));
+  cache.triggers.subscribe(({ namespace }, { before, after }) => {
     for (const trigger of [before, after])
       if (trigger?.spec.type === "http") loop.enqueue({ namespace, name: trigger.spec.functionRef });
   });

@@ -18,7 +18,7 @@ const MANIFESTS = [
   "application/vnd.docker.distribution.manifest.list.v2+json",
   "application/vnd.docker.distribution.manifest.v2+json",
 ].join(", ");
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 /** As Docker reads a name: its first part is a host only if it looks like one. */
 export function parseReference(image: string): Reference {
@@ -51,7 +51,7 @@ export class Registry {
 }
 
 async function headOf(url: string, login: Login | undefined): Promise<Response> {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
   const ask = (more?: object): Promise<Response> =>
     fetch(url, { method: "HEAD", headers: { accept: MANIFESTS, ...more }, signal });
   const response = await ask();

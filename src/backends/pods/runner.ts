@@ -1,13 +1,13 @@
 import { isIPv6 } from "node:net";
-import type { Answer, Call } from "#invocation/runner.ts";
-import { Mirror } from "#store/informer.ts";
+import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import { Informer } from "#store/informer.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { pause, withDeadline } from "#support/async.ts";
 import { relay } from "#support/http-client.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, isTimeout, systemCodeOf } from "#support/problem.ts";
 import { CALL_HEADER, PORT } from "./contract.ts";
-import { diagnosePods, type Trouble } from "./diagnosis.ts";
+import { diagnosePods, type PodFailure } from "./diagnosis.ts";
 import { type EndpointSlice, EndpointSlices, FUNCTION, inRole } from "./kinds.ts";
 import { workloadKey } from "./rollouts.ts";
 import { NOTES_PER_IDLE_PERIOD, noteCall } from "./sleep.ts";
@@ -26,7 +26,7 @@ interface Traffic {
   turn: number;
   isNoteDue: boolean;
   waking?: Promise<void>;
-  diagnosing?: Promise<Trouble | undefined>;
+  diagnosing?: Promise<PodFailure | undefined>;
 }
 
 const USUAL_WAKE_MS = 3000;
@@ -46,18 +46,18 @@ export class PodsRunner {
 
   private constructor(
     private readonly options: PodsRunnerOptions,
-    private readonly slices: Mirror<EndpointSlice>,
+    private readonly slices: Informer<EndpointSlice>,
   ) {}
 
   static async start(options: PodsRunnerOptions): Promise<PodsRunner> {
     const { store, signal, log } = options;
     return new PodsRunner(
       options,
-      await Mirror.start(store, EndpointSlices, { labels: inRole("serve"), signal, log }),
+      await Informer.start(store, EndpointSlices, { labels: inRole("serve"), signal, log }),
     );
   }
 
-  async call(target: ObjectKey, call: Call): Promise<Answer> {
+  async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     const traffic = this.#trafficOf(target);
     traffic.calls++;
     call.headers.set(CALL_HEADER, formatKey(target));
@@ -72,7 +72,7 @@ export class PodsRunner {
     }
   }
 
-  async #deliver(target: ObjectKey, call: Call, traffic: Traffic): Promise<Answer> {
+  async #deliver(target: ObjectKey, call: InvokeRequest, traffic: Traffic): Promise<InvokeResult> {
     const started = performance.now();
     for (let tries = 0; ; tries++) {
       const { address, isReady } = this.#pick(target, traffic);
@@ -88,9 +88,9 @@ export class PodsRunner {
 
   async #whyGiveUp(target: ObjectKey, traffic: Traffic, waitedMs: number): Promise<string | undefined> {
     if (waitedMs < USUAL_WAKE_MS) return undefined;
-    const trouble = await this.#diagnose(target, traffic);
-    if (waitedMs > WAKE_MS) return trouble?.cause ?? `No pod started in ${WAKE_MS / 1000}s.`;
-    return trouble?.lasts ? trouble.cause : undefined;
+    const failure = await this.#diagnose(target, traffic);
+    if (waitedMs > WAKE_MS) return failure?.cause ?? `No pod started in ${WAKE_MS / 1000}s.`;
+    return failure?.lasts ? failure.cause : undefined;
   }
 
   /** A pod listens only once it has loaded, so one that is starting is tried without waiting for its probe. */
@@ -105,7 +105,12 @@ export class PodsRunner {
   }
 
   /** Answers with nothing if the call may be sent again. */
-  async #send(target: ObjectKey, address: string, call: Call, traffic: Traffic): Promise<Answer | undefined> {
+  async #send(
+    target: ObjectKey,
+    address: string,
+    call: InvokeRequest,
+    traffic: Traffic,
+  ): Promise<InvokeResult | undefined> {
     const timeoutSec = this.options.timeoutSecOf(target);
     const signal = call.signal
       ? withDeadline(call.signal, timeoutSec * 1000)
@@ -123,8 +128,8 @@ export class PodsRunner {
     // The kubelet takes a moment to say why a container ended.
     for (let tries = 0; tries < EXPLAIN_TRIES; tries++) {
       await pause(LOOK_MS, call.signal);
-      const trouble = await this.#diagnose(target, traffic);
-      if (trouble) return failed(502, trouble.cause);
+      const failure = await this.#diagnose(target, traffic);
+      if (failure) return failed(502, failure.cause);
     }
     return failed(502, "The function's process ended during the call.");
   }
@@ -138,7 +143,7 @@ export class PodsRunner {
     return traffic.waking;
   }
 
-  #diagnose(target: ObjectKey, traffic: Traffic): Promise<Trouble | undefined> {
+  #diagnose(target: ObjectKey, traffic: Traffic): Promise<PodFailure | undefined> {
     if (!traffic.diagnosing) {
       traffic.diagnosing = diagnosePods(this.options.store, target).catch(() => undefined);
       setTimeout(() => delete traffic.diagnosing, LOOK_MS / 2).unref();
@@ -169,6 +174,6 @@ export class PodsRunner {
 }
 
 /** The cause is for the owner alone. */
-function failed(status: number, failure: string): Answer {
+function failed(status: number, failure: string): InvokeResult {
   return { response: Response.json({ error: "The function failed." }, { status }), failure };
 }

@@ -1,10 +1,10 @@
-import { podTrouble, quotaTrouble } from "#backends/fission/cluster/diagnosis.ts";
+import { podFailureOf, quotaFailureOf } from "#backends/fission/cluster/diagnosis.ts";
 import { Events, type Pod } from "#backends/fission/cluster/pods.ts";
 import type { Outcome, Run } from "#controller/driver.ts";
 import type { Invocation } from "#history/history.ts";
 import { thrownIn } from "#invocation/event-runner.ts";
 import { describeLoadError, loadErrorSchema } from "#languages/adapter.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
@@ -19,7 +19,7 @@ import { CONTAINER, runTemplate, START_SEC } from "./templates.ts";
 
 export interface RunsOptions {
   cluster: Cluster;
-  jobs: Mirror<Job>;
+  jobs: Informer<Job>;
   isSuspended(namespace: string): boolean;
   memoryMbOf(fn: ObjectKey): number;
   record(invocation: Invocation): void;
@@ -157,7 +157,7 @@ export class Runs {
     const events = pod ? [] : (await cluster.store.list(Events, { namespace: job.metadata.namespace })).items;
     const error =
       (pod && failureOf(pod, timeoutSec)) ??
-      quotaTrouble(events, [job.metadata.name]) ??
+      quotaFailureOf(events, [job.metadata.name]) ??
       "Its pod could not start, or was removed before it ended.";
     return { status: 500, body: "", error, durationMs: 0 };
   }
@@ -176,8 +176,8 @@ function failureOf(pod: Pod, timeoutSec: number): string | undefined {
   const ended = pod.status?.containerStatuses?.[0]?.state?.terminated;
   const loadError = loadErrorSchema.safeParse(parseJson(ended?.message)).data;
   if (loadError) return `The function does not load: ${describeLoadError(loadError)}`;
-  const trouble = podTrouble(pod);
-  if (trouble || !ended) return trouble;
+  const failure = podFailureOf(pod);
+  if (failure || !ended) return failure;
   if (ended.exitCode !== KILLED)
     return `Its process ended with code ${ended.exitCode} before the handler did.`;
   const isLate = timesOf(pod, 0).durationMs >= timeoutSec * 1000;

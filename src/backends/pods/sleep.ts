@@ -1,6 +1,6 @@
 // Scaling to zero, with any number of gateways. Each notes its calls on the Deployment, in the same write that
 // wakes it. The operator puts it to sleep only by a write that fails if a note came in between.
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
@@ -19,7 +19,7 @@ export async function noteCall(store: ObjectStore, deployment: ObjectKey): Promi
 
 export interface SleepOptions {
   store: ObjectStore;
-  deployments: Mirror<Deployment>;
+  deployments: Informer<Deployment>;
   idleMs: number;
   signal: AbortSignal;
   log: Log;

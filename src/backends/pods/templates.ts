@@ -48,10 +48,10 @@ export function servingTemplate(
   version: { image: string; secretName: string },
 ): PodTemplate {
   const { memoryMb, timeoutSec } = program;
-  const probe = (periodSeconds: number, patienceSec: number): object => ({
+  const probe = (periodSeconds: number, waitSec: number): object => ({
     httpGet: { path: "/health", port: PORT },
     periodSeconds,
-    failureThreshold: Math.ceil(patienceSec / periodSeconds),
+    failureThreshold: Math.ceil(waitSec / periodSeconds),
   });
   const container = {
     ...confinedContainer,

@@ -1,6 +1,6 @@
 import type { FunctionView } from "#api/console/function-view.ts";
 import type { SettingsRequest } from "#api/console/requests.ts";
-import type { TrialResult } from "#api/console/test-invoke.ts";
+import type { TestInvokeResult } from "#api/console/test-invoke.ts";
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
 import { parseJson } from "#support/json.ts";
@@ -17,7 +17,7 @@ export interface LogPage {
   newest: string | null;
 }
 
-const PATIENCE_MS = 20 * 60_000;
+const TIMEOUT_MS = 20 * 60_000;
 
 /** The console API. Reads ride out a brief fault; a change or a call is sent once. */
 export class ConsoleClient {
@@ -70,7 +70,7 @@ export class ConsoleClient {
   }
 
   /** A function that could not answer is a result too, with an `error`. */
-  invoke(name: string, request: Pick<ApiRequest, "query" | "body">): Promise<TrialResult> {
+  invoke(name: string, request: Pick<ApiRequest, "query" | "body">): Promise<TestInvokeResult> {
     return this.#change(
       { ...request, method: "POST", path: pathOf(name, "invoke") },
       (answer) => "latency_ms" in answer,
@@ -78,7 +78,7 @@ export class ConsoleClient {
   }
 
   async #change<T>(request: ApiRequest, isResult = (_: object): boolean => false): Promise<T> {
-    const response = await this.client.fetch({ ...request, signal: AbortSignal.timeout(PATIENCE_MS) });
+    const response = await this.client.fetch({ ...request, signal: AbortSignal.timeout(TIMEOUT_MS) });
     const answer = Object(parseJson(await response.text()));
     if (response.ok || isResult(answer)) return answer;
     throw isProblemCode(answer.code)

@@ -82,28 +82,28 @@ function buildVariable(text: string, index: number): [string, string] {
   );
 }
 
-interface Shipment {
+interface DeployInput {
   name: string;
   code: Bundle;
   settings: SettingsRequest;
   language?: string;
 }
 
-async function send(client: ConsoleClient, shipment: Shipment): Promise<FunctionView> {
-  const { name, code, settings, language } = shipment;
+async function send(client: ConsoleClient, input: DeployInput): Promise<FunctionView> {
+  const { name, code, settings, language } = input;
   const existing = await client.find(name);
   if (!existing) {
     const fields = { ...settings, name, language: language ?? languageOf(code) };
     return built(client, await step(`Creating ${name}`, () => client.create(fields, code)));
   }
-  checkUpdate(existing, shipment);
+  checkUpdate(existing, input);
   const env = settings.env && { ...(await client.variablesOf(name)).env, ...settings.env };
   const changes = Object.keys(settings).length > 0 ? { ...settings, env } : undefined;
   return built(client, await step(`Updating ${name}`, () => client.replaceCode(name, code, changes)));
 }
 
 /** Refuses code that cannot take the function's place, and tells of what may surprise. */
-function checkUpdate(existing: FunctionView, { name, code, settings, language }: Shipment): void {
+function checkUpdate(existing: FunctionView, { name, code, settings, language }: DeployInput): void {
   if (language && languageNamed(language)?.name !== existing.language) {
     throw new Problem(
       "conflict",

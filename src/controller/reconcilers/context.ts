@@ -1,15 +1,15 @@
-import type { Belongings } from "#controller/code-and-secret-store.ts";
+import type { CodeAndSecretStore } from "#controller/code-and-secret-store.ts";
 import type { Driver } from "#controller/driver.ts";
 import type { Recorder } from "#controller/events.ts";
 import type { QueueConsumers } from "#controller/queue-consumers.ts";
-import type { Catalogue } from "#controller/resource-cache.ts";
+import type { ResourceCache } from "#controller/resource-cache.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 
 /** What every reconciler works with. */
 export interface Context {
   store: ObjectStore;
-  catalogue: Catalogue;
-  belongings: Belongings;
+  cache: ResourceCache;
+  codeAndSecrets: CodeAndSecretStore;
   driver: Driver;
   consumers: QueueConsumers;
   record: Recorder;

@@ -39,9 +39,9 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     }
     // Whoever was told that it failed must not find that it ran later, unasked.
     if (isObserved(job) && job.status?.phase === "Failed") return undefined;
-    const obstacle = job.spec.program ? await this.#deploy(job, signal) : await this.#awaitFunction(job);
-    if (obstacle) {
-      await this.#report(job, obstacle);
+    const notReady = job.spec.program ? await this.#deploy(job, signal) : await this.#awaitFunction(job);
+    if (notReady) {
+      await this.#report(job, notReady);
       return undefined;
     }
     signal.throwIfAborted();
@@ -115,10 +115,10 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     { metadata: { namespace, name }, spec }: FunctionJob,
     message: string,
   ): Promise<string> {
-    const { catalogue, belongings } = this.context;
-    const program = spec.program ?? catalogue.find({ namespace, name: spec.functionRef ?? name })?.program;
+    const { cache, codeAndSecrets } = this.context;
+    const program = spec.program ?? cache.find({ namespace, name: spec.functionRef ?? name })?.program;
     const secrets =
-      program && (await belongings.secrets(namespace, program.secretEnv).catch(() => undefined));
+      program && (await codeAndSecrets.secrets(namespace, program.secretEnv).catch(() => undefined));
     return withoutSecrets(message, Object.values(secrets ?? {}));
   }
 

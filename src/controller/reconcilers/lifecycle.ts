@@ -1,7 +1,7 @@
 // What reconciling is for every kind: the finalizer, the status, and giving way to a newer spec.
 import { isDeepStrictEqual } from "node:util";
 import { FINALIZER } from "#controller/objects.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import type { Reconcile } from "#store/reconcile-loop.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectStore } from "#store/store.ts";
 import { modify, retryOnConflict } from "#store/writes.ts";
@@ -26,11 +26,11 @@ function outdates(seen: ApiObject | undefined, { metadata }: ApiObject): boolean
 
 export function withLifecycle<T extends ApiObject>(
   store: ObjectStore,
-  { kind, mirror }: { kind: Kind<T>; mirror: Mirror<T> },
+  { kind, informer }: { kind: Kind<T>; informer: Informer<T> },
   reconciler: Reconciler<T>,
 ): Reconcile {
   const passes = new Map<string, { object: T; outdated: AbortController }>();
-  mirror.subscribe((key, { before, after }) => {
+  informer.subscribe((key, { before, after }) => {
     const pass = passes.get(formatKey(key));
     // Somebody may take the finalizer off, as the removal of a tenant does in the end.
     const isGone = !after && before?.metadata.uid === pass?.object.metadata.uid;
@@ -40,7 +40,7 @@ export function withLifecycle<T extends ApiObject>(
   async function apply(object: T, stopping: AbortSignal): Promise<Next> {
     const id = formatKey(object.metadata);
     // A change that came while the object was being read has queued the next pass.
-    if (outdates(mirror.get(object.metadata), object)) return undefined;
+    if (outdates(informer.get(object.metadata), object)) return undefined;
     const outdated = new AbortController();
     passes.set(id, { object, outdated });
     try {

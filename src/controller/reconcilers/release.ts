@@ -1,5 +1,5 @@
 import type { Deployed, Release } from "#controller/driver.ts";
-import { type Program, SlessFunctions, SlessServices } from "#controller/objects.ts";
+import { type ResourceSpec, SlessFunctions, SlessServices } from "#controller/objects.ts";
 import type { ApiObject, Kind, ObjectStore } from "#store/store.ts";
 import { isProblem, isTimeout, Problem, type ProblemCode } from "#support/problem.ts";
 import type { Context } from "./context.ts";
@@ -10,9 +10,9 @@ const LONGEST_MESSAGE = 16 * 1024;
 const PASSING: ProblemCode[] = ["conflict", "rate_limited", "unauthorized"];
 
 export function releaseOf(
-  { belongings }: Context,
+  { codeAndSecrets }: Context,
   { metadata }: ApiObject,
-  program: Program,
+  program: ResourceSpec,
   scale: Release["scale"],
 ): Release {
   const { namespace, name, uid = "", generation = 0 } = metadata;
@@ -22,9 +22,9 @@ export function releaseOf(
     generation,
     program,
     scale,
-    code: () => belongings.code(program),
-    secretEnv: () => belongings.secrets(namespace, program.secretEnv),
-    buildEnv: () => belongings.secrets(namespace, program.buildEnv),
+    code: () => codeAndSecrets.code(program),
+    secretEnv: () => codeAndSecrets.secrets(namespace, program.secretEnv),
+    buildEnv: () => codeAndSecrets.secrets(namespace, program.buildEnv),
   };
 }
 
@@ -65,11 +65,11 @@ async function checkName(store: ObjectStore, { key, uid }: Release): Promise<voi
 
 /** Removes all that an object with a name among the functions has. */
 export async function withdraw(
-  { driver, belongings }: Context,
+  { driver, codeAndSecrets }: Context,
   { plural }: Kind,
   { metadata }: ApiObject,
 ): Promise<void> {
   const { namespace, name, uid = "" } = metadata;
   await driver.remove({ namespace, name, uid });
-  await belongings.discardAll({ namespace, name, plural });
+  await codeAndSecrets.discardAll({ namespace, name, plural });
 }

@@ -1,5 +1,5 @@
 import { FunctionJobs, type Trigger, Triggers } from "#controller/objects.ts";
-import { scheduleComplaint } from "#triggers/cron.ts";
+import { validateSchedule } from "#triggers/cron.ts";
 import { type Context, type Next, RESYNC, type Reconciler } from "./context.ts";
 import { report } from "./lifecycle.ts";
 
@@ -10,11 +10,11 @@ export class TriggerReconciler implements Reconciler<Trigger> {
   async apply(trigger: Trigger): Promise<Next> {
     const { store, driver, consumers, record, urlOf } = this.context;
     const { metadata, spec } = trigger;
-    const obstacle = this.#obstacleTo(trigger);
-    const runs = obstacle ? undefined : spec.type;
+    const inactiveReason = this.#inactiveReasonOf(trigger);
+    const runs = inactiveReason ? undefined : spec.type;
     if (runs !== "cron") await driver.dropSchedule(metadata);
     if (runs !== "queue") await consumers.drop(metadata);
-    const message = runs === "queue" ? await consumers.keep(trigger) : obstacle;
+    const message = runs === "queue" ? await consumers.keep(trigger) : inactiveReason;
     const active = message === undefined;
 
     const next =
@@ -39,17 +39,17 @@ export class TriggerReconciler implements Reconciler<Trigger> {
     await this.context.driver.dropSchedule(metadata);
   }
 
-  #obstacleTo({ metadata: { namespace }, spec }: Trigger): string | undefined {
+  #inactiveReasonOf({ metadata: { namespace }, spec }: Trigger): string | undefined {
     if (!spec.enabled) return "It is disabled.";
     const name = spec.functionRef;
-    const entry = this.context.catalogue.find({ namespace, name });
+    const entry = this.context.cache.find({ namespace, name });
     if (!entry || entry.kind === FunctionJobs || entry.object.metadata.deletionTimestamp)
       return `There is no Function or Service named ${name}.`;
     if (entry.isOff) return `${name} is switched off: its replicas are 0.`;
     const { status } = entry.object;
     if (!(status && "image" in status)) return `${name} has not been deployed yet.`;
     // The API has checked these, but kubectl has not.
-    if (spec.type === "cron") return scheduleComplaint(spec.schedule ?? "");
+    if (spec.type === "cron") return validateSchedule(spec.schedule ?? "");
     return spec.type === "queue" && !spec.queue ? "It names no queue." : undefined;
   }
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { askTool, forwardingScript } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
-import { SYSTEM_PATH, type View } from "#support/mount-set.ts";
+import { type MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { COMPILER_SETTINGS, type Go, GoCache } from "./cache.ts";
 
@@ -46,21 +46,21 @@ export async function findGo(context: LanguageContext): Promise<Toolchain> {
   const cache = new GoCache(go, context);
 
   return {
-    async server(view) {
-      const server = view.expose(await cache.server().catch(unavailable), "/opt/sless/server");
+    async server(mounts) {
+      const server = mounts.expose(await cache.server().catch(unavailable), "/opt/sless/server");
       return { command: [...WITH_SMALL_STACKS, server], env: { PATH: SYSTEM_PATH, GOMAXPROCS: "2" } };
     },
 
-    async builder(view) {
-      const shared = view.expose(await cache.standardLibrary().catch(unavailable), "/opt/sless/go-cache");
-      const executable = exposed(view, go.executable, "/opt/sless/bin/go");
+    async builder(mounts) {
+      const shared = mounts.expose(await cache.standardLibrary().catch(unavailable), "/opt/sless/go-cache");
+      const executable = exposed(mounts, go.executable, "/opt/sless/bin/go");
       return {
         scripts: { build: STOCK_BUILD, go: `${OWN_CACHE}\n${forwardingScript(executable)}` },
         env: {
-          ...networkVariables(view, settings),
+          ...networkVariables(mounts, settings),
           ...COMPILER_SETTINGS,
           PATH: SYSTEM_PATH,
-          GOROOT: exposed(view, go.root, "/opt/sless/go"),
+          GOROOT: exposed(mounts, go.root, "/opt/sless/go"),
           SLESS_GO_CACHE: shared,
         },
       };
@@ -69,8 +69,8 @@ export async function findGo(context: LanguageContext): Promise<Toolchain> {
 }
 
 /** A distribution's Go is made of relative links, which hold only where it is. */
-function exposed(view: View, path: string, target: string): string {
-  return path.startsWith("/usr/") ? path : view.expose(path, target);
+function exposed(mounts: MountSet, path: string, target: string): string {
+  return path.startsWith("/usr/") ? path : mounts.expose(path, target);
 }
 
 async function describeGo(signal: AbortSignal): Promise<{ go: Go; settings: Settings }> {

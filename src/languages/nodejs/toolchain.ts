@@ -4,7 +4,7 @@ import { askTool, exposeInterpreter, forwardingScript } from "#languages/toolcha
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
-import type { View } from "#support/mount-set.ts";
+import type { MountSet } from "#support/mount-set.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 
 const OLDEST_VERSION = 18;
@@ -28,21 +28,21 @@ export async function findNode({ directory, signal }: LanguageContext): Promise<
   let settings: Settings | undefined;
 
   return {
-    async server(view) {
-      const { executable, env } = exposeInterpreter(view, "node", node);
-      view.expose(serverFile, "/opt/sless/server.cjs");
-      const launcher = view.expose(launcherFile, "/opt/sless/launch.cjs");
+    async server(mounts) {
+      const { executable, env } = exposeInterpreter(mounts, "node", node);
+      mounts.expose(serverFile, "/opt/sless/server.cjs");
+      const launcher = mounts.expose(launcherFile, "/opt/sless/launch.cjs");
       return { command: [executable, ...NODE_OPTIONS, launcher], env };
     },
 
-    async builder(view) {
-      const { executable, env } = exposeInterpreter(view, "node", node);
+    async builder(mounts) {
+      const { executable, env } = exposeInterpreter(mounts, "node", node);
       settings ??= await readNpmSettings(signal);
       return {
-        scripts: { build: STOCK_BUILD, ...npmScripts(view, node, executable) },
+        scripts: { build: STOCK_BUILD, ...npmScripts(mounts, node, executable) },
         env: {
           ...env,
-          ...networkVariables(view, settings),
+          ...networkVariables(mounts, settings),
           npm_config_audit: "false",
           npm_config_fund: "false",
           npm_config_update_notifier: "false",
@@ -71,13 +71,13 @@ async function locateNode(signal: AbortSignal): Promise<string> {
 }
 
 /** npm may be installed apart from Node. */
-function npmScripts(view: View, node: string, exposedNode: string): Record<string, string> {
+function npmScripts(mounts: MountSet, node: string, exposedNode: string): Record<string, string> {
   const found = Bun.which("npm", { PATH: `${dirname(node)}:${process.env.PATH}` });
   if (!found) return { npm: 'echo "npm is missing. Install it with: apt-get install npm" >&2; exit 127' };
   const cli = realpathSync(found);
   // A distribution's npm depends on its neighbours, and is in view as it is.
   if (basename(cli) !== "npm-cli.js" || cli.startsWith("/usr/")) return {};
-  const root = view.expose(dirname(dirname(cli)), "/opt/sless/npm");
+  const root = mounts.expose(dirname(dirname(cli)), "/opt/sless/npm");
   return { npm: forwardingScript(exposedNode, join(root, "bin", "npm-cli.js")) };
 }
 

@@ -20,13 +20,13 @@ export async function findPerl({ directory, signal }: LanguageContext): Promise<
   await Bun.write(serverFile, serverSource);
 
   return {
-    async server(view) {
-      const { executable, env } = exposeInterpreter(view, "perl", perl.executable);
+    async server(mounts) {
+      const { executable, env } = exposeInterpreter(mounts, "perl", perl.executable);
       const libraries = perl.libraries.map((folder, index) =>
-        folder.startsWith("/usr/") ? folder : view.expose(folder, `/opt/sless/libraries/${index}`),
+        folder.startsWith("/usr/") ? folder : mounts.expose(folder, `/opt/sless/libraries/${index}`),
       );
       return {
-        command: [executable, view.expose(serverFile, "/opt/sless/server/server.pl")],
+        command: [executable, mounts.expose(serverFile, "/opt/sless/server/server.pl")],
         env: { ...env, PERL5LIB: libraries.join(":") },
       };
     },

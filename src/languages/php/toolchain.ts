@@ -12,7 +12,7 @@ import connection from "#runtimes/php/server/Connection.php" with { type: "text"
 import handler from "#runtimes/php/server/Handler.php" with { type: "text" };
 import logger from "#runtimes/php/server/Logger.php" with { type: "text" };
 import main from "#runtimes/php/server/main.php" with { type: "text" };
-import type { View } from "#support/mount-set.ts";
+import type { MountSet } from "#support/mount-set.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 
 interface Php {
@@ -60,28 +60,28 @@ export async function findPhp({ directory, signal }: LanguageContext): Promise<T
     await Bun.write(join(directory, `${name}.php`), source);
   await Bun.write(join(directory, "php.ini"), settingsFor(php));
 
-  function expose(view: View): ExposedInterpreter & { folder: string } {
-    const { executable, env } = exposeInterpreter(view, "php", php.executable);
-    const folder = view.expose(directory, "/opt/sless/server");
+  function expose(mounts: MountSet): ExposedInterpreter & { folder: string } {
+    const { executable, env } = exposeInterpreter(mounts, "php", php.executable);
+    const folder = mounts.expose(directory, "/opt/sless/server");
     const places = {
-      SLESS_PHP_LIBRARIES: exposeUnlessSystem(view, libraries, "libraries"),
+      SLESS_PHP_LIBRARIES: exposeUnlessSystem(mounts, libraries, "libraries"),
       SLESS_PHP_EXTENSIONS:
-        php.extensions.length > 0 ? exposeUnlessSystem(view, php.extensionFolder, "extensions") : "",
+        php.extensions.length > 0 ? exposeUnlessSystem(mounts, php.extensionFolder, "extensions") : "",
     };
     return { executable, folder, env: { ...env, ...places, PHPRC: folder, PHP_INI_SCAN_DIR: "" } };
   }
 
   return {
-    async server(view) {
-      const { executable, folder, env } = expose(view);
+    async server(mounts) {
+      const { executable, folder, env } = expose(mounts);
       return { command: [executable, join(folder, "main.php")], env };
     },
 
-    async builder(view) {
-      const { executable, env } = expose(view);
+    async builder(mounts) {
+      const { executable, env } = expose(mounts);
       return {
-        scripts: { build: STOCK_BUILD, php: forwardingScript(executable), composer: composerScript(view) },
-        env: { ...env, ...networkVariables(view, {}), COMPOSER_ALLOW_SUPERUSER: "1" },
+        scripts: { build: STOCK_BUILD, php: forwardingScript(executable), composer: composerScript(mounts) },
+        env: { ...env, ...networkVariables(mounts, {}), COMPOSER_ALLOW_SUPERUSER: "1" },
       };
     },
   };
@@ -109,8 +109,8 @@ function settingsFor({ extensions }: Php): string {
   ].join("\n");
 }
 
-function composerScript(view: View): string {
+function composerScript(mounts: MountSet): string {
   const found = Bun.which("composer", { PATH: process.env.PATH });
   if (!found) return 'echo "Composer is missing. Install it with: apt-get install composer" >&2; exit 127';
-  return forwardingScript("php", exposeUnlessSystem(view, found, "composer"));
+  return forwardingScript("php", exposeUnlessSystem(mounts, found, "composer"));
 }

@@ -62,13 +62,13 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
   let settings: Settings | undefined;
 
   return {
-    async server(view) {
-      const { executable, env } = exposeInterpreter(view, "python", python.base);
-      const server = join(view.expose(directory, "/opt/sless/server"), "sless_server.py");
-      const path = libraries.map((folder, index) => view.expose(folder, `/opt/sless/libraries/${index}`));
+    async server(mounts) {
+      const { executable, env } = exposeInterpreter(mounts, "python", python.base);
+      const server = join(mounts.expose(directory, "/opt/sless/server"), "sless_server.py");
+      const path = libraries.map((folder, index) => mounts.expose(folder, `/opt/sless/libraries/${index}`));
       const variables = {
         PYTHONPATH: path.join(":"),
-        SLESS_ASGI_SERVER: asgiServer ? view.expose(asgiServer, "/opt/sless/asgi-server") : "",
+        SLESS_ASGI_SERVER: asgiServer ? mounts.expose(asgiServer, "/opt/sless/asgi-server") : "",
         // numpy would reserve tens of megabytes for each of this machine's cores, which count against the limit.
         OPENBLAS_NUM_THREADS: "1",
       };
@@ -76,18 +76,18 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
       return { command: [executable, "-S", "-B", "-u", server], env: { ...env, ...variables } };
     },
 
-    async builder(view) {
-      const { executable, env } = exposeInterpreter(view, "python", python.base);
+    async builder(mounts) {
+      const { executable, env } = exposeInterpreter(mounts, "python", python.base);
       const interpreter = forwardingScript(executable);
       const pip = python.pip
-        ? forwardingScript(executable, view.expose(python.pip, "/opt/sless/pip/pip"))
+        ? forwardingScript(executable, mounts.expose(python.pip, "/opt/sless/pip/pip"))
         : `echo "pip is missing. Install it with: ${INSTALL_ADVICE}" >&2; exit 127`;
       settings ??= await readPipSettings(python, signal);
       return {
         scripts: { build: STOCK_BUILD, python: interpreter, python3: interpreter, pip, pip3: pip },
         env: {
           ...env,
-          ...networkVariables(view, settings),
+          ...networkVariables(mounts, settings),
           PIP_DISABLE_PIP_VERSION_CHECK: "1",
           PIP_ROOT_USER_ACTION: "ignore",
           // Bytecode is tied to file times, which an archive does not keep.

@@ -12,7 +12,7 @@ import connection from "#runtimes/ruby/server/connection.rb" with { type: "text"
 import context from "#runtimes/ruby/server/context.rb" with { type: "text" };
 import handler from "#runtimes/ruby/server/handler.rb" with { type: "text" };
 import main from "#runtimes/ruby/server/main.rb" with { type: "text" };
-import type { View } from "#support/mount-set.ts";
+import type { MountSet } from "#support/mount-set.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 
 interface Ruby {
@@ -56,22 +56,22 @@ export async function findRuby({ directory, signal }: LanguageContext): Promise<
   for (const [name, source] of Object.entries(SERVER)) await Bun.write(join(directory, `${name}.rb`), source);
 
   return {
-    async server(view) {
-      const { executable, env } = exposeRuby(view, ruby);
-      const server = join(view.expose(directory, "/opt/sless/server"), "main.rb");
-      return { command: [executable, "-I", exposeUnlessSystem(view, ruby.rack, "rack"), server], env };
+    async server(mounts) {
+      const { executable, env } = exposeRuby(mounts, ruby);
+      const server = join(mounts.expose(directory, "/opt/sless/server"), "main.rb");
+      return { command: [executable, "-I", exposeUnlessSystem(mounts, ruby.rack, "rack"), server], env };
     },
 
-    async builder(view) {
-      const { executable, env } = exposeRuby(view, ruby);
+    async builder(mounts) {
+      const { executable, env } = exposeRuby(mounts, ruby);
       const bundle = ruby.bundler
-        ? forwardingScript(executable, exposeUnlessSystem(view, ruby.bundler.program, "bundle"))
+        ? forwardingScript(executable, exposeUnlessSystem(mounts, ruby.bundler.program, "bundle"))
         : `echo "Bundler is missing. Install it with: ${INSTALL_ADVICE}" >&2; exit 127`;
       return {
         scripts: { build: STOCK_BUILD, bundle },
         env: {
           ...env,
-          ...networkVariables(view, mirrorSettings()),
+          ...networkVariables(mounts, mirrorSettings()),
           // Or Bundler would try to install the version of itself that wrote the lock.
           BUNDLER_VERSION: ruby.bundler?.version ?? "",
           BUNDLE_SILENCE_ROOT_WARNING: "true",
@@ -93,11 +93,11 @@ async function describeRuby(signal: AbortSignal): Promise<Ruby> {
 }
 
 /** A Ruby that is shown at another path still looks for its standard library where it was built. */
-function exposeRuby(view: View, ruby: Ruby): ExposedInterpreter {
-  const { executable, env } = exposeInterpreter(view, "ruby", ruby.executable);
+function exposeRuby(mounts: MountSet, ruby: Ruby): ExposedInterpreter {
+  const { executable, env } = exposeInterpreter(mounts, "ruby", ruby.executable);
   if (!executable.startsWith("/opt/sless/")) return { executable, env };
   const folders = ruby.standardLibrary.map((folder, index) =>
-    exposeUnlessSystem(view, folder, `ruby-${index}`),
+    exposeUnlessSystem(mounts, folder, `ruby-${index}`),
   );
   return { executable, env: { ...env, RUBYLIB: folders.join(":") } };
 }

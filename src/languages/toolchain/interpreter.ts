@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { isInside } from "#support/files.ts";
-import { SYSTEM_PATH, type View } from "#support/mount-set.ts";
+import { type MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
 
 const SYSTEM_PREFIXES = ["/", "/usr", "/usr/local"];
 const PARTS_OF_A_PREFIX = ["bin", "lib", "lib64", "include", "ssl"];
@@ -23,10 +23,10 @@ export async function askTool([name = "", ...args]: string[], signal: AbortSigna
 }
 
 /** Shows an interpreter at a neutral path, so that one installed under a home brings no more of it along. */
-export function exposeInterpreter(view: View, name: string, path: string): ExposedInterpreter {
+export function exposeInterpreter(mounts: MountSet, name: string, path: string): ExposedInterpreter {
   const real = realpathSync(path);
   const prefix = dirname(dirname(real));
-  if (!view.isPrivate || SYSTEM_PREFIXES.includes(prefix) || isInside(real, "/nix/store")) {
+  if (!mounts.isPrivate || SYSTEM_PREFIXES.includes(prefix) || isInside(real, "/nix/store")) {
     return { executable: real, env: { PATH: `${dirname(real)}:${SYSTEM_PATH}` } };
   }
 
@@ -34,9 +34,9 @@ export function exposeInterpreter(view: View, name: string, path: string): Expos
   const executable = join(neutral, "bin", basename(real));
   if (isInstallation(prefix, real)) {
     for (const part of PARTS_OF_A_PREFIX.filter((part) => existsSync(join(prefix, part)))) {
-      view.expose(join(prefix, part), join(neutral, part));
+      mounts.expose(join(prefix, part), join(neutral, part));
     }
-  } else view.expose(real, executable);
+  } else mounts.expose(real, executable);
   // The program may look for its libraries where it was built.
   return { executable, env: { PATH: `${neutral}/bin:${SYSTEM_PATH}`, LD_LIBRARY_PATH: `${neutral}/lib` } };
 }

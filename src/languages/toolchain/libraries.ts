@@ -1,10 +1,10 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { isInside } from "#support/files.ts";
-import type { View } from "#support/mount-set.ts";
+import type { MountSet } from "#support/mount-set.ts";
 
 /** What a distribution installed is in view already, and must stay beside the neighbours that it needs. */
-export function exposeUnlessSystem(view: View, path: string, name: string): string {
+export function exposeUnlessSystem(mounts: MountSet, path: string, name: string): string {
   const real = realpathSync(path);
-  return isInside(real, "/usr") ? real : view.expose(real, join("/opt/sless/libraries", name));
+  return isInside(real, "/usr") ? real : mounts.expose(real, join("/opt/sless/libraries", name));
 }

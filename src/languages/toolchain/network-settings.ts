@@ -1,7 +1,7 @@
 // What a build needs of the user's settings to reach a registry, and nothing that would let it sign in.
 import { existsSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
-import type { View } from "#support/mount-set.ts";
+import type { MountSet } from "#support/mount-set.ts";
 
 export type Settings = Record<string, string | undefined>;
 
@@ -12,25 +12,25 @@ const AUTHORITIES = [
 ];
 
 /** Variables for a build: the machine's proxies and authorities, and a package manager's `own` settings. */
-export function networkVariables(view: View, own: Settings): Record<string, string> {
+export function networkVariables(mounts: MountSet, own: Settings): Record<string, string> {
   const names = [...PROXIES, ...PROXIES.map((name) => name.toLowerCase()), ...AUTHORITIES];
   const settings = { ...Object.fromEntries(names.map((name) => [name, process.env[name]])), ...own };
   const variables: Record<string, string> = {};
   for (const [name, value] of Object.entries(settings)) {
     if (!value) continue;
     const words = existsSync(value) ? [value] : value.trim().split(/\s+/);
-    variables[name] = words.map((word) => translate(view, word)).join(" ");
+    variables[name] = words.map((word) => translate(mounts, word)).join(" ");
   }
   return variables;
 }
 
-function translate(view: View, word: string): string {
+function translate(mounts: MountSet, word: string): string {
   const path = word.replace(/^file:\/\//, "");
   if (!isAbsolute(path) || !existsSync(path)) return withoutCredentials(word);
   // A folder of certificates is made of relative links, which hold only where it is.
   if (path === "/etc/ssl/certs") return word;
   return word.replace(path, () =>
-    view.expose(path, `/opt/sless/settings/${view.mounts.length}/${basename(path)}`),
+    mounts.expose(path, `/opt/sless/settings/${mounts.entries.length}/${basename(path)}`),
   );
 }
 

@@ -1,4 +1,4 @@
-import type { View } from "#support/mount-set.ts";
+import type { MountSet } from "#support/mount-set.ts";
 
 export interface LanguageContext {
   /** This language's own, and emptied at each start. */
@@ -22,8 +22,8 @@ export interface BuildTools {
 
 /** A language as it is installed here. Each method exposes what its process needs in the view. */
 export interface Toolchain {
-  server(view: View): Promise<ServerCommand>;
-  builder(view: View): Promise<BuildTools>;
+  server(mounts: MountSet): Promise<ServerCommand>;
+  builder(mounts: MountSet): Promise<BuildTools>;
 }
 
 /** Fails with `unavailable`, saying how to install what is missing. */

@@ -1,5 +1,5 @@
 // How a function's code is built and called.
-import { type StyleSetting, styleComplaint, styleSettings } from "#languages/handler-styles.ts";
+import { type StyleSetting, styleSettings, validateHandlerStyle } from "#languages/handler-styles.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { withoutNul } from "./validators.ts";
 
@@ -26,10 +26,10 @@ export const handlerAttributes = {
 };
 
 export function validateStyle(
-  language: Parameters<typeof styleComplaint>[0],
+  language: Parameters<typeof validateHandlerStyle>[0],
   style: StyleSetting | tf.Unknown,
   report: tf.Report,
 ): void {
-  const complaint = tf.isKnown(style) && styleComplaint(language, style);
+  const complaint = tf.isKnown(style) && validateHandlerStyle(language, style);
   if (complaint) report.error("Invalid value for handler_style", `${complaint}.`, "handler_style");
 }

@@ -16,9 +16,9 @@ export function between(least: number, most = 2 ** 31 - 1): Validator<number> {
 }
 
 /** Makes a sentence of a complaint such as `must start with "/"`. */
-export function quoting(complaintAbout: (value: string) => string | undefined): Validator<string> {
+export function quoting(validate: (value: string) => string | undefined): Validator<string> {
   return (value) => {
-    const complaint = complaintAbout(value);
+    const complaint = validate(value);
     return complaint && `"${value}" ${complaint}.`;
   };
 }

@@ -1,9 +1,9 @@
 // A function's environment variables, plain and secret, and those of its build.
-import { variableNameComplaint } from "#functions/deploy-request.ts";
+import { validateVariableName } from "#functions/deploy-request.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { quoting, withoutNul } from "./validators.ts";
 
-const validateKey = quoting(variableNameComplaint);
+const validateKey = quoting(validateVariableName);
 const value = tf.element.string({ validate: withoutNul });
 
 export const variableAttributes = {

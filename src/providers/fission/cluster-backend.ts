@@ -11,7 +11,7 @@ import {
   Packages,
   TimeTriggers,
 } from "#backends/fission/objects/kinds.ts";
-import { plainCodec } from "#backends/fission/tenant-prefixing.ts";
+import { noPrefixing } from "#backends/fission/tenant-prefixing.ts";
 import { CachingStore } from "#store/cache/caching-store.ts";
 import { Secrets } from "#store/core-kinds.ts";
 import { ApiClient, type Connection } from "#store/kubernetes/client.ts";
@@ -76,11 +76,11 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
     baseUrl: routerUrl?.replace(/\/+$/, "") ?? `http://router.${systemNamespace}.svc.cluster.local`,
     idleKinds: [],
     functions: once(async () => {
-      const { Deployer } = await import("#functions/service.ts");
-      return new Deployer({
+      const { FunctionService } = await import("#functions/service.ts");
+      return new FunctionService({
         ...site,
         store: cache,
-        codec: plainCodec,
+        prefixing: noPrefixing,
         prober: findRouter,
         removePods: (fn) => removePodsOf(store, fn),
         awaitOldPods: (fn, signal) => awaitOldPodsOf(store, fn, signal),

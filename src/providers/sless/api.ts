@@ -105,8 +105,8 @@ export class RemoteObject<K extends Kind> {
   }
 
   /** Waits for the operator, through any restart of the server. The answer is unsettled if time ran out. */
-  async settle(written: ViewOf<K>, patienceSec: number): Promise<ViewOf<K>> {
-    const deadline = performance.now() + patienceSec * 1000;
+  async settle(written: ViewOf<K>, waitSec: number): Promise<ViewOf<K>> {
+    const deadline = performance.now() + waitSec * 1000;
     const secondsLeft = (): number => Math.ceil((deadline - performance.now()) / 1000);
     let view = written;
     while (!view.settled && secondsLeft() > 0) {
@@ -138,15 +138,15 @@ export class RemoteObject<K extends Kind> {
     );
   }
 
-  #ask(request: ApiRequest, patienceMs: number): Promise<ViewOf<K>> {
-    return this.#within(patienceMs, (signal) => this.api.client.json({ ...request, signal }));
+  #ask(request: ApiRequest, timeoutMs: number): Promise<ViewOf<K>> {
+    return this.#within(timeoutMs, (signal) => this.api.client.json({ ...request, signal }));
   }
 
-  async #within<T>(patienceMs: number, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return call(withDeadline(this.signal, patienceMs)).catch((error) => {
+  async #within<T>(timeoutMs: number, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return call(withDeadline(this.signal, timeoutMs)).catch((error) => {
       if (!isTimeout(error)) throw error;
       const { server } = this.api.client.connection;
-      throw new Problem("unavailable", `${server} did not answer in ${patienceMs / 1000}s.`);
+      throw new Problem("unavailable", `${server} did not answer in ${timeoutMs / 1000}s.`);
     });
   }
 }

@@ -45,7 +45,7 @@ export interface Write<K extends Kind> {
   mode: "create" | "update";
   spec(current: ViewOf<K> | undefined): RequestOf<K>;
   code?: Bundle;
-  patienceSec: number;
+  waitSec: number;
   /** Called once the object may have changed, with what to record should the apply fail from then on. */
   checkpoint(identity: Partial<Identity>): void;
 }
@@ -56,7 +56,7 @@ export async function write<K extends Kind>(
   request: Write<K>,
   context: Context,
 ): Promise<ViewOf<K>> {
-  const { mode, spec, code, patienceSec, checkpoint } = request;
+  const { mode, spec, code, waitSec, checkpoint } = request;
   const current = await object.get();
   if (current && mode === "create") {
     throw new Problem(
@@ -74,7 +74,7 @@ export async function write<K extends Kind>(
   const warn = (warning: string): void => context.warn(`About the ${object.kind} ${object.name}`, warning);
   const early = written.warnings ?? [];
   early.forEach(warn);
-  const settled = await object.settle(written, patienceSec);
+  const settled = await object.settle(written, waitSec);
   settled.warnings?.filter((warning) => !early.includes(warning)).forEach(warn);
   return settled;
 }

@@ -11,7 +11,7 @@ import {
   type WatchEvent,
   type WatchOptions,
 } from "#store/store.ts";
-import { Replica } from "./write-through-cache.ts";
+import { WriteThroughCache } from "./write-through-cache.ts";
 
 export interface CacheOptions {
   /** The kinds that may be copied. Where labels are given, only the objects that have them are. */
@@ -22,10 +22,10 @@ export interface CacheOptions {
 }
 
 /** One kind in one namespace, or in all. */
-interface Shelf {
+interface ResourceMapping {
   lists: number;
   namesRead: Set<string>;
-  replica?: Replica<ApiObject>;
+  replica?: WriteThroughCache<ApiObject>;
 }
 
 /**
@@ -36,12 +36,12 @@ export class CachingStore implements ObjectStore {
   constructor(
     private readonly store: ObjectStore,
     private readonly options: CacheOptions,
-    private readonly shelves = new Map<string, Shelf>(),
+    private readonly resourceMappings = new Map<string, ResourceMapping>(),
   ) {}
 
   /** The same store for those who must always ask it. Their writes, too, show in the copies at once. */
   readingDirectly(): ObjectStore {
-    return new CachingStore(this.store, { ...this.options, kinds: new Map() }, this.shelves);
+    return new CachingStore(this.store, { ...this.options, kinds: new Map() }, this.resourceMappings);
   }
 
   async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
@@ -98,23 +98,28 @@ export class CachingStore implements ObjectStore {
     await Promise.all(this.#replicasOf(kind, key).map((replica) => replica.reread(key)));
   }
 
-  #replicasOf(kind: Kind, { namespace }: ObjectKey): Replica<ApiObject>[] {
-    return [namespace, undefined].flatMap((it) => this.shelves.get(shelfKey(kind, it))?.replica ?? []);
+  #replicasOf(kind: Kind, { namespace }: ObjectKey): WriteThroughCache<ApiObject>[] {
+    return [namespace, undefined].flatMap(
+      (it) => this.resourceMappings.get(shelfKey(kind, it))?.replica ?? [],
+    );
   }
 
   #replicaToRead<T extends ApiObject>(
     kind: Kind<T>,
     { namespace, name }: Partial<ObjectKey>,
-  ): Replica<T> | undefined {
+  ): WriteThroughCache<T> | undefined {
     const { kinds, patience, signal } = this.options;
     const copied = kinds.get(kind);
     if (!copied) return undefined;
-    const shelf = this.shelves.getOrInsert(shelfKey(kind, namespace), { lists: 0, namesRead: new Set() });
+    const shelf = this.resourceMappings.getOrInsert(shelfKey(kind, namespace), {
+      lists: 0,
+      namesRead: new Set(),
+    });
     if (name === undefined) shelf.lists++;
     else shelf.namesRead.add(name);
     if (shelf.lists + shelf.namesRead.size > patience)
-      shelf.replica ??= new Replica(this.store, kind, { ...copied, namespace }, signal);
-    return shelf.replica as Replica<T> | undefined;
+      shelf.replica ??= new WriteThroughCache(this.store, kind, { ...copied, namespace }, signal);
+    return shelf.replica as WriteThroughCache<T> | undefined;
   }
 }
 

@@ -22,7 +22,7 @@ const CONFIRM_EVERY_MS = 1000;
  * A copy of the selected objects of one kind. Unlike a `Mirror`, it is told of our own writes, so that it is never
  * behind them; and it gives up when its watch fails, since its readers can go to the store.
  */
-export class Replica<T extends ApiObject> {
+export class WriteThroughCache<T extends ApiObject> {
   readonly #entries = new Map<string, Entry<T>>();
   readonly #goneUids = new Set<string | undefined>();
   readonly #confirmAt = new Map<string, number>();

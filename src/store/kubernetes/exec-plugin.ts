@@ -10,7 +10,7 @@ export const execApiVersions = [
 ] as const;
 
 /** Long enough to sign in through a browser. */
-const PATIENCE_MS = 5 * 60_000;
+const TIMEOUT_MS = 5 * 60_000;
 const LONGEST_COMPLAINT = 2000;
 const SECRET_NAME = /secret|token|passw|key|credential/i;
 
@@ -102,7 +102,7 @@ export class ExecCredentials {
           KUBERNETES_EXEC_INFO: JSON.stringify(this.#execInfo()),
         },
         stdio: ["ignore", "pipe", "pipe"],
-        timeout: PATIENCE_MS,
+        timeout: TIMEOUT_MS,
         killSignal: "SIGKILL",
       });
     } catch (error) {

@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { ConfigMaps } from "#store/core-kinds.ts";
-import { Mirror } from "#store/informer.ts";
+import { Informer } from "#store/informer.ts";
 import { storeSuite } from "#store/store.suite.ts";
 import { silentLog } from "#support/log.ts";
 import { eventually } from "#test/eventually.ts";
@@ -45,15 +45,15 @@ describe("SqliteStore", () => {
     expect([created, labelled, edited].map(({ metadata }) => metadata.generation)).toEqual([1, 1, 2]);
   });
 
-  test("a mirror that falls behind the feed lists again", async () => {
+  test("an informer that falls behind the feed lists again", async () => {
     const own = new SqliteStore(newPath());
     const stop = new AbortController();
-    const mirror = await Mirror.start(own, ConfigMaps, { signal: stop.signal, log: silentLog });
+    const informer = await Informer.start(own, ConfigMaps, { signal: stop.signal, log: silentLog });
     const data = { large: "x".repeat(1_000_000) };
     await Promise.all(
       [..."abcdefghijkl"].map((name) => own.create(ConfigMaps, { metadata: { ...key, name }, data })),
     );
-    await eventually(() => expect(mirror.all()).toHaveLength(12));
+    await eventually(() => expect(informer.all()).toHaveLength(12));
     stop.abort();
   });
 

@@ -8,7 +8,7 @@ import { adoptedExpiryOf } from "./record.ts";
 /** Plain functions that an earlier tool gave an expiry time. They go as if their owner had deleted them. */
 export const adoptedFunctionReaper: Reaper = {
   name: "adopted",
-  async findChores(context) {
+  async findTasks(context) {
     const { store, tenants } = context;
     if (!tenants.list().some(({ namespace }) => tenants.adoptionOf(namespace)?.expiryAnnotation)) return [];
     return (await store.list(Functions)).items

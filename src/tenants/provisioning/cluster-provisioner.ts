@@ -12,7 +12,7 @@ import { apiServerRule, NetworkPolicies, networkPolicyFor } from "./network-poli
 import type { Provisioner, SettleQuota } from "./provisioner.ts";
 import { type ClusterOptions, noRegistration, type Registration, TenantObjects } from "./registration.ts";
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 /** Fences a namespace in before Fission hears of it, so that nothing ever runs there unfenced. */
 export class ClusterProvisioner implements Provisioner {
@@ -64,7 +64,7 @@ export class ClusterProvisioner implements Provisioner {
     if (
       await waitUntil(
         () => isQuotaEnforced(this.store, namespace, this.options),
-        PATIENCE_MS,
+        TIMEOUT_MS,
         this.options.signal,
       )
     )
@@ -94,7 +94,7 @@ export class ClusterProvisioner implements Provisioner {
     await admitServer(this.store, namespace, this.#server);
     const isAdmitted = async (): Promise<boolean> =>
       (await unlessForbidden(this.store.list(ResourceQuotas, { namespace }))) !== undefined;
-    if (await waitUntil(isAdmitted, PATIENCE_MS, signal)) return;
+    if (await waitUntil(isAdmitted, TIMEOUT_MS, signal)) return;
     throw new Problem(
       "unavailable",
       `The server has no rights in ${namespace}. SLESS_NAMESPACE and SLESS_SERVICE_ACCOUNT must name its own account.`,

@@ -22,7 +22,7 @@ export const tenantKinds: Kind[] = [
   ...[Functions, Packages, Environments, Secrets, ConfigMaps],
 ];
 
-const FINALIZER_PATIENCE_MS = 10_000;
+const FINALIZER_TIMEOUT_MS = 10_000;
 
 /** Lets the deploys in progress end, so that none writes into a namespace that has been emptied. */
 export async function awaitDeploys(store: ObjectStore, lock: Lock, namespace: string): Promise<void> {
@@ -41,7 +41,7 @@ export async function deleteContents(store: ObjectStore, namespace: string, kind
     const objects = await list();
     for (const { metadata } of objects) await store.delete(kind, metadata);
     if (!objects.some(isHeldBack)) continue;
-    await waitUntil(async () => !(await list()).some(isHeldBack), FINALIZER_PATIENCE_MS);
+    await waitUntil(async () => !(await list()).some(isHeldBack), FINALIZER_TIMEOUT_MS);
     for (const object of (await list()).filter(isHeldBack)) await dropFinalizers(store, kind, object);
   }
 }

@@ -6,12 +6,12 @@ import type { Lock } from "#support/async.ts";
 import { isQueueName } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { isLeaving } from "./tenant-record.ts";
-import type { Register } from "./tenant-repository.ts";
+import type { TenantRepository } from "./tenant-repository.ts";
 
 /** Writes a tenant's queues on its Namespace, so that they can be counted, and deleted with the tenant. */
 export class TenantQueues implements QueueRegister {
   constructor(
-    private readonly register: Register,
+    private readonly register: TenantRepository,
     private readonly lock: Lock,
   ) {}
 

@@ -1,15 +1,15 @@
 import type { TenantNames } from "#auth/tenant.ts";
 import { Namespaces } from "#store/core-kinds.ts";
-import { Mirror } from "#store/informer.ts";
+import { Informer } from "#store/informer.ts";
 import type { ApiObject, Labels, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
-import { remembered } from "#support/memoize.ts";
+import { memoize } from "#support/memoize.ts";
 import { Problem } from "#support/problem.ts";
 import { namespaceKey } from "./tenant-record.ts";
 
-export interface RegisterOptions {
+export interface TenantRepositoryOptions {
   store: ObjectStore;
   names: TenantNames;
   signal: AbortSignal;
@@ -19,15 +19,15 @@ export interface RegisterOptions {
 const CATCH_UP_MS = 2000;
 
 /** The tenants' Namespaces, and no others. */
-export class Register {
-  readonly #isKnownTenant = remembered((object: ApiObject) => this.#isTenant(object));
+export class TenantRepository {
+  readonly #isKnownTenant = memoize((object: ApiObject) => this.#isTenant(object));
 
   private constructor(
-    private readonly mirror: Mirror<ApiObject>,
-    private readonly options: RegisterOptions,
+    private readonly informer: Informer<ApiObject>,
+    private readonly options: TenantRepositoryOptions,
   ) {}
 
-  static async start(options: RegisterOptions): Promise<Register> {
+  static async start(options: TenantRepositoryOptions): Promise<TenantRepository> {
     const { store, signal, log } = options;
     const trim = ({ metadata }: ApiObject): ApiObject => {
       const { name, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels, annotations } =
@@ -35,26 +35,26 @@ export class Register {
       const stamps = { uid, resourceVersion, creationTimestamp, deletionTimestamp };
       return { metadata: { ...namespaceKey(name), ...stamps, labels, annotations } };
     };
-    return new Register(await Mirror.start(store, Namespaces, { signal, log, trim }), options);
+    return new TenantRepository(await Informer.start(store, Namespaces, { signal, log, trim }), options);
   }
 
   /** From memory, so possibly a moment old. */
   known(namespace: string): ApiObject | undefined {
-    const object = this.mirror.get(namespaceKey(namespace));
+    const object = this.informer.get(namespaceKey(namespace));
     return object && this.#isKnownTenant(object) ? object : undefined;
   }
 
   all(): ApiObject[] {
-    return this.mirror.all().filter((object) => this.#isTenant(object));
+    return this.informer.all().filter((object) => this.#isTenant(object));
   }
 
   /** Whether there is such a Namespace, a tenant's or not. */
   exists(namespace: string): boolean {
-    return this.mirror.get(namespaceKey(namespace)) !== undefined;
+    return this.informer.get(namespaceKey(namespace)) !== undefined;
   }
 
   onChange(listener: () => void): void {
-    this.mirror.subscribe(listener);
+    this.informer.subscribe(listener);
   }
 
   /** From the store. */

@@ -4,8 +4,13 @@ import type { Reaper } from "./reaper.ts";
 export const changeReaper: Reaper = {
   name: "changes",
   atOnce: 4,
-  findChores: async ({ tenants, desk }) =>
-    desk
-      ? tenants.list().map(({ namespace }) => ({ subject: namespace, run: () => desk.tidy(namespace) }))
+  findTasks: async ({ tenants, resources }) =>
+    resources
+      ? tenants
+          .list()
+          .map(({ namespace }) => ({
+            subject: namespace,
+            run: () => resources.prunePendingWrites(namespace),
+          }))
       : [],
 };

@@ -7,7 +7,7 @@ import type { Reaper } from "./reaper.ts";
 /** Environments that the platform made and nothing uses, each of which keeps a pool and a builder running. */
 export const environmentReaper: Reaper = {
   name: "environments",
-  async findChores({ store, lock, tenants }) {
+  async findTasks({ store, lock, tenants }) {
     const [environments, functions] = await Promise.all([
       store.list(Environments, { labels: { [labels.madeBy]: PLATFORM } }),
       store.list(Functions),

@@ -7,7 +7,7 @@ import type { Reaper } from "./reaper.ts";
 /** Expired functions, deploys that lost their process, and Packages that no function needs. */
 export const functionReaper: Reaper = {
   name: "functions",
-  async findChores({ store, deployer, tenants }) {
+  async findTasks({ store, deployer, tenants }) {
     const [functions, packages] = await Promise.all([
       store.list(Functions),
       store.list(Packages, { labels: { [labels.madeBy]: PLATFORM } }),

@@ -45,7 +45,7 @@ export function startReapers({ intervalMs, lead, ...context }: ReapersOptions): 
 /** Never fails: what goes wrong is logged, and tried again by the next pass. */
 export async function reapOnce(context: ReaperContext): Promise<void> {
   const { signal, log } = context;
-  for (const { name, atOnce = 1, findChores } of reapers) {
+  for (const { name, atOnce = 1, findTasks } of reapers) {
     const attempt = async <T>(work: () => Promise<T>, subject?: string): Promise<T | undefined> => {
       try {
         return signal.aborted ? undefined : await work();
@@ -54,9 +54,9 @@ export async function reapOnce(context: ReaperContext): Promise<void> {
         return undefined;
       }
     };
-    const chores = (await attempt(() => findChores(context))) ?? [];
-    while (chores.length > 0) {
-      await Promise.all(chores.splice(0, atOnce).map(({ run, subject }) => attempt(run, subject)));
+    const tasks = (await attempt(() => findTasks(context))) ?? [];
+    while (tasks.length > 0) {
+      await Promise.all(tasks.splice(0, atOnce).map(({ run, subject }) => attempt(run, subject)));
     }
   }
 }

@@ -9,7 +9,7 @@ const DAY_MS = 86_400_000;
 /** Tenants that have nothing and have done nothing for long, and removals that lost their process. */
 export const namespaceReaper: Reaper = {
   name: "namespaces",
-  async findChores(context) {
+  async findTasks(context) {
     const { tenants } = context;
     return [
       ...tenants.leaving().map((namespace) => ({

@@ -19,7 +19,7 @@ export interface ReaperContext {
   store: ObjectStore;
   deployer: Recoverer;
   /** Of the sless API. */
-  desk?: { tidy(namespace: string): Promise<void> };
+  resources?: { prunePendingWrites(namespace: string): Promise<void> };
   tenants: Tenants;
   lock: Lock;
   history: CallHistory;
@@ -33,7 +33,7 @@ export interface ReaperContext {
 }
 
 /** One piece of clean-up, which can fail without stopping the others. */
-export interface Chore {
+export interface CleanupTask {
   /** For the log. */
   subject: string;
   run(): Promise<unknown>;
@@ -43,5 +43,5 @@ export interface Reaper {
   name: string;
   /** How many of its chores run together: one unless given. */
   atOnce?: number;
-  findChores(context: ReaperContext): Promise<Chore[]>;
+  findTasks(context: ReaperContext): Promise<CleanupTask[]>;
 }

@@ -5,7 +5,7 @@ export const upkeep: Reaper = {
   name: "upkeep",
   // Those that Fission has forgotten then share a restart.
   atOnce: 50,
-  async findChores({ tenants }) {
+  async findTasks({ tenants }) {
     const due = await tenants.dueForMending();
     return due.map((namespace) => ({ subject: namespace, run: () => tenants.mend(namespace) }));
   },

@@ -7,7 +7,7 @@ import { keepCalling, type Tenant } from "#test/server.ts";
 import { helloScenario } from "#test/sless-hello.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
-import { driverSuite } from "../../operator/driver.suite.ts";
+import { driverSuite } from "../../controller/driver.suite.ts";
 import { appsSuite } from "../../styles/apps.suite.ts";
 import { slessApi } from "../../styles/doors.ts";
 import { handlersSuite } from "../../styles/handlers.suite.ts";

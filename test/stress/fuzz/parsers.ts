@@ -13,7 +13,7 @@ import { RouteTable } from "#gateway/route-table.ts";
 import { languageNamed } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
 import { parseQuantity } from "#support/quantity.ts";
-import { tenantPathComplaint } from "#tenants/policy.ts";
+import { validateTenantPath } from "#tenants/policy.ts";
 import { bundleOfTree } from "#test/server.ts";
 import { nextRuns, parseSchedule } from "#triggers/cron.ts";
 import type { Stretch } from "./mutations.ts";
@@ -125,7 +125,7 @@ export const parsers: Record<string, Parser> = {
   routes: {
     samples: ["/users/{id:[0-9]+}/{name}", "/y/{year:\\d{4}}.json", "/files/{rest:.*}"],
     read(text) {
-      if (tenantPathComplaint(text)) return;
+      if (validateTenantPath(text)) return;
       const example = parseTemplate(text).map((part) => part.text ?? "2025");
       const { pathname } = new URL(`http://host${example.join("")}`);
       const spec = { relativeurl: text, methods: ["GET"] };

@@ -1,5 +1,5 @@
 import { ApiError, apiUrl, pathOf, request } from "#web/api/client.ts";
-import type { FunctionView, LogPage, TrialResult } from "#web/api/types.ts";
+import type { FunctionView, LogPage, TestInvokeResult } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { curlCommand } from "./curl.ts";
 import { prettyJson } from "./json.ts";
@@ -14,7 +14,7 @@ export interface Call {
   body: string;
 }
 
-export interface Outcome extends TrialResult {
+export interface Outcome extends TestInvokeResult {
   /** Where the function's log stood before the call. */
   logCursor: string | null;
 }
@@ -50,12 +50,12 @@ export async function invoke(name: string, call: Call): Promise<Outcome> {
   const log = await request<LogPage>("GET", pathOf(name, "/logs"), { query: { limit: "1" } }).catch(
     () => undefined,
   );
-  const result = await request<TrialResult>("POST", pathOf(name, "/invoke"), {
+  const result = await request<TestInvokeResult>("POST", pathOf(name, "/invoke"), {
     query: { method, path, headers: JSON.stringify(headers) },
     contentType: headers["content-type"],
     body: body || undefined,
   }).catch((error) => {
-    if (error instanceof ApiError && "latency_ms" in error.body) return error.body as TrialResult;
+    if (error instanceof ApiError && "latency_ms" in error.body) return error.body as TestInvokeResult;
     throw error;
   });
   return { ...result, logCursor: log?.newest ?? null };

@@ -39,12 +39,12 @@ async function diagnose(store: ObjectStore, key: ObjectKey): Promise<string | un
   // Its own pods, and those of the pool that it would take the next one from.
   const pods = items.filter(({ metadata }) => (metadata.labels?.functionName ?? key.name) === key.name);
   return (
-    pods.map(podTrouble).find(Boolean) ??
-    quotaTrouble((await store.list(Events, { namespace })).items, [key.name, environment])
+    pods.map(podFailureOf).find(Boolean) ??
+    quotaFailureOf((await store.list(Events, { namespace })).items, [key.name, environment])
   );
 }
 
-export function podTrouble({ status }: Pod): string | undefined {
+export function podFailureOf({ status }: Pod): string | undefined {
   for (const { image, state, lastState } of [
     ...(status?.initContainerStatuses ?? []),
     ...(status?.containerStatuses ?? []),
@@ -63,7 +63,7 @@ export function podTrouble({ status }: Pod): string | undefined {
 }
 
 /** A pod that the quota or the limit range refuses never appears, so only an event tells of it. */
-export function quotaTrouble(events: ClusterEvent[], names: (string | undefined)[]): string | undefined {
+export function quotaFailureOf(events: ClusterEvent[], names: (string | undefined)[]): string | undefined {
   const refusal = events.findLast(
     ({ reason, involvedObject, lastTimestamp = "" }) =>
       reason === "FailedCreate" &&

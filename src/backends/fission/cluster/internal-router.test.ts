@@ -36,5 +36,5 @@ test("a call that the router dropped is not repeated, since it may have run", as
 test("a probe that the router dropped does not end the deploy", async () => {
   using dropping = droppingRouter();
   await using line = await proberOf(dropping.router).reach(target, {});
-  expect(await line.call(get())).toMatchObject({ mayPass: true });
+  expect(await line.call(get())).toMatchObject({ retryable: true });
 });

@@ -1,8 +1,8 @@
 import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
 import {
-  type Answer,
-  type Call,
   type FunctionRunner,
+  type InvokeRequest,
+  type InvokeResult,
   RouterUnreachable,
   type TriggerCall,
 } from "#invocation/runner.ts";
@@ -36,7 +36,7 @@ export class InternalRouter implements FunctionRunner {
 
   constructor(private readonly options: InternalRouterOptions) {}
 
-  async call(target: ObjectKey, call: Call): Promise<Answer> {
+  async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     const { internal, publicUrl } = this.options;
     const base = target.namespace === "default" ? target.name : `${target.namespace}/${target.name}`;
     const url = new URL(
@@ -49,11 +49,15 @@ export class InternalRouter implements FunctionRunner {
     return this.#explained(target, await this.#send(url, call, internal === undefined));
   }
 
-  async callTrigger(_trigger: HttpTrigger, call: TriggerCall): Promise<Answer> {
+  async callTrigger(_trigger: HttpTrigger, call: TriggerCall): Promise<InvokeResult> {
     return { response: await this.#send(new URL(this.options.publicUrl + call.storedPath), call, true) };
   }
 
-  async #send(url: URL, { method, headers, body, signal }: Call, isPublic: boolean): Promise<Response> {
+  async #send(
+    url: URL,
+    { method, headers, body, signal }: InvokeRequest,
+    isPublic: boolean,
+  ): Promise<Response> {
     if (isPublic && this.options.login)
       headers.set("authorization", await this.options.login.authorization());
     for (let attempt = 1; ; attempt++) {
@@ -70,7 +74,7 @@ export class InternalRouter implements FunctionRunner {
   }
 
   /** The router says only that it failed, so the cause is looked for in the cluster. */
-  async #explained(target: ObjectKey, response: Response): Promise<Answer> {
+  async #explained(target: ObjectKey, response: Response): Promise<InvokeResult> {
     const length = Number(response.headers.get("content-length") ?? Number.POSITIVE_INFINITY);
     if (response.status < 500 || length > LONGEST_FAILURE) return { response };
     const body = Buffer.from(await response.arrayBuffer());
@@ -82,7 +86,7 @@ export class InternalRouter implements FunctionRunner {
       response: new Response("error sending request to function", { status: response.status }),
       failure:
         cause ?? "Fission could not get an answer: specialization or the call timed out, or the pod ended.",
-      mayPass: cause === undefined,
+      retryable: cause === undefined,
     };
   }
 }

@@ -13,7 +13,7 @@ test("a probe for which the router gets no pod says where to look, and leaves no
     await using line = await router.reach({ namespace: "default", name: "it" }, {});
     expect(await line.call({ method: "GET", path: "/", headers: new Headers() })).toMatchObject({
       failure: expect.stringContaining("the pods of its Environment"),
-      mayPass: true,
+      retryable: true,
     });
   }
   expect((await store.list(HttpTriggers)).items).toEqual([]);
@@ -26,7 +26,7 @@ test("a probe that cannot reach the router does not end the deploy", async () =>
   );
   await using line = await router.reach({ namespace: "default", name: "it" }, {});
   expect(await line.call({ method: "GET", path: "/", headers: new Headers() })).toMatchObject({
-    mayPass: true,
+    retryable: true,
   });
 });
 

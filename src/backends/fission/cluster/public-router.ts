@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { asPassingFailure, type Line, type Prober } from "#backends/fission/deploy-target.ts";
+import { asPassingFailure, type ProbeConnection, type Prober } from "#backends/fission/deploy-target.ts";
 import { type FunctionRoute, triggerFieldsOf } from "#backends/fission/function-route.ts";
 import { HttpTriggers } from "#backends/fission/objects/kinds.ts";
 import { type Route, routeOf } from "#backends/fission/routes.ts";
 import { partOf } from "#backends/fission/version.ts";
-import type { Answer } from "#invocation/runner.ts";
+import type { InvokeResult } from "#invocation/runner.ts";
 import { labels } from "#store/labels.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
 import { backoff, pause } from "#support/async.ts";
@@ -34,7 +34,7 @@ export class PublicRouter implements Prober {
   }
 
   /** Makes a trigger at a path that nobody can guess, for as long as the line is open. */
-  async reach(fn: ObjectKey, marks: Labels): Promise<Line> {
+  async reach(fn: ObjectKey, marks: Labels): Promise<ProbeConnection> {
     const { path, ...removal } = await this.#temporaryRoute(fn, marks);
     return {
       call: ({ method, headers, signal }) =>
@@ -128,10 +128,10 @@ function unusedMethod(methods: Route["methods"]): string | undefined {
 }
 
 /** Adapters answer a probe with 200 even when the code is broken, so a server error is the router's. */
-function explained(response: Response): Answer {
+function explained(response: Response): InvokeResult {
   if (response.status < 500) return { response };
   const failure =
     `Fission's router answered ${response.status}, having got no pod for it. ` +
     "Look at the pods of its Environment, and at the executor's log";
-  return { response, failure, mayPass: true };
+  return { response, failure, retryable: true };
 }

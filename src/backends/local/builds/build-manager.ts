@@ -8,7 +8,7 @@ import {
 } from "#backends/fission/objects/kinds.ts";
 import type { EngineContext } from "#backends/local/context.ts";
 import { Tail } from "#backends/local/sandbox/output.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type Metadata, type ObjectKey } from "#store/store.ts";
 import { modify, retryOnConflict } from "#store/writes.ts";
@@ -28,7 +28,7 @@ export class BuildManager {
 
   constructor(
     private readonly context: EngineContext,
-    packages: Mirror<Package>,
+    packages: Informer<Package>,
   ) {
     const { signal, log, limits } = context;
     // Two loops, so that a Package with nothing to build never queues behind builds.

@@ -7,12 +7,12 @@ import { holdsCode, loadArchive } from "#backends/fission/archives.ts";
 import { proberOf } from "#backends/fission/deploy-target.ts";
 import { packageNameOf } from "#backends/fission/function-object.ts";
 import { Functions, Packages } from "#backends/fission/objects/kinds.ts";
-import { plainCodec } from "#backends/fission/tenant-prefixing.ts";
+import { noPrefixing } from "#backends/fission/tenant-prefixing.ts";
 import { type Bench, startBench } from "#backends/local/engine.suite.ts";
 import type { EngineOptions } from "#backends/local/engine.ts";
 import { readZip } from "#bundle/index.ts";
-import { Deployer } from "#functions/service.ts";
-import { functionSettings } from "#functions/spec.ts";
+import { FunctionService } from "#functions/service.ts";
+import { functionSpec } from "#functions/spec.ts";
 import { KeyedLock } from "#support/async.ts";
 import { scratchDirectory, type Tree } from "#test/files.ts";
 import { bundleOfTree } from "#test/server.ts";
@@ -21,22 +21,22 @@ export const json = JSON.stringify;
 
 export function deploys(runtime: string, options: Partial<EngineOptions> = {}) {
   let bench: Bench;
-  let deployer: Deployer;
+  let deployer: FunctionService;
   beforeAll(async () => {
     bench = await startBench(options);
     const { store, engine } = bench;
     const prober = async () => proberOf(engine);
-    deployer = new Deployer({
+    deployer = new FunctionService({
       store,
       archives: engine.archives,
-      codec: plainCodec,
+      prefixing: noPrefixing,
       lock: new KeyedLock(),
       prober,
     });
   });
   afterAll(() => bench.stop());
 
-  const errand = (name: string) => ({
+  const context = (name: string) => ({
     key: bench.key(name),
     signal: AbortSignal.timeout(170_000),
     timeoutMs: 170_000,
@@ -46,10 +46,10 @@ export function deploys(runtime: string, options: Partial<EngineOptions> = {}) {
   async function deploy(name: string, tree: Tree, settings: object = {}) {
     let wasBuilt = false;
     const described = await deployer.deploy({
-      ...errand(name),
+      ...context(name),
       mode: "either",
       code: bundleOfTree(tree),
-      settings: functionSettings.parse({ runtime, ...settings }),
+      settings: functionSpec.parse({ runtime, ...settings }),
       report: (event) => {
         wasBuilt ||= "stage" in event && event.stage === "building";
       },
@@ -71,7 +71,7 @@ export function deploys(runtime: string, options: Partial<EngineOptions> = {}) {
     return places;
   }
 
-  return { deploy, errand, placesHolding, bench: () => bench, deployer: () => deployer };
+  return { deploy, context, placesHolding, bench: () => bench, deployer: () => deployer };
 }
 
 /** Serves these answers on loopback, to whoever sends this Authorization header. */

@@ -154,12 +154,12 @@ test.concurrent("an uploaded node_modules stands in where the project's manager 
 
 test.concurrent("a lock file that names the public registry installs from the mirror", async () => {
   const { answers, integrity } = npmPackage("ms", "mirrored");
-  using mirror = privateServer(null, (url) => answers(url, "npm/"));
+  using informer = privateServer(null, (url) => answers(url, "npm/"));
   for (const manager of ["npm", "yarn"]) {
     const [[name, text]] = Object.entries(lockFiles[manager]);
     const lock = text.replace(/sha512-[^"\n]+/, integrity).replace(/ms-2\.0\.0\.tgz(#\w+)?/, "p.tgz");
     const tree = { ...manifest(), [name]: lock, "index.js": 'module.exports = () => require("ms");' };
-    const buildEnv = { NPM_CONFIG_REGISTRY: `${mirror.url}npm/` };
+    const buildEnv = { NPM_CONFIG_REGISTRY: `${informer.url}npm/` };
     expect((await deploy(`mirror-${manager}`, tree, { buildEnv })).text).toBe("mirrored");
   }
 });

@@ -12,7 +12,7 @@ import { languageOf } from "#backends/local/toolchains.ts";
 import { type ArchiveLimits, bundleOf, checkZippedSize, readBuildOutput, writeZip } from "#bundle/index.ts";
 import { HAS_SERVER_VARIABLE } from "#languages/build-order.ts";
 import { removeTree } from "#support/files.ts";
-import { View } from "#support/mount-set.ts";
+import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 
 export interface Build {
@@ -54,7 +54,7 @@ function commandOf(owner: Package, { metadata, spec }: Environment): string[] {
   );
 }
 
-type Workplace = Pick<Launch, "view" | "cwd" | "env">;
+type Workplace = Pick<Launch, "mounts" | "cwd" | "env">;
 
 async function prepare(
   context: EngineContext,
@@ -62,9 +62,9 @@ async function prepare(
   source: Uint8Array,
   environment: Environment,
 ): Promise<Workplace> {
-  const view = new View(context.sandbox.status.active);
+  const mounts = new MountSet(context.sandbox.status.active);
   const toolchain = await context.toolchains.get(languageOf(environment));
-  const { scripts, env } = await toolchain.builder(view);
+  const { scripts, env } = await toolchain.builder(mounts);
   for (const name of ["tools", "packages", "home"]) await mkdir(join(directory, name));
   for (const [name, script] of Object.entries(scripts)) {
     await writeFile(join(directory, "tools", name), `#!/bin/sh\nset -e\n${script}\n`, { mode: 0o755 });
@@ -73,13 +73,13 @@ async function prepare(
   await writeFile(join(directory, "package.json"), "{}");
   const files = await unpack(source, join(directory, "packages", "source"), context.limits.archive);
 
-  const tools = view.expose(join(directory, "tools"), "/opt/sless/tools");
-  const packages = view.expose(join(directory, "packages"), "/packages", { writable: true });
+  const tools = mounts.expose(join(directory, "tools"), "/opt/sless/tools");
+  const packages = mounts.expose(join(directory, "packages"), "/packages", { writable: true });
   // Package managers keep their caches here, so no two builds share one.
-  const home = view.expose(join(directory, "home"), "/home/builder", { writable: true });
+  const home = mounts.expose(join(directory, "home"), "/home/builder", { writable: true });
   const sourcePath = join(packages, "source");
   return {
-    view,
+    mounts,
     cwd: files[0] === "" ? dirname(sourcePath) : sourcePath,
     env: {
       ...env,

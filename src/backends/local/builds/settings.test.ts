@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import { packagesOf } from "#backends/fission/version.ts";
 import { readZip } from "#bundle/index.ts";
-import { functionSettings } from "#functions/spec.ts";
+import { functionSpec } from "#functions/spec.ts";
 import { Secrets } from "#store/core-kinds.ts";
 import { bundleOfTree } from "#test/server.ts";
 import { deploys } from "./deploys.suite.ts";
 
-const { deploy, deployer, errand, bench, placesHolding } = deploys("nodejs");
+const { deploy, deployer, context, bench, placesHolding } = deploys("nodejs");
 
 const reader = (word = "") => ({
   "index.js": `module.exports = () => require("fs").readFileSync(__dirname + "/made", "utf8").trim() + "${word}";`,
@@ -33,7 +33,7 @@ test("variables outlive a change of code, and go with their versions", async () 
   expect(pkg.spec.buildcmd).not.toContain("--key");
   expect(await placesHolding(pkg, "twelve-chars")).toEqual([]);
   for (const word of ["!", "!!"]) {
-    await deployer().amend(errand("kept"), async ({ settings, code }) => {
+    await deployer().amend(context("kept"), async ({ settings, code }) => {
       expect((await code()).files.map(({ path }) => path)).toEqual(["index.js"]);
       return { settings, code: bundleOfTree(reader(word)) };
     });
@@ -57,9 +57,9 @@ test("a failure's log hides each spelling of a value", async () => {
 });
 
 test("a failed attempt is kept without its key", async () => {
-  const settings = functionSettings.parse({ runtime: "nodejs", ...counting, buildCommand: "false" });
+  const settings = functionSpec.parse({ runtime: "nodejs", ...counting, buildCommand: "false" });
   const request = {
-    ...errand("attempt"),
+    ...context("attempt"),
     mode: "create",
     detaches: true,
     settings,

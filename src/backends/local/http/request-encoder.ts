@@ -1,4 +1,4 @@
-import type { Call } from "#invocation/runner.ts";
+import type { InvokeRequest } from "#invocation/runner.ts";
 import { hopByHopHeaders } from "./response-parser.ts";
 
 /** Writes requests in HTTP/1.1. The headers that all of them carry are written once, and no call can replace them. */
@@ -17,7 +17,7 @@ export class RequestEncoder {
     ]);
   }
 
-  encode({ method, path, headers, body }: Call): Uint8Array {
+  encode({ method, path, headers, body }: InvokeRequest): Uint8Array {
     const target = path.replace(/[^!-~]+/g, (text) => encodeURIComponent(text.toWellFormed()));
     let text = `${encodeURIComponent(method)} ${target} HTTP/1.1\r\n${this.#fixedLines}`;
     for (const [name, value] of headers) {

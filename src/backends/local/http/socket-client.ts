@@ -1,5 +1,5 @@
 import type { Socket, SocketHandler } from "bun";
-import type { Call } from "#invocation/runner.ts";
+import type { InvokeRequest } from "#invocation/runner.ts";
 import { Exchange } from "./exchange.ts";
 import { RequestEncoder } from "./request-encoder.ts";
 
@@ -36,7 +36,7 @@ export class SocketClient {
     this.#encoder = new RequestEncoder(headers);
   }
 
-  send(call: Call, onOver?: (error: unknown) => void): Exchange {
+  send(call: InvokeRequest, onOver?: (error: unknown) => void): Exchange {
     const exchange = new Exchange(call.method, this.#encoder.encode(call), onOver);
     const idle = this.#idle.pop();
     if (idle) this.#begin(exchange, idle);

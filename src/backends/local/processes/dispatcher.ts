@@ -3,8 +3,8 @@ import { type FissionFunction, Functions } from "#backends/fission/objects/kinds
 import type { EngineContext } from "#backends/local/context.ts";
 import { MalformedResponseError, type Reply, UnreachedError } from "#backends/local/http/exchange.ts";
 import type { Exit } from "#backends/local/sandbox/child.ts";
-import type { Answer, Call, CallHeaders } from "#invocation/runner.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { CallHeaders, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import type { Informer } from "#store/informer.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { notFound } from "#store/writes.ts";
 import { pause } from "#support/async.ts";
@@ -24,11 +24,11 @@ const EXIT_NOTICE_MS = 1000;
 export class Dispatcher {
   constructor(
     private readonly context: EngineContext,
-    private readonly functions: Mirror<FissionFunction>,
+    private readonly functions: Informer<FissionFunction>,
     private readonly scheduler: Scheduler,
   ) {}
 
-  async call(target: ObjectKey, call: Call): Promise<Answer> {
+  async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     // One turn of the event loop lets the mirrors take in every write that came before this call.
     // One from the network has come in a turn of its own.
     if (call.trigger?.type !== "http") await nextTurn();
@@ -51,13 +51,17 @@ export class Dispatcher {
   }
 
   /** Answers with nothing if the call provably reached no handler, and is worth another attempt. */
-  async #attempt(instance: Instance, call: Call, mayRetry: boolean): Promise<Answer | undefined> {
+  async #attempt(
+    instance: Instance,
+    call: InvokeRequest,
+    mayRetry: boolean,
+  ): Promise<InvokeResult | undefined> {
     let process: RuntimeProcess;
     try {
       process = instance.process ?? (await instance.started);
       call.signal?.throwIfAborted();
     } catch (error) {
-      if (!instance.process) this.scheduler.distrust(instance);
+      if (!instance.process) this.scheduler.drain(instance);
       this.scheduler.release(instance);
       // What the old version needed may have gone with it.
       if (mayRetry && instance.isOutdated) return undefined;
@@ -72,12 +76,12 @@ export class Dispatcher {
   }
 
   /** The call keeps its place until its body ends, even if its caller leaves: the handler is still at work. */
-  #send(instance: Instance, process: RuntimeProcess, call: Call): Promise<Reply> {
+  #send(instance: Instance, process: RuntimeProcess, call: InvokeRequest): Promise<Reply> {
     addForwardedHost(call.headers);
-    const { timeoutMs } = instance.fleet.policy;
+    const { timeoutMs } = instance.functionPool.policy;
     const timer = setTimeout(() => {
       // A handler cannot be stopped alone, so its process ends once the calls beside it have.
-      this.scheduler.distrust(instance);
+      this.scheduler.drain(instance);
       exchange.abort(new Problem("timeout", `The function timed out after ${timeoutMs / 1000} s.`));
     }, timeoutMs);
     const exchange = process.client.send(call, (error) => {
@@ -90,26 +94,26 @@ export class Dispatcher {
   }
 
   async #releaseAfter(error: unknown, instance: Instance, process: RuntimeProcess): Promise<void> {
-    if (error instanceof UnreachedError) this.scheduler.distrust(instance);
+    if (error instanceof UnreachedError) this.scheduler.drain(instance);
     // The place is held while the process may be dying, or the next call would be sent to its death.
     else if (!isProblem(error) && !(error instanceof MalformedResponseError)) await exitOf(process);
     this.scheduler.release(instance);
   }
 
-  #answerOf({ status, headers, body }: Reply, instance: Instance, process: RuntimeProcess): Answer {
+  #answerOf({ status, headers, body }: Reply, instance: Instance, process: RuntimeProcess): InvokeResult {
     const reported = status === 500 ? headers.get(FAILURE_HEADER) : null;
     if (reported === null) return { response: new Response(body, { status, headers }) };
 
     headers.delete(FAILURE_HEADER);
     let failure = withoutRuntimeFrames(Buffer.from(reported, "base64").toString());
     if (isOutOfMemory(failure)) {
-      this.scheduler.distrust(instance);
+      this.scheduler.drain(instance);
       failure = `${process.explainOutOfMemory()}\n${failure}`;
     }
     return { response: new Response(body, { status, headers }), failure };
   }
 
-  #explain(error: unknown, call: Call): string {
+  #explain(error: unknown, call: InvokeRequest): string {
     if (this.context.signal.aborted) return "The server is stopping.";
     if (call.signal?.aborted) return "The caller went away before the answer came.";
     if (!isProblem(error)) this.context.log.error({ err: error }, "Could not run a function");
@@ -117,7 +121,7 @@ export class Dispatcher {
   }
 }
 
-export function failed(status: number, text: string, failure: string): Answer {
+export function failed(status: number, text: string, failure: string): InvokeResult {
   const headers = { "content-type": "text/plain; charset=utf-8" };
   return { response: new Response(text, { status, headers }), failure };
 }
@@ -148,9 +152,9 @@ async function explainBreak(error: unknown, process: RuntimeProcess): Promise<Pr
 
 /** Stops waiting when the caller leaves, and discards the answer that comes too late. */
 function unlessAborted(
-  answer: Promise<Answer | undefined>,
+  answer: Promise<InvokeResult | undefined>,
   signal?: AbortSignal,
-): Promise<Answer | undefined> {
+): Promise<InvokeResult | undefined> {
   if (!signal) return answer;
   return new Promise((resolve, reject) => {
     const abort = (): void => {

@@ -22,7 +22,7 @@ export class Instance {
   isStopping = false;
 
   constructor(
-    readonly fleet: Fleet,
+    readonly functionPool: FunctionPool,
     readonly fn: FissionFunction,
     start: (fn: FissionFunction, signal: AbortSignal) => Promise<RuntimeProcess>,
   ) {
@@ -62,7 +62,7 @@ export interface Waiter {
 const STEADY_MS = 30_000;
 
 /** The instances of one Function that still take calls, and the calls that are waiting for one. */
-export class Fleet {
+export class FunctionPool {
   readonly instances = new Set<Instance>();
   readonly waiters = new Set<Waiter>();
   policy: Policy;

@@ -9,7 +9,7 @@ import { MOST_PROCESSES, watchProcessCount } from "#backends/local/sandbox/proce
 import { limitProcess, watchExhaustion } from "#backends/local/sandbox/resource-limits.ts";
 import type { ServerCommand } from "#languages/toolchain/toolchain.ts";
 import { removeTree } from "#support/files.ts";
-import { View } from "#support/mount-set.ts";
+import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 import { crashHint, describeExit, isFatalOutOfMemory, isOutOfMemory, outOfMemory } from "./failures.ts";
 
@@ -54,20 +54,20 @@ export class RuntimeProcess {
     private readonly context: EngineContext,
     readonly directory: string,
     { command, env }: ServerCommand,
-    view: View,
+    mounts: MountSet,
   ) {
-    const expose = (name: string): string => view.expose(join(directory, name), `/${name}`);
+    const expose = (name: string): string => mounts.expose(join(directory, name), `/${name}`);
     const [secrets, configs] = [expose("secrets"), expose("configs")];
-    const temporary = view.isPrivate ? "/tmp" : join(directory, "tmp");
-    const folders: Record<string, string> = view.isPrivate
+    const temporary = mounts.isPrivate ? "/tmp" : join(directory, "tmp");
+    const folders: Record<string, string> = mounts.isPrivate
       ? {}
       : { SLESS_SECRETS_DIR: secrets, SLESS_CONFIGS_DIR: configs };
     this.#codeFolder = expose("userfunc");
     this.#child = context.sandbox.spawn({
       // A relative path fits a socket's 108 bytes, however deep the data directory lies.
       command: [...command, join("..", "listen", SOCKET)],
-      cwd: view.isPrivate ? "/tmp" : temporary,
-      view,
+      cwd: mounts.isPrivate ? "/tmp" : temporary,
+      mounts,
       env: { ...env, ...folders, HOME: temporary, TMPDIR: temporary, LANG: "C.UTF-8", MALLOC_ARENA_MAX: "2" },
       onLine: (stream, line) => {
         if (stream === "stderr") {
@@ -85,17 +85,17 @@ export class RuntimeProcess {
   }
 
   static async spawn(context: EngineContext, language: string): Promise<RuntimeProcess> {
-    const view = new View(context.sandbox.status.active);
-    const server = await (await context.toolchains.get(language)).server(view);
+    const mounts = new MountSet(context.sandbox.status.active);
+    const server = await (await context.toolchains.get(language)).server(mounts);
     const directory = await mkdtemp(join(directoryWithRoom(context.runDirectory), "process-"));
     try {
       const folders = ["userfunc", "secrets", "configs", "listen", "tmp"];
       await Promise.all(folders.map((name) => mkdir(join(directory, name))));
       // Without a sandbox, Node would take its module type from whatever project lies above.
       await writeFile(join(directory, "package.json"), "{}");
-      view.expose(join(directory, "listen"), "/listen", { writable: true });
+      mounts.expose(join(directory, "listen"), "/listen", { writable: true });
       context.signal.throwIfAborted();
-      return new RuntimeProcess(context, directory, server, view);
+      return new RuntimeProcess(context, directory, server, mounts);
     } catch (error) {
       await removeTree(directory);
       throw error;

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpat
 import { join, relative } from "node:path";
 import { MIB } from "#backends/local/limits.ts";
 import { isInside } from "#support/files.ts";
-import { type Mount, SYSTEM_PATH, View } from "#support/mount-set.ts";
+import { type Mount, MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
 import { Child } from "./child.ts";
 import { Tail } from "./output.ts";
 import { noSandbox } from "./plain.ts";
@@ -37,7 +37,7 @@ export async function openSandbox(hidden: string[]): Promise<Sandbox> {
   const output = new Tail(500);
   const exit = await sandbox.spawn({
     command: ["true"],
-    view: new View(true),
+    mounts: new MountSet(true),
     cwd: "/",
     env: { PATH: SYSTEM_PATH },
     onLine: (_, line) => output.add(line),
@@ -67,12 +67,12 @@ class Bubblewrap implements Sandbox {
     ];
   }
 
-  spawn({ command, view, cwd, env, onLine, leavesNothingRunning }: Launch): Child {
+  spawn({ command, mounts, cwd, env, onLine, leavesNothingRunning }: Launch): Child {
     // The kernel reports the end of a namespace's first process only when all the others are gone.
     const first = leavesNothingRunning ? ["--as-pid-1", "--", "/bin/sh", "-c", '"$@"; exit', "sh"] : ["--"];
     const args = [
       ...this.#common,
-      ...view.mounts.flatMap((mount) => this.#bind(mount)),
+      ...mounts.entries.flatMap((mount) => this.#bind(mount)),
       ...["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", cwd],
       ...Object.entries(env).flatMap(([name, value]) => ["--setenv", name, value]),
     ];

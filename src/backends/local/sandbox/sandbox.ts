@@ -1,11 +1,11 @@
-import type { View } from "#support/mount-set.ts";
+import type { MountSet } from "#support/mount-set.ts";
 import type { Child, ChildOptions } from "./child.ts";
 
 export type SandboxStatus = { active: true } | { active: false; reason: string };
 
 export interface Launch extends Required<ChildOptions> {
   command: string[];
-  view: View;
+  mounts: MountSet;
   /** Whether the exit must also mean that everything the command started is gone. */
   leavesNothingRunning?: boolean;
 }

@@ -1,6 +1,6 @@
 import { Canaries, type Canary, HttpTriggers } from "#backends/fission/objects/kinds.ts";
 import type { EngineContext } from "#backends/local/context.ts";
-import type { Mirror } from "#store/informer.ts";
+import type { Informer } from "#store/informer.ts";
 import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
@@ -25,7 +25,7 @@ export class CanaryManager {
 
   constructor(
     private readonly context: EngineContext,
-    private readonly canaries: Mirror<Canary>,
+    private readonly canaries: Informer<Canary>,
   ) {
     const { signal, log } = context;
     this.#loop = new ReconcileLoop((key) => this.#reconcile(key), {

@@ -1,8 +1,8 @@
 import type { QueueTrigger } from "#backends/fission/objects/kinds.ts";
 import type { EngineContext } from "#backends/local/context.ts";
-import type { Mirrors } from "#backends/local/mirrors.ts";
+import type { Informers } from "#backends/local/mirrors.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
-import { insist } from "#queue/amqp-connection.ts";
+import { retryUntilAborted } from "#queue/amqp-connection.ts";
 import { BROKER_TYPE, type Broker } from "#queue/broker.ts";
 import type { Subscription } from "#queue/consumer.ts";
 import { Consumers } from "#queue/consumers.ts";
@@ -18,15 +18,15 @@ export class QueueReaders {
 
   constructor(
     private readonly context: EngineContext,
-    private readonly mirrors: Pick<Mirrors, "queueTriggers" | "functions">,
+    private readonly informers: Pick<Informers, "queueTriggers" | "functions">,
     private readonly runner: FunctionRunner,
     private readonly broker: Broker,
   ) {
     this.#consumers = new Consumers({ broker, signal: context.signal, log: context.log });
-    mirrors.queueTriggers.subscribe((key) => this.#follow(key));
-    mirrors.functions.subscribe(({ namespace }, { before, after }) => {
+    informers.queueTriggers.subscribe((key) => this.#follow(key));
+    informers.functions.subscribe(({ namespace }, { before, after }) => {
       if (before && after) return;
-      for (const { metadata } of mirrors.queueTriggers.inNamespace(namespace)) this.#follow(metadata);
+      for (const { metadata } of informers.queueTriggers.inNamespace(namespace)) this.#follow(metadata);
     });
   }
 
@@ -36,9 +36,9 @@ export class QueueReaders {
 
   /** While there is no function, its messages wait rather than fail. */
   #follow(key: ObjectKey): void {
-    const trigger = this.mirrors.queueTriggers.get(key);
+    const trigger = this.informers.queueTriggers.get(key);
     const target = { namespace: key.namespace, name: trigger?.spec.functionref?.name ?? "" };
-    if (trigger?.spec.messageQueueType === BROKER_TYPE && this.mirrors.functions.get(target))
+    if (trigger?.spec.messageQueueType === BROKER_TYPE && this.informers.functions.get(target))
       void this.#consumers.keep(key, this.#subscriptionOf(trigger, target));
     else void this.#consumers.drop(key);
   }
@@ -81,7 +81,7 @@ export class QueueReaders {
       );
     const bytes = await new Response(body && capped(body, limit.bytes, tooLarge)).bytes();
     const content = { body: bytes, contentType: headers.get("content-type") ?? undefined };
-    await insist(() => this.broker.publish(queue, content), signal);
+    await retryUntilAborted(() => this.broker.publish(queue, content), signal);
   }
 
   /** The message goes to the dead letters whether or not this works. */

@@ -1,6 +1,6 @@
 import type { TimeTrigger } from "#backends/fission/objects/kinds.ts";
 import type { EngineContext } from "#backends/local/context.ts";
-import type { Mirrors } from "#backends/local/mirrors.ts";
+import type { Informers } from "#backends/local/mirrors.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { expiryOf } from "#store/labels.ts";
 import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
@@ -8,7 +8,7 @@ import { formatKey, type ObjectKey } from "#store/store.ts";
 import { messageOf } from "#support/problem.ts";
 import { parseSchedule, type Schedule } from "#triggers/cron.ts";
 
-interface Appointment {
+interface NextRun {
   schedule: Schedule;
   /** Missing if the schedule has no more times. */
   due: Date | undefined;
@@ -16,12 +16,12 @@ interface Appointment {
 
 /** Calls functions on their schedules. Each trigger sleeps until its next time, and makes one call at a time. */
 export class Timers {
-  readonly #appointments = new Map<string, Appointment>();
+  readonly #nextRuns = new Map<string, NextRun>();
   readonly #loop: ReconcileLoop;
 
   constructor(
     private readonly context: EngineContext,
-    private readonly mirrors: Pick<Mirrors, "timeTriggers" | "functions">,
+    private readonly informers: Pick<Informers, "timeTriggers" | "functions">,
     private readonly runner: FunctionRunner,
   ) {
     const { signal, log } = context;
@@ -33,9 +33,9 @@ export class Timers {
       signal,
       log,
     });
-    mirrors.timeTriggers.subscribe((key, { before, after }) => {
+    informers.timeTriggers.subscribe((key, { before, after }) => {
       if (before?.spec.cron === after?.spec.cron) return;
-      this.#appointments.delete(formatKey(key));
+      this.#nextRuns.delete(formatKey(key));
       if (after) this.#book(key, after.spec.cron);
       this.#loop.enqueue(key);
     });
@@ -48,30 +48,30 @@ export class Timers {
   #book(key: ObjectKey, cron: string): void {
     try {
       const schedule = parseSchedule(cron);
-      this.#appointments.set(formatKey(key), { schedule, due: schedule.nextAfter(new Date()) });
+      this.#nextRuns.set(formatKey(key), { schedule, due: schedule.nextAfter(new Date()) });
     } catch (error) {
       this.context.log.warn({ ...key, cause: messageOf(error) }, "A time trigger cannot run");
     }
   }
 
   async #reconcile(key: ObjectKey): ReturnType<Reconcile> {
-    const trigger = this.mirrors.timeTriggers.get(key);
-    const appointment = this.#appointments.get(formatKey(key));
-    if (!trigger || !appointment) return undefined;
+    const trigger = this.informers.timeTriggers.get(key);
+    const nextRun = this.#nextRuns.get(formatKey(key));
+    if (!trigger || !nextRun) return undefined;
 
-    if (isDue(appointment)) {
-      appointment.due = appointment.schedule.nextAfter(new Date());
+    if (isDue(nextRun)) {
+      nextRun.due = nextRun.schedule.nextAfter(new Date());
       await this.#fire(trigger);
       // Times that passed during the call are not made up for.
-      if (isDue(appointment)) appointment.due = appointment.schedule.nextAfter(new Date());
+      if (isDue(nextRun)) nextRun.due = nextRun.schedule.nextAfter(new Date());
     }
-    return appointment.due && { againInMs: appointment.due.getTime() - Date.now() };
+    return nextRun.due && { againInMs: nextRun.due.getTime() - Date.now() };
   }
 
   async #fire({ metadata: { namespace, name }, spec }: TimeTrigger): Promise<void> {
     const { signal, log } = this.context;
     const target = { namespace, name: spec.functionref.name };
-    const fn = this.mirrors.functions.get(target);
+    const fn = this.informers.functions.get(target);
     if (fn && expiryOf(fn) <= Date.now()) return;
 
     const { response, failure } = await this.runner.call(target, {
@@ -90,7 +90,7 @@ export class Timers {
   }
 }
 
-function isDue({ due }: Appointment): boolean {
+function isDue({ due }: NextRun): boolean {
   return due !== undefined && due.getTime() <= Date.now();
 }
 

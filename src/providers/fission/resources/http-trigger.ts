@@ -5,7 +5,7 @@ import {
   type HttpTrigger,
   HttpTriggers,
 } from "#backends/fission/objects/kinds.ts";
-import { checkRouteIsFree, listRivals, pathComplaint, routeOf } from "#backends/fission/routes.ts";
+import { checkRouteIsFree, listRivals, routeOf, validatePath } from "#backends/fission/routes.ts";
 import { between, dnsLabel, notEmpty, quoting } from "#providers/common/validators.ts";
 import { type Backend, backendOf } from "#providers/fission/backend.ts";
 import { keyOf, plannedKey } from "#providers/fission/identity.ts";
@@ -14,7 +14,7 @@ import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import * as tf from "#terraform-plugin/index.ts";
 
-const routePath = { validate: quoting(pathComplaint) };
+const routePath = { validate: quoting(validatePath) };
 
 export function sameMethods(a: string[], b: string[]): boolean {
   return new Set(a).symmetricDifference(new Set(b)).size === 0;

@@ -9,7 +9,7 @@ import {
   type PackageRequest,
   type PackageSite,
   packageFor,
-  removeTrial,
+  removeStagingPackage,
   replaceCode,
   settle,
 } from "#backends/fission/package-deploy.ts";
@@ -109,7 +109,7 @@ export const fissionPackage = tf.defineResource({
   },
 
   async delete(state, context) {
-    await removeTrial(backendOf(context).store, keyOf(backendOf(context), state));
+    await removeStagingPackage(backendOf(context).store, keyOf(backendOf(context), state));
     await deleteAndWait(Packages, state, context);
   },
 

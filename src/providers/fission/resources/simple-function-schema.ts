@@ -1,4 +1,4 @@
-import { functionUrlComplaint } from "#backends/fission/function-route.ts";
+import { validateFunctionUrl } from "#backends/fission/function-route.ts";
 import { ANY_METHOD, httpMethods } from "#backends/fission/objects/constants.ts";
 import { simpleFunctionDefaults as defaults, LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
 import { type Language, languageNamed, languages } from "#languages/index.ts";
@@ -8,7 +8,7 @@ import { between, dnsLabel, notEmpty, quoting } from "#providers/common/validato
 import { validateVariables, variableAttributes } from "#providers/common/variables.ts";
 import { identityAttributes } from "#providers/fission/identity.ts";
 import * as tf from "#terraform-plugin/index.ts";
-import { scheduleComplaint } from "#triggers/cron.ts";
+import { validateSchedule } from "#triggers/cron.ts";
 import { validateScale } from "./compute.ts";
 import { invokeUrl, sameMethods } from "./http-trigger.ts";
 
@@ -35,7 +35,7 @@ export const schema = {
   ...handlerAttributes,
   url: tf.string(
     "The path at which it answers. One that ends in `/*` takes all paths below it too, as an app needs. Without one it has no route.",
-    { validate: quoting(functionUrlComplaint) },
+    { validate: quoting(validateFunctionUrl) },
   ),
   methods: tf.list(
     'The HTTP methods that the route takes, or `["*"]` for all. Unless given, it is that for a `url` that ends in `/*`, and `["GET"]` for any other.',
@@ -50,7 +50,7 @@ export const schema = {
   ),
   schedule: tf.string(
     "When to call it, as a cron expression. In UTC, unless it starts with `CRON_TZ=<zone>`.",
-    { validate: scheduleComplaint },
+    { validate: validateSchedule },
   ),
   private: tf.bool("Whether callers need the owner's token. Only on a platform.", { default: false }),
   ...variableAttributes,

@@ -1,6 +1,6 @@
 import { basePathOf } from "#backends/fission/function-route.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
-import type { FunctionDescription, FunctionSettings } from "#functions/deploy-request.ts";
+import type { FunctionDescription, FunctionSpec } from "#functions/deploy-request.ts";
 import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
 import { rememberSecrets, secretsState } from "#providers/common/variables.ts";
@@ -142,7 +142,7 @@ async function deploy(
   return state;
 }
 
-function settingsOf(values: State): FunctionSettings {
+function settingsOf(values: State): FunctionSpec {
   const { url, handler_style, build_env_vars } = values;
   return {
     runtime: values.runtime,

@@ -1,22 +1,22 @@
 import { httpMethods } from "#backends/fission/objects/constants.ts";
 import { type TimeTrigger, TimeTriggers } from "#backends/fission/objects/kinds.ts";
-import { subpathComplaint } from "#backends/fission/routes.ts";
+import { validateSubpath } from "#backends/fission/routes.ts";
 import { quoting } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
 import * as tf from "#terraform-plugin/index.ts";
-import { nextRuns, parseSchedule, scheduleComplaint } from "#triggers/cron.ts";
+import { nextRuns, parseSchedule, validateSchedule } from "#triggers/cron.ts";
 import { byName, target } from "./target.ts";
 
 const schema = {
   function: target,
   cron: tf.string(
     "Five fields, or six with the second first; `@hourly` and its like; or `@every 5m`. In UTC, unless it starts with `CRON_TZ=<zone>`.",
-    { required: true, validate: scheduleComplaint },
+    { required: true, validate: validateSchedule },
   ),
   method: tf.choice("The HTTP method of the call.", httpMethods, { default: "POST" }),
   subpath: tf.string("The path that the function sees.", {
     default: "/",
-    validate: quoting(subpathComplaint),
+    validate: quoting(validateSubpath),
   }),
   time_zone: tf.string("The zone in which `cron` is read.", { computed: true, stable: true }),
   next_runs: tf.list("The next three runs, as of the last refresh.", tf.element.string(), { computed: true }),
@@ -36,7 +36,7 @@ export const timeTrigger: ObjectMapping<typeof schema, TimeTrigger> = {
   }),
 
   fromObject({ spec }) {
-    const schedule = scheduleComplaint(spec.cron) ? undefined : parseSchedule(spec.cron);
+    const schedule = validateSchedule(spec.cron) ? undefined : parseSchedule(spec.cron);
     return {
       function: spec.functionref.name,
       cron: spec.cron,

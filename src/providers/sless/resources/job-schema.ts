@@ -30,7 +30,7 @@ export const schema = {
   }),
   event_json: tf.string("The event that the handler gets, as JSON.", {
     default: "{}",
-    validate: eventComplaint,
+    validate: validateEvent,
   }),
   wait_timeout_sec: tf.integer("Seconds that the apply waits, for any build and the run together.", {
     default: DEFAULT_WAIT_SEC,
@@ -82,7 +82,7 @@ function isGiven(config: Config, name: (typeof ownCodeOnly)[number]): boolean {
   return typeof value === "object" ? Object.keys(value).length > 0 : value !== schema[name].default;
 }
 
-function eventComplaint(text: string): string | undefined {
+function validateEvent(text: string): string | undefined {
   if (Buffer.byteLength(text) > LONGEST_EVENT_BYTES)
     return `It must be at most ${LONGEST_EVENT_BYTES / 1024} KB.`;
   return parseJson(text) === undefined ? "It must be valid JSON. jsonencode() writes that." : undefined;

@@ -98,7 +98,7 @@ async function run(
         timeout_sec,
       }),
       code: await codeOf(request),
-      patienceSec: planned.wait_timeout_sec,
+      waitSec: planned.wait_timeout_sec,
       checkpoint: (identity) => request.checkpoint({ ...identity, phase: "Pending" }),
     },
     context,

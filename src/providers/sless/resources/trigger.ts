@@ -13,7 +13,7 @@ import {
 import { isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import * as tf from "#terraform-plugin/index.ts";
-import { scheduleComplaint } from "#triggers/cron.ts";
+import { validateSchedule } from "#triggers/cron.ts";
 
 const schema = {
   ...identityAttributes,
@@ -23,7 +23,7 @@ const schema = {
   }),
   type: tf.choice("What makes the calls.", triggerTypes, { required: true }),
   schedule: tf.string("For `cron`: a cron expression. In UTC, unless it starts with `CRON_TZ=<zone>`.", {
-    validate: scheduleComplaint,
+    validate: validateSchedule,
   }),
   queue: tf.string("For `queue`: the name of one of the tenant's queues.", {
     validate: quoting((name) => (isQueueName(name) ? undefined : `must be ${QUEUE_NAME_RULE}`)),
@@ -38,7 +38,7 @@ const schema = {
 
 type State = tf.State<typeof schema>;
 
-const PATIENCE_SEC = 120;
+const TIMEOUT_SEC = 120;
 
 const belongsTo = [
   { attribute: "schedule", owner: "cron", isRequired: true },
@@ -89,15 +89,11 @@ async function save(
   const { name, type, function_ref, schedule, queue, max_retries, enabled } = planned;
   const spec = { type, function_ref, schedule, queue, max_retries, enabled };
   const object = objectOf("trigger", planned, context);
-  const view = await write(
-    object,
-    { mode, spec: () => spec, patienceSec: PATIENCE_SEC, checkpoint },
-    context,
-  );
+  const view = await write(object, { mode, spec: () => spec, waitSec: TIMEOUT_SEC, checkpoint }, context);
   if (!view.settled)
     throw new Problem(
       "timeout",
-      `Nothing acted on the trigger ${name} in ${PATIENCE_SEC}s. Is the operator running?`,
+      `Nothing acted on the trigger ${name} in ${TIMEOUT_SEC}s. Is the operator running?`,
     );
   // No error, since its function may come later in the same apply.
   if (enabled && !view.active) context.warn(`The trigger ${name} is not active yet`, view.message ?? "");

@@ -91,7 +91,7 @@ async function deploy(
   context: Context,
 ): Promise<Partial<State>> {
   const { planned } = request;
-  const patienceSec = planned.build_timeout_sec + GRACE_SEC;
+  const waitSec = planned.build_timeout_sec + GRACE_SEC;
   const view = await write(
     objectOf(kind, planned, context),
     {
@@ -102,7 +102,7 @@ async function deploy(
         replicas: planned.replicas,
       }),
       code: await codeOf(request),
-      patienceSec,
+      waitSec,
       checkpoint: (identity) => request.checkpoint({ ...identity, phase: "Building" }),
     },
     context,
@@ -115,7 +115,7 @@ async function deploy(
   request.checkpoint({ ...identityState(view), phase: view.phase });
   const cause = view.settled
     ? view.message
-    : `It is still ${view.phase} after ${patienceSec}s. ${view.message ?? "Is the operator running?"}`;
+    : `It is still ${view.phase} after ${waitSec}s. ${view.message ?? "Is the operator running?"}`;
   const consolation = view.image_ref ? "\n\nThe previous version goes on serving." : "";
   throw new tf.DiagnosticError(`The ${kind} ${view.name} did not deploy`, `${cause}${consolation}`);
 }
