@@ -7,6 +7,9 @@ export interface OutgoingRequest {
   headers: Iterable<[name: string, value: string]>;
   body?: Uint8Array;
   signal?: AbortSignal;
+  tls?: Bun.TLSOptions;
+  /** Gives the request a connection of its own instead of a pooled one, as a watch needs. */
+  longLived?: boolean;
 }
 
 const agents = {
@@ -15,32 +18,36 @@ const agents = {
 };
 
 /**
- * Passes a request on as it is. Bun's fetch would let a few hundred slow calls stall every other in the
- * process, and repeats a request whose connection broke.
+ * Sends a request over TCP, unchanged and only once. Bun's `fetch` runs at most 256 requests at a time in a
+ * process, so slow calls and watches would stall all others. It also resends a request whose connection broke.
  */
-export function relay(url: URL, { method, headers, body, signal }: OutgoingRequest): Promise<Response> {
+export function relay(url: URL, request: OutgoingRequest): Promise<Response> {
+  const { method, headers, body, signal, tls: { serverName, ...certificates } = {} } = request;
+  const [client, pool] = url.protocol === "https:" ? [https, agents["https:"]] : [http, agents["http:"]];
+  const tls = { ...certificates, servername: serverName } as https.RequestOptions;
+  const options = {
+    ...tls,
+    method,
+    signal,
+    agent: !request.longLived && pool,
+    headers: framed(headers, body),
+  };
   return new Promise((resolve, reject) => {
-    const [client, agent] = url.protocol === "https:" ? [https, agents["https:"]] : [http, agents["http:"]];
-    const request = client.request(
-      url,
-      { method, agent, signal, headers: framed(headers, body) },
-      (message) => {
-        const status = message.statusCode ?? 502;
-        const answered = Object.entries(message.headersDistinct).flatMap(([name, values = []]) =>
-          values.map((value): [string, string] => [name, value]),
-        );
-        const isEmpty = method === "HEAD" || [204, 205, 304].includes(status);
-        if (isEmpty) message.resume();
-        resolve(
-          new Response(isEmpty ? null : (Readable.toWeb(message) as ReadableStream), {
-            status,
-            headers: answered,
-          }),
-        );
-      },
-    );
-    request.on("error", reject).end(body);
+    client
+      .request(url, options, (message) => resolve(responseOf(method, message)))
+      .on("error", reject)
+      .end(body);
   });
+}
+
+function responseOf(method: string, message: http.IncomingMessage): Response {
+  const status = message.statusCode ?? 502;
+  const headers = Object.entries(message.headersDistinct).flatMap(([name, values = []]) =>
+    values.map((value): [string, string] => [name, value]),
+  );
+  const isEmpty = method === "HEAD" || [204, 205, 304].includes(status);
+  if (isEmpty) message.resume();
+  return new Response(isEmpty ? null : (Readable.toWeb(message) as ReadableStream), { status, headers });
 }
 
 /**

@@ -131,7 +131,9 @@ export class ApiClient {
     const proxy = proxyFor(this.connection);
     try {
       if (request.longLived && proxy === false) {
-        return await (await import("./long-request.ts")).longRequest(url, options);
+        const { relay } = await import("#support/http-client.ts");
+        const headers = Object.entries(options.headers);
+        return await relay(new URL(url), { ...options, method: "GET", headers, longLived: true });
       }
       return await fetch(url, { ...options, method, body: bodyOf(request), redirect: "manual", proxy });
     } catch (error) {
