@@ -8,8 +8,9 @@ type Connection = Socket<{ exchange?: Exchange }>;
 const MOST_IDLE_CONNECTIONS = 64;
 
 /**
- * HTTP/1.1 with keep-alive, to one unix socket. Bun's `fetch` will not do: it opens such a socket anew for
- * each request, rewrites paths, adds headers, and lets one function's 256 slow calls hold up all others.
+ * An HTTP/1.1 client with keep-alive for one unix socket. It exists for speed: Bun's `fetch` also reuses such
+ * connections, but measured 1.3 times (16 calls at once) to 1.9 times (one at a time) the CPU time per call.
+ * `fetch` also rewrites paths, adds headers, and runs at most 256 requests at a time in a process.
  */
 export class SocketClient {
   readonly #idle: Connection[] = [];
