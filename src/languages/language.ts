@@ -13,10 +13,19 @@ export interface AdaptedCode {
   bare?: Uint8Array;
 }
 
+/** The files by which a project is recognised as written in a language. */
+export interface ProjectMarkers {
+  manifests: readonly string[];
+  extensions: readonly string[];
+}
+
 /** All that a deploy needs to know about one language. */
 export interface Language {
   name: LanguageName;
   aliases: readonly string[];
+  markers: ProjectMarkers;
+  /** These also occur beside other languages' code, as a `cdk.ts` does, so they lose a tie against `markers`. */
+  weakMarkers?: Partial<ProjectMarkers>;
   image: string;
   /** Empty for a language that has no builder. */
   builderImage: string;

@@ -67,6 +67,7 @@ export async function startCompiler(build: Build): Promise<Compiler> {
     // Without these, esbuild prefers what packages offer to bundlers.
     conditions: [],
     mainFields: ["main"],
+    // This differs from `NODE_EXTENSIONS`: imports follow TypeScript's order, and may be JSX or JSON.
     resolveExtensions: [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".json"],
     plugins: [
       {

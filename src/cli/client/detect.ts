@@ -1,39 +1,11 @@
 import { basename, extname, posix, resolve } from "node:path";
 import type { Bundle } from "#bundle/index.ts";
 import { LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
-import type { LanguageName } from "#languages/index.ts";
+import { languages } from "#languages/index.ts";
+import type { ProjectMarkers } from "#languages/language.ts";
 import { packageJsonOf } from "#languages/nodejs/package-json.ts";
 import { textOf } from "#languages/sources.ts";
 import { Problem } from "#support/problem.ts";
-
-interface Sign {
-  manifests: string[];
-  extensions: string[];
-}
-
-type Signs = Record<LanguageName, Sign>;
-
-/** These settle a doubt, since the further signs also lie beside other languages' code, as a `cdk.ts` does. */
-const chiefSigns: Signs = {
-  nodejs: { manifests: ["package.json"], extensions: [".js", ".mjs", ".cjs"] },
-  python: { manifests: ["requirements.txt"], extensions: [".py"] },
-  go: { manifests: ["go.mod"], extensions: [".go"] },
-  php: { manifests: ["composer.json"], extensions: [".php"] },
-  ruby: { manifests: ["Gemfile"], extensions: [".rb"] },
-  perl: { manifests: [], extensions: [".pl"] },
-};
-
-const allSigns: Signs = {
-  ...chiefSigns,
-  nodejs: {
-    ...chiefSigns.nodejs,
-    extensions: [...chiefSigns.nodejs.extensions, ".ts", ".mts", ".cts", ".tsx"],
-  },
-  python: {
-    ...chiefSigns.python,
-    manifests: ["requirements.txt", "pyproject.toml", "uv.lock", "poetry.lock", "Pipfile", "manage.py"],
-  },
-};
 
 /** Projects in any language have these, so they do not tell what the server is written in. */
 const ASIDES = [
@@ -43,18 +15,23 @@ const ASIDES = [
 ];
 
 /** The languages of the lists of dependencies, of the files at the top, and of all. */
-function cluesIn(code: Bundle, signs = allSigns): [string[], string[], string[]] {
+function cluesIn(code: Bundle, { weak = true } = {}): [string[], string[], string[]] {
   const paths = code.files.map(({ path }) => path);
-  const having = (test: (sign: Sign) => boolean): string[] =>
-    Object.entries(signs).flatMap(([name, sign]) => (test(sign) ? [name] : []));
+  const having = (kind: keyof ProjectMarkers, isPresent: (marker: string) => boolean): string[] =>
+    languages
+      .filter(
+        ({ markers, weakMarkers }) =>
+          markers[kind].some(isPresent) || (weak && weakMarkers?.[kind]?.some(isPresent)),
+      )
+      .map(({ name }) => name);
   const writtenIn = (among: string[]): string[] =>
-    having(({ extensions }) => among.some((path) => extensions.includes(extname(path))));
+    having("extensions", (extension) => among.some((path) => extname(path) === extension));
   const main = mainOf(code);
   const own = paths.filter((path) => path === main || !ASIDES.some((aside) => aside.test(path)));
   const telling = writtenIn(own).length > 0 ? own : paths;
   const anywhere = writtenIn(telling);
   const atTop = writtenIn(telling.filter((path) => !path.includes("/")));
-  const listed = having(({ manifests }) => manifests.some((path) => isManifest(code, path)));
+  const listed = having("manifests", (path) => isManifest(code, path));
   // Beside another language's project and no code of Node's, a package.json is for the assets.
   const isForAssets =
     anywhere.length > 0 &&
@@ -79,7 +56,7 @@ function isManifest(code: Bundle, path: string): boolean {
 /** By the first clue that points one way. It never guesses. */
 export function languageOf(code: Bundle): string {
   const clues = cluesIn(code);
-  const [language] = [...clues, ...cluesIn(code, chiefSigns)].find((found) => found.length === 1) ?? [];
+  const [language] = [...clues, ...cluesIn(code, { weak: false })].find((found) => found.length === 1) ?? [];
   if (language) return language;
   const candidates = clues.find((found) => found.length > 0);
   const doubt = candidates

@@ -10,6 +10,7 @@ const USUAL_NAME = "Handler";
 export const go: Language = {
   name: "go",
   aliases: [],
+  markers: { manifests: ["go.mod"], extensions: [".go"] },
   image: "ghcr.io/fission/go-env",
   builderImage: "ghcr.io/fission/go-builder",
   buildCommand: "build",

@@ -14,8 +14,6 @@ import { Problem } from "#support/problem.ts";
 import { packageJsonOf } from "./package-json.ts";
 import { buildScriptName, membersOf, startedFile } from "./start-script.ts";
 
-export { NODE_EXTENSIONS };
-
 type Manifest = Record<string, unknown>;
 
 const HANDLER_FILES = ["index", "main", "handler"];

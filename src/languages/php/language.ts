@@ -42,6 +42,7 @@ const classFiles = Object.entries({
 export const php: Language = {
   name: "php",
   aliases: [],
+  markers: { manifests: ["composer.json"], extensions: [".php"] },
   image: "ghcr.io/fission/php-env",
   builderImage: "ghcr.io/fission/php-builder",
   buildCommand: "build",

@@ -8,6 +8,8 @@ import { entrypointOf, sourceFile } from "./entrypoint.ts";
 export const python: Language = {
   name: "python",
   aliases: ["python3.11"],
+  markers: { manifests: ["requirements.txt"], extensions: [".py"] },
+  weakMarkers: { manifests: ["pyproject.toml", "uv.lock", "poetry.lock", "Pipfile", "manage.py"] },
   image: "ghcr.io/fission/python-env",
   builderImage: "ghcr.io/fission/python-builder",
   buildCommand: "build",

@@ -27,6 +27,7 @@ cp -R "$SRC_PKG" "$DEPLOY_PKG"
 export const ruby: Language = {
   name: "ruby",
   aliases: [],
+  markers: { manifests: ["Gemfile"], extensions: [".rb"] },
   image: "ghcr.io/fission/ruby-env",
   builderImage: "ghcr.io/fission/ruby-builder",
   buildCommand: `sh ${BUILD_SCRIPT}`,
