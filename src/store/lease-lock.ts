@@ -22,7 +22,7 @@ export class LeaseLock implements Lock {
     });
   }
 
-  /** A holder's death shows only with time, so its key is refused once, and taken by a later try. */
+  /** A dead holder is detected only over time, so the first try fails and a later one takes the Lease. */
   tryRun<T>(key: string, work: () => Promise<T>): Promise<T | undefined> {
     return this.#queue.tryRun(key, async () => {
       await using held = await this.#leases.tryTake(leaseNameOf(key));
@@ -37,25 +37,25 @@ function leaseNameOf(key: string): string {
 }
 
 export interface LeadOptions extends LeaseOptions {
-  /** Of the Lease. */
+  /** The name of the Lease. */
   name: string;
   /** Aborts at shutdown. */
   signal: AbortSignal;
 }
 
-/** Goes on until its signal aborts. */
+/** The leader's work runs until its signal aborts. */
 export type LeaderWork = (leading: AbortSignal) => Promise<void>;
 
 /**
- * Runs the work whenever this replica holds the Lease, and stands for it again after losing it. Resolves
- * at shutdown, once the work has ended and the Lease is given up.
+ * Runs the work whenever this replica holds the Lease, and competes for it again after losing it. Resolves at
+ * shutdown, once the work has ended and the Lease is released.
  */
 export async function leadWhile(store: ObjectStore, options: LeadOptions, work: LeaderWork): Promise<void> {
   const { name, signal, log } = options;
   const leases = new LeaseTaker(store, options);
   let failures = 0;
   while (!signal.aborted) {
-    // Work that fails may leave watches behind.
+    // Aborting this stops any watches that failed work left behind.
     const term = new AbortController();
     try {
       await using held = await leases.take(name, LEADER_POLL_MS, signal);

@@ -5,11 +5,11 @@ import { type Lease, Leases } from "./core-kinds.ts";
 import type { ObjectStore } from "./store.ts";
 
 export interface LeaseOptions {
-  /** The server's own. */
+  /** The server's own namespace. */
   namespace: string;
   /** Names this replica to whoever reads a Lease. It need not be unique. */
   identity: string;
-  /** How long a holder may be silent before it counts as dead: 15 unless given. */
+  /** How long a holder may go without renewing before it counts as dead. The default is 15. */
   durationSeconds?: number;
   log: Log;
 }
@@ -19,7 +19,7 @@ const SIGHTING_KEPT_MS = 86_400_000;
 
 /** Takes Leases for one replica. */
 export class LeaseTaker {
-  /** Since when each of the others' Leases has stood still, by our clock: theirs may be wrong. */
+  /** When each other holder's Lease last changed, by our clock, because theirs may be wrong. */
   readonly #sightings = new Map<string, { version?: string; since: number }>();
 
   constructor(
@@ -36,7 +36,7 @@ export class LeaseTaker {
     }
   }
 
-  /** Answers with nothing if the Lease has a holder that is not known to be dead. */
+  /** Returns undefined if the Lease has a holder that is not known to be dead. */
   async tryTake(name: string): Promise<HeldLease | undefined> {
     const { namespace, identity, durationSeconds = DURATION_SECONDS, log } = this.options;
     const key = { namespace, name };
@@ -68,7 +68,7 @@ export class LeaseTaker {
     return !lease.spec.holderIdentity || stillForMs >= durationMsOf(lease);
   }
 
-  /** Answers with when this version was first seen. */
+  /** Returns the time at which this version was first seen. */
   #noteSighting({ metadata: { name, resourceVersion: version } }: Lease): number {
     const known = this.#sightings.get(name);
     if (known && known.version === version) return known.since;
@@ -100,7 +100,7 @@ export class HeldLease implements AsyncDisposable {
     return this.#lost.signal;
   }
 
-  /** Never fails: a Lease that is left behind runs out. */
+  /** This never throws, because a Lease that is left behind expires. */
   async [Symbol.asyncDispose](): Promise<void> {
     this.#released.abort();
     await this.#renewing;
@@ -140,7 +140,7 @@ export class HeldLease implements AsyncDisposable {
     });
   }
 
-  /** A conflict need not mean a new holder: it may be with a renewal of ours whose answer was lost. */
+  /** A conflict need not mean a new holder. It may come from our own renewal whose response was lost. */
   async #ifStillOurs(write: (lease: Lease) => Promise<unknown>): Promise<boolean> {
     try {
       await write(this.lease);
@@ -164,7 +164,7 @@ function durationMsOf({ spec }: Lease): number {
   return (spec.leaseDurationSeconds ?? DURATION_SECONDS) * 1000;
 }
 
-/** Kubernetes insists on six decimals. */
+/** Kubernetes requires six decimals. */
 function microTime(): string {
   return new Date().toISOString().replace("Z", "000Z");
 }

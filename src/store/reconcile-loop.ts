@@ -3,9 +3,9 @@ import type { Log } from "#support/log.ts";
 import { formatKey, type ObjectKey } from "./store.ts";
 
 /**
- * Brings one object to where it should be. It is given a name, never an event, and reads the present
- * state itself, so that missed or repeated events do no harm. To wait on purpose, answer with
- * `againInMs`; a thrown error is retried with back-off.
+ * Brings one object to its desired state. It gets a name, never an event, and reads the current state itself,
+ * so missed or repeated events do no harm. Return `againInMs` to requeue. A thrown error is retried with
+ * backoff.
  */
 export type Reconcile = (key: ObjectKey, signal: AbortSignal) => Promise<{ againInMs: number } | undefined>;
 

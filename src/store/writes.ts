@@ -4,7 +4,7 @@ import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore 
 
 const ATTEMPTS = 12;
 
-/** Repeats a read-then-write for as long as another writer gets in between. */
+/** Retries a read-then-write after a conflict. */
 export async function retryOnConflict<T>(readThenWrite: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
@@ -63,7 +63,7 @@ export async function ensure<T extends ApiObject>(store: ObjectStore, kind: Kind
   }
 }
 
-/** Gives a new object its first status, unless `first` finds that a controller was quicker. */
+/** Sets a new object's first status, unless `first` returns undefined because a controller already set one. */
 export function initialiseStatus<T extends ApiObject & { status?: unknown }>(
   store: ObjectStore,
   kind: Kind<T>,

@@ -29,7 +29,7 @@ export function backoff(failures: number, firstMs: number, mostMs: number): numb
   return Math.min(firstMs * 2 ** (failures - 1), mostMs);
 }
 
-/** Asks until the answer is yes, and says whether that came in time. */
+/** Polls until `isDone` is true. Returns false on timeout. */
 export async function waitUntil(
   isDone: () => boolean | Promise<boolean>,
   timeoutMs: number,
@@ -46,11 +46,11 @@ export async function waitUntil(
 /** Runs work one piece at a time for each key. */
 export interface Lock {
   run<T>(key: string, work: () => Promise<T>): Promise<T>;
-  /** Like `run`, but answers with nothing, at once, if the key is held. */
+  /** Like `run`, but returns undefined at once if the key is held. */
   tryRun<T>(key: string, work: () => Promise<T>): Promise<T | undefined>;
 }
 
-/** A lock within one process, given in order of arrival. */
+/** An in-process lock, granted in order of arrival. */
 export class KeyedLock implements Lock {
   readonly #tails = new Map<string, Promise<unknown>>();
 

@@ -2,9 +2,9 @@ import { Problem } from "./problem.ts";
 
 export interface SizeLimit {
   bytes: number;
-  /** The setting that raises it. */
+  /** The name of the setting that raises the limit. */
   setting?: string;
-  /** Room for what travels with the thing that is limited, such as a form around a file. */
+  /** Extra bytes allowed for the envelope, such as a form around a file. */
   slack?: number;
 }
 
@@ -15,7 +15,7 @@ export function describeLimit({ bytes, setting }: SizeLimit): string {
   return `the limit of ${size}${setting ? ` (${setting})` : ""}`;
 }
 
-/** Reads a request's body. One past the limit is refused as soon as that is known, not once it is read. */
+/** Reads a request's body, and fails as soon as it is known to exceed the limit. */
 export async function readBody(request: Request, limit: SizeLimit): Promise<Uint8Array<ArrayBuffer>> {
   const tooLarge = (): Problem => new Problem("too_large", `The request is past ${describeLimit(limit)}.`);
   const most = limit.bytes + (limit.slack ?? 0);
@@ -47,7 +47,7 @@ export function capped(
   );
 }
 
-/** The same stream, which says once when it has ended, failed or been cancelled. */
+/** Wraps a stream, and calls `onEnd` once when it ends, fails or is cancelled. */
 export function observed(body: ReadableStream<Uint8Array>, onEnd: () => void): ReadableStream<Uint8Array> {
   const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
   body.pipeTo(writable).then(onEnd, onEnd);

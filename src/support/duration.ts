@@ -1,5 +1,5 @@
 const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-/** Sticky, or a long run of digits would be read again from each of them. */
+/** The sticky flag avoids quadratic time on a long run of digits. */
 const PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/gy;
 
 /** The milliseconds in a duration such as `45s`, `1h30m` or `7d`, if it is one. */

@@ -51,8 +51,8 @@ function responseOf(method: string, message: http.IncomingMessage): Response {
 }
 
 /**
- * `node:http` states no length for the body of a DELETE, an OPTIONS or a GET. The server would read that body as
- * the next request, on a connection that tenants share.
+ * `node:http` sends no Content-Length for the body of a DELETE, an OPTIONS or a GET. The server would read that
+ * body as the next request, on a connection that tenants share.
  */
 function framed(headers: OutgoingRequest["headers"], body: Uint8Array | undefined): http.OutgoingHttpHeaders {
   const others = [...headers].filter(([name]) => !/^(content-length|transfer-encoding)$/i.test(name));

@@ -3,7 +3,7 @@ import { parseJson } from "./json.ts";
 /** The `iss` of the tokens that a single-machine installation signs itself. */
 export const LOCAL_ISSUER = "sless";
 
-/** What a JWT says of itself, unchecked. It is empty for anything else. */
+/** Returns a JWT's claims without verifying them, or an empty object if the token is not a JWT. */
 export function unverifiedClaims(token: string): Record<string, unknown> {
   return Object(parseJson(Buffer.from(token.split(".")[1] ?? "", "base64url").toString()));
 }

@@ -4,7 +4,7 @@ export interface Mount {
   writable: boolean;
 }
 
-/** The files that one process is to see, beside the system's own. */
+/** The paths that one process can see, in addition to the system's. */
 export class MountSet {
   readonly entries: Mount[] = [];
 

@@ -1,7 +1,7 @@
 import type { Log } from "./log.ts";
 import { diskFull, isDiskFull, isProblem, isTimeout, Problem } from "./problem.ts";
 
-/** What a caller may be told of an error. A fault of our own goes to the log instead. */
+/** Converts an error to a Problem that is safe to show. The details of an internal error go to the log. */
 export function toldProblem(err: unknown, log: Log, requestId: string = crypto.randomUUID()): Problem {
   if (isProblem(err)) return err;
   if (isTimeout(err)) return new Problem("timeout", "The time allowed for this request ran out.");

@@ -30,8 +30,8 @@ export function isProblemCode(code: unknown): code is ProblemCode {
 }
 
 /**
- * A failure that is fit to show to whoever asked: the message names the cause and, where there is one,
- * the way to mend it. Any other error is our own fault.
+ * A failure that can be shown to the caller. Its message names the cause and, if there is one, the fix. Any
+ * other error is an internal one.
  */
 export class Problem extends Error {
   override readonly name = "Problem";

@@ -12,7 +12,7 @@ export function hclString(text: string): string {
   return quoted.replace(/[$%](?=\{)/g, "$&$&");
 }
 
-/** For a function's own error, which may quote a secret that it was given. */
+/** Masks secrets in a function's error message. */
 export function withoutSecrets(text: string, secrets: string[]): string {
   return secrets
     .filter((value) => value.length >= 4)

@@ -1,4 +1,4 @@
-/** Aborts on the first Ctrl-C or SIGTERM. `npm start` passes a terminal's signal on, so repeats mean nothing. */
+/** Aborts on the first Ctrl-C or SIGTERM. Repeats are ignored, because `npm start` forwards the terminal's signal. */
 export function stopSignal(): AbortSignal {
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => stop.abort());

@@ -11,7 +11,7 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
     database = new Database(path, { create: true, strict: true });
     database.run("PRAGMA busy_timeout = 5000");
     database.run("PRAGMA journal_mode = WAL");
-    // What was acknowledged must outlive a power cut too.
+    // An acknowledged write must survive a power cut.
     database.run("PRAGMA synchronous = FULL");
     migrate(database, migrations);
     return database;

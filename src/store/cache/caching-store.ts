@@ -14,14 +14,14 @@ import {
 import { WriteThroughCache } from "./write-through-cache.ts";
 
 export interface CacheOptions {
-  /** The kinds that may be copied. Where labels are given, only the objects that have them are. */
+  /** The kinds that may be cached. If labels are given, only objects with those labels are cached. */
   kinds: Map<Kind, { labels?: Labels }>;
-  /** How many reads of one kind go to the store before a copy is worth its list and watch. Polling counts once. */
+  /** How many reads of one kind go to the store before it is cached. Repeated gets of one name count once. */
   patience: number;
   signal: AbortSignal;
 }
 
-/** One kind in one namespace, or in all. */
+/** The read counts and cache of one kind, in one namespace or in all. */
 interface ResourceMapping {
   lists: number;
   namesRead: Set<string>;
@@ -29,8 +29,8 @@ interface ResourceMapping {
 }
 
 /**
- * For a short run that reads many objects one by one. Once it does, they come from a list and a watch. Its own writes
- * show at once, and others' as the watch tells of them. Where listing or watching fails, it asks the store as before.
+ * Serves reads from a list and a watch once a short run has read many objects one by one. Its own writes are
+ * visible at once, and others' when the watch delivers them. If the list or watch fails, reads go to the store.
  */
 export class CachingStore implements ObjectStore {
   constructor(
@@ -39,7 +39,7 @@ export class CachingStore implements ObjectStore {
     private readonly resourceMappings = new Map<string, ResourceMapping>(),
   ) {}
 
-  /** The same store for those who must always ask it. Their writes, too, show in the copies at once. */
+  /** Returns a store that never reads from the cache. Its writes still update the cache at once. */
   readingDirectly(): ObjectStore {
     return new CachingStore(this.store, { ...this.options, kinds: new Map() }, this.resourceMappings);
   }
@@ -49,7 +49,7 @@ export class CachingStore implements ObjectStore {
     return known ? known.object : this.store.get(kind, key);
   }
 
-  /** A watch from this list's version misses nothing, but may tell again of our own latest writes. */
+  /** A watch from this list's version misses nothing, but may repeat our own latest writes. */
   async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
     const isCopied = hasLabels(selection.labels, this.options.kinds.get(kind)?.labels);
     const known = isCopied && this.#replicaToRead(kind, selection)?.list(selection);
@@ -88,7 +88,7 @@ export class CachingStore implements ObjectStore {
       if (object.metadata.deletionTimestamp) await this.#reread(kind, key);
       return object;
     } catch (error) {
-      // It was made on an outdated read, or it landed and the answer was lost.
+      // The write was based on a stale read, or it succeeded and the response was lost.
       await this.#reread(kind, key);
       throw error;
     }

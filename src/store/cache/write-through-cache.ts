@@ -9,18 +9,18 @@ import {
   type Selection,
 } from "#store/store.ts";
 
-/** `object` is missing once it is gone. The entry stays, or a late word of the object would bring it back. */
+/** `object` is absent after deletion. The entry stays, so that a late event cannot bring the object back. */
 interface Entry<T> {
   version: bigint;
   object?: T;
 }
 
-/** A watch can fall silent without failing. So whoever waits for an object to change hears from the store this often. */
+/** A watch can stall without failing, so an object that is being polled is reread from the store this often. */
 const CONFIRM_EVERY_MS = 1000;
 
 /**
- * A copy of the selected objects of one kind. Unlike a `Mirror`, it is told of our own writes, so that it is never
- * behind them; and it gives up when its watch fails, since its readers can go to the store.
+ * Caches the selected objects of one kind. Unlike an `Informer`, it also receives our own writes, so it never
+ * lags behind them. It stops when its watch fails, since readers can fall back to the store.
  */
 export class WriteThroughCache<T extends ApiObject> {
   readonly #entries = new Map<string, Entry<T>>();
@@ -39,17 +39,17 @@ export class WriteThroughCache<T extends ApiObject> {
     this.#loaded = this.#load().catch(() => this.#lose());
   }
 
-  /** Answers with nothing if only the store can tell. */
+  /** Returns undefined on a cache miss, and `{}` if the object is known not to exist. */
   async get(key: ObjectKey): Promise<{ object?: T } | undefined> {
     if (this.#isCurrent) await this.#confirmIfDue(key);
     if (!this.#isCurrent) return undefined;
     const object = this.#entries.get(formatKey(key))?.object;
     if (this.#holds(object, this.scope)) return { object: structuredClone(object) };
-    // It may exist without those labels.
+    // The object may exist without the scope's labels.
     return this.scope.labels ? undefined : {};
   }
 
-  /** Takes a selection within the scope. Answers with nothing if only the store can tell. */
+  /** The selection must be within the scope. Returns undefined if the cache is not current. */
   list(selection: Selection): ObjectList<T> | undefined {
     if (!this.#isCurrent) return undefined;
     const items = [...this.#entries]
@@ -59,7 +59,7 @@ export class WriteThroughCache<T extends ApiObject> {
     return { items: structuredClone(items), resourceVersion: this.#resourceVersion ?? "" };
   }
 
-  /** Takes in an object as the store gave it, unless something later is known. */
+  /** Caches an object from the store, unless a later version is known. */
   note(object: T, { isGone = false } = {}): void {
     const { resourceVersion = "" } = object.metadata;
     if (!/^\d+$/.test(resourceVersion)) {
@@ -67,12 +67,12 @@ export class WriteThroughCache<T extends ApiObject> {
       return;
     }
     const [key, version] = [formatKey(object.metadata), BigInt(resourceVersion)];
-    // The answer to the write that removes a last finalizer has the version of the deletion.
+    // The response to the write that removes the last finalizer has the same version as the deletion.
     if (isGone ? version < this.#versionOf(key) : version <= this.#versionOf(key)) return;
     this.#entries.set(key, { version, object: isGone ? undefined : structuredClone(object) });
   }
 
-  /** For after a write whose answer does not say what is stored now. It never fails. */
+  /** Rereads an object after a write whose response does not show what is stored. It never throws. */
   async reread(key: ObjectKey): Promise<void> {
     await this.#loaded;
     if (this.#isLost) return;

@@ -1,9 +1,9 @@
-// How to reach one cluster as one user, whoever said so. The field names are those of a kubeconfig.
+// The settings for reaching one cluster as one user. The field names are those of a kubeconfig.
 
 export interface Cluster {
   server?: string;
   "certificate-authority"?: string;
-  /** PEM, like all `-data` here: the base64 of a kubeconfig is decoded on reading it. */
+  /** All `-data` fields hold PEM. A kubeconfig's base64 is decoded when it is read. */
   "certificate-authority-data"?: string;
   "insecure-skip-tls-verify"?: boolean;
   "tls-server-name"?: string;
@@ -48,6 +48,6 @@ export type Environment = Record<string, string | undefined>;
 
 export interface Surroundings {
   environment: Environment;
-  /** Told of each token, password and key as soon as it is seen. */
+  /** Called with each token, password and key as soon as it is read. */
   onSecret(secret: string): void;
 }

@@ -16,9 +16,9 @@ export interface Connection {
   server: string;
   /** Used for every request. Otherwise `HTTPS_PROXY` and `NO_PROXY` decide, except for loopback. */
   proxy?: string;
-  /** Asked before every request. `renew` says that the last ones, or else `refused`, were just refused. */
+  /** Called before every request. `renew` is true after a 401, and `refused` holds the credentials that got it. */
   credentials(renew: boolean, refused?: Credentials): Promise<Credentials>;
-  /** Hears each `Warning` header of a request that succeeded. */
+  /** Called with each `Warning` header of a successful response. */
   onWarning?(text: string): void;
 }
 
@@ -29,11 +29,11 @@ export interface ApiRequest {
   headers?: Record<string, string>;
   json?: unknown;
   body?: Uint8Array | FormData;
-  /** Replaces the usual deadline, for an answer that streams or takes long. */
+  /** Replaces the default timeout, for a response that streams or takes long. */
   signal?: AbortSignal;
   /** Marks a GET that stays open until `signal` aborts, so that it never holds up other requests. */
   longLived?: boolean;
-  /** Called before a repeat of a request that may have been carried out. */
+  /** Called before retrying a request that may already have taken effect. */
   onDoubt?: () => void;
 }
 
@@ -44,11 +44,11 @@ const DEADLINE_MS = 60_000;
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
 const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){3}|\[::1\])$/;
 
-/** Speaks to a Kubernetes API server, or to our own, over kept-alive connections. */
+/** A client for a Kubernetes API server, or for our own, with keep-alive and retries. */
 export class ApiClient {
   constructor(readonly connection: Connection) {}
 
-  /** Like `send`, and also repeats a request whose answer broke off. */
+  /** Like `send`, but also retries if the response body is cut off. */
   async json<T>(request: ApiRequest): Promise<T> {
     const value = parseJson(await this.#persist(request, (response) => response.text()));
     if (value !== undefined) return value as T;
@@ -58,12 +58,12 @@ export class ApiClient {
     );
   }
 
-  /** Answers with a success, after riding out throttling and brief faults. Any other answer is thrown. */
+  /** Retries on throttling and transient errors. Returns a successful response, and throws on any other. */
   send(request: ApiRequest): Promise<Response> {
     return this.#persist(request, async (response) => response);
   }
 
-  /** One request, whatever its answer. */
+  /** Sends one request without retries, and returns the response whatever its status. */
   async fetch(request: ApiRequest): Promise<Response> {
     return this.#fetch(request, await this.#credentials(request));
   }
@@ -147,7 +147,7 @@ function bodyOf({ method, json, body }: ApiRequest): RequestInit["body"] {
   if (json === undefined) return body;
   const text = JSON.stringify(json);
   if (method !== "PUT") return text;
-  // When a kept connection breaks, Bun repeats a PUT unseen, and `onDoubt` would miss it. It cannot repeat a stream.
+  // Bun silently resends a PUT when a reused connection breaks, which `onDoubt` would miss. It cannot resend a stream.
   return new ReadableStream({
     start(controller) {
       controller.enqueue(Buffer.from(text));

@@ -140,7 +140,7 @@ async function readText(path: string): Promise<string> {
   try {
     return await readFile(path, "utf8");
   } catch (error) {
-    // A key that was pasted in place of its path must not be repeated.
+    // A key that was pasted in place of its path must not appear in the message.
     const shown = /-----|LS0tLS1/.test(path) ? "a path that holds PEM itself" : path;
     throw new Problem("invalid", `Cannot read ${shown}, named for the cluster (${systemCodeOf(error)}).`);
   }

@@ -1,4 +1,4 @@
-// Checks on credentials, made before `fetch` sees them: its complaints are obscure, and quote a bad header.
+// Validates credentials before `fetch` sees them, because its errors are obscure and quote the bad header.
 import { createPrivateKey, type KeyObject, X509Certificate } from "node:crypto";
 import { Problem } from "#support/problem.ts";
 import type { Surroundings } from "./access.ts";

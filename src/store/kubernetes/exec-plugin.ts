@@ -45,7 +45,7 @@ export class ExecCredentials {
 
   readonly get = async (renew: boolean, refused?: Credentials): Promise<Credentials> => {
     const issued = this.#issued;
-    // A refusal that arrives late says nothing about what has been issued since.
+    // A late 401 for older credentials does not invalidate the current ones.
     const wasRefused = issued && renew && (!refused || isSameIdentity(refused, issued.credentials));
     if (issued && !wasRefused && Date.now() < issued.expiresAt) return issued.credentials;
     this.#issued = undefined;
@@ -86,7 +86,7 @@ export class ExecCredentials {
     const child = this.#start();
     const output = Promise.all([child.stdout.text(), child.stderr.text()]);
     const status = await child.exited;
-    // What it started may hold the pipes open after it was killed.
+    // The plugin's child processes may hold the pipes open after it was killed.
     if (child.signalCode) return { failure: "was stopped before it answered", stdout: "", stderr: "" };
     const [stdout, stderr] = await output;
     return { failure: status === 0 ? undefined : `failed with status ${status}`, stdout, stderr };
@@ -136,7 +136,7 @@ function isSameIdentity(a: Credentials, b: Credentials): boolean {
   return a.headers?.authorization === b.headers?.authorization && a.tls?.cert === b.tls?.cert;
 }
 
-/** Only values whose names say so: hiding a profile called `default` would garble every message. */
+/** Only values with secret-like names count. Hiding a profile called `default` would garble every message. */
 function secretsGivenTo({ env = [], args = [] }: ExecPlugin): string[] {
   const flags = args.flatMap((argument, index) => {
     const [, name, value = args[index + 1]] = /^(--?[\w-]+)(?:=(.*))?$/s.exec(argument) ?? [];
@@ -145,7 +145,7 @@ function secretsGivenTo({ env = [], args = [] }: ExecPlugin): string[] {
   return [...env, ...flags].flatMap(({ name, value }) => (value && SECRET_NAME.test(name) ? [value] : []));
 }
 
-/** Secrets go before the text is shortened, since half of one would no longer be recognised. */
+/** Secrets are masked before the text is truncated, because part of a secret would not be recognised. */
 function quoted(stderr: string, secrets: (string | undefined)[]): string {
   let text = stderr.trim();
   for (const secret of secrets) if (secret && secret.length >= 8) text = text.replaceAll(secret, "(hidden)");

@@ -8,7 +8,7 @@ export interface Failure {
   problem: Problem;
   /** Whether the same request may succeed in a moment. */
   passing: boolean;
-  /** Whether the request may have been carried out all the same. */
+  /** Whether the request may have taken effect despite the failure. */
   doubtful: boolean;
   retryAfterMs?: number;
 }

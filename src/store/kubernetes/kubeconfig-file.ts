@@ -18,7 +18,7 @@ export interface Kubeconfig {
   contexts: Map<string, Context>;
 }
 
-// A table stands in for zod, which would add its loading time to every launch of a provider.
+// This table replaces zod, which would add its load time to every launch of a provider.
 type Shape = "string" | "boolean" | "path" | "command" | "base64" | "any" | [Shape] | Fields;
 type Fields = { [field: string]: Shape };
 

@@ -29,7 +29,7 @@ export interface ConnectOptions extends Partial<Surroundings> {
 
 export interface ClusterConnection {
   connection: Connection;
-  /** That of the context, or of the pod. */
+  /** The namespace of the context, or of the pod. */
   namespace?: string;
 }
 
@@ -45,7 +45,7 @@ export async function connectToCluster(
   return { connection: await connectionTo(access, { environment, onSecret }), namespace: access.namespace };
 }
 
-/** What was named is the only candidate, so that a mistake never leads to some other cluster. */
+/** An explicit setting has no fallback, so that a mistake never selects another cluster. */
 async function findAccess(
   settings: ClusterSettings,
   environment: Environment,

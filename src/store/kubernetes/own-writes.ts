@@ -1,13 +1,13 @@
-// How a write whose answer was lost is recognised in what is stored.
+// Recognises our own write in the stored object when its response was lost.
 import { isDeepStrictEqual } from "node:util";
 import type { ApiObject } from "#store/store.ts";
 
-/** For a create. The server may have added defaults, and the status is its to set. */
+/** Checks a create. The server may have added defaults, and it sets the status. */
 export function holdsAllOf(stored: ApiObject, sent: ApiObject): boolean {
   return contains(stored, asSent({ ...sent, status: undefined }));
 }
 
-/** For an update, which may have removed something: so nothing may have been added either. */
+/** Checks an update. It may have removed fields, so the content must match exactly. */
 export function isSameContent(stored: ApiObject, sent: ApiObject): boolean {
   return isDeepStrictEqual(contentOf(stored), contentOf(sent));
 }
@@ -17,7 +17,7 @@ function contentOf(object: ApiObject): unknown {
   return asSent({ ...object, metadata: { ...object.metadata, ...bookkeeping } });
 }
 
-/** Without nulls and empty maps, which the server drops in places. */
+/** Removes nulls and empty maps, which the server sometimes drops. */
 function asSent(object: object): unknown {
   const isEmpty = (value: unknown): boolean => value === null || isDeepStrictEqual(value, {});
   return JSON.parse(JSON.stringify(object), (_, value) => (isEmpty(value) ? undefined : value));

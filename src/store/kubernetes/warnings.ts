@@ -1,6 +1,6 @@
 // Kubernetes' `Warning` header, which kubectl prints.
 
-/** Headers are not Unicode, so whatever else is in the text becomes a question mark. */
+/** Headers are not Unicode, so each character outside printable ASCII becomes a question mark. */
 export function warningHeader(text: string): string {
   return `299 - "${text.replace(/[^ -~]/gu, "?").replace(/["\\]/g, "\\$&")}"`;
 }
