@@ -3,8 +3,8 @@ import type { Invocation, LogLine } from "./records.ts";
 type Detail<T> = Omit<T, "namespace" | "function" | "time" | "dedupeKey">;
 
 /**
- * A call or a log line, bounded and made safe: the database must refuse nothing in it, or its batch
- * would be retried for ever. The detail is stored as JSON, which escapes NUL and lone surrogates.
+ * A call or a log line, truncated and sanitised. If the database refused an entry, its batch would be retried
+ * for ever. The detail is stored as JSON, which escapes NUL and lone surrogates.
  */
 export interface Entry<T extends object | string = object | string> {
   kind: "call" | "log";
@@ -49,7 +49,7 @@ export function callEntry(call: Invocation): CallEntry {
   };
 }
 
-/** With its detail as the JSON that is stored. One string is much less for the collector to trace while it waits. */
+/** Serialises the detail early, because a buffered string costs the garbage collector less than an object. */
 export function encoded({ kind, namespace, function: name, time, detail, weight }: CallEntry): Entry<string> {
   return { kind, namespace, function: name, time, detail: JSON.stringify(detail), weight };
 }
@@ -73,7 +73,7 @@ export function storedName(name: string): string {
 }
 
 function clipped(text: string, longest: number): string {
-  // The copy lets go of the original, which a slice alone would keep in memory.
+  // The text is copied, because a slice would keep the original in memory.
   return text.length > longest ? Buffer.from(`${text.slice(0, longest)}…`).toString() : text;
 }
 

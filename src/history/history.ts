@@ -65,7 +65,7 @@ export class History {
     this.#buffer.add(entry);
   }
 
-  /** Fails with `unavailable` while the database is away. What was not written is kept for later. */
+  /** Fails with `unavailable` while the database is down. Unwritten entries stay in the buffer. */
   async flush(): Promise<void> {
     try {
       await this.#writer.flush();
@@ -88,7 +88,7 @@ export class History {
     return this.#afterFlush(() => readLogs(this.database, fn, page));
   }
 
-  /** Of one function, or of all in the namespace. */
+  /** Returns the activity of one function, or of every function in the namespace. */
   activity(of: { namespace: string; name?: string }, span: Span): Promise<Step[]> {
     return this.#afterFlush(() => readActivity(this.database, of, span));
   }
@@ -97,7 +97,7 @@ export class History {
     return this.#afterFlush(() => readUsage(this.database, query));
   }
 
-  /** It comes from usage, so it outlives pruning and forgetting. */
+  /** This is read from the usage table, so `prune` and `forget` do not affect it. */
   lastCallAt(namespace: string): Promise<number | undefined> {
     return this.#afterFlush(() => readLastCall(this.database, namespace));
   }
@@ -115,7 +115,7 @@ export class History {
     await this.#explained(() => this.#pruner.prune(this.#closing.signal));
   }
 
-  /** Writes what it can first. */
+  /** Flushes the buffer if it can, and closes the database. */
   async close(): Promise<void> {
     if (this.#closing.signal.aborted) return;
     this.#closing.abort();

@@ -41,7 +41,7 @@ class Postgres implements Database {
     this.#pool = this.#newPool();
   }
 
-  /** Replicas that start together take turns. It has no deadline, since a migration may be long. */
+  /** Replicas that start together migrate one at a time. There is no timeout, since a migration may be long. */
   async migrate(): Promise<void> {
     const steps = migrations({ serialKey: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY" });
     await this.#pool.begin(async (sql) => {
@@ -84,7 +84,7 @@ class Postgres implements Database {
     return new SQL(this.#location, { max: 4, connectionTimeout: 10 });
   }
 
-  /** A connection to a server that has vanished never fails by itself, so silence replaces the pool. */
+  /** A connection to a dead server never fails by itself, so a timeout replaces the pool. */
   async #inTime<T>(work: (pool: SQL) => Promise<T>): Promise<T> {
     const pool = this.#pool;
     const silence = Promise.withResolvers<never>();

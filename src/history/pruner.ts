@@ -7,7 +7,7 @@ export interface Retention {
   maxBytesPerTenant: number;
 }
 
-/** Far longer than any process goes on retrying one batch. */
+/** This is far longer than any process retries one batch. */
 const WRITER_MEMORY_MS = 90 * DAY_MS;
 
 /** Deletes entries in small transactions, so that writes and reads go on between them. Replicas may do so at once. */
@@ -30,7 +30,7 @@ export class Pruner {
       "DELETE FROM history_activity WHERE namespace IN (SELECT namespace FROM history_tenants) AND minute < $1",
       Math.floor(cutoff / MINUTE_MS),
     );
-    // A tenant with more to lose rejoins the end of the queue, so a busy one holds up nobody.
+    // A tenant with more to delete goes to the back of the queue, so a busy one does not delay the others.
     for (let tenant = tenants.shift(); tenant && !stop.aborted; tenant = tenants.shift()) {
       if (await this.#trim(tenant.namespace, cutoff)) tenants.push(tenant);
     }

@@ -49,7 +49,7 @@ export async function readInvocations(
   };
 }
 
-/** Lines are in the order of storing, not of their times, so that a follower also gets those that come late. */
+/** Lines are ordered by insertion, not by time, so that a client that follows the log also gets late lines. */
 export async function readLogs(database: Statements, fn: FunctionName, page: LogQuery): Promise<LogPage> {
   if (page.before && page.after) throw new Problem("bad_request", "before and after: give only one of them");
   const limit = pageSize(page.limit);

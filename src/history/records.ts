@@ -65,7 +65,7 @@ export interface Usage {
   gbSeconds: number;
 }
 
-/** A run of equal steps of time, each a whole number of minutes. */
+/** A series of equal time steps, each a whole number of minutes. */
 export interface Span {
   from: number;
   stepMs: number;

@@ -3,7 +3,7 @@ interface Dialect {
   serialKey: string;
 }
 
-/** The format's version is the number of these, so a released one is never edited: append another. */
+/** The schema version is the number of migrations. Never edit a released one: append another. */
 export function migrations({ serialKey }: Dialect): string[] {
   return [
     `

@@ -26,30 +26,30 @@ interface Lane {
 }
 
 const LANE_WEIGHT = 8 << 20;
-/** Past this much in all, only tenants with little waiting may add more. Past twice as much, none may. */
+/** Above this total, only tenants with little buffered may add more. Above twice this, none may. */
 const CROWDED_WEIGHT = 48 << 20;
 const CROWDED_LANE_WEIGHT = 64 << 10;
 const CROWDED_TALLIES = 100_000;
 const TALLIES_PER_BATCH = 250;
 const NOTHING = { calls: 0, errors: 0, totalMs: 0, longestMs: 0, mbMs: 0, lastCallAt: 0 };
 
-/** What is not yet written. It is bounded, and a tenant that overfills it loses only its own detail. */
+/** Holds unwritten entries. It is bounded, and a tenant that overfills it loses only its own entries. */
 export class WriteBuffer {
   readonly #lanes = new Map<string, Lane>();
   readonly #tallies = new Map<string, { tally: UsageRollup; mark: number }>();
-  /** The waiting lines that tell of dropped entries: one for each function and kind. */
+  /** The buffered log lines that report dropped entries, one for each function and kind. */
   readonly #notices = new Map<string, { entry: LogEntry; dropped: number }>();
-  /** A busy function is called many times in a row, and making a key is dear. */
+  /** Caches the last lookup, because a busy function is called many times in a row and building a key is slow. */
   #latestTally?: UsageRollup;
   #weight = 0;
   #mark = 0;
 
-  /** Everything added from now on has a higher mark. */
+  /** Returns a sequence number. Everything added afterwards has a higher one. */
   mark(): number {
     return this.#mark++;
   }
 
-  /** Infinity when nothing waits. */
+  /** Returns Infinity when the buffer is empty. */
   oldestMark(): number {
     let oldest = this.#tallies.values().next().value?.mark ?? Infinity;
     for (const { queue } of this.#lanes.values()) oldest = Math.min(oldest, queue[0]?.mark ?? Infinity);
@@ -68,8 +68,8 @@ export class WriteBuffer {
   }
 
   /**
-   * Removes about this much. Lanes take turns, so a flood delays others by one batch at most.
-   * A turn is long, since one tenant's rows share pages of the indexes.
+   * Removes entries of about this weight. Lanes are served round-robin, so a flood delays others by one batch
+   * at most. Each turn is long, because one tenant's rows share index pages.
    */
   take(weight: number): Batch {
     const entries: Entry[] = [];
@@ -156,7 +156,7 @@ export class WriteBuffer {
     return this.#latestTally;
   }
 
-  /** In a long outage the tallies would grow without bound, so then a day's calls share its first minute. */
+  /** In a long outage the rollups would grow without bound, so past a limit they are kept per day, not per minute. */
   #minuteOf(time: number): number {
     const grain = this.#tallies.size < CROWDED_TALLIES ? MINUTE_MS : DAY_MS;
     return (time - (time % grain)) / MINUTE_MS;

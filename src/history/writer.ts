@@ -10,11 +10,11 @@ const ROW_OVERHEAD_BYTES = 150;
 
 type Size = { namespace: string; bytes: number };
 
-/** Moves the backlog into the database, a batch at a time, and each batch exactly once. */
+/** Writes the buffer to the database in batches, each exactly once. */
 export class Writer {
   readonly #id = crypto.randomUUID();
   #batches = 0;
-  /** It is kept unchanged until the database confirms it, since a write that failed may have been committed. */
+  /** A batch is kept unchanged until the database confirms it, since a failed write may have been committed. */
   #unconfirmed?: { batch: Batch; number: number; oldestMark: number };
   #writing?: Promise<void>;
 
@@ -23,7 +23,7 @@ export class Writer {
     private readonly buffer: WriteBuffer,
   ) {}
 
-  /** Writes what was there when it was called. It ends however fast more arrives. */
+  /** Writes what was buffered at the time of the call, so it finishes however fast entries arrive. */
   async flush(): Promise<void> {
     const mark = this.buffer.mark();
     while ((this.#unconfirmed?.oldestMark ?? this.buffer.oldestMark()) <= mark) {
@@ -47,7 +47,7 @@ export class Writer {
     this.#unconfirmed = undefined;
   }
 
-  /** False if the batch is already there. */
+  /** Returns false if the batch was already written. */
   async #claim(transaction: Transaction, batch: number): Promise<boolean> {
     const claimed = await transaction.insert(
       "history_writers",
@@ -61,7 +61,7 @@ export class Writer {
 
 async function store(transaction: Transaction, { entries, rollups }: Batch): Promise<void> {
   const rows = entries.map(entryRow);
-  // This comes first, for its locks: a tenant's ids then rise in order of commit, so a follower misses no line.
+  // This locks the tenants' rows first, so ids rise in commit order and a client that follows the log misses no line.
   await resize(transaction, [...rows, ...rollups.map(({ namespace }) => ({ namespace, bytes: 0 }))]);
   if (entries.some(({ dedupeKey }) => dedupeKey !== undefined)) {
     const stored = await transaction.insert<Size>(
@@ -69,7 +69,7 @@ async function store(transaction: Transaction, { entries, rollups }: Batch): Pro
       rows,
       "ON CONFLICT DO NOTHING RETURNING namespace, bytes",
     );
-    // Duplicates took no room.
+    // The size is corrected for duplicates, which were not stored.
     await resize(transaction, [
       ...stored,
       ...rows.map(({ namespace, bytes }) => ({ namespace, bytes: -bytes })),

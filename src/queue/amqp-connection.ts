@@ -5,17 +5,17 @@ import { isProblem, messageOf, Problem } from "#support/problem.ts";
 
 export interface AmqpConnectionOptions {
   url: string;
-  /** Closes the connection for good. */
+  /** Closes the connection permanently. */
   signal: AbortSignal;
   log: Log;
 }
 
 const CONNECT_TIMEOUT_MS = 5000;
 const HEARTBEAT_SEC = "15";
-/** For this long a failed attempt answers for everyone, so that a broker that is starting is not mobbed. */
+/** A failed attempt is cached for this long, so that a starting broker is not flooded with connections. */
 const REST_MS = 500;
 
-/** For tenants. The cause may name the broker's address and user, so only the log has it. */
+/** The error that tenants see. The cause may name the broker's address and user, so it is only logged. */
 export function brokerAway(): Problem {
   return new Problem("unavailable", "The message broker cannot be reached.");
 }
@@ -96,7 +96,7 @@ export class AmqpConnection {
   }
 }
 
-/** For what follows a function's call: to give up while the broker is away would have the call repeated. */
+/** Retries while the broker is down. It is used after a function's call, where giving up would repeat the call. */
 export async function retryUntilAborted<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
   for (let failures = 1; ; failures++) {
     try {

@@ -7,32 +7,32 @@ import { type Content, type Message, newMessage } from "./message.ts";
 import { Publisher } from "./publisher.ts";
 import { type Counts, declare, type QueueKey, queuesIn, type Topology, topologyOf } from "./topology.ts";
 
-/** Which queues each tenant has. AMQP cannot list them, so they are written down before they are made. */
+/** Records each tenant's queues. AMQP cannot list queues, so they are recorded before they are created. */
 export interface QueueRegister {
   namesIn(namespace: string): string[];
-  /** Refuses one too many, and any for a tenant that is gone. */
+  /** Fails if the tenant is at its limit or is being deleted. */
   add(key: QueueKey, most: number): Promise<void>;
-  /** Strikes the queue off once `erase` has succeeded. */
+  /** Removes the record once `erase` has succeeded. */
   remove(key: QueueKey, erase: () => Promise<void>): Promise<void>;
 }
 
 export interface BrokerOptions extends AmqpConnectionOptions {
   register: QueueRegister;
   messageLimit: SizeLimit;
-  /** Of one tenant. */
+  /** The limit per tenant. */
   mostQueues: number;
-  /** In one queue, with its retries and its dead. */
+  /** The limit per queue, including retries and dead letters. */
   mostMessages: number;
 }
 
-/** As a MessageQueueTrigger names it. */
+/** The `messageQueueType` of a MessageQueueTrigger. */
 export const BROKER_TYPE = "rabbitmq";
 
 export const NO_BROKER = "This installation has no message broker. Its operator must set SLESS_RABBITMQ_URL.";
 
-/** For this long a queue's counts are kept up by counting what is published, not by asking. */
+/** A queue's counts are cached for this long, and incremented on each publish. */
 const CENSUS_MS = 1000;
-/** AMQP has no room for more. */
+/** This is AMQP's limit. */
 const LONGEST_CONTENT_TYPE = 255;
 
 /** The installation's RabbitMQ, as tenants' queues. It connects when it is first used. */
@@ -43,7 +43,7 @@ export class Broker {
   readonly #censuses = new Map<string, Promise<Counts>>();
 
   constructor(private readonly options: BrokerOptions) {
-    // A broker that is full blocks a connection that publishes, and only acknowledgements can empty it.
+    // A full broker blocks connections that publish, so the acknowledgements that empty it need their own.
     this.#reading = new AmqpConnection("consumers", options);
     this.#publisher = new Publisher(new AmqpConnection("publisher", options));
   }
@@ -56,7 +56,7 @@ export class Broker {
     return this.options.register.namesIn(namespace);
   }
 
-  /** Adds a message, making the queue if need be, and answers with its id once it is safe. */
+  /** Adds a message, creating the queue if needed. Returns its id once the broker has confirmed it. */
   async publish(key: QueueKey, content: Content): Promise<string> {
     const { messageLimit, mostMessages } = this.options;
     if (content.body.length > messageLimit.bytes)
@@ -77,7 +77,7 @@ export class Broker {
     return message.id;
   }
 
-  /** Puts a message in one part of its queue. No limit applies: it has been admitted before. */
+  /** Puts a message in one part of its queue. No limit applies, because the message was already accepted. */
   async move(key: QueueKey, part: string, message: Message): Promise<void> {
     try {
       await this.#publisher.send(part, message);
@@ -92,7 +92,7 @@ export class Broker {
     return this.withExisting(key, declare);
   }
 
-  /** With all its messages. */
+  /** Deletes the queue and all its messages. */
   async delete(key: QueueKey): Promise<void> {
     const { consumers } = await this.withExisting(key, declare);
     if (consumers > 0)
@@ -100,7 +100,7 @@ export class Broker {
     await this.options.register.remove(key, () => this.erase(key));
   }
 
-  /** Deletes a queue in the broker alone, whoever reads it. */
+  /** Deletes a queue in the broker even if it has consumers, and leaves its record. */
   async erase(key: QueueKey): Promise<void> {
     const topology = topologyOf(key);
     await this.#withChannel((channel) =>
@@ -109,14 +109,14 @@ export class Broker {
     this.#censuses.delete(topology.waiting);
   }
 
-  /** Lends a channel for a queue that is made if need be. What is left unacknowledged goes back to its place. */
+  /** Records the queue if it is new, and runs `work` on a channel. Unacknowledged messages are requeued afterwards. */
   async withQueue<T>(key: QueueKey, work: (channel: Channel, topology: Topology) => Promise<T>): Promise<T> {
     const topology = topologyOf(key);
     await this.options.register.add(key, this.options.mostQueues);
     return this.#withChannel((channel) => work(channel, topology));
   }
 
-  /** The same, for a queue that the tenant has. Its requests take turns, or it could use up everyone's channels. */
+  /** Like `withQueue`, for an existing queue. A tenant's requests are serialised, to limit its channels. */
   async withExisting<T>(
     key: QueueKey,
     work: (channel: Channel, topology: Topology) => Promise<T>,
@@ -129,7 +129,7 @@ export class Broker {
         this.#withChannel((channel) => work(channel, topology)),
       );
     } finally {
-      // The work may have made room.
+      // The work may have removed messages, so the cached counts are dropped.
       this.#censuses.delete(topology.waiting);
     }
   }

@@ -8,7 +8,7 @@ import { afterFailure, type Message, messageIn } from "./message.ts";
 import { Retries } from "./retries.ts";
 import { declare, type QueueKey, type Topology } from "./topology.ts";
 
-/** A message is postponed when the fault is not its own. That costs it no retry. */
+/** A message is postponed when the failure is not caused by it. That does not count as a retry. */
 export type Outcome = "done" | "postponed" | { cause: string };
 
 export interface Subscription {
@@ -21,14 +21,14 @@ export interface Subscription {
 
 export interface ConsumerOptions {
   broker: Broker;
-  /** Stops it at once: the messages in hand go back to the queue. */
+  /** Stops the consumer at once. Messages in flight are requeued. */
   signal: AbortSignal;
   log: Log;
-  /** Called when `obstacle` has changed. */
+  /** Called when `inactiveReason` has changed. */
   onChange(): void;
 }
 
-/** What lasts as long as one channel. */
+/** The state of one channel. */
 interface Session {
   channel: Channel;
   topology: Topology;
@@ -42,7 +42,7 @@ const POSTPONE_MS = 1000;
 const FIRST_TRY_MS = 3000;
 const GRACE_MS = 10_000;
 
-/** Reads one queue, through any number of lost connections. A message leaves it only when it is safe elsewhere. */
+/** Consumes one queue, reconnecting as needed. It acknowledges a message only once that is handled or moved. */
 export class Consumer {
   readonly stopped: Promise<void>;
   readonly #stopping = new AbortController();
@@ -65,7 +65,7 @@ export class Consumer {
     return this.#inactiveReason;
   }
 
-  /** Gives the messages in hand some time to finish, so that they need not be delivered twice. */
+  /** Gives messages in flight time to finish, so that they need not be delivered twice. */
   async stop(): Promise<void> {
     this.#stopping.abort();
     const timer = setTimeout(() => this.#cutting.abort(), GRACE_MS);
@@ -98,7 +98,7 @@ export class Consumer {
     const retries = new Retries(channel, topology, (part, message) => this.#move(part, message, ending));
     const inHand = new Set<Promise<void>>();
     const receive = (stored: ConsumeMessage | null): void => {
-      // Nothing stands for a queue that was deleted.
+      // amqplib passes `null` when the queue is deleted.
       if (!stored) lose();
       if (!stored || ending.aborted) return;
       const work: Promise<void> = this.#settle(stored, { channel, topology, retries, ending })

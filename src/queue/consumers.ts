@@ -6,19 +6,19 @@ interface TriggerKey {
 }
 
 export interface ConsumersOptions extends Omit<ConsumerOptions, "onChange"> {
-  /** Called when `keep` would answer differently. */
+  /** Called when the result of `keep` would change. */
   onChange?(trigger: TriggerKey): void;
 }
 
 /** One consumer for each trigger. */
 export class Consumers {
   readonly #current = new Map<string, Consumer>();
-  /** With those that are still finishing. */
+  /** This set includes consumers that are still stopping. */
   readonly #running = new Set<Consumer>();
 
   constructor(private readonly options: ConsumersOptions) {}
 
-  /** Starts the trigger's consumer or brings it up to date, and answers with why no messages arrive. */
+  /** Starts or updates the trigger's consumer. Returns the reason if it is inactive. */
   keep({ namespace, name }: TriggerKey, subscription: Subscription): Promise<string | undefined> {
     const trigger = { namespace, name };
     const current = this.#current.get(idOf(trigger));
@@ -35,14 +35,14 @@ export class Consumers {
     return consumer.inactiveReason();
   }
 
-  /** The queue and its messages stay. */
+  /** Stops the trigger's consumer. The queue and its messages stay. */
   async drop(trigger: TriggerKey): Promise<void> {
     const consumer = this.#current.get(idOf(trigger));
     this.#current.delete(idOf(trigger));
     await consumer?.stop();
   }
 
-  /** For after the signal has aborted. */
+  /** Resolves when every consumer has stopped. Call it after the signal has aborted. */
   async stopped(): Promise<void> {
     await Promise.all([...this.#running].map(({ stopped }) => stopped));
   }

@@ -6,7 +6,7 @@ import { declare, type QueueKey } from "./topology.ts";
 
 const BATCH = 100;
 
-/** The oldest, which stay where they are. */
+/** Returns the oldest dead letters without removing them. */
 export function readDead(broker: Broker, key: QueueKey, most: number): Promise<Message[]> {
   return broker.withExisting(key, async (channel, topology) => {
     await declare(channel, topology);
@@ -14,7 +14,7 @@ export function readDead(broker: Broker, key: QueueKey, most: number): Promise<M
   });
 }
 
-/** Sends them back with all their retries, and says how many. One that dies again meanwhile stays dead. */
+/** Requeues the dead letters with their retries reset, and returns the count. Each is requeued only once. */
 export function redriveDead(broker: Broker, key: QueueKey): Promise<number> {
   return broker.withExisting(key, async (channel, topology) => {
     const { dead } = await declare(channel, topology);
@@ -33,7 +33,7 @@ export function redriveDead(broker: Broker, key: QueueKey): Promise<number> {
   });
 }
 
-/** Says how many there were. */
+/** Returns the number of messages deleted. */
 export function purgeDead(broker: Broker, key: QueueKey): Promise<number> {
   return broker.withExisting(key, async (channel, topology) => {
     await declare(channel, topology);

@@ -9,11 +9,11 @@ export interface Content {
 }
 
 export interface Message extends Content {
-  /** The same on every delivery, so that a function can tell a repeat. */
+  /** The id is the same on every delivery, so that a function can detect duplicates. */
   id: string;
   /** How many calls with it have failed. */
   failures: number;
-  /** The latest of them. The time is in milliseconds since the epoch. */
+  /** The latest failure. The time is in milliseconds since the epoch. */
   failure?: { cause: string; at: number };
 }
 
@@ -24,7 +24,7 @@ const FAILED_AT = "sless-failed-at";
 /** Headers must fit in one frame, which a broker may keep to 4 KB. */
 const LONGEST_CAUSE = 1000;
 
-// The installation's operator may publish straight to the broker, with any headers or none.
+// An administrator may publish straight to the broker, with any headers or none.
 const storedHeaders = z.object({
   [FAILURES]: z.int().min(0).catch(0),
   [CAUSE]: z.string().optional().catch(undefined),
@@ -60,7 +60,7 @@ export function messageIn({ content, properties }: Stored): Message {
   };
 }
 
-/** A body, as JSON can carry it. */
+/** Encodes a body for JSON. */
 export function textOrBase64(body: Uint8Array): { body: string } | { body_base64: string } {
   const bytes = Buffer.from(body);
   return isUtf8(bytes) ? { body: bytes.toString() } : { body_base64: bytes.toString("base64") };

@@ -10,7 +10,7 @@ interface Unconfirmed {
 
 const CONFIRM_TIMEOUT_MS = 15_000;
 
-/** Puts messages in the broker's queues, and answers only once they are on its disk. */
+/** Publishes messages, and resolves only once the broker has them on disk. */
 export class Publisher {
   readonly #unconfirmed = new Set<Unconfirmed>();
   #channel: Promise<ConfirmChannel> | undefined;
@@ -53,7 +53,7 @@ export class Publisher {
     };
     try {
       const channel = await this.link.open((connection) => connection.createConfirmChannel());
-      // The broker confirms a message that it had nowhere to put, but returns it first.
+      // The broker also confirms an unroutable message, but emits `return` first.
       channel.on("return", ({ fields }) => {
         for (const { queue, fail } of this.#unconfirmed)
           if (queue === fields.routingKey) fail(new Problem("not_found", "The queue has just been deleted."));

@@ -35,7 +35,7 @@ export class Retries {
     }
   }
 
-  /** Brings back those that are due, and says how long it is until the next is. */
+  /** Requeues the messages that are due, and returns the time until the next one is. */
   async #release({ queue, delayMs }: RetryQueue, signal: AbortSignal): Promise<number> {
     while (!signal.aborted) {
       const stored = await this.channel.get(queue);

@@ -1,4 +1,4 @@
-// What a tenant's queue is in the broker: one queue of waiting messages, one for each retry delay, and one of the dead.
+// A tenant's queue is several in the broker: one for waiting messages, one per retry delay, and one for dead letters.
 import type { Channel } from "amqplib";
 import { isDnsLabel, isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
@@ -8,7 +8,7 @@ export interface QueueKey {
   name: string;
 }
 
-/** Messages that a function is working on are in none of these. */
+/** Messages in flight are not counted. */
 export interface Counts {
   waiting: number;
   retrying: number;
@@ -27,7 +27,7 @@ export interface Topology {
   dead: string;
 }
 
-/** Part of the names in the broker: messages would be stranded behind a delay that is taken out. */
+/** The delays are part of the broker's queue names, so removing one would strand its messages. */
 const RETRY_DELAYS_SEC = [1, 4, 15, 60, 300];
 
 /** Neither a namespace nor a name can hold a slash, so no key reaches the queues of another. */
@@ -46,9 +46,9 @@ export function queuesIn({ waiting, retries, dead }: Topology): string[] {
   return [waiting, ...retries.map(({ queue }) => queue), dead];
 }
 
-/** Makes whatever is missing, which is also how AMQP counts. */
+/** Creates any missing queues and returns their counts, which AMQP reports on declaration. */
 export async function declare(channel: Channel, topology: Topology): Promise<Counts & { consumers: number }> {
-  // Not the broker's default type: a quorum queue drops a message that has been put back too often.
+  // The type is explicit, because a quorum queue drops a message that has been requeued too often.
   const assert = (queue: string): ReturnType<Channel["assertQueue"]> =>
     channel.assertQueue(queue, { durable: true, arguments: { "x-queue-type": "classic" } });
   const [waiting, dead, ...retries] = await Promise.all([

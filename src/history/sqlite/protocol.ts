@@ -1,6 +1,6 @@
 import type { Value } from "#history/database.ts";
 
-/** What the database's thread can be asked. Each answers with rows. */
+/** A request to the database thread. Each one returns rows. */
 export type Order =
   | { type: "open"; path: string }
   | { type: "query"; sql: string; values: Value[] }
@@ -9,5 +9,5 @@ export type Order =
   | { type: "rollBack" }
   | { type: "close" };
 
-/** There is one for each order, in the same sequence. */
+/** The thread sends one response for each request, in order. */
 export type Outcome = { rows: unknown[] } | { failure: string };

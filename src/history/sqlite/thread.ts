@@ -3,7 +3,7 @@ import { workerSource } from "./worker.macro.ts" with { type: "macro" };
 
 const WORKER_URL = URL.createObjectURL(new Blob([workerSource()], { type: "text/javascript" }));
 
-/** SQLite blocks the thread that it runs on, so it gets its own: no call waits for the history's disk. */
+/** Runs SQLite in a worker thread, because it blocks, and function calls must not wait for the disk. */
 export class Thread {
   readonly #worker = new Worker(WORKER_URL);
   readonly #waiting: ((outcome: Outcome) => void)[] = [];
@@ -24,7 +24,7 @@ export class Thread {
     return outcome.rows as Row[];
   }
 
-  /** Whatever is asked from now on, or still waits, fails with this reason. */
+  /** Fails all pending and future requests with this reason. */
   end(failure: string): void {
     this.#ending ??= { failure };
     for (const answer of this.#waiting.splice(0)) answer(this.#ending);

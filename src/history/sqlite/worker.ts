@@ -29,7 +29,7 @@ function carryOut(order: Order): unknown[] {
       file = open(order.path);
       return [];
     case "rollBack":
-      // Some failures, such as a full disk, have done so already.
+      // Some failures, such as a full disk, have already rolled back.
       if (file.inTransaction) file.run("ROLLBACK");
       return [];
     case "close":
@@ -40,15 +40,15 @@ function carryOut(order: Order): unknown[] {
 
 function open(path: string): Database {
   const opened = openDatabase(path, migrations({ serialKey: "INTEGER PRIMARY KEY AUTOINCREMENT" }));
-  // Readers queue behind the writer. So a commit waits for no disk, at the price of the last moments
-  // before a power cut, and a write that meets another process's is tried again later.
+  // Reads queue behind writes, so writes must be quick. Commits do not fsync, which can lose the last moments
+  // before a power cut. A write that another process blocks fails soon and is retried.
   opened.run("PRAGMA synchronous = NORMAL");
   opened.run("PRAGMA busy_timeout = 250");
   opened.run("PRAGMA temp_store = MEMORY");
   return opened;
 }
 
-/** Many rows to a statement are faster than one. There are only two sizes, so both stay prepared. */
+/** Multi-row inserts are faster. Only two statement sizes are used, so both stay prepared. */
 function insert({ table, columns, values, clauses }: Order & { type: "insert" }): unknown[] {
   const tuple = `(${columns.map(() => "?")})`;
   const returned: unknown[] = [];
