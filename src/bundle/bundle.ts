@@ -36,7 +36,7 @@ function foldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
 }
 
-/** A path holds no NUL and content follows its length, so no two bundles give the same stream. */
+/** Paths have no NUL and content is length-prefixed, so different bundles never hash the same bytes. */
 function hashOf(byPath: ReadonlyMap<string, BundleFile>): string {
   const hash = createHash("sha256");
   for (const [path, { content, executable }] of [...byPath].sort(([a], [b]) => comparePaths(a, b))) {

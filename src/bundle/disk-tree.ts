@@ -9,7 +9,7 @@ import { type FileNode, type FolderNode, type TreeNode, unusable } from "./tree.
 /** Whether symbolic links may lead out of the root. */
 export type LinkReach = "anywhere" | "inside";
 
-/** The files under a directory. Every path in here is real: it has no symbolic link in it. */
+/** The files under a directory. Every path here is a real path, without symbolic links. */
 export class DiskTree {
   constructor(
     private readonly root: string,
@@ -49,7 +49,7 @@ export class DiskTree {
   private async follow(link: string): Promise<TreeNode> {
     const target = await realpath(link).catch((error: unknown) => ({ failure: systemCodeOf(error) }));
     if (this.reach === "inside" && !(typeof target === "string" && this.holds(target))) {
-      // One answer for every cause, or a build could learn which of the server's files exist.
+      // Every cause gets the same message, so that a build cannot probe which files exist on the server.
       return unusable("is a symbolic link that does not lead to anything inside it");
     }
     if (typeof target === "string") return this.nodeAt(target);
@@ -70,7 +70,7 @@ export class DiskTree {
 
 class FileChanged extends Error {}
 
-/** Reads the very file that was measured, even if a link or a pipe has taken its name since. */
+/** Reads the file that was measured, and fails if a link or a pipe has replaced it since. */
 async function readUnchanged(path: string, measured: Stats): Promise<Uint8Array> {
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {

@@ -37,7 +37,7 @@ export type Exclusion = (path: string) => boolean;
 
 export const excludeNothing: Exclusion = () => false;
 
-/** The defaults and then these gitignore patterns, so that `!.env` brings a default back. */
+/** Applies the defaults and then these gitignore patterns, so that `!.env` overrides a default. */
 export function exclusionOf(patterns: readonly string[] = []): Exclusion {
   const rules = ignore({ ignorecase: false, allowRelativePaths: true });
   rules.add([...defaultExcludes, ...patterns.map(canonical)]);

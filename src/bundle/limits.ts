@@ -16,10 +16,7 @@ export const defaultArchiveLimits: ArchiveLimits = {
   files: 20_000,
 };
 
-/**
- * For code that was admitted, and has gained an adapter since. A limit below the default keeps new code out, but
- * does not stop what is stored.
- */
+/** The limits for stored code, with room for the adapter. A limit below the default applies only to new code. */
 export function limitsOnceStored(admitted: ArchiveLimits = defaultArchiveLimits): ArchiveLimits {
   const most = (limit: keyof ArchiveLimits): number => Math.max(admitted[limit], defaultArchiveLimits[limit]);
   return {
@@ -37,13 +34,13 @@ export function checkZippedSize(bytes: number, limits: ArchiveLimits = defaultAr
   );
 }
 
-/** For code that was put together in memory, and so not counted as it was read. */
+/** Checks code that was assembled in memory, and so was not counted while it was read. */
 export function checkUnpacked({ files }: Bundle, limits: ArchiveLimits = defaultArchiveLimits): void {
   const tally = new Tally(limits);
   for (const { path, content } of files) tally.addFile(path, content.length);
 }
 
-/** A running count of what has been found so far, which refuses as soon as it passes a limit. */
+/** Counts files, folders and bytes, and throws as soon as a limit is exceeded. */
 export class Tally {
   private files = 0;
   private folders = 0;
@@ -59,7 +56,7 @@ export class Tally {
     if (this.bytes > unpackedBytes) throw pastLimit(`${sizeText(unpackedBytes)} unpacked`, path);
   }
 
-  /** Folders cost nothing to store, but a few links between them can make billions to visit. */
+  /** Folders take no space, but a few links between them can create billions of paths to visit. */
   addFolder(path: string): void {
     const limit = Math.max(this.limits.files, defaultArchiveLimits.files);
     this.folders += 1;

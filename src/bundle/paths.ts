@@ -24,8 +24,8 @@ function flawOf(path: string): string | undefined {
 }
 
 /**
- * The spelling by which paths are compared and hashed: file systems disagree on how to store "é".
- * Files keep the spelling they came with, which is the one that their code opens them by.
+ * Normalises a path for comparing and hashing, because file systems disagree on how to store "é". Files keep
+ * their original spelling, because their code opens them by it.
  */
 export function canonical(path: string): string {
   return path.normalize("NFC");

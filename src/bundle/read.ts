@@ -30,7 +30,7 @@ export async function readDirectory(directory: string, options: ReadOptions = {}
   });
 }
 
-/** What an untrusted build left behind. Nothing outside the directory is ever read. */
+/** Reads the output of an untrusted build. Nothing outside the directory is ever read. */
 export async function readBuildOutput(
   directory: string,
   limits: ArchiveLimits = defaultArchiveLimits,
@@ -43,7 +43,7 @@ export async function readBuildOutput(
   return bundleOfTree(new DiskTree(real, "inside").folder(), { subject, isExcluded: excludeNothing, limits });
 }
 
-/** A user's zip, whatever it is called, or else one file, which no exclude applies to. */
+/** Reads a zip, detected by its content, or else a single file. Excludes do not apply to a single file. */
 export async function readCodePath(path: string, options: ReadOptions = {}): Promise<Bundle> {
   const { real, stats } = await locate(expandHome(path), `The file ${quoted(path)}`);
   if (!stats.isFile()) throw new Problem("invalid", `${quoted(path)} is neither a zip nor a single file.`);
@@ -63,7 +63,7 @@ export async function readCodePath(path: string, options: ReadOptions = {}): Pro
   return bundleOf([{ path: name, content: await file.read(), executable: file.executable }]);
 }
 
-/** A zip as people make them: it gives what the folder that was zipped would give. */
+/** Reads a user's zip, with the same result as reading the folder that was zipped. */
 export async function readUserZip(bytes: Uint8Array, options: ReadOptions = {}): Promise<Bundle> {
   const limits = options.limits ?? defaultArchiveLimits;
   const root = await unwrapped(await zipTree(bytes, limits, tidyPath));

@@ -12,19 +12,19 @@ export interface FileNode {
   kind: "file";
   size: number;
   executable: boolean;
-  /** Fails rather than give more than `size` bytes. */
+  /** Fails if the file has more than `size` bytes. */
   read(): Promise<Uint8Array>;
 }
 
 export interface FolderNode {
   kind: "folder";
-  /** The same by whichever link the folder is reached. */
+  /** This is the same whichever link leads to the folder. */
   identity: unknown;
   names(): Promise<string[]>;
   open(name: string): Promise<TreeNode>;
 }
 
-/** Refused, unless it is excluded. */
+/** An entry that fails the read unless it is excluded. */
 interface Unusable {
   kind: "unusable";
   /** Completes a sentence that starts with the path. */
@@ -59,7 +59,7 @@ export async function bundleOfTree(root: FolderNode, rules: TreeRules): Promise<
   for (let start = 0; start < survey.files.length; start += READS_AT_ONCE) {
     const batch = survey.files.slice(start, start + READS_AT_ONCE);
     files.push(...(await Promise.all(batch.map(([path, node]) => readFile(path, node)))));
-    // A zip's small files are read without waiting for anything, and a server has other calls to answer.
+    // This yields to the event loop, because a zip's small files are read synchronously.
     await setImmediate();
   }
   return bundleOf(files);

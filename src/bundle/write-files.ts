@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { type BundleFile, modeOf } from "./bundle.ts";
 import { checkPath } from "./paths.ts";
 
-/** Unpacks into a directory, which is made if need be. Nobody untrusted may have written to it before. */
+/** Writes files into a directory, creating it if needed. Untrusted code must not have written to it before. */
 export async function writeFiles(files: readonly BundleFile[], directory: string): Promise<void> {
   for (const file of files) checkPath(file.path);
 

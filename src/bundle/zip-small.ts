@@ -6,8 +6,8 @@ const [STORED, DEFLATED] = [0, 8];
 const LOCAL_HEADER = { signature: 0x0403_4b50, nameLengthAt: 26, extraLengthAt: 28, length: 30 };
 
 /**
- * The library sets up streams for each entry, which for 20,000 small files takes seconds and leaves a gigabyte of
- * garbage. This answers with nothing for an entry that is large, unusual or damaged: those are the library's.
+ * zip.js sets up streams for each entry, which for 20,000 small files takes seconds and allocates a gigabyte.
+ * This fast path returns undefined for a large, unusual or damaged entry, which zip.js then handles.
  */
 export function unpackSmall(zip: Uint8Array, entry: FileEntry): Uint8Array | undefined {
   const { compressionMethod: method, compressedSize, uncompressedSize } = entry;
@@ -18,7 +18,7 @@ export function unpackSmall(zip: Uint8Array, entry: FileEntry): Uint8Array | und
     const bytes =
       method === STORED ? packed : inflateRawSync(packed, { maxOutputLength: uncompressedSize + 1 });
     const isWhole = bytes.length === uncompressedSize && Bun.hash.crc32(bytes) === entry.crc32;
-    // The copy lets go of the zip, or of the inflater's larger buffer.
+    // The copy frees the zip, or the inflater's larger buffer, for garbage collection.
     return isWhole ? new Uint8Array(bytes) : undefined;
   } catch {
     return undefined;

@@ -19,12 +19,12 @@ export async function zipTree(
   for await (const entry of entriesOf(bytes)) {
     const path = pathOf(entry.filename);
     if (entry.directory || path.endsWith("/")) {
-      // Folders are implied by their files, but one that points outside still marks a hostile zip.
+      // Folder entries are not needed, but a zip with one that points outside is still refused.
       if (path !== "" && path !== "/") checkPath(path.replace(/\/$/, ""));
       entries.addFolder(path);
     } else {
       checkPath(path);
-      // Sizes are counted later, when it is known what is excluded and what links repeat.
+      // Sizes are counted later, after excludes are applied and links are followed.
       entries.addFile(path, 0);
       root.add(path, entry, folders);
     }
@@ -84,7 +84,7 @@ class ZipFolder implements FolderNode {
     const member = this.members.get(name);
     if (!member || member instanceof ZipFolder || !member.symlink || member.encrypted) return member;
     if (!this.linkTargets.has(name)) {
-      // A link that is met again while it is being followed is a loop, and finds nothing.
+      // The placeholder makes a loop of links resolve to undefined.
       this.linkTargets.set(name, undefined);
       this.linkTargets.set(name, await this.follow(member));
     }

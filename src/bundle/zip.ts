@@ -13,7 +13,7 @@ function zipLibrary(): Promise<ZipLibrary> {
   return import("@zip.js/zip.js/lib/zip-core-native.js");
 }
 
-/** A first entry, or the end record of a zip that has none. */
+/** A zip starts with a local file header or, if it is empty, with the end record. */
 const SIGNATURES = ["PK\x03\x04", "PK\x05\x06"];
 
 export function isZip(bytes: Uint8Array): boolean {
@@ -23,7 +23,7 @@ export function isZip(bytes: Uint8Array): boolean {
 /** 1980-01-01 00:00 as zip stores it. A `Date` would be written in the local time zone. */
 const EPOCH = 0x0021_0000;
 
-/** The library leaves some 60 KB of garbage for each, and a large heap is allowed a gigabyte of that. */
+/** zip.js leaves about 60 KB of garbage per file, and a large heap can grow by a gigabyte before it is collected. */
 const FILES_BETWEEN_COLLECTIONS = 1000;
 
 /** The same files give the same bytes, whatever their order, the time or the time zone. */
@@ -42,7 +42,7 @@ export async function writeZip(files: readonly BundleFile[]): Promise<Uint8Array
   return writer.close();
 }
 
-/** Names come as they are stored, unchecked. Nothing is unpacked. */
+/** Lists the entries with their stored names, unchecked. Nothing is unpacked. */
 export async function* entriesOf(bytes: Uint8Array): AsyncGenerator<Entry> {
   if (!isZip(bytes)) throw new Problem("invalid", "The archive is not a zip file.");
   const { ZipReader, Uint8ArrayReader } = await zipLibrary();
@@ -54,7 +54,7 @@ export async function* entriesOf(bytes: Uint8Array): AsyncGenerator<Entry> {
   }
 }
 
-/** Stops as soon as the entry outgrows the size it declares, so declared sizes can be held to limits. */
+/** Fails as soon as the entry exceeds its declared size, so limits can be checked against declared sizes. */
 export async function unpack(zip: Uint8Array, entry: FileEntry): Promise<Uint8Array> {
   const small = unpackSmall(zip, entry);
   if (small) return small;

@@ -10,7 +10,7 @@ export function adapterFile(extension: string, source: string): Pick<Language, "
   const path = `${MODULE}.${extension}`;
   return {
     adapt(bundle) {
-      // A runtime could take a folder of that name, or a file with another extension, for the adapter.
+      // A runtime could mistake a folder of that name, or a file with another extension, for the adapter.
       const rival = bundle.files.find((file) => file.path.split(/[./]/, 1)[0]?.toLowerCase() === MODULE);
       if (rival) {
         throw new Problem(

@@ -20,7 +20,7 @@ export interface AdapterSettings {
   convention?: "event";
   /** Left out for `auto`. */
   style?: HandlerStyle;
-  /** What a Lambda or Yandex context tells of the function. Versions of release 0.1.20 lack it. */
+  /** The function's details for a Lambda or Yandex context. Versions from release 0.1.20 lack them. */
   function?: { namespace: string; name: string; memoryMb: number; timeoutSec: number };
 }
 
@@ -44,7 +44,7 @@ export interface BuildReport {
 export const PREFIX_HEADER = "x-forwarded-prefix";
 
 /**
- * The path as the caller escaped it, which Fission's router does not keep. An adapter believes it only if it
+ * The path as the caller escaped it, which Fission's router does not keep. An adapter uses it only if it
  * decodes to the same text as the path that arrived.
  */
 export const RAW_PATH_HEADER = "x-sless-path";
@@ -56,7 +56,7 @@ export const RAW_PATH_HEADER = "x-sless-path";
 export const EVENT_TYPE = "application/vnd.sless.event";
 export const EVENT_TYPE_HEADER = "x-sless-content-type";
 
-/** Holds what a handler threw, percent-encoded. The gateway passes no such header on. */
+/** Holds what a handler threw, percent-encoded. The gateway strips this header. */
 export const ERROR_HEADER = "x-sless-error";
 
 export const loadErrorSchema = z.object({
@@ -70,10 +70,10 @@ export const loadErrorSchema = z.object({
 const MOST_WARNINGS = 10;
 const LONGEST_WARNING = 1000;
 
-/** What an adapter found as the code loaded. Those of release 0.1.20, and of other languages, say nothing. */
+/** What an adapter found as the code loaded. Adapters of release 0.1.20, and of other languages, report nothing. */
 export const loadReportSchema = z.object({
   style: z.enum(handlerStyles).optional(),
-  // The function's own code could write these, and they are stored in its objects.
+  // Warnings are truncated, because the function's code could write them and they are stored in its objects.
   warnings: z
     .array(z.string())
     .transform((warnings) => warnings.slice(0, MOST_WARNINGS).map((text) => text.slice(0, LONGEST_WARNING)))

@@ -20,7 +20,7 @@ export interface PackageManager {
   name: "npm" | "yarn" | "berry" | "pnpm";
   /** As package.json asks for it. */
   version?: string;
-  /** The release to use if that is not given, or does not run. npm is the builder's own. */
+  /** The release to use if `version` is absent or does not run. npm is always the builder's own. */
   usual?: string;
   lockFile?: string;
 }
@@ -28,7 +28,7 @@ export interface PackageManager {
 interface Order {
   /** The owner's build command, for a shell. */
   command?: string;
-  /** Set if the build is wrong without its variables, which a Package that is built again has lost. */
+  /** Set if the build must fail without its variables. A Package that is rebuilt no longer has them. */
   needsVariables?: true;
 }
 
@@ -41,12 +41,12 @@ export interface NodeOrder extends Order {
   scriptName?: string;
   /** The entry file, if it is TypeScript or may import some. */
   compiles?: string;
-  /** A result beyond these loses its dev dependencies. */
+  /** Dev dependencies are removed from a result that exceeds these limits. */
   limits: { zippedBytes: number; unpackedBytes: number; files: number };
 }
 
 export interface PythonOrder extends Order {
-  /** What names the dependencies. `project` is the table of that name in pyproject.toml. */
+  /** Where the dependencies are listed. `project` is the table of that name in pyproject.toml. */
   source?: "requirements" | "uv" | "poetry" | "project";
   project?: PythonProject;
   /** The version that `.python-version` asks for, such as "3.12". */
@@ -55,7 +55,7 @@ export interface PythonOrder extends Order {
   server: string;
 }
 
-/** What the script needs of pyproject.toml, which Python reads only from 3.11 on. */
+/** The parts of pyproject.toml that the script needs. Python has no TOML parser before 3.11. */
 export interface PythonProject {
   /** Left out if only the build backend knows them. */
   dependencies?: string[];
@@ -63,6 +63,6 @@ export interface PythonProject {
   isPackage: boolean;
   /** Specifiers as in `requires-python`, of which one is to be met. */
   pythons: string[];
-  /** Those of `[[tool.uv.index]]`. */
+  /** The entries of `[[tool.uv.index]]`. */
   indexes: { name: string; url: string; isDefault: boolean }[];
 }

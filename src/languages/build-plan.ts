@@ -11,11 +11,11 @@ export interface BuildRequest {
   command?: string;
 }
 
-/** What can be told from the files alone. */
+/** The build steps that follow from the files alone. */
 export interface BuildPlan {
   /** Left out if the code runs as it is. */
   order?: NodeOrder | PythonOrder;
-  /** The script adds to it. */
+  /** The build script adds to this report. */
   report: BuildReport;
 }
 
@@ -32,7 +32,7 @@ export function inBuildFolder(name: string, content: string | Uint8Array): Bundl
   return { path: `${BUILD_FOLDER}/${name}`, content: Buffer.from(content), executable: false };
 }
 
-/** The report as a file, unless it has nothing to say. */
+/** Returns the report as a file, or no file if the report is empty. */
 export function reportFiles(report: BuildReport): BundleFile[] {
   const isEmpty = report.warnings.length === 0 && !report.engines;
   return isEmpty ? [] : [inBuildFolder(BUILD_REPORT, JSON.stringify(report))];
@@ -42,7 +42,7 @@ export function hasFile({ files }: Bundle, path: string): boolean {
   return files.some((file) => file.path === path);
 }
 
-/** A laptop's disk often ignores case, so such a file works there. */
+/** Warns of file names in the wrong case, which work on a laptop's case-insensitive disk but not here. */
 export function miscasedWarnings(bundle: Bundle, names: readonly string[]): string[] {
   return bundle.files.flatMap(({ path }) => {
     const meant = names.find((name) => name.toLowerCase() === path.toLowerCase());

@@ -11,7 +11,7 @@ export const handlerStyles = [
 ] as const;
 export type HandlerStyle = (typeof handlerStyles)[number];
 
-/** Apart from the languages, so that the `sless` provider has them without loading the adapters. */
+/** This is separate from `Language`, so that the `sless` provider can use it without loading the adapters. */
 export const languageStyles = {
   nodejs: ["fission", "event", "http", "fetch", "lambda", "yandex"],
   python: ["fission", "event", "http", "wsgi", "asgi", "lambda", "yandex"],
@@ -26,12 +26,12 @@ export function isApp(style: HandlerStyle | undefined): boolean {
   return style !== undefined && style !== "fission" && style !== "event";
 }
 
-/** Whether the handler's context tells it the function's timeout. */
+/** Whether the handler's context includes the function's timeout. */
 export function seesTimeout(style: HandlerStyle | undefined): boolean {
   return style === "lambda" || style === "yandex";
 }
 
-/** What is wrong with this style for this language, if anything is. */
+/** Returns an error message if the language does not support the style. */
 export function validateHandlerStyle(
   { name, handlerStyles: styles = ["fission"] }: { name: string; handlerStyles?: readonly HandlerStyle[] },
   style: StyleSetting = "auto",

@@ -20,7 +20,7 @@ export function languageOfImage(image: string): Language | undefined {
   return languages.find((language) => family === familyOf(language.image) || family === language.name);
 }
 
-/** `node`, for `ghcr.io/fission/node-env-22:1.32`. */
+/** Returns `node` for `ghcr.io/fission/node-env-22:1.32`. */
 function familyOf(image: string): string | undefined {
   return /(?:^|\/)([a-z]+)-(?:env|builder)(?:-[\w.-]+)?(?:[:@][^/]*)?$/.exec(image)?.[1];
 }

@@ -13,7 +13,7 @@ import { IMPLIED_IMPORTS } from "./snippet.ts";
 export interface Go {
   executable: string;
   root: string;
-  /** Of Go and of the C compiler, both of which decide what is compiled. */
+  /** The versions of Go and of the C compiler, both of which affect the output. */
   versions: string;
 }
 
@@ -65,7 +65,7 @@ export class GoCache {
     return compiling;
   }
 
-  /** Go's cache may be shared by several servers at once, and keeps the progress of one that is stopped. */
+  /** Several servers may share Go's cache at once, and it keeps the progress of an interrupted build. */
   async #compile(source: string, mode: string, output: string): Promise<string> {
     await mkdir(this.#folder, { recursive: true });
     const draft = await mkdtemp(`${output}.draft-`);

@@ -1,6 +1,6 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
 
-/** The files are stored twice and unpacked into memory, which must not break a function that embeds large ones. */
+/** Data files are stored twice and unpacked into memory. The cap keeps functions that embed large files working. */
 const MAX_DATA_MB = 10;
 /** A small file takes a whole page of a temporary folder. */
 const PAGE_BYTES = 4096;

@@ -15,7 +15,7 @@ export const go: Language = {
   builderImage: "ghcr.io/fission/go-builder",
   buildCommand: "build",
   environmentVersion: 3,
-  // Go is always built, but code of an unknown language is put to every language.
+  // Go is always built, but this is also called for code whose language is unknown.
   needsBuild: (bundle) => bundle.files.some(({ path }) => path.endsWith(".go")),
   entrypointOf: (bundle, given) => locate(bundle, given).name,
   sourceFile: (given, bundle) => (bundle ? locate(bundle, given).path : "main.go"),
@@ -23,7 +23,7 @@ export const go: Language = {
   withoutAdapter,
 };
 
-/** The entrypoint is a name in package main. No build could write it, so it has to be there. */
+/** The entrypoint is a name in package main. A build cannot generate it, so it must exist. */
 function locate(bundle: Bundle, given?: string): { name: string; path: string } {
   const name = given ? checkedName(given) : undefined;
   const files = mainPackageOf(bundle);

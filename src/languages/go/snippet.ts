@@ -48,7 +48,7 @@ export const IMPLIED_IMPORTS: Readonly<Record<string, string>> = {
   "unicode/utf8": "Valid",
 };
 
-/** The file as the compiler needs it, which reports the snippet's own name and lines. Nothing, if it is whole. */
+/** Adds a missing clause or imports, keeping the file's name and line numbers. Returns undefined if complete. */
 export function completedSnippet(file: GoFile): string | undefined {
   const missing = missingImports(file);
   if (file.packageName && missing.length === 0) return undefined;
@@ -59,7 +59,7 @@ export function completedSnippet(file: GoFile): string | undefined {
     ...missing.map(([path]) => `import "${path}"`),
     `//line ${file.path.replace(/[\p{Cc}:]/gu, "_")}:1:1`,
     blanked(file.text.slice(0, clauseLength)) + file.text.slice(clauseLength),
-    // What looked like a package may be a local variable, and an unused import is an error.
+    // An unused import is an error, and what looked like a package may be a variable, so each is used here.
     ...missing.map(([path, member]) => `var _ = ${posix.basename(path)}.${member}`),
     "",
   ].join("\n");

@@ -1,4 +1,4 @@
-// As much reading of Go as it takes to find a handler. Whatever is wrong with the code is for the compiler to say.
+// Parses just enough Go to find a handler. Reporting errors is left to the compiler.
 import { posix } from "node:path";
 import type { Bundle } from "#bundle/index.ts";
 import { textOf } from "#languages/sources.ts";
@@ -6,7 +6,7 @@ import { textOf } from "#languages/sources.ts";
 export interface GoFile {
   path: string;
   text: string;
-  /** The text with spaces for its comments and for what is inside its quotes, so that offsets agree. */
+  /** The text with comments and string contents replaced by spaces, so that offsets are unchanged. */
   code: string;
   packageName: string | undefined;
 }
@@ -41,7 +41,7 @@ export function folderOf({ path }: GoFile): string {
   return posix.dirname(path);
 }
 
-/** The names declared outside any function, but for methods. */
+/** Returns the top-level names, except methods. */
 export function declaredNames({ code }: GoFile): string[] {
   const single = code.matchAll(/(?:^[ \t]*func|^(?:var|const|type)|;[ \t]*func)[ \t]+/gm);
   const starts = [...single].map((match) => match.index + match[0].length);

@@ -30,7 +30,7 @@ fi
 [ ! -d vendor ] || vendored=-mod=vendor
 go build -buildmode=plugin $vendored -o "$DEPLOY_PKG" .`;
 
-/** A build's own cache begins as links into the shared one, which it cannot write. The date stops Go pruning them. */
+/** A build's cache starts as symlinks into the read-only shared one. The date in trim.txt stops Go from pruning them. */
 const OWN_CACHE = `export GOCACHE="$HOME/go-cache"
 if [ ! -d "$GOCACHE" ]; then
   cp -Rs "$SLESS_GO_CACHE" "$GOCACHE"
@@ -68,7 +68,7 @@ export async function findGo(context: LanguageContext): Promise<Toolchain> {
   };
 }
 
-/** A distribution's Go is made of relative links, which hold only where it is. */
+/** A distribution's Go uses relative symlinks, so it must stay at its own path. */
 function exposed(mounts: MountSet, path: string, target: string): string {
   return path.startsWith("/usr/") ? path : mounts.expose(path, target);
 }

@@ -33,7 +33,7 @@ export const buildScript: BuildScript = {
 
 export function needsBuild(bundle: Bundle): boolean {
   const manifest = packageJsonOf(bundle);
-  // npm says what is wrong with it, where skipping the build would hide it.
+  // The build runs so that npm reports the invalid file.
   if (manifest instanceof Problem) return true;
   return (
     INSTALLED_FIELDS.some((field) => keysOf(manifest[field]).length > 0) ||
@@ -86,7 +86,7 @@ function entryFile(bundle: Bundle, entrypoint: string): string | undefined {
   return readings.flatMap(filesNamed).find((path) => hasFile(bundle, path));
 }
 
-/** The top's script comes before that of the workspace member that holds the entry file. */
+/** The root package's script takes precedence over that of the workspace member with the entry file. */
 function chooseScript(
   bundle: Bundle,
   entrypoint: string,

@@ -2,7 +2,7 @@ import type { Bundle } from "#bundle/index.ts";
 import type { BuildReport } from "#languages/adapter.ts";
 import { textOf } from "#languages/sources.ts";
 
-/** A longer text is no range that a person wrote, and would be slow to test. */
+/** A longer range was not written by a person, and would be slow to test. */
 export const LONGEST_RANGE = 256;
 const MAJORS = Array.from({ length: 50 }, (_, index) => 18 + index);
 

@@ -54,7 +54,7 @@ export function sourceFile(given: string | undefined, bundle?: Bundle): string {
   throw unmatched(entrypoint);
 }
 
-/** Where a plain handler is looked for first, so that TypeScript or a start script beside it changes nothing. */
+/** Plain JavaScript handlers are looked for first, so that TypeScript or a start script beside one has no effect. */
 function plainHandlerFile(bundle: Bundle, { main }: Manifest): string | undefined {
   const candidates = candidateFiles(bundle, (path) => isOwnScript(path) && isJavaScript(path));
   return (
@@ -64,7 +64,7 @@ function plainHandlerFile(bundle: Bundle, { main }: Manifest): string | undefine
   );
 }
 
-/** The file that package.json names, or else one that is named as entry files usually are. */
+/** Returns the file that package.json names, or else one with a conventional entry file name. */
 function projectFile(bundle: Bundle, manifest: Manifest): string | undefined {
   const top = { folder: ".", manifest };
   // NestJS's `start` runs its own command, and its `start:prod` names the file.

@@ -1,7 +1,7 @@
 // Chooses the release of a package manager that reads the project's lock file as it is.
 import type { PackageManager } from "#languages/build-order.ts";
 
-/** Each pattern matches the lock files that the release beside it writes. The last is for any other. */
+/** Each pattern matches the lock files that its release writes. The last entry is the default. */
 const RELEASES: Record<Exclude<PackageManager["name"], "npm">, [RegExp, string][]> = {
   yarn: [[/^/, "1.22.22"]],
   berry: [
@@ -20,7 +20,7 @@ const RELEASES: Record<Exclude<PackageManager["name"], "npm">, [RegExp, string][
   ],
 };
 
-/** Answers with nothing for npm, which the machine has. */
+/** Returns undefined for npm, which is already installed. */
 export function usualRelease(name: PackageManager["name"], lock: string): string | undefined {
   return name === "npm" ? undefined : RELEASES[name].find(([pattern]) => pattern.test(lock))?.[1];
 }

@@ -7,7 +7,7 @@ import { LONGEST_RANGE } from "./engines.ts";
 import { usualRelease } from "./manager-releases.ts";
 import { membersOf } from "./start-script.ts";
 
-/** In their order of precedence. */
+/** The lock files are listed in order of precedence. */
 export const LOCK_FILES: Record<string, string> = {
   "npm-shrinkwrap.json": "npm",
   "package-lock.json": "npm",
@@ -72,7 +72,7 @@ function familyWithoutLock(bundle: Bundle): Family {
   return usesWorkspaceProtocol(bundle) || hasFile(bundle, ".yarnrc.yml") ? "yarn" : "npm";
 }
 
-/** Neither npm nor Yarn 1 knows it. */
+/** Neither npm nor Yarn 1 supports `workspace:` ranges. */
 function usesWorkspaceProtocol(bundle: Bundle): boolean {
   return membersOf(bundle).some(({ manifest }) =>
     Object.values({ ...Object(manifest.dependencies), ...Object(manifest.devDependencies) }).some((range) =>

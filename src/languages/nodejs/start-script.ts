@@ -4,7 +4,7 @@ import type { Bundle } from "#bundle/index.ts";
 import { textOf } from "#languages/sources.ts";
 import { parseJson } from "#support/json.ts";
 
-/** A package of the code: the one at its top, or a member of its workspace. */
+/** The root package, or a member of its workspace. */
 export interface Member {
   folder: string;
   manifest: Record<string, unknown>;
@@ -23,7 +23,7 @@ export function scriptOf({ manifest }: Member, name: string): string | undefined
   return typeof script === "string" ? script : undefined;
 }
 
-/** `build`, or else one such as `build:ts` that the start script runs first, as that of Fastify's generator does. */
+/** Returns `build`, or else a script such as `build:ts` that `start` runs first, as in Fastify's template. */
 export function buildScriptName(member?: Member): string | undefined {
   if (!member) return undefined;
   const called = /^(?:npm run|pnpm(?: run)?|yarn(?: run)?) (build[\w:-]+) *&&/.exec(
@@ -41,7 +41,7 @@ export function startedFile(bundle: Bundle, member: Member, name = "start", dept
     const words = wordsOf(command);
     if (words[0] === "cd") folder = posix.join(folder, words[1] ?? "");
     const call = scriptCalledBy(bundle, folder, words);
-    // What comes before the last command prepares for it, as a migration does.
+    // The last command counts. Earlier ones are preparation, such as a migration.
     started = call ? startedFile(bundle, call.member, call.name, depth + 1) : fileRunBy(folder, words);
   }
   return started;

@@ -14,10 +14,10 @@ const STOCK_BUILD = `cd "$SRC_PKG"
 npm install
 cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 
-// V8 sizes itself by the machine and knows nothing of the limit that comes later, so it is told to be frugal.
+// V8 sizes its heap and threads for the whole machine, and the memory limit is set later, so these keep them small.
 const NODE_OPTIONS = ["--max-semi-space-size=8", "--v8-pool-size=2"];
 
-/** Has V8 compile the whole server while nobody waits for it. The server's first line turns that off again. */
+/** Makes V8 compile the whole server eagerly, before a call waits for it. The server's first line turns that off. */
 const LAUNCHER = 'require("node:v8").setFlagsFromString("--no-lazy"); require("./server.cjs");';
 
 export async function findNode({ directory, signal }: LanguageContext): Promise<Toolchain> {
@@ -75,7 +75,7 @@ function npmScripts(mounts: MountSet, node: string, exposedNode: string): Record
   const found = Bun.which("npm", { PATH: `${dirname(node)}:${process.env.PATH}` });
   if (!found) return { npm: 'echo "npm is missing. Install it with: apt-get install npm" >&2; exit 127' };
   const cli = realpathSync(found);
-  // A distribution's npm depends on its neighbours, and is in view as it is.
+  // A distribution's npm needs other system packages, and is already visible in the sandbox.
   if (basename(cli) !== "npm-cli.js" || cli.startsWith("/usr/")) return {};
   const root = mounts.expose(dirname(dirname(cli)), "/opt/sless/npm");
   return { npm: forwardingScript(exposedNode, join(root, "bin", "npm-cli.js")) };

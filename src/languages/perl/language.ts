@@ -8,7 +8,7 @@ import { parseJson } from "#support/json.ts";
 const USUAL_FILES = ["main.pl", "handler.pl", "index.pl"];
 const EXAMPLE = "main.pl";
 
-// The adapter between these may change from release to release; what surrounds it may not.
+// The adapter between these markers may change between releases. The markers may not.
 const HEADING = "# sless adapter, format 1\n";
 const DATA_MARK = "\n__DATA__\n";
 
@@ -30,7 +30,7 @@ export const perl: Language = {
   fromBare,
 };
 
-/** The entrypoint is a file. No build could write it, so it has to be there. */
+/** The entrypoint is a file. A build cannot generate it, so it must exist. */
 function entrypointOf(bundle: Bundle, given?: string): string {
   if (given) {
     const path = fileNamedBy(given);
@@ -48,7 +48,7 @@ function fileNamedBy(given: string): string {
   return /\.p[lm]$/.test(entrypoint) ? entrypoint : `${entrypoint}.pl`;
 }
 
-/** Fission's image takes one file, so the user's travel inside the adapter, where Perl does not parse them. */
+/** Fission's image takes one file, so the user's files are embedded in the adapter's `__DATA__` section. */
 function adapt({ files }: Bundle, entrypoint: string): AdaptedCode {
   const embedded = files.map(({ path, content, executable }) => ({
     path,

@@ -56,7 +56,7 @@ export const php: Language = {
 
 function needsBuild(bundle: Bundle): boolean {
   const manifest = parseJson(textOf(bundle, "composer.json") ?? "{}");
-  // Composer says what is wrong with it, where skipping the build would hide it.
+  // The build runs so that Composer reports the invalid file.
   if (manifest === undefined) return true;
   const { require, autoload } = Object(manifest);
   // A name without a vendor, such as ext-json, is part of PHP.
@@ -115,7 +115,7 @@ function detectedFile(bundle: Bundle): string {
   throw undetected(candidates, ".php", EXAMPLE);
 }
 
-/** A lone function that the file itself uses is a script's helper. */
+/** If the file calls its only function itself, the file is a script and the function is not a handler. */
 function detectedFunction(source: string): string | undefined {
   const code = codeOf(source);
   const functions = functionsIn(code);
@@ -126,7 +126,7 @@ function detectedFunction(source: string): string | undefined {
   return isScript ? undefined : only;
 }
 
-/** Each of these also ends at the end of the text, so that none is searched for twice. */
+/** Each pattern also matches up to the end of the text, so that an unclosed one is not scanned twice. */
 const NOT_CODE = new RegExp(
   [
     /(?:^|\?>)[\s\S]*?(?:<\?(?:php)?|$)/,
@@ -141,7 +141,7 @@ const NOT_CODE = new RegExp(
   "g",
 );
 
-/** Without markup, comments and strings. */
+/** Returns the source without markup, comments and strings. */
 function codeOf(source: string): string {
   return source.replace(NOT_CODE, " ");
 }

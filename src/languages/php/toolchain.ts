@@ -18,7 +18,7 @@ import { messageOf, Problem } from "#support/problem.ts";
 interface Php {
   executable: string;
   extensionFolder: string;
-  /** Those that are loaded from files, in their order. */
+  /** The extensions that are loaded from files, in load order. */
   extensions: string[];
   /** The autoloader of Nyholm's PSR-7 classes. */
   psr7: string | false;

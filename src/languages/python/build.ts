@@ -15,10 +15,10 @@ import { Problem } from "#support/problem.ts";
 import { needsAsgiServer } from "./entrypoint.ts";
 import { type Pyproject, pyprojectOf } from "./pyproject.ts";
 
-/** Anything but a comment or an option; `-r` and `-e` are the options that name something to install. */
+/** Matches any line but a comment or an option. `-r` and `-e` count, because they name something to install. */
 const REQUIREMENT = /^[ \t]*([^\s#-]|-[re]|--requirement|--editable)/m;
 const NAMES_THE_PROJECT = /^[ \t]*((-e|--editable)[ =]*)?\.\/?(\[[^\]\n]*\])?[ \t\r]*(#.*)?$/m;
-/** In UTF-16, which has NULs, no table can be seen. */
+/** A NUL also matches, because the tables of a UTF-16 file cannot be detected. */
 const MAY_NAME_DEPENDENCIES = /^[ \t]*\[(project|tool\.poetry)\b|\0/m;
 
 const LOCK_FILES = { "uv.lock": "uv", "poetry.lock": "poetry" } as const;

@@ -30,7 +30,7 @@ export function entrypointOf(bundle: Bundle, given?: string): string {
   const entrypoint = checked(given);
   if (/[./]/.test(entrypoint)) return entrypoint;
 
-  // To Fission a bare word is a function in main.py. Failing that, it is a file, or in the detected file.
+  // To Fission a bare word is a function in main.py. Otherwise it is a file, or a function in the detected file.
   if (functionsIn(textOf(bundle, "main.py") ?? "").includes(entrypoint)) return entrypoint;
   if (candidates.includes(`${entrypoint}.py`)) return withFunction(bundle, `${entrypoint}.py`);
   const detected = mainFileOf(bundle);
@@ -43,8 +43,8 @@ function checked(given: string): string {
 }
 
 /**
- * Whether the code may be an ASGI app that needs no dependency. Fission's image has no ASGI server, so there it
- * must be built all the same. A framework that is uploaded with the code has such a function too.
+ * Whether the code may be an ASGI app. Fission's image has no ASGI server, so such an app needs a build even
+ * without dependencies. A vendored framework matches too.
  */
 export function needsAsgiServer(bundle: Bundle, style?: HandlerStyle): boolean {
   if (style) return style === "asgi";
@@ -71,7 +71,7 @@ function moduleNamedBy(entrypoint: string): string {
   return /[./]/.test(entrypoint) ? moduleOf(entrypoint.replace(/\.[^./]+$/, "")) : "main";
 }
 
-/** Where the text does not show the function beyond doubt, the file alone leaves the choice to the adapter. */
+/** If the function is not certain from the text, this returns only the file and the adapter chooses. */
 function withFunction(bundle: Bundle, path: string): string {
   const text = textOf(bundle, path) ?? "";
   const functions = functionsIn(text);

@@ -13,7 +13,7 @@ import {
 } from "./text.ts";
 
 const USUAL_FILES = ["main.py", "handler.py"];
-/** Where frameworks' guides and other platforms put the app or the handler, most telling first. */
+/** Conventional names of the file with the app or the handler, most specific first. */
 const APP_FILES = ["lambda_function", "wsgi", "asgi", "main", "app", "application", "index", "server", "api"];
 const NOT_THE_APP =
   /(^|\/)(\.|(tests?|docs|examples|scripts|migrations|venv|site-packages)\/|test_|conftest)/;
@@ -24,7 +24,7 @@ type Sources = Map<string, string>;
 
 export const isPython = (path: string): boolean => path.endsWith(".py");
 
-/** The file that holds the handler or the app. What release 0.1.20 chose comes first, unless it cannot answer. */
+/** Finds the file with the handler or the app. The choice of release 0.1.20 wins, unless it cannot serve requests. */
 export function mainFileOf(bundle: Bundle): string | undefined {
   const sources: Sources = new Map(
     bundle.files
@@ -46,7 +46,7 @@ function mayAnswer(path: string, text: string): boolean {
   if (isPackageStub(text)) return false;
   if (mayHoldApp(text) || bindsUsualName(text)) return true;
   if (isScript(text)) return USUAL_FILES.includes(path) && !isLauncherOrStub(text);
-  // A star may import anything.
+  // `import *` may bring in a handler.
   return usualFunction(text) !== undefined || functionsIn(text).length === 1 || / import \*/.test(text);
 }
 
@@ -78,7 +78,7 @@ function appFileOf(sources: Sources): string | undefined {
   const topmost = holders.filter((path) => depthOf(path) === least);
   const named = APP_FILES.map((name) => topmost.filter((path) => `/${path}`.endsWith(`/${name}.py`)));
   const packages = topmost.filter((path) => path.endsWith("/__init__.py"));
-  // Two of one name, such as a/app.py and b/app.py, are two functions, and their owner must choose.
+  // Two files of one name, such as a/app.py and b/app.py, are ambiguous, so the owner must choose.
   return onlyOne([...named, packages, topmost].find((paths) => paths.length > 0) ?? []);
 }
 

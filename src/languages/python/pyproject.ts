@@ -62,14 +62,14 @@ function toolOf(uv: Table, poetry: Table): Pyproject["tool"] {
 }
 
 function pythonsOf(standard: unknown, poetry: unknown): string[] {
-  // Where there are both, Poetry locks for its own, which is the narrower.
+  // If both are given, Poetry locks for its own constraint, which is the narrower.
   if (typeof poetry !== "string") return typeof standard === "string" ? [standard] : [];
   return poetry
     .split(/\|\|?/)
     .map((choice) => (choice.match(/[\^~<>=!]{0,3} ?\d[\w.*]*/g) ?? []).map(standardSpecifier).join(","));
 }
 
-/** Poetry has operators of its own. */
+/** Translates Poetry's `^` and `~` operators into standard specifiers. */
 function standardSpecifier(constraint: string): string {
   const [, operator = "", version = ""] = /^(\D*?) ?(\d.*)$/.exec(constraint) ?? [];
   const [major, minor] = version.split(".");

@@ -16,12 +16,12 @@ export const HANDLER_LIBRARIES = [
   ...["gevent==25.9.1", "greenlet==3.2.5"],
 ];
 
-/** httptools, which has no pure form, more than doubles uvicorn's speed. */
+/** httptools is a native extension that more than doubles uvicorn's speed. */
 export const ASGI_SERVER = [...(serverRequirements.match(/^\w.*/gm) ?? []), "httptools==0.9.0"];
 
 const INSTALL_MS = 180_000;
 
-/** The folder that holds these libraries for this kind of interpreter. It is whole, or absent. */
+/** Returns the cache folder with these libraries for this interpreter's ABI. The folder is created atomically. */
 export async function installLibraries(
   python: { executable: string; abi: string },
   pins: string[],

@@ -1,4 +1,4 @@
-// What the text of a Python file shows of its handler. The adapter decides the rest, once it has the objects.
+// Guesses a Python file's handler from its text. The adapter decides the rest after importing it.
 
 const USUAL_FUNCTIONS = ["main", "handler", "lambda_handler"];
 
@@ -29,7 +29,7 @@ export function mayHoldApp(text: string): boolean {
   return binds(text, "app|application|create_app") || MAKES_APP.test(text) || DEFINES_APP.test(text);
 }
 
-/** Also true of an app that is made in a block, or whose routes alone are here. */
+/** Also matches an app that is created inside a block, or a file that has only its routes. */
 export function mentionsApp(text: string): boolean {
   return /\b(app|application)\b/.test(text) || mayHoldApp(text);
 }

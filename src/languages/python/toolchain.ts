@@ -7,9 +7,9 @@ import { messageOf, Problem } from "#support/problem.ts";
 import { ASGI_SERVER, HANDLER_LIBRARIES, installLibraries } from "./server-libraries.ts";
 
 interface Python {
-  /** As the user runs it, which may be in a virtual environment. */
+  /** The executable that the user runs, which may be in a virtual environment. */
   executable: string;
-  /** The installation behind that. */
+  /** The base interpreter of that environment. */
   base: string;
   abi: string;
   pip: string | null;

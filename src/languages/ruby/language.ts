@@ -10,7 +10,7 @@ const EXAMPLE = "handler";
 
 const ADAPTER = "sless_adapter.rb";
 const BUILD_SCRIPT = "sless_build.sh";
-/** Fission loads every file outside `vendor/`, before variables could be set or an error held. */
+/** Fission loads every file outside `vendor/` before the adapter could set variables or catch an error. */
 const USER_FOLDER = "vendor/function/";
 
 /** Fission's own build looks at the top only, and silently installs nothing without a Gemfile.lock. */
@@ -55,14 +55,14 @@ function textFile(path: string, text: string): BundleFile {
   return { path, content: new TextEncoder().encode(text), executable: false };
 }
 
-/** A file that somebody else put into the archive stays, and so shows as a change. */
+/** A file that somebody else added to the archive is kept, so that it shows as drift. */
 function withoutAdapter(bundle: Bundle): Bundle {
   const files = bundle.files.filter(({ path }) => path !== ADAPTER && path !== BUILD_SCRIPT);
   if (!files.every(({ path }) => path.startsWith(USER_FOLDER))) return bundle;
   return bundleOf(files.map((file) => ({ ...file, path: file.path.slice(USER_FOLDER.length) })));
 }
 
-/** Where the text does not show the method, the adapter looks for `handler`, and lists what there is. */
+/** If the method is not found in the text, the adapter looks for `handler` and lists the methods that exist. */
 function entrypointOf(bundle: Bundle, given?: string): string {
   const files = loadedFiles(bundle);
   if (files.length === 0) throw undetected(files, ".rb", EXAMPLE);

@@ -72,7 +72,7 @@ export async function findRuby({ directory, signal }: LanguageContext): Promise<
         env: {
           ...env,
           ...networkVariables(mounts, mirrorSettings()),
-          // Or Bundler would try to install the version of itself that wrote the lock.
+          // Otherwise Bundler would try to install the version that wrote the lock file.
           BUNDLER_VERSION: ruby.bundler?.version ?? "",
           BUNDLE_SILENCE_ROOT_WARNING: "true",
         },
@@ -92,7 +92,7 @@ async function describeRuby(signal: AbortSignal): Promise<Ruby> {
   }
 }
 
-/** A Ruby that is shown at another path still looks for its standard library where it was built. */
+/** A Ruby that is mounted at another path still looks for its standard library where it was built. */
 function exposeRuby(mounts: MountSet, ruby: Ruby): ExposedInterpreter {
   const { executable, env } = exposeInterpreter(mounts, "ruby", ruby.executable);
   if (!executable.startsWith("/opt/sless/")) return { executable, env };

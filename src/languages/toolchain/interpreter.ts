@@ -22,7 +22,7 @@ export async function askTool([name = "", ...args]: string[], signal: AbortSigna
   return output.trim();
 }
 
-/** Shows an interpreter at a neutral path, so that one installed under a home brings no more of it along. */
+/** Mounts an interpreter at a neutral path, so that one installed in a home directory exposes nothing else of it. */
 export function exposeInterpreter(mounts: MountSet, name: string, path: string): ExposedInterpreter {
   const real = realpathSync(path);
   const prefix = dirname(dirname(real));
@@ -41,7 +41,7 @@ export function exposeInterpreter(mounts: MountSet, name: string, path: string):
   return { executable, env: { PATH: `${neutral}/bin:${SYSTEM_PATH}`, LD_LIBRARY_PATH: `${neutral}/lib` } };
 }
 
-/** A program that was merely dropped into `~/bin` has neighbours that are none of its business. */
+/** Whether the prefix is the interpreter's own. `~/bin` and `~/.local/bin` also hold unrelated files. */
 function isInstallation(prefix: string, executable: string): boolean {
   const home = process.env.HOME ?? homedir();
   return basename(dirname(executable)) === "bin" && prefix !== home && prefix !== join(home, ".local");

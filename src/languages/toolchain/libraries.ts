@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isInside } from "#support/files.ts";
 import type { MountSet } from "#support/mount-set.ts";
 
-/** What a distribution installed is in view already, and must stay beside the neighbours that it needs. */
+/** Files under /usr are already visible in the sandbox, and must stay beside the files that they depend on. */
 export function exposeUnlessSystem(mounts: MountSet, path: string, name: string): string {
   const real = realpathSync(path);
   return isInside(real, "/usr") ? real : mounts.expose(real, join("/opt/sless/libraries", name));

@@ -1,4 +1,4 @@
-// What a build needs of the user's settings to reach a registry, and nothing that would let it sign in.
+// Passes on the user's settings that a build needs to reach a registry, without credentials.
 import { existsSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
 import type { MountSet } from "#support/mount-set.ts";
@@ -11,7 +11,7 @@ const AUTHORITIES = [
   ...["REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"],
 ];
 
-/** Variables for a build: the machine's proxies and authorities, and a package manager's `own` settings. */
+/** Returns a build's variables: the machine's proxies and CA certificates, and a package manager's `own` settings. */
 export function networkVariables(mounts: MountSet, own: Settings): Record<string, string> {
   const names = [...PROXIES, ...PROXIES.map((name) => name.toLowerCase()), ...AUTHORITIES];
   const settings = { ...Object.fromEntries(names.map((name) => [name, process.env[name]])), ...own };
@@ -27,7 +27,7 @@ export function networkVariables(mounts: MountSet, own: Settings): Record<string
 function translate(mounts: MountSet, word: string): string {
   const path = word.replace(/^file:\/\//, "");
   if (!isAbsolute(path) || !existsSync(path)) return withoutCredentials(word);
-  // A folder of certificates is made of relative links, which hold only where it is.
+  // This folder holds relative symlinks, so it must stay at its own path.
   if (path === "/etc/ssl/certs") return word;
   return word.replace(path, () =>
     mounts.expose(path, `/opt/sless/settings/${mounts.entries.length}/${basename(path)}`),

@@ -1,4 +1,4 @@
-// These run while the importer is transpiled, so that a compiled executable carries their answers as text.
+// These macros run at transpile time, so that a compiled executable contains their results.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { adapterSource } from "#runtimes/nodejs/adapter/source.ts";
@@ -8,7 +8,7 @@ import { sha256Hex } from "#support/sha256.ts";
 export function bundleNodeServer(): string {
   const entry = Bun.resolveSync("#runtimes/nodejs/server/main.ts", import.meta.dir);
   const digest = `--define=ADAPTER_SHA256="${sha256Hex(adapterSource())}"`;
-  // The launcher has this file compiled eagerly, which must not go on for the user's code.
+  // The launcher turns on eager compilation for this file. The banner turns it off for the user's code.
   const banner = '--banner=require("node:v8").setFlagsFromString("--lazy");';
   return bundled(entry, "--target=node", "--format=cjs", "--minify", digest, banner);
 }

@@ -1,7 +1,7 @@
 import type { MountSet } from "#support/mount-set.ts";
 
 export interface LanguageContext {
-  /** This language's own, and emptied at each start. */
+  /** This language's own folder, which is emptied at each start. */
   directory: string;
   /** Shared between installations. */
   cacheDirectory: string;
@@ -20,7 +20,7 @@ export interface BuildTools {
   env: Record<string, string>;
 }
 
-/** A language as it is installed here. Each method exposes what its process needs in the view. */
+/** An installed language. Each method adds the mounts that its process needs. */
 export interface Toolchain {
   server(mounts: MountSet): Promise<ServerCommand>;
   builder(mounts: MountSet): Promise<BuildTools>;
