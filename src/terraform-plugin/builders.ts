@@ -20,7 +20,7 @@ export interface Options<T> extends Rules<T> {
   /** A change destroys the resource and makes a new one. */
   readonly replaces?: boolean;
   readonly sensitive?: boolean;
-  /** `""` has a meaning of its own, where it would otherwise count as unset. */
+  /** Keeps `""` as a value. Otherwise it counts as unset. */
   readonly keepsEmpty?: boolean;
 }
 

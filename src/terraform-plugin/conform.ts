@@ -16,8 +16,8 @@ const fits: Record<Shape["kind"], (value: unknown) => boolean> = {
 };
 
 /**
- * Makes a known value of this type from what a resource returned or an older release stored. Missing
- * attributes get their defaults, surplus ones are dropped, and a value of the wrong kind is an error.
+ * Converts what a resource returned, or an older release stored, to a known value of this type. Missing
+ * attributes get their defaults, extra ones are dropped, and a value of the wrong kind is an error.
  */
 export function conform(
   type: Type,

@@ -32,7 +32,7 @@ export interface PlanRequest<S extends Schema> {
   readonly stored: State<S> | null;
   /** The configuration, with computed attributes at their prior values, or unknown when creating. */
   readonly plan: Planned<S>;
-  /** Asks for a replacement on account of this attribute. */
+  /** Requires a replacement because of this attribute. */
   replace(attribute: keyof S & string): void;
 }
 
@@ -42,8 +42,8 @@ export interface CreateRequest<S extends Schema> {
   /** Differs from `planned` where the plan kept a prior value. */
   readonly config: State<S>;
   /**
-   * Sets what to record should the call fail from here on: these values over the planned ones for a
-   * create (Terraform taints the result), over the prior ones for an update.
+   * Sets the state to record if the call fails later. The values override the planned ones for a create
+   * (Terraform taints the result), and the prior ones for an update.
    */
   checkpoint(values?: Partial<State<S>>): void;
 }
@@ -59,7 +59,7 @@ export interface Described<S extends Schema> {
   validate?(config: Planned<S>, report: Report): void;
 }
 
-/** Hooks see values by their meaning: defaults are filled in, and an empty optional string is unset. */
+/** Hooks get normalised values: defaults are filled in, and an empty optional string is null. */
 export interface Resource<S extends Schema, Client> extends Described<S> {
   /**
    * The entry at index n turns stored state of schema version n into version n + 1, so the current version
@@ -77,7 +77,7 @@ export interface Resource<S extends Schema, Client> extends Described<S> {
     context: ResourceContext<Client>,
   ): Awaitable<Partial<Planned<S>> | undefined>;
 
-  /** The result fills in what the plan left unknown. What the plan promised stands. */
+  /** The result fills in what the plan left unknown. Known planned values are kept. */
   create(request: CreateRequest<S>, context: ResourceContext<Client>): Awaitable<Partial<State<S>>>;
 
   /**
@@ -86,12 +86,12 @@ export interface Resource<S extends Schema, Client> extends Described<S> {
    */
   read(state: State<S>, context: ResourceContext<Client>): Awaitable<Partial<State<S>> | undefined>;
 
-  /** As `create`. It is not called for a mere change of spelling. Without it, any change replaces. */
+  /** Works like `create`. It is not called for a semantically equal change. Without it, any change replaces. */
   update?(request: UpdateRequest<S>, context: ResourceContext<Client>): Awaitable<Partial<State<S>>>;
 
   delete(state: State<S>, context: ResourceContext<Client>): Awaitable<void>;
 
-  /** Gives enough for `read`, which comes next and finds even required attributes null if left out here. */
+  /** Returns enough state for `read`, which runs next. Attributes left out are null there, even required ones. */
   import?(id: string, context: ResourceContext<Client>): Awaitable<Partial<State<S>>>;
 }
 

@@ -15,7 +15,7 @@ export interface Report {
   warn(summary: string, detail: string, path?: Path): void;
 }
 
-/** Thrown to fail with a summary of one's own, and to point at the attribute to blame. */
+/** An error with its own summary and the path of the attribute that caused it. */
 export class DiagnosticError extends Error {
   override readonly name = "DiagnosticError";
 

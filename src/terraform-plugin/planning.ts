@@ -65,7 +65,7 @@ function isStable(attribute: Attribute): boolean {
   return attribute.stable;
 }
 
-/** The attributes that the plan hook changed, spelt as Terraform needs them. */
+/** Returns the attributes that the plan hook changed, in the form that Terraform accepts. */
 function amendmentsIn(
   answer: Partial<Values>,
   schema: Schema,
@@ -97,7 +97,7 @@ function forcesReplacement(type: Type, before: Value = null, after: Value = null
   );
 }
 
-/** Terraform ignores a replacement blamed on attributes that did not change, so others then take the blame. */
+/** Terraform ignores a replacement whose attributes did not change, so the changed ones are reported instead. */
 function blame(causes: readonly string[], changed: readonly string[]): readonly string[] {
   const visible = changed.filter((name) => causes.includes(name));
   return visible.length > 0 ? visible : changed;

@@ -1,6 +1,6 @@
 import { isList, isRecord, mapRecord, memberOf, type Value } from "./value.ts";
 
-/** Says what is wrong with a value, in a sentence or two, or nothing when it is fine. */
+/** Returns an error message, or undefined if the value is valid. */
 export type Validator<T> = (value: T) => string | undefined;
 
 export type Shape =
@@ -15,7 +15,7 @@ export type Shape =
 export type Type<T = Value, P = Value> = Shape & {
   readonly validators: readonly Validator<Value>[];
   readonly equal?: (a: Value, b: Value) => boolean;
-  /** For inference alone: never present. */
+  /** This exists only for type inference, and is never set. */
   readonly inferred?: { readonly state: T; readonly planned: P };
 };
 
@@ -36,7 +36,7 @@ export type Attribute<T = Value, P = Value> = Type<T, P> & {
 
 export type Schema = { readonly [name: string]: Attribute };
 
-/** Values at apply time and in state: all known, and null only where there is neither a need nor a default. */
+/** Values at apply time and in state. All are known, and only optional ones without a default can be null. */
 export type State<S extends Schema> = { -readonly [K in keyof S]: NonNullable<S[K]["inferred"]>["state"] };
 
 /** Values at plan time: as in `State`, but any of them, at any depth, may be `UNKNOWN`. */

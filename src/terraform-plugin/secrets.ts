@@ -4,14 +4,14 @@ import type { Value } from "./value.ts";
 const MASK = "(sensitive value)";
 /** From this length on, a match is no coincidence. */
 const DISTINCTIVE = 8;
-/** Below this length, even a whole word is likely to be the message's own, as "1" or "on" would be. */
+/** A shorter secret, such as "1" or "on", is likely to occur in a message by chance, even as a whole word. */
 const WORDLIKE = 4;
 
 /** The sensitive values seen so far, to be kept out of diagnostics. */
 export class Secrets {
   readonly #spellings = new Set<string>();
 
-  /** Remembers a secret, and the forms in which an API's complaint tends to repeat it. */
+  /** Records a secret, and the encodings in which an API's error may repeat it. */
   readonly add = (secret: string): void => {
     const text = secret.trim();
     if (text === "") return;
@@ -28,7 +28,7 @@ export class Secrets {
   }
 
   scrub(text: string): string {
-    // Marking first and masking afterwards leaves nothing of secrets that overlap.
+    // All matches are marked before any is masked, so that overlapping secrets are fully hidden.
     const hidden = new Uint8Array(text.length);
     for (const secret of this.#spellings) {
       for (let at = text.indexOf(secret); at !== -1; at = text.indexOf(secret, at + 1)) {

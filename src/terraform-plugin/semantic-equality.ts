@@ -11,8 +11,8 @@ import {
   type Values,
 } from "./value.ts";
 
-// Terraform compares values letter by letter, while resources care for what they mean. This file is the
-// bridge: state keeps the user's spelling, and resource code never has to know it.
+// Terraform compares values literally, while resources compare them semantically. State keeps the user's
+// spelling, and resource code sees only normalised values.
 
 /** An empty optional string counts as unset, since that is how modules pass "nothing" along. */
 export function isUnset(type: Type, value: Value): boolean {
@@ -35,7 +35,7 @@ export function meaningsOf(schema: Schema, values: Values): Record<string, Value
   return mapRecord(schema, (attribute, name) => semanticValueOf(attribute, values[name] ?? null));
 }
 
-/** Whether two values certainly mean the same, which an unknown one never does. */
+/** Whether two values are semantically equal. An unknown value never is. */
 export function equivalent(type: Type, a: Value, b: Value): boolean {
   return isKnown(a) && isKnown(b) && sameMeaning(type, semanticValueOf(type, a), semanticValueOf(type, b));
 }
@@ -63,9 +63,9 @@ function sameMeaning(type: Type, a: Value, b: Value): boolean {
 
 /** What a resource reported, in the spelling of the stored value wherever the two mean the same. */
 export function keepPriorSpelling(type: Type, stored: Value, reported: Value): Value {
-  // A resource stores "" on purpose: it is a prior value that a plan may keep, which null is not.
+  // A resource stores "" on purpose, because a plan may keep a prior "" but not a prior null.
   if (stored === null && reported === "") return reported;
-  // Null is the user's spelling only for an attribute that the user alone sets.
+  // A stored null is kept only for an attribute that the user alone sets.
   if (stored === null && isAttribute(type) && (type.computed || type.block)) return reported;
   const byAttribute = type.kind === "object" && !type.equal;
   if (!byAttribute && equivalent(type, stored, reported)) return stored;

@@ -8,11 +8,11 @@ import { Session } from "./session.ts";
 
 /** The whole of a provider's main file. It takes over the process, and ends it when Terraform is done. */
 export function serve<Client>(provider: AnyProvider<Client>): void {
-  // A provider lives for seconds, in which compiling its code eagerly costs more than it gains.
+  // A provider runs for seconds, so eager JIT compilation costs more than it gains.
   Bun.unsafe.setJITPolicy(32);
   const methods = new Map(methodsOf(Provider, new Handlers(new Session(provider))));
   servePlugin(methods).catch((error: unknown) => {
-    // Terraform shows the user what a plugin printed in place of its greeting, but not its standard error.
+    // Terraform shows what a plugin printed instead of the handshake line, but not its stderr.
     const output = process.env.TF_PLUGIN_MAGIC_COOKIE ? process.stdout : process.stderr;
     output.write(`${messageOf(error)}\n`, () => process.exit(1));
   });

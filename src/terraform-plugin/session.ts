@@ -8,7 +8,7 @@ export interface Call extends CallContext {
   readonly report: Diagnostics;
 }
 
-/** What lasts from one call to the next in a provider's process: its client, its secrets, and Ctrl-C. */
+/** The state that a provider keeps between calls: its client, its secrets, and the stop signal. */
 export class Session<Client> {
   readonly secrets = new Secrets();
   readonly #stopping = new AbortController();
@@ -16,7 +16,7 @@ export class Session<Client> {
 
   constructor(readonly provider: AnyProvider<Client>) {}
 
-  /** Runs one call, and gives what it has to say: warnings, and a failure under the given summary. */
+  /** Runs one call and returns its diagnostics. A thrown error is reported with `failure` as its summary. */
   async run(failure: string, cancelled: AbortSignal, work: (call: Call) => unknown): Promise<Diagnostic[]> {
     const report = new Diagnostics();
     const signal = AbortSignal.any([this.#stopping.signal, cancelled]);

@@ -17,7 +17,7 @@ export function validateConfig(subject: Described<Schema>, config: Values, repor
 interface Fault {
   readonly path: Steps;
   readonly complaint: string;
-  /** The value is not what its TypeScript type says, so validators further out must not see it. */
+  /** The value does not match its TypeScript type, so the validators of enclosing values must not see it. */
   readonly malformed: boolean;
 }
 

@@ -13,7 +13,7 @@ export type Value =
 
 export type Values = { readonly [name: string]: Value };
 
-/** `T` without its unknowns. `Value` itself is left alone, as it has no bottom to reach. */
+/** `T` without its unknowns. `Value` itself is left alone, because it is infinitely recursive. */
 export type Known<T> = [Value] extends [T]
   ? T
   : T extends Unknown

@@ -8,7 +8,7 @@ export interface Identity {
 
 const DAY_MS = 86_400_000;
 
-// One fixed certificate takes less DER than an X.509 library takes to load, at every launch.
+// The DER is written by hand, because an X.509 library would add its load time to every launch.
 const sequence = (...parts: Uint8Array[]): Buffer => tagged(0x30, ...parts);
 const objectId = (hex: string): Buffer => tagged(0x06, Buffer.from(hex, "hex"));
 const TRUE = tagged(0x01, Uint8Array.of(0xff));

@@ -10,7 +10,7 @@ import {
 } from "@bufbuild/protobuf";
 import { messageOf } from "#support/problem.ts";
 
-/** One request in, one reply out. The signal aborts when the caller hangs up. */
+/** A unary method. The signal aborts when the caller disconnects. */
 export type Method = (request: Uint8Array, signal: AbortSignal) => Uint8Array | Promise<Uint8Array>;
 
 /** By request path: `/package.Service/Method`. */
@@ -66,7 +66,7 @@ export function answer(stream: ServerHttp2Stream, method: Method | undefined): v
       }
     });
   } else {
-    // At once, since a streaming call never finishes its request.
+    // This fails at once, because a streaming call never finishes its request.
     fail(stream, Status.unimplemented, "This plugin does not have that method.");
     stream.resume();
   }

@@ -36,7 +36,7 @@ export function acceptLaunch(environment: NodeJS.ProcessEnv): X509Certificate {
   }
 }
 
-/** The line on standard output that tells Terraform where to connect and whom to expect there. */
+/** The handshake line on stdout, which gives Terraform the address and the server's certificate. */
 export function greeting({ network, address }: Address, certificate: Buffer): string {
   const unpadded = certificate.toString("base64").replace(/=+$/, "");
   return `${[HANDSHAKE_VERSION, PROTOCOL_VERSION, network, address, "grpc", unpadded].join("|")}\n`;

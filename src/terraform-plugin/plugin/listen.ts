@@ -21,7 +21,7 @@ async function listenOnSocket(server: Server): Promise<string | undefined> {
   const directory = mkdtempSync(join(process.env.PLUGIN_UNIX_SOCKET_DIR || tmpdir(), "plugin"));
   process.once("exit", () => rmSync(directory, { recursive: true, force: true }));
   const path = join(directory, "grpc");
-  // A bar would split the greeting's fields.
+  // `|` separates the fields of the handshake line.
   if (Buffer.byteLength(path) > LONGEST_SOCKET_PATH || path.includes("|")) return undefined;
   await once(server.listen(path), "listening");
   return path;

@@ -48,7 +48,7 @@ function bindLifeToParent(): void {
   }, PARENT_CHECK_MS);
 }
 
-/** Windows gives an orphan no new parent, so there the old one has to be looked for. */
+/** Windows does not reparent an orphan, so there the parent's pid must be probed. */
 function isRunning(pid: number): boolean {
   try {
     return process.platform !== "win32" || process.kill(pid, 0);

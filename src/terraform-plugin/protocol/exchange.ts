@@ -9,7 +9,7 @@ import { decodeValue, encodeValue } from "./codec.ts";
 
 type Step = MessageInitShape<typeof wire.StepSchema>;
 
-/** Carries the values of one schema to and from the wire, and notes the secrets among them on the way. */
+/** Encodes and decodes the values of one schema, and records the sensitive ones. */
 export class Exchange {
   readonly #type: Type;
 

@@ -19,7 +19,7 @@ type Reply<Method extends keyof typeof wire.Provider.method> = Promise<
 
 type Verdict = { diagnostics: MessageInitShape<typeof wire.DiagnosticSchema>[] };
 
-/** Terraform's calls. Each one unpacks, leaves the thinking to the rest of the kit, and packs the outcome. */
+/** Handles Terraform's RPCs. Each one decodes the request, calls the protocol-neutral code, and encodes the result. */
 export class Handlers<Client> implements Implementation<typeof wire.Provider> {
   constructor(private readonly session: Session<Client>) {}
 
