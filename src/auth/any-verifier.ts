@@ -1,8 +1,8 @@
 import type { TokenVerifier } from "./authenticator.ts";
 
 /**
- * Several identities at once. A token is judged by the first verifier that recognises it, and by no other.
- * One that none recognises goes to the last, which is the place for an identity API still to learn its issuers.
+ * Passes a token to the first verifier that recognises it. Other tokens go to the last verifier, so put an
+ * identity API there: it learns its issuers from the tokens that it accepts.
  */
 export class AnyVerifier implements TokenVerifier {
   constructor(private readonly verifiers: readonly [TokenVerifier, ...TokenVerifier[]]) {}

@@ -2,9 +2,9 @@ import { Problem } from "#support/problem.ts";
 import type { Tenant, TenantNames } from "./tenant.ts";
 
 export interface TokenVerifier {
-  /** Answers with the token's subject. Fails with `unauthorized`, or `unavailable` if it cannot be checked. */
+  /** Returns the token's subject. Fails with `unauthorized`, or `unavailable` if it cannot be checked. */
   verify(token: string): Promise<string>;
-  /** Whether the token looks meant for this platform. It is quick, and proves nothing. */
+  /** Whether the token looks meant for this platform. The check is fast and verifies nothing. */
   recognises(token: string): boolean;
 }
 
@@ -27,7 +27,7 @@ export class Authenticator {
     return this.names.tenantOf(await this.verifier.verify(token));
   }
 
-  /** Tells our credentials from those that a function's own callers send to it. */
+  /** Whether the request has platform credentials, as opposed to ones meant for the function. */
   carriesCredentials(headers: Headers): boolean {
     const token = bearerToken(headers);
     return (

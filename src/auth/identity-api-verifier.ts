@@ -7,7 +7,7 @@ import type { TokenVerifier } from "./authenticator.ts";
 
 export interface IdentityApiOptions {
   url: string;
-  /** How long an acceptance is remembered, and so how long a revoked token works. */
+  /** How long an accepted token is cached, and so how long a revoked token still works. */
   cacheMs: number;
   /** Tokens of any other issuer are refused without asking. */
   issuer?: string;
@@ -21,7 +21,7 @@ const MOST_ISSUERS = 1000;
 
 /** Asks the cloud's identity API whether a token is good. */
 export class IdentityApiVerifier implements TokenVerifier {
-  /** By the token's hash, oldest first. */
+  /** Keyed by the token's hash, oldest first. */
   readonly #acceptedUntil = new Map<string, number>();
   readonly #asking = new Map<string, Promise<void>>();
   readonly #issuers = new Set<unknown>();
@@ -51,7 +51,7 @@ export class IdentityApiVerifier implements TokenVerifier {
     return typeof iss === "string" ? this.#issuers.has(iss) : this.#acceptedUntil.has(sha256Hex(token));
   }
 
-  /** It runs before the cache is read, so no acceptance outlives the token's expiry. */
+  /** This runs before the cache is read, so an expired token is refused even if it is cached. */
   #subjectIfPlausible(token: string): string {
     if (!isSignedJwt(token)) throw refused("is not a signed JWT");
     const { sub, iss, exp = Infinity } = unverifiedClaims(token);

@@ -10,7 +10,7 @@ export function newSigningKey(): Uint8Array {
   return randomBytes(32);
 }
 
-/** The identity of a single machine: tokens signed with a key of its own. */
+/** Issues and verifies the tokens of a single-machine installation, signed with its own key. */
 export class LocalTokens implements TokenVerifier {
   constructor(private readonly key: Uint8Array) {}
 

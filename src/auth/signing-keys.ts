@@ -5,7 +5,7 @@ import { messageOf, Problem } from "#support/problem.ts";
 export interface KeyTimes {
   /** How long keys are used before they are fetched again, and so how long a removed one works. */
   cacheMs: number;
-  /** The least time between fetches, which anybody can cause with an unknown key id. */
+  /** The minimum time between fetches. Anybody can trigger a fetch with an unknown key id. */
   cooldownMs: number;
   /** How long after their last fetch keys still work while the provider is down. */
   outageMs: number;
@@ -26,14 +26,14 @@ export class SigningKeys {
     private readonly times: KeyTimes,
     private readonly log: Log,
   ) {
-    // jose never fetches unasked, since it has neither a grace period nor a cool-down after a failure.
+    // jose's own refresh is off, because it has no grace period and no cool-down after a failure.
     this.#keys = createRemoteJWKSet(url, { cacheMaxAge: Infinity, cooldownDuration: Infinity });
   }
 
   async keyFor(header: JWSHeaderParameters): Promise<CryptoKey> {
     if (this.#olderThan(this.times.cacheMs)) {
       const refreshed = this.#refresh();
-      // A provider that is known to be down is not waited for while the keys will do.
+      // While the provider is down and the cached keys are still usable, the refresh runs in the background.
       if (!this.#down || this.#olderThan(this.times.outageMs)) await refreshed;
       if (this.#down && this.#olderThan(this.times.outageMs)) throw unavailable();
     }

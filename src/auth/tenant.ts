@@ -24,26 +24,26 @@ export class TenantNames {
     return { sub, id, namespace: this.#namespaceOf(id) };
   }
 
-  /** The id in a namespace's name, in any spelling. */
+  /** Returns the tenant id in a namespace name with any known prefix. */
   idIn(spelling: string): string | undefined {
     const id = spelling.slice(-16);
     return isId(id) && this.#prefixes.includes(spelling.slice(0, -16)) ? id : undefined;
   }
 
-  /** The namespace that a URL means, in any spelling, or nothing if it is no tenant's. */
+  /** Resolves a namespace name with any known prefix to the tenant's actual namespace. */
   namespaceMeantBy(spelling: string): string | undefined {
     const id = this.idIn(spelling);
     return id && this.#namespaceOf(id);
   }
 
-  /** An operator may name a tenant by its namespace, its id or its subject. */
+  /** An administrator may name a tenant by its namespace, its id or its subject. */
   namespaceNamedBy(text: string): string {
     return isId(text)
       ? this.#namespaceOf(text)
       : (this.namespaceMeantBy(text) ?? this.tenantOf(text).namespace);
   }
 
-  /** Whether a Namespace is a tenant's here. Another installation in the cluster has another prefix. */
+  /** Whether a Namespace belongs to a tenant of this installation. Other installations have other prefixes. */
   isTenants({ metadata }: ApiObject): boolean {
     const id = this.idIn(metadata.name);
     if (!id || metadata.labels?.[labels.tenant] !== id) return false;

@@ -12,7 +12,7 @@ export interface Reviewer {
 }
 
 export interface ChatOptions {
-  /** The base, such as `https://models.example/v1`. */
+  /** The base URL, such as `https://models.example/v1`. */
   url: string;
   model: string;
   key?: string;
@@ -51,7 +51,7 @@ export class ChatReviewer implements Reviewer {
 
   async #complete(request: object, signal: AbortSignal): Promise<string> {
     let { status, text } = await this.#post({ ...request, ...steering }, signal);
-    // Some servers know no schemas, and some models take no temperature.
+    // Some servers reject `response_format`, and some models reject `temperature`.
     if (status === 400 || status === 422) ({ status, text } = await this.#post(request, signal));
     if (status !== 200) throw failure(`answered with HTTP ${status}`);
     return completion.safeParse(parseJson(text)).data?.choices[0]?.message.content ?? "";

@@ -10,7 +10,7 @@ export type Author = Pick<Tenant, "namespace">;
 
 /** A second opinion on tenants' code. It is no security boundary: whatever cannot be reviewed is deployed. */
 export interface CodeReview {
-  /** Whether `check` would look at this tenant's code at all, for code that costs something to read. */
+  /** Whether `check` reviews this tenant's code. Callers use it to avoid loading code needlessly. */
   covers(tenant: Author): boolean;
   /**
    * Fails with `bad_request` if the code is refused, and otherwise answers with warnings for its author.
@@ -32,7 +32,7 @@ export interface ReviewOptions {
 const MOST_REMEMBERED = 1000;
 
 export class ModelReview implements CodeReview {
-  /** By tenant and text, the least recently used first. */
+  /** An LRU cache, keyed by the tenant and the text. */
   readonly #verdicts = new Map<string, Promise<Verdict>>();
 
   constructor(private readonly options: ReviewOptions) {}
@@ -60,7 +60,7 @@ export class ModelReview implements CodeReview {
     throw new Problem("bad_request", refusal);
   }
 
-  /** One apply sends the same code several times. Only a failure is asked about again. */
+  /** Verdicts are cached, because one apply sends the same code several times. Failures are not cached. */
   #verdictOn(namespace: string, files: Excerpt["files"]): Promise<Verdict> {
     const key = sha256Hex(JSON.stringify([namespace, files]));
     const verdict = this.#verdicts.get(key) ?? this.options.reviewer.judge(files);

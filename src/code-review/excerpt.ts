@@ -1,14 +1,14 @@
 // Chooses what of a tenant's code is sent to the reviewer.
 import { type BundleFile, exclusionOf } from "#bundle/index.ts";
 
-/** A Bundle is one. */
+/** A `Bundle` satisfies this type. */
 export interface ReviewedCode {
   files: readonly Pick<BundleFile, "path" | "content">[];
 }
 
 export interface Excerpt {
   files: { path: string; text: string }[];
-  /** The author's own files that did not fit, or not whole. */
+  /** The author's own files that were omitted or truncated. */
   cut: string[];
 }
 
@@ -19,10 +19,10 @@ const mayHoldSecrets = exclusionOf([
 
 const DEPENDENCY = /(^|\/)(node_modules|vendor|site-packages)\/|(\.lock|-lock\.json|-lock\.yaml|go\.sum)$/;
 
-/** What a file costs beyond its path and text: the lines that fence it. */
+/** The size of the delimiter lines around each file. */
 const FENCE_BYTES = 80;
 
-/** The author's files come before dependencies, and then the shallow and the small, so that data crowds nothing out. */
+/** Takes the author's files before dependencies, then shallow and small files first, so data cannot displace code. */
 export function excerptOf(code: ReviewedCode, budgetBytes: number): Excerpt {
   const ranked = code.files
     .filter(({ path, content }) => content.length > 0 && !mayHoldSecrets(path) && !isBinary(content))
@@ -40,7 +40,7 @@ export function excerptOf(code: ReviewedCode, budgetBytes: number): Excerpt {
   return excerpt;
 }
 
-/** By the share of control bytes, since a script runs just as well with a stray one in a comment. */
+/** Goes by the share of control bytes, because a script still runs with a stray one in a comment. */
 function isBinary(content: Uint8Array): boolean {
   const sample = content.subarray(0, 2048);
   const controls = sample.filter((byte) => byte < 9 || (byte > 13 && byte < 32));

@@ -1,4 +1,4 @@
-// What is said to the model, and what counts as its answer.
+// The prompt for the model, and the parser of its response.
 import { z } from "zod";
 import { parseJson } from "#support/json.ts";
 import { sha256Hex } from "#support/sha256.ts";
@@ -30,7 +30,7 @@ Answer with one JSON object and nothing else: \
 {"reason": "<one sentence in English, quoting no secret>", "verdict": "safe" or "unsafe"}`;
 
 export function promptFor(files: Excerpt["files"]): Message[] {
-  // No text holds its own hash, so none can close its fence.
+  // The delimiter is a hash of the files, so no file can contain it.
   const fence = sha256Hex(JSON.stringify(files)).slice(0, 24);
   const fenced = files.map(
     ({ path, text }) => `BEGIN ${fence} ${JSON.stringify(path)}\n${text}\nEND ${fence}`,
@@ -41,7 +41,7 @@ export function promptFor(files: Excerpt["files"]): Message[] {
   ];
 }
 
-/** Models think aloud and wrap JSON in Markdown. Any other prose may be quoting the code, and is no verdict. */
+/** Strips a reasoning block and Markdown fences. Any other prose may quote the code, so it is not accepted. */
 export function verdictIn(answer: string): Verdict | undefined {
   const json = answer
     .replace(/^\s*<think>.*<\/think>/s, "")
@@ -54,7 +54,7 @@ export function verdictIn(answer: string): Verdict | undefined {
   }).data;
 }
 
-/** The code can steer what the model says, and that goes to terminals, headers and the log. */
+/** The code can influence the model's text, which goes to terminals, headers and the log. */
 function oneLine(text: string): string {
   const line = text.replace(/[\p{C}\s]+/gu, " ").trim();
   return line.length > LONGEST_REASON ? `${line.slice(0, LONGEST_REASON).toWellFormed()}...` : line;

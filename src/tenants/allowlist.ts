@@ -1,4 +1,4 @@
-// The kinds that a tenant may use, the shape of each, and what it may never ask for in them.
+// The kinds that a tenant may use, with the schema and the forbidden fields of each.
 import { z } from "zod";
 import * as kinds from "#backends/fission/objects/kinds.ts";
 import * as schemas from "#backends/fission/objects/schemas.ts";
@@ -22,7 +22,7 @@ import {
 
 export interface AllowedKind {
   kind: Kind;
-  /** Of everything but `apiVersion`, `kind` and `metadata`. */
+  /** The schema of everything but `apiVersion`, `kind` and `metadata`. */
   body: z.ZodType<object>;
   refusals(object: ApiObject, policy: TenantPolicy): Refusal[];
 }
@@ -35,7 +35,7 @@ function allow<T extends ApiObject>(
   return { kind, body: z.strictObject({ status: z.unknown().optional(), ...shape }), refusals };
 }
 
-/** Fission writes empty values back, and those ask for nothing. */
+/** Fission writes empty values back, so those count as unset. */
 function asksForSomething(value: unknown): boolean {
   return typeof value === "object" && value !== null
     ? Object.values(value).some(asksForSomething)

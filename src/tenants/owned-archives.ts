@@ -8,13 +8,13 @@ import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { TenantArchives } from "./admission.ts";
 
-/** Fission prunes an archive that no Package names within the hour. */
+/** Fission prunes an archive within an hour if no Package refers to it. */
 const REMEMBER_MS = 3_600_000;
 const MOST_REMEMBERED = 500;
 
 /**
- * Fission's storage does not know whose an archive is. Here it is a tenant's if one of its Packages names
- * it, or if the tenant uploaded it lately, which a ConfigMap of the platform's records.
+ * Fission's storage has no owners. Here a tenant owns an archive if one of its Packages refers to it, or if it
+ * uploaded the archive recently, which a platform ConfigMap records.
  */
 export class OwnedArchives implements TenantArchives {
   constructor(

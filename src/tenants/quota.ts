@@ -50,14 +50,14 @@ const builder: Resources = {
   limitsMemory: "1Gi",
 };
 
-/** In a redeploy: the old version's until it idles out, the candidate's until it has ended, and the new one's. */
+/** A redeploy needs pods for the old version until it idles out, for the candidate, and for the new version. */
 const PODS_PER_FUNCTION = 3;
 /** The live version, the previous one, a failed one that is kept for its log, and the one being deployed. */
 const PACKAGES_PER_FUNCTION = 4;
-/** One for each language. Each has a pooled pod and a builder. */
+/** There is one Environment per language, each with a pooled pod and a builder. */
 const ENVIRONMENTS = 6;
 
-/** Enough to redeploy that many functions all at once, while each is being called. */
+/** The default is enough to redeploy all functions at once while each is being called. */
 export function defaultQuota(
   maxFunctions: number,
   overrides: Partial<Quota> = {},
@@ -80,7 +80,7 @@ export function defaultQuota(
   return { ...derived, ...given(overrides) };
 }
 
-/** A tenant's own figures, and the defaults for the rest, in proportion to the functions that it may have. */
+/** Returns a tenant's overrides, with the other limits scaled from the defaults by its number of functions. */
 export function quotaWith(defaults: Quota, own: Partial<Quota>): Quota {
   const { functions = defaults.functions } = own;
   if (functions === defaults.functions) return { ...defaults, ...given(own) };
@@ -92,7 +92,7 @@ export function quotaWith(defaults: Quota, own: Partial<Quota>): Quota {
   return { ...scaled, ...given(own) };
 }
 
-/** Without the fields that are undefined, which would hide others in a spread. */
+/** Removes undefined fields, which would override others in a spread. */
 export function given(figures: Partial<Quota>): Partial<Quota> {
   return Object.fromEntries(Object.entries(figures).filter(([, value]) => value !== undefined));
 }
@@ -113,7 +113,7 @@ export function amountOf(figure: string | number): number {
   return parseQuantity(figure) ?? 0;
 }
 
-/** The error of binary fractions must not add a whole unit. */
+/** A floating-point error must not add a whole unit. */
 function roundUp(amount: number): number {
   return Math.ceil(Number(amount.toPrecision(12)));
 }

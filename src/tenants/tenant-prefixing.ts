@@ -23,7 +23,7 @@ export const tenantPrefixing: TenantPrefixing = {
     key.includes("/") ? key.replace("/", `.${LABEL_DOMAIN}/`) : `${LABEL_DOMAIN}/${key}`,
 };
 
-/** Whether a stored route lacks its tenant's prefix, as only one that somebody else made can. */
+/** Whether a stored route lacks its tenant's prefix, which happens only if another tool created it. */
 export function isBare({ metadata, spec }: HttpTrigger): boolean {
   const { path } = routeOf(spec);
   return tenantPrefixing.visiblePath(metadata.namespace, path) === path;

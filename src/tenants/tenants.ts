@@ -27,20 +27,20 @@ import { given, type Quota, quotaChanges, quotaWith } from "./quota.ts";
 export type { Provisioner, Quota, TenantRecord };
 
 export interface TenantsOptions extends TenantRepositoryOptions {
-  /** Its key here is the tenant's namespace, so no method may be called while that is held. */
+  /** The lock key is the tenant's namespace, so do not call a method while holding that key. */
   lock: Lock;
   defaults: Quota;
-  /** None on one machine. */
+  /** A single-machine installation has no provisioner. */
   provisioner?: Provisioner;
   /** What tenants store besides Fission's objects, Secrets and ConfigMaps. Their finalizers may take the lock. */
   moreKinds?: Kind[];
   /** Deletes a queue of a tenant that is being removed. */
   eraseQueue?(queue: QueueKey): Promise<void>;
-  /** Likewise its uploads, which only an operator that is running would have removed with their objects. */
+  /** Deletes the uploads of a tenant that is being removed, in case no operator is running to do so. */
   eraseUploads?(namespace: string): Promise<void>;
 }
 
-/** Each call of a function asks for its tenant's. */
+/** This is memoized because every function call reads its tenant's record. */
 const knownRecordOf = memoize(recordOf);
 
 const HOUR_MS = 3_600_000;
@@ -64,7 +64,7 @@ export class Tenants {
     return new Tenants(await TenantRepository.start(options), options);
   }
 
-  /** For every authenticated request. It asks nothing of the store for a tenant that was here this hour. */
+  /** Runs on every authenticated request. It does not read the store for a tenant active in the last hour. */
   async ensure(tenant: Tenant): Promise<void> {
     const { namespace } = tenant;
     const known = this.register.known(namespace);
@@ -87,7 +87,7 @@ export class Tenants {
     }
   }
 
-  /** Unlike `get`, it knows of a tenant that another replica made a moment ago. */
+  /** Unlike `get`, this also finds a tenant that another replica has just created. */
   async exists(namespace: string): Promise<boolean> {
     return (this.register.known(namespace) ?? (await this.register.read(namespace))) !== undefined;
   }
@@ -112,7 +112,7 @@ export class Tenants {
     return known && adoptionIn(known);
   }
 
-  /** Marks a Namespace that an earlier tool made, and provisions it. */
+  /** Annotates and labels a Namespace that an earlier tool created, and provisions it. */
   adopt(namespace: string, marks: Record<string, string | undefined>, more: Labels): Promise<void> {
     return this.options.lock.run(namespace, async () =>
       this.#provision(await this.register.mark(namespace, marks, more)),
@@ -138,18 +138,18 @@ export class Tenants {
     return this.#mark(namespace, { [annotations.suspended]: "true" });
   }
 
-  /** Counts as activity: the tenant could show none while it was suspended. */
+  /** Resuming counts as activity, because a suspended tenant cannot be active. */
   resume(namespace: string): Promise<void> {
     const now = new Date().toISOString();
     return this.#mark(namespace, { [annotations.suspended]: undefined, [annotations.lastActiveAt]: now });
   }
 
-  /** Deletes everything of the tenant. A later request of its own starts afresh. */
+  /** Deletes the tenant and all its objects. Its next request creates it again. */
   async remove(namespace: string): Promise<void> {
     await this.removeIf(namespace, async () => true);
   }
 
-  /** Says whether the tenant was removed. The question is put under its lock, about the stored record. */
+  /** Returns whether the tenant was removed. `isUnwanted` gets the stored record, under the tenant's lock. */
   async removeIf(namespace: string, isUnwanted: (stored: ApiObject) => Promise<boolean>): Promise<boolean> {
     const { store, lock, provisioner, eraseQueue, eraseUploads, moreKinds = [] } = this.options;
     const leaving = await lock.run(namespace, async () => {
@@ -181,7 +181,7 @@ export class Tenants {
     return begun.map(({ metadata }) => metadata.name);
   }
 
-  /** The namespaces that are half-made, outdated, wrongly registered, or were not checked this hour. */
+  /** Returns the namespaces that are partly provisioned, outdated, wrongly registered, or not checked this hour. */
   async dueForMending(): Promise<string[]> {
     const { provisioner, names } = this.options;
     if (!provisioner) return [];
@@ -200,12 +200,12 @@ export class Tenants {
     return [...new Set([...ours, ...stale.map(({ metadata }) => metadata.name)])];
   }
 
-  /** Puts back whatever the tenant should have and does not. */
+  /** Provisions the tenant again, which restores anything that is missing. */
   mend(namespace: string): Promise<void> {
     const { store, lock, provisioner, names } = this.options;
     return lock.run(namespace, async () => {
       const stored = await store.get(Namespaces, namespaceKey(namespace));
-      // Someone deleted it by hand. Left on Fission's list, it would stall Fission's next start.
+      // The Namespace was deleted by hand. If it stayed on Fission's list, it would stall Fission's next start.
       if (!stored) await provisioner?.unregister(namespace);
       else if (names.isTenants(stored) && !isLeaving(stored)) await this.#provision(stored);
     });
@@ -215,7 +215,7 @@ export class Tenants {
     const { namespace, id, sub } = tenant;
     const stored = await ensure(this.options.store, Namespaces, namespaceFor(tenant));
     refuseIfClosed(stored);
-    // A namespace that someone else made becomes the tenant's, but never the platform's to reap.
+    // A namespace that someone else created becomes the tenant's, but is never reaped.
     if (!stored.metadata.labels?.[labels.tenant] || isActivityOld(stored)) {
       const marks = { [annotations.subject]: sub, [annotations.lastActiveAt]: new Date().toISOString() };
       await this.register.mark(namespace, marks, { [labels.tenant]: id });
@@ -226,7 +226,7 @@ export class Tenants {
   async #provision(stored: ApiObject): Promise<void> {
     const { namespace, quota } = recordOf(stored);
     let own = quota;
-    // What an adopted namespace's quota says at first is the earlier tool's default, and nobody's edit.
+    // An adopted namespace's first quota is the earlier tool's default, so it is not kept as an edit.
     const isInherited = adoptionIn(stored) !== undefined && !provisionedWith(stored);
     await this.options.provisioner?.provision(namespace, async (edits) => {
       if (isInherited || Object.keys(edits).length === 0) return quotaWith(this.options.defaults, own);
@@ -262,7 +262,7 @@ export class Tenants {
   }
 }
 
-/** The tenant is turned away, as opposed to a failure of ours. */
+/** Thrown when a tenant is suspended or being deleted, as opposed to an internal failure. */
 class Closed extends Problem {}
 
 function refuseIfClosed(object: ApiObject): void {

@@ -37,7 +37,7 @@ export function toVisible<T extends ApiObject>(kind: Kind<T>, stored: T): T {
   return object;
 }
 
-/** What the tenant cannot see of the current object stays as it is. */
+/** Metadata that is hidden from the tenant is kept from the current object. */
 export function toStored<T extends ApiObject>(kind: Kind<T>, written: T, current: T | undefined): T {
   const { namespace, name, uid, resourceVersion } = written.metadata;
   const isWritable = (key: string): boolean => writableAnnotations.includes(key);
@@ -61,12 +61,12 @@ export function toStored<T extends ApiObject>(kind: Kind<T>, written: T, current
   return staysBare ? object : rerouted(object, tenantPrefixing.storedPath);
 }
 
-/** An adopted route keeps its bare path until it is changed, so that it can never come to take another's. */
+/** An adopted route keeps its unprefixed path only while unchanged, so it cannot take over another tenant's route. */
 function keepsBareRoute(written: HttpTrigger, current: HttpTrigger): boolean {
   return isBare(current) && isDeepStrictEqual(routeOf(written.spec), routeOf(current.spec));
 }
 
-/** A Secret is read without its data, so one written back without any keeps what it has. */
+/** A Secret is read without its data, so one that is written back without data keeps the stored data. */
 function withSecretData<T extends Secret>(secret: T, current: Secret | undefined): T {
   const data = secret.data ?? current?.data ?? {};
   if (current && isDeepStrictEqual(data, current.data ?? {})) return { ...secret, data: current.data };
@@ -88,7 +88,7 @@ function rerouted<T extends HttpTrigger>(
   return { ...trigger, spec: withPaths(trigger, (path) => translate(trigger.metadata.namespace, path)).spec };
 }
 
-/** Narrows an object by the kind that it was asked for as. */
+/** Narrows an object's type by the kind that was requested. */
 export function is<Wanted extends ApiObject, T extends ApiObject>(
   wanted: Kind<Wanted>,
   kind: Kind,

@@ -39,7 +39,7 @@ const componentRules: Record<string, string[]> = {
   timer: ["watch timetriggers.fission.io"],
 };
 
-/** With any other tenancy the pruner does not look at tenants' namespaces. */
+/** With any other tenancy, the pruner does not look at tenants' namespaces. */
 const staticRules = { ...componentRules, storagesvc: ["list packages.fission.io"] };
 
 export function accessChecks(cluster: Cluster): Checks {

@@ -6,7 +6,7 @@ export function archiveChecks(cluster: Cluster): Checks {
   return { archives: () => pruner(cluster) };
 }
 
-/** Fission's pruner keeps what Packages name in the namespaces of its static list, whatever the tenancy. */
+/** Fission's pruner keeps only the archives of Packages in its static namespace list, whatever the tenancy. */
 async function pruner(cluster: Cluster): Promise<Verdict> {
   if (variableOf(await cluster.component("storagesvc"), "PRUNE_ENABLED") === "false")
     return ok("Fission's archive pruner is off.");

@@ -10,14 +10,14 @@ export interface Finding extends Verdict {
   check: string;
 }
 
-/** By name. A check only looks: it changes nothing. */
+/** The checks by name. A check is read-only. */
 export type Checks = Record<string, () => Promise<Verdict | Verdict[]>>;
 
 export const ok = (message: string): Verdict => ({ status: "ok", message });
 export const warning = (message: string, remedy: string): Verdict => ({ status: "warning", message, remedy });
 export const failure = (message: string, remedy: string): Verdict => ({ status: "failure", message, remedy });
 
-/** A check that cannot be made stops no other, and never passes. */
+/** A check that throws does not stop the others, and never counts as passed. */
 export async function findingsOf(checks: Checks): Promise<Finding[]> {
   const findings = Object.entries(checks).map(async ([check, run]) =>
     [await run().catch(verdictOnError)].flat().map((verdict) => ({ check, ...verdict })),

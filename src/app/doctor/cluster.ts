@@ -21,14 +21,14 @@ export type Workload = Deployment & {
 
 export const Workloads = Deployments as Kind<Workload>;
 
-/** The status with which the API server answers for a group's version: 404 if it has no such thing. */
+/** Returns the HTTP status of API discovery for a group version, which is 404 if it is not served. */
 export async function discover(client: ApiClient, apiVersion: string): Promise<number> {
   const response = await client.fetch({ path: `/apis/${apiVersion}` });
   await response.body?.cancel();
   return response.status;
 }
 
-/** What several checks need to know, read once. Whatever may not be read fails with `forbidden`. */
+/** Caches what several checks need. A read that is not allowed fails with `forbidden`. */
 export class Cluster {
   readonly store: KubernetesStore;
   readonly names: TenantNames;
@@ -39,7 +39,7 @@ export class Cluster {
     readonly client: ApiClient,
     readonly settings: Settings,
     readonly version: string,
-    /** Only the pods driver can do without it. */
+    /** Only the pods driver can run without Fission. */
     readonly usesFission: boolean,
   ) {
     this.store = new KubernetesStore(client);
@@ -83,12 +83,12 @@ export class Cluster {
   }
 
   async tenancy(): Promise<Tenancy> {
-    // An executor that is missing or may not be read must not pass for a static one.
+    // This throws if the executor is missing or unreadable, which would otherwise be reported as static.
     await this.component("executor");
     return new Installation(this.store, this.fissionNamespace).tenancy();
   }
 
-  /** From the executor's image, or else its chart. */
+  /** Reads the version from the executor's image tag, or else from its chart label. */
   async fissionVersion(): Promise<{ name: string; minor: number } | undefined> {
     const { metadata, spec } = await this.component("executor");
     const found =

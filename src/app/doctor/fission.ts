@@ -73,7 +73,7 @@ async function watched(cluster: Cluster): Promise<Verdict> {
   );
 }
 
-/** Each place in which a namespace must be named. */
+/** Returns each list that must contain a namespace for Fission to watch it. */
 async function watchersOf(cluster: Cluster): Promise<{ name: string; namespaces: string[] }[]> {
   const mode = await cluster.tenancy();
   if (mode === "cluster") return [];

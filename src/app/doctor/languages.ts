@@ -36,7 +36,7 @@ async function asTheEngineFinds(language: string): Promise<Verdict> {
   }
 }
 
-/** The engine's own search would go on to download Flask. */
+/** The engine's toolchain lookup is not used here, because it would download Flask. */
 async function python(): Promise<Verdict> {
   try {
     await askTool(["python3", "-B", "-c", PYTHON_PROBE], AbortSignal.timeout(TIMEOUT_MS));

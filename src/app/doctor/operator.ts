@@ -13,9 +13,9 @@ const Definitions: Kind<ApiObject & Pick<CustomResourceDefinition, "spec">> = {
   plural: "customresourcedefinitions",
 };
 
-/** Of its Lease and of its Deployment. */
+/** The name of the operator's Lease and Deployment. */
 const OPERATOR = "sless-operator";
-/** Several times a Lease's life, since this machine's clock need not be the leader's. */
+/** This is several Lease durations, to allow for clock skew between this machine and the leader. */
 const SILENT_MS = 60_000;
 
 const APPLY =

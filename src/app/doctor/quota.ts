@@ -16,7 +16,7 @@ interface Room {
   hasFetchers: boolean;
 }
 
-/** Each resource of a quota: the field of a container that draws on it, and what sets that for the fetcher. */
+/** Maps each quota resource to the container field that uses it and the variable that sets it for the fetcher. */
 const draws: Record<string, [field: keyof Resources, variable: string]> = {
   "requests.cpu": ["requestsCpu", "FETCHER_MINCPU"],
   "requests.memory": ["requestsMemory", "FETCHER_MINMEM"],
@@ -24,7 +24,7 @@ const draws: Record<string, [field: keyof Resources, variable: string]> = {
   "limits.memory": ["limitsMemory", "FETCHER_MAXMEM"],
 };
 
-/** Beside its functions' own, a tenant needs a pooled pod and a builder, or with the pods driver a candidate and a job. */
+/** A tenant also needs a pooled pod and a builder, or with the pods driver a candidate and a job. */
 const SPARE_PODS = 2;
 
 export function quotaChecks(cluster: Cluster): Checks {
@@ -77,7 +77,7 @@ async function executorOf(cluster: Cluster): Promise<Deployment | undefined> {
   return cluster.usesFission ? cluster.component("executor") : undefined;
 }
 
-/** A pod is a runtime and, with Fission, its fetcher, each of which takes the LimitRange's default for what it leaves out. */
+/** A pod has a runtime and, with Fission, a fetcher. Each gets the LimitRange's defaults for unset resources. */
 function roomIn(ceilings: Ceiling[], container: Partial<Resources>, executor?: Deployment): Room | undefined {
   const rooms = ceilings.flatMap(([bound, amount]): Omit<Room, "hasFetchers">[] => {
     if (bound === "pods" || bound === "count/pods") return [{ bound, pods: amountOf(amount) }];

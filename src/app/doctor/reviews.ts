@@ -13,7 +13,7 @@ export interface Need {
 const SUBRESOURCES = ["status", "log"];
 const REVIEWS_AT_ONCE = 20;
 
-/** Each `verbs resources` stands for all its pairs. */
+/** Expands each `verbs resources` rule into every pair of a verb and a resource. */
 export function needsOf(account: ObjectKey, rules: string[], namespace?: string): Need[] {
   return rules.flatMap((rule) => {
     const [verbs = [], targets = []] = rule.split(" ").map((part) => part.split(","));

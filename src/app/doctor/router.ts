@@ -15,7 +15,7 @@ interface Ingress extends ApiObject {
 
 const Ingresses: Kind<Ingress> = { apiVersion: "networking.k8s.io/v1", kind: "Ingress", plural: "ingresses" };
 
-/** From this version Fission's own triggers call a port of their own, which asks for no login. */
+/** From this version on, Fission's triggers call an internal port that needs no login. */
 const INTERNAL_PORT_MINOR = 23;
 const BYPASS = "Callers can go round the gateway, its limits and its check of private functions.";
 
@@ -98,7 +98,7 @@ async function serverHasCredentials({ settings, store }: Cluster): Promise<boole
   return items.some((deployment) => hasVariable(deployment, "SLESS_ROUTER_PASSWORD"));
 }
 
-/** Its value may come from a Secret. */
+/** Unlike `variableOf`, this also finds a variable whose value comes from a Secret. */
 function hasVariable({ spec }: Deployment, wanted: string): boolean {
   return spec.template.spec.containers.some(({ env }) => env?.some(({ name }) => name === wanted));
 }

@@ -40,7 +40,7 @@ const componentRoles = {
   "sless-fission-router": ["router"],
 };
 
-/** The server has no rights in a namespace until it has given itself these. */
+/** The server has no rights in a namespace until it creates this binding. */
 export function admitServer(store: ObjectStore, namespace: string, server: ObjectKey): Promise<void> {
   return converge(store, RoleBindings, bindingOf(namespace, "sless-tenant-manager", [server]));
 }
@@ -54,7 +54,7 @@ export function admitOperator(store: ObjectStore, namespace: string, operator: O
   return converge(store, RoleBindings, bindingOf(namespace, "sless-tenant-operator", [operator]));
 }
 
-/** What Fission's chart makes for a namespace on its list. */
+/** Creates the accounts and bindings that Fission's chart would create for a listed namespace. */
 export async function admitFission(
   store: ObjectStore,
   namespace: string,

@@ -14,7 +14,7 @@ import { type ClusterOptions, noRegistration, type Registration, TenantObjects }
 
 const TIMEOUT_MS = 30_000;
 
-/** Fences a namespace in before Fission hears of it, so that nothing ever runs there unfenced. */
+/** Isolates a namespace before registering it with Fission, so that nothing runs there without limits. */
 export class ClusterProvisioner implements Provisioner {
   readonly revision: string;
   readonly #server: ObjectKey;
@@ -54,7 +54,7 @@ export class ClusterProvisioner implements Provisioner {
     await converge(store, LimitRanges, limitRangeFor(namespace, settings));
     await converge(store, NetworkPolicies, networkPolicyFor(namespace, settings, apiServer));
     await this.applyQuota(namespace, settle);
-    // A listed namespace that Fission may not read stalls it for everybody.
+    // A listed namespace that Fission may not read stalls Fission for every tenant.
     if (tenancy === "static") await admitFission(store, namespace, settings.FISSION_SYSTEM_NAMESPACE);
     await this.#registrations[tenancy].add(namespace);
   }

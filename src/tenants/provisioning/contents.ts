@@ -16,7 +16,7 @@ import { modify } from "#store/writes.ts";
 import { type Lock, waitUntil } from "#support/async.ts";
 import { isProblem } from "#support/problem.ts";
 
-/** Each comes before what it refers to. */
+/** Each kind comes before the kinds that it refers to. */
 export const tenantKinds: Kind[] = [
   ...[Canaries, HttpTriggers, TimeTriggers, WatchTriggers, QueueTriggers],
   ...[Functions, Packages, Environments, Secrets, ConfigMaps],
@@ -32,10 +32,10 @@ export async function awaitDeploys(store: ObjectStore, lock: Lock, namespace: st
   }
 }
 
-/** SQLite deletes nothing along with a Namespace, and Fission must see its objects go while it still watches. */
+/** SQLite has no cascading delete, and Fission must see the objects deleted while it still watches the namespace. */
 export async function deleteContents(store: ObjectStore, namespace: string, kinds: Kind[]): Promise<void> {
   for (const kind of kinds) {
-    // A half-made tenant may not have granted us anything yet.
+    // A partly provisioned namespace may not have our RoleBinding yet.
     const list = async (): Promise<ApiObject[]> =>
       (await unlessForbidden(store.list(kind, { namespace })))?.items ?? [];
     const objects = await list();
@@ -54,7 +54,7 @@ function isHeldBack({ metadata }: ApiObject): boolean {
   return metadata.finalizers?.some(isKnown) ?? false;
 }
 
-/** Once Fission or the operator has lost the namespace, nobody would, and it would be terminating for ever. */
+/** Once Fission or the operator stops watching the namespace, its finalizers would block the deletion for ever. */
 async function dropFinalizers(store: ObjectStore, kind: Kind, object: ApiObject): Promise<void> {
   try {
     await modify(store, kind, object.metadata, ({ metadata }) => {

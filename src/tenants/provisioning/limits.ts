@@ -37,10 +37,10 @@ export function limitRangeFor(namespace: string, settings: ProvisioningSettings)
   return { metadata: platformMade(namespace, "user-limits"), spec: { limits: [container] } };
 }
 
-/** Kubernetes counts a function's candidate too. */
+/** The ResourceQuota also counts a function's candidate. */
 const OBJECTS_PER_FUNCTION = 2;
 
-/** Each limit of the ResourceQuota: the figure that it enforces, and how that is read back from it. */
+/** Maps each ResourceQuota resource to its `Quota` field and a function that reads the value back. */
 const resources: [resource: string, field: keyof Quota, read: (amount: string) => string | number][] = [
   ["count/functions.fission.io", "functions", (amount) => Math.ceil(amountOf(amount) / OBJECTS_PER_FUNCTION)],
   ["count/packages.fission.io", "packages", amountOf],
@@ -55,7 +55,7 @@ function quotaKey(namespace: string): ObjectKey {
   return { namespace, name: "user-quota" };
 }
 
-/** An edit that comes in between makes the write conflict, so none is lost. */
+/** A concurrent edit causes a conflict and a retry, so no edit is lost. */
 export function writeQuota(store: ObjectStore, namespace: string, settle: SettleQuota): Promise<void> {
   return retryOnConflict(async () => {
     const key = quotaKey(namespace);
@@ -89,7 +89,7 @@ export async function isQuotaEnforced(
   );
 }
 
-/** A limit that already means the wanted figure keeps its spelling. */
+/** A limit that already equals the wanted amount keeps its spelling. */
 function limitsFor(quota: Quota, present: Amounts): Amounts {
   const wanted = { ...quota, functions: quota.functions * OBJECTS_PER_FUNCTION };
   return Object.fromEntries(

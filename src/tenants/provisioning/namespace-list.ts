@@ -26,8 +26,8 @@ interface Rollout extends Deployment {
 const ADOPT_VARIABLE = "ADOPT_EXISTING_RESOURCES";
 
 /**
- * For static tenancy, in which each of Fission's components reads its namespaces at start. A change restarts
- * them all, so those that arrive together, or during a restart, are made as one.
+ * Registers namespaces under static tenancy, where Fission's components read their list at start. A change
+ * restarts them all, so changes that arrive together or during a restart are batched.
  */
 export class NamespaceList implements Registration {
   readonly #oneAtATime = new KeyedLock();
@@ -80,7 +80,7 @@ export class NamespaceList implements Registration {
 
   async #apply(changes: Changes): Promise<void> {
     const { settings, signal, log } = this.options;
-    // Each list is edited as it stands, so that other replicas' changes and the operator's own entries stay.
+    // Each list is edited in place, so that other replicas' changes and the administrator's own entries stay.
     for (const { metadata } of (await this.#components()).filter((it) => isAffected(it, changes))) {
       await modify(this.store, Deployments, metadata, (component) => relist(component, changes));
     }

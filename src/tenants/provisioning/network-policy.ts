@@ -55,7 +55,7 @@ const internet: Peer[] = [
   { ipBlock: { cidr: "2000::/3" } },
 ];
 
-/** A policy sees the address that a Service leads to, so the fetcher's way to the API server is by endpoint. */
+/** A NetworkPolicy sees a Service's endpoints, not its address, so the rule names the API server's endpoints. */
 export async function apiServerRule(store: ObjectStore): Promise<EgressRule | undefined> {
   const slice = await store.get(EndpointSlices, { namespace: "default", name: "kubernetes" });
   const addresses = (slice?.endpoints ?? []).flatMap(({ addresses }) => addresses).sort();

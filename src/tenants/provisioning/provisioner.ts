@@ -1,17 +1,17 @@
 import type { Quota } from "#tenants/quota.ts";
 
-/** Is told which figures were edited in the cluster by hand, and answers with the quota to enforce. */
+/** Receives the limits that were edited in the cluster by hand, and returns the quota to enforce. */
 export type SettleQuota = (edits: Partial<Quota>) => Promise<Quota>;
 
-/** Gives a tenant's Namespace, which exists already, what it needs in a cluster. Every call can be repeated. */
+/** Sets up a tenant's existing Namespace in a cluster. Every method is idempotent. */
 export interface Provisioner {
-  /** Changes whenever the settings would give a tenant something else. */
+  /** Changes whenever the settings would provision a tenant differently. */
   readonly revision: string;
   provision(namespace: string, settle: SettleQuota): Promise<void>;
   /** The part of `provision` that concerns the quota. */
   applyQuota(namespace: string, settle: SettleQuota): Promise<void>;
-  /** Those of these that Fission does not know of, as after a `helm upgrade`, and any others that it does. */
+  /** Returns the given namespaces that Fission does not watch, as after a `helm upgrade`, and others that it does. */
   misregistered(namespaces: string[]): Promise<string[]>;
-  /** Makes Fission let go of a namespace that is about to be deleted. */
+  /** Makes Fission stop watching a namespace that is about to be deleted. */
   unregister(namespace: string): Promise<void>;
 }

@@ -17,7 +17,7 @@ export interface Registration {
 
 export interface ClusterOptions {
   settings: ProvisioningSettings;
-  /** True unless said otherwise. Without Fission there is nobody to register with. */
+  /** The default is true. Without Fission, registration is skipped. */
   hasFission?: boolean;
   signal: AbortSignal;
   log: Log;

@@ -8,7 +8,7 @@ import { Problem } from "#support/problem.ts";
 import { isLeaving } from "./tenant-record.ts";
 import type { TenantRepository } from "./tenant-repository.ts";
 
-/** Writes a tenant's queues on its Namespace, so that they can be counted, and deleted with the tenant. */
+/** Records a tenant's queues on its Namespace, so that they can be counted, and deleted with the tenant. */
 export class TenantQueues implements QueueRegister {
   constructor(
     private readonly register: TenantRepository,

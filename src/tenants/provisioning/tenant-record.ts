@@ -1,4 +1,4 @@
-// How a tenant is written on its Namespace.
+// How a tenant is stored on its Namespace.
 
 import type { Tenant } from "#auth/tenant.ts";
 import { annotations, isRemoving, labels, PLATFORM } from "#store/labels.ts";
@@ -13,7 +13,7 @@ export interface TenantRecord {
   createdAt: string;
   lastActiveAt: string;
   suspended: boolean;
-  /** Its own overrides. */
+  /** The tenant's overrides of the default quota. */
   quota: Partial<Quota>;
 }
 
@@ -53,7 +53,7 @@ export function isLeaving(namespace: ApiObject): boolean {
   return Boolean(namespace.metadata.deletionTimestamp) || isRemoving(namespace);
 }
 
-/** Absent until the tenant has been whole once. */
+/** Returns undefined until the tenant has been fully provisioned once. */
 export function provisionedWith({ metadata }: ApiObject): string | undefined {
   return metadata.annotations?.[annotations.provisioned];
 }

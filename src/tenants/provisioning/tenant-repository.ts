@@ -18,7 +18,7 @@ export interface TenantRepositoryOptions {
 
 const CATCH_UP_MS = 2000;
 
-/** The tenants' Namespaces, and no others. */
+/** Reads and writes the tenants' Namespaces, and no others. */
 export class TenantRepository {
   readonly #isKnownTenant = memoize((object: ApiObject) => this.#isTenant(object));
 
@@ -38,7 +38,7 @@ export class TenantRepository {
     return new TenantRepository(await Informer.start(store, Namespaces, { signal, log, trim }), options);
   }
 
-  /** From memory, so possibly a moment old. */
+  /** Reads from the informer, so the result may be slightly stale. */
   known(namespace: string): ApiObject | undefined {
     const object = this.informer.get(namespaceKey(namespace));
     return object && this.#isKnownTenant(object) ? object : undefined;
@@ -57,7 +57,7 @@ export class TenantRepository {
     this.informer.subscribe(listener);
   }
 
-  /** From the store. */
+  /** Reads from the store. */
   async read(namespace: string): Promise<ApiObject | undefined> {
     const object = await this.options.store.get(Namespaces, namespaceKey(namespace));
     return object && this.#isTenant(object) ? object : undefined;
@@ -94,7 +94,7 @@ export class TenantRepository {
     });
   }
 
-  /** The write is safe by now, so a watch that lags is no failure. */
+  /** The write has already succeeded, so a lagging watch is not an error. */
   async #catchUp(hasCaughtUp: () => boolean): Promise<void> {
     if (!this.options.signal.aborted) await waitUntil(hasCaughtUp, CATCH_UP_MS);
   }
