@@ -75,7 +75,7 @@ function urlOf(namespace: string, id: string): string {
   return `sless://archives/${namespace}/${id}`;
 }
 
-/** Makes a new file, or the entries of a folder, outlive a power cut. */
+/** Syncs a new file, or a folder's entries, to disk. */
 async function flush(path: string, content?: Uint8Array): Promise<void> {
   const handle = await open(path, content ? "wx" : "r", 0o600);
   try {

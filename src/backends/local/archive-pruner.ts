@@ -4,7 +4,7 @@ import { pause } from "#support/async.ts";
 import type { ArchiveFolder } from "./archive-folder.ts";
 import type { EngineContext } from "./context.ts";
 
-/** Removes an archive as soon as its last Package lets go of it, and in time any that no Package ever named. */
+/** Removes an archive once no Package refers to it. An upload that was never used gets a grace period. */
 export async function pruneArchives(
   { limits, log, signal }: EngineContext,
   archives: ArchiveFolder,

@@ -13,7 +13,7 @@ export interface EngineContext {
   archives: ArchiveStore;
   sandbox: Sandbox;
   toolchains: Toolchains;
-  /** For whatever need not survive a restart. */
+  /** Holds the files that need not survive a restart. */
   runDirectory: string;
   limits: EngineLimits;
   log: Log;

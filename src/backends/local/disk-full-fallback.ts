@@ -8,7 +8,7 @@ import { MIB } from "./limits.ts";
 const MEMORY = "/dev/shm";
 const LEAST_ROOM_BYTES = 4 * MIB;
 
-/** The run directory, or its overflow if it has no room. */
+/** Returns the run directory, or a fallback in memory if its disk is full. */
 export function directoryWithRoom(runDirectory: string): string {
   const { bavail, blocks, bsize } = statfsSync(runDirectory);
   const isFull = blocks > 0 && bavail * bsize < LEAST_ROOM_BYTES;
@@ -23,12 +23,12 @@ export async function removeOverflow(runDirectory: string): Promise<void> {
   if (isOurs(overflow)) await removeTree(overflow);
 }
 
-/** The same at every start, so that what a crash left is found. */
+/** The path is the same at every start, so that files left by a crash can be removed. */
 function overflowOf(runDirectory: string): string {
   return join(MEMORY, `sless-${sha256Hex(runDirectory).slice(0, 16)}`);
 }
 
-/** Any user could have made something of that name. */
+/** Any user could have created a file at this path. */
 function isOurs(path: string): boolean {
   const found = lstatSync(path, { throwIfNoEntry: false });
   return found?.isDirectory() === true && found.uid === process.getuid?.();

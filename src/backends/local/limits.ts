@@ -5,10 +5,10 @@ import { type ArchiveLimits, limitsOnceStored } from "#bundle/index.ts";
 export const MIB = 1024 * 1024;
 
 export interface EngineLimits {
-  /** Function processes on the whole machine, and in one namespace. */
+  /** The limits on function processes, for the whole machine and for one namespace. */
   processes: number;
   processesPerNamespace: number;
-  /** Generic processes kept ready, for each language in use. */
+  /** How many generic processes are kept ready for each language in use. */
   warmProcesses: number;
   /** How long code may take to load, unless its Function allows longer. */
   loadMs: number;
@@ -16,9 +16,9 @@ export interface EngineLimits {
   buildMs: number;
   /** How long a build waits for an Environment that does not exist yet. */
   environmentWaitMs: number;
-  /** How long an upload may wait for a Package to name it. */
+  /** How long an upload is kept while no Package refers to it. */
   uploadGraceMs: number;
-  /** What a Package may hold, and a build may leave. */
+  /** The limits on a Package's archives and on a build's output. */
   archive: ArchiveLimits;
 }
 

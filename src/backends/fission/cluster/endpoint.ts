@@ -2,16 +2,16 @@ import { ApiClient } from "#store/kubernetes/client.ts";
 
 export interface EndpointRequest {
   method: string;
-  /** With its query. */
+  /** The path includes the query string. */
   path: string;
   headers?: Record<string, string>;
   body?: Uint8Array;
   signal?: AbortSignal;
 }
 
-/** A way to one of Fission's Services. Any answer is passed on; only failing to get one is thrown. */
+/** A connection to one of Fission's Services. `fetch` returns any response, and throws only if there is none. */
 export interface Endpoint {
-  /** The API server keeps the Authorization header for itself. */
+  /** Whether requests go through the API server's proxy, which consumes the Authorization header. */
   isProxied: boolean;
   fetch(request: EndpointRequest): Promise<Response>;
 }

@@ -30,7 +30,7 @@ export const FissionTenants: Kind<FissionTenant> = {
 export const AUTH_SECRET = "fission-internal-auth";
 export const NAMESPACES_VARIABLE = "FISSION_RESOURCE_NAMESPACES";
 
-/** How Fission learns of a namespace: from a list read at start, from a FissionTenant, or it takes them all. */
+/** Fission watches a list read at start (static), the namespaces of FissionTenants (dynamic), or all (cluster). */
 export type Tenancy = "static" | "dynamic" | "cluster";
 
 export function variableOf(deployment: Deployment, name: string): string | undefined {
@@ -44,8 +44,8 @@ export function listedNamespaces(deployment: Deployment): string[] {
 }
 
 /**
- * What a cluster's Fission offers, told from its objects rather than from a version number. Whatever we may
- * not read counts as unknown: most users have rights in their own namespace only.
+ * Detects the features of a cluster's Fission from its objects, not from a version number. A forbidden read
+ * counts as unknown, because most users have rights in their own namespace only.
  */
 export class Installation {
   constructor(
@@ -75,7 +75,7 @@ export class Installation {
     return secret?.data?.secret ? Buffer.from(secret.data.secret, "base64") : undefined;
   }
 
-  /** Why Fission would ignore objects in this namespace, and how to mend that, if it is known to. */
+  /** Returns the reason and the fix if Fission is known to ignore this namespace. */
   async whyIgnored(namespace: string): Promise<string | undefined> {
     const [executor, tenancy] = await Promise.all([this.executor(), this.tenancy()]);
     if (!executor || tenancy === "cluster" || listedNamespaces(executor).includes(namespace))

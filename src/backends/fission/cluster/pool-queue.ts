@@ -1,15 +1,15 @@
 import type { LoadQueue } from "#invocation/runner.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 
-/** More than one, so that code which is slow to load holds nobody up. */
+/** This is more than one, so that code that loads slowly does not block other deploys. */
 const AT_ONCE = 2;
 
 /**
- * Lets a few deploys at a time ask an Environment's pool for a pod. Fission's own queue is unfair, and doubles
- * a waiter's pause whenever it meets a pod that is not ready: with ten waiting, ready pods lie unused for minutes.
+ * Limits how many deploys ask an Environment's pool for a pod at once. Fission's own queue is unfair, and
+ * doubles its backoff at each pod that is not ready: with ten waiting, ready pods sit idle for minutes.
  */
 export class PoolQueue implements LoadQueue {
-  /** For each pool, those whose turn it is and then those who wait, each as the call that admits it. */
+  /** Each pool has a queue of callbacks that admit a deploy. The first `AT_ONCE` have been admitted. */
   readonly #lines = new Map<string, (() => void)[]>();
 
   async awaitTurn(environment: ObjectKey, signal: AbortSignal): Promise<Disposable> {

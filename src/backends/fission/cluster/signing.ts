@@ -3,12 +3,12 @@ import { sha256Hex } from "#support/sha256.ts";
 
 export interface Signed {
   method: string;
-  /** With its query, exactly as the service will see it. */
+  /** The path and query, exactly as the service will see them. */
   path: string;
   body?: Uint8Array;
 }
 
-/** Signs requests to one of Fission's own services, as 1.23 and later demand. A namespace narrows the key. */
+/** Signs requests to Fission's internal services, as 1.23 and later require. A namespace scopes the key. */
 export class Signer {
   readonly #key: Buffer;
 

@@ -17,7 +17,7 @@ export class StorageService implements ArchiveStore {
   async put(namespace: string, bytes: Uint8Array): Promise<string> {
     const form = new FormData();
     form.set("uploadfile", new Blob([bytes]), "archive.zip");
-    // Encoded here rather than by fetch, since the signature covers these very bytes.
+    // The form is encoded here, not by `fetch`, because the signature covers the exact bytes.
     const encoded = new Response(form);
     const headers = {
       "content-type": encoded.headers.get("content-type") ?? "",
@@ -29,7 +29,7 @@ export class StorageService implements ArchiveStore {
     const { id } = Object(parseJson(text));
     if (!response.ok || typeof id !== "string")
       throw this.#refused("store the archive, which is too large for a Package", response, text);
-    // Pods download it, so this is the address inside the cluster, however we got there ourselves.
+    // Pods download the archive, so the URL is the in-cluster one even if we used a proxy.
     return `http://storagesvc.${this.installation.namespace}/v1/archive?id=${encodeURIComponent(id)}`;
   }
 

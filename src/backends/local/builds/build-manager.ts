@@ -108,7 +108,7 @@ export class BuildManager {
     if (isRecorded && deployment) await this.#restampFunctions(owner.metadata);
   }
 
-  /** Says whether the Package still wanted this result. */
+  /** Stores the build's result, unless the Package has changed since. Returns whether it was stored. */
   #record(built: Package, deployment: Archive | undefined, buildlog: string): Promise<boolean> {
     const { store } = this.context;
     return retryOnConflict(async () => {
@@ -121,7 +121,7 @@ export class BuildManager {
     });
   }
 
-  /** This write is what replaces the processes that run the previous build. */
+  /** Updating the Functions' package reference restarts the processes that run the previous build. */
   async #restampFunctions({ namespace, name, resourceVersion }: Metadata): Promise<void> {
     const { store } = this.context;
     const { items } = await store.list(Functions, { namespace });
@@ -144,7 +144,7 @@ export class BuildManager {
   }
 }
 
-/** No Package is reconciled twice at once, so one found `running` has lost its build. */
+/** A Package is never reconciled concurrently, so `running` means that its build was interrupted. */
 function needsBuild(owner: Package | undefined): boolean {
   return owner?.status?.buildstatus === "pending" || owner?.status?.buildstatus === "running";
 }

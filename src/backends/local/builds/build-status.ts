@@ -3,7 +3,7 @@ import type { Package } from "#backends/fission/objects/kinds.ts";
 
 export type BuildStatus = "pending" | "running" | "succeeded" | "failed" | "none";
 
-/** Where a Package states none, this is the status that Fission's webhook would give it. */
+/** Returns the Package's build status, or the default that Fission's webhook would set. */
 export function buildStatusOf({ spec, status }: Package): BuildStatus {
   if (status?.buildstatus) return status.buildstatus;
   if (holdsCode(spec.deployment)) return "none";

@@ -69,7 +69,7 @@ async function prepare(
   for (const [name, script] of Object.entries(scripts)) {
     await writeFile(join(directory, "tools", name), `#!/bin/sh\nset -e\n${script}\n`, { mode: 0o755 });
   }
-  // Without a sandbox, npm would install into whatever project lies above.
+  // Without a sandbox, npm would install into a project in a parent folder.
   await writeFile(join(directory, "package.json"), "{}");
   const files = await unpack(source, join(directory, "packages", "source"), context.limits.archive);
 
@@ -103,7 +103,7 @@ async function execute(
   const child = sandbox.spawn({
     ...workplace,
     command: limitedBuild(sandbox, command),
-    // Whatever stayed behind could swap the output for links while it is being read.
+    // A leftover process could replace the output with symlinks while it is being read.
     leavesNothingRunning: true,
     onLine: (_, line) => output.add(line),
   });

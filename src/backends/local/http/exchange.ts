@@ -14,7 +14,7 @@ export interface Reply extends ResponseHead {
 const NOTHING = new Uint8Array();
 const BUFFERED_BYTES = 256 * 1024;
 
-/** One request and its response. A body that arrives with its head is bytes; any other is a stream. */
+/** One request and its response. The body is bytes if it arrives with the head, and otherwise a stream. */
 export class Exchange implements ResponseListener {
   readonly #reply = Promise.withResolvers<Reply>();
   readonly #parser: ResponseParser;
@@ -27,7 +27,7 @@ export class Exchange implements ResponseListener {
   #chunks: Buffer[] = [];
   #stream?: ReadableStreamDefaultController<Uint8Array>;
 
-  /** `onOver` is called when the body has ended, been cancelled or failed; in that last case, with the error. */
+  /** `onOver` is called when the body has ended, been cancelled or failed. On failure it gets the error. */
   constructor(
     private readonly method: string,
     request: Uint8Array,
@@ -41,7 +41,7 @@ export class Exchange implements ResponseListener {
     return this.#reply.promise;
   }
 
-  /** `release` is called if the socket is left fit for another exchange. */
+  /** `release` is called if the socket can be reused afterwards. */
   begin(socket: Socket<unknown>, release: () => void): void {
     this.#socket = socket;
     this.#release = release;

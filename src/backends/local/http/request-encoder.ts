@@ -1,7 +1,7 @@
 import type { InvokeRequest } from "#invocation/runner.ts";
 import { hopByHopHeaders } from "./response-parser.ts";
 
-/** Writes requests in HTTP/1.1. The headers that all of them carry are written once, and no call can replace them. */
+/** Encodes HTTP/1.1 requests. The fixed headers are encoded once, and a request cannot override them. */
 export class RequestEncoder {
   readonly #fixedLines: string;
   readonly #notPassedOn: Set<string>;

@@ -17,18 +17,18 @@ const NOTHING: Buffer = Buffer.alloc(0);
 const [LINE_END, HEAD_END] = [Buffer.from("\r\n"), Buffer.from("\r\n\r\n")];
 const STATUS_LINE = /^HTTP\/1\.[01] [1-5]\d\d(?: |\r\n|$)/;
 
-/** These describe one connection, and never travel further. */
+/** These headers apply to one connection and are never forwarded. */
 export const hopByHopHeaders = ["connection", "keep-alive", "te", "transfer-encoding", "upgrade"];
 
 export function canHaveBody(method: string, status: number): boolean {
   return method !== "HEAD" && status !== 204 && status !== 304;
 }
 
-/** Reads one HTTP/1.1 response. It is untrusted: whatever is malformed or endless makes `feed` throw. */
+/** Parses one untrusted HTTP/1.1 response. `feed` throws if it is malformed or its headers are too long. */
 export class ResponseParser {
   #state: State = "head";
   #bytes = NOTHING;
-  /** How much of them has been read. Cutting a Buffer is dear. */
+  /** The read offset in `#bytes`. An offset is cheaper than slicing the Buffer. */
   #at = 0;
   #remaining = 0;
   #keepsAlive = true;
@@ -55,7 +55,7 @@ export class ResponseParser {
     if (this.#state === "done") this.listener.onEnd(this.#keepsAlive && this.#unread === 0);
   }
 
-  /** Says whether there was enough to read. */
+  /** Returns false if more bytes are needed. */
   #advance(): boolean {
     if (this.#state === "sized" || this.#state === "chunk" || this.#state === "until-close") {
       this.#readData();

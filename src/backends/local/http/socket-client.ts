@@ -32,7 +32,7 @@ export class SocketClient {
 
   constructor(private readonly path: string) {}
 
-  /** Every later request carries these. */
+  /** Sets headers that every later request carries. */
   fixHeaders(headers: Record<string, string>): void {
     this.#encoder = new RequestEncoder(headers);
   }

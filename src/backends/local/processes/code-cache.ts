@@ -18,7 +18,7 @@ export interface Code {
 interface Unpacked {
   fingerprint: string;
   path: string;
-  /** A lone file has the empty path. */
+  /** An archive that is a single file is listed as `""`. */
   files: string[];
 }
 
@@ -38,7 +38,7 @@ export async function unpack(
   return files.map((file) => file.path);
 }
 
-/** Unpacks each Package once. Processes get hard links, so they keep their code when the Package goes. */
+/** Unpacks each Package once. Processes get hard links, so they keep their code if the Package is deleted. */
 export class CodeCache {
   readonly #unpacked = new Map<string, Unpacked>();
   readonly #lock = new KeyedLock();

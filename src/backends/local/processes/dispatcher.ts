@@ -14,13 +14,13 @@ import type { Instance } from "./function-pool.ts";
 import type { RuntimeProcess } from "./runtime-process.ts";
 import type { Scheduler } from "./scheduler.ts";
 
-/** Where a runtime server puts the cause of its own 500, in base64. */
+/** The header in which a runtime server reports the cause of its own 500, in base64. */
 const FAILURE_HEADER = "x-sless-runtime-failure";
 const ATTEMPTS = 4;
 /** A dying process drops its connections a moment before its exit is known. */
 const EXIT_NOTICE_MS = 1000;
 
-/** Carries a call to a process and its answer back, as Fission's router does. */
+/** Forwards a call to a process and returns the response, as Fission's router does. */
 export class Dispatcher {
   constructor(
     private readonly context: EngineContext,
@@ -29,8 +29,8 @@ export class Dispatcher {
   ) {}
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
-    // One turn of the event loop lets the mirrors take in every write that came before this call.
-    // One from the network has come in a turn of its own.
+    // Waiting one event loop turn lets the informers see every write made before this call. An HTTP call
+    // already arrives in a new turn.
     if (call.trigger?.type !== "http") await nextTurn();
     const answeredBy = { namespace: target.namespace, name: target.name };
     let coldStart = false;
@@ -50,7 +50,7 @@ export class Dispatcher {
     }
   }
 
-  /** Answers with nothing if the call provably reached no handler, and is worth another attempt. */
+  /** Returns undefined if the call certainly reached no handler and should be retried. */
   async #attempt(
     instance: Instance,
     call: InvokeRequest,
@@ -63,7 +63,7 @@ export class Dispatcher {
     } catch (error) {
       if (!instance.process) this.scheduler.drain(instance);
       this.scheduler.release(instance);
-      // What the old version needed may have gone with it.
+      // The old version may have failed only because its Package or Secret was deleted.
       if (mayRetry && instance.isOutdated) return undefined;
       throw error;
     }
@@ -75,19 +75,19 @@ export class Dispatcher {
     }
   }
 
-  /** The call keeps its place until its body ends, even if its caller leaves: the handler is still at work. */
+  /** The call holds its slot until the body ends, even if the caller disconnects, because the handler still runs. */
   #send(instance: Instance, process: RuntimeProcess, call: InvokeRequest): Promise<Reply> {
     addForwardedHost(call.headers);
     const { timeoutMs } = instance.functionPool.policy;
     const timer = setTimeout(() => {
-      // A handler cannot be stopped alone, so its process ends once the calls beside it have.
+      // A single handler cannot be stopped, so its process is drained and ends after its other calls.
       this.scheduler.drain(instance);
       exchange.abort(new Problem("timeout", `The function timed out after ${timeoutMs / 1000} s.`));
     }, timeoutMs);
     const exchange = process.client.send(call, (error) => {
       clearTimeout(timer);
       if (error) void this.#releaseAfter(error, instance, process);
-      // The answer is read first, since it may say that this process must get no more calls.
+      // The release waits until the response is read, because that may drain the process.
       else queueMicrotask(() => this.scheduler.release(instance));
     });
     return exchange.reply;
@@ -95,7 +95,7 @@ export class Dispatcher {
 
   async #releaseAfter(error: unknown, instance: Instance, process: RuntimeProcess): Promise<void> {
     if (error instanceof UnreachedError) this.scheduler.drain(instance);
-    // The place is held while the process may be dying, or the next call would be sent to its death.
+    // The slot is held while the process may be exiting, so that the next call is not sent to it.
     else if (!isProblem(error) && !(error instanceof MalformedResponseError)) await exitOf(process);
     this.scheduler.release(instance);
   }
@@ -150,7 +150,7 @@ async function explainBreak(error: unknown, process: RuntimeProcess): Promise<Pr
   );
 }
 
-/** Stops waiting when the caller leaves, and discards the answer that comes too late. */
+/** Stops waiting when the caller aborts, and discards a late response. */
 function unlessAborted(
   answer: Promise<InvokeResult | undefined>,
   signal?: AbortSignal,

@@ -1,4 +1,4 @@
-// The words for what went wrong inside a function's process.
+// Error messages for failures inside a function's process.
 import { MIB } from "#backends/local/limits.ts";
 import type { Exit } from "#backends/local/sandbox/child.ts";
 
@@ -10,7 +10,7 @@ export function isOutOfMemory(text: string): boolean {
   return OUT_OF_MEMORY.test(text);
 }
 
-/** Go follows this line with more stacks than the end of a log can hold. */
+/** Go prints so many stacks after this line that it drops out of the log's tail. */
 export function isFatalOutOfMemory(line: string): boolean {
   return /^(fatal error|runtime\/cgo): /.test(line) && isOutOfMemory(line);
 }
@@ -19,7 +19,7 @@ export function outOfMemory(limitBytes: number): string {
   return `The function ran out of memory: its limit is ${Math.round(limitBytes / MIB)}Mi. Raise memory_mb, or the Environment's memory limit.`;
 }
 
-/** Leaves the frames of the function's own code. */
+/** Removes the runtime's stack frames, and keeps the function's own. */
 export function withoutRuntimeFrames(text: string): string {
   return text.replace(RUNTIME_FRAME, "").trim();
 }
@@ -28,7 +28,7 @@ export function describeExit(summary: string, exit: Exit, stderr: string): strin
   return `${summary} (${exit.description}).\n${withoutRuntimeFrames(stderr)}`.trim();
 }
 
-/** V8 often crashes without a word when the system refuses it memory. */
+/** V8 often crashes with no message when an allocation fails. */
 export function crashHint({ description }: Exit, stderr: string, limitBytes: number): string {
   if (description !== "signal SIGSEGV" || limitBytes === 0 || /segmentation/i.test(stderr)) return "";
   return `\nMost often this means that memory ran out. Its limit is ${Math.round(limitBytes / MIB)}Mi: try a higher memory_mb.`;

@@ -12,11 +12,11 @@ export class Instance {
   process?: RuntimeProcess;
   calls = 0;
   lastUsedAt = performance.now();
-  /** It takes no more calls, and ends with its last. */
+  /** A retired instance takes no more calls, and ends after its last one. */
   isRetired = false;
   /** It was retired because the Function, or something that it uses, changed. */
   isOutdated = false;
-  /** It failed, so it gets no time to shut down. */
+  /** A failed instance is killed without a graceful shutdown. */
   isDistrusted = false;
   /** Its code has been told to shut down. */
   isStopping = false;
@@ -43,7 +43,7 @@ export class Instance {
   }
 }
 
-/** What Fission's router tells a function of itself. */
+/** The headers with which Fission's router identifies the function. */
 function routerHeadersOf({ metadata }: FissionFunction): Record<string, string> {
   return {
     "x-fission-function-uid": metadata.uid ?? "",
@@ -58,7 +58,7 @@ export interface Waiter {
   reject(reason: unknown): void;
 }
 
-/** A process that lasts this long has broken the run of failures before it. */
+/** A process that lives this long resets the failure count. */
 const STEADY_MS = 30_000;
 
 /** The instances of one Function that still take calls, and the calls that are waiting for one. */
@@ -66,7 +66,7 @@ export class FunctionPool {
   readonly instances = new Set<Instance>();
   readonly waiters = new Set<Waiter>();
   policy: Policy;
-  /** Until then, instances start only for callers. */
+  /** Until this time, instances start only on demand. */
   restartAt = 0;
   #failures = 0;
 
@@ -96,7 +96,7 @@ export class FunctionPool {
     this.restartAt = now + backoff(this.#failures, 250, 60_000);
   }
 
-  /** A pool fills its oldest processes first, so that the rest fall idle; a Deployment spreads its calls. */
+  /** poolmgr fills its oldest processes first, so that the rest go idle. newdeploy spreads its calls. */
   withRoom(): Instance | undefined {
     const { callsPerProcess, overflows } = this.policy;
     let best: Instance | undefined;
@@ -112,7 +112,7 @@ export class FunctionPool {
     return [...this.instances].sort((a, b) => a.calls - b.calls)[0];
   }
 
-  /** The idle instances, longest idle first, that can go if `kept` are to stay. */
+  /** Returns the idle instances beyond the `kept` that must stay, longest idle first. */
   spare(kept: number): Instance[] {
     return [...this.instances]
       .filter((instance) => instance.calls === 0)

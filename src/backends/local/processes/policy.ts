@@ -1,4 +1,4 @@
-// What a Function's settings mean on one machine.
+// A Function's scaling settings, translated for one machine.
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import type { Environment, FissionFunction } from "#backends/fission/objects/kinds.ts";
 import { MIB } from "#backends/local/limits.ts";
@@ -7,11 +7,11 @@ import { parseQuantity } from "#support/quantity.ts";
 export interface Policy {
   /** The calls that a process takes before another is started. */
   callsPerProcess: number;
-  /** Whether calls share the processes regardless, rather than wait, when no more can start. */
+  /** Whether calls exceed `callsPerProcess` instead of waiting when no more processes can start. */
   overflows: boolean;
-  /** Kept running even if nobody calls. */
+  /** This many processes run even without calls. */
   minProcesses: number;
-  /** Spared by the idle timeout. */
+  /** This many processes are exempt from the idle timeout. */
   retainedProcesses: number;
   maxProcesses: number;
   onceOnly: boolean;
@@ -61,7 +61,7 @@ export function policyOf(fn: FissionFunction): Policy {
   };
 }
 
-/** A pool's pods have their Environment's limit, and a Deployment's their Function's. */
+/** With poolmgr the Environment's limit takes precedence, and with newdeploy the Function's. */
 export function memoryLimitOf(fn: FissionFunction, environment: Environment): number {
   const [own, inherited] = [fn, environment].map(({ spec }) =>
     parseQuantity(spec.resources?.limits?.memory ?? 0),

@@ -22,7 +22,7 @@ export interface LoadOrder {
   onLine: (stream: OutputStream, line: string) => void;
 }
 
-/** What a runtime server says on its control pipe. */
+/** A message from a runtime server on its control pipe. */
 interface Report {
   event?: "ready" | "loaded" | "failed";
   message?: string;
@@ -64,7 +64,7 @@ export class RuntimeProcess {
       : { SLESS_SECRETS_DIR: secrets, SLESS_CONFIGS_DIR: configs };
     this.#codeFolder = expose("userfunc");
     this.#child = context.sandbox.spawn({
-      // A relative path fits a socket's 108 bytes, however deep the data directory lies.
+      // A relative path fits the 108-byte limit on socket paths, however long the data directory's path is.
       command: [...command, join("..", "listen", SOCKET)],
       cwd: mounts.isPrivate ? "/tmp" : temporary,
       mounts,
@@ -91,7 +91,7 @@ export class RuntimeProcess {
     try {
       const folders = ["userfunc", "secrets", "configs", "listen", "tmp"];
       await Promise.all(folders.map((name) => mkdir(join(directory, name))));
-      // Without a sandbox, Node would take its module type from whatever project lies above.
+      // Without a sandbox, Node would take its module type from a project in a parent folder.
       await writeFile(join(directory, "package.json"), "{}");
       mounts.expose(join(directory, "listen"), "/listen", { writable: true });
       context.signal.throwIfAborted();
@@ -109,8 +109,8 @@ export class RuntimeProcess {
   async awaitReady(): Promise<void> {
     await this.#nextReport("The runtime could not start", START_MS);
     this.#pid = this.context.sandbox.commandPidOf(this.#child);
-    // Before any untrusted code runs, the socket moves out of its reach, so that it cannot be swapped for
-    // a link. With the emptied folder goes the only place where the process could write to our disk.
+    // The socket is moved out of the sandbox before untrusted code runs, so that it cannot be replaced with a
+    // symlink. Removing the folder also removes the process's only writable place on our disk.
     await rename(join(this.directory, "listen", SOCKET), join(this.directory, SOCKET));
     await rmdir(join(this.directory, "listen"));
     // A first request opens a connection and warms the server's code before anyone is waiting.
@@ -136,7 +136,7 @@ export class RuntimeProcess {
       throw new Problem("load_failed", `The entrypoint "${entrypoint}" is wrong: ${message}`);
   }
 
-  /** Lets the code close what it has opened, as the end of a pod does. */
+  /** Sends SIGTERM and kills after a grace period, as Kubernetes does with a pod. */
   stop(): void {
     const timer = setTimeout(() => this.kill(), SHUTDOWN_MS);
     void this.exited.then(() => clearTimeout(timer));

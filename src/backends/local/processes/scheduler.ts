@@ -12,7 +12,7 @@ const PINNED_SHARE = 0.75;
 /** Decides which process takes each call, and when processes start and end. A dormant Function costs nothing. */
 export class Scheduler {
   readonly #functionPools = new Map<string, FunctionPool>();
-  /** Retired ones included. */
+  /** This set includes retired instances. */
   readonly #instances = new Set<Instance>();
   readonly #queued = new Set<FunctionPool>();
   readonly #upkeep = setInterval(() => this.#keepUp(), UPKEEP_MS).unref();
@@ -22,7 +22,7 @@ export class Scheduler {
     private readonly specialiser: Specialiser,
   ) {}
 
-  /** A place in an instance, which may still be loading. It must be released. */
+  /** Reserves a slot in an instance, which may still be loading. The caller must release it. */
   acquire(fn: FissionFunction, signal?: AbortSignal): Instance | Promise<Instance> {
     this.context.signal.throwIfAborted();
     const functionPool = this.#fleetOf(fn);
@@ -39,7 +39,7 @@ export class Scheduler {
     this.#serveWaiters();
   }
 
-  /** Sends no more calls to an instance that cannot be trusted, and lets those in flight finish. */
+  /** Sends no more calls to a failed instance, and lets those in flight finish. */
   drain(instance: Instance): void {
     if (!instance.isRetired) instance.functionPool.recordFailure(instance);
     instance.isDistrusted = true;
@@ -47,7 +47,7 @@ export class Scheduler {
     this.#serveWaiters();
   }
 
-  /** Follows a Function that is new or changed. */
+  /** Applies a new or changed Function. */
   update(fn: FissionFunction): void {
     const functionPool = this.#fleetOf(fn);
     this.#renew(functionPool, fn);
@@ -143,7 +143,7 @@ export class Scheduler {
     return instance;
   }
 
-  /** If a limit calls for it, kills a process that is shutting down, or else the one that has been idle longest. */
+  /** At a process limit, kills a process that is shutting down, or else the one that has been idle longest. */
   #makeRoomFor(functionPool: FunctionPool): boolean {
     const { processes, processesPerNamespace } = this.context.limits;
     const all = [...this.#instances];
@@ -152,7 +152,7 @@ export class Scheduler {
     if (!isNamespaceFull && all.length < processes) return true;
 
     const candidates = isNamespaceFull ? neighbours : all;
-    // Only a Function that has no process at all may take one that has callers waiting.
+    // Only a Function with no process may evict from a Function that has calls waiting.
     const [longestIdle] = [...new Set(candidates.map((instance) => instance.functionPool))]
       .filter(
         (other) => other !== functionPool && (other.waiters.size === 0 || functionPool.instances.size === 0),
@@ -198,7 +198,7 @@ export class Scheduler {
 
   #serveWaiters(): void {
     if (this.#queued.size === 0) return;
-    // Those with the fewest processes go first, or a busy Function would keep the machine to itself.
+    // Functions with the fewest processes go first, so that a busy one cannot starve the others.
     for (const functionPool of [...this.#queued].sort((a, b) => a.instances.size - b.instances.size)) {
       for (const waiter of functionPool.waiters) {
         const instance = this.#claim(functionPool);

@@ -33,13 +33,13 @@ export class Specialiser {
     private readonly onOutput?: OutputListener,
   ) {}
 
-  /** `signal` gives up on a process that nobody is waiting for any more. */
+  /** `signal` kills the process when nobody is waiting for it any more. */
   async start(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {
     for (let spares = this.context.limits.warmProcesses; ; spares--) {
       try {
         return await this.#specialise(fn, signal);
       } catch (error) {
-        // A spare from before the disk filled has its folder there. Later ones have theirs in memory.
+        // A spare that started before the disk filled has its folder on disk. Later spares use memory.
         if (!isDiskFull(error) || spares === 0) throw error;
       }
     }
@@ -144,7 +144,7 @@ async function writeInto(path: string, content: Buffer): Promise<void> {
   await writeFile(path, content);
 }
 
-/** Lets all the work end before it fails, so that nothing writes to a folder that is being removed. */
+/** Waits for all the work before it throws, so that nothing writes to a folder that is being removed. */
 async function allOrFirstError(work: Promise<void>[]): Promise<void> {
   await Promise.allSettled(work);
   await Promise.all(work);

@@ -4,7 +4,7 @@ import { RuntimeProcess } from "./runtime-process.ts";
 /** A refill waits this long, so as not to compete with the call that caused it. */
 const REFILL_DELAY_MS = 100;
 
-/** Makes every runtime process, and keeps a few of each language in use ready. */
+/** Starts every runtime process, and keeps a few spares ready for each language in use. */
 export class WarmPool {
   readonly #spares = new Map<string, Promise<RuntimeProcess>[]>();
   readonly #starting = new Set<Promise<unknown>>();
@@ -12,7 +12,7 @@ export class WarmPool {
 
   constructor(private readonly context: EngineContext) {}
 
-  /** The process is the caller's to kill. */
+  /** The caller must kill the process. */
   take(language: string): Promise<RuntimeProcess> {
     setTimeout(() => void this.fill(language).catch(() => {}), REFILL_DELAY_MS).unref();
     return this.#spares.get(language)?.shift() ?? this.#start(language);

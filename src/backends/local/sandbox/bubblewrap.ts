@@ -10,7 +10,7 @@ import type { Launch, Sandbox } from "./sandbox.ts";
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 
-/** What it takes to link programs, resolve names, trust certificates and tell the time. */
+/** The files needed for dynamic linking, DNS, TLS certificates and the time zone. */
 const SYSTEM_SETTINGS = [
   ...["alternatives", "ld.so.cache", "localtime", "mime.types"],
   ...["hosts", "nsswitch.conf", "protocols", "resolv.conf", "services"],
@@ -25,7 +25,7 @@ const ISOLATION = [
 
 const SCRATCH_BYTES = { "/tmp": 64 * MIB, "/dev/shm": 16 * MIB };
 
-/** Bubblewrap if it really works here, else plain processes. No process will see the `hidden` folders. */
+/** Uses bubblewrap if it works here, and otherwise plain processes. Bubblewrap hides the `hidden` folders. */
 export async function openSandbox(hidden: string[]): Promise<Sandbox> {
   const program = Bun.which("bwrap", { PATH: process.env.PATH });
   if (!program) {
@@ -68,7 +68,7 @@ class Bubblewrap implements Sandbox {
   }
 
   spawn({ command, mounts, cwd, env, onLine, leavesNothingRunning }: Launch): Child {
-    // The kernel reports the end of a namespace's first process only when all the others are gone.
+    // The kernel reports the exit of a PID namespace's init only after all its other processes have ended.
     const first = leavesNothingRunning ? ["--as-pid-1", "--", "/bin/sh", "-c", '"$@"; exit', "sh"] : ["--"];
     const args = [
       ...this.#common,
@@ -89,7 +89,7 @@ class Bubblewrap implements Sandbox {
     return this.#bind({ source: folder, target: folder, writable: false });
   }
 
-  /** Binds a path, and lays an empty folder over whatever inside it must stay hidden. */
+  /** Binds a path, and mounts an empty tmpfs over each hidden folder inside it. */
   #bind({ source, target, writable }: Mount): string[] {
     const real = realpathSync(source);
     const inside = this.#hidden.filter((folder) => isInside(folder, real));
@@ -106,7 +106,7 @@ class Bubblewrap implements Sandbox {
 function childOf(parent: number): number {
   const listing = `/proc/${parent}/task/${parent}/children`;
   if (existsSync(listing)) return Number.parseInt(readFileSync(listing, "utf8"), 10);
-  // Not every kernel keeps that list.
+  // Not every kernel has the `children` file.
   return Number(readdirSync("/proc").find((entry) => parentOf(entry) === parent));
 }
 

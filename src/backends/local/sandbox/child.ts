@@ -17,7 +17,7 @@ export interface Exit {
   description: string;
 }
 
-/** How long output may take to end after its process did: something that it started may hold the pipe. */
+/** How long to wait for output after the exit, since a child process may hold the pipe open. */
 const LAST_OUTPUT_MS = 500;
 
 /** A process that leads a group of its own, with a control pipe on descriptor 3. */
@@ -32,7 +32,7 @@ export class Child {
     const child = spawn(program, args, { cwd, env, detached: true, stdio: ["pipe", "pipe", "pipe", "pipe"] });
     this.#process = child;
     this.control = child.stdio[3] as Duplex;
-    // A broken pipe only repeats what the exit says.
+    // Pipe errors are ignored, because the exit reports the same failure.
     for (const pipe of child.stdio) pipe?.on("error", () => {});
     for (const name of ["stdout", "stderr"] as const) {
       const stream = child[name];
@@ -49,13 +49,13 @@ export class Child {
     this.signal(-this.pid, "SIGKILL");
   }
 
-  /** `pid` is this process or one below it. Once this has ended, the number may be somebody else's. */
+  /** `pid` is this process or a descendant. After the exit no signal is sent, since the pid may be reused. */
   signal(pid: number, signal: NodeJS.Signals): void {
     if (!this.#isAlive) return;
     try {
       process.kill(pid, signal);
     } catch {
-      // It has ended by itself, and the news is on its way.
+      // The process has already ended, and its exit event is pending.
     }
   }
 

@@ -2,7 +2,7 @@ import type { Readable } from "node:stream";
 
 const LONGEST_LINE = 8192;
 
-/** Reports each line, cut short where it is too long. The rest of such a line is never kept. */
+/** Calls `onLine` for each line. A long line is truncated, and its rest is never buffered. */
 export function readLines(stream: Readable, onLine: (line: string) => void): void {
   let line = "";
   const append = (text: string): void => {
@@ -11,7 +11,7 @@ export function readLines(stream: Readable, onLine: (line: string) => void): voi
   const flush = (): void => {
     const kept = line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line;
     line = "";
-    // A slice would hold on to the whole chunk that it was cut from.
+    // The line is copied, because a slice would keep the whole chunk in memory.
     onLine(Buffer.from(kept).toString());
   };
   stream.setEncoding("utf8");

@@ -1,8 +1,8 @@
 import { Child } from "./child.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-// A shell stays behind and reads the standard input, which only the engine holds open. When that ends, for
-// whatever reason, it kills the process group: this works on a busy process, and on any Unix.
+// A background shell reads stdin, which only the engine holds open, and kills the process group when it closes.
+// This works on a busy process, and on any Unix.
 const WITH_LIFELINE = `exec 4<&0 </dev/null
 (read _ <&4; kill -s KILL 0) >/dev/null 2>&1 3>&- &
 exec "$@" 4<&-`;

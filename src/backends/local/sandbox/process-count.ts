@@ -4,8 +4,8 @@ export const MOST_PROCESSES = 256;
 const COUNT_EVERY_MS = 500;
 
 /**
- * Calls back when a sandbox holds too many processes, until it has ended. The kernel's own limit does not
- * bind root, and only makes forks fail, which leaves a fork loop spinning.
+ * Calls `onExcess` when a sandbox has too many processes. The kernel's own limit does not apply to root, and
+ * only makes forks fail, which leaves a fork loop spinning.
  */
 export function watchProcessCount(pid: number, ended: Promise<unknown>, onExcess: () => void): void {
   const timer = setInterval(async () => {

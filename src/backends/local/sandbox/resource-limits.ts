@@ -31,7 +31,7 @@ export function limitedBuild(sandbox: Sandbox, command: string[]): string[] {
 }
 
 function commonLimits(sandbox: Sandbox): string[] {
-  // Only from Linux 5.14 are tasks counted for each sandbox, rather than for the whole of its user.
+  // Before Linux 5.14, tasks are counted per user, not per sandbox.
   const isCountedApart =
     sandbox.status.active && release().localeCompare("5.14", "en", { numeric: true }) >= 0;
   return ["--core=0", ...(isCountedApart ? [`--nproc=${MOST_TASKS}`] : [])];
@@ -54,7 +54,7 @@ export function watchExhaustion(pid: number, onExhausted: () => void): Disposabl
   return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
-/** The kernel's limit counts what is reserved but unused, such as thread stacks; a pod's does not. */
+/** The kernel's limit counts reserved but unused memory, such as thread stacks. A pod's limit does not. */
 function untouchedBytesOf(pid: number): number {
   const status = readFileSync(`/proc/${pid}/status`, "utf8");
   return Math.max(bytesIn(status, "VmData") - bytesIn(status, "RssAnon"), 0);

@@ -6,7 +6,7 @@ export type SandboxStatus = { active: true } | { active: false; reason: string }
 export interface Launch extends Required<ChildOptions> {
   command: string[];
   mounts: MountSet;
-  /** Whether the exit must also mean that everything the command started is gone. */
+  /** Whether `exited` also waits until every process that the command started has ended. */
   leavesNothingRunning?: boolean;
 }
 
@@ -14,6 +14,6 @@ export interface Launch extends Required<ChildOptions> {
 export interface Sandbox {
   readonly status: SandboxStatus;
   spawn(launch: Launch): Child;
-  /** The process that runs the command, which must not have started any of its own yet. */
+  /** Returns the pid of the command. Call it before the command starts processes of its own. */
   commandPidOf(child: Child): number;
 }
