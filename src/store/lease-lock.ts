@@ -1,6 +1,6 @@
 import { backoff, KeyedLock, type Lock, pause } from "#support/async.ts";
 import { sha256Hex } from "#support/sha256.ts";
-import { type LeaseOptions, LeaseTaker } from "./lease.ts";
+import { LeaseClient, type LeaseOptions } from "./lease.ts";
 import type { ObjectStore } from "./store.ts";
 
 const LOCK_POLL_MS = 250;
@@ -9,10 +9,10 @@ const LEADER_POLL_MS = 2000;
 /** A lock across replicas. Uncontended, it costs two requests: one makes a Lease and one removes it. */
 export class LeaseLock implements Lock {
   readonly #queue = new KeyedLock();
-  readonly #leases: LeaseTaker;
+  readonly #leases: LeaseClient;
 
   constructor(store: ObjectStore, options: LeaseOptions) {
-    this.#leases = new LeaseTaker(store, options);
+    this.#leases = new LeaseClient(store, options);
   }
 
   run<T>(key: string, work: () => Promise<T>): Promise<T> {
@@ -52,7 +52,7 @@ export type LeaderWork = (leading: AbortSignal) => Promise<void>;
  */
 export async function leadWhile(store: ObjectStore, options: LeadOptions, work: LeaderWork): Promise<void> {
   const { name, signal, log } = options;
-  const leases = new LeaseTaker(store, options);
+  const leases = new LeaseClient(store, options);
   let failures = 0;
   while (!signal.aborted) {
     // Aborting this stops any watches that failed work left behind.

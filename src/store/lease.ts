@@ -15,12 +15,12 @@ export interface LeaseOptions {
 }
 
 const DURATION_SECONDS = 15;
-const SIGHTING_KEPT_MS = 86_400_000;
+const OBSERVATION_TTL_MS = 86_400_000;
 
 /** Takes Leases for one replica. */
-export class LeaseTaker {
+export class LeaseClient {
   /** When each other holder's Lease last changed, by our clock, because theirs may be wrong. */
-  readonly #sightings = new Map<string, { version?: string; since: number }>();
+  readonly #observed = new Map<string, { version?: string; since: number }>();
 
   constructor(
     private readonly store: ObjectStore,
@@ -41,7 +41,7 @@ export class LeaseTaker {
     const { namespace, identity, durationSeconds = DURATION_SECONDS, log } = this.options;
     const key = { namespace, name };
     // A Lease is usually free, so it is read first only if it was last seen held.
-    const current = this.#sightings.has(name) ? await this.store.get(Leases, key) : undefined;
+    const current = this.#observed.has(name) ? await this.store.get(Leases, key) : undefined;
     if (current && !this.#isAbandoned(current)) return undefined;
 
     const spec = {
@@ -53,30 +53,30 @@ export class LeaseTaker {
       const lease = await (current
         ? this.store.update(Leases, { ...current, spec })
         : this.store.create(Leases, { metadata: key, spec }));
-      this.#sightings.delete(name);
+      this.#observed.delete(name);
       return new HeldLease(this.store, lease, log);
     } catch (error) {
       if (!isProblem(error, "already_exists", "conflict", "not_found")) throw error;
       const winner = await this.store.get(Leases, key);
-      if (winner) this.#noteSighting(winner);
+      if (winner) this.#observe(winner);
       return undefined;
     }
   }
 
   #isAbandoned(lease: Lease): boolean {
-    const stillForMs = performance.now() - this.#noteSighting(lease);
-    return !lease.spec.holderIdentity || stillForMs >= durationMsOf(lease);
+    const unchangedForMs = performance.now() - this.#observe(lease);
+    return !lease.spec.holderIdentity || unchangedForMs >= durationMsOf(lease);
   }
 
   /** Returns the time at which this version was first seen. */
-  #noteSighting({ metadata: { name, resourceVersion: version } }: Lease): number {
-    const known = this.#sightings.get(name);
+  #observe({ metadata: { name, resourceVersion: version } }: Lease): number {
+    const known = this.#observed.get(name);
     if (known && known.version === version) return known.since;
     const now = performance.now();
-    for (const [other, { since }] of this.#sightings) {
-      if (now - since > SIGHTING_KEPT_MS) this.#sightings.delete(other);
+    for (const [other, { since }] of this.#observed) {
+      if (now - since > OBSERVATION_TTL_MS) this.#observed.delete(other);
     }
-    this.#sightings.set(name, { version, since: now });
+    this.#observed.set(name, { version, since: now });
     return now;
   }
 }

@@ -18,9 +18,9 @@ export function problemResponse(
   headers: Record<string, string> = {},
 ): Response {
   const challenge = status === 401 ? { "www-authenticate": "Bearer" } : undefined;
-  const patience = code === "rate_limited" ? { "retry-after": "1" } : undefined;
+  const retryAfter = code === "rate_limited" ? { "retry-after": "1" } : undefined;
   return Response.json(
     { error: message, code },
-    { status, headers: { ...challenge, ...patience, ...headers } },
+    { status, headers: { ...challenge, ...retryAfter, ...headers } },
   );
 }

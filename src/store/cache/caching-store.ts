@@ -22,10 +22,10 @@ export interface CacheOptions {
 }
 
 /** The read counts and cache of one kind, in one namespace or in all. */
-interface ResourceMapping {
+interface CacheSlot {
   lists: number;
   namesRead: Set<string>;
-  replica?: WriteThroughCache<ApiObject>;
+  cache?: WriteThroughCache<ApiObject>;
 }
 
 /**
@@ -36,36 +36,36 @@ export class CachingStore implements ObjectStore {
   constructor(
     private readonly store: ObjectStore,
     private readonly options: CacheOptions,
-    private readonly resourceMappings = new Map<string, ResourceMapping>(),
+    private readonly slots = new Map<string, CacheSlot>(),
   ) {}
 
   /** Returns a store that never reads from the cache. Its writes still update the cache at once. */
   readingDirectly(): ObjectStore {
-    return new CachingStore(this.store, { ...this.options, kinds: new Map() }, this.resourceMappings);
+    return new CachingStore(this.store, { ...this.options, kinds: new Map() }, this.slots);
   }
 
   async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
-    const known = await this.#replicaToRead(kind, key)?.get(key);
+    const known = await this.#cacheToRead(kind, key)?.get(key);
     return known ? known.object : this.store.get(kind, key);
   }
 
   /** A watch from this list's version misses nothing, but may repeat our own latest writes. */
   async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
-    const isCopied = hasLabels(selection.labels, this.options.kinds.get(kind)?.labels);
-    const known = isCopied && this.#replicaToRead(kind, selection)?.list(selection);
+    const isCacheable = hasLabels(selection.labels, this.options.kinds.get(kind)?.labels);
+    const known = isCacheable && this.#cacheToRead(kind, selection)?.list(selection);
     return known || this.store.list(kind, selection);
   }
 
   create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#noted(kind, object.metadata, this.store.create(kind, object));
+    return this.#writeThrough(kind, object.metadata, this.store.create(kind, object));
   }
 
   update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#noted(kind, object.metadata, this.store.update(kind, object));
+    return this.#writeThrough(kind, object.metadata, this.store.update(kind, object));
   }
 
   updateStatus<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#noted(kind, object.metadata, this.store.updateStatus(kind, object));
+    return this.#writeThrough(kind, object.metadata, this.store.updateStatus(kind, object));
   }
 
   separatesStatus(kind: Kind): Promise<boolean> {
@@ -80,10 +80,10 @@ export class CachingStore implements ObjectStore {
     return this.store.watch(kind, options);
   }
 
-  async #noted<T extends ApiObject>(kind: Kind<T>, key: ObjectKey, write: Promise<T>): Promise<T> {
+  async #writeThrough<T extends ApiObject>(kind: Kind<T>, key: ObjectKey, write: Promise<T>): Promise<T> {
     try {
       const object = await write;
-      for (const replica of this.#replicasOf(kind, key)) replica.note(object);
+      for (const cache of this.#cachesOf(kind, key)) cache.put(object);
       // The write may have removed the last finalizer.
       if (object.metadata.deletionTimestamp) await this.#reread(kind, key);
       return object;
@@ -95,34 +95,32 @@ export class CachingStore implements ObjectStore {
   }
 
   async #reread(kind: Kind, key: ObjectKey): Promise<void> {
-    await Promise.all(this.#replicasOf(kind, key).map((replica) => replica.reread(key)));
+    await Promise.all(this.#cachesOf(kind, key).map((cache) => cache.reread(key)));
   }
 
-  #replicasOf(kind: Kind, { namespace }: ObjectKey): WriteThroughCache<ApiObject>[] {
-    return [namespace, undefined].flatMap(
-      (it) => this.resourceMappings.get(shelfKey(kind, it))?.replica ?? [],
-    );
+  #cachesOf(kind: Kind, { namespace }: ObjectKey): WriteThroughCache<ApiObject>[] {
+    return [namespace, undefined].flatMap((it) => this.slots.get(slotKey(kind, it))?.cache ?? []);
   }
 
-  #replicaToRead<T extends ApiObject>(
+  #cacheToRead<T extends ApiObject>(
     kind: Kind<T>,
     { namespace, name }: Partial<ObjectKey>,
   ): WriteThroughCache<T> | undefined {
     const { kinds, patience, signal } = this.options;
-    const copied = kinds.get(kind);
-    if (!copied) return undefined;
-    const shelf = this.resourceMappings.getOrInsert(shelfKey(kind, namespace), {
+    const cacheable = kinds.get(kind);
+    if (!cacheable) return undefined;
+    const slot = this.slots.getOrInsert(slotKey(kind, namespace), {
       lists: 0,
       namesRead: new Set(),
     });
-    if (name === undefined) shelf.lists++;
-    else shelf.namesRead.add(name);
-    if (shelf.lists + shelf.namesRead.size > patience)
-      shelf.replica ??= new WriteThroughCache(this.store, kind, { ...copied, namespace }, signal);
-    return shelf.replica as WriteThroughCache<T> | undefined;
+    if (name === undefined) slot.lists++;
+    else slot.namesRead.add(name);
+    if (slot.lists + slot.namesRead.size > patience)
+      slot.cache ??= new WriteThroughCache(this.store, kind, { ...cacheable, namespace }, signal);
+    return slot.cache as WriteThroughCache<T> | undefined;
   }
 }
 
-function shelfKey({ apiVersion, plural }: Kind, namespace = ""): string {
+function slotKey({ apiVersion, plural }: Kind, namespace = ""): string {
   return `${apiVersion}/${plural}/${namespace}`;
 }

@@ -16,7 +16,7 @@ interface Entry<T> {
 }
 
 /** A watch can stall without failing, so an object that is being polled is reread from the store this often. */
-const CONFIRM_EVERY_MS = 1000;
+const REVALIDATE_MS = 1000;
 
 /**
  * Caches the selected objects of one kind. Unlike an `Informer`, it also receives our own writes, so it never
@@ -25,10 +25,10 @@ const CONFIRM_EVERY_MS = 1000;
 export class WriteThroughCache<T extends ApiObject> {
   readonly #entries = new Map<string, Entry<T>>();
   readonly #goneUids = new Set<string | undefined>();
-  readonly #confirmAt = new Map<string, number>();
+  readonly #revalidateAt = new Map<string, number>();
   readonly #loaded: Promise<void>;
   #resourceVersion?: string;
-  #isLost = false;
+  #isBroken = false;
 
   constructor(
     private readonly store: ObjectStore,
@@ -36,12 +36,12 @@ export class WriteThroughCache<T extends ApiObject> {
     private readonly scope: Selection,
     private readonly signal: AbortSignal,
   ) {
-    this.#loaded = this.#load().catch(() => this.#lose());
+    this.#loaded = this.#load().catch(() => this.#invalidate());
   }
 
   /** Returns undefined on a cache miss, and `{}` if the object is known not to exist. */
   async get(key: ObjectKey): Promise<{ object?: T } | undefined> {
-    if (this.#isCurrent) await this.#confirmIfDue(key);
+    if (this.#isCurrent) await this.#revalidateIfDue(key);
     if (!this.#isCurrent) return undefined;
     const object = this.#entries.get(formatKey(key))?.object;
     if (this.#holds(object, this.scope)) return { object: structuredClone(object) };
@@ -60,10 +60,10 @@ export class WriteThroughCache<T extends ApiObject> {
   }
 
   /** Caches an object from the store, unless a later version is known. */
-  note(object: T, { isGone = false } = {}): void {
+  put(object: T, { isGone = false } = {}): void {
     const { resourceVersion = "" } = object.metadata;
     if (!/^\d+$/.test(resourceVersion)) {
-      this.#lose();
+      this.#invalidate();
       return;
     }
     const [key, version] = [formatKey(object.metadata), BigInt(resourceVersion)];
@@ -75,26 +75,26 @@ export class WriteThroughCache<T extends ApiObject> {
   /** Rereads an object after a write whose response does not show what is stored. It never throws. */
   async reread(key: ObjectKey): Promise<void> {
     await this.#loaded;
-    if (this.#isLost) return;
+    if (this.#isBroken) return;
     const known = this.#entries.get(formatKey(key))?.object;
     try {
       const object = await this.store.get(this.kind, key);
-      if (object) this.note(object);
+      if (object) this.put(object);
       else if (known) this.#goneUids.add(known.metadata.uid);
     } catch {
-      this.#lose();
+      this.#invalidate();
     }
   }
 
-  async #confirmIfDue(key: ObjectKey): Promise<void> {
-    const next = Date.now() + CONFIRM_EVERY_MS;
-    if (Date.now() < this.#confirmAt.getOrInsert(formatKey(key), next)) return;
-    this.#confirmAt.set(formatKey(key), next);
+  async #revalidateIfDue(key: ObjectKey): Promise<void> {
+    const next = Date.now() + REVALIDATE_MS;
+    if (Date.now() < this.#revalidateAt.getOrInsert(formatKey(key), next)) return;
+    this.#revalidateAt.set(formatKey(key), next);
     await this.reread(key);
   }
 
   get #isCurrent(): boolean {
-    return this.#resourceVersion !== undefined && !this.#isLost;
+    return this.#resourceVersion !== undefined && !this.#isBroken;
   }
 
   #versionOf(key: string): bigint {
@@ -109,21 +109,21 @@ export class WriteThroughCache<T extends ApiObject> {
 
   async #load(): Promise<void> {
     const { items, resourceVersion } = await this.store.list(this.kind, this.scope);
-    for (const object of items) this.note(object);
+    for (const object of items) this.put(object);
     this.#resourceVersion = resourceVersion;
-    const lose = (): void => this.#lose();
-    this.#follow(resourceVersion).then(lose, lose);
+    const invalidate = (): void => this.#invalidate();
+    this.#watch(resourceVersion).then(invalidate, invalidate);
   }
 
-  async #follow(resourceVersion: string): Promise<void> {
+  async #watch(resourceVersion: string): Promise<void> {
     const options = { ...this.scope, resourceVersion, signal: this.signal };
     for await (const { type, object } of this.store.watch(this.kind, options)) {
-      this.note(object, { isGone: type === "DELETED" });
+      this.put(object, { isGone: type === "DELETED" });
       this.#resourceVersion = object.metadata.resourceVersion;
     }
   }
 
-  #lose(): void {
-    this.#isLost = true;
+  #invalidate(): void {
+    this.#isBroken = true;
   }
 }

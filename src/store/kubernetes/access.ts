@@ -46,7 +46,7 @@ export interface Access {
 
 export type Environment = Record<string, string | undefined>;
 
-export interface Surroundings {
+export interface AccessContext {
   environment: Environment;
   /** Called with each token, password and key as soon as it is read. */
   onSecret(secret: string): void;

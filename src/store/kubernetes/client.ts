@@ -50,7 +50,7 @@ export class ApiClient {
 
   /** Like `send`, but also retries if the response body is cut off. */
   async json<T>(request: ApiRequest): Promise<T> {
-    const value = parseJson(await this.#persist(request, (response) => response.text()));
+    const value = parseJson(await this.#withRetries(request, (response) => response.text()));
     if (value !== undefined) return value as T;
     throw new Problem(
       "unavailable",
@@ -60,7 +60,7 @@ export class ApiClient {
 
   /** Retries on throttling and transient errors. Returns a successful response, and throws on any other. */
   send(request: ApiRequest): Promise<Response> {
-    return this.#persist(request, async (response) => response);
+    return this.#withRetries(request, async (response) => response);
   }
 
   /** Sends one request without retries, and returns the response whatever its status. */
@@ -68,7 +68,7 @@ export class ApiClient {
     return this.#fetch(request, await this.#credentials(request));
   }
 
-  async #persist<T>(request: ApiRequest, read: (response: Response) => Promise<T>): Promise<T> {
+  async #withRetries<T>(request: ApiRequest, read: (response: Response) => Promise<T>): Promise<T> {
     let renewed = false;
     let refused: Credentials | undefined;
     for (let attempt = 1; ; attempt++) {
@@ -77,7 +77,7 @@ export class ApiClient {
       if ("answer" in outcome) return outcome.answer;
       refused = outcome.problem.code === "unauthorized" && !renewed ? credentials : undefined;
       renewed ||= refused !== undefined;
-      if (!refused) await waitToRepeat(request, outcome, attempt);
+      if (!refused) await waitToRetry(request, outcome, attempt);
     }
   }
 
@@ -107,7 +107,7 @@ export class ApiClient {
     } catch (error) {
       request.signal?.throwIfAborted();
       const problem = error instanceof Unreachable ? error : new Unreachable(this.connection.server, error);
-      return { problem, passing: problem.passing, doubtful: true };
+      return { problem, retryable: problem.retryable, mayHaveApplied: true };
     }
   }
 
@@ -156,9 +156,9 @@ function bodyOf({ method, json, body }: ApiRequest): RequestInit["body"] {
   });
 }
 
-async function waitToRepeat(request: ApiRequest, failure: Failure, attempt: number): Promise<void> {
-  if (!failure.passing || attempt >= ATTEMPTS) throw failure.problem;
-  if (failure.doubtful) request.onDoubt?.();
+async function waitToRetry(request: ApiRequest, failure: Failure, attempt: number): Promise<void> {
+  if (!failure.retryable || attempt >= ATTEMPTS) throw failure.problem;
+  if (failure.mayHaveApplied) request.onDoubt?.();
   await pause(failure.retryAfterMs ?? backoff(attempt, 100, 2000), request.signal);
 }
 

@@ -1,18 +1,15 @@
 import { readFile } from "node:fs/promises";
 import { Problem, systemCodeOf } from "#support/problem.ts";
-import type { Access, Cluster, Surroundings, User } from "./access.ts";
+import type { Access, AccessContext, Cluster, User } from "./access.ts";
 import type { Connection, Credentials } from "./client.ts";
 import { bearer, keyPair, parseCertificate } from "./credentials.ts";
 import { ExecCredentials } from "./exec-plugin.ts";
 
 type CredentialSource = Connection["credentials"];
 
-export async function connectionTo(
-  { cluster, user }: Access,
-  surroundings: Surroundings,
-): Promise<Connection> {
+export async function connectionTo({ cluster, user }: Access, context: AccessContext): Promise<Connection> {
   const server = serverOf(cluster);
-  const proxy = proxyOf(cluster, surroundings);
+  const proxy = proxyOf(cluster, context);
   // As in kubectl, credentials never travel in the clear. `kubectl proxy` needs none.
   if (server.startsWith("http:")) return { server, proxy, credentials: async () => ({}) };
 
@@ -23,11 +20,7 @@ export async function connectionTo(
     rejectUnauthorized: !cluster["insecure-skip-tls-verify"],
   };
   const acting = impersonationOf(user);
-  const identity = await identityOf(
-    user,
-    { ...cluster, server, "certificate-authority-data": ca },
-    surroundings,
-  );
+  const identity = await identityOf(user, { ...cluster, server, "certificate-authority-data": ca }, context);
   return {
     server,
     proxy,
@@ -49,7 +42,7 @@ function serverOf({ server = "" }: Cluster): string {
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
-function proxyOf({ "proxy-url": proxy }: Cluster, { onSecret }: Surroundings): string | undefined {
+function proxyOf({ "proxy-url": proxy }: Cluster, { onSecret }: AccessContext): string | undefined {
   if (!proxy) return undefined;
   const url = URL.parse(proxy);
   if (!url || !/^https?:$/.test(url.protocol)) {
@@ -69,22 +62,18 @@ async function authorityOf(cluster: Cluster): Promise<string | undefined> {
   return ca;
 }
 
-async function identityOf(
-  user: User,
-  cluster: Cluster,
-  surroundings: Surroundings,
-): Promise<CredentialSource> {
+async function identityOf(user: User, cluster: Cluster, context: AccessContext): Promise<CredentialSource> {
   const tls = keyPair(
     await pemOf(user["client-certificate-data"], user["client-certificate"]),
     await pemOf(user["client-key-data"], user["client-key"]),
-    surroundings,
+    context,
   );
   const { tokenFile, exec } = user;
-  if (tokenFile) return rotatingToken(tokenFile, { tls }, surroundings);
+  if (tokenFile) return rotatingToken(tokenFile, { tls }, context);
 
-  const headers = user.token ? bearer(user.token, surroundings) : basic(user, surroundings);
+  const headers = user.token ? bearer(user.token, context) : basic(user, context);
   if (headers || tls) return async () => ({ headers, tls });
-  if (exec) return new ExecCredentials(exec, cluster, surroundings).get;
+  if (exec) return new ExecCredentials(exec, cluster, context).get;
   if (user["auth-provider"]) {
     throw new Problem(
       "invalid",
@@ -98,18 +87,18 @@ async function identityOf(
 async function rotatingToken(
   path: string,
   others: Credentials,
-  surroundings: Surroundings,
+  context: AccessContext,
 ): Promise<CredentialSource> {
-  let headers = bearer(await readText(path), surroundings);
+  let headers = bearer(await readText(path), context);
   return async () => {
     // It can be missing or empty for a moment while it is replaced.
     const token = await readText(path).catch(() => "");
-    if (token.trim()) headers = bearer(token, surroundings);
+    if (token.trim()) headers = bearer(token, context);
     return { ...others, headers };
   };
 }
 
-function basic({ username, password = "" }: User, { onSecret }: Surroundings): Credentials["headers"] {
+function basic({ username, password = "" }: User, { onSecret }: AccessContext): Credentials["headers"] {
   if (!username) return undefined;
   const encoded = Buffer.from(`${username}:${password}`).toString("base64");
   for (const secret of [password, encoded]) onSecret(secret);

@@ -1,9 +1,9 @@
 // Validates credentials before `fetch` sees them, because its errors are obscure and quote the bad header.
 import { createPrivateKey, type KeyObject, X509Certificate } from "node:crypto";
 import { Problem } from "#support/problem.ts";
-import type { Surroundings } from "./access.ts";
+import type { AccessContext } from "./access.ts";
 
-export function bearer(given: string, { onSecret }: Surroundings): Record<string, string> {
+export function bearer(given: string, { onSecret }: AccessContext): Record<string, string> {
   const token = given.trim();
   onSecret(token);
   if (!/^[!-~]+$/.test(token)) {
@@ -24,7 +24,7 @@ export function parseCertificate(pem: string, what: string): X509Certificate {
 export function keyPair(
   cert: string | undefined,
   key: string | undefined,
-  { onSecret }: Surroundings,
+  { onSecret }: AccessContext,
 ): Bun.TLSOptions | undefined {
   if (key) onSecret(key);
   if (!cert && !key) return undefined;

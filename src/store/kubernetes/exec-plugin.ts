@@ -1,6 +1,6 @@
 import { parseJson } from "#support/json.ts";
 import { Problem, systemCodeOf } from "#support/problem.ts";
-import type { Cluster, ExecPlugin, Surroundings } from "./access.ts";
+import type { AccessContext, Cluster, ExecPlugin } from "./access.ts";
 import type { Credentials } from "./client.ts";
 import { bearer, keyPair } from "./credentials.ts";
 
@@ -11,7 +11,7 @@ export const execApiVersions = [
 
 /** Long enough to sign in through a browser. */
 const TIMEOUT_MS = 5 * 60_000;
-const LONGEST_COMPLAINT = 2000;
+const MAX_STDERR_LENGTH = 2000;
 const SECRET_NAME = /secret|token|passw|key|credential/i;
 
 interface Issued {
@@ -33,14 +33,14 @@ export class ExecCredentials {
   constructor(
     private readonly plugin: ExecPlugin,
     private readonly cluster: Cluster,
-    private readonly surroundings: Surroundings,
+    private readonly context: AccessContext,
   ) {
     if (!plugin.command) throw new Problem("invalid", "The exec plugin has no command.");
     if (!execApiVersions.some((version) => version === plugin.apiVersion)) {
       throw this.#problem(`needs the apiVersion ${execApiVersions.join(" or ")}.`);
     }
     if (plugin.interactiveMode === "Always") throw this.#problem("needs a terminal, and there is none here.");
-    for (const secret of secretsGivenTo(plugin)) surroundings.onSecret(secret);
+    for (const secret of secretsGivenTo(plugin)) context.onSecret(secret);
   }
 
   readonly get = async (renew: boolean, refused?: Credentials): Promise<Credentials> => {
@@ -66,17 +66,17 @@ export class ExecCredentials {
     ]
       .map((field) => status?.[field])
       .map((value) => (typeof value === "string" ? value : undefined));
-    const refuse = (complaint: string): Problem =>
+    const refuse = (reason: string): Problem =>
       this.#problem(
-        `${complaint}.${quoted(stderr, [stdout.trim(), token, key, ...secretsGivenTo(this.plugin)])}`,
+        `${reason}.${quoted(stderr, [stdout.trim(), token, key, ...secretsGivenTo(this.plugin)])}`,
       );
 
     if (failure) throw refuse(failure);
     if (kind !== "ExecCredential" || apiVersion !== this.plugin.apiVersion) {
       throw refuse(`did not print an ExecCredential of ${this.plugin.apiVersion}`);
     }
-    const headers = token ? bearer(token, this.surroundings) : undefined;
-    const tls = keyPair(cert, key, this.surroundings);
+    const headers = token ? bearer(token, this.context) : undefined;
+    const tls = keyPair(cert, key, this.context);
     if (!headers && !tls) throw refuse("printed neither a token nor a certificate");
     this.#issued = { credentials: { headers, tls }, expiresAt: Date.parse(expiry ?? "") || Infinity };
     return this.#issued.credentials;
@@ -97,7 +97,7 @@ export class ExecCredentials {
     try {
       return Bun.spawn([command, ...args], {
         env: {
-          ...this.surroundings.environment,
+          ...this.context.environment,
           ...Object.fromEntries(env.map(({ name, value = "" }) => [name, value])),
           KUBERNETES_EXEC_INFO: JSON.stringify(this.#execInfo()),
         },
@@ -127,8 +127,8 @@ export class ExecCredentials {
     return { kind: "ExecCredential", apiVersion: this.plugin.apiVersion, spec };
   }
 
-  #problem(complaint: string): Problem {
-    return new Problem("unauthorized", `The exec plugin ${this.plugin.command} ${complaint}`.trim());
+  #problem(reason: string): Problem {
+    return new Problem("unauthorized", `The exec plugin ${this.plugin.command} ${reason}`.trim());
   }
 }
 
@@ -150,7 +150,7 @@ function quoted(stderr: string, secrets: (string | undefined)[]): string {
   let text = stderr.trim();
   for (const secret of secrets) if (secret && secret.length >= 8) text = text.replaceAll(secret, "(hidden)");
   const lines = text.split("\n");
-  while (lines.length > 1 && lines.join("\n").length > LONGEST_COMPLAINT)
+  while (lines.length > 1 && lines.join("\n").length > MAX_STDERR_LENGTH)
     lines.splice(0, Math.ceil(lines.length / 4));
   return text && ` It said:\n${lines.join("\n")}`;
 }

@@ -7,19 +7,19 @@ const LONGEST_RETRY_AFTER_MS = 30_000;
 export interface Failure {
   problem: Problem;
   /** Whether the same request may succeed in a moment. */
-  passing: boolean;
+  retryable: boolean;
   /** Whether the request may have taken effect despite the failure. */
-  doubtful: boolean;
+  mayHaveApplied: boolean;
   retryAfterMs?: number;
 }
 
 export class Unreachable extends Problem {
-  readonly passing: boolean;
+  readonly retryable: boolean;
 
   constructor(server: string, cause: unknown) {
     const reason = messageOf(cause).replace(/\s*For more information, pass `verbose.*/s, "");
     super("unavailable", `Cannot reach ${server}: ${reason}`);
-    this.passing = !/cert|timed out/i.test(`${systemCodeOf(cause)} ${reason}`);
+    this.retryable = !/cert|timed out/i.test(`${systemCodeOf(cause)} ${reason}`);
   }
 }
 
@@ -38,11 +38,11 @@ export async function failureOf(response: Response, url: string): Promise<Failur
   const problem = problemIn(response.status, url, await response.text().catch(() => ""));
   const retryAfterMs = Number(response.headers.get("retry-after")) * 1000;
   const throttled = response.status === 429 && problem.code !== "limit_reached";
-  const faulty = response.status >= 500 && response.status !== 501;
+  const isServerError = response.status >= 500 && response.status !== 501;
   return {
     problem,
-    passing: throttled || faulty,
-    doubtful: faulty,
+    retryable: throttled || isServerError,
+    mayHaveApplied: isServerError,
     retryAfterMs: retryAfterMs > 0 ? Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS) : undefined,
   };
 }

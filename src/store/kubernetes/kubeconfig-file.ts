@@ -174,7 +174,7 @@ class Reader {
     return isPath && value !== "" ? resolve(dirname(this.path), value) : value;
   }
 
-  #malformed(complaint: string): Problem {
-    return new Problem("invalid", `The kubeconfig ${this.path} is malformed: ${complaint}.`);
+  #malformed(reason: string): Problem {
+    return new Problem("invalid", `The kubeconfig ${this.path} is malformed: ${reason}.`);
   }
 }

@@ -74,9 +74,9 @@ test.each([
   [SAMPLE.replace("- name: u", "- name: v"), 'no user "u"'],
   [SAMPLE.replace(/server: .*/, ""), "has no server"],
   ["top-secret", "must be one mapping"],
-])("a broken kubeconfig is explained without its secrets (%#)", async (config, complaint) => {
+])("a broken kubeconfig is explained without its secrets (%#)", async (config, reason) => {
   const message = await read(config).catch(String);
-  expect(message).toContain(complaint);
+  expect(message).toContain(reason);
   expect(message).not.toContain("top-secret");
 });
 

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { Problem } from "#support/problem.ts";
-import type { Access, Environment, ExecPlugin, Surroundings } from "./access.ts";
+import type { Access, AccessContext, Environment, ExecPlugin } from "./access.ts";
 import type { Connection } from "./client.ts";
 import { connectionTo } from "./connection.ts";
 import { type Kubeconfig, readKubeconfig } from "./kubeconfig-file.ts";
@@ -23,7 +23,7 @@ export interface ClusterSettings {
   exec?: ExecPlugin;
 }
 
-export interface ConnectOptions extends Partial<Surroundings> {
+export interface ConnectOptions extends Partial<AccessContext> {
   serviceAccountDirectory?: string;
 }
 
@@ -109,9 +109,9 @@ function pathsIn(list: string, home: string): string[] {
 async function mergedAccess(paths: string[], contextName: string | undefined): Promise<Access> {
   const read = await Promise.all(paths.map(readKubeconfig));
   const files = read.filter((file) => file !== undefined);
-  const unusable = (complaint: string): Problem => {
+  const unusable = (reason: string): Problem => {
     const lookedAt = paths.map((path, index) => (read[index] ? path : `${path} (does not exist)`));
-    return new Problem("invalid", `${complaint}. Looked at: ${lookedAt.join(", ")}.`);
+    return new Problem("invalid", `${reason}. Looked at: ${lookedAt.join(", ")}.`);
   };
   const entry = <T>(what: string, name: string, within: (file: Kubeconfig) => Map<string, T>): T => {
     const found = files.map((file) => within(file).get(name)).find(Boolean);
