@@ -112,7 +112,7 @@ export class History {
     this.#loggedSincePrune = 0;
     // Writes fail on a full disk, which is when pruning matters most.
     await this.flush().catch(() => {});
-    await this.#explained(() => this.#pruner.prune(this.#closing.signal));
+    await this.#orUnavailable(() => this.#pruner.prune(this.#closing.signal));
   }
 
   /** Flushes the buffer if it can, and closes the database. */
@@ -135,10 +135,10 @@ export class History {
 
   async #afterFlush<T>(work: () => Promise<T>): Promise<T> {
     await this.flush();
-    return this.#explained(work);
+    return this.#orUnavailable(work);
   }
 
-  async #explained<T>(work: () => Promise<T>): Promise<T> {
+  async #orUnavailable<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
     } catch (error) {

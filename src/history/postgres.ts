@@ -62,11 +62,11 @@ class Postgres implements Database {
   }
 
   query<Row>(sql: string, ...values: Value[]): Promise<Row[]> {
-    return this.#inTime((pool) => statementsOn(pool).query(sql, ...values));
+    return this.#withTimeout((pool) => statementsOn(pool).query(sql, ...values));
   }
 
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
-    return this.#inTime(async (pool) => {
+    return this.#withTimeout(async (pool) => {
       const { result } = await pool.begin(async (sql) => {
         // A replica that vanishes must not keep its locks.
         await sql.unsafe(`SET LOCAL idle_in_transaction_session_timeout = ${TIMEOUT_MS}`);
@@ -85,17 +85,17 @@ class Postgres implements Database {
   }
 
   /** A connection to a dead server never fails by itself, so a timeout replaces the pool. */
-  async #inTime<T>(work: (pool: SQL) => Promise<T>): Promise<T> {
+  async #withTimeout<T>(work: (pool: SQL) => Promise<T>): Promise<T> {
     const pool = this.#pool;
-    const silence = Promise.withResolvers<never>();
+    const timedOut = Promise.withResolvers<never>();
     const timer = setTimeout(() => {
-      silence.reject(new Error(`PostgreSQL gave no answer in ${TIMEOUT_MS / 1000} s.`));
+      timedOut.reject(new Error(`PostgreSQL gave no answer in ${TIMEOUT_MS / 1000} s.`));
       if (this.#pool !== pool) return;
       this.#pool = this.#newPool();
       pool.close({ timeout: 1 }).catch(() => {});
     }, TIMEOUT_MS);
     try {
-      return await Promise.race([work(pool), silence.promise]);
+      return await Promise.race([work(pool), timedOut.promise]);
     } finally {
       clearTimeout(timer);
     }

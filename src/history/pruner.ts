@@ -8,7 +8,7 @@ export interface Retention {
 }
 
 /** This is far longer than any process retries one batch. */
-const WRITER_MEMORY_MS = 90 * DAY_MS;
+const WRITER_RETENTION_MS = 90 * DAY_MS;
 
 /** Deletes entries in small transactions, so that writes and reads go on between them. Replicas may do so at once. */
 export class Pruner {
@@ -25,7 +25,10 @@ export class Pruner {
       Math.min(Math.floor(this.retention.maxBytesPerTenant), Number.MAX_SAFE_INTEGER),
       cutoff,
     );
-    await this.database.query("DELETE FROM history_writers WHERE time < $1", Date.now() - WRITER_MEMORY_MS);
+    await this.database.query(
+      "DELETE FROM history_writers WHERE time < $1",
+      Date.now() - WRITER_RETENTION_MS,
+    );
     await this.database.query(
       "DELETE FROM history_activity WHERE namespace IN (SELECT namespace FROM history_tenants) AND minute < $1",
       Math.floor(cutoff / MINUTE_MS),
@@ -56,12 +59,12 @@ export class Pruner {
         this.database.batchSize,
       );
       let excess = size - this.retention.maxBytesPerTenant;
-      const doomed = oldest.filter(({ time, bytes }) => {
+      const toDelete = oldest.filter(({ time, bytes }) => {
         const over = excess > 0;
         excess -= bytes;
         return over || Number(time) < cutoff;
       });
-      const last = doomed.at(-1);
+      const last = toDelete.at(-1);
       if (!last) return [];
       await transaction.query(
         "DELETE FROM history_entries WHERE namespace = $1 AND (time, id) <= ($2, $3)",
@@ -69,7 +72,7 @@ export class Pruner {
         Number(last.time),
         Number(last.id),
       );
-      return doomed;
+      return toDelete;
     });
   }
 

@@ -13,7 +13,7 @@ test("many floods stay bounded, and a quiet tenant is kept and written within on
   buffer.add(quiet);
 
   const all = [];
-  while (buffer.oldestMark() < Infinity) all.push(...buffer.take(64_000).entries);
+  while (buffer.oldestSequence() < Infinity) all.push(...buffer.take(64_000).entries);
   expect(all.indexOf(quiet)).toBeWithin(0, 40 * 4 + 1);
   expect(all.reduce((sum, { weight }) => sum + weight, 0)).toBeLessThan(50 << 20);
 });
@@ -31,8 +31,8 @@ test("each call is counted in exactly one batch, under its own tenant, function 
       const buffer = new WriteBuffer();
       const counted = [];
       const take = () => {
-        for (const tally of buffer.take(Infinity).rollups)
-          counted.push(...Array(tally.calls).fill(keyOf(tally)));
+        for (const rollup of buffer.take(Infinity).rollups)
+          counted.push(...Array(rollup.calls).fill(keyOf(rollup)));
       };
       for (const { minute, endsBatch, ...of } of steps) {
         buffer.addCall(callEntry(call({ ...of, time: minute * 60_000 })));

@@ -21,7 +21,7 @@ export interface Batch {
 
 /** One tenant's calls, or its log lines, in order of arrival. */
 interface Lane {
-  queue: { entry: Entry; mark: number }[];
+  queue: { entry: Entry; sequence: number }[];
   weight: number;
 }
 
@@ -29,30 +29,30 @@ const LANE_WEIGHT = 8 << 20;
 /** Above this total, only tenants with little buffered may add more. Above twice this, none may. */
 const CROWDED_WEIGHT = 48 << 20;
 const CROWDED_LANE_WEIGHT = 64 << 10;
-const CROWDED_TALLIES = 100_000;
-const TALLIES_PER_BATCH = 250;
-const NOTHING = { calls: 0, errors: 0, totalMs: 0, longestMs: 0, mbMs: 0, lastCallAt: 0 };
+const MAX_MINUTE_ROLLUPS = 100_000;
+const ROLLUPS_PER_BATCH = 250;
+const ZERO_USAGE = { calls: 0, errors: 0, totalMs: 0, longestMs: 0, mbMs: 0, lastCallAt: 0 };
 
 /** Holds unwritten entries. It is bounded, and a tenant that overfills it loses only its own entries. */
 export class WriteBuffer {
   readonly #lanes = new Map<string, Lane>();
-  readonly #tallies = new Map<string, { tally: UsageRollup; mark: number }>();
+  readonly #rollups = new Map<string, { rollup: UsageRollup; sequence: number }>();
   /** The buffered log lines that report dropped entries, one for each function and kind. */
   readonly #notices = new Map<string, { entry: LogEntry; dropped: number }>();
   /** Caches the last lookup, because a busy function is called many times in a row and building a key is slow. */
-  #latestTally?: UsageRollup;
+  #latestRollup?: UsageRollup;
   #weight = 0;
-  #mark = 0;
+  #sequence = 0;
 
   /** Returns a sequence number. Everything added afterwards has a higher one. */
-  mark(): number {
-    return this.#mark++;
+  sequence(): number {
+    return this.#sequence++;
   }
 
   /** Returns Infinity when the buffer is empty. */
-  oldestMark(): number {
-    let oldest = this.#tallies.values().next().value?.mark ?? Infinity;
-    for (const { queue } of this.#lanes.values()) oldest = Math.min(oldest, queue[0]?.mark ?? Infinity);
+  oldestSequence(): number {
+    let oldest = this.#rollups.values().next().value?.sequence ?? Infinity;
+    for (const { queue } of this.#lanes.values()) oldest = Math.min(oldest, queue[0]?.sequence ?? Infinity);
     return oldest;
   }
 
@@ -81,7 +81,7 @@ export class WriteBuffer {
       if (lane.queue.length > 0) this.#lanes.set(key, lane);
     }
     this.#completeNotices(entries);
-    return { entries, rollups: this.#takeTallies() };
+    return { entries, rollups: this.#takeRollups() };
   }
 
   #allowance(): number {
@@ -90,7 +90,7 @@ export class WriteBuffer {
   }
 
   #enqueue(entry: Entry, lane = this.#lanes.get(laneKey(entry))): void {
-    const waiting = { entry, mark: this.#mark };
+    const waiting = { entry, sequence: this.#sequence };
     this.#weight += entry.weight;
     if (lane) {
       lane.queue.push(waiting);
@@ -136,38 +136,38 @@ export class WriteBuffer {
   }
 
   #count({ namespace, function: name, time, detail }: CallEntry): void {
-    const tally = this.#tallyOf(namespace, name, this.#minuteOf(time));
-    tally.calls++;
-    if (detail.status >= 500 || detail.error) tally.errors++;
-    tally.totalMs += detail.durationMs;
-    tally.longestMs = Math.max(tally.longestMs, detail.durationMs);
-    tally.mbMs += detail.memoryMb * detail.durationMs;
-    tally.lastCallAt = Math.max(tally.lastCallAt, time);
+    const rollup = this.#rollupOf(namespace, name, this.#minuteOf(time));
+    rollup.calls++;
+    if (detail.status >= 500 || detail.error) rollup.errors++;
+    rollup.totalMs += detail.durationMs;
+    rollup.longestMs = Math.max(rollup.longestMs, detail.durationMs);
+    rollup.mbMs += detail.memoryMb * detail.durationMs;
+    rollup.lastCallAt = Math.max(rollup.lastCallAt, time);
   }
 
-  #tallyOf(namespace: string, name: string, minute: number): UsageRollup {
-    const latest = this.#latestTally;
+  #rollupOf(namespace: string, name: string, minute: number): UsageRollup {
+    const latest = this.#latestRollup;
     if (latest?.minute === minute && latest.function === name && latest.namespace === namespace)
       return latest;
-    this.#latestTally = this.#tallies.getOrInsertComputed(`${namespace}\0${name}\0${minute}`, () => ({
-      tally: { namespace, function: name, minute, ...NOTHING },
-      mark: this.#mark,
-    })).tally;
-    return this.#latestTally;
+    this.#latestRollup = this.#rollups.getOrInsertComputed(`${namespace}\0${name}\0${minute}`, () => ({
+      rollup: { namespace, function: name, minute, ...ZERO_USAGE },
+      sequence: this.#sequence,
+    })).rollup;
+    return this.#latestRollup;
   }
 
   /** In a long outage the rollups would grow without bound, so past a limit they are kept per day, not per minute. */
   #minuteOf(time: number): number {
-    const grain = this.#tallies.size < CROWDED_TALLIES ? MINUTE_MS : DAY_MS;
+    const grain = this.#rollups.size < MAX_MINUTE_ROLLUPS ? MINUTE_MS : DAY_MS;
     return (time - (time % grain)) / MINUTE_MS;
   }
 
-  #takeTallies(): UsageRollup[] {
+  #takeRollups(): UsageRollup[] {
     const rollups: UsageRollup[] = [];
-    this.#latestTally = undefined;
-    for (const [key, { tally }] of this.#tallies) {
-      this.#tallies.delete(key);
-      if (rollups.push(tally) === TALLIES_PER_BATCH) break;
+    this.#latestRollup = undefined;
+    for (const [key, { rollup }] of this.#rollups) {
+      this.#rollups.delete(key);
+      if (rollups.push(rollup) === ROLLUPS_PER_BATCH) break;
     }
     return rollups;
   }

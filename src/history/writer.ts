@@ -15,7 +15,7 @@ export class Writer {
   readonly #id = crypto.randomUUID();
   #batches = 0;
   /** A batch is kept unchanged until the database confirms it, since a failed write may have been committed. */
-  #unconfirmed?: { batch: Batch; number: number; oldestMark: number };
+  #unconfirmed?: { batch: Batch; number: number; oldestSequence: number };
   #writing?: Promise<void>;
 
   constructor(
@@ -25,8 +25,8 @@ export class Writer {
 
   /** Writes what was buffered at the time of the call, so it finishes however fast entries arrive. */
   async flush(): Promise<void> {
-    const mark = this.buffer.mark();
-    while ((this.#unconfirmed?.oldestMark ?? this.buffer.oldestMark()) <= mark) {
+    const sequence = this.buffer.sequence();
+    while ((this.#unconfirmed?.oldestSequence ?? this.buffer.oldestSequence()) <= sequence) {
       this.#writing ??= this.#writeNext().finally(() => {
         this.#writing = undefined;
       });
@@ -36,7 +36,7 @@ export class Writer {
 
   async #writeNext(): Promise<void> {
     this.#unconfirmed ??= {
-      oldestMark: this.buffer.oldestMark(),
+      oldestSequence: this.buffer.oldestSequence(),
       number: ++this.#batches,
       batch: this.buffer.take(this.database.batchSize * TYPICAL_WEIGHT),
     };

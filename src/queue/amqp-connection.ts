@@ -13,17 +13,17 @@ export interface AmqpConnectionOptions {
 const CONNECT_TIMEOUT_MS = 5000;
 const HEARTBEAT_SEC = "15";
 /** A failed attempt is cached for this long, so that a starting broker is not flooded with connections. */
-const REST_MS = 500;
+const RECONNECT_DELAY_MS = 500;
 
 /** The error that tenants see. The cause may name the broker's address and user, so it is only logged. */
-export function brokerAway(): Problem {
+export function brokerUnavailable(): Problem {
   return new Problem("unavailable", "The message broker cannot be reached.");
 }
 
 /** One connection to the broker, made when it is first needed and again after it is lost. */
 export class AmqpConnection {
   #connection: Promise<ChannelModel> | undefined;
-  #lastComplaint: string | undefined;
+  #lastWarning: string | undefined;
   #isBlocked = false;
 
   constructor(
@@ -37,10 +37,10 @@ export class AmqpConnection {
   }
 
   async open<C extends Channel>(create: (connection: ChannelModel) => Promise<C>): Promise<C> {
-    if (this.options.signal.aborted) throw brokerAway();
+    if (this.options.signal.aborted) throw brokerUnavailable();
     this.#connection ??= this.#connect();
     const channel = await create(await this.#connection);
-    channel.on("error", (error) => this.#complain(error));
+    channel.on("error", (error) => this.#warn(error));
     return channel;
   }
 
@@ -53,9 +53,9 @@ export class AmqpConnection {
         await connect(url.href, { timeout: CONNECT_TIMEOUT_MS, noDelay: true, clientProperties }),
       );
     } catch (error) {
-      this.#complain(error);
-      setTimeout(() => this.#forget(), REST_MS).unref();
-      throw brokerAway();
+      this.#warn(error);
+      setTimeout(() => this.#forget(), RECONNECT_DELAY_MS).unref();
+      throw brokerUnavailable();
     }
   }
 
@@ -63,10 +63,10 @@ export class AmqpConnection {
     const { signal, log } = this.options;
     const close = (): void => void connection.close().catch(() => {});
     signal.addEventListener("abort", close);
-    connection.on("error", (error) => this.#complain(error));
+    connection.on("error", (error) => this.#warn(error));
     connection.on("close", (error) => {
       signal.removeEventListener("abort", close);
-      if (error) this.#complain(error);
+      if (error) this.#warn(error);
       this.#forget();
     });
     connection.on("blocked", (reason) => {
@@ -77,7 +77,7 @@ export class AmqpConnection {
       this.#isBlocked = false;
     });
     if (signal.aborted) close();
-    this.#lastComplaint = undefined;
+    this.#lastWarning = undefined;
     log.debug({ purpose: this.purpose }, "Connected to the message broker");
     return connection;
   }
@@ -87,11 +87,11 @@ export class AmqpConnection {
     this.#isBlocked = false;
   }
 
-  #complain(error: unknown): void {
+  #warn(error: unknown): void {
     const { signal, log } = this.options;
     const cause = messageOf(error);
-    if (cause === this.#lastComplaint || signal.aborted) return;
-    this.#lastComplaint = cause;
+    if (cause === this.#lastWarning || signal.aborted) return;
+    this.#lastWarning = cause;
     log.warn({ cause, purpose: this.purpose }, "Trouble with the message broker (SLESS_RABBITMQ_URL)");
   }
 }

@@ -2,7 +2,7 @@ import type { Channel } from "amqplib";
 import { KeyedLock } from "#support/async.ts";
 import { describeLimit, type SizeLimit } from "#support/bodies.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
-import { AmqpConnection, type AmqpConnectionOptions, brokerAway } from "./amqp-connection.ts";
+import { AmqpConnection, type AmqpConnectionOptions, brokerUnavailable } from "./amqp-connection.ts";
 import { type Content, type Message, newMessage } from "./message.ts";
 import { Publisher } from "./publisher.ts";
 import { type Counts, declare, type QueueKey, queuesIn, type Topology, topologyOf } from "./topology.ts";
@@ -31,7 +31,7 @@ export const BROKER_TYPE = "rabbitmq";
 export const NO_BROKER = "This installation has no message broker. Its operator must set SLESS_RABBITMQ_URL.";
 
 /** A queue's counts are cached for this long, and incremented on each publish. */
-const CENSUS_MS = 1000;
+const COUNTS_TTL_MS = 1000;
 /** This is AMQP's limit. */
 const LONGEST_CONTENT_TYPE = 255;
 
@@ -39,8 +39,8 @@ const LONGEST_CONTENT_TYPE = 255;
 export class Broker {
   readonly #reading: AmqpConnection;
   readonly #publisher: Publisher;
-  readonly #turns = new KeyedLock();
-  readonly #censuses = new Map<string, Promise<Counts>>();
+  readonly #tenantLock = new KeyedLock();
+  readonly #cachedCounts = new Map<string, Promise<Counts>>();
 
   constructor(private readonly options: BrokerOptions) {
     // A full broker blocks connections that publish, so the acknowledgements that empty it need their own.
@@ -63,7 +63,7 @@ export class Broker {
       throw new Problem("too_large", `The message is past ${describeLimit(messageLimit)}.`);
     if (Buffer.byteLength(content.contentType ?? "") > LONGEST_CONTENT_TYPE)
       throw new Problem("invalid", `A message's content type must be at most ${LONGEST_CONTENT_TYPE} bytes.`);
-    const counts = await this.#census(key);
+    const counts = await this.#countsOf(key);
     if (counts.waiting + counts.retrying + counts.dead >= mostMessages) {
       throw new Problem(
         "limit_reached",
@@ -106,7 +106,7 @@ export class Broker {
     await this.#withChannel((channel) =>
       Promise.all(queuesIn(topology).map((queue) => channel.deleteQueue(queue))),
     );
-    this.#censuses.delete(topology.waiting);
+    this.#cachedCounts.delete(topology.waiting);
   }
 
   /** Records the queue if it is new, and runs `work` on a channel. Unacknowledged messages are requeued afterwards. */
@@ -125,12 +125,12 @@ export class Broker {
     if (!this.namesIn(key.namespace).includes(key.name))
       throw new Problem("not_found", `There is no queue named ${key.name}.`);
     try {
-      return await this.#turns.run(key.namespace, () =>
+      return await this.#tenantLock.run(key.namespace, () =>
         this.#withChannel((channel) => work(channel, topology)),
       );
     } finally {
       // The work may have removed messages, so the cached counts are dropped.
-      this.#censuses.delete(topology.waiting);
+      this.#cachedCounts.delete(topology.waiting);
     }
   }
 
@@ -138,15 +138,16 @@ export class Broker {
     return this.withQueue(key, declare);
   }
 
-  #census(key: QueueKey): Promise<Counts> {
+  #countsOf(key: QueueKey): Promise<Counts> {
     const { waiting } = topologyOf(key);
-    const known = this.#censuses.get(waiting);
+    const known = this.#cachedCounts.get(waiting);
     if (known) return known;
-    const census = this.#make(key);
-    const forget = (): unknown => this.#censuses.get(waiting) === census && this.#censuses.delete(waiting);
-    this.#censuses.set(waiting, census);
-    census.then(() => setTimeout(forget, CENSUS_MS).unref(), forget);
-    return census;
+    const pending = this.#make(key);
+    const forget = (): unknown =>
+      this.#cachedCounts.get(waiting) === pending && this.#cachedCounts.delete(waiting);
+    this.#cachedCounts.set(waiting, pending);
+    pending.then(() => setTimeout(forget, COUNTS_TTL_MS).unref(), forget);
+    return pending;
   }
 
   async #withChannel<T>(work: (channel: Channel) => Promise<T>): Promise<T> {
@@ -158,7 +159,7 @@ export class Broker {
       if (isProblem(error)) throw error;
       const { signal, log } = this.options;
       if (!signal.aborted) log.warn({ cause: messageOf(error) }, "A request to the message broker failed");
-      throw brokerAway();
+      throw brokerUnavailable();
     } finally {
       await channel?.close().catch(() => {});
     }

@@ -2,7 +2,7 @@ import type { Channel, ConsumeMessage } from "amqplib";
 import { backoff, pause, untilAborted } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
-import { brokerAway, retryUntilAborted } from "./amqp-connection.ts";
+import { brokerUnavailable, retryUntilAborted } from "./amqp-connection.ts";
 import type { Broker } from "./broker.ts";
 import { afterFailure, type Message, messageIn } from "./message.ts";
 import { Retries } from "./retries.ts";
@@ -37,7 +37,7 @@ interface Session {
   ending: AbortSignal;
 }
 
-const AT_ONCE = 10;
+const PREFETCH = 10;
 const POSTPONE_MS = 1000;
 const FIRST_TRY_MS = 3000;
 const GRACE_MS = 10_000;
@@ -46,7 +46,7 @@ const GRACE_MS = 10_000;
 export class Consumer {
   readonly stopped: Promise<void>;
   readonly #stopping = new AbortController();
-  readonly #cutting = new AbortController();
+  readonly #aborting = new AbortController();
   readonly #firstTry = Promise.withResolvers<void>();
   #inactiveReason: string | undefined = "It is connecting to the message broker.";
 
@@ -68,7 +68,7 @@ export class Consumer {
   /** Gives messages in flight time to finish, so that they need not be delivered twice. */
   async stop(): Promise<void> {
     this.#stopping.abort();
-    const timer = setTimeout(() => this.#cutting.abort(), GRACE_MS);
+    const timer = setTimeout(() => this.#aborting.abort(), GRACE_MS);
     await this.stopped;
     clearTimeout(timer);
   }
@@ -96,45 +96,45 @@ export class Consumer {
     const lose = (): void => lost.abort();
     const ending = AbortSignal.any([stopping, lost.signal]);
     const retries = new Retries(channel, topology, (part, message) => this.#move(part, message, ending));
-    const inHand = new Set<Promise<void>>();
+    const inFlight = new Set<Promise<void>>();
     const receive = (stored: ConsumeMessage | null): void => {
       // amqplib passes `null` when the queue is deleted.
       if (!stored) lose();
       if (!stored || ending.aborted) return;
-      const work: Promise<void> = this.#settle(stored, { channel, topology, retries, ending })
+      const work: Promise<void> = this.#process(stored, { channel, topology, retries, ending })
         .catch(lose)
-        .finally(() => inHand.delete(work));
-      inHand.add(work);
+        .finally(() => inFlight.delete(work));
+      inFlight.add(work);
     };
 
     channel.on("close", lose);
     await declare(channel, topology);
-    await channel.prefetch(AT_ONCE);
+    await channel.prefetch(PREFETCH);
     await channel.consume(topology.waiting, receive);
     this.#report(undefined);
     const retrying = retries.run(ending).catch(lose);
     await untilAborted(ending);
-    if (!stopping.aborted) this.#report(brokerAway().message);
-    await Promise.all([retrying, ...inHand]);
+    if (!stopping.aborted) this.#report(brokerUnavailable().message);
+    await Promise.all([retrying, ...inFlight]);
   }
 
-  async #settle(stored: ConsumeMessage, session: Session): Promise<void> {
+  async #process(stored: ConsumeMessage, session: Session): Promise<void> {
     const { channel, ending } = session;
-    const cut = AbortSignal.any([this.options.signal, this.#cutting.signal]);
+    const signal = AbortSignal.any([this.options.signal, this.#aborting.signal]);
     const message = messageIn(stored);
     const outcome = await this.subscription
-      .handle(message, cut)
+      .handle(message, signal)
       .catch((error) => ({ cause: messageOf(error) }));
     if (outcome === "done") return channel.ack(stored);
-    if (outcome === "postponed" || cut.aborted) {
+    if (outcome === "postponed" || signal.aborted) {
       await pause(POSTPONE_MS, ending).catch(() => {});
       return channel.nack(stored);
     }
-    await this.#putAside(afterFailure(message, outcome.cause), session);
+    await this.#retryOrDeadLetter(afterFailure(message, outcome.cause), session);
     channel.ack(stored);
   }
 
-  async #putAside(message: Message, { topology, retries, ending }: Session): Promise<void> {
+  async #retryOrDeadLetter(message: Message, { topology, retries, ending }: Session): Promise<void> {
     const { maxRetries, onDeath } = this.subscription;
     if (message.failures <= maxRetries) return retries.add(message);
     await onDeath?.(message);

@@ -18,7 +18,7 @@ export function readDead(broker: Broker, key: QueueKey, most: number): Promise<M
 export function redriveDead(broker: Broker, key: QueueKey): Promise<number> {
   return broker.withExisting(key, async (channel, topology) => {
     const { dead } = await declare(channel, topology);
-    const revive = async (stored: GetMessage): Promise<void> => {
+    const requeue = async (stored: GetMessage): Promise<void> => {
       await broker.move(key, topology.waiting, { ...messageIn(stored), failures: 0, failure: undefined });
       channel.ack(stored);
     };
@@ -26,7 +26,7 @@ export function redriveDead(broker: Broker, key: QueueKey): Promise<number> {
     while (moved < dead) {
       const batch = await take(channel, topology.dead, Math.min(BATCH, dead - moved));
       if (batch.length === 0) break;
-      await Promise.all(batch.map(revive));
+      await Promise.all(batch.map(requeue));
       moved += batch.length;
     }
     return moved;

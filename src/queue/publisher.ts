@@ -1,6 +1,6 @@
 import type { ConfirmChannel } from "amqplib";
 import { Problem } from "#support/problem.ts";
-import { type AmqpConnection, brokerAway } from "./amqp-connection.ts";
+import { type AmqpConnection, brokerUnavailable } from "./amqp-connection.ts";
 import { type Message, propertiesOf } from "./message.ts";
 
 interface Unconfirmed {
@@ -15,11 +15,11 @@ export class Publisher {
   readonly #unconfirmed = new Set<Unconfirmed>();
   #channel: Promise<ConfirmChannel> | undefined;
 
-  constructor(private readonly link: AmqpConnection) {}
+  constructor(private readonly connection: AmqpConnection) {}
 
   /** Fails with `not_found` if the broker has no such queue. After any other failure the message may be there. */
   async send(queue: string, message: Message): Promise<void> {
-    if (this.link.isBlocked)
+    if (this.connection.isBlocked)
       throw new Problem(
         "unavailable",
         "The message broker is short of memory or disk, and takes no messages.",
@@ -33,12 +33,12 @@ export class Publisher {
     const publish = (channel: ConfirmChannel): void => {
       const properties = { ...propertiesOf(message), persistent: true, mandatory: true };
       channel.sendToQueue(queue, Buffer.from(message.body), properties, (error) =>
-        error ? fail(brokerAway()) : resolve(),
+        error ? fail(brokerUnavailable()) : resolve(),
       );
     };
     this.#unconfirmed.add(unconfirmed);
     this.#channel ??= this.#open();
-    this.#channel.then(publish).catch(() => fail(brokerAway()));
+    this.#channel.then(publish).catch(() => fail(brokerUnavailable()));
     try {
       await promise;
     } finally {
@@ -52,7 +52,7 @@ export class Publisher {
       this.#channel = undefined;
     };
     try {
-      const channel = await this.link.open((connection) => connection.createConfirmChannel());
+      const channel = await this.connection.open((connection) => connection.createConfirmChannel());
       // The broker also confirms an unroutable message, but emits `return` first.
       channel.on("return", ({ fields }) => {
         for (const { queue, fail } of this.#unconfirmed)

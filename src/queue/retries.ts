@@ -4,14 +4,14 @@ import { type Message, messageIn } from "./message.ts";
 import type { RetryQueue, Topology } from "./topology.ts";
 
 /** Another consumer of the same queue may have left retries behind. */
-const LOOK_EVERY_MS = 30_000;
+const POLL_MS = 30_000;
 
 /**
  * Keeps failed messages aside, and brings each back when its delay is over. The broker could do that with a
  * TTL, but it moves expired messages without confirmation, and so may lose them in a crash.
  */
 export class Retries {
-  #alarm = new AbortController();
+  #wakeUp = new AbortController();
 
   constructor(
     private readonly channel: Channel,
@@ -23,15 +23,15 @@ export class Retries {
     const { retries } = this.topology;
     const { queue } = retries[Math.min(message.failures, retries.length) - 1] as RetryQueue;
     await this.move(queue, message);
-    this.#alarm.abort();
+    this.#wakeUp.abort();
   }
 
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      this.#alarm = new AbortController();
+      this.#wakeUp = new AbortController();
       const waits = await Promise.all(this.topology.retries.map((retry) => this.#release(retry, signal)));
-      const woken = AbortSignal.any([signal, this.#alarm.signal]);
-      await pause(Math.min(LOOK_EVERY_MS, ...waits), woken).catch(() => {});
+      const woken = AbortSignal.any([signal, this.#wakeUp.signal]);
+      await pause(Math.min(POLL_MS, ...waits), woken).catch(() => {});
     }
   }
 

@@ -8,19 +8,19 @@ const CLOSED = "The database is closed.";
 export async function openSqlite(path: string): Promise<Database> {
   const thread = new Thread();
   try {
-    await thread.ask({ type: "open", path });
+    await thread.call({ type: "open", path });
   } catch (error) {
     thread.end(CLOSED);
     throw new Problem("unavailable", messageOf(error));
   }
 
   const statements: Transaction = {
-    query: (sql, ...values) => thread.ask({ type: "query", sql, values }),
+    query: (sql, ...values) => thread.call({ type: "query", sql, values }),
     async insert<Row>(table: string, rows: Record<string, Value>[], clauses = ""): Promise<Row[]> {
       if (!rows[0]) return [];
       const values: Value[] = [];
       for (const row of rows) for (const column in row) values.push(row[column] ?? null);
-      return thread.ask({ type: "insert", table, columns: Object.keys(rows[0]), values, clauses });
+      return thread.call({ type: "insert", table, columns: Object.keys(rows[0]), values, clauses });
     },
   };
 
@@ -38,13 +38,13 @@ export async function openSqlite(path: string): Promise<Database> {
           await statements.query("COMMIT");
           return result;
         } catch (error) {
-          await thread.ask({ type: "rollBack" });
+          await thread.call({ type: "rollBack" });
           throw error;
         }
       }),
     close: () =>
       lock.run(path, async () => {
-        await thread.ask({ type: "close" }).finally(() => thread.end(CLOSED));
+        await thread.call({ type: "close" }).finally(() => thread.end(CLOSED));
       }),
   };
 }

@@ -1,7 +1,7 @@
 import type { Value } from "#history/database.ts";
 
 /** A request to the database thread. Each one returns rows. */
-export type Order =
+export type WorkerRequest =
   | { type: "open"; path: string }
   | { type: "query"; sql: string; values: Value[] }
   /** The values of all rows are in one list, which crosses between threads much faster than objects do. */
@@ -10,4 +10,4 @@ export type Order =
   | { type: "close" };
 
 /** The thread sends one response for each request, in order. */
-export type Outcome = { rows: unknown[] } | { failure: string };
+export type WorkerResponse = { rows: unknown[] } | { failure: string };

@@ -1,4 +1,4 @@
-import type { Order, Outcome } from "./protocol.ts";
+import type { WorkerRequest, WorkerResponse } from "./protocol.ts";
 import { workerSource } from "./worker.macro.ts" with { type: "macro" };
 
 const WORKER_URL = URL.createObjectURL(new Blob([workerSource()], { type: "text/javascript" }));
@@ -6,8 +6,8 @@ const WORKER_URL = URL.createObjectURL(new Blob([workerSource()], { type: "text/
 /** Runs SQLite in a worker thread, because it blocks, and function calls must not wait for the disk. */
 export class Thread {
   readonly #worker = new Worker(WORKER_URL);
-  readonly #waiting: ((outcome: Outcome) => void)[] = [];
-  #ending?: Outcome;
+  readonly #waiting: ((response: WorkerResponse) => void)[] = [];
+  #ending?: WorkerResponse;
 
   constructor() {
     this.#worker.addEventListener("message", ({ data }) => {
@@ -18,10 +18,10 @@ export class Thread {
     this.#worker.addEventListener("close", () => this.end("The database's thread has ended."));
   }
 
-  async ask<Row>(order: Order): Promise<Row[]> {
-    const outcome = this.#ending ?? (await this.#send(order));
-    if ("failure" in outcome) throw new Error(outcome.failure);
-    return outcome.rows as Row[];
+  async call<Row>(request: WorkerRequest): Promise<Row[]> {
+    const response = this.#ending ?? (await this.#send(request));
+    if ("failure" in response) throw new Error(response.failure);
+    return response.rows as Row[];
   }
 
   /** Fails all pending and future requests with this reason. */
@@ -31,8 +31,8 @@ export class Thread {
     this.#worker.terminate();
   }
 
-  #send(order: Order): Promise<Outcome> {
-    this.#worker.postMessage(order);
+  #send(request: WorkerRequest): Promise<WorkerResponse> {
+    this.#worker.postMessage(request);
     this.#worker.ref();
     return new Promise((resolve) => this.#waiting.push(resolve));
   }

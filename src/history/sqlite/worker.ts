@@ -3,7 +3,7 @@ import type { Database } from "bun:sqlite";
 import { migrations } from "#history/schema.ts";
 import { messageOf } from "#support/problem.ts";
 import { openDatabase } from "#support/sqlite.ts";
-import type { Order, Outcome } from "./protocol.ts";
+import type { WorkerRequest, WorkerResponse } from "./protocol.ts";
 
 declare const self: Worker;
 
@@ -11,22 +11,22 @@ const ROWS_PER_STATEMENT = 25;
 
 let file: Database;
 
-self.onmessage = ({ data }: MessageEvent<Order>): void => {
+self.onmessage = ({ data }: MessageEvent<WorkerRequest>): void => {
   try {
-    self.postMessage({ rows: carryOut(data) } satisfies Outcome);
+    self.postMessage({ rows: execute(data) } satisfies WorkerResponse);
   } catch (error) {
-    self.postMessage({ failure: messageOf(error) } satisfies Outcome);
+    self.postMessage({ failure: messageOf(error) } satisfies WorkerResponse);
   }
 };
 
-function carryOut(order: Order): unknown[] {
-  switch (order.type) {
+function execute(request: WorkerRequest): unknown[] {
+  switch (request.type) {
     case "query":
-      return file.query(order.sql.replaceAll("$", "?")).all(...order.values);
+      return file.query(request.sql.replaceAll("$", "?")).all(...request.values);
     case "insert":
-      return insert(order);
+      return insert(request);
     case "open":
-      file = open(order.path);
+      file = open(request.path);
       return [];
     case "rollBack":
       // Some failures, such as a full disk, have already rolled back.
@@ -49,7 +49,7 @@ function open(path: string): Database {
 }
 
 /** Multi-row inserts are faster. Only two statement sizes are used, so both stay prepared. */
-function insert({ table, columns, values, clauses }: Order & { type: "insert" }): unknown[] {
+function insert({ table, columns, values, clauses }: WorkerRequest & { type: "insert" }): unknown[] {
   const tuple = `(${columns.map(() => "?")})`;
   const returned: unknown[] = [];
   for (let start = 0; start < values.length; ) {
