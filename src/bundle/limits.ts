@@ -36,12 +36,12 @@ export function checkZippedSize(bytes: number, limits: ArchiveLimits = defaultAr
 
 /** Checks code that was assembled in memory, and so was not counted while it was read. */
 export function checkUnpacked({ files }: Bundle, limits: ArchiveLimits = defaultArchiveLimits): void {
-  const tally = new Tally(limits);
-  for (const { path, content } of files) tally.addFile(path, content.length);
+  const counter = new SizeCounter(limits);
+  for (const { path, content } of files) counter.addFile(path, content.length);
 }
 
 /** Counts files, folders and bytes, and throws as soon as a limit is exceeded. */
-export class Tally {
+export class SizeCounter {
   private files = 0;
   private folders = 0;
   private bytes = 0;

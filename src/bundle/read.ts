@@ -6,7 +6,7 @@ import { Problem, systemCodeOf } from "#support/problem.ts";
 import { type Bundle, bundleOf } from "./bundle.ts";
 import { DiskTree, unreadable } from "./disk-tree.ts";
 import { excludeNothing, exclusionOf } from "./excludes.ts";
-import { type ArchiveLimits, checkZippedSize, defaultArchiveLimits, Tally } from "./limits.ts";
+import { type ArchiveLimits, checkZippedSize, defaultArchiveLimits, SizeCounter } from "./limits.ts";
 import { quoted } from "./paths.ts";
 import { bundleOfTree, type FolderNode } from "./tree.ts";
 import { isZip } from "./zip.ts";
@@ -59,14 +59,14 @@ export async function readCodePath(path: string, options: ReadOptions = {}): Pro
     return readUserZip(await file.read(), options);
   }
   const name = basename(path);
-  new Tally(limits).addFile(name, file.size);
+  new SizeCounter(limits).addFile(name, file.size);
   return bundleOf([{ path: name, content: await file.read(), executable: file.executable }]);
 }
 
 /** Reads a user's zip, with the same result as reading the folder that was zipped. */
 export async function readUserZip(bytes: Uint8Array, options: ReadOptions = {}): Promise<Bundle> {
   const limits = options.limits ?? defaultArchiveLimits;
-  const root = await unwrapped(await zipTree(bytes, limits, tidyPath));
+  const root = await unwrapped(await zipTree(bytes, limits, normalisePath));
   return bundleOfTree(root, { subject: "The zip", isExcluded: exclusionOf(options.excludes), limits });
 }
 
@@ -79,7 +79,7 @@ export async function readZip(
   return bundleOfTree(root, { subject: "The zip", isExcluded: excludeNothing, limits });
 }
 
-function tidyPath(storedName: string): string {
+function normalisePath(storedName: string): string {
   return withoutDots(storedName.replaceAll("\\", "/"));
 }
 
@@ -88,11 +88,11 @@ function withoutDots(storedName: string): string {
   return storedName.replace(/(?<=^|\/)\.\//g, "");
 }
 
-const DESKTOP_LITTER = ["__MACOSX", ".DS_Store", "Thumbs.db"];
+const OS_METADATA_FILES = ["__MACOSX", ".DS_Store", "Thumbs.db"];
 
 /** Zipping a folder, rather than its contents, puts everything one level down. */
 async function unwrapped(root: FolderNode): Promise<FolderNode> {
-  const [name, ...others] = (await root.names()).filter((each) => !DESKTOP_LITTER.includes(each));
+  const [name, ...others] = (await root.names()).filter((each) => !OS_METADATA_FILES.includes(each));
   if (name === undefined || others.length > 0 || exclusionOf()(`${name}/`)) return root;
   const only = await root.open(name);
   return only.kind === "folder" ? only : root;

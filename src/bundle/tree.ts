@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Problem } from "#support/problem.ts";
 import { type Bundle, type BundleFile, bundleOf } from "./bundle.ts";
 import type { Exclusion } from "./excludes.ts";
-import { type ArchiveLimits, Tally } from "./limits.ts";
+import { type ArchiveLimits, SizeCounter } from "./limits.ts";
 import { checkPath, quoted } from "./paths.ts";
 
 /** What a name in a directory or a zip leads to, once links are followed. */
@@ -48,16 +48,16 @@ const READS_AT_ONCE = 16;
 
 /** Lists and measures the whole tree first, so that nothing is read from one that is refused. */
 export async function bundleOfTree(root: FolderNode, rules: TreeRules): Promise<Bundle> {
-  const survey = new Survey(rules);
-  await survey.visitFolder(root, "");
-  if (survey.files.length === 0) {
-    const why = survey.excludedAny ? "has no files but excluded ones" : "has no files";
+  const walker = new TreeWalker(rules);
+  await walker.visitFolder(root, "");
+  if (walker.files.length === 0) {
+    const why = walker.excludedAny ? "has no files but excluded ones" : "has no files";
     throw new NoFiles("invalid", `${rules.subject} ${why}.`);
   }
 
   const files: BundleFile[] = [];
-  for (let start = 0; start < survey.files.length; start += READS_AT_ONCE) {
-    const batch = survey.files.slice(start, start + READS_AT_ONCE);
+  for (let start = 0; start < walker.files.length; start += READS_AT_ONCE) {
+    const batch = walker.files.slice(start, start + READS_AT_ONCE);
     files.push(...(await Promise.all(batch.map(([path, node]) => readFile(path, node)))));
     // This yields to the event loop, because a zip's small files are read synchronously.
     await setImmediate();
@@ -69,14 +69,14 @@ async function readFile(path: string, node: FileNode): Promise<BundleFile> {
   return { path, content: await node.read(), executable: node.executable };
 }
 
-class Survey {
+class TreeWalker {
   readonly files: [path: string, node: FileNode][] = [];
   excludedAny = false;
   private readonly openFolders = new Set<unknown>();
-  private readonly tally: Tally;
+  private readonly counter: SizeCounter;
 
   constructor(private readonly rules: TreeRules) {
-    this.tally = new Tally(rules.limits);
+    this.counter = new SizeCounter(rules.limits);
   }
 
   async visitFolder(folder: FolderNode, prefix: string): Promise<void> {
@@ -94,12 +94,12 @@ class Survey {
     checkPath(path);
     if (node.kind === "unusable") throw this.refusal(path, node.reason);
     if (node.kind === "file") {
-      this.tally.addFile(path, node.size);
+      this.counter.addFile(path, node.size);
       this.files.push([path, node]);
       return;
     }
     if (this.openFolders.has(node.identity)) throw this.refusal(path, "leads round a loop of symbolic links");
-    this.tally.addFolder(path);
+    this.counter.addFolder(path);
     await this.visitFolder(node, `${path}/`);
   }
 

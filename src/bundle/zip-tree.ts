@@ -1,5 +1,5 @@
 import { isExecutable } from "./bundle.ts";
-import { type ArchiveLimits, checkZippedSize, Tally } from "./limits.ts";
+import { type ArchiveLimits, checkZippedSize, SizeCounter } from "./limits.ts";
 import { checkPath, duplicatePath, fileAndFolder, MAX_PATH_BYTES } from "./paths.ts";
 import { type FolderNode, type TreeNode, unusable } from "./tree.ts";
 import { entriesOf, unpack, type ZipFileEntry } from "./zip.ts";
@@ -14,8 +14,8 @@ export async function zipTree(
 ): Promise<FolderNode> {
   checkZippedSize(bytes.length, limits);
   const root = new ZipFolder(bytes);
-  const entries = new Tally(limits);
-  const folders = new Tally(limits);
+  const entries = new SizeCounter(limits);
+  const folders = new SizeCounter(limits);
   for await (const entry of entriesOf(bytes)) {
     const path = pathOf(entry.filename);
     if (entry.directory || path.endsWith("/")) {
@@ -43,13 +43,13 @@ class ZipFolder implements FolderNode {
     private readonly parent?: ZipFolder,
   ) {}
 
-  add(path: string, entry: ZipFileEntry, tally: Tally): void {
+  add(path: string, entry: ZipFileEntry, counter: SizeCounter): void {
     const names = path.split("/");
     const fileName = names.pop() ?? path;
     let folder: ZipFolder = this;
     for (const [depth, name] of names.entries()) {
       if (!folder.members.has(name)) {
-        tally.addFolder(path);
+        counter.addFolder(path);
         folder.members.set(name, new ZipFolder(this.zip, folder));
       }
       const next = folder.members.get(name);

@@ -11,11 +11,13 @@ export function adapterFile(extension: string, source: string): Pick<Language, "
   return {
     adapt(bundle) {
       // A runtime could mistake a folder of that name, or a file with another extension, for the adapter.
-      const rival = bundle.files.find((file) => file.path.split(/[./]/, 1)[0]?.toLowerCase() === MODULE);
-      if (rival) {
+      const conflicting = bundle.files.find(
+        (file) => file.path.split(/[./]/, 1)[0]?.toLowerCase() === MODULE,
+      );
+      if (conflicting) {
         throw new Problem(
           "invalid",
-          `The name ${MODULE} is reserved for the platform. Rename ${rival.path}.`,
+          `The name ${MODULE} is reserved for the platform. Rename ${conflicting.path}.`,
         );
       }
       const adapter = { path, content: new TextEncoder().encode(source), executable: false };

@@ -64,11 +64,15 @@ async function restarts(cluster: Cluster): Promise<Verdict> {
 async function watched(cluster: Cluster): Promise<Verdict> {
   const tenants = (await cluster.tenants()).map(({ namespace }) => namespace);
   const watchers = await watchersOf(cluster);
-  const blind = watchers.filter(({ namespaces }) => tenants.some((tenant) => !namespaces.includes(tenant)));
-  const missed = tenants.filter((tenant) => blind.some(({ namespaces }) => !namespaces.includes(tenant)));
+  const incomplete = watchers.filter(({ namespaces }) =>
+    tenants.some((tenant) => !namespaces.includes(tenant)),
+  );
+  const missed = tenants.filter((tenant) =>
+    incomplete.some(({ namespaces }) => !namespaces.includes(tenant)),
+  );
   if (missed.length === 0) return ok(`Fission watches every tenant's namespace (${tenants.length}).`);
   return failure(
-    `Fission does not watch ${someOf(missed)}: missing from ${blind.map(({ name }) => name).join(", ")}.`,
+    `Fission does not watch ${someOf(missed)}: missing from ${incomplete.map(({ name }) => name).join(", ")}.`,
     "Restart the server, which registers every tenant again. If that does not help, its log says why.",
   );
 }
@@ -89,13 +93,13 @@ async function watchersOf(cluster: Cluster): Promise<{ name: string; namespaces:
 }
 
 async function unadopted(cluster: Cluster): Promise<Verdict[]> {
-  const strays = (await cluster.namespaces())
+  const unlabelled = (await cluster.namespaces())
     .filter(({ metadata }) => cluster.names.idIn(metadata.name) && !metadata.labels?.[labels.tenant])
     .map(({ metadata }) => metadata.name);
-  if (strays.length === 0) return [];
+  if (unlabelled.length === 0) return [];
   return [
     warning(
-      `Named like a tenant's, but not adopted: ${someOf(strays)}.`,
+      `Named like a tenant's, but not adopted: ${someOf(unlabelled)}.`,
       "Run: sless tenants adopt --dry-run",
     ),
   ];

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Toolchains } from "#backends/local/toolchains.ts";
 import { languages } from "#languages/index.ts";
-import { askTool } from "#languages/toolchain/interpreter.ts";
+import { runTool } from "#languages/toolchain/interpreter.ts";
 import { removeTree } from "#support/files.ts";
 import { messageOf } from "#support/problem.ts";
 import { type Checks, ok, type Verdict, warning } from "./check.ts";
@@ -39,7 +39,7 @@ async function asTheEngineFinds(language: string): Promise<Verdict> {
 /** The engine's toolchain lookup is not used here, because it would download Flask. */
 async function python(): Promise<Verdict> {
   try {
-    await askTool(["python3", "-B", "-c", PYTHON_PROBE], AbortSignal.timeout(TIMEOUT_MS));
+    await runTool(["python3", "-B", "-c", PYTHON_PROBE], AbortSignal.timeout(TIMEOUT_MS));
     return ok("It is installed.");
   } catch (error) {
     return warning(

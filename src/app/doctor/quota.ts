@@ -7,7 +7,7 @@ import type { TenantRecord } from "#tenants/tenants.ts";
 import { type Checks, failure, ok, someOf, type Verdict, warning } from "./check.ts";
 import type { Cluster } from "./cluster.ts";
 
-type Ceiling = [resource: string, amount: string | number];
+type Limit = [resource: string, amount: string | number];
 
 interface Room {
   pods: number;
@@ -17,7 +17,7 @@ interface Room {
 }
 
 /** Maps each quota resource to the container field that uses it and the variable that sets it for the fetcher. */
-const draws: Record<string, [field: keyof Resources, variable: string]> = {
+const quotaResources: Record<string, [field: keyof Resources, variable: string]> = {
   "requests.cpu": ["requestsCpu", "FETCHER_MINCPU"],
   "requests.memory": ["requestsMemory", "FETCHER_MINMEM"],
   "limits.cpu": ["limitsCpu", "FETCHER_MAXCPU"],
@@ -34,9 +34,9 @@ export function quotaChecks(cluster: Cluster): Checks {
 async function defaultQuota(cluster: Cluster): Promise<Verdict> {
   const { settings } = cluster;
   const quota = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);
-  const ceilings = Object.entries(draws).map(([resource, [field]]): Ceiling => [resource, quota[field]]);
+  const limits = Object.entries(quotaResources).map(([resource, [field]]): Limit => [resource, quota[field]]);
   const executor = await executorOf(cluster);
-  const room = roomIn([["pods", quota.pods], ...ceilings], containerOf(settings), executor);
+  const room = roomIn([["pods", quota.pods], ...limits], containerOf(settings), executor);
   const verdict = verdictOn(room, quota.functions, "Raise or unset the server's SLESS_QUOTA_ settings.");
   return { ...verdict, message: `A new tenant: ${verdict.message}` };
 }
@@ -65,9 +65,9 @@ async function tenantsQuota(cluster: Cluster, { namespace, quota }: TenantRecord
     limitsCpu: usual?.default?.cpu,
     limitsMemory: usual?.default?.memory,
   };
-  const ceilings = quotas.items.flatMap(({ spec }) => Object.entries(spec.hard ?? {}));
+  const limits = quotas.items.flatMap(({ spec }) => Object.entries(spec.hard ?? {}));
   return verdictOn(
-    roomIn(ceilings, container, await executorOf(cluster)),
+    roomIn(limits, container, await executorOf(cluster)),
     quota.functions ?? cluster.settings.MAX_FUNCTIONS_PER_USER,
     "Run `sless tenants quota <tenant> --reset` or raise that figure, and delete any ResourceQuota but user-quota. Restarting the server restores the LimitRange.",
   );
@@ -78,12 +78,12 @@ async function executorOf(cluster: Cluster): Promise<Deployment | undefined> {
 }
 
 /** A pod has a runtime and, with Fission, a fetcher. Each gets the LimitRange's defaults for unset resources. */
-function roomIn(ceilings: Ceiling[], container: Partial<Resources>, executor?: Deployment): Room | undefined {
-  const rooms = ceilings.flatMap(([bound, amount]): Omit<Room, "hasFetchers">[] => {
+function roomIn(limits: Limit[], container: Partial<Resources>, executor?: Deployment): Room | undefined {
+  const rooms = limits.flatMap(([bound, amount]): Omit<Room, "hasFetchers">[] => {
     if (bound === "pods" || bound === "count/pods") return [{ bound, pods: amountOf(amount) }];
-    const draw = draws[bound] ?? draws[`requests.${bound}`];
-    if (!draw) return [];
-    const [field, variable] = draw;
+    const resource = quotaResources[bound] ?? quotaResources[`requests.${bound}`];
+    if (!resource) return [];
+    const [field, variable] = resource;
     const runtime = container[field];
     // Kubernetes refuses a container that does not say how much of a limited resource it takes.
     if (!runtime) return [{ bound: `${bound}, for which no LimitRange has a default`, pods: 0 }];

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { askTool } from "#languages/toolchain/interpreter.ts";
+import { runTool } from "#languages/toolchain/interpreter.ts";
 import type { LanguageContext } from "#languages/toolchain/toolchain.ts";
 import serverSource from "#runtimes/go/server/main.go" with { type: "text" };
 import { removeTree } from "#support/files.ts";
@@ -81,7 +81,7 @@ export class GoCache {
         GOWORK: "off",
       }).map(([name, value]) => `${name}=${value}`);
       const build = ["build", "-C", draft, `-buildmode=${mode}`, "-o", "output", "main.go"];
-      await askTool(["env", "-i", ...variables, this.go.executable, ...build], this.context.signal);
+      await runTool(["env", "-i", ...variables, this.go.executable, ...build], this.context.signal);
       await rename(join(draft, "output"), output);
       return output;
     } finally {

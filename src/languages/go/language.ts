@@ -56,10 +56,10 @@ function mainPackageOf(bundle: Bundle): GoFile[] {
       "The code has no .go file at its top. Check the language and the directory.",
     );
   }
-  const stranger = files.find(({ packageName = "main" }) => packageName !== "main");
-  if (!stranger) return files;
+  const misplaced = files.find(({ packageName = "main" }) => packageName !== "main");
+  if (!misplaced) return files;
   throw new Problem(
     "invalid",
-    `${stranger.path} is in package ${stranger.packageName}. It must be in package main.`,
+    `${misplaced.path} is in package ${misplaced.packageName}. It must be in package main.`,
   );
 }

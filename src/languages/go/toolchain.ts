@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { askTool, forwardingScript } from "#languages/toolchain/interpreter.ts";
+import { forwardingScript, runTool } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
 import { type MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
@@ -74,7 +74,7 @@ function exposed(mounts: MountSet, path: string, target: string): string {
 }
 
 async function describeGo(signal: AbortSignal): Promise<{ go: Go; settings: Settings }> {
-  const answer = await askTool(["go", "env", "-json", "GOROOT", "GOVERSION", ...MODULE_SETTINGS], signal);
+  const answer = await runTool(["go", "env", "-json", "GOROOT", "GOVERSION", ...MODULE_SETTINGS], signal);
   const { GOROOT = "", GOVERSION = "", ...settings }: Settings = JSON.parse(answer);
   if (!(Number(/go1\.(\d+)/.exec(GOVERSION)?.[1]) >= OLDEST_MINOR_VERSION))
     throw new Error(`this is ${GOVERSION}`);
@@ -86,7 +86,7 @@ async function describeGo(signal: AbortSignal): Promise<{ go: Go; settings: Sett
   const executable = realpathSync(
     existsSync(own) ? own : (Bun.which("go", { PATH: process.env.PATH }) ?? own),
   );
-  const versions = `${GOVERSION} ${await askTool([compiler, "--version"], signal)}`;
+  const versions = `${GOVERSION} ${await runTool([compiler, "--version"], signal)}`;
   return { go: { executable, root: realpathSync(GOROOT), versions }, settings };
 }
 

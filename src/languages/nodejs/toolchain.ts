@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { askTool, exposeInterpreter, forwardingScript } from "#languages/toolchain/interpreter.ts";
+import { exposeInterpreter, forwardingScript, runTool } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
@@ -55,7 +55,7 @@ export async function findNode({ directory, signal }: LanguageContext): Promise<
 /** What is on the PATH may be a version manager's shim, so Node is asked where it really is. */
 async function locateNode(signal: AbortSignal): Promise<string> {
   try {
-    const answer = await askTool(
+    const answer = await runTool(
       ["node", "-p", "JSON.stringify([process.execPath, process.version])"],
       signal,
     );
@@ -82,7 +82,7 @@ function npmScripts(mounts: MountSet, node: string, exposedNode: string): Record
 }
 
 async function readNpmSettings(signal: AbortSignal): Promise<Settings> {
-  const listing = await askTool(["npm", "config", "list", "--json"], signal).catch(() => "{}");
+  const listing = await runTool(["npm", "config", "list", "--json"], signal).catch(() => "{}");
   const config: Record<string, unknown> = JSON.parse(listing);
   return Object.fromEntries(
     NPM_SETTINGS.map((name) => [`npm_config_${name.replace("-", "_")}`, String(config[name] ?? "")]),

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { askTool, exposeInterpreter } from "#languages/toolchain/interpreter.ts";
+import { exposeInterpreter, runTool } from "#languages/toolchain/interpreter.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
 import serverSource from "#runtimes/perl/server.pl" with { type: "text" };
 import { messageOf, Problem } from "#support/problem.ts";
@@ -39,7 +39,7 @@ export async function findPerl({ directory, signal }: LanguageContext): Promise<
 
 async function describePerl(signal: AbortSignal): Promise<Perl> {
   try {
-    const [executable = "", ...libraries] = (await askTool(["perl", "-e", DESCRIBE], signal)).split("\n");
+    const [executable = "", ...libraries] = (await runTool(["perl", "-e", DESCRIBE], signal)).split("\n");
     return { executable, libraries };
   } catch (error) {
     throw new Problem(

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import {
-  askTool,
   type ExposedInterpreter,
   exposeInterpreter,
   forwardingScript,
+  runTool,
 } from "#languages/toolchain/interpreter.ts";
 import { exposeUnlessSystem } from "#languages/toolchain/libraries.ts";
 import { networkVariables } from "#languages/toolchain/network-settings.ts";
@@ -90,7 +90,7 @@ export async function findPhp({ directory, signal }: LanguageContext): Promise<T
 async function describePhp(signal: AbortSignal): Promise<Php> {
   try {
     // PHP prints its start-up warnings first.
-    return JSON.parse((await askTool(["php", "-r", DESCRIBE], signal)).split("\n").at(-1) ?? "");
+    return JSON.parse((await runTool(["php", "-r", DESCRIBE], signal)).split("\n").at(-1) ?? "");
   } catch (error) {
     throw new Problem(
       "unavailable",

@@ -75,9 +75,9 @@ function moduleNamedBy(entrypoint: string): string {
 function withFunction(bundle: Bundle, path: string): string {
   const text = textOf(bundle, path) ?? "";
   const functions = functionsIn(text);
-  const hasRivals =
+  const isAmbiguous =
     functions.length > 1 && ["handle", "lambda_handler"].some((name) => functions.includes(name));
-  if (mentionsApp(text) || hasGoogleFunction(text) || hasRivals) return path;
+  if (mentionsApp(text) || hasGoogleFunction(text) || isAmbiguous) return path;
   const name = usualFunction(text) ?? (bindsUsualName(text) ? undefined : onlyOne(functions));
   return name ? `${moduleOf(path)}.${name}` : path;
 }

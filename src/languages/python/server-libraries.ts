@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename } from "node:fs/promises";
 import { join } from "node:path";
-import { askTool } from "#languages/toolchain/interpreter.ts";
+import { runTool } from "#languages/toolchain/interpreter.ts";
 import type { LanguageContext } from "#languages/toolchain/toolchain.ts";
 import serverRequirements from "#runtimes/python/server-requirements.txt" with { type: "text" };
 import { removeTree } from "#support/files.ts";
@@ -34,7 +34,7 @@ export async function installLibraries(
   const draft = await mkdtemp(`${folder}.draft-`);
   try {
     const options = ["--quiet", "--no-input", "--disable-pip-version-check", "--no-user", "--retries=1"];
-    await askTool(
+    await runTool(
       [
         python.executable,
         "-m",

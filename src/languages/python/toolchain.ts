@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { askTool, exposeInterpreter, forwardingScript } from "#languages/toolchain/interpreter.ts";
+import { exposeInterpreter, forwardingScript, runTool } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { pythonServerSources } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
@@ -100,7 +100,7 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
 
 async function describePython(signal: AbortSignal): Promise<Python> {
   try {
-    return JSON.parse(await askTool(["python3", "-c", DESCRIBE], signal));
+    return JSON.parse(await runTool(["python3", "-c", DESCRIBE], signal));
   } catch (error) {
     throw new Problem(
       "unavailable",
@@ -129,7 +129,7 @@ async function findLibraries(
 }
 
 async function readPipSettings(python: Python, signal: AbortSignal): Promise<Settings> {
-  const listing = await askTool([python.executable, "-m", "pip", "config", "list"], signal).catch(() => "");
+  const listing = await runTool([python.executable, "-m", "pip", "config", "list"], signal).catch(() => "");
   const config = new Map([...listing.matchAll(/^(\S+?)='(.*)'$/gm)].map(([, key, value]) => [key, value]));
   return Object.fromEntries(
     PIP_SETTINGS.map((name) => {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import {
-  askTool,
   type ExposedInterpreter,
   exposeInterpreter,
   forwardingScript,
+  runTool,
 } from "#languages/toolchain/interpreter.ts";
 import { exposeUnlessSystem } from "#languages/toolchain/libraries.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
@@ -83,7 +83,7 @@ export async function findRuby({ directory, signal }: LanguageContext): Promise<
 
 async function describeRuby(signal: AbortSignal): Promise<Ruby> {
   try {
-    return JSON.parse(await askTool(["ruby", "-e", DESCRIBE], signal));
+    return JSON.parse(await runTool(["ruby", "-e", DESCRIBE], signal));
   } catch (error) {
     throw new Problem(
       "unavailable",

@@ -13,7 +13,7 @@ export interface ExposedInterpreter {
 }
 
 /** Runs one of the user's own tools, in the user's environment, and answers with its output. */
-export async function askTool([name = "", ...args]: string[], signal: AbortSignal): Promise<string> {
+export async function runTool([name = "", ...args]: string[], signal: AbortSignal): Promise<string> {
   const program = Bun.which(name, { PATH: process.env.PATH });
   if (!program) throw new Error(`${name} is not on the PATH`);
   const tool = Bun.spawn([program, ...args], { env: process.env, signal, stderr: "pipe" });
