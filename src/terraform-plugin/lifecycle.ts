@@ -4,7 +4,7 @@ import { DiagnosticError } from "./diagnostics.ts";
 import { type Change, changedAttributes } from "./planning.ts";
 import { propose } from "./proposal.ts";
 import type { Schema } from "./schema.ts";
-import { keepPriorSpelling, meaningsOf, resolveUnknowns } from "./semantic-equality.ts";
+import { keepPriorSpelling, resolveUnknowns, semanticValuesOf } from "./semantic-equality.ts";
 import { mapRecord, memberOf, type Value, type Values } from "./value.ts";
 
 export interface Application extends Change {
@@ -24,12 +24,12 @@ export async function applyChange<Client>(
 
   const known = fulfil(schema, planned, {});
   const request = {
-    planned: meaningsOf(schema, known),
-    config: meaningsOf(schema, config),
+    planned: semanticValuesOf(schema, known),
+    config: semanticValuesOf(schema, config),
     checkpoint: (values: Partial<Values> = {}) => checkpoint(overlay(schema, prior ?? known, values)),
   };
   const result = prior
-    ? await resource.update?.({ ...request, prior: meaningsOf(schema, prior) }, context)
+    ? await resource.update?.({ ...request, prior: semanticValuesOf(schema, prior) }, context)
     : await resource.create(request, context);
   // The object exists now, so it must reach the state even if the result turns out to be malformed.
   if (!prior) checkpoint(known);
@@ -42,7 +42,7 @@ export async function refresh<Client>(
   state: Values,
   context: ResourceContext<Client>,
 ): Promise<Values | null> {
-  const found = await resource.read(meaningsOf(resource.schema, state), context);
+  const found = await resource.read(semanticValuesOf(resource.schema, state), context);
   return found === undefined ? null : overlay(resource.schema, state, found);
 }
 
@@ -64,7 +64,7 @@ export async function readData<Client>(
   context: Context<Client>,
 ): Promise<Values> {
   const { schema } = dataSource;
-  const result = await dataSource.read(meaningsOf(schema, config), context);
+  const result = await dataSource.read(semanticValuesOf(schema, config), context);
   const planned = propose(schema, config, null, () => false);
   return fulfil(schema, planned, result);
 }

@@ -1,7 +1,7 @@
 import type { AnyResource, ResourceContext } from "./definitions.ts";
 import { propose } from "./proposal.ts";
 import { type Attribute, isAttribute, membersOf, nestedSchemaOf, type Schema, type Type } from "./schema.ts";
-import { equivalent, meaningsOf, semanticValueOf } from "./semantic-equality.ts";
+import { equivalent, semanticValueOf, semanticValuesOf } from "./semantic-equality.ts";
 import { mapRecord, memberOf, UNKNOWN, type Value, type Values } from "./value.ts";
 
 export interface Change {
@@ -27,10 +27,10 @@ export async function planChange<Client>(
   const requested: string[] = [];
   const answer = await resource.plan?.(
     {
-      config: meaningsOf(schema, config),
-      prior: prior && meaningsOf(schema, prior),
+      config: semanticValuesOf(schema, config),
+      prior: prior && semanticValuesOf(schema, prior),
       stored: prior && { ...prior },
-      plan: meaningsOf(schema, proposed),
+      plan: semanticValuesOf(schema, proposed),
       replace: (name) => requested.push(name),
     },
     context,
@@ -48,7 +48,7 @@ export async function planChange<Client>(
     const planned = { ...propose(schema, config, prior, () => false), ...amendments };
     return {
       planned,
-      replacedBy: blame([...forcing, ...requested], changedAttributes(schema, prior, planned)),
+      replacedBy: replacementPaths([...forcing, ...requested], changedAttributes(schema, prior, planned)),
     };
   }
   if (changed.length === 0) return { planned: amended, replacedBy: [] };
@@ -73,11 +73,12 @@ function amendmentsIn(
 ): Values {
   const amendments = mapRecord(schema, (attribute, name): Value | undefined => {
     const wanted = memberOf(answer, name);
-    const isMeaningOf = (value: Value): boolean => Bun.deepEquals(wanted, semanticValueOf(attribute, value));
-    if (wanted === undefined || isMeaningOf(change.proposed[name] ?? null)) return undefined;
+    const isEquivalentTo = (value: Value): boolean =>
+      Bun.deepEquals(wanted, semanticValueOf(attribute, value));
+    if (wanted === undefined || isEquivalentTo(change.proposed[name] ?? null)) return undefined;
 
     const prior = change.prior?.[name] ?? null;
-    if (wanted !== prior && !isMeaningOf(prior)) return wanted;
+    if (wanted !== prior && !isEquivalentTo(prior)) return wanted;
     const isFree = change.config[name] === null ? attribute.computed : prior !== null;
     return isFree ? prior : undefined;
   });
@@ -98,7 +99,7 @@ function forcesReplacement(type: Type, before: Value = null, after: Value = null
 }
 
 /** Terraform ignores a replacement whose attributes did not change, so the changed ones are reported instead. */
-function blame(causes: readonly string[], changed: readonly string[]): readonly string[] {
+function replacementPaths(causes: readonly string[], changed: readonly string[]): readonly string[] {
   const visible = changed.filter((name) => causes.includes(name));
   return visible.length > 0 ? visible : changed;
 }

@@ -33,7 +33,7 @@ export class Secrets {
     for (const secret of this.#spellings) {
       for (let at = text.indexOf(secret); at !== -1; at = text.indexOf(secret, at + 1)) {
         const end = at + secret.length;
-        if (standsOut(secret, text[at - 1] ?? "", text[end] ?? "")) hidden.fill(1, at, end);
+        if (shouldMask(secret, text[at - 1] ?? "", text[end] ?? "")) hidden.fill(1, at, end);
       }
     }
     const show = (unit: string, at: number): string => (!hidden[at] ? unit : hidden[at - 1] ? "" : MASK);
@@ -41,7 +41,7 @@ export class Secrets {
   }
 }
 
-function standsOut(secret: string, before: string, after: string): boolean {
+function shouldMask(secret: string, before: string, after: string): boolean {
   if (secret.length >= DISTINCTIVE) return true;
   if (secret.length >= WORDLIKE) return !/\w/.test(before + after);
   return before === after && /["'`]/.test(before);

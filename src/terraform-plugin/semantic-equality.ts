@@ -31,22 +31,24 @@ export function semanticValueOf(type: Type, value: Value): Value {
   return mapMembers(type, present, (member) => semanticValueOf(member.type, member.value));
 }
 
-export function meaningsOf(schema: Schema, values: Values): Record<string, Value> {
+export function semanticValuesOf(schema: Schema, values: Values): Record<string, Value> {
   return mapRecord(schema, (attribute, name) => semanticValueOf(attribute, values[name] ?? null));
 }
 
 /** Whether two values are semantically equal. An unknown value never is. */
 export function equivalent(type: Type, a: Value, b: Value): boolean {
-  return isKnown(a) && isKnown(b) && sameMeaning(type, semanticValueOf(type, a), semanticValueOf(type, b));
+  return (
+    isKnown(a) && isKnown(b) && semanticallyEqual(type, semanticValueOf(type, a), semanticValueOf(type, b))
+  );
 }
 
-function sameMeaning(type: Type, a: Value, b: Value): boolean {
+function semanticallyEqual(type: Type, a: Value, b: Value): boolean {
   if (a === b) return true;
   if (a === null || b === null) return "element" in type && membersOf(type, a ?? b).length === 0;
   if (type.equal?.(a, b)) return true;
   if (type.kind === "set" && isList(a) && isList(b)) {
     const within = (others: readonly Value[]) => (value: Value) =>
-      others.some((other) => sameMeaning(type.element, value, other));
+      others.some((other) => semanticallyEqual(type.element, value, other));
     return a.every(within(b)) && b.every(within(a));
   }
   if (!isList(a) && !isRecord(a)) return false;
@@ -56,7 +58,7 @@ function sameMeaning(type: Type, a: Value, b: Value): boolean {
     members.length === membersOf(type, b).length &&
     members.every((member) => {
       const other = memberOf(b, member.key);
-      return other !== undefined && sameMeaning(member.type, member.value, other);
+      return other !== undefined && semanticallyEqual(member.type, member.value, other);
     })
   );
 }

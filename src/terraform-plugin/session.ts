@@ -1,7 +1,7 @@
 import type { AnyDataSource, AnyProvider, AnyResource, CallContext, Context } from "./definitions.ts";
 import { type Diagnostic, DiagnosticError, Diagnostics } from "./diagnostics.ts";
 import { Secrets } from "./secrets.ts";
-import { meaningsOf } from "./semantic-equality.ts";
+import { semanticValuesOf } from "./semantic-equality.ts";
 import type { Values } from "./value.ts";
 
 export interface Call extends CallContext {
@@ -23,7 +23,7 @@ export class Session<Client> {
     try {
       await work({ report, signal, warn: report.warn, conceal: this.secrets.add });
     } catch (error) {
-      if (signal.aborted && isAbortion(error, signal))
+      if (signal.aborted && isAbortError(error, signal))
         report.error(failure, "Interrupted before it finished.");
       else report.caught(error, failure);
     }
@@ -39,7 +39,7 @@ export class Session<Client> {
   }
 
   async configure(config: Values, call: CallContext): Promise<void> {
-    const client = await this.provider.configure(meaningsOf(this.provider.schema, config), call);
+    const client = await this.provider.configure(semanticValuesOf(this.provider.schema, config), call);
     this.#configured = { client };
   }
 
@@ -59,7 +59,7 @@ export class Session<Client> {
   }
 }
 
-function isAbortion(error: unknown, signal: AbortSignal): boolean {
+function isAbortError(error: unknown, signal: AbortSignal): boolean {
   return error === signal.reason || (error instanceof Error && error.name === "AbortError");
 }
 

@@ -1,22 +1,22 @@
 import type { Described } from "./definitions.ts";
 import type { Report } from "./diagnostics.ts";
 import { isAttribute, membersOf, objectType, type Schema, type Type } from "./schema.ts";
-import { isUnset, meaningsOf, semanticValueOf } from "./semantic-equality.ts";
+import { isUnset, semanticValueOf, semanticValuesOf } from "./semantic-equality.ts";
 import { isKnown, isRecord, UNKNOWN, type Value, type Values } from "./value.ts";
 
 type Steps = readonly (string | number)[];
 
 /** Reports everything that is wrong. Terraform asks again once unknown values are known. */
 export function validateConfig(subject: Described<Schema>, config: Values, report: Report): void {
-  for (const { path, complaint } of findFaults(objectType(subject.schema), config, [])) {
-    report.error(`Invalid value for ${path[0]}`, complaint, path);
+  for (const { path, message } of findFaults(objectType(subject.schema), config, [])) {
+    report.error(`Invalid value for ${path[0]}`, message, path);
   }
-  subject.validate?.(meaningsOf(subject.schema, config), report);
+  subject.validate?.(semanticValuesOf(subject.schema, config), report);
 }
 
 interface Fault {
   readonly path: Steps;
-  readonly complaint: string;
+  readonly message: string;
   /** The value does not match its TypeScript type, so the validators of enclosing values must not see it. */
   readonly malformed: boolean;
 }
@@ -24,7 +24,7 @@ interface Fault {
 function findFaults(type: Type, value: Value, path: Steps): Fault[] {
   if (value === UNKNOWN) return [];
   const malformation = malformationOf(type, value);
-  if (malformation) return [{ path, complaint: malformation, malformed: true }];
+  if (malformation) return [{ path, message: malformation, malformed: true }];
   if (isUnset(type, value)) return [];
 
   const faults = [
@@ -56,6 +56,6 @@ function keyFaults(type: Type, value: Value, path: Steps): Fault[] {
   return Object.keys(value).flatMap((key) => faultAt([...path, key], type.validateKey?.(key)));
 }
 
-function faultAt(path: Steps, complaint: string | undefined): Fault[] {
-  return complaint === undefined ? [] : [{ path, complaint, malformed: false }];
+function faultAt(path: Steps, message: string | undefined): Fault[] {
+  return message === undefined ? [] : [{ path, message, malformed: false }];
 }

@@ -49,17 +49,17 @@ export function methodsOf<Service extends DescService>(
 
 /** Answers one unary gRPC call. */
 export function answer(stream: ServerHttp2Stream, method: Method | undefined): void {
-  const hungUp = new AbortController();
-  const hangUp = (): void => hungUp.abort();
-  stream.on("error", hangUp);
+  const cancelled = new AbortController();
+  const cancel = (): void => cancelled.abort();
+  stream.on("error", cancel);
   if (method) {
     const chunks: Buffer[] = [];
-    stream.once("close", hangUp);
+    stream.once("close", cancel);
     stream.on("data", (chunk: Buffer) => chunks.push(chunk));
     stream.once("end", async () => {
       try {
-        const reply = await method(unframe(Buffer.concat(chunks)), hungUp.signal);
-        stream.off("close", hangUp);
+        const reply = await method(unframe(Buffer.concat(chunks)), cancelled.signal);
+        stream.off("close", cancel);
         succeed(stream, reply);
       } catch (error) {
         fail(stream, Status.internal, messageOf(error));

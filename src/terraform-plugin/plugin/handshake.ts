@@ -37,7 +37,7 @@ export function acceptLaunch(environment: NodeJS.ProcessEnv): X509Certificate {
 }
 
 /** The handshake line on stdout, which gives Terraform the address and the server's certificate. */
-export function greeting({ network, address }: Address, certificate: Buffer): string {
+export function handshakeLine({ network, address }: Address, certificate: Buffer): string {
   const unpadded = certificate.toString("base64").replace(/=+$/, "");
   return `${[HANDSHAKE_VERSION, PROTOCOL_VERSION, network, address, "grpc", unpadded].join("|")}\n`;
 }

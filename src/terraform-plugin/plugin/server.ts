@@ -1,7 +1,7 @@
 import { createSecureServer, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import { createIdentity } from "./certificate.ts";
 import { answer, type Method, type Methods } from "./grpc.ts";
-import { acceptLaunch, greeting } from "./handshake.ts";
+import { acceptLaunch, handshakeLine } from "./handshake.ts";
 import { listen } from "./listen.ts";
 
 const HEALTH = "/grpc.health.v1.Health/Check";
@@ -35,7 +35,7 @@ export async function servePlugin(methods: Methods): Promise<void> {
     if (path === SHUTDOWN) stream.once("close", () => process.exit(0));
     answer(stream, all.get(path));
   });
-  process.stdout.write(greeting(await listen(server), der));
+  process.stdout.write(handshakeLine(await listen(server), der));
 }
 
 function bindLifeToParent(): void {

@@ -5,7 +5,7 @@ import { applyChange, importState, readData, refresh } from "#terraform-plugin/l
 import { type Plan, planChange } from "#terraform-plugin/planning.ts";
 import type { Implementation } from "#terraform-plugin/plugin/grpc.ts";
 import type { Schema } from "#terraform-plugin/schema.ts";
-import { meaningsOf } from "#terraform-plugin/semantic-equality.ts";
+import { semanticValuesOf } from "#terraform-plugin/semantic-equality.ts";
 import type { Session } from "#terraform-plugin/session.ts";
 import { upgradeState } from "#terraform-plugin/upgrade.ts";
 import { validateConfig } from "#terraform-plugin/validation.ts";
@@ -114,7 +114,7 @@ export class Handlers<Client> implements Implementation<typeof wire.Provider> {
     };
     const diagnostics = await this.session.run(`Cannot ${verb} ${request.typeName}`, signal, async (call) => {
       const context = { ...this.session.contextOf(call), privateState };
-      if (!planned && prior) await resource.delete(meaningsOf(resource.schema, prior), context);
+      if (!planned && prior) await resource.delete(semanticValuesOf(resource.schema, prior), context);
       state = planned && (await applyChange(resource, { config, prior, planned, checkpoint }, context));
     });
     return {
