@@ -23,7 +23,7 @@ const MOST_ISSUERS = 1000;
 export class IdentityApiVerifier implements TokenVerifier {
   /** Keyed by the token's hash, oldest first. */
   readonly #acceptedUntil = new Map<string, number>();
-  readonly #asking = new Map<string, Promise<void>>();
+  readonly #pending = new Map<string, Promise<void>>();
   readonly #issuers = new Set<unknown>();
 
   constructor(private readonly options: IdentityApiOptions) {
@@ -35,12 +35,12 @@ export class IdentityApiVerifier implements TokenVerifier {
     const hash = sha256Hex(token);
     if ((this.#acceptedUntil.get(hash) ?? 0) > Date.now()) return subject;
 
-    let answer = this.#asking.get(hash);
+    let answer = this.#pending.get(hash);
     if (!answer) {
-      answer = this.#ask(token)
-        .then(() => this.#remember(hash, token))
-        .finally(() => this.#asking.delete(hash));
-      this.#asking.set(hash, answer);
+      answer = this.#check(token)
+        .then(() => this.#cache(hash, token))
+        .finally(() => this.#pending.delete(hash));
+      this.#pending.set(hash, answer);
     }
     await answer;
     return subject;
@@ -63,7 +63,7 @@ export class IdentityApiVerifier implements TokenVerifier {
     return sub;
   }
 
-  async #ask(token: string): Promise<void> {
+  async #check(token: string): Promise<void> {
     const response = await fetch(this.options.url, {
       headers: { authorization: `Bearer ${token}` },
       // A redirect would carry the token elsewhere, and a login page answers 200.
@@ -78,7 +78,7 @@ export class IdentityApiVerifier implements TokenVerifier {
     if (!response.ok) throw this.#unavailable(`answered ${response.status}`);
   }
 
-  #remember(hash: string, token: string): void {
+  #cache(hash: string, token: string): void {
     this.#acceptedUntil.delete(hash);
     this.#acceptedUntil.set(hash, Date.now() + this.options.cacheMs);
     const [oldest] = this.#acceptedUntil.keys();

@@ -21,7 +21,7 @@ export interface ChatOptions {
 
 const completion = z.object({ choices: z.array(z.object({ message: z.object({ content: z.string() }) })) });
 
-const steering = {
+const structuredOutput = {
   temperature: 0,
   response_format: {
     type: "json_schema",
@@ -50,7 +50,7 @@ export class ChatReviewer implements Reviewer {
   }
 
   async #complete(request: object, signal: AbortSignal): Promise<string> {
-    let { status, text } = await this.#post({ ...request, ...steering }, signal);
+    let { status, text } = await this.#post({ ...request, ...structuredOutput }, signal);
     // Some servers reject `response_format`, and some models reject `temperature`.
     if (status === 400 || status === 422) ({ status, text } = await this.#post(request, signal));
     if (status !== 200) throw failure(`answered with HTTP ${status}`);
@@ -74,6 +74,6 @@ export class ChatReviewer implements Reviewer {
   }
 }
 
-function failure(deed: string): Problem {
-  return new Problem("bad_gateway", deed);
+function failure(reason: string): Problem {
+  return new Problem("bad_gateway", reason);
 }

@@ -29,7 +29,7 @@ export interface ReviewOptions {
   log: Log;
 }
 
-const MOST_REMEMBERED = 1000;
+const MAX_CACHED = 1000;
 
 export class ModelReview implements CodeReview {
   /** An LRU cache, keyed by the tenant and the text. */
@@ -68,7 +68,7 @@ export class ModelReview implements CodeReview {
     this.#verdicts.set(key, verdict);
     verdict.catch(() => this.#verdicts.delete(key));
     const [oldest = ""] = this.#verdicts.keys();
-    if (this.#verdicts.size > MOST_REMEMBERED) this.#verdicts.delete(oldest);
+    if (this.#verdicts.size > MAX_CACHED) this.#verdicts.delete(oldest);
     return verdict;
   }
 }

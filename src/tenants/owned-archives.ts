@@ -9,8 +9,8 @@ import { sha256Hex } from "#support/sha256.ts";
 import type { TenantArchives } from "./admission.ts";
 
 /** Fission prunes an archive within an hour if no Package refers to it. */
-const REMEMBER_MS = 3_600_000;
-const MOST_REMEMBERED = 500;
+const UPLOAD_TTL_MS = 3_600_000;
+const MAX_UPLOADS = 500;
 
 /**
  * Fission's storage has no owners. Here a tenant owns an archive if one of its Packages refers to it, or if it
@@ -25,15 +25,15 @@ export class OwnedArchives implements TenantArchives {
   async put(namespace: string, bytes: Uint8Array): Promise<string> {
     const url = await this.storage.put(namespace, bytes);
     await ensure(this.store, ConfigMaps, {
-      metadata: { ...receiptsOf(namespace), labels: { [labels.madeBy]: PLATFORM } },
+      metadata: { ...uploadsKeyOf(namespace), labels: { [labels.madeBy]: PLATFORM } },
     });
-    await modify(this.store, ConfigMaps, receiptsOf(namespace), (receipts) => {
-      const recent = Object.entries(receipts.data ?? {}).filter(
-        ([, time]) => Date.now() - Number(time) < REMEMBER_MS,
+    await modify(this.store, ConfigMaps, uploadsKeyOf(namespace), (uploads) => {
+      const recent = Object.entries(uploads.data ?? {}).filter(
+        ([, time]) => Date.now() - Number(time) < UPLOAD_TTL_MS,
       );
       recent.sort(([, a], [, b]) => Number(b) - Number(a));
-      receipts.data = {
-        ...Object.fromEntries(recent.slice(0, MOST_REMEMBERED)),
+      uploads.data = {
+        ...Object.fromEntries(recent.slice(0, MAX_UPLOADS)),
         [sha256Hex(url)]: String(Date.now()),
       };
     });
@@ -47,12 +47,12 @@ export class OwnedArchives implements TenantArchives {
   }
 
   async owns(namespace: string, url: string): Promise<boolean> {
-    if ((await this.store.get(ConfigMaps, receiptsOf(namespace)))?.data?.[sha256Hex(url)]) return true;
+    if ((await this.store.get(ConfigMaps, uploadsKeyOf(namespace)))?.data?.[sha256Hex(url)]) return true;
     const { items } = await this.store.list(Packages, { namespace });
     return items.some(({ spec }) => spec.source?.url === url || spec.deployment?.url === url);
   }
 }
 
-function receiptsOf(namespace: string): ObjectKey {
+function uploadsKeyOf(namespace: string): ObjectKey {
   return { namespace, name: "sless-platform-uploads" };
 }

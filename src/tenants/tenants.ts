@@ -49,15 +49,15 @@ const RETRY_ACTIVITY_MS = 60_000;
 /** The tenants of an installation. Each one's record is its Namespace. */
 export class Tenants {
   readonly queues: TenantQueues;
-  readonly #arrivals = new Map<string, Promise<void>>();
+  readonly #ensuring = new Map<string, Promise<void>>();
   readonly #checkedAt = new Map<string, number>();
   #activityPausedUntil = 0;
 
   private constructor(
-    private readonly register: TenantRepository,
+    private readonly repository: TenantRepository,
     private readonly options: TenantsOptions,
   ) {
-    this.queues = new TenantQueues(register, options.lock);
+    this.queues = new TenantQueues(repository, options.lock);
   }
 
   static async start(options: TenantsOptions): Promise<Tenants> {
@@ -67,21 +67,21 @@ export class Tenants {
   /** Runs on every authenticated request. It does not read the store for a tenant active in the last hour. */
   async ensure(tenant: Tenant): Promise<void> {
     const { namespace } = tenant;
-    const known = this.register.known(namespace);
+    const known = this.repository.known(namespace);
     if (known) refuseIfClosed(known);
-    const isWhole = known !== undefined && provisionedWith(known) !== undefined;
-    if (isWhole && !this.#isActivityDue(known)) return;
+    const isProvisioned = known !== undefined && provisionedWith(known) !== undefined;
+    if (isProvisioned && !this.#isActivityDue(known)) return;
 
-    const arrival =
-      this.#arrivals.get(namespace) ??
+    const ensuring =
+      this.#ensuring.get(namespace) ??
       this.options.lock
-        .run(namespace, () => this.#arrive(tenant))
-        .finally(() => this.#arrivals.delete(namespace));
-    this.#arrivals.set(namespace, arrival);
+        .run(namespace, () => this.#ensureStored(tenant))
+        .finally(() => this.#ensuring.delete(namespace));
+    this.#ensuring.set(namespace, ensuring);
     try {
-      await arrival;
+      await ensuring;
     } catch (err) {
-      if (!isWhole || err instanceof Closed) throw err;
+      if (!isProvisioned || err instanceof TenantClosed) throw err;
       this.#activityPausedUntil = Date.now() + RETRY_ACTIVITY_MS;
       this.options.log.warn({ err, namespace }, "Could not note a tenant's activity");
     }
@@ -89,33 +89,37 @@ export class Tenants {
 
   /** Unlike `get`, this also finds a tenant that another replica has just created. */
   async exists(namespace: string): Promise<boolean> {
-    return (this.register.known(namespace) ?? (await this.register.read(namespace))) !== undefined;
+    return (this.repository.known(namespace) ?? (await this.repository.read(namespace))) !== undefined;
   }
 
   get(namespace: string): TenantRecord | undefined {
-    const known = this.register.known(namespace);
+    const known = this.repository.known(namespace);
     return known && !isLeaving(known) ? knownRecordOf(known) : undefined;
   }
 
   list(): TenantRecord[] {
-    const present = this.register.all().filter((object) => !isLeaving(object));
+    const present = this.repository.all().filter((object) => !isLeaving(object));
     return present.map(recordOf).sort((a, b) => a.namespace.localeCompare(b.namespace));
   }
 
   /** Calls back whenever a record may have changed. */
   onChange(listener: () => void): void {
-    this.register.onChange(listener);
+    this.repository.onChange(listener);
   }
 
   adoptionOf(namespace: string): Adoption | undefined {
-    const known = this.register.known(namespace);
+    const known = this.repository.known(namespace);
     return known && adoptionIn(known);
   }
 
   /** Annotates and labels a Namespace that an earlier tool created, and provisions it. */
-  adopt(namespace: string, marks: Record<string, string | undefined>, more: Labels): Promise<void> {
+  adopt(
+    namespace: string,
+    newAnnotations: Record<string, string | undefined>,
+    newLabels: Labels,
+  ): Promise<void> {
     return this.options.lock.run(namespace, async () =>
-      this.#provision(await this.register.mark(namespace, marks, more)),
+      this.#provision(await this.repository.annotate(namespace, newAnnotations, newLabels)),
     );
   }
 
@@ -127,21 +131,21 @@ export class Tenants {
     const { lock, provisioner } = this.options;
     const asked = changes === "reset" ? undefined : given(validated(quotaChanges, changes));
     await lock.run(namespace, async () => {
-      const { quota } = recordOf(await this.register.readExisting(namespace));
-      const settle = (edits: Partial<Quota>): Promise<Quota> =>
+      const { quota } = recordOf(await this.repository.readExisting(namespace));
+      const resolveQuota = (edits: Partial<Quota>): Promise<Quota> =>
         this.#saveQuota(namespace, asked ? { ...quota, ...edits, ...asked } : {});
-      await (provisioner ? provisioner.applyQuota(namespace, settle) : settle({}));
+      await (provisioner ? provisioner.applyQuota(namespace, resolveQuota) : resolveQuota({}));
     });
   }
 
   suspend(namespace: string): Promise<void> {
-    return this.#mark(namespace, { [annotations.suspended]: "true" });
+    return this.#annotate(namespace, { [annotations.suspended]: "true" });
   }
 
   /** Resuming counts as activity, because a suspended tenant cannot be active. */
   resume(namespace: string): Promise<void> {
     const now = new Date().toISOString();
-    return this.#mark(namespace, { [annotations.suspended]: undefined, [annotations.lastActiveAt]: now });
+    return this.#annotate(namespace, { [annotations.suspended]: undefined, [annotations.lastActiveAt]: now });
   }
 
   /** Deletes the tenant and all its objects. Its next request creates it again. */
@@ -153,8 +157,8 @@ export class Tenants {
   async removeIf(namespace: string, isUnwanted: (stored: ApiObject) => Promise<boolean>): Promise<boolean> {
     const { store, lock, provisioner, eraseQueue, eraseUploads, moreKinds = [] } = this.options;
     const leaving = await lock.run(namespace, async () => {
-      if (!(await isUnwanted(await this.register.readExisting(namespace)))) return undefined;
-      return this.register.mark(namespace, { [annotations.removing]: "true" });
+      if (!(await isUnwanted(await this.repository.readExisting(namespace)))) return undefined;
+      return this.repository.annotate(namespace, { [annotations.removing]: "true" });
     });
     if (!leaving) return false;
 
@@ -162,12 +166,12 @@ export class Tenants {
     await awaitDeploys(store, lock, namespace);
     await lock.run(namespace, async () => {
       // Another process may have finished meanwhile, and the tenant may even be back.
-      if ((await this.register.read(namespace))?.metadata.uid !== leaving.metadata.uid) return;
+      if ((await this.repository.read(namespace))?.metadata.uid !== leaving.metadata.uid) return;
       await deleteContents(store, namespace, tenantKinds);
       await provisioner?.unregister(namespace);
       for (const name of queueNamesOn(leaving)) await eraseQueue?.({ namespace, name });
       await eraseUploads?.(namespace);
-      await this.register.delete(leaving);
+      await this.repository.delete(leaving);
     });
     this.#checkedAt.delete(namespace);
     return true;
@@ -175,7 +179,7 @@ export class Tenants {
 
   /** The namespaces whose removal has begun and not ended. */
   leaving(): string[] {
-    const begun = this.register
+    const begun = this.repository
       .all()
       .filter((object) => isLeaving(object) && !object.metadata.deletionTimestamp);
     return begun.map(({ metadata }) => metadata.name);
@@ -185,12 +189,12 @@ export class Tenants {
   async dueForMending(): Promise<string[]> {
     const { provisioner, names } = this.options;
     if (!provisioner) return [];
-    const present = this.register.all().filter((object) => !isLeaving(object));
+    const present = this.repository.all().filter((object) => !isLeaving(object));
     const misregistered = await provisioner.misregistered(present.map(({ metadata }) => metadata.name));
     const ours = misregistered.filter(
       (namespace) =>
         names.namespaceMeantBy(namespace) === namespace ||
-        (names.idIn(namespace) && !this.register.exists(namespace)),
+        (names.idIn(namespace) && !this.repository.exists(namespace)),
     );
     const stale = present.filter(
       (object) =>
@@ -211,14 +215,17 @@ export class Tenants {
     });
   }
 
-  async #arrive(tenant: Tenant): Promise<void> {
+  async #ensureStored(tenant: Tenant): Promise<void> {
     const { namespace, id, sub } = tenant;
     const stored = await ensure(this.options.store, Namespaces, namespaceFor(tenant));
     refuseIfClosed(stored);
     // A namespace that someone else created becomes the tenant's, but is never reaped.
     if (!stored.metadata.labels?.[labels.tenant] || isActivityOld(stored)) {
-      const marks = { [annotations.subject]: sub, [annotations.lastActiveAt]: new Date().toISOString() };
-      await this.register.mark(namespace, marks, { [labels.tenant]: id });
+      const newAnnotations = {
+        [annotations.subject]: sub,
+        [annotations.lastActiveAt]: new Date().toISOString(),
+      };
+      await this.repository.annotate(namespace, newAnnotations, { [labels.tenant]: id });
     }
     if (!provisionedWith(stored)) await this.#provision(stored);
   }
@@ -235,20 +242,20 @@ export class Tenants {
     });
     const digest = this.#digestOf(own);
     if (digest !== provisionedWith(stored))
-      await this.register.mark(namespace, { [annotations.provisioned]: digest });
+      await this.repository.annotate(namespace, { [annotations.provisioned]: digest });
     this.#checkedAt.set(namespace, Date.now());
   }
 
   async #saveQuota(namespace: string, own: Partial<Quota>): Promise<Quota> {
     const text = Object.keys(own).length > 0 ? JSON.stringify(own) : undefined;
-    await this.register.mark(namespace, { [annotations.quota]: text });
+    await this.repository.annotate(namespace, { [annotations.quota]: text });
     return quotaWith(this.options.defaults, own);
   }
 
-  #mark(namespace: string, marks: Record<string, string | undefined>): Promise<void> {
+  #annotate(namespace: string, newAnnotations: Record<string, string | undefined>): Promise<void> {
     return this.options.lock.run(namespace, async () => {
-      await this.register.readExisting(namespace);
-      await this.register.mark(namespace, marks);
+      await this.repository.readExisting(namespace);
+      await this.repository.annotate(namespace, newAnnotations);
     });
   }
 
@@ -263,18 +270,21 @@ export class Tenants {
 }
 
 /** Thrown when a tenant is suspended or being deleted, as opposed to an internal failure. */
-class Closed extends Problem {}
+class TenantClosed extends Problem {}
 
 function refuseIfClosed(object: ApiObject): void {
   const { namespace, suspended } = recordOf(object);
   if (isLeaving(object)) {
-    throw new Closed(
+    throw new TenantClosed(
       "unavailable",
       `The namespace ${namespace} is being deleted. Try again in a minute, to start afresh.`,
     );
   }
   if (suspended)
-    throw new Closed("forbidden", "This account is suspended. Ask the service's operator to resume it.");
+    throw new TenantClosed(
+      "forbidden",
+      "This account is suspended. Ask the service's operator to resume it.",
+    );
 }
 
 /** An adopted tenant's subject is not known until its first request. */

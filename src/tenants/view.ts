@@ -70,14 +70,14 @@ function keepsBareRoute(written: HttpTrigger, current: HttpTrigger): boolean {
 function withSecretData<T extends Secret>(secret: T, current: Secret | undefined): T {
   const data = secret.data ?? current?.data ?? {};
   if (current && isDeepStrictEqual(data, current.data ?? {})) return { ...secret, data: current.data };
-  const marks = {
+  const dataAnnotations = {
     [annotations.dataKeys]: Object.keys(data).sort().join(","),
     [annotations.dataRevision]: randomBytes(8).toString("hex"),
   };
   return {
     ...secret,
     data,
-    metadata: { ...secret.metadata, annotations: { ...secret.metadata.annotations, ...marks } },
+    metadata: { ...secret.metadata, annotations: { ...secret.metadata.annotations, ...dataAnnotations } },
   };
 }
 

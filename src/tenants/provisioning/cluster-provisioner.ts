@@ -9,7 +9,7 @@ import { converge } from "./converge.ts";
 import { isQuotaEnforced, LimitRanges, limitRangeFor, writeQuota } from "./limits.ts";
 import { NamespaceList } from "./namespace-list.ts";
 import { apiServerRule, NetworkPolicies, networkPolicyFor } from "./network-policy.ts";
-import type { Provisioner, SettleQuota } from "./provisioner.ts";
+import type { Provisioner, ResolveQuota } from "./provisioner.ts";
 import { type ClusterOptions, noRegistration, type Registration, TenantObjects } from "./registration.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -43,24 +43,24 @@ export class ClusterProvisioner implements Provisioner {
     };
   }
 
-  async provision(namespace: string, settle: SettleQuota): Promise<void> {
+  async provision(namespace: string, resolveQuota: ResolveQuota): Promise<void> {
     const { store } = this;
     const { settings, log } = this.options;
     const [tenancy, apiServer] = await Promise.all([this.#tenancy(), apiServerRule(store)]);
     if (!apiServer)
       log.warn({ namespace }, "The API server publishes no endpoints; name it in SLESS_EGRESS_ALLOW");
 
-    await this.#enter(namespace);
+    await this.#grantAccess(namespace);
     await converge(store, LimitRanges, limitRangeFor(namespace, settings));
     await converge(store, NetworkPolicies, networkPolicyFor(namespace, settings, apiServer));
-    await this.applyQuota(namespace, settle);
+    await this.applyQuota(namespace, resolveQuota);
     // A listed namespace that Fission may not read stalls Fission for every tenant.
     if (tenancy === "static") await admitFission(store, namespace, settings.FISSION_SYSTEM_NAMESPACE);
     await this.#registrations[tenancy].add(namespace);
   }
 
-  async applyQuota(namespace: string, settle: SettleQuota): Promise<void> {
-    await writeQuota(this.store, namespace, settle);
+  async applyQuota(namespace: string, resolveQuota: ResolveQuota): Promise<void> {
+    await writeQuota(this.store, namespace, resolveQuota);
     if (
       await waitUntil(
         () => isQuotaEnforced(this.store, namespace, this.options),
@@ -88,7 +88,7 @@ export class ClusterProvisioner implements Provisioner {
   }
 
   /** A new binding takes a moment to reach the API server's authorizer. */
-  async #enter(namespace: string): Promise<void> {
+  async #grantAccess(namespace: string): Promise<void> {
     const { signal } = this.options;
     await admitOperator(this.store, namespace, operatorAccountOf(this.#server));
     await admitServer(this.store, namespace, this.#server);

@@ -40,9 +40,9 @@ export async function deleteContents(store: ObjectStore, namespace: string, kind
       (await unlessForbidden(store.list(kind, { namespace })))?.items ?? [];
     const objects = await list();
     for (const { metadata } of objects) await store.delete(kind, metadata);
-    if (!objects.some(isHeldBack)) continue;
-    await waitUntil(async () => !(await list()).some(isHeldBack), FINALIZER_TIMEOUT_MS);
-    for (const object of (await list()).filter(isHeldBack)) await dropFinalizers(store, kind, object);
+    if (!objects.some(hasKnownFinalizer)) continue;
+    await waitUntil(async () => !(await list()).some(hasKnownFinalizer), FINALIZER_TIMEOUT_MS);
+    for (const object of (await list()).filter(hasKnownFinalizer)) await dropFinalizers(store, kind, object);
   }
 }
 
@@ -50,7 +50,7 @@ function isKnown(finalizer: string): boolean {
   return /(fission|sless)\.io\//.test(finalizer);
 }
 
-function isHeldBack({ metadata }: ApiObject): boolean {
+function hasKnownFinalizer({ metadata }: ApiObject): boolean {
   return metadata.finalizers?.some(isKnown) ?? false;
 }
 

@@ -7,7 +7,7 @@ import { MB } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
 import { amountOf, type Quota } from "#tenants/quota.ts";
 import { platformMade } from "./converge.ts";
-import type { SettleQuota } from "./provisioner.ts";
+import type { ResolveQuota } from "./provisioner.ts";
 import { containerOf, type ProvisioningSettings } from "./settings.ts";
 
 type Amounts = Record<string, string>;
@@ -56,17 +56,17 @@ function quotaKey(namespace: string): ObjectKey {
 }
 
 /** A concurrent edit causes a conflict and a retry, so no edit is lost. */
-export function writeQuota(store: ObjectStore, namespace: string, settle: SettleQuota): Promise<void> {
+export function writeQuota(store: ObjectStore, namespace: string, resolveQuota: ResolveQuota): Promise<void> {
   return retryOnConflict(async () => {
     const key = quotaKey(namespace);
     const current = await store.get(ResourceQuotas, key);
     const present = current?.spec.hard ?? {};
-    const ours = limitsFor(await settle(current ? editsIn(current) : {}), present);
+    const ours = limitsFor(await resolveQuota(current ? editsIn(current) : {}), present);
     const metadata = current?.metadata ?? platformMade(namespace, key.name);
-    const marks = { ...metadata.annotations, [annotations.appliedQuota]: JSON.stringify(ours) };
+    const annotated = { ...metadata.annotations, [annotations.appliedQuota]: JSON.stringify(ours) };
     const wanted = {
       ...current,
-      metadata: { ...metadata, annotations: marks },
+      metadata: { ...metadata, annotations: annotated },
       spec: { ...current?.spec, hard: { ...present, ...ours } },
     };
     if (!current) await store.create(ResourceQuotas, wanted);

@@ -31,7 +31,7 @@ const ADOPT_VARIABLE = "ADOPT_EXISTING_RESOURCES";
  */
 export class NamespaceList implements Registration {
   readonly #oneAtATime = new KeyedLock();
-  #gathering: { changes: Changes; done: Promise<void> } | undefined;
+  #batch: { changes: Changes; done: Promise<void> } | undefined;
 
   constructor(
     private readonly store: ObjectStore,
@@ -62,9 +62,9 @@ export class NamespaceList implements Registration {
       );
     }
     if (!components.some((component) => isAffected(component, new Map([[namespace, listed]])))) return;
-    this.#gathering ??= this.#newBatch();
-    this.#gathering.changes.set(namespace, listed);
-    await this.#gathering.done;
+    this.#batch ??= this.#newBatch();
+    this.#batch.changes.set(namespace, listed);
+    await this.#batch.done;
   }
 
   #newBatch(): { changes: Changes; done: Promise<void> } {
@@ -72,7 +72,7 @@ export class NamespaceList implements Registration {
     const changes: Changes = new Map();
     const done = this.#oneAtATime.run("list", async () => {
       await pause(settings.SLESS_REGISTRATION_BATCH, signal);
-      this.#gathering = undefined;
+      this.#batch = undefined;
       await this.#apply(changes);
     });
     return { changes, done };

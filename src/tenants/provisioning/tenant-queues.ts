@@ -11,19 +11,19 @@ import type { TenantRepository } from "./tenant-repository.ts";
 /** Records a tenant's queues on its Namespace, so that they can be counted, and deleted with the tenant. */
 export class TenantQueues implements QueueRegister {
   constructor(
-    private readonly register: TenantRepository,
+    private readonly repository: TenantRepository,
     private readonly lock: Lock,
   ) {}
 
   namesIn(namespace: string): string[] {
-    const known = this.register.known(namespace);
+    const known = this.repository.known(namespace);
     return known && !isLeaving(known) ? queueNamesOn(known) : [];
   }
 
   async add({ namespace, name }: QueueKey, most: number): Promise<void> {
     if (this.namesIn(namespace).includes(name)) return;
     await this.lock.run(namespace, async () => {
-      const stored = await this.register.readExisting(namespace);
+      const stored = await this.repository.readExisting(namespace);
       if (isLeaving(stored)) throw new Problem("unavailable", `The namespace ${namespace} is being deleted.`);
       const names = queueNamesOn(stored);
       if (names.includes(name)) return;
@@ -39,7 +39,7 @@ export class TenantQueues implements QueueRegister {
   remove({ namespace, name }: QueueKey, erase: () => Promise<void>): Promise<void> {
     return this.lock.run(namespace, async () => {
       await erase();
-      const names = queueNamesOn(await this.register.readExisting(namespace));
+      const names = queueNamesOn(await this.repository.readExisting(namespace));
       await this.#write(
         namespace,
         names.filter((other) => other !== name),
@@ -48,7 +48,7 @@ export class TenantQueues implements QueueRegister {
   }
 
   async #write(namespace: string, names: string[]): Promise<void> {
-    await this.register.mark(namespace, { [annotations.queues]: names.join() || undefined });
+    await this.repository.annotate(namespace, { [annotations.queues]: names.join() || undefined });
   }
 }
 

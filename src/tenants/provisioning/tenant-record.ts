@@ -32,16 +32,16 @@ export function namespaceFor({ namespace, id, sub }: Tenant): ApiObject {
 }
 
 export function recordOf({ metadata }: ApiObject): TenantRecord {
-  const { name, creationTimestamp: createdAt = "", annotations: marks = {} } = metadata;
-  const lastActiveAt = marks[annotations.lastActiveAt] ?? "";
+  const { name, creationTimestamp: createdAt = "", annotations: stored = {} } = metadata;
+  const lastActiveAt = stored[annotations.lastActiveAt] ?? "";
   return {
     namespace: name,
     id: metadata.labels?.[labels.tenant] ?? "",
-    sub: marks[annotations.subject],
+    sub: stored[annotations.subject],
     createdAt,
     lastActiveAt: Number.isNaN(Date.parse(lastActiveAt)) ? createdAt : lastActiveAt,
-    suspended: marks[annotations.suspended] === "true",
-    quota: ownQuotaIn(marks[annotations.quota]),
+    suspended: stored[annotations.suspended] === "true",
+    quota: ownQuotaIn(stored[annotations.quota]),
   };
 }
 

@@ -70,17 +70,17 @@ export class TenantRepository {
   }
 
   /** Sets annotations, and removes those given as undefined. Afterwards `known` shows the change. */
-  async mark(
+  async annotate(
     namespace: string,
-    marks: Record<string, string | undefined>,
-    more: Labels = {},
+    newAnnotations: Record<string, string | undefined>,
+    newLabels: Labels = {},
   ): Promise<ApiObject> {
     const written = await modify(this.options.store, Namespaces, namespaceKey(namespace), ({ metadata }) => {
-      const merged = Object.entries({ ...metadata.annotations, ...marks });
+      const merged = Object.entries({ ...metadata.annotations, ...newAnnotations });
       metadata.annotations = Object.fromEntries(
         merged.filter((entry): entry is [string, string] => entry[1] !== undefined),
       );
-      metadata.labels = { ...metadata.labels, ...more };
+      metadata.labels = { ...metadata.labels, ...newLabels };
     });
     await this.#catchUp(() => revisionOf(this.known(namespace)) >= revisionOf(written));
     return written;
