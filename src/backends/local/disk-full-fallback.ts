@@ -13,18 +13,18 @@ export function directoryWithRoom(runDirectory: string): string {
   const { bavail, blocks, bsize } = statfsSync(runDirectory);
   const isFull = blocks > 0 && bavail * bsize < LEAST_ROOM_BYTES;
   if (!isFull || !existsSync(MEMORY)) return runDirectory;
-  const overflow = overflowOf(runDirectory);
-  mkdirSync(overflow, { recursive: true, mode: 0o700 });
-  return isOurs(overflow) ? overflow : runDirectory;
+  const fallback = fallbackOf(runDirectory);
+  mkdirSync(fallback, { recursive: true, mode: 0o700 });
+  return isOurs(fallback) ? fallback : runDirectory;
 }
 
 export async function removeOverflow(runDirectory: string): Promise<void> {
-  const overflow = overflowOf(runDirectory);
-  if (isOurs(overflow)) await removeTree(overflow);
+  const fallback = fallbackOf(runDirectory);
+  if (isOurs(fallback)) await removeTree(fallback);
 }
 
 /** The path is the same at every start, so that files left by a crash can be removed. */
-function overflowOf(runDirectory: string): string {
+function fallbackOf(runDirectory: string): string {
   return join(MEMORY, `sless-${sha256Hex(runDirectory).slice(0, 16)}`);
 }
 

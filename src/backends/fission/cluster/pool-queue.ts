@@ -10,26 +10,26 @@ const AT_ONCE = 2;
  */
 export class PoolQueue implements LoadQueue {
   /** Each pool has a queue of callbacks that admit a deploy. The first `AT_ONCE` have been admitted. */
-  readonly #lines = new Map<string, (() => void)[]>();
+  readonly #queues = new Map<string, (() => void)[]>();
 
   async awaitTurn(environment: ObjectKey, signal: AbortSignal): Promise<Disposable> {
     signal.throwIfAborted();
     const id = formatKey(environment);
-    const line = this.#lines.get(id) ?? [];
+    const queue = this.#queues.get(id) ?? [];
     const { promise: admitted, resolve: admit, reject } = Promise.withResolvers<void>();
     const advance = (): void => {
-      for (const next of line.slice(0, AT_ONCE)) next();
+      for (const next of queue.slice(0, AT_ONCE)) next();
     };
     const giveUp = (): void => reject(signal.reason);
     const leave = (): void => {
       signal.removeEventListener("abort", giveUp);
-      line.splice(line.indexOf(admit), 1);
-      if (line.length === 0) this.#lines.delete(id);
+      queue.splice(queue.indexOf(admit), 1);
+      if (queue.length === 0) this.#queues.delete(id);
       advance();
     };
 
-    this.#lines.set(id, line);
-    line.push(admit);
+    this.#queues.set(id, queue);
+    queue.push(admit);
     signal.addEventListener("abort", giveUp);
     advance();
     await admitted.catch((reason) => {

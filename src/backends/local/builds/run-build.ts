@@ -54,14 +54,14 @@ function commandOf(owner: Package, { metadata, spec }: Environment): string[] {
   );
 }
 
-type Workplace = Pick<Launch, "mounts" | "cwd" | "env">;
+type Workspace = Pick<Launch, "mounts" | "cwd" | "env">;
 
 async function prepare(
   context: EngineContext,
   directory: string,
   source: Uint8Array,
   environment: Environment,
-): Promise<Workplace> {
+): Promise<Workspace> {
   const mounts = new MountSet(context.sandbox.status.active);
   const toolchain = await context.toolchains.get(languageOf(environment));
   const { scripts, env } = await toolchain.builder(mounts);
@@ -96,21 +96,21 @@ async function prepare(
 
 async function execute(
   { sandbox, limits }: EngineContext,
-  { command, ...workplace }: Workplace & { command: string[] },
+  { command, ...workspace }: Workspace & { command: string[] },
   { output, signal }: Build,
 ): Promise<void> {
   signal.throwIfAborted();
   const child = sandbox.spawn({
-    ...workplace,
+    ...workspace,
     command: limitedBuild(sandbox, command),
     // A leftover process could replace the output with symlinks while it is being read.
     leavesNothingRunning: true,
     onLine: (_, line) => output.add(line),
   });
-  let isLate = false;
+  let timedOut = false;
   const kill = (): void => child.kill();
   const timer = setTimeout(() => {
-    isLate = true;
+    timedOut = true;
     kill();
   }, limits.buildMs);
   signal.addEventListener("abort", kill);
@@ -118,7 +118,7 @@ async function execute(
   clearTimeout(timer);
   signal.removeEventListener("abort", kill);
 
-  if (isLate) throw new Problem("timeout", `The build did not finish within ${limits.buildMs / 1000} s.`);
+  if (timedOut) throw new Problem("timeout", `The build did not finish within ${limits.buildMs / 1000} s.`);
   if (!exit.succeeded) {
     throw new Problem(
       "build_failed",

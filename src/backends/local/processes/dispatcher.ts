@@ -71,7 +71,7 @@ export class Dispatcher {
       return this.#answerOf(await this.#send(instance, process, call), instance, process);
     } catch (error) {
       if (mayRetry && error instanceof UnreachedError) return undefined;
-      throw await explainBreak(error, process);
+      throw await explainDisconnect(error, process);
     }
   }
 
@@ -138,7 +138,7 @@ function exitOf(process: RuntimeProcess): Promise<Exit | undefined> {
   return Promise.race([process.exited, pause(EXIT_NOTICE_MS).then(() => undefined)]);
 }
 
-async function explainBreak(error: unknown, process: RuntimeProcess): Promise<Problem> {
+async function explainDisconnect(error: unknown, process: RuntimeProcess): Promise<Problem> {
   if (isProblem(error)) return error;
   if (error instanceof MalformedResponseError) {
     return new Problem("bad_gateway", `The function's answer is not valid HTTP: ${error.message}.`);

@@ -5,7 +5,7 @@ import type { RuntimeProcess } from "./runtime-process.ts";
 
 /** A process that serves, or is loading, one version of a Function. */
 export class Instance {
-  readonly #life = new AbortController();
+  readonly #killed = new AbortController();
   readonly started: Promise<RuntimeProcess>;
   readonly startedAt = performance.now();
   /** Set once the code has loaded. */
@@ -17,7 +17,7 @@ export class Instance {
   /** It was retired because the Function, or something that it uses, changed. */
   isOutdated = false;
   /** A failed instance is killed without a graceful shutdown. */
-  isDistrusted = false;
+  hasFailed = false;
   /** Its code has been told to shut down. */
   isStopping = false;
 
@@ -26,7 +26,7 @@ export class Instance {
     readonly fn: FissionFunction,
     start: (fn: FissionFunction, signal: AbortSignal) => Promise<RuntimeProcess>,
   ) {
-    this.started = start(fn, this.#life.signal).then((process) => {
+    this.started = start(fn, this.#killed.signal).then((process) => {
       process.client.fixHeaders(routerHeadersOf(fn));
       this.process = process;
       return process;
@@ -39,7 +39,7 @@ export class Instance {
   }
 
   kill(): void {
-    this.#life.abort();
+    this.#killed.abort();
   }
 }
 
@@ -98,11 +98,11 @@ export class FunctionPool {
 
   /** poolmgr fills its oldest processes first, so that the rest go idle. newdeploy spreads its calls. */
   withRoom(): Instance | undefined {
-    const { callsPerProcess, overflows } = this.policy;
+    const { callsPerProcess, oversubscribes } = this.policy;
     let best: Instance | undefined;
     for (const instance of this.instances) {
       if (instance.calls >= callsPerProcess) continue;
-      if (instance.process && !overflows) return instance;
+      if (instance.process && !oversubscribes) return instance;
       if (!best || isBetter(instance, best)) best = instance;
     }
     return best;

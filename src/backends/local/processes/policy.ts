@@ -8,7 +8,7 @@ export interface Policy {
   /** The calls that a process takes before another is started. */
   callsPerProcess: number;
   /** Whether calls exceed `callsPerProcess` instead of waiting when no more processes can start. */
-  overflows: boolean;
+  oversubscribes: boolean;
   /** This many processes run even without calls. */
   minProcesses: number;
   /** This many processes are exempt from the idle timeout. */
@@ -43,7 +43,7 @@ export function policyOf(fn: FissionFunction): Policy {
     return {
       ...times,
       callsPerProcess: Math.max(spec.requestsPerPod ?? 0, CALLS_PER_REPLICA),
-      overflows: true,
+      oversubscribes: true,
       minProcesses: MinScale,
       retainedProcesses: MinScale,
       maxProcesses: Math.max(MaxScale, 1),
@@ -53,7 +53,7 @@ export function policyOf(fn: FissionFunction): Policy {
   return {
     ...times,
     callsPerProcess: spec.onceOnly ? 1 : spec.requestsPerPod || functionDefaults.requestsPerPod,
-    overflows: false,
+    oversubscribes: false,
     minProcesses: 0,
     retainedProcesses: spec.retainPods ?? 0,
     maxProcesses: spec.concurrency || functionDefaults.concurrency,

@@ -13,7 +13,7 @@ import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 import { crashHint, describeExit, isFatalOutOfMemory, isOutOfMemory, outOfMemory } from "./failures.ts";
 
-export interface LoadOrder {
+export interface LoadRequest {
   /** The file or folder in `userfunc` that holds the code. */
   codeName: string;
   entrypoint: string;
@@ -48,7 +48,7 @@ export class RuntimeProcess {
   #ranOutOfMemory = false;
   #startedTooMany = false;
   #onReport?: (report: Report) => void;
-  #onLine?: LoadOrder["onLine"];
+  #onLine?: LoadRequest["onLine"];
 
   private constructor(
     private readonly context: EngineContext,
@@ -122,7 +122,7 @@ export class RuntimeProcess {
     return limitProcess(this.context.sandbox, this.#pid, bytes);
   }
 
-  async load({ codeName, entrypoint, env, timeoutMs, onLine }: LoadOrder): Promise<void> {
+  async load({ codeName, entrypoint, env, timeoutMs, onLine }: LoadRequest): Promise<void> {
     this.#onLine = onLine;
     if (this.context.sandbox.status.active) this.#limitProcessCount();
     using _watch = watchExhaustion(this.#pid, () => {

@@ -5,7 +5,7 @@ import { messageOf, Problem } from "#support/problem.ts";
 import { FunctionPool, Instance, type Waiter } from "./function-pool.ts";
 import type { Specialiser } from "./specialiser.ts";
 
-const UPKEEP_MS = 500;
+const SCALE_INTERVAL_MS = 500;
 /** The share of each process limit that MinScale may hold, so that other functions can always run. */
 const PINNED_SHARE = 0.75;
 
@@ -15,7 +15,7 @@ export class Scheduler {
   /** This set includes retired instances. */
   readonly #instances = new Set<Instance>();
   readonly #queued = new Set<FunctionPool>();
-  readonly #upkeep = setInterval(() => this.#keepUp(), UPKEEP_MS).unref();
+  readonly #scaleTimer = setInterval(() => this.#scale(), SCALE_INTERVAL_MS).unref();
 
   constructor(
     private readonly context: EngineContext,
@@ -25,7 +25,7 @@ export class Scheduler {
   /** Reserves a slot in an instance, which may still be loading. The caller must release it. */
   acquire(fn: FissionFunction, signal?: AbortSignal): Instance | Promise<Instance> {
     this.context.signal.throwIfAborted();
-    const functionPool = this.#fleetOf(fn);
+    const functionPool = this.#poolOf(fn);
     return (
       (functionPool.waiters.size === 0 ? this.#claim(functionPool) : undefined) ??
       this.#wait(functionPool, signal)
@@ -42,14 +42,14 @@ export class Scheduler {
   /** Sends no more calls to a failed instance, and lets those in flight finish. */
   drain(instance: Instance): void {
     if (!instance.isRetired) instance.functionPool.recordFailure(instance);
-    instance.isDistrusted = true;
+    instance.hasFailed = true;
     this.#retire(instance);
     this.#serveWaiters();
   }
 
   /** Applies a new or changed Function. */
   update(fn: FissionFunction): void {
-    const functionPool = this.#fleetOf(fn);
+    const functionPool = this.#poolOf(fn);
     this.#renew(functionPool, fn);
     if (functionPool.isDormant) this.#functionPools.delete(formatKey(fn.metadata));
   }
@@ -73,7 +73,7 @@ export class Scheduler {
 
   /** Resolves when the idle instances have shut down. The others are killed. */
   async stop(): Promise<void> {
-    clearInterval(this.#upkeep);
+    clearInterval(this.#scaleTimer);
     for (const functionPool of this.#queued) {
       for (const waiter of functionPool.waiters) waiter.reject(this.context.signal.reason);
     }
@@ -84,7 +84,7 @@ export class Scheduler {
     await Promise.all([...this.#instances].map((instance) => instance.process?.exited));
   }
 
-  #fleetOf(fn: FissionFunction): FunctionPool {
+  #poolOf(fn: FissionFunction): FunctionPool {
     const id = formatKey(fn.metadata);
     const functionPool = this.#functionPools.get(id) ?? new FunctionPool(fn);
     this.#functionPools.set(id, functionPool);
@@ -109,7 +109,7 @@ export class Scheduler {
     instance.isRetired = true;
     instance.functionPool.instances.delete(instance);
     if (instance.calls > 0) return;
-    if (instance.process && !instance.isDistrusted) instance.stop();
+    if (instance.process && !instance.hasFailed) instance.stop();
     else this.#kill(instance);
   }
 
@@ -119,10 +119,10 @@ export class Scheduler {
   }
 
   #claim(functionPool: FunctionPool): Instance | undefined {
-    const { maxProcesses, overflows } = functionPool.policy;
+    const { maxProcesses, oversubscribes } = functionPool.policy;
     let instance = functionPool.withRoom();
     if (!instance && functionPool.instances.size < maxProcesses) instance = this.#grow(functionPool);
-    if (!instance && overflows) instance = functionPool.leastBusy();
+    if (!instance && oversubscribes) instance = functionPool.leastBusy();
     if (instance) instance.calls++;
     return instance;
   }
@@ -208,14 +208,14 @@ export class Scheduler {
     }
   }
 
-  #keepUp(): void {
-    for (const [id, fleet] of this.#functionPools) {
-      const { retainedProcesses, idleMs } = fleet.policy;
-      for (const instance of fleet.spare(retainedProcesses)) {
+  #scale(): void {
+    for (const [id, functionPool] of this.#functionPools) {
+      const { retainedProcesses, idleMs } = functionPool.policy;
+      for (const instance of functionPool.spare(retainedProcesses)) {
         if (performance.now() - instance.lastUsedAt >= idleMs) this.#retire(instance);
       }
-      this.#keepMinimum(fleet);
-      if (fleet.isDormant) this.#functionPools.delete(id);
+      this.#keepMinimum(functionPool);
+      if (functionPool.isDormant) this.#functionPools.delete(id);
     }
   }
 

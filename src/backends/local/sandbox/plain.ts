@@ -3,7 +3,7 @@ import type { Sandbox } from "./sandbox.ts";
 
 // A background shell reads stdin, which only the engine holds open, and kills the process group when it closes.
 // This works on a busy process, and on any Unix.
-const WITH_LIFELINE = `exec 4<&0 </dev/null
+const DIE_WITH_PARENT = `exec 4<&0 </dev/null
 (read _ <&4; kill -s KILL 0) >/dev/null 2>&1 3>&- &
 exec "$@" 4<&-`;
 
@@ -12,7 +12,7 @@ export function noSandbox(reason: string): Sandbox {
   return {
     status: { active: false, reason },
     spawn: ({ command, ...options }) =>
-      new Child(["/bin/sh", "-c", WITH_LIFELINE, "sh", ...command], options),
+      new Child(["/bin/sh", "-c", DIE_WITH_PARENT, "sh", ...command], options),
     commandPidOf: (child) => child.pid,
   };
 }

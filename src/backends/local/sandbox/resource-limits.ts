@@ -10,8 +10,8 @@ const MOST_TASKS = 512;
 const BUILD_MEMORY_BYTES = 2048 * MIB;
 const BUILD_FILE_BYTES = 1024 * MIB;
 const LEAST_ROOM_BYTES = 256 * 1024;
-const LOOK_EVERY_MS = 500;
-const LOOKS_AT_THE_LIMIT = 3;
+const POLL_MS = 500;
+const POLLS_AT_THE_LIMIT = 3;
 
 export const canLimitResources = prlimit !== null;
 
@@ -42,15 +42,15 @@ function commonLimits(sandbox: Sandbox): string[] {
  * raise a MemoryError, and with none at all it tries for ever.
  */
 export function watchExhaustion(pid: number, onExhausted: () => void): Disposable {
-  let looks = 0;
+  let polls = 0;
   const timer = setInterval(async () => {
     const [status = "", limits = ""] = await Promise.all(
       ["status", "limits"].map((name) => readFile(`/proc/${pid}/${name}`, "utf8").catch(() => "")),
     );
     const limit = Number(/^Max data size\s+(\d+)/m.exec(limits)?.[1]);
-    looks = limit - bytesIn(status, "VmData") < LEAST_ROOM_BYTES ? looks + 1 : 0;
-    if (looks === LOOKS_AT_THE_LIMIT) onExhausted();
-  }, LOOK_EVERY_MS).unref();
+    polls = limit - bytesIn(status, "VmData") < LEAST_ROOM_BYTES ? polls + 1 : 0;
+    if (polls === POLLS_AT_THE_LIMIT) onExhausted();
+  }, POLL_MS).unref();
   return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
