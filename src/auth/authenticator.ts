@@ -8,7 +8,7 @@ export interface TokenVerifier {
   recognises(token: string): boolean;
 }
 
-export const TEST_SUBJECT_HEADER = "x-test-sub";
+const TEST_SUBJECT_HEADER = "x-test-sub";
 
 /** Finds out which tenant a request comes from. */
 export class Authenticator {
@@ -38,6 +38,10 @@ export class Authenticator {
   #testSubject(headers: Headers): string | undefined {
     return (this.options.testMode && headers.get(TEST_SUBJECT_HEADER)) || undefined;
   }
+}
+
+export function refused(flaw: string): Problem {
+  return new Problem("unauthorized", `The token ${flaw}.`);
 }
 
 function bearerToken(headers: Headers): string | undefined {

@@ -3,9 +3,9 @@ import { parseJson } from "#support/json.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
-import type { TokenVerifier } from "./authenticator.ts";
+import { refused, type TokenVerifier } from "./authenticator.ts";
 
-export interface IdentityApiOptions {
+interface IdentityApiOptions {
   url: string;
   /** How long an accepted token is cached, and so how long a revoked token still works. */
   cacheMs: number;
@@ -99,8 +99,4 @@ function isSignedJwt(token: string): boolean {
   if (!SIGNED_JWT.test(token)) return false;
   const { alg } = Object(parseJson(Buffer.from(token.slice(0, token.indexOf(".")), "base64url").toString()));
   return typeof alg === "string" && !/^\s*(none)?\s*$/i.test(alg);
-}
-
-function refused(flaw: string): Problem {
-  return new Problem("unauthorized", `The token ${flaw}.`);
 }

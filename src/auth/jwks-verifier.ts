@@ -2,10 +2,10 @@ import { errors, type JWTPayload, type JWTVerifyOptions, jwtVerify } from "jose"
 import { unverifiedClaims } from "#support/issuer.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, Problem } from "#support/problem.ts";
-import type { TokenVerifier } from "./authenticator.ts";
+import { refused, type TokenVerifier } from "./authenticator.ts";
 import { type KeyTimes, SigningKeys } from "./signing-keys.ts";
 
-export interface JwksOptions extends Partial<KeyTimes> {
+interface JwksOptions extends Partial<KeyTimes> {
   url: string;
   issuer: string;
   audience: string;
@@ -74,8 +74,4 @@ function flawOf(error: unknown): string {
   if (error instanceof errors.JWTClaimValidationFailed)
     return `has a missing or wrong \`${error.claim}\` claim`;
   return "is not signed with a key of this platform's identity provider";
-}
-
-function refused(flaw: string): Problem {
-  return new Problem("unauthorized", `The token ${flaw}.`);
 }

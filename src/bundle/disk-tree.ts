@@ -7,7 +7,7 @@ import { quoted } from "./paths.ts";
 import { type FileNode, type FolderNode, type TreeNode, unusable } from "./tree.ts";
 
 /** Whether symbolic links may lead out of the root. */
-export type LinkReach = "anywhere" | "inside";
+type LinkReach = "anywhere" | "inside";
 
 /** The files under a directory. Every path here is a real path, without symbolic links. */
 export class DiskTree {

@@ -2,7 +2,7 @@ import ignore from "ignore";
 import { canonical } from "./paths.ts";
 
 /** Secrets, and files that differ between two checkouts. `node_modules` is kept: people vendor it. */
-export const defaultExcludes: readonly string[] = [
+const defaultExcludes: readonly string[] = [
   ".git",
   ".hg",
   ".svn",

@@ -1,5 +1,5 @@
 export { type Bundle, type BundleFile, bundleOf } from "./bundle.ts";
-export { defaultExcludes, exclusionOf } from "./excludes.ts";
+export { exclusionOf } from "./excludes.ts";
 export {
   type ArchiveLimits,
   checkUnpacked,
@@ -7,7 +7,7 @@ export {
   defaultArchiveLimits,
   limitsOnceStored,
 } from "./limits.ts";
-export { type ChangedFiles, changedFiles, type Manifest, manifestOf } from "./manifest.ts";
+export { changedFiles, type Manifest, manifestOf } from "./manifest.ts";
 export {
   type ReadOptions,
   readBuildOutput,

@@ -35,7 +35,7 @@ export function unusable(reason: string): TreeNode {
   return { kind: "unusable", reason };
 }
 
-export interface TreeRules {
+interface TreeRules {
   /** Starts a sentence, such as "The zip". */
   subject: string;
   isExcluded: Exclusion;

@@ -4,7 +4,7 @@ import { type BundleFile, modeOf } from "./bundle.ts";
 import { checkPath, comparePaths, quoted } from "./paths.ts";
 import { unpackSmall } from "./zip-small.ts";
 
-export type { Entry as ZipEntry, FileEntry as ZipFileEntry };
+export type { FileEntry as ZipFileEntry };
 
 type ZipLibrary = typeof import("@zip.js/zip.js/lib/zip-core-native.js");
 

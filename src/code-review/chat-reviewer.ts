@@ -11,7 +11,7 @@ export interface Reviewer {
   judge(files: Excerpt["files"]): Promise<Verdict>;
 }
 
-export interface ChatOptions {
+interface ChatOptions {
   /** The base URL, such as `https://models.example/v1`. */
   url: string;
   model: string;

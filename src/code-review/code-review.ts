@@ -6,7 +6,7 @@ import type { Reviewer } from "./chat-reviewer.ts";
 import { type Excerpt, excerptOf, type ReviewedCode } from "./excerpt.ts";
 import type { Verdict } from "./prompt.ts";
 
-export type Author = Pick<Tenant, "namespace">;
+type Author = Pick<Tenant, "namespace">;
 
 /** A second opinion on tenants' code. It is no security boundary: whatever cannot be reviewed is deployed. */
 export interface CodeReview {
@@ -21,7 +21,7 @@ export interface CodeReview {
 
 export const noReview: CodeReview = { covers: () => false, check: async () => [] };
 
-export interface ReviewOptions {
+interface ReviewOptions {
   reviewer: Reviewer;
   reportsOnly: boolean;
   isExempt(namespace: string): boolean;

@@ -1,10 +1,14 @@
-import type { Bundle } from "#bundle/index.ts";
+import type { Bundle, BundleFile } from "#bundle/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** A file's text without any byte order mark. */
 export function textOf(bundle: Bundle, path: string): string | undefined {
   const file = bundle.files.find((each) => each.path === path);
   return file && new TextDecoder().decode(file.content);
+}
+
+export function textFile(path: string, text: string): BundleFile {
+  return { path, content: new TextEncoder().encode(text), executable: false };
 }
 
 /** The files that could hold the handler: those at the top or, if there are none, those in folders. */

@@ -36,7 +36,7 @@ function leaseNameOf(key: string): string {
   return `lock-${key.replace(/[^a-z0-9]+/g, "-").slice(0, 120)}-${sha256Hex(key).slice(0, 16)}`;
 }
 
-export interface LeadOptions extends LeaseOptions {
+interface LeadOptions extends LeaseOptions {
   /** The name of the Lease. */
   name: string;
   /** Aborts at shutdown. */

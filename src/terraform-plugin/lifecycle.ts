@@ -7,7 +7,7 @@ import type { Schema } from "./schema.ts";
 import { keepPriorSpelling, resolveUnknowns, semanticValuesOf } from "./semantic-equality.ts";
 import { mapRecord, memberOf, type Value, type Values } from "./value.ts";
 
-export interface Application extends Change {
+interface Application extends Change {
   readonly planned: Values;
   /** Receives the state to record should the change fail from here on. */
   checkpoint(state: Values): void;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type Bundle, type BundleFile, bundleOf } from "#bundle/index.ts";
 import type { AdaptedCode } from "#languages/language.ts";
-import { onlyOne, textOf } from "#languages/sources.ts";
+import { onlyOne, textFile, textOf } from "#languages/sources.ts";
 import adapterSource from "#runtimes/go/adapter/adapter.go" with { type: "text" };
 import filesSource from "#runtimes/go/adapter/files.go" with { type: "text" };
 import { Problem } from "#support/problem.ts";
@@ -103,8 +103,4 @@ function workspace(bundle: Bundle): BundleFile[] {
   const wanted = moduleDirective(bundle, "go") ?? "";
   const isOlder = wanted.localeCompare(FIRST_WITH_WORKSPACES, "en", { numeric: true }) < 0;
   return [textFile("go.work", `${GENERATED}go ${isOlder ? FIRST_WITH_WORKSPACES : wanted}\n\nuse .\n`)];
-}
-
-function textFile(path: string, text: string): BundleFile {
-  return { path, content: new TextEncoder().encode(text), executable: false };
 }

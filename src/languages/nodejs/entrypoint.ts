@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Bundle } from "#bundle/index.ts";
+import { hasFile } from "#languages/build-plan.ts";
 import {
   candidateFiles,
   checkedEntrypoint,
@@ -100,7 +101,7 @@ function exportedFile(exports: unknown): unknown {
 function usualFile(bundle: Bundle): string | undefined {
   const candidates = candidateFiles(bundle, (path) => isOwnScript(path) && !TOOL_SETTINGS.test(path));
   const usual = USUAL_FILES.flatMap((name) => NODE_EXTENSIONS.map((extension) => name + extension));
-  const present = usual.filter((path) => has(bundle, path));
+  const present = usual.filter((path) => hasFile(bundle, path));
   return present.find((path) => candidates.includes(path)) ?? present[0] ?? onlyOne(candidates);
 }
 
@@ -134,11 +135,7 @@ function isInstalled(path: string): boolean {
 function scriptNamed(bundle: Bundle, name: string, accepts = (_path: string) => true): string | undefined {
   return filesNamed(name)
     .map((path) => posix.normalize(path))
-    .find((path) => accepts(path) && !isInstalled(path) && has(bundle, path));
-}
-
-function has(bundle: Bundle, path: string): boolean {
-  return bundle.files.some((file) => file.path === path);
+    .find((path) => accepts(path) && !isInstalled(path) && hasFile(bundle, path));
 }
 
 function mentions(bundle: Bundle, path: string, word: string): boolean {

@@ -5,6 +5,7 @@ import {
   candidateFiles,
   checkedEntrypoint,
   onlyOne,
+  textFile,
   textOf,
   undetected,
   unmatched,
@@ -33,11 +34,7 @@ const classFiles = Object.entries({
   RequestBody: requestBody,
   Script: script,
   WorkingDirectory: workingDirectory,
-}).map(([name, source]) => ({
-  path: `${CLASS_FOLDER}${name}.php`,
-  content: new TextEncoder().encode(source),
-  executable: false,
-}));
+}).map(([name, source]) => textFile(`${CLASS_FOLDER}${name}.php`, source));
 
 export const php: Language = {
   name: "php",

@@ -1,6 +1,6 @@
-import { type Bundle, type BundleFile, bundleOf } from "#bundle/index.ts";
+import { type Bundle, bundleOf } from "#bundle/index.ts";
 import type { AdaptedCode, Language } from "#languages/language.ts";
-import { onlyOne, textOf, undetected } from "#languages/sources.ts";
+import { onlyOne, textFile, textOf, undetected } from "#languages/sources.ts";
 import adapterSource from "#runtimes/ruby/adapter.rb" with { type: "text" };
 import { Problem } from "#support/problem.ts";
 
@@ -49,10 +49,6 @@ function adapt(bundle: Bundle): AdaptedCode {
     files: [textFile(ADAPTER, adapterSource), textFile(BUILD_SCRIPT, BUILD), ...moved],
     functionName: "sless_handler",
   };
-}
-
-function textFile(path: string, text: string): BundleFile {
-  return { path, content: new TextEncoder().encode(text), executable: false };
 }
 
 /** A file that somebody else added to the archive is kept, so that it shows as drift. */

@@ -14,7 +14,7 @@ export interface ServerCommand {
   env: Record<string, string>;
 }
 
-export interface BuildTools {
+interface BuildTools {
   /** Shell scripts to put on the PATH, by name. `build` is the stock build. */
   scripts: Record<string, string>;
   env: Record<string, string>;

@@ -13,7 +13,7 @@ import {
 } from "#store/store.ts";
 import { WriteThroughCache } from "./write-through-cache.ts";
 
-export interface CacheOptions {
+interface CacheOptions {
   /** The kinds that may be cached. If labels are given, only objects with those labels are cached. */
   kinds: Map<Kind, { labels?: Labels }>;
   /** How many reads of one kind go to the store before it is cached. Repeated gets of one name count once. */

@@ -163,10 +163,7 @@ async function waitToRetry(request: ApiRequest, failure: Failure, attempt: numbe
 }
 
 /** `false` is direct. `undefined` leaves it to Bun, which honours `NO_PROXY` but would proxy even loopback. */
-export function proxyFor({
-  server,
-  proxy,
-}: Pick<Connection, "server" | "proxy">): Bun.FetchProxyOption | undefined {
+function proxyFor({ server, proxy }: Pick<Connection, "server" | "proxy">): Bun.FetchProxyOption | undefined {
   if (proxy) return { url: proxy, respectNoProxy: false };
   const isOffered = PROXY_VARIABLES.some((name) => process.env[name] || process.env[name.toLowerCase()]);
   return isOffered && !LOOPBACK.test(URL.parse(server)?.hostname ?? "") ? undefined : false;

@@ -23,7 +23,7 @@ export interface ClusterSettings {
   exec?: ExecPlugin;
 }
 
-export interface ConnectOptions extends Partial<AccessContext> {
+interface ConnectOptions extends Partial<AccessContext> {
   serviceAccountDirectory?: string;
 }
 

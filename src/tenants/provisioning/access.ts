@@ -16,7 +16,7 @@ export const RoleBindings: Kind<RoleBinding> = {
   kind: "RoleBinding",
   plural: "rolebindings",
 };
-export const ServiceAccounts: Kind = { apiVersion: "v1", kind: "ServiceAccount", plural: "serviceaccounts" };
+const ServiceAccounts: Kind = { apiVersion: "v1", kind: "ServiceAccount", plural: "serviceaccounts" };
 
 /** For the accounts that a tenant's own pods run as. */
 const podRoles = { "sless-fission-fetcher": "fission-fetcher", "sless-fission-builder": "fission-builder" };

@@ -74,7 +74,7 @@ export class StorageService implements ArchiveStore {
   }
 }
 
-export function archiveIdOf(url: string): string | undefined {
+function archiveIdOf(url: string): string | undefined {
   const parsed = URL.parse(url);
   return (parsed?.pathname === "/v1/archive" && parsed.searchParams.get("id")) || undefined;
 }
