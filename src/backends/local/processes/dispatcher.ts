@@ -78,7 +78,7 @@ export class Dispatcher {
   /** The call holds its slot until the body ends, even if the caller disconnects, because the handler still runs. */
   #send(instance: Instance, process: RuntimeProcess, call: InvokeRequest): Promise<Reply> {
     addForwardedHost(call.headers);
-    const { timeoutMs } = instance.functionPool.policy;
+    const { timeoutMs } = instance.pool.policy;
     const timer = setTimeout(() => {
       // A single handler cannot be stopped, so its process is drained and ends after its other calls.
       this.scheduler.drain(instance);

@@ -22,7 +22,7 @@ export class Instance {
   isStopping = false;
 
   constructor(
-    readonly functionPool: FunctionPool,
+    readonly pool: FunctionPool,
     readonly fn: FissionFunction,
     start: (fn: FissionFunction, signal: AbortSignal) => Promise<RuntimeProcess>,
   ) {

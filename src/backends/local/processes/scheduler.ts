@@ -11,7 +11,7 @@ const PINNED_SHARE = 0.75;
 
 /** Decides which process takes each call, and when processes start and end. A dormant Function costs nothing. */
 export class Scheduler {
-  readonly #functionPools = new Map<string, FunctionPool>();
+  readonly #pools = new Map<string, FunctionPool>();
   /** This set includes retired instances. */
   readonly #instances = new Set<Instance>();
   readonly #queued = new Set<FunctionPool>();
@@ -25,23 +25,20 @@ export class Scheduler {
   /** Reserves a slot in an instance, which may still be loading. The caller must release it. */
   acquire(fn: FissionFunction, signal?: AbortSignal): Instance | Promise<Instance> {
     this.context.signal.throwIfAborted();
-    const functionPool = this.#poolOf(fn);
-    return (
-      (functionPool.waiters.size === 0 ? this.#claim(functionPool) : undefined) ??
-      this.#wait(functionPool, signal)
-    );
+    const pool = this.#poolOf(fn);
+    return (pool.waiters.size === 0 ? this.#claim(pool) : undefined) ?? this.#wait(pool, signal);
   }
 
   release(instance: Instance): void {
     instance.calls--;
     instance.lastUsedAt = performance.now();
-    if (instance.isRetired || instance.functionPool.policy.onceOnly) this.#retire(instance);
+    if (instance.isRetired || instance.pool.policy.onceOnly) this.#retire(instance);
     this.#serveWaiters();
   }
 
   /** Sends no more calls to a failed instance, and lets those in flight finish. */
   drain(instance: Instance): void {
-    if (!instance.isRetired) instance.functionPool.recordFailure(instance);
+    if (!instance.isRetired) instance.pool.recordFailure(instance);
     instance.hasFailed = true;
     this.#retire(instance);
     this.#serveWaiters();
@@ -49,33 +46,32 @@ export class Scheduler {
 
   /** Applies a new or changed Function. */
   update(fn: FissionFunction): void {
-    const functionPool = this.#poolOf(fn);
-    this.#renew(functionPool, fn);
-    if (functionPool.isDormant) this.#functionPools.delete(formatKey(fn.metadata));
+    const pool = this.#poolOf(fn);
+    this.#renew(pool, fn);
+    if (pool.isDormant) this.#pools.delete(formatKey(fn.metadata));
   }
 
   /** Replaces the processes of the Functions that depend on something that changed. */
   renewWhere(isAffected: (fn: FissionFunction) => boolean): void {
-    for (const functionPool of this.#functionPools.values()) {
-      if (isAffected(functionPool.fn)) this.#renew(functionPool, functionPool.fn);
+    for (const pool of this.#pools.values()) {
+      if (isAffected(pool.fn)) this.#renew(pool, pool.fn);
     }
   }
 
   remove(key: ObjectKey): void {
-    const functionPool = this.#functionPools.get(formatKey(key));
-    if (!functionPool) return;
-    this.#functionPools.delete(formatKey(key));
-    for (const waiter of functionPool.waiters)
-      waiter.reject(new Problem("not_found", "The Function was deleted."));
-    this.#outdate(functionPool);
+    const pool = this.#pools.get(formatKey(key));
+    if (!pool) return;
+    this.#pools.delete(formatKey(key));
+    for (const waiter of pool.waiters) waiter.reject(new Problem("not_found", "The Function was deleted."));
+    this.#outdate(pool);
     this.#serveWaiters();
   }
 
   /** Resolves when the idle instances have shut down. The others are killed. */
   async stop(): Promise<void> {
     clearInterval(this.#scaleTimer);
-    for (const functionPool of this.#queued) {
-      for (const waiter of functionPool.waiters) waiter.reject(this.context.signal.reason);
+    for (const pool of this.#queued) {
+      for (const waiter of pool.waiters) waiter.reject(this.context.signal.reason);
     }
     for (const instance of this.#instances) {
       if (instance.calls > 0) this.#kill(instance);
@@ -86,20 +82,20 @@ export class Scheduler {
 
   #poolOf(fn: FissionFunction): FunctionPool {
     const id = formatKey(fn.metadata);
-    const functionPool = this.#functionPools.get(id) ?? new FunctionPool(fn);
-    this.#functionPools.set(id, functionPool);
-    return functionPool;
+    const pool = this.#pools.get(id) ?? new FunctionPool(fn);
+    this.#pools.set(id, pool);
+    return pool;
   }
 
-  #renew(functionPool: FunctionPool, fn: FissionFunction): void {
-    functionPool.adopt(fn);
-    this.#outdate(functionPool);
+  #renew(pool: FunctionPool, fn: FissionFunction): void {
+    pool.adopt(fn);
+    this.#outdate(pool);
     this.#serveWaiters();
-    this.#keepMinimum(functionPool);
+    this.#keepMinimum(pool);
   }
 
-  #outdate(functionPool: FunctionPool): void {
-    for (const instance of functionPool.instances) {
+  #outdate(pool: FunctionPool): void {
+    for (const instance of pool.instances) {
       instance.isOutdated = true;
       this.#retire(instance);
     }
@@ -107,7 +103,7 @@ export class Scheduler {
 
   #retire(instance: Instance): void {
     instance.isRetired = true;
-    instance.functionPool.instances.delete(instance);
+    instance.pool.instances.delete(instance);
     if (instance.calls > 0) return;
     if (instance.process && !instance.hasFailed) instance.stop();
     else this.#kill(instance);
@@ -118,45 +114,41 @@ export class Scheduler {
     instance.kill();
   }
 
-  #claim(functionPool: FunctionPool): Instance | undefined {
-    const { maxProcesses, oversubscribes } = functionPool.policy;
-    let instance = functionPool.withRoom();
-    if (!instance && functionPool.instances.size < maxProcesses) instance = this.#grow(functionPool);
-    if (!instance && oversubscribes) instance = functionPool.leastBusy();
+  #claim(pool: FunctionPool): Instance | undefined {
+    const { maxProcesses, oversubscribes } = pool.policy;
+    let instance = pool.withRoom();
+    if (!instance && pool.instances.size < maxProcesses) instance = this.#grow(pool);
+    if (!instance && oversubscribes) instance = pool.leastBusy();
     if (instance) instance.calls++;
     return instance;
   }
 
-  #grow(functionPool: FunctionPool): Instance | undefined {
-    if (!this.#makeRoomFor(functionPool)) return undefined;
-    const instance = new Instance(functionPool, functionPool.fn, (fn, signal) =>
-      this.specialiser.start(fn, signal),
-    );
-    functionPool.instances.add(instance);
+  #grow(pool: FunctionPool): Instance | undefined {
+    if (!this.#makeRoomFor(pool)) return undefined;
+    const instance = new Instance(pool, pool.fn, (fn, signal) => this.specialiser.start(fn, signal));
+    pool.instances.add(instance);
     this.#instances.add(instance);
     instance.started
       .then((process) => process.exited)
       .catch((error) => {
-        this.context.log.debug({ function: formatKey(functionPool.fn.metadata) }, messageOf(error));
+        this.context.log.debug({ function: formatKey(pool.fn.metadata) }, messageOf(error));
       })
       .finally(() => this.drain(instance));
     return instance;
   }
 
   /** At a process limit, kills a process that is shutting down, or else the one that has been idle longest. */
-  #makeRoomFor(functionPool: FunctionPool): boolean {
+  #makeRoomFor(pool: FunctionPool): boolean {
     const { processes, processesPerNamespace } = this.context.limits;
     const all = [...this.#instances];
-    const neighbours = all.filter((instance) => instance.functionPool.namespace === functionPool.namespace);
+    const neighbours = all.filter((instance) => instance.pool.namespace === pool.namespace);
     const isNamespaceFull = neighbours.length >= processesPerNamespace;
     if (!isNamespaceFull && all.length < processes) return true;
 
     const candidates = isNamespaceFull ? neighbours : all;
     // Only a Function with no process may evict from a Function that has calls waiting.
-    const [longestIdle] = [...new Set(candidates.map((instance) => instance.functionPool))]
-      .filter(
-        (other) => other !== functionPool && (other.waiters.size === 0 || functionPool.instances.size === 0),
-      )
+    const [longestIdle] = [...new Set(candidates.map((instance) => instance.pool))]
+      .filter((other) => other !== pool && (other.waiters.size === 0 || pool.instances.size === 0))
       .flatMap((other) => other.spare(other.policy.minProcesses))
       .sort((a, b) => a.lastUsedAt - b.lastUsedAt);
     const victim = candidates.find((instance) => instance.isStopping) ?? longestIdle;
@@ -166,14 +158,14 @@ export class Scheduler {
     return true;
   }
 
-  #wait(functionPool: FunctionPool, signal?: AbortSignal): Promise<Instance> {
+  #wait(pool: FunctionPool, signal?: AbortSignal): Promise<Instance> {
     const { promise, resolve, reject } = Promise.withResolvers<Instance>();
-    const { timeoutMs } = functionPool.policy;
+    const { timeoutMs } = pool.policy;
     const leave = (): void => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
-      functionPool.waiters.delete(waiter);
-      if (functionPool.waiters.size === 0) this.#queued.delete(functionPool);
+      pool.waiters.delete(waiter);
+      if (pool.waiters.size === 0) this.#queued.delete(pool);
     };
     const waiter: Waiter = {
       resolve: (instance) => {
@@ -191,17 +183,17 @@ export class Scheduler {
       waiter.reject(new Problem("limit_reached", message));
     }, timeoutMs);
     signal?.addEventListener("abort", abort);
-    functionPool.waiters.add(waiter);
-    this.#queued.add(functionPool);
+    pool.waiters.add(waiter);
+    this.#queued.add(pool);
     return promise;
   }
 
   #serveWaiters(): void {
     if (this.#queued.size === 0) return;
     // Functions with the fewest processes go first, so that a busy one cannot starve the others.
-    for (const functionPool of [...this.#queued].sort((a, b) => a.instances.size - b.instances.size)) {
-      for (const waiter of functionPool.waiters) {
-        const instance = this.#claim(functionPool);
+    for (const pool of [...this.#queued].sort((a, b) => a.instances.size - b.instances.size)) {
+      for (const waiter of pool.waiters) {
+        const instance = this.#claim(pool);
         if (!instance) break;
         waiter.resolve(instance);
       }
@@ -209,29 +201,29 @@ export class Scheduler {
   }
 
   #scale(): void {
-    for (const [id, functionPool] of this.#functionPools) {
-      const { retainedProcesses, idleMs } = functionPool.policy;
-      for (const instance of functionPool.spare(retainedProcesses)) {
+    for (const [id, pool] of this.#pools) {
+      const { retainedProcesses, idleMs } = pool.policy;
+      for (const instance of pool.spare(retainedProcesses)) {
         if (performance.now() - instance.lastUsedAt >= idleMs) this.#retire(instance);
       }
-      this.#keepMinimum(functionPool);
-      if (functionPool.isDormant) this.#functionPools.delete(id);
+      this.#keepMinimum(pool);
+      if (pool.isDormant) this.#pools.delete(id);
     }
   }
 
-  #keepMinimum(functionPool: FunctionPool): void {
-    if (this.context.signal.aborted || performance.now() < functionPool.restartAt) return;
-    while (functionPool.instances.size < functionPool.policy.minProcesses && this.#mayPin(functionPool)) {
-      if (!this.#grow(functionPool)) return;
+  #keepMinimum(pool: FunctionPool): void {
+    if (this.context.signal.aborted || performance.now() < pool.restartAt) return;
+    while (pool.instances.size < pool.policy.minProcesses && this.#mayPin(pool)) {
+      if (!this.#grow(pool)) return;
     }
   }
 
   #mayPin({ namespace }: FunctionPool): boolean {
     const { processes, processesPerNamespace } = this.context.limits;
     const pinned = [...this.#instances].filter(
-      ({ functionPool, isStopping }) => functionPool.policy.minProcesses > 0 && !isStopping,
+      ({ pool, isStopping }) => pool.policy.minProcesses > 0 && !isStopping,
     );
-    const neighbours = pinned.filter(({ functionPool }) => functionPool.namespace === namespace);
+    const neighbours = pinned.filter(({ pool }) => pool.namespace === namespace);
     return (
       pinned.length + 1 <= processes * PINNED_SHARE &&
       neighbours.length + 1 <= processesPerNamespace * PINNED_SHARE
