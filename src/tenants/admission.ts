@@ -22,7 +22,7 @@ import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import { allowedKinds } from "./allowlist.ts";
 import { labelRefusals, type Refusal, refusalIf, refuse, type TenantPolicy } from "./policy.ts";
-import { is, isShared, isVisible, readOnlyAnnotations, toVisible, writableAnnotations } from "./view.ts";
+import { is, isShared, isVisible, readOnlyAnnotations, toVisible, writableAnnotations } from "./visible.ts";
 
 export interface TenantArchives extends ArchiveStore {
   owns(namespace: string, url: string): Promise<boolean>;

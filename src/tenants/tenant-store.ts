@@ -16,7 +16,7 @@ import { Problem } from "#support/problem.ts";
 import type { Admission } from "./admission.ts";
 import type { CountLimits } from "./count-limits.ts";
 import { renameKeys, tenantPrefixing } from "./tenant-prefixing.ts";
-import { isShared, isVisible, toStored, toVisible } from "./view.ts";
+import { isShared, isVisible, toStored, toVisible } from "./visible.ts";
 
 export interface TenantStoreParts {
   store: ObjectStore;

@@ -14,7 +14,7 @@ import {
   type WatchEvent,
   type WatchOptions,
 } from "#store/store.ts";
-import { is, isShared } from "#tenants/view.ts";
+import { is, isShared } from "#tenants/visible.ts";
 import { type Adoption, adoptedExpiryOf } from "./record.ts";
 
 /**
