@@ -21,7 +21,7 @@ describeWith([...controlPlaneTools, "kubectl"], "the store on Kubernetes", () =>
   describe("behind a cache", () => {
     const stop = new AbortController();
     afterAll(() => stop.abort());
-    const options = { kinds: new Map([[ConfigMaps, {}]]), patience: 0, signal: stop.signal };
+    const options = { kinds: new Map([[ConfigMaps, {}]]), directReads: 0, signal: stop.signal };
     storeSuite(
       async () => {
         const { namespace } = await plane.namespace();

@@ -44,7 +44,7 @@ function cachingParts(store: ObjectStore): CachingStore {
     [Packages, ours],
     [Secrets, ours],
   ]);
-  return new CachingStore(store, { kinds, patience: 10, signal: new AbortController().signal });
+  return new CachingStore(store, { kinds, directReads: 10, signal: new AbortController().signal });
 }
 
 /** Makes no call until one is needed. Fission's Services are reached through the API server, unless given a URL. */

@@ -14,8 +14,8 @@ const stop = new AbortController();
 afterAll(() => stop.abort());
 
 const newStore = () => new SqliteStore(join(scratchDirectory(), "objects.db"));
-const caching = (store, { labels = undefined, patience = 0 } = {}) =>
-  new CachingStore(store, { kinds: new Map([[ConfigMaps, { labels }]]), patience, signal: stop.signal });
+const caching = (store, { labels = undefined, directReads = 0 } = {}) =>
+  new CachingStore(store, { kinds: new Map([[ConfigMaps, { labels }]]), directReads, signal: stop.signal });
 const namespace = "n";
 const key = (name: string) => ({ namespace, name });
 const settled = () => new Promise(setImmediate);
@@ -93,7 +93,7 @@ describe("CachingStore", () => {
 
   test("after a few reads the store is asked no more, and others' writes still arrive", async () => {
     const truth = newStore();
-    const cache = caching(truth, { patience: 2 });
+    const cache = caching(truth, { directReads: 2 });
     const [gets, watches] = [spyOn(truth, "get"), spyOn(truth, "watch")];
     for (const name of "ab") await cache.get(ConfigMaps, key(name));
     await settled();
@@ -109,7 +109,7 @@ describe("CachingStore", () => {
 
   test("polling one object starts no watch", async () => {
     const truth = newStore();
-    const cache = caching(truth, { patience: 2 });
+    const cache = caching(truth, { directReads: 2 });
     const lists = spyOn(truth, "list");
     for (let polls = 0; polls < 10; polls++) await cache.get(ConfigMaps, key("a"));
     expect(lists).not.toHaveBeenCalled();

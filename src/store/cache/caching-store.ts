@@ -17,7 +17,7 @@ interface CacheOptions {
   /** The kinds that may be cached. If labels are given, only objects with those labels are cached. */
   kinds: Map<Kind, { labels?: Labels }>;
   /** How many reads of one kind go to the store before it is cached. Repeated gets of one name count once. */
-  patience: number;
+  directReads: number;
   signal: AbortSignal;
 }
 
@@ -106,7 +106,7 @@ export class CachingStore implements ObjectStore {
     kind: Kind<T>,
     { namespace, name }: Partial<ObjectKey>,
   ): WriteThroughCache<T> | undefined {
-    const { kinds, patience, signal } = this.options;
+    const { kinds, directReads, signal } = this.options;
     const cacheable = kinds.get(kind);
     if (!cacheable) return undefined;
     const slot = this.slots.getOrInsert(slotKey(kind, namespace), {
@@ -115,7 +115,7 @@ export class CachingStore implements ObjectStore {
     });
     if (name === undefined) slot.lists++;
     else slot.namesRead.add(name);
-    if (slot.lists + slot.namesRead.size > patience)
+    if (slot.lists + slot.namesRead.size > directReads)
       slot.cache ??= new WriteThroughCache(this.store, kind, { ...cacheable, namespace }, signal);
     return slot.cache as WriteThroughCache<T> | undefined;
   }
