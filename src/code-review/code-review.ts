@@ -13,7 +13,7 @@ export interface CodeReview {
   /** Whether `check` reviews this tenant's code. Callers use it to avoid loading code needlessly. */
   covers(tenant: Author): boolean;
   /**
-   * Fails with `bad_request` if the code is refused, and otherwise answers with warnings for its author.
+   * Fails with `bad_request` if the code is refused, and otherwise returns warnings for its author.
    * It can take many seconds: call it before anything is stored, and under no lock.
    */
   check(tenant: Author, bundle: ReviewedCode): Promise<string[]>;

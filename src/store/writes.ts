@@ -51,7 +51,7 @@ export function modify<T extends ApiObject>(
   });
 }
 
-/** Makes the object unless one of that name exists, and answers with whichever is stored. */
+/** Makes the object unless one of that name exists, and returns whichever is stored. */
 export async function ensure<T extends ApiObject>(store: ObjectStore, kind: Kind<T>, object: T): Promise<T> {
   const existing = await store.get(kind, object.metadata);
   if (existing) return existing;

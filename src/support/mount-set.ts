@@ -10,7 +10,7 @@ export class MountSet {
 
   constructor(readonly isPrivate: boolean) {}
 
-  /** Answers with the path by which the process will find `source`. */
+  /** Returns the path by which the process will find `source`. */
   expose(source: string, target: string, { writable = false } = {}): string {
     if (!this.isPrivate) return source;
     this.entries.push({ source, target, writable });

@@ -14,7 +14,7 @@ type Table = Record<string, unknown>;
 
 const UV_KEYS = ["sources", "index", "workspace", "override-dependencies", "constraint-dependencies"];
 
-/** Answers with nothing for a file that holds only the settings of tools. */
+/** Returns undefined for a file that holds only the settings of tools. */
 export function pyprojectOf(bundle: Bundle): Pyproject | Problem | undefined {
   const text = textOf(bundle, "pyproject.toml") ?? "";
   if (text.includes("\0"))

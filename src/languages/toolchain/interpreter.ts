@@ -12,7 +12,7 @@ export interface ExposedInterpreter {
   env: Record<string, string>;
 }
 
-/** Runs one of the user's own tools, in the user's environment, and answers with its output. */
+/** Runs one of the user's own tools, in the user's environment, and returns its output. */
 export async function runTool([name = "", ...args]: string[], signal: AbortSignal): Promise<string> {
   const program = Bun.which(name, { PATH: process.env.PATH });
   if (!program) throw new Error(`${name} is not on the PATH`);

@@ -21,7 +21,7 @@ export interface Build {
   signal: AbortSignal;
 }
 
-/** Builds a Package's source in the sandbox, and answers with its deployment archive. */
+/** Builds a Package's source in the sandbox, and returns its deployment archive. */
 export async function runBuild(context: EngineContext, build: Build): Promise<Uint8Array> {
   const { owner } = build;
   const environment = await getReferenced(context.store, Environments, owner, owner.spec.environment);
