@@ -1,5 +1,5 @@
 import { Hono, type MiddlewareHandler } from "hono";
-import { REQUEST_ID_HEADER } from "#gateway/headers.ts";
+import { REQUEST_ID_HEADER } from "#invocation/runner.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";

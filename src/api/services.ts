@@ -5,7 +5,7 @@ import type { ResourceService } from "#api/v1/resource-service.ts";
 import type { Authenticator } from "#auth/authenticator.ts";
 import type { Tenant, TenantNames } from "#auth/tenant.ts";
 import type { CodeReview } from "#code-review/code-review.ts";
-import type { SimpleFunctions } from "#functions/deploy-request.ts";
+import type { FunctionService } from "#functions/service.ts";
 import type { History } from "#history/history.ts";
 import type { Broker } from "#queue/broker.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
@@ -23,7 +23,7 @@ export interface Services {
   admission: Admission;
   review: CodeReview;
   archives: TenantArchives;
-  functions: SimpleFunctions;
+  functions: FunctionService;
   queries: FunctionQueries;
   commands: FunctionCommands;
   resources: ResourceService;
@@ -45,6 +45,8 @@ export interface Services {
   idleKinds: string[];
   /** The types of MessageQueueTrigger that are run although that kind is idle. */
   queueTypes?: string[];
+  /** Aborts at shutdown. */
+  signal: AbortSignal;
   log: Log;
 }
 

@@ -21,9 +21,11 @@ import { ingressUrlOf, withPodsDriver } from "./wire-pods.ts";
 
 export const METRICS_PORT = 9090;
 
-export interface ClusterPorts extends DeployingPorts, Pick<Ports, "diagnose" | "collectLogs"> {
+export interface ClusterPorts
+  extends DeployingPorts,
+    Pick<Ports, "diagnose" | "collectLogs" | "languageStatus"> {
   installation: Installation;
-  hasFission: boolean;
+
   /** Runs the work whenever this replica holds the Lease of that name. */
   leadAs(name: string, work: LeaderWork): Promise<void>;
 }

@@ -4,13 +4,13 @@ import { FunctionQueries } from "#api/console/function-queries.ts";
 import type { Services } from "#api/services.ts";
 import { ResourceService } from "#api/v1/resource-service.ts";
 import { Authenticator, type TokenVerifier } from "#auth/authenticator.ts";
-import { Functions } from "#backends/fission/objects/kinds.ts";
-import { OperatorClaims } from "#controller/declarations.ts";
+import { FissionPlainFunctions } from "#backends/fission/plain-functions.ts";
+import { Deployments } from "#backends/pods/kinds.ts";
+import { ResourceDeclarations } from "#controller/declarations.ts";
 import { slessKinds } from "#controller/objects.ts";
 import { Janitor } from "#functions/janitor.ts";
 import { FunctionService } from "#functions/service.ts";
 import { Gateway } from "#gateway/gateway.ts";
-import type { Invoker } from "#invocation/invoker.ts";
 import { Throttle } from "#invocation/throttle.ts";
 import type { LeaderWork } from "#store/lease-lock.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -23,16 +23,15 @@ import { TenantStore } from "#tenants/tenant-store.ts";
 import { consoleDirectory, VERSION } from "./assets.ts";
 import { reviewOf } from "./code-review.ts";
 import type { RequestHandler } from "./listener.ts";
-import type { Metrics } from "./metrics.ts";
 import { policyOf } from "./settings.ts";
 import type { Process } from "./stores.ts";
 import { type InvocationWiring, wireInvocation } from "./wire-invocation.ts";
 import {
-  codeAndSecretsOf,
+  backendsOf,
   type DeployingPorts,
   deployTargetOf,
+  operatorsParts,
   refuseUploads,
-  urlsOf,
 } from "./wire-operator.ts";
 
 /** The ports on which one machine and a cluster differ. */
@@ -45,62 +44,68 @@ export interface Ports
   lead?(work: LeaderWork): Promise<void>;
 }
 
-export interface Server {
+export interface Server extends InvocationWiring {
   handle: RequestHandler;
-  metrics: Metrics;
-  deployer: FunctionService;
-  invoker: Invoker;
-  recordCall: InvocationWiring["recordCall"];
+  functions: FunctionService;
   /** Resolves after the signal aborts, once the background work has ended. */
   stopped: Promise<void>;
 }
 
 /** Wires the service together: everything above the ports. It runs until the signal aborts. */
 export async function createServer(ports: Ports, process: Process): Promise<Server> {
-  const { store, lock, names, tenants, archives, history, publicUrl } = ports;
+  const { store, lock, names, tenants, archives, history } = ports;
   const { settings, signal, log } = process;
   const policy = policyOf(settings);
   const bodyLimit = { bytes: settings.SLESS_MAX_BODY_MB * MB, setting: "SLESS_MAX_BODY_MB" };
   const authenticator = new Authenticator(ports.verifier, names, { testMode: settings.FISSION_TEST_MODE });
   if (settings.FISSION_TEST_MODE)
     log.warn({}, "FISSION_TEST_MODE IS ON: ANYONE CAN ACT AS ANY TENANT, WITH NO TOKEN");
-  const { invoker, recordCall, cache, metrics, functions, routes } = await wireInvocation(ports, process);
+  const wiring = await wireInvocation(ports, process);
+  const { invoker, cache, index, routes } = wiring;
 
-  const codeAndSecrets = codeAndSecretsOf(ports, settings);
-  const claims = new OperatorClaims(store, cache, codeAndSecrets);
-
-  const limits = new CountLimits(store, claims, (namespace) => tenants.quotaOf(namespace).functions);
-  const admitNew = (key: ObjectKey): Promise<void> => limits.admit(Functions, key);
-  const admission = new Admission(store, archives, policy, claims);
+  const operators = operatorsParts(ports, settings);
+  const { codeAndSecrets, urlOf } = operators;
+  const declarations = new ResourceDeclarations(store, cache, codeAndSecrets);
+  const limits = new CountLimits(
+    store,
+    ports.functionNames,
+    (namespace) => tenants.quotaOf(namespace).functions,
+  );
+  const functions = new FunctionService({
+    ...{ store, lock, declarations },
+    backends: backendsOf(ports, settings, "other"),
+    admitNew: (key) => limits.admitFunction(key, { mayBeFissions: true }),
+  });
+  const admission = new Admission(store, archives, policy, { functions, declarations });
   const storeOf = (namespace: string): TenantStore =>
     new TenantStore(namespace, { store, admission, lock, limits });
-  const site = { ...deployTargetOf(ports, settings), admitNew, claims };
-  const deployer = new FunctionService(site);
 
   const resources = new ResourceService({
-    ...{ store, lock, cache, codeAndSecrets },
-    urlOf: urlsOf(publicUrl),
+    ...{ store, lock, cache, codeAndSecrets, functions, urlOf },
     checks: {
-      admitSizes: (asked) => admitSettings(asked, policy),
+      admitSettings: (asked) => admitSettings(asked, policy),
+      admitRuntime: (key, asked) => operators.functions.checkRuntime(key, asked),
       // Without uploads there is no operator, so an object would neither run nor ever be deleted.
-      admitFunctionName: ports.uploads ? (key) => limits.admitClaim(key) : refuseUploads,
+      admitFunctionName: ports.uploads
+        ? (key) => limits.admitFunction(key, { mayBeFissions: false })
+        : refuseUploads,
       admitOneMore: ports.uploads ? (kind, key) => limits.admit(kind, key) : refuseUploads,
-      routesIn: (namespace) => admission.routesIn(namespace),
+      admitRoute: (route) => functions.checkRoute(route),
     },
   });
 
   const janitor = new Janitor({
-    deployer,
     functions,
+    index,
     isOurs: (namespace) => tenants.get(namespace) !== undefined,
     signal,
     log,
   });
-  await janitor.recoverAll();
+  await janitor.recoverAll(tenants.list().map(({ namespace }) => namespace));
   const { stopped } = startReapers({
     ...{ store, tenants, lock, history, resources, signal, log },
-    deployer: janitor,
-    workloadKinds: slessKinds,
+    functions: janitor,
+    workloadKinds: ports.pods ? [...slessKinds, Deployments] : slessKinds,
     lead: ports.lead,
     removePods: ports.removePods,
     intervalMs: settings.REAPER_INTERVAL,
@@ -119,19 +124,23 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     log,
   });
   const review = reviewOf(settings, names, log);
+  const plain = new FissionPlainFunctions(deployTargetOf(ports, settings), storeOf);
+  const queries = new FunctionQueries({
+    functions,
+    plain,
+    declarations,
+    urlOf,
+    maxInlineBytes: policy.maxInlineBytes,
+  });
   const api = createApi({
     ...ports,
-    review,
-    ...{ authenticator, policy, admission, storeOf, log },
-    functions: deployer,
-    queries: new FunctionQueries(site, { publicUrl, maxInlineBytes: policy.maxInlineBytes }),
-    resources,
-    commands: new FunctionCommands({ deployer, storeOf, policy, review, publicUrl, signal, log }),
+    ...{ authenticator, policy, admission, review, storeOf, functions, queries, resources, signal, log },
+    commands: new FunctionCommands({ functions, plain, queries, policy, review, signal, log }),
     testInvocation: {
-      site,
+      functions,
+      queries,
       invoker,
       bodyLimit,
-      publicUrl,
       diagnose: ports.diagnose,
       timeoutMs: settings.FISSION_INVOKE_TIMEOUT,
     },
@@ -141,5 +150,5 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
 
   const handle: RequestHandler = (request, url, clientAddress) =>
     isApiPath(url.pathname) ? api.fetch(request) : gateway.handle(request, url, clientAddress);
-  return { handle, metrics, deployer, invoker, recordCall, stopped };
+  return { ...wiring, handle, functions, stopped };
 }

@@ -23,13 +23,13 @@ export async function operator({ host }: { host: string }): Promise<void> {
       "invalid",
       "Set SLESS_S3_BUCKET as for the server, so that the operator can read tenants' code.",
     );
-  const { invoker, recordCall, metrics } = await wireInvocation(ports, self);
+  const wiring = await wireInvocation(ports, self);
   const record = clusterRecorder(ports.store, log);
   const leading = ports.leadAs("sless-operator", (term) =>
-    runOperator({ ...ports, invoker, recordCall, record }, { ...self, signal: term }),
+    runOperator({ ...ports, record }, wiring, { ...self, signal: term }),
   );
   listener.serve((request, url) =>
-    url.pathname === "/health" ? Response.json({ status: "ok" }) : metrics.handle(request, url),
+    url.pathname === "/health" ? Response.json({ status: "ok" }) : wiring.metrics.handle(request, url),
   );
   log.info({ metrics: `${listener.url}/metrics` }, "Standing for leader");
 

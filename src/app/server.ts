@@ -36,7 +36,7 @@ export async function server({ host }: { host: string }): Promise<void> {
       "Fission passes the router's token on to functions, in place of their callers' Authorization",
     );
 
-  const platform = await createServer(
+  const server = await createServer(
     {
       ...ports,
       verifier,
@@ -46,8 +46,8 @@ export async function server({ host }: { host: string }): Promise<void> {
     },
     self,
   );
-  listener.serve(platform.handle);
-  metricsListener.serve(platform.metrics.handle);
+  listener.serve(server.handle);
+  metricsListener.serve(server.metrics.handle);
   log.info({ url: listener.url, metrics: `${metricsListener.url}/metrics` }, "Listening");
 
   await untilAborted(stopping);
@@ -55,7 +55,7 @@ export async function server({ host }: { host: string }): Promise<void> {
   await listener.drain(settings.SLESS_DRAIN_DELAY);
   await listener.close(settings.SLESS_DRAIN_TIMEOUT);
   life.abort();
-  await platform.stopped;
+  await server.stopped;
   await ports.history.close();
 }
 

@@ -1,8 +1,13 @@
 // Opens what an installation keeps, for the server and for the operator's commands alike.
+
 import { hostname } from "node:os";
 import { TenantNames } from "#auth/tenant.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
+import { fissionFunctionNames } from "#backends/fission/stored-function.ts";
+import { listPodFunctions } from "#backends/pods/backend.ts";
+import { declaredNames } from "#controller/declarations.ts";
 import { SlessFunctions, slessKinds } from "#controller/objects.ts";
+import { exists } from "#functions/attempts.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
 import { History } from "#history/history.ts";
 import type { Broker } from "#queue/broker.ts";
@@ -19,6 +24,7 @@ import { KeyedLock, type Lock } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
 import { AdoptedStore } from "#tenants/adoption/adopted-store.ts";
+import type { FunctionNames } from "#tenants/count-limits.ts";
 import { ClusterProvisioner } from "#tenants/provisioning/cluster-provisioner.ts";
 import { quotaDefaultsOf } from "#tenants/provisioning/settings.ts";
 import { type Provisioner, Tenants } from "#tenants/tenants.ts";
@@ -31,11 +37,13 @@ import { openUploads } from "./uploads.ts";
 const OPTIONAL_GROUP: Record<Settings["SLESS_DRIVER"], OptionalGroup> = {
   fission: {
     kind: SlessFunctions,
-    advice: "This cluster lacks the CRDs of sless.io. Its operator must install them, and restart sless.",
+    advice:
+      "This cluster lacks the CRDs of sless.io. Its administrator must install them, and restart sless.",
   },
   pods: {
     kind: Functions,
-    advice: "This installation has no Fission. Deploy with the sless provider, or through /v1.",
+    advice:
+      "This installation has no Fission, so it stores none of Fission's objects. Deploy a function instead.",
   },
 };
 
@@ -51,6 +59,8 @@ export interface Stores {
   lock: Lock;
   names: TenantNames;
   tenants: Tenants;
+  hasFission: boolean;
+  functionNames: FunctionNames;
   /** Missing where the installation has none. */
   broker?: Broker;
 }
@@ -62,13 +72,16 @@ export async function openMachine(
 ): Promise<Stores & { store: SqliteStore }> {
   const store = new SqliteStore(directory.file("objects.db"));
   const uploads = openUploads(process.settings, directory.file("uploads"));
-  return { ...(await storesOf({ store, lock: new KeyedLock(), uploads }, process)), store };
+  return {
+    ...(await storesOf({ store, lock: new KeyedLock(), uploads, hasFission: true, hasPods: false }, process)),
+    store,
+  };
 }
 
 export async function openCluster(
   process: Process,
   kubeconfigPath?: string,
-): Promise<Stores & { client: ApiClient; leases: LeaseOptions; hasFission: boolean }> {
+): Promise<Stores & { client: ApiClient; leases: LeaseOptions }> {
   const { settings, signal, log } = process;
   const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection);
   const store = await PartialStore.of(new KubernetesStore(client), [OPTIONAL_GROUP[settings.SLESS_DRIVER]]);
@@ -77,11 +90,25 @@ export async function openCluster(
   const lock = new LeaseLock(store, leases);
   const provisioner = new ClusterProvisioner(store, { settings, hasFission, signal, log });
   const uploads = openUploads(settings);
-  return { ...(await storesOf({ store, lock, provisioner, uploads }, process)), client, leases, hasFission };
+  return {
+    ...(await storesOf(
+      { store, lock, provisioner, uploads, hasFission, hasPods: settings.SLESS_DRIVER === "pods" },
+      process,
+    )),
+    client,
+    leases,
+  };
 }
 
 async function storesOf(
-  parts: { store: ObjectStore; lock: Lock; provisioner?: Provisioner; uploads: Uploads | undefined },
+  parts: {
+    store: ObjectStore;
+    lock: Lock;
+    provisioner?: Provisioner;
+    uploads: Uploads | undefined;
+    hasFission: boolean;
+    hasPods: boolean;
+  },
   { settings, signal, log }: Process,
 ): Promise<Stores> {
   const hasTenant = (namespace: string): boolean => tenants.get(namespace) !== undefined;
@@ -103,7 +130,15 @@ async function storesOf(
   });
   const broker: Broker | undefined = brokerOf(tenants.queues, { settings, signal, log });
   const store = new AdoptedStore(parts.store, (namespace) => tenants.adoptionOf(namespace));
-  return { store, lock: parts.lock, names, tenants, broker };
+  const functionNames: FunctionNames = async (options) => {
+    const [fissions, declared, pods] = await Promise.all([
+      fissionFunctionNames(store, options),
+      declaredNames(store, options),
+      parts.hasPods ? listPodFunctions(store, options.namespace ?? "") : [],
+    ]);
+    return { fissions, others: [...declared, ...pods.filter(exists).map(({ key }) => key.name)] };
+  };
+  return { store, lock: parts.lock, names, tenants, broker, functionNames, hasFission: parts.hasFission };
 }
 
 export function openHistory(

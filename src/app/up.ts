@@ -3,7 +3,6 @@ import { LocalTokens } from "#auth/local-tokens.ts";
 import { QueueTriggers, WatchTriggers } from "#backends/fission/objects/kinds.ts";
 import { LocalEngine } from "#backends/local/engine.ts";
 import { limitsOnceStored } from "#bundle/index.ts";
-import { claimedNamesIn } from "#controller/declarations.ts";
 import { logRecorder } from "#controller/events.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { BROKER_TYPE } from "#queue/broker.ts";
@@ -71,7 +70,6 @@ export async function up(options: UpOptions): Promise<void> {
     // The invoker, which keeps the record of calls, is made from the engine.
     timerRunner: () => ({
       call: async (target, call) => (await invoker.promise).call(target, call),
-      callTrigger: async (trigger, call) => (await invoker.promise).callTrigger(trigger, call),
     }),
   });
   cleanUp.defer(() => engine.stop());
@@ -96,25 +94,25 @@ export async function up(options: UpOptions): Promise<void> {
     isReady: () => !stopping.aborted,
     languageStatus: (name) => engine.languageStatus(name),
   };
-  const platform = await createServer(ports, self);
-  invoker.resolve(platform.invoker);
-  const operating = runOperator({ ...ports, ...platform, record: logRecorder(log) }, self);
+  const server = await createServer(ports, self);
+  invoker.resolve(server.invoker);
+  const operating = runOperator({ ...ports, record: logRecorder(log) }, server, self);
   cleanUp.defer(async () => {
     life.abort();
-    await Promise.all([platform.stopped, operating]);
+    await Promise.all([server.stopped, operating]);
   });
   if (settings.SLESS_METRICS_PORT !== undefined)
-    new Listener(options.host, settings.SLESS_METRICS_PORT).serve(platform.metrics.handle);
+    new Listener(options.host, settings.SLESS_METRICS_PORT).serve(server.metrics.handle);
 
-  const example = await deployWelcome(platform, stores, stopping).then(
+  const example = await deployWelcome(server, stores, stopping).then(
     (path) => `An example is answering:\n\n  curl ${publicUrl}${path}`,
     (error) => `The example could not be deployed. ${messageOf(error)}`,
   );
   const token = await tokens.issue(FIRST_TENANT, TOKEN_LIFETIME_MS);
   setUpTerraform(directory, { endpoint: listener.url, token });
   const exampleFolder = await provideExample(directory);
-  const administration = administrationOf({ ...stores, claimedNamesIn, history: async () => history });
-  listener.serve(servingAdministration(platform.handle, { administration, signingKey, log }));
+  const administration = administrationOf({ ...stores, history: async () => history });
+  listener.serve(servingAdministration(server.handle, { administration, signingKey, log }));
 
   console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));
   await untilAborted(stopping);

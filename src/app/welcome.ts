@@ -11,7 +11,7 @@ const CODE = `export default async ({ request }) => ({
 
 /** Deploys the example, for a tenant of its own so that the user's starts empty. Answers with its path. */
 export async function deployWelcome(
-  { deployer }: Server,
+  { functions }: Server,
   { names, tenants }: Stores,
   signal: AbortSignal,
 ): Promise<string> {
@@ -19,7 +19,7 @@ export async function deployWelcome(
   const { namespace } = tenant;
   await tenants.ensure(tenant);
   const route = { url: "/welcome", methods: ["GET"] };
-  await deployer.deploy({
+  await functions.deploy({
     key: { namespace, name: "welcome" },
     mode: "either",
     settings: functionSpec.parse({ runtime: "nodejs", route }),

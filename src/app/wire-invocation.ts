@@ -1,34 +1,42 @@
-import { memoryMbOf } from "#backends/fission/environments.ts";
-import {
-  Environments,
-  type FissionFunction,
-  Functions,
-  HttpTriggers,
-  type Package,
-  Packages,
-} from "#backends/fission/objects/kinds.ts";
+import type { LoadQueue } from "#backends/fission/deploy-target.ts";
+import type { Package } from "#backends/fission/objects/kinds.ts";
+import { Packages } from "#backends/fission/objects/kinds.ts";
+import type { Adoptions } from "#backends/fission/sources.ts";
+import { FissionSources } from "#backends/fission/sources.ts";
+import type { PodsBackend } from "#backends/pods/backend.ts";
+import type { PodsSources } from "#backends/pods/sources.ts";
 import { ResourceCache } from "#controller/resource-cache.ts";
-import { simpleFunctionDefaults } from "#functions/deploy-request.ts";
+import type { Declaration } from "#functions/declarations.ts";
 import { RouteIndex } from "#gateway/route-index.ts";
 import type { History, Invocation } from "#history/history.ts";
-import { EventRunner, type Runners } from "#invocation/event-runner.ts";
+import { Dispatcher } from "#invocation/dispatcher.ts";
+import type { FunctionSource } from "#invocation/function-index.ts";
+import { combineSources, memoryOf } from "#invocation/function-index.ts";
 import { Invoker } from "#invocation/invoker.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { Throttle } from "#invocation/throttle.ts";
 import { Informer } from "#store/informer.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { memoize } from "#support/memoize.ts";
 import { adoptedExpiryOf } from "#tenants/adoption/record.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
+import type { TriggerDriver } from "#triggers/driver.ts";
 import { Metrics } from "./metrics.ts";
 import type { Process, Stores } from "./stores.ts";
 
+/** The pods driver's share of the wiring. */
+export interface PodsPorts {
+  backend: PodsBackend;
+  migrate(declaration: Declaration): Promise<void>;
+  startSources(): Promise<PodsSources>;
+  startDriver(wiring: InvocationWiring, cache: ResourceCache, signal: AbortSignal): Promise<TriggerDriver>;
+}
+
 export interface InvocationPorts extends Stores {
-  runner: FunctionRunner;
+  /** Calls Fission's functions: its router, or the local engine. */
+  runner: FunctionRunner & { loadQueue?: LoadQueue };
   history: History;
   afterCall?(fn: ObjectKey): void;
-  /** Where the functions of the sless API are not the runner's. */
-  startDriverRunner?(cache: ResourceCache): Promise<Runners["driver"]>;
+  pods?: PodsPorts;
 }
 
 export interface InvocationWiring {
@@ -37,73 +45,70 @@ export interface InvocationWiring {
   recordCall(invocation: Invocation): void;
   cache: ResourceCache;
   metrics: Metrics;
-  functions: Informer<FissionFunction>;
+  index: FunctionSource;
   routes: RouteIndex;
 }
-
-const memoryIn = memoize(memoryMbOf);
 
 /** Wires what a call needs, all of which answers from memory. */
 export async function wireInvocation(
   ports: InvocationPorts,
   { settings, signal, log }: Process,
 ): Promise<InvocationWiring> {
-  const { store, tenants, history } = ports;
-  const [triggers, functions, environments, packages, cache] = await Promise.all([
-    Informer.start(store, HttpTriggers, { signal, log }),
-    Informer.start(store, Functions, { signal, log }),
-    Informer.start(store, Environments, { signal, log }),
+  const { store, tenants, history, runner } = ports;
+  const adoptions: Adoptions = {
+    includes: (namespace) => tenants.adoptionOf(namespace) !== undefined,
+    // The informer may have seen the function before its namespace was adopted.
+    expiryOf: (fn) => adoptedExpiryOf(fn, tenants.adoptionOf(fn.metadata.namespace)),
+    onChange: (listener) => tenants.onChange(listener),
+  };
+  const [fission, pods, packages, cache] = await Promise.all([
+    FissionSources.start({ store, runner, prefixing: tenantPrefixing, adoptions, signal, log }),
+    ports.pods?.startSources(),
     Informer.start(store, Packages, { signal, log, trim: buildPhaseOnly }),
     ResourceCache.start(store, { signal, log }),
   ]);
+  const sources = pods ? [fission, pods] : [fission];
+  const index = combineSources(sources);
+
   // However a function goes, the next of its name starts with no history.
-  const forgetIfGone = (key: ObjectKey, { after }: { after?: object }): void => {
-    if (after || signal.aborted || functions.get(key) || cache.find(key)) return;
+  const forgetIfGone = (key: ObjectKey): void => {
+    if (signal.aborted || index.get(key) || cache.find(key)) return;
     history
       .forget(key.namespace, key.name)
       .catch((err) => log.warn({ err, ...key }, "Could not remove a function's history"));
   };
-  for (const informer of [functions, cache.functions, cache.services, cache.jobs])
-    informer.subscribe(forgetIfGone);
+  index.onChange(forgetIfGone);
+  for (const informer of [cache.functions, cache.services, cache.jobs])
+    informer.subscribe((key, { after }) => after || forgetIfGone(key));
+
   const metrics = new Metrics(packages, () => tenants.list().length);
   const recordCall = (invocation: Invocation): void => {
     history.record(invocation);
     metrics.calls.count(invocation);
   };
-  const driver = (await ports.startDriverRunner?.(cache)) ?? ports.runner;
   const invoker = new Invoker({
-    runner: new EventRunner(cache, { driver, others: ports.runner }),
+    runner: new Dispatcher({
+      functions: index,
+      fallback: pods && !ports.hasFission ? pods.runner : runner,
+      isOff: (key, fn) => cache.isOff(key, fn),
+    }),
     throttle: new Throttle({
       rate: settings.SLESS_RATE_LIMIT,
       concurrency: settings.SLESS_CONCURRENCY_LIMIT,
     }),
     isSuspended: (namespace) => tenants.get(namespace)?.suspended ?? false,
-    memoryMbOf(key) {
-      const fn = functions.get(key);
-      const environment = environments.get({
-        namespace: key.namespace,
-        name: fn?.spec.environment.name ?? "",
-      });
-      const hasOwnPods = fn?.spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
-      return (
-        cache.find(key)?.program.memoryMb ||
-        (hasOwnPods && memoryIn(fn)) ||
-        (environment && memoryIn(environment)) ||
-        simpleFunctionDefaults.memoryMb
-      );
-    },
+    memoryMbOf: (key) => memoryOf(index, key),
     record(invocation) {
       recordCall(invocation);
       ports.afterCall?.({ namespace: invocation.namespace, name: invocation.function });
     },
   });
-  const routes = new RouteIndex({ triggers, functions, own: cache }, tenantPrefixing, {
-    includes: (namespace) => tenants.adoptionOf(namespace) !== undefined,
-    // The mirror may have seen the function before its namespace was adopted.
-    expiryOf: (fn) => adoptedExpiryOf(fn, tenants.adoptionOf(fn.metadata.namespace)),
-    onChange: (listener) => tenants.onChange(listener),
+  const routes = new RouteIndex({
+    sources: [...sources, cache],
+    functions: index,
+    bareRoutes: () => fission.bareRoutes(),
   });
-  return { invoker, recordCall, cache, metrics, functions, routes };
+  return { invoker, recordCall, cache, metrics, index, routes };
 }
 
 function buildPhaseOnly({

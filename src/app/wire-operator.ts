@@ -1,33 +1,32 @@
 // Wires the operator, and what the API shares with it.
-import { type DeployTarget, proberOf } from "#backends/fission/deploy-target.ts";
+
+import { FissionBackend } from "#backends/fission/backend.ts";
+import type { DeployTarget } from "#backends/fission/deploy-target.ts";
+import { proberOf } from "#backends/fission/deploy-target.ts";
 import { CodeAndSecretStore } from "#controller/code-and-secret-store.ts";
-import type { Driver } from "#controller/driver.ts";
 import type { Recorder } from "#controller/events.ts";
-import { FissionDriver } from "#controller/fission-driver.ts";
+import type { OperatorOptions } from "#controller/operator.ts";
 import { operate } from "#controller/operator.ts";
-import type { ResourceCache } from "#controller/resource-cache.ts";
+import { FunctionService } from "#functions/service.ts";
+import type { ServiceOptions } from "#functions/service-parts.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
-import type { Broker } from "#queue/broker.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
 import type { TenantArchives } from "#tenants/admission.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
-import { policyOf, type Settings } from "./settings.ts";
+import { CallDriver } from "#triggers/call-driver.ts";
+import type { Settings } from "./settings.ts";
+import { policyOf } from "./settings.ts";
 import type { Process } from "./stores.ts";
 import type { InvocationPorts, InvocationWiring } from "./wire-invocation.ts";
 
 export interface DeployingPorts extends InvocationPorts {
   archives: TenantArchives;
   uploads: Uploads | undefined;
-  broker?: Broker;
   publicUrl: string;
   removePods?(fn: ObjectKey): Promise<void>;
   awaitOldPods?: DeployTarget["awaitOldPods"];
-  /** In place of the fission driver. */
-  startDriver?(parts: Callers & { cache: ResourceCache; signal: AbortSignal }): Promise<Driver>;
 }
-
-type Callers = Pick<InvocationWiring, "invoker" | "recordCall">;
 
 export function deployTargetOf(
   { store, archives, lock, runner, removePods, awaitOldPods }: DeployingPorts,
@@ -51,7 +50,7 @@ export function deployTargetOf(
 export async function refuseUploads(): Promise<never> {
   throw new Problem(
     "unavailable",
-    "This installation has nowhere to keep code. Its operator must set SLESS_S3_BUCKET.",
+    "This installation has nowhere to keep code. Its administrator must set SLESS_S3_BUCKET.",
   );
 }
 
@@ -62,32 +61,47 @@ const noUploads: Uploads = {
   async deleteAll() {},
 };
 
-export function codeAndSecretsOf(
-  { store, uploads = noUploads }: DeployingPorts,
+/** Where both are installed, a new function of `/v1` runs as pods, and one of any other door on Fission. */
+export function backendsOf(
+  ports: DeployingPorts,
   settings: Settings,
-): CodeAndSecretStore {
-  return new CodeAndSecretStore(store, uploads, policyOf(settings).archiveLimits);
+  door: "v1" | "other",
+): ServiceOptions["backends"] {
+  const [fission, pods] = [new FissionBackend(deployTargetOf(ports, settings)), ports.pods?.backend];
+  if (!pods) return [fission];
+  if (!ports.hasFission) return [pods];
+  return door === "v1" ? [pods, fission] : [fission, pods];
 }
 
-export function urlsOf(publicUrl: string): (fn: ObjectKey) => string {
-  return ({ namespace, name }) => publicUrl + tenantPrefixing.storedPath(namespace, `/${name}`);
+/** The service as the operator uses it, which the objects neither limit nor claim. */
+export function operatorsParts(
+  ports: DeployingPorts,
+  settings: Settings,
+): Pick<OperatorOptions, "functions" | "codeAndSecrets" | "urlOf"> {
+  const { store, lock, uploads = noUploads, publicUrl } = ports;
+  const functions = new FunctionService({ store, lock, backends: backendsOf(ports, settings, "v1") });
+  return {
+    functions,
+    codeAndSecrets: new CodeAndSecretStore(store, uploads, policyOf(settings).archiveLimits, functions),
+    urlOf: (namespace, path) => publicUrl + tenantPrefixing.storedPath(namespace, path),
+  };
 }
 
 /** Runs until the signal aborts. */
 export function runOperator(
-  ports: DeployingPorts & Callers & { record: Recorder },
+  ports: DeployingPorts & { record: Recorder },
+  wiring: InvocationWiring,
   { settings, log, signal }: Process,
 ): Promise<void> {
-  const { invoker } = ports;
+  const { invoker, index } = wiring;
   return operate(
     {
       ...ports,
-      log,
-      codeAndSecrets: codeAndSecretsOf(ports, settings),
-      urlOf: urlsOf(ports.publicUrl),
-      startDriver: (cache) =>
-        ports.startDriver?.({ ...ports, cache, signal }) ??
-        FissionDriver.start({ site: deployTargetOf(ports, settings), invoker, signal, log }),
+      ...operatorsParts(ports, settings),
+      ...{ invoker, index, log },
+      migrate: ports.pods?.migrate,
+      startDriver: async (cache) =>
+        ports.pods?.startDriver(wiring, cache, signal) ?? new CallDriver({ invoker, signal, log }),
     },
     signal,
   );

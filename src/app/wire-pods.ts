@@ -1,50 +1,76 @@
-// Wires the pods driver: its runner for every process that calls functions, and the rest for the operator.
+// Wires the pods driver.
 
+import type { PodsBackendOptions } from "#backends/pods/backend.ts";
+import { PodsBackend } from "#backends/pods/backend.ts";
 import { Cluster } from "#backends/pods/cluster.ts";
 import { diagnosePods } from "#backends/pods/diagnosis.ts";
 import { PodsDriver } from "#backends/pods/driver.ts";
+import { Deployments, inRole } from "#backends/pods/kinds.ts";
+import { migrateDeployment } from "#backends/pods/migration.ts";
 import { PodsRunner } from "#backends/pods/runner.ts";
 import type { PodsSettings } from "#backends/pods/settings.ts";
-import { defaults } from "#controller/objects.ts";
+import { PodsSources } from "#backends/pods/sources.ts";
 import { UploadBucket } from "#functions/uploads/bucket.ts";
+import { memoryOf } from "#invocation/function-index.ts";
+import { languageNamed } from "#languages/index.ts";
+import { Informer } from "#store/informer.ts";
 import type { ApiClient } from "#store/kubernetes/client.ts";
-import type { ObjectKey } from "#store/store.ts";
 import { VERSION } from "./assets.ts";
 import type { ClusterPorts } from "./cluster-ports.ts";
 import type { Settings } from "./settings.ts";
+import { policyOf } from "./settings.ts";
 import type { Process } from "./stores.ts";
+import type { PodsPorts } from "./wire-invocation.ts";
 
-/** The ports, with the sless API's functions running as pods. Any that Fission runs are left to it. */
+/** The ports, with functions running as pods. Any that Fission runs are left to it. */
 export function withPodsDriver(
   ports: ClusterPorts,
   client: ApiClient,
   { settings, signal, log }: Process,
 ): ClusterPorts {
-  const { store, tenants, uploads } = ports;
+  const { store, lock, tenants, uploads } = ports;
   if (!(uploads instanceof UploadBucket))
     throw new TypeError("The settings require a bucket with this driver.");
   const podsSettings = podsSettingsOf(settings);
-  return {
-    ...ports,
-    diagnose: async (fn) => (await ports.diagnose?.(fn)) ?? (await diagnosePods(store, fn))?.cause,
-    startDriverRunner: (cache) =>
-      PodsRunner.start({
-        ...{ store, signal, log },
-        idleMs: podsSettings.idleMs,
-        timeoutSecOf: (fn) => cache.find(fn)?.program.timeoutSec ?? defaults.timeoutSec,
-      }),
-    startDriver: ({ cache, invoker, recordCall, signal }) =>
+  const cluster = new Cluster(store, client);
+  const options: PodsBackendOptions = {
+    ...{ cluster, lock, uploads },
+    settings: podsSettings,
+    limits: policyOf(settings).archiveLimits,
+    linkTo: (key, seconds) => uploads.presign(key, seconds),
+  };
+  const backend = new PodsBackend(options);
+  const pods: PodsPorts = {
+    backend,
+    migrate: (declaration) => migrateDeployment(options, declaration),
+    async startSources() {
+      const deployments = await Informer.start(store, Deployments, { labels: inRole("serve"), signal, log });
+      return new PodsSources(
+        deployments,
+        await PodsRunner.start({ store, deployments, idleMs: podsSettings.idleMs, signal, log }),
+      );
+    },
+    startDriver: ({ invoker, recordCall, index }, cache, signal) =>
       PodsDriver.start({
-        ...{ cache, invoker, signal, log },
-        cluster: new Cluster(store, client),
+        ...{ cluster, invoker, signal, log },
+        routes: cache,
         settings: podsSettings,
-        linkTo: (key, seconds) => uploads.presign(key, seconds),
         isSuspended: (namespace) => tenants.get(namespace)?.suspended ?? false,
         onTenantChange: (listener) => tenants.onChange(() => signal.aborted || listener()),
-        memoryMbOf: (fn: ObjectKey) => cache.find(fn)?.program.memoryMb ?? defaults.memoryMb,
+        memoryMbOf: (fn) => memoryOf(index, fn),
         record: recordCall,
         collectLogs: async (fn) => ports.collectLogs?.(fn),
       }),
+  };
+  return {
+    ...ports,
+    pods,
+    diagnose: async (fn) => (await ports.diagnose?.(fn)) ?? (await diagnosePods(store, fn))?.cause,
+    async languageStatus(name) {
+      const language = ports.hasFission ? undefined : languageNamed(name);
+      const reason = language && backend.validateLanguage(language);
+      return { available: !reason, reason };
+    },
   };
 }
 

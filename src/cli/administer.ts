@@ -5,7 +5,6 @@ import { DataDirectory } from "#app/data-directory.ts";
 import { createLog } from "#app/logging.ts";
 import { readSettings } from "#app/settings.ts";
 import { openCluster, openHistory, openMachine } from "#app/stores.ts";
-import { claimedNamesIn } from "#controller/declarations.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { type Administration, administrationOf, type TenantReport } from "#tenants/administration.ts";
 import type { Quota } from "#tenants/tenants.ts";
@@ -32,7 +31,6 @@ async function connect({ dataDir, kubeconfig }: OperatorOptions): Promise<Admini
   if (meansCluster({ dataDir, kubeconfig })) {
     return administrationOf({
       ...(await openCluster(self, kubeconfig)),
-      claimedNamesIn,
       history: async () => (database ? openHistory(database, self) : undefined),
     });
   }
@@ -48,7 +46,6 @@ async function connect({ dataDir, kubeconfig }: OperatorOptions): Promise<Admini
   }
   return administrationOf({
     ...(await openMachine(directory, self)),
-    claimedNamesIn,
     history: () => openHistory(database ?? directory.file("history.db"), self),
   });
 }

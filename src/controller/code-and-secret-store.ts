@@ -1,6 +1,6 @@
 // What the API keeps for an object outside it: its code, its secret variables, and those of its build.
+
 import { randomBytes } from "node:crypto";
-import { identityOf } from "#backends/fission/code-identity.ts";
 import {
   type ArchiveLimits,
   type Bundle,
@@ -9,11 +9,13 @@ import {
   readZip,
   writeZip,
 } from "#bundle/index.ts";
+import { identityOf } from "#functions/code-identity.ts";
+import type { FunctionService } from "#functions/service.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
 import { Secrets } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { Metadata, ObjectStore } from "#store/store.ts";
-import { Problem } from "#support/problem.ts";
+import { isProblem, Problem } from "#support/problem.ts";
 import type { ResourceSpec } from "./objects.ts";
 
 /** They are stored before the object that names them, so they go by its kind and name rather than its uid. */
@@ -26,19 +28,33 @@ export class CodeAndSecretStore {
     private readonly store: ObjectStore,
     private readonly uploads: Uploads,
     private readonly limits: ArchiveLimits,
+    private readonly functions: Pick<FunctionService, "findCode">,
   ) {}
 
-  async saveCode(owner: OwnerRef, code: Bundle): Promise<ResourceSpec["archive"]> {
-    const key = uploadKeyOf(owner, code);
-    const zip = await writeZip(code.files);
+  /** With the zip that the code came in, it is not zipped again. */
+  async saveCode(owner: OwnerRef, code: Bundle, received?: Uint8Array): Promise<ResourceSpec["archive"]> {
+    const key = uploadKeyOf(owner, code.hash);
+    const zip = received ?? (await writeZip(code.files));
     checkZippedSize(zip.length, this.limits);
     await this.uploads.put(key, zip);
     return { key, ...identityOf(code) };
   }
 
-  async code({ archive }: ResourceSpec): Promise<Bundle> {
+  /** An upload is discarded once a version holds its code, and is then read from that version. */
+  async code(namespace: string, { archive }: ResourceSpec): Promise<Bundle> {
     if (!archive) throw new Problem("not_found", "No code has been uploaded.");
-    return readZip(await this.uploads.get(archive.key), limitsOnceStored(this.limits));
+    try {
+      return await readZip(await this.uploads.get(archive.key), limitsOnceStored(this.limits));
+    } catch (error) {
+      const name = isProblem(error, "not_found") && archive.key.split("/")[2];
+      const code = name && (await this.functions.findCode({ namespace, name }, archive.hash));
+      if (code) return code;
+      throw error;
+    }
+  }
+
+  async discardUpload(owner: OwnerRef, code: Bundle): Promise<void> {
+    await this.uploads.delete(uploadKeyOf(owner, code.hash));
   }
 
   /** Each set of values gets a Secret of its own, so that one write of the object switches to it. */
@@ -93,8 +109,8 @@ export class CodeAndSecretStore {
   }
 }
 
-export function uploadKeyOf(owner: OwnerRef, code: Bundle): string {
-  return `${folderOf(owner)}${code.hash}.zip`;
+export function uploadKeyOf(owner: OwnerRef, hash: string): string {
+  return `${folderOf(owner)}${hash}.zip`;
 }
 
 function folderOf({ namespace, plural, name }: OwnerRef): string {

@@ -1,15 +1,37 @@
 // Apart from the schemas, so that the provider has them without loading zod.
+import { keysExcept, keysInScope } from "#functions/settings.ts";
 
 export const defaults = {
   memoryMb: 128,
   timeoutSec: 30,
   buildTimeoutSec: 300,
   replicas: 1,
-  entrypoint: "handler.handle",
+
   maxRetries: 5,
 } as const;
 
-export const runtimes = ["nodejs", "nodejs20", "nodejs22", "python", "python3.11"] as const;
+export const runtimes = [
+  "nodejs",
+  "nodejs20",
+  "nodejs22",
+  "python",
+  "python3.11",
+  "go",
+  "php",
+  "ruby",
+  "perl",
+] as const;
+
+/** The settings that a job with code of its own has too. */
+export const codeKeys = [...keysInScope("version"), "timeoutSec" as const];
+/** `replicas` stands for `maxScale`. */
+export const workloadOnlyKeys = keysExcept(...codeKeys, "maxScale");
+export const workloadKeys = keysExcept("maxScale");
+
+/** A Service is always on unless it is told otherwise. */
+export function defaultMinScale(isService: boolean): number {
+  return isService ? 1 : 0;
+}
 
 export const triggerTypes = ["http", "cron", "queue"] as const;
 

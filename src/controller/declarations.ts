@@ -1,125 +1,153 @@
-// A tenant has one set of function names and routes, whichever way they came in. These are the sless API's
-// share. What is asked for under the tenant's lock is read from the store, and the rest from memory.
+// Translates the sless.io objects for the function service, and so for the other doors.
 
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import type { ClaimedFunction, Claims } from "#functions/declarations.ts";
-import type { ObjectKey, ObjectStore } from "#store/store.ts";
-import { Problem } from "#support/problem.ts";
+import type { Bundle } from "#bundle/index.ts";
+import type { StoredFunction } from "#functions/backend.ts";
+import type { Declaration, Declarations } from "#functions/declarations.ts";
+import { ANY_METHOD } from "#functions/function-route.ts";
+import type { Route } from "#functions/route.ts";
+import { fixedPartOf } from "#functions/route.ts";
+import { pickSettings, settingKeys, withDefaults } from "#functions/settings.ts";
+import { functionSpec } from "#functions/spec.ts";
+import { OPERATOR } from "#store/labels.ts";
+import type { ApiObject, ListOptions, ObjectKey, ObjectStore } from "#store/store.ts";
+import { validated } from "#support/validation.ts";
 import type { CodeAndSecretStore } from "./code-and-secret-store.ts";
-import { currentWarningsOf, pickedStyleOf } from "./load-status.ts";
+import { defaultMinScale } from "./constants.ts";
+import type { Workload } from "./objects.ts";
 import {
-  defaults,
+  ADOPTED,
   FunctionJobs,
   isObserved,
-  type ResourceSpec,
+  isSuperseded,
   SlessFunctions,
   SlessServices,
   Triggers,
 } from "./objects.ts";
-import { type Entry, type ResourceCache, routesOf } from "./resource-cache.ts";
+import type { Entry, ResourceCache } from "./resource-cache.ts";
+import { heldForms, routesOf } from "./routes.ts";
 
-/** Of functions, services, and the jobs that have code of their own. */
-export async function claimedNamesIn(store: ObjectStore, namespace: string): Promise<string[]> {
+/** Of Functions, Services, and the jobs that have code of their own. */
+export async function declaredNames(store: ObjectStore, options: ListOptions): Promise<string[]> {
   const [functions, services, jobs] = await Promise.all([
-    store.list(SlessFunctions, { namespace }),
-    store.list(SlessServices, { namespace }),
-    store.list(FunctionJobs, { namespace }),
+    store.list(SlessFunctions, options),
+    store.list(SlessServices, options),
+    store.list(FunctionJobs, { namespace: options.namespace, containing: '"program"' }),
   ]);
-  const holders = [...functions.items, ...services.items, ...jobs.items.filter(({ spec }) => spec.program)];
-  return holders.map(({ metadata }) => metadata.name);
+  return [...functions.items, ...services.items, ...jobs.items.filter(({ spec }) => spec.program)].map(
+    ({ metadata }) => metadata.name,
+  );
 }
 
-export class OperatorClaims implements Claims {
+export function declarationOf(
+  { kind, object, program }: Entry,
+  codeAndSecrets: CodeAndSecretStore,
+): Declaration {
+  const { namespace, name, uid = "", generation, creationTimestamp, annotations } = object.metadata;
+  const workload = "replicas" in object.spec ? (object as Workload) : undefined;
+  const {
+    replicas = 1,
+    minScale = defaultMinScale(kind === SlessServices),
+    route,
+    methods = [ANY_METHOD],
+  } = workload?.spec ?? {};
+  const { phase, message } = (isObserved(object) && object.status) || {};
+  const spec = withDefaults({
+    ...pickSettings(program, settingKeys),
+    runtime: program.runtime,
+    timeoutSec: object.spec.timeoutSec,
+    minScale: Math.min(minScale, replicas),
+    maxScale: replicas,
+    route: route ? { url: route, methods: [...methods] } : undefined,
+    // A function that another door made goes on being called as it was.
+    convention: annotations?.[ADOPTED] ? undefined : ("event" as const),
+    managedBy: OPERATOR,
+    labels: {},
+    verify: "auto" as const,
+  });
+  const code = (): Promise<Bundle> => codeAndSecrets.code(namespace, program);
+  return {
+    key: { namespace, name },
+    uid,
+    isJob: !workload,
+    settings: { ...spec, owner: uid, edition: String(generation) },
+    variables: {
+      env: program.env ?? {},
+      secretNames: program.secretEnv?.names ?? [],
+      buildNames: program.buildEnv?.names ?? [],
+    },
+    status: statusOf(phase),
+    message,
+    code: program.archive && { hash: program.archive.hash, files: program.archive.files ?? {} },
+    createdAt: creationTimestamp,
+    isSupersededBy: (edition) => workload !== undefined && isSuperseded(workload, edition),
+    async input() {
+      const [secretEnv, buildEnv] = await Promise.all(
+        [program.secretEnv, program.buildEnv].map((it) => codeAndSecrets.secrets(namespace, it)),
+      );
+      return {
+        settings: validated(functionSpec, { ...spec, env: program.env, secretEnv, buildEnv }),
+        code,
+        latestCode: code,
+      };
+    },
+  };
+}
+
+function statusOf(phase = "Pending"): Declaration["status"] {
+  if (phase === "Failed") return "failed";
+  return phase === "Pending" || phase === "Building" ? "building" : "ready";
+}
+
+/** Whether the function is this object's: it deployed it, or was made for it. */
+export function owns({ metadata }: ApiObject, stored: StoredFunction): boolean {
+  const {
+    live,
+    versions: [version],
+  } = stored;
+  const adopted = metadata.annotations?.[ADOPTED];
+  return (
+    (live ?? version)?.settings.owner === metadata.uid || (adopted !== undefined && adopted === live?.uid)
+  );
+}
+
+export class ResourceDeclarations implements Declarations {
   constructor(
     private readonly store: ObjectStore,
     private readonly cache: ResourceCache,
     private readonly codeAndSecrets: CodeAndSecretStore,
   ) {}
 
-  namesIn(namespace: string): Promise<string[]> {
-    return claimedNamesIn(this.store, namespace);
+  find(key: ObjectKey): Declaration | undefined {
+    const entry = this.cache.find(key);
+    return entry && declarationOf(entry, this.codeAndSecrets);
   }
 
-  /** A disabled trigger keeps its route, so that it can be enabled again. */
-  async routesIn(namespace: string): Promise<HttpTrigger[]> {
+  inNamespace(namespace: string): Declaration[] {
+    return this.cache.entriesIn(namespace).map((entry) => declarationOf(entry, this.codeAndSecrets));
+  }
+
+  triggersOf(key: ObjectKey): { route?: Route; schedule?: string } {
+    const triggers = this.cache.triggersOf(key).filter(({ spec }) => spec.enabled);
+    const service = this.cache.services.get(key);
+    return {
+      route: routesOf(triggers, service ? [service] : [])[0],
+      schedule: triggers.find(({ spec }) => spec.schedule)?.spec.schedule,
+    };
+  }
+
+  /** A disabled trigger keeps its route, so that it can be enabled again.  */
+  async findRivals(route: Route): Promise<Route[]> {
+    const options = { namespace: route.key.namespace, containing: fixedPartOf(route).slice(1) };
     const [triggers, services] = await Promise.all([
-      this.store.list(Triggers, { namespace }),
-      this.store.list(SlessServices, { namespace }),
+      this.store.list(Triggers, options),
+      this.store.list(SlessServices, options),
     ]);
-    return routesOf(triggers.items, services.items).flatMap(claimedForms);
+    return routesOf(triggers.items, services.items).flatMap(heldForms);
   }
 
-  functionsIn(namespace: string): ClaimedFunction[] {
-    return this.cache.entriesIn(namespace).map((entry) => this.#describe(entry));
+  async withdraw(stored: StoredFunction): Promise<void> {
+    const entry = this.cache.find(stored.key);
+    if (entry && (!stored.live || owns(entry.object, stored)))
+      await this.store.delete(entry.kind, stored.key);
   }
-
-  find(key: ObjectKey): ClaimedFunction | undefined {
-    const entry = this.cache.find(key);
-    return entry && this.#describe(entry);
-  }
-
-  requireUnclaimed(key: ObjectKey): void {
-    const entry = this.cache.find(key);
-    if (!entry) return;
-    throw new Problem(
-      "conflict",
-      `${key.name} is a ${entry.kind.kind} of the sless API, and is changed only through that API or its provider.`,
-    );
-  }
-
-  #describe(entry: Entry): ClaimedFunction {
-    const { kind, object, program } = entry;
-    const { namespace, name, creationTimestamp } = object.metadata;
-    const max = "replicas" in object.spec ? object.spec.replicas : 1;
-    return {
-      key: { namespace, name },
-      ...standingOf(entry),
-      runtime: program.runtime,
-      entrypoint: program.entrypoint ?? (hasHandlerFile(program) ? defaults.entrypoint : undefined),
-      handlerStyle: program.handlerStyle,
-      pickedStyle: pickedStyleOf(object),
-      warnings: currentWarningsOf(object),
-      buildCommand: program.buildCommand,
-      buildEnvNames: program.buildEnv?.names ?? [],
-      route: this.cache.routesIn(namespace).find(({ spec }) => spec.functionref.name === name),
-      cron: this.cache.triggersOf(object.metadata).find(({ spec }) => spec.enabled && spec.schedule)?.spec
-        .schedule,
-      memoryMb: program.memoryMb,
-      timeoutSec: object.spec.timeoutSec,
-      scale: { min: kind === SlessServices ? Math.min(1, max) : 0, max },
-      env: program.env ?? {},
-      secretNames: program.secretEnv?.names ?? [],
-      revision: program.archive?.hash,
-      createdAt: creationTimestamp,
-      code: () => this.codeAndSecrets.code(program),
-    };
-  }
-}
-
-function hasHandlerFile({ archive }: ResourceSpec): boolean {
-  return Object.keys(archive?.files ?? {}).some((path) => /^handler[./]/.test(path));
-}
-
-function standingOf({ kind, object, isOff }: Entry): Pick<ClaimedFunction, "status" | "message" | "serving"> {
-  const { phase, message } = (isObserved(object) && object.status) || {};
-  const status =
-    phase === "Failed"
-      ? "failed"
-      : !phase || phase === "Pending" || phase === "Building"
-        ? "building"
-        : "ready";
-  // A call from the console would be a run that no run id asked for.
-  if (kind === FunctionJobs)
-    return {
-      status,
-      serving: false,
-      message: status === "failed" ? message : "It is a job. Raise its run_id to run it.",
-    };
-  if (isOff) return { status, serving: false, message: message ?? "It is switched off: its replicas are 0." };
-  return { status, message, serving: object.status !== undefined && "image" in object.status };
-}
-
-/** A route at `/name` alone would take that path from a function's `/name/…`, so it is a clash too. */
-export function claimedForms(route: HttpTrigger): HttpTrigger[] {
-  return [route, { ...route, spec: { ...route.spec, prefix: undefined, relativeurl: route.spec.prefix } }];
 }

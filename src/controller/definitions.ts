@@ -1,4 +1,4 @@
-import { LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
+import { LONGEST_FUNCTION_NAME } from "#functions/settings.ts";
 import {
   type CustomResource,
   type CustomResourceDefinition,

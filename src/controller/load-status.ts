@@ -1,13 +1,38 @@
-// What a driver reports of deployed code, as an object's status keeps it.
-import type { LoadReport } from "#languages/adapter.ts";
-import type { HandlerStyle } from "#languages/handler-styles.ts";
-import { type FunctionJob, isObserved, type Workload } from "./objects.ts";
+// What the service reports of deployed code, as an object's status keeps it.
 
-export function loadStatusOf({ style, warnings = [] }: LoadReport): {
+import type { LiveFunction, StoredFunction } from "#functions/backend.ts";
+import type { FunctionDescription } from "#functions/deploy-request.ts";
+import { numberOf, warningsOf } from "#functions/version.ts";
+import type { HandlerStyle } from "#languages/handler-styles.ts";
+import type { FunctionJob, Workload } from "./objects.ts";
+import { isObserved } from "./objects.ts";
+
+export function loadStatusOf({
+  pickedStyle,
+  warnings = [],
+}: Pick<FunctionDescription, "pickedStyle" | "warnings">): {
   handlerStyle: HandlerStyle | undefined;
   warnings: string[];
 } {
-  return { handlerStyle: style, warnings };
+  return { handlerStyle: pickedStyle, warnings };
+}
+
+/** The status of a function that another door made, or changed last. */
+export function editedStatusOf(
+  stored: StoredFunction,
+  { version, isIntact, flaw, settings }: LiveFunction,
+): NonNullable<Workload["status"]> {
+  return {
+    phase: isIntact ? "Ready" : "Failed",
+    message: isIntact ? "It was changed through another door, and may differ from this spec." : flaw,
+    image: version?.image,
+    version: version && numberOf(stored, version),
+    lastBuiltAt: version?.createdAt,
+    ...loadStatusOf({
+      pickedStyle: version?.loadReport.style,
+      warnings: version && warningsOf(version, settings.route),
+    }),
+  };
 }
 
 export function pickedStyleOf({ status }: Workload | FunctionJob): HandlerStyle | undefined {

@@ -1,8 +1,13 @@
 // The objects of the sless API. Each schema gives the object's type and its CRD.
+
 import { z } from "zod";
+import { isEditedElsewhere } from "#functions/declarations.ts";
+import { ANY_METHOD } from "#functions/function-route.ts";
+import { httpMethods } from "#functions/route.ts";
+import { storedFields } from "#functions/spec.ts";
 import { handlerStyles } from "#languages/handler-styles.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
-import { defaults, runtimes, triggerTypes } from "./constants.ts";
+import { codeKeys, defaults, runtimes, triggerTypes, workloadOnlyKeys } from "./constants.ts";
 
 export { defaults } from "./constants.ts";
 
@@ -16,14 +21,9 @@ const archive = z.object({
 
 const secretVariables = z.object({ secretName: z.string(), names: z.array(z.string()) });
 
-const program = z.object({
+const resourceSpec = z.object({
   runtime: z.enum(runtimes),
-  entrypoint: z
-    .string()
-    .optional()
-    .describe("`file.function`; `handler.handle`, or else detected, unless given."),
-  handlerStyle: z.enum(handlerStyles).optional().describe("How the code is called; detected unless given."),
-  buildCommand: z.string().optional().describe("Runs after dependencies are installed. Empty runs nothing."),
+  ...storedFields(codeKeys),
   archive: archive.optional(),
   memoryMb: z.int32().min(32).default(defaults.memoryMb),
   timeoutSec: z.int32().min(1).default(defaults.timeoutSec),
@@ -36,9 +36,23 @@ const program = z.object({
 const attempt = z.int32().optional().describe("Raise it to try again after a deploy has failed.");
 
 /** Code, and all that it takes to run it. */
-export type ResourceSpec = z.infer<typeof program>;
+export type ResourceSpec = z.infer<typeof resourceSpec>;
 
-export const workloadSpec = program.extend({
+export const workloadSpec = resourceSpec.extend({
+  ...storedFields(workloadOnlyKeys),
+  route: z
+    .string()
+    .optional()
+    .describe("The path at which it answers. With `/*` at its end it takes all paths below it too."),
+  methods: z
+    .array(z.enum([...httpMethods, ANY_METHOD]))
+    .optional()
+    .describe("Of the route; all unless given."),
+  rollbackTo: z
+    .int32()
+    .min(1)
+    .optional()
+    .describe("While it is set, the kept version with this number serves."),
   attempt,
   replicas: z
     .int32()
@@ -47,7 +61,19 @@ export const workloadSpec = program.extend({
     .describe("The most that run at once; 0 switches it off."),
 });
 
+const condition = z.object({
+  type: z.string(),
+  status: z.enum(["True", "False"]),
+  reason: z.string(),
+  message: z.string(),
+  observedGeneration: z.int().optional(),
+  lastTransitionTime: z.string(),
+});
+
+export type Condition = z.infer<typeof condition>;
+
 const observed = {
+  conditions: z.array(condition).optional().describe("`Ready`, for `kubectl wait`."),
   observedGeneration: z.int().optional(),
   message: z.string().optional(),
 };
@@ -69,12 +95,17 @@ export const workloadStatus = z.object({
     .optional()
     .describe("Of the version that is serving, which a failed deploy leaves alone."),
   lastBuiltAt: z.string().optional(),
+  version: z.int().optional().describe("The number of the version that is serving."),
+  replacedEdition: z
+    .string()
+    .optional()
+    .describe("Marks the last change through another door that this spec replaces."),
   url: z.string().optional(),
 });
 
 export const triggerSpec = z.object({
   type: z.enum(triggerTypes),
-  functionRef: z.string().describe("A Function or Service in the same namespace."),
+  functionRef: z.string().describe("Any function in the same namespace."),
   schedule: z.string().optional(),
   queue: z.string().optional(),
   maxRetries: z.int32().min(0).optional().describe("Of a message, before it goes to the dead-letter queue."),
@@ -90,8 +121,8 @@ export const triggerStatus = z.object({
 
 export const jobSpec = z.object({
   attempt,
-  functionRef: z.string().optional().describe("A Function or Service to run, in place of a program."),
-  program: program.optional(),
+  functionRef: z.string().optional().describe("Any function to run, in place of a resourceSpec."),
+  program: resourceSpec.optional(),
   eventJson: z.string().default("{}"),
   timeoutSec: z.int32().min(1).default(defaults.timeoutSec),
   runId: z.int().min(0).default(0).describe("0 skips the job. Each higher number runs it once more."),
@@ -134,7 +165,25 @@ export const slessKinds: Kind[] = [Triggers, FunctionJobs, SlessServices, SlessF
 
 export const FINALIZER = "sless.io/clean-up";
 
-/** Whether the status speaks of the spec as it is now. */
+/** On a Function that was made for a function of another door: that function's uid. */
+export const ADOPTED = "sless.io/adopted";
+
+/** Whether another door changed the function, which has this `edition`, after the object's latest change. */
+export function isSuperseded(workload: Workload, edition: string | undefined): boolean {
+  const { status } = workload;
+  return isObserved(workload) && isEditedElsewhere(edition) && edition !== status?.replacedEdition;
+}
+
+/** The status is current when `observedGeneration` equals `metadata.generation`. */
 export function isObserved({ metadata, status }: Workload | Trigger | FunctionJob): boolean {
   return status !== undefined && status.observedGeneration === metadata.generation;
+}
+
+/** Whether a change is one of what is wanted, rather than of the status that the operator itself wrote. */
+export function isNewIntent(before: ApiObject | undefined, after: ApiObject | undefined): boolean {
+  return (
+    before?.metadata.uid !== after?.metadata.uid ||
+    before?.metadata.generation !== after?.metadata.generation ||
+    before?.metadata.deletionTimestamp !== after?.metadata.deletionTimestamp
+  );
 }

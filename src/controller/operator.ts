@@ -5,19 +5,19 @@ import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ApiObject, Kind, ObjectKey } from "#store/store.ts";
 import { untilAborted } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
-import type { Driver } from "./driver.ts";
-import { FunctionJobs, SlessFunctions, SlessServices, Triggers } from "./objects.ts";
-import { QueueConsumers } from "./queue-consumers.ts";
+import type { TriggerDriver } from "#triggers/driver.ts";
+import { QueueConsumers } from "#triggers/queue-consumers.ts";
+import { FunctionJobs, isNewIntent, SlessFunctions, SlessServices, Triggers } from "./objects.ts";
 import type { Context, Reconciler } from "./reconcilers/context.ts";
 import { JobReconciler } from "./reconcilers/job.ts";
-import { isNewIntent, withLifecycle } from "./reconcilers/lifecycle.ts";
+import { withLifecycle } from "./reconcilers/lifecycle.ts";
 import { TriggerReconciler } from "./reconcilers/trigger.ts";
 import { WorkloadReconciler } from "./reconcilers/workload.ts";
 import { ResourceCache } from "./resource-cache.ts";
 
-export interface OperatorOptions extends Pick<Context, "store" | "codeAndSecrets" | "record" | "urlOf"> {
+export interface OperatorOptions extends Omit<Context, "cache" | "driver" | "consumers"> {
   /** The driver lives for as long as this term of leadership. */
-  startDriver(cache: ResourceCache, signal: AbortSignal): Promise<Driver>;
+  startDriver(cache: ResourceCache): Promise<TriggerDriver>;
   invoker: FunctionRunner;
   broker?: Broker;
   log: Log;
@@ -30,14 +30,16 @@ const PASSES_AT_ONCE = 64;
 export async function operate(options: OperatorOptions, signal: AbortSignal): Promise<void> {
   const { store, invoker, broker, log } = options;
   const cache = await ResourceCache.start(store, { signal, log });
-  const driver = await options.startDriver(cache, signal);
-  const consumers = new QueueConsumers({
-    broker,
-    invoker,
-    signal,
-    log,
-    onChange: (key) => triggers.enqueue(key),
-  });
+  const driver = await options.startDriver(cache);
+  const consumers =
+    broker &&
+    new QueueConsumers({
+      broker,
+      invoker,
+      signal,
+      log,
+      onChange: (key) => triggers.enqueue(key),
+    });
   const context = { ...options, cache, driver, consumers };
 
   function loopOf<T extends ApiObject>(
@@ -68,10 +70,17 @@ export async function operate(options: OperatorOptions, signal: AbortSignal): Pr
   };
   cache.functions.subscribe(wakeDependants);
   cache.services.subscribe(wakeDependants);
+  options.index.onChange((key) => {
+    if (signal.aborted) return;
+    wakeDependants(key);
+    // A function that changes or goes behind its object's back is noted in the status, or deployed again.
+    if (cache.functions.get(key)) functions.enqueue(key);
+    if (cache.services.get(key)) services.enqueue(key);
+  });
   // Somebody may take a trigger's finalizer off.
-  cache.triggers.subscribe((key, { after }) => after || void consumers.drop(key));
+  cache.triggers.subscribe((key, { after }) => after || void consumers?.drop(key));
 
   await untilAborted(signal);
   await Promise.all([triggers, jobs, functions, services].map((loop) => loop.idle()));
-  await Promise.all([driver.stopped(), consumers.stopped()]);
+  await Promise.all([driver.stopped(), consumers?.stopped()]);
 }

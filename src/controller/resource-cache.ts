@@ -1,11 +1,12 @@
-import { httpMethods } from "#backends/fission/objects/constants.ts";
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
+import type { Route, RouteSource } from "#functions/route.ts";
+import type { IndexedFunction } from "#invocation/function-index.ts";
 import { Informer, type InformerOptions } from "#store/informer.ts";
-import { annotations, labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import {
   type FunctionJob,
   FunctionJobs,
+  isNewIntent,
+  isSuperseded,
   type ResourceSpec,
   SlessFunctions,
   SlessServices,
@@ -13,17 +14,17 @@ import {
   Triggers,
   type Workload,
 } from "./objects.ts";
+import { routesOf } from "./routes.ts";
 
 /** The object that holds one of a tenant's function names. */
 export interface Entry {
   kind: Kind;
   object: Workload | FunctionJob;
   program: ResourceSpec;
-  isOff: boolean;
 }
 
 /** Every object of the sless API, from memory. */
-export class ResourceCache {
+export class ResourceCache implements RouteSource {
   private constructor(
     readonly functions: Informer<Workload>,
     readonly services: Informer<Workload>,
@@ -51,15 +52,15 @@ export class ResourceCache {
   find(key: ObjectKey): Entry | undefined {
     const fn = this.functions.get(key);
     const object = fn ?? this.services.get(key);
-    if (object)
-      return {
-        kind: fn ? SlessFunctions : SlessServices,
-        object,
-        program: object.spec,
-        isOff: object.spec.replicas === 0,
-      };
+    if (object) return { kind: fn ? SlessFunctions : SlessServices, object, program: object.spec };
     const job = this.jobs.get(key);
-    return job?.spec.program && { kind: FunctionJobs, object: job, program: job.spec.program, isOff: false };
+    return job?.spec.program && { kind: FunctionJobs, object: job, program: job.spec.program };
+  }
+
+  /** `replicas: 0` counts at once, and until another door changes the function. */
+  isOff(key: ObjectKey, fn: IndexedFunction | undefined): boolean {
+    const workload = this.functions.get(key) ?? this.services.get(key);
+    return Boolean(fn?.isOff) || (workload?.spec.replicas === 0 && !isSuperseded(workload, fn?.edition));
   }
 
   entriesIn(namespace: string): Entry[] {
@@ -74,41 +75,23 @@ export class ResourceCache {
     return this.triggers.inNamespace(namespace).filter(({ spec }) => spec.functionRef === name);
   }
 
-  /** The routes that answer. */
-  routesIn(namespace: string): HttpTrigger[] {
+  /** The routes that answer. None leads to a job's own code. */
+  routesIn(namespace: string): Route[] {
     const enabled = this.triggers.inNamespace(namespace).filter(({ spec }) => spec.enabled);
-    return routesOf(enabled, this.services.inNamespace(namespace)).filter(({ spec }) => {
-      const kind = this.find({ namespace, name: spec.functionref.name })?.kind;
-      return kind === SlessFunctions || kind === SlessServices;
-    });
+    return routesOf(enabled, this.services.inNamespace(namespace)).filter(({ targets }) =>
+      targets.every(({ name }) => this.find({ namespace, name })?.kind !== FunctionJobs),
+    );
+  }
+
+  onRoutesChange(listener: (namespace: string) => void): void {
+    for (const informer of [this.services, this.triggers, this.jobs])
+      informer.subscribe(
+        ({ namespace }, { before, after }) => isNewIntent(before, after) && listener(namespace),
+      );
   }
 
   onChange(listener: (key: ObjectKey) => void): void {
     for (const informer of [this.functions, this.services, this.triggers, this.jobs])
       informer.subscribe(listener);
   }
-}
-
-/** A function's route, in the form that the gateway and the checks for clashes know, as its tenant sees it. */
-export function routeTo(name: string, holder: ObjectKey): HttpTrigger {
-  return {
-    // The dot keeps it from being taken for the Fission trigger of the same name.
-    metadata: {
-      namespace: holder.namespace,
-      name: `${holder.name}.sless.io`,
-      labels: { [labels.madeBy]: PLATFORM },
-      annotations: { [annotations.anyMethod]: "true" },
-    },
-    spec: { prefix: `/${name}`, methods: [...httpMethods], functionref: { type: "name", name } },
-  };
-}
-
-export function routesOf(triggers: Trigger[], services: Workload[]): HttpTrigger[] {
-  const stays = ({ metadata }: ApiObject): boolean => !metadata.deletionTimestamp;
-  return [
-    ...services.filter(stays).map(({ metadata }) => routeTo(metadata.name, metadata)),
-    ...triggers
-      .filter((trigger) => stays(trigger) && trigger.spec.type === "http")
-      .map(({ metadata, spec }) => routeTo(spec.functionRef, metadata)),
-  ];
 }

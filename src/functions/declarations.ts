@@ -1,43 +1,57 @@
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import type { Bundle } from "#bundle/index.ts";
-import type { HandlerStyle } from "#languages/handler-styles.ts";
+import { randomBytes } from "node:crypto";
 import type { ObjectKey } from "#store/store.ts";
+import { Problem } from "#support/problem.ts";
+import type { StoredFunction } from "./backend.ts";
+import type { CodeIdentity } from "./code-identity.ts";
+import type { RedeployInput } from "./description.ts";
+import type { Route } from "./route.ts";
+import type { StoredSpec } from "./version.ts";
 
-/** The function names and routes that a tenant holds by other means than Fission's objects. */
-export interface Claims {
-  namesIn(namespace: string): Promise<string[]>;
-  /** With their paths as the tenant sees them. */
-  routesIn(namespace: string): Promise<HttpTrigger[]>;
-  /** Refuses a change to a function that is somebody else's to make. */
-  requireUnclaimed(key: ObjectKey): void;
-  functionsIn(namespace: string): ClaimedFunction[];
-  find(key: ObjectKey): ClaimedFunction | undefined;
+/** A function that a sless.io object asks for. It holds its name from before it is deployed. */
+export interface Declaration {
+  key: ObjectKey;
+  uid: string;
+  /** A job's own code, which changes only with the job. */
+  isJob: boolean;
+  settings: StoredSpec;
+  variables: { env: Record<string, string>; secretNames: string[]; buildNames: string[] };
+  /** Of the object's latest change. */
+  status: "building" | "ready" | "failed";
+  message?: string;
+  code?: CodeIdentity;
+  createdAt?: string;
+  /** Whether a function with this `edition` was changed through another door after the object's latest change. */
+  isSupersededBy(edition: string | undefined): boolean;
+  input(): Promise<RedeployInput>;
 }
 
-/** As much of a claimed function as the console shows. */
-export interface ClaimedFunction {
-  key: ObjectKey;
-  runtime: string;
-  /** Left out if it is detected. */
-  entrypoint?: string;
-  /** Left out for `auto`. */
-  handlerStyle?: HandlerStyle;
-  pickedStyle?: HandlerStyle;
-  warnings: string[];
-  buildCommand?: string;
-  buildEnvNames: string[];
-  status: "building" | "ready" | "failed";
-  /** Why it has failed, or does not serve. */
-  message?: string;
-  serving: boolean;
-  route?: HttpTrigger;
-  cron?: string;
-  memoryMb: number;
-  timeoutSec: number;
-  scale: { min: number; max: number };
-  env: Record<string, string>;
-  secretNames: string[];
-  revision?: string;
-  createdAt?: string;
-  code(): Promise<Bundle>;
+/** The sless.io objects, as far as the other doors must know of them. */
+export interface Declarations {
+  find(key: ObjectKey): Declaration | undefined;
+  inNamespace(namespace: string): Declaration[];
+  /** The route and the schedule with which Triggers or a Service call the function. */
+  triggersOf(key: ObjectKey): { route?: Route; schedule?: string };
+  /** The routes that they hold against this one. They are read from the store, for use under the namespace's lock. */
+  findRivals(route: Route): Promise<Route[]>;
+  /** Deletes the object that declares the function, which would otherwise deploy it again. */
+  withdraw(stored: StoredFunction): Promise<void>;
+}
+
+const EDITED = "edited-";
+
+/** The `edition` of a declared function: its object's generation, or a new mark for each change by another door. */
+export function editionFor(generation: number | undefined): string {
+  return generation === undefined ? EDITED + randomBytes(6).toString("hex") : String(generation);
+}
+
+export function isEditedElsewhere(edition: string | undefined): boolean {
+  return edition?.startsWith(EDITED) ?? false;
+}
+
+export function refuseJob(declared: Declaration | undefined): void {
+  if (declared?.isJob)
+    throw new Problem(
+      "conflict",
+      `${declared.key.name} is the code of a job, and is changed through /v1 or the sless provider.`,
+    );
 }

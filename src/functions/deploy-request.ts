@@ -1,58 +1,60 @@
-import type { z } from "zod";
-import type { CodeIdentity } from "#backends/fission/code-identity.ts";
 import type { Bundle } from "#bundle/index.ts";
-import type { AdapterSettings } from "#languages/adapter.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
-import type { functionSpec } from "./spec.ts";
-
-export const LONGEST_FUNCTION_NAME = 50;
+import { formatKey } from "#store/store.ts";
+import { Problem } from "#support/problem.ts";
+import type { CodeIdentity } from "./code-identity.ts";
+import type { FunctionSpec } from "./spec.ts";
+import type { SecretsRecord } from "./version.ts";
 
 export const DEPLOY_TIMEOUT_MS = 15 * 60_000;
-
-export const simpleFunctionDefaults = { memoryMb: 256, timeoutSec: 60, minScale: 0, maxScale: 1 } as const;
-
-/** Everything about a simple function but its name and its code. */
-export type FunctionSpec = z.infer<typeof functionSpec>;
 
 export interface FunctionDescription
   extends Omit<FunctionSpec, "secretEnv" | "buildEnv" | "appRoute" | "verify"> {
   uid: string;
-  /** The style in which the live version is called, where that is known. */
+  /** The number of the version that serves. */
+  version?: number;
+  /** The style in which that version is called, where it is known. */
   pickedStyle?: HandlerStyle;
-  /** What its build and its adapter had to say of the live version. */
+  /** From that version's build and its adapter. */
   warnings?: string[];
-  /** As `secrets`, for the build's variables. It is left out if there are none. */
-  buildSecrets?: { names: string[]; revision: string };
-  /** `failed` when a part of it is missing or was replaced; deploying again mends that. */
+  /** `failed` when a part of the function is missing or was replaced. Deploying again mends that. */
   status: "building" | "succeeded" | "failed";
   code?: CodeIdentity;
-  /** Secret values are never described. The revision changes whenever they do. */
-  secrets: { names: string[]; revision: string };
+  secrets: SecretsRecord;
+  /** Left out if the build has no variables. */
+  buildSecrets?: SecretsRecord;
   expiresAt?: string;
 }
 
 export type DeployEvent = { stage: "building" | "loading" | "switching" } | { warning: string };
 
-export interface DeployRequest {
+/** Whom a change is made for, and how long it may take. */
+export interface DeployContext {
   key: ObjectKey;
-  /** `create` fails with `already_exists`, and `update` with `not_found`. */
-  mode: "create" | "update" | "either";
-  settings: FunctionSpec;
-  /** Without it, the deployed code stays. */
-  code?: Bundle;
   /** Aborting undoes the deploy. */
   signal: AbortSignal;
   timeoutMs: number;
   /** Says that the caller stops waiting if a build begins, which makes the deploy an attempt. */
   detaches?: boolean;
-  /** Replaces a live version that has the adapter of release 0.1.20, even if nothing else differs. */
-  renewsAdapter?: boolean;
-  convention?: AdapterSettings["convention"];
+  /** Recorded with a new version. */
+  author?: string;
+  /** The sless.io object that asks for the change, if one does. */
+  owner?: { uid: string; generation: number };
   report(event: DeployEvent): void;
 }
 
-/** Functions made of a directory and a few settings: deployed here, or by a platform on our behalf. */
+export interface DeployRequest extends DeployContext {
+  /** `create` fails with `already_exists`, and `update` with `not_found`. */
+  mode: "create" | "update" | "either";
+  settings: FunctionSpec;
+  /** Without it, the deployed code stays. */
+  code?: Bundle;
+  /** Replaces a live version that has the adapter of release 0.1.20, even if nothing else differs. */
+  renewsAdapter?: boolean;
+}
+
+/** What the `fission` provider needs of the service, which runs either in the provider or on a platform. */
 export interface SimpleFunctions {
   describe(key: ObjectKey): Promise<FunctionDescription | undefined>;
   /** Success means that the new code answers. Failure leaves the previous version serving. */
@@ -60,13 +62,20 @@ export interface SimpleFunctions {
   remove(key: ObjectKey): Promise<void>;
 }
 
-/** What is wrong with an environment variable's name, if anything is. */
-export function validateVariableName(name: string): string | undefined {
-  if (name === "__proto__") return "cannot be held by Node's process.env";
-  return /^[A-Za-z_]\w*$/.test(name) ? undefined : "must be letters, digits and _, not starting with a digit";
+export function noSuchFunction(key: ObjectKey): Problem {
+  return new Problem(
+    "not_found",
+    `The function ${formatKey(key)} does not exist: it may have expired, or been removed.`,
+  );
 }
 
-/** The HTTPTrigger of a simple function. */
-export function routeKey({ namespace, name }: ObjectKey): ObjectKey {
-  return { namespace, name: `${name}-route` };
+export function nameTaken(key: ObjectKey): Problem {
+  return new Problem(
+    "already_exists",
+    `The function ${formatKey(key)} already exists. Choose another name, or import it.`,
+  );
+}
+
+export function noCodeToKeep(): Problem {
+  return new Problem("invalid", "No code was given, and there is none deployed to keep.");
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { languageNamed } from "#languages/index.ts";
 import { bundleOfTree } from "#test/server.ts";
 import { entrypointOf } from "./entrypoint.ts";
 
@@ -21,11 +22,13 @@ test.each([
   ["python3.11", { "handler.py": "", "main.py": "" }, undefined, "handler.py"],
   ["python", { "main.py": "def main(): ..." }, undefined, "main.main"],
 ])("%s in %j with the entrypoint %p starts at %s", (runtime, tree, entrypoint, expected) => {
-  expect(entrypointOf({ runtime, entrypoint }, bundleOfTree(tree))).toBe(expected);
+  expect(entrypointOf(languageNamed(runtime), bundleOfTree(tree), { entrypoint, convention: "event" })).toBe(
+    expected,
+  );
 });
 
 test("code in which nothing can be detected is refused, with its files named", () => {
-  expect(() => entrypointOf({ runtime: "nodejs" }, bundleOfTree({ "a.js": "", "b.js": "" }))).toThrow(
-    "a.js, b.js",
-  );
+  expect(() =>
+    entrypointOf(languageNamed("nodejs"), bundleOfTree({ "a.js": "", "b.js": "" }), { convention: "event" }),
+  ).toThrow("a.js, b.js");
 });

@@ -1,10 +1,11 @@
 // A function as a Terraform configuration that adopts it.
 
-import type { PlainObjects } from "#backends/fission/function-objects.ts";
 import { type Bundle, type BundleFile, writeZip } from "#bundle/index.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { hclString } from "#support/quoting.ts";
-import { simpleFunctionDefaults as defaults, type FunctionSpec } from "./deploy-request.ts";
+import type { Setting, SettingKey } from "./settings.ts";
+import { byName, settingKeys } from "./settings.ts";
+import type { FunctionSpec } from "./spec.ts";
 
 const HEADER = `terraform {
   required_providers {
@@ -19,49 +20,37 @@ provider "fission" {}
 `;
 
 // Written in two halves, so that it is Terraform that fills it in.
-const CODE_DIRECTORY = ['"$', '{path.module}/code"'].join("");
+export const CODE_DIRECTORY = ['"$', '{path.module}/code"'].join("");
 
 /** Attributes as HCL expressions. Those that are not strings are left out. */
 type Attributes = Record<string, string | false | undefined>;
 
-export function exportSimple(key: ObjectKey, settings: FunctionSpec, code: Bundle): Promise<Uint8Array> {
-  const {
-    entrypoint,
-    handlerStyle = "auto",
-    buildCommand,
-    route,
-    schedule,
-    env,
-    secretEnv,
-    buildEnv = {},
-    labels,
-  } = settings;
-  const unlessDefault = (name: keyof typeof defaults): string | false =>
-    settings[name] !== defaults[name] && String(settings[name]);
+export function exportFunction(key: ObjectKey, spec: FunctionSpec, code: Bundle): Promise<Uint8Array> {
+  const { route, env, secretEnv, buildEnv = {}, labels } = spec;
+  const expressionOf = (setting: Setting, key: SettingKey): string | false => {
+    const value = spec[key];
+    return (
+      value !== undefined &&
+      value !== setting.default &&
+      (typeof value === "string" ? hclString(value) : String(value))
+    );
+  };
   const secrets = Object.entries({ secret_env_vars: secretEnv, build_env_vars: buildEnv }).filter(
     ([, values]) => Object.keys(values).length > 0,
   );
   const resource = adopted("fission_simple_function", key, {
-    runtime: hclString(settings.runtime),
+    runtime: hclString(spec.runtime),
     code_dir: CODE_DIRECTORY,
-    entrypoint: entrypoint && hclString(entrypoint),
-    handler_style: handlerStyle !== "auto" && hclString(handlerStyle),
-    build_command: buildCommand !== undefined && hclString(buildCommand),
+
     url: route && hclString(route.url),
     methods: route && `[${route.methods.map(hclString).join(", ")}]`,
-    schedule: schedule && hclString(schedule),
-    private: settings.private && "true",
-    ttl: settings.ttlSec?.toString(),
-    memory_mb: unlessDefault("memoryMb"),
-    timeout_sec: unlessDefault("timeoutSec"),
-    min_scale: unlessDefault("minScale"),
-    max_scale: unlessDefault("maxScale"),
+    ...byName(settingKeys, expressionOf),
     ...Object.fromEntries(secrets.map(([attribute]) => [attribute, `var.${attribute}`])),
     env_vars: mapOf(env),
     labels: mapOf(labels),
   });
   const variables = secrets.map(([attribute, values]) => secretVariable(attribute, Object.keys(values)));
-  return zipOf([HEADER, ...variables, resource], code);
+  return exportZip([...variables, resource], code);
 }
 
 function secretVariable(attribute: string, names: string[]): string {
@@ -72,28 +61,12 @@ function secretVariable(attribute: string, names: string[]): string {
   });
 }
 
-export function exportPlain(
-  { key, pkg, routes, schedules }: PlainObjects,
-  code: Bundle,
-): Promise<Uint8Array> {
-  const source =
-    pkg &&
-    adopted("fission_package", pkg.metadata, {
-      environment: hclString(pkg.spec.environment.name),
-      source_dir: CODE_DIRECTORY,
-      build_command: pkg.spec.buildcmd && hclString(pkg.spec.buildcmd),
-    });
-  const rest = [
-    "# Terraform writes the rest itself: terraform plan -generate-config-out=generated.tf\n",
-    importOf("fission_function", key),
-    ...routes.map(({ metadata }) => importOf("fission_http_trigger", metadata)),
-    ...schedules.map(({ metadata }) => importOf("fission_time_trigger", metadata)),
-  ];
-  return zipOf([HEADER, ...(source ? [source] : []), ...rest], code);
-}
-
-function zipOf(blocks: string[], code: Bundle): Promise<Uint8Array> {
-  const main: BundleFile = { path: "main.tf", content: Buffer.from(blocks.join("\n")), executable: false };
+export function exportZip(blocks: string[], code: Bundle): Promise<Uint8Array> {
+  const main: BundleFile = {
+    path: "main.tf",
+    content: Buffer.from([HEADER, ...blocks].join("\n")),
+    executable: false,
+  };
   return writeZip([...code.files.map((file) => ({ ...file, path: `code/${file.path}` })), main]);
 }
 
@@ -102,11 +75,11 @@ function labelOf({ name }: ObjectKey): string {
   return name.replace(/\W/g, "_").replace(/^\d/, "_$&");
 }
 
-function importOf(type: string, key: ObjectKey): string {
+export function importOf(type: string, key: ObjectKey): string {
   return block("import", { to: `${type}.${labelOf(key)}`, id: hclString(formatKey(key)) });
 }
 
-function adopted(type: string, key: ObjectKey, attributes: Attributes): string {
+export function adopted(type: string, key: ObjectKey, attributes: Attributes): string {
   return `${importOf(type, key)}\n${block(`resource "${type}" "${labelOf(key)}"`, { name: hclString(key.name), ...attributes })}`;
 }
 

@@ -1,136 +1,111 @@
-import { awaitBuild, isReady } from "#backends/fission/builds.ts";
-import type { DeployTarget, Prober } from "#backends/fission/deploy-target.ts";
-import { candidateFor, liveFunctionFor } from "#backends/fission/function-object.ts";
-import { type FissionFunction, Functions } from "#backends/fission/objects/kinds.ts";
-import { awaitVersion } from "#backends/fission/probe.ts";
-import { deleteFunction, pruneVersions } from "#backends/fission/prune.ts";
-import { checkTriggers, writeTriggers } from "#backends/fission/triggers.ts";
-import { isDeploying, type OuterSettings, type Version } from "#backends/fission/version.ts";
-import { isSimple } from "#store/labels.ts";
-import { formatKey, type ObjectKey } from "#store/store.ts";
-import { ensure, modify, retryOnConflict } from "#store/writes.ts";
-import { isProblem, isTimeout, Problem } from "#support/problem.ts";
+import { isProblem, isTimeout } from "#support/problem.ts";
 import { markFailed } from "./attempts.ts";
-import type { DeployRequest } from "./deploy-request.ts";
-import { recordLoadReport, withRouteFor } from "./load-report.ts";
-import { abandon } from "./recovery.ts";
+import type { Activation, Backend, StoredFunction } from "./backend.ts";
+import type { DeployContext } from "./deploy-request.ts";
+import { checkTriggers, writeTriggers } from "./own-triggers.ts";
+import { cleanUp, pruneVersions } from "./removal.ts";
+import type { ServiceParts } from "./service-parts.ts";
+import type { StoredSpec, Version } from "./version.ts";
+import { keptVersions, numberOf, withRouteFor } from "./version.ts";
+import type { VersionWithSecrets } from "./version-secrets.ts";
 
-export interface Rollout extends Pick<DeployRequest, "key" | "signal" | "report"> {
-  settings: OuterSettings;
-  /** The live Function as it is now, and as it is to be again if this fails. */
-  before: FissionFunction | undefined;
-  prober: Prober | undefined;
+export interface Rollout extends Pick<DeployContext, "signal" | "timeoutMs" | "report"> {
+  settings: StoredSpec;
+  /** The function as it is now, and as it is to be again if the rollout fails. */
+  before: StoredFunction;
+  /** Whether to check that the version loads. */
+  verifies: boolean;
 }
 
 /**
- * Makes a version the live one. A new one is first built, and loaded by a candidate Function. The switch is
- * one write, after which the live Function is asked until it reports that version.
+ * Makes a version the live one. A new one is first built, and loaded by a candidate. The switch is one write,
+ * after which the function is asked until it reports that version.
  */
 export async function rollOut(
-  site: DeployTarget,
+  parts: ServiceParts,
   rollout: Rollout,
-  obtain: () => Promise<Version>,
-): Promise<FissionFunction> {
-  const { key, settings, before, prober, signal } = rollout;
+  obtain: () => Promise<VersionWithSecrets>,
+): Promise<void> {
+  const { backend } = parts;
+  const { settings, before, verifies, signal } = rollout;
+  const { key } = before;
   let version: Version | undefined;
-  let live = before;
+  let revert: (() => Promise<unknown>) | undefined;
   try {
-    version = await obtain();
-    if (isDeploying(version.pkg)) version = await verifyCandidate(site, rollout, version);
-    const triggers = withRouteFor(version.pkg, settings);
-    if (triggers.route !== settings.route) await checkTriggers(site, key, triggers);
+    await numberVersions(backend, before);
+    const obtained = await obtain();
+    version = obtained.version;
+    if (version.state === "deploying") version = await verifyCandidate(backend, rollout, obtained);
+    const triggers = withRouteFor(version, settings);
+    if (triggers.route !== settings.route) await checkTriggers(parts, key, triggers);
     signal.throwIfAborted();
     rollout.report({ stage: "switching" });
-    live = await switchTo(site, rollout, version);
-    const changed = live.metadata.resourceVersion !== before?.metadata.resourceVersion;
-    if (prober && changed) await awaitVersion(prober, { fn: key, target: key, version }, signal);
-    await writeTriggers(site, key, triggers);
+    const switched = await backend.activate(activationOf(version, rollout));
+    revert = switched.revert;
+    if (verifies && switched.isChanged) await backend.awaitActive(version, obtained.secrets, signal);
+    await writeTriggers(parts, key, triggers);
   } catch (error) {
-    // If undoing fails too, the version stays marked as deploying, and recovery takes it from there.
-    await undo(site, rollout, { live, version, error }).catch(() => {});
+    // If undoing fails too, the version stays in the state `deploying`, and recovery deals with it.
+    await undo(parts, rollout, { revert, version, error }).catch(() => {});
     throw error;
   }
-  await pruneVersions(site, key, { live, keepAttempt: false });
+  await pruneVersions(parts, await backend.read(key), { keepsAttempt: false });
   // The deploy has succeeded, however this wait ends.
-  if (prober && before && settings.minScale > 0) await site.awaitOldPods?.(key, signal).catch(() => {});
-  return live;
+  if (verifies && before.live && settings.minScale > 0)
+    await backend.awaitOldInstances?.(key, signal).catch(() => {});
+}
+
+/** Release 0.1.20 stored no numbers. They are written before the first change, which would shift them. */
+async function numberVersions(backend: Backend, stored: StoredFunction): Promise<void> {
+  for (const version of keptVersions(stored).filter(({ id, number }) => id && !number))
+    await backend.updateVersion(version, { number: numberOf(stored, version) });
 }
 
 async function verifyCandidate(
-  site: DeployTarget,
-  { key, signal, prober, report }: Rollout,
-  version: Version,
+  backend: Backend,
+  { signal, timeoutMs, verifies, report }: Rollout,
+  { version, secrets }: VersionWithSecrets,
 ): Promise<Version> {
-  const { store } = site;
-  if (!isReady(version.pkg)) report({ stage: "building" });
-  await awaitBuild(store, version.pkg, signal);
-  if (!prober) return version;
+  if (version.build !== "succeeded") report({ stage: "building" });
+  const built = await backend.build(version, secrets, { signal, timeoutMs });
+  if (!verifies) return built;
   report({ stage: "loading" });
-  const { metadata } = await ensure(store, Functions, candidateFor(key, version));
-  const loaded = await awaitVersion(prober, { fn: key, target: metadata, version }, signal);
-  await deleteFunction(site, metadata);
-  return { ...version, pkg: await recordLoadReport(store, version.pkg, loaded) };
+  const loadReport = await backend.load(built, secrets, signal);
+  await backend.updateVersion(built, { loadReport });
+  return { ...built, loadReport };
 }
 
-function switchTo(
-  { store, prefixing }: DeployTarget,
-  { key, settings }: Rollout,
-  version: Version,
-): Promise<FissionFunction> {
-  return retryOnConflict(async () => {
-    const current = await store.get(Functions, key);
-    if (current && !isSimple(current)) throw nameTaken(key);
-    const wanted = liveFunctionFor({ key, version, settings, prefixing }, current);
-    return current ? store.update(Functions, wanted) : store.create(Functions, wanted);
-  });
+function activationOf(version: Version, { settings, before: { live } }: Rollout): Activation {
+  const { ttlSec, restartsTtl } = settings;
+  // A TTL counts from when it is set, so a deploy that leaves it alone does not prolong it.
+  const keepsExpiry = ttlSec === live?.settings.ttlSec && !restartsTtl;
+  const expiresAt = ttlSec ? new Date(Date.now() + ttlSec * 1000).toISOString() : undefined;
+  return {
+    version,
+    settings,
+    previous: live?.version?.name === version.name ? live.previous : live?.version?.name,
+    expiresAt: ttlSec && keepsExpiry ? live?.expiresAt : expiresAt,
+  };
 }
 
 interface FailedRollout {
-  live: FissionFunction | undefined;
+  revert: (() => Promise<unknown>) | undefined;
   version: Version | undefined;
   error: unknown;
 }
 
 async function undo(
-  site: DeployTarget,
-  { key, before, signal }: Rollout,
-  { live, version, error }: FailedRollout,
+  parts: ServiceParts,
+  { before, signal }: Rollout,
+  { revert, version, error }: FailedRollout,
 ): Promise<void> {
-  const { store } = site;
-  const attempt = version?.intent.acceptedAt && isDeploying(version.pkg) ? version.pkg : undefined;
+  const { backend } = parts;
+  const attempt = version?.acceptedAt && version.state === "deploying" ? version : undefined;
   // Only a shutdown cancels an attempt this way, and the next process resumes it.
   if (attempt && signal.aborted && !isTimeout(signal.reason)) return;
-
-  if (live && live !== before) await switchBack(site, live, before);
+  await revert?.();
   if (attempt)
-    await markFailed(
-      store,
-      attempt.metadata,
-      isProblem(error) ? error.message : "The deploy failed on the server.",
-    );
-  // Read again: a write whose answer was lost may still have switched the function.
-  const now = await store.get(Functions, key);
-  await (now && isSimple(now)
-    ? pruneVersions(site, key, { live: now, keepAttempt: true })
-    : abandon(site, key));
-}
-
-async function switchBack(
-  site: DeployTarget,
-  { metadata }: FissionFunction,
-  before: FissionFunction | undefined,
-): Promise<unknown> {
-  if (!before) return deleteFunction(site, metadata);
-  return modify(site.store, Functions, metadata, (fn) => {
-    fn.spec = before.spec;
-    fn.metadata.labels = before.metadata.labels;
-    fn.metadata.annotations = before.metadata.annotations;
-  });
-}
-
-export function nameTaken(key: ObjectKey): Problem {
-  return new Problem(
-    "already_exists",
-    `The function ${formatKey(key)} already exists. Choose another name, or import it.`,
-  );
+    await markFailed(backend, attempt, isProblem(error) ? error.message : "The deploy failed on the server.");
+  // It is read again, because a write whose answer was lost may still have switched the function.
+  await cleanUp(parts, await backend.read(before.key));
 }

@@ -1,171 +1,307 @@
-import { describeCurrent, readCurrent } from "#backends/fission/current.ts";
-import type { DeployTarget, Prober } from "#backends/fission/deploy-target.ts";
-import { type FissionFunction, Functions, Packages } from "#backends/fission/objects/kinds.ts";
-import { removeFunction } from "#backends/fission/prune.ts";
-import { beginPurge } from "#backends/fission/removal.ts";
-import { draftOf, matchingVersion, stageVersion } from "#backends/fission/staging.ts";
-import { checkTriggers } from "#backends/fission/triggers.ts";
-import { isDeploying, versionOf } from "#backends/fission/version.ts";
+import { isDeepStrictEqual } from "node:util";
 import type { Bundle } from "#bundle/index.ts";
 import { seesTimeout } from "#languages/handler-styles.ts";
-import { annotations, expiryOf, isSimple } from "#store/labels.ts";
-import { formatKey, type ObjectKey } from "#store/store.ts";
-import { withDeadline } from "#support/async.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { formatKey } from "#store/store.ts";
+import { waitUntil, withDeadline } from "#support/async.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
-import { cancelAttempt, markFailed } from "./attempts.ts";
-import {
-  type DeployRequest,
-  type FunctionDescription,
-  type FunctionSpec,
-  LONGEST_FUNCTION_NAME,
-  type SimpleFunctions,
-} from "./deploy-request.ts";
-import { loadReportOf } from "./load-report.ts";
-import { type RecoveredState, recover } from "./recovery.ts";
-import { noSuchFunction, type RedeployInput, redeployInputOf } from "./redeploy-input.ts";
-import { nameTaken, rollOut } from "./rollout.ts";
-
-/** Whom a deploy is run for, and for how long. */
-export type DeployContext = Pick<DeployRequest, "key" | "signal" | "timeoutMs" | "report" | "detaches">;
+import { attemptOf, cancelAttempt, exists, markFailed } from "./attempts.ts";
+import type { Backend, StoredFunction } from "./backend.ts";
+import { editionFor, refuseJob } from "./declarations.ts";
+import type { DeployContext, DeployRequest, FunctionDescription, SimpleFunctions } from "./deploy-request.ts";
+import { nameTaken, noSuchFunction } from "./deploy-request.ts";
+import type { RedeployInput } from "./description.ts";
+import { describe, redeployInputOf } from "./description.ts";
+import { checkRoute, checkTriggers } from "./own-triggers.ts";
+import { recover } from "./recovery.ts";
+import { beginPurge, removeFunction } from "./removal.ts";
+import { rollOut } from "./rollout.ts";
+import type { Route } from "./route.ts";
+import type { ServiceOptions, ServiceParts } from "./service-parts.ts";
+import { keysInScope, LONGEST_FUNCTION_NAME, pickSettings } from "./settings.ts";
+import type { FunctionSpec } from "./spec.ts";
+import { draftOf, findOrStageVersion, languageFor } from "./staging.ts";
+import type { StoredSpec, Version } from "./version.ts";
+import { keptVersions, numberOf } from "./version.ts";
+import type { VersionWithSecrets } from "./version-secrets.ts";
+import { readSecrets } from "./version-secrets.ts";
 
 export type Amendment = (
   input: RedeployInput,
-) => Promise<{ settings: FunctionSpec; code: Bundle; renewsAdapter?: boolean }>;
+  stored: StoredFunction,
+) => Promise<Pick<DeployRequest, "settings" | "code" | "renewsAdapter">>;
 
-/** The one deploy routine, and every other change to a simple function. Each holds that function's lock. */
+type Change = (parts: ServiceParts, stored: StoredFunction, signal: AbortSignal) => Promise<void>;
+
+export class NoSuchVersion extends Problem {}
+
+const WITHDRAWAL_MS = 30_000;
+
+/** Every read and every change of a function, for every door and on every backend. A change holds the function's lock. */
 export class FunctionService implements SimpleFunctions {
-  #warnedOfNoProber = false;
+  #hasWarnedOfNoRouter = false;
 
-  constructor(readonly site: DeployTarget) {}
+  constructor(private readonly options: ServiceOptions) {}
+
+  async read(key: ObjectKey): Promise<StoredFunction> {
+    return (await this.#locate(key)).backend.read(key);
+  }
+
+  /** Like `read`, with the triggers that call it. */
+  async show(key: ObjectKey): Promise<StoredFunction> {
+    return (await this.#locate(key)).backend.show(key);
+  }
+
+  async list(namespace: string): Promise<StoredFunction[]> {
+    const lists = await Promise.all(this.options.backends.map((backend) => backend.list(namespace)));
+    return lists.flat().filter(exists);
+  }
 
   async describe(key: ObjectKey): Promise<FunctionDescription | undefined> {
-    const fn = await this.site.store.get(Functions, key);
-    return fn && isSimple(fn) && expiryOf(fn) > Date.now() ? this.#describe(fn) : undefined;
+    const parts = await this.#locate(key);
+    const stored = await parts.backend.read(key);
+    return exists(stored) ? describe(parts, stored) : undefined;
+  }
+
+  async inputOf(stored: StoredFunction): Promise<RedeployInput> {
+    return redeployInputOf(await this.#locate(stored.key), stored);
+  }
+
+  /** The code with this hash, if one of the function's versions has it. */
+  async findCode(key: ObjectKey, hash: string): Promise<Bundle | undefined> {
+    const { backend } = await this.#locate(key);
+    const version = (await backend.read(key)).versions.find(({ code }) => code?.hash === hash);
+    return version && backend.readCode(version);
+  }
+
+  /** Why the live version does not load, if that is what is wrong with it. */
+  async findLoadError({ key, live }: StoredFunction, signal: AbortSignal): Promise<string | undefined> {
+    const { backend, store } = await this.#locate(key);
+    const secrets = live?.version && (await readSecrets(store, live.version));
+    return live?.version && secrets && backend.findLoadError?.(live.version, secrets, signal);
+  }
+
+  /** Refuses a language that the function's backend cannot run, or a handler style that the language lacks. */
+  async checkRuntime(
+    key: ObjectKey,
+    settings: Pick<FunctionSpec, "runtime" | "handlerStyle">,
+  ): Promise<void> {
+    languageFor((await this.#locate(key)).backend, settings, "bad_request");
+  }
+
+  /** Refuses a route that is taken. The namespace's lock must be held until the route is stored. */
+  checkRoute(route: Route): Promise<void> {
+    return checkRoute([...this.options.backends, this.options.declarations], route);
   }
 
   async deploy(request: DeployRequest): Promise<FunctionDescription> {
-    if (!isDnsLabel(request.key.name, LONGEST_FUNCTION_NAME)) {
+    if (!isDnsLabel(request.key.name, LONGEST_FUNCTION_NAME))
       throw new Problem("invalid", `name: must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}.`);
-    }
-    return this.#change(request, (context, recovered) => this.#deploy({ ...request, ...context }, recovered));
+    return this.#change(request, (parts, stored, signal) =>
+      this.#deploy(parts, { ...request, signal }, stored),
+    );
   }
 
   /** Deploys what the amendment makes of the function as it is by then, so that no other change is lost. */
   async amend(context: DeployContext, amendment: Amendment): Promise<FunctionDescription> {
-    return this.#change(context, async (context, recovered) => {
-      const amended = await amendment(await redeployInputOf(this.site, context.key, recovered));
-      return this.#deploy({ ...context, ...amended, mode: "either" }, recovered);
+    return this.#change(context, async (parts, stored, signal) => {
+      const amended = await amendment(await redeployInputOf(parts, stored), stored);
+      const owner = exists(stored) ? undefined : parts.declarations?.find(stored.key)?.uid;
+      await this.#deploy(parts, { ...context, ...amended, signal, mode: "either" }, stored, owner);
     });
-  }
-
-  /** Swaps the live version and the one before it. Routes and other settings that the code cannot see stay. */
-  async rollBack(context: DeployContext): Promise<FunctionDescription> {
-    const { store } = this.site;
-    return this.#change(context, async (context, recovered) => {
-      const { key } = context;
-      const { settings } = await redeployInputOf(this.site, key, recovered);
-      const name = recovered.fn?.metadata.annotations?.[annotations.previous];
-      const pkg = name ? await store.get(Packages, { namespace: key.namespace, name }) : undefined;
-      const version = pkg && (await versionOf(store, key, pkg));
-      if (!version) throw new Problem("conflict", `The function ${key.name} has no previous version.`);
-      const { entrypoint, timeoutSec } = version.intent.settings;
-      const seen = seesTimeout(loadReportOf(version.pkg).style) ? { entrypoint, timeoutSec } : { entrypoint };
-      const rollout = {
-        ...context,
-        settings: { ...settings, ...seen },
-        before: recovered.fn,
-      };
-      return rollOut(this.site, { ...rollout, prober: await this.site.prober() }, async () => version);
-    });
-  }
-
-  remove(key: ObjectKey): Promise<void> {
-    return this.#takeAway(key, (fn) => removeFunction(this.site, key, fn && isSimple(fn) ? fn : undefined));
-  }
-
-  /** Unlike `remove`, takes a plain function and others' triggers too, and is finished if it is cut off. */
-  purge(key: ObjectKey): Promise<void> {
-    return this.#takeAway(key, (fn) => beginPurge(this.site, key, fn));
   }
 
   /**
-   * Settles what a lost process left of a function, and removes it if its time is up. It does nothing while
-   * a deploy of it is in progress. Answers whether an attempt is waiting to be resumed.
+   * Makes an earlier version serve: the one with this number, or else the one before the live one. The settings
+   * that belong to the function stay, unless others are given.
    */
-  async tryRecover(key: ObjectKey): Promise<boolean> {
-    const recovered = await this.site.lock.tryRun(formatKey(key), () => recover(this.site, key));
-    return recovered?.attempt !== undefined && isDeploying(recovered.attempt);
-  }
-
-  /** Takes up an attempt that lost its process. A failure is kept with the attempt, as for any other. */
-  async resume(context: DeployContext): Promise<void> {
-    const { key } = context;
-    await this.site.lock.tryRun(formatKey(key), async () => {
-      const { fn, attempt } = await recover(this.site, key);
-      if (!attempt || !isDeploying(attempt)) return;
-      const version = await versionOf(this.site.store, key, attempt);
-      if (!version)
-        return markFailed(this.site.store, attempt.metadata, "The deploy was interrupted. Deploy again.");
-      const signal = withDeadline(context.signal, context.timeoutMs);
-      const rollout = {
-        ...context,
-        signal,
-        settings: version.intent.settings,
-        before: fn && isSimple(fn) ? fn : undefined,
-      };
-      await rollOut(this.site, { ...rollout, prober: await this.site.prober() }, async () => version);
-    });
-  }
-
-  #change(
+  async rollBack(
     context: DeployContext,
-    change: (context: DeployContext, recovered: RecoveredState) => Promise<FissionFunction>,
+    to: { number?: number; settings?: FunctionSpec } = {},
   ): Promise<FunctionDescription> {
-    this.site.claims?.requireUnclaimed(context.key);
-    const signal = withDeadline(context.signal, context.timeoutMs);
-    return this.site.lock.run(formatKey(context.key), async () => {
-      signal.throwIfAborted();
-      return this.#describe(await change({ ...context, signal }, await recover(this.site, context.key)));
+    return this.#change(context, async (parts, stored, signal) => {
+      const { settings: present } = await redeployInputOf(parts, stored);
+      const target = await rollbackTarget(parts, stored, to.number);
+      const { settings: own, loadReport } = target.version;
+      const { env, secretEnv, buildEnv, ...settings } = {
+        ...(to.settings ?? present),
+        ...pickSettings(own, keysInScope("version")),
+        runtime: own.runtime,
+        environment: own.environment,
+        ...(seesTimeout(loadReport.style) && { timeoutSec: own.timeoutSec }),
+        convention: own.convention,
+      };
+      const rollout = { ...context, signal, before: stored, verifies: await parts.backend.canLoad() };
+      await rollOut(
+        parts,
+        { ...rollout, settings: { ...settings, ...ownershipOf(context, stored) } },
+        async () => target,
+      );
     });
   }
 
-  async #takeAway(key: ObjectKey, remove: (fn: FissionFunction | undefined) => Promise<void>): Promise<void> {
-    const { store, lock, claims } = this.site;
-    claims?.requireUnclaimed(key);
-    await cancelAttempt(store, key);
-    await lock.run(formatKey(key), async () => remove(await store.get(Functions, key)));
+  /** Without `owner`, the sless.io object that declares the function goes too. */
+  remove(key: ObjectKey, owner?: string): Promise<void> {
+    return this.#takeAway(key, removeFunction, owner);
   }
 
-  async #deploy(request: DeployRequest, { fn, attempt }: RecoveredState): Promise<FissionFunction> {
-    const { site } = this;
-    const { key, mode, settings } = request;
-    if (mode === "create" ? fn || (attempt && request.detaches) : fn && !isSimple(fn)) throw nameTaken(key);
-    if (mode === "update" && !fn) throw noSuchFunction(key);
+  /** Unlike `remove`, this takes a plain function and others' triggers too, and is finished even if it is cut off. */
+  purge(key: ObjectKey): Promise<void> {
+    return this.#takeAway(key, beginPurge);
+  }
 
-    const current = fn && (await readCurrent(site, fn));
-    const draft = await draftOf(site, request, current);
-    await checkTriggers(site, key, settings);
-    const rollout = { ...request, before: fn, prober: await this.#proberFor(request) };
-    return rollOut(
-      site,
-      rollout,
-      async () => matchingVersion(draft, current) ?? stageVersion(site, draft, current),
+  /** Ends an attempt that is still building. */
+  async cancelAttempt(key: ObjectKey): Promise<void> {
+    const { backend } = await this.#locate(key);
+    await cancelAttempt(backend, await backend.read(key));
+  }
+
+  async findUnsettled(namespaces: string[]): Promise<ObjectKey[]> {
+    return (
+      await Promise.all(this.options.backends.map((backend) => backend.findUnsettled(namespaces)))
+    ).flat();
+  }
+
+  /** Runs `recover`, unless a change is under way. Resolves to whether an attempt is waiting to be resumed. */
+  async tryRecover(key: ObjectKey): Promise<boolean> {
+    const stored = await this.options.lock.tryRun(formatKey(key), async () =>
+      recover(await this.#locate(key), key),
     );
+    return stored !== undefined && attemptOf(stored)?.state === "deploying";
   }
 
-  async #describe(fn: FissionFunction): Promise<FunctionDescription> {
-    return describeCurrent(this.site, await readCurrent(this.site, fn));
+  /** Takes up an attempt that lost its process, unless a change is under way. A failure is kept with the attempt. */
+  async resume(context: DeployContext): Promise<void> {
+    await this.options.lock.tryRun(formatKey(context.key), () => this.#resume(context, "deploying"));
   }
 
-  async #proberFor({ settings, report }: DeployRequest): Promise<Prober | undefined> {
-    if (settings.verify === "never") return undefined;
-    const prober = await this.site.prober();
-    if (prober) return prober;
+  /**
+   * Takes up the latest attempt even if it has failed, since an outage makes one fail too. If the fault is its
+   * own, it fails again with no second build.
+   */
+  retry(context: DeployContext): Promise<void> {
+    return this.options.lock.run(formatKey(context.key), () => this.#resume(context));
+  }
+
+  async #resume(context: DeployContext, onlyIn?: Version["state"]): Promise<void> {
+    const parts = await this.#locate(context.key);
+    const { backend, store } = parts;
+    const before = await recover(parts, context.key);
+    const attempt = attemptOf(before);
+    if (!attempt || (onlyIn && attempt.state !== onlyIn)) return;
+    const secrets = await readSecrets(store, attempt);
+    if (!secrets) return markFailed(backend, attempt, "The deploy was interrupted. Deploy again.");
+    if (attempt.state === "failed") await backend.updateVersion(attempt, { state: "deploying" });
+    const signal = backend.timesBuildAlone ? context.signal : withDeadline(context.signal, context.timeoutMs);
+    const rollout = {
+      ...context,
+      signal,
+      before,
+      settings: attempt.settings,
+      verifies: await backend.canLoad(),
+    };
+    await rollOut(parts, rollout, async () => ({ version: { ...attempt, state: "deploying" }, secrets }));
+  }
+
+  async #locate(key: ObjectKey): Promise<ServiceParts> {
+    const [first, ...others] = this.options.backends;
+    for (const backend of others) {
+      const { live, versions } = await backend.read(key);
+      if (live || versions.length > 0) return { ...this.options, backend };
+    }
+    return { ...this.options, backend: first };
+  }
+
+  #change(context: DeployContext, change: Change): Promise<FunctionDescription> {
+    const { key } = context;
+    if (!context.owner) refuseJob(this.options.declarations?.find(key));
+    const deadline = withDeadline(context.signal, context.timeoutMs);
+    return this.options.lock.run(formatKey(key), async () => {
+      const parts = await this.#locate(key);
+      const signal = parts.backend.timesBuildAlone ? context.signal : deadline;
+      signal.throwIfAborted();
+      await change(parts, await recover(parts, key), signal);
+      const description = await describe(parts, await parts.backend.read(key));
+      if (!description) throw noSuchFunction(key);
+      return description;
+    });
+  }
+
+  async #takeAway(key: ObjectKey, remove: typeof removeFunction, owner?: string): Promise<void> {
+    const { lock, declarations } = this.options;
+    if (!owner) refuseJob(declarations?.find(key));
+    await this.cancelAttempt(key);
+    const declared = owner ? undefined : declarations?.find(key)?.uid;
+    await lock.run(formatKey(key), async () => {
+      const parts = await this.#locate(key);
+      const stored = await parts.backend.read(key);
+      if (!owner) await declarations?.withdraw(stored);
+      await remove(parts, stored);
+    });
+    // The object holds the name until the operator has removed its finalizer, for which that needs the lock.
+    if (declared) await waitUntil(() => declarations?.find(key)?.uid !== declared, WITHDRAWAL_MS);
+  }
+
+  async #deploy(
+    parts: ServiceParts,
+    request: DeployRequest,
+    stored: StoredFunction,
+    declaredBy?: string,
+  ): Promise<void> {
+    const { key, mode } = request;
+    const { live } = stored;
+    const attempt = attemptOf(stored);
+    if (mode === "create" ? live || (attempt && request.detaches) : live?.isPlain) throw nameTaken(key);
+    if (mode === "update" && !live) throw noSuchFunction(key);
+
+    const convention = request.settings.convention ?? live?.settings.convention;
+    const wanted = { ...request.settings, convention, ...ownershipOf(request, stored, declaredBy) };
+    const draft = await draftOf(parts, { ...request, settings: wanted }, live);
+    const { env, secretEnv, buildEnv, ...settings } = draft.settings;
+    const hasNewRoute = !isDeepStrictEqual(settings.route, live?.settings.route);
+    await checkTriggers(parts, key, { ...settings, route: hasNewRoute ? settings.route : undefined });
+    const rollout = {
+      ...request,
+      settings,
+      before: stored,
+      verifies: await this.#verifies(parts.backend, request),
+    };
+    await rollOut(parts, rollout, () => findOrStageVersion(parts, request, draft, stored));
+  }
+
+  async #verifies(backend: Backend, { settings, report }: DeployRequest): Promise<boolean> {
+    if (settings.verify === "never") return false;
+    if (await backend.canLoad()) return true;
     const cause = "Fission's router was not found, so nothing can check that the code loads.";
     if (settings.verify === "always") throw new Problem("unavailable", `${cause} Set router_url.`);
-    if (!this.#warnedOfNoProber) report({ warning: `${cause} Set router_url, or verify = "never".` });
-    this.#warnedOfNoProber = true;
-    return undefined;
+    if (!this.#hasWarnedOfNoRouter) report({ warning: `${cause} Set router_url, or verify = "never".` });
+    this.#hasWarnedOfNoRouter = true;
+    return false;
   }
+}
+
+/** A declared function stays its object's whoever changes it, and its `edition` tells who did. */
+function ownershipOf(
+  context: DeployContext,
+  stored: StoredFunction,
+  declaredBy?: string,
+): Pick<StoredSpec, "owner" | "edition"> {
+  const owner = context.owner?.uid ?? declaredBy ?? (stored.live ?? attemptOf(stored))?.settings.owner;
+  return owner ? { owner, edition: editionFor(context.owner?.generation) } : {};
+}
+
+async function rollbackTarget(
+  { store }: ServiceParts,
+  stored: StoredFunction,
+  number: number | undefined,
+): Promise<VersionWithSecrets> {
+  const { key, live } = stored;
+  const kept = keptVersions(stored);
+  const version = kept.find((it) => (number ? numberOf(stored, it) === number : it.name === live?.previous));
+  const secrets = version && (await readSecrets(store, version));
+  if (version && secrets) return { version, secrets };
+  const numbers = kept.map((it) => numberOf(stored, it)).sort((a, b) => a - b);
+  const lack = number ? `version ${number}. It keeps: ${numbers.join(", ") || "none"}` : "previous version";
+  throw new NoSuchVersion("conflict", `The function ${key.name} has no ${lack}.`);
 }

@@ -1,11 +1,27 @@
+// The one description of a function that every door translates to.
+
 import { z } from "zod";
-import { validateFunctionUrl } from "#backends/fission/function-route.ts";
-import { ANY_METHOD, httpMethods } from "#backends/fission/objects/constants.ts";
-import { styleSettings } from "#languages/handler-styles.ts";
-import { isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
+import { DNS_LABEL_RULE, isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
 import { unless } from "#support/validation.ts";
-import { validateSchedule } from "#triggers/cron.ts";
-import { simpleFunctionDefaults as defaults, validateVariableName } from "./deploy-request.ts";
+import { ANY_METHOD, validateFunctionUrl } from "./function-route.ts";
+import { httpMethods } from "./route.ts";
+import type { NamedSettings, Setting, SettingChanges, SettingKey, Settings } from "./settings.ts";
+import {
+  byName,
+  LONGEST_FUNCTION_NAME,
+  settingKeys,
+  settings,
+  validateText,
+  validateVariableName,
+  withDefaults,
+} from "./settings.ts";
+
+export const functionName = z
+  .string()
+  .refine(
+    (name) => isDnsLabel(name, LONGEST_FUNCTION_NAME),
+    `must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}`,
+  );
 
 export const variables = z.record(
   z.string().superRefine(unless(validateVariableName)),
@@ -25,12 +41,6 @@ export const routeMethods = z
     (methods) => methods.length === 1 || !methods.includes(ANY_METHOD),
     'must be "*" alone, or a list of methods',
   );
-export const handlerStyle = z.enum(styleSettings, `must be one of ${styleSettings.join(", ")}`);
-export const buildCommand = z
-  .string()
-  .max(4096)
-  .refine((command) => !command.includes("\0"), "must not contain a NUL character");
-export const schedule = z.string().superRefine(unless(validateSchedule));
 
 /** A `url` that ends in `/*` takes that path and all below it. */
 const route = z.strictObject({
@@ -39,33 +49,68 @@ const route = z.strictObject({
   hasChosenMethods: z.literal(true).optional(),
 });
 
-const TEN_YEARS_SEC = 3650 * 86_400;
+function schemaOf(setting: Setting): z.ZodType {
+  switch (setting.type) {
+    case "integer":
+      return z
+        .int32()
+        .min(setting.min)
+        .max(setting.max ?? 2 ** 31 - 1);
+    case "boolean":
+      return z.boolean();
+    case "choice":
+      return z.enum(setting.choices, `must be one of ${setting.choices.join(", ")}`);
+    case "text":
+      return z.string().superRefine(unless((text) => validateText(setting, text)));
+  }
+}
+
+type Shape<Values> = { [K in keyof Values]-?: z.ZodType<Values[K]> };
+type OptionalShape<Values> = {
+  [K in keyof Values]-?: z.ZodOptional<z.ZodType<Exclude<Values[K], undefined>>>;
+};
+
+/** The fields of these settings in a stored object, where each may be left out. */
+export function storedFields<K extends SettingKey>(keys: readonly K[]): OptionalShape<Pick<Settings, K>> {
+  const fieldOf = (setting: Setting): z.ZodType => schemaOf(setting).optional().describe(setting.description);
+  return Object.fromEntries(keys.map((key) => [key, fieldOf(settings[key])])) as OptionalShape<
+    Pick<Settings, K>
+  >;
+}
+
+/** The fields of these settings in a request. */
+export function requestFields<K extends SettingKey>(keys: readonly K[]): OptionalShape<SettingChanges<K>> {
+  return byName(keys, (setting) =>
+    schemaOf(setting).nullish().describe(setting.description),
+  ) as OptionalShape<SettingChanges<K>>;
+}
+
+/** The fields of these settings in an answer. */
+export function viewFields<K extends SettingKey>(keys: readonly K[]): Shape<NamedSettings<K>> {
+  const fieldOf = (setting: Setting): z.ZodType =>
+    (setting.default === undefined ? schemaOf(setting).nullable() : schemaOf(setting)).describe(
+      setting.description,
+    );
+  return byName(keys, fieldOf) as Shape<NamedSettings<K>>;
+}
 
 export const functionSpec = z
   .strictObject({
+    ...storedFields(settingKeys),
+    /** 0 switches it off, which only `/v1` asks for. */
+    maxScale: z.int32().min(0).optional(),
     runtime: z.string(),
     /** An Environment of the owner's, in place of the platform's. It then decides the memory. */
     environment: z.string().refine(isDnsLabel, "is not the name of an Environment").optional(),
-    /** Detected when left out. */
-    entrypoint: z.string().max(255).optional(),
-    /** `auto` when left out. */
-    handlerStyle: handlerStyle.optional(),
-    /** The language decides when it is left out, and `""` runs nothing. */
-    buildCommand: buildCommand.optional(),
+    /** With `event`, a plain function is called as `handle(event)`. A deploy that leaves it out keeps it. */
+    convention: z.literal("event").optional(),
     /** Secret, and seen only by the build. */
     buildEnv: variables.optional(),
     env: variables.default({}),
     secretEnv: variables.default({}),
-    memoryMb: z.int32().min(32).default(defaults.memoryMb),
-    timeoutSec: z.int32().min(1).default(defaults.timeoutSec),
-    minScale: z.int32().min(0).default(defaults.minScale),
-    maxScale: z.int32().min(1).default(defaults.maxScale),
     route: route.optional(),
     /** Takes the place of `route` if the code proves to be an app, which is known only once it has loaded. */
     appRoute: route.optional(),
-    schedule: schedule.optional(),
-    private: z.boolean().default(false),
-    ttlSec: z.int().min(1).max(TEN_YEARS_SEC).optional(),
     /** Starts the TTL afresh, even if it is the same as before. */
     restartsTtl: z.boolean().optional(),
     labels: labelSet.default({}),
@@ -75,10 +120,13 @@ export const functionSpec = z
     edition: z.string().max(63).optional(),
     verify: z.enum(["auto", "always", "never"]).default("auto"),
   })
+  .transform((spec) => withDefaults(spec))
   .superRefine(({ env, secretEnv, minScale, maxScale }, context) => {
     if (minScale > maxScale)
-      context.addIssue({ code: "custom", path: ["minScale"], message: "must be at most maxScale" });
-    for (const name of Object.keys(secretEnv).filter((name) => Object.hasOwn(env, name))) {
+      context.addIssue({ code: "custom", path: ["min_scale"], message: "must be at most max_scale" });
+    for (const name of Object.keys(secretEnv).filter((name) => Object.hasOwn(env, name)))
       context.addIssue({ code: "custom", path: ["secretEnv", name], message: "is also a plain variable" });
-    }
   });
+
+/** Everything about a function but its name and its code. */
+export type FunctionSpec = z.infer<typeof functionSpec>;

@@ -1,15 +1,15 @@
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import { REQUEST_ID_HEADER } from "#invocation/runner.ts";
 import type { Throttle } from "#invocation/throttle.ts";
-import { isPrivate } from "#store/labels.ts";
-import type { ApiObject } from "#store/store.ts";
 import { capped, describeLimit, readBody, type SizeLimit } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";
-import { type Arrival, headersForFunction, prepareForCaller, REQUEST_ID_HEADER } from "./headers.ts";
+import { type Arrival, headersForFunction, prepareForCaller } from "./headers.ts";
 import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from "./path.ts";
 import type { RouteIndex } from "./route-index.ts";
 import type { RouteMatch, RouteTable } from "./route-table.ts";
+import { heaviestOf, weightedCallOf } from "./weighted.ts";
 
 export interface GatewayOptions {
   routes: RouteIndex;
@@ -62,13 +62,17 @@ export class Gateway {
       const allow = match.allowed.join(", ");
       return problemResponse(new Problem("method_not_allowed", `This route takes only ${allow}.`), { allow });
     }
-    const functions = routes.functionsOf(match.trigger);
-    const [fn] = functions;
     if (isSpecializePath(match.path)) throw noRoute();
-    if (!fn) return this.#refuseDangling(request, match);
-    return match.trigger.spec.functionref.type === "function-weights"
-      ? this.#callByWeight(context, match, functions, path)
-      : this.#callFunction(context, match, fn);
+    const access = routes.accessTo(match.route);
+    if (access === "none") return this.#refuseDangling(request, match);
+    const weighted = weightedCallOf(match.route, access, { path, search: address.search });
+    const { authenticator } = this.options;
+    if (access === "public")
+      return this.#forward(context, match, authenticator.carriesCredentials(request.headers), weighted);
+    return authenticator.authenticate(request.headers).then(({ namespace }) => {
+      if (namespace === match.route.key.namespace) return this.#forward(context, match, true);
+      throw new Problem("forbidden", "This function is private, and the token is not its owner's.");
+    });
   }
 
   /** Where to look, and for what. */
@@ -81,65 +85,31 @@ export class Gateway {
     return { tables, path: { raw: afterSegments(path.raw, 2), decoded: afterSegments(path.decoded, 2) } };
   }
 
-  #callFunction(context: RequestContext, match: RouteMatch, fn: ApiObject): Promise<Response> {
-    const { runner, authenticator } = this.options;
-    const { headers } = context.request;
-    const send = (call: InvokeRequest): Promise<InvokeResult> => runner.call(fn.metadata, call);
-    if (!isPrivate(fn)) return this.#forward(context, match, authenticator.carriesCredentials(headers), send);
-    return authenticator.authenticate(headers).then(({ namespace }) => {
-      if (namespace === fn.metadata.namespace) return this.#forward(context, match, true, send);
-      throw new Problem("forbidden", "This function is private, and the token is not its owner's.");
-    });
-  }
-
-  /** The runner picks the function, so access cannot depend on which one it is. */
-  #callByWeight(
-    context: RequestContext,
-    match: RouteMatch,
-    functions: ApiObject[],
-    path: RequestPath,
-  ): Promise<Response> {
-    const { runner, authenticator, routes } = this.options;
-    if (functions.some(isPrivate)) {
-      throw new Problem(
-        "forbidden",
-        "A weighted route cannot lead to a private function. Make it public, or take it out of the weights.",
-      );
-    }
-    // The router matches the path again, decoded, and could then find another route.
-    if (/%2f/i.test(path.raw))
-      throw new Problem("bad_request", "The path of a weighted route must not hold %2F.");
-    const { trigger } = match;
-    const storedPath = routes.storedPath(trigger, path) + context.address.search;
-    const hasToken = authenticator.carriesCredentials(context.request.headers);
-    return this.#forward(context, match, hasToken, (call) =>
-      runner.callTrigger(trigger, { ...call, storedPath }),
-    );
-  }
-
   async #forward(
     context: RequestContext,
     match: RouteMatch,
     hasToken: boolean,
-    send: (call: InvokeRequest) => Promise<InvokeResult>,
+    weighted?: InvokeRequest["weighted"],
   ): Promise<Response> {
     const { request, address, requestId } = context;
-    const { log } = this.options;
-    const { namespace, name: trigger } = match.trigger.metadata;
+    const { log, runner } = this.options;
+    const { namespace, name: trigger } = match.route.key;
+    const target = { namespace, name: heaviestOf(match.route) };
     const headers = headersForFunction(request.headers, context, match);
     // No function may see the platform's credentials.
     if (hasToken) headers.delete("authorization");
-    const answer = await send({
+    const answer = await runner.call(target, {
       method: request.method,
       path: match.path + address.search,
       headers,
       body: request.body ? await this.#receive(request, namespace) : undefined,
       signal: request.signal,
       trigger: { type: "http", name: trigger },
+      weighted,
     });
 
     if (answer.failure && !request.signal.aborted) {
-      const name = answer.answeredBy?.name ?? match.trigger.spec.functionref.name;
+      const name = (answer.answeredBy ?? target).name;
       log.warn({ namespace, name, trigger, requestId, cause: answer.failure }, "A call failed");
       if (hasToken && (await this.#isOwner(request, namespace)))
         throw new Problem("function_failed", answer.failure);
@@ -163,12 +133,12 @@ export class Gateway {
     }
   }
 
-  async #refuseDangling(request: Request, { trigger: { metadata } }: RouteMatch): Promise<never> {
+  async #refuseDangling(request: Request, { route: { key } }: RouteMatch): Promise<never> {
     const isOwner =
       this.options.authenticator.carriesCredentials(request.headers) &&
-      (await this.#isOwner(request, metadata.namespace));
+      (await this.#isOwner(request, key.namespace));
     throw isOwner
-      ? new Problem("not_found", `The trigger ${metadata.name} names a function that does not exist.`)
+      ? new Problem("not_found", `The trigger ${key.name} names a function that does not exist.`)
       : noRoute();
   }
 

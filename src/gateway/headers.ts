@@ -1,8 +1,7 @@
+import { REQUEST_ID_HEADER } from "#invocation/runner.ts";
 import { PREFIX_HEADER } from "#languages/adapter.ts";
 import { confinedCookie, locationUnder, mountOf, prefixOf } from "./prefix.ts";
 import type { RouteMatch } from "./route-table.ts";
-
-export const REQUEST_ID_HEADER = "x-request-id";
 
 const HOP_BY_HOP = new Set([
   "connection",

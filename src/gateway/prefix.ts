@@ -1,5 +1,3 @@
-// Code that was written for the root of a host is served under a path. This keeps its redirects and cookies there.
-import { isPlatformMade } from "#store/labels.ts";
 import type { RouteMatch } from "./route-table.ts";
 
 /** The part of the caller's path that comes before what the function sees. It has no slash at its end. */
@@ -8,9 +6,8 @@ export function prefixOf(pathname: string, seen: string): string {
   return path.endsWith(seen) ? path.slice(0, -seen.length) : path;
 }
 
-/** The prefix, if the route is a function's own and takes subpaths. Plain triggers stay as on Fission. */
-export function mountOf(pathname: string, { trigger, path }: RouteMatch): string | undefined {
-  return trigger.spec.prefix && isPlatformMade(trigger) ? prefixOf(pathname, path) : undefined;
+export function mountOf(pathname: string, { route, path }: RouteMatch): string | undefined {
+  return route.isMount ? prefixOf(pathname, path) : undefined;
 }
 
 function isUnder(base: string, path: string): boolean {

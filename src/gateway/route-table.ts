@@ -1,20 +1,17 @@
-import { takesAnyMethod } from "#backends/fission/function-route.ts";
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import { parseTemplate, type Route, routeOf } from "#backends/fission/routes.ts";
+import { parseTemplate } from "#functions/path-template.ts";
+import type { Route } from "#functions/route.ts";
 import { afterSegments, type RequestPath } from "./path.ts";
 
 export interface RouteMatch {
-  trigger: HttpTrigger;
+  route: Route;
   /** The path that the function sees. */
   path: string;
   parameters: [name: string, value: string][];
 }
 
 interface Entry extends Route {
-  trigger: HttpTrigger;
   expression: RegExp;
   variables: string[];
-  takesAnyMethod: boolean;
 }
 
 /** One tenant's routes. The most specific wins: plain paths, then templates, then the longest prefix. */
@@ -22,9 +19,8 @@ export class RouteTable {
   readonly #plain: Map<string, Entry[]>;
   readonly #others: Entry[];
 
-  /** Takes the triggers with their paths as the tenant wrote them. */
-  constructor(triggers: readonly HttpTrigger[]) {
-    const entries = triggers.flatMap(entryOf).sort(byPrecedence);
+  constructor(routes: readonly Route[]) {
+    const entries = routes.flatMap(entryOf).sort(byPrecedence);
     const isPlain = ({ isPrefix, variables }: Entry): boolean => !isPrefix && variables.length === 0;
     this.#plain = Map.groupBy(entries.filter(isPlain), ({ path }) => path);
     this.#others = entries.filter((entry) => !isPlain(entry));
@@ -49,8 +45,7 @@ function takes(entry: Entry, method: string): boolean {
   return entry.takesAnyMethod || (entry.methods as string[]).includes(method);
 }
 
-function entryOf(trigger: HttpTrigger): Entry[] {
-  const route = routeOf(trigger.spec);
+function entryOf(route: Route): Entry[] {
   const parts = parseTemplate(route.path);
   if (!parts) return [];
   const source = parts.map((part) =>
@@ -63,9 +58,7 @@ function entryOf(trigger: HttpTrigger): Entry[] {
     return [
       {
         ...route,
-        trigger,
         variables,
-        takesAnyMethod: takesAnyMethod(trigger),
         expression: new RegExp(`^${source.join("")}${route.isPrefix ? prefixEnd : "$"}`),
       },
     ];
@@ -76,8 +69,7 @@ function entryOf(trigger: HttpTrigger): Entry[] {
 }
 
 function byPrecedence(a: Entry, b: Entry): number {
-  const age = ({ trigger: { metadata } }: Entry): string =>
-    `${metadata.creationTimestamp} ${metadata.name} ${metadata.namespace}`;
+  const age = ({ createdAt, key }: Entry): string => `${createdAt} ${key.name} ${key.namespace}`;
   const fixedText = ({ path }: Entry): number => path.replace(/\{.*?\}+/g, "").length;
   return (
     Number(Boolean(b.host)) - Number(Boolean(a.host)) ||
@@ -87,16 +79,12 @@ function byPrecedence(a: Entry, b: Entry): number {
   );
 }
 
-function matchOf(
-  { trigger, isPrefix, variables }: Entry,
-  { raw }: RequestPath,
-  found: RegExpExecArray,
-): RouteMatch {
-  const parameters = variables.map((name, index): [string, string] => [
+function matchOf(route: Entry, { raw }: RequestPath, found: RegExpExecArray): RouteMatch {
+  const parameters = route.variables.map((name, index): [string, string] => [
     name,
     decodeURIComponent(found[index + 1] ?? ""),
   ]);
-  if (!isPrefix) return { trigger, path: "/", parameters };
+  if (!route.isPrefix) return { route, path: "/", parameters };
   const segments = found[0].split("/").filter(Boolean).length;
-  return { trigger, path: trigger.spec.keepPrefix ? raw : afterSegments(raw, segments), parameters };
+  return { route, path: route.keepsPrefix ? raw : afterSegments(raw, segments), parameters };
 }

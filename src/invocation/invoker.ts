@@ -1,10 +1,9 @@
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import { REQUEST_ID_HEADER } from "#gateway/headers.ts";
 import type { Invocation } from "#history/history.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { observed } from "#support/bodies.ts";
 import { messageOf, Problem } from "#support/problem.ts";
-import type { FunctionRunner, InvokeRequest, InvokeResult, TriggerCall } from "./runner.ts";
+import type { FunctionRunner, InvokeRequest, InvokeResult } from "./runner.ts";
+import { REQUEST_ID_HEADER } from "./runner.ts";
 import type { Throttle } from "./throttle.ts";
 
 export interface InvokerOptions {
@@ -23,31 +22,14 @@ const CALLER_LEFT = 499;
 export class Invoker implements FunctionRunner {
   constructor(private readonly options: InvokerOptions) {}
 
-  call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
-    return this.#invoke(target, call, () => this.options.runner.call(target, call));
-  }
-
-  /** Where the runner cannot tell which function answered, the call is put down to the one with most weight. */
-  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<InvokeResult> {
-    const weights = Object.entries(trigger.spec.functionref.functionweights ?? {});
-    const [name = ""] = weights.sort(([, a], [, b]) => b - a)[0] ?? [];
-    return this.#invoke({ namespace: trigger.metadata.namespace, name }, call, () =>
-      this.options.runner.callTrigger(trigger, call),
-    );
-  }
-
-  async #invoke(
-    target: ObjectKey,
-    call: InvokeRequest,
-    send: () => Promise<InvokeResult>,
-  ): Promise<InvokeResult> {
+  async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     const { throttle, isSuspended } = this.options;
     if (isSuspended(target.namespace)) throw new Problem("forbidden", "This tenant is suspended.");
     const leave = throttle.enter(target.namespace);
     if (!call.headers.has(REQUEST_ID_HEADER)) call.headers.set(REQUEST_ID_HEADER, crypto.randomUUID());
     const started = performance.now();
     try {
-      const answer = await send();
+      const answer = await this.options.runner.call(target, call);
       const { answeredBy = target, response, coldStart, failure } = answer;
       const finish = (): void => {
         leave();

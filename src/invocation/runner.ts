@@ -1,6 +1,4 @@
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { messageOf, Problem } from "#support/problem.ts";
 
 /** A `Headers`, or a `Map` with lower-case names and valid values, which costs far less. */
 export interface CallHeaders extends Iterable<[name: string, value: string]> {
@@ -20,12 +18,13 @@ export interface InvokeRequest {
   signal?: AbortSignal;
   /** What caused the call, unless someone made it directly. */
   trigger?: { type: "http" | "timer" | "queue" | "console" | "job"; name?: string };
-}
-
-/** A call that goes by its route, which picks the function. */
-export interface TriggerCall extends InvokeRequest {
-  /** What a cluster's router is sent: the whole path as routes are stored (`/fn/<namespace>/…`), and the query. */
-  storedPath: string;
+  /** Set for a route of Fission's that has weights. The runner then picks the function, and counts for its canary. */
+  weighted?: {
+    route: ObjectKey;
+    weights: Record<string, number>;
+    /** The whole path as Fission's router has the route (`/fn/<namespace>/…`), and the query. */
+    routerPath: string;
+  };
 }
 
 export interface InvokeResult {
@@ -36,29 +35,14 @@ export interface InvokeResult {
   coldStart?: boolean;
   /** Why the function could not answer, where that is known. For its owner's eyes only. */
   failure?: string;
-  /** Says that the failure is no more than a guess, and may pass by itself. */
+  /** The cause is only a guess, and the same call may succeed later. */
   retryable?: boolean;
 }
 
-/** As while the router restarts, which with static tenancy it does at every sign-up. */
-export class RouterUnreachable extends Problem {
-  constructor(cause: unknown) {
-    super("bad_gateway", "Fission's router cannot be reached.", { cause: messageOf(cause) });
-  }
-}
+export const REQUEST_ID_HEADER = "x-request-id";
 
-/** Where only a few versions at a time should be loaded in one Environment. */
-export interface LoadQueue {
-  awaitTurn(environment: ObjectKey, signal: AbortSignal): Promise<Disposable>;
-}
-
-/** Whatever runs Fission's objects: its router on a cluster, or the local engine. */
+/** Calls functions: Fission's router, a function's pods, or the local engine. */
 export interface FunctionRunner {
-  readonly loadQueue?: LoadQueue;
-
-  /** A function that fails is an answer too: 404 if there is none, else 500, as from Fission's router. */
+  /** A function that fails gives a result too: 404 if it does not exist, and else a 5xx. */
   call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult>;
-
-  /** Calls one of a `function-weights` trigger's functions, and counts the answer towards its canary. */
-  callTrigger(trigger: HttpTrigger, call: TriggerCall): Promise<InvokeResult>;
 }

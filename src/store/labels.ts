@@ -46,6 +46,10 @@ export const annotations = {
   edition: "sless.io/edition",
   /** On a Function: the entrypoint that its owner gave, where it was not left to detection. */
   entrypoint: "sless.io/entrypoint",
+  /** On a Function: the uid of the sless.io object that declares it. */
+  owner: "sless.io/owner",
+  /** On a Function or a Deployment: its settings as JSON, except those that have a place of their own. */
+  settings: "sless.io/settings",
   private: "sless.io/private",
   ttl: "sless.io/ttl",
   expiresAt: "sless.io/expires-at",
@@ -75,7 +79,7 @@ export const annotations = {
 
 export const PLATFORM = "platform";
 
-/** The `managedBy` of a function that stands for an object of the sless API, and changes only with that. */
+/** The `managedBy` of a function that a sless.io object deployed. */
 export const OPERATOR = "operator";
 
 export function isPlatformMade(object: ApiObject): boolean {

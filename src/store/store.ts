@@ -39,6 +39,14 @@ export interface Selection {
   labels?: Labels;
 }
 
+/** What a caller can do without. A store may ignore these hints, so they never decide a result. */
+export interface ListOptions extends Selection {
+  /** Objects whose JSON lacks this text may be left out. */
+  containing?: string;
+  /** Objects may come with nothing but their namespace and name. */
+  namesOnly?: boolean;
+}
+
 export interface ObjectList<T> {
   items: T[];
   resourceVersion: string;
@@ -64,7 +72,7 @@ export type Preconditions = Pick<Metadata, "uid" | "resourceVersion">;
 export interface ObjectStore {
   get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined>;
 
-  list<T extends ApiObject>(kind: Kind<T>, selection?: Selection): Promise<ObjectList<T>>;
+  list<T extends ApiObject>(kind: Kind<T>, options?: ListOptions): Promise<ObjectList<T>>;
 
   /** Fails with `already_exists`. */
   create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T>;

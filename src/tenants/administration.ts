@@ -1,8 +1,8 @@
 import type { TenantNames } from "#auth/tenant.ts";
-import { functionNamesIn } from "#functions/attempts.ts";
 import type { History } from "#history/history.ts";
 import type { ObjectStore } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
+import type { FunctionNames } from "./count-limits.ts";
 import type { Quota, TenantRecord, Tenants } from "./tenants.ts";
 
 export interface TenantReport extends Omit<TenantRecord, "quota"> {
@@ -36,21 +36,15 @@ export interface AdministrationParts {
   store: ObjectStore;
   names: TenantNames;
   tenants: Tenants;
-  /** The sless API's share of a tenant's functions, which Fission may know nothing of. */
-  claimedNamesIn(store: ObjectStore, namespace: string): Promise<string[]>;
+  functionNames: FunctionNames;
   /** Opened only when it is needed, and missing where this process cannot reach it. */
   history(): Promise<History | undefined>;
 }
 
 export function administrationOf(parts: AdministrationParts): Administration {
-  const { store, names, tenants, claimedNamesIn, history } = parts;
-  const functionsIn = async (namespace: string): Promise<string[]> => {
-    const [fissions, claimed] = await Promise.all([
-      functionNamesIn(store, namespace),
-      claimedNamesIn(store, namespace),
-    ]);
-    return [...fissions.union(new Set(claimed))].sort();
-  };
+  const { names, tenants, functionNames, history } = parts;
+  const functionsIn = async (namespace: string): Promise<string[]> =>
+    [...new Set(Object.values(await functionNames({ namespace })).flat())].sort();
   const reportOf = async (record: TenantRecord): Promise<TenantReport> => ({
     ...record,
     quota: tenants.quotaOf(record.namespace),

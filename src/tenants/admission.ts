@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { ArchiveStore } from "#backends/fission/archives.ts";
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
 import {
   type FissionFunction,
   Functions,
@@ -9,9 +8,10 @@ import {
   type Package,
   Packages,
 } from "#backends/fission/objects/kinds.ts";
-import { checkRouteIsFree } from "#backends/fission/routes.ts";
+import { routeOfTrigger } from "#backends/fission/routes.ts";
 import { isZip, readZip } from "#bundle/index.ts";
-import type { Claims } from "#functions/declarations.ts";
+import type { Declarations } from "#functions/declarations.ts";
+import type { FunctionService } from "#functions/service.ts";
 import { labelSet } from "#functions/spec.ts";
 import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
 import { annotations, labels, OPERATOR } from "#store/labels.ts";
@@ -22,7 +22,7 @@ import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import { allowedKinds } from "./allowlist.ts";
 import { labelRefusals, type Refusal, refusalIf, refuse, type TenantPolicy } from "./policy.ts";
-import { is, isShared, isVisible, readOnlyAnnotations, toVisible, writableAnnotations } from "./visible.ts";
+import { is, isShared, isVisible, readOnlyAnnotations, writableAnnotations } from "./visible.ts";
 
 export interface TenantArchives extends ArchiveStore {
   owns(namespace: string, url: string): Promise<boolean>;
@@ -47,7 +47,7 @@ export class Admission {
     private readonly store: ObjectStore,
     private readonly archives: TenantArchives,
     private readonly policy: TenantPolicy,
-    private readonly claims: Claims,
+    private readonly others: { functions: Pick<FunctionService, "checkRoute">; declarations: Declarations },
   ) {}
 
   /** Whatever an administrator put in the current object may stay there, as long as it is not changed. */
@@ -67,25 +67,17 @@ export class Admission {
       !current || !isDeepStrictEqual(valueAt(object, field), valueAt(current, field));
     refuse([...metadataRefusals(kind, object), ...refusals.filter(isNew)]);
 
-    if (is(HttpTriggers, kind, object)) {
-      const { namespace } = object.metadata;
-      checkRouteIsFree(object, [
-        ...(await this.routesIn(namespace)),
-        ...(await this.claims.routesIn(namespace)),
-      ]);
-    }
+    if (is(HttpTriggers, kind, object)) await this.others.functions.checkRoute(routeOfTrigger(object));
   }
 
-  /** Refuses any change to a stored object that is part of a function of the sless API. */
-  admitChangeOf({ metadata }: ApiObject): void {
-    const name = metadata.labels?.[labels.function];
-    if (name) this.claims.requireUnclaimed({ namespace: metadata.namespace, name });
-  }
-
-  async routesIn(namespace: string): Promise<HttpTrigger[]> {
-    return (await this.store.list(HttpTriggers, { namespace })).items.map((trigger) =>
-      toVisible(HttpTriggers, trigger),
-    );
+  /** The parts of a declared function cannot be edited one by one, since the operator would repair them. */
+  admitChangeOf({ metadata: { namespace, labels: marks } }: ApiObject): void {
+    const name = marks?.[labels.function];
+    if (name && this.others.declarations.find({ namespace, name }))
+      throw new Problem(
+        "conflict",
+        `This is part of ${name}, which the sless API declares. Change that function instead.`,
+      );
   }
 
   /** Fission's fetcher would unpack an entry such as `../x` outside the function's folder. */

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import * as kinds from "#backends/fission/objects/kinds.ts";
 import * as schemas from "#backends/fission/objects/schemas.ts";
-import { validateSubpath } from "#backends/fission/routes.ts";
+import { validateSubpath } from "#functions/path-template.ts";
 import { BROKER_TYPE } from "#queue/broker.ts";
 import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
 import type { ApiObject, Kind } from "#store/store.ts";

@@ -1,7 +1,6 @@
-import { parseTemplate, validatePath } from "#backends/fission/routes.ts";
 import type { ArchiveLimits } from "#bundle/index.ts";
-import type { FunctionSpec } from "#functions/deploy-request.ts";
-import { OPERATOR } from "#store/labels.ts";
+import { parseTemplate, validatePath } from "#functions/path-template.ts";
+import type { FunctionSpec } from "#functions/spec.ts";
 import { Problem } from "#support/problem.ts";
 
 /** What an installation lets its tenants ask for. */
@@ -85,7 +84,7 @@ export function validateTimeout(seconds = 0): string | undefined {
 }
 
 export function admitSettings(
-  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, buildEnv, managedBy }: Partial<FunctionSpec>,
+  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, buildEnv }: Partial<FunctionSpec>,
   policy: TenantPolicy,
 ): void {
   const envBytes = Buffer.byteLength(
@@ -100,6 +99,5 @@ export function admitSettings(
     ...refusalIf("timeout_sec", validateTimeout(timeoutSec)),
     ...refusalIf("memory_mb", validateMemory(memoryMb, policy)),
     ...labelRefusals("labels", labels),
-    ...refusalIf("managedBy", managedBy === OPERATOR && "this value is reserved for the platform"),
   ]);
 }

@@ -1,7 +1,7 @@
-import type { Outcome } from "#controller/driver.ts";
 import type { InvokeResult } from "#invocation/runner.ts";
 import { capped } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
+import type { Outcome } from "./driver.ts";
 
 /** It is kept in the job's status, and in Terraform's state. */
 const LONGEST_RESULT = 64 * 1024;

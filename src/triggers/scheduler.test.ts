@@ -29,13 +29,12 @@ test.each([
     },
   };
   const schedules = new Scheduler({ invoker, signal: new AbortController().signal, log: silentLog });
-  const trigger = {
-    metadata: { namespace: "n", name: "t", generation: 1, creationTimestamp: at("10:00:00") },
-    spec: { type: "cron", functionRef: "f", schedule, enabled: true },
-    status: { observedGeneration: 1, active: true, lastScheduleTime: last && at(last) },
-  };
-
-  const next = await schedules.keep(trigger, async () => {});
+  const next = await schedules.keep({
+    key: { namespace: "n", name: "t" },
+    function: "f",
+    cron: schedule,
+    since: at(last ?? "10:00:00"),
+  });
   await schedules.idle();
   expect({ calls, minutesToNext: next.againInMs / MINUTE }).toEqual(expected);
 });

@@ -1,51 +1,72 @@
-import { isObserved, type Trigger } from "#controller/objects.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
-import { formatKey, type ObjectKey } from "#store/store.ts";
+import type { Reconcile } from "#store/reconcile-loop.ts";
+import { ReconcileLoop } from "#store/reconcile-loop.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { formatKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
-import { parseSchedule, type Schedule } from "./cron.ts";
+import type { Schedule } from "./cron.ts";
+import { parseSchedule, validateSchedule } from "./cron.ts";
+
+/** A function that is to be called on a schedule, whichever object or setting asks for that. */
+export interface ScheduledCall {
+  /** Of the trigger. A new uid starts the schedule afresh. */
+  key: ObjectKey & { uid?: string };
+  /** In the history, unless that is the name in `key`. */
+  name?: string;
+  function: string;
+  cron: string;
+  /** When it last fired, or began. A schedule that was active before this process ran it keeps its rhythm. */
+  since?: string;
+  /** Its times pass with no call. */
+  isPaused?: boolean;
+  request?: { method: string; path: string; headers: Record<string, string> };
+  /** Stores the time of a call, which is not made until that is done. */
+  record?(time: string): Promise<void>;
+}
 
 interface NextRun {
   uid: string | undefined;
-  schedule: string;
+  cron: string;
+  schedule: Schedule;
+  /** Missing if the schedule has no more times. */
   due: Date | undefined;
+}
+
+export interface SchedulerOptions {
+  invoker: FunctionRunner;
+  signal: AbortSignal;
+  log: Log;
 }
 
 /** A time that was missed by less than this, as in a change of leader, is made up for. */
 const GRACE_MS = 60_000;
 
-/** Fires cron triggers itself: Fission's timer would bypass the history, the limits and suspension. */
+/** Makes scheduled calls through the invoker, so that they count for the history, the limits and suspension. */
 export class Scheduler {
   readonly #nextRuns = new Map<string, NextRun>();
   readonly #calls = new Map<string, Promise<void>>();
 
-  constructor(private readonly options: { invoker: FunctionRunner; signal: AbortSignal; log: Log }) {}
+  constructor(private readonly options: SchedulerOptions) {}
 
-  async keep(
-    trigger: Trigger,
-    record: (time: string) => Promise<void>,
-  ): Promise<{ againInMs: number } | undefined> {
-    const id = formatKey(trigger.metadata);
-    const { schedule = "" } = trigger.spec;
-    const { nextAfter } = parseSchedule(schedule);
-    const { uid } = trigger.metadata;
+  /** Makes the call if it is due, and tells when to ask again. */
+  async keep(call: ScheduledCall): Promise<{ againInMs: number } | undefined> {
+    const { key, cron } = call;
+    const id = formatKey(key);
     const known = this.#nextRuns.get(id);
-    const nextRun =
-      known?.schedule === schedule && known.uid === uid
-        ? known
-        : { uid, schedule, due: firstDue(trigger, nextAfter) };
+    const nextRun = known?.cron === cron && known.uid === key.uid ? known : firstRunOf(call);
     this.#nextRuns.set(id, nextRun);
 
     if (nextRun.due && nextRun.due.getTime() <= Date.now()) {
-      // One call at a time: a time that comes during it is skipped.
-      if (!this.#calls.has(id)) {
-        await record(new Date().toISOString());
+      // A trigger makes one call at a time, and a time that comes during it is skipped.
+      if (!this.#calls.has(id) && !call.isPaused) {
+        await call.record?.(new Date().toISOString());
         this.#calls.set(
           id,
-          this.#fire(trigger).finally(() => this.#calls.delete(id)),
+          this.#fire(call).finally(() => this.#calls.delete(id)),
         );
       }
-      nextRun.due = nextAfter(new Date());
+      nextRun.due = nextRun.schedule.nextAfter(new Date());
     }
     return nextRun.due && { againInMs: nextRun.due.getTime() - Date.now() };
   }
@@ -54,32 +75,54 @@ export class Scheduler {
     this.#nextRuns.delete(formatKey(trigger));
   }
 
+  /** Keeps the schedules of a source that has no reconciler. Enqueue a key whenever its schedule may have changed. */
+  follow(scheduleOf: (key: ObjectKey) => ScheduledCall | undefined): ReconcileLoop {
+    const { signal, log } = this.options;
+    const reconcile: Reconcile = async (key) => {
+      const call = scheduleOf(key);
+      const cause = call && validateSchedule(call.cron);
+      if (call && !cause) return this.keep(call);
+      if (cause) log.warn({ ...key, cause }, "A time trigger cannot run");
+      this.drop(key);
+      return undefined;
+    };
+    return new ReconcileLoop(reconcile, { name: "schedules", concurrency: 16, signal, log });
+  }
+
   async idle(): Promise<void> {
     await Promise.all(this.#calls.values());
   }
 
-  async #fire({ metadata: { namespace, name }, spec }: Trigger): Promise<void> {
+  async #fire({ key, name: trigger = key.name, function: name, request }: ScheduledCall): Promise<void> {
+    const { namespace } = key;
     const { invoker, signal, log } = this.options;
+    const warn = (fields: object): unknown =>
+      signal.aborted || log.warn({ namespace, name, trigger, ...fields }, "A scheduled call failed");
     try {
-      const { response } = await invoker.call(
-        { namespace, name: spec.functionRef },
-        { method: "POST", path: "/", headers: new Headers(), trigger: { type: "timer", name }, signal },
+      const { response, failure } = await invoker.call(
+        { namespace, name },
+        {
+          method: "POST",
+          path: "/",
+          ...request,
+          headers: new Headers(request?.headers),
+          trigger: { type: "timer", name: trigger },
+          signal,
+        },
       );
+      // The handler is at work until its body ends.
       await response.body?.pipeTo(new WritableStream(), { signal });
+      if (failure || response.status >= 400) warn({ status: response.status, cause: failure });
     } catch (error) {
-      if (!signal.aborted)
-        log.warn({ namespace, trigger: name, cause: messageOf(error) }, "A scheduled call failed");
+      warn({ cause: messageOf(error) });
     }
   }
 }
 
-/** A trigger that was active before this process led keeps its rhythm. Any other starts now. */
-function firstDue(trigger: Trigger, nextAfter: Schedule["nextAfter"]): Date | undefined {
-  const { metadata, status } = trigger;
-  const since =
-    isObserved(trigger) && status?.active && (status.lastScheduleTime ?? metadata.creationTimestamp);
-  if (!since) return nextAfter(new Date());
+function firstRunOf({ key: { uid }, cron, since }: ScheduledCall): NextRun {
+  const schedule = parseSchedule(cron);
+  if (!since) return { uid, cron, schedule, due: schedule.nextAfter(new Date()) };
   const earliest = new Date(Date.now() - GRACE_MS);
-  const due = nextAfter(new Date(since));
-  return due && due >= earliest ? due : nextAfter(earliest);
+  const due = schedule.nextAfter(new Date(since));
+  return { uid, cron, schedule, due: due && due >= earliest ? due : schedule.nextAfter(earliest) };
 }

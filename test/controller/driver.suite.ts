@@ -79,7 +79,7 @@ export function driverSuite(installation: Installation) {
     });
 
     expect((await tenant.api("GET /functions")).body).toMatchObject([
-      { name: "f", read_only: true, status: "ready", route: "/f" },
+      { name: "f", read_only: false, status: "ready", route: "/f" },
     ]);
     expect((await tenant.api("GET /functions/f")).body.code).toBe(Object.values(code)[0]);
     expect((await tenant.api("POST /functions/f/invoke", { a: 1 })).body.response_raw).toContain('{"a":1}');
@@ -146,7 +146,7 @@ export function driverSuite(installation: Installation) {
     const cron = { type: "cron", function_ref: "f", schedule: "@every 1s" };
     expect(await v1.apply("/triggers/tick", cron)).toMatchObject({
       active: false,
-      message: expect.stringContaining("no Function"),
+      message: expect.stringContaining("no function"),
     });
 
     await v1.apply("/functions/f", { runtime: "nodejs" }, handling("event"));

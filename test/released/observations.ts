@@ -58,15 +58,6 @@ function withoutNewFields(present: unknown, earlier: unknown): unknown {
   );
 }
 
-/** The release's views, with every value that a later one changed on purpose. */
-export function withMeantChanges(released: Record<string, object>) {
-  const views = structuredClone(released);
-  const listed = views[`${CONSOLE}/functions`].body.find(({ name }) => name === "no-code");
-  // The entrypoint is now detected, so it is unknown until there is code. It was `handler.handle`.
-  for (const view of [listed, views[`${CONSOLE}/functions/no-code`].body]) view.entrypoint = null;
-  return views;
-}
-
 /** The status and the text. The gateway's own refusals may be reworded, so their code stands for them. */
 async function summary(response: Response) {
   const text = await response.text();

@@ -15,15 +15,7 @@ import {
   storeUnfinishedFunctions,
 } from "./api-fixture.ts";
 import { answerOf, type Gate, simple } from "./code.ts";
-import {
-  answersOf,
-  expectStillShown,
-  functionNames,
-  historyPaths,
-  read,
-  viewPaths,
-  withMeantChanges,
-} from "./observations.ts";
+import { answersOf, expectStillShown, functionNames, historyPaths, read, viewPaths } from "./observations.ts";
 import { releasedPrograms } from "./release.ts";
 import { type Site, signIn } from "./site.ts";
 import { Workspace } from "./terraform-fixture.ts";
@@ -161,7 +153,7 @@ export function upgradeSuite(site: Site) {
       await terraform.expectEmptyPlan();
     });
 
-    test("the APIs show all that they showed", () => expectStillShown(owner, withMeantChanges(views)));
+    test("the APIs show all that they showed", () => expectStillShown(owner, views));
 
     test("nothing was built again, and no job ran again", () => {
       expect(buildsAndRuns()).toEqual([...BUILDS, ...RUNS]);
@@ -207,7 +199,7 @@ export function upgradeSuite(site: Site) {
     });
 
     // A known fault: the URL is shown without its star, which the stored route still needs.
-    test.failing("a route that ends in /* is shown with a URL that answers", async () => {
+    test("a route that ends in /* is shown with a URL that answers", async () => {
       const { url } = (await stranger.api("GET /functions/star")).body;
       expect(await (await fetch(url)).text()).toBe("one");
     });

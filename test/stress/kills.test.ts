@@ -66,7 +66,7 @@ class Ledger {
     expect(
       { functions: count(/^functions/), secrets: count(/^secrets/), uploads: count(/\.zip$/) },
       belongings.join(),
-    ).toEqual({ functions: 1 + ofV1, secrets: versions.length + ofV1, uploads: ofV1 });
+    ).toEqual({ functions: 1 + ofV1, secrets: versions.length + ofV1, uploads: 0 });
   }
 }
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { environmentFor } from "#backends/fission/environments.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
-import { simpleFunctionDefaults } from "#functions/deploy-request.ts";
+import { settings } from "#functions/settings.ts";
 import { languages } from "#languages/index.ts";
 import { Namespaces, ResourceQuotas, Secrets } from "#store/core-kinds.ts";
 import { modify } from "#store/writes.ts";
@@ -188,7 +188,9 @@ export function provisioningSuite(cluster: Cluster) {
           containers: [{ name: "main", image: "env", resources }, fetcher],
         },
       });
-    const environments = languages.map((it) => environmentFor(namespace, it, simpleFunctionDefaults));
+    const environments = languages.map((it) =>
+      environmentFor(namespace, it, { memoryMb: settings.memoryMb.default }),
+    );
     await expect(addPod("huge", { limits: { memory: "2Gi" } })).rejects.toThrow("maximum memory usage");
     for (const { metadata, spec } of environments) {
       await addPod(`${metadata.name}-pool`, spec.resources);

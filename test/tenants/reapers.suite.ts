@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test";
+import { FissionBackend } from "#backends/fission/backend.ts";
 import { environmentFor } from "#backends/fission/environments.ts";
 import { Environments, Functions, Packages, TimeTriggers } from "#backends/fission/objects/kinds.ts";
-import { partOf } from "#backends/fission/version.ts";
 import { bundleOf } from "#bundle/index.ts";
 import { FunctionService } from "#functions/service.ts";
 import { functionSpec } from "#functions/spec.ts";
+import { partOf } from "#functions/version.ts";
 import { languageNamed } from "#languages/index.ts";
 import { Namespaces } from "#store/core-kinds.ts";
 import { annotations } from "#store/labels.ts";
@@ -16,7 +17,7 @@ import { functionObject, packageObject } from "./objects.ts";
 import { annotate, daysAgo, namespaceKey, newTenant, type Replica } from "./replica.ts";
 import type { Setting } from "./tenants.suite.ts";
 
-/** What the reapers need, with the real deployer. */
+/** What the reapers need, with the real service. */
 export function reaping(replica: Replica, lastCallAt = async (_namespace: string) => undefined) {
   const { store, lock } = replica;
   const site = {
@@ -33,15 +34,20 @@ export function reaping(replica: Replica, lastCallAt = async (_namespace: string
     prune: async () => history.pruned++,
     forget: async (namespace: string) => history.forgotten.push(namespace),
   };
-  return { ...replica, site, deployer: new FunctionService(site), history, namespaceTtlDays: 30 };
+  return { ...replica, site, functions: new FunctionService(partsOf(site)), history, namespaceTtlDays: 30 };
 }
 
-export function deploy({ deployer, signal }, key, { runtime = "nodejs", ...triggers } = {}) {
+export function partsOf(site) {
+  const backend = new FissionBackend(site);
+  return { store: site.store, lock: site.lock, backend, backends: [backend] };
+}
+
+export function deploy({ functions, signal }, key, { runtime = "nodejs", ...triggers } = {}) {
   const [path, text] =
     runtime === "nodejs" ? ["index.js", "module.exports = () => 1"] : ["main.py", "def main(): pass"];
   const code = bundleOf([{ path, content: Buffer.from(text), executable: false }]);
   const settings = functionSpec.parse({ runtime, ttlSec: 3600, verify: "never", ...triggers });
-  return deployer.deploy({ key, mode: "create", settings, code, signal, timeoutMs: 60_000, report() {} });
+  return functions.deploy({ key, mode: "create", settings, code, signal, timeoutMs: 60_000, report() {} });
 }
 
 /** What the reapers do in either store. */

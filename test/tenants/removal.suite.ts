@@ -1,5 +1,4 @@
 import { expect, test } from "bun:test";
-import { findParts } from "#backends/fission/function-objects.ts";
 import {
   Environments,
   Functions,
@@ -7,18 +6,19 @@ import {
   Packages,
   TimeTriggers,
 } from "#backends/fission/objects/kinds.ts";
+import { FissionSources } from "#backends/fission/sources.ts";
+import { attemptOf } from "#functions/attempts.ts";
 import { Janitor } from "#functions/janitor.ts";
 import { recover } from "#functions/recovery.ts";
 import { FunctionService } from "#functions/service.ts";
 import { Secrets } from "#store/core-kinds.ts";
-import { Informer } from "#store/informer.ts";
-import { annotations, labels } from "#store/labels.ts";
+import { annotations, expiryOf, labels } from "#store/labels.ts";
 import { ensure, modify } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { reapOnce } from "#tenants/reapers/index.ts";
 import { eventually } from "#test/eventually.ts";
 import { functionObject, packageObject } from "./objects.ts";
-import { deploy, reaping } from "./reapers.suite.ts";
+import { deploy, partsOf, reaping } from "./reapers.suite.ts";
 import { intercepted } from "./replica.ts";
 import type { Setting } from "./tenants.suite.ts";
 
@@ -63,7 +63,7 @@ export function removalSuite({ admin, start }: Setting) {
         },
       };
       await admin().create(Packages, { metadata: { ...key, name: "attempt", ...marks }, spec });
-      expect((await findParts(admin(), key)).attempt.metadata.name).toBe("attempt");
+      expect(attemptOf(await context.functions.read(key)).name).toBe("attempt");
     },
     "a plain function": (_, key) => createPlain(key),
   };
@@ -79,20 +79,23 @@ export function removalSuite({ admin, start }: Setting) {
       const spec = { relativeurl: "/also", functionref: { type: "name", name: key.name } };
       await admin().create(HttpTriggers, { metadata: { ...key, name: "by-hand" }, spec });
 
-      const doomed = new FunctionService({ ...context.site, store: lostAfter(writes, replica.store) });
+      const doomed = new FunctionService(
+        partsOf({ ...context.site, store: lostAfter(writes, replica.store) }),
+      );
       isCutOff = await doomed.purge(key).then(
         () => false,
         ({ message }) => expect(message).toBe("lost") ?? true,
       );
-      expect(await findParts(admin(), key), `listed after ${writes} writes`).toBeUndefined();
+      expect(await context.functions.list(key.namespace), `listed after ${writes} writes`).toEqual([]);
 
       const stop = new AbortController();
       const next = { signal: stop.signal, log: replica.log };
-      const functions = await Informer.start(replica.store, Functions, next);
+      const adoptions = { includes: () => false, expiryOf, onChange() {} };
+      const index = await FissionSources.start({ ...next, ...context.site, adoptions });
       const isOurs = (namespace: string) => namespace === key.namespace;
-      const janitor = new Janitor({ ...next, deployer: context.deployer, functions, isOurs });
+      const janitor = new Janitor({ ...next, functions: context.functions, index, isOurs });
       await eventually(async () => {
-        await reapOnce({ ...context, deployer: janitor });
+        await reapOnce({ ...context, functions: janitor });
         expect(await belongingsOf(key.namespace), `left after ${writes} writes`).toEqual([]);
       }).finally(() => stop.abort());
     }
@@ -102,7 +105,7 @@ export function removalSuite({ admin, start }: Setting) {
     const store = intercepted(site.store, (method) => {
       if (method === failed) throw new Problem("unavailable", "No answer.");
     });
-    return new FunctionService({ ...site, store });
+    return new FunctionService(partsOf({ ...site, store }));
   };
 
   test("a delete needs no update to succeed, and says so if only the clearing up fails", async () => {
@@ -114,33 +117,33 @@ export function removalSuite({ admin, start }: Setting) {
 
     await createPlain(key);
     await expect(failing(reaping(replica), "delete").purge(key)).rejects.toThrow(/is deleted, .* No answer/);
-    await reaping(replica).deployer.tryRecover(key);
+    await reaping(replica).functions.tryRecover(key);
     expect(await belongingsOf(key.namespace)).toEqual([]);
   });
 
   test("a shared Package goes with the last of its functions, even if they go at once", async () => {
     using replica = await start();
-    const { deployer } = reaping(replica);
+    const { functions } = reaping(replica);
     const namespace = await replica.signUp();
     const [first, ...rest] = ["a", "b", "c"].map((name) => ({ namespace, name }));
     for (const key of [first, ...rest]) await createPlain(key);
-    await deployer.purge(first);
+    await functions.purge(first);
     expect(await belongingsOf(namespace)).toContain("Package/code");
-    await Promise.all(rest.map((key) => deployer.purge(key)));
+    await Promise.all(rest.map((key) => functions.purge(key)));
     expect(await belongingsOf(namespace)).toEqual([]);
   });
 
   test("what is made while a finalizer holds the deleted Function stays", async () => {
     using replica = await start();
-    const { deployer } = reaping(replica);
+    const { functions } = reaping(replica);
     const key = { namespace: await replica.signUp(), name: "hello" };
     await createPlain(key, ["example.com/held"]);
-    const purged = deployer.purge(key);
+    const purged = functions.purge(key);
     await eventually(async () =>
       expect((await admin().get(Functions, key)).metadata).toHaveProperty("deletionTimestamp"),
     );
     await admin().create(Packages, packageObject(key.namespace, "code"));
-    await recover(deployer.site, key);
+    await recover(partsOf(reaping(replica).site), key);
     await modify(admin(), Functions, key, ({ metadata }) => delete metadata.finalizers);
     await purged;
     expect(await belongingsOf(key.namespace)).toEqual(["Package/code"]);

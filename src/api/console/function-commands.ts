@@ -1,59 +1,53 @@
-import type { DeployTarget } from "#backends/fission/deploy-target.ts";
-import { type FunctionObjects, findParts, isPlain, partsOf } from "#backends/fission/function-objects.ts";
-import { Environments } from "#backends/fission/objects/kinds.ts";
-import { clonePlain, editPlain, plainSource } from "#backends/fission/plain-functions.ts";
-import { isDeploying } from "#backends/fission/version.ts";
 import type { Bundle } from "#bundle/index.ts";
 import type { CodeReview } from "#code-review/code-review.ts";
-import { cancelAttempt } from "#functions/attempts.ts";
-import {
-  DEPLOY_TIMEOUT_MS,
-  simpleFunctionDefaults as defaults,
-  type FunctionSpec,
-} from "#functions/deploy-request.ts";
-import { exportPlain, exportSimple } from "#functions/export.ts";
-import { loadReportOf } from "#functions/load-report.ts";
-import { redeployInputOf } from "#functions/redeploy-input.ts";
-import { nameTaken } from "#functions/rollout.ts";
-import type { DeployContext, FunctionService } from "#functions/service.ts";
+import { attemptOf } from "#functions/attempts.ts";
+import { refuseJob } from "#functions/declarations.ts";
+import type { DeployContext } from "#functions/deploy-request.ts";
+import { DEPLOY_TIMEOUT_MS, nameTaken } from "#functions/deploy-request.ts";
+import { exportFunction } from "#functions/export.ts";
+import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
+import type { FunctionService } from "#functions/service.ts";
+import type { FunctionSpec } from "#functions/spec.ts";
 import { functionSpec } from "#functions/spec.ts";
-import { isApp, validateHandlerStyle } from "#languages/handler-styles.ts";
-import { type Language, languageNamed, languageOfImage } from "#languages/index.ts";
-import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { isApp } from "#languages/handler-styles.ts";
+import type { Language } from "#languages/index.ts";
+import { languageNamed, languageOfImage } from "#languages/index.ts";
+import type { ObjectKey } from "#store/store.ts";
 import { withDeadline } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
-import { admitSettings, type TenantPolicy } from "#tenants/policy.ts";
-import { sourceIn, sourceOf } from "./function-queries.ts";
-import { type FunctionView, viewOf } from "./function-view.ts";
+import type { TenantPolicy } from "#tenants/policy.ts";
+import { admitSettings } from "#tenants/policy.ts";
+import type { FunctionQueries } from "./function-queries.ts";
+import { sourceIn } from "./function-queries.ts";
+import type { FunctionView, KnownFunction } from "./function-view.ts";
 import { defaultRoutes, routesOfCopy, withAppRoute } from "./own-route.ts";
-import { amended, type CodeRequest, type CreateRequest, codeFor, type SettingsRequest } from "./requests.ts";
+import type { CodeRequest, CreateRequest, SettingsRequest } from "./requests.ts";
+import { amended, codeFor } from "./requests.ts";
 import { requireRevision } from "./sources.ts";
 
 const NO_SETTINGS = "its settings are those of its Fission objects";
 
 export interface FunctionCommandsOptions {
-  deployer: FunctionService;
-  storeOf(namespace: string): ObjectStore;
+  functions: FunctionService;
+  plain: PlainFunctions;
+  queries: FunctionQueries;
   policy: TenantPolicy;
   review: CodeReview;
-  publicUrl: string;
   /** Aborts at shutdown. A caller's leaving cancels nothing. */
   signal: AbortSignal;
   log: Log;
 }
 
-/** What a tenant does to its functions from the console or the CLI, whichever tool made them. */
+/** Translates what a tenant does in the console or the CLI into changes of functions, whichever door made them. */
 export class FunctionCommands {
-  readonly #deployer: FunctionService;
-  readonly #site: DeployTarget;
-  readonly #store: ObjectStore;
+  readonly #functions: FunctionService;
+  readonly #queries: FunctionQueries;
 
   constructor(private readonly options: FunctionCommandsOptions) {
-    this.#deployer = options.deployer;
-    this.#site = options.deployer.site;
-    this.#store = this.#site.store;
+    this.#functions = options.functions;
+    this.#queries = options.queries;
   }
 
   async create(namespace: string, request: CreateRequest): Promise<FunctionView> {
@@ -64,48 +58,53 @@ export class FunctionCommands {
       environment: request.environment || undefined,
       ...defaultRoutes(key.name),
     };
-    const settings = this.#admitted(amended(base, request));
-    const code = await codeFor(request, this.#site, async () => ({
+    const settings = await this.#admitted(key, amended(base, request));
+    const code = await this.#codeFor(request, async () => ({
       path: language.sourceFile(settings.entrypoint),
     }));
     const warnings = await this.options.review.check(key, code);
     return warned(await this.#create(key, settings, code), warnings);
   }
 
+  /** An edit is applied twice: for the review, during which no lock is held, and again under the lock. */
   async replaceCode(key: ObjectKey, request: CodeRequest): Promise<FunctionView> {
-    const warnings = await this.#review(key, request);
-    return warned(await this.#replaceCode(key, request), warnings);
-  }
-
-  /** An edit is applied twice: here, so that no lock is held during the review, and again under the lock. */
-  async #review(key: ObjectKey, request: CodeRequest): Promise<string[]> {
     const { review } = this.options;
-    if (!review.covers(key)) return [];
-    const parts = await this.#ownParts(key);
-    return review.check(key, await codeFor(request, this.#site, () => sourceOf(this.#site, parts)));
+    const fn = await this.#editable(key);
+    const warnings = review.covers(key)
+      ? await review.check(key, await this.#codeFor(request, () => this.#queries.sourceOf(fn)))
+      : [];
+    return warned(
+      await (fn.live?.isPlain ? this.#replacePlainCode(key, request) : this.#replaceCode(fn, request)),
+      warnings,
+    );
   }
 
-  async #replaceCode(key: ObjectKey, request: CodeRequest): Promise<FunctionView> {
-    const parts = await this.#ownParts(key);
-    if (isPlain(parts)) {
-      if (request.settings) await this.#requireSimpleAndIdle(key, NO_SETTINGS);
-      await editPlain(this.#site, parts, request, withDeadline(this.options.signal, DEPLOY_TIMEOUT_MS));
-      return this.#view(key);
-    }
-    // Once so that a stale edit cancels nobody's build, and again under the lock.
-    if (request.edit) requireRevision(parts, request.edit);
-    await cancelAttempt(this.#store, key);
+  async #replacePlainCode(key: ObjectKey, request: CodeRequest): Promise<FunctionView> {
+    const { plain, signal } = this.options;
+    if (request.settings) await this.#requireSimpleAndIdle(key, NO_SETTINGS);
+    const edit = async (present: () => Promise<Source>): Promise<Bundle> => {
+      if (request.edit) requireRevision(await this.#queries.require(key), request.edit);
+      return this.#codeFor(request, present);
+    };
+    await plain.replaceCode(key, edit, withDeadline(signal, DEPLOY_TIMEOUT_MS));
+    return this.#view(key);
+  }
+
+  async #replaceCode(fn: KnownFunction, request: CodeRequest): Promise<FunctionView> {
+    const { key, declared } = fn;
+    // It is checked here so that a stale edit cancels nobody's build, and again under the lock.
+    if (request.edit) requireRevision(fn, request.edit);
+    await this.#functions.cancelAttempt(key);
     return this.#run(key, (context) =>
-      this.#deployer.amend(context, async ({ settings: present, latestCode }) => {
-        const now = await partsOf(this.#store, key);
-        if (request.edit) requireRevision(now, request.edit);
-        const mayBecomeApp = now.pkg && !isApp(loadReportOf(now.pkg).style);
-        const base = mayBecomeApp ? withAppRoute(key.name, present) : present;
-        const settings = request.settings ? this.#admitted(amended(base, request.settings)) : base;
+      this.#functions.amend(context, async ({ settings: present, latestCode }, stored) => {
+        if (request.edit) requireRevision({ ...stored, declared }, request.edit);
+        const served = stored.live?.version;
+        const base = served && !isApp(served.loadReport.style) ? withAppRoute(key.name, present) : present;
+        const settings = request.settings ? await this.#admitted(key, amended(base, request.settings)) : base;
         return {
           settings,
           renewsAdapter: true,
-          code: await codeFor(request, this.#site, async () => sourceIn(await latestCode(), settings)),
+          code: await this.#codeFor(request, async () => sourceIn(await latestCode(), settings)),
         };
       }),
     );
@@ -114,8 +113,8 @@ export class FunctionCommands {
   async changeSettings(key: ObjectKey, request: SettingsRequest): Promise<FunctionView> {
     await this.#requireSimpleAndIdle(key, NO_SETTINGS);
     return this.#run(key, (context) =>
-      this.#deployer.amend(context, async ({ settings, code }) => ({
-        settings: this.#admitted(amended(settings, request)),
+      this.#functions.amend(context, async ({ settings, code }) => ({
+        settings: await this.#admitted(key, amended(settings, request)),
         code: await code(),
       })),
     );
@@ -123,57 +122,73 @@ export class FunctionCommands {
 
   async rollBack(key: ObjectKey): Promise<FunctionView> {
     await this.#requireSimpleAndIdle(key, "it has no previous version");
-    return this.#run(key, (context) => this.#deployer.rollBack(context));
+    return this.#run(key, (context) => this.#functions.rollBack(context));
   }
 
   async clone(key: ObjectKey, name: string): Promise<FunctionView> {
-    const parts = await this.#ownParts(key);
-    if (isPlain(parts)) {
-      await clonePlain(this.options.storeOf(key.namespace), parts, name);
-      return this.#view({ ...key, name });
+    const fn = await this.#editable(key);
+    const copyKey = { ...key, name };
+    if (fn.live?.isPlain) {
+      await this.options.plain.clone(key, name);
+      return this.#view(copyKey);
     }
-    const { settings, code } = await redeployInputOf(this.#site, key, parts);
+    const { settings, code } = await this.#functions.inputOf(fn);
     // A copy that ran on the schedule too would do everything twice.
     const copy = {
       ...settings,
       managedBy: undefined,
+      edition: undefined,
       schedule: undefined,
       ...routesOfCopy(settings, name),
     };
-    return this.#create({ ...key, name }, this.#admitted(copy), await code());
+    return this.#create(copyKey, await this.#admitted(copyKey, copy), await code());
   }
 
   async export(key: ObjectKey): Promise<Uint8Array> {
-    const parts = await this.#ownParts(key);
-    if (isPlain(parts)) return exportPlain(parts, (await plainSource(this.#site, parts)).bundle);
-    if (!parts.fn) throw new Problem("conflict", `The function ${key.name} has not been deployed yet.`);
-    const { settings, code } = await redeployInputOf(this.#site, key, parts);
-    return exportSimple(key, settings, await code());
+    const fn = await this.#editable(key);
+    if (fn.live?.isPlain) return this.options.plain.export(key);
+    if (!fn.live) throw new Problem("conflict", `The function ${key.name} has not been deployed yet.`);
+    const { settings, code } = await this.#functions.inputOf(fn);
+    return exportFunction(key, settings, await code());
   }
 
   async remove(key: ObjectKey): Promise<void> {
-    await this.#ownParts(key);
-    await this.#deployer.purge(key);
+    await this.#queries.require(key);
+    await this.#functions.purge(key);
   }
 
-  async #ownParts(key: ObjectKey): Promise<FunctionObjects> {
-    this.#site.claims?.requireUnclaimed(key);
-    return partsOf(this.#store, key);
+  async #editable(key: ObjectKey): Promise<KnownFunction> {
+    const fn = await this.#queries.require(key);
+    refuseJob(fn.declared);
+    return fn;
+  }
+
+  #codeFor(request: CodeRequest, present: Parameters<typeof codeFor>[2]): Promise<Bundle> {
+    return codeFor(request, this.options.policy.archiveLimits, present);
   }
 
   async #create(key: ObjectKey, settings: FunctionSpec, code: Bundle): Promise<FunctionView> {
     // The deploy checks too, but only after waiting for any build of that name.
-    if (await findParts(this.#store, key)) throw nameTaken(key);
-    return this.#run(key, (context) => this.#deployer.deploy({ ...context, mode: "create", settings, code }));
+    if (await this.#queries.find(key)) throw nameTaken(key);
+    return this.#run(key, (context) =>
+      this.#functions.deploy({ ...context, mode: "create", settings, code }),
+    );
   }
 
-  /** Answers when the deploy ends or its build begins. After that, the function's status tells the rest. */
+  /** Resolves when the deploy ends or its build begins. After that, the function's status tells the rest. */
   async #run(key: ObjectKey, deploy: (context: DeployContext) => Promise<unknown>): Promise<FunctionView> {
     const { signal, log } = this.options;
     const building = Promise.withResolvers<void>();
     const report: DeployContext["report"] = (event) =>
       "stage" in event && event.stage === "building" && building.resolve();
-    const deploying = deploy({ key, signal, timeoutMs: DEPLOY_TIMEOUT_MS, detaches: true, report });
+    const deploying = deploy({
+      key,
+      signal,
+      timeoutMs: DEPLOY_TIMEOUT_MS,
+      detaches: true,
+      author: "console",
+      report,
+    });
     await Promise.race([deploying, building.promise]);
     deploying.catch(
       (err) => isProblem(err) || signal.aborted || log.error({ err, ...key }, "A deploy failed unexpectedly"),
@@ -182,38 +197,32 @@ export class FunctionCommands {
   }
 
   async #view(key: ObjectKey): Promise<FunctionView> {
-    return viewOf(await partsOf(this.#store, key), this.options.publicUrl);
+    return this.#queries.viewOf(await this.#queries.require(key));
   }
 
-  #admitted(unchecked: Partial<FunctionSpec>): FunctionSpec {
-    const { minScale = defaults.minScale, maxScale = defaults.maxScale } = unchecked;
-    if (minScale > maxScale) throw new Problem("bad_request", "min_scale: must be at most max_scale");
+  async #admitted(key: ObjectKey, unchecked: Partial<FunctionSpec>): Promise<FunctionSpec> {
     const settings = validated(functionSpec, unchecked, "bad_request");
-    const language = languageNamed(settings.runtime);
-    const complaint = language && validateHandlerStyle(language, settings.handlerStyle);
-    if (complaint) throw new Problem("bad_request", `handler_style: ${complaint}`);
+    await this.#functions.checkRuntime(key, settings);
     admitSettings(settings, this.options.policy);
     return settings;
   }
 
-  /** A change of anything but code must not cost a build that is under way. */
+  /** A change of anything but code must not cancel a build that is under way. */
   async #requireSimpleAndIdle(key: ObjectKey, consequence: string): Promise<void> {
-    const parts = await this.#ownParts(key);
-    if (isPlain(parts))
+    const fn = await this.#editable(key);
+    if (fn.live?.isPlain)
       throw new Problem(
         "conflict",
         `The function ${key.name} is a plain Fission function, so ${consequence}.`,
       );
-    if (parts.attempt && isDeploying(parts.attempt))
+    if (attemptOf(fn)?.state === "deploying")
       throw new Problem("conflict", `The function ${key.name} is being built. Try again once that ends.`);
   }
 
   async #languageFor(namespace: string, { language, environment: name }: CreateRequest): Promise<Language> {
-    const environment = name
-      ? await this.options.storeOf(namespace).get(Environments, { namespace, name })
-      : undefined;
-    if (name && !environment) throw new Problem("bad_request", `environment: ${name} does not exist`);
-    const found = language ? languageNamed(language) : languageOfImage(environment?.spec.runtime.image ?? "");
+    const image = name ? await this.options.plain.imageOfEnvironment({ namespace, name }) : undefined;
+    if (name && !image) throw new Problem("bad_request", `environment: ${name} does not exist`);
+    const found = language ? languageNamed(language) : languageOfImage(image ?? "");
     if (!found) throw new Problem("bad_request", `environment: the language of ${name} is not known`);
     return found;
   }

@@ -1,6 +1,7 @@
 import { METHODS } from "node:http";
 import { z } from "zod";
 import { parseBody } from "#api/requests.ts";
+import { functionName } from "#functions/spec.ts";
 import { headersForTestInvoke } from "#gateway/headers.ts";
 import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { readBody } from "#support/bodies.ts";
@@ -9,7 +10,7 @@ import { validated } from "#support/validation.ts";
 import { functionDetail } from "./function-queries.ts";
 import { functionView } from "./function-view.ts";
 import { type Operation, operation } from "./operation.ts";
-import { codeRequest, createRequest, editRequest, functionName, settingsRequest } from "./requests.ts";
+import { codeRequest, createRequest, editRequest, settingsRequest } from "./requests.ts";
 import { sources } from "./sources.ts";
 import { testInvoke, testInvokeResult } from "./test-invoke.ts";
 
@@ -53,8 +54,12 @@ export const functionOperations: Operation[] = [
     method: "GET",
     path: "/functions/{name}",
     summary: "Shows a function, with its code.",
-    result: functionDetail,
-    handle: ({ key }, { queries }) => queries.show(key),
+    query: z.object({
+      code: z.stringbool().default(true).describe("With `false`, its code and variables are left out."),
+    }),
+    result: z.union([functionDetail, functionView]),
+    handle: async ({ key, query }, { queries }) =>
+      query.code ? queries.show(key) : queries.viewOf(await queries.require(key)),
   }),
   operation({
     method: "PATCH",

@@ -1,17 +1,20 @@
 import { z } from "zod";
-import type { DeployTarget } from "#backends/fission/deploy-target.ts";
-import { type FunctionObjects, inventoryOf, isPlain, partsOf } from "#backends/fission/function-objects.ts";
-import { Functions } from "#backends/fission/objects/kinds.ts";
-import { plainSource, type Source } from "#backends/fission/plain-functions.ts";
 import type { Bundle } from "#bundle/index.ts";
-import type { FunctionSpec } from "#functions/deploy-request.ts";
-import { redeployInputOf } from "#functions/redeploy-input.ts";
+import { exists } from "#functions/attempts.ts";
+import { noSuchFunction } from "#functions/deploy-request.ts";
+import type { RedeployInput } from "#functions/description.ts";
+import { entrypointOf } from "#functions/entrypoint.ts";
+import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
+import type { FunctionService } from "#functions/service.ts";
+import type { FunctionSpec } from "#functions/spec.ts";
 import { languageNamed } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { isDnsSubdomain } from "#support/names.ts";
 import { isProblem } from "#support/problem.ts";
-import { claimedSource, claimedView } from "./declared-view.ts";
-import { type FunctionView, functionView, viewOf } from "./function-view.ts";
-import { type Sources, sourceFiles } from "./sources.ts";
+import type { FunctionView, KnownFunction, ViewContext } from "./function-view.ts";
+import { functionView, latestRevision, viewOf } from "./function-view.ts";
+import type { Sources } from "./sources.ts";
+import { sourceFiles } from "./sources.ts";
 
 export const functionDetail = functionView.extend({
   file: z.string().nullable().describe("The handler's file."),
@@ -23,102 +26,103 @@ export const functionDetail = functionView.extend({
   env: z.record(z.string(), z.string()),
   secret_env: z.array(z.string()).describe("Names only."),
 });
+
 export type FunctionDetail = z.infer<typeof functionDetail>;
 
-interface FunctionWithSource {
-  view: FunctionView;
-  source(): Promise<Source & Partial<Pick<FunctionDetail, "env" | "secret_env">>>;
+export interface FunctionQueriesOptions extends ViewContext {
+  functions: FunctionService;
+  plain: PlainFunctions;
+  maxInlineBytes: number;
 }
 
-/** What a tenant sees of its functions, whichever tool made them. */
+/** What a tenant sees of its functions, whichever door made them. */
 export class FunctionQueries {
-  constructor(
-    private readonly site: DeployTarget,
-    private readonly options: { publicUrl: string; maxInlineBytes: number },
-  ) {}
+  constructor(private readonly options: FunctionQueriesOptions) {}
 
   async list(namespace: string): Promise<FunctionView[]> {
-    const { publicUrl } = this.options;
-    const inventory = await inventoryOf(this.site.store, namespace);
-    const stored = new Map(inventory.map(({ key, fn }) => [key.name, fn]));
-    const views = [
-      ...inventory.map((parts) => viewOf(parts, publicUrl)),
-      ...(this.site.claims?.functionsIn(namespace) ?? []).map((fn) =>
-        claimedView(fn, publicUrl, stored.get(fn.key.name)),
-      ),
-    ];
-    // A claimed function stands for the Fission objects that run it.
-    return [...new Map(views.map((view) => [view.name, view])).values()].sort((a, b) =>
-      a.name < b.name ? -1 : 1,
+    const { functions, declarations } = this.options;
+    const known = new Map<string, KnownFunction>(
+      (await functions.list(namespace)).map((fn) => [fn.key.name, fn]),
     );
+    for (const declared of declarations.inNamespace(namespace))
+      known.set(declared.key.name, {
+        key: declared.key,
+        versions: [],
+        ...known.get(declared.key.name),
+        declared,
+      });
+    return [...known.values()].map((fn) => this.viewOf(fn)).sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  async find(key: ObjectKey): Promise<KnownFunction | undefined> {
+    // The name goes into label selectors too, where a comma would start another term.
+    if (!isDnsSubdomain(key.name)) return undefined;
+    const stored = await this.options.functions.show(key);
+    const declared = this.options.declarations.find(key);
+    if (exists(stored)) return { ...stored, declared };
+    return declared && { key, versions: [], declared };
+  }
+
+  /** Fails unless there is such a function. */
+  async require(key: ObjectKey): Promise<KnownFunction> {
+    const fn = await this.find(key);
+    if (!fn) throw noSuchFunction(key);
+    return fn;
+  }
+
+  viewOf(fn: KnownFunction): FunctionView {
+    return viewOf(fn, this.options);
   }
 
   async show(key: ObjectKey): Promise<FunctionDetail> {
-    const exhibit = await this.#withSource(key);
+    const fn = await this.require(key);
     // A function whose code cannot be read is still shown, so that it can be mended or removed.
-    const source = await exhibit
-      .source()
-      .catch((error) => (isProblem(error) && error.status < 500 ? undefined : Promise.reject(error)));
+    const unlessUnreadable = (error: unknown): Promise<undefined> =>
+      isProblem(error) && error.status < 500 ? Promise.resolve(undefined) : Promise.reject(error);
+    const input = await this.#inputOf(fn)?.catch(unlessUnreadable);
+    const source = await this.sourceOf(fn, input).catch(unlessUnreadable);
     const handler = source?.bundle.files.filter(({ path }) => path === source.path) ?? [];
     return {
-      ...exhibit.view,
+      ...this.viewOf(fn),
       file: source?.path ?? null,
       code: sourceFiles(handler, "", this.options.maxInlineBytes)[0]?.text ?? null,
       files: source?.bundle.files.map(({ path, content }) => ({ path, size: content.length })) ?? [],
-      env: source?.env ?? {},
-      secret_env: source?.secret_env ?? [],
+      env: input?.settings.env ?? {},
+      secret_env: Object.keys(input?.settings.secretEnv ?? {}),
     };
   }
 
   async sources(key: ObjectKey): Promise<Sources> {
-    const { view, source } = await this.#withSource(key);
-    const { bundle, path } = await source();
+    const fn = await this.require(key);
+    const { bundle, path } = await this.sourceOf(fn);
     return {
-      revision: view.revision,
+      revision: latestRevision(fn),
       file: path,
       files: sourceFiles(bundle.files, path, this.options.maxInlineBytes),
     };
   }
 
-  /** Fails unless there is such a function. */
-  async require(key: ObjectKey): Promise<void> {
-    const { store, claims } = this.site;
-    if (!claims?.find(key) && !(await store.get(Functions, key))) await partsOf(store, key);
+  /** The code that was submitted last. */
+  async sourceOf(fn: KnownFunction, known?: RedeployInput): Promise<Source> {
+    const input = known ?? (await this.#inputOf(fn));
+    return input ? sourceIn(await input.latestCode(), input.settings) : this.options.plain.source(fn.key);
   }
 
-  async #withSource(key: ObjectKey): Promise<FunctionWithSource> {
-    const { site } = this;
-    const { publicUrl } = this.options;
-    const claimed = site.claims?.find(key);
-    if (claimed) {
-      return {
-        view: claimedView(claimed, publicUrl, await site.store.get(Functions, key)),
-        source: async () => ({
-          ...(await claimedSource(claimed)),
-          env: claimed.env,
-          secret_env: claimed.secretNames,
-        }),
-      };
-    }
-    const parts = await partsOf(site.store, key);
-    return { view: viewOf(parts, publicUrl), source: () => sourceOf(site, parts) };
+  #inputOf(fn: KnownFunction): Promise<RedeployInput> | undefined {
+    if (fn.declared?.isJob) return fn.declared.input();
+    return fn.live?.isPlain ? undefined : this.options.functions.inputOf(fn);
   }
 }
 
-/** The code that was submitted last. */
-export async function sourceOf(
-  site: DeployTarget,
-  parts: FunctionObjects,
-): ReturnType<FunctionWithSource["source"]> {
-  if (isPlain(parts)) return plainSource(site, parts);
-  const { settings, latestCode } = await redeployInputOf(site, parts.key, parts);
-  return {
-    ...sourceIn(await latestCode(), settings),
-    env: settings.env,
-    secret_env: Object.keys(settings.secretEnv),
-  };
-}
-
-export function sourceIn(bundle: Bundle, { runtime, entrypoint }: FunctionSpec): Source {
-  return { bundle, path: languageNamed(runtime)?.sourceFile(entrypoint, bundle) ?? "" };
+export function sourceIn(bundle: Bundle, settings: FunctionSpec): Source {
+  const language = languageNamed(settings.runtime);
+  try {
+    const entrypoint =
+      language && settings.convention ? entrypointOf(language, bundle, settings) : settings.entrypoint;
+    return { bundle, path: language?.sourceFile(entrypoint, bundle) ?? "" };
+  } catch (error) {
+    // `/v1` stores code whose entrypoint is wrong. Its status says so, and that is no reason to hide its files.
+    if (!settings.convention) throw error;
+    return { bundle, path: bundle.files[0]?.path ?? "" };
+  }
 }

@@ -1,24 +1,25 @@
-// A function as the console shows it, whichever tool made it.
+// A function as the console shows it, whichever door made it.
+
 import { z } from "zod";
-import { buildFailureOf, isReady } from "#backends/fission/builds.ts";
-import { revisionOf } from "#backends/fission/code-identity.ts";
-import { memoryMbOf } from "#backends/fission/environments.ts";
-import { settingsIn } from "#backends/fission/function-object.ts";
-import type { FunctionObjects } from "#backends/fission/function-objects.ts";
-import { basePathOf, functionRouteOf } from "#backends/fission/function-route.ts";
-import type { FissionFunction, HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import { routeOf, withPaths } from "#backends/fission/routes.ts";
-import { intentOf, isDeploying } from "#backends/fission/version.ts";
-import { failureOf } from "#functions/attempts.ts";
-import { routeKey } from "#functions/deploy-request.ts";
-import { loadReportOf, warningsOf, withRouteFor } from "#functions/load-report.ts";
+import { attemptOf, expiryOfAttempt } from "#functions/attempts.ts";
+import type { LiveFunction, StoredFunction } from "#functions/backend.ts";
+import type { CodeIdentity } from "#functions/code-identity.ts";
+import type { Declaration, Declarations } from "#functions/declarations.ts";
+import { noSuchFunction } from "#functions/deploy-request.ts";
+import { basePathOf, routeKey } from "#functions/function-route.ts";
+import { EVENT_ENTRYPOINT, keysExcept, namedSettings } from "#functions/settings.ts";
+import { viewFields } from "#functions/spec.ts";
+import type { StoredSpec, Version } from "#functions/version.ts";
+import { numberOf, warningsOf, withRouteFor } from "#functions/version.ts";
 import { handlerStyles, styleSettings } from "#languages/handler-styles.ts";
-import { languageOfImage } from "#languages/index.ts";
-import { annotations, isSimple, OPERATOR } from "#store/labels.ts";
-import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
+import { languageNamed } from "#languages/index.ts";
+import type { ObjectKey } from "#store/store.ts";
 import { nextRuns, parseSchedule, validateSchedule } from "#triggers/cron.ts";
 
 const text = z.string().nullable();
+
+/** The console shows these others in forms of its own. */
+const shownKeys = keysExcept("handlerStyle", "memoryMb", "schedule", "ttlSec");
 
 export const functionView = z.object({
   name: z.string(),
@@ -32,11 +33,14 @@ export const functionView = z.object({
     .enum(["simple", "plain"])
     .describe("`plain` is a Function that was made as such, with no adapter and no versions."),
   managed_by: text.describe("The tool that deployed it, such as `terraform`, where that is known."),
-  read_only: z.boolean().describe("True for what the operator owns, which is changed through the sless API."),
+  read_only: z.boolean().describe("True for a job's own code, which is changed through the sless API."),
   revision: text.describe("Of the code that was submitted last."),
+  version: z.number().nullable().describe("The number of the version that serves."),
   language: text,
   environment: text,
-  entrypoint: text,
+  ...viewFields(shownKeys),
+  max_scale: z.number().describe("The most instances. It is 0 while `/v1` has it switched off."),
+  memory_mb: z.number().nullable(),
   handler_style: z
     .enum(handlerStyles)
     .nullable()
@@ -45,7 +49,6 @@ export const functionView = z.object({
     .enum(styleSettings)
     .nullable()
     .describe("The setting. A plain function has none."),
-  build_command: text,
   build_env_vars: z.array(z.string()).describe("Names only."),
   package: text,
   status: z.enum(["building", "ready", "failed"]).describe("Of the latest deploy."),
@@ -57,163 +60,173 @@ export const functionView = z.object({
   methods: z.array(z.string()).describe('`["*"]` is every method.'),
   httptrigger: text,
   url: text,
-  private: z.boolean(),
   schedule: z.object({ cron: z.string(), time_zone: text, next_runs: z.array(z.string()) }).nullable(),
-  memory_mb: z.number().nullable(),
-  timeout_sec: z.number(),
-  min_scale: z.number(),
-  max_scale: z.number(),
   can_roll_back: z.boolean(),
   created_at: text,
   expires_at: text,
 });
-
 export type FunctionView = z.infer<typeof functionView>;
 
-export function viewOf(parts: FunctionObjects, publicUrl: string): FunctionView {
-  const { key, fn, pkg } = parts;
-  const { route, cron, ...rest } = fn ? liveSettings(parts, fn) : intendedSettings(parts);
-  const status = statusOf(parts);
+/** A function that exists, or that an object declares, or both. */
+export interface KnownFunction extends StoredFunction {
+  declared?: Declaration;
+}
+
+export interface ViewContext {
+  declarations: Declarations;
+  urlOf(namespace: string, path: string): string;
+}
+
+export function viewOf(fn: KnownFunction, context: ViewContext): FunctionView {
+  const { key, live, declared } = fn;
+  const settings = settingsOf(fn);
+  const status = statusOf(fn);
   // During a build they would be taken for the new code's.
-  const warnings = pkg && status.status !== "building" ? warningsOf(pkg, route) : [];
+  const warnings =
+    live?.version && status.status !== "building" ? warningsOf(live.version, live.triggers?.route) : [];
   return {
     name: key.name,
     ...(warnings.length > 0 && { warnings }),
-    kind: !fn || isSimple(fn) ? "simple" : "plain",
-    ...placeOf(parts),
+    kind: live?.isPlain ? "plain" : "simple",
+    managed_by: settings.managedBy ?? null,
+    read_only: declared?.isJob ?? false,
+    revision: latestRevision(fn),
+    language: languageNamed(settings.runtime)?.name ?? null,
+    ...namedSettings(
+      { ...settings, entrypoint: settings.entrypoint ?? conventionalEntrypoint(fn) },
+      shownKeys,
+    ),
+
+    ...versionViewOf(fn),
     ...status,
-    ...handlerOf(parts),
-    ...rest,
-    read_only: rest.managed_by === OPERATOR,
-    revision: latestRevision(parts),
-    route: route?.url ?? null,
-    methods: route?.methods ?? [],
-    httptrigger: route?.trigger ?? null,
-    url: route ? publicUrl + tenantPrefixing.storedPath(key.namespace, basePathOf(route.url)) : null,
-    schedule: cron ? scheduleView(cron) : null,
+    ...triggerViewOf(fn, context),
+    ...timesOf(fn),
   };
 }
 
-export function latestRevision({ pkg, attempt }: FunctionObjects): string | null {
-  const latest = attempt ?? pkg;
-  return (latest && revisionOf(latest)) ?? null;
+function timesOf(fn: KnownFunction): Pick<FunctionView, "created_at" | "expires_at"> {
+  const { live, declared } = fn;
+  const attempt = attemptOf(fn);
+  const expiresAt = live ? live.expiresAt : attempt && new Date(expiryOfAttempt(attempt)).toJSON();
+  return { created_at: (declared ?? live ?? attempt)?.createdAt ?? null, expires_at: expiresAt ?? null };
 }
 
-function placeOf({
-  fn,
-  pkg,
-  attempt,
-  environment,
-}: FunctionObjects): Pick<FunctionView, "language" | "environment" | "package" | "memory_mb"> {
-  return {
-    language: (environment && languageOfImage(environment.spec.runtime.image)?.name) ?? null,
-    environment: (fn ?? attempt)?.spec.environment.name || null,
-    package: (pkg ?? attempt)?.metadata.name ?? null,
-    memory_mb: (environment && memoryMbOf(environment)) || null,
-  };
+/** Until its first deploy has ended well, a function has the settings that were asked for. */
+function settingsOf(fn: KnownFunction): StoredSpec {
+  const attempt = attemptOf(fn);
+  const settings =
+    fn.live?.settings ?? (attempt ? withRouteFor(attempt, attempt.settings) : fn.declared?.settings);
+  if (!settings) throw noSuchFunction(fn.key);
+  return settings;
 }
 
-export type HandlerView = Pick<
+/** The object's latest change, unless another door has made a later one. */
+function standingDeclaration(fn: KnownFunction): Declaration | undefined {
+  return attemptOf(fn) || fn.declared?.isSupersededBy(fn.live?.settings.edition) ? undefined : fn.declared;
+}
+
+function latestCode(fn: KnownFunction): CodeIdentity | undefined {
+  return (attemptOf(fn) ?? fn.live?.version ?? fn.declared)?.code;
+}
+
+export function latestRevision(fn: KnownFunction): string | null {
+  return latestCode(fn)?.hash ?? null;
+}
+
+function conventionalEntrypoint(fn: KnownFunction): string | undefined {
+  const files = latestCode(fn)?.files;
+  const hasHandlerFile = !files || Object.keys(files).some((path) => /^handler[./]/.test(path));
+  return settingsOf(fn).convention && hasHandlerFile ? EVENT_ENTRYPOINT : undefined;
+}
+
+function versionViewOf(
+  fn: KnownFunction,
+): Pick<
   FunctionView,
-  "handler_style" | "requested_handler_style" | "build_command" | "build_env_vars"
->;
-
-function handlerOf({ fn, pkg, attempt }: FunctionObjects): HandlerView {
-  if (fn && !isSimple(fn))
-    return { handler_style: null, requested_handler_style: null, build_command: null, build_env_vars: [] };
-  const version = fn ? pkg : attempt;
-  const intent = version && intentOf(version);
-  return {
-    handler_style: (pkg && loadReportOf(pkg).style) ?? null,
-    requested_handler_style: intent?.settings.handlerStyle ?? "auto",
-    build_command: intent?.settings.buildCommand ?? null,
-    build_env_vars: intent?.buildSecrets?.names ?? [],
-  };
-}
-
-type Settings = Pick<
-  FunctionView,
-  | "managed_by"
-  | "entrypoint"
-  | "private"
-  | "timeout_sec"
-  | "min_scale"
-  | "max_scale"
+  | "memory_mb"
+  | "requested_handler_style"
+  | "version"
+  | "environment"
+  | "package"
+  | "handler_style"
+  | "build_env_vars"
   | "can_roll_back"
-  | "created_at"
-  | "expires_at"
-> & { route?: { url: string; methods: string[]; trigger: string }; cron?: string };
-
-function liveSettings({ key, routes, schedules }: FunctionObjects, fn: FissionFunction): Settings {
-  const settings = settingsIn(fn, tenantPrefixing);
-  const trigger = routes.find(({ metadata }) => metadata.name === routeKey(key).name) ?? routes[0];
+> {
+  const { live, declared } = fn;
+  const version = live ? live.version : attemptOf(fn);
+  const { memoryMb, handlerStyle = "auto" } = settingsOf(fn);
+  const served = live?.isPlain ? undefined : live?.version;
   return {
-    ...outerView(settings),
-    entrypoint: (isSimple(fn) ? settings.entrypoint : fn.spec.package.functionName) || null,
-    route: trigger && routeView(trigger, isSimple(fn)),
-    cron: schedules[0]?.spec.cron,
-    can_roll_back: Boolean(fn.metadata.annotations?.[annotations.previous]),
-    created_at: fn.metadata.creationTimestamp ?? null,
-    expires_at: fn.metadata.annotations?.[annotations.expiresAt] ?? null,
+    memory_mb: live ? (live.memoryMb ?? null) : memoryMb,
+    requested_handler_style: live?.isPlain ? null : handlerStyle,
+    version: served ? numberOf(fn, served) : null,
+    ...fissionNamesOf(live, version),
+    handler_style: served?.loadReport.style ?? null,
+    build_env_vars: (version ? version.buildSecrets?.names : declared?.variables.buildNames) ?? [],
+    can_roll_back: live?.previous !== undefined && !declared?.isJob,
   };
 }
 
-/** A plain function's route is shown as Fission has it, without `/*` and `*`. */
-function routeView(stored: HttpTrigger, isOfSimpleFunction: boolean): Settings["route"] {
-  const { namespace, name } = stored.metadata;
-  const trigger = withPaths(stored, (path) => tenantPrefixing.visiblePath(namespace, path));
-  if (isOfSimpleFunction) return { ...functionRouteOf(trigger), trigger: name };
-  const { path, methods } = routeOf(trigger.spec);
-  return { url: path, methods, trigger: name };
-}
-
-/** For a function whose first deploy has not ended well, or not yet. */
-function intendedSettings({ key, attempt }: FunctionObjects): Settings {
-  const intent = attempt && intentOf(attempt);
-  if (!intent) throw new TypeError(`${key.name} has neither a Function nor an attempt.`);
-  const { acceptedAt = 0 } = intent;
-  const settings = withRouteFor(attempt, intent.settings);
+/** Only on Fission does a version have an Environment, and there it is a Package. */
+function fissionNamesOf(
+  live: LiveFunction | undefined,
+  version: Version | undefined,
+): Pick<FunctionView, "environment" | "package"> {
   return {
-    ...outerView(settings),
-    entrypoint: settings.entrypoint ?? null,
-    route: settings.route && { ...settings.route, trigger: routeKey(key).name },
-    cron: settings.schedule,
-    can_roll_back: false,
-    created_at: attempt.metadata.creationTimestamp ?? null,
-    expires_at: settings.ttlSec ? new Date(acceptedAt + settings.ttlSec * 1000).toISOString() : null,
+    environment: (live ?? version)?.environment ?? null,
+    package: version?.environment === undefined ? null : version.name,
   };
 }
 
-function outerView(
-  settings: ReturnType<typeof settingsIn>,
-): Pick<FunctionView, "managed_by" | "private" | "timeout_sec" | "min_scale" | "max_scale"> {
-  const { managedBy, timeoutSec, minScale, maxScale } = settings;
-  return {
-    managed_by: managedBy ?? null,
-    private: settings.private,
-    timeout_sec: timeoutSec,
-    min_scale: minScale,
-    max_scale: maxScale,
-  };
+function isLoadable(live: LiveFunction | undefined): boolean {
+  return live !== undefined && !live.flaw && (!live.version || live.version.build === "succeeded");
 }
 
-function statusOf(parts: FunctionObjects): Pick<FunctionView, "status" | "buildError" | "serving"> {
-  const { fn, pkg, attempt } = parts;
-  const flaw = fn && flawOf(parts, fn);
-  const serving = fn !== undefined && !flaw && (!pkg || isReady(pkg));
-  const buildError = (attempt ? failureOf(attempt) : flaw) ?? null;
+function statusOf(fn: KnownFunction): Pick<FunctionView, "status" | "buildError" | "serving"> {
+  const { live } = fn;
+  const [attempt, declared] = [attemptOf(fn), standingDeclaration(fn)];
+  const serving = isLoadable(live) && !whyNotCalled(fn);
+  if (declared && declared.status !== "ready")
+    return {
+      status: declared.status,
+      buildError: (declared.status === "failed" && declared.message) || null,
+      serving,
+    };
+  const buildError = (attempt ? attempt.failure : live?.flaw) ?? null;
   if (buildError) return { status: "failed", buildError, serving };
-  const isUnderWay = attempt !== undefined || !serving || (pkg !== undefined && isDeploying(pkg));
+  const isUnderWay =
+    attempt !== undefined || (!isLoadable(live) && !declared) || live?.version?.state === "deploying";
   return { status: isUnderWay ? "building" : "ready", buildError, serving };
 }
 
-function flawOf({ pkg, environment }: FunctionObjects, { spec }: FissionFunction): string | undefined {
-  if (spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "container") return undefined;
-  if (!pkg) return `Its Package, ${spec.package.packageref?.name}, does not exist.`;
-  return (
-    buildFailureOf(pkg) ??
-    (environment ? undefined : `Its Environment, ${spec.environment.name}, does not exist.`)
-  );
+/** Why the console may not call a function, even if it is deployed. */
+export function whyNotCalled(fn: KnownFunction): string | undefined {
+  // A call from the console would be a run that no run id asked for.
+  if (fn.declared?.isJob) return "It is a job. Raise its run_id to run it.";
+  const isOff = [fn.live, standingDeclaration(fn)].some((it) => it?.settings.maxScale === 0);
+  return isOff ? "It is switched off: its replicas are 0." : undefined;
+}
+
+function intendedTriggers(key: ObjectKey, { route, schedule }: StoredSpec): LiveFunction["triggers"] {
+  return { route, schedule, routeName: routeKey(key).name, basePath: route && basePathOf(route.url) };
+}
+
+function triggerViewOf(
+  fn: KnownFunction,
+  { declarations, urlOf }: ViewContext,
+): Pick<FunctionView, "route" | "methods" | "httptrigger" | "url" | "schedule"> {
+  const { key, live } = fn;
+  const own = live ? live.triggers : intendedTriggers(key, settingsOf(fn));
+  const other = fn.declared?.isJob ? {} : declarations.triggersOf(key);
+  const route = own?.route ?? (other.route && { url: other.route.path, methods: other.route.methods });
+  const cron = own?.schedule ?? other.schedule;
+  return {
+    route: route?.url ?? null,
+    methods: route?.methods ?? [],
+    httptrigger: (own?.route && own.routeName) ?? null,
+    url: route ? urlOf(key.namespace, own?.basePath ?? route.url) : null,
+    schedule: cron ? scheduleView(cron) : null,
+  };
 }
 
 export function scheduleView(cron: string): NonNullable<FunctionView["schedule"]> {

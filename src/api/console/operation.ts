@@ -1,10 +1,12 @@
 // A route of the console API as data, from which both its handler and its documentation are made.
+
 import type { Context } from "hono";
 import type { z } from "zod";
 import { parseBody, readForm } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import type { Tenant } from "#auth/tenant.ts";
 import { readUserZip } from "#bundle/index.ts";
+import { settings } from "#functions/settings.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { describeLimit, MB, readBody } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
@@ -80,7 +82,14 @@ async function bodyOf(request: Request, policy: TenantPolicy): Promise<unknown> 
 }
 
 /** In a form these stay text, however much they look like JSON. */
-const TEXT_FIELDS = ["name", "language", "environment", "entrypoint", "code", "ttl", "schedule"];
+const TEXT_FIELDS = [
+  "name",
+  "language",
+  "environment",
+  "code",
+  "ttl",
+  ...Object.values(settings).flatMap(({ name, type }) => (type === "text" ? name : [])),
+];
 
 async function formOf(request: Request, { archiveLimits: limits }: TenantPolicy): Promise<unknown> {
   const form = await readForm(request, {

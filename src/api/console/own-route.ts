@@ -1,8 +1,8 @@
 // The route that the console API gives a function: the one that was asked for, or else a default.
 
-import { type FunctionRoute, takesSubpaths } from "#backends/fission/function-route.ts";
-import { ANY_METHOD } from "#backends/fission/objects/constants.ts";
-import type { FunctionSpec } from "#functions/deploy-request.ts";
+import type { FunctionRoute } from "#functions/function-route.ts";
+import { ANY_METHOD, takesSubpaths } from "#functions/function-route.ts";
+import type { FunctionSpec } from "#functions/spec.ts";
 
 type Routes = Pick<FunctionSpec, "route" | "appRoute">;
 type Methods = FunctionRoute["methods"];

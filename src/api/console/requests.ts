@@ -1,21 +1,15 @@
 // What the console API takes, and how that becomes a function's settings and code.
+
 import { z } from "zod";
-import type { DeployTarget } from "#backends/fission/deploy-target.ts";
+import type { ArchiveLimits } from "#bundle/index.ts";
 import { type Bundle, bundleOf, checkUnpacked } from "#bundle/index.ts";
-import { type FunctionSpec, LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
-import { buildCommand, handlerStyle, routeMethods, routePath, schedule, variables } from "#functions/spec.ts";
+import { changedSettings, keysExcept } from "#functions/settings.ts";
+import type { FunctionSpec } from "#functions/spec.ts";
+import { functionName, requestFields, routeMethods, routePath, variables } from "#functions/spec.ts";
 import { languageNamed, languages } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
-import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { amendedRoutes } from "./own-route.ts";
-
-export const functionName = z
-  .string()
-  .refine(
-    (name) => isDnsLabel(name, LONGEST_FUNCTION_NAME),
-    `must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}`,
-  );
 
 const LONGEST_TTL_MS = 3650 * 86_400_000;
 
@@ -41,14 +35,11 @@ const code = {
   archive: z.instanceof(UploadedArchive, { error: "must be sent as a file of a multipart form" }),
 };
 
+/** The console spells the lifetime as a duration. */
+const keys = keysExcept("ttlSec");
+
 const settings = {
-  entrypoint: z.string().max(255).nullable(),
-  handler_style: handlerStyle.nullable().describe("How the code is called; `auto` unless given."),
-  build_command: buildCommand
-    .nullable()
-    .describe(
-      "Runs after dependencies are installed. Empty runs nothing, and null lets the language decide.",
-    ),
+  ...requestFields(keys),
   build_env_vars: variables.describe("Variables that only the build sees, and that are never shown again."),
   ttl: ttl.nullable(),
   env: variables,
@@ -61,12 +52,6 @@ const settings = {
   methods: routeMethods.describe(
     '`["*"]` is every method. Unless given, it is that for a route with `/*`, and else GET and POST.',
   ),
-  schedule: schedule.nullable(),
-  private: z.boolean(),
-  memory_mb: z.int32().min(32),
-  timeout_sec: z.int32().min(1),
-  min_scale: z.int32().min(0),
-  max_scale: z.int32().min(1),
 };
 
 const language = z
@@ -132,27 +117,16 @@ export type CreateRequest = z.infer<typeof createRequest>;
 
 /** The settings with those that the request names replaced. They still need validating as a whole. */
 export function amended(base: Partial<FunctionSpec>, request: SettingsRequest): Partial<FunctionSpec> {
-  const keep = <T>(given: T | null | undefined, current: T | undefined): T | undefined =>
-    given === undefined ? current : (given ?? undefined);
-  const style = keep(request.handler_style, base.handlerStyle);
   const buildEnv = merged(base.buildEnv, request.build_env_vars);
   return {
     ...base,
     ...amendedRoutes(base, request),
-    handlerStyle: style === "auto" ? undefined : style,
-    buildCommand: keep(request.build_command, base.buildCommand),
+    ...changedSettings(base, request, keys),
     buildEnv: Object.keys(buildEnv).length > 0 ? buildEnv : undefined,
-    entrypoint: keep(request.entrypoint, base.entrypoint) || undefined,
     ttlSec: request.ttl === undefined ? base.ttlSec : secondsIn(request.ttl),
     restartsTtl: request.ttl !== undefined,
     env: request.env ?? base.env,
     secretEnv: merged(base.secretEnv, request.secret_env),
-    schedule: keep(request.schedule, base.schedule),
-    private: request.private ?? base.private,
-    memoryMb: request.memory_mb ?? base.memoryMb,
-    timeoutSec: request.timeout_sec ?? base.timeoutSec,
-    minScale: request.min_scale ?? base.minScale,
-    maxScale: request.max_scale ?? base.maxScale,
   };
 }
 
@@ -171,7 +145,7 @@ function secondsIn(ttl: string | null): number | undefined {
 /** The code that a request asks for. An edit, or text for the handler's file, leaves the other files be. */
 export async function codeFor(
   request: CodeRequest,
-  { limits }: Pick<DeployTarget, "limits">,
+  limits: ArchiveLimits,
   present: () => Promise<{ path: string; bundle?: Bundle }>,
 ): Promise<Bundle> {
   if (request.archive) return request.archive.bundle;
@@ -180,11 +154,7 @@ export async function codeFor(
   return edited(bundle?.files ?? [], request.edit?.files ?? { [path]: request.code ?? "" }, limits);
 }
 
-function edited(
-  before: Bundle["files"],
-  texts: EditRequest["files"],
-  limits: DeployTarget["limits"],
-): Bundle {
+function edited(before: Bundle["files"], texts: EditRequest["files"], limits: ArchiveLimits): Bundle {
   const files = new Map(before.map((file) => [file.path, file]));
   for (const [path, text] of Object.entries(texts)) {
     if (text === null) files.delete(path);

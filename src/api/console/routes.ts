@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { objectOperations } from "#api/objects/console-operations.ts";
 import { authenticated } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { activityOperations } from "./activity-operations.ts";
@@ -12,6 +13,7 @@ const BASE = "/console/api";
 
 export const consoleOperations = [
   ...tenantOperations,
+  ...objectOperations,
   ...functionOperations,
   ...historyOperations,
   ...activityOperations,

@@ -1,8 +1,9 @@
 // A function's files as an editor gets them.
+
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
-import type { FunctionObjects } from "#backends/fission/function-objects.ts";
 import { Problem } from "#support/problem.ts";
+import type { KnownFunction } from "./function-view.ts";
 import { latestRevision } from "./function-view.ts";
 import type { EditRequest } from "./requests.ts";
 
@@ -40,7 +41,7 @@ export function sourceFiles(
   return files.map(({ path, content }) => ({ path, size: content.length, text: texts.get(path) ?? null }));
 }
 
-export function requireRevision(parts: FunctionObjects, { revision }: EditRequest): void {
-  if (!revision || revision === latestRevision(parts)) return;
-  throw new Problem("conflict", `The code of ${parts.key.name} has changed since this edit began.`);
+export function requireRevision(fn: KnownFunction, { revision }: EditRequest): void {
+  if (!revision || revision === latestRevision(fn)) return;
+  throw new Problem("conflict", `The code of ${fn.key.name} has changed since this edit began.`);
 }

@@ -1,9 +1,7 @@
 // Calls a function for its owner, and explains a failure.
+
 import { z } from "zod";
-import type { DeployTarget } from "#backends/fission/deploy-target.ts";
-import { type FunctionObjects, partsOf } from "#backends/fission/function-objects.ts";
-import { loadErrorOf } from "#backends/fission/probe.ts";
-import { versionOf } from "#backends/fission/version.ts";
+import type { FunctionService } from "#functions/service.ts";
 import type { FunctionRunner, InvokeRequest } from "#invocation/runner.ts";
 import { PREFIX_HEADER } from "#languages/adapter.ts";
 import { isApp } from "#languages/handler-styles.ts";
@@ -11,8 +9,8 @@ import type { ObjectKey } from "#store/store.ts";
 import { withDeadline } from "#support/async.ts";
 import { capped, describeLimit, type SizeLimit } from "#support/bodies.ts";
 import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
-import { claimedView } from "./declared-view.ts";
-import { type FunctionView, viewOf } from "./function-view.ts";
+import type { FunctionQueries } from "./function-queries.ts";
+import { whyNotCalled } from "./function-view.ts";
 
 export const testInvokeResult = z.object({
   invoke_url: z.string().nullable().describe("Null for a function without a route."),
@@ -26,13 +24,13 @@ export const testInvokeResult = z.object({
 export type TestInvokeResult = z.infer<typeof testInvokeResult> & { code?: ProblemCode };
 
 export interface TestInvokeOptions {
-  site: DeployTarget;
+  functions: FunctionService;
+  queries: FunctionQueries;
   invoker: FunctionRunner;
   /** What the cluster knows of why a function's pods do not run. */
   diagnose?(key: ObjectKey): Promise<string | undefined>;
   timeoutMs: number;
   bodyLimit: SizeLimit;
-  publicUrl: string;
 }
 
 type Outcome = Omit<TestInvokeResult, "invoke_url" | "latency_ms">;
@@ -42,7 +40,10 @@ export async function testInvoke(
   key: ObjectKey,
   call: InvokeRequest,
 ): Promise<TestInvokeResult> {
-  const { view, parts, whyIdle = "The function is still being built." } = await subjectOf(options, key);
+  const { functions, queries, timeoutMs } = options;
+  const fn = await queries.require(key);
+  const view = queries.viewOf(fn);
+  const whyIdle = whyNotCalled(fn) ?? fn.declared?.message ?? "The function is still being built.";
   const { url, serving, buildError } = view;
   if (url && isApp(view.handler_style ?? undefined)) addAddress(call, new URL(url));
   const started = performance.now();
@@ -51,7 +52,10 @@ export async function testInvoke(
     : failure(buildError ? "bad_gateway" : "unavailable", buildError ?? whyIdle);
   const latency_ms = Math.round(performance.now() - started);
   const isUnexplained = serving && outcome.status === 500 && !outcome.error;
-  const loadError = parts && isUnexplained ? await loadErrorIn(options, parts) : undefined;
+  // An adapter that holds a load error answers a bare 500, and tells the cause only to the probe.
+  const loadError = isUnexplained
+    ? await functions.findLoadError(fn, AbortSignal.timeout(timeoutMs))
+    : undefined;
   return {
     invoke_url: url,
     latency_ms,
@@ -68,16 +72,6 @@ function addAddress({ headers }: InvokeRequest, { protocol, host, pathname }: UR
     [PREFIX_HEADER]: pathname.replace(/\/$/, ""),
   };
   for (const [name, value] of Object.entries(address)) if (!headers.has(name)) headers.set(name, value);
-}
-
-async function subjectOf(
-  { site, publicUrl }: TestInvokeOptions,
-  key: ObjectKey,
-): Promise<{ view: FunctionView; parts?: FunctionObjects; whyIdle?: string }> {
-  const claimed = site.claims?.find(key);
-  if (claimed) return { view: claimedView(claimed, publicUrl), whyIdle: claimed.message };
-  const parts = await partsOf(site.store, key);
-  return { view: viewOf(parts, publicUrl), parts };
 }
 
 async function outcomeOf(
@@ -108,13 +102,4 @@ async function outcomeOf(
 
 function failure(code: ProblemCode, error: string): Outcome {
   return { status: new Problem(code, error).status, response_raw: "", headers: {}, error, code };
-}
-
-/** An adapter that holds a load error answers a bare 500, and tells the cause only to the probe. */
-async function loadErrorIn(
-  { site, timeoutMs }: TestInvokeOptions,
-  { key, pkg }: FunctionObjects,
-): Promise<string | undefined> {
-  const [prober, version] = await Promise.all([site.prober(), pkg && versionOf(site.store, key, pkg)]);
-  return prober && version && loadErrorOf(prober, key, version, AbortSignal.timeout(timeoutMs));
 }

@@ -5,16 +5,16 @@ import { codeInArchive } from "#api/objects/written-code.ts";
 import { authenticated, parseBody, readForm } from "#api/requests.ts";
 import { reviewAll } from "#api/reviewed.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
-import { Functions } from "#backends/fission/objects/kinds.ts";
 import { readZip } from "#bundle/index.ts";
+import { noSuchFunction } from "#functions/deploy-request.ts";
 import { functionSpec } from "#functions/spec.ts";
+import { OPERATOR } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { notFound } from "#store/writes.ts";
 import { MB, readBody } from "#support/bodies.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import { toldProblem } from "#support/problem-response.ts";
 import { validated } from "#support/validation.ts";
-import { admitSettings } from "#tenants/policy.ts";
+import { admitSettings, refusalIf, refuse } from "#tenants/policy.ts";
 import { type DeployLine, PLATFORM_API } from "./protocol.ts";
 
 const LONGEST_DEPLOY_SEC = 3600;
@@ -27,7 +27,7 @@ const deployQuery = z.object({
 /** The name goes into label selectors too, where a comma would start another term. */
 function existingKeyOf(c: Context<ApiEnv>): ObjectKey {
   const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
-  if (!isDnsSubdomain(key.name)) throw notFound(Functions, key);
+  if (!isDnsSubdomain(key.name)) throw noSuchFunction(key);
   return key;
 }
 
@@ -53,7 +53,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
     .get("/functions/:name", async (c) => {
       const key = existingKeyOf(c);
       const description = await functions.describe(key);
-      if (!description) throw notFound(Functions, key);
+      if (!description) throw noSuchFunction(key);
       return c.json(description);
     })
     .put("/functions/:name", async (c) => {
@@ -65,6 +65,9 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
         parseBody(String(form.get("settings")), "The part `settings`"),
       );
       admitSettings(settings, policy);
+      refuse(
+        refusalIf("managedBy", settings.managedBy === OPERATOR && "this value is reserved for the platform"),
+      );
       const zip = form.get("code");
       const code = zip instanceof Blob ? await readZip(await zip.bytes(), policy.archiveLimits) : undefined;
       if (code) await reviewAll(c, services, [code]);
@@ -77,6 +80,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
           code,
           signal,
           timeoutMs: Math.min(timeoutSeconds, LONGEST_DEPLOY_SEC) * 1000,
+          author: settings.managedBy,
           report: send,
         };
         try {

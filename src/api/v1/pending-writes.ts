@@ -26,7 +26,9 @@ export class PendingWrites {
     before: ResourceSpec | undefined,
     code: Bundle | undefined,
   ): Promise<PendingWrite> {
-    const uploads = [before?.archive?.key, code && uploadKeyOf(owner, code)].filter((it) => it !== undefined);
+    const uploads = [before?.archive?.key, code && uploadKeyOf(owner, code.hash)].filter(
+      (it) => it !== undefined,
+    );
     const key = {
       namespace: owner.namespace,
       name: `sless-platform-change-${randomBytes(8).toString("hex")}`,

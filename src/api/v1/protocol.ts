@@ -1,35 +1,33 @@
 // What the `/v1` routes take and answer. Fields are named as the provider's attributes are.
+
 import { z } from "zod";
 import {
+  codeKeys,
   LONGEST_BUILD_SEC,
   LONGEST_EVENT_BYTES,
   MOST_REPLICAS,
   MOST_RETRIES,
   runtimes,
   triggerTypes,
+  workloadOnlyKeys,
 } from "#controller/constants.ts";
 import { jobPhases, workloadPhases } from "#controller/objects.ts";
-import { LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
-import { buildCommand, handlerStyle, schedule, variables } from "#functions/spec.ts";
-import { handlerStyles, styleSettings } from "#languages/handler-styles.ts";
+import {
+  functionName,
+  requestFields,
+  routeMethods,
+  routePath,
+  variables,
+  viewFields,
+} from "#functions/spec.ts";
+import { handlerStyles } from "#languages/handler-styles.ts";
 import { parseJson } from "#support/json.ts";
-import { DNS_LABEL_RULE, isDnsLabel, isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
-
-export const objectName = z
-  .string()
-  .refine(
-    (name) => isDnsLabel(name, LONGEST_FUNCTION_NAME),
-    `must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}`,
-  );
+import { isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
 
 const programFields = {
-  name: objectName,
+  name: functionName,
   runtime: z.enum(runtimes, `must be one of ${runtimes.join(", ")}`),
-  entrypoint: z.string().max(255).nullable(),
-  handler_style: handlerStyle.nullable(),
-  build_command: buildCommand.nullable(),
-  memory_mb: z.int32().min(32),
-  timeout_sec: z.int32().min(1),
+  ...requestFields(codeKeys),
   build_timeout_sec: z.int32().min(1).max(LONGEST_BUILD_SEC),
   env_vars: variables,
   secret_env_vars: variables,
@@ -38,15 +36,28 @@ const programFields = {
 
 // In a change, a field that is left out keeps its value, and null unsets it.
 export const workloadRequest = z
-  .strictObject({ ...programFields, replicas: z.int32().min(0).max(MOST_REPLICAS) })
+  .strictObject({
+    ...programFields,
+    ...requestFields(workloadOnlyKeys),
+    replicas: z.int32().min(0).max(MOST_REPLICAS).describe("The most that run at once. 0 switches it off."),
+    route: routePath
+      .nullable()
+      .describe("The path at which it answers. With `/*` at its end it takes all paths below it too."),
+    methods: routeMethods.nullable().describe('Of the route. It is `["*"]`, for all, unless given.'),
+    rollback_to: z
+      .int32()
+      .min(1)
+      .nullable()
+      .describe("While it is set, the kept version with this number serves."),
+  })
   .partial();
 
 export const triggerRequest = z
   .strictObject({
-    name: objectName,
+    name: functionName,
     type: z.enum(triggerTypes),
-    function_ref: objectName,
-    schedule: schedule.nullable(),
+    function_ref: functionName,
+    ...requestFields(["schedule"]),
     queue: z.string().refine(isQueueName, `must be ${QUEUE_NAME_RULE}`).nullable(),
     max_retries: z.int32().min(0).max(MOST_RETRIES).nullable(),
     enabled: z.boolean(),
@@ -57,7 +68,7 @@ export const jobRequest = z
   .strictObject({
     ...programFields,
     runtime: programFields.runtime.nullable(),
-    function_ref: objectName.nullable(),
+    function_ref: functionName.nullable(),
     run_id: z.int().min(0),
     event_json: z
       .string()
@@ -80,13 +91,10 @@ const objectFields = {
 };
 
 const programView = {
-  entrypoint: text,
-  handler_style: z.enum(styleSettings),
+  ...viewFields(codeKeys),
   /** The style in which the deployed code is called. */
   detected_handler_style: z.enum(handlerStyles).nullable(),
-  build_command: text,
-  memory_mb: z.number(),
-  timeout_sec: z.number(),
+
   build_timeout_sec: z.number(),
   env_vars: z.record(z.string(), z.string()),
   secret_env_names: z.array(z.string()),
@@ -101,13 +109,17 @@ export const workloadView = z.object({
   ...objectFields,
   ...programView,
   runtime: z.string(),
+  ...viewFields(workloadOnlyKeys),
   replicas: z.number(),
+  route: text,
+  methods: routeMethods,
+  rollback_to: z.number().nullable(),
+  version: z.number().nullable().describe("The number of the version that is serving."),
   phase: z.enum(workloadPhases),
   message: text,
   image_ref: text,
   last_built_at: text,
-  /** A Service's. A Function's is its trigger's. */
-  url: text,
+  url: text.describe("Where a Service, or a Function with a route, answers."),
 });
 
 export const triggerView = z.object({
@@ -142,6 +154,7 @@ export const jobView = z.object({
   completion_time: text,
 });
 
+export type CodeView = Omit<z.infer<z.ZodObject<typeof programView>>, "detected_handler_style">;
 export type WorkloadRequest = z.infer<typeof workloadRequest>;
 export type TriggerRequest = z.infer<typeof triggerRequest>;
 export type JobRequest = z.infer<typeof jobRequest>;

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { ResourceSpec } from "#controller/objects.ts";
 import type { ResourceCache } from "#controller/resource-cache.ts";
+import type { Route } from "#functions/route.ts";
 import type { Informer } from "#store/informer.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
 
@@ -30,7 +31,7 @@ export interface ResourceMapping<T extends Stored = Stored, Request extends Chan
   specFor(request: Request, current: T | undefined): T["spec"];
   /** The part of the spec that holds code. It is the spec's own, so that filling it in fills in the spec. */
   programIn(spec: T["spec"]): ResourceSpec | undefined;
-  /** The function whose route the object holds. */
-  routedFunction(object: T): string | undefined;
-  viewOf(object: T, urlOf: (name: string) => string): View;
+  /** The routes that the object asks for. */
+  routesOf(object: T): Route[];
+  viewOf(object: T, urlOf: (path: string) => string): View;
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { codeKeys, defaultMinScale, workloadOnlyKeys } from "#controller/constants.ts";
 import {
   defaults,
   type FunctionJob,
@@ -11,8 +12,9 @@ import {
   Triggers,
   type Workload,
 } from "#controller/objects.ts";
-import { validateHandlerStyle } from "#languages/handler-styles.ts";
-import { languageNamed } from "#languages/index.ts";
+import { heldForms, routeTo } from "#controller/routes.ts";
+import { ANY_METHOD, toRoute } from "#functions/function-route.ts";
+import { changedSettings } from "#functions/settings.ts";
 import type { Kind } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
 import * as wire from "./protocol.ts";
@@ -40,17 +42,16 @@ function readOnlyFields(view: z.ZodObject, request: z.ZodObject): string[] {
 function programFor(request: wire.JobRequest, current: ResourceSpec | undefined): ResourceSpec {
   const env = request.env_vars ?? current?.env ?? {};
   const runtime = required("runtime", request.runtime ?? current?.runtime);
-  const style = keep(request.handler_style, current?.handlerStyle);
-  const language = languageNamed(runtime);
-  const complaint = language && validateHandlerStyle(language, style);
-  if (complaint) throw refusal(`handler_style: ${complaint}`);
+  const {
+    memoryMb = defaults.memoryMb,
+    timeoutSec = defaults.timeoutSec,
+    ...settings
+  } = changedSettings(current ?? {}, request, codeKeys);
   return {
     runtime,
-    entrypoint: keep(request.entrypoint, current?.entrypoint) || undefined,
-    handlerStyle: style === "auto" ? undefined : style,
-    buildCommand: keep(request.build_command, current?.buildCommand),
-    memoryMb: request.memory_mb ?? current?.memoryMb ?? defaults.memoryMb,
-    timeoutSec: request.timeout_sec ?? current?.timeoutSec ?? defaults.timeoutSec,
+    ...settings,
+    memoryMb,
+    timeoutSec,
     buildTimeoutSec: request.build_timeout_sec ?? current?.buildTimeoutSec ?? defaults.buildTimeoutSec,
     env: Object.keys(env).length > 0 ? env : undefined,
     archive: current?.archive,
@@ -77,6 +78,16 @@ function attemptAfter(current: Workload | FunctionJob | undefined): number | und
   return hasFailed ? (current.spec.attempt ?? 0) + 1 : current?.spec.attempt;
 }
 
+function routeFor(
+  request: wire.WorkloadRequest,
+  before: Workload["spec"] | undefined,
+): Pick<Workload["spec"], "route" | "methods"> {
+  const [route, methods] = [keep(request.route, before?.route), keep(request.methods, before?.methods)];
+  if (!methods || methods.includes(ANY_METHOD)) return { route };
+  if (!route && request.methods) throw refusal("methods: needs a route");
+  return { route, methods: route ? methods : undefined };
+}
+
 function workloadMapping(kind: Kind<Workload>): ResourceMapping<Workload, wire.WorkloadRequest> {
   const isService = kind === SlessServices;
   return {
@@ -84,14 +95,33 @@ function workloadMapping(kind: Kind<Workload>): ResourceMapping<Workload, wire.W
     informerIn: (cache) => (isService ? cache.services : cache.functions),
     request: wire.workloadRequest,
     readOnly: readOnlyFields(wire.workloadView, wire.workloadRequest),
-    specFor: (request, current) => ({
-      ...programFor(request, current?.spec),
-      replicas: request.replicas ?? current?.spec.replicas ?? defaults.replicas,
-      attempt: attemptAfter(current),
-    }),
+    specFor(request, current) {
+      const before = current?.spec;
+
+      const spec = {
+        ...programFor(request, before),
+        ...changedSettings(before ?? {}, request, workloadOnlyKeys),
+        replicas: request.replicas ?? before?.replicas ?? defaults.replicas,
+        ...routeFor(request, before),
+        rollbackTo: keep(request.rollback_to, before?.rollbackTo),
+        attempt: attemptAfter(current),
+      };
+      if (spec.replicas > 0 && (spec.minScale ?? 0) > spec.replicas)
+        throw refusal("min_scale: must be at most replicas");
+
+      // Defaults are not stored, so that what was read can be sent back and change nothing.
+      return {
+        ...spec,
+        private: spec.private || undefined,
+        minScale: spec.minScale === defaultMinScale(isService) ? undefined : spec.minScale,
+      };
+    },
     programIn: (spec) => spec,
-    routedFunction: ({ metadata }) => (isService ? metadata.name : undefined),
-    viewOf: (workload, urlOf) => workloadViewOf(workload, isService ? urlOf(workload.metadata.name) : null),
+    routesOf({ metadata, spec: { route, methods = [ANY_METHOD] } }) {
+      if (route) return [toRoute(metadata, { url: route, methods })];
+      return isService ? heldForms(routeTo(metadata.name, metadata)) : [];
+    },
+    viewOf: (workload, urlOf) => workloadViewOf(kind, workload, urlOf),
   };
 }
 
@@ -123,9 +153,10 @@ const triggers: ResourceMapping<Trigger, wire.TriggerRequest> = {
     return spec;
   },
   programIn: () => undefined,
-  routedFunction: ({ spec }) => (spec.type === "http" ? spec.functionRef : undefined),
+  routesOf: ({ metadata, spec }) =>
+    spec.type === "http" ? heldForms(routeTo(spec.functionRef, metadata)) : [],
   viewOf: (trigger, urlOf) =>
-    triggerViewOf(trigger, trigger.spec.type === "http" ? urlOf(trigger.spec.functionRef) : null),
+    triggerViewOf(trigger, trigger.spec.type === "http" ? urlOf(`/${trigger.spec.functionRef}`) : null),
 };
 
 const jobs: ResourceMapping<FunctionJob, wire.JobRequest> = {
@@ -148,13 +179,13 @@ const jobs: ResourceMapping<FunctionJob, wire.JobRequest> = {
       functionRef,
       program: runtime && programFor(request, before?.program),
       eventJson: request.event_json ?? before?.eventJson ?? "{}",
-      timeoutSec: request.timeout_sec ?? before?.timeoutSec ?? defaults.timeoutSec,
+      timeoutSec: keep(request.timeout_sec, before?.timeoutSec) ?? defaults.timeoutSec,
       runId: request.run_id ?? before?.runId ?? 0,
       attempt: attemptAfter(current),
     };
   },
   programIn: (spec) => spec.program,
-  routedFunction: () => undefined,
+  routesOf: () => [],
   viewOf: jobViewOf,
 };
 

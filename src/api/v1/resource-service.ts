@@ -1,52 +1,35 @@
 import { isDeepStrictEqual } from "node:util";
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import { checkRouteIsFree } from "#backends/fission/routes.ts";
 import type { Bundle } from "#bundle/index.ts";
-import type { CodeAndSecretStore, OwnerRef } from "#controller/code-and-secret-store.ts";
-import { claimedForms } from "#controller/declarations.ts";
-import { FINALIZER, type ResourceSpec } from "#controller/objects.ts";
-import { type ResourceCache, routeTo } from "#controller/resource-cache.ts";
-import { formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
-import { getExisting, modify, notFound } from "#store/writes.ts";
+import type { OwnerRef } from "#controller/code-and-secret-store.ts";
+import type { ResourceSpec } from "#controller/objects.ts";
+import { DEPLOY_TIMEOUT_MS } from "#functions/deploy-request.ts";
+import { formatKey, type ObjectKey } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
+import type { Current, CurrentSources } from "./current.ts";
+import { getCurrent, listCurrent } from "./current.ts";
 import { type PendingWrite, PendingWrites } from "./pending-writes.ts";
 import type { Change, ResourceMapping, Stored, View } from "./resource-mapping.ts";
 import { resourceMappings } from "./resource-mappings.ts";
 import { Waiters } from "./waiters.ts";
+import type { AdmissionChecks } from "./write-object.ts";
+import { writeObject } from "./write-object.ts";
 
 type Variables = Record<string, string>;
 
-/** What a tenant may ask for. Each refuses by throwing. */
-export interface AdmissionChecks {
-  admitSizes(asked: {
-    memoryMb?: number;
-    timeoutSec?: number;
-    env?: Variables;
-    secretEnv?: Variables;
-    buildEnv?: Variables;
-  }): void;
-  /** These two are called under the namespace's lock. */
-  admitFunctionName(key: ObjectKey): Promise<void>;
-  admitOneMore(kind: Kind, key: ObjectKey): Promise<void>;
-  /** The routes of the tenant's Fission objects, as it sees them. */
-  routesIn(namespace: string): Promise<HttpTrigger[]>;
-}
-
-export interface ResourceServiceOptions {
-  store: ObjectStore;
+export interface ResourceServiceOptions extends CurrentSources {
   lock: Lock;
-  cache: ResourceCache;
-  codeAndSecrets: CodeAndSecretStore;
   checks: AdmissionChecks;
-  urlOf(fn: ObjectKey): string;
+  urlOf(namespace: string, path: string): string;
 }
 
 /** What a request brought. */
 export interface WriteRequest {
   fields: unknown;
   code?: Bundle;
+  /** The zip that the code came in, if it holds exactly that code. */
+  zip?: Uint8Array;
 }
 
 export interface WaitOptions {
@@ -65,14 +48,14 @@ export class ResourceService {
   }
 
   async list(mapping: ResourceMapping, namespace: string): Promise<View[]> {
-    return (await this.options.store.list(mapping.kind, { namespace })).items.map((object) =>
+    return (await listCurrent(this.options, mapping.kind, namespace)).map(({ object }) =>
       this.#view(mapping, object),
     );
   }
 
-  /** With patience, it answers once the object has settled, or else as it is by then. */
+  /** With `wait`, resolves when the object is settled or the timeout passes. */
   async show(mapping: ResourceMapping, key: ObjectKey, wait?: WaitOptions): Promise<View> {
-    const object = await getExisting(this.options.store, mapping.kind, key);
+    const { object } = await getCurrent(this.options, mapping.kind, key);
     const view = this.#view(mapping, object);
     if (view.settled || !wait) return view;
     const hasMovedOn = (): boolean => {
@@ -86,7 +69,11 @@ export class ResourceService {
     return this.show(mapping, key);
   }
 
-  async create(mapping: ResourceMapping, namespace: string, { fields, code }: WriteRequest): Promise<View> {
+  async create(
+    mapping: ResourceMapping,
+    namespace: string,
+    { fields, ...upload }: WriteRequest,
+  ): Promise<View> {
     const request = requestIn(mapping, fields);
     if (!request.name) throw new Problem("bad_request", "name: is required");
     const key = { namespace, name: request.name };
@@ -96,27 +83,45 @@ export class ResourceService {
           "already_exists",
           `The ${mapping.kind.kind} ${key.name} already exists. Choose another name, or import it.`,
         );
-      return this.#write(mapping, key, { request, code });
+      return this.#write(mapping, key, { request, ...upload });
     });
   }
 
-  async update(mapping: ResourceMapping, key: ObjectKey, { fields, code }: WriteRequest): Promise<View> {
+  async update(mapping: ResourceMapping, key: ObjectKey, { fields, ...upload }: WriteRequest): Promise<View> {
     const request = requestIn(mapping, fields);
     if ((request.name ?? key.name) !== key.name) throw new Problem("bad_request", "name: cannot be changed");
     return this.#exclusively(mapping, key, async () => {
-      const current = await getExisting(this.options.store, mapping.kind, key);
-      if (current.metadata.deletionTimestamp)
+      const current = await getCurrent(this.options, mapping.kind, key);
+      if (current.object.metadata.deletionTimestamp)
         throw new Problem("conflict", `The ${mapping.kind.kind} ${key.name} is being deleted.`);
-      return this.#write(mapping, key, { request, code, current });
+      return this.#write(mapping, key, { request: { ...current.secrets, ...request }, ...upload, current });
     });
+  }
+
+  /** Without a number, the version before the one that serves does. */
+  async rollBack(
+    mapping: ResourceMapping,
+    key: ObjectKey,
+    { number, signal }: { number?: number; signal: AbortSignal },
+  ): Promise<View> {
+    if (!(await this.show(mapping, key)).settled)
+      throw new Problem("conflict", `The function ${key.name} is being deployed. Try again once that ends.`);
+    await this.options.functions.rollBack(
+      { key, signal, timeoutMs: DEPLOY_TIMEOUT_MS, report() {} },
+      { number },
+    );
+    return this.show(mapping, key);
   }
 
   /** Says whether the object went in time. The operator goes on removing it either way. */
   async remove(mapping: ResourceMapping, key: ObjectKey, wait: WaitOptions): Promise<boolean> {
-    const { store, cache } = this.options;
-    if (!(await this.#exclusively(mapping, key, () => store.delete(mapping.kind, key))))
-      throw notFound(mapping.kind, key);
-    // The mirror counts too, since it is what keeps the name from the console.
+    const { store, cache, functions } = this.options;
+    if (!(await this.#exclusively(mapping, key, () => store.delete(mapping.kind, key)))) {
+      // What has no object is a function that another door made.
+      await getCurrent(this.options, mapping.kind, key);
+      await functions.purge(key);
+    }
+    // The cache counts too, since it is what keeps the name from the console.
     const isGone = async (): Promise<boolean> =>
       !mapping.informerIn(cache).get(key) && !(await store.get(mapping.kind, key));
     return this.#waiters.until(key, isGone, wait);
@@ -141,21 +146,25 @@ export class ResourceService {
   async #write(
     mapping: ResourceMapping,
     key: ObjectKey,
-    { request, code, current }: { request: Change; code?: Bundle; current?: Stored },
+    { request, current, ...upload }: Omit<WriteRequest, "fields"> & { request: Change; current?: Current },
   ): Promise<View> {
     const owner = { ...key, plural: mapping.kind.plural };
-    const spec = mapping.specFor(request, current);
-    const [program, before] = [mapping.programIn(spec), current && mapping.programIn(current.spec)];
+    const { code } = upload;
+    const spec = mapping.specFor(request, current?.object);
+    const [program, before] = [
+      mapping.programIn(spec),
+      current?.stored && mapping.programIn(current.stored.spec),
+    ];
     if (!program) this.#admitWithoutProgram(mapping, spec, code);
 
-    const movesBelongings = code || request.secret_env_vars || request.build_env_vars || (before && !program);
-    const pending = movesBelongings && (await this.#pendingWrites.add(owner, before, code));
+    const isStoredApart = code || request.secret_env_vars || request.build_env_vars || (before && !program);
+    const pending = isStoredApart && (await this.#pendingWrites.add(owner, before, code));
     let written: Stored;
     try {
-      if (program) await this.#complete(owner, program, request, code);
-      written = await this.#store(mapping, { metadata: key, spec }, current);
+      if (program) await this.#complete(owner, program, request, upload);
+      written = await writeObject(this.options, mapping, { metadata: key, spec }, current);
     } catch (error) {
-      // After any other error the write may yet go through, so the note stays for `tidy`.
+      // After any other error the write may yet go through, so it stays pending for the reaper.
       if (pending && isProblem(error) && error.status < 500) await this.#close(pending, before);
       throw error;
     }
@@ -165,7 +174,7 @@ export class ResourceService {
 
   #admitWithoutProgram({ kind }: ResourceMapping, spec: object, code: Bundle | undefined): void {
     if (code) throw new Problem("bad_request", `archive: this ${kind.kind} has no code of its own`);
-    this.options.checks.admitSizes(spec);
+    this.options.checks.admitSettings(spec);
   }
 
   async #close(pending: PendingWrite, present: ResourceSpec | undefined): Promise<void> {
@@ -175,18 +184,20 @@ export class ResourceService {
 
   async #complete(
     owner: OwnerRef,
-    program: ResourceSpec,
+    program: ResourceSpec & { route?: string },
     request: Change,
-    code: Bundle | undefined,
+    { code, zip }: Omit<WriteRequest, "fields">,
   ): Promise<void> {
     const { codeAndSecrets, checks } = this.options;
     const secrets = await this.#secretValues(owner, program.secretEnv, request.secret_env_vars);
     const build = await this.#secretValues(owner, program.buildEnv, request.build_env_vars);
     const twice = Object.keys(secrets.values).find((name) => Object.hasOwn(program.env ?? {}, name));
     if (twice) throw new Problem("bad_request", `secret_env_vars.${twice}: is also in env_vars`);
-    checks.admitSizes({ ...program, secretEnv: secrets.values, buildEnv: build.values });
+    const route = program.route ? { url: program.route, methods: [] } : undefined;
+    checks.admitSettings({ ...program, route, secretEnv: secrets.values, buildEnv: build.values });
+    await checks.admitRuntime(owner, program);
 
-    if (code) program.archive = await codeAndSecrets.saveCode(owner, code);
+    if (code) program.archive = await codeAndSecrets.saveCode(owner, code, zip);
     if (secrets.isChanged) program.secretEnv = await codeAndSecrets.saveSecrets(owner, secrets.values);
     if (build.isChanged) program.buildEnv = await codeAndSecrets.saveSecrets(owner, build.values);
   }
@@ -204,37 +215,13 @@ export class ResourceService {
     return { values, isChanged: !isDeepStrictEqual(values, present) };
   }
 
-  #store(mapping: ResourceMapping, wanted: Stored, current: Stored | undefined): Promise<Stored> {
-    const { store, lock, checks } = this.options;
-    const { metadata: key, spec } = wanted;
-    return lock.run(key.namespace, async () => {
-      if (current) {
-        if (mapping.routedFunction(wanted) !== mapping.routedFunction(current))
-          await this.#admitRoute(mapping, wanted);
-        return modify(store, mapping.kind, key, (object) => Object.assign(object, { spec }));
-      }
-      await (mapping.programIn(spec)
-        ? checks.admitFunctionName(key)
-        : checks.admitOneMore(mapping.kind, key));
-      await this.#admitRoute(mapping, wanted);
-      return store.create(mapping.kind, { metadata: { ...key, finalizers: [FINALIZER] }, spec });
-    });
-  }
-
-  async #admitRoute(mapping: ResourceMapping, object: Stored): Promise<void> {
-    const name = mapping.routedFunction(object);
-    if (!name) return;
-    const rivals = await this.options.checks.routesIn(object.metadata.namespace);
-    for (const route of claimedForms(routeTo(name, object.metadata))) checkRouteIsFree(route, rivals);
-  }
-
   #exclusively<T>(mapping: ResourceMapping, key: ObjectKey, work: () => Promise<T>): Promise<T> {
     return this.options.lock.run(lockKeyOf(mapping, key), work);
   }
 
   #view(mapping: ResourceMapping, object: Stored): View {
     const { namespace } = object.metadata;
-    return mapping.viewOf(object, (name) => this.options.urlOf({ namespace, name }));
+    return mapping.viewOf(object, (path) => this.options.urlOf(namespace, path));
   }
 }
 

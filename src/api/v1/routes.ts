@@ -19,6 +19,8 @@ const LONGEST_WAIT_SEC = 30;
 
 const showQuery = z.object({ wait: z.coerce.number().min(0).max(LONGEST_WAIT_SEC).default(0) });
 
+const rollbackQuery = z.object({ version: z.coerce.number().int().min(1).optional() });
+
 export function v1Routes(services: Services): Hono<ApiEnv> {
   const base = "/v1/namespaces/:namespace";
   const app = new Hono<ApiEnv>().post(`${base}/ensure`, authenticated(services), (c) =>
@@ -81,6 +83,11 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
       return c.body(null, isGone ? 204 : 202);
     });
   if (segment === "triggers") return app;
+  if (segment !== "jobs")
+    app.post("/:name/rollback", async (c) => {
+      const { version: number } = validated(rollbackQuery, c.req.query(), "bad_request");
+      return c.json(await resources.rollBack(mapping, keyOf(c), { number, signal: services.signal }));
+    });
 
   return app
     .post("/:name/upload", async (c) => {
@@ -115,9 +122,11 @@ async function writeRequestOf(request: Request, policy: TenantPolicy): Promise<W
   const limits = policy.archiveLimits;
   const read = (zip: Uint8Array): Promise<Bundle> =>
     isVerbatim ? readZip(zip, limits) : readUserZip(zip, { limits });
+  const zip = await archive?.bytes();
   return {
     fields: parseBody(typeof spec === "string" ? spec : await spec.text(), "The part `spec`"),
-    code: archive ? await read(await archive.bytes()) : undefined,
+    code: zip && (await read(zip)),
+    zip: isVerbatim ? zip : undefined,
   };
 }
 

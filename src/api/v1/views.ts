@@ -1,44 +1,36 @@
-// Objects as the API shows them. A status that speaks of an older spec is never shown as the present one.
+// Objects as the API shows them. A status that is not current is never shown as if it were.
 
+import { codeKeys, defaultMinScale, workloadOnlyKeys } from "#controller/constants.ts";
 import { currentWarningsOf, pickedStyleOf } from "#controller/load-status.ts";
 import {
+  ADOPTED,
   defaults,
   type FunctionJob,
   isObserved,
   type ResourceSpec,
+  SlessServices,
   type Trigger,
   type Workload,
 } from "#controller/objects.ts";
-import type { ApiObject } from "#store/store.ts";
-import type { JobView, TriggerView, WorkloadView } from "./protocol.ts";
+import { ownPathOf } from "#controller/routes.ts";
+import { ANY_METHOD } from "#functions/function-route.ts";
+import { namedSettings } from "#functions/settings.ts";
+import type { ApiObject, Kind } from "#store/store.ts";
+import type { CodeView, JobView, TriggerView, WorkloadView } from "./protocol.ts";
 
 type Identity = Pick<WorkloadView, "name" | "namespace" | "uid" | "created_at">;
-type ProgramView = Pick<
-  WorkloadView,
-  | "entrypoint"
-  | "handler_style"
-  | "build_command"
-  | "memory_mb"
-  | "build_timeout_sec"
-  | "env_vars"
-  | "secret_env_names"
-  | "secrets_revision"
-  | "build_env_names"
-  | "build_env_revision"
-  | "code"
->;
 
-function identityOf({ metadata: { name, namespace, uid = "", creationTimestamp } }: ApiObject): Identity {
-  return { name, namespace, uid, created_at: creationTimestamp ?? null };
+/** An adopted function keeps the uid that it had before there was an object. */
+function identityOf({
+  metadata: { name, namespace, uid = "", creationTimestamp, annotations },
+}: ApiObject): Identity {
+  return { name, namespace, uid: annotations?.[ADOPTED] ?? uid, created_at: creationTimestamp ?? null };
 }
 
-function programViewOf(program: Partial<ResourceSpec> = {}): ProgramView {
+function programViewOf(program: Partial<ResourceSpec> = {}): CodeView {
   const { archive, secretEnv, buildEnv } = program;
   return {
-    entrypoint: program.entrypoint ?? null,
-    handler_style: program.handlerStyle ?? "auto",
-    build_command: program.buildCommand ?? null,
-    memory_mb: program.memoryMb ?? defaults.memoryMb,
+    ...namedSettings({ ...defaults, ...program }, codeKeys),
     build_timeout_sec: program.buildTimeoutSec ?? defaults.buildTimeoutSec,
     env_vars: program.env ?? {},
     secret_env_names: secretEnv?.names ?? [],
@@ -60,7 +52,12 @@ function loadViewOf(
   return { detected_handler_style: pickedStyleOf(object) ?? null, ...(warnings.length > 0 && { warnings }) };
 }
 
-export function workloadViewOf(workload: Workload, url: string | null): WorkloadView {
+export function workloadViewOf(
+  kind: Kind,
+  workload: Workload,
+  urlOf: (path: string) => string,
+): WorkloadView {
+  const path = ownPathOf(kind, workload);
   const { spec, status } = workload;
   const present = isObserved(workload) ? status : undefined;
   const phase = present?.phase ?? (spec.archive ? "Building" : "Pending");
@@ -69,14 +66,18 @@ export function workloadViewOf(workload: Workload, url: string | null): Workload
     ...programViewOf(spec),
     ...loadViewOf(workload),
     runtime: spec.runtime,
-    timeout_sec: spec.timeoutSec,
+    ...namedSettings({ minScale: defaultMinScale(kind === SlessServices), ...spec }, workloadOnlyKeys),
     replicas: spec.replicas,
+    route: spec.route ?? null,
+    methods: spec.methods ?? [ANY_METHOD],
+    rollback_to: spec.rollbackTo ?? null,
+    version: status?.version ?? null,
     settled: phase !== "Building",
     phase,
     message: present?.message ?? null,
     image_ref: status?.image ?? null,
     last_built_at: status?.lastBuiltAt ?? null,
-    url,
+    url: path ? urlOf(path) : null,
   };
 }
 

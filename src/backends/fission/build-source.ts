@@ -2,7 +2,7 @@
 
 import type { Environment } from "#backends/fission/objects/kinds.ts";
 import type { Bundle, BundleFile } from "#bundle/index.ts";
-import type { FunctionSpec } from "#functions/deploy-request.ts";
+import type { FunctionSpec } from "#functions/spec.ts";
 import { ORDER_FILE } from "#languages/build-order.ts";
 import { inBuildFolder, reportFiles, unusedVariablesWarning } from "#languages/build-plan.ts";
 import { type Language, languageOfImage } from "#languages/index.ts";

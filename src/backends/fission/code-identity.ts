@@ -1,43 +1,11 @@
-import {
-  type ArchiveLimits,
-  type Bundle,
-  isZip,
-  limitsOnceStored,
-  type Manifest,
-  manifestOf,
-  readZip,
-} from "#bundle/index.ts";
+import { type ArchiveLimits, type Bundle, isZip, limitsOnceStored, readZip } from "#bundle/index.ts";
+import type { CodeIdentity } from "#functions/code-identity.ts";
+import { bareHash, identityOf } from "#functions/code-identity.ts";
 import { annotations } from "#store/labels.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem } from "#support/problem.ts";
-import { sha256Hex } from "#support/sha256.ts";
 import { type ArchiveStore, fingerprintOf, holdsCode, loadArchive } from "./archives.ts";
 import type { Archive, Package } from "./objects/kinds.ts";
-
-/** Says which code this is, without holding any of it. */
-export interface CodeIdentity {
-  hash: string;
-  /** Lets a plan name what changed. In a large tree, a folder stands for all that is in it. */
-  files: Manifest;
-}
-
-const MOST_ENTRIES = 100;
-
-export function identityOf(bundle: Bundle): CodeIdentity {
-  return { hash: bundle.hash, files: folded(manifestOf(bundle)) };
-}
-
-/** A Package may hold one bare file, which has no name: then the content alone counts. */
-export function isSameCode(bundle: Bundle, hash: string): boolean {
-  const [first, ...others] = bundle.files;
-  return (
-    bundle.hash === hash || (first !== undefined && others.length === 0 && bareHash(first.content) === hash)
-  );
-}
-
-function bareHash(content: Uint8Array): string {
-  return `file-${sha256Hex(content)}`;
-}
 
 /** The archive that holds what its author wrote, rather than what a builder made of it. */
 export function authoredArchive({ spec }: Package): Archive | undefined {
@@ -49,13 +17,7 @@ export function recordOf(identity: CodeIdentity, archive: Archive): Record<strin
   return { [annotations.code]: JSON.stringify({ format: 1, ...identity, archive: fingerprintOf(archive) }) };
 }
 
-/** Changes whenever a Package's code does, and costs no download. */
-export function revisionOf(pkg: Package): string | undefined {
-  const archive = authoredArchive(pkg);
-  return archive && (recordedIdentity(pkg, archive)?.hash ?? fingerprintOf(archive));
-}
-
-function recordedIdentity(pkg: Package, archive: Archive): CodeIdentity | undefined {
+export function recordedIdentity(pkg: Package, archive: Archive): CodeIdentity | undefined {
   const record = Object(parseJson(pkg.metadata.annotations?.[annotations.code]));
   const holds = record.archive === fingerprintOf(archive) && typeof record.hash === "string";
   return holds ? { hash: record.hash, files: Object(record.files) } : undefined;
@@ -95,22 +57,4 @@ export async function readCode(
   if (!isZip(bytes)) return reader.unwrap?.(bytes) ?? bytes;
   const bundle = await readZip(bytes, limitsOnceStored(reader.limits));
   return reader.authored?.(bundle) ?? bundle;
-}
-
-/** Folds the fullest top-level folders, one by one, until the manifest is short. */
-function folded(manifest: Manifest): Manifest {
-  const entries = Object.entries(manifest);
-  const groups = [...Map.groupBy(entries, ([path]) => path.slice(0, path.indexOf("/") + 1) || "*")];
-  groups.sort(([, a], [, b]) => b.length - a.length);
-  let size = entries.length;
-  const kept = groups.flatMap(([folder, files]) => {
-    if (size <= MOST_ENTRIES) return files;
-    size -= files.length - 1;
-    return [[folder, digestOf(files)] as const];
-  });
-  return size <= MOST_ENTRIES ? Object.fromEntries(kept) : { "**": digestOf(entries) };
-}
-
-function digestOf(entries: [string, string][]): string {
-  return sha256Hex(JSON.stringify(entries)).slice(0, 12);
 }

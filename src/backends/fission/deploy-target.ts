@@ -1,15 +1,9 @@
 import type { ArchiveLimits } from "#bundle/index.ts";
-import type { Claims } from "#functions/declarations.ts";
-import {
-  type FunctionRunner,
-  type InvokeRequest,
-  type InvokeResult,
-  type LoadQueue,
-  RouterUnreachable,
-} from "#invocation/runner.ts";
+import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { Unreachable } from "#store/kubernetes/failures.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
+import { messageOf, Problem } from "#support/problem.ts";
 import type { ArchiveStore } from "./archives.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
 
@@ -18,10 +12,6 @@ export interface DeployTarget {
   store: ObjectStore;
   archives: ArchiveStore;
   prefixing: TenantPrefixing;
-  /**
-   * Keyed by `namespace` for the brief checks that span a tenant's objects, and by `namespace/name` for a
-   * whole deploy. The second may take the first, never the other way round.
-   */
   lock: Lock;
   limits?: ArchiveLimits;
   /** The most that any one container may have. */
@@ -30,9 +20,7 @@ export interface DeployTarget {
   removePods?(fn: ObjectKey): Promise<void>;
   /** An always-on function's pods are replaced one by one, and meanwhile both versions answer. */
   awaitOldPods?(fn: ObjectKey, signal: AbortSignal): Promise<void>;
-  claims?: Claims;
-  /** May refuse one more function. It is called under the namespace's lock. */
-  admitNew?(key: ObjectKey): Promise<void>;
+
   /** Answers with nothing where functions cannot be called, as on a bare API server. */
   prober(): Promise<Prober | undefined>;
 }
@@ -55,7 +43,7 @@ export function asPassingFailure(error: unknown): InvokeResult {
   return { response: new Response(null, { status: 502 }), failure, retryable: true };
 }
 
-export function proberOf(runner: FunctionRunner): Prober {
+export function proberOf(runner: FunctionRunner & { loadQueue?: LoadQueue }): Prober {
   return {
     loadQueue: runner.loadQueue,
     reach: async (target) => ({
@@ -63,4 +51,16 @@ export function proberOf(runner: FunctionRunner): Prober {
       async [Symbol.asyncDispose]() {},
     }),
   };
+}
+
+/** Thrown while the router restarts. With static tenancy, each sign-up restarts it. */
+export class RouterUnreachable extends Problem {
+  constructor(cause: unknown) {
+    super("bad_gateway", "Fission's router cannot be reached.", { cause: messageOf(cause) });
+  }
+}
+
+/** Where only a few versions at a time should be loaded in one Environment. */
+export interface LoadQueue {
+  awaitTurn(environment: ObjectKey, signal: AbortSignal): Promise<Disposable>;
 }

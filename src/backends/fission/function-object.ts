@@ -1,22 +1,37 @@
-import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
-import { simpleFunctionDefaults } from "#functions/deploy-request.ts";
-import { annotations, labels } from "#store/labels.ts";
-import type { Labels, ObjectKey } from "#store/store.ts";
+// The Fission Function of a function, and that of its candidate.
+
+import { functionDefaults } from "#backends/fission/objects/constants.ts";
+import type { FissionFunction, Package } from "#backends/fission/objects/kinds.ts";
+import type { Activation } from "#functions/backend.ts";
+import type { SettingKey } from "#functions/settings.ts";
+import { keysInScope, pickSettings } from "#functions/settings.ts";
+import type { StoredSpec, Version } from "#functions/version.ts";
+import { partOf, versionKey } from "#functions/version.ts";
+import { annotations, isPrivate, isSimple, labels, OPERATOR } from "#store/labels.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { parseJson } from "#support/json.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
-import { type OuterSettings, partOf, type Version, versionKey } from "./version.ts";
+import { LEGACY_OWNER, recordIn } from "./version-package.ts";
 
 /** One pod serves many calls at once, as a web server does. */
 const REQUESTS_PER_POD = 1000;
 
-function specFor(key: ObjectKey, { pkg, intent }: Version, settings: OuterSettings): FissionFunction["spec"] {
-  const { minScale, maxScale, timeoutSec } = settings;
+export function packageNameOf(fn: FissionFunction): string | undefined {
+  return fn.spec.package.packageref?.name || undefined;
+}
+
+/** These have a field, an annotation or an object of their own. The other settings share one annotation. */
+const PLACED: SettingKey[] = ["timeoutSec", "minScale", "maxScale", "private", "schedule", "ttlSec"];
+const UNPLACED = keysInScope("function").filter((key) => !PLACED.includes(key));
+
+function specFor(key: ObjectKey, pkg: Package, settings: StoredSpec): FissionFunction["spec"] {
+  const { minScale, timeoutSec } = settings;
+  const maxScale = Math.max(settings.maxScale, 1);
+  const { id = "", functionName } = recordIn(pkg) ?? {};
   return {
     environment: pkg.spec.environment,
-    package: {
-      packageref: { namespace: key.namespace, name: pkg.metadata.name },
-      functionName: intent.functionName,
-    },
-    secrets: [versionKey(key, intent.id)],
+    package: { packageref: { namespace: key.namespace, name: pkg.metadata.name }, functionName },
+    secrets: [versionKey(key, id)],
     InvokeStrategy: {
       StrategyType: "execution",
       ExecutionStrategy:
@@ -31,12 +46,11 @@ function specFor(key: ObjectKey, { pkg, intent }: Version, settings: OuterSettin
 }
 
 /** A Function that loads the version beside the live one. It has no route. */
-export function candidateFor(key: ObjectKey, version: Version): FissionFunction {
-  const { settings, id } = version.intent;
+export function candidateFor({ key, id, settings }: Version, pkg: Package): FissionFunction {
   return {
-    metadata: { ...versionKey(key, id), labels: { ...partOf(key), [labels.candidate]: "true" } },
+    metadata: { ...versionKey(key, id), labels: { [labels.candidate]: "true", ...partOf(key) } },
     // Loading may take longer than a call is allowed to.
-    spec: specFor(key, version, {
+    spec: specFor(key, pkg, {
       ...settings,
       minScale: 0,
       maxScale: 1,
@@ -45,53 +59,59 @@ export function candidateFor(key: ObjectKey, version: Version): FissionFunction 
   };
 }
 
-export interface Wanted {
-  key: ObjectKey;
-  version: Version;
-  settings: OuterSettings;
-  prefixing: TenantPrefixing;
-}
-
 /** The live Function as it should be. What others wrote on the current one stays. */
-export function liveFunctionFor(wanted: Wanted, current: FissionFunction | undefined): FissionFunction {
-  const { key, version, settings, prefixing } = wanted;
-  const spec = specFor(key, version, settings);
-  if (current && packageNameOf(current) === version.pkg.metadata.name) {
+export function liveFunctionFor(
+  activation: Activation,
+  {
+    pkg,
+    prefixing,
+    current,
+  }: { pkg: Package; prefixing: TenantPrefixing; current: FissionFunction | undefined },
+): FissionFunction {
+  const {
+    version: { key },
+    settings,
+  } = activation;
+  const spec = specFor(key, pkg, settings);
+  if (current && packageNameOf(current) === pkg.metadata.name)
     spec.package.packageref = current.spec.package.packageref;
-  }
-
   const stored = { ...current?.metadata.labels };
   for (const label of labelKeysOf(current)) delete stored[prefixing.storedLabel(label)];
   for (const [label, value] of Object.entries(settings.labels)) stored[prefixing.storedLabel(label)] = value;
-
   return {
     ...current,
     metadata: {
       ...current?.metadata,
       ...key,
       labels: { ...stored, ...partOf(key) },
-      annotations: annotationsFor(wanted, current),
+      annotations: annotationsFor(activation, current),
     },
     spec: { ...current?.spec, ...spec },
   };
 }
 
 function annotationsFor(
-  { version, settings }: Wanted,
+  { settings, previous, expiresAt }: Activation,
   current: FissionFunction | undefined,
 ): Record<string, string> {
-  const present = current?.metadata.annotations ?? {};
-  const livePackage = current && packageNameOf(current);
+  const { convention, maxScale } = settings;
+  const others = JSON.stringify({
+    ...pickSettings(settings, UNPLACED),
+    convention,
+    maxScale: maxScale === 0 ? 0 : undefined,
+  });
   const wanted = {
-    ...present,
-    ...expiryFor(settings, present),
-    [annotations.previous]:
-      livePackage === version.pkg.metadata.name ? present[annotations.previous] : livePackage,
+    ...current?.metadata.annotations,
+    [annotations.ttl]: settings.ttlSec?.toString(),
+    [annotations.expiresAt]: expiresAt,
+    [annotations.previous]: previous,
     [annotations.labelKeys]: Object.keys(settings.labels).sort().join(","),
     [annotations.managedBy]: settings.managedBy,
     [annotations.edition]: settings.edition,
+    [annotations.owner]: settings.owner,
     [annotations.entrypoint]: settings.entrypoint,
     [annotations.private]: settings.private ? "true" : undefined,
+    [annotations.settings]: others === "{}" ? undefined : others,
   };
   const ours: string[] = Object.values(annotations);
   return Object.fromEntries(
@@ -101,60 +121,52 @@ function annotationsFor(
   );
 }
 
-/** A TTL counts from when it is set, so a deploy that leaves it alone does not prolong it. */
-function expiryFor(
-  { ttlSec, restartsTtl }: OuterSettings,
-  present: Record<string, string>,
-): Record<string, string | undefined> {
-  if (ttlSec === undefined) return { [annotations.ttl]: undefined, [annotations.expiresAt]: undefined };
-  if (present[annotations.ttl] === String(ttlSec) && !restartsTtl) return {};
-  return {
-    [annotations.ttl]: String(ttlSec),
-    [annotations.expiresAt]: new Date(Date.now() + ttlSec * 1000).toISOString(),
-  };
+function hasLegacyOwner({ metadata }: FissionFunction): boolean {
+  return (
+    metadata.annotations?.[annotations.managedBy] === OPERATOR && !metadata.annotations[annotations.owner]
+  );
 }
 
-export function packageNameOf(fn: FissionFunction): string | undefined {
-  return fn.spec.package.packageref?.name || undefined;
-}
-
+/** A legacy owner's label is left on the Function, since Fission selects an always-on function's pods by it. */
 function labelKeysOf(fn: FissionFunction | undefined): string[] {
-  return fn?.metadata.annotations?.[annotations.labelKeys]?.split(",") ?? [];
+  const keys = fn?.metadata.annotations?.[annotations.labelKeys]?.split(",") ?? [];
+  return fn && hasLegacyOwner(fn) ? keys.filter((key) => key !== LEGACY_OWNER) : keys;
 }
 
-type FunctionFields = Omit<
-  OuterSettings,
-  "runtime" | "memoryMb" | "route" | "appRoute" | "schedule" | "verify"
->;
-
-/** The inverse of `liveFunctionFor`: read from the object itself, so that an outside edit shows. */
-export function settingsIn(fn: FissionFunction, prefixing: TenantPrefixing): FunctionFields {
+/** The inverse of `liveFunctionFor`. It reads the object itself, so that an outside edit shows. */
+export function settingsIn(
+  fn: FissionFunction,
+  prefixing: TenantPrefixing,
+): Omit<StoredSpec, "runtime" | "memoryMb" | "verify"> {
   const { ExecutorType, MinScale = 0, MaxScale } = fn.spec.InvokeStrategy.ExecutionStrategy ?? {};
   const alwaysOn = ExecutorType === "newdeploy";
   const present = fn.metadata.annotations ?? {};
-  const ownLabels: Labels = {};
-  for (const label of labelKeysOf(fn)) {
-    const value = fn.metadata.labels?.[prefixing.storedLabel(label)];
-    if (value !== undefined) ownLabels[label] = value;
-  }
+  const labelOf = (label: string): string | undefined => fn.metadata.labels?.[prefixing.storedLabel(label)];
+  const ownLabels = labelKeysOf(fn).map((label) => [label, labelOf(label)]);
   return {
-    timeoutSec: fn.spec.functionTimeout || simpleFunctionDefaults.timeoutSec,
+    timeoutSec: fn.spec.functionTimeout || functionDefaults.functionTimeout,
     minScale: alwaysOn ? MinScale : 0,
-    maxScale: (alwaysOn ? MaxScale : fn.spec.concurrency) || simpleFunctionDefaults.maxScale,
-    private: present[annotations.private] === "true",
+    maxScale: (alwaysOn ? MaxScale : fn.spec.concurrency) || 1,
+    private: isPrivate(fn),
     ttlSec: Number(present[annotations.ttl]) || undefined,
-    labels: ownLabels,
+    labels: Object.fromEntries(ownLabels.filter(([, value]) => value !== undefined)),
     managedBy: present[annotations.managedBy],
     edition: present[annotations.edition],
-    entrypoint: present[annotations.entrypoint],
+    entrypoint: (isSimple(fn) ? present[annotations.entrypoint] : fn.spec.package.functionName) || undefined,
+    ...(hasLegacyOwner(fn)
+      ? { owner: labelOf(LEGACY_OWNER), convention: "event" }
+      : { owner: present[annotations.owner] }),
+    ...Object(parseJson(present[annotations.settings])),
   };
 }
 
 /** Whether the Function still loads this version, with nothing swapped by another hand. */
-export function runsVersion({ metadata, spec }: FissionFunction, { pkg, intent }: Version): boolean {
+export function runsVersion({ metadata, spec }: FissionFunction, pkg: Package): boolean {
+  const record = recordIn(pkg);
   return (
+    record !== undefined &&
     spec.environment.name === pkg.spec.environment.name &&
-    spec.package.functionName === intent.functionName &&
-    (spec.secrets ?? []).some(({ name }) => name === versionKey(metadata, intent.id).name)
+    spec.package.functionName === record.functionName &&
+    (spec.secrets ?? []).some(({ name }) => name === versionKey(metadata, record.id).name)
   );
 }

@@ -1,5 +1,6 @@
 // Puts code into a plain Package, with no adapter, without ever leaving its Functions unable to start.
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
+import { identityOf } from "#functions/code-identity.ts";
 import { languageOfImage, languages } from "#languages/index.ts";
 import { annotations } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
@@ -9,7 +10,7 @@ import { isProblem, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type ArchiveStore, saveArchive } from "./archives.ts";
 import { awaitBuild, createPackage, rewritePackage } from "./builds.ts";
-import { identityOf, recordOf } from "./code-identity.ts";
+import { recordOf } from "./code-identity.ts";
 import { type Environment, Environments, Functions, type Package, Packages } from "./objects/kinds.ts";
 
 export interface PackageSite {

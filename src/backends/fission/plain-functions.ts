@@ -1,96 +1,131 @@
-// Functions that Terraform's plain resources, kubectl or Fission's CLI made: they are edited in place.
+// Functions that Terraform's plain resources, kubectl or Fission's CLI made.
 
-import { type CodeRequest, codeFor } from "#api/console/requests.ts";
-import { requireRevision } from "#api/console/sources.ts";
-import * as kinds from "#backends/fission/objects/kinds.ts";
-import { type Bundle, bundleOf } from "#bundle/index.ts";
-import { routeKey } from "#functions/deploy-request.ts";
+import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
+import { Environments, Functions, HttpTriggers, Packages } from "#backends/fission/objects/kinds.ts";
+import { bundleOf } from "#bundle/index.ts";
+import { noSuchFunction } from "#functions/deploy-request.ts";
+import { adopted, CODE_DIRECTORY, exportZip, importOf } from "#functions/export.ts";
+import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import { languageOfImage } from "#languages/index.ts";
-import { formatKey, type Kind, type ObjectStore } from "#store/store.ts";
+import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { formatKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
+import { hclString } from "#support/quoting.ts";
 import { holdsCode } from "./archives.ts";
 import { createPackage } from "./builds.ts";
 import { authoredArchive, readCode } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
-import { type PlainObjects, partsOf } from "./function-objects.ts";
 import { packageFor, replaceCode } from "./package-deploy.ts";
+import type { FunctionObjects } from "./stored-function.ts";
+import { getObjects, listObjects } from "./stored-function.ts";
+import { routeTrigger } from "./triggers.ts";
 
-export interface Source {
-  bundle: Bundle;
-  /** The handler's file. */
-  path: string;
-  isBare?: boolean;
-}
+type PlainObjects = FunctionObjects & { fn: FissionFunction };
 
-export async function plainSource(
-  site: DeployTarget,
-  { key, fn, pkg, environment }: PlainObjects,
-): Promise<Source> {
-  const archive = pkg && authoredArchive(pkg);
-  if (!archive) throw new Problem("conflict", `The function ${key.name} has no Package with code in it.`);
-  const code = await readCode(key.namespace, archive, site);
-  const language = environment && languageOfImage(environment.spec.runtime.image);
-  const entrypoint = fn.spec.package.functionName || undefined;
-  if (!(code instanceof Uint8Array))
-    return { bundle: code, path: language?.sourceFile(entrypoint, code) ?? code.files[0]?.path ?? "" };
-  const path = language?.sourceFile(entrypoint) ?? "function";
-  return { bundle: bundleOf([{ path, content: code, executable: false }]), path, isBare: true };
-}
+export class FissionPlainFunctions implements PlainFunctions {
+  constructor(
+    private readonly target: DeployTarget,
+    /** The store as a tenant may use it. */
+    private readonly storeOf: (namespace: string) => ObjectStore,
+  ) {}
 
-/** Other functions that share the Package get the new code too, as they would from Fission's own tools. */
-export function editPlain(
-  site: DeployTarget,
-  parts: PlainObjects,
-  request: CodeRequest,
-  signal: AbortSignal,
-): Promise<void> {
-  const { pkg } = parts;
-  if (!pkg) throw new Problem("conflict", `The function ${parts.key.name} has no Package to put code in.`);
-  return site.lock.run(formatKey(parts.key), async () => {
-    if (request.edit) requireRevision(await partsOf(site.store, parts.key), request.edit);
-    const source = request.files || request.archive ? undefined : await plainSource(site, parts);
-    const code = await codeFor(request, site, async () => source ?? { path: "" });
-    const wanted = await packageFor(
-      { ...site, signal },
-      {
+  async source(key: ObjectKey): Promise<Source & { isBare: boolean }> {
+    const { fn, pkg, environment } = await this.#objectsOf(key);
+    const archive = pkg && authoredArchive(pkg);
+    if (!archive) throw new Problem("conflict", `The function ${key.name} has no Package with code in it.`);
+    const code = await readCode(key.namespace, archive, this.target);
+    const language = environment && languageOfImage(environment.spec.runtime.image);
+    const entrypoint = fn.spec.package.functionName || undefined;
+    if (!(code instanceof Uint8Array))
+      return {
+        bundle: code,
+        path: language?.sourceFile(entrypoint, code) ?? code.files[0]?.path ?? "",
+        isBare: false,
+      };
+    const path = language?.sourceFile(entrypoint) ?? "function";
+    return { bundle: bundleOf([{ path, content: code, executable: false }]), path, isBare: true };
+  }
+
+  /** Other functions that share the Package get the new code too, as they would from Fission's own tools. */
+  replaceCode(...[key, edit, signal]: Parameters<PlainFunctions["replaceCode"]>): Promise<void> {
+    const target = { ...this.target, signal };
+    return target.lock.run(formatKey(key), async () => {
+      const { pkg } = await this.#objectsOf(key);
+      if (!pkg) throw new Problem("conflict", `The function ${key.name} has no Package to put code in.`);
+      let wasBare = false;
+      const code = await edit(async () => {
+        const source = await this.source(key);
+        wasBare = source.isBare;
+        return source;
+      });
+      const wanted = await packageFor(target, {
         key: { namespace: pkg.metadata.namespace, name: pkg.metadata.name },
         environment: pkg.spec.environment.name,
         code,
-        isBare: Boolean(source?.isBare) && code.files.length === 1,
+        isBare: wasBare && code.files.length === 1,
         buildCommand: pkg.spec.buildcmd || undefined,
         build: holdsCode(pkg.spec.source) || undefined,
-      },
-    );
-    await replaceCode({ ...site, signal }, wanted);
-  });
-}
-
-/** Written as the tenant, so that the copy gets nothing that the tenant could not have asked for. */
-export async function clonePlain(
-  tenantStore: ObjectStore,
-  { key, fn, pkg }: PlainObjects,
-  name: string,
-): Promise<void> {
-  const copy = { ...key, name };
-  const packageKey = { ...key, name: `${name}-pkg` };
-  const made: [Kind, typeof copy][] = [];
-  try {
-    const spec = {
-      ...fn.spec,
-      package: pkg ? { ...fn.spec.package, packageref: packageKey } : fn.spec.package,
-    };
-    await tenantStore.create(kinds.Functions, { metadata: copy, spec });
-    made.push([kinds.Functions, copy]);
-    if (pkg) {
-      await createPackage(tenantStore, { metadata: packageKey, spec: pkg.spec });
-      made.push([kinds.Packages, packageKey]);
-    }
-    await tenantStore.create(kinds.HttpTriggers, {
-      metadata: routeKey(copy),
-      spec: { relativeurl: `/${name}`, methods: ["GET", "POST"], functionref: { type: "name", name } },
+      });
+      await replaceCode(target, wanted);
     });
-  } catch (error) {
-    for (const [kind, key] of made) await tenantStore.delete(kind, key);
-    throw error;
+  }
+
+  /** It writes as the tenant, so that the copy gets nothing that the tenant could not have asked for. */
+  async clone(key: ObjectKey, name: string): Promise<void> {
+    const { fn, pkg } = await this.#objectsOf(key);
+    const store = this.storeOf(key.namespace);
+    const [copy, packageKey] = [
+      { ...key, name },
+      { ...key, name: `${name}-pkg` },
+    ];
+    const made: [Kind, ObjectKey][] = [];
+    try {
+      const spec = {
+        ...fn.spec,
+        package: pkg ? { ...fn.spec.package, packageref: packageKey } : fn.spec.package,
+      };
+      await store.create(Functions, { metadata: copy, spec });
+      made.push([Functions, copy]);
+      if (pkg) {
+        await createPackage(store, { metadata: packageKey, spec: pkg.spec });
+        made.push([Packages, packageKey]);
+      }
+      await store.create(HttpTriggers, routeTrigger(copy, { url: `/${name}`, methods: ["GET", "POST"] }));
+    } catch (error) {
+      for (const [kind, key] of made) await store.delete(kind, key);
+      throw error;
+    }
+  }
+
+  async export(key: ObjectKey): Promise<Uint8Array> {
+    const objects = (await listObjects(this.target.store, key.namespace)).find(
+      (it) => it.key.name === key.name,
+    );
+    if (!objects) throw noSuchFunction(key);
+    const { pkg, routes, schedules } = objects;
+    const source =
+      pkg &&
+      adopted("fission_package", pkg.metadata, {
+        environment: hclString(pkg.spec.environment.name),
+        source_dir: CODE_DIRECTORY,
+        build_command: pkg.spec.buildcmd && hclString(pkg.spec.buildcmd),
+      });
+    const rest = [
+      "# Terraform writes the rest itself: terraform plan -generate-config-out=generated.tf\n",
+      importOf("fission_function", key),
+      ...routes.map(({ metadata }) => importOf("fission_http_trigger", metadata)),
+      ...schedules.map(({ metadata }) => importOf("fission_time_trigger", metadata)),
+    ];
+    return exportZip([...(source ? [source] : []), ...rest], (await this.source(key)).bundle);
+  }
+
+  async imageOfEnvironment(key: ObjectKey): Promise<string | undefined> {
+    return (await this.target.store.get(Environments, key))?.spec.runtime.image;
+  }
+
+  async #objectsOf(key: ObjectKey): Promise<PlainObjects> {
+    const { fn, ...objects } = await getObjects(this.target.store, key);
+    if (!fn) throw noSuchFunction(key);
+    return { fn, ...objects };
   }
 }

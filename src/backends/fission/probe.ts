@@ -1,18 +1,17 @@
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
+import { partOf } from "#functions/version.ts";
+import type { VersionWithSecrets } from "#functions/version-secrets.ts";
+import { notLoaded } from "#functions/version-secrets.ts";
 import { describeLoadError, type LoadReport, PROBE_HEADER, probeAnswerSchema } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, pause, withDeadline } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem, isTimeout, Problem } from "#support/problem.ts";
-import { withoutSecrets } from "#support/quoting.ts";
 import type { ProbeConnection, Prober } from "./deploy-target.ts";
-import { partOf, type Version } from "./version.ts";
 
-interface Subject {
-  fn: ObjectKey;
+interface Subject extends VersionWithSecrets {
   /** The function itself, or its candidate. */
   target: ObjectKey;
-  version: Version;
 }
 
 const TIMEOUT_MS = (functionDefaults.specializationTimeout + 30) * 1000;
@@ -23,18 +22,19 @@ const TIMEOUT_MS = (functionDefaults.specializationTimeout + 30) * 1000;
  */
 export async function awaitVersion(
   prober: Prober,
-  { fn, target, version }: Subject,
+  subject: Subject,
   cancelled: AbortSignal,
 ): Promise<LoadReport> {
-  const environment = { namespace: fn.namespace, name: version.pkg.spec.environment.name };
+  const { target, version } = subject;
+  const environment = { namespace: target.namespace, name: version.environment ?? "" };
   let lastSeen = "other deploys were ahead of it";
   try {
     using _turn = await prober.loadQueue?.awaitTurn(environment, cancelled);
     const signal = withDeadline(cancelled, TIMEOUT_MS);
-    await using line = await prober.reach(target, partOf(fn));
+    await using connection = await prober.reach(target, partOf(version.key));
     lastSeen = "no answer came";
     for (let attempt = 1; ; attempt++) {
-      const seen = await probe(line, version, signal);
+      const seen = await probe(connection, subject, signal);
       if (typeof seen !== "string") return seen;
       lastSeen = seen;
       await pause(backoff(attempt, 10, 500), signal);
@@ -48,12 +48,11 @@ export async function awaitVersion(
 /** Why the live version of a simple function does not load, if that is what is wrong with it. */
 export async function loadErrorOf(
   prober: Prober,
-  key: ObjectKey,
-  version: Version,
+  subject: Subject,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  await using line = await prober.reach(key, partOf(key));
-  return await probe(line, version, signal).then(
+  await using connection = await prober.reach(subject.target, partOf(subject.target));
+  return await probe(connection, subject, signal).then(
     () => undefined,
     (error) => (isProblem(error, "load_failed") ? error.message : undefined),
   );
@@ -61,23 +60,24 @@ export async function loadErrorOf(
 
 /** Answers with the adapter's report once the version has loaded, or else says what it saw instead. */
 async function probe(
-  line: ProbeConnection,
-  version: Version,
+  connection: ProbeConnection,
+  subject: Subject,
   signal: AbortSignal,
 ): Promise<LoadReport | string> {
-  const headers = new Headers({ [PROBE_HEADER]: version.adapter.probeKey });
-  const { response, failure, retryable } = await line.call({ method: "GET", path: "/", headers, signal });
+  const { version, secrets } = subject;
+  const headers = new Headers({ [PROBE_HEADER]: secrets.adapter.probeKey });
+  const { response, failure, retryable } = await connection.call({
+    method: "GET",
+    path: "/",
+    headers,
+    signal,
+  });
   const answer = probeAnswerSchema.safeParse(parseJson(await response.text())).data;
   signal.throwIfAborted();
   if (failure && retryable) return failure;
-  if (failure) throw notLoaded(failure, version);
+  if (failure) throw notLoaded(failure, subject);
   if (!answer) return `the last answer was a ${response.status}`;
-  if (answer.version !== version.intent.id) return "an older version still answered";
-  if (answer.error) throw notLoaded(describeLoadError(answer.error), version);
+  if (answer.version !== version.id) return "an older version still answered";
+  if (answer.error) throw notLoaded(describeLoadError(answer.error), subject);
   return { style: answer.style ?? "fission", warnings: answer.warnings };
-}
-
-function notLoaded(cause: string, { intent, adapter }: Version): Problem {
-  const secrets = intent.secrets.names.map((name) => adapter.env[name] ?? "");
-  return new Problem("load_failed", `The function does not load: ${withoutSecrets(cause, secrets)}`);
 }

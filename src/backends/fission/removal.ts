@@ -1,92 +1,96 @@
-// Terraform and the operator repeat a delete that was cut off. The console's caller may not, so that delete
-// first marks the Function: from then on it counts as gone, and any process can finish the job.
-
-import * as kinds from "#backends/fission/objects/kinds.ts";
-import { failureOf } from "#functions/attempts.ts";
-import { annotations, isPlatformMade, isRemoving, isSimple } from "#store/labels.ts";
-import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
-import { modify } from "#store/writes.ts";
-import { isProblem, Problem } from "#support/problem.ts";
+import type {
+  FissionFunction,
+  HttpTrigger,
+  QueueTrigger,
+  TimeTrigger,
+  WatchTrigger,
+} from "#backends/fission/objects/kinds.ts";
+import {
+  Functions,
+  HttpTriggers,
+  Packages,
+  QueueTriggers,
+  TimeTriggers,
+  WatchTriggers,
+} from "#backends/fission/objects/kinds.ts";
+import type { StoredFunction } from "#functions/backend.ts";
+import type { Version } from "#functions/version.ts";
+import { partOf } from "#functions/version.ts";
+import { isPlatformMade, isRemoving, labels } from "#store/labels.ts";
+import type { Kind, Metadata, ObjectKey, ObjectStore } from "#store/store.ts";
+import { waitUntil } from "#support/async.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 import { releaseEnvironment } from "./environments.ts";
 import { packageNameOf } from "./function-object.ts";
-import { deleteFunction, pruneVersions, removeFunction } from "./prune.ts";
-import { isDeploying, packagesOf } from "./version.ts";
+import { discardSeal } from "./sealed-variables.ts";
+import { packageKeyOf } from "./version-package.ts";
 
-type Trigger = kinds.HttpTrigger | kinds.TimeTrigger | kinds.WatchTrigger | kinds.QueueTrigger;
+type Target = Pick<DeployTarget, "store" | "lock" | "removePods">;
 
-const triggerKinds: Kind<Trigger>[] = [
-  kinds.HttpTriggers,
-  kinds.TimeTriggers,
-  kinds.WatchTriggers,
-  kinds.QueueTriggers,
-];
+type Trigger = HttpTrigger | TimeTrigger | WatchTrigger | QueueTrigger;
+const triggerKinds: Kind<Trigger>[] = [HttpTriggers, TimeTriggers, WatchTriggers, QueueTriggers];
 
-/** Marks a function and purges it. Its lock must be held. */
-export async function beginPurge(
-  site: DeployTarget,
-  key: ObjectKey,
-  fn: kinds.FissionFunction | undefined,
-): Promise<void> {
-  // Fission's webhook has a say in updates alone, and must not keep a function from being deleted.
-  const marked = fn && (await markRemoving(site.store, key).catch(() => undefined));
-  try {
-    await purgeFunction(site, key, fn);
-  } catch (cause) {
-    if (!marked || !isProblem(cause)) throw cause;
-    const told = `The function ${key.name} is deleted, but its parts will be removed only later. ${cause.message}`;
-    throw new Problem(cause.code, told, { cause });
-  }
-}
+const FINALIZER_MS = 30_000;
 
-function markRemoving(store: ObjectStore, key: ObjectKey): Promise<kinds.FissionFunction> {
-  return modify(store, kinds.Functions, key, ({ metadata }) => {
-    metadata.annotations = { ...metadata.annotations, [annotations.removing]: "true" };
-  });
-}
-
-/** Removes a function, simple or plain, with every trigger that calls it alone. Its lock must be held. */
-export async function purgeFunction(
-  site: DeployTarget,
-  key: ObjectKey,
-  fn: kinds.FissionFunction | undefined,
-): Promise<void> {
-  if (fn && !isSimple(fn)) return purgePlain(site, fn);
-  await removeTriggersOf(site.store, key);
-  // An attempt that outlived the Function would pass for a function of its own.
-  const packages = fn ? await packagesOf(site.store, key) : [];
-  if (packages.some((pkg) => isDeploying(pkg) || failureOf(pkg) !== undefined))
-    await pruneVersions(site, key, { live: fn, keepAttempt: false });
-  await removeFunction(site, key, fn);
+/** Deletes a Function with its pods. Newer Fission holds it back for a moment, and its name with it. */
+export async function deleteFunction({ store, removePods }: Target, metadata: Metadata): Promise<void> {
+  await store.delete(Functions, metadata, { uid: metadata.uid });
+  await removePods?.(metadata);
+  await waitUntil(
+    async () => (await store.get(Functions, metadata))?.metadata.uid !== metadata.uid,
+    FINALIZER_MS,
+  );
 }
 
 /**
- * Its Package goes too, unless another function has it, and before the Function, which alone leads to it.
+ * Its Package goes too, unless another function has it. That comes first, since only the Function leads to it.
  * An Environment goes only if the platform made it.
  */
-export async function purgePlain(
-  site: Pick<DeployTarget, "store" | "lock" | "removePods">,
-  fn: kinds.FissionFunction,
-): Promise<void> {
-  const { store } = site;
+export async function deletePlain(target: Target, fn: FissionFunction): Promise<void> {
+  const { store } = target;
   const { namespace, uid } = fn.metadata;
-  await removeTriggersOf(store, fn.metadata);
-
   const name = packageNameOf(fn);
-  const pkg = name ? await store.get(kinds.Packages, { namespace, name }) : undefined;
-  const { items } = await store.list(kinds.Functions, { namespace });
-  const others = items.filter((other) => other.metadata.uid !== uid && !isRemoving(other));
-  const isShared = others.some((other) => packageNameOf(other) === name);
-  if (pkg && !isPlatformMade(pkg) && !isShared) await store.delete(kinds.Packages, pkg.metadata);
-
-  await deleteFunction(site, fn.metadata);
-  if (fn.spec.environment.name) await releaseEnvironment(site, { namespace, name: fn.spec.environment.name });
+  const pkg = name ? await store.get(Packages, { namespace, name }) : undefined;
+  const { items } = await store.list(Functions, { namespace });
+  const isShared = items.some(
+    (other) => other.metadata.uid !== uid && !isRemoving(other) && packageNameOf(other) === name,
+  );
+  if (pkg && !isPlatformMade(pkg) && !isShared) await store.delete(Packages, pkg.metadata);
+  await deleteFunction(target, fn.metadata);
+  if (fn.spec.environment.name)
+    await releaseEnvironment(target, { namespace, name: fn.spec.environment.name });
 }
 
-async function removeTriggersOf(store: ObjectStore, { namespace, name }: ObjectKey): Promise<void> {
+export async function removeTriggersOf(store: ObjectStore, { namespace, name }: ObjectKey): Promise<void> {
   for (const kind of triggerKinds) {
-    const { items } = await store.list(kind, { namespace });
+    const { items } = await store.list(kind, { namespace, containing: `"name":"${name}"` });
     for (const { metadata } of items.filter(({ spec }) => spec.functionref?.name === name))
       await store.delete(kind, metadata);
+  }
+}
+
+export async function prunePackages(
+  target: DeployTarget,
+  { key, versions }: StoredFunction,
+  kept: Version[],
+): Promise<void> {
+  const { store } = target;
+  const { namespace } = key;
+  const candidates = { namespace, labels: { ...partOf(key), [labels.candidate]: "true" } };
+  const [functions, routes] = await Promise.all([
+    store.list(Functions, candidates),
+    store.list(HttpTriggers, candidates),
+  ]);
+  for (const { metadata } of functions.items) await deleteFunction(target, metadata);
+  for (const { metadata } of routes.items) await store.delete(HttpTriggers, metadata);
+
+  const dropped = versions.filter((version) => !kept.includes(version));
+  for (const version of dropped) await store.delete(Packages, packageKeyOf(version));
+  for (const name of new Set(dropped.map(({ environment }) => environment)))
+    if (name && !kept.some(({ environment }) => environment === name))
+      await releaseEnvironment(target, { namespace, name });
+  for (const version of kept.filter(({ buildSecrets }) => buildSecrets)) {
+    const pkg = await store.get(Packages, packageKeyOf(version));
+    if (pkg) await discardSeal(target, pkg);
   }
 }

@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
-import { checkRouteIsFree, validatePath } from "./routes.ts";
+import { validatePath } from "#functions/path-template.ts";
+import { checkRouteIsFree } from "#functions/route.ts";
+import { routeOfTrigger } from "./routes.ts";
 
 test.each(["/", "/a/b/", "/users/{id}", "/y/{year:[0-9]{4}}", "/{kind:(?:a|b)}", "/{x:[(]}", "/привет"])(
   "%s is a path",
@@ -21,10 +23,11 @@ test.each([
   expect(validatePath(path)).toContain(cause);
 });
 
-const trigger = (name: string, spec: object) => ({
-  metadata: { namespace: "n", name },
-  spec: { methods: ["GET"], functionref: { type: "name", name: `${name}-fn` }, ...spec },
-});
+const trigger = (name: string, spec: object) =>
+  routeOfTrigger({
+    metadata: { namespace: "n", name },
+    spec: { methods: ["GET"], functionref: { type: "name", name: `${name}-fn` }, ...spec },
+  });
 const holder = trigger("holder", { relativeurl: "/a/{id}", method: "PUT" });
 
 test("a route is taken when its shape and a method are, whatever its variables are called", () => {

@@ -1,88 +1,119 @@
-import { randomBytes } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
-import {
-  type Archive,
-  type Environment,
-  Environments,
-  type Package,
-  Packages,
-} from "#backends/fission/objects/kinds.ts";
-import { type Bundle, checkZippedSize, limitsOnceStored, writeZip } from "#bundle/index.ts";
-import type { DeployRequest, FunctionSpec } from "#functions/deploy-request.ts";
-import { loadReportAnnotation, loadReportOf } from "#functions/load-report.ts";
-import type { AdapterSettings } from "#languages/adapter.ts";
-import { type HandlerStyle, seesTimeout, validateHandlerStyle } from "#languages/handler-styles.ts";
-import {
-  type AdaptedCode,
-  type Language,
-  languageNamed,
-  languageOfImage,
-  languages,
-} from "#languages/index.ts";
-import { Secrets } from "#store/core-kinds.ts";
+// Makes the Package of a new version.
+
+import type { Archive, Environment, Package } from "#backends/fission/objects/kinds.ts";
+import { Environments, Packages } from "#backends/fission/objects/kinds.ts";
+import { checkZippedSize, limitsOnceStored, writeZip } from "#bundle/index.ts";
+import type { Draft, LiveFunction, PreparedVersion } from "#functions/backend.ts";
+import { identityOf } from "#functions/code-identity.ts";
+import type { Version } from "#functions/version.ts";
+import { partOf } from "#functions/version.ts";
+import type { AdaptedCode, Language } from "#languages/index.ts";
+import { languageOfImage } from "#languages/index.ts";
 import { annotations, isPlatformMade, labels } from "#store/labels.ts";
-import { formatKey, type ObjectKey } from "#store/store.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { formatKey } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { fingerprintOf, holdsCode, saveArchive } from "./archives.ts";
-import { type BuildSource, buildSourceOf, hasBuildVariables } from "./build-source.ts";
+import type { BuildSource } from "./build-source.ts";
+import { buildSourceOf, hasBuildVariables } from "./build-source.ts";
 import { createPackage, isReady } from "./builds.ts";
-import { identityOf, recordOf } from "./code-identity.ts";
-import { authoredCode, type Current, soundVersionOf } from "./current.ts";
+import { recordOf } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 import { environmentFor, memoryMbOf } from "./environments.ts";
 import { seal } from "./sealed-variables.ts";
-import { type Intent, newVersionId, partOf, secretsOf, type Version, variablesOf } from "./version.ts";
+import type { PackageRecord } from "./version-package.ts";
+import { packageKeyOf, versionOf } from "./version-package.ts";
 
-/** A request with everything that it left open decided. */
-export interface Draft {
-  key: ObjectKey;
-  settings: FunctionSpec;
-  language: Language;
-  code: Bundle;
-  entrypoint: string;
-  /** Left out for `auto`. */
-  style?: HandlerStyle;
-  environment: Environment;
-  build: BuildSource;
-  detaches: boolean;
-  renewsAdapter: boolean;
-  convention: DeployRequest["convention"];
+export async function preparePackage(
+  target: DeployTarget,
+  draft: Draft,
+  live: LiveFunction | undefined,
+): Promise<PreparedVersion> {
+  const { store, maxMemoryMb } = target;
+  const { key, language, code, entrypoint, style, settings } = draft;
+  const environment = settings.environment
+    ? await ownEnvironment(target, { ...key, name: settings.environment }, language)
+    : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb });
+  const build = buildSourceOf({ language, code, entrypoint, environment, settings });
+  const adapted = language.adapt(code, entrypoint);
+  const reusable =
+    live?.version?.buildSecrets?.revision === draft.buildSecrets?.revision ? live?.version : undefined;
+  const { archive, ...archives } = await storeCode(target, draft, { ...adapted, build }, reusable);
+  return {
+    needsBuild: !archives.deployment,
+    memoryMb: memoryMbOf(environment),
+    // The namespace's lock keeps the Environment from being released before the Package names it.
+    async store(record) {
+      if (!settings.environment) await provideEnvironment(store, environment);
+      const pkg = await createPackage(store, {
+        metadata: {
+          namespace: key.namespace,
+          name: await packageNameFor(target, key, { id: record.id, isFirst: !live }),
+          labels: { ...partOf(key), [labels.deploying]: "true" },
+          annotations: {
+            ...recordOf(identityOf(code), archive),
+            [annotations.loadReport]: JSON.stringify({ style }),
+            [annotations.intent]: JSON.stringify({
+              ...record,
+              functionName: adapted.functionName,
+            } satisfies PackageRecord),
+          },
+        },
+        spec: { environment: { namespace: key.namespace, name: environment.metadata.name }, ...archives },
+      });
+      return versionOf(key, pkg);
+    },
+  };
 }
 
-export async function draftOf(
-  site: DeployTarget,
-  request: DeployRequest,
-  current: Current | undefined,
-): Promise<Draft> {
-  const { key, settings, convention, detaches = false, renewsAdapter = false } = request;
-  const language = languageNamed(settings.runtime);
-  if (!language) {
-    const known = languages.map(({ name }) => name).join(", ");
-    throw new Problem("invalid", `runtime: "${settings.runtime}" is not one of ${known}.`);
-  }
-  const complaint = validateHandlerStyle(language, settings.handlerStyle);
-  if (complaint) throw new Problem("invalid", `handler_style: ${complaint}.`);
-  const style = settings.handlerStyle === "auto" ? undefined : settings.handlerStyle;
-  const code = request.code ?? (await authoredCode(site, current?.pkg, current?.language));
-  const entrypoint = language.entrypointOf(code, settings.entrypoint);
-  const environment = settings.environment
-    ? await ownEnvironment(site, { ...key, name: settings.environment }, language)
-    : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb: site.maxMemoryMb });
-  return {
-    key,
-    settings,
-    language,
-    code,
-    entrypoint,
-    style,
-    environment,
-    build: buildSourceOf({ language, code, entrypoint, environment, settings }),
-    detaches,
-    renewsAdapter,
-    convention,
+/** Resolves to the Package's archives and build command, and to the archive that holds the owner's code. */
+async function storeCode(
+  target: DeployTarget,
+  { key, settings }: Draft,
+  { files, bare, build }: AdaptedCode & { build: BuildSource },
+  reusable: Version | undefined,
+): Promise<Omit<Package["spec"], "environment"> & { archive: Archive }> {
+  const save = (bytes: Uint8Array): Promise<Archive> => {
+    checkZippedSize(bytes.length, limitsOnceStored(target.limits));
+    return saveArchive(target.archives, key.namespace, bytes);
   };
+  const bytes = bare ?? (await writeZip([...files, ...build.files]));
+  if (!build.isNeeded) {
+    const archive = await save(bytes);
+    return { archive, deployment: archive };
+  }
+  const deployment = earlierBuild(
+    bytes,
+    reusable && (await target.store.get(Packages, packageKeyOf(reusable))),
+  );
+  const sealed =
+    !deployment && build.command && hasBuildVariables(settings)
+      ? seal(build.command, settings.buildEnv ?? {})
+      : undefined;
+  const archive = await save(sealed ? await writeZip([...files, ...build.files, sealed.file]) : bytes);
+  return { archive, source: archive, deployment, buildcmd: sealed?.command ?? build.command };
+}
+
+/** A change of settings that the build does not see installs nothing again. The source holds the build command. */
+function earlierBuild(source: Uint8Array, live: Package | undefined): Package["spec"]["deployment"] {
+  if (!live || !isReady(live) || !holdsCode(live.spec.source)) return undefined;
+  return fingerprintOf(live.spec.source) === sha256Hex(source) ? live.spec.deployment : undefined;
+}
+
+async function provideEnvironment(store: ObjectStore, environment: Environment): Promise<void> {
+  const stored = await ensure(store, Environments, environment);
+  if (!isPlatformMade(stored))
+    throw new Problem(
+      "already_exists",
+      `Simple functions need the name of the Environment ${formatKey(stored.metadata)}. Rename that one.`,
+    );
+  if (memoryMbOf(stored) === memoryMbOf(environment)) return;
+  await store.update(Environments, {
+    ...stored,
+    spec: { ...stored.spec, resources: environment.spec.resources },
+  });
 }
 
 async function ownEnvironment(
@@ -100,145 +131,6 @@ async function ownEnvironment(
   return environment;
 }
 
-/** The live version, if it is what the draft asks for. Then nothing is built or loaded again. */
-export function matchingVersion(draft: Draft, current: Current | undefined): Version | undefined {
-  const version = current && soundVersionOf(current);
-  if (!version) return undefined;
-  const { env, secretEnv, buildCommand, buildEnv = {} } = draft.settings;
-  const matches =
-    current.code?.hash === draft.code.hash &&
-    isCalledAlike(version, draft) &&
-    version.intent.settings.buildCommand === buildCommand &&
-    isDeepStrictEqual(version.buildEnv, buildEnv) &&
-    version.pkg.spec.environment.name === draft.environment.metadata.name &&
-    current.environment !== undefined &&
-    memoryMbOf(current.environment) === memoryMbOf(draft.environment) &&
-    isDeepStrictEqual(variablesOf(version), { env, secretEnv });
-  return matches ? version : undefined;
-}
-
-function isCalledAlike(
-  { pkg, adapter }: Version,
-  { entrypoint, style, settings, renewsAdapter }: Draft,
-): boolean {
-  return (
-    adapter.entrypoint === entrypoint &&
-    adapter.style === style &&
-    (adapter.function !== undefined || !renewsAdapter) &&
-    (adapter.function?.timeoutSec === settings.timeoutSec || !seesTimeout(loadReportOf(pkg).style))
-  );
-}
-
-/** Stores a new version, which nothing runs yet. The Package comes first, since it is what recovery finds. */
-export async function stageVersion(
-  site: DeployTarget,
-  draft: Draft,
-  current: Current | undefined,
-): Promise<Version> {
-  const { store, lock } = site;
-  const { key, language, code, entrypoint, style, environment } = draft;
-  const { env, secretEnv, buildEnv = {}, ...outer } = draft.settings;
-  const adapted = language.adapt(code, entrypoint);
-  const { functionName } = adapted;
-  const live = current?.version;
-  const { archive, ...archives } = await storeCode(site, draft, adapted, current);
-
-  const id = newVersionId();
-  const intent: Intent = {
-    format: 1,
-    id,
-    functionName,
-    secrets: revised(secretEnv, live && variablesOf(live).secretEnv, live?.intent.secrets),
-    buildSecrets: hasBuildVariables(draft.settings)
-      ? revised(buildEnv, live?.buildEnv, live?.intent.buildSecrets)
-      : undefined,
-    settings: outer,
-    acceptedAt: draft.detaches && !archives.deployment ? Date.now() : undefined,
-  };
-  const adapter: AdapterSettings = {
-    format: 1,
-    version: id,
-    entrypoint,
-    env: { ...env, ...secretEnv },
-    probeKey: randomBytes(16).toString("hex"),
-    convention: draft.convention,
-    style,
-    function: {
-      namespace: key.namespace,
-      name: key.name,
-      memoryMb: memoryMbOf(environment) ?? outer.memoryMb,
-      timeoutSec: outer.timeoutSec,
-    },
-  };
-  const draftPackage: Package = {
-    metadata: {
-      namespace: key.namespace,
-      name: await packageNameFor(site, key, { id, isFirst: !current }),
-      labels: { ...partOf(key), [labels.deploying]: "true" },
-      annotations: {
-        ...recordOf(identityOf(code), archive),
-        ...loadReportAnnotation({ style }),
-        [annotations.intent]: JSON.stringify(intent),
-      },
-    },
-    spec: {
-      environment: { namespace: key.namespace, name: environment.metadata.name },
-      ...archives,
-    },
-  };
-
-  // Under the lock, so that the Environment is not released before the Package names it.
-  const pkg = await lock.run(key.namespace, async () => {
-    if (!current) await site.admitNew?.(key);
-    if (!outer.environment) await provideEnvironment(site, draft);
-    return createPackage(store, draftPackage);
-  });
-  const version = { pkg, intent, adapter, buildEnv };
-  for (const secret of secretsOf(key, version)) await store.create(Secrets, secret);
-  return version;
-}
-
-/** Answers with the Package's archives and build command, and with the archive that holds the owner's code. */
-async function storeCode(
-  site: DeployTarget,
-  draft: Draft,
-  { files, bare }: AdaptedCode,
-  current: Current | undefined,
-): Promise<Omit<Package["spec"], "environment"> & { archive: Archive }> {
-  const { key, build, settings } = draft;
-  const save = (bytes: Uint8Array): Promise<Archive> => {
-    checkZippedSize(bytes.length, limitsOnceStored(site.limits));
-    return saveArchive(site.archives, key.namespace, bytes);
-  };
-  const bytes = bare ?? (await writeZip([...files, ...build.files]));
-  if (!build.isNeeded) {
-    const archive = await save(bytes);
-    return { archive, deployment: archive };
-  }
-  const deployment = earlierBuild(bytes, draft, current);
-  const sealed =
-    !deployment && build.command && hasBuildVariables(settings)
-      ? seal(build.command, settings.buildEnv ?? {})
-      : undefined;
-  const archive = await save(sealed ? await writeZip([...files, ...build.files, sealed.file]) : bytes);
-  return { archive, source: archive, deployment, buildcmd: sealed?.command ?? build.command };
-}
-
-async function provideEnvironment({ store }: DeployTarget, { environment, settings }: Draft): Promise<void> {
-  const stored = await ensure(store, Environments, environment);
-  if (!isPlatformMade(stored)) {
-    throw new Problem(
-      "already_exists",
-      `Simple functions need the name of the Environment ${formatKey(stored.metadata)}. Rename that one.`,
-    );
-  }
-  if (memoryMbOf(stored) === settings.memoryMb) return;
-  await store.update(Environments, {
-    ...stored,
-    spec: { ...stored.spec, resources: environment.spec.resources },
-  });
-}
-
 async function packageNameFor(
   { store }: DeployTarget,
   { namespace, name }: ObjectKey,
@@ -246,28 +138,4 @@ async function packageNameFor(
 ): Promise<string> {
   const plain = `${name}-pkg`;
   return isFirst && !(await store.get(Packages, { namespace, name: plain })) ? plain : `${plain}-${id}`;
-}
-
-/** A change of settings that the build does not see installs nothing again. The source holds the build command. */
-function earlierBuild(
-  source: Uint8Array,
-  { settings }: Draft,
-  current: Current | undefined,
-): Package["spec"]["deployment"] {
-  const live = current?.pkg;
-  if (!live || !isReady(live) || !holdsCode(live.spec.source)) return undefined;
-  const isSame =
-    fingerprintOf(live.spec.source) === sha256Hex(source) &&
-    isDeepStrictEqual(current?.version?.buildEnv, settings.buildEnv ?? {});
-  return isSame ? live.spec.deployment : undefined;
-}
-
-function revised(
-  values: Record<string, string>,
-  liveValues: Record<string, string> | undefined,
-  live: Intent["secrets"] | undefined,
-): Intent["secrets"] {
-  if (live && isDeepStrictEqual(liveValues, values)) return live;
-  // Random rather than a digest, from which a weak secret could be guessed.
-  return { names: Object.keys(values).sort(), revision: randomBytes(8).toString("hex") };
 }

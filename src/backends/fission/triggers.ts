@@ -1,97 +1,86 @@
 import { isDeepStrictEqual } from "node:util";
-import { ANY_METHOD } from "#backends/fission/objects/constants.ts";
 import {
   type HttpTrigger,
   HttpTriggers,
   type TimeTrigger,
   TimeTriggers,
 } from "#backends/fission/objects/kinds.ts";
-import { type FunctionSpec, routeKey } from "#functions/deploy-request.ts";
+import type { Backend, TriggerSettings } from "#functions/backend.ts";
+import type { FunctionRoute } from "#functions/function-route.ts";
+import { ANY_METHOD, routeKey } from "#functions/function-route.ts";
+import type { Route } from "#functions/route.ts";
+import { fixedPartOf } from "#functions/route.ts";
+import { partOf } from "#functions/version.ts";
 import { annotations, labels } from "#store/labels.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import type { DeployTarget } from "./deploy-target.ts";
-import { type FunctionRoute, functionRouteOf, takesSubpaths, triggerFieldsOf } from "./function-route.ts";
-import { checkRouteIsFree, listRivals, withPaths } from "./routes.ts";
-import { partOf } from "./version.ts";
+import { functionRouteOf, triggerFieldsOf } from "./function-route.ts";
+import { listRivals, routeOf, withPaths } from "./routes.ts";
 
-type TriggerSettings = Pick<FunctionSpec, "route" | "schedule">;
-
-const scheduleKey = ({ namespace, name }: ObjectKey): ObjectKey => ({ namespace, name: `${name}-schedule` });
-
-export async function readTriggers(
-  { store, prefixing }: DeployTarget,
-  fn: ObjectKey,
-): Promise<TriggerSettings> {
-  const [http, time] = await Promise.all([
-    store.get(HttpTriggers, routeKey(fn)),
-    store.get(TimeTriggers, scheduleKey(fn)),
-  ]);
-  const calls = (trigger: HttpTrigger | TimeTrigger): boolean =>
-    isPartOf(fn, trigger) && trigger.spec.functionref.name === fn.name;
-  const visible = (path: string): string => prefixing.visiblePath(fn.namespace, path);
-  return {
-    route: http && calls(http) ? functionRouteOf(withPaths(http, visible)) : undefined,
-    schedule: time && calls(time) ? time.spec.cron : undefined,
-  };
+export function scheduleKey({ namespace, name }: ObjectKey): ObjectKey {
+  return { namespace, name: `${name}-schedule` };
 }
 
-/** Refuses a route or a trigger's name that something else holds. */
-export async function checkTriggers(
-  { store, prefixing, claims }: DeployTarget,
+export async function findRivals(
+  { store, prefixing }: Pick<DeployTarget, "store" | "prefixing">,
+  route: Route,
+): Promise<Route[]> {
+  const { namespace } = route.key;
+  const rivals = await listRivals(
+    store,
+    { namespace, containing: fixedPartOf(route) },
+    prefixing.separatesRoutes,
+  );
+  return rivals.map((rival) => ({ ...rival, path: prefixing.visiblePath(namespace, rival.path) }));
+}
+
+/** Refuses a trigger whose name something else holds. */
+export async function checkTriggerNames(
+  store: ObjectStore,
   fn: ObjectKey,
   { route, schedule }: TriggerSettings,
 ): Promise<void> {
   if (schedule) checkOwner(fn, TimeTriggers, await store.get(TimeTriggers, scheduleKey(fn)));
-  if (!route) return;
-  const items = await listRivals(store, fn.namespace, prefixing.separatesRoutes);
-  checkOwner(
-    fn,
-    HttpTriggers,
-    items.find(({ metadata }) => formatKey(metadata) === formatKey(routeKey(fn))),
-  );
-  checkRouteIsFree(routeTrigger(fn, route), [
-    ...items.map((trigger) => withPaths(trigger, (path) => prefixing.visiblePath(fn.namespace, path))),
-    ...((await claims?.routesIn(fn.namespace)) ?? []),
-  ]);
+  if (route) checkOwner(fn, HttpTriggers, await store.get(HttpTriggers, routeKey(fn)));
 }
 
-export async function writeTriggers(
-  site: DeployTarget,
-  fn: ObjectKey,
-  { route, schedule }: TriggerSettings,
+export async function writeOwnTriggers(
+  { store, prefixing }: DeployTarget,
+  ...[fn, { route, schedule }, guard]: Parameters<Backend["writeTriggers"]>
 ): Promise<void> {
-  const { store, prefixing, lock } = site;
-  const present = await readTriggers(site, fn);
-  if (!route || !isDeepStrictEqual(route, present.route) || (await hasLiteralWildcard(site, fn, route))) {
-    const stored =
-      route && withPaths(routeTrigger(fn, route), (path) => prefixing.storedPath(fn.namespace, path));
-    await lock.run(fn.namespace, async () => {
-      await checkTriggers(site, fn, { route });
-      await applyTrigger(store, HttpTriggers, {
+  const wanted =
+    route && withPaths(routeTrigger(fn, route), (path) => prefixing.storedPath(fn.namespace, path));
+  const present = await store.get(HttpTriggers, routeKey(fn));
+  if (!isSameTrigger(fn, wanted, present))
+    await guard(() =>
+      applyTrigger(store, HttpTriggers, {
         fn,
         key: routeKey(fn),
-        spec: stored?.spec,
-        marks: stored?.metadata.annotations,
-      });
-    });
-  }
-  if (!schedule || schedule !== present.schedule) {
-    const spec = schedule
-      ? { cron: schedule, functionref: { type: "name", name: fn.name } as const }
-      : undefined;
-    await applyTrigger(store, TimeTriggers, { fn, key: scheduleKey(fn), spec });
-  }
+        spec: wanted?.spec,
+        marks: wanted?.metadata.annotations,
+      }),
+    );
+  const spec = schedule
+    ? { cron: schedule, functionref: { type: "name", name: fn.name } as const }
+    : undefined;
+  await applyTrigger(store, TimeTriggers, { fn, key: scheduleKey(fn), spec });
 }
 
-/** Release 0.1.20 stored `/*` as part of the path, and such a trigger reads like one that takes subpaths. */
-async function hasLiteralWildcard(
-  { store }: DeployTarget,
+/** Release 0.1.20 stored `/*` as part of the path, so whether each is a prefix is compared too. */
+function isSameTrigger(
   fn: ObjectKey,
-  { url }: FunctionRoute,
-): Promise<boolean> {
-  return takesSubpaths(url) && !(await store.get(HttpTriggers, routeKey(fn)))?.spec.prefix;
+  wanted: HttpTrigger | undefined,
+  present: HttpTrigger | undefined,
+): boolean {
+  if (!wanted || !present) return wanted === present;
+  const meaningOf = (trigger: HttpTrigger): unknown => [
+    functionRouteOf(trigger),
+    routeOf(trigger.spec).isPrefix,
+    trigger.spec.functionref.name,
+  ];
+  return isPartOf(fn, present) && isDeepStrictEqual(meaningOf(wanted), meaningOf(present));
 }
 
 /** The trigger for a function's route, with its path as the owner sees it. */
@@ -131,11 +120,18 @@ function applyTrigger<T extends HttpTrigger | TimeTrigger>(
       ...others
     } = current.metadata.annotations ?? {};
     const metadata = { ...current.metadata, annotations: { ...others, ...marks } };
+    if (
+      "cron" in spec &&
+      "cron" in current.spec &&
+      spec.cron === current.spec.cron &&
+      current.spec.functionref.name === fn.name
+    )
+      return current;
     return store.update(kind, { ...current, metadata, spec: { ...current.spec, ...spec } });
   });
 }
 
-function isPartOf(fn: ObjectKey, object: ApiObject): boolean {
+export function isPartOf(fn: ObjectKey, object: ApiObject): boolean {
   return object.metadata.labels?.[labels.function] === fn.name;
 }
 

@@ -2,7 +2,9 @@ import { mkdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { ArchiveStore } from "#backends/fission/archives.ts";
-import type { FissionFunction, HttpTrigger } from "#backends/fission/objects/kinds.ts";
+import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
+import { followQueueTriggers } from "#backends/local/triggers/queues.ts";
+import { followTimeTriggers } from "#backends/local/triggers/timers.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { languageOfImage } from "#languages/index.ts";
 import type { Broker } from "#queue/broker.ts";
@@ -10,6 +12,8 @@ import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { removeTree } from "#support/files.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
+import { QueueConsumers } from "#triggers/queue-consumers.ts";
+import { Scheduler as TriggerScheduler } from "#triggers/scheduler.ts";
 import { ArchiveFolder } from "./archive-folder.ts";
 import { pruneArchives } from "./archive-pruner.ts";
 import { BuildManager } from "./builds/build-manager.ts";
@@ -28,8 +32,6 @@ import { canLimitResources } from "./sandbox/resource-limits.ts";
 import type { SandboxStatus } from "./sandbox/sandbox.ts";
 import { Toolchains } from "./toolchains.ts";
 import { CanaryManager } from "./triggers/canaries.ts";
-import { QueueReaders } from "./triggers/queues.ts";
-import { Timers } from "./triggers/timers.ts";
 import { pickByWeight } from "./triggers/weights.ts";
 
 export interface EngineOptions {
@@ -61,8 +63,8 @@ export class LocalEngine implements FunctionRunner {
   readonly #scheduler: Scheduler;
   readonly #dispatcher: Dispatcher;
   readonly #builds: BuildManager;
-  readonly #timers: Timers;
-  readonly #queues: QueueReaders | undefined;
+  readonly #timers: TriggerScheduler;
+  readonly #queues: QueueConsumers | undefined;
   readonly #canaries: CanaryManager;
   readonly #pruning: Promise<void>;
 
@@ -81,9 +83,11 @@ export class LocalEngine implements FunctionRunner {
     this.#builds = new BuildManager(context, informers.packages);
     this.#pruning = pruneArchives(context, context.archives, informers.packages);
     this.#canaries = new CanaryManager(context, informers.canaries);
-    const runner = timerRunner?.(this) ?? this;
-    this.#timers = new Timers(context, informers, runner);
-    this.#queues = broker && new QueueReaders(context, informers, runner, broker);
+    const invoker = timerRunner?.(this) ?? this;
+    this.#timers = new TriggerScheduler({ ...context, invoker });
+    followTimeTriggers(informers, this.#timers);
+    this.#queues = broker && new QueueConsumers({ ...context, broker, invoker });
+    if (this.#queues) followQueueTriggers(informers, this.#queues);
     this.#follow(informers, code);
   }
 
@@ -125,14 +129,17 @@ export class LocalEngine implements FunctionRunner {
   }
 
   call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
-    return this.#dispatcher.call(target, call);
+    return call.weighted ? this.#callByWeight(call.weighted, call) : this.#dispatcher.call(target, call);
   }
 
-  async callTrigger({ metadata, spec }: HttpTrigger, call: InvokeRequest): Promise<InvokeResult> {
-    const name = pickByWeight(spec.functionref.functionweights ?? {}, Math.random());
-    if (!name) return failed(404, "404 page not found", `Every weight of the trigger ${metadata.name} is 0.`);
-    const answer = await this.call({ namespace: metadata.namespace, name }, call);
-    this.#canaries.record(metadata, name, answer.response.status);
+  async #callByWeight(
+    { route, weights }: NonNullable<InvokeRequest["weighted"]>,
+    call: InvokeRequest,
+  ): Promise<InvokeResult> {
+    const name = pickByWeight(weights, Math.random());
+    if (!name) return failed(404, "404 page not found", `Every weight of the trigger ${route.name} is 0.`);
+    const answer = await this.#dispatcher.call({ namespace: route.namespace, name }, call);
+    this.#canaries.record(route, name, answer.response.status);
     return answer;
   }
 
@@ -144,7 +151,7 @@ export class LocalEngine implements FunctionRunner {
       this.#scheduler.stop().then(() => this.#pool.stop()),
       this.#builds.idle(),
       this.#timers.idle(),
-      this.#queues?.idle(),
+      this.#queues?.stopped(),
       this.#canaries.idle(),
       this.#pruning,
       this.context.toolchains.settled(),

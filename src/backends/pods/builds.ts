@@ -1,68 +1,95 @@
-import { podFailureOf } from "#backends/fission/cluster/diagnosis.ts";
-import type { Release } from "#controller/driver.ts";
-import { entrypointOf } from "#functions/entrypoint.ts";
+import type { Draft } from "#functions/backend.ts";
+import type { Version } from "#functions/version.ts";
+import { partOf } from "#functions/version.ts";
 import { unusedVariablesWarning } from "#languages/build-plan.ts";
-import { languageNamed } from "#languages/index.ts";
+import type { Language } from "#languages/index.ts";
 import { Secrets } from "#store/core-kinds.ts";
-import type { Informer } from "#store/informer.ts";
-import { labels } from "#store/labels.ts";
+import { podFailureOf } from "#store/pods.ts";
 import type { ObjectKey, Selection } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
-import { KeyedLock, pause } from "#support/async.ts";
+import type { Lock } from "#support/async.ts";
+import { pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type BuildOrder, buildJob } from "./build-job.ts";
 import { provideVariables } from "./build-variables.ts";
 import type { Cluster } from "./cluster.ts";
-import { endOf, inRole, type Job, Jobs, notes, ownedBy, TENANT } from "./kinds.ts";
-import { PULL_SECRET, PUSH_SECRET, provideLogin } from "./logins.ts";
+import { endOf, inRole, type Job, Jobs, notes, TENANT } from "./kinds.ts";
+import { PUSH_SECRET, provideLogin, providePullLogin } from "./logins.ts";
 import { parseReference, Registry } from "./registry.ts";
 import type { PodsSettings } from "./settings.ts";
+import { codeKeyOf } from "./version-config-map.ts";
 
 export interface BuildsOptions {
   cluster: Cluster;
-  jobs: Informer<Job>;
   settings: PodsSettings;
+  lock: Lock;
   /** A link from which a pod can fetch this one upload, for a while. */
   linkTo(key: string, seconds: number): string;
 }
 
-type Recipe = Pick<BuildOrder, "plan" | "command" | "hasVariables">;
+/** All that goes into an image. It is kept with the version, so that any process can build it. */
+export interface Recipe extends Pick<BuildOrder, "plan" | "command" | "hasVariables" | "base" | "tag"> {
+  codeKey: string;
+}
 
-type Work = Recipe & { key: ObjectKey; base: string; tag: string };
+export interface Build {
+  version: Version;
+  recipe: Recipe;
+  variables: Record<string, string>;
+  timeoutSec: number;
+  /** Fails if the build is no longer wanted. It is called at each wait. */
+  requireWanted(): Promise<void>;
+}
 
-const POLL_MS = 200;
+const POLL_MS = 300;
 const QUEUE_POLL_MS = 1000;
 const LOG_LINES = 200;
-
-export function releaseMark({ uid, generation }: Release): string {
-  return `${uid}/${generation}`;
-}
 
 /** Turns code into images. An image's tag and its Job's name come from all that goes into it, so none is made twice. */
 export class Builds {
   readonly #registry: Registry;
-  readonly #admission = new KeyedLock();
 
   constructor(private readonly options: BuildsOptions) {
     const { registry, isRegistryInsecure: isInsecure, pushLogin: login } = options.settings;
     this.#registry = new Registry({ host: parseReference(`${registry}/image`).host, isInsecure, login });
   }
 
-  /** Answers with the image, by digest. */
-  async imageOf(release: Release, signal: AbortSignal): Promise<string> {
-    const { cluster, settings } = this.options;
-    const { namespace } = release.key;
-    const base = await this.#baseOf(release);
-    const { archive, buildEnv } = release.program;
-    const recipe = await recipeOf(release);
-    // That Secret is immutable, so its name stands for its values and gives none of them away.
-    const inputs = [base, archive?.hash, recipe.plan, recipe.hasVariables && buildEnv?.secretName];
-    const identity = sha256Hex(JSON.stringify(inputs)).slice(0, 32);
+  /** It also refuses, before any pod starts, what could never load. */
+  async recipeOf({ key, language, code, entrypoint, settings, buildSecrets }: Draft): Promise<Recipe> {
+    const script = language.buildScript;
+    if (!script) throw new TypeError(`There is no base image for ${language.name}.`);
+    if (settings.environment)
+      throw new Problem("invalid", "environment: needs Fission, which this function does not run on.");
+    language.adapt(code, "");
+    const plan = script.plan(code, { entrypoint, command: settings.buildCommand });
+    plan.report.warnings.push(...unusedVariablesWarning(plan, buildSecrets !== undefined));
+    const hasVariables = buildSecrets !== undefined && plan.order !== undefined;
+    const base = await this.#baseOf(language);
+    // The revision stands for the variables' values, and gives none of them away.
+    const identity = sha256Hex(
+      JSON.stringify([base, code.hash, plan, hasVariables && buildSecrets.revision]),
+    ).slice(0, 32);
     // Each tenant has a repository of its own, so that none runs what another's install script made.
-    const tag = `${settings.registry}/${namespace}:${identity}`;
+    const tag = `${this.options.settings.registry}/${key.namespace}:${identity}`;
+    return { plan, command: script.command, hasVariables, base, tag, codeKey: codeKeyOf(key, code.hash) };
+  }
+
+  /** The image by digest, if it has been built before. */
+  findImage({ tag }: Recipe): Promise<string | undefined> {
+    return this.#registry.pin(tag);
+  }
+
+  /** Resolves to the image, by digest. */
+  async imageOf(build: Build, signal: AbortSignal): Promise<string> {
+    const { cluster, settings } = this.options;
+    const { tag } = build.recipe;
     const key = { namespace: settings.buildNamespace, name: `build-${sha256Hex(tag).slice(0, 24)}` };
-    await cluster.sweep(Jobs, this.#selection(release.uid), ({ metadata }) => metadata.name === key.name);
+    await cluster.sweep(
+      Jobs,
+      this.#selection(build.version.key),
+      ({ metadata }) => metadata.name === key.name,
+    );
 
     for (;;) {
       const image = await this.#registry.pin(tag);
@@ -70,7 +97,7 @@ export class Builds {
         await cluster.store.delete(Jobs, key);
         return image;
       }
-      const job = await this.#build(release, { key, base, tag, ...recipe }, signal);
+      const job = await this.#build(build, key, signal);
       if (job && !endOf(job)?.succeeded) throw await this.#failureOf(job);
       if (job && !(await this.#registry.pin(tag))) {
         await cluster.store.delete(Jobs, key);
@@ -79,91 +106,87 @@ export class Builds {
     }
   }
 
-  cancel(owner: string): Promise<void> {
-    return this.options.cluster.sweep(Jobs, this.#selection(owner));
+  cancel(fn: ObjectKey): Promise<void> {
+    return this.options.cluster.sweep(Jobs, this.#selection(fn));
   }
 
-  #selection(owner: string): Selection {
-    return { namespace: this.options.settings.buildNamespace, labels: ownedBy(owner) };
+  #selection(fn: ObjectKey): Selection {
+    return {
+      namespace: this.options.settings.buildNamespace,
+      labels: { ...partOf(fn), [TENANT]: fn.namespace },
+    };
   }
 
-  async #baseOf({ program }: Release): Promise<string> {
-    const image =
-      this.options.settings.baseImages[program.runtime.startsWith("python") ? "python" : "nodejs"];
+  async #baseOf({ name }: Language): Promise<string> {
+    const image = this.options.settings.baseImages[name === "python" ? "python" : "nodejs"];
     const base = await this.#registry.pin(image);
     if (base) return base;
     throw new Problem(
       "unavailable",
-      `The base image ${image} does not exist. The installation's operator must publish it.`,
+      `The base image ${image} does not exist. The installation's administrator must publish it.`,
     );
   }
 
-  async #build(release: Release, work: Work, signal: AbortSignal): Promise<Job | undefined> {
+  async #build(build: Build, key: ObjectKey, signal: AbortSignal): Promise<Job | undefined> {
     const { store } = this.options.cluster;
-    const variables = work.hasVariables ? await release.buildEnv() : undefined;
-    const started = await this.#jobFor(release, work, signal);
-    if (variables && !endOf(started)) await provideVariables(store, started.metadata, variables);
-    const job = await this.#untilEnded(started, signal);
-    if (variables) await store.delete(Secrets, work.key);
+    const { hasVariables } = build.recipe;
+    const started = await this.#jobFor(build, key, signal);
+    if (hasVariables && !endOf(started)) await provideVariables(store, started.metadata, build.variables);
+    const job = await this.#untilEnded(build, started, signal);
+    if (hasVariables) await store.delete(Secrets, key);
     return job;
   }
 
   /** The Job that is there already, unless it is the failure of an earlier try. */
-  async #jobFor(release: Release, { key, ...order }: Work, signal: AbortSignal): Promise<Job> {
+  async #jobFor(build: Build, key: ObjectKey, signal: AbortSignal): Promise<Job> {
     const { store } = this.options.cluster;
     const found = await store.get(Jobs, key);
     const isStale =
       found &&
       endOf(found)?.succeeded === false &&
-      found.metadata.annotations?.[notes.release] !== releaseMark(release);
+      found.metadata.annotations?.[notes.release] !== build.version.id;
     if (found && !isStale) return found;
     if (found) await store.delete(Jobs, key, { uid: found.metadata.uid });
 
     for (;;) {
       signal.throwIfAborted();
-      const job = await this.#admission.run("", () => this.#startIfRoom(release, key, order));
+      const job = await this.options.lock.run(key.namespace, () => this.#startIfRoom(build, key));
       if (job) return job;
       await pause(QUEUE_POLL_MS, signal);
+      await build.requireWanted();
     }
   }
 
   /** One tenant may take half of the places, so that its many builds hold up nobody else's. */
-  async #startIfRoom(
-    release: Release,
-    key: ObjectKey,
-    order: Omit<BuildOrder, "codeUrl" | "timeoutSec">,
-  ): Promise<Job | undefined> {
+  async #startIfRoom({ version, recipe, timeoutSec }: Build, key: ObjectKey): Promise<Job | undefined> {
     const { cluster, settings, linkTo } = this.options;
     const { store } = cluster;
     const { namespace } = key;
     const running = (await store.list(Jobs, { namespace, labels: inRole("build") })).items.filter(
       (job) => !endOf(job),
     );
-    const own = running.filter(({ metadata }) => metadata.labels?.[TENANT] === release.key.namespace);
+    const own = running.filter(({ metadata }) => metadata.labels?.[TENANT] === version.key.namespace);
     if (running.length >= settings.buildsAtOnce || own.length >= settings.buildsAtOnce / 2) return undefined;
 
     await provideLogin(store, { namespace, name: PUSH_SECRET }, settings.registry, settings.pushLogin);
-    await provideLogin(store, { namespace, name: PULL_SECRET }, settings.registry, settings.pullLogin);
+    await providePullLogin(store, namespace, settings);
     const metadata = {
       ...key,
-      labels: { ...inRole("build"), [labels.owner]: release.uid, [TENANT]: release.key.namespace },
-      annotations: { [notes.release]: releaseMark(release) },
+      labels: { ...inRole("build"), ...this.#selection(version.key).labels },
+      annotations: { [notes.release]: version.id },
     };
-    const { archive, buildTimeoutSec: timeoutSec } = release.program;
-    const codeUrl = linkTo(archive?.key ?? "", timeoutSec);
-    return ensure(store, Jobs, buildJob(metadata, { ...order, codeUrl, timeoutSec }, settings));
+    const codeUrl = linkTo(recipe.codeKey, timeoutSec);
+    return ensure(store, Jobs, buildJob(metadata, { ...recipe, codeUrl, timeoutSec }, settings));
   }
 
-  /** Answers with nothing if the Job was removed, as by another function with the same code. */
-  async #untilEnded(started: Job, signal: AbortSignal): Promise<Job | undefined> {
-    const { cluster, jobs } = this.options;
+  /** Resolves to nothing if the Job was removed, which another function with the same code may do. */
+  async #untilEnded(build: Build, started: Job, signal: AbortSignal): Promise<Job | undefined> {
     let job: Job | undefined = started;
     for (let polls = 1; job && !endOf(job); polls++) {
       await pause(POLL_MS, signal);
-      const seen = jobs.get(started.metadata);
-      job =
-        seen?.metadata.uid === started.metadata.uid ? seen : await cluster.store.get(Jobs, started.metadata);
-      if (job && polls % 25 === 0) await this.#requireImages(job);
+      job = await this.options.cluster.store.get(Jobs, started.metadata);
+      if (polls % 4 === 0) await build.requireWanted();
+      if (job && polls % 16 === 0) await this.#requireImages(job);
     }
     return job;
   }
@@ -193,19 +216,4 @@ export class Builds {
       `The build ${cause}:\n${await cluster.logTail(pod, "install", LOG_LINES)}`,
     );
   }
-}
-
-/** It also refuses, before any pod starts, what could never load. */
-async function recipeOf({ program, code }: Release): Promise<Recipe> {
-  const [language, bundle] = [languageNamed(program.runtime), await code()];
-  const script = language?.buildScript;
-  if (!script) throw new TypeError(`There is no base image for ${program.runtime}.`);
-  language.adapt(bundle, "");
-  const plan = script.plan(bundle, {
-    entrypoint: entrypointOf(program, bundle),
-    command: program.buildCommand,
-  });
-  const hasVariables = program.buildEnv !== undefined;
-  plan.report.warnings.push(...unusedVariablesWarning(plan, hasVariables));
-  return { plan, command: script.command, hasVariables: hasVariables && plan.order !== undefined };
 }

@@ -1,22 +1,17 @@
-import { podFailureOf } from "#backends/fission/cluster/diagnosis.ts";
-import { type Pod, Pods } from "#backends/fission/cluster/pods.ts";
+import { versionKey } from "#functions/version.ts";
+import type { VersionWithSecrets } from "#functions/version-secrets.ts";
+import { notLoaded } from "#functions/version-secrets.ts";
 import { describeLoadError, type LoadReport, loadErrorSchema, loadReportSchema } from "#languages/adapter.ts";
+import type { Pod } from "#store/pods.ts";
+import { Pods, podFailureOf } from "#store/pods.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
-import { withoutSecrets } from "#support/quoting.ts";
 import type { Cluster } from "./cluster.ts";
 import { REPORT_MARK, REPORT_VARIABLE } from "./contract.ts";
 import { inRole, type PodTemplate } from "./kinds.ts";
-import { CONTAINER, START_SEC, variables } from "./templates.ts";
-
-export interface Candidate {
-  key: ObjectKey;
-  template: PodTemplate;
-  /** The values that an error must not quote. */
-  secrets: string[];
-}
+import { CONTAINER, START_SEC, servingTemplate, variables } from "./templates.ts";
 
 /** The code may go on printing after the report. */
 const LOG_LINES = 2000;
@@ -24,18 +19,22 @@ const LOG_LINES = 2000;
 /** Loads a version in a pod that gets no calls, and answers with what its adapter found. */
 export async function loadCandidate(
   cluster: Cluster,
-  { key: { namespace, name }, template, secrets }: Candidate,
+  candidate: VersionWithSecrets,
   signal: AbortSignal,
 ): Promise<LoadReport> {
   const { store } = cluster;
+  const { version } = candidate;
+  const { namespace, name } = versionKey(version.key, version.id);
   // An earlier try's pod may still be ending, so each has a name of its own.
   const key = { namespace, name: `${name}-${crypto.randomUUID().slice(0, 5)}` };
-  let pod = await store.create(Pods, candidatePod(key, template));
+  let pod = await store.create(
+    Pods,
+    candidatePod(key, servingTemplate(version, version.settings.timeoutSec)),
+  );
   const hasLoaded = async (): Promise<boolean> => {
     const found = await store.get(Pods, key);
     const failure = found ? loadFailureOf(found) : "Its pod was removed.";
-    if (failure)
-      throw new Problem("load_failed", `The function does not load: ${withoutSecrets(failure, secrets)}`);
+    if (failure) throw notLoaded(failure, candidate);
     pod = found ?? pod;
     return pod.status?.containerStatuses?.[0]?.started === true;
   };

@@ -1,5 +1,6 @@
-import { type Pod, Pods } from "#backends/fission/cluster/pods.ts";
 import type { ApiClient } from "#store/kubernetes/client.ts";
+import type { Pod } from "#store/pods.ts";
+import { Pods } from "#store/pods.ts";
 import type { ApiObject, Kind, Metadata, ObjectStore, Selection } from "#store/store.ts";
 import { ensure, retryOnConflict } from "#store/writes.ts";
 import { sha256Hex } from "#support/sha256.ts";
@@ -15,7 +16,7 @@ export class Cluster {
   /** Kubernetes fills a spec with defaults, so a digest tells whether it is the one that we wrote. */
   put<T extends Specified>(kind: Kind<T>, wanted: T): Promise<T> {
     const { metadata, spec } = wanted;
-    const digest = sha256Hex(JSON.stringify(spec)).slice(0, 16);
+    const digest = digestOf(spec);
     const annotations = { [notes.spec]: digest };
     return retryOnConflict(async () => {
       const current = await ensure(this.store, kind, { ...wanted, metadata: { ...metadata, annotations } });
@@ -55,4 +56,8 @@ export class Cluster {
     if (response.status >= 500) throw new Error(`The log of ${namespace}/${name} cannot be read: ${text}`);
     return response.ok ? text : "";
   }
+}
+
+export function digestOf(spec: object): string {
+  return sha256Hex(JSON.stringify(spec)).slice(0, 16);
 }

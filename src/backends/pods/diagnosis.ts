@@ -1,5 +1,4 @@
-import { podFailureOf, quotaFailureOf } from "#backends/fission/cluster/diagnosis.ts";
-import { Events, Pods } from "#backends/fission/cluster/pods.ts";
+import { Events, Pods, podFailureOf, quotaFailureOf } from "#store/pods.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { FUNCTION, inRole } from "./kinds.ts";
 

@@ -1,126 +1,116 @@
-import type { Deployed, Driver, Release, Run } from "#controller/driver.ts";
-import { defaults, type Trigger } from "#controller/objects.ts";
-import type { ResourceCache } from "#controller/resource-cache.ts";
+import type { RouteSource } from "#functions/route.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { Informer } from "#store/informer.ts";
-import type { ReconcileLoop } from "#store/reconcile-loop.ts";
+import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { CallDriver } from "#triggers/call-driver.ts";
+import type { Run, TriggerDriver } from "#triggers/driver.ts";
+import type { ScheduledCall } from "#triggers/scheduler.ts";
 import { Scheduler } from "#triggers/scheduler.ts";
-import { Builds, type BuildsOptions } from "./builds.ts";
 import { cronJobSchedule } from "./cron-jobs.ts";
 import { keepIngresses } from "./ingresses.ts";
-import {
-  type CronJob,
-  CronJobs,
-  type Deployment,
-  Deployments,
-  FUNCTION,
-  inRole,
-  type Job,
-  Jobs,
-  ownedBy,
-} from "./kinds.ts";
-import { Rollouts } from "./rollouts.ts";
-import { Runs, type RunsOptions } from "./runs.ts";
+import type { CronJob, Job } from "./kinds.ts";
+import { CronJobs, Deployments, inRole, Jobs, ownedBy } from "./kinds.ts";
+import { providePullLogin } from "./logins.ts";
+import type { RunsOptions } from "./runs.ts";
+import { Runs } from "./runs.ts";
+import type { PodsSettings } from "./settings.ts";
 import { putIdleToSleep } from "./sleep.ts";
+import { PodsSources } from "./sources.ts";
 
-export interface PodsDriverOptions extends Omit<BuildsOptions & RunsOptions, "jobs"> {
-  cache: ResourceCache;
+export interface PodsDriverOptions extends Omit<RunsOptions, "jobs"> {
+  settings: PodsSettings;
+  /** Those of the sless.io objects. */
+  routes: RouteSource;
   invoker: FunctionRunner;
   /** Calls back when a tenant may have been suspended or resumed. */
   onTenantChange(listener: () => void): void;
 }
 
 interface Informers {
-  deployments: Informer<Deployment>;
+  sources: PodsSources;
   cronJobs: Informer<CronJob>;
-  runs: Informer<Job>;
-  builds: Informer<Job>;
+  jobs: Informer<Job>;
 }
 
 /** A time that the CronJob controller has missed by more than this is skipped. */
 const GRACE_SEC = 60;
 
-/** Runs releases as images and plain Kubernetes workloads. */
-export class PodsDriver implements Driver {
-  readonly #builds: Builds;
-  readonly #rollouts: Rollouts;
+/** What only the leader does for functions that run as pods: CronJobs and Jobs, their own schedules, sleep and Ingresses. */
+export class PodsDriver implements TriggerDriver {
+  /** For a schedule that a CronJob cannot keep, and for a function that Fission runs. */
+  readonly #calls: CallDriver;
   readonly #runs: Runs;
-  readonly #fineSchedules: Scheduler;
-  readonly #loops: ReconcileLoop[];
+  readonly #background: { idle(): Promise<void> }[];
 
   private constructor(
     private readonly options: PodsDriverOptions,
     private readonly informers: Informers,
   ) {
-    const { cluster, settings } = options;
-    this.#builds = new Builds({ ...options, jobs: informers.builds });
-    this.#rollouts = new Rollouts(cluster, settings);
-    this.#runs = new Runs({ ...options, jobs: informers.runs });
-    this.#fineSchedules = new Scheduler(options);
-    const sleep = putIdleToSleep({
-      ...options,
-      store: cluster.store,
-      deployments: informers.deployments,
-      idleMs: settings.idleMs,
-    });
-    this.#loops = [sleep, this.#runs.harvest];
+    const {
+      cluster: { store },
+      settings,
+      signal,
+      log,
+    } = options;
+    const { sources, jobs } = informers;
+    const { deployments } = sources;
+    this.#calls = new CallDriver(options);
+    this.#runs = new Runs({ ...options, jobs });
+
+    const scheduler = new Scheduler(options);
+    const schedules = scheduler.follow((key) => sources.scheduleOf(key));
+    sources.onChange((key) => schedules.enqueue(key));
+    // The login changes only with a restart, after which it must reach the namespaces that deploy nothing.
+    const logins = new ReconcileLoop(
+      ({ namespace }) => providePullLogin(store, namespace, settings).then(() => undefined),
+      { name: "logins", concurrency: 4, signal, log },
+    );
+    for (const { metadata } of deployments.all()) logins.enqueue({ namespace: metadata.namespace, name: "" });
+    this.#background = [
+      scheduler,
+      logins,
+      this.#runs.harvest,
+      putIdleToSleep({ store, deployments, idleMs: settings.idleMs, signal, log }),
+    ];
   }
 
   static async start(options: PodsDriverOptions): Promise<PodsDriver> {
-    const { cluster, settings, signal, log } = options;
-    const [deployments, cronJobs, runs, builds] = await Promise.all([
+    const {
+      cluster,
+      settings: { ingress },
+      invoker,
+      signal,
+      log,
+    } = options;
+    const [deployments, cronJobs, jobs] = await Promise.all([
       Informer.start(cluster.store, Deployments, { labels: inRole("serve"), signal, log }),
       Informer.start(cluster.store, CronJobs, { labels: inRole("run"), signal, log }),
       Informer.start(cluster.store, Jobs, { labels: inRole("run"), signal, log }),
-      Informer.start(cluster.store, Jobs, {
-        namespace: settings.buildNamespace,
-        labels: inRole("build"),
-        signal,
-        log,
-      }),
     ]);
-    const driver = new PodsDriver(options, { deployments, cronJobs, runs, builds });
-    if (settings.ingress) driver.#loops.push(await keepIngresses({ ...options, ingress: settings.ingress }));
+    const sources = new PodsSources(deployments, invoker);
+    const driver = new PodsDriver(options, { sources, cronJobs, jobs });
+    if (ingress)
+      driver.#background.push(
+        await keepIngresses({ ...options, ingress, routes: [options.routes, sources] }),
+      );
     return driver;
   }
 
-  serves(release: Release): Promise<boolean> {
-    return this.#rollouts.serves(release);
-  }
-
-  async deploy(release: Release, signal: AbortSignal): Promise<Deployed> {
-    const image = await this.#builds.imageOf(release, signal);
-    return { image, ...(await this.#rollouts.rollOut(release, image, signal)) };
-  }
-
-  async remove(owner: ObjectKey & { uid: string }): Promise<void> {
-    await Promise.all([this.#builds.cancel(owner.uid), this.#runs.remove(owner)]);
-    await this.#rollouts.remove(owner);
-  }
-
-  async keepSchedule(
-    trigger: Trigger,
-    record: (time: string) => Promise<void>,
-  ): ReturnType<Driver["keepSchedule"]> {
-    const { cluster, cache, isSuspended } = this.options;
-    const { namespace, name, uid = "" } = trigger.metadata;
+  async keepSchedule(call: ScheduledCall): ReturnType<TriggerDriver["keepSchedule"]> {
+    const { cluster, isSuspended } = this.options;
+    const { namespace, name, uid = "" } = call.key;
     const key = { namespace, name };
-    const times = cronJobSchedule(trigger.spec.schedule ?? "");
-    if (!times) {
-      await this.#dropCronJob(key);
-      return this.#fineSchedules.keep(trigger, record);
+    const times = cronJobSchedule(call.cron);
+    const jobTemplate =
+      times &&
+      (await this.#runs.jobFor({ ...key, uid }, { trigger: "timer", function: call.function }, "{}"));
+    if (!jobTemplate) {
+      await cluster.store.delete(CronJobs, key);
+      return this.#calls.keepSchedule(call);
     }
-    this.#fineSchedules.drop(key);
 
-    const fn = trigger.spec.functionRef;
-    const timeoutSec = cache.find({ namespace, name: fn })?.program.timeoutSec ?? defaults.timeoutSec;
-    const jobTemplate = await this.#runs.jobFor(
-      { ...key, uid },
-      { trigger: "timer", function: fn, timeoutSec },
-      "{}",
-    );
-    if (!jobTemplate) return { againInMs: 5000 };
+    await this.#calls.dropSchedule(key);
     const { status } = await cluster.put(CronJobs, {
       metadata: { ...key, labels: { ...ownedBy(uid), ...inRole("run") } },
       spec: {
@@ -134,44 +124,42 @@ export class PodsDriver implements Driver {
         jobTemplate,
       },
     });
-    if (status?.lastScheduleTime) await record(status.lastScheduleTime);
+    if (status?.lastScheduleTime) await call.record?.(status.lastScheduleTime);
     return undefined;
   }
 
+  /** A CronJob's Jobs go with it. */
   async dropSchedule({ namespace, name }: ObjectKey): Promise<void> {
-    this.#fineSchedules.drop({ namespace, name });
-    await this.#dropCronJob({ namespace, name });
+    await this.#calls.dropSchedule({ namespace, name });
+    await this.options.cluster.store.delete(CronJobs, { namespace, name });
   }
 
-  startRun(run: Run): Promise<void> {
-    return this.#runs.start(run);
+  async startRun(run: Run): Promise<void> {
+    if (!(await this.#runs.start(run))) await this.#calls.startRun(run);
   }
 
-  inspectRun(run: Run): ReturnType<Driver["inspectRun"]> {
-    return this.#runs.inspect(run);
+  async inspectRun(run: Run): ReturnType<TriggerDriver["inspectRun"]> {
+    const state = await this.#calls.inspectRun(run);
+    return state === "lost" ? this.#runs.inspect(run) : state;
+  }
+
+  async removeRuns(owner: Run["owner"]): Promise<void> {
+    await Promise.all([this.#calls.removeRuns(owner), this.#runs.remove(owner)]);
   }
 
   onChange(listener: (key: ObjectKey) => void): void {
-    const { deployments, cronJobs } = this.informers;
+    const { cronJobs } = this.informers;
     const { onTenantChange, isSuspended } = this.options;
-    deployments.subscribe(
-      ({ namespace }, { before, after }) =>
-        after || listener({ namespace, name: before?.metadata.labels?.[FUNCTION] ?? "" }),
-    );
     cronJobs.subscribe((key, { before }) => before && listener(key));
     onTenantChange(() => {
       for (const { metadata, spec } of cronJobs.all())
         if (Boolean(spec.suspend) !== isSuspended(metadata.namespace)) listener(metadata);
     });
+    this.#calls.onChange(listener);
     this.#runs.onEnd(listener);
   }
 
   async stopped(): Promise<void> {
-    await Promise.all([this.#fineSchedules, ...this.#loops].map((work) => work.idle()));
-  }
-
-  /** Its Jobs go with it. */
-  async #dropCronJob(key: ObjectKey): Promise<void> {
-    await this.options.cluster.store.delete(CronJobs, key);
+    await Promise.all([this.#calls.stopped(), ...this.#background.map((work) => work.idle())]);
   }
 }

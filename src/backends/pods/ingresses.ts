@@ -1,63 +1,70 @@
-import type { ResourceCache } from "#controller/resource-cache.ts";
+import type { RouteSource } from "#functions/route.ts";
 import { Informer } from "#store/informer.ts";
+import type { Reconcile } from "#store/reconcile-loop.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
-import type { ObjectKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
 import type { Cluster } from "./cluster.ts";
-import { FUNCTION, Ingresses, inRole, TENANT } from "./kinds.ts";
+import { digestOf } from "./cluster.ts";
+import { FUNCTION, Ingresses, inRole, notes, TENANT } from "./kinds.ts";
 import type { PodsSettings } from "./settings.ts";
 
 export interface IngressOptions {
   cluster: Cluster;
-  cache: ResourceCache;
+  routes: RouteSource[];
   ingress: NonNullable<PodsSettings["ingress"]>;
   signal: AbortSignal;
   log: Log;
 }
 
-/** Gives each route an Ingress. It leads to the gateway, which still wakes, limits and records. */
+/** Gives each function that has a route an Ingress. It leads to the gateway, which still wakes, limits and records. */
 export async function keepIngresses({
   cluster,
-  cache,
+  routes,
   ingress,
   signal,
   log,
 }: IngressOptions): Promise<ReconcileLoop> {
   const { namespace: home, service, host, className: ingressClassName } = ingress;
-  const keyOf = (fn: ObjectKey): ObjectKey => ({ namespace: home, name: `${fn.namespace}.${fn.name}` });
-  const loop = new ReconcileLoop(
-    async (fn) => {
-      if (!cache.routesIn(fn.namespace).some(({ spec }) => spec.functionref.name === fn.name)) {
-        if (present.get(keyOf(fn))) await cluster.store.delete(Ingresses, keyOf(fn));
-        return undefined;
-      }
-      const backend = { service: { name: service, port: { name: "http" } } };
-      const paths = [{ path: `/fn/${fn.namespace}/${fn.name}`, pathType: "Prefix", backend }];
-      await cluster.put(Ingresses, {
-        metadata: {
-          ...keyOf(fn),
-          labels: { ...inRole("route"), [TENANT]: fn.namespace, [FUNCTION]: fn.name },
-        },
-        spec: { ingressClassName, rules: [{ host, http: { paths } }] },
-      });
-      return undefined;
-    },
-    { name: "ingresses", concurrency: 4, signal, log },
-  );
+  const backend = { service: { name: service, port: { name: "http" } } };
   const present = await Informer.start(cluster.store, Ingresses, {
     namespace: home,
     labels: inRole("route"),
     signal,
     log,
   });
-  present.subscribe((_, { before, after }) => {
-    const { [TENANT]: namespace = "", [FUNCTION]: name = "" } = (after ?? before)?.metadata.labels ?? {};
-    loop.enqueue({ namespace, name });
-  });
-  cache.onChange((key) => loop.enqueue(key));
-  cache.triggers.subscribe(({ namespace }, { before, after }) => {
-    for (const trigger of [before, after])
-      if (trigger?.spec.type === "http") loop.enqueue({ namespace, name: trigger.spec.functionRef });
-  });
+
+  const reconcile: Reconcile = async ({ namespace }) => {
+    const wanted = Map.groupBy(
+      routes.flatMap((source) => source.routesIn(namespace)),
+      ({ targets }) => targets[0]?.name ?? "",
+    );
+    for (const [name, own] of wanted) {
+      const paths = [...new Set(own.map(({ path }) => `/fn/${namespace}${fixedSegmentsOf(path)}`))].sort();
+      const spec = {
+        ingressClassName,
+        rules: [{ host, http: { paths: paths.map((path) => ({ path, pathType: "Prefix", backend })) } }],
+      };
+      const metadata = {
+        namespace: home,
+        name: `${namespace}.${name}`,
+        labels: { ...inRole("route"), [TENANT]: namespace, [FUNCTION]: name },
+      };
+      if (present.get(metadata)?.metadata.annotations?.[notes.spec] !== digestOf(spec))
+        await cluster.put(Ingresses, { metadata, spec });
+    }
+    for (const { metadata } of present.all())
+      if (metadata.labels?.[TENANT] === namespace && !wanted.has(metadata.labels[FUNCTION] ?? ""))
+        await cluster.store.delete(Ingresses, metadata);
+    return undefined;
+  };
+  const loop = new ReconcileLoop(reconcile, { name: "ingresses", concurrency: 4, signal, log });
+  const enqueue = (namespace = ""): void => loop.enqueue({ namespace, name: "" });
+  present.subscribe((_, { before, after }) => enqueue((after ?? before)?.metadata.labels?.[TENANT]));
+  for (const source of routes) source.onRoutesChange(enqueue);
   return loop;
+}
+
+/** An Ingress knows no variables, so it takes all that is below the segments before the first one. */
+function fixedSegmentsOf(path: string): string {
+  return path.replace(/\/[^/]*\{.*$/, "").replace(/\/$/, "");
 }

@@ -14,7 +14,12 @@ export interface PodTemplate {
 }
 
 export interface Deployment extends ApiObject {
-  spec: { replicas?: number; template: PodTemplate; [field: string]: unknown };
+  spec: {
+    replicas?: number;
+    selector: { matchLabels: Labels };
+    template: PodTemplate;
+    [field: string]: unknown;
+  };
   status?: Partial<
     Record<"observedGeneration" | "replicas" | "updatedReplicas" | "availableReplicas", number>
   >;
@@ -54,7 +59,7 @@ export const CronJobs = kindOf<CronJob>("batch/v1", "CronJob");
 export const Ingresses = kindOf<Specified>("networking.k8s.io/v1", "Ingress", "ingresses");
 export const EndpointSlices = kindOf<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice");
 
-export type Role = "serve" | "candidate" | "run" | "build" | "route";
+export type Role = "serve" | "candidate" | "run" | "build" | "route" | "version";
 
 export const ROLE = "sless.io/role";
 /** Fission's own label for the same, by which pods' logs are found. */
@@ -72,10 +77,10 @@ export function ownedBy(uid: string): Labels {
 
 /** These are a stored format too. */
 export const notes = {
-  /** On a Deployment or a build: the uid and generation that it was made for. */
+  /** On a build: the id of the version that it is for. Release 0.1.20 put `<uid>/<generation>` here, also on a Deployment. */
   release: "sless.io/release",
-  /** On a Deployment: what the adapter reported when its version was tried. */
-  loadReport: "sless.io/load-report",
+  /** On a Deployment: the function's own route and schedule. */
+  triggers: "sless.io/triggers",
   /** On a Deployment: its least and most replicas. */
   minScale: "sless.io/min-scale",
   maxScale: "sless.io/max-scale",

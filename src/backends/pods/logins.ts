@@ -3,6 +3,7 @@ import { labels, PLATFORM } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { type Login, parseReference } from "./registry.ts";
+import type { PodsSettings } from "./settings.ts";
 
 export const PULL_SECRET = "sless-platform-pull";
 export const PUSH_SECRET = "sless-platform-push";
@@ -25,4 +26,12 @@ export async function provideLogin(
   };
   const current = await ensure(store, Secrets, wanted);
   if (current.data?.[LOGIN_KEY] !== config) await store.update(Secrets, { ...current, data: wanted.data });
+}
+
+export function providePullLogin(
+  store: ObjectStore,
+  namespace: string,
+  { registry, pullLogin }: PodsSettings,
+): Promise<void> {
+  return provideLogin(store, { namespace, name: PULL_SECRET }, registry, pullLogin);
 }

@@ -1,4 +1,5 @@
 import { isIPv6 } from "node:net";
+import { settings } from "#functions/settings.ts";
 import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { Informer } from "#store/informer.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
@@ -7,20 +8,22 @@ import { relay } from "#support/http-client.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, isTimeout, systemCodeOf } from "#support/problem.ts";
 import { CALL_HEADER, PORT } from "./contract.ts";
+import { workloadKey } from "./deployment.ts";
 import { diagnosePods, type PodFailure } from "./diagnosis.ts";
+import type { Deployment } from "./kinds.ts";
 import { type EndpointSlice, EndpointSlices, FUNCTION, inRole } from "./kinds.ts";
-import { workloadKey } from "./rollouts.ts";
 import { NOTES_PER_IDLE_PERIOD, noteCall } from "./sleep.ts";
+import { limitsIn } from "./templates.ts";
 
 export interface PodsRunnerOptions {
   store: ObjectStore;
   idleMs: number;
-  timeoutSecOf(fn: ObjectKey): number;
+  deployments: Informer<Deployment>;
   signal: AbortSignal;
   log: Log;
 }
 
-/** This replica's dealings with one function. It is forgotten when there are none. */
+/** This replica's recent calls of one function. It is dropped when there are none. */
 interface Traffic {
   calls: number;
   turn: number;
@@ -111,7 +114,7 @@ export class PodsRunner {
     call: InvokeRequest,
     traffic: Traffic,
   ): Promise<InvokeResult | undefined> {
-    const timeoutSec = this.options.timeoutSecOf(target);
+    const timeoutSec = this.#timeoutSecOf(target);
     const signal = call.signal
       ? withDeadline(call.signal, timeoutSec * 1000)
       : AbortSignal.timeout(timeoutSec * 1000);
@@ -132,6 +135,11 @@ export class PodsRunner {
       if (failure) return failed(502, failure.cause);
     }
     return failed(502, "The function's process ended during the call.");
+  }
+
+  #timeoutSecOf(target: ObjectKey): number {
+    const deployment = this.options.deployments.get(workloadKey(target));
+    return deployment ? limitsIn(deployment.spec.template).timeoutSec : settings.timeoutSec.default;
   }
 
   /** However many calls wait, the cluster is asked once a second. */

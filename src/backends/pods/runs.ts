@@ -1,21 +1,21 @@
-import { podFailureOf, quotaFailureOf } from "#backends/fission/cluster/diagnosis.ts";
-import { Events, type Pod } from "#backends/fission/cluster/pods.ts";
-import type { Outcome, Run } from "#controller/driver.ts";
 import type { Invocation } from "#history/history.ts";
-import { thrownIn } from "#invocation/event-runner.ts";
+import { thrownIn } from "#invocation/dispatcher.ts";
 import { describeLoadError, loadErrorSchema } from "#languages/adapter.ts";
 import type { Informer } from "#store/informer.ts";
+import type { Pod } from "#store/pods.ts";
+import { Events, podFailureOf, quotaFailureOf } from "#store/pods.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { parseJson } from "#support/json.ts";
 import type { Log } from "#support/log.ts";
+import type { Outcome, Run } from "#triggers/driver.ts";
 import { outcomeOf } from "#triggers/job-outcome.ts";
 import type { Cluster } from "./cluster.ts";
 import { RESULT_MARK, type RunResult, runResult } from "./contract.ts";
+import { workloadKey } from "./deployment.ts";
 import { Deployments, endOf, inRole, type Job, Jobs, notes, ownedBy } from "./kinds.ts";
-import { workloadKey } from "./rollouts.ts";
-import { CONTAINER, runTemplate, START_SEC } from "./templates.ts";
+import { CONTAINER, limitsIn, runTemplate, START_SEC } from "./templates.ts";
 
 export interface RunsOptions {
   cluster: Cluster;
@@ -63,7 +63,7 @@ export class Runs {
   /** A Job, but for its name. It runs the version that the function's Deployment has. */
   async jobFor(
     owner: ObjectKey & { uid: string },
-    purpose: Omit<Purpose, "format" | "name">,
+    purpose: Pick<Purpose, "trigger" | "function"> & Partial<Purpose>,
     eventJson: string,
   ): Promise<{ metadata: Partial<Job["metadata"]>; spec: object } | undefined> {
     const deployment = await this.options.cluster.store.get(
@@ -71,12 +71,17 @@ export class Runs {
       workloadKey({ ...owner, name: purpose.function }),
     );
     if (!deployment) return undefined;
-    const { timeoutSec } = purpose;
+    const { timeoutSec = limitsIn(deployment.spec.template).timeoutSec } = purpose;
     return {
       metadata: {
         labels: { ...ownedBy(owner.uid), ...inRole("run") },
         annotations: {
-          [notes.run]: JSON.stringify({ format: 1, name: owner.name, ...purpose } satisfies Purpose),
+          [notes.run]: JSON.stringify({
+            format: 1,
+            name: owner.name,
+            ...purpose,
+            timeoutSec,
+          } satisfies Purpose),
         },
       },
       spec: {
@@ -88,16 +93,22 @@ export class Runs {
     };
   }
 
-  async start({ key, owner, function: name, eventJson, timeoutSec }: Run): Promise<void> {
+  /** Resolves to false, having done nothing, if the function has no Deployment. */
+  async start({ key, owner, function: name, eventJson, timeoutSec }: Run): Promise<boolean> {
     const { cluster, isSuspended } = this.options;
     const job = await this.jobFor(owner, { trigger: "job", function: name, timeoutSec }, eventJson);
-    if (!job || isSuspended(key.namespace)) {
-      const message = job ? "This tenant is suspended." : `${name} is not deployed.`;
-      this.#refusals.set(owner.uid, { run: key.name, succeeded: false, message });
-      return;
+    if (!job) return false;
+    if (isSuspended(key.namespace)) {
+      this.#refusals.set(owner.uid, {
+        run: key.name,
+        succeeded: false,
+        message: "This tenant is suspended.",
+      });
+      return true;
     }
     await this.remove(owner);
     await cluster.store.create(Jobs, { ...job, metadata: { ...job.metadata, ...key } });
+    return true;
   }
 
   async inspect({ key, owner }: Run): Promise<Outcome | "running" | "lost"> {

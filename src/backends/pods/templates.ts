@@ -1,7 +1,11 @@
 // The pods that run tenants' code.
 
-import type { Release } from "#controller/driver.ts";
+import type { Version } from "#functions/version.ts";
+import { versionKey } from "#functions/version.ts";
+import type { ObjectKey } from "#store/store.ts";
 import { formatKey, type Labels } from "#store/store.ts";
+import { valueAt } from "#support/json.ts";
+import { parseQuantity } from "#support/quantity.ts";
 import { PORT, TASK_FOLDER, USER } from "./contract.ts";
 import { FUNCTION, inRole, ownedBy, type PodTemplate } from "./kinds.ts";
 import { PULL_SECRET } from "./logins.ts";
@@ -38,16 +42,29 @@ export function variables(values: Record<string, string>): { name: string; value
   return Object.entries(values).map(([name, value]) => ({ name, value: value.replaceAll("$", () => "$$") }));
 }
 
-export function servingLabels(uid: string): Labels {
-  return { ...ownedBy(uid), ...inRole("serve") };
+export function servingLabels({ name }: ObjectKey): Labels {
+  return { ...inRole("serve"), [FUNCTION]: name };
+}
+
+/** How much longer than its timeout a call gets when its pod is told to end. */
+const GRACE_SEC = 10;
+
+/** The limits that a Deployment's pods have. */
+export function limitsIn({ spec }: PodTemplate): { memoryMb: number; timeoutSec: number } {
+  const memory = valueAt(spec.containers[0], "resources.limits.memory");
+  return {
+    memoryMb: (parseQuantity(String(memory)) ?? 0) / 2 ** 20,
+    timeoutSec: Number(spec.terminationGracePeriodSeconds) - GRACE_SEC,
+  };
 }
 
 /** The processor comes from the tenant's LimitRange. */
-export function servingTemplate(
-  { key, uid, program }: Release,
-  version: { image: string; secretName: string },
-): PodTemplate {
-  const { memoryMb, timeoutSec } = program;
+export function servingTemplate(version: Version, timeoutSec: number): PodTemplate {
+  const {
+    key,
+    id,
+    settings: { memoryMb },
+  } = version;
   const probe = (periodSeconds: number, waitSec: number): object => ({
     httpGet: { path: "/health", port: PORT },
     periodSeconds,
@@ -56,7 +73,7 @@ export function servingTemplate(
   const container = {
     ...confinedContainer,
     name: CONTAINER,
-    image: version.image,
+    image: version.image ?? "",
     workingDir: TASK_FOLDER,
     env: variables({ HOME: "/tmp", SLESS_FUNCTION: formatKey(key) }),
     ports: [{ name: "http", containerPort: PORT }],
@@ -71,13 +88,13 @@ export function servingTemplate(
     ],
   };
   return {
-    metadata: { labels: { ...servingLabels(uid), [FUNCTION]: key.name } },
+    metadata: { labels: servingLabels(key) },
     spec: {
       ...confinedPod,
-      terminationGracePeriodSeconds: timeoutSec + 10,
+      terminationGracePeriodSeconds: timeoutSec + GRACE_SEC,
       containers: [container],
       volumes: [
-        { name: "settings", secret: { secretName: version.secretName } },
+        { name: "settings", secret: { secretName: versionKey(key, id).name } },
         { name: "tmp", emptyDir: { sizeLimit: "512Mi" } },
       ],
     },

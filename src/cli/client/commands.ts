@@ -1,7 +1,7 @@
 import { type Command, type CommanderError, InvalidArgumentError, type Option } from "commander";
-import { styleSettings } from "#languages/handler-styles.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { exitCodes, reportFailure } from "./failure.ts";
+import { settingOptions } from "./setting-options.ts";
 
 const EXIT_CODES = `Exit codes: 0 done, ${exitCodes.usage} bad arguments, ${exitCodes.notSignedIn} not signed in, ${exitCodes.notFound} not found,
 ${exitCodes.functionFailed} the function did not build, load or succeed, ${exitCodes.unavailable} the service cannot be reached, ${exitCodes.failed} anything else.`;
@@ -34,11 +34,6 @@ function methodList(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((method) => method.trim().toUpperCase())];
 }
 
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
-  return Number(text);
-}
-
 /** A tenant's daily work. */
 export function addTenantCommands(program: Command, dataDir: Option): void {
   const command = (usage: string, description: string, examples: string[]): Command =>
@@ -62,18 +57,20 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
     reporting(async (options) => (await actions()).logout(options)),
   );
 
-  command("deploy <directory>", "create or update a function, and print its URL once the new code answers", [
-    "sless deploy ./hello",
-    "sless deploy . --name api --env MODE=test --ttl 1h",
-    "sless deploy . --route '/shop/*' --build-env-vars NPM_TOKEN",
-    "sless deploy . --watch",
-  ])
+  const deploy = command(
+    "deploy <directory>",
+    "create or update a function, and print its URL once the new code answers",
+    [
+      "sless deploy ./hello",
+      "sless deploy . --name api --env MODE=test --ttl 1h",
+      "sless deploy . --route '/shop/*' --build-env-vars NPM_TOKEN",
+      "sless deploy . --watch",
+    ],
+  )
     .option("--name <name>", "the function's name (default: the directory's)")
     .option("--watch", "deploy again whenever a file is saved")
     .option("--language <name>", "nodejs, python, go, php, ruby or perl (default: detected)")
-    .option("--entrypoint <handler>", "such as main.handler (default: detected)")
-    .option("--handler-style <style>", `how the code is called: ${styleSettings.join(", ")} (default: auto)`)
-    .option("--build-command <command>", 'run after dependencies are installed; "" runs nothing')
+
     .option(
       "--build-env-vars <NAME[=value]>",
       "set a secret variable for the build; a bare NAME has its value from your environment; may be repeated",
@@ -88,15 +85,19 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
       "such as GET,POST, or * for all (default: GET,POST, or * for a route with /*)",
       methodList,
     )
-    .option("--memory-mb <megabytes>", "the most memory that it may use (default: 256)", wholeNumber)
-    .option("--timeout-sec <seconds>", "how long a call may take (default: 60)", wholeNumber)
     .option("--env <NAME=value>", "set a variable; may be repeated", pairs("=", "NAME=value"))
+    .option(
+      "--secret-env <NAME[=value]>",
+      "set a secret variable; a bare NAME has its value from your environment; may be repeated",
+      repeated,
+    )
     .option("--ttl <duration>", "remove it after this long, such as 30m or 7d")
-    .option("--private", "let only your token call it")
+
     .option("--exclude <pattern...>", "leave out files, as in .gitignore")
     .action(
       reporting(async (directory, options) => (await import("./deploy.ts")).deploy(directory, options)),
     );
+  for (const option of settingOptions()) deploy.addOption(option);
 
   command("list", "list your functions", ["sless list", "sless list --json"]).action(
     reporting(async (options) => (await actions()).list(options)),

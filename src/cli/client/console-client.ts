@@ -3,6 +3,7 @@ import type { SettingsRequest } from "#api/console/requests.ts";
 import type { TestInvokeResult } from "#api/console/test-invoke.ts";
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
+import { unlessMissing } from "#store/kubernetes/store.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblemCode, Problem } from "#support/problem.ts";
 import { findLogin, platformOf } from "./session.ts";
@@ -31,8 +32,8 @@ export class ConsoleClient {
     return this.client.json({ path: pathOf() });
   }
 
-  async find(name: string): Promise<FunctionView | undefined> {
-    return (await this.list()).find((fn) => fn.name === name);
+  find(name: string): Promise<FunctionView | undefined> {
+    return unlessMissing(this.client.json({ path: pathOf(name), query: { code: "false" } }));
   }
 
   logs(name: string, { limit, after }: { limit: number; after?: string | null }): Promise<LogPage> {
@@ -100,7 +101,8 @@ async function formWith(code: Bundle, fields: object): Promise<FormData> {
   const form = new FormData();
   form.set("archive", new Blob([zip]), "code.zip");
   for (const [field, value] of Object.entries(fields)) {
-    if (value !== undefined) form.set(field, typeof value === "string" ? value : JSON.stringify(value));
+    if (value !== undefined && value !== null)
+      form.set(field, typeof value === "string" ? value : JSON.stringify(value));
   }
   return form;
 }

@@ -10,16 +10,14 @@ import { type ClientOptions, ConsoleClient } from "./console-client.ts";
 import { isForeignTo, languageOf, nameOf } from "./detect.ts";
 import { reportFailure } from "./failure.ts";
 import { readProject } from "./project.ts";
+import { settingsInOptions } from "./setting-options.ts";
 import { harmless, print, step } from "./terminal.ts";
 
 export interface DeployOptions
   extends ClientOptions,
-    Pick<SettingsRequest, "entrypoint" | "route" | "methods" | "ttl" | "private" | "env"> {
-  handlerStyle?: SettingsRequest["handler_style"];
-  buildCommand?: string;
+    Pick<SettingsRequest, "route" | "methods" | "ttl" | "env"> {
+  secretEnv?: string[];
   buildEnvVars?: string[];
-  memoryMb?: number;
-  timeoutSec?: number;
   name?: string;
   language?: string;
   exclude?: string[];
@@ -52,34 +50,31 @@ export async function deploy(directory: string, options: DeployOptions): Promise
 
 /** Only those that were given, so that the function keeps the rest. */
 function settingsIn(options: DeployOptions): SettingsRequest {
-  const { entrypoint, route, methods, ttl, env } = options;
+  const { route, methods, ttl, env } = options;
   const settings: SettingsRequest = {
-    entrypoint,
-    route,
-    methods,
-    ttl,
-    env,
-    private: options.private,
-    handler_style: options.handlerStyle,
-    build_command: options.buildCommand,
-    build_env_vars: options.buildEnvVars && Object.fromEntries(options.buildEnvVars.map(buildVariable)),
-    memory_mb: options.memoryMb,
-    timeout_sec: options.timeoutSec,
+    ...settingsInOptions(options),
+    ...{ route, methods, ttl, env },
+    secret_env: secretsIn("--secret-env", options.secretEnv),
+    build_env_vars: secretsIn("--build-env-vars", options.buildEnvVars),
   };
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }
 
+function secretsIn(flag: string, texts: string[] | undefined): Record<string, string> | undefined {
+  return (
+    texts &&
+    Object.fromEntries(texts.map((text, index) => secretVariable(`${flag} number ${index + 1}`, text)))
+  );
+}
+
 /** Reads `NAME=value`, or a bare `NAME`, whose value is the environment's and so stays out of shell history. */
-function buildVariable(text: string, index: number): [string, string] {
+function secretVariable(place: string, text: string): [string, string] {
   const at = text.indexOf("=");
   if (at > 0) return [text.slice(0, at), text.slice(at + 1)];
   const value = process.env[text];
   if (typeof value === "string") return [text, value];
   // The text may be the secret itself, as `$NPM_TOKEN` in place of `NPM_TOKEN` gives.
-  throw new Problem(
-    "bad_request",
-    `--build-env-vars number ${index + 1} is neither NAME=value nor the name of an exported variable.`,
-  );
+  throw new Problem("bad_request", `${place} is neither NAME=value nor the name of an exported variable.`);
 }
 
 interface DeployInput {

@@ -1,6 +1,6 @@
 import { basename, extname, posix, resolve } from "node:path";
 import type { Bundle } from "#bundle/index.ts";
-import { LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
+import { LONGEST_FUNCTION_NAME } from "#functions/settings.ts";
 import { languages } from "#languages/index.ts";
 import type { ProjectMarkers } from "#languages/language.ts";
 import { packageJsonOf } from "#languages/nodejs/package-json.ts";

@@ -1,20 +1,29 @@
 import type { CodeAndSecretStore } from "#controller/code-and-secret-store.ts";
-import type { Driver } from "#controller/driver.ts";
 import type { Recorder } from "#controller/events.ts";
-import type { QueueConsumers } from "#controller/queue-consumers.ts";
 import type { ResourceCache } from "#controller/resource-cache.ts";
-import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import type { Declaration } from "#functions/declarations.ts";
+import type { FunctionService } from "#functions/service.ts";
+import type { FunctionSource } from "#invocation/function-index.ts";
+import type { ObjectStore } from "#store/store.ts";
+import type { TriggerDriver } from "#triggers/driver.ts";
+import type { QueueConsumers } from "#triggers/queue-consumers.ts";
 
 /** What every reconciler works with. */
 export interface Context {
   store: ObjectStore;
   cache: ResourceCache;
   codeAndSecrets: CodeAndSecretStore;
-  driver: Driver;
-  consumers: QueueConsumers;
+  functions: FunctionService;
+  /** The deployed functions of every door. */
+  index: FunctionSource;
+  driver: TriggerDriver;
+  /** Missing where the installation has no broker. */
+  consumers?: QueueConsumers;
   record: Recorder;
-  /** Where a function answers, once it has a route. */
-  urlOf(fn: ObjectKey): string;
+  /** The address of one of a tenant's paths. */
+  urlOf(namespace: string, path: string): string;
+  /** Brings what an earlier release deployed for an object to the present format. */
+  migrate?(declaration: Declaration): Promise<void>;
 }
 
 export type Next = { againInMs: number } | undefined;

@@ -1,17 +1,23 @@
-import type { Outcome, Run } from "#controller/driver.ts";
 import { loadStatusOf } from "#controller/load-status.ts";
+import type { Workload } from "#controller/objects.ts";
 import {
   type FunctionJob,
   FunctionJobs,
   isObserved,
+  isSuperseded,
   SlessFunctions,
   SlessServices,
 } from "#controller/objects.ts";
+import { attemptOf, exists } from "#functions/attempts.ts";
+import type { StoredFunction } from "#functions/backend.ts";
+import { switchedOff } from "#invocation/dispatcher.ts";
+import type { ObjectKey } from "#store/store.ts";
 import { withoutSecrets } from "#support/quoting.ts";
 import { sha256Hex } from "#support/sha256.ts";
+import type { Outcome, Run } from "#triggers/driver.ts";
 import type { Context, Next, Reconciler } from "./context.ts";
+import { tryDeploy, withdraw } from "./deploy.ts";
 import { report } from "./lifecycle.ts";
-import { releaseOf, tryDeploy, withdraw } from "./release.ts";
 
 type Status = NonNullable<FunctionJob["status"]>;
 
@@ -37,45 +43,50 @@ export class JobReconciler implements Reconciler<FunctionJob> {
       await this.#report(job, restingStatus(job));
       return undefined;
     }
-    // Whoever was told that it failed must not find that it ran later, unasked.
-    if (isObserved(job) && job.status?.phase === "Failed") return undefined;
-    const notReady = job.spec.program ? await this.#deploy(job, signal) : await this.#awaitFunction(job);
+    const notReady = await this.#provideFunction(job, signal);
     if (notReady) {
       await this.#report(job, notReady);
-      return undefined;
+      return notReady.phase === "Pending" ? POLL : undefined;
     }
     signal.throwIfAborted();
     await this.#start(job);
     return POLL;
   }
 
-  cleanUp(job: FunctionJob): Promise<void> {
-    return withdraw(this.context, FunctionJobs, job);
+  async cleanUp(job: FunctionJob): Promise<void> {
+    const { namespace, name, uid = "" } = job.metadata;
+    await this.context.driver.removeRuns({ namespace, name, uid });
+    const { program } = job.spec;
+    if (program) await withdraw(this.context, { kind: FunctionJobs, object: job, program });
   }
 
-  async #deploy(job: FunctionJob, signal: AbortSignal): Promise<Status | undefined> {
-    const { program, timeoutSec } = job.spec;
-    if (!program?.archive) return { phase: "Pending", message: "No code has been uploaded yet." };
+  /** Resolves to the status that says why the run cannot start, if it cannot. */
+  async #provideFunction(job: FunctionJob, signal: AbortSignal): Promise<Status | undefined> {
+    // Whoever was told that it failed must not find that it ran later, unasked.
+    if (isObserved(job) && job.status?.phase === "Failed") return job.status;
+    const { program, functionRef } = job.spec;
+    if (!program)
+      return functionRef
+        ? this.#awaitFunction({ namespace: job.metadata.namespace, name: functionRef })
+        : { phase: "Failed", message: "It has neither a function nor code of its own." };
+    if (!program.archive) return { phase: "Pending", message: "No code has been uploaded yet." };
     await this.#report(job, { phase: "Pending", message: "Its code is being deployed." });
-    const release = releaseOf(this.context, job, { ...program, timeoutSec }, { min: 0, max: 1 });
-    const result = await tryDeploy(this.context, release, signal);
+    const result = await tryDeploy(this.context, { kind: FunctionJobs, object: job, program }, signal);
     if ("failure" in result) return { phase: "Failed", message: result.failure };
-    await this.#report(job, { phase: "Pending", ...loadStatusOf(result) });
+    await this.#report(job, { phase: "Pending", ...loadStatusOf(result.description) });
     return undefined;
   }
 
-  /** From the store: a mirror that lagged would have the job run the code before the change that it is for. */
-  async #awaitFunction({ metadata: { namespace }, spec }: FunctionJob): Promise<Status | undefined> {
-    const { store } = this.context;
-    const name = spec.functionRef;
-    if (!name) return { phase: "Failed", message: "It has neither a function nor code of its own." };
-    const fn =
-      (await store.get(SlessFunctions, { namespace, name })) ??
-      (await store.get(SlessServices, { namespace, name }));
-    if (!fn) return { phase: "Pending", message: `There is no Function or Service named ${name} yet.` };
-    if (fn.spec.replicas === 0)
-      return { phase: "Failed", message: `${name} is switched off: its replicas are 0.` };
-    const { phase, message } = (isObserved(fn) && fn.status) || {};
+  /** It reads the store, since with a cache that lagged the job would run the code before the change that it is for. */
+  async #awaitFunction(key: ObjectKey): Promise<Status | undefined> {
+    const { store, functions, cache } = this.context;
+    const { name } = key;
+    const workload = (await store.get(SlessFunctions, key)) ?? (await store.get(SlessServices, key));
+    const stored = await functions.read(key);
+    if (!workload && (!exists(stored) || cache.find(key)?.kind === FunctionJobs))
+      return { phase: "Pending", message: `There is no function named ${name} yet.` };
+    const { phase, message, isOff } = readinessOf(stored, workload);
+    if (isOff) return { phase: "Failed", message: switchedOff(name) };
     if (phase === "Failed") return { phase, message: `${name} did not deploy. ${message}` };
     return phase === "Ready" ? undefined : { phase: "Pending", message: `Waiting for ${name} to be Ready.` };
   }
@@ -115,16 +126,30 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     { metadata: { namespace, name }, spec }: FunctionJob,
     message: string,
   ): Promise<string> {
-    const { cache, codeAndSecrets } = this.context;
-    const program = spec.program ?? cache.find({ namespace, name: spec.functionRef ?? name })?.program;
-    const secrets =
-      program && (await codeAndSecrets.secrets(namespace, program.secretEnv).catch(() => undefined));
-    return withoutSecrets(message, Object.values(secrets ?? {}));
+    const { functions } = this.context;
+    const stored = await functions.read({ namespace, name: spec.functionRef ?? name });
+    const input = await functions.inputOf(stored).catch(() => undefined);
+    return withoutSecrets(message, Object.values(input?.settings.secretEnv ?? {}));
   }
 
   #report(job: FunctionJob, status: Status): Promise<void> {
     return report(this.context.store, FunctionJobs, job, status);
   }
+}
+
+/** How the latest change of a function stands, whichever door it came through. */
+function readinessOf(
+  stored: StoredFunction,
+  workload: Workload | undefined,
+): { phase?: string; message?: string; isOff: boolean } {
+  const { live } = stored;
+  if (workload && !isSuperseded(workload, live?.settings.edition))
+    return { ...(isObserved(workload) && workload.status), isOff: workload.spec.replicas === 0 };
+  const isOff = live?.settings.maxScale === 0;
+  const attempt = attemptOf(stored);
+  const message = attempt ? attempt.failure : live?.flaw;
+  if (message) return { phase: "Failed", message, isOff };
+  return { phase: attempt || live?.version?.build === "running" ? "Building" : "Ready", isOff };
 }
 
 function restingStatus({ spec, status }: FunctionJob): Status {

@@ -1,5 +1,7 @@
 // What reconciling is for every kind: the finalizer, the status, and giving way to a newer spec.
+
 import { isDeepStrictEqual } from "node:util";
+import type { Condition, FunctionJob, Trigger, Workload } from "#controller/objects.ts";
 import { FINALIZER } from "#controller/objects.ts";
 import type { Informer } from "#store/informer.ts";
 import type { Reconcile } from "#store/reconcile-loop.ts";
@@ -7,15 +9,6 @@ import { type ApiObject, formatKey, type Kind, type ObjectStore } from "#store/s
 import { modify, retryOnConflict } from "#store/writes.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import type { Next, Reconciler } from "./context.ts";
-
-/** Whether a change is one of what is wanted, rather than of the status that the operator itself wrote. */
-export function isNewIntent(before: ApiObject | undefined, after: ApiObject | undefined): boolean {
-  return (
-    before?.metadata.uid !== after?.metadata.uid ||
-    before?.metadata.generation !== after?.metadata.generation ||
-    before?.metadata.deletionTimestamp !== after?.metadata.deletionTimestamp
-  );
-}
 
 function outdates(seen: ApiObject | undefined, { metadata }: ApiObject): boolean {
   if (!seen || seen.metadata.uid !== metadata.uid) return false;
@@ -85,18 +78,17 @@ async function setFinalizer(
   return undefined;
 }
 
-/** Changes the status, which then speaks of this object's generation. The object is kept up to date. */
-export async function report<T extends ApiObject & { status?: object }>(
+/** Changes the status, which is then current for this object's generation. The object is kept up to date. */
+export async function report<T extends Workload | Trigger | FunctionJob>(
   store: ObjectStore,
   kind: Kind<T>,
   object: T,
-  changes: T["status"],
+  changes: NonNullable<T["status"]>,
 ): Promise<void> {
-  const status = JSON.parse(
-    JSON.stringify({ ...object.status, ...changes, observedGeneration: object.metadata.generation }),
-  );
+  const changed = { ...object.status, ...changes, observedGeneration: object.metadata.generation };
+  const status = JSON.parse(JSON.stringify({ ...changed, conditions: [readyConditionOf(changed)] }));
   if (isDeepStrictEqual(status, object.status)) return;
-  await retryOnConflict(async () => {
+  const written = await retryOnConflict(async () => {
     const current = await store.get(kind, object.metadata);
     // A status that somebody else wrote meanwhile means a second leader, which may have started the same work.
     if (
@@ -108,7 +100,26 @@ export async function report<T extends ApiObject & { status?: object }>(
         "unavailable",
         `${kind.kind} ${formatKey(object.metadata)} changed while it was being reconciled.`,
       );
-    await store.updateStatus(kind, { ...current, status });
+    return store.updateStatus(kind, { ...current, status });
   });
-  object.status = status;
+  object.status = written.status;
+}
+
+const READY_PHASES = ["Ready", "Active", "Succeeded", "Skipped"];
+
+function readyConditionOf(status: NonNullable<(Workload | Trigger | FunctionJob)["status"]>): Condition {
+  const { message = "", observedGeneration, conditions: [before] = [] } = status;
+  const reason = "phase" in status ? status.phase : status.active ? "Active" : "Inactive";
+  const isReady = READY_PHASES.includes(reason) ? "True" : "False";
+  const lastTransitionTime =
+    before?.status === isReady ? before.lastTransitionTime : new Date().toISOString();
+  // The whole of a long message is in the status already.
+  return {
+    type: "Ready",
+    status: isReady,
+    reason,
+    message: message.slice(-1024),
+    observedGeneration,
+    lastTransitionTime,
+  };
 }

@@ -1,10 +1,20 @@
-import { loadStatusOf } from "#controller/load-status.ts";
-import { isObserved, SlessServices, type Workload } from "#controller/objects.ts";
+import { owns } from "#controller/declarations.ts";
+import { editedStatusOf, loadStatusOf } from "#controller/load-status.ts";
+import type { Workload } from "#controller/objects.ts";
+import { isObserved, isSuperseded } from "#controller/objects.ts";
+import type { Entry } from "#controller/resource-cache.ts";
+import { ownPathOf } from "#controller/routes.ts";
+import type { StoredFunction } from "#functions/backend.ts";
+import { isGone } from "#functions/backend.ts";
+import { isEditedElsewhere } from "#functions/declarations.ts";
 import type { Kind } from "#store/store.ts";
 import { isProblem } from "#support/problem.ts";
-import { type Context, type Next, RESYNC, type Reconciler } from "./context.ts";
+import type { Context, Next, Reconciler } from "./context.ts";
+import { RESYNC } from "./context.ts";
+import { readFunction, tryDeploy, withdraw } from "./deploy.ts";
 import { report } from "./lifecycle.ts";
-import { releaseOf, tryDeploy, withdraw } from "./release.ts";
+
+type Status = NonNullable<Workload["status"]>;
 
 /** Functions and Services: Pending until there is code, then Building, then Ready or Failed. */
 export class WorkloadReconciler implements Reconciler<Workload> {
@@ -14,30 +24,23 @@ export class WorkloadReconciler implements Reconciler<Workload> {
   ) {}
 
   async apply(workload: Workload, signal: AbortSignal): Promise<Next> {
-    const { driver, record } = this.context;
-    const { spec } = workload;
-    if (!spec.archive) {
-      await this.#report(workload, { phase: "Pending", message: "No code has been uploaded yet." });
-      return undefined;
-    }
-    const min = this.kind === SlessServices ? Math.min(1, spec.replicas) : 0;
-    const release = releaseOf(this.context, workload, spec, { min, max: spec.replicas });
-    const phase = isObserved(workload) ? workload.status?.phase : undefined;
-    // Only a change of the spec tries a failed deploy again.
-    if (phase === "Failed") return undefined;
-    if (phase === "Ready" && (await driver.serves(release))) {
-      await this.#report(workload, { phase });
+    const { record } = this.context;
+    const {
+      metadata: { generation },
+    } = workload;
+    const stored = await readFunction(this.context, this.#entryOf(workload));
+    const resting = await this.#restingStatus(workload, stored);
+    if (resting) {
+      await this.#report(workload, resting);
       return RESYNC;
     }
 
-    if (phase !== "Building") {
-      await this.#report(workload, { phase: "Building", message: undefined });
-      record(this.kind, workload, {
-        reason: "Building",
-        message: `Deploying generation ${release.generation}.`,
-      });
+    const replacedEdition = replacedEditionIn(workload, stored);
+    if (!isObserved(workload) || workload.status?.phase !== "Building") {
+      await this.#report(workload, { phase: "Building", message: undefined, replacedEdition });
+      record(this.kind, workload, { reason: "Building", message: `Deploying generation ${generation}.` });
     }
-    const result = await tryDeploy(this.context, release, signal).catch(async (error) => {
+    const result = await tryDeploy(this.context, this.#entryOf(workload), signal).catch(async (error) => {
       if (isProblem(error))
         await this.#report(workload, { phase: "Building", message: `Will try again: ${error.message}` });
       throw error;
@@ -47,23 +50,68 @@ export class WorkloadReconciler implements Reconciler<Workload> {
       record(this.kind, workload, { reason: "Failed", message: result.failure, isWarning: true });
       return undefined;
     }
+    const { description, image } = result;
     await this.#report(workload, {
       phase: "Ready",
       message: undefined,
-      image: result.image,
-      ...loadStatusOf(result),
+      image,
+      version: description.version,
+      ...loadStatusOf(description),
       lastBuiltAt: new Date().toISOString(),
     });
-    record(this.kind, workload, { reason: "Ready", message: `Generation ${release.generation} is serving.` });
+    record(this.kind, workload, { reason: "Ready", message: `Generation ${generation} is serving.` });
     return RESYNC;
   }
 
   cleanUp(workload: Workload): Promise<void> {
-    return withdraw(this.context, this.kind, workload);
+    return withdraw(this.context, this.#entryOf(workload));
   }
 
-  #report(workload: Workload, status: NonNullable<Workload["status"]>): Promise<void> {
-    const url = this.kind === SlessServices ? this.context.urlOf(workload.metadata) : undefined;
+  /** The status, if there is nothing to deploy. */
+  async #restingStatus(workload: Workload, stored: StoredFunction): Promise<Status | undefined> {
+    const { live } = stored;
+    // As with Terraform, a change through another door stands until the object's own next change.
+    if (live && isSuperseded(workload, live.settings.edition)) return editedStatusOf(stored, live);
+    if (!workload.spec.archive)
+      return {
+        phase: "Pending",
+        message: "No code has been uploaded yet.",
+        replacedEdition: replacedEditionIn(workload, stored),
+      };
+    const phase = isObserved(workload) ? workload.status?.phase : undefined;
+    // Only a change of the spec tries a failed deploy again.
+    if (phase === "Failed") return { phase };
+    // The server is about to delete the object of a function that has expired.
+    if (live && isGone(live) && owns(workload, stored)) return { phase: phase ?? "Building" };
+    return phase === "Ready" && owns(workload, stored) ? this.#servingStatus(workload) : undefined;
+  }
+
+  /** The status, if the function still is what the object asked for. */
+  async #servingStatus({
+    spec,
+    metadata: { namespace, name, generation },
+  }: Workload): Promise<Status | undefined> {
+    const described = await this.context.functions.describe({ namespace, name });
+    const serves =
+      described?.status === "succeeded" &&
+      described.edition === String(generation) &&
+      described.maxScale === spec.replicas &&
+      (spec.rollbackTo !== undefined || described.code?.hash === spec.archive?.hash);
+    return serves ? { phase: "Ready", version: described.version } : undefined;
+  }
+
+  #entryOf(workload: Workload): Entry {
+    return { kind: this.kind, object: workload, program: workload.spec };
+  }
+
+  #report(workload: Workload, status: Status): Promise<void> {
+    const path = ownPathOf(this.kind, workload);
+    const url = path && this.context.urlOf(workload.metadata.namespace, path);
     return report(this.context.store, this.kind, workload, { ...status, url });
   }
+}
+
+function replacedEditionIn(workload: Workload, { live }: StoredFunction): string | undefined {
+  const edition = live?.settings.edition;
+  return isEditedElsewhere(edition) ? edition : workload.status?.replacedEdition;
 }

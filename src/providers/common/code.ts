@@ -1,7 +1,8 @@
 // Plans and reads the code of any resource that takes a directory or a file.
 
-import { type CodeIdentity, identityOf, isSameCode } from "#backends/fission/code-identity.ts";
 import { type Bundle, NoFiles, readCodePath, readDirectory } from "#bundle/index.ts";
+import type { CodeIdentity } from "#functions/code-identity.ts";
+import { identityOf, isSameCode } from "#functions/code-identity.ts";
 import { isProblem } from "#support/problem.ts";
 import * as tf from "#terraform-plugin/index.ts";
 

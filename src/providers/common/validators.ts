@@ -1,3 +1,4 @@
+import { ANY_METHOD } from "#functions/function-route.ts";
 import { parseDuration } from "#support/duration.ts";
 import { DNS_LABEL_RULE, isDataKey, isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
@@ -51,4 +52,10 @@ export function withoutNul(text: string): string | undefined {
 
 export function notEmpty(values: readonly unknown[]): string | undefined {
   return values.length > 0 ? undefined : "At least one is needed.";
+}
+
+export function anyMethodAlone(methods: string[]): string | undefined {
+  return methods.length > 1 && methods.includes(ANY_METHOD)
+    ? 'Give "*" alone, or a list of methods.'
+    : undefined;
 }

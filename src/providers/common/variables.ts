@@ -1,5 +1,5 @@
 // A function's environment variables, plain and secret, and those of its build.
-import { validateVariableName } from "#functions/deploy-request.ts";
+import { validateVariableName } from "#functions/settings.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { quoting, withoutNul } from "./validators.ts";
 

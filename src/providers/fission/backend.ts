@@ -1,7 +1,7 @@
 import type { ArchiveStore } from "#backends/fission/archives.ts";
-import type { FunctionRoute } from "#backends/fission/function-route.ts";
-import type { Route } from "#backends/fission/routes.ts";
 import type { SimpleFunctions } from "#functions/deploy-request.ts";
+import type { FunctionRoute } from "#functions/function-route.ts";
+import type { RoutePattern } from "#functions/route.ts";
 import { notConfigured } from "#providers/common/platform.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
@@ -26,7 +26,7 @@ export interface Backend {
   /** Why Fission would ignore what is put in this namespace, where that can be found out. */
   whyIgnored?(namespace: string): Promise<string | undefined>;
   /** Waits briefly for a router that learns of routes in its own time. It never fails. */
-  awaitRoute?(route: Route, signal: AbortSignal): Promise<void>;
+  awaitRoute?(route: RoutePattern, signal: AbortSignal): Promise<void>;
   /** The same for a simple function's own route. It fails if the router is seen not to learn of it. */
   awaitFunctionRoute?(fn: ObjectKey, route: FunctionRoute, signal: AbortSignal): Promise<void>;
 }

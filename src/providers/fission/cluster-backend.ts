@@ -77,7 +77,8 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
     idleKinds: [],
     functions: once(async () => {
       const { FunctionService } = await import("#functions/service.ts");
-      return new FunctionService({
+      const { FissionBackend } = await import("#backends/fission/backend.ts");
+      const backend = new FissionBackend({
         ...site,
         store: cache,
         prefixing: noPrefixing,
@@ -85,6 +86,7 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
         removePods: (fn) => removePodsOf(store, fn),
         awaitOldPods: (fn, signal) => awaitOldPodsOf(store, fn, signal),
       });
+      return new FunctionService({ backends: [backend], store: cache, lock: site.lock });
     }),
     async whyIgnored(namespace) {
       const answer = watched.get(namespace) ?? installation.whyIgnored(namespace);

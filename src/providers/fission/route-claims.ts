@@ -1,5 +1,6 @@
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import { checkRouteIsFree, listRivals } from "#backends/fission/routes.ts";
+import { listRivals } from "#backends/fission/routes.ts";
+import type { Route } from "#functions/route.ts";
+import { checkRouteIsFree } from "#functions/route.ts";
 import { formatKey } from "#store/store.ts";
 import { pause } from "#support/async.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
@@ -8,8 +9,8 @@ import type { Backend } from "./backend.ts";
 
 /** The routes that this run's resources want, for telling of a duplicate before anything is applied. */
 export class RouteClaims {
-  readonly #claimed = new Map<string, HttpTrigger>();
-  readonly #stored = new Map<string, Promise<HttpTrigger[]>>();
+  readonly #claimed = new Map<string, Route>();
+  readonly #stored = new Map<string, Promise<Route[]>>();
 
   /**
    * Two resources with one route are an error. A stored trigger in the way is only a warning, since this
@@ -17,25 +18,25 @@ export class RouteClaims {
    */
   async claim(
     backend: Backend,
-    trigger: HttpTrigger,
+    route: Route,
     { isNew, attribute, context }: { isNew: boolean; attribute: string; context: tf.CallContext },
   ): Promise<void> {
     try {
-      checkRouteIsFree(trigger, [...this.#claimed.values()]);
+      checkRouteIsFree(route, [...this.#claimed.values()]);
     } catch (error) {
       throw new tf.DiagnosticError("Duplicate route", messageOf(error), attribute);
     }
-    this.#claimed.set(formatKey(trigger.metadata), trigger);
+    this.#claimed.set(formatKey(route.key), route);
     if (!isNew) return;
 
-    const { namespace } = trigger.metadata;
+    const { namespace } = route.key;
     if (!this.#stored.has(namespace))
-      this.#stored.set(namespace, listRivals(backend.store, namespace, backend.isPlatform));
+      this.#stored.set(namespace, listRivals(backend.store, { namespace }, backend.isPlatform));
     const stored = (await this.#stored.get(namespace)) ?? [];
     try {
       checkRouteIsFree(
-        trigger,
-        stored.filter(({ metadata }) => !this.#claimed.has(formatKey(metadata))),
+        route,
+        stored.filter(({ key }) => !this.#claimed.has(formatKey(key))),
       );
     } catch (error) {
       context.warn(

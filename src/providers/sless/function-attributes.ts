@@ -1,8 +1,10 @@
 // Code and all that it takes to run it, as functions, services and jobs have it.
 
-import type { JobView, WorkloadRequest, WorkloadView } from "#api/v1/protocol.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { JobRequest, JobView, WorkloadRequest, WorkloadView } from "#api/v1/protocol.ts";
 import type { Bundle } from "#bundle/index.ts";
-import { defaults, LONGEST_BUILD_SEC } from "#controller/constants.ts";
+import { codeKeys, defaults, LONGEST_BUILD_SEC } from "#controller/constants.ts";
+import { namedSettings } from "#functions/settings.ts";
 import { languageStyles } from "#languages/handler-styles.ts";
 import { codeAttributes, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import {
@@ -12,7 +14,7 @@ import {
   sourceOf,
   validatePaths,
 } from "#providers/common/code-paths.ts";
-import { handlerAttributes, validateStyle } from "#providers/common/handler.ts";
+import { detectedHandlerStyle, settingAttributes, validateStyle } from "#providers/common/settings.ts";
 import { between } from "#providers/common/validators.ts";
 import {
   type SecretRecords,
@@ -24,24 +26,11 @@ import * as tf from "#terraform-plugin/index.ts";
 import type { Context } from "./api.ts";
 
 export const programAttributes = {
-  entrypoint: tf.string(
-    `The handler, as \`file.function\`. Unless given, it is \`${defaults.entrypoint}\` where there is such a file, and else it is detected.`,
-    {
-      validate: (text) => (text.length > 255 ? "It must be at most 255 characters." : undefined),
-    },
-  ),
-  ...handlerAttributes,
+  ...settingAttributes(codeKeys, defaults),
+  detected_handler_style: detectedHandlerStyle,
   ...pathAttributes,
   ...codeAttributes,
   ...variableAttributes,
-  memory_mb: tf.integer("The most memory that one replica may use.", {
-    default: defaults.memoryMb,
-    validate: between(32),
-  }),
-  timeout_sec: tf.integer("Seconds that a call may take.", {
-    default: defaults.timeoutSec,
-    validate: between(1),
-  }),
   build_timeout_sec: tf.integer("Seconds that building and starting new code may take.", {
     default: defaults.buildTimeoutSec,
     validate: between(1, LONGEST_BUILD_SEC),
@@ -56,8 +45,8 @@ export function validateProgram(
   report: tf.Report,
 ): void {
   if (typeof config.runtime === "string") {
-    const name = config.runtime.startsWith("python") ? "python" : "nodejs";
-    validateStyle({ name, handlerStyles: languageStyles[name] }, config.handler_style, report);
+    const name = config.runtime.replace(/[\d.]+$/, "");
+    validateStyle({ name, handlerStyles: Object(languageStyles)[name] }, config.handler_style, report);
   }
   validatePaths(config, report);
   validateVariables(config, report);
@@ -89,22 +78,38 @@ export async function codeOf({
 
 type ProgramView = WorkloadView | JobView;
 
-/** A server of release 0.1.20 refuses the newer fields, so each is sent only to set it or to unset it. */
+/** A server of release 0.1.20 refuses the newer fields, so each is sent only where it differs from what is there. */
+export function differing<Values extends object>(
+  planned: Values,
+  current: Partial<NoInfer<Values>> | undefined,
+  unset: NoInfer<Values>,
+): Partial<Values> {
+  const names = (Object.keys(unset) as (keyof Values)[]).filter(
+    (name) => !isDeepStrictEqual(planned[name], current?.[name] ?? unset[name]),
+  );
+  return Object.fromEntries(names.map((name) => [name, planned[name]])) as Partial<Values>;
+}
+
+/** What the server told, with the default for each field that a server of release 0.1.20 does not send. */
+export function orUnset<Values extends object>(view: Partial<NoInfer<Values>>, unset: Values): Values {
+  return Object.fromEntries(
+    (Object.keys(unset) as (keyof Values)[]).map((name) => [name, view[name] ?? unset[name]]),
+  ) as Values;
+}
+
+const unsetCode = namedSettings(defaults, codeKeys);
+
 export function programRequest(
   planned: State,
   current: ProgramView | undefined,
-): Omit<WorkloadRequest, "runtime" | "replicas"> {
-  const { entrypoint, handler_style, build_command, memory_mb, timeout_sec, build_timeout_sec } = planned;
+): Pick<WorkloadRequest, keyof WorkloadRequest & Exclude<keyof JobRequest, "runtime">> {
   const build_env_vars = planned.build_env_vars ?? {};
   return {
-    entrypoint,
-    memory_mb,
-    timeout_sec,
-    build_timeout_sec,
+    ...differing<typeof unsetCode>(planned, current, unsetCode),
+    build_timeout_sec: planned.build_timeout_sec,
     env_vars: planned.env_vars ?? {},
     secret_env_vars: planned.secret_env_vars ?? {},
-    ...(handler_style !== (current?.handler_style ?? "auto") && { handler_style }),
-    ...(build_command !== (current?.build_command ?? null) && { build_command }),
+
     ...((Object.keys(build_env_vars).length > 0 || current?.build_env_revision) && { build_env_vars }),
   };
 }
@@ -118,16 +123,10 @@ export function secretRecordsOf(view: ProgramView): SecretRecords {
 }
 
 export function programState(view: ProgramView, state: State, context: Context): Partial<State> {
-  const { entrypoint, memory_mb, timeout_sec, build_timeout_sec, env_vars } = view;
-  // A server of release 0.1.20 sends none of these.
-  const { handler_style = "auto", detected_handler_style = null, build_command = null } = view;
+  const { build_timeout_sec, env_vars, detected_handler_style = null } = view;
   return {
-    entrypoint,
-    handler_style,
+    ...orUnset(view, unsetCode),
     detected_handler_style,
-    build_command,
-    memory_mb,
-    timeout_sec,
     build_timeout_sec,
     env_vars,
     ...secretsState(secretRecordsOf(view), state, context),

@@ -1,6 +1,6 @@
 // What all four resources have in common: their identity, and how they are written and imported.
 import type { Bundle } from "#bundle/index.ts";
-import { LONGEST_FUNCTION_NAME } from "#functions/deploy-request.ts";
+import { LONGEST_FUNCTION_NAME } from "#functions/settings.ts";
 import { parseImportId, refuseOtherTenants } from "#providers/common/identity.ts";
 import { dnsLabel } from "#providers/common/validators.ts";
 import { formatKey } from "#store/store.ts";
@@ -64,7 +64,9 @@ export async function write<K extends Kind>(
       `The ${object.kind} ${object.name} already exists. To manage it here, import it as ${object.id}.`,
     );
   }
-  const isUploaded = current && "code" in current && current.code?.hash === code?.hash;
+  // After a failure the code is sent again, in case it is the code that is missing.
+  const isUploaded =
+    current && "code" in current && current.phase !== "Failed" && current.code?.hash === code?.hash;
   const written = await object[mode](spec(current), isUploaded ? undefined : code).catch((error) => {
     // With the answer lost, the write may have happened. The next refresh finds out.
     if (context.signal.aborted || isProblem(error, "unavailable")) checkpoint({ id: object.id });

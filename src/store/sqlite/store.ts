@@ -1,16 +1,16 @@
 import type { Database } from "bun:sqlite";
 import { isDeepStrictEqual } from "node:util";
+import type { ListOptions } from "#store/store.ts";
 import {
   type ApiObject,
   formatKey,
-  isSelected,
+  hasLabels,
   type Kind,
   type Metadata,
   type ObjectKey,
   type ObjectList,
   type ObjectStore,
   type Preconditions,
-  type Selection,
   type WatchEvent,
   type WatchOptions,
 } from "#store/store.ts";
@@ -30,6 +30,24 @@ const migrations = [
    ) STRICT;
    CREATE TABLE revision (latest INTEGER NOT NULL) STRICT;
    INSERT INTO revision VALUES (1);`,
+  // With this index, a list by label costs the same however many objects a tenant has.
+  `CREATE TABLE labels (
+    kind TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    name TEXT NOT NULL,
+    label TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (kind, namespace, name, label)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX labels_by_value ON labels (kind, label, value, namespace);
+  INSERT INTO labels SELECT kind, namespace, name, key, value FROM objects, json_each(objects.labels);
+  CREATE TRIGGER object_written AFTER INSERT ON objects BEGIN
+    DELETE FROM labels WHERE kind = NEW.kind AND namespace = NEW.namespace AND name = NEW.name;
+    INSERT INTO labels SELECT NEW.kind, NEW.namespace, NEW.name, key, value FROM json_each(NEW.labels);
+  END;
+  CREATE TRIGGER object_deleted AFTER DELETE ON objects BEGIN
+    DELETE FROM labels WHERE kind = OLD.kind AND namespace = OLD.namespace AND name = OLD.name;
+  END;`,
 ];
 
 /** The store of a single machine. One process owns the file, which is what lets it watch from memory. */
@@ -49,18 +67,30 @@ export class SqliteStore implements ObjectStore {
     return this.#read(kind, key);
   }
 
-  async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
-    const { namespace } = selection;
-    // Labels are matched before the object is read, since a Package carries its code.
+  async list<T extends ApiObject>(kind: Kind<T>, options: ListOptions = {}): Promise<ObjectList<T>> {
+    const { namespace, labels = {}, containing, namesOnly } = options;
+    // Callers name the most selective label last, and the index finds the objects that have it.
+    const [label, value = ""] = Object.entries(labels).at(-1) ?? [];
+    const conditions: [sql: string, parameter: string | undefined][] = [
+      ["kind = ?", idOf(kind)],
+      ["namespace = ?", namespace],
+      ["label = ?", label],
+      ["value = ?", label && value],
+      ["instr(json, ?)", containing],
+    ];
+    const given = conditions.filter((condition): condition is [string, string] => condition[1] !== undefined);
     const rows = this.#database
-      .query<ObjectKey & { labels: string }, string[]>(
-        `SELECT namespace, name, labels FROM objects
-         WHERE kind = ? ${namespace === undefined ? "" : "AND namespace = ?"} ORDER BY namespace, name`,
+      .query<ObjectKey & { labels?: string }, string[]>(
+        `SELECT namespace, name ${label ? ", objects.labels FROM labels INDEXED BY labels_by_value CROSS JOIN objects USING (kind, namespace, name)" : "FROM objects"}
+     WHERE ${given.map(([sql]) => sql).join(" AND ")} ORDER BY namespace, name`,
       )
-      .all(idOf(kind), ...(namespace === undefined ? [] : [namespace]));
+      .all(...given.map(([, parameter]) => parameter));
+    // The other labels are matched before the object is read, since a Package carries its code.
     const items = rows
-      .filter((row) => isSelected({ ...row, labels: JSON.parse(row.labels) }, selection))
-      .flatMap((row) => this.#read(kind, row) ?? []);
+      .filter((row) => !row.labels || hasLabels(JSON.parse(row.labels), labels))
+      .flatMap(({ namespace, name }) =>
+        namesOnly ? ({ metadata: { namespace, name } } as T) : (this.#read(kind, { namespace, name }) ?? []),
+      );
     return { items, resourceVersion: String(this.#revision) };
   }
 

@@ -1,5 +1,5 @@
 import { type FissionFunction, Functions } from "#backends/fission/objects/kinds.ts";
-import { purgePlain } from "#backends/fission/removal.ts";
+import { deletePlain, removeTriggersOf } from "#backends/fission/removal.ts";
 import { isSimple } from "#store/labels.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import type { Reaper, ReaperContext } from "#tenants/reapers/reaper.ts";
@@ -33,7 +33,8 @@ async function removeIfExpired(context: ReaperContext, key: ObjectKey): Promise<
   await lock.run(formatKey(key), async () => {
     const fn = await store.get(Functions, key);
     if (!fn || !hasExpired(fn, context)) return;
-    await purgePlain(context, fn);
+    await removeTriggersOf(store, key);
+    await deletePlain(context, fn);
     log.info({ ...key }, "Removed an expired function");
     await history.forget(key.namespace, key.name);
   });

@@ -1,5 +1,6 @@
 import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import { routeOf, shapeOf } from "#backends/fission/routes.ts";
+import { routeOf } from "#backends/fission/routes.ts";
+import { shapeOf } from "#functions/route.ts";
 import { formatKey } from "#store/store.ts";
 import { isBare } from "#tenants/tenant-prefixing.ts";
 

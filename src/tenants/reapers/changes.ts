@@ -6,11 +6,9 @@ export const changeReaper: Reaper = {
   atOnce: 4,
   findTasks: async ({ tenants, resources }) =>
     resources
-      ? tenants
-          .list()
-          .map(({ namespace }) => ({
-            subject: namespace,
-            run: () => resources.prunePendingWrites(namespace),
-          }))
+      ? tenants.list().map(({ namespace }) => ({
+          subject: namespace,
+          run: () => resources.prunePendingWrites(namespace),
+        }))
       : [],
 };

@@ -4,7 +4,8 @@ import type { Log } from "#support/log.ts";
 import type { Tenants } from "#tenants/tenants.ts";
 
 export interface Recoverer {
-  /** Settles one function: its TTL, a deploy that lost its process, and leftovers. Skips one that is busy. */
+  findUnsettled(namespaces: string[]): Promise<ObjectKey[]>;
+  /** Deals with a TTL that has ended, a deploy that lost its process, and leftovers. It skips a function that is busy. */
   tryRecover(key: ObjectKey): Promise<unknown>;
 }
 
@@ -17,7 +18,7 @@ export interface CallHistory {
 
 export interface ReaperContext {
   store: ObjectStore;
-  deployer: Recoverer;
+  functions: Recoverer;
   /** Of the sless API. */
   resources?: { prunePendingWrites(namespace: string): Promise<void> };
   tenants: Tenants;
@@ -41,7 +42,7 @@ export interface CleanupTask {
 
 export interface Reaper {
   name: string;
-  /** How many of its chores run together: one unless given. */
+  /** How many of its tasks run together: one unless given. */
   atOnce?: number;
   findTasks(context: ReaperContext): Promise<CleanupTask[]>;
 }

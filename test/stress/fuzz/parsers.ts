@@ -1,12 +1,11 @@
 // The parsers that we wrote for what tenants, their functions and their callers send.
 import { expect } from "bun:test";
-import { parseTemplate } from "#backends/fission/routes.ts";
-import { routeTrigger } from "#backends/fission/triggers.ts";
-import { partOf } from "#backends/fission/version.ts";
 import { ResponseParser } from "#backends/local/http/response-parser.ts";
 import { parseReference } from "#backends/pods/registry.ts";
 import { rawZip } from "#bundle/fixtures.suite.ts";
 import { readUserZip } from "#bundle/index.ts";
+import { toRoute } from "#functions/function-route.ts";
+import { parseTemplate } from "#functions/path-template.ts";
 import { prepareForCaller } from "#gateway/headers.ts";
 import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { RouteTable } from "#gateway/route-table.ts";
@@ -128,9 +127,9 @@ export const parsers: Record<string, Parser> = {
       if (validateTenantPath(text)) return;
       const example = parseTemplate(text).map((part) => part.text ?? "2025");
       const { pathname } = new URL(`http://host${example.join("")}`);
-      const spec = { relativeurl: text, methods: ["GET"] };
-      const found = new RouteTable([{ metadata: {}, spec }]).match("GET", normalisePath(pathname), "host");
-      if (!text.includes(":")) expect(found).toHaveProperty("trigger");
+      const route = { ...toRoute({ namespace: "n", name: "f" }, { url: "/", methods: ["GET"] }), path: text };
+      const found = new RouteTable([route]).match("GET", normalisePath(pathname), "host");
+      if (!text.includes(":")) expect(found).toHaveProperty("route");
     },
   },
   "request paths": {
@@ -148,16 +147,12 @@ export const parsers: Record<string, Parser> = {
     longest: HEAD_BYTES,
     read(text) {
       const headers = new Headers({ "set-cookie": text.replace(/[^\t -~]/g, "") });
-      const trigger = routeTrigger(
+      const route = toRoute(
         { namespace: "own", name: "f" },
         { url: text.length % 2 ? "/f" : "/f/*", methods: [] },
       );
-      trigger.metadata.labels = partOf(trigger.metadata);
-      prepareForCaller(
-        headers,
-        { address: { pathname: "/fn/own/f" }, requestId: "r" },
-        { trigger, path: "/" },
-      );
+
+      prepareForCaller(headers, { address: { pathname: "/fn/own/f" }, requestId: "r" }, { route, path: "/" });
       const attributes = headers.get("set-cookie").split(";").slice(1);
       expect(attributes.filter((it) => /^\s*(path|domain)\s*=/i.test(it))).toEqual([
         expect.stringMatching(/^ Path=\/fn\/own(\/|$)/),

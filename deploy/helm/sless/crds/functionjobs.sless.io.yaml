@@ -35,7 +35,7 @@ spec:
                   maximum: 2147483647
                   type: integer
                 functionRef:
-                  description: "A Function or Service to run, in place of a program."
+                  description: "Any function to run, in place of a resourceSpec."
                   type: string
                 program:
                   type: object
@@ -48,13 +48,18 @@ spec:
                         - nodejs22
                         - python
                         - python3.11
+                        - go
+                        - php
+                        - ruby
+                        - perl
                     entrypoint:
-                      description: "`file.function`; `handler.handle`, or else detected, unless given."
+                      description: "The handler, such as `main.handler`. It is detected unless given."
                       type: string
                     handlerStyle:
-                      description: How the code is called; detected unless given.
+                      description: "How the code is called. `auto` goes by what it exports, then by the function's name and parameters."
                       type: string
                       enum:
+                        - auto
                         - fission
                         - event
                         - http
@@ -64,8 +69,18 @@ spec:
                         - lambda
                         - yandex
                     buildCommand:
-                      description: Runs after dependencies are installed. Empty runs nothing.
+                      description: "Runs after dependencies are installed, for Node and Python. For Node it is `npm run build` unless given, where the entry file needs that. `\"\"` runs nothing."
                       type: string
+                    memoryMb:
+                      default: 128
+                      minimum: 32
+                      maximum: 2147483647
+                      type: integer
+                    timeoutSec:
+                      default: 30
+                      minimum: 1
+                      maximum: 2147483647
+                      type: integer
                     archive:
                       type: object
                       properties:
@@ -83,16 +98,6 @@ spec:
                       required:
                         - key
                         - hash
-                    memoryMb:
-                      default: 128
-                      minimum: 32
-                      maximum: 2147483647
-                      type: integer
-                    timeoutSec:
-                      default: 30
-                      minimum: 1
-                      maximum: 2147483647
-                      type: integer
                     buildTimeoutSec:
                       default: 300
                       minimum: 1
@@ -147,6 +152,35 @@ spec:
             status:
               type: object
               properties:
+                conditions:
+                  description: "`Ready`, for `kubectl wait`."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        minimum: -9007199254740991
+                        maximum: 9007199254740991
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
                 observedGeneration:
                   minimum: -9007199254740991
                   maximum: 9007199254740991

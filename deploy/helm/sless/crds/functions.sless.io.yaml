@@ -37,13 +37,18 @@ spec:
                     - nodejs22
                     - python
                     - python3.11
+                    - go
+                    - php
+                    - ruby
+                    - perl
                 entrypoint:
-                  description: "`file.function`; `handler.handle`, or else detected, unless given."
+                  description: "The handler, such as `main.handler`. It is detected unless given."
                   type: string
                 handlerStyle:
-                  description: How the code is called; detected unless given.
+                  description: "How the code is called. `auto` goes by what it exports, then by the function's name and parameters."
                   type: string
                   enum:
+                    - auto
                     - fission
                     - event
                     - http
@@ -53,8 +58,18 @@ spec:
                     - lambda
                     - yandex
                 buildCommand:
-                  description: Runs after dependencies are installed. Empty runs nothing.
+                  description: "Runs after dependencies are installed, for Node and Python. For Node it is `npm run build` unless given, where the entry file needs that. `\"\"` runs nothing."
                   type: string
+                memoryMb:
+                  default: 128
+                  minimum: 32
+                  maximum: 2147483647
+                  type: integer
+                timeoutSec:
+                  default: 30
+                  minimum: 1
+                  maximum: 2147483647
+                  type: integer
                 archive:
                   type: object
                   properties:
@@ -72,16 +87,6 @@ spec:
                   required:
                     - key
                     - hash
-                memoryMb:
-                  default: 128
-                  minimum: 32
-                  maximum: 2147483647
-                  type: integer
-                timeoutSec:
-                  default: 30
-                  minimum: 1
-                  maximum: 2147483647
-                  type: integer
                 buildTimeoutSec:
                   default: 300
                   minimum: 1
@@ -117,6 +122,46 @@ spec:
                   required:
                     - secretName
                     - names
+                minScale:
+                  description: Instances that are always running. With 0 it sleeps when idle.
+                  minimum: 0
+                  maximum: 2147483647
+                  type: integer
+                private:
+                  description: "Whether callers need the owner's token. Only on a platform."
+                  type: boolean
+                schedule:
+                  description: "When to call it, as a cron expression. In UTC, unless it starts with `CRON_TZ=<zone>`."
+                  type: string
+                ttlSec:
+                  description: "Seconds, from when it is set, until the function is removed. Only on a platform."
+                  minimum: 1
+                  maximum: 315360000
+                  type: integer
+                route:
+                  description: "The path at which it answers. With `/*` at its end it takes all paths below it too."
+                  type: string
+                methods:
+                  description: Of the route; all unless given.
+                  type: array
+                  items:
+                    type: string
+                    enum:
+                      - GET
+                      - HEAD
+                      - POST
+                      - PUT
+                      - PATCH
+                      - DELETE
+                      - CONNECT
+                      - OPTIONS
+                      - TRACE
+                      - "*"
+                rollbackTo:
+                  description: "While it is set, the kept version with this number serves."
+                  minimum: 1
+                  maximum: 2147483647
+                  type: integer
                 attempt:
                   description: Raise it to try again after a deploy has failed.
                   minimum: -2147483648
@@ -133,6 +178,35 @@ spec:
             status:
               type: object
               properties:
+                conditions:
+                  description: "`Ready`, for `kubectl wait`."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        minimum: -9007199254740991
+                        maximum: 9007199254740991
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
                 observedGeneration:
                   minimum: -9007199254740991
                   maximum: 9007199254740991
@@ -167,6 +241,14 @@ spec:
                   description: "Of the version that is serving, which a failed deploy leaves alone."
                   type: string
                 lastBuiltAt:
+                  type: string
+                version:
+                  description: The number of the version that is serving.
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                  type: integer
+                replacedEdition:
+                  description: Marks the last change through another door that this spec replaces.
                   type: string
                 url:
                   type: string

@@ -36,7 +36,7 @@ spec:
                     - cron
                     - queue
                 functionRef:
-                  description: A Function or Service in the same namespace.
+                  description: Any function in the same namespace.
                   type: string
                 schedule:
                   type: string
@@ -56,6 +56,35 @@ spec:
             status:
               type: object
               properties:
+                conditions:
+                  description: "`Ready`, for `kubectl wait`."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        minimum: -9007199254740991
+                        maximum: 9007199254740991
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
                 observedGeneration:
                   minimum: -9007199254740991
                   maximum: 9007199254740991

@@ -45,7 +45,7 @@ image: {{ include "sless.image" .root | quote }}
 imagePullPolicy: {{ $values.image.pullPolicy }}
 args: [{{ .role }}]
 env: {{- include "sless.env" .root | trim | nindent 2 }}
-  {{- with eq .role "operator" | ternary $values.pods.existingSecret "" }}
+  {{- with $values.pods.existingSecret }}
   - name: SLESS_REGISTRY_PUSH_LOGIN
     valueFrom:
       secretKeyRef: { name: {{ quote . }}, key: push }

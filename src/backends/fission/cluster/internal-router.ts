@@ -1,11 +1,5 @@
-import type { HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import {
-  type FunctionRunner,
-  type InvokeRequest,
-  type InvokeResult,
-  RouterUnreachable,
-  type TriggerCall,
-} from "#invocation/runner.ts";
+import { RouterUnreachable } from "#backends/fission/deploy-target.ts";
+import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { RAW_PATH_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, pause } from "#support/async.ts";
@@ -38,6 +32,8 @@ export class InternalRouter implements FunctionRunner {
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     const { internal, publicUrl } = this.options;
+    if (call.weighted)
+      return { response: await this.#send(new URL(publicUrl + call.weighted.routerPath), call, true) };
     const base = target.namespace === "default" ? target.name : `${target.namespace}/${target.name}`;
     const url = new URL(
       `${internal?.url ?? publicUrl}/fission-function/${base}${call.path.replace(/^\/(?=\?|$)/, "")}`,
@@ -47,10 +43,6 @@ export class InternalRouter implements FunctionRunner {
     const signature = internal?.signer?.headersFor({ ...call, path: url.pathname + url.search });
     for (const [name, value] of Object.entries(signature ?? {})) call.headers.set(name, value);
     return this.#explained(target, await this.#send(url, call, internal === undefined));
-  }
-
-  async callTrigger(_trigger: HttpTrigger, call: TriggerCall): Promise<InvokeResult> {
-    return { response: await this.#send(new URL(this.options.publicUrl + call.storedPath), call, true) };
   }
 
   async #send(

@@ -1,8 +1,9 @@
 import type { LogLine } from "#history/history.ts";
 import type { ApiClient } from "#store/kubernetes/client.ts";
+import type { Pod } from "#store/pods.ts";
+import { Pods } from "#store/pods.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
-import { type Pod, Pods } from "./pods.ts";
 
 const AFTER_CALL_MS = 2000;
 const MOST_BYTES = 1024 * 1024;

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
+import { Pods } from "#store/pods.ts";
 import { SqliteStore } from "#store/sqlite/store.ts";
-import { awaitOldPodsOf, Pods } from "./pods.ts";
+import { awaitOldPodsOf } from "./pods.ts";
 
 test("an always-on function is awaited until only its new pods are left", async () => {
   const store = new SqliteStore(":memory:");

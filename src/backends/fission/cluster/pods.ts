@@ -1,44 +1,7 @@
-import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { Pods } from "#store/pods.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
 import { unlessForbidden } from "./installation.ts";
-
-interface ContainerState {
-  waiting?: { reason?: string; message?: string };
-  terminated?: {
-    reason?: string;
-    exitCode?: number;
-    message?: string;
-    startedAt?: string;
-    finishedAt?: string;
-  };
-}
-
-interface ContainerStatus {
-  name: string;
-  image?: string;
-  started?: boolean;
-  state?: ContainerState;
-  lastState?: ContainerState;
-}
-
-export interface Pod extends ApiObject {
-  spec: { containers: { name: string }[] };
-  status?: {
-    conditions?: { reason?: string; message?: string }[];
-    initContainerStatuses?: ContainerStatus[];
-    containerStatuses?: ContainerStatus[];
-  };
-}
-
-export interface ClusterEvent extends ApiObject {
-  reason?: string;
-  message?: string;
-  lastTimestamp?: string;
-  involvedObject: { name?: string };
-}
-
-export const Pods: Kind<Pod> = { apiVersion: "v1", kind: "Pod", plural: "pods" };
-export const Events: Kind<ClusterEvent> = { apiVersion: "v1", kind: "Event", plural: "events" };
 
 /** Where we have no right to, they are left to idle out. */
 export async function removePodsOf(store: ObjectStore, { namespace, name }: ObjectKey): Promise<void> {

@@ -1,4 +1,4 @@
-import type { LoadQueue } from "#invocation/runner.ts";
+import type { LoadQueue } from "#backends/fission/deploy-target.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 
 /** This is more than one, so that code that loads slowly does not block other deploys. */

@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { asPassingFailure, type ProbeConnection, type Prober } from "#backends/fission/deploy-target.ts";
-import { type FunctionRoute, triggerFieldsOf } from "#backends/fission/function-route.ts";
+import { triggerFieldsOf } from "#backends/fission/function-route.ts";
 import { HttpTriggers } from "#backends/fission/objects/kinds.ts";
-import { type Route, routeOf } from "#backends/fission/routes.ts";
-import { partOf } from "#backends/fission/version.ts";
+import { routeOf } from "#backends/fission/routes.ts";
+import type { FunctionRoute } from "#functions/function-route.ts";
+import type { RoutePattern } from "#functions/route.ts";
+import { partOf } from "#functions/version.ts";
 import type { InvokeResult } from "#invocation/runner.ts";
 import { labels } from "#store/labels.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
@@ -50,7 +52,7 @@ export class PublicRouter implements Prober {
    * Gives the router a moment to learn of a route. It is asked with a harmless method that the route does
    * not take, so that no function is called: the answer turns from 404 to 405.
    */
-  async awaitRoute({ path, methods }: Route, signal: AbortSignal): Promise<void> {
+  async awaitRoute({ path, methods }: RoutePattern, signal: AbortSignal): Promise<void> {
     const method = unusedMethod(methods);
     const example = encodeURI(path.replace(/\{(?:[^{}]|\{[^{}]*\})*\}/g, "1"));
     if (method) await this.#becomesKnown({ method, path: example, signal }, ROUTE_WAIT_MS);
@@ -123,7 +125,7 @@ export class PublicRouter implements Prober {
   }
 }
 
-function unusedMethod(methods: Route["methods"]): string | undefined {
+function unusedMethod(methods: RoutePattern["methods"]): string | undefined {
   return (["OPTIONS", "HEAD"] as const).find((method) => !methods.includes(method));
 }
 

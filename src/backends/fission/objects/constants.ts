@@ -1,19 +1,3 @@
-export const httpMethods = [
-  "GET",
-  "HEAD",
-  "POST",
-  "PUT",
-  "PATCH",
-  "DELETE",
-  "CONNECT",
-  "OPTIONS",
-  "TRACE",
-] as const;
-export type HttpMethod = (typeof httpMethods)[number];
-
-/** Stands for every method in a function's settings. Fission's own objects have to list them. */
-export const ANY_METHOD = "*";
-
 export const executorTypes = ["poolmgr", "newdeploy", "container"] as const;
 
 /** The most that Fission's webhook lets a Package hold inline. */

@@ -2,9 +2,10 @@
 // mixed spelling. Objects are strict because Kubernetes would silently drop a misspelt field. Fission
 // writes a field that was left out back as "", 0, null or {}, so those pass wherever it may be left out.
 import { z } from "zod";
+import { httpMethods } from "#functions/route.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
-import { executorTypes, httpMethods, LITERAL_LIMIT_BYTES } from "./constants.ts";
+import { executorTypes, LITERAL_LIMIT_BYTES } from "./constants.ts";
 
 const name = z.string().refine(isDnsLabel, `must be at most 63 ${DNS_LABEL_RULE}`);
 const count = z.int32().min(0);

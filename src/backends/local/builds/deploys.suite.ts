@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { holdsCode, loadArchive } from "#backends/fission/archives.ts";
+import { FissionBackend } from "#backends/fission/backend.ts";
 import { proberOf } from "#backends/fission/deploy-target.ts";
 import { packageNameOf } from "#backends/fission/function-object.ts";
 import { Functions, Packages } from "#backends/fission/objects/kinds.ts";
@@ -26,13 +27,15 @@ export function deploys(runtime: string, options: Partial<EngineOptions> = {}) {
     bench = await startBench(options);
     const { store, engine } = bench;
     const prober = async () => proberOf(engine);
-    deployer = new FunctionService({
+    const lock = new KeyedLock();
+    const backend = new FissionBackend({
       store,
+      lock,
+      prober,
       archives: engine.archives,
       prefixing: noPrefixing,
-      lock: new KeyedLock(),
-      prober,
     });
+    deployer = new FunctionService({ store, lock, backends: [backend] });
   });
   afterAll(() => bench.stop());
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { packagesOf } from "#backends/fission/version.ts";
+import { getObjects } from "#backends/fission/stored-function.ts";
 import { readZip } from "#bundle/index.ts";
 import { functionSpec } from "#functions/spec.ts";
 import { Secrets } from "#store/core-kinds.ts";
@@ -66,7 +66,7 @@ test("a failed attempt is kept without its key", async () => {
     code: bundleOfTree(reader()),
   };
   await expect(deployer().deploy(request)).rejects.toThrow("build_command failed");
-  const [{ spec }] = await packagesOf(bench().store, bench().key("attempt"));
+  const [{ spec }] = (await getObjects(bench().store, bench().key("attempt"))).versions;
   const { files } = await readZip(Buffer.from(spec.source.literal, "base64"));
   expect(spec.buildcmd).toBe("node sless_adapter.d/build.cjs");
   expect(files.map(({ path }) => path).join()).not.toContain("sealed");

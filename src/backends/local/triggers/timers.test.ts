@@ -14,7 +14,6 @@ beforeAll(async () => {
   bench = await startBench({
     onOutput: (_fn, _stream, line) => output.push(line),
     timerRunner: (engine) => ({
-      callTrigger: (trigger, call) => engine.callTrigger(trigger, call),
       call(target, call) {
         fired.push(`${call.trigger.type} ${call.trigger.name}`);
         return engine.call(target, call);

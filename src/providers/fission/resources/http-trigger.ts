@@ -1,11 +1,12 @@
-import { httpMethods } from "#backends/fission/objects/constants.ts";
 import {
   Canaries,
   type FunctionReference,
   type HttpTrigger,
   HttpTriggers,
 } from "#backends/fission/objects/kinds.ts";
-import { checkRouteIsFree, listRivals, routeOf, validatePath } from "#backends/fission/routes.ts";
+import { listRivals, routeOf, routeOfTrigger } from "#backends/fission/routes.ts";
+import { validatePath } from "#functions/path-template.ts";
+import { checkRouteIsFree, httpMethods } from "#functions/route.ts";
 import { between, dnsLabel, notEmpty, quoting } from "#providers/common/validators.ts";
 import { type Backend, backendOf } from "#providers/fission/backend.ts";
 import { keyOf, plannedKey } from "#providers/fission/identity.ts";
@@ -105,7 +106,7 @@ export const httpTrigger: ObjectMapping<typeof schema, HttpTrigger> = {
       const spec = { ...routeSpec(route), functionref: { type: "name", name } } as const;
       const isNew = !prior || !Bun.deepEquals(routeSpec(prior), routeSpec(route));
       const attribute = route.prefix ? "prefix" : "url";
-      await claims.claim(backend, { metadata: key, spec }, { isNew, attribute, context });
+      await claims.claim(backend, routeOfTrigger({ metadata: key, spec }), { isNew, attribute, context });
     }
     return { invoke_url: urlOf(backend, route) };
   },
@@ -115,7 +116,10 @@ export const httpTrigger: ObjectMapping<typeof schema, HttpTrigger> = {
     const metadata = keyOf(backend, values);
     const checkedWrite = async (): Promise<HttpTrigger> => {
       const spec = { ...routeSpec(values), functionref: targetOf(values) };
-      checkRouteIsFree({ metadata, spec }, await listRivals(backend.store, metadata.namespace, false));
+      checkRouteIsFree(
+        routeOfTrigger({ metadata, spec }),
+        await listRivals(backend.store, { namespace: metadata.namespace }, false),
+      );
       return write();
     };
     // A platform checks for itself.

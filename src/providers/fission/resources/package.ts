@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { holdsCode } from "#backends/fission/archives.ts";
-import { authoredArchive, identifyCode, isSameCode, readCode } from "#backends/fission/code-identity.ts";
+import { authoredArchive, identifyCode, readCode } from "#backends/fission/code-identity.ts";
 import { Environments, type Package, Packages } from "#backends/fission/objects/kinds.ts";
 import {
   addPackage,
@@ -14,6 +14,7 @@ import {
   settle,
 } from "#backends/fission/package-deploy.ts";
 import { type Bundle, bundleOf } from "#bundle/index.ts";
+import { isSameCode } from "#functions/code-identity.ts";
 import { codeState, loadCode, planCode } from "#providers/common/code.ts";
 import {
   importedPaths,

@@ -1,8 +1,7 @@
 // Plans the route of a `fission_simple_function`.
 
-import { basePathOf, type FunctionRoute, takesSubpaths } from "#backends/fission/function-route.ts";
-import { ANY_METHOD } from "#backends/fission/objects/constants.ts";
-import { routeTrigger } from "#backends/fission/triggers.ts";
+import type { FunctionRoute } from "#functions/function-route.ts";
+import { ANY_METHOD, basePathOf, takesSubpaths, toRoute } from "#functions/function-route.ts";
 import type { Context } from "#providers/fission/backend.ts";
 import { plannedKey } from "#providers/fission/identity.ts";
 import * as tf from "#terraform-plugin/index.ts";
@@ -37,7 +36,7 @@ export async function planRoute(
   const key = plannedKey(backend, config, prior);
   if (key && tf.isKnown(methods)) {
     const isNew = url !== prior?.url || methods.some((method) => !prior.methods?.includes(method));
-    await claims.claim(backend, routeTrigger(key, { url, methods }), { isNew, attribute: "url", context });
+    await claims.claim(backend, toRoute(key, { url, methods }), { isNew, attribute: "url", context });
   }
   return { methods, invoke_url: backend.baseUrl + basePathOf(url) };
 }

@@ -1,6 +1,8 @@
-import { basePathOf } from "#backends/fission/function-route.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
-import type { FunctionDescription, FunctionSpec } from "#functions/deploy-request.ts";
+import type { FunctionDescription } from "#functions/deploy-request.ts";
+import { basePathOf } from "#functions/function-route.ts";
+import { changedSettings, namedSettings, settingKeys, withDefaults } from "#functions/settings.ts";
+import type { FunctionSpec } from "#functions/spec.ts";
 import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
 import { rememberSecrets, secretsState } from "#providers/common/variables.ts";
@@ -143,24 +145,17 @@ async function deploy(
 }
 
 function settingsOf(values: State): FunctionSpec {
-  const { url, handler_style, build_env_vars } = values;
+  const { url, build_env_vars } = values;
   return {
     runtime: values.runtime,
-    entrypoint: values.entrypoint ?? undefined,
-    // These are left out unless they are set, since a server of release 0.1.20 would refuse them.
-    handlerStyle: handler_style === "auto" ? undefined : handler_style,
-    buildCommand: values.build_command ?? undefined,
+    // What is not set is left out, since a server of release 0.1.20 refuses the newer settings.
+    ...withDefaults<object>(changedSettings({}, values, settingKeys)),
     buildEnv: Object.keys(build_env_vars ?? {}).length > 0 ? { ...build_env_vars } : undefined,
     env: { ...values.env_vars },
     secretEnv: { ...values.secret_env_vars },
-    memoryMb: values.memory_mb,
-    timeoutSec: values.timeout_sec,
-    minScale: values.min_scale,
-    maxScale: values.max_scale,
+
     route: url === null ? undefined : { url, methods: values.methods ?? defaultMethods(url) },
-    schedule: values.schedule ?? undefined,
-    private: values.private,
-    ttlSec: values.ttl ?? undefined,
+
     labels: { ...values.labels },
     managedBy: "terraform",
     verify: values.verify,
@@ -183,20 +178,15 @@ export function describeSimpleFunction(description: FunctionDescription, backend
     ...codeState(description.code),
     labels: description.labels,
     runtime: description.runtime,
-    entrypoint: description.entrypoint ?? null,
-    handler_style: description.handlerStyle ?? "auto",
+    ...namedSettings(description, settingKeys),
+    version: description.version ?? null,
     detected_handler_style: description.pickedStyle ?? null,
-    build_command: description.buildCommand ?? null,
+
     url: route?.url ?? null,
     methods: route?.methods ?? [],
-    schedule: description.schedule ?? null,
-    private: description.private,
+
     env_vars: description.env,
-    memory_mb: description.memoryMb,
-    timeout_sec: description.timeoutSec,
-    min_scale: description.minScale,
-    max_scale: description.maxScale,
-    ttl: description.ttlSec ?? null,
+
     invoke_url: route ? backend.baseUrl + basePathOf(route.url) : null,
     status: description.status,
     expires_at: description.expiresAt ?? null,

@@ -1,6 +1,6 @@
-import { httpMethods } from "#backends/fission/objects/constants.ts";
 import { type TimeTrigger, TimeTriggers } from "#backends/fission/objects/kinds.ts";
-import { validateSubpath } from "#backends/fission/routes.ts";
+import { validateSubpath } from "#functions/path-template.ts";
+import { httpMethods } from "#functions/route.ts";
 import { quoting } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
 import * as tf from "#terraform-plugin/index.ts";

@@ -1,4 +1,5 @@
 import { defaults, LONGEST_EVENT_BYTES, runtimes } from "#controller/constants.ts";
+import { keysInScope, settings } from "#functions/settings.ts";
 import { between } from "#providers/common/validators.ts";
 import { programAttributes, validateProgram } from "#providers/sless/function-attributes.ts";
 import { identityAttributes, objectName } from "#providers/sless/lifecycle.ts";
@@ -47,9 +48,7 @@ type Config = tf.Planned<typeof schema>;
 
 const ownCodeOnly = [
   "runtime",
-  "entrypoint",
-  "handler_style",
-  "build_command",
+  ...keysInScope("version").map((key) => settings[key].name),
   "source_dir",
   "code_path",
   "excludes",
@@ -57,7 +56,7 @@ const ownCodeOnly = [
   "env_vars",
   "secret_env_vars",
   "build_env_vars",
-  "memory_mb",
+
   "build_timeout_sec",
 ] as const;
 

@@ -1,13 +1,26 @@
-// `sless_function` and `sless_service`, which differ only in the service's URL.
+// `sless_function` and `sless_service`, which differ only in that a service is always on and always has a URL.
 
 import type { WorkloadView } from "#api/v1/protocol.ts";
-import { defaults, MOST_REPLICAS, runtimes } from "#controller/constants.ts";
+import {
+  defaultMinScale,
+  defaults,
+  MOST_REPLICAS,
+  runtimes,
+  workloadOnlyKeys,
+} from "#controller/constants.ts";
+import { ANY_METHOD, validateFunctionUrl } from "#functions/function-route.ts";
+import { httpMethods } from "#functions/route.ts";
+import type { NamedSettings } from "#functions/settings.ts";
+import { namedSettings } from "#functions/settings.ts";
 import { importedPaths } from "#providers/common/code-paths.ts";
-import { between } from "#providers/common/validators.ts";
+import { settingAttributes } from "#providers/common/settings.ts";
+import { anyMethodAlone, between, notEmpty, quoting } from "#providers/common/validators.ts";
 import { rememberSecrets } from "#providers/common/variables.ts";
 import type { Client, Context } from "#providers/sless/api.ts";
 import {
   codeOf,
+  differing,
+  orUnset,
   planProgram,
   programAttributes,
   programRequest,
@@ -24,10 +37,27 @@ import {
 } from "#providers/sless/lifecycle.ts";
 import * as tf from "#terraform-plugin/index.ts";
 
+const method = tf.element.choice([...httpMethods, ANY_METHOD]);
+
 const schema = {
   ...identityAttributes,
   runtime: tf.choice("The language.", runtimes, { required: true }),
   ...programAttributes,
+  ...settingAttributes(workloadOnlyKeys),
+  route: tf.string(
+    "The path at which it answers. One that ends in `/*` takes all paths below it too. A service has `/<name>/*` unless given.",
+    { validate: quoting(validateFunctionUrl) },
+  ),
+  methods: tf.list('The HTTP methods that `route` takes, or `["*"]` for all.', method, {
+    default: [ANY_METHOD],
+    validate: [notEmpty, anyMethodAlone],
+  }),
+  rollback_to: tf.integer(
+    "While it is set, the kept version with this number serves, whatever the code and its settings say.",
+    { validate: between(1) },
+  ),
+  version: tf.integer("The number of the version that serves.", { computed: true }),
+  url: tf.string("Where it answers, if it has a route.", { computed: true, stable: true }),
   replicas: tf.integer("The most that run at once. 0 switches it off.", {
     default: defaults.replicas,
     validate: between(0, MOST_REPLICAS),
@@ -39,7 +69,7 @@ const schema = {
   image_ref: tf.string("The image of the version that is serving.", { computed: true }),
 };
 
-const serviceSchema = { ...schema, url: tf.string("Where it answers.", { computed: true, stable: true }) };
+const serviceSchema = { ...schema, ...settingAttributes(["minScale"], { minScale: defaultMinScale(true) }) };
 
 type WorkloadKind = "function" | "service";
 type State = tf.State<typeof schema>;
@@ -62,10 +92,18 @@ export const service = tf.defineResource({
 
 function hooksOf(kind: WorkloadKind): Omit<tf.Resource<typeof schema, Client>, "description" | "schema"> {
   return {
-    validate: validateProgram,
+    validate(config, report) {
+      validateProgram(config, report);
+      const { route, methods, min_scale, replicas } = config;
+      if (route === null && tf.isKnown(methods) && !methods.includes(ANY_METHOD))
+        report.error("Unexpected methods", "There is no route.", "methods");
+      if (tf.isKnown(min_scale) && tf.isKnown(replicas) && replicas > 0 && min_scale > replicas)
+        report.error("Invalid min_scale", "It must be at most replicas.", "min_scale");
+    },
     plan: async ({ config, prior }, context) => ({
       ...(await planProgram(config, prior, context)),
       phase: "Ready",
+      ...(prior && config.route !== prior.route && { url: tf.UNKNOWN }),
     }),
     create: (request, context) => deploy(kind, "create", request, context),
     update: (request, context) => deploy(kind, "update", request, context),
@@ -76,7 +114,7 @@ function hooksOf(kind: WorkloadKind): Omit<tf.Resource<typeof schema, Client>, "
       if (!view) return undefined;
       // The platform keeps what was asked for. The state keeps what last worked, so that the plan shows the change.
       const isAhead = view.phase !== "Ready" && view.code !== null && view.uid === state.uid;
-      return isAhead ? { phase: view.phase } : stateOf(view, state, context);
+      return isAhead ? { phase: view.phase } : stateOf(kind, view, state, context);
     },
 
     delete: (state, context) => objectOf(kind, state, context).remove(),
@@ -98,6 +136,7 @@ async function deploy(
       mode,
       spec: (current) => ({
         ...programRequest(planned, current),
+        ...differing<OwnFields>(planned, current, unsetOf(kind)),
         runtime: planned.runtime,
         replicas: planned.replicas,
       }),
@@ -109,7 +148,7 @@ async function deploy(
   );
   if (view.settled && view.phase === "Ready") {
     rememberSecrets(secretRecordsOf(view), context);
-    return stateOf(view, planned, context);
+    return stateOf(kind, view, planned, context);
   }
 
   request.checkpoint({ ...identityState(view), phase: view.phase });
@@ -120,17 +159,23 @@ async function deploy(
   throw new tf.DiagnosticError(`The ${kind} ${view.name} did not deploy`, `${cause}${consolation}`);
 }
 
-function stateOf(
-  view: WorkloadView,
-  state: State,
-  context: Context,
-): Partial<tf.State<typeof serviceSchema>> {
-  const { replicas, phase, image_ref, url } = view;
+type OwnFields = NamedSettings<(typeof workloadOnlyKeys)[number]> &
+  Pick<WorkloadView, "route" | "methods" | "rollback_to">;
+
+function unsetOf(kind: WorkloadKind): OwnFields {
+  const settings = namedSettings({ minScale: defaultMinScale(kind === "service") }, workloadOnlyKeys);
+  return { ...settings, route: null, methods: [ANY_METHOD], rollback_to: null };
+}
+
+function stateOf(kind: WorkloadKind, view: WorkloadView, state: State, context: Context): Partial<State> {
+  const { replicas, phase, image_ref, url, version = null } = view;
   const runtime = view.runtime as State["runtime"];
   return {
     ...identityState(view),
     ...programState(view, state, context),
+    ...orUnset(view, unsetOf(kind)),
     runtime,
+    version,
     replicas,
     phase,
     image_ref,

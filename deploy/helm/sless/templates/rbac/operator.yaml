@@ -68,17 +68,8 @@ rules:
     resources: [pods/log]
     verbs: [get]
   {{- if eq .Values.driver "pods" }}
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [get, create]
-  # The login to the registry.
-  - apiGroups: [""]
-    resources: [secrets]
-    resourceNames: [sless-platform-pull]
-    verbs: [update]
-  {{- range $group, $resources := dict "" "services" "apps" "deployments" "autoscaling" "horizontalpodautoscalers" "batch" "jobs, cronjobs" }}
-  - apiGroups: [{{ quote $group }}]
-    resources: [{{ $resources }}]
+  {{- include "sless.pods.tenantRules" . | nindent 2 }}
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
     verbs: [get, list, create, update, delete]
-  {{- end }}
   {{- end }}

@@ -1,6 +1,6 @@
 {{- if eq .Values.driver "pods" }}
 ---
-# Calls go straight to a function's pods.
+# Functions and their routes are known from their Deployments, and calls go straight to their pods.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -9,6 +9,9 @@ metadata:
 rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -21,16 +24,13 @@ subjects:
   - { kind: ServiceAccount, name: sless, namespace: {{ .Release.Namespace | quote }} }
   - { kind: ServiceAccount, name: sless-operator, namespace: {{ .Release.Namespace | quote }} }
 ---
-# The operator follows its workloads in all tenants' namespaces at once.
+# The operator follows its runs in all tenants' namespaces at once.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: sless-pods-watcher
   labels: {{- include "sless.labels" . | nindent 4 }}
 rules:
-  - apiGroups: [apps]
-    resources: [deployments]
-    verbs: [list, watch]
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [list, watch]
@@ -70,6 +70,7 @@ metadata:
   labels: {{- include "sless.labels" . | nindent 4 }}
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: sless-builds }
 subjects:
+  - { kind: ServiceAccount, name: sless, namespace: {{ .Release.Namespace | quote }} }
   - { kind: ServiceAccount, name: sless-operator, namespace: {{ .Release.Namespace | quote }} }
 {{- if not (include "sless.publicUrl" .) }}
 ---

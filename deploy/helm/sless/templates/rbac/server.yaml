@@ -146,8 +146,5 @@ rules:
     resources: [networkpolicies]
     verbs: [get, create, update]
   {{- if eq .Values.driver "pods" }}
-  # To wake a function.
-  - apiGroups: [apps]
-    resources: [deployments]
-    verbs: [get, update]
+  {{- include "sless.pods.tenantRules" . | nindent 2 }}
   {{- end }}

@@ -1,9 +1,10 @@
-import type { Outcome, Run } from "#controller/driver.ts";
-import type { FunctionRunner } from "#invocation/runner.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { pause, withDeadline } from "#support/async.ts";
 import { isProblem, isTimeout, messageOf } from "#support/problem.ts";
+import type { Outcome, Run, TriggerDriver } from "./driver.ts";
 import { outcomeOf } from "./job-outcome.ts";
+import type { ScheduledCall, SchedulerOptions } from "./scheduler.ts";
+import { Scheduler } from "./scheduler.ts";
 
 interface Underway {
   name: string;
@@ -15,14 +16,25 @@ interface Underway {
 /** The function's own timeout starts once it has loaded, which this leaves time for. */
 const LOADING_MS = 5000;
 
-/** Each job's latest run, which is one call. It is in memory alone, so a restart loses it, and says so. */
-export class JobCalls {
+/** Runs schedules and jobs as calls that this process makes. A run is in memory alone, so a restart loses it. */
+export class CallDriver implements TriggerDriver {
+  readonly #scheduler: Scheduler;
   readonly #byOwner = new Map<string, Underway>();
   readonly #listeners: ((owner: ObjectKey) => void)[] = [];
 
-  constructor(private readonly options: { invoker: FunctionRunner; signal: AbortSignal }) {}
+  constructor(private readonly options: SchedulerOptions) {
+    this.#scheduler = new Scheduler(options);
+  }
 
-  start(run: Run): void {
+  keepSchedule(call: ScheduledCall): ReturnType<Scheduler["keep"]> {
+    return this.#scheduler.keep(call);
+  }
+
+  async dropSchedule(trigger: ObjectKey): Promise<void> {
+    this.#scheduler.drop(trigger);
+  }
+
+  async startRun(run: Run): Promise<void> {
     const cancel = new AbortController();
     const underway: Underway = {
       name: run.key.name,
@@ -35,21 +47,22 @@ export class JobCalls {
     this.#byOwner.set(run.owner.uid, underway);
   }
 
-  inspect({ key, owner }: Run): Outcome | "running" | "lost" {
+  async inspectRun({ key, owner }: Run): Promise<Outcome | "running" | "lost"> {
     const underway = this.#byOwner.get(owner.uid);
     return underway?.name === key.name ? (underway.outcome ?? "running") : "lost";
   }
 
-  cancel({ uid }: { uid: string }): void {
+  async removeRuns({ uid }: Run["owner"]): Promise<void> {
     this.#byOwner.get(uid)?.cancel.abort();
     this.#byOwner.delete(uid);
   }
 
-  onEnd(listener: (owner: ObjectKey) => void): void {
+  onChange(listener: (owner: ObjectKey) => void): void {
     this.#listeners.push(listener);
   }
 
-  async idle(): Promise<void> {
+  async stopped(): Promise<void> {
+    await this.#scheduler.idle();
     await Promise.all([...this.#byOwner.values()].map(({ ended }) => ended));
   }
 

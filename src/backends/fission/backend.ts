@@ -1,0 +1,186 @@
+import type { FissionFunction, Package } from "#backends/fission/objects/kinds.ts";
+import { Functions, Packages } from "#backends/fission/objects/kinds.ts";
+import type { Bundle } from "#bundle/index.ts";
+import type {
+  Activation,
+  Backend,
+  Draft,
+  LiveFunction,
+  PreparedVersion,
+  StoredFunction,
+  TriggerSettings,
+} from "#functions/backend.ts";
+import { nameTaken, noCodeToKeep } from "#functions/deploy-request.ts";
+import type { Route } from "#functions/route.ts";
+import type { Version } from "#functions/version.ts";
+import type { VersionSecrets } from "#functions/version-secrets.ts";
+import type { LoadReport } from "#languages/adapter.ts";
+import { annotations, isSimple } from "#store/labels.ts";
+import type { Metadata, ObjectKey } from "#store/store.ts";
+import { ensure, getExisting, modify, retryOnConflict } from "#store/writes.ts";
+import { Problem } from "#support/problem.ts";
+import { awaitBuild } from "./builds.ts";
+import { authoredArchive, identifyCode, readCode } from "./code-identity.ts";
+import type { DeployTarget, Prober } from "./deploy-target.ts";
+import { candidateFor, liveFunctionFor } from "./function-object.ts";
+import { awaitVersion, loadErrorOf } from "./probe.ts";
+import { deleteFunction, deletePlain, prunePackages, removeTriggersOf } from "./removal.ts";
+import { preparePackage } from "./staging.ts";
+import { findUnsettled, getObjects, listObjects, storedFunctionOf } from "./stored-function.ts";
+import { checkTriggerNames, findRivals, writeOwnTriggers } from "./triggers.ts";
+import { codeReaderFor, packageKeyOf, updatePackage, versionOf } from "./version-package.ts";
+
+/** Runs functions as Fission's objects, for Fission itself or for the local engine. */
+export class FissionBackend implements Backend {
+  constructor(private readonly target: DeployTarget) {}
+
+  async read(key: ObjectKey): Promise<StoredFunction> {
+    const objects = await getObjects(this.target.store, key);
+    const stored = storedFunctionOf(objects, this.target.prefixing);
+    const version = stored.live?.isPlain ? undefined : stored.live?.version;
+    // This downloads the code only if somebody has replaced the archive.
+    if (version && objects.pkg)
+      version.code = await identifyCode(objects.pkg, codeReaderFor(this.target, version));
+    return stored;
+  }
+
+  async show(key: ObjectKey): Promise<StoredFunction> {
+    return storedFunctionOf(
+      await getObjects(this.target.store, key, { listsTriggers: true }),
+      this.target.prefixing,
+    );
+  }
+
+  async list(namespace: string): Promise<StoredFunction[]> {
+    return (await listObjects(this.target.store, namespace)).map((objects) =>
+      storedFunctionOf(objects, this.target.prefixing),
+    );
+  }
+
+  findUnsettled(namespaces: string[]): Promise<ObjectKey[]> {
+    return findUnsettled(this.target.store, namespaces);
+  }
+
+  async readCode(version: Version): Promise<Bundle> {
+    const archive = authoredArchive(await this.#packageOf(version));
+    const code =
+      archive && (await readCode(version.key.namespace, archive, codeReaderFor(this.target, version)));
+    if (code && !(code instanceof Uint8Array)) return code;
+    throw noCodeToKeep();
+  }
+
+  prepare(draft: Draft, live: LiveFunction | undefined): Promise<PreparedVersion> {
+    return preparePackage(this.target, draft, live);
+  }
+
+  updateVersion(version: Version, changes: Parameters<Backend["updateVersion"]>[1]): Promise<void> {
+    return updatePackage(this.target.store, version, changes);
+  }
+
+  async build(version: Version, _: VersionSecrets, { signal }: { signal: AbortSignal }): Promise<Version> {
+    if (version.build === "succeeded") return version;
+    return versionOf(
+      version.key,
+      await awaitBuild(this.target.store, await this.#packageOf(version), signal),
+    );
+  }
+
+  async canLoad(): Promise<boolean> {
+    return (await this.target.prober()) !== undefined;
+  }
+
+  async load(version: Version, secrets: VersionSecrets, signal: AbortSignal): Promise<LoadReport> {
+    const { metadata } = await ensure(
+      this.target.store,
+      Functions,
+      candidateFor(version, await this.#packageOf(version)),
+    );
+    const report = await awaitVersion(await this.#prober(), { target: metadata, version, secrets }, signal);
+    await deleteFunction(this.target, metadata);
+    return report;
+  }
+
+  async activate(activation: Activation): ReturnType<Backend["activate"]> {
+    const { store, prefixing } = this.target;
+    const { key } = activation.version;
+    const pkg = await this.#packageOf(activation.version);
+    return retryOnConflict(async () => {
+      const current = await store.get(Functions, key);
+      if (current && !isSimple(current)) throw nameTaken(key);
+      const wanted = liveFunctionFor(activation, { pkg, prefixing, current });
+      const { metadata } = await (current
+        ? store.update(Functions, wanted)
+        : store.create(Functions, wanted));
+      return {
+        isChanged: metadata.resourceVersion !== current?.metadata.resourceVersion,
+        revert: () => this.#switchBack(metadata, current),
+      };
+    });
+  }
+
+  #switchBack(metadata: Metadata, before: FissionFunction | undefined): Promise<unknown> {
+    if (!before) return deleteFunction(this.target, metadata);
+    return modify(this.target.store, Functions, metadata, (fn) => {
+      fn.spec = before.spec;
+      fn.metadata.labels = before.metadata.labels;
+      fn.metadata.annotations = before.metadata.annotations;
+    });
+  }
+
+  async awaitActive(version: Version, secrets: VersionSecrets, signal: AbortSignal): Promise<void> {
+    await awaitVersion(await this.#prober(), { target: version.key, version, secrets }, signal);
+  }
+
+  async awaitOldInstances(key: ObjectKey, signal: AbortSignal): Promise<void> {
+    await this.target.awaitOldPods?.(key, signal);
+  }
+
+  async findLoadError(
+    version: Version,
+    secrets: VersionSecrets,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    return loadErrorOf(await this.#prober(), { target: version.key, version, secrets }, signal);
+  }
+
+  findRivals(route: Route): Promise<Route[]> {
+    return findRivals(this.target, route);
+  }
+
+  checkTriggers(key: ObjectKey, wanted: TriggerSettings): Promise<void> {
+    return checkTriggerNames(this.target.store, key, wanted);
+  }
+
+  writeTriggers(...write: Parameters<Backend["writeTriggers"]>): Promise<void> {
+    return writeOwnTriggers(this.target, ...write);
+  }
+
+  prune(stored: StoredFunction, kept: Version[]): Promise<void> {
+    return prunePackages(this.target, stored, kept);
+  }
+
+  markRemoving(key: ObjectKey): Promise<unknown> {
+    return modify(this.target.store, Functions, key, ({ metadata }) => {
+      metadata.annotations = { ...metadata.annotations, [annotations.removing]: "true" };
+    });
+  }
+
+  removeOtherTriggers(key: ObjectKey): Promise<void> {
+    return removeTriggersOf(this.target.store, key);
+  }
+
+  async deactivate(key: ObjectKey, { uid, isPlain }: LiveFunction): Promise<void> {
+    const plain = isPlain && (await this.target.store.get(Functions, key));
+    await (plain ? deletePlain(this.target, plain) : deleteFunction(this.target, { ...key, uid }));
+  }
+
+  #packageOf(version: Version): Promise<Package> {
+    return getExisting(this.target.store, Packages, packageKeyOf(version));
+  }
+
+  async #prober(): Promise<Prober> {
+    const prober = await this.target.prober();
+    if (!prober) throw new Problem("unavailable", "Fission's router was not found.");
+    return prober;
+  }
+}

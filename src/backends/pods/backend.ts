@@ -1,0 +1,237 @@
+import type { ArchiveLimits, Bundle } from "#bundle/index.ts";
+import { checkZippedSize, limitsOnceStored, readZip, writeZip } from "#bundle/index.ts";
+import type { Activation, Backend, Draft, PreparedVersion, StoredFunction } from "#functions/backend.ts";
+import { isGone } from "#functions/backend.ts";
+import { identityOf } from "#functions/code-identity.ts";
+import { noCodeToKeep } from "#functions/deploy-request.ts";
+import type { Route } from "#functions/route.ts";
+import type { Uploads } from "#functions/uploads/uploads.ts";
+import type { Version, VersionStatus } from "#functions/version.ts";
+import { keptVersions, versionKey } from "#functions/version.ts";
+import type { VersionSecrets } from "#functions/version-secrets.ts";
+import type { LoadReport } from "#languages/adapter.ts";
+import type { Language } from "#languages/index.ts";
+import { ConfigMaps } from "#store/core-kinds.ts";
+import { annotations } from "#store/labels.ts";
+import { Pods } from "#store/pods.ts";
+import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { modify } from "#store/writes.ts";
+import { Problem } from "#support/problem.ts";
+import type { BuildsOptions } from "./builds.ts";
+import { Builds } from "./builds.ts";
+import { loadCandidate } from "./candidate.ts";
+import {
+  awaitSwitch,
+  functionKeyOf,
+  liveFunctionOf,
+  ownRoutesOf,
+  ownTriggersIn,
+  switchBack,
+  switchDeployment,
+  workloadKey,
+} from "./deployment.ts";
+import { Autoscalers, Deployments, FUNCTION, inRole, notes, Services } from "./kinds.ts";
+import { providePullLogin } from "./logins.ts";
+import { pruneLegacySecrets } from "./migration.ts";
+import {
+  codeFolderOf,
+  codeKeyOf,
+  createVersion,
+  listVersions,
+  readRecord,
+  updateRecord,
+} from "./version-config-map.ts";
+
+export interface PodsBackendOptions extends BuildsOptions {
+  uploads: Uploads;
+  limits: ArchiveLimits;
+}
+
+/** Runs functions as images and plain Kubernetes workloads. */
+export class PodsBackend implements Backend {
+  readonly timesBuildAlone = true;
+  readonly #store: ObjectStore;
+  readonly #builds: Builds;
+
+  constructor(private readonly options: PodsBackendOptions) {
+    this.#store = options.cluster.store;
+    this.#builds = new Builds(options);
+  }
+
+  validateLanguage({ name, buildScript }: Language): string | undefined {
+    return buildScript
+      ? undefined
+      : `${name} has no base image, so the pods driver cannot run it. It runs nodejs and python.`;
+  }
+
+  async read(key: ObjectKey): Promise<StoredFunction> {
+    // The Deployment comes first. If it is switched meanwhile it names the previous version, which is still there.
+    const deployment = await this.#store.get(Deployments, workloadKey(key));
+    const [versions, service] = await Promise.all([
+      listVersions(this.#store, key.namespace, key),
+      deployment && this.#store.get(Services, workloadKey(key)),
+    ]);
+    return { key, versions, live: deployment && liveFunctionOf(deployment, versions, service !== undefined) };
+  }
+
+  show(key: ObjectKey): Promise<StoredFunction> {
+    return this.read(key);
+  }
+
+  list(namespace: string): Promise<StoredFunction[]> {
+    return listPodFunctions(this.#store, namespace);
+  }
+
+  async findUnsettled(namespaces: string[]): Promise<ObjectKey[]> {
+    const unsettled: ObjectKey[] = [];
+    for (const namespace of namespaces)
+      for (const stored of await this.list(namespace)) {
+        const { key, live, versions } = stored;
+        const isTidy =
+          versions.length === keptVersions(stored).length &&
+          versions.every(({ state }) => state === "deployed");
+        if (!isTidy || (live && isGone(live))) unsettled.push(key);
+      }
+    return unsettled;
+  }
+
+  async readCode({ key, code }: Version): Promise<Bundle> {
+    if (!code) throw noCodeToKeep();
+    return readZip(
+      await this.options.uploads.get(codeKeyOf(key, code.hash)),
+      limitsOnceStored(this.options.limits),
+    );
+  }
+
+  async prepare(draft: Draft): Promise<PreparedVersion> {
+    const { key, code, style } = draft;
+    const { uploads, limits } = this.options;
+    const recipe = await this.#builds.recipeOf(draft);
+    const [image, zip] = await Promise.all([this.#builds.findImage(recipe), writeZip(code.files)]);
+    checkZippedSize(zip.length, limitsOnceStored(limits));
+    return {
+      needsBuild: !image,
+      store: (record) =>
+        createVersion(this.#store, key, {
+          ...record,
+          state: "deploying",
+          loadReport: { style },
+          code: identityOf(code),
+          image,
+          recipe,
+        }),
+      complete: () => uploads.put(recipe.codeKey, zip),
+    };
+  }
+
+  updateVersion(version: Version, changes: Partial<VersionStatus>): Promise<void> {
+    return updateRecord(this.#store, version, changes);
+  }
+
+  async build(
+    version: Version,
+    { buildEnv }: VersionSecrets,
+    { signal, timeoutMs }: Parameters<Backend["build"]>[2],
+  ): Promise<Version> {
+    if (version.image) return version;
+    const { recipe } = await readRecord(this.#store, version);
+    if (!recipe) throw new TypeError(`${version.name} has neither an image nor a recipe.`);
+    const requireWanted = async (): Promise<void> => {
+      const { failure } = await readRecord(this.#store, version);
+      if (failure) throw new Problem("build_failed", failure);
+    };
+    const image = await this.#builds.imageOf(
+      { version, recipe, variables: buildEnv, timeoutSec: Math.ceil(timeoutMs / 1000), requireWanted },
+      signal,
+    );
+    await updateRecord(this.#store, version, { image });
+    return { ...version, image, build: "succeeded" };
+  }
+
+  async canLoad(): Promise<boolean> {
+    return true;
+  }
+
+  async load(version: Version, secrets: VersionSecrets, signal: AbortSignal): Promise<LoadReport> {
+    await providePullLogin(this.#store, version.key.namespace, this.options.settings);
+    return loadCandidate(this.options.cluster, { version, secrets }, signal);
+  }
+
+  async activate(activation: Activation): ReturnType<Backend["activate"]> {
+    const { cluster, settings } = this.options;
+    const { key } = activation.version;
+    await providePullLogin(this.#store, key.namespace, settings);
+    const { before, after } = await switchDeployment(cluster, activation);
+    return {
+      isChanged: before?.metadata.resourceVersion !== after.metadata.resourceVersion,
+      revert: () => (before ? switchBack(cluster, before) : this.deactivate(key)),
+    };
+  }
+
+  awaitActive({ key }: Version, _: VersionSecrets, signal: AbortSignal): Promise<void> {
+    return awaitSwitch(this.#store, key, signal);
+  }
+
+  async findRivals({ key: { namespace } }: Route): Promise<Route[]> {
+    return ownRoutesOf((await this.#store.list(Deployments, { namespace, labels: inRole("serve") })).items);
+  }
+
+  async writeTriggers(
+    ...[key, { route, schedule }, guard]: Parameters<Backend["writeTriggers"]>
+  ): Promise<void> {
+    const deployment = await this.#store.get(Deployments, workloadKey(key));
+    const wanted = JSON.stringify({ route, schedule });
+    if (!deployment || wanted === JSON.stringify(ownTriggersIn(deployment))) return;
+    await guard(() => this.#annotate(key, { [notes.triggers]: wanted }));
+  }
+
+  async prune({ key, versions }: StoredFunction, kept: Version[]): Promise<void> {
+    const { cluster, uploads } = this.options;
+    const dropped = versions.filter((version) => !kept.includes(version));
+    await cluster.sweep(Pods, {
+      namespace: key.namespace,
+      labels: { ...inRole("candidate"), [FUNCTION]: key.name },
+    });
+    await pruneLegacySecrets(cluster, await this.#store.get(Deployments, workloadKey(key)));
+    if (dropped.some(({ image }) => !image)) await this.#builds.cancel(key);
+    if (kept.length === 0) await uploads.deleteAll(codeFolderOf(key));
+    for (const { code, id } of dropped) {
+      if (code && !kept.some((it) => it.code?.hash === code.hash))
+        await uploads.delete(codeKeyOf(key, code.hash));
+      await this.#store.delete(ConfigMaps, versionKey(key, id));
+    }
+  }
+
+  markRemoving(key: ObjectKey): Promise<unknown> {
+    return this.#annotate(key, { [annotations.removing]: "true" });
+  }
+
+  /** The Deployment goes last, since the service finds the function by it. */
+  async deactivate(key: ObjectKey): Promise<void> {
+    const name = workloadKey(key);
+    await pruneLegacySecrets(this.options.cluster, await this.#store.get(Deployments, name), {
+      keepsMounted: false,
+    });
+    for (const kind of [Autoscalers, Services, Deployments] as Kind[]) await this.#store.delete(kind, name);
+  }
+
+  #annotate(key: ObjectKey, marks: Record<string, string>): Promise<unknown> {
+    return modify(this.#store, Deployments, workloadKey(key), ({ metadata }) => {
+      metadata.annotations = { ...metadata.annotations, ...marks };
+    });
+  }
+}
+
+export async function listPodFunctions(store: ObjectStore, namespace: string): Promise<StoredFunction[]> {
+  const { items } = await store.list(Deployments, { namespace, labels: inRole("serve") });
+  const deployments = new Map(items.map((deployment) => [functionKeyOf(deployment).name, deployment]));
+  const versionsByName = Map.groupBy(await listVersions(store, namespace), ({ key }) => key.name);
+  return [...new Set([...deployments.keys(), ...versionsByName.keys()])].map((name) => {
+    const [deployment, versions] = [deployments.get(name), versionsByName.get(name) ?? []];
+    return {
+      key: { namespace, name },
+      versions,
+      live: deployment && liveFunctionOf(deployment, versions, true),
+    };
+  });
+}

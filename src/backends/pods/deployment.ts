@@ -1,0 +1,188 @@
+// A function's Deployment, Service and autoscaler. The Deployment's annotations hold the function's record.
+import type { Activation, LiveFunction, TriggerSettings } from "#functions/backend.ts";
+import { basePathOf, toRoute } from "#functions/function-route.ts";
+import type { Route } from "#functions/route.ts";
+import type { Version } from "#functions/version.ts";
+import { languageNamed } from "#languages/index.ts";
+import { annotations, isRemoving } from "#store/labels.ts";
+import type { ApiObject, ObjectKey, ObjectStore } from "#store/store.ts";
+import { modify, retryOnConflict } from "#store/writes.ts";
+import { waitUntil } from "#support/async.ts";
+import { parseJson } from "#support/json.ts";
+import { Problem } from "#support/problem.ts";
+import type { Cluster } from "./cluster.ts";
+import { PORT } from "./contract.ts";
+import { diagnosePods } from "./diagnosis.ts";
+import type { Deployment } from "./kinds.ts";
+import { Autoscalers, Deployments, FUNCTION, notes, Services } from "./kinds.ts";
+import { limitsIn, START_SEC, servingLabels, servingTemplate } from "./templates.ts";
+
+const TARGET_CPU_PERCENT = 80;
+
+/** Of a function's Deployment, Service and autoscaler. A Service's name cannot start with a digit. */
+export function workloadKey({ namespace, name }: ObjectKey): ObjectKey {
+  return { namespace, name: `fn-${name}` };
+}
+
+function autoscalerSpec(name: string, { min, max }: { min: number; max: number }): object {
+  const target = { type: "Utilization", averageUtilization: TARGET_CPU_PERCENT };
+  // It rests while its Deployment has no replicas, so it keeps no function awake.
+  return {
+    scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name },
+    minReplicas: Math.max(min, 1),
+    maxReplicas: max,
+    metrics: [{ type: "Resource", resource: { name: "cpu", target } }],
+  };
+}
+
+/** A stored format. */
+export interface FunctionRecord extends Omit<Activation, "version"> {
+  format: 1;
+  version: string;
+}
+
+/** Release 0.1.20 wrote none. */
+export function functionRecordIn({ metadata }: Deployment): FunctionRecord | undefined {
+  const record = Object(parseJson(metadata.annotations?.[annotations.settings]));
+  return record.format === 1 ? record : undefined;
+}
+
+export function ownTriggersIn({ metadata }: Deployment): TriggerSettings {
+  return Object(parseJson(metadata.annotations?.[notes.triggers]));
+}
+
+export function functionKeyOf({ metadata }: ApiObject): ObjectKey {
+  return { namespace: metadata.namespace, name: metadata.labels?.[FUNCTION] ?? "" };
+}
+
+export function ownRoutesOf(deployments: Deployment[]): Route[] {
+  return deployments.flatMap((deployment) => {
+    const { route } = ownTriggersIn(deployment);
+    return route
+      ? [{ ...toRoute(functionKeyOf(deployment), route), createdAt: deployment.metadata.creationTimestamp }]
+      : [];
+  });
+}
+
+export function liveFunctionOf(
+  deployment: Deployment,
+  versions: Version[],
+  hasService: boolean,
+): LiveFunction | undefined {
+  const record = functionRecordIn(deployment);
+  if (!record) return undefined;
+  const { metadata, spec } = deployment;
+  const version = versions.find(({ name }) => name === record.version);
+  const { route, schedule } = ownTriggersIn(deployment);
+  return {
+    uid: metadata.uid ?? "",
+    createdAt: metadata.creationTimestamp,
+    settings: {
+      ...record.settings,
+      runtime: languageNamed(version?.settings.runtime ?? record.settings.runtime)?.name ?? "",
+      route,
+      schedule,
+    },
+    version,
+    previous: record.previous,
+    isIntact: hasService && spec.template.spec.containers[0]?.image === version?.image,
+    flaw: version ? undefined : `The ConfigMap of its version, ${record.version}, does not exist.`,
+    expiresAt: record.expiresAt,
+    removal: metadata.deletionTimestamp ? "deleted" : isRemoving(deployment) ? "marked" : undefined,
+    isPlain: false,
+    memoryMb: limitsIn(spec.template).memoryMb,
+    triggers: { route, schedule, basePath: route && basePathOf(route.url) },
+  };
+}
+
+export function recordAnnotation({ version, settings, ...rest }: Activation): Record<string, string> {
+  const { route, appRoute, schedule, restartsTtl, ...kept } = settings;
+  const record: FunctionRecord = {
+    format: 1,
+    ...rest,
+    version: version.name,
+    settings: { ...kept, verify: "auto" },
+  };
+  return { [annotations.settings]: JSON.stringify(record) };
+}
+
+/** Makes the function's Service and autoscaler, and then switches its Deployment in one write. */
+export async function switchDeployment(
+  cluster: Cluster,
+  activation: Activation,
+): Promise<{ before?: Deployment; after: Deployment }> {
+  const { store } = cluster;
+  const { version, settings } = activation;
+  const { minScale, maxScale } = settings;
+  const metadata = { ...workloadKey(version.key), labels: servingLabels(version.key) };
+  await cluster.put(Services, {
+    metadata,
+    spec: { selector: metadata.labels, ports: [{ name: "http", port: 80, targetPort: PORT }] },
+  });
+  await putAutoscaler(cluster, version.key, maxScale, minScale);
+
+  return retryOnConflict(async () => {
+    const before = await store.get(Deployments, metadata);
+    const marks = {
+      ...recordAnnotation(activation),
+      [notes.minScale]: String(minScale),
+      [notes.maxScale]: String(maxScale),
+    };
+    // A selector cannot change, and that of release 0.1.20 has another label.
+    const selector = before?.spec.selector ?? { matchLabels: metadata.labels };
+    const template = servingTemplate(version, settings.timeoutSec);
+    const wanted: Deployment = {
+      metadata: {
+        ...metadata,
+        ...before?.metadata,
+        annotations: { ...before?.metadata.annotations, ...marks },
+      },
+      spec: {
+        // Gateways and the autoscaler decide how many run, within these bounds.
+        replicas: Math.min(Math.max(before?.spec.replicas ?? 0, minScale), maxScale),
+        revisionHistoryLimit: 0,
+        selector,
+        strategy: { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } },
+        template: {
+          ...template,
+          metadata: { labels: { ...selector.matchLabels, ...template.metadata.labels } },
+        },
+      },
+    };
+
+    return {
+      before,
+      after: await (before ? store.update(Deployments, wanted) : store.create(Deployments, wanted)),
+    };
+  });
+}
+
+export async function switchBack(cluster: Cluster, before: Deployment): Promise<void> {
+  const { [notes.minScale]: min, [notes.maxScale]: max } = before.metadata.annotations ?? {};
+  await modify(cluster.store, Deployments, before.metadata, (deployment) => {
+    deployment.metadata.annotations = before.metadata.annotations;
+    deployment.spec = before.spec;
+  });
+  await putAutoscaler(cluster, functionKeyOf(before), Number(max), Number(min));
+}
+
+async function putAutoscaler(cluster: Cluster, fn: ObjectKey, max: number, min: number): Promise<void> {
+  const metadata = { ...workloadKey(fn), labels: servingLabels(fn) };
+  if (max > 1)
+    await cluster.put(Autoscalers, { metadata, spec: autoscalerSpec(metadata.name, { min, max }) });
+  else await cluster.store.delete(Autoscalers, metadata);
+}
+
+export async function awaitSwitch(store: ObjectStore, fn: ObjectKey, signal: AbortSignal): Promise<void> {
+  const hasSwitched = async (): Promise<boolean> => {
+    const { metadata, spec, status = {} } = (await store.get(Deployments, workloadKey(fn))) ?? {};
+    const { replicas = 0, updatedReplicas = 0, availableReplicas = 0, observedGeneration = 0 } = status;
+    const isUp = spec?.replicas === 0 || availableReplicas > 0;
+    return observedGeneration >= (metadata?.generation ?? 1) && replicas === updatedReplicas && isUp;
+  };
+  if (await waitUntil(hasSwitched, START_SEC * 1000, signal)) return;
+  throw new Problem(
+    "unavailable",
+    (await diagnosePods(store, fn))?.cause ?? "Its pods are still being replaced.",
+  );
+}

@@ -1,0 +1,76 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Route, RouteSource } from "#functions/route.ts";
+import type { FunctionSource, IndexedFunction } from "#invocation/function-index.ts";
+import type { FunctionRunner } from "#invocation/runner.ts";
+import type { Informer } from "#store/informer.ts";
+import { annotations, isRemoving } from "#store/labels.ts";
+import type { ObjectKey } from "#store/store.ts";
+import type { ScheduledCall } from "#triggers/scheduler.ts";
+import { functionKeyOf, functionRecordIn, ownRoutesOf, ownTriggersIn, workloadKey } from "./deployment.ts";
+import type { Deployment } from "./kinds.ts";
+import { notes } from "./kinds.ts";
+import { limitsIn } from "./templates.ts";
+
+/** The Deployments of functions, from memory, as the gateway and the invoker know functions and routes. */
+export class PodsSources implements FunctionSource, RouteSource {
+  readonly #known = new WeakMap<Deployment, IndexedFunction>();
+
+  constructor(
+    readonly deployments: Informer<Deployment>,
+    readonly runner: FunctionRunner,
+  ) {}
+
+  get(key: ObjectKey): IndexedFunction | undefined {
+    const deployment = this.deployments.get(workloadKey(key));
+    return deployment && this.#known.getOrInsertComputed(deployment, () => this.#callable(deployment));
+  }
+
+  onChange(listener: (key: ObjectKey) => void): void {
+    // Calls and the autoscaler change a Deployment all the time, and those changes are left out.
+    const recordOf = (deployment?: Deployment): unknown =>
+      deployment &&
+      [annotations.settings, annotations.removing, notes.triggers].map(
+        (name) => deployment.metadata.annotations?.[name],
+      );
+    this.deployments.subscribe((_, { before, after }) => {
+      const deployment = after ?? before;
+      if (deployment && !isDeepStrictEqual(recordOf(before), recordOf(after)))
+        listener(functionKeyOf(deployment));
+    });
+  }
+
+  routesIn(namespace: string): Route[] {
+    return ownRoutesOf(this.deployments.inNamespace(namespace));
+  }
+
+  onRoutesChange(listener: (namespace: string) => void): void {
+    this.onChange(({ namespace }) => listener(namespace));
+  }
+
+  /** The function's own schedule. */
+  scheduleOf(key: ObjectKey): ScheduledCall | undefined {
+    const deployment = this.deployments.get(workloadKey(key));
+    const cron = deployment && ownTriggersIn(deployment).schedule;
+    if (!cron) return undefined;
+    const isPaused = (this.get(key)?.expiry ?? 0) <= Date.now();
+    return { key, name: `${key.name}-schedule`, function: key.name, cron, isPaused };
+  }
+
+  #callable(deployment: Deployment): IndexedFunction {
+    const { annotations: marks } = deployment.metadata;
+    const record = functionRecordIn(deployment);
+    const expiry = isRemoving(deployment)
+      ? 0
+      : Date.parse(record?.expiresAt ?? "") || Number.POSITIVE_INFINITY;
+    return {
+      isPrivate: record?.settings.private ?? false,
+      isOff: marks?.[notes.maxScale] === "0",
+      takesEvents: !record || record.settings.convention === "event",
+      memoryMb: limitsIn(deployment.spec.template).memoryMb,
+      expiry,
+      removeAt: Number.isFinite(expiry) ? expiry : undefined,
+      edition: record?.settings.edition,
+      runner: this.runner,
+    };
+  }
+}

@@ -1,0 +1,74 @@
+// With the pods driver a version is a ConfigMap that holds its record, and its code is among the uploads.
+
+import type { Version, VersionRecord, VersionStatus } from "#functions/version.ts";
+import { partOf, versionKey } from "#functions/version.ts";
+import type { ConfigMap } from "#store/core-kinds.ts";
+import { ConfigMaps } from "#store/core-kinds.ts";
+import { labels } from "#store/labels.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { ensure, getExisting, modify } from "#store/writes.ts";
+import type { Recipe } from "./builds.ts";
+import { inRole } from "./kinds.ts";
+
+/** A stored format. A version of release 0.1.20 has no recipe, and may have no code. */
+export type PodsRecord = VersionRecord &
+  VersionStatus &
+  Pick<Version, "code" | "image"> & { recipe?: Recipe };
+
+const RECORD_KEY = "version.json";
+
+export function codeFolderOf({ namespace, name }: ObjectKey): string {
+  return `${namespace}/versions/${name}/`;
+}
+
+export function codeKeyOf(fn: ObjectKey, hash: string): string {
+  return `${codeFolderOf(fn)}${hash}.zip`;
+}
+
+function recordIn({ data }: ConfigMap): PodsRecord {
+  return JSON.parse(data?.[RECORD_KEY] ?? "");
+}
+
+function versionOf(map: ConfigMap): Version {
+  const { namespace, name, labels: marks } = map.metadata;
+  const { recipe, ...record } = recordIn(map);
+  const build = record.image ? "succeeded" : record.state === "failed" ? "failed" : "running";
+  return { ...record, key: { namespace, name: marks?.[labels.function] ?? "" }, name, build };
+}
+
+export async function createVersion(store: ObjectStore, fn: ObjectKey, record: PodsRecord): Promise<Version> {
+  const metadata = { ...versionKey(fn, record.id), labels: { ...partOf(fn), ...inRole("version") } };
+  return versionOf(
+    await ensure(store, ConfigMaps, { metadata, data: { [RECORD_KEY]: JSON.stringify(record) } }),
+  );
+}
+
+/** Those of one function, or of all in the namespace. */
+export async function listVersions(
+  store: ObjectStore,
+  namespace: string,
+  fn?: ObjectKey,
+): Promise<Version[]> {
+  const { items } = await store.list(ConfigMaps, {
+    namespace,
+    labels: { ...inRole("version"), ...(fn && partOf(fn)) },
+  });
+  return items.map(versionOf);
+}
+
+export async function readRecord(store: ObjectStore, { key, id }: Version): Promise<PodsRecord> {
+  return recordIn(await getExisting(store, ConfigMaps, versionKey(key, id)));
+}
+
+export async function updateRecord(
+  store: ObjectStore,
+  { key, id }: Version,
+  changes: Partial<PodsRecord>,
+): Promise<void> {
+  await modify(store, ConfigMaps, versionKey(key, id), (map) => {
+    const record = recordIn(map);
+    const failure =
+      (changes.state ?? record.state) === "failed" ? (record.failure ?? changes.failure) : undefined;
+    map.data = { [RECORD_KEY]: JSON.stringify({ ...record, ...changes, failure }) };
+  });
+}

@@ -1,0 +1,72 @@
+// A stored function as the doors need it.
+import type { Bundle } from "#bundle/index.ts";
+import { attemptOf } from "./attempts.ts";
+import type { StoredFunction } from "./backend.ts";
+import type { FunctionDescription } from "./deploy-request.ts";
+import { noSuchFunction } from "./deploy-request.ts";
+import type { ServiceParts } from "./service-parts.ts";
+import type { FunctionSpec } from "./spec.ts";
+import { codeOf } from "./staging.ts";
+import { numberOf, warningsOf } from "./version.ts";
+import { readSecrets, variablesOf } from "./version-secrets.ts";
+
+export async function describe(
+  { store }: ServiceParts,
+  stored: StoredFunction,
+): Promise<FunctionDescription | undefined> {
+  const { live } = stored;
+  if (!live || live.isPlain) return undefined;
+  const { version, uid, expiresAt } = live;
+  const { owner, verify, ...settings } = live.settings;
+  if (!version)
+    return { ...settings, uid, expiresAt, status: "failed", env: {}, secrets: { names: [], revision: "" } };
+  const secrets = await readSecrets(store, version);
+  return {
+    ...settings,
+    uid,
+    expiresAt,
+    status: live.isIntact && secrets ? "succeeded" : version.build === "running" ? "building" : "failed",
+    version: numberOf(stored, version),
+    pickedStyle: version.loadReport.style,
+    warnings: warningsOf(version, settings.route),
+    code: version.code,
+    env: variablesOf(version, secrets).env,
+    secrets: version.secrets,
+    buildSecrets: version.buildSecrets,
+  };
+}
+
+/** All that it takes to deploy a function again, secret values included. It never leaves the server. */
+export interface RedeployInput {
+  settings: FunctionSpec;
+  /** The code that is serving, or else what was attempted. */
+  code(): Promise<Bundle>;
+  /** The code that its owner sent last, even if that did not deploy. */
+  latestCode(): Promise<Bundle>;
+}
+
+export async function redeployInputOf(
+  { store, backend, declarations }: ServiceParts,
+  stored: StoredFunction,
+): Promise<RedeployInput> {
+  const live = stored.live?.isPlain ? undefined : stored.live;
+  const attempt = attemptOf(stored);
+  const source = live ?? (attempt && { settings: attempt.settings, version: attempt });
+  if (!source) {
+    const declared = declarations?.find(stored.key);
+    if (!declared) throw noSuchFunction(stored.key);
+    return declared.input();
+  }
+  const {
+    version,
+    settings: { owner, ...settings },
+  } = source;
+  const variables = version
+    ? variablesOf(version, await readSecrets(store, version))
+    : { env: {}, secretEnv: {} };
+  return {
+    settings: { ...settings, ...variables },
+    code: () => codeOf(backend, version),
+    latestCode: () => codeOf(backend, attempt ?? version),
+  };
+}

@@ -1,0 +1,76 @@
+// Removes versions and functions. Every step leaves a state from which any process can go on.
+import { isProblem, Problem } from "#support/problem.ts";
+import { attemptOf } from "./attempts.ts";
+import type { StoredFunction } from "./backend.ts";
+import { writeTriggers } from "./own-triggers.ts";
+import type { ServiceParts } from "./service-parts.ts";
+import { keptVersions } from "./version.ts";
+import { pruneSecrets } from "./version-secrets.ts";
+
+/**
+ * Removes every version but the live one, the one before it, and perhaps the latest attempt. A version leaves the
+ * state `deploying` last, since recovery finds an unfinished deploy by that.
+ */
+export async function pruneVersions(
+  { backend, store }: ServiceParts,
+  stored: StoredFunction,
+  { keepsAttempt }: { keepsAttempt: boolean },
+): Promise<void> {
+  const attempt = keepsAttempt ? attemptOf(stored) : undefined;
+  const served = keptVersions(stored).filter((version) => version !== attempt);
+  const kept = attempt ? [...served, attempt] : served;
+  await pruneSecrets(store, stored.key, kept);
+  await backend.prune(stored, kept);
+  for (const version of served)
+    if (version.state !== "deployed") await backend.updateVersion(version, { state: "deployed" });
+}
+
+/** Removes what a failed or lost deploy left, except the latest attempt. */
+export async function cleanUp(parts: ServiceParts, stored: StoredFunction): Promise<void> {
+  const live = stored.live?.isPlain ? undefined : stored.live;
+  if (!live) await writeTriggers(parts, stored.key, {});
+  await pruneVersions(parts, { ...stored, live }, { keepsAttempt: true });
+}
+
+/** Callers lose the function first and its storage last, so that stopping at any point leaves nothing broken. */
+export async function removeFunction(
+  parts: ServiceParts,
+  { key, live, versions }: StoredFunction,
+): Promise<void> {
+  await writeTriggers(parts, key, {});
+  if (live && !live.isPlain) await parts.backend.deactivate(key, live);
+  await pruneVersions(parts, { key, versions }, { keepsAttempt: false });
+}
+
+/**
+ * Terraform and the operator repeat a delete that was cut off, but the console's caller may not. So this delete
+ * first marks the function. From then on it counts as gone, and any process can finish the job.
+ */
+export async function beginPurge(parts: ServiceParts, stored: StoredFunction): Promise<void> {
+  const { key, live } = stored;
+  // Fission's webhook may refuse the update, which must not keep a function from being deleted.
+  const isMarked =
+    live &&
+    (await parts.backend.markRemoving(key).then(
+      () => true,
+      () => false,
+    ));
+  try {
+    await purgeFunction(parts, stored);
+  } catch (cause) {
+    if (!isMarked || !isProblem(cause)) throw cause;
+    const told = `The function ${key.name} is deleted, but its parts will be removed only later. ${cause.message}`;
+    throw new Problem(cause.code, told, { cause });
+  }
+}
+
+/** Removes a function, simple or plain, with every Fission trigger that calls it alone. */
+export async function purgeFunction(parts: ServiceParts, stored: StoredFunction): Promise<void> {
+  const { key, live, versions } = stored;
+  await parts.backend.removeOtherTriggers?.(key);
+  if (live?.isPlain) return parts.backend.deactivate(key, live);
+  // An attempt that outlived the function would pass for a function of its own.
+  if (live && versions.some(({ state }) => state !== "deployed"))
+    await pruneVersions(parts, stored, { keepsAttempt: false });
+  await removeFunction(parts, stored);
+}

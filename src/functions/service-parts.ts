@@ -1,0 +1,24 @@
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import type { Lock } from "#support/async.ts";
+import type { Backend } from "./backend.ts";
+import type { Declarations } from "./declarations.ts";
+
+export interface ServiceOptions {
+  /** A new function goes to the first. One that exists stays where it is. */
+  backends: [Backend, ...Backend[]];
+  /** For versions' Secrets. */
+  store: ObjectStore;
+  /**
+   * Keyed by `namespace` for the brief checks that span a tenant's objects, and by `namespace/name` for a
+   * whole deploy. The second may take the first, never the other way round.
+   */
+  lock: Lock;
+  declarations?: Declarations;
+  /** May refuse one more function. It is called under the namespace's lock. */
+  admitNew?(key: ObjectKey): Promise<void>;
+}
+
+/** What the steps of a change work with: the options, and the backend that has the function. */
+export interface ServiceParts extends ServiceOptions {
+  backend: Backend;
+}

@@ -1,0 +1,84 @@
+// A version's variables are in two immutable Secrets: one that its instances mount, and one for its build.
+import type { AdapterSettings } from "#languages/adapter.ts";
+import { SETTINGS_KEY } from "#languages/adapter.ts";
+import type { Secret } from "#store/core-kinds.ts";
+import { Secrets } from "#store/core-kinds.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { ensure } from "#store/writes.ts";
+import { parseJson } from "#support/json.ts";
+import { Problem } from "#support/problem.ts";
+import { withoutSecrets } from "#support/quoting.ts";
+import type { FunctionSpec } from "./spec.ts";
+import type { Version } from "./version.ts";
+import { partOf, versionKey } from "./version.ts";
+
+export interface VersionSecrets {
+  adapter: AdapterSettings;
+  buildEnv: Record<string, string>;
+}
+
+function buildSecretKey(fn: ObjectKey, id: string): ObjectKey {
+  return { ...fn, name: `${versionKey(fn, id).name}.build` };
+}
+
+export async function storeSecrets(
+  store: ObjectStore,
+  { key, id, buildSecrets }: Version,
+  { adapter, buildEnv }: VersionSecrets,
+): Promise<void> {
+  const save = (secret: ObjectKey, value: object): Promise<Secret> =>
+    ensure(store, Secrets, {
+      metadata: { namespace: secret.namespace, name: secret.name, labels: partOf(key) },
+      immutable: true,
+      data: { [SETTINGS_KEY]: Buffer.from(JSON.stringify(value)).toString("base64") },
+    });
+  if (buildSecrets) await save(buildSecretKey(key, id), buildEnv);
+  await save(versionKey(key, id), adapter);
+}
+
+export async function readJsonSecret(store: ObjectStore, key: ObjectKey): Promise<unknown> {
+  const secret = await store.get(Secrets, key);
+  return parseJson(Buffer.from(secret?.data?.[SETTINGS_KEY] ?? "", "base64").toString());
+}
+
+/** Resolves to nothing if one of them is missing, as after a crash in the middle of staging. */
+export async function readSecrets(
+  store: ObjectStore,
+  { key, id, buildSecrets }: Version,
+): Promise<VersionSecrets | undefined> {
+  if (!id) return undefined;
+  const adapter = Object(await readJsonSecret(store, versionKey(key, id)));
+  const buildEnv = buildSecrets ? await readJsonSecret(store, buildSecretKey(key, id)) : {};
+  return adapter.format === 1 && buildEnv ? { adapter, buildEnv: Object(buildEnv) } : undefined;
+}
+
+export async function pruneSecrets(store: ObjectStore, key: ObjectKey, kept: Version[]): Promise<void> {
+  const names = kept.flatMap(({ id }) => [versionKey(key, id).name, buildSecretKey(key, id).name]);
+  const { items } = await store.list(Secrets, { namespace: key.namespace, labels: partOf(key) });
+  for (const { metadata } of items) if (!names.includes(metadata.name)) await store.delete(Secrets, metadata);
+}
+
+export type Variables = Pick<FunctionSpec, "env" | "secretEnv" | "buildEnv">;
+
+/** Separates plain variables from secret ones again. The adapter gets them as one set. */
+export function variablesOf({ secrets }: Version, stored: VersionSecrets | undefined): Required<Variables> {
+  const { secret = [], plain = [] } = Object.groupBy(Object.entries(stored?.adapter.env ?? {}), ([name]) =>
+    secrets.names.includes(name) ? "secret" : "plain",
+  );
+  return {
+    env: Object.fromEntries(plain),
+    secretEnv: Object.fromEntries(secret),
+    buildEnv: stored?.buildEnv ?? {},
+  };
+}
+
+export interface VersionWithSecrets {
+  version: Version;
+  secrets: VersionSecrets;
+}
+
+/** The cause may quote a secret value, which is taken out. */
+export function notLoaded(cause: string, { version, secrets }: VersionWithSecrets): Problem {
+  const values = Object.values(variablesOf(version, secrets).secretEnv);
+  return new Problem("load_failed", `The function does not load: ${withoutSecrets(cause, values)}`);
+}

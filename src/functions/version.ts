@@ -1,0 +1,110 @@
+import type { LoadReport } from "#languages/adapter.ts";
+import type { HandlerStyle } from "#languages/handler-styles.ts";
+import { isApp } from "#languages/handler-styles.ts";
+import { labels, PLATFORM } from "#store/labels.ts";
+import type { Labels, ObjectKey } from "#store/store.ts";
+import type { StoredFunction } from "./backend.ts";
+import type { CodeIdentity } from "./code-identity.ts";
+import type { FunctionRoute } from "./function-route.ts";
+import { basePathOf, takesSubpaths } from "./function-route.ts";
+import type { FunctionSpec } from "./spec.ts";
+
+/** A spec without its variables, which is what may be stored outside a Secret. */
+export type StoredSpec = Omit<FunctionSpec, "env" | "secretEnv" | "buildEnv"> & {
+  /** The uid of the sless.io object that declares the function. */
+  owner?: string;
+};
+
+/** Stands for secret values, which are never read back. The revision changes whenever they do. */
+export interface SecretsRecord {
+  names: string[];
+  revision: string;
+}
+
+/** What a backend stores of a version. It is a stored format. */
+export interface VersionRecord {
+  format: 1;
+  /** Random. It names the version's objects, and its adapter reports it. */
+  id: string;
+  /** Counts a function's versions from 1. Release 0.1.20 stored none. */
+  number?: number;
+  createdAt?: string;
+  createdBy?: string;
+  secrets: SecretsRecord;
+  /** Left out if the build has no variables. */
+  buildSecrets?: SecretsRecord;
+  /** With those of the function too, so that another process can finish the deploy. */
+  settings: StoredSpec;
+  /** Set, in milliseconds since the epoch, if the deploy is an attempt. */
+  acceptedAt?: number;
+}
+
+/** What changes about a version after it is stored. */
+export interface VersionStatus {
+  state: "deploying" | "deployed" | "failed";
+  failure?: string;
+  /** What its adapter found as the code loaded. */
+  loadReport: LoadReport;
+}
+
+/** Code, and the settings that it sees. Neither ever changes. */
+export interface Version extends VersionRecord, VersionStatus {
+  /** Of the function. */
+  key: ObjectKey;
+  /** Of the object in which the backend keeps it. */
+  name: string;
+  code?: CodeIdentity;
+  build: "running" | "succeeded" | "failed";
+  image?: string;
+  /** The Environment that it runs in, on Fission. */
+  environment?: string;
+}
+
+/** The name of a version's Secret, and of the candidate that loads it first. */
+export function versionKey({ namespace, name }: ObjectKey, id: string): ObjectKey {
+  return { namespace, name: `sless-${name}-${id}` };
+}
+
+/** The labels of every object that is part of a function. */
+export function partOf({ name }: ObjectKey): Labels {
+  return { [labels.madeBy]: PLATFORM, [labels.function]: name };
+}
+
+/** A version's number, also where release 0.1.20 stored none: that kept two versions at most. */
+export function numberOf({ live, versions }: StoredFunction, version: Version): number {
+  if (version.number) return version.number;
+  const other = versions.find(
+    ({ name }) => name !== version.name && [live?.version?.name, live?.previous].includes(name),
+  );
+  if (!other) return 1;
+
+  const [ours = "", theirs = ""] = [version.createdAt, other.createdAt];
+  const isNewer = ours > theirs || (ours === theirs && version.name !== live?.previous);
+  if (other.number) return other.number + (isNewer ? 1 : -1);
+  return isNewer ? 2 : 1;
+}
+
+/** The live version and the one before it. */
+export function keptVersions({ live, versions }: StoredFunction): Version[] {
+  return versions.filter(({ name }) => name === live?.version?.name || name === live?.previous);
+}
+
+const ROUTING_STYLES: HandlerStyle[] = ["http", "fetch", "wsgi", "asgi"];
+
+/** The settings with the route that suits this version's style. */
+export function withRouteFor({ loadReport }: Version, { appRoute, ...settings }: StoredSpec): StoredSpec {
+  return appRoute && isApp(loadReport.style) ? { ...settings, route: appRoute } : settings;
+}
+
+/** What the owner should know of a version that answers at this route. */
+export function warningsOf({ loadReport }: Version, route: Pick<FunctionRoute, "url"> | undefined): string[] {
+  const { style, warnings = [] } = loadReport;
+  if (!route || !style || !ROUTING_STYLES.includes(style) || takesSubpaths(route.url)) return warnings;
+  const wider = route.url.includes("{")
+    ? "a route that ends in /*"
+    : `${basePathOf(route.url).replace(/\/$/, "")}/*`;
+  return [
+    ...warnings,
+    `The route ${route.url} gives the app only its path "/". For all its paths, use ${wider}.`,
+  ];
+}

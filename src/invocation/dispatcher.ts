@@ -1,0 +1,52 @@
+import { ERROR_HEADER, EVENT_TYPE, EVENT_TYPE_HEADER } from "#languages/adapter.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { Problem } from "#support/problem.ts";
+import type { FunctionSource, IndexedFunction } from "./function-index.ts";
+import type { FunctionRunner, InvokeRequest, InvokeResult } from "./runner.ts";
+
+export interface DispatcherOptions {
+  functions: FunctionSource;
+  /** For a weighted call, and for a function that is too new to be known from memory. */
+  fallback: FunctionRunner;
+  isOff(key: ObjectKey, fn: IndexedFunction): boolean;
+}
+
+/** Sends each call to the backend that runs its function. */
+export class Dispatcher implements FunctionRunner {
+  constructor(private readonly options: DispatcherOptions) {}
+
+  call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
+    const { functions, fallback, isOff } = this.options;
+    const fn = call.weighted ? undefined : functions.get(target);
+    if (!fn) return fallback.call(target, call);
+    if (isOff(target, fn)) return Promise.reject(new Problem("unavailable", switchedOff(target.name)));
+    return fn.takesEvents ? sendEvent(fn.runner, target, call) : fn.runner.call(target, call);
+  }
+}
+
+export function switchedOff(name: string): string {
+  return `${name} is switched off: its replicas are 0.`;
+}
+
+/** `curl -d '{"a": 1}'` claims to send a form, and a runtime that believed it would garble the JSON. */
+async function sendEvent(
+  runner: FunctionRunner,
+  target: ObjectKey,
+  call: InvokeRequest,
+): Promise<InvokeResult> {
+  const headers = new Map(call.headers);
+  if (call.body || headers.has("content-type")) {
+    headers.set(EVENT_TYPE_HEADER, headers.get("content-type") ?? "");
+    headers.set("content-type", EVENT_TYPE);
+  }
+  const result = await runner.call(target, { ...call, headers });
+  const thrown = result.response.headers.get(ERROR_HEADER);
+  if (thrown === null) return result;
+  result.response.headers.delete(ERROR_HEADER);
+  return { ...result, failure: thrownIn(thrown) };
+}
+
+/** Decodes the adapter's error header. Unlike `decodeURIComponent`, this accepts any text. */
+export function thrownIn(header: string): string {
+  return new URLSearchParams(`cause=${header}`).get("cause") || "The handler failed.";
+}

@@ -1,0 +1,46 @@
+import type { ObjectKey } from "#store/store.ts";
+import type { FunctionRunner } from "./runner.ts";
+
+/** As much of a deployed function as a call needs. */
+export interface IndexedFunction {
+  isPrivate: boolean;
+  /** Its `replicas` are 0. */
+  isOff: boolean;
+  /** It follows the event convention of `/v1`. */
+  takesEvents: boolean;
+  memoryMb: number;
+  /** When it stops answering, in milliseconds since the epoch. */
+  expiry: number;
+  /** When the service is to remove it, if ever. */
+  removeAt?: number;
+  edition?: string;
+  runner: FunctionRunner;
+}
+
+/** Deployed functions, known from memory. */
+export interface FunctionSource {
+  get(key: ObjectKey): IndexedFunction | undefined;
+  /** Reports every present function, and then each change. */
+  onChange(listener: (key: ObjectKey) => void): void;
+}
+
+/** The functions of several backends. */
+export function combineSources(sources: FunctionSource[]): FunctionSource {
+  return {
+    get(key) {
+      for (const source of sources) {
+        const fn = source.get(key);
+        if (fn) return fn;
+      }
+      return undefined;
+    },
+    onChange(listener) {
+      for (const source of sources) source.onChange(listener);
+    },
+  };
+}
+
+/** What a call is billed for. A function that has gone meanwhile counts as one of the default size. */
+export function memoryOf(functions: FunctionSource, key: ObjectKey): number {
+  return functions.get(key)?.memoryMb ?? 256;
+}

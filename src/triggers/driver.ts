@@ -1,0 +1,36 @@
+import type { ObjectKey } from "#store/store.ts";
+import type { ScheduledCall } from "./scheduler.ts";
+
+/** One run of a job. */
+export interface Run {
+  /** No other run has this name. */
+  key: ObjectKey;
+  /** Of its FunctionJob. */
+  owner: ObjectKey & { uid: string };
+  function: string;
+  eventJson: string;
+  timeoutSec: number;
+}
+
+export interface Outcome {
+  succeeded: boolean;
+  /** The result as JSON, or the cause of the failure. */
+  message: string;
+}
+
+/** Runs the schedules and jobs of the sless.io objects. Every method may be called again at any time, except `startRun`. */
+export interface TriggerDriver {
+  keepSchedule(call: ScheduledCall): Promise<{ againInMs: number } | undefined>;
+  dropSchedule(trigger: ObjectKey): Promise<void>;
+
+  /** Called at most once for a run. It resolves when the run has begun. */
+  startRun(run: Run): Promise<void>;
+  /** `lost` if there is no trace of it, as after a crash. */
+  inspectRun(run: Run): Promise<Outcome | "running" | "lost">;
+  removeRuns(owner: Run["owner"]): Promise<void>;
+
+  /** Reports the name of an object whose schedule or run has changed. */
+  onChange(listener: (key: ObjectKey) => void): void;
+  /** Resolves once its work in the background has ended. */
+  stopped(): Promise<void>;
+}
