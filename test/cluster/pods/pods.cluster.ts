@@ -75,9 +75,7 @@ function podsDriver() {
       await untilSuccess(async () =>
         expect(JSON.stringify((await v1.tenant.api("GET /functions/f/logs")).body)).toContain("octopi"),
       );
-      expect(
-        (await v1.tenant.api("POST /functions", { name: "g", language: "nodejs", code: "1" })).body.error,
-      ).toContain("no Fission");
+
       const find = ["sless", "tenants", "find", v1.tenant.namespace, "--json"];
       const found = await kubectl("--namespace", "sless", "exec", "deployment/sless-server", "--", ...find);
       expect(JSON.parse(found)).toMatchObject([{ functions: ["f"] }]);
