@@ -85,6 +85,15 @@ export const settings = {
     min: 1,
     default: 1,
   },
+  idleTimeoutSec: {
+    name: "idle_timeout_sec",
+    description:
+      "Seconds without a call after which it sleeps. Unless given, 120 or what the installation sets.",
+    scope: "function",
+    type: "integer",
+    min: 5,
+    max: 86_400,
+  },
   private: {
     name: "private",
     description: "Whether callers need the owner's token. Only on a platform.",

@@ -21,7 +21,15 @@ export function packageNameOf(fn: FissionFunction): string | undefined {
 }
 
 /** These have a field, an annotation or an object of their own. The other settings share one annotation. */
-const PLACED: SettingKey[] = ["timeoutSec", "minScale", "maxScale", "private", "schedule", "ttlSec"];
+const PLACED: SettingKey[] = [
+  "timeoutSec",
+  "minScale",
+  "maxScale",
+  "private",
+  "schedule",
+  "ttlSec",
+  "idleTimeoutSec",
+];
 const UNPLACED = keysInScope("function").filter((key) => !PLACED.includes(key));
 
 function specFor(key: ObjectKey, pkg: Package, settings: StoredSpec): FissionFunction["spec"] {
@@ -40,6 +48,7 @@ function specFor(key: ObjectKey, pkg: Package, settings: StoredSpec): FissionFun
           : { ExecutorType: "poolmgr" },
     },
     functionTimeout: timeoutSec,
+    idletimeout: settings.idleTimeoutSec,
     concurrency: maxScale,
     requestsPerPod: REQUESTS_PER_POD,
   };
@@ -145,6 +154,7 @@ export function settingsIn(
   const ownLabels = labelKeysOf(fn).map((label) => [label, labelOf(label)]);
   return {
     timeoutSec: fn.spec.functionTimeout || functionDefaults.functionTimeout,
+    idleTimeoutSec: fn.spec.idletimeout || undefined,
     minScale: alwaysOn ? MinScale : 0,
     maxScale: (alwaysOn ? MaxScale : fn.spec.concurrency) || 1,
     private: isPrivate(fn),

@@ -186,3 +186,8 @@ export async function awaitSwitch(store: ObjectStore, fn: ObjectKey, signal: Abo
     (await diagnosePods(store, fn))?.cause ?? "Its pods are still being replaced.",
   );
 }
+
+export function idleMsOf(deployment: Deployment | undefined, usualMs: number): number {
+  const seconds = deployment && functionRecordIn(deployment)?.settings.idleTimeoutSec;
+  return seconds ? seconds * 1000 : usualMs;
+}

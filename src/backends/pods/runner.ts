@@ -8,7 +8,7 @@ import { relay } from "#support/http-client.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, isTimeout, systemCodeOf } from "#support/problem.ts";
 import { CALL_HEADER, PORT } from "./contract.ts";
-import { workloadKey } from "./deployment.ts";
+import { idleMsOf, workloadKey } from "./deployment.ts";
 import { diagnosePods, type PodFailure } from "./diagnosis.ts";
 import type { Deployment } from "./kinds.ts";
 import { type EndpointSlice, EndpointSlices, FUNCTION, inRole } from "./kinds.ts";
@@ -169,13 +169,16 @@ export class PodsRunner {
 
   /** Off the request's path, so that a function that is up goes on answering while the API server is away. */
   async #keepAwake(target: ObjectKey, traffic: Traffic): Promise<void> {
-    const { idleMs, signal, log } = this.options;
+    const { deployments, idleMs, signal, log } = this.options;
     while ((traffic.calls > 0 || traffic.isNoteDue) && !signal.aborted) {
       traffic.isNoteDue = false;
       await this.#wake(target, traffic).catch((err) =>
         log.debug({ err, ...target }, "Could not note a call"),
       );
-      await pause(idleMs / NOTES_PER_IDLE_PERIOD, signal).catch(() => {});
+      await pause(
+        idleMsOf(deployments.get(workloadKey(target)), idleMs) / NOTES_PER_IDLE_PERIOD,
+        signal,
+      ).catch(() => {});
     }
     this.#traffic.delete(formatKey(target));
   }

@@ -1,10 +1,12 @@
 // Scaling to zero, with any number of gateways. Each notes its calls on the Deployment, in the same write that
 // wakes it. The operator puts it to sleep only by a write that fails if a note came in between.
+
 import type { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import type { Log } from "#support/log.ts";
+import { idleMsOf } from "./deployment.ts";
 import { type Deployment, Deployments, notes } from "./kinds.ts";
 
 /** A busy function is noted this many times in each idle period. */
@@ -33,7 +35,8 @@ export function putIdleToSleep({ store, deployments, idleMs, signal, log }: Slee
       const deployment = deployments.get(key);
       if (!deployment?.spec.replicas || deployment.metadata.annotations?.[notes.minScale] !== "0")
         return undefined;
-      const againInMs = (activeAt.get(deployment.metadata.uid) ?? 0) + idleMs - performance.now();
+      const againInMs =
+        (activeAt.get(deployment.metadata.uid) ?? 0) + idleMsOf(deployment, idleMs) - performance.now();
       if (againInMs > 0) return { againInMs };
       await store.update(Deployments, { ...deployment, spec: { ...deployment.spec, replicas: 0 } });
       return undefined;

@@ -127,6 +127,11 @@ spec:
                   minimum: 0
                   maximum: 2147483647
                   type: integer
+                idleTimeoutSec:
+                  description: "Seconds without a call after which it sleeps. Unless given, 120 or what the installation sets."
+                  minimum: 5
+                  maximum: 86400
+                  type: integer
                 private:
                   description: "Whether callers need the owner's token. Only on a platform."
                   type: boolean
