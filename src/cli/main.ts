@@ -98,7 +98,7 @@ operatorCommand(tenants, "adopt", "make tenants of a cluster's fission-<id> and 
   .option("--expiry-annotation <name>", "the annotation that holds an existing Function's expiry time")
   .action(async (options) => (await import("./adopt.ts")).adopt(options));
 operatorCommand(program, "doctor", "check a machine or a cluster, and say how to mend each finding").action(
-  async (options) => (await import("#app/doctor/index.ts")).doctor(options),
+  async (options) => (await import("./doctor.ts")).doctor(options),
 );
 operatorCommand(program, "usage", "print each tenant's calls and GB-seconds")
   .option("--month [YYYY-MM]", "in UTC (default: this month)")

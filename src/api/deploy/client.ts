@@ -1,4 +1,3 @@
-import type { ArchiveStore } from "#backends/fission/archives.ts";
 import { writeZip } from "#bundle/index.ts";
 import type { DeployRequest, FunctionDescription, SimpleFunctions } from "#functions/deploy-request.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
@@ -11,7 +10,7 @@ import { type Account, archivesPath, type DeployLine, functionPath } from "./pro
 const TRANSFER_MS = 10 * 60_000;
 
 /** A platform, as a tenant's token reaches it. */
-export class RemotePlatform implements SimpleFunctions, ArchiveStore {
+export class RemotePlatform implements SimpleFunctions {
   readonly client: ApiClient;
 
   constructor(endpoint: string, token: string, onWarning?: (text: string) => void) {

@@ -1,19 +1,19 @@
 import { DataDirectory } from "#app/data-directory.ts";
+import { accessChecks } from "#app/doctor/access.ts";
+import { archiveChecks } from "#app/doctor/archives.ts";
+import { type Finding, failure, findingsOf, ok, type Verdict, warning } from "#app/doctor/check.ts";
+import { Cluster } from "#app/doctor/cluster.ts";
+import { fissionChecks } from "#app/doctor/fission.ts";
+import { languageChecks } from "#app/doctor/languages.ts";
+import { machineChecks } from "#app/doctor/machine.ts";
+import { operatorChecks } from "#app/doctor/operator.ts";
+import { podsChecks } from "#app/doctor/pods.ts";
+import { quotaChecks } from "#app/doctor/quota.ts";
+import { routerChecks } from "#app/doctor/router.ts";
 import { readSettings, type Settings } from "#app/settings.ts";
-import { meansCluster, type OperatorOptions } from "#cli/administer.ts";
-import { printable } from "#cli/table.ts";
 import { messageOf } from "#support/problem.ts";
-import { accessChecks } from "./access.ts";
-import { archiveChecks } from "./archives.ts";
-import { type Finding, failure, findingsOf, ok, type Verdict, warning } from "./check.ts";
-import { Cluster } from "./cluster.ts";
-import { fissionChecks } from "./fission.ts";
-import { languageChecks } from "./languages.ts";
-import { machineChecks } from "./machine.ts";
-import { operatorChecks } from "./operator.ts";
-import { podsChecks } from "./pods.ts";
-import { quotaChecks } from "./quota.ts";
-import { routerChecks } from "./router.ts";
+import { meansCluster, type OperatorOptions } from "./administer.ts";
+import { printable } from "./table.ts";
 
 export async function doctor(options: OperatorOptions): Promise<void> {
   const target = meansCluster(options) ? "cluster" : "machine";
