@@ -47,3 +47,9 @@ export function report({ work, detail, value, unit, goal }: Figure): boolean {
   console.log(`${work}: ${shown(value)}${unit}${verdict}\n    ${detail}`);
   return holds;
 }
+
+export async function medianTime(count: number, work: () => Promise<unknown>): Promise<number> {
+  const times: number[] = [];
+  while (times.length < count) times.push(await timed(work));
+  return median(times);
+}

@@ -7,6 +7,7 @@ import { inCluster } from "../test/cluster/in-cluster.ts";
 import { withPackages } from "../test/cluster/pods/packages.ts";
 import { report } from "./figures.ts";
 import { fission } from "./fission.ts";
+import { functions } from "./functions.ts";
 import { gateway } from "./gateway.ts";
 import { scale } from "./scale.ts";
 import { starts } from "./starts.ts";
@@ -14,7 +15,7 @@ import { terraform } from "./terraform.ts";
 
 process.on("exit", removeScratch);
 
-const parts = { gateway, starts, scale, terraform, fission };
+const parts = { gateway, starts, scale, functions, terraform, fission };
 const everything = [...Object.keys(parts), "pods"];
 const names =
   process.argv.length > 2 ? process.argv.slice(2) : everything.filter((name) => name !== "fission");

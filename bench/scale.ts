@@ -1,7 +1,7 @@
 // Two servers side by side: one with 200 functions in 10 tenants, and one with 2,000 in 100.
 import { readdirSync, readFileSync } from "node:fs";
 import { Server, type Tenant } from "#test/server.ts";
-import { type Figure, median, mediansOf, milliseconds, timed } from "./figures.ts";
+import { type Figure, mediansOf, medianTime, milliseconds } from "./figures.ts";
 import { HELLO } from "./gateway.ts";
 import { expectText, timeUpdate } from "./starts.ts";
 
@@ -27,12 +27,6 @@ function childrenOf(pid: number): string[] {
 
 function residentMb(pid: number): number {
   return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
-}
-
-async function medianTime(count: number, work: () => Promise<unknown>): Promise<number> {
-  const times: number[] = [];
-  while (times.length < count) times.push(await timed(work));
-  return median(times);
 }
 
 export async function* scale(): AsyncGenerator<Figure> {

@@ -16,29 +16,45 @@ interface Entry extends Route {
 
 /** One tenant's routes. The most specific wins: plain paths, then templates, then the longest prefix. */
 export class RouteTable {
-  readonly #plain: Map<string, Entry[]>;
-  readonly #others: Entry[];
+  /** By the first segment of their path, or under nothing if that is not fixed. */
+  readonly #routes: Map<string | undefined, Route[]>;
+  /** Compiled when a request first needs them, so that a change of one route does not cost as much as all. */
+  readonly #entries = new Map<string | undefined, Entry[]>();
 
   constructor(routes: readonly Route[]) {
-    const entries = routes.flatMap(entryOf).sort(byPrecedence);
-    const isPlain = ({ isPrefix, variables }: Entry): boolean => !isPrefix && variables.length === 0;
-    this.#plain = Map.groupBy(entries.filter(isPlain), ({ path }) => path);
-    this.#others = entries.filter((entry) => !isPlain(entry));
+    this.#routes = Map.groupBy(routes, ({ path }) => {
+      const segment = firstSegmentOf(path);
+      return segment === "" || segment.includes("{") ? undefined : segment;
+    });
   }
 
   /** The route for this request, or else the methods that its path does allow. */
   match(method: string, path: RequestPath, host: string): RouteMatch | { allowed: string[] } {
     const allowed: string[] = [];
-    for (const entries of [this.#plain.get(path.decoded) ?? [], this.#others]) {
-      for (const entry of entries) {
-        const found = (!entry.host || entry.host === host) && entry.expression.exec(path.decoded);
-        if (!found) continue;
-        if (takes(entry, method)) return matchOf(entry, path, found);
-        allowed.push(...entry.methods);
-      }
+    for (const entry of this.#candidatesFor(path.decoded)) {
+      const found = (!entry.host || entry.host === host) && entry.expression.exec(path.decoded);
+      if (!found) continue;
+      if (takes(entry, method)) return matchOf(entry, path, found);
+      allowed.push(...entry.methods);
     }
     return { allowed: [...new Set(allowed)] };
   }
+
+  #candidatesFor(path: string): Entry[] {
+    const first = firstSegmentOf(path);
+    const segment = this.#routes.has(first) ? first : undefined;
+    return this.#entries.getOrInsertComputed(segment, () =>
+      [...new Set([segment, undefined])]
+        .flatMap((it) => this.#routes.get(it) ?? [])
+        .flatMap(entryOf)
+        .sort(byPrecedence),
+    );
+  }
+}
+
+function firstSegmentOf(path: string): string {
+  const end = path.indexOf("/", 1);
+  return end === -1 ? path.slice(1) : path.slice(1, end);
 }
 
 function takes(entry: Entry, method: string): boolean {
@@ -71,7 +87,9 @@ function entryOf(route: Route): Entry[] {
 function byPrecedence(a: Entry, b: Entry): number {
   const age = ({ createdAt, key }: Entry): string => `${createdAt} ${key.name} ${key.namespace}`;
   const fixedText = ({ path }: Entry): number => path.replace(/\{.*?\}+/g, "").length;
+  const isPlain = ({ isPrefix, variables }: Entry): number => Number(!isPrefix && variables.length === 0);
   return (
+    isPlain(b) - isPlain(a) ||
     Number(Boolean(b.host)) - Number(Boolean(a.host)) ||
     Number(a.isPrefix) - Number(b.isPrefix) ||
     fixedText(b) - fixedText(a) ||

@@ -102,7 +102,7 @@ function installation() {
           namespace,
           "--output=jsonpath={.status.message}",
         ),
-      ).toContain("no Function"),
+      ).toContain("no function"),
     );
     const holder = await inSless("get", "lease/sless-operator", "--output=jsonpath={.spec.holderIdentity}");
     expect(names).toContain(holder.split("_")[0]);

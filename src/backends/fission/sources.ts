@@ -10,6 +10,7 @@ import { Informer } from "#store/informer.ts";
 import { expiryOf, isPrivate, isRemoving, isSimple } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
+import { memoize } from "#support/memoize.ts";
 import { memoryMbOf } from "./environments.ts";
 import { settingsIn } from "./function-object.ts";
 import { routeOf, routeOfTrigger } from "./routes.ts";
@@ -37,6 +38,7 @@ const OTHERS_PATHS = /^\/(fn|fission-function)\//;
 
 export class FissionSources implements FunctionSource, RouteSource {
   #known = new WeakMap<FissionFunction, IndexedFunction>();
+  readonly #routeOf = memoize((trigger: HttpTrigger) => this.#route(trigger));
 
   private constructor(
     private readonly options: SourceOptions,
@@ -71,7 +73,7 @@ export class FissionSources implements FunctionSource, RouteSource {
   }
 
   routesIn(namespace: string): Route[] {
-    return this.triggers.inNamespace(namespace).map((trigger) => this.#route(trigger));
+    return this.triggers.inNamespace(namespace).map(this.#routeOf);
   }
 
   /** Adopted tenants' routes that were stored without a prefix, and go on answering so. */
@@ -80,7 +82,7 @@ export class FissionSources implements FunctionSource, RouteSource {
     return this.triggers
       .all()
       .filter((it) => adoptions.includes(it.metadata.namespace) && this.#isBare(it))
-      .map((trigger) => this.#route(trigger));
+      .map(this.#routeOf);
   }
 
   onRoutesChange(listener: (namespace: string) => void): void {
