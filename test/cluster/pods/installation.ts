@@ -73,16 +73,17 @@ export async function install({ brokerUrl }: { brokerUrl?: Promise<string> } = {
     },
 
     async leftovers({ namespace }: Tenant) {
-      const kinds = "deployments,replicasets,pods,services,endpointslices,hpa,jobs,cronjobs,secrets";
+      const kinds =
+        "deployments,replicasets,pods,services,endpointslices,hpa,jobs,cronjobs,secrets,configmaps";
       const elsewhere = ["--all-namespaces", `--selector=sless.io/tenant-namespace=${namespace}`];
       const listings = await Promise.all([
         kubectl("get", kinds, "--namespace", namespace, "--output=name"),
         kubectl("get", "jobs,pods,ingresses", ...elsewhere, "--output=name"),
       ]);
       const uploads = (await bucket.keys()).filter((key) => key.startsWith(namespace));
-      // The login to the registry is the tenant's, not any one function's.
+      // The login to the registry and Kubernetes' certificate are the tenant's, not any one function's.
       return [...listings.join("").split("\n"), ...uploads].filter(
-        (name) => name && name !== "secret/sless-platform-pull",
+        (name) => name && !["secret/sless-platform-pull", "configmap/kube-root-ca.crt"].includes(name),
       );
     },
 

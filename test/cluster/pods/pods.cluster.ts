@@ -15,6 +15,7 @@ import { kubectl, untilSuccess } from "../harness/kubectl.ts";
 import { describeInCluster } from "../harness/suite.ts";
 import { PRIVATE_REGISTRY, passwords } from "./images.ts";
 import { IDLE_SEC, install } from "./installation.ts";
+import { upgradeSuite } from "./upgrade.suite.ts";
 
 const listed = async (namespace: string, ...what: string[]) =>
   JSON.parse(await kubectl("get", ...what, "--namespace", namespace, "--output=json")).items;
@@ -176,6 +177,8 @@ function podsDriver() {
       expect((await v1.apply("/functions/f", { env_vars: { A: "1" } })).message).toContain("exceeded quota");
     }, 600_000);
   });
+
+  upgradeSuite(() => installation);
 
   test("a build outlives the operators, finds no credentials, and is never made twice", async () => {
     const v1 = await signUp();
