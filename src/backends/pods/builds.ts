@@ -150,7 +150,10 @@ export class Builds {
 
     for (;;) {
       signal.throwIfAborted();
-      const job = await this.options.lock.run(key.namespace, () => this.#startIfRoom(build, key));
+      // The lock is a Lease, so it is taken only when there seems to be a place.
+      const job =
+        (await this.#hasRoomFor(build)) &&
+        (await this.options.lock.run(key.namespace, () => this.#startIfRoom(build, key)));
       if (job) return job;
       await pause(QUEUE_POLL_MS, signal);
       await build.requireWanted();
@@ -158,15 +161,27 @@ export class Builds {
   }
 
   /** One tenant may take half of the places, so that its many builds hold up nobody else's. */
-  async #startIfRoom({ version, recipe, timeoutSec }: Build, key: ObjectKey): Promise<Job | undefined> {
-    const { cluster, settings, linkTo } = this.options;
-    const { store } = cluster;
-    const { namespace } = key;
-    const running = (await store.list(Jobs, { namespace, labels: inRole("build") })).items.filter(
+  async #hasRoomFor({ version }: Build): Promise<boolean> {
+    const {
+      cluster,
+      settings: { buildNamespace: namespace, buildsAtOnce },
+    } = this.options;
+    const running = (await cluster.store.list(Jobs, { namespace, labels: inRole("build") })).items.filter(
       (job) => !endOf(job),
     );
     const own = running.filter(({ metadata }) => metadata.labels?.[TENANT] === version.key.namespace);
-    if (running.length >= settings.buildsAtOnce || own.length >= settings.buildsAtOnce / 2) return undefined;
+    return running.length < buildsAtOnce && own.length < buildsAtOnce / 2;
+  }
+
+  async #startIfRoom(build: Build, key: ObjectKey): Promise<Job | undefined> {
+    if (!(await this.#hasRoomFor(build))) return undefined;
+    const {
+      cluster: { store },
+      settings,
+      linkTo,
+    } = this.options;
+    const { version, recipe, timeoutSec } = build;
+    const { namespace } = key;
 
     await provideLogin(store, { namespace, name: PUSH_SECRET }, settings.registry, settings.pushLogin);
     await providePullLogin(store, namespace, settings);
