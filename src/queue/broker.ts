@@ -8,7 +8,7 @@ import { Publisher } from "./publisher.ts";
 import { type Counts, declare, type QueueKey, queuesIn, type Topology, topologyOf } from "./topology.ts";
 
 /** Records each tenant's queues. AMQP cannot list queues, so they are recorded before they are created. */
-export interface QueueRegister {
+export interface QueueRegistry {
   namesIn(namespace: string): string[];
   /** Fails if the tenant is at its limit or is being deleted. */
   add(key: QueueKey, most: number): Promise<void>;
@@ -17,7 +17,7 @@ export interface QueueRegister {
 }
 
 export interface BrokerOptions extends AmqpConnectionOptions {
-  register: QueueRegister;
+  registry: QueueRegistry;
   messageLimit: SizeLimit;
   /** The limit per tenant. */
   mostQueues: number;
@@ -53,7 +53,7 @@ export class Broker {
   }
 
   namesIn(namespace: string): string[] {
-    return this.options.register.namesIn(namespace);
+    return this.options.registry.namesIn(namespace);
   }
 
   /** Adds a message, creating the queue if needed. Returns its id once the broker has confirmed it. */
@@ -97,7 +97,7 @@ export class Broker {
     const { consumers } = await this.withExisting(key, declare);
     if (consumers > 0)
       throw new Problem("conflict", `A trigger reads the queue ${key.name}. Delete or disable that first.`);
-    await this.options.register.remove(key, () => this.erase(key));
+    await this.options.registry.remove(key, () => this.erase(key));
   }
 
   /** Deletes a queue in the broker even if it has consumers, and leaves its record. */
@@ -112,7 +112,7 @@ export class Broker {
   /** Records the queue if it is new, and runs `work` on a channel. Unacknowledged messages are requeued afterwards. */
   async withQueue<T>(key: QueueKey, work: (channel: Channel, topology: Topology) => Promise<T>): Promise<T> {
     const topology = topologyOf(key);
-    await this.options.register.add(key, this.options.mostQueues);
+    await this.options.registry.add(key, this.options.mostQueues);
     return this.#withChannel((channel) => work(channel, topology));
   }
 

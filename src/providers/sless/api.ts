@@ -85,18 +85,19 @@ export class RemoteObject<K extends Kind> {
 
   async create(spec: RequestOf<K>, code?: Bundle): Promise<ViewOf<K>> {
     let mayBeOurs = false;
-    const onDoubt = (): void => {
+    const onAmbiguousRetry = (): void => {
       mayBeOurs = true;
     };
     const body = await bodyOf({ ...spec, name: this.name }, code);
-    return this.#ask({ method: "POST", path: this.#collection, onDoubt, ...body }, TRANSFER_MS).catch(
-      async (error) => {
-        // A request whose answer was lost is repeated, and then finds what it made itself.
-        const made = mayBeOurs && isProblem(error, "already_exists") && (await this.get());
-        if (!made) throw error;
-        return made;
-      },
-    );
+    return this.#ask(
+      { method: "POST", path: this.#collection, onAmbiguousRetry, ...body },
+      TRANSFER_MS,
+    ).catch(async (error) => {
+      // A request whose answer was lost is repeated, and then finds what it made itself.
+      const made = mayBeOurs && isProblem(error, "already_exists") && (await this.get());
+      if (!made) throw error;
+      return made;
+    });
   }
 
   /** Without code, the deployed code stays. */

@@ -34,7 +34,7 @@ export interface ApiRequest {
   /** Marks a GET that stays open until `signal` aborts, so that it never holds up other requests. */
   longLived?: boolean;
   /** Called before retrying a request that may already have taken effect. */
-  onDoubt?: () => void;
+  onAmbiguousRetry?: () => void;
 }
 
 type Outcome<T> = { answer: T } | Failure;
@@ -147,7 +147,8 @@ function bodyOf({ method, json, body }: ApiRequest): RequestInit["body"] {
   if (json === undefined) return body;
   const text = JSON.stringify(json);
   if (method !== "PUT") return text;
-  // Bun silently resends a PUT when a reused connection breaks, which `onDoubt` would miss. It cannot resend a stream.
+  // Bun silently resends a PUT when a reused connection breaks, which `onAmbiguousRetry` would miss.
+  // It cannot resend a stream.
   return new ReadableStream({
     start(controller) {
       controller.enqueue(Buffer.from(text));
@@ -158,7 +159,7 @@ function bodyOf({ method, json, body }: ApiRequest): RequestInit["body"] {
 
 async function waitToRetry(request: ApiRequest, failure: Failure, attempt: number): Promise<void> {
   if (!failure.retryable || attempt >= ATTEMPTS) throw failure.problem;
-  if (failure.mayHaveApplied) request.onDoubt?.();
+  if (failure.mayHaveApplied) request.onAmbiguousRetry?.();
   await pause(failure.retryAfterMs ?? backoff(attempt, 100, 2000), request.signal);
 }
 

@@ -173,11 +173,11 @@ export class KubernetesStore implements ObjectStore {
     findOwnWrite: () => Promise<T | undefined>,
   ): Promise<T> {
     let mayHaveLanded = false;
-    const onDoubt = (): void => {
+    const onAmbiguousRetry = (): void => {
       mayHaveLanded = true;
     };
     try {
-      return await this.client.json<T>({ ...request, query: strictly, onDoubt });
+      return await this.client.json<T>({ ...request, query: strictly, onAmbiguousRetry });
     } catch (error) {
       const landed = mayHaveLanded && isProblem(error, obstacle) && (await findOwnWrite());
       if (landed) return landed;

@@ -1,4 +1,4 @@
-import type { QueueRegister } from "#queue/broker.ts";
+import type { QueueRegistry } from "#queue/broker.ts";
 import type { QueueKey } from "#queue/topology.ts";
 import { annotations } from "#store/labels.ts";
 import type { ApiObject } from "#store/store.ts";
@@ -9,7 +9,7 @@ import { isLeaving } from "./tenant-record.ts";
 import type { TenantRepository } from "./tenant-repository.ts";
 
 /** Records a tenant's queues on its Namespace, so that they can be counted, and deleted with the tenant. */
-export class TenantQueues implements QueueRegister {
+export class TenantQueues implements QueueRegistry {
   constructor(
     private readonly repository: TenantRepository,
     private readonly lock: Lock,
