@@ -31,7 +31,7 @@ export function servingAdministration(
   const expected = digest(operatorKey(signingKey));
   async function answer(request: Request): Promise<Response> {
     if (!timingSafeEqual(digest(request.headers.get(HEADER)), expected))
-      throw new Problem("forbidden", "This is for the operator.");
+      throw new Problem("forbidden", "This is for the administrator.");
     const { method, args } = validated(call, await readJson(request, { bytes: MB }));
     return Response.json(await Reflect.apply(administration[method], administration, args));
   }

@@ -28,7 +28,8 @@ export interface BrokerOptions extends AmqpConnectionOptions {
 /** The `messageQueueType` of a MessageQueueTrigger. */
 export const BROKER_TYPE = "rabbitmq";
 
-export const NO_BROKER = "This installation has no message broker. Its operator must set SLESS_RABBITMQ_URL.";
+export const NO_BROKER =
+  "This installation has no message broker. Its administrator must set SLESS_RABBITMQ_URL.";
 
 /** A queue's counts are cached for this long, and incremented on each publish. */
 const COUNTS_TTL_MS = 1000;

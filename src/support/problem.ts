@@ -67,7 +67,9 @@ export function isDiskFull(error: unknown): boolean {
 }
 
 export function diskFull(cause: unknown): Problem {
-  return new Problem("unavailable", "The server's disk is full. Its operator must make room.", { cause });
+  return new Problem("unavailable", "The server's disk is full. Its administrator must make room.", {
+    cause,
+  });
 }
 
 /** Whether a signal was aborted by its deadline rather than by someone. */

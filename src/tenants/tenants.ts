@@ -283,7 +283,7 @@ function refuseIfClosed(object: ApiObject): void {
   if (suspended)
     throw new TenantClosed(
       "forbidden",
-      "This account is suspended. Ask the service's operator to resume it.",
+      "This account is suspended. Ask the service's administrator to resume it.",
     );
 }
 
