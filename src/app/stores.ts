@@ -17,13 +17,13 @@ import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
 import type { LeaseOptions } from "#store/lease.ts";
 import { LeaseLock } from "#store/lease-lock.ts";
-import { type OptionalGroup, PartialStore } from "#store/partial-store.ts";
+import { type OptionalGroup, partialStore } from "#store/partial-store.ts";
 import { SqliteStore } from "#store/sqlite/store.ts";
 import type { ObjectStore } from "#store/store.ts";
 import { KeyedLock, type Lock } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
-import { AdoptedStore } from "#tenants/adoption/adopted-store.ts";
+import { adoptedStore } from "#tenants/adoption/adopted-store.ts";
 import type { FunctionNames } from "#tenants/count-limits.ts";
 import { ClusterProvisioner } from "#tenants/provisioning/cluster-provisioner.ts";
 import { quotaDefaultsOf } from "#tenants/provisioning/settings.ts";
@@ -84,7 +84,7 @@ export async function openCluster(
 ): Promise<Stores & { client: ApiClient; leases: LeaseOptions }> {
   const { settings, signal, log } = process;
   const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection);
-  const store = await PartialStore.of(new KubernetesStore(client), [OPTIONAL_GROUP[settings.SLESS_DRIVER]]);
+  const store = await partialStore(new KubernetesStore(client), OPTIONAL_GROUP[settings.SLESS_DRIVER]);
   const hasFission = store.serves(Functions);
   const leases = { namespace: settings.SLESS_NAMESPACE, identity: hostname(), log };
   const lock = new LeaseLock(store, leases);
@@ -129,7 +129,7 @@ async function storesOf(
     log,
   });
   const broker: Broker | undefined = brokerOf(tenants.queues, { settings, signal, log });
-  const store = new AdoptedStore(parts.store, (namespace) => tenants.adoptionOf(namespace));
+  const store = adoptedStore(parts.store, (namespace) => tenants.adoptionOf(namespace));
   const functionNames: FunctionNames = async (options) => {
     const [fissions, declared, pods] = await Promise.all([
       fissionFunctionNames(store, options),

@@ -1,17 +1,7 @@
 import { untilAborted } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { UnknownPath } from "./kubernetes/failures.ts";
-import type {
-  ApiObject,
-  Kind,
-  ObjectKey,
-  ObjectList,
-  ObjectStore,
-  Preconditions,
-  Selection,
-  WatchEvent,
-  WatchOptions,
-} from "./store.ts";
+import type { Kind, ObjectStore } from "./store.ts";
 
 /** An API group that a cluster may lack: one of its kinds, and what to tell whoever writes to it. */
 export interface OptionalGroup {
@@ -19,64 +9,41 @@ export interface OptionalGroup {
   advice: string;
 }
 
-/** A cluster on which some groups are not installed. Those read as empty, and refuse writes. */
-export class PartialStore implements ObjectStore {
-  private constructor(
-    private readonly store: ObjectStore,
-    private readonly absent: Map<string, string>,
-  ) {}
+export interface PartialStore extends ObjectStore {
+  serves(kind: Kind): boolean;
+}
 
-  static async of(store: ObjectStore, groups: OptionalGroup[]): Promise<PartialStore> {
-    const absent = new Map<string, string>();
-    for (const { kind, advice } of groups) {
-      await store.list(kind, { labels: { "sless.io/none": "" } }).catch((error) => {
-        if (!(error instanceof UnknownPath)) throw error;
-        absent.set(kind.apiVersion, advice);
-      });
-    }
-    return new PartialStore(store, absent);
+/** Wraps a cluster on which a group may not be installed. If it is not, it reads as empty and refuses writes. */
+export async function partialStore(store: ObjectStore, group: OptionalGroup): Promise<PartialStore> {
+  const hasGroup = await isInstalled(store, group.kind);
+  const serves = ({ apiVersion }: Kind): boolean => hasGroup || apiVersion !== group.kind.apiVersion;
+  function writable(kind: Kind): ObjectStore {
+    if (!serves(kind)) throw new Problem("bad_request", group.advice);
+    return store;
   }
+  return {
+    serves,
+    get: async (kind, key) => (serves(kind) ? store.get(kind, key) : undefined),
+    list: async (kind, options) =>
+      serves(kind) ? store.list(kind, options) : { items: [], resourceVersion: "0" },
+    create: async (kind, object) => writable(kind).create(kind, object),
+    update: async (kind, object) => writable(kind).update(kind, object),
+    updateStatus: async (kind, object) => writable(kind).updateStatus(kind, object),
+    separatesStatus: async (kind) => serves(kind) && store.separatesStatus(kind),
+    delete: async (kind, key, preconditions) => serves(kind) && store.delete(kind, key, preconditions),
+    async *watch(kind, options) {
+      if (serves(kind)) yield* store.watch(kind, options);
+      else await untilAborted(options.signal);
+    },
+  };
+}
 
-  serves({ apiVersion }: Kind): boolean {
-    return !this.absent.has(apiVersion);
-  }
-
-  async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
-    return this.serves(kind) ? this.store.get(kind, key) : undefined;
-  }
-
-  async list<T extends ApiObject>(kind: Kind<T>, selection?: Selection): Promise<ObjectList<T>> {
-    return this.serves(kind) ? this.store.list(kind, selection) : { items: [], resourceVersion: "0" };
-  }
-
-  async create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#writable(kind).create(kind, object);
-  }
-
-  async update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#writable(kind).update(kind, object);
-  }
-
-  async updateStatus<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#writable(kind).updateStatus(kind, object);
-  }
-
-  async separatesStatus(kind: Kind): Promise<boolean> {
-    return this.serves(kind) && this.store.separatesStatus(kind);
-  }
-
-  async delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean> {
-    return this.serves(kind) && this.store.delete(kind, key, preconditions);
-  }
-
-  async *watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncGenerator<WatchEvent<T>> {
-    if (this.serves(kind)) yield* this.store.watch(kind, options);
-    else await untilAborted(options.signal);
-  }
-
-  #writable({ apiVersion }: Kind): ObjectStore {
-    const advice = this.absent.get(apiVersion);
-    if (advice) throw new Problem("bad_request", advice);
-    return this.store;
+async function isInstalled(store: ObjectStore, kind: Kind): Promise<boolean> {
+  try {
+    await store.list(kind, { labels: { "sless.io/none": "" } });
+    return true;
+  } catch (error) {
+    if (error instanceof UnknownPath) return false;
+    throw error;
   }
 }
