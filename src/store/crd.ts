@@ -66,7 +66,8 @@ export function definitionOf(resource: CustomResource): CustomResourceDefinition
   const { apiVersion, kind, plural } = resource.kind;
   const [group = "", version = ""] = apiVersion.split("/");
   const { spec, status } = resource;
-  const schema = structuralSchemaOf(z.object({ spec, ...(status && { status: status.optional() }) }));
+  const root = z.object({ spec, ...(status && { status: status.optional() }) });
+  const schema = structural(z.toJSONSchema(root, { io: "input" }));
   if (resource.longestName) {
     const name = {
       type: "string",
@@ -98,10 +99,6 @@ export function definitionOf(resource: CustomResource): CustomResourceDefinition
 }
 
 /** Refinements and patterns are not carried over: Kubernetes runs neither our code nor JavaScript's regexes. */
-export function structuralSchemaOf(schema: z.ZodType): StructuralSchema {
-  return structural(z.toJSONSchema(schema, { io: "input" }));
-}
-
 function structural(node: JsonSchema): StructuralSchema {
   const { description, minimum, maximum, minLength, maxLength } = node;
   const notes = { description, default: node.default, minimum, maximum, minLength, maxLength };

@@ -63,12 +63,8 @@ export class Informer<T extends ApiObject> {
     while (!signal.aborted) {
       try {
         resourceVersion ??= await this.#relist();
-        for await (const event of this.store.watch(this.kind, {
-          namespace,
-          labels,
-          resourceVersion,
-          signal,
-        })) {
+        const watched = { namespace, labels, resourceVersion, signal };
+        for await (const event of this.store.watch(this.kind, watched)) {
           failures = 0;
           this.#apply(keyOf(event.object), event.type === "DELETED" ? undefined : event.object);
         }

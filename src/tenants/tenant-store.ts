@@ -69,12 +69,8 @@ export class TenantStore implements ObjectStore {
   }
 
   async *watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncGenerator<WatchEvent<T>> {
-    for await (const { type, object } of this.parts.store.watch(kind, {
-      ...options,
-      ...this.#narrowed(kind, options),
-    })) {
-      yield { type, object: toVisible(kind, object) };
-    }
+    const events = this.parts.store.watch(kind, { ...options, ...this.#narrowed(kind, options) });
+    for await (const { type, object } of events) yield { type, object: toVisible(kind, object) };
   }
 
   /** The checks look at the tenant's other objects, so no other write of its may come in between. */

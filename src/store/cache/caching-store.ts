@@ -109,10 +109,7 @@ export class CachingStore implements ObjectStore {
     const { kinds, directReads, signal } = this.options;
     const cacheable = kinds.get(kind);
     if (!cacheable) return undefined;
-    const slot = this.slots.getOrInsert(slotKey(kind, namespace), {
-      lists: 0,
-      namesRead: new Set(),
-    });
+    const slot = this.slots.getOrInsert(slotKey(kind, namespace), { lists: 0, namesRead: new Set() });
     if (name === undefined) slot.lists++;
     else slot.namesRead.add(name);
     if (slot.lists + slot.namesRead.size > directReads)

@@ -67,8 +67,9 @@ export class WriteThroughCache<T extends ApiObject> {
       return;
     }
     const [key, version] = [formatKey(object.metadata), BigInt(resourceVersion)];
+    const known = this.#entries.get(key)?.version ?? -1n;
     // The response to the write that removes the last finalizer has the same version as the deletion.
-    if (isGone ? version < this.#versionOf(key) : version <= this.#versionOf(key)) return;
+    if (isGone ? version < known : version <= known) return;
     this.#entries.set(key, { version, object: isGone ? undefined : structuredClone(object) });
   }
 
@@ -95,10 +96,6 @@ export class WriteThroughCache<T extends ApiObject> {
 
   get #isCurrent(): boolean {
     return this.#resourceVersion !== undefined && !this.#isBroken;
-  }
-
-  #versionOf(key: string): bigint {
-    return this.#entries.get(key)?.version ?? -1n;
   }
 
   #holds(object: T | undefined, selection: Selection): boolean {

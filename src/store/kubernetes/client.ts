@@ -4,8 +4,6 @@ import { Problem } from "#support/problem.ts";
 import { type Failure, failureOf, Unreachable } from "./failures.ts";
 import { warningsIn } from "./warnings.ts";
 
-export { UnknownPath } from "./failures.ts";
-
 export interface Credentials {
   headers?: Record<string, string>;
   tls?: Bun.TLSOptions;
@@ -16,8 +14,8 @@ export interface Connection {
   server: string;
   /** Used for every request. Otherwise `HTTPS_PROXY` and `NO_PROXY` decide, except for loopback. */
   proxy?: string;
-  /** Called before every request. `renew` is true after a 401, and `refused` holds the credentials that got it. */
-  credentials(renew: boolean, refused?: Credentials): Promise<Credentials>;
+  /** Called before every request. After a 401, `refused` holds the credentials that got it. */
+  credentials(refused?: Credentials): Promise<Credentials>;
   /** Called with each `Warning` header of a successful response. */
   onWarning?(text: string): void;
 }
@@ -88,7 +86,7 @@ export class ApiClient {
       const abort = (): void => reject(signal?.reason);
       signal?.addEventListener("abort", abort);
       this.connection
-        .credentials(refused !== undefined, refused)
+        .credentials(refused)
         .finally(() => signal?.removeEventListener("abort", abort))
         .then(resolve, reject);
     });
@@ -164,7 +162,7 @@ async function waitToRetry(request: ApiRequest, failure: Failure, attempt: numbe
 }
 
 /** `false` is direct. `undefined` leaves it to Bun, which honours `NO_PROXY` but would proxy even loopback. */
-function proxyFor({ server, proxy }: Pick<Connection, "server" | "proxy">): Bun.FetchProxyOption | undefined {
+function proxyFor({ server, proxy }: Connection): Bun.FetchProxyOption | undefined {
   if (proxy) return { url: proxy, respectNoProxy: false };
   const isOffered = PROXY_VARIABLES.some((name) => process.env[name] || process.env[name.toLowerCase()]);
   return isOffered && !LOOPBACK.test(URL.parse(server)?.hostname ?? "") ? undefined : false;

@@ -24,8 +24,8 @@ export async function connectionTo({ cluster, user }: Access, context: AccessCon
   return {
     server,
     proxy,
-    async credentials(renew, refused) {
-      const { headers, tls } = await identity(renew, refused);
+    async credentials(refused) {
+      const { headers, tls } = await identity(refused);
       return { headers: { ...acting, ...headers }, tls: { ...trust, ...tls } };
     },
   };

@@ -43,10 +43,10 @@ export class ExecCredentials {
     for (const secret of secretsGivenTo(plugin)) context.onSecret(secret);
   }
 
-  readonly get = async (renew: boolean, refused?: Credentials): Promise<Credentials> => {
+  readonly get = async (refused?: Credentials): Promise<Credentials> => {
     const issued = this.#issued;
     // A late 401 for older credentials does not invalidate the current ones.
-    const wasRefused = issued && renew && (!refused || isSameIdentity(refused, issued.credentials));
+    const wasRefused = issued && refused && isSameIdentity(refused, issued.credentials);
     if (issued && !wasRefused && Date.now() < issued.expiresAt) return issued.credentials;
     this.#issued = undefined;
     this.#running ??= this.#issue().finally(() => {
@@ -58,14 +58,8 @@ export class ExecCredentials {
   async #issue(): Promise<Credentials> {
     const { failure, stdout, stderr } = await this.#run();
     const { kind, apiVersion, status } = Object(parseJson(stdout));
-    const [token, cert, key, expiry] = [
-      "token",
-      "clientCertificateData",
-      "clientKeyData",
-      "expirationTimestamp",
-    ]
-      .map((field) => status?.[field])
-      .map((value) => (typeof value === "string" ? value : undefined));
+    const token = textOf(status?.token);
+    const key = textOf(status?.clientKeyData);
     const refuse = (reason: string): Problem =>
       this.#problem(
         `${reason}.${quoted(stderr, [stdout.trim(), token, key, ...secretsGivenTo(this.plugin)])}`,
@@ -76,9 +70,10 @@ export class ExecCredentials {
       throw refuse(`did not print an ExecCredential of ${this.plugin.apiVersion}`);
     }
     const headers = token ? bearer(token, this.context) : undefined;
-    const tls = keyPair(cert, key, this.context);
+    const tls = keyPair(textOf(status?.clientCertificateData), key, this.context);
     if (!headers && !tls) throw refuse("printed neither a token nor a certificate");
-    this.#issued = { credentials: { headers, tls }, expiresAt: Date.parse(expiry ?? "") || Infinity };
+    const expiresAt = Date.parse(textOf(status?.expirationTimestamp) ?? "") || Infinity;
+    this.#issued = { credentials: { headers, tls }, expiresAt };
     return this.#issued.credentials;
   }
 
@@ -130,6 +125,10 @@ export class ExecCredentials {
   #problem(reason: string): Problem {
     return new Problem("unauthorized", `The exec plugin ${this.plugin.command} ${reason}`.trim());
   }
+}
+
+function textOf(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
 }
 
 function isSameIdentity(a: Credentials, b: Credentials): boolean {

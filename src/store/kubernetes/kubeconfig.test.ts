@@ -29,7 +29,7 @@ async function read(config: string | Uint8Array, settings = {}, environment = {}
   const { connection, namespace } = await connectToCluster(settings, {
     environment: { HOME, ...environment },
   });
-  return { server: connection.server, namespace, ...(await connection.credentials(false)).headers };
+  return { server: connection.server, namespace, ...(await connection.credentials()).headers };
 }
 
 const expected = { server: "https://127.0.0.1:6443", authorization: "Bearer top-secret" };

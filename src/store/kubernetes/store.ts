@@ -10,7 +10,7 @@ import type {
   WatchEvent,
   WatchOptions,
 } from "#store/store.ts";
-import { backoff, pause, withDeadline } from "#support/async.ts";
+import { backoff, once, pause, withDeadline } from "#support/async.ts";
 import { jsonLines } from "#support/json.ts";
 import { isProblem, Problem, type ProblemCode } from "#support/problem.ts";
 import type { ApiClient, ApiRequest } from "./client.ts";
@@ -39,7 +39,7 @@ const strictly = { fieldValidation: "Strict", fieldManager: "sless" };
 
 /** The store of a cluster; also a tenant's view of a platform, which speaks the same wire format. */
 export class KubernetesStore implements ObjectStore {
-  readonly #discovered = new Map<string, Promise<Discovery>>();
+  readonly #discovered = new Map<string, () => Promise<Discovery>>();
 
   constructor(
     private readonly client: ApiClient,
@@ -80,14 +80,8 @@ export class KubernetesStore implements ObjectStore {
 
   async separatesStatus(kind: Kind): Promise<boolean> {
     const path = groupPath(kind);
-    const discovery = this.#discovered.get(path) ?? this.client.json<Discovery>({ path });
-    this.#discovered.set(path, discovery);
-    try {
-      return (await discovery).resources.some(({ name }) => name === `${kind.plural}/status`);
-    } catch (error) {
-      this.#discovered.delete(path);
-      throw error;
-    }
+    const discover = this.#discovered.getOrInsertComputed(path, () => once(() => this.client.json({ path })));
+    return (await discover()).resources.some(({ name }) => name === `${kind.plural}/status`);
   }
 
   async delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean> {

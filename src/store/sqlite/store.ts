@@ -1,11 +1,11 @@
 import type { Database } from "bun:sqlite";
 import { isDeepStrictEqual } from "node:util";
-import type { ListOptions } from "#store/store.ts";
 import {
   type ApiObject,
   formatKey,
   hasLabels,
   type Kind,
+  type ListOptions,
   type Metadata,
   type ObjectKey,
   type ObjectList,
@@ -158,13 +158,8 @@ export class SqliteStore implements ObjectStore {
   #commit<T extends ApiObject>(kind: Kind<T>, object: T, before?: Metadata): T {
     const after = object.metadata;
     const json = this.#atNextRevision(object);
-    this.#write("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?)", [
-      idOf(kind),
-      after.namespace,
-      after.name,
-      JSON.stringify(after.labels ?? {}),
-      json,
-    ]);
+    const row = [idOf(kind), after.namespace, after.name, JSON.stringify(after.labels ?? {}), json];
+    this.#write("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?)", row);
     this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, after, json });
     return JSON.parse(json);
   }
@@ -172,11 +167,8 @@ export class SqliteStore implements ObjectStore {
   #erase<T extends ApiObject>(kind: Kind<T>, object: T): T {
     const before = object.metadata;
     const json = this.#atNextRevision(object);
-    this.#write("DELETE FROM objects WHERE kind = ? AND namespace = ? AND name = ?", [
-      idOf(kind),
-      before.namespace,
-      before.name,
-    ]);
+    const key = [idOf(kind), before.namespace, before.name];
+    this.#write("DELETE FROM objects WHERE kind = ? AND namespace = ? AND name = ?", key);
     this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, json });
     return object;
   }
