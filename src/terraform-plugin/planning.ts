@@ -1,6 +1,6 @@
 import type { AnyResource, ResourceContext } from "./definitions.ts";
 import { propose } from "./proposal.ts";
-import { type Attribute, isAttribute, membersOf, nestedSchemaOf, type Schema, type Type } from "./schema.ts";
+import { isAttribute, membersOf, nestedSchemaOf, type Schema, type Type } from "./schema.ts";
 import { equivalent, semanticValueOf, semanticValuesOf } from "./semantic-equality.ts";
 import { mapRecord, memberOf, UNKNOWN, type Value, type Values } from "./value.ts";
 
@@ -52,17 +52,14 @@ export async function planChange<Client>(
     };
   }
   if (changed.length === 0) return { planned: amended, replacedBy: [] };
-  return { planned: { ...propose(schema, config, prior, isStable), ...amendments }, replacedBy: [] };
+  const updated = propose(schema, config, prior, ({ stable }) => stable);
+  return { planned: { ...updated, ...amendments }, replacedBy: [] };
 }
 
 export function changedAttributes(schema: Schema, before: Values, after: Values): string[] {
   return Object.entries(schema)
     .filter(([name, attribute]) => !equivalent(attribute, before[name] ?? null, after[name] ?? null))
     .map(([name]) => name);
-}
-
-function isStable(attribute: Attribute): boolean {
-  return attribute.stable;
 }
 
 /** Returns the attributes that the plan hook changed, in the form that Terraform accepts. */

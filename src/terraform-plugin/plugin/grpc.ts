@@ -14,7 +14,7 @@ import { messageOf } from "#support/problem.ts";
 export type Method = (request: Uint8Array, signal: AbortSignal) => Uint8Array | Promise<Uint8Array>;
 
 /** By request path: `/package.Service/Method`. */
-export type Methods = ReadonlyMap<string, Method>;
+export type Methods = [path: string, method: Method][];
 
 type Handler<Input extends DescMessage, Output extends DescMessage> = (
   request: MessageShape<Input>,
@@ -36,11 +36,11 @@ const PREFIX_LENGTH = 5;
 export function methodsOf<Service extends DescService>(
   service: Service,
   implementation: Implementation<Service>,
-): [string, Method][] {
+): Methods {
   return service.methods.map(({ name, localName, input, output }) => {
     const handle = implementation[localName] as Handler<DescMessage, DescMessage>;
     const method: Method = async (request, signal) => {
-      const reply = await handle.call(implementation, fromBinary(input, request), signal);
+      const reply = await handle(fromBinary(input, request), signal);
       return toBinary(output, create(output, reply));
     };
     return [`/${service.typeName}/${name}`, method];

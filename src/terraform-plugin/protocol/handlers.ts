@@ -13,153 +13,134 @@ import type { Values } from "#terraform-plugin/value.ts";
 import { Exchange, packPrivate, unpackPrivate } from "./exchange.ts";
 import { describeProvider } from "./schemas.ts";
 
-type Reply<Method extends keyof typeof wire.Provider.method> = Promise<
-  MessageInitShape<(typeof wire.Provider.method)[Method]["output"]>
->;
-
-type Verdict = { diagnostics: MessageInitShape<typeof wire.DiagnosticSchema>[] };
-
 /** Handles Terraform's RPCs. Each one decodes the request, calls the protocol-neutral code, and encodes the result. */
-export class Handlers<Client> implements Implementation<typeof wire.Provider> {
-  constructor(private readonly session: Session<Client>) {}
+export function handlersOf<Client>(session: Session<Client>): Implementation<typeof wire.Provider> {
+  const exchangeOf = ({ schema }: Described<Schema>): Exchange => new Exchange(schema, session.secrets);
 
-  async getProviderSchema(): Reply<"getProviderSchema"> {
-    return describeProvider(this.session.provider);
-  }
-
-  async stopProvider(): Reply<"stopProvider"> {
-    this.session.stop();
-    return {};
-  }
-
-  validateProviderConfig(request: wire.ProviderValidation, signal: AbortSignal): Promise<Verdict> {
-    return this.#validate(this.session.provider, request.config, signal);
-  }
-
-  validateResourceConfig(request: wire.NamedConfig, signal: AbortSignal): Promise<Verdict> {
-    return this.#validate(this.session.resource(request.typeName), request.config, signal);
-  }
-
-  validateDataResourceConfig(request: wire.NamedConfig, signal: AbortSignal): Promise<Verdict> {
-    return this.#validate(this.session.dataSource(request.typeName), request.config, signal);
-  }
-
-  async configureProvider(request: wire.Configuration, signal: AbortSignal): Reply<"configureProvider"> {
-    const exchange = this.#exchange(this.session.provider);
-    const diagnostics = await this.session.run("Cannot configure the provider", signal, (call) =>
-      this.session.configure(exchange.unpack(request.config) ?? {}, call),
-    );
-    return { diagnostics: exchange.diagnostics(diagnostics) };
-  }
-
-  async upgradeResourceState(
-    request: wire.UpgradeRequest,
-    signal: AbortSignal,
-  ): Reply<"upgradeResourceState"> {
-    const resource = this.session.resource(request.typeName);
-    const exchange = this.#exchange(resource);
-    const json = Buffer.from(request.stored?.json ?? []).toString();
-    let state: Values | null = null;
-    const diagnostics = await this.session.run(`Cannot read the state of ${request.typeName}`, signal, () => {
-      state = upgradeState(resource, Number(request.version), json);
-    });
-    return { state: exchange.pack(state), diagnostics: exchange.diagnostics(diagnostics) };
-  }
-
-  async readResource(request: wire.ReadRequest, signal: AbortSignal): Reply<"readResource"> {
-    const resource = this.session.resource(request.typeName);
-    const exchange = this.#exchange(resource);
-    const privateState = unpackPrivate(request.private);
-    let state = exchange.unpack(request.state);
-    const diagnostics = await this.session.run(`Cannot read ${request.typeName}`, signal, async (call) => {
-      state &&= await refresh(resource, state, { ...this.session.contextOf(call), privateState });
-    });
-    return {
-      state: exchange.pack(state),
-      private: packPrivate(privateState),
-      diagnostics: exchange.diagnostics(diagnostics),
-    };
-  }
-
-  async planResourceChange(request: wire.PlanRequest, signal: AbortSignal): Reply<"planResourceChange"> {
-    const resource = this.session.resource(request.typeName);
-    const exchange = this.#exchange(resource);
-    const privateState = unpackPrivate(request.private);
-    const [config, prior] = [exchange.unpack(request.config), exchange.unpack(request.prior)];
-    let plan: Plan | undefined;
-    const diagnostics = await this.session.run(`Cannot plan ${request.typeName}`, signal, async (call) => {
-      const context = { ...this.session.contextOf(call), privateState };
-      if (config) plan = await planChange(resource, { config, prior }, context);
-    });
-    return {
-      planned: exchange.pack(plan?.planned ?? null),
-      replacedBy: plan?.replacedBy.map((name) => exchange.path(name)),
-      private: packPrivate(privateState),
-      diagnostics: exchange.diagnostics(diagnostics),
-    };
-  }
-
-  async applyResourceChange(request: wire.ApplyRequest, signal: AbortSignal): Reply<"applyResourceChange"> {
-    const resource = this.session.resource(request.typeName);
-    const exchange = this.#exchange(resource);
-    const privateState = unpackPrivate(request.private);
-    const [prior, planned] = [exchange.unpack(request.prior), exchange.unpack(request.planned)];
-    const config = exchange.unpack(request.config) ?? {};
-    const verb = planned ? (prior ? "update" : "create") : "delete";
-
-    // A failure leaves the prior state, so that the next plan still has the change.
-    let state = prior;
-    const checkpoint = (reached: Values): void => {
-      state = reached;
-    };
-    const diagnostics = await this.session.run(`Cannot ${verb} ${request.typeName}`, signal, async (call) => {
-      const context = { ...this.session.contextOf(call), privateState };
-      if (!planned && prior) await resource.delete(semanticValuesOf(resource.schema, prior), context);
-      state = planned && (await applyChange(resource, { config, prior, planned, checkpoint }, context));
-    });
-    return {
-      state: exchange.pack(state),
-      private: packPrivate(privateState),
-      diagnostics: exchange.diagnostics(diagnostics),
-    };
-  }
-
-  async importResourceState(request: wire.ImportRequest, signal: AbortSignal): Reply<"importResourceState"> {
-    const { typeName, id } = request;
-    const resource = this.session.resource(typeName);
-    const exchange = this.#exchange(resource);
-    const privateState: PrivateState = {};
-    const imported: MessageInitShape<typeof wire.ImportedSchema>[] = [];
-    const diagnostics = await this.session.run(`Cannot import ${typeName}`, signal, async (call) => {
-      const state = await importState(resource, id, { ...this.session.contextOf(call), privateState });
-      imported.push({ typeName, state: exchange.pack(state), private: packPrivate(privateState) });
-    });
-    return { imported, diagnostics: exchange.diagnostics(diagnostics) };
-  }
-
-  async readDataSource(request: wire.NamedConfig, signal: AbortSignal): Reply<"readDataSource"> {
-    const dataSource = this.session.dataSource(request.typeName);
-    const exchange = this.#exchange(dataSource);
-    let state: Values | null = null;
-    const diagnostics = await this.session.run(`Cannot read ${request.typeName}`, signal, async (call) => {
-      state = await readData(dataSource, exchange.unpack(request.config) ?? {}, this.session.contextOf(call));
-    });
-    return { state: exchange.pack(state), diagnostics: exchange.diagnostics(diagnostics) };
-  }
-
-  async #validate(
+  async function validate(
     subject: Described<Schema>,
     config: wire.Packed | undefined,
     signal: AbortSignal,
-  ): Promise<Verdict> {
-    const exchange = this.#exchange(subject);
-    const diagnostics = await this.session.run("Invalid configuration", signal, ({ report }) =>
+  ): Promise<{ diagnostics: MessageInitShape<typeof wire.DiagnosticSchema>[] }> {
+    const exchange = exchangeOf(subject);
+    const diagnostics = await session.run("Invalid configuration", signal, ({ report }) =>
       validateConfig(subject, exchange.unpack(config) ?? {}, report),
     );
     return { diagnostics: exchange.diagnostics(diagnostics) };
   }
 
-  #exchange({ schema }: Described<Schema>): Exchange {
-    return new Exchange(schema, this.session.secrets);
-  }
+  return {
+    getProviderSchema: async () => describeProvider(session.provider),
+
+    async stopProvider() {
+      session.stop();
+      return {};
+    },
+
+    validateProviderConfig: (request, signal) => validate(session.provider, request.config, signal),
+    validateResourceConfig: (request, signal) =>
+      validate(session.resource(request.typeName), request.config, signal),
+    validateDataResourceConfig: (request, signal) =>
+      validate(session.dataSource(request.typeName), request.config, signal),
+
+    async configureProvider(request, signal) {
+      const exchange = exchangeOf(session.provider);
+      const diagnostics = await session.run("Cannot configure the provider", signal, (call) =>
+        session.configure(exchange.unpack(request.config) ?? {}, call),
+      );
+      return { diagnostics: exchange.diagnostics(diagnostics) };
+    },
+
+    async upgradeResourceState(request, signal) {
+      const resource = session.resource(request.typeName);
+      const exchange = exchangeOf(resource);
+      const json = Buffer.from(request.stored?.json ?? []).toString();
+      let state: Values | null = null;
+      const diagnostics = await session.run(`Cannot read the state of ${request.typeName}`, signal, () => {
+        state = upgradeState(resource, Number(request.version), json);
+      });
+      return { state: exchange.pack(state), diagnostics: exchange.diagnostics(diagnostics) };
+    },
+
+    async readResource(request, signal) {
+      const resource = session.resource(request.typeName);
+      const exchange = exchangeOf(resource);
+      const privateState = unpackPrivate(request.private);
+      let state = exchange.unpack(request.state);
+      const diagnostics = await session.run(`Cannot read ${request.typeName}`, signal, async (call) => {
+        state &&= await refresh(resource, state, { ...session.contextOf(call), privateState });
+      });
+      return {
+        state: exchange.pack(state),
+        private: packPrivate(privateState),
+        diagnostics: exchange.diagnostics(diagnostics),
+      };
+    },
+
+    async planResourceChange(request, signal) {
+      const resource = session.resource(request.typeName);
+      const exchange = exchangeOf(resource);
+      const privateState = unpackPrivate(request.private);
+      const [config, prior] = [exchange.unpack(request.config), exchange.unpack(request.prior)];
+      let plan: Plan | undefined;
+      const diagnostics = await session.run(`Cannot plan ${request.typeName}`, signal, async (call) => {
+        const context = { ...session.contextOf(call), privateState };
+        if (config) plan = await planChange(resource, { config, prior }, context);
+      });
+      return {
+        planned: exchange.pack(plan?.planned ?? null),
+        replacedBy: plan?.replacedBy.map((name) => exchange.path(name)),
+        private: packPrivate(privateState),
+        diagnostics: exchange.diagnostics(diagnostics),
+      };
+    },
+
+    async applyResourceChange(request, signal) {
+      const resource = session.resource(request.typeName);
+      const exchange = exchangeOf(resource);
+      const privateState = unpackPrivate(request.private);
+      const [prior, planned] = [exchange.unpack(request.prior), exchange.unpack(request.planned)];
+      const config = exchange.unpack(request.config) ?? {};
+      const verb = planned ? (prior ? "update" : "create") : "delete";
+
+      // A failure leaves the prior state, so that the next plan still has the change.
+      let state = prior;
+      const checkpoint = (reached: Values): void => {
+        state = reached;
+      };
+      const diagnostics = await session.run(`Cannot ${verb} ${request.typeName}`, signal, async (call) => {
+        const context = { ...session.contextOf(call), privateState };
+        if (!planned && prior) await resource.delete(semanticValuesOf(resource.schema, prior), context);
+        state = planned && (await applyChange(resource, { config, prior, planned, checkpoint }, context));
+      });
+      return {
+        state: exchange.pack(state),
+        private: packPrivate(privateState),
+        diagnostics: exchange.diagnostics(diagnostics),
+      };
+    },
+
+    async importResourceState(request, signal) {
+      const { typeName, id } = request;
+      const resource = session.resource(typeName);
+      const exchange = exchangeOf(resource);
+      const privateState: PrivateState = {};
+      const imported: MessageInitShape<typeof wire.ImportedSchema>[] = [];
+      const diagnostics = await session.run(`Cannot import ${typeName}`, signal, async (call) => {
+        const state = await importState(resource, id, { ...session.contextOf(call), privateState });
+        imported.push({ typeName, state: exchange.pack(state), private: packPrivate(privateState) });
+      });
+      return { imported, diagnostics: exchange.diagnostics(diagnostics) };
+    },
+
+    async readDataSource(request, signal) {
+      const dataSource = session.dataSource(request.typeName);
+      const exchange = exchangeOf(dataSource);
+      let state: Values | null = null;
+      const diagnostics = await session.run(`Cannot read ${request.typeName}`, signal, async (call) => {
+        state = await readData(dataSource, exchange.unpack(request.config) ?? {}, session.contextOf(call));
+      });
+      return { state: exchange.pack(state), diagnostics: exchange.diagnostics(diagnostics) };
+    },
+  };
 }
