@@ -2,7 +2,7 @@ import type { Path, Report } from "./diagnostics.ts";
 import type { Planned, Schema, State } from "./schema.ts";
 import type { Values } from "./value.ts";
 
-type Awaitable<T> = T | Promise<T>;
+export type Awaitable<T> = T | Promise<T>;
 
 export type Json = null | string | number | boolean | Json[] | { [key: string]: Json };
 export type PrivateState = Record<string, Json | undefined>;

@@ -1,8 +1,7 @@
 // Plans and reads the code of any resource that takes a directory or a file.
 
 import { type Bundle, NoFiles, readCodePath, readDirectory } from "#bundle/index.ts";
-import type { CodeIdentity } from "#functions/code-identity.ts";
-import { identityOf, isSameCode } from "#functions/code-identity.ts";
+import { type CodeIdentity, identityOf, isSameCode } from "#functions/code-identity.ts";
 import { isProblem } from "#support/problem.ts";
 import * as tf from "#terraform-plugin/index.ts";
 
@@ -21,10 +20,7 @@ export const codeAttributes = {
   source_files: tf.map(
     "A digest of each deployed file, so that a plan names those that change.",
     tf.element.string(),
-    {
-      computed: true,
-      stable: true,
-    },
+    { computed: true, stable: true },
   ),
 };
 
@@ -39,7 +35,7 @@ export interface CodeSource {
   excludes: string[] | null;
 }
 
-export const unknownCode: CodePlan = { source_hash: tf.UNKNOWN, source_files: tf.UNKNOWN };
+const unknownCode: CodePlan = { source_hash: tf.UNKNOWN, source_files: tf.UNKNOWN };
 
 export function codeState(identity: CodeIdentity | undefined): Pick<CodeState, keyof CodePlan> {
   return { source_hash: identity?.hash ?? null, source_files: identity?.files ?? null };

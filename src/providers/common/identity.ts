@@ -9,6 +9,17 @@ export function parseImportId(id: string, defaultNamespace: string): ObjectKey {
   return { namespace, name };
 }
 
+/** Warns if a namespace was asked for that is not the token's. */
+export function warnOfOtherNamespace(
+  asked: string | null,
+  namespace: string,
+  context: tf.CallContext,
+  path?: tf.Path,
+): void {
+  if (asked && asked !== namespace)
+    context.warn("The namespace is ignored", `The token decides it, and it is ${namespace}.`, path);
+}
+
 /** Otherwise a stale token would have us update and destroy another tenant's objects of the same names. */
 export function refuseOtherTenants(id: string | null | undefined, namespace: string): void {
   if (!id || id.startsWith(`${namespace}/`)) return;

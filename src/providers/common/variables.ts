@@ -15,10 +15,7 @@ export const variableAttributes = {
   build_env_vars: tf.map(
     "Variables that only the build sees, such as a registry's token. They are never shown or read back.",
     value,
-    {
-      validateKey,
-      sensitive: true,
-    },
+    { validateKey, sensitive: true },
   ),
 };
 

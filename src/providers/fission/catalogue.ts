@@ -2,10 +2,9 @@
 import { Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import { showingWarnings } from "#providers/common/platform-warnings.ts";
 import { Secrets } from "#store/core-kinds.ts";
-import type { ApiObject } from "#store/store.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import type { Client } from "./backend.ts";
-import { dataSourcesOf, type Readable, readableOf } from "./data-sources.ts";
+import { dataSourcesOf, readableOf } from "./data-sources.ts";
 import { objectResource } from "./object-resource.ts";
 import { canary } from "./resources/canary.ts";
 import { configMap } from "./resources/configmap.ts";
@@ -33,14 +32,6 @@ export const resources = {
   fission_configmap: objectResource(configMap),
 };
 
-function pair<T extends ApiObject>(
-  name: string,
-  readable: Readable<T>,
-): Record<string, tf.AnyDataSource<Client>> {
-  const [one, many] = dataSourcesOf(readable);
-  return { [name]: one, [`${name.replace(/y$/, "ie")}s`]: many };
-}
-
 /** A resource's attributes, less those that say where its code came from or hold secrets. */
 function stored({ schema }: tf.AnyResource<Client>): tf.Schema {
   const local = [
@@ -57,21 +48,25 @@ function stored({ schema }: tf.AnyResource<Client>): tf.Schema {
 }
 
 export const dataSources = {
-  ...pair("fission_environment", readableOf(environment)),
-  ...pair("fission_package", { kind: Packages, schema: stored(fissionPackage), read: describePackage }),
-  ...pair("fission_function", readableOf(fissionFunction)),
-  ...pair("fission_http_trigger", readableOf(httpTrigger)),
-  ...pair("fission_time_trigger", readableOf(timeTrigger)),
-  ...pair("fission_mqt", readableOf(queueTrigger)),
-  ...pair("fission_watch_trigger", readableOf(watchTrigger)),
-  ...pair("fission_canary", readableOf(canary)),
-  ...pair("fission_configmap", readableOf(configMap)),
-  ...pair("fission_secret", {
+  ...dataSourcesOf("fission_environment", readableOf(environment)),
+  ...dataSourcesOf("fission_package", {
+    kind: Packages,
+    schema: stored(fissionPackage),
+    read: describePackage,
+  }),
+  ...dataSourcesOf("fission_function", readableOf(fissionFunction)),
+  ...dataSourcesOf("fission_http_trigger", readableOf(httpTrigger)),
+  ...dataSourcesOf("fission_time_trigger", readableOf(timeTrigger)),
+  ...dataSourcesOf("fission_mqt", readableOf(queueTrigger)),
+  ...dataSourcesOf("fission_watch_trigger", readableOf(watchTrigger)),
+  ...dataSourcesOf("fission_canary", readableOf(canary)),
+  ...dataSourcesOf("fission_configmap", readableOf(configMap)),
+  ...dataSourcesOf("fission_secret", {
     kind: Secrets,
     schema: { keys: tf.list("Its keys. Values are never read.", tf.element.string()) },
     read: (secret) => ({ keys: keysOf(secret) }),
   }),
-  ...pair("fission_simple_function", {
+  ...dataSourcesOf("fission_simple_function", {
     kind: Functions,
     noun: "simple function",
     schema: stored(simpleFunction),

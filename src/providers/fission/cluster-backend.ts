@@ -89,8 +89,7 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
       return new FunctionService({ backends: [backend], store: cache, lock: site.lock });
     }),
     async whyIgnored(namespace) {
-      const answer = watched.get(namespace) ?? installation.whyIgnored(namespace);
-      watched.set(namespace, answer);
+      const answer = watched.getOrInsertComputed(namespace, () => installation.whyIgnored(namespace));
       // Only "watched" is final: another resource may be registering the namespace just now.
       if (await answer) watched.delete(namespace);
       return answer;

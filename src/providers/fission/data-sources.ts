@@ -1,6 +1,5 @@
 import { dnsLabel, labelKey, labelValue } from "#providers/common/validators.ts";
-import type { ApiObject, Kind } from "#store/store.ts";
-import { formatKey, type Labels, type Metadata } from "#store/store.ts";
+import { type ApiObject, formatKey, type Kind, type Metadata } from "#store/store.ts";
 import { getExisting } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import * as tf from "#terraform-plugin/index.ts";
@@ -42,10 +41,11 @@ function identityOf({ name, namespace, uid, labels = {} }: Metadata): tf.Values 
   return { name, namespace, labels, id: formatKey({ namespace, name }), uid: uid ?? null };
 }
 
-/** The data source for one object by name, and the one for a list of them. */
+/** The data source for one object, under this name, and the one for a list of them, under its plural. */
 export function dataSourcesOf<T extends ApiObject>(
+  name: string,
   readable: Readable<T>,
-): [tf.AnyDataSource<Client>, tf.AnyDataSource<Client>] {
+): Record<string, tf.AnyDataSource<Client>> {
   const { kind, noun = kind.kind } = readable;
   const { timeouts: _, ...attributes } = { ...identityAttributes, ...readable.schema };
   const item = tf.readOnly({
@@ -85,13 +85,11 @@ export function dataSourcesOf<T extends ApiObject>(
     async read(config, context: tf.Context<Client>) {
       const backend = backendOf(context);
       const { namespace } = keyOf(backend, { name: "", namespace: config.namespace });
-      const labels: Labels = { ...config.labels };
-      const objects = (await backend.store.list(kind, { namespace, labels })).items;
-      const items = (await Promise.all(objects.map((object) => itemOf(object, backend)))).filter(
-        (item) => item !== undefined,
-      );
+      const objects = (await backend.store.list(kind, { namespace, labels: { ...config.labels } })).items;
+      const found = await Promise.all(objects.map((object) => itemOf(object, backend)));
+      const items = found.filter((item) => item !== undefined);
       return { namespace, items: items as tf.Values[], names: items.map(({ name }) => String(name)) };
     },
   });
-  return [one, many];
+  return { [name]: one, [`${name.replace(/y$/, "ie")}s`]: many };
 }

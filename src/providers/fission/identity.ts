@@ -1,6 +1,6 @@
 // The attributes that every resource has, and how they map to an object's metadata.
 
-import { parseImportId, refuseOtherTenants } from "#providers/common/identity.ts";
+import { parseImportId, refuseOtherTenants, warnOfOtherNamespace } from "#providers/common/identity.ts";
 import { timeouts } from "#providers/common/timeouts.ts";
 import { dnsLabel, labelKey, labelValue } from "#providers/common/validators.ts";
 import { formatKey, type Labels, type Metadata, type ObjectKey } from "#store/store.ts";
@@ -19,9 +19,7 @@ export const identityAttributes = {
   labels: tf.map(
     "Labels. Those that other writers add are left alone.",
     tf.element.string({ validate: labelValue }),
-    {
-      validateKey: labelKey,
-    },
+    { validateKey: labelKey },
   ),
   id: tf.string("`namespace/name`.", { computed: true, stable: true }),
   uid: tf.string("The unique id that the store gave the object.", { computed: true, stable: true }),
@@ -58,13 +56,8 @@ export function planIdentity(
   const { backend } = context.client;
   const { namespace } = config;
   if (!backend) return {};
-  if (backend.isPlatform && typeof namespace === "string" && namespace !== backend.namespace) {
-    context.warn(
-      "The namespace is ignored",
-      `The token decides it, and it is ${backend.namespace}.`,
-      "namespace",
-    );
-  }
+  if (backend.isPlatform && namespace !== tf.UNKNOWN)
+    warnOfOtherNamespace(namespace, backend.namespace, context, "namespace");
   if (prior) return backend.isPlatform && namespace !== tf.UNKNOWN ? { namespace: prior.namespace } : {};
   return namespace === null ? { namespace: backend.namespace } : {};
 }
@@ -97,8 +90,7 @@ export function importIdentity(id: string, context: Context): Partial<Identity> 
   const backend = backendOf(context);
   const { name, namespace } = parseImportId(id, backend.namespace);
   const key = keyOf(backend, { name, namespace });
-  if (key.namespace !== namespace)
-    context.warn("The namespace is ignored", `The token decides it, and it is ${key.namespace}.`);
+  warnOfOtherNamespace(namespace, key.namespace, context);
   return key;
 }
 

@@ -20,7 +20,6 @@ import {
 
 export type WithIdentity<S extends tf.Schema> = S & typeof identityAttributes;
 export type Values<S extends tf.Schema> = tf.State<S> & Identity;
-type Awaitable<T> = T | Promise<T>;
 
 export interface Writing<S extends tf.Schema, T> {
   key: ObjectKey;
@@ -41,13 +40,13 @@ export interface ObjectMapping<S extends tf.Schema, T extends ApiObject> {
   plan?(
     request: tf.PlanRequest<WithIdentity<S>>,
     context: Context,
-  ): Awaitable<Partial<tf.Planned<S>> | undefined>;
-  toObject(values: Values<S>, writing: Writing<S, T>): Awaitable<Omit<T, "metadata">>;
+  ): tf.Awaitable<Partial<tf.Planned<S>> | undefined>;
+  toObject(values: Values<S>, writing: Writing<S, T>): tf.Awaitable<Omit<T, "metadata">>;
   /** `state` is missing for a data source. */
   fromObject(
     object: T,
     reading: { backend: Backend; state?: Values<S>; privateState: tf.PrivateState },
-  ): Awaitable<Partial<tf.State<S>>>;
+  ): tf.Awaitable<Partial<tf.State<S>>>;
   /** Whether this object is run by an installation that leaves others of its kind idle. */
   runsAnyway?(object: T, backend: Backend): boolean;
   /** Wraps the write, for a kind that needs a check before it or a wait after it. */

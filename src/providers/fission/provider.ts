@@ -1,3 +1,4 @@
+import { warnOfOtherNamespace } from "#providers/common/identity.ts";
 import { noToken, signIn } from "#providers/common/platform.ts";
 import { dnsLabel, httpUrl } from "#providers/common/validators.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
@@ -24,9 +25,7 @@ const schema = {
   ...clusterAttributes,
   namespace: tf.string(
     "Where resources go unless they say: `FISSION_NAMESPACE`, or `default`. On a platform the token decides.",
-    {
-      validate: dnsLabel(),
-    },
+    { validate: dnsLabel() },
   ),
   system_namespace: tf.string(
     "Where Fission itself is installed: `FISSION_SYSTEM_NAMESPACE`, or `fission`.",
@@ -34,9 +33,7 @@ const schema = {
   ),
   router_url: tf.string(
     "Where Fission's router answers, and the base of every `invoke_url`. Without it the router is reached through the API server.",
-    {
-      validate: httpUrl,
-    },
+    { validate: httpUrl },
   ),
   router_username: tf.string("For a router with authentication on. `SLESS_ROUTER_USERNAME` unless given."),
   router_password: tf.string("`SLESS_ROUTER_PASSWORD` unless given.", { sensitive: true }),
@@ -83,13 +80,7 @@ async function onPlatform(endpoint: string, config: Config, context: tf.CallCont
     { endpoint, token, identityEndpoint: config.nubes_endpoint },
     context,
   );
-  if (config.namespace && config.namespace !== account.namespace) {
-    context.warn(
-      "The namespace is ignored",
-      `The token decides it, and it is ${account.namespace}.`,
-      "namespace",
-    );
-  }
+  warnOfOtherNamespace(config.namespace, account.namespace, context, "namespace");
   return {
     isPlatform: true,
     namespace: account.namespace,

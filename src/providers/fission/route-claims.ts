@@ -1,6 +1,5 @@
 import { listRivals } from "#backends/fission/routes.ts";
-import type { Route } from "#functions/route.ts";
-import { checkRouteIsFree } from "#functions/route.ts";
+import { checkRouteIsFree, type Route } from "#functions/route.ts";
 import { formatKey } from "#store/store.ts";
 import { pause } from "#support/async.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
@@ -30,14 +29,12 @@ export class RouteClaims {
     if (!isNew) return;
 
     const { namespace } = route.key;
-    if (!this.#stored.has(namespace))
-      this.#stored.set(namespace, listRivals(backend.store, { namespace }, backend.isPlatform));
-    const stored = (await this.#stored.get(namespace)) ?? [];
+    const stored = await this.#stored.getOrInsertComputed(namespace, () =>
+      listRivals(backend.store, { namespace }, backend.isPlatform),
+    );
+    const unclaimed = stored.filter(({ key }) => !this.#claimed.has(formatKey(key)));
     try {
-      checkRouteIsFree(
-        route,
-        stored.filter(({ key }) => !this.#claimed.has(formatKey(key))),
-      );
+      checkRouteIsFree(route, unclaimed);
     } catch (error) {
       context.warn(
         "The route is taken",

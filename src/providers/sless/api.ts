@@ -44,19 +44,17 @@ const TRANSFER_MS = 10 * 60_000;
 const REMOVAL_MS = 10 * 60_000;
 const LONGEST_WAIT_SEC = 20;
 
-export class Api {
-  readonly path: string;
+export interface Api {
+  client: ApiClient;
+  namespace: string;
+  path: string;
+}
 
-  constructor(
-    readonly client: ApiClient,
-    readonly namespace: string,
-  ) {
-    this.path = `/v1/namespaces/${encodeURIComponent(namespace)}`;
-  }
-
-  async ensureNamespace(): Promise<void> {
-    await this.client.send({ method: "POST", path: `${this.path}/ensure` });
-  }
+/** Makes the tenant's namespace if it does not exist yet. */
+export async function openApi(client: ApiClient, namespace: string): Promise<Api> {
+  const path = `/v1/namespaces/${encodeURIComponent(namespace)}`;
+  await client.send({ method: "POST", path: `${path}/ensure` });
+  return { client, namespace, path };
 }
 
 /** One object of the API, which may not exist. */
@@ -128,11 +126,8 @@ export class RemoteObject<K extends Kind> {
     const response = await unlessMissing(
       this.#within(ANSWER_MS, (signal) => this.api.client.send({ ...request, signal })),
     );
-    if (
-      response?.status !== 202 ||
-      (await waitUntil(async () => !(await this.get()), REMOVAL_MS, this.signal))
-    )
-      return;
+    if (response?.status !== 202) return;
+    if (await waitUntil(async () => !(await this.get()), REMOVAL_MS, this.signal)) return;
     throw new Problem(
       "timeout",
       `The ${this.kind} ${this.id} is still being removed. Is the operator running?`,

@@ -1,7 +1,7 @@
 // What all four resources have in common: their identity, and how they are written and imported.
 import type { Bundle } from "#bundle/index.ts";
 import { LONGEST_FUNCTION_NAME } from "#functions/settings.ts";
-import { parseImportId, refuseOtherTenants } from "#providers/common/identity.ts";
+import { parseImportId, refuseOtherTenants, warnOfOtherNamespace } from "#providers/common/identity.ts";
 import { dnsLabel } from "#providers/common/validators.ts";
 import { formatKey } from "#store/store.ts";
 import { isProblem, Problem } from "#support/problem.ts";
@@ -36,8 +36,7 @@ export function identityState({ namespace, name, uid }: ViewOf<Kind>): Identity 
 export function importIdentity(id: string, context: Context): Partial<Identity> {
   const { namespace } = apiOf(context);
   const key = parseImportId(id, namespace);
-  if (key.namespace !== namespace)
-    context.warn("The namespace is ignored", `The token decides it, and it is ${namespace}.`);
+  warnOfOtherNamespace(key.namespace, namespace, context);
   return { namespace, name: key.name };
 }
 

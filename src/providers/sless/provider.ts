@@ -1,7 +1,7 @@
 import { noToken, signIn } from "#providers/common/platform.ts";
 import { httpUrl } from "#providers/common/validators.ts";
 import * as tf from "#terraform-plugin/index.ts";
-import { Api, type Client } from "./api.ts";
+import { type Client, openApi } from "./api.ts";
 import { job } from "./resources/job.ts";
 import { trigger } from "./resources/trigger.ts";
 import { service, slessFunction } from "./resources/workload.ts";
@@ -37,9 +37,7 @@ export const provider = tf.defineProvider({
 
     const identityEndpoint = config.nubes_endpoint ?? urlIn("NUBES_ENDPOINT");
     const { platform, account } = await signIn({ endpoint, token, identityEndpoint }, context);
-    const api = new Api(platform.client, account.namespace);
-    await api.ensureNamespace();
-    return { api };
+    return { api: await openApi(platform.client, account.namespace) };
   },
 });
 

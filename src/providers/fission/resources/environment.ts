@@ -32,9 +32,7 @@ const schema = {
   keepalive: tf.choice(
     "Whether a pod serves a `single` function for life, or any number.",
     ["single", "infinite"],
-    {
-      default: "single",
-    },
+    { default: "single" },
   ),
 };
 

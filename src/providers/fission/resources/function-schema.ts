@@ -17,9 +17,7 @@ export const schema = {
   executor_type: tf.choice(
     "`poolmgr` borrows warm pods, `newdeploy` has its own, and `container` runs an image.",
     executorTypes,
-    {
-      default: "poolmgr",
-    },
+    { default: "poolmgr" },
   ),
   image: tf.string("The image of a `container` function."),
   port: tf.integer("The port on which a `container` function listens.", { validate: between(1, 65_535) }),

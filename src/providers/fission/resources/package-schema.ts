@@ -18,11 +18,7 @@ export const schema = {
   ),
   build: tf.bool(
     "Whether the code goes through the builder. Unless given: if there is a `build_command`, or the Environment has a builder and the code has dependencies.",
-    {
-      optional: true,
-      computed: true,
-      stable: true,
-    },
+    { optional: true, computed: true, stable: true },
   ),
   build_status: tf.string(
     "`succeeded`, or `none` where nothing was built. One that is `failed` or `interrupted` is planned again.",

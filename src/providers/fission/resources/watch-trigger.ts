@@ -26,10 +26,7 @@ const schema = {
   label_selector: tf.map(
     "Stored, but Fission does not apply it.",
     tf.element.string({ validate: labelValue }),
-    {
-      replaces: true,
-      validateKey: labelKey,
-    },
+    { replaces: true, validateKey: labelKey },
   ),
 };
 

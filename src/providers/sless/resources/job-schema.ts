@@ -12,9 +12,7 @@ export const schema = {
   ...identityAttributes,
   function_ref: tf.string(
     "The name of the function or service to run. Give this or `runtime`; changing from one to the other replaces the job.",
-    {
-      validate: objectName,
-    },
+    { validate: objectName },
   ),
   runtime: tf.choice(
     "The language of its own code. The job then takes a name among the functions.",
@@ -56,7 +54,6 @@ const ownCodeOnly = [
   "env_vars",
   "secret_env_vars",
   "build_env_vars",
-
   "build_timeout_sec",
 ] as const;
 
