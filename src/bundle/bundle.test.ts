@@ -6,7 +6,6 @@ import { file, rawZip } from "./fixtures.suite.ts";
 import {
   type BundleFile,
   bundleOf,
-  changedFiles,
   manifestOf,
   readBuildOutput,
   readUserZip,
@@ -140,12 +139,11 @@ describe("a bundle", () => {
   });
 });
 
-test("manifests name what was added, changed and removed", () => {
+test("a manifest names every file, and its digests change with content and mode", () => {
   const before = bundleOf([file("same"), file("crlf", "a\n"), file("mode"), file("constructor")]);
   const after = bundleOf([file("same"), file("crlf", "a\r\n"), file("mode", "", true), file("__proto__")]);
-  expect(changedFiles(manifestOf(before), manifestOf(after))).toEqual({
-    added: ["__proto__"],
-    changed: ["crlf", "mode"],
-    removed: ["constructor"],
-  });
+  const [old, current] = [manifestOf(before), manifestOf(after)];
+  expect(Object.keys(old)).toEqual(["constructor", "crlf", "mode", "same"]);
+  expect(Object.keys(current)).toEqual(["__proto__", "crlf", "mode", "same"]);
+  expect(["crlf", "mode", "same"].filter((path) => old[path] !== current[path])).toEqual(["crlf", "mode"]);
 });

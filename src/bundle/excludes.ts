@@ -35,8 +35,6 @@ const defaultExcludes: readonly string[] = [
 /** Tells whether to leave a path out. A folder's path ends in `/`. */
 export type Exclusion = (path: string) => boolean;
 
-export const excludeNothing: Exclusion = () => false;
-
 /** Applies the defaults and then these gitignore patterns, so that `!.env` overrides a default. */
 export function exclusionOf(patterns: readonly string[] = []): Exclusion {
   const rules = ignore({ ignorecase: false, allowRelativePaths: true });

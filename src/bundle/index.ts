@@ -7,7 +7,7 @@ export {
   defaultArchiveLimits,
   limitsOnceStored,
 } from "./limits.ts";
-export { changedFiles, type Manifest, manifestOf } from "./manifest.ts";
+export { type Manifest, manifestOf } from "./manifest.ts";
 export {
   type ReadOptions,
   readBuildOutput,

@@ -1,3 +1,4 @@
+import { MB } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
 import type { Bundle } from "./bundle.ts";
 import { quoted } from "./paths.ts";
@@ -7,8 +8,6 @@ export interface ArchiveLimits {
   unpackedBytes: number;
   files: number;
 }
-
-const MB = 1024 * 1024;
 
 export const defaultArchiveLimits: ArchiveLimits = {
   zippedBytes: 50 * MB,
@@ -35,7 +34,7 @@ export function checkZippedSize(bytes: number, limits: ArchiveLimits = defaultAr
 }
 
 /** Checks code that was assembled in memory, and so was not counted while it was read. */
-export function checkUnpacked({ files }: Bundle, limits: ArchiveLimits = defaultArchiveLimits): void {
+export function checkUnpacked({ files }: Bundle, limits?: ArchiveLimits): void {
   const counter = new SizeCounter(limits);
   for (const { path, content } of files) counter.addFile(path, content.length);
 }
@@ -46,7 +45,7 @@ export class SizeCounter {
   private folders = 0;
   private bytes = 0;
 
-  constructor(private readonly limits: ArchiveLimits) {}
+  constructor(private readonly limits: ArchiveLimits = defaultArchiveLimits) {}
 
   addFile(path: string, size: number): void {
     const { files, unpackedBytes } = this.limits;

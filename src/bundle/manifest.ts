@@ -5,12 +5,6 @@ import { canonical } from "./paths.ts";
 /** A short digest for each path: enough to name the files that changed, without keeping any code. */
 export type Manifest = Record<string, string>;
 
-export interface ChangedFiles {
-  added: string[];
-  changed: string[];
-  removed: string[];
-}
-
 export function manifestOf(bundle: Bundle): Manifest {
   return Object.fromEntries(bundle.files.map((file) => [canonical(file.path), digestOf(file)]));
 }
@@ -21,15 +15,4 @@ function digestOf({ content, executable }: BundleFile): string {
     .update(content)
     .digest("hex")
     .slice(0, 12);
-}
-
-export function changedFiles(before: Manifest, after: Manifest): ChangedFiles {
-  const paths = Object.keys(after).sort();
-  return {
-    added: paths.filter((path) => !Object.hasOwn(before, path)),
-    changed: paths.filter((path) => Object.hasOwn(before, path) && before[path] !== after[path]),
-    removed: Object.keys(before)
-      .sort()
-      .filter((path) => !Object.hasOwn(after, path)),
-  };
 }

@@ -5,8 +5,8 @@ import { basename, dirname, resolve } from "node:path";
 import { Problem, systemCodeOf } from "#support/problem.ts";
 import { type Bundle, bundleOf } from "./bundle.ts";
 import { DiskTree, unreadable } from "./disk-tree.ts";
-import { excludeNothing, exclusionOf } from "./excludes.ts";
-import { type ArchiveLimits, checkZippedSize, defaultArchiveLimits, SizeCounter } from "./limits.ts";
+import { exclusionOf } from "./excludes.ts";
+import { type ArchiveLimits, checkZippedSize, SizeCounter } from "./limits.ts";
 import { quoted } from "./paths.ts";
 import { bundleOfTree, type FolderNode } from "./tree.ts";
 import { isZip } from "./zip.ts";
@@ -19,35 +19,31 @@ export interface ReadOptions {
 }
 
 /** A user's own directory: links are followed wherever they lead. `not_found` means that it is missing. */
-export async function readDirectory(directory: string, options: ReadOptions = {}): Promise<Bundle> {
+export async function readDirectory(
+  directory: string,
+  { excludes, limits }: ReadOptions = {},
+): Promise<Bundle> {
   const subject = `The directory ${quoted(directory)}`;
   const { real, stats } = await locate(expandHome(directory), subject);
   if (!stats.isDirectory()) throw new Problem("invalid", `${quoted(directory)} is not a directory.`);
-  return bundleOfTree(new DiskTree(real, "anywhere").folder(), {
-    subject,
-    isExcluded: exclusionOf(options.excludes),
-    limits: options.limits ?? defaultArchiveLimits,
-  });
+  const root = new DiskTree(real, "anywhere").folder();
+  return bundleOfTree(root, { subject, isExcluded: exclusionOf(excludes), limits });
 }
 
 /** Reads the output of an untrusted build. Nothing outside the directory is ever read. */
-export async function readBuildOutput(
-  directory: string,
-  limits: ArchiveLimits = defaultArchiveLimits,
-): Promise<Bundle> {
+export async function readBuildOutput(directory: string, limits?: ArchiveLimits): Promise<Bundle> {
   const subject = "The build's output";
   // The build may have made the directory itself, and could have made it a link.
   const own = await lstat(resolve(directory)).catch((error) => failToLocate(subject, error));
   if (!own.isDirectory()) throw new Problem("invalid", `${subject} is not a directory.`);
   const { real } = await locate(directory, subject);
-  return bundleOfTree(new DiskTree(real, "inside").folder(), { subject, isExcluded: excludeNothing, limits });
+  return bundleOfTree(new DiskTree(real, "inside").folder(), { subject, limits });
 }
 
 /** Reads a zip, detected by its content, or else a single file. Excludes do not apply to a single file. */
-export async function readCodePath(path: string, options: ReadOptions = {}): Promise<Bundle> {
+export async function readCodePath(path: string, { excludes, limits }: ReadOptions = {}): Promise<Bundle> {
   const { real, stats } = await locate(expandHome(path), `The file ${quoted(path)}`);
   if (!stats.isFile()) throw new Problem("invalid", `${quoted(path)} is neither a zip nor a single file.`);
-  const limits = options.limits ?? defaultArchiveLimits;
   const file = new DiskTree(dirname(real), "anywhere").file(real, stats);
 
   const start = await Bun.file(real)
@@ -56,7 +52,7 @@ export async function readCodePath(path: string, options: ReadOptions = {}): Pro
     .catch((error) => failToLocate(quoted(path), error));
   if (isZip(start)) {
     checkZippedSize(file.size, limits);
-    return readUserZip(await file.read(), options);
+    return readUserZip(await file.read(), { excludes, limits });
   }
   const name = basename(path);
   new SizeCounter(limits).addFile(name, file.size);
@@ -64,19 +60,18 @@ export async function readCodePath(path: string, options: ReadOptions = {}): Pro
 }
 
 /** Reads a user's zip, with the same result as reading the folder that was zipped. */
-export async function readUserZip(bytes: Uint8Array, options: ReadOptions = {}): Promise<Bundle> {
-  const limits = options.limits ?? defaultArchiveLimits;
+export async function readUserZip(
+  bytes: Uint8Array,
+  { excludes, limits }: ReadOptions = {},
+): Promise<Bundle> {
   const root = await unwrapped(await zipTree(bytes, limits, normalisePath));
-  return bundleOfTree(root, { subject: "The zip", isExcluded: exclusionOf(options.excludes), limits });
+  return bundleOfTree(root, { subject: "The zip", isExcluded: exclusionOf(excludes), limits });
 }
 
 /** Exactly what the zip holds; the inverse of `writeZip`. */
-export async function readZip(
-  bytes: Uint8Array,
-  limits: ArchiveLimits = defaultArchiveLimits,
-): Promise<Bundle> {
+export async function readZip(bytes: Uint8Array, limits?: ArchiveLimits): Promise<Bundle> {
   const root = await zipTree(bytes, limits, withoutDots);
-  return bundleOfTree(root, { subject: "The zip", isExcluded: excludeNothing, limits });
+  return bundleOfTree(root, { subject: "The zip", limits });
 }
 
 function normalisePath(storedName: string): string {

@@ -38,8 +38,8 @@ export function unusable(reason: string): TreeNode {
 interface TreeRules {
   /** Starts a sentence, such as "The zip". */
   subject: string;
-  isExcluded: Exclusion;
-  limits: ArchiveLimits;
+  isExcluded?: Exclusion;
+  limits?: ArchiveLimits;
 }
 
 export class NoFiles extends Problem {}
@@ -84,7 +84,7 @@ class TreeWalker {
     for (const name of (await folder.names()).sort()) {
       const path = prefix + name;
       const node = await folder.open(name);
-      if (this.rules.isExcluded(node.kind === "folder" ? `${path}/` : path)) this.excludedAny = true;
+      if (this.rules.isExcluded?.(node.kind === "folder" ? `${path}/` : path)) this.excludedAny = true;
       else await this.visit(node, path);
     }
     this.openFolders.delete(folder.identity);

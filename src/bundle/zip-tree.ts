@@ -9,7 +9,7 @@ type Member = ZipFolder | ZipFileEntry;
 /** Arranges a zip's entries as folders. `pathOf` turns a stored name into a path, and may tidy it. */
 export async function zipTree(
   bytes: Uint8Array,
-  limits: ArchiveLimits,
+  limits: ArchiveLimits | undefined,
   pathOf: (storedName: string) => string,
 ): Promise<FolderNode> {
   checkZippedSize(bytes.length, limits);

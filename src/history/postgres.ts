@@ -33,17 +33,15 @@ export async function openPostgres(location: string): Promise<Database> {
 
 class Postgres implements Database {
   readonly batchSize = 1000;
-  readonly #location: string;
   #pool: SQL;
 
-  constructor(location: string) {
-    this.#location = location;
+  constructor(private readonly location: string) {
     this.#pool = this.#newPool();
   }
 
   /** Replicas that start together migrate one at a time. There is no timeout, since a migration may be long. */
   async migrate(): Promise<void> {
-    const steps = migrations({ serialKey: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY" });
+    const steps = migrations("BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY");
     await this.#pool.begin(async (sql) => {
       const [{ server_encoding: encoding }] = await sql`SHOW server_encoding`;
       if (encoding !== "UTF8") throw new Error(`its encoding is ${encoding}, and must be UTF8.`);
@@ -81,7 +79,7 @@ class Postgres implements Database {
   }
 
   #newPool(): SQL {
-    return new SQL(this.#location, { max: 4, connectionTimeout: 10 });
+    return new SQL(this.location, { max: 4, connectionTimeout: 10 });
   }
 
   /** A connection to a dead server never fails by itself, so a timeout replaces the pool. */

@@ -1,10 +1,8 @@
-interface Dialect {
-  /** A primary key that only grows, and is never used again. */
-  serialKey: string;
-}
-
-/** The schema version is the number of migrations. Never edit a released one: append another. */
-export function migrations({ serialKey }: Dialect): string[] {
+/**
+ * The schema version is the number of migrations. Never edit a released one: append another. `serialKey` is the
+ * dialect's primary key that only grows, and is never used again.
+ */
+export function migrations(serialKey: string): string[] {
   return [
     `
     CREATE TABLE history_entries (

@@ -84,7 +84,7 @@ export class Broker {
       await this.#publisher.send(part, message);
     } catch (error) {
       if (!isProblem(error, "not_found")) throw error;
-      await this.#make(key);
+      await this.withQueue(key, declare);
       await this.#publisher.send(part, message);
     }
   }
@@ -135,15 +135,11 @@ export class Broker {
     }
   }
 
-  #make(key: QueueKey): Promise<Counts> {
-    return this.withQueue(key, declare);
-  }
-
   #countsOf(key: QueueKey): Promise<Counts> {
     const { waiting } = topologyOf(key);
     const known = this.#cachedCounts.get(waiting);
     if (known) return known;
-    const pending = this.#make(key);
+    const pending = this.withQueue(key, declare);
     const forget = (): unknown =>
       this.#cachedCounts.get(waiting) === pending && this.#cachedCounts.delete(waiting);
     this.#cachedCounts.set(waiting, pending);

@@ -1,5 +1,17 @@
-import type { WorkerRequest, WorkerResponse } from "./protocol.ts";
+import type { Value } from "#history/database.ts";
 import { workerSource } from "./worker.macro.ts" with { type: "macro" };
+
+/** A request to the database thread. Each one returns rows. */
+export type WorkerRequest =
+  | { type: "open"; path: string }
+  | { type: "query"; sql: string; values: Value[] }
+  /** The values of all rows are in one list, which crosses between threads much faster than objects do. */
+  | { type: "insert"; table: string; columns: string[]; values: Value[]; clauses: string }
+  | { type: "rollBack" }
+  | { type: "close" };
+
+/** The thread sends one response for each request, in order. */
+export type WorkerResponse = { rows: unknown[] } | { failure: string };
 
 const WORKER_URL = URL.createObjectURL(new Blob([workerSource()], { type: "text/javascript" }));
 

@@ -3,7 +3,7 @@ import type { Database } from "bun:sqlite";
 import { migrations } from "#history/schema.ts";
 import { messageOf } from "#support/problem.ts";
 import { openDatabase } from "#support/sqlite.ts";
-import type { WorkerRequest, WorkerResponse } from "./protocol.ts";
+import type { WorkerRequest, WorkerResponse } from "./thread.ts";
 
 declare const self: Worker;
 
@@ -39,7 +39,7 @@ function execute(request: WorkerRequest): unknown[] {
 }
 
 function open(path: string): Database {
-  const opened = openDatabase(path, migrations({ serialKey: "INTEGER PRIMARY KEY AUTOINCREMENT" }));
+  const opened = openDatabase(path, migrations("INTEGER PRIMARY KEY AUTOINCREMENT"));
   // Reads queue behind writes, so writes must be quick. Commits do not fsync, which can lose the last moments
   // before a power cut. A write that another process blocks fails soon and is retried.
   opened.run("PRAGMA synchronous = NORMAL");
