@@ -13,13 +13,13 @@ import { FunctionService } from "#functions/service.ts";
 import { Gateway } from "#gateway/gateway.ts";
 import { Throttle } from "#invocation/throttle.ts";
 import type { LeaderWork } from "#store/lease-lock.ts";
-import type { ObjectKey } from "#store/store.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { MB } from "#support/bodies.ts";
 import { Admission } from "#tenants/admission.ts";
 import { CountLimits } from "#tenants/count-limits.ts";
 import { admitSettings } from "#tenants/policy.ts";
 import { startReapers } from "#tenants/reapers/index.ts";
-import { TenantStore } from "#tenants/tenant-store.ts";
+import { tenantStore } from "#tenants/tenant-store.ts";
 import { consoleDirectory, VERSION } from "./assets.ts";
 import { reviewOf } from "./code-review.ts";
 import type { RequestHandler } from "./listener.ts";
@@ -77,8 +77,8 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     admitNew: (key) => limits.admitFunction(key, { mayBeFissions: true }),
   });
   const admission = new Admission(store, archives, policy, { functions, declarations });
-  const storeOf = (namespace: string): TenantStore =>
-    new TenantStore(namespace, { store, admission, lock, limits });
+  const storeOf = (namespace: string): ObjectStore =>
+    tenantStore(namespace, { store, admission, lock, limits });
 
   const resources = new ResourceService({
     ...{ store, lock, cache, codeAndSecrets, functions, urlOf },

@@ -1,15 +1,5 @@
 import { labels } from "#store/labels.ts";
-import type {
-  ApiObject,
-  Kind,
-  ObjectKey,
-  ObjectList,
-  ObjectStore,
-  Preconditions,
-  Selection,
-  WatchEvent,
-  WatchOptions,
-} from "#store/store.ts";
+import type { ApiObject, Kind, ObjectKey, ObjectStore, Selection } from "#store/store.ts";
 import { changed, notFound } from "#store/writes.ts";
 import type { Lock } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
@@ -26,91 +16,77 @@ export interface TenantStoreParts {
 }
 
 /** The store as one tenant has it: its own namespace, in its own words, behind the allowlist. */
-export class TenantStore implements ObjectStore {
-  constructor(
-    private readonly namespace: string,
-    private readonly parts: TenantStoreParts,
-  ) {}
-
-  async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
-    const stored = await this.#stored(kind, key);
-    return stored && toVisible(kind, stored);
-  }
-
-  async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
-    const { items, resourceVersion } = await this.parts.store.list(kind, this.#narrowed(kind, selection));
-    return { items: items.map((item) => toVisible(kind, item)), resourceVersion };
-  }
-
-  async create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    this.#checkNamespace(object.metadata.namespace);
-    return this.#admitted(kind, object, undefined, (stored) => this.parts.store.create(kind, stored));
-  }
-
-  async update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    const current = await this.#existing(kind, object.metadata);
-    return this.#admitted(kind, object, current, (stored) => this.parts.store.update(kind, stored));
-  }
-
-  async updateStatus<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    const current = await this.#existing(kind, object.metadata);
-    return this.#admitted(kind, object, current, (stored) => this.parts.store.updateStatus(kind, stored));
-  }
-
-  separatesStatus(kind: Kind): Promise<boolean> {
-    return this.parts.store.separatesStatus(kind);
-  }
-
-  async delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean> {
-    const current = await this.#stored(kind, key);
-    if (!current) return false;
-    this.parts.admission.admitChangeOf(current);
-    return this.parts.store.delete(kind, key, { uid: current.metadata.uid, ...preconditions });
-  }
-
-  async *watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncGenerator<WatchEvent<T>> {
-    const events = this.parts.store.watch(kind, { ...options, ...this.#narrowed(kind, options) });
-    for await (const { type, object } of events) yield { type, object: toVisible(kind, object) };
-  }
-
+export function tenantStore(
+  namespace: string,
+  { store, admission, lock, limits }: TenantStoreParts,
+): ObjectStore {
   /** The checks look at the tenant's other objects, so no other write of its may come in between. */
-  #admitted<T extends ApiObject>(
+  function admitted<T extends ApiObject>(
+    write: "create" | "update" | "updateStatus",
     kind: Kind<T>,
     object: T,
-    current: T | undefined,
-    write: (stored: T) => Promise<T>,
+    current?: T,
   ): Promise<T> {
-    return this.parts.lock.run(this.namespace, async () => {
-      await this.parts.admission.admit(kind, object, current && toVisible(kind, current));
-      if (!current) await this.parts.limits.admit(kind, object.metadata);
-      return toVisible(kind, await write(toStored(kind, object, current)));
+    return lock.run(namespace, async () => {
+      await admission.admit(kind, object, current && toVisible(kind, current));
+      if (!current) await limits.admit(kind, object.metadata);
+      return toVisible(kind, await store[write](kind, toStored(kind, object, current)));
     });
   }
 
-  async #stored<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
-    this.#checkNamespace(key.namespace);
-    const stored = await this.parts.store.get(kind, key);
+  async function find<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
+    checkNamespace(key.namespace);
+    const stored = await store.get(kind, key);
     return stored && isVisible(kind, stored) ? stored : undefined;
   }
 
   /** The object that the write was based on: what is judged against must be what is replaced. */
-  async #existing<T extends ApiObject>(kind: Kind<T>, written: T["metadata"]): Promise<T> {
-    const current = await this.#stored(kind, written);
+  async function existing<T extends ApiObject>(kind: Kind<T>, { metadata: written }: T): Promise<T> {
+    const current = await find(kind, written);
     if (!current) throw notFound(kind, written);
-    this.parts.admission.admitChangeOf(current);
+    admission.admitChangeOf(current);
     if (written.resourceVersion && written.resourceVersion !== current.metadata.resourceVersion)
       throw changed(kind, written);
     return current;
   }
 
-  #narrowed(kind: Kind, { namespace = this.namespace, labels: asked }: Selection): Selection {
-    this.#checkNamespace(namespace);
+  function narrowed(kind: Kind, { namespace: asked = namespace, labels: wanted }: Selection): Selection {
+    checkNamespace(asked);
     const own = isShared(kind) ? { [labels.tenantOwned]: "true" } : undefined;
-    return { namespace, labels: { ...renameKeys(asked, tenantPrefixing.storedLabel), ...own } };
+    return { namespace, labels: { ...renameKeys(wanted, tenantPrefixing.storedLabel), ...own } };
   }
 
-  #checkNamespace(namespace: string): void {
-    if (namespace !== this.namespace)
-      throw new Problem("forbidden", `This token is for the namespace ${this.namespace} only.`);
+  function checkNamespace(asked: string): void {
+    if (asked !== namespace)
+      throw new Problem("forbidden", `This token is for the namespace ${namespace} only.`);
   }
+
+  return {
+    async get(kind, key) {
+      const stored = await find(kind, key);
+      return stored && toVisible(kind, stored);
+    },
+    async list(kind, selection = {}) {
+      const { items, resourceVersion } = await store.list(kind, narrowed(kind, selection));
+      return { items: items.map((item) => toVisible(kind, item)), resourceVersion };
+    },
+    async create(kind, object) {
+      checkNamespace(object.metadata.namespace);
+      return admitted("create", kind, object);
+    },
+    update: async (kind, object) => admitted("update", kind, object, await existing(kind, object)),
+    updateStatus: async (kind, object) =>
+      admitted("updateStatus", kind, object, await existing(kind, object)),
+    separatesStatus: (kind) => store.separatesStatus(kind),
+    async delete(kind, key, preconditions) {
+      const current = await find(kind, key);
+      if (!current) return false;
+      admission.admitChangeOf(current);
+      return store.delete(kind, key, { uid: current.metadata.uid, ...preconditions });
+    },
+    async *watch(kind, options) {
+      const events = store.watch(kind, { ...options, ...narrowed(kind, options) });
+      for await (const { type, object } of events) yield { type, object: toVisible(kind, object) };
+    },
+  };
 }

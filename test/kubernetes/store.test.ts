@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { z } from "zod";
 import { Environments } from "#backends/fission/objects/kinds.ts";
-import { CachingStore } from "#store/cache/caching-store.ts";
+import { cachingStore } from "#store/cache/caching-store.ts";
 import { ConfigMaps } from "#store/core-kinds.ts";
 import { definitionOf } from "#store/crd.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
@@ -25,7 +25,7 @@ describeWith([...controlPlaneTools, "kubectl"], "the store on Kubernetes", () =>
     storeSuite(
       async () => {
         const { namespace } = await plane.namespace();
-        const store = new CachingStore(plane.store, options);
+        const store = cachingStore(plane.store, options);
         await store.list(ConfigMaps, { namespace });
         return { store, namespace };
       },

@@ -12,7 +12,7 @@ import {
   TimeTriggers,
 } from "#backends/fission/objects/kinds.ts";
 import { noPrefixing } from "#backends/fission/tenant-prefixing.ts";
-import { CachingStore } from "#store/cache/caching-store.ts";
+import { type CachingStore, cachingStore } from "#store/cache/caching-store.ts";
 import { Secrets } from "#store/core-kinds.ts";
 import { ApiClient, type Connection } from "#store/kubernetes/client.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
@@ -44,7 +44,7 @@ function cachingParts(store: ObjectStore): CachingStore {
     [Packages, ours],
     [Secrets, ours],
   ]);
-  return new CachingStore(store, { kinds, directReads: 10, signal: new AbortController().signal });
+  return cachingStore(store, { kinds, directReads: 10, signal: new AbortController().signal });
 }
 
 /** Makes no call until one is needed. Fission's Services are reached through the API server, unless given a URL. */

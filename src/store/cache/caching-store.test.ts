@@ -8,14 +8,14 @@ import { modify } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
-import { CachingStore } from "./caching-store.ts";
+import { cachingStore } from "./caching-store.ts";
 
 const stop = new AbortController();
 afterAll(() => stop.abort());
 
 const newStore = () => new SqliteStore(join(scratchDirectory(), "objects.db"));
 const caching = (store, { labels = undefined, directReads = 0 } = {}) =>
-  new CachingStore(store, { kinds: new Map([[ConfigMaps, { labels }]]), directReads, signal: stop.signal });
+  cachingStore(store, { kinds: new Map([[ConfigMaps, { labels }]]), directReads, signal: stop.signal });
 const namespace = "n";
 const key = (name: string) => ({ namespace, name });
 const settled = () => new Promise(setImmediate);

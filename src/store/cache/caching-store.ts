@@ -4,12 +4,7 @@ import {
   type Kind,
   type Labels,
   type ObjectKey,
-  type ObjectList,
   type ObjectStore,
-  type Preconditions,
-  type Selection,
-  type WatchEvent,
-  type WatchOptions,
 } from "#store/store.ts";
 import { WriteThroughCache } from "./write-through-cache.ts";
 
@@ -28,94 +23,84 @@ interface CacheSlot {
   cache?: WriteThroughCache<ApiObject>;
 }
 
+export interface CachingStore extends ObjectStore {
+  /** Returns a store that never reads from the cache. Its writes still update the cache at once. */
+  readingDirectly(): ObjectStore;
+}
+
 /**
  * Serves reads from a list and a watch once a short run has read many objects one by one. Its own writes are
  * visible at once, and others' when the watch delivers them. If the list or watch fails, reads go to the store.
  */
-export class CachingStore implements ObjectStore {
-  constructor(
-    private readonly store: ObjectStore,
-    private readonly options: CacheOptions,
-    private readonly slots = new Map<string, CacheSlot>(),
-  ) {}
+export function cachingStore(store: ObjectStore, options: CacheOptions): CachingStore {
+  const slots = new Map<string, CacheSlot>();
 
-  /** Returns a store that never reads from the cache. Its writes still update the cache at once. */
-  readingDirectly(): ObjectStore {
-    return new CachingStore(this.store, { ...this.options, kinds: new Map() }, this.slots);
-  }
-
-  async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
-    const known = await this.#cacheToRead(kind, key)?.get(key);
-    return known ? known.object : this.store.get(kind, key);
-  }
-
-  /** A watch from this list's version misses nothing, but may repeat our own latest writes. */
-  async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
-    const isCacheable = hasLabels(selection.labels, this.options.kinds.get(kind)?.labels);
-    const known = isCacheable && this.#cacheToRead(kind, selection)?.list(selection);
-    return known || this.store.list(kind, selection);
-  }
-
-  create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#writeThrough(kind, object.metadata, this.store.create(kind, object));
-  }
-
-  update<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#writeThrough(kind, object.metadata, this.store.update(kind, object));
-  }
-
-  updateStatus<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.#writeThrough(kind, object.metadata, this.store.updateStatus(kind, object));
-  }
-
-  separatesStatus(kind: Kind): Promise<boolean> {
-    return this.store.separatesStatus(kind);
-  }
-
-  delete(kind: Kind, key: ObjectKey, preconditions?: Preconditions): Promise<boolean> {
-    return this.store.delete(kind, key, preconditions).finally(() => this.#reread(kind, key));
-  }
-
-  watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncIterable<WatchEvent<T>> {
-    return this.store.watch(kind, options);
-  }
-
-  async #writeThrough<T extends ApiObject>(kind: Kind<T>, key: ObjectKey, write: Promise<T>): Promise<T> {
+  async function writeThrough<T extends ApiObject>(
+    kind: Kind<T>,
+    key: ObjectKey,
+    write: Promise<T>,
+  ): Promise<T> {
     try {
       const object = await write;
-      for (const cache of this.#cachesOf(kind, key)) cache.put(object);
+      for (const cache of cachesOf(kind, key)) cache.put(object);
       // The write may have removed the last finalizer.
-      if (object.metadata.deletionTimestamp) await this.#reread(kind, key);
+      if (object.metadata.deletionTimestamp) await reread(kind, key);
       return object;
     } catch (error) {
       // The write was based on a stale read, or it succeeded and the response was lost.
-      await this.#reread(kind, key);
+      await reread(kind, key);
       throw error;
     }
   }
 
-  async #reread(kind: Kind, key: ObjectKey): Promise<void> {
-    await Promise.all(this.#cachesOf(kind, key).map((cache) => cache.reread(key)));
+  async function reread(kind: Kind, key: ObjectKey): Promise<void> {
+    await Promise.all(cachesOf(kind, key).map((cache) => cache.reread(key)));
   }
 
-  #cachesOf(kind: Kind, { namespace }: ObjectKey): WriteThroughCache<ApiObject>[] {
-    return [namespace, undefined].flatMap((it) => this.slots.get(slotKey(kind, it))?.cache ?? []);
+  function cachesOf(kind: Kind, { namespace }: ObjectKey): WriteThroughCache<ApiObject>[] {
+    return [namespace, undefined].flatMap((it) => slots.get(slotKey(kind, it))?.cache ?? []);
   }
 
-  #cacheToRead<T extends ApiObject>(
+  function cacheToRead<T extends ApiObject>(
     kind: Kind<T>,
     { namespace, name }: Partial<ObjectKey>,
   ): WriteThroughCache<T> | undefined {
-    const { kinds, directReads, signal } = this.options;
+    const { kinds, directReads, signal } = options;
     const cacheable = kinds.get(kind);
     if (!cacheable) return undefined;
-    const slot = this.slots.getOrInsert(slotKey(kind, namespace), { lists: 0, namesRead: new Set() });
+    const slot = slots.getOrInsert(slotKey(kind, namespace), { lists: 0, namesRead: new Set() });
     if (name === undefined) slot.lists++;
     else slot.namesRead.add(name);
     if (slot.lists + slot.namesRead.size > directReads)
-      slot.cache ??= new WriteThroughCache(this.store, kind, { ...cacheable, namespace }, signal);
+      slot.cache ??= new WriteThroughCache(store, kind, { ...cacheable, namespace }, signal);
     return slot.cache as WriteThroughCache<T> | undefined;
   }
+
+  const direct: ObjectStore = {
+    get: (kind, key) => store.get(kind, key),
+    list: (kind, selection) => store.list(kind, selection),
+    create: (kind, object) => writeThrough(kind, object.metadata, store.create(kind, object)),
+    update: (kind, object) => writeThrough(kind, object.metadata, store.update(kind, object)),
+    updateStatus: (kind, object) => writeThrough(kind, object.metadata, store.updateStatus(kind, object)),
+    separatesStatus: (kind) => store.separatesStatus(kind),
+    delete: (kind, key, preconditions) =>
+      store.delete(kind, key, preconditions).finally(() => reread(kind, key)),
+    watch: (kind, watched) => store.watch(kind, watched),
+  };
+  return {
+    ...direct,
+    readingDirectly: () => direct,
+    async get(kind, key) {
+      const known = await cacheToRead(kind, key)?.get(key);
+      return known ? known.object : store.get(kind, key);
+    },
+    /** A watch from this list's version misses nothing, but may repeat our own latest writes. */
+    async list(kind, selection = {}) {
+      const isCacheable = hasLabels(selection.labels, options.kinds.get(kind)?.labels);
+      const known = isCacheable && cacheToRead(kind, selection)?.list(selection);
+      return known || store.list(kind, selection);
+    },
+  };
 }
 
 function slotKey({ apiVersion, plural }: Kind, namespace = ""): string {

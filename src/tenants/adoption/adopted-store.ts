@@ -32,18 +32,7 @@ export function adoptedStore(
 
   function marked<T extends ApiObject>(kind: Kind<T>, object: T): T {
     const adoption = adoptionOf(object.metadata.namespace);
-    if (!adoption) return object;
-    if (isShared(kind) && adoption.owned.includes(object.metadata.uid ?? "")) {
-      const data = is(Secrets, kind, object) ? object.data : undefined;
-      const keys = Object.keys(data ?? {})
-        .sort()
-        .join(",");
-      return withMarks(object, { labels: OWNED, annotations: keys ? { [annotations.dataKeys]: keys } : {} });
-    }
-    if (!is(Functions, kind, object)) return object;
-    const expiry = adoptedExpiryOf(object, adoption);
-    if (expiry === expiryOf(object)) return object;
-    return withMarks(object, { annotations: { [annotations.expiresAt]: new Date(expiry).toISOString() } });
+    return adoption ? asAdopted(kind, object, adoption) : object;
   }
 
   return {
@@ -61,9 +50,9 @@ export function adoptedStore(
     },
     async *watch(kind, options) {
       const watched = widened(options);
-      for await (const event of store.watch(kind, watched)) {
-        const object = marked(kind, event.object);
-        if (watched === options || hasLabels(object.metadata.labels, OWNED)) yield { ...event, object };
+      for await (const { type, object: stored } of store.watch(kind, watched)) {
+        const object = marked(kind, stored);
+        if (watched === options || hasLabels(object.metadata.labels, OWNED)) yield { type, object };
       }
     },
     create: (kind, object) => store.create(kind, object),
@@ -72,6 +61,20 @@ export function adoptedStore(
     separatesStatus: (kind) => store.separatesStatus(kind),
     delete: (kind, key, preconditions) => store.delete(kind, key, preconditions),
   };
+}
+
+function asAdopted<T extends ApiObject>(kind: Kind<T>, object: T, adoption: Adoption): T {
+  if (isShared(kind) && adoption.owned.includes(object.metadata.uid ?? "")) {
+    const data = is(Secrets, kind, object) ? object.data : undefined;
+    const keys = Object.keys(data ?? {})
+      .sort()
+      .join(",");
+    return withMarks(object, { labels: OWNED, annotations: keys ? { [annotations.dataKeys]: keys } : {} });
+  }
+  if (!is(Functions, kind, object)) return object;
+  const expiry = adoptedExpiryOf(object, adoption);
+  if (expiry === expiryOf(object)) return object;
+  return withMarks(object, { annotations: { [annotations.expiresAt]: new Date(expiry).toISOString() } });
 }
 
 function withMarks<T extends ApiObject>(object: T, marks: Pick<Metadata, "labels" | "annotations">): T {
