@@ -1,17 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
 /** Waits, or fails with the signal's reason as soon as it aborts. */
 export function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    if (signal?.aborted) return reject(signal.reason);
-    const abort = (): void => {
-      clearTimeout(timer);
-      reject(signal?.reason);
-    };
-    const timer = setTimeout(() => {
-      signal?.removeEventListener("abort", abort);
-      resolve();
-    }, milliseconds);
-    signal?.addEventListener("abort", abort, { once: true });
-  });
+  // Node fails with an AbortError of its own, which would hide that a deadline has passed.
+  return sleep(milliseconds, undefined, { signal }).catch((error) => Promise.reject(signal?.reason ?? error));
 }
 
 export function untilAborted(signal: AbortSignal): Promise<void> {
@@ -54,10 +46,6 @@ export interface Lock {
 export class KeyedLock implements Lock {
   readonly #tails = new Map<string, Promise<unknown>>();
 
-  isHeld(key: string): boolean {
-    return this.#tails.has(key);
-  }
-
   async run<T>(key: string, work: () => Promise<T>): Promise<T> {
     const result = (this.#tails.get(key) ?? Promise.resolve()).then(work);
     const tail = result.catch(() => {});
@@ -70,7 +58,7 @@ export class KeyedLock implements Lock {
   }
 
   async tryRun<T>(key: string, work: () => Promise<T>): Promise<T | undefined> {
-    return this.isHeld(key) ? undefined : this.run(key, work);
+    return this.#tails.has(key) ? undefined : this.run(key, work);
   }
 }
 

@@ -159,7 +159,6 @@ type Element<T, P = T> = Type<T, P | Unknown>;
 /** What a `list`, `set` or `map` holds. Elements are never null: validation refuses that. */
 export const element = {
   string: (rules?: Rules<string>): Element<string> => typeOf({ kind: "string" }, rules),
-  bool: (): Element<boolean> => typeOf({ kind: "bool" }),
   integer: (rules?: Rules<number>): Element<number> => typeOf({ kind: "number", whole: true }, rules),
   number: (rules?: Rules<number | bigint>): Element<number | bigint> => typeOf({ kind: "number" }, rules),
   choice: <const T extends string>(choices: readonly T[]): Element<T> => typeOf({ kind: "string", choices }),
