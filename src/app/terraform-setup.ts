@@ -31,9 +31,9 @@ export function setUpTerraform(
   directory: DataDirectory,
   { endpoint, token }: { endpoint: string; token: string },
 ): void {
-  const informer = directory.file("providers");
-  for (const name of providerNames) addToMirror(informer, name);
-  replaceFile(directory.file("terraformrc"), cliConfiguration(informer));
+  const mirror = directory.file("providers");
+  for (const name of providerNames) addToMirror(mirror, name);
+  replaceFile(directory.file("terraformrc"), cliConfiguration(mirror));
 
   const variables = {
     SLESS_ENDPOINT: endpoint,
@@ -60,7 +60,7 @@ function originOf(name: string): Origin {
 }
 
 /** A file of its own, so that working directories which link to it outlive this installation. Earlier versions stay. */
-function addToMirror(informer: string, name: string): void {
+function addToMirror(mirror: string, name: string): void {
   const origin = originOf(name);
   const original = statSync(origin.path, { throwIfNoEntry: false });
   if (!original) {
@@ -68,26 +68,26 @@ function addToMirror(informer: string, name: string): void {
     throw new Problem("not_found", `${origin.path} is missing. ${remedy}`);
   }
 
-  const folder = join(informer, SOURCE, name, VERSION, hostPlatform);
+  const folder = join(mirror, SOURCE, name, VERSION, hostPlatform);
   const target = join(folder, `terraform-provider-${name}_v${VERSION}`);
   const present = statSync(target, { throwIfNoEntry: false });
   if (present && Math.abs(present.mtimeMs - original.mtimeMs) < 2) return;
 
   mkdirSync(folder, { recursive: true });
   // Drafted outside the folder, since Terraform checksums all that is in it.
-  const draft = join(informer, ".draft");
+  const draft = join(mirror, ".draft");
   rmSync(draft, { force: true });
   origin.make(origin.path, draft);
   utimesSync(draft, original.atime, original.mtime);
   renameSync(draft, target);
 }
 
-function cliConfiguration(informer: string): string {
+function cliConfiguration(mirror: string): string {
   const ours = `[${hclString(`${SOURCE}/*`)}]`;
   // Naming any installation method turns off Terraform's own look in this folder.
   const usual = join(homedir(), ".terraform.d", "plugins");
   const methods = [
-    `filesystem_mirror {\n    path    = ${hclString(informer)}\n    include = ${ours}\n  }`,
+    `filesystem_mirror {\n    path    = ${hclString(mirror)}\n    include = ${ours}\n  }`,
     ...(existsSync(usual)
       ? [`filesystem_mirror {\n    path    = ${hclString(usual)}\n    exclude = ${ours}\n  }`]
       : []),

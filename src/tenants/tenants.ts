@@ -186,7 +186,7 @@ export class Tenants {
   }
 
   /** Returns the namespaces that are partly provisioned, outdated, wrongly registered, or not checked this hour. */
-  async dueForMending(): Promise<string[]> {
+  async dueForRepair(): Promise<string[]> {
     const { provisioner, names } = this.options;
     if (!provisioner) return [];
     const present = this.repository.all().filter((object) => !isLeaving(object));
@@ -205,7 +205,7 @@ export class Tenants {
   }
 
   /** Provisions the tenant again, which restores anything that is missing. */
-  mend(namespace: string): Promise<void> {
+  repair(namespace: string): Promise<void> {
     const { store, lock, provisioner, names } = this.options;
     return lock.run(namespace, async () => {
       const stored = await store.get(Namespaces, namespaceKey(namespace));

@@ -43,7 +43,7 @@ export function namespaceListSuite(cluster: Cluster) {
     expect((await cluster.component("webhook")).spec.template.spec.containers[0].env).toBeUndefined();
 
     const [leaver, stayer] = namespaces;
-    await other.tenants.mend(stayer);
+    await other.tenants.repair(stayer);
     expect((await cluster.component("executor")).spec).toEqual(executor.spec);
     await other.tenants.remove(leaver);
     expect(await listOf("executor")).not.toContain(leaver);
@@ -54,10 +54,10 @@ export function namespaceListSuite(cluster: Cluster) {
     // An upgrade has reset one list, and it names a tenant that is no more.
     const vanished = newTenant().namespace;
     await cluster.installFission({ router: { FISSION_RESOURCE_NAMESPACES: `default,team,${vanished}` } });
-    const due = await other.tenants.dueForMending();
+    const due = await other.tenants.dueForRepair();
     expect(due).toEqual(expect.arrayContaining([stayer, vanished]));
     expect(due).not.toContain("team");
-    await Promise.all([other.tenants.mend(stayer), other.tenants.mend(vanished)]);
+    await Promise.all([other.tenants.repair(stayer), other.tenants.repair(vanished)]);
     expect(await listOf("router")).toEqual(["default", "team", stayer]);
   });
 

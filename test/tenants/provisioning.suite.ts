@@ -100,10 +100,10 @@ export function provisioningSuite(cluster: Cluster) {
     ]);
     using before = await cluster.replica();
     const namespace = await before.signUp();
-    await eventually(async () => expect(await before.tenants.dueForMending()).not.toContain(namespace));
+    await eventually(async () => expect(await before.tenants.dueForRepair()).not.toContain(namespace));
     using after = await cluster.replica({ variables: { SLESS_EGRESS_ALLOW: "10.9.0.0/16, databases" } });
-    expect(await after.tenants.dueForMending()).toContain(namespace);
-    await after.tenants.mend(namespace);
+    expect(await after.tenants.dueForRepair()).toContain(namespace);
+    await after.tenants.repair(namespace);
 
     const { ingress, egress } = (await plane.store.get(NetworkPolicies, policyKey(namespace))).spec;
     const podsIn = (name) => ({
@@ -124,7 +124,7 @@ export function provisioningSuite(cluster: Cluster) {
     );
   });
 
-  test("a half-made tenant is finished by its next request, and a damaged one is mended", async () => {
+  test("a half-made tenant is finished by its next request, and a damaged one is repaired", async () => {
     const store = intercepted(cluster.serverStore, (method, kind) => {
       if (method === "create" && kind === NetworkPolicies) throw new Problem("unavailable", "Cut off.");
     });
@@ -142,7 +142,7 @@ export function provisioningSuite(cluster: Cluster) {
     await eventually(async () =>
       expect(await cluster.may("sless/sless", "get secrets", namespace)).toBe(false),
     );
-    await replica.tenants.mend(namespace);
+    await replica.tenants.repair(namespace);
     expect((await plane.store.get(NetworkPolicies, policyKey(namespace))).spec).toEqual(spec);
     expect((await plane.store.list(LimitRanges, { namespace })).items).toHaveLength(1);
   });
@@ -157,8 +157,8 @@ export function provisioningSuite(cluster: Cluster) {
     );
 
     using after = await cluster.replica({ maxFunctions: 10 });
-    await after.tenants.mend(namespace);
-    await after.tenants.mend(namespace);
+    await after.tenants.repair(namespace);
+    await after.tenants.repair(namespace);
     expect(await hardOf(namespace)).toMatchObject({
       ...edits,
       "limits.cpu": "7500m",

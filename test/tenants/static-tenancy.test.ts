@@ -21,7 +21,7 @@ describeWith(
       start: (options) => cluster.replica(options),
     };
     describe("leases", () => leasesSuite(setting));
-    // Each pass mends every tenant that there is, so these come while there are few.
+    // Each pass repairs every tenant that there is, so these come while there are few.
     describe("reapers", () => reapersSuite(setting));
     describe("removal", () => removalSuite(setting));
     describe("records", () => tenantsSuite(setting));

@@ -18,7 +18,7 @@ export function directoryWithRoom(runDirectory: string): string {
   return isOurs(fallback) ? fallback : runDirectory;
 }
 
-export async function removeOverflow(runDirectory: string): Promise<void> {
+export async function removeFallback(runDirectory: string): Promise<void> {
   const fallback = fallbackOf(runDirectory);
   if (isOurs(fallback)) await removeTree(fallback);
 }

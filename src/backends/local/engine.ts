@@ -13,17 +13,17 @@ import { removeTree } from "#support/files.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
 import { QueueConsumers } from "#triggers/queue-consumers.ts";
-import { Scheduler as TriggerScheduler } from "#triggers/scheduler.ts";
+import { Scheduler } from "#triggers/scheduler.ts";
 import { ArchiveFolder } from "./archive-folder.ts";
 import { pruneArchives } from "./archive-pruner.ts";
 import { BuildManager } from "./builds/build-manager.ts";
 import type { EngineContext } from "./context.ts";
-import { removeOverflow } from "./disk-full-fallback.ts";
+import { removeFallback } from "./disk-full-fallback.ts";
+import { type Informers, startInformers } from "./informers.ts";
 import { defaultLimits, type EngineLimits } from "./limits.ts";
-import { type Informers, startInformers } from "./mirrors.ts";
 import { CodeCache } from "./processes/code-cache.ts";
 import { Dispatcher, failed } from "./processes/dispatcher.ts";
-import { Scheduler } from "./processes/scheduler.ts";
+import { ProcessScheduler } from "./processes/scheduler.ts";
 import { type OutputListener, Specialiser } from "./processes/specialiser.ts";
 import { WarmPool } from "./processes/warm-pool.ts";
 import { openSandbox } from "./sandbox/bubblewrap.ts";
@@ -60,10 +60,10 @@ export class LocalEngine implements FunctionRunner {
   readonly archives: ArchiveStore & { owns(namespace: string, url: string): Promise<boolean> };
   readonly sandbox: SandboxStatus;
   readonly #pool: WarmPool;
-  readonly #scheduler: Scheduler;
+  readonly #scheduler: ProcessScheduler;
   readonly #dispatcher: Dispatcher;
   readonly #builds: BuildManager;
-  readonly #timers: TriggerScheduler;
+  readonly #timers: Scheduler;
   readonly #queues: QueueConsumers | undefined;
   readonly #canaries: CanaryManager;
   readonly #pruning: Promise<void>;
@@ -78,13 +78,13 @@ export class LocalEngine implements FunctionRunner {
     this.archives = context.archives;
     this.sandbox = context.sandbox.status;
     this.#pool = new WarmPool(context);
-    this.#scheduler = new Scheduler(context, new Specialiser(context, this.#pool, code, onOutput));
+    this.#scheduler = new ProcessScheduler(context, new Specialiser(context, this.#pool, code, onOutput));
     this.#dispatcher = new Dispatcher(context, informers.functions, this.#scheduler);
     this.#builds = new BuildManager(context, informers.packages);
     this.#pruning = pruneArchives(context, context.archives, informers.packages);
     this.#canaries = new CanaryManager(context, informers.canaries);
     const invoker = timerRunner?.(this) ?? this;
-    this.#timers = new TriggerScheduler({ ...context, invoker });
+    this.#timers = new Scheduler({ ...context, invoker });
     followTimeTriggers(informers, this.#timers);
     this.#queues = broker && new QueueConsumers({ ...context, broker, invoker });
     if (this.#queues) followQueueTriggers(informers, this.#queues);
@@ -96,7 +96,7 @@ export class LocalEngine implements FunctionRunner {
     const dataDirectory = resolve(options.dataDirectory);
     const cacheDirectory = resolve(options.cacheDirectory);
     const runDirectory = join(dataDirectory, "run");
-    await Promise.all([removeTree(runDirectory), removeOverflow(runDirectory)]);
+    await Promise.all([removeTree(runDirectory), removeFallback(runDirectory)]);
     await mkdir(runDirectory, { recursive: true, mode: 0o700 });
     if (!canLimitResources) log.warn({}, "prlimit is missing, so functions have no memory limit");
 
@@ -157,7 +157,7 @@ export class LocalEngine implements FunctionRunner {
       this.context.toolchains.settled(),
     ]);
     const { runDirectory } = this.context;
-    await Promise.all([removeTree(runDirectory), removeOverflow(runDirectory)]);
+    await Promise.all([removeTree(runDirectory), removeFallback(runDirectory)]);
   }
 
   #follow({ functions, environments, packages, secrets, configMaps }: Informers, code: CodeCache): void {

@@ -14,7 +14,7 @@ const adoption = z.object({
 
 export type Adoption = z.infer<typeof adoption>;
 
-/** Every call of a function asks, and a mirror never edits its objects. */
+/** Every call of a function asks, and an informer never edits its objects. */
 const parsed = new WeakMap<ApiObject, Adoption | undefined>();
 
 export function adoptionIn(namespace: ApiObject): Adoption | undefined {

@@ -6,7 +6,7 @@ export const upkeep: Reaper = {
   // Those that Fission has forgotten then share a restart.
   atOnce: 50,
   async findTasks({ tenants }) {
-    const due = await tenants.dueForMending();
-    return due.map((namespace) => ({ subject: namespace, run: () => tenants.mend(namespace) }));
+    const due = await tenants.dueForRepair();
+    return due.map((namespace) => ({ subject: namespace, run: () => tenants.repair(namespace) }));
   },
 };

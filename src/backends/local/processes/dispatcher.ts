@@ -12,7 +12,7 @@ import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { isOutOfMemory, withoutRuntimeFrames } from "./failures.ts";
 import type { Instance } from "./function-pool.ts";
 import type { RuntimeProcess } from "./runtime-process.ts";
-import type { Scheduler } from "./scheduler.ts";
+import type { ProcessScheduler } from "./scheduler.ts";
 
 /** The header in which a runtime server reports the cause of its own 500, in base64. */
 const FAILURE_HEADER = "x-sless-runtime-failure";
@@ -25,7 +25,7 @@ export class Dispatcher {
   constructor(
     private readonly context: EngineContext,
     private readonly functions: Informer<FissionFunction>,
-    private readonly scheduler: Scheduler,
+    private readonly scheduler: ProcessScheduler,
   ) {}
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {

@@ -10,7 +10,7 @@ const SCALE_INTERVAL_MS = 500;
 const PINNED_SHARE = 0.75;
 
 /** Decides which process takes each call, and when processes start and end. A dormant Function costs nothing. */
-export class Scheduler {
+export class ProcessScheduler {
   readonly #pools = new Map<string, FunctionPool>();
   /** This set includes retired instances. */
   readonly #instances = new Set<Instance>();

@@ -1,4 +1,4 @@
-import type { Informers } from "#backends/local/mirrors.ts";
+import type { Informers } from "#backends/local/informers.ts";
 import { BROKER_TYPE } from "#queue/broker.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { QueueConsumers } from "#triggers/queue-consumers.ts";

@@ -1,4 +1,4 @@
-import type { Informers } from "#backends/local/mirrors.ts";
+import type { Informers } from "#backends/local/informers.ts";
 import { expiryOf } from "#store/labels.ts";
 import type { Scheduler } from "#triggers/scheduler.ts";
 
