@@ -1,4 +1,4 @@
-// One process owns a single machine's store, so the operator's commands ask that process to do the work.
+// One process owns a single machine's store, so the administrator's commands ask that process to do the work.
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
 import { readJson } from "#api/requests.ts";
@@ -18,8 +18,8 @@ const HEADER = "x-sless-operator";
 const methods = ["list", "find", "show", "setQuota", "suspend", "resume", "remove", "usage"] as const;
 const call = z.object({ method: z.enum(methods), args: z.array(z.unknown()) });
 
-/** Whoever can read the data directory is the operator. */
-function operatorKey(signingKey: Uint8Array): string {
+/** Whoever can read the data directory is the administrator. */
+function administratorKey(signingKey: Uint8Array): string {
   return createHmac("sha256", signingKey).update("operator").digest("hex");
 }
 
@@ -28,7 +28,7 @@ export function servingAdministration(
   { administration, signingKey, log }: { administration: Administration; signingKey: Uint8Array; log: Log },
 ): RequestHandler {
   const digest = (key: string | null): Buffer => Buffer.from(sha256Hex(key ?? ""));
-  const expected = digest(operatorKey(signingKey));
+  const expected = digest(administratorKey(signingKey));
   async function answer(request: Request): Promise<Response> {
     if (!timingSafeEqual(digest(request.headers.get(HEADER)), expected))
       throw new Problem("forbidden", "This is for the administrator.");
@@ -44,7 +44,7 @@ export function servingAdministration(
 export function remoteAdministration(server: string, signingKey: Uint8Array): Administration {
   const client = new ApiClient({
     server,
-    credentials: async () => ({ headers: { [HEADER]: operatorKey(signingKey) } }),
+    credentials: async () => ({ headers: { [HEADER]: administratorKey(signingKey) } }),
   });
   const remote =
     (method: (typeof methods)[number]) =>

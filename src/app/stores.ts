@@ -1,4 +1,4 @@
-// Opens what an installation keeps, for the server and for the operator's commands alike.
+// Opens what an installation keeps, for the server and for the administrator's commands alike.
 
 import { hostname } from "node:os";
 import { TenantNames } from "#auth/tenant.ts";

@@ -1,4 +1,4 @@
-// The operator's commands: `sless tenants …` and `sless usage`.
+// The administrator's commands: `sless tenants …` and `sless usage`.
 
 import { remoteAdministration } from "#app/administration-link.ts";
 import { DataDirectory } from "#app/data-directory.ts";
@@ -10,21 +10,21 @@ import { type Administration, administrationOf, type TenantReport } from "#tenan
 import type { Quota } from "#tenants/tenants.ts";
 import { csv, table } from "./table.ts";
 
-export interface OperatorOptions {
+export interface AdminOptions {
   dataDir?: string;
   kubeconfig?: string;
   json?: boolean;
 }
 
 /** Whether a command is for a cluster, rather than for this machine's installation. */
-export function meansCluster({ dataDir, kubeconfig }: OperatorOptions): boolean {
+export function meansCluster({ dataDir, kubeconfig }: AdminOptions): boolean {
   const { env } = process;
   if (dataDir && kubeconfig) throw new Problem("invalid", "Give either --data-dir or --kubeconfig.");
   if (dataDir) return false;
   return Boolean(kubeconfig || (!env.SLESS_DATA_DIR && env.KUBECONFIG) || env.KUBERNETES_SERVICE_HOST);
 }
 
-async function connect({ dataDir, kubeconfig }: OperatorOptions): Promise<Administration> {
+async function connect({ dataDir, kubeconfig }: AdminOptions): Promise<Administration> {
   const settings = readSettings(process.env);
   const self = { settings, log: createLog("warn"), signal: new AbortController().signal };
   const database = settings.SLESS_DATABASE_URL;
@@ -50,7 +50,7 @@ async function connect({ dataDir, kubeconfig }: OperatorOptions): Promise<Admini
   });
 }
 
-function printTenants(reports: TenantReport[], { json }: OperatorOptions): void {
+function printTenants(reports: TenantReport[], { json }: AdminOptions): void {
   const rows = reports.map(({ namespace, sub, functions, quota, lastActiveAt, suspended }) => [
     namespace,
     sub ?? "",
@@ -65,27 +65,27 @@ function printTenants(reports: TenantReport[], { json }: OperatorOptions): void 
   );
 }
 
-export async function list(options: OperatorOptions): Promise<void> {
+export async function list(options: AdminOptions): Promise<void> {
   printTenants(await (await connect(options)).list(), options);
 }
 
-export async function find(text: string, options: OperatorOptions): Promise<void> {
+export async function find(text: string, options: AdminOptions): Promise<void> {
   const found = await (await connect(options)).find(text);
   if (found.length === 0) throw new Problem("not_found", `No tenant matches ${text}.`);
   printTenants(found, options);
 }
 
-export async function suspend(tenant: string, options: OperatorOptions): Promise<void> {
+export async function suspend(tenant: string, options: AdminOptions): Promise<void> {
   printTenants([await (await connect(options)).suspend(tenant)], options);
 }
 
-export async function resume(tenant: string, options: OperatorOptions): Promise<void> {
+export async function resume(tenant: string, options: AdminOptions): Promise<void> {
   printTenants([await (await connect(options)).resume(tenant)], options);
 }
 
 export async function quota(
   tenant: string,
-  options: OperatorOptions & Partial<Quota> & { reset?: boolean },
+  options: AdminOptions & Partial<Quota> & { reset?: boolean },
 ): Promise<void> {
   const { dataDir, kubeconfig, json, reset, ...changes } = options;
   const isChange = Object.keys(changes).length > 0;
@@ -101,7 +101,7 @@ export async function quota(
   console.log(json ? JSON.stringify(report.quota, null, 2) : table(["QUOTA", report.namespace], rows));
 }
 
-export async function remove(tenant: string, options: OperatorOptions & { yes?: boolean }): Promise<void> {
+export async function remove(tenant: string, options: AdminOptions & { yes?: boolean }): Promise<void> {
   const administration = await connect(options);
   const { namespace, functions } = await administration.show(tenant);
   const loss = `${namespace} and its ${functions.length} functions`;
@@ -112,9 +112,7 @@ export async function remove(tenant: string, options: OperatorOptions & { yes?: 
   console.log(options.json ? JSON.stringify(removed, null, 2) : `Deleted ${loss}.`);
 }
 
-export async function usage(
-  options: OperatorOptions & { month?: string | true; csv?: boolean },
-): Promise<void> {
+export async function usage(options: AdminOptions & { month?: string | true; csv?: boolean }): Promise<void> {
   const month = typeof options.month === "string" ? options.month : new Date().toISOString().slice(0, 7);
   if (!/^\d{4}-(0[1-9]|1[0-2])$/.test(month))
     throw new Problem("invalid", `--month: "${month}" is not a month, such as 2025-01.`);

@@ -4,12 +4,12 @@ import { readSettings } from "#app/settings.ts";
 import { openCluster } from "#app/stores.ts";
 import { Problem } from "#support/problem.ts";
 import { type AdoptionOptions, type AdoptionReport, adoptAll } from "#tenants/adoption/adopt.ts";
-import { meansCluster, type OperatorOptions } from "./administer.ts";
+import { type AdminOptions, meansCluster } from "./administer.ts";
 import { printable, table } from "./table.ts";
 
 const ANNOTATION_NAME = /^([a-z0-9][a-z0-9.-]{0,252}\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 
-export async function adopt(options: OperatorOptions & AdoptionOptions): Promise<void> {
+export async function adopt(options: AdminOptions & AdoptionOptions): Promise<void> {
   const { expiryAnnotation } = options;
   if (expiryAnnotation !== undefined && !ANNOTATION_NAME.test(expiryAnnotation))
     throw new Problem(

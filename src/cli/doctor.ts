@@ -12,10 +12,10 @@ import { quotaChecks } from "#app/doctor/quota.ts";
 import { routerChecks } from "#app/doctor/router.ts";
 import { readSettings, type Settings } from "#app/settings.ts";
 import { messageOf } from "#support/problem.ts";
-import { meansCluster, type OperatorOptions } from "./administer.ts";
+import { type AdminOptions, meansCluster } from "./administer.ts";
 import { printable } from "./table.ts";
 
-export async function doctor(options: OperatorOptions): Promise<void> {
+export async function doctor(options: AdminOptions): Promise<void> {
   const target = meansCluster(options) ? "cluster" : "machine";
   const [settings, verdict] = examineSettings();
   const findings = [
@@ -42,11 +42,11 @@ function examineSettings(): [Settings, Verdict] {
   }
 }
 
-function examineMachine({ dataDir }: OperatorOptions): Promise<Finding[]> {
+function examineMachine({ dataDir }: AdminOptions): Promise<Finding[]> {
   return findingsOf({ ...machineChecks(new DataDirectory(dataDir)), ...languageChecks() });
 }
 
-async function examineCluster(settings: Settings, { kubeconfig }: OperatorOptions): Promise<Finding[]> {
+async function examineCluster(settings: Settings, { kubeconfig }: AdminOptions): Promise<Finding[]> {
   let cluster: Cluster;
   try {
     cluster = await Cluster.reach(settings, kubeconfig);

@@ -49,7 +49,7 @@ program
   .action(async (options) => (await import("#app/operator.ts")).operator(options));
 
 /** Works on this machine's installation, or on the cluster if there is a kubeconfig. */
-function operatorCommand(parent: Command, usage: string, description: string): Command {
+function adminCommand(parent: Command, usage: string, description: string): Command {
   return parent
     .command(usage)
     .description(description)
@@ -66,15 +66,13 @@ const tenants = program
   .command("tenants")
   .description("manage tenants, each named by its subject, id or namespace");
 
-operatorCommand(tenants, "list", "list every tenant").action(async (options) =>
+adminCommand(tenants, "list", "list every tenant").action(async (options) =>
   (await administer()).list(options),
 );
-operatorCommand(
-  tenants,
-  "find <text>",
-  "find tenants by part of a subject, a function's name or a URL",
-).action(async (text, options) => (await administer()).find(text, options));
-operatorCommand(tenants, "quota <tenant>", "show a tenant's quota, or change it")
+adminCommand(tenants, "find <text>", "find tenants by part of a subject, a function's name or a URL").action(
+  async (text, options) => (await administer()).find(text, options),
+);
+adminCommand(tenants, "quota <tenant>", "show a tenant's quota, or change it")
   .option("--functions <count>", "the rest follow in proportion, unless set", Number)
   .option("--pods <count>", "pods, with pools and builders", Number)
   .option("--packages <count>", "Packages, with previous versions", Number)
@@ -84,23 +82,23 @@ operatorCommand(tenants, "quota <tenant>", "show a tenant's quota, or change it"
   .option("--limits-memory <quantity>", "memory limits of all pods")
   .option("--reset", "go back to the defaults")
   .action(async (tenant, options) => (await administer()).quota(tenant, options));
-operatorCommand(tenants, "suspend <tenant>", "refuse a tenant's requests, and calls of its functions").action(
+adminCommand(tenants, "suspend <tenant>", "refuse a tenant's requests, and calls of its functions").action(
   async (tenant, options) => (await administer()).suspend(tenant, options),
 );
-operatorCommand(tenants, "resume <tenant>", "end a suspension").action(async (tenant, options) =>
+adminCommand(tenants, "resume <tenant>", "end a suspension").action(async (tenant, options) =>
   (await administer()).resume(tenant, options),
 );
-operatorCommand(tenants, "delete <tenant>", "delete a tenant and all that it has, but for its usage")
+adminCommand(tenants, "delete <tenant>", "delete a tenant and all that it has, but for its usage")
   .option("--yes", "do not ask")
   .action(async (tenant, options) => (await administer()).remove(tenant, options));
-operatorCommand(tenants, "adopt", "make tenants of a cluster's fission-<id> and sless-<id> namespaces")
+adminCommand(tenants, "adopt", "make tenants of a cluster's fission-<id> and sless-<id> namespaces")
   .option("--dry-run", "report what would be done, and write nothing")
   .option("--expiry-annotation <name>", "the annotation that holds an existing Function's expiry time")
   .action(async (options) => (await import("./adopt.ts")).adopt(options));
-operatorCommand(program, "doctor", "check a machine or a cluster, and say how to mend each finding").action(
+adminCommand(program, "doctor", "check a machine or a cluster, and say how to mend each finding").action(
   async (options) => (await import("./doctor.ts")).doctor(options),
 );
-operatorCommand(program, "usage", "print each tenant's calls and GB-seconds")
+adminCommand(program, "usage", "print each tenant's calls and GB-seconds")
   .option("--month [YYYY-MM]", "in UTC (default: this month)")
   .option("--csv", "print CSV")
   .action(async (options) => (await administer()).usage(options));

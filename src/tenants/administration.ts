@@ -19,7 +19,7 @@ export interface UsageReport {
   gbSeconds: number;
 }
 
-/** The operator's daily work. A tenant is named by its subject, id or namespace. All of it travels as JSON. */
+/** The administrator's daily work. A tenant is named by its subject, id or namespace. All of it travels as JSON. */
 export interface Administration {
   list(): Promise<TenantReport[]>;
   /** By any part of a subject, id or namespace, by a function's name, or by one of its URLs. */

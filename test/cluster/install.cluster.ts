@@ -108,7 +108,7 @@ function installation() {
     expect(names).toContain(holder.split("_")[0]);
   });
 
-  test("the operator's commands work in a pod", async () => {
+  test("the administrator's commands work in a pod", async () => {
     const tenants = JSON.parse(await inServer("sless", "tenants", "list", "--json"));
     expect(tenants).toMatchObject([{ sub: SUBJECT, namespace }]);
     expect(await inServer("sless", "usage", "--csv")).toStartWith("month,namespace");

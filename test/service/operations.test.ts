@@ -115,7 +115,7 @@ test("metrics are on their own port, and the log is JSON with request ids", asyn
   );
 });
 
-test("the operator finds, meters, limits, suspends and removes a tenant", async () => {
+test("the administrator finds, meters, limits, suspends and removes a tenant", async () => {
   const sub = '=ann, "the first"@example.test';
   const tenant = await server.tenant(sub);
   await tenant.deploy("f", code);

@@ -18,7 +18,7 @@ test("the default quota is the documented one", () => {
   });
 });
 
-test("a figure that the operator set is kept, and scales with a tenant's functions", () => {
+test("a figure that the administrator set is kept, and scales with a tenant's functions", () => {
   const defaults = quotaDefaultsOf(20, read({ SLESS_QUOTA_PODS: "36", SLESS_CONTAINER_LIMITS_CPU: "1" }));
   expect(defaults).toMatchObject({ pods: 36, limitsCpu: "144000m" });
   expect(quotaWith(defaults, { functions: 40 })).toMatchObject({ functions: 40, pods: 66, packages: 160 });
