@@ -1,27 +1,27 @@
+import type { Bundle, BundleFile } from "#bundle/index.ts";
 import { bundleOf } from "#bundle/index.ts";
 import { Problem } from "#support/problem.ts";
 import { BUILD_FOLDER } from "./adapter.ts";
 import type { Language } from "./language.ts";
+import { textFile } from "./sources.ts";
 
-const MODULE = "sless_adapter";
+export const RESERVED = "sless_adapter";
+
+/** Refuses code that has a file where the adapter goes. */
+export function refuseReserved({ files }: Bundle, isReserved: (file: BundleFile) => boolean): void {
+  const path = files.find(isReserved)?.path;
+  if (path)
+    throw new Problem("invalid", `The name ${RESERVED} is reserved for the platform. Rename ${path}.`);
+}
 
 /** For languages whose adapter is one fixed module beside the user's files, exporting `handler`. */
 export function adapterFile(extension: string, source: string): Pick<Language, "adapt" | "withoutAdapter"> {
-  const path = `${MODULE}.${extension}`;
+  const path = `${RESERVED}.${extension}`;
   return {
     adapt(bundle) {
       // A runtime could mistake a folder of that name, or a file with another extension, for the adapter.
-      const conflicting = bundle.files.find(
-        (file) => file.path.split(/[./]/, 1)[0]?.toLowerCase() === MODULE,
-      );
-      if (conflicting) {
-        throw new Problem(
-          "invalid",
-          `The name ${MODULE} is reserved for the platform. Rename ${conflicting.path}.`,
-        );
-      }
-      const adapter = { path, content: new TextEncoder().encode(source), executable: false };
-      return { files: [...bundle.files, adapter], functionName: `${MODULE}.handler` };
+      refuseReserved(bundle, (file) => file.path.split(/[./]/, 1)[0]?.toLowerCase() === RESERVED);
+      return { files: [...bundle.files, textFile(path, source)], functionName: `${RESERVED}.handler` };
     },
     withoutAdapter: (bundle) =>
       bundleOf(

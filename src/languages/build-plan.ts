@@ -2,6 +2,7 @@ import type { Bundle, BundleFile } from "#bundle/index.ts";
 import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "./adapter.ts";
 import type { NodeOrder, PythonOrder } from "./build-order.ts";
 import type { HandlerStyle } from "./handler-styles.ts";
+import { hasFile } from "./sources.ts";
 
 /** The settings that decide how code is built. */
 export interface BuildRequest {
@@ -36,10 +37,6 @@ export function inBuildFolder(name: string, content: string | Uint8Array): Bundl
 export function reportFiles(report: BuildReport): BundleFile[] {
   const isEmpty = report.warnings.length === 0 && !report.engines;
   return isEmpty ? [] : [inBuildFolder(BUILD_REPORT, JSON.stringify(report))];
-}
-
-export function hasFile({ files }: Bundle, path: string): boolean {
-  return files.some((file) => file.path === path);
 }
 
 /** Warns of file names in the wrong case, which work on a laptop's case-insensitive disk but not here. */

@@ -7,6 +7,10 @@ export function textOf(bundle: Bundle, path: string): string | undefined {
   return file && new TextDecoder().decode(file.content);
 }
 
+export function hasFile({ files }: Bundle, path: string): boolean {
+  return files.some((file) => file.path === path);
+}
+
 export function textFile(path: string, text: string): BundleFile {
   return { path, content: new TextEncoder().encode(text), executable: false };
 }
@@ -44,13 +48,15 @@ export function unmatched(entrypoint: string): Problem {
   return new Problem("invalid", `The entrypoint ${JSON.stringify(entrypoint)} matches no file of the code.`);
 }
 
+export function malformed(entrypoint: string, wanted: string, example: string): Problem {
+  const advice = `Name ${wanted}, as in "${example}".`;
+  return new Problem("invalid", `The entrypoint ${JSON.stringify(entrypoint)} is not valid. ${advice}`);
+}
+
 /** Gives a relative path of names joined by dots and slashes, without a leading `./`. */
 export function checkedEntrypoint(given: string, example: string): string {
   const entrypoint = given.replace(/^\.\//, "");
   const isName = (part: string): boolean => part !== "" && part === part.trim() && !/[\\:\p{Cc}]/u.test(part);
   if (entrypoint.split(/[./]/).every(isName)) return entrypoint;
-  throw new Problem(
-    "invalid",
-    `The entrypoint ${JSON.stringify(given)} is not valid. Name a file inside the code and a function, as in "${example}".`,
-  );
+  throw malformed(given, "a file inside the code and a function", example);
 }

@@ -58,11 +58,9 @@ export class GoCache {
   async #once(source: string, mode: string): Promise<string> {
     const output = join(this.#folder, `${mode}-${digestOf(source)}`);
     if (existsSync(output)) return output;
-    const compiling =
-      this.#compiling.get(output) ??
-      this.#compile(source, mode, output).finally(() => this.#compiling.delete(output));
-    this.#compiling.set(output, compiling);
-    return compiling;
+    return this.#compiling.getOrInsertComputed(output, () =>
+      this.#compile(source, mode, output).finally(() => this.#compiling.delete(output)),
+    );
   }
 
   /** Several servers may share Go's cache at once, and it keeps the progress of an interrupted build. */

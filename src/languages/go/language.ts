@@ -1,6 +1,6 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { Language } from "#languages/language.ts";
-import { onlyOne } from "#languages/sources.ts";
+import { malformed, onlyOne } from "#languages/sources.ts";
 import { Problem } from "#support/problem.ts";
 import { adapt, withoutAdapter } from "./adapter.ts";
 import { declaredNames, folderOf, type GoFile, goFilesOf, handlerNames } from "./source.ts";
@@ -42,10 +42,7 @@ function locate(bundle: Bundle, given?: string): { name: string; path: string } 
 function checkedName(given: string): string {
   const name = /^(?:main\.)?([\p{L}_][\p{L}\p{Nd}_]*)$/u.exec(given)?.[1];
   if (name) return name;
-  throw new Problem(
-    "invalid",
-    `The entrypoint ${JSON.stringify(given)} is not valid. Name a function of package main, as in "${USUAL_NAME}".`,
-  );
+  throw malformed(given, "a function of package main", USUAL_NAME);
 }
 
 function mainPackageOf(bundle: Bundle): GoFile[] {

@@ -1,10 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { forwardingScript, runTool } from "#languages/toolchain/interpreter.ts";
+import { asUnavailable, forwardingScript, runTool } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
 import { type MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
-import { messageOf, Problem } from "#support/problem.ts";
 import { COMPILER_SETTINGS, type Go, GoCache } from "./cache.ts";
 
 const OLDEST_MINOR_VERSION = 21;
@@ -40,6 +39,11 @@ fi`;
 
 /** Each thread reserves a stack of this size, which counts against the memory limit. Goroutines have their own. */
 const WITH_SMALL_STACKS = ["/bin/sh", "-c", 'ulimit -s 512; exec "$@"', "sh"];
+
+const unavailable = asUnavailable(
+  `Go functions need Go 1.${OLDEST_MINOR_VERSION} or later and a C compiler`,
+  "Install them with: apt-get install golang-go gcc libc6-dev (newer versions of Go are at https://go.dev/dl)",
+);
 
 export async function findGo(context: LanguageContext): Promise<Toolchain> {
   const { go, settings } = await describeGo(context.signal).catch(unavailable);
@@ -88,11 +92,4 @@ async function describeGo(signal: AbortSignal): Promise<{ go: Go; settings: Sett
   );
   const versions = `${GOVERSION} ${await runTool([compiler, "--version"], signal)}`;
   return { go: { executable, root: realpathSync(GOROOT), versions }, settings };
-}
-
-function unavailable(error: unknown): never {
-  throw new Problem(
-    "unavailable",
-    `Go functions need Go 1.${OLDEST_MINOR_VERSION} or later and a C compiler: ${messageOf(error)}. Install them with: apt-get install golang-go gcc libc6-dev (newer versions of Go are at https://go.dev/dl)`,
-  );
 }

@@ -1,8 +1,7 @@
 // Tells whether a file that is present was written by a `build` script, without running the script.
 import { posix } from "node:path";
 import type { Bundle } from "#bundle/index.ts";
-import { hasFile } from "#languages/build-plan.ts";
-import { textOf } from "#languages/sources.ts";
+import { hasFile, textOf } from "#languages/sources.ts";
 import { isJavaScript, TYPESCRIPT_EXTENSIONS } from "#runtimes/nodejs/extensions.ts";
 import { type Member, scriptOf } from "./start-script.ts";
 

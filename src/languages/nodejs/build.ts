@@ -6,10 +6,9 @@ import {
   type BuildPlan,
   type BuildRequest,
   type BuildScript,
-  hasFile,
   miscasedWarnings,
 } from "#languages/build-plan.ts";
-import { textOf } from "#languages/sources.ts";
+import { hasFile, textOf } from "#languages/sources.ts";
 import { buildScriptSource } from "#runtimes/nodejs/build/source.ts" with { type: "macro" };
 import { filesNamed, isJavaScript, isScript, isTypeScript } from "#runtimes/nodejs/extensions.ts";
 import { Problem } from "#support/problem.ts";

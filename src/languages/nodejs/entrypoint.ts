@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Bundle } from "#bundle/index.ts";
-import { hasFile } from "#languages/build-plan.ts";
 import {
   candidateFiles,
   checkedEntrypoint,
+  hasFile,
   onlyOne,
   textOf,
   undetected,

@@ -1,8 +1,7 @@
 // Chooses the package manager that the project's author used.
 import type { Bundle } from "#bundle/index.ts";
 import type { PackageManager } from "#languages/build-order.ts";
-import { hasFile } from "#languages/build-plan.ts";
-import { textOf } from "#languages/sources.ts";
+import { hasFile, textOf } from "#languages/sources.ts";
 import { LONGEST_RANGE } from "./engines.ts";
 import { usualRelease } from "./manager-releases.ts";
 import { membersOf } from "./start-script.ts";

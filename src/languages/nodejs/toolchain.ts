@@ -1,13 +1,18 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { exposeInterpreter, forwardingScript, runTool } from "#languages/toolchain/interpreter.ts";
+import {
+  asUnavailable,
+  exposeInterpreter,
+  forwardingScript,
+  runTool,
+} from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
 import type { MountSet } from "#support/mount-set.ts";
-import { messageOf, Problem } from "#support/problem.ts";
 
 const OLDEST_VERSION = 18;
+const INSTALL_ADVICE = "Install it with: apt-get install nodejs npm";
 const NPM_SETTINGS = ["registry", "cafile", "strict-ssl", "proxy", "https-proxy", "noproxy"];
 
 const STOCK_BUILD = `cd "$SRC_PKG"
@@ -21,7 +26,9 @@ const NODE_OPTIONS = ["--max-semi-space-size=8", "--v8-pool-size=2"];
 const LAUNCHER = 'require("node:v8").setFlagsFromString("--no-lazy"); require("./server.cjs");';
 
 export async function findNode({ directory, signal }: LanguageContext): Promise<Toolchain> {
-  const node = await locateNode(signal);
+  const node = await locateNode(signal).catch(
+    asUnavailable(`Node.js functions need Node ${OLDEST_VERSION} or later`, INSTALL_ADVICE),
+  );
   const serverFile = join(directory, "server.cjs");
   const launcherFile = join(directory, "launch.cjs");
   await Promise.all([Bun.write(serverFile, nodeServerSource), Bun.write(launcherFile, LAUNCHER)]);
@@ -54,20 +61,10 @@ export async function findNode({ directory, signal }: LanguageContext): Promise<
 
 /** What is on the PATH may be a version manager's shim, so Node is asked where it really is. */
 async function locateNode(signal: AbortSignal): Promise<string> {
-  try {
-    const answer = await runTool(
-      ["node", "-p", "JSON.stringify([process.execPath, process.version])"],
-      signal,
-    );
-    const [path, version]: [string, string] = JSON.parse(answer);
-    if (Number.parseInt(version.slice(1), 10) < OLDEST_VERSION) throw new Error(`this is ${version}`);
-    return path;
-  } catch (error) {
-    throw new Problem(
-      "unavailable",
-      `Node.js functions need Node ${OLDEST_VERSION} or later: ${messageOf(error)}. Install it with: apt-get install nodejs npm`,
-    );
-  }
+  const answer = await runTool(["node", "-p", "JSON.stringify([process.execPath, process.version])"], signal);
+  const [path, version]: [string, string] = JSON.parse(answer);
+  if (Number.parseInt(version.slice(1), 10) < OLDEST_VERSION) throw new Error(`this is ${version}`);
+  return path;
 }
 
 /** npm may be installed apart from Node. */

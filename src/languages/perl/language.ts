@@ -1,7 +1,14 @@
 import { z } from "zod";
 import { type Bundle, bundleOf } from "#bundle/index.ts";
 import type { AdaptedCode, Language } from "#languages/language.ts";
-import { candidateFiles, checkedEntrypoint, onlyOne, undetected, unmatched } from "#languages/sources.ts";
+import {
+  candidateFiles,
+  checkedEntrypoint,
+  hasFile,
+  onlyOne,
+  undetected,
+  unmatched,
+} from "#languages/sources.ts";
 import adapterSource from "#runtimes/perl/adapter.pl" with { type: "text" };
 import { parseJson } from "#support/json.ts";
 
@@ -34,7 +41,7 @@ export const perl: Language = {
 function entrypointOf(bundle: Bundle, given?: string): string {
   if (given) {
     const path = fileNamedBy(given);
-    if (bundle.files.some((file) => file.path === path)) return path;
+    if (hasFile(bundle, path)) return path;
     throw unmatched(given);
   }
   const candidates = candidateFiles(bundle, (path) => path.endsWith(".pl"));

@@ -1,28 +1,28 @@
 import { join } from "node:path";
-import { exposeInterpreter, runTool } from "#languages/toolchain/interpreter.ts";
+import { asUnavailable, exposeInterpreter, runTool } from "#languages/toolchain/interpreter.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
 import serverSource from "#runtimes/perl/server.pl" with { type: "text" };
-import { messageOf, Problem } from "#support/problem.ts";
+import { Problem } from "#support/problem.ts";
 
-interface Perl {
-  executable: string;
-  /** The folders in which it looks for modules. */
-  libraries: string[];
-}
-
+/** Prints the executable, and then the folders in which it looks for modules. */
 const DESCRIBE = `
 for my $module (qw(Dancer2 Twiggy)) { grep { -f "$_/$module.pm" } @INC or die "$module is missing\\n" }
 print join "\\n", $^X, grep { m{^/} && -d } @INC;`;
 
+const INSTALL_ADVICE = "Install them with: apt-get install libdancer2-perl twiggy";
+
 export async function findPerl({ directory, signal }: LanguageContext): Promise<Toolchain> {
-  const perl = await describePerl(signal);
+  const description = await runTool(["perl", "-e", DESCRIBE], signal).catch(
+    asUnavailable("Perl functions need Perl with Dancer2 and Twiggy", INSTALL_ADVICE),
+  );
+  const [perl = "", ...folders] = description.split("\n");
   const serverFile = join(directory, "server.pl");
   await Bun.write(serverFile, serverSource);
 
   return {
     async server(mounts) {
-      const { executable, env } = exposeInterpreter(mounts, "perl", perl.executable);
-      const libraries = perl.libraries.map((folder, index) =>
+      const { executable, env } = exposeInterpreter(mounts, "perl", perl);
+      const libraries = folders.map((folder, index) =>
         folder.startsWith("/usr/") ? folder : mounts.expose(folder, `/opt/sless/libraries/${index}`),
       );
       return {
@@ -35,16 +35,4 @@ export async function findPerl({ directory, signal }: LanguageContext): Promise<
       throw new Problem("build_failed", "Perl has no builder. Put the file in the Package's deployment.");
     },
   };
-}
-
-async function describePerl(signal: AbortSignal): Promise<Perl> {
-  try {
-    const [executable = "", ...libraries] = (await runTool(["perl", "-e", DESCRIBE], signal)).split("\n");
-    return { executable, libraries };
-  } catch (error) {
-    throw new Problem(
-      "unavailable",
-      `Perl functions need Perl with Dancer2 and Twiggy: ${messageOf(error)}. Install them with: apt-get install libdancer2-perl twiggy`,
-    );
-  }
 }

@@ -4,6 +4,8 @@ import type { AdaptedCode, Language } from "#languages/language.ts";
 import {
   candidateFiles,
   checkedEntrypoint,
+  hasFile,
+  malformed,
   onlyOne,
   textFile,
   textOf,
@@ -18,7 +20,6 @@ import requestBody from "#runtimes/php/adapter/RequestBody.php" with { type: "te
 import script from "#runtimes/php/adapter/Script.php" with { type: "text" };
 import workingDirectory from "#runtimes/php/adapter/WorkingDirectory.php" with { type: "text" };
 import { parseJson } from "#support/json.ts";
-import { Problem } from "#support/problem.ts";
 
 const USUAL_FILES = ["main.php", "handler.php", "index.php"];
 const USUAL_FUNCTION = "handler";
@@ -83,7 +84,7 @@ function entrypointOf(bundle: Bundle, given?: string): string {
 function sourceFile(given: string | undefined, bundle?: Bundle): string {
   if (!bundle) return partsOf(given).file ?? "main.php";
   const file = partsOf(given).file ?? detectedFile(bundle);
-  if (bundle.files.some(({ path }) => path === file)) return file;
+  if (hasFile(bundle, file)) return file;
   throw unmatched(given ?? file);
 }
 
@@ -95,10 +96,7 @@ function partsOf(given: string | undefined): { file?: string; name?: string } {
   if (file.endsWith(".php") && rest.length === 0 && (name === undefined || FUNCTION_NAME.test(name))) {
     return { file: checkedEntrypoint(file, EXAMPLE), name };
   }
-  throw new Problem(
-    "invalid",
-    `The entrypoint ${JSON.stringify(given)} is not valid. Name a .php file inside the code, a function, or both, as in "${EXAMPLE}".`,
-  );
+  throw malformed(given, "a .php file inside the code, a function, or both", EXAMPLE);
 }
 
 function detectedFile(bundle: Bundle): string {

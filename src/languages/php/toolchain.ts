@@ -1,11 +1,12 @@
 import { dirname, join } from "node:path";
 import {
+  asUnavailable,
   type ExposedInterpreter,
   exposeInterpreter,
+  exposeUnlessSystem,
   forwardingScript,
   runTool,
 } from "#languages/toolchain/interpreter.ts";
-import { exposeUnlessSystem } from "#languages/toolchain/libraries.ts";
 import { networkVariables } from "#languages/toolchain/network-settings.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
 import connection from "#runtimes/php/server/Connection.php" with { type: "text" };
@@ -13,7 +14,7 @@ import handler from "#runtimes/php/server/Handler.php" with { type: "text" };
 import logger from "#runtimes/php/server/Logger.php" with { type: "text" };
 import main from "#runtimes/php/server/main.php" with { type: "text" };
 import type { MountSet } from "#support/mount-set.ts";
-import { messageOf, Problem } from "#support/problem.ts";
+import { Problem } from "#support/problem.ts";
 
 interface Php {
   executable: string;
@@ -45,14 +46,17 @@ const STOCK_BUILD = `if [ -f "$SRC_PKG/composer.json" ]; then
 fi
 cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 
-const INSTALL_ADVICE = "apt-get install php-cli php-nyholm-psr7 composer";
+const INSTALL_ADVICE = "Install it with: apt-get install php-cli php-nyholm-psr7 composer";
 
 export async function findPhp({ directory, signal }: LanguageContext): Promise<Toolchain> {
-  const php = await describePhp(signal);
+  const php: Php = await runTool(["php", "-r", DESCRIBE], signal)
+    // PHP prints its start-up warnings first.
+    .then((output) => JSON.parse(output.split("\n").at(-1) ?? ""))
+    .catch(asUnavailable("PHP functions need PHP 8.1 or later", INSTALL_ADVICE));
   if (!php.psr7) {
     throw new Problem(
       "unavailable",
-      `PHP functions need Nyholm's PSR-7 library on the include_path. Install it with: ${INSTALL_ADVICE}`,
+      `PHP functions need Nyholm's PSR-7 library on the include_path. ${INSTALL_ADVICE}`,
     );
   }
   const libraries = dirname(dirname(dirname(php.psr7)));
@@ -85,18 +89,6 @@ export async function findPhp({ directory, signal }: LanguageContext): Promise<T
       };
     },
   };
-}
-
-async function describePhp(signal: AbortSignal): Promise<Php> {
-  try {
-    // PHP prints its start-up warnings first.
-    return JSON.parse((await runTool(["php", "-r", DESCRIBE], signal)).split("\n").at(-1) ?? "");
-  } catch (error) {
-    throw new Problem(
-      "unavailable",
-      `PHP functions need PHP 8.1 or later: ${messageOf(error)}. Install it with: ${INSTALL_ADVICE}`,
-    );
-  }
 }
 
 /** The machine's extensions, and none of its other settings: Fission's image has no php.ini. */

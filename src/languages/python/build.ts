@@ -5,10 +5,9 @@ import {
   type BuildPlan,
   type BuildRequest,
   type BuildScript,
-  hasFile,
   miscasedWarnings,
 } from "#languages/build-plan.ts";
-import { textOf } from "#languages/sources.ts";
+import { hasFile, textOf } from "#languages/sources.ts";
 import { buildScriptSources } from "#runtimes/python/build/sources.ts" with { type: "macro" };
 import serverRequirements from "#runtimes/python/server-requirements.txt" with { type: "text" };
 import { Problem } from "#support/problem.ts";
@@ -88,8 +87,6 @@ function unusedWarnings(
   if (!used) {
     unused.push(
       ...["setup.py", "setup.cfg"].filter((name) => textOf(bundle, name)?.includes("install_requires")),
-    );
-    unused.push(
       ...bundle.files.map(({ path }) => path).filter((path) => /^requirements(\/.*\.txt|\.in)$/.test(path)),
     );
   }

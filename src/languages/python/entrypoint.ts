@@ -3,6 +3,7 @@ import type { HandlerStyle } from "#languages/handler-styles.ts";
 import {
   candidateFiles,
   checkedEntrypoint,
+  hasFile,
   onlyOne,
   textOf,
   undetected,
@@ -61,7 +62,7 @@ export function sourceFile(given: string | undefined, bundle?: Bundle): string {
       const nested = module.replaceAll(".", "/");
       return [`${nested}/__init__.py`, `${nested}.py`, `${module}.py`];
     })
-    .find((candidate) => bundle.files.some((file) => file.path === candidate));
+    .find((candidate) => hasFile(bundle, candidate));
   if (path) return path;
   throw unmatched(entrypoint);
 }

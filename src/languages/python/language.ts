@@ -1,7 +1,7 @@
 import { adapterFile } from "#languages/adapter-file.ts";
 import { languageStyles } from "#languages/handler-styles.ts";
 import type { Language } from "#languages/language.ts";
-import { adapterSource } from "./adapter.ts";
+import { foldAdapter } from "#runtimes/python/source.macro.ts" with { type: "macro" };
 import { buildScript, needsBuild } from "./build.ts";
 import { entrypointOf, sourceFile } from "./entrypoint.ts";
 
@@ -19,5 +19,5 @@ export const python: Language = {
   buildScript,
   entrypointOf,
   sourceFile,
-  ...adapterFile("py", adapterSource),
+  ...adapterFile("py", foldAdapter()),
 };

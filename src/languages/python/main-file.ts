@@ -23,6 +23,7 @@ const DEEPEST = 3;
 type Sources = Map<string, string>;
 
 export const isPython = (path: string): boolean => path.endsWith(".py");
+const isManager = (path: string): boolean => /(^|\/)manage\.py$/.test(path);
 
 /** Finds the file with the handler or the app. The choice of release 0.1.20 wins, unless it cannot serve requests. */
 export function mainFileOf(bundle: Bundle): string | undefined {
@@ -42,7 +43,7 @@ export function mainFileOf(bundle: Bundle): string | undefined {
 }
 
 function mayAnswer(path: string, text: string): boolean {
-  if (djangoSettingsIn(text) && /(^|\/)manage\.py$/.test(path)) return false;
+  if (djangoSettingsIn(text) && isManager(path)) return false;
   if (isPackageStub(text)) return false;
   if (mayHoldApp(text) || bindsUsualName(text)) return true;
   if (isScript(text)) return USUAL_FILES.includes(path) && !isLauncherOrStub(text);
@@ -52,19 +53,12 @@ function mayAnswer(path: string, text: string): boolean {
 
 /** `wsgi.py` lies in the package that holds the settings, or in one above it. */
 function djangoFileOf(sources: Sources): string | undefined {
-  const manager = byDepth([...sources.keys()]).find((path) => /(^|\/)manage\.py$/.test(path));
+  const [manager] = [...sources.keys()].filter(isManager).sort((a, b) => depthOf(a) - depthOf(b));
   const settings = manager && djangoSettingsIn(sources.get(manager) ?? "");
   if (!manager || !settings) return undefined;
   const base = manager.slice(0, -"manage.py".length);
-  const parts = settings.split(".", DEEPEST + 1);
-  const folders = parts
-    .map((_, index) =>
-      parts
-        .slice(0, index)
-        .map((part) => `${part}/`)
-        .join(""),
-    )
-    .reverse();
+  const steps = settings.split(".", DEEPEST + 1).map((part) => `${part}/`);
+  const folders = steps.map((_, index) => steps.slice(0, index).join("")).reverse();
   return ["wsgi.py", "asgi.py"]
     .flatMap((name) => folders.map((folder) => base + folder + name))
     .find((path) => sources.has(path));
@@ -91,8 +85,4 @@ function holdsHandler(path: string, text: string): boolean {
 
 function depthOf(path: string): number {
   return path.split("/").length;
-}
-
-function byDepth(paths: string[]): string[] {
-  return paths.toSorted((one, other) => depthOf(one) - depthOf(other));
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { runTool } from "#languages/toolchain/interpreter.ts";
 import type { LanguageContext } from "#languages/toolchain/toolchain.ts";
 import serverRequirements from "#runtimes/python/server-requirements.txt" with { type: "text" };
+import { withDeadline } from "#support/async.ts";
 import { removeTree } from "#support/files.ts";
 import { sha256Hex } from "#support/sha256.ts";
 
@@ -34,20 +35,8 @@ export async function installLibraries(
   const draft = await mkdtemp(`${folder}.draft-`);
   try {
     const options = ["--quiet", "--no-input", "--disable-pip-version-check", "--no-user", "--retries=1"];
-    await runTool(
-      [
-        python.executable,
-        "-m",
-        "pip",
-        "install",
-        ...options,
-        "--only-binary=:all:",
-        "--target",
-        draft,
-        ...pins,
-      ],
-      AbortSignal.any([signal, AbortSignal.timeout(INSTALL_MS)]),
-    );
+    const install = ["-m", "pip", "install", ...options, "--only-binary=:all:", "--target", draft];
+    await runTool([python.executable, ...install, ...pins], withDeadline(signal, INSTALL_MS));
     await rename(draft, folder);
   } catch (error) {
     await removeTree(draft);

@@ -1,5 +1,10 @@
 import { join } from "node:path";
-import { exposeInterpreter, forwardingScript, runTool } from "#languages/toolchain/interpreter.ts";
+import {
+  asUnavailable,
+  exposeInterpreter,
+  forwardingScript,
+  runTool,
+} from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { pythonServerSources } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
@@ -55,7 +60,9 @@ const INSTALL_ADVICE = "apt-get install python3 python3-pip";
 
 export async function findPython(context: LanguageContext): Promise<Toolchain> {
   const { directory, signal } = context;
-  const python = await describePython(signal);
+  const python: Python = await runTool(["python3", "-c", DESCRIBE], signal)
+    .then(JSON.parse)
+    .catch(asUnavailable("Python functions need Python 3.9 or later", `Install it with: ${INSTALL_ADVICE}`));
   const { libraries, asgiServer } = await findLibraries(python, context);
   for (const [name, source] of Object.entries(pythonServerSources))
     await Bun.write(join(directory, name), source);
@@ -96,17 +103,6 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
       };
     },
   };
-}
-
-async function describePython(signal: AbortSignal): Promise<Python> {
-  try {
-    return JSON.parse(await runTool(["python3", "-c", DESCRIBE], signal));
-  } catch (error) {
-    throw new Problem(
-      "unavailable",
-      `Python functions need Python 3.9 or later: ${messageOf(error)}. Install it with: ${INSTALL_ADVICE}`,
-    );
-  }
 }
 
 async function findLibraries(

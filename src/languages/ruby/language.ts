@@ -1,6 +1,6 @@
 import { type Bundle, bundleOf } from "#bundle/index.ts";
 import type { AdaptedCode, Language } from "#languages/language.ts";
-import { onlyOne, textFile, textOf, undetected } from "#languages/sources.ts";
+import { malformed, onlyOne, textFile, textOf, undetected } from "#languages/sources.ts";
 import adapterSource from "#runtimes/ruby/adapter.rb" with { type: "text" };
 import { Problem } from "#support/problem.ts";
 
@@ -81,10 +81,7 @@ function sourceFile(given: string | undefined, bundle?: Bundle): string {
 
 function checkedMethod(given: string): string {
   if (/^[\p{L}_][\p{L}\p{N}_]*[?!]?$/u.test(given)) return given;
-  throw new Problem(
-    "invalid",
-    `The entrypoint ${JSON.stringify(given)} is not valid. Name a top-level method, without its file, as in "${EXAMPLE}".`,
-  );
+  throw malformed(given, "a top-level method, without its file", EXAMPLE);
 }
 
 function loadedFiles(bundle: Bundle): string[] {

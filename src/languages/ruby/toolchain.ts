@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import {
+  asUnavailable,
   type ExposedInterpreter,
   exposeInterpreter,
+  exposeUnlessSystem,
   forwardingScript,
   runTool,
 } from "#languages/toolchain/interpreter.ts";
-import { exposeUnlessSystem } from "#languages/toolchain/libraries.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
 import connection from "#runtimes/ruby/server/connection.rb" with { type: "text" };
@@ -13,7 +14,6 @@ import context from "#runtimes/ruby/server/context.rb" with { type: "text" };
 import handler from "#runtimes/ruby/server/handler.rb" with { type: "text" };
 import main from "#runtimes/ruby/server/main.rb" with { type: "text" };
 import type { MountSet } from "#support/mount-set.ts";
-import { messageOf, Problem } from "#support/problem.ts";
 
 interface Ruby {
   executable: string;
@@ -52,7 +52,11 @@ cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 const INSTALL_ADVICE = "apt-get install ruby ruby-rack bundler";
 
 export async function findRuby({ directory, signal }: LanguageContext): Promise<Toolchain> {
-  const ruby = await describeRuby(signal);
+  const ruby: Ruby = await runTool(["ruby", "-e", DESCRIBE], signal)
+    .then(JSON.parse)
+    .catch(
+      asUnavailable("Ruby functions need Ruby 3 or later, and Rack", `Install them with: ${INSTALL_ADVICE}`),
+    );
   for (const [name, source] of Object.entries(SERVER)) await Bun.write(join(directory, `${name}.rb`), source);
 
   return {
@@ -79,17 +83,6 @@ export async function findRuby({ directory, signal }: LanguageContext): Promise<
       };
     },
   };
-}
-
-async function describeRuby(signal: AbortSignal): Promise<Ruby> {
-  try {
-    return JSON.parse(await runTool(["ruby", "-e", DESCRIBE], signal));
-  } catch (error) {
-    throw new Problem(
-      "unavailable",
-      `Ruby functions need Ruby 3 or later, and Rack: ${messageOf(error)}. Install them with: ${INSTALL_ADVICE}`,
-    );
-  }
 }
 
 /** A Ruby that is mounted at another path still looks for its standard library where it was built. */

@@ -3,6 +3,8 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { isInside } from "#support/files.ts";
 import { type MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
+import { messageOf, Problem } from "#support/problem.ts";
+import { shellWord } from "#support/quoting.ts";
 
 const SYSTEM_PREFIXES = ["/", "/usr", "/usr/local"];
 const PARTS_OF_A_PREFIX = ["bin", "lib", "lib64", "include", "ssl"];
@@ -20,6 +22,13 @@ export async function runTool([name = "", ...args]: string[], signal: AbortSigna
   const [output, errors, code] = await Promise.all([tool.stdout.text(), tool.stderr.text(), tool.exited]);
   if (code !== 0) throw new Error(errors.trim().split("\n").at(-1) || `${name} ended with code ${code}`);
   return output.trim();
+}
+
+/** Returns a handler that turns a failed search for a language into advice on installing it. */
+export function asUnavailable(needs: string, advice: string): (error: unknown) => never {
+  return (error) => {
+    throw new Problem("unavailable", `${needs}: ${messageOf(error)}. ${advice}`);
+  };
 }
 
 /** Mounts an interpreter at a neutral path, so that one installed in a home directory exposes nothing else of it. */
@@ -47,7 +56,13 @@ function isInstallation(prefix: string, executable: string): boolean {
   return basename(dirname(executable)) === "bin" && prefix !== home && prefix !== join(home, ".local");
 }
 
+/** Files under /usr are already visible in the sandbox, and must stay beside the files that they depend on. */
+export function exposeUnlessSystem(mounts: MountSet, path: string, name: string): string {
+  const real = realpathSync(path);
+  return isInside(real, "/usr") ? real : mounts.expose(real, join("/opt/sless/libraries", name));
+}
+
 /** A script that hands its arguments to this command. */
 export function forwardingScript(...command: string[]): string {
-  return `exec ${command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")} "$@"`;
+  return `exec ${command.map(shellWord).join(" ")} "$@"`;
 }

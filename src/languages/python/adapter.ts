@@ -1,3 +1,0 @@
-import { foldAdapter } from "#runtimes/python/source.macro.ts" with { type: "macro" };
-
-export const adapterSource: string = foldAdapter();
