@@ -77,13 +77,9 @@ function urlOf(namespace: string, id: string): string {
 
 /** Syncs a new file, or a folder's entries, to disk. */
 async function flush(path: string, content?: Uint8Array): Promise<void> {
-  const handle = await open(path, content ? "wx" : "r", 0o600);
-  try {
-    if (content) await handle.writeFile(content);
-    await handle.sync();
-  } finally {
-    await handle.close();
-  }
+  await using handle = await open(path, content ? "wx" : "r", 0o600);
+  if (content) await handle.writeFile(content);
+  await handle.sync();
 }
 
 function unlessMissing(error: unknown): undefined {

@@ -1,12 +1,12 @@
 // Starting a function writes a few files. While the disk is full they go to memory, so that it still starts.
 import { existsSync, lstatSync, mkdirSync, statfsSync } from "node:fs";
 import { join } from "node:path";
+import { MB } from "#support/bodies.ts";
 import { removeTree } from "#support/files.ts";
 import { sha256Hex } from "#support/sha256.ts";
-import { MIB } from "./limits.ts";
 
 const MEMORY = "/dev/shm";
-const LEAST_ROOM_BYTES = 4 * MIB;
+const LEAST_ROOM_BYTES = 4 * MB;
 
 /** Returns the run directory, or a fallback in memory if its disk is full. */
 export function directoryWithRoom(runDirectory: string): string {

@@ -1,49 +1,36 @@
-import {
-  Canaries,
-  type Canary,
-  type Environment,
-  Environments,
-  type FissionFunction,
-  Functions,
-  type Package,
-  Packages,
-  type QueueTrigger,
-  QueueTriggers,
-  type TimeTrigger,
-  TimeTriggers,
-} from "#backends/fission/objects/kinds.ts";
+import * as kinds from "#backends/fission/objects/kinds.ts";
 import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import type { ApiObject } from "#store/store.ts";
 import type { EngineContext } from "./context.ts";
 
 export interface Informers {
-  functions: Informer<FissionFunction>;
-  environments: Informer<Environment>;
+  functions: Informer<kinds.FissionFunction>;
+  environments: Informer<kinds.Environment>;
   /** Without their literals and build logs. */
-  packages: Informer<Package>;
+  packages: Informer<kinds.Package>;
   /** Only their metadata. */
   secrets: Informer<ApiObject>;
   configMaps: Informer<ApiObject>;
-  timeTriggers: Informer<TimeTrigger>;
-  queueTriggers: Informer<QueueTrigger>;
-  canaries: Informer<Canary>;
+  timeTriggers: Informer<kinds.TimeTrigger>;
+  queueTriggers: Informer<kinds.QueueTrigger>;
+  canaries: Informer<kinds.Canary>;
 }
 
 export async function startInformers({ store, signal, log }: EngineContext): Promise<Informers> {
   return {
-    functions: await Informer.start(store, Functions, { signal, log }),
-    environments: await Informer.start(store, Environments, { signal, log }),
-    packages: await Informer.start(store, Packages, { signal, log, trim: withoutContent }),
+    functions: await Informer.start(store, kinds.Functions, { signal, log }),
+    environments: await Informer.start(store, kinds.Environments, { signal, log }),
+    packages: await Informer.start(store, kinds.Packages, { signal, log, trim: withoutContent }),
     secrets: await Informer.start<ApiObject>(store, Secrets, { signal, log, trim: metadataOnly }),
     configMaps: await Informer.start<ApiObject>(store, ConfigMaps, { signal, log, trim: metadataOnly }),
-    timeTriggers: await Informer.start(store, TimeTriggers, { signal, log }),
-    queueTriggers: await Informer.start(store, QueueTriggers, { signal, log }),
-    canaries: await Informer.start(store, Canaries, { signal, log }),
+    timeTriggers: await Informer.start(store, kinds.TimeTriggers, { signal, log }),
+    queueTriggers: await Informer.start(store, kinds.QueueTriggers, { signal, log }),
+    canaries: await Informer.start(store, kinds.Canaries, { signal, log }),
   };
 }
 
-function withoutContent({ metadata, spec, status }: Package): Package {
+function withoutContent({ metadata, spec, status }: kinds.Package): kinds.Package {
   const { environment, source, deployment } = spec;
   return {
     ...metadataOnly({ metadata }),

@@ -1,8 +1,7 @@
 import { totalmem } from "node:os";
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import { type ArchiveLimits, limitsOnceStored } from "#bundle/index.ts";
-
-export const MIB = 1024 * 1024;
+import { MB } from "#support/bodies.ts";
 
 export interface EngineLimits {
   /** The limits on function processes, for the whole machine and for one namespace. */
@@ -24,7 +23,7 @@ export interface EngineLimits {
 
 export function defaultLimits(): EngineLimits {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  const processes = Math.min(Math.max(Math.floor(memory / (128 * MIB)), 8), 128);
+  const processes = Math.min(Math.max(Math.floor(memory / (128 * MB)), 8), 128);
   return {
     processes,
     processesPerNamespace: Math.floor(processes / 2),

@@ -38,9 +38,7 @@ export class Toolchains {
   constructor(private readonly context: LanguageContext) {}
 
   get(language: string): Promise<Toolchain> {
-    const toolchain = this.#found.get(language) ?? this.#find(language);
-    this.#found.set(language, toolchain);
-    return toolchain;
+    return this.#found.getOrInsertComputed(language, () => this.#find(language));
   }
 
   /** Resolves when no search is under way. */

@@ -8,17 +8,11 @@ const REMEMBER_MS = 2000;
 /** Finds why a function's pods do not run. A storm of failing calls costs one look every few seconds. */
 export function diagnostician(store: ObjectStore): (fn: ObjectKey) => Promise<string | undefined> {
   const recent = new Map<string, Promise<string | undefined>>();
-  return (fn) => {
-    const id = formatKey(fn);
-    if (!recent.has(id)) {
-      recent.set(
-        id,
-        diagnose(store, fn).catch(() => undefined),
-      );
+  return (fn) =>
+    recent.getOrInsertComputed(formatKey(fn), (id) => {
       setTimeout(() => recent.delete(id), REMEMBER_MS).unref();
-    }
-    return recent.get(id) ?? Promise.resolve(undefined);
-  };
+      return diagnose(store, fn).catch(() => undefined);
+    });
 }
 
 async function diagnose(store: ObjectStore, key: ObjectKey): Promise<string | undefined> {

@@ -1,7 +1,6 @@
 import type { LogLine } from "#history/history.ts";
 import type { ApiClient } from "#store/kubernetes/client.ts";
-import type { Pod } from "#store/pods.ts";
-import { Pods } from "#store/pods.ts";
+import { type Pod, Pods } from "#store/pods.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
 

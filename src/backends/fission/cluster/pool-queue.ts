@@ -15,7 +15,7 @@ export class PoolQueue implements LoadQueue {
   async awaitTurn(environment: ObjectKey, signal: AbortSignal): Promise<Disposable> {
     signal.throwIfAborted();
     const id = formatKey(environment);
-    const queue = this.#queues.get(id) ?? [];
+    const queue = this.#queues.getOrInsert(id, []);
     const { promise: admitted, resolve: admit, reject } = Promise.withResolvers<void>();
     const advance = (): void => {
       for (const next of queue.slice(0, AT_ONCE)) next();
@@ -28,7 +28,6 @@ export class PoolQueue implements LoadQueue {
       advance();
     };
 
-    this.#queues.set(id, queue);
     queue.push(admit);
     signal.addEventListener("abort", giveUp);
     advance();

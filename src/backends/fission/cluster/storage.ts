@@ -36,10 +36,8 @@ export class StorageService implements ArchiveStore {
   async get(namespace: string, url: string): Promise<Uint8Array> {
     const id = archiveIdOf(url);
     if (!id) throw new Problem("not_found", "The archive is not in Fission's storage.");
-    const response = await this.#send(namespace, {
-      method: "GET",
-      path: `/v1/archive?id=${encodeURIComponent(id)}`,
-    });
+    const path = `/v1/archive?id=${encodeURIComponent(id)}`;
+    const response = await this.#send(namespace, { method: "GET", path });
     if (response.ok) return new Uint8Array(await response.arrayBuffer());
     const text = await response.text();
     if (text.startsWith("Error retrieving item"))

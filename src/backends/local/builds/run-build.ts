@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { lstat, mkdir, mkdtemp, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { holdsCode, loadArchive } from "#backends/fission/archives.ts";
@@ -107,18 +108,12 @@ async function execute(
     leavesNothingRunning: true,
     onLine: (_, line) => output.add(line),
   });
-  let timedOut = false;
-  const kill = (): void => child.kill();
-  const timer = setTimeout(() => {
-    timedOut = true;
-    kill();
-  }, limits.buildMs);
-  signal.addEventListener("abort", kill);
+  const deadline = AbortSignal.timeout(limits.buildMs);
+  using _killer = addAbortListener(AbortSignal.any([signal, deadline]), () => child.kill());
   const exit = await child.exited;
-  clearTimeout(timer);
-  signal.removeEventListener("abort", kill);
 
-  if (timedOut) throw new Problem("timeout", `The build did not finish within ${limits.buildMs / 1000} s.`);
+  if (deadline.aborted)
+    throw new Problem("timeout", `The build did not finish within ${limits.buildMs / 1000} s.`);
   if (!exit.succeeded) {
     throw new Problem(
       "build_failed",

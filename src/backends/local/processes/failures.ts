@@ -1,6 +1,7 @@
 // Error messages for failures inside a function's process.
-import { MIB } from "#backends/local/limits.ts";
+
 import type { Exit } from "#backends/local/sandbox/child.ts";
+import { MB } from "#support/bodies.ts";
 
 const OUT_OF_MEMORY =
   /out of memory|allocation (still )?failed|bad_alloc|MemoryError|Cannot allocate memory|can't start new thread/i;
@@ -16,7 +17,7 @@ export function isFatalOutOfMemory(line: string): boolean {
 }
 
 export function outOfMemory(limitBytes: number): string {
-  return `The function ran out of memory: its limit is ${Math.round(limitBytes / MIB)}Mi. Raise memory_mb, or the Environment's memory limit.`;
+  return `The function ran out of memory: its limit is ${Math.round(limitBytes / MB)}Mi. Raise memory_mb, or the Environment's memory limit.`;
 }
 
 /** Removes the runtime's stack frames, and keeps the function's own. */
@@ -31,5 +32,5 @@ export function describeExit(summary: string, exit: Exit, stderr: string): strin
 /** V8 often crashes with no message when an allocation fails. */
 export function crashHint({ description }: Exit, stderr: string, limitBytes: number): string {
   if (description !== "signal SIGSEGV" || limitBytes === 0 || /segmentation/i.test(stderr)) return "";
-  return `\nMost often this means that memory ran out. Its limit is ${Math.round(limitBytes / MIB)}Mi: try a higher memory_mb.`;
+  return `\nMost often this means that memory ran out. Its limit is ${Math.round(limitBytes / MB)}Mi: try a higher memory_mb.`;
 }

@@ -1,7 +1,7 @@
 // A Function's scaling settings, translated for one machine.
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import type { Environment, FissionFunction } from "#backends/fission/objects/kinds.ts";
-import { MIB } from "#backends/local/limits.ts";
+import { MB } from "#support/bodies.ts";
 import { parseQuantity } from "#support/quantity.ts";
 
 export interface Policy {
@@ -19,7 +19,7 @@ export interface Policy {
   timeoutMs: number;
 }
 
-const DEFAULT_MEMORY_BYTES = 256 * MIB;
+const DEFAULT_MEMORY_BYTES = 256 * MB;
 /** Stands in for the CPU target by which a cluster scales a Deployment. */
 const CALLS_PER_REPLICA = 10;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -5,10 +5,15 @@ import { directoryWithRoom } from "#backends/local/disk-full-fallback.ts";
 import { SocketClient } from "#backends/local/http/socket-client.ts";
 import type { Child, Exit, OutputStream } from "#backends/local/sandbox/child.ts";
 import { readLines, Tail } from "#backends/local/sandbox/output.ts";
-import { MOST_PROCESSES, watchProcessCount } from "#backends/local/sandbox/process-count.ts";
-import { limitProcess, watchExhaustion } from "#backends/local/sandbox/resource-limits.ts";
+import {
+  limitProcess,
+  MOST_PROCESSES,
+  watchExhaustion,
+  watchProcessCount,
+} from "#backends/local/sandbox/resource-limits.ts";
 import type { ServerCommand } from "#languages/toolchain/toolchain.ts";
 import { removeTree } from "#support/files.ts";
+import { parseJson } from "#support/json.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 import { crashHint, describeExit, isFatalOutOfMemory, isOutOfMemory, outOfMemory } from "./failures.ts";
@@ -77,7 +82,8 @@ export class RuntimeProcess {
         this.#onLine?.(stream, line);
       },
     });
-    readLines(this.#child.control, (line) => this.#onReport?.(parseReport(line)));
+    // The function's code can write to the pipe too, so a line may hold anything.
+    readLines(this.#child.control, (line) => this.#onReport?.(Object(parseJson(line))));
     this.client = new SocketClient(join(directory, SOCKET));
     this.removed = this.exited
       .then(() => removeTree(directory))
@@ -176,14 +182,5 @@ export class RuntimeProcess {
       clearTimeout(timer);
       this.#onReport = undefined;
     });
-  }
-}
-
-/** The function's code can write to the pipe too. */
-function parseReport(line: string): Report {
-  try {
-    return JSON.parse(line) ?? {};
-  } catch {
-    return {};
   }
 }

@@ -13,7 +13,7 @@ import { buildStatusOf } from "#backends/local/builds/build-status.ts";
 import { type EngineContext, getReferenced } from "#backends/local/context.ts";
 import type { OutputStream } from "#backends/local/sandbox/child.ts";
 import { languageOf } from "#backends/local/toolchains.ts";
-import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
+import { ConfigMaps, type Secret, Secrets } from "#store/core-kinds.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { isDataKey } from "#support/names.ts";
 import { isDiskFull, Problem } from "#support/problem.ts";
@@ -87,12 +87,7 @@ export class Specialiser {
 
   async #readMountedFiles(fn: FissionFunction): Promise<Map<string, Buffer>> {
     const files = new Map<string, Buffer>();
-    const add = (
-      root: string,
-      name: string,
-      encoding: BufferEncoding,
-      data: Record<string, string> = {},
-    ): void => {
+    const add = (root: string, name: string, encoding: BufferEncoding, data: Secret["data"] = {}): void => {
       for (const [key, value] of Object.entries(data)) {
         if (![fn.metadata.namespace, name, key].every(isDataKey)) {
           throw new Problem("invalid", `The key "${key}" of ${name} cannot be the name of a file.`);

@@ -20,8 +20,7 @@ export class WarmPool {
 
   /** Resolves when the spares are ready, or fails with the reason why they cannot be. */
   async fill(language: string): Promise<void> {
-    const spares = this.#spares.get(language) ?? [];
-    this.#spares.set(language, spares);
+    const spares = this.#spares.getOrInsert(language, []);
     while (spares.length < this.context.limits.warmProcesses && !this.context.signal.aborted) {
       const spare = this.#start(language);
       const drop = (): void => {

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
-import { MIB } from "#backends/local/limits.ts";
+import { MB } from "#support/bodies.ts";
 import { isInside } from "#support/files.ts";
 import { type Mount, MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
 import { Child } from "./child.ts";
@@ -23,7 +23,7 @@ const ISOLATION = [
   ...["--cap-drop", "ALL", "--new-session", "--die-with-parent", "--hostname", "sless"],
 ];
 
-const SCRATCH_BYTES = { "/tmp": 64 * MIB, "/dev/shm": 16 * MIB };
+const SCRATCH_BYTES = { "/tmp": 64 * MB, "/dev/shm": 16 * MB };
 
 /** Uses bubblewrap if it works here, and otherwise plain processes. Bubblewrap hides the `hidden` folders. */
 export async function openSandbox(hidden: string[]): Promise<Sandbox> {

@@ -1,14 +1,15 @@
 import { readFileSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { release } from "node:os";
-import { MIB } from "#backends/local/limits.ts";
+import { MB } from "#support/bodies.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 const prlimit = Bun.which("prlimit");
 
+export const MOST_PROCESSES = 256;
 const MOST_TASKS = 512;
-const BUILD_MEMORY_BYTES = 2048 * MIB;
-const BUILD_FILE_BYTES = 1024 * MIB;
+const BUILD_MEMORY_BYTES = 2048 * MB;
+const BUILD_FILE_BYTES = 1024 * MB;
 const LEAST_ROOM_BYTES = 256 * 1024;
 const POLL_MS = 500;
 const POLLS_AT_THE_LIMIT = 3;
@@ -52,6 +53,19 @@ export function watchExhaustion(pid: number, onExhausted: () => void): Disposabl
     if (polls === POLLS_AT_THE_LIMIT) onExhausted();
   }, POLL_MS).unref();
   return { [Symbol.dispose]: () => clearInterval(timer) };
+}
+
+/**
+ * Calls `onExcess` when a sandbox has too many processes. The kernel's own limit does not apply to root, and
+ * only makes forks fail, which leaves a fork loop spinning.
+ */
+export function watchProcessCount(pid: number, ended: Promise<unknown>, onExcess: () => void): void {
+  const timer = setInterval(async () => {
+    // The sandbox's own /proc lists its processes and no others.
+    const entries = await readdir(`/proc/${pid}/root/proc`).catch(() => []);
+    if (entries.filter((name) => /^\d/.test(name)).length > MOST_PROCESSES) onExcess();
+  }, POLL_MS).unref();
+  void ended.then(() => clearInterval(timer));
 }
 
 /** The kernel's limit counts reserved but unused memory, such as thread stacks. A pod's limit does not. */

@@ -9,8 +9,8 @@ export function followTimeTriggers(
 ): void {
   const loop = scheduler.follow((key) => {
     const spec = timeTriggers.get(key)?.spec;
-    const fn = spec && functions.get({ namespace: key.namespace, name: spec.functionref.name });
     if (!spec) return undefined;
+    const fn = functions.get({ namespace: key.namespace, name: spec.functionref.name });
     const isPaused = fn && expiryOf(fn) <= Date.now();
     const headers = { "x-fission-timer-name": key.name };
     return {
