@@ -35,14 +35,11 @@ export class IdentityApiVerifier implements TokenVerifier {
     const hash = sha256Hex(token);
     if ((this.#acceptedUntil.get(hash) ?? 0) > Date.now()) return subject;
 
-    let answer = this.#pending.get(hash);
-    if (!answer) {
-      answer = this.#check(token)
+    await this.#pending.getOrInsertComputed(hash, () =>
+      this.#check(token)
         .then(() => this.#cache(hash, token))
-        .finally(() => this.#pending.delete(hash));
-      this.#pending.set(hash, answer);
-    }
-    await answer;
+        .finally(() => this.#pending.delete(hash)),
+    );
     return subject;
   }
 

@@ -3,9 +3,9 @@ import { unverifiedClaims } from "#support/issuer.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { refused, type TokenVerifier } from "./authenticator.ts";
-import { type KeyTimes, SigningKeys } from "./signing-keys.ts";
+import { SigningKeys } from "./signing-keys.ts";
 
-interface JwksOptions extends Partial<KeyTimes> {
+interface JwksOptions {
   url: string;
   issuer: string;
   audience: string;
@@ -20,11 +20,10 @@ export class JwksVerifier implements TokenVerifier {
   readonly #keys: SigningKeys;
   readonly #rules: JWTVerifyOptions;
 
-  constructor({ url, issuer, audience, log, ...times }: JwksOptions) {
+  constructor({ url, issuer, audience, log }: JwksOptions) {
     if (!issuer || !audience)
       throw new Problem("invalid", "Checking tokens by JWKS needs both an issuer and an audience.");
-    const { cacheMs = 300_000, cooldownMs = 10_000, outageMs = 3_600_000 } = times;
-    this.#keys = new SigningKeys(new URL(url), { cacheMs, cooldownMs, outageMs }, log);
+    this.#keys = new SigningKeys(new URL(url), log);
     this.#rules = {
       algorithms: ASYMMETRIC,
       issuer,

@@ -2,15 +2,12 @@ import { type CryptoKey, createRemoteJWKSet, errors, type JWSHeaderParameters } 
 import type { Log } from "#support/log.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 
-export interface KeyTimes {
-  /** How long keys are used before they are fetched again, and so how long a removed one works. */
-  cacheMs: number;
-  /** The minimum time between fetches. Anybody can trigger a fetch with an unknown key id. */
-  cooldownMs: number;
-  /** How long after their last fetch keys still work while the provider is down. */
-  outageMs: number;
-}
-
+/** How long keys are used before they are fetched again, and so how long a removed one works. */
+const CACHE_MS = 300_000;
+/** The minimum time between fetches. Anybody can trigger a fetch with an unknown key id. */
+const COOLDOWN_MS = 10_000;
+/** How long after their last fetch keys still work while the provider is down. */
+const OUTAGE_MS = 3_600_000;
 const RETRY_MS = 2000;
 
 /** An identity provider's published keys, kept through rotation and short outages. */
@@ -23,7 +20,6 @@ export class SigningKeys {
 
   constructor(
     url: URL,
-    private readonly times: KeyTimes,
     private readonly log: Log,
   ) {
     // jose's own refresh is off, because it has no grace period and no cool-down after a failure.
@@ -31,11 +27,11 @@ export class SigningKeys {
   }
 
   async keyFor(header: JWSHeaderParameters): Promise<CryptoKey> {
-    if (this.#olderThan(this.times.cacheMs)) {
+    if (this.#olderThan(CACHE_MS)) {
       const refreshed = this.#refresh();
       // While the provider is down and the cached keys are still usable, the refresh runs in the background.
-      if (!this.#down || this.#olderThan(this.times.outageMs)) await refreshed;
-      if (this.#down && this.#olderThan(this.times.outageMs)) throw unavailable();
+      if (!this.#down || this.#olderThan(OUTAGE_MS)) await refreshed;
+      if (this.#down && this.#olderThan(OUTAGE_MS)) throw unavailable();
     }
     try {
       return await this.#keys(header);
@@ -68,7 +64,7 @@ export class SigningKeys {
       if (!this.#down) this.log.warn({ reason: messageOf(error) }, "The JWKS cannot be fetched");
       this.#down = true;
     }
-    this.#nextFetchAt = Date.now() + Math.min(this.times.cooldownMs, this.#down ? RETRY_MS : Infinity);
+    this.#nextFetchAt = Date.now() + (this.#down ? RETRY_MS : COOLDOWN_MS);
   }
 }
 

@@ -6,11 +6,6 @@ import { isProblem, Problem, systemCodeOf } from "#support/problem.ts";
 import type { Excerpt } from "./excerpt.ts";
 import { promptFor, type Verdict, verdictIn, verdictSchema } from "./prompt.ts";
 
-export interface Reviewer {
-  /** Fails with a Problem that says what the reviewer did instead, such as "answered with HTTP 500". */
-  judge(files: Excerpt["files"]): Promise<Verdict>;
-}
-
 interface ChatOptions {
   /** The base URL, such as `https://models.example/v1`. */
   url: string;
@@ -30,13 +25,14 @@ const structuredOutput = {
 };
 
 /** A language model behind OpenAI's chat completions API. Its errors are never quoted: some repeat the key. */
-export class ChatReviewer implements Reviewer {
+export class ChatReviewer {
   readonly #options: ChatOptions;
 
   constructor(options: ChatOptions) {
     this.#options = options;
   }
 
+  /** Fails with a Problem that says what the reviewer did instead, such as "answered with HTTP 500". */
   async judge(files: Excerpt["files"]): Promise<Verdict> {
     const { model, key, timeoutMs } = this.#options;
     const signal = AbortSignal.timeout(timeoutMs);

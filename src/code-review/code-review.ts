@@ -2,7 +2,7 @@ import type { Tenant } from "#auth/tenant.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
-import type { Reviewer } from "./chat-reviewer.ts";
+import type { ChatReviewer } from "./chat-reviewer.ts";
 import { type Excerpt, excerptOf, type ReviewedCode } from "./excerpt.ts";
 import type { Verdict } from "./prompt.ts";
 
@@ -22,7 +22,7 @@ export interface CodeReview {
 export const noReview: CodeReview = { covers: () => false, check: async () => [] };
 
 interface ReviewOptions {
-  reviewer: Reviewer;
+  reviewer: ChatReviewer;
   reportsOnly: boolean;
   isExempt(namespace: string): boolean;
   maxBytes: number;
