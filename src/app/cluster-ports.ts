@@ -15,7 +15,6 @@ import type { Ports } from "./create-server.ts";
 import { DataDirectory } from "./data-directory.ts";
 import type { Settings } from "./settings.ts";
 import { openCluster, openHistory, type Process } from "./stores.ts";
-import { openUploads } from "./uploads.ts";
 import type { DeployingPorts } from "./wire-operator.ts";
 import { ingressUrlOf, withPodsDriver } from "./wire-pods.ts";
 
@@ -44,7 +43,6 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
   const ports: ClusterPorts = {
     ...{ ...estate, history, installation, diagnose, publicUrl },
     archives: new OwnedArchives(new StorageService(storage, installation), store),
-    uploads: openUploads(settings),
     runner: new InternalRouter({ ...(await routerOf(installation, settings)), diagnose }),
     removePods: (fn) => removePodsOf(store, fn),
     awaitOldPods: (fn, signal) => awaitOldPodsOf(store, fn, signal),

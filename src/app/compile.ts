@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
@@ -51,13 +51,9 @@ export function compileExecutable(
 
 /** That compiler runs no macros, so it is given a bundle in which they have run. */
 function buildMachineCode(entry: string, defines: string[], flags: string[]): void {
-  const scratch = mkdtempSync(join(tmpdir(), "sless-build-"));
-  try {
-    build(scratch, entry, [...defines, "--target=bun", "--outfile=main.js"]);
-    build(scratch, "main.js", [...flags, ...MACHINE_CODE_FLAGS]);
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  using scratch = mkdtempDisposableSync(join(tmpdir(), "sless-build-"));
+  build(scratch.path, entry, [...defines, "--target=bun", "--outfile=main.js"]);
+  build(scratch.path, "main.js", [...flags, ...MACHINE_CODE_FLAGS]);
 }
 
 /** Bun reads the bunfig.toml of the folder that it runs in, and leaves its drafts there. */

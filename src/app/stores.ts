@@ -8,9 +8,11 @@ import { listPodFunctions } from "#backends/pods/backend.ts";
 import { declaredNames } from "#controller/declarations.ts";
 import { SlessFunctions, slessKinds } from "#controller/objects.ts";
 import { exists } from "#functions/attempts.ts";
+import { UploadBucket } from "#functions/uploads/bucket.ts";
+import { UploadFolder } from "#functions/uploads/folder.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
 import { History } from "#history/history.ts";
-import type { Broker } from "#queue/broker.ts";
+import { Broker, type QueueRegistry } from "#queue/broker.ts";
 import type { QueueKey } from "#queue/topology.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
@@ -27,11 +29,9 @@ import { adoptedStore } from "#tenants/adoption/adopted-store.ts";
 import type { FunctionNames } from "#tenants/count-limits.ts";
 import { ClusterProvisioner } from "#tenants/provisioning/cluster-provisioner.ts";
 import { quotaDefaultsOf } from "#tenants/provisioning/settings.ts";
-import { type Provisioner, Tenants } from "#tenants/tenants.ts";
-import { brokerOf } from "./broker.ts";
+import { Tenants } from "#tenants/tenants.ts";
 import type { DataDirectory } from "./data-directory.ts";
 import type { Settings } from "./settings.ts";
-import { openUploads } from "./uploads.ts";
 
 /** Each driver needs one of the two groups, and can do without the other. */
 const OPTIONAL_GROUP: Record<Settings["SLESS_DRIVER"], OptionalGroup> = {
@@ -61,7 +61,8 @@ export interface Stores {
   tenants: Tenants;
   hasFission: boolean;
   functionNames: FunctionNames;
-  /** Missing where the installation has none. */
+  /** These two are missing where the installation has none. */
+  uploads: Uploads | undefined;
   broker?: Broker;
 }
 
@@ -72,10 +73,8 @@ export async function openMachine(
 ): Promise<Stores & { store: SqliteStore }> {
   const store = new SqliteStore(directory.file("objects.db"));
   const uploads = openUploads(process.settings, directory.file("uploads"));
-  return {
-    ...(await storesOf({ store, lock: new KeyedLock(), uploads, hasFission: true, hasPods: false }, process)),
-    store,
-  };
+  const parts = { store, lock: new KeyedLock(), uploads, hasFission: true, hasPods: false };
+  return { ...(await storesOf(parts, process)), store };
 }
 
 export async function openCluster(
@@ -89,28 +88,18 @@ export async function openCluster(
   const leases = { namespace: settings.SLESS_NAMESPACE, identity: hostname(), log };
   const lock = new LeaseLock(store, leases);
   const provisioner = new ClusterProvisioner(store, { settings, hasFission, signal, log });
-  const uploads = openUploads(settings);
-  return {
-    ...(await storesOf(
-      { store, lock, provisioner, uploads, hasFission, hasPods: settings.SLESS_DRIVER === "pods" },
-      process,
-    )),
-    client,
-    leases,
-  };
+  const hasPods = settings.SLESS_DRIVER === "pods";
+  const parts = { store, lock, provisioner, uploads: openUploads(settings), hasFission, hasPods };
+  return { ...(await storesOf(parts, process)), client, leases };
 }
 
-async function storesOf(
-  parts: {
-    store: ObjectStore;
-    lock: Lock;
-    provisioner?: Provisioner;
-    uploads: Uploads | undefined;
-    hasFission: boolean;
-    hasPods: boolean;
-  },
-  { settings, signal, log }: Process,
-): Promise<Stores> {
+interface Parts extends Pick<Stores, "store" | "lock" | "uploads" | "hasFission"> {
+  provisioner?: ClusterProvisioner;
+  hasPods: boolean;
+}
+
+async function storesOf(parts: Parts, { settings, signal, log }: Process): Promise<Stores> {
+  const { lock, uploads, hasFission } = parts;
   const hasTenant = (namespace: string): boolean => tenants.get(namespace) !== undefined;
   const names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX, hasTenant);
   const defaults = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);
@@ -124,7 +113,7 @@ async function storesOf(
     defaults,
     moreKinds: slessKinds,
     eraseQueue,
-    eraseUploads: async (namespace) => parts.uploads?.deleteAll(`${namespace}/`),
+    eraseUploads: async (namespace) => uploads?.deleteAll(`${namespace}/`),
     signal,
     log,
   });
@@ -138,16 +127,39 @@ async function storesOf(
     ]);
     return { fissions, others: [...declared, ...pods.filter(exists).map(({ key }) => key.name)] };
   };
-  return { store, lock: parts.lock, names, tenants, broker, functionNames, hasFission: parts.hasFission };
+  return { store, lock, names, tenants, uploads, broker, functionNames, hasFission };
 }
 
-export function openHistory(
-  location: string,
-  { settings, log }: Pick<Process, "settings" | "log">,
-): Promise<History> {
+export function openHistory(location: string, { settings, log }: Process): Promise<History> {
   return History.open(location, {
     retentionDays: settings.SLESS_HISTORY_DAYS,
     maxBytesPerTenant: settings.SLESS_HISTORY_MB * MB,
     log,
+  });
+}
+
+/** The bucket if one is set, else a folder if there is one. */
+function openUploads(settings: Settings, fallbackFolder?: string): Uploads | undefined {
+  const {
+    SLESS_S3_BUCKET: bucket,
+    SLESS_S3_REGION: region,
+    // The settings require these three with a bucket.
+    SLESS_S3_ENDPOINT: endpoint = "",
+    SLESS_S3_ACCESS_KEY: accessKey = "",
+    SLESS_S3_SECRET_KEY: secretKey = "",
+    SLESS_UPLOAD_DIR: folder = fallbackFolder,
+  } = settings;
+  if (bucket) return new UploadBucket({ endpoint, bucket, region, accessKey, secretKey });
+  return folder ? new UploadFolder(folder) : undefined;
+}
+
+function brokerOf(registry: QueueRegistry, { settings, signal, log }: Process): Broker | undefined {
+  const url = settings.SLESS_RABBITMQ_URL;
+  if (!url) return undefined;
+  return new Broker({
+    ...{ url, registry, signal, log },
+    mostQueues: settings.SLESS_MAX_QUEUES,
+    mostMessages: settings.SLESS_MAX_QUEUE_LENGTH,
+    messageLimit: { bytes: settings.SLESS_MAX_MESSAGE_KB * 1024, setting: "SLESS_MAX_MESSAGE_KB" },
   });
 }

@@ -21,7 +21,6 @@ import { createLog } from "./logging.ts";
 import { policyOf, readSettings } from "./settings.ts";
 import { openHistory, openMachine } from "./stores.ts";
 import { setUpTerraform } from "./terraform-setup.ts";
-import { openUploads } from "./uploads.ts";
 import { deployWelcome } from "./welcome.ts";
 import { runOperator } from "./wire-operator.ts";
 
@@ -87,7 +86,6 @@ export async function up(options: UpOptions): Promise<void> {
     ...{ ...stores, history, publicUrl },
     archives: engine.archives,
     runner: engine,
-    uploads: openUploads(settings, directory.file("uploads")),
     verifier: new AnyVerifier([tokens, ...outsideVerifiers(self)]),
     idleKinds: [WatchTriggers.kind, QueueTriggers.kind],
     queueTypes: stores.broker && [BROKER_TYPE],

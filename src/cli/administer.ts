@@ -4,7 +4,7 @@ import { remoteAdministration } from "#app/administration-link.ts";
 import { DataDirectory } from "#app/data-directory.ts";
 import { createLog } from "#app/logging.ts";
 import { readSettings } from "#app/settings.ts";
-import { openCluster, openHistory, openMachine } from "#app/stores.ts";
+import { openCluster, openHistory, openMachine, type Process } from "#app/stores.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { type Administration, administrationOf, type TenantReport } from "#tenants/administration.ts";
 import type { Quota } from "#tenants/tenants.ts";
@@ -24,10 +24,18 @@ export function meansCluster({ dataDir, kubeconfig }: AdminOptions): boolean {
   return Boolean(kubeconfig || (!env.SLESS_DATA_DIR && env.KUBECONFIG) || env.KUBERNETES_SERVICE_HOST);
 }
 
+/** A command logs only warnings, and ends with its process. */
+export function commandProcess(): Process {
+  return {
+    settings: readSettings(process.env),
+    log: createLog("warn"),
+    signal: new AbortController().signal,
+  };
+}
+
 async function connect({ dataDir, kubeconfig }: AdminOptions): Promise<Administration> {
-  const settings = readSettings(process.env);
-  const self = { settings, log: createLog("warn"), signal: new AbortController().signal };
-  const database = settings.SLESS_DATABASE_URL;
+  const self = commandProcess();
+  const database = self.settings.SLESS_DATABASE_URL;
   if (meansCluster({ dataDir, kubeconfig })) {
     return administrationOf({
       ...(await openCluster(self, kubeconfig)),
@@ -50,7 +58,11 @@ async function connect({ dataDir, kubeconfig }: AdminOptions): Promise<Administr
   });
 }
 
-function printTenants(reports: TenantReport[], { json }: AdminOptions): void {
+export function print({ json }: AdminOptions, data: unknown, text: string): void {
+  console.log(json ? JSON.stringify(data, null, 2) : text);
+}
+
+function printTenants(reports: TenantReport[], options: AdminOptions): void {
   const rows = reports.map(({ namespace, sub, functions, quota, lastActiveAt, suspended }) => [
     namespace,
     sub ?? "",
@@ -58,11 +70,7 @@ function printTenants(reports: TenantReport[], { json }: AdminOptions): void {
     lastActiveAt.slice(0, 10),
     suspended ? "suspended" : "active",
   ]);
-  console.log(
-    json
-      ? JSON.stringify(reports, null, 2)
-      : table(["NAMESPACE", "SUBJECT", "FUNCTIONS", "LAST SEEN", "STATE"], rows),
-  );
+  print(options, reports, table(["NAMESPACE", "SUBJECT", "FUNCTIONS", "LAST SEEN", "STATE"], rows));
 }
 
 export async function list(options: AdminOptions): Promise<void> {
@@ -98,7 +106,7 @@ export async function quota(
     name.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`),
     figure,
   ]);
-  console.log(json ? JSON.stringify(report.quota, null, 2) : table(["QUOTA", report.namespace], rows));
+  print(options, report.quota, table(["QUOTA", report.namespace], rows));
 }
 
 export async function remove(tenant: string, options: AdminOptions & { yes?: boolean }): Promise<void> {
@@ -108,8 +116,7 @@ export async function remove(tenant: string, options: AdminOptions & { yes?: boo
   if (!options.yes && !(process.stdin.isTTY && confirm(`Delete ${loss} for good?`))) {
     throw new Problem("invalid", `This would delete ${loss} for good. Add --yes to do it.`);
   }
-  const removed = await administration.remove(namespace);
-  console.log(options.json ? JSON.stringify(removed, null, 2) : `Deleted ${loss}.`);
+  print(options, await administration.remove(namespace), `Deleted ${loss}.`);
 }
 
 export async function usage(options: AdminOptions & { month?: string | true; csv?: boolean }): Promise<void> {
@@ -126,14 +133,6 @@ export async function usage(options: AdminOptions & { month?: string | true; csv
     errors,
     Number(gbSeconds.toFixed(6)),
   ]);
-  if (options.json) console.log(JSON.stringify(reports, null, 2));
-  else
-    console.log(
-      options.csv
-        ? csv(header, rows)
-        : table(
-            header.map((name) => name.toUpperCase()),
-            rows,
-          ),
-    );
+  const titles = header.map((name) => name.toUpperCase());
+  print(options, reports, options.csv ? csv(header, rows) : table(titles, rows));
 }

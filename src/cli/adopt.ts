@@ -1,10 +1,8 @@
 import { isApiPath } from "#api/app.ts";
-import { createLog } from "#app/logging.ts";
-import { readSettings } from "#app/settings.ts";
 import { openCluster } from "#app/stores.ts";
 import { Problem } from "#support/problem.ts";
 import { type AdoptionOptions, type AdoptionReport, adoptAll } from "#tenants/adoption/adopt.ts";
-import { type AdminOptions, meansCluster } from "./administer.ts";
+import { type AdminOptions, commandProcess, meansCluster, print } from "./administer.ts";
 import { printable, table } from "./table.ts";
 
 const ANNOTATION_NAME = /^([a-z0-9][a-z0-9.-]{0,252}\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
@@ -19,18 +17,14 @@ export async function adopt(options: AdminOptions & AdoptionOptions): Promise<vo
   if (!meansCluster(options))
     throw new Problem("invalid", "Adoption is for a cluster. Name one with --kubeconfig or KUBECONFIG.");
 
-  const self = {
-    settings: readSettings(process.env),
-    log: createLog("warn"),
-    signal: new AbortController().signal,
-  };
+  const self = commandProcess();
   const isReserved = (path: string): boolean => isApiPath(path) || path.startsWith("/fn/");
   const stores = await openCluster(self, options.kubeconfig);
   const report = await adoptAll(
     { ...stores, isReserved, maxFunctions: self.settings.MAX_FUNCTIONS_PER_USER },
     options,
   );
-  console.log(options.json ? JSON.stringify(report, null, 2) : textOf(report));
+  print(options, report, textOf(report));
   if (report.namespaces.some(({ outcome }) => outcome === "failed")) process.exitCode = 1;
 }
 

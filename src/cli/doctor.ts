@@ -1,6 +1,5 @@
 import { DataDirectory } from "#app/data-directory.ts";
-import { accessChecks } from "#app/doctor/access.ts";
-import { archiveChecks } from "#app/doctor/archives.ts";
+import { accessChecks, fissionAccess } from "#app/doctor/access.ts";
 import { type Finding, failure, findingsOf, ok, type Verdict, warning } from "#app/doctor/check.ts";
 import { Cluster } from "#app/doctor/cluster.ts";
 import { fissionChecks } from "#app/doctor/fission.ts";
@@ -12,7 +11,7 @@ import { quotaChecks } from "#app/doctor/quota.ts";
 import { routerChecks } from "#app/doctor/router.ts";
 import { readSettings, type Settings } from "#app/settings.ts";
 import { messageOf } from "#support/problem.ts";
-import { type AdminOptions, meansCluster } from "./administer.ts";
+import { type AdminOptions, meansCluster, print } from "./administer.ts";
 import { printable } from "./table.ts";
 
 export async function doctor(options: AdminOptions): Promise<void> {
@@ -23,7 +22,7 @@ export async function doctor(options: AdminOptions): Promise<void> {
     ...(await (target === "cluster" ? examineCluster(settings, options) : examineMachine(options))),
   ];
   const healthy = findings.every(({ status }) => status !== "failure");
-  console.log(options.json ? JSON.stringify({ target, healthy, findings }, null, 2) : reportOf(findings));
+  print(options, { target, healthy, findings }, reportOf(findings));
   if (!healthy) process.exitCode = 1;
 }
 
@@ -43,7 +42,7 @@ function examineSettings(): [Settings, Verdict] {
 }
 
 function examineMachine({ dataDir }: AdminOptions): Promise<Finding[]> {
-  return findingsOf({ ...machineChecks(new DataDirectory(dataDir)), ...languageChecks() });
+  return findingsOf(new DataDirectory(dataDir), { ...machineChecks, ...languageChecks });
 }
 
 async function examineCluster(settings: Settings, { kubeconfig }: AdminOptions): Promise<Finding[]> {
@@ -54,14 +53,15 @@ async function examineCluster(settings: Settings, { kubeconfig }: AdminOptions):
     const remedy = "Name a working kubeconfig with --kubeconfig or KUBECONFIG. Nothing else was checked.";
     return [{ check: "kubernetes", ...failure(messageOf(error), remedy) }];
   }
-  return findingsOf({
+  return findingsOf(cluster, {
     kubernetes: async () => ok(`Kubernetes ${cluster.version} answers.`),
-    ...(cluster.usesFission && { ...fissionChecks(cluster), ...archiveChecks(cluster) }),
-    ...accessChecks(cluster),
-    ...operatorChecks(cluster),
-    ...(settings.SLESS_DRIVER === "pods" && podsChecks(cluster)),
-    ...(cluster.usesFission && routerChecks(cluster)),
-    ...quotaChecks(cluster),
+    ...(cluster.usesFission && fissionChecks),
+    ...accessChecks,
+    ...(cluster.usesFission && { "fission-rbac": fissionAccess }),
+    ...operatorChecks,
+    ...(settings.SLESS_DRIVER === "pods" && podsChecks),
+    ...(cluster.usesFission && routerChecks),
+    ...quotaChecks,
   });
 }
 

@@ -1,6 +1,5 @@
 import type { TenantNames } from "#auth/tenant.ts";
 import type { History } from "#history/history.ts";
-import type { ObjectStore } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
 import type { FunctionNames } from "./count-limits.ts";
 import type { Quota, TenantRecord, Tenants } from "./tenants.ts";
@@ -33,7 +32,6 @@ export interface Administration {
 }
 
 export interface AdministrationParts {
-  store: ObjectStore;
   names: TenantNames;
   tenants: Tenants;
   functionNames: FunctionNames;

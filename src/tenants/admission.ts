@@ -87,18 +87,12 @@ export class Admission {
 
   async #mountRefusals({ metadata: { namespace }, spec }: FissionFunction): Promise<Refusal[]> {
     const refusals: Refusal[] = [];
-    for (const [field, kind] of [
-      ["secrets", Secrets],
-      ["configmaps", ConfigMaps],
-    ] as const) {
+    for (const field of ["secrets", "configmaps"] as const) {
+      const kind = field === "secrets" ? Secrets : ConfigMaps;
       for (const [index, { name }] of (spec[field] ?? []).entries()) {
-        const foreign = await this.#isPlatforms(kind, { namespace, name });
-        refusals.push(
-          ...refusalIf(
-            `spec.${field}.${index}.name`,
-            foreign && `the ${kind.kind} ${name} is the platform's own`,
-          ),
-        );
+        const reason = `the ${kind.kind} ${name} is the platform's own`;
+        if (await this.#isPlatforms(kind, { namespace, name }))
+          refusals.push({ field: `spec.${field}.${index}.name`, reason });
       }
     }
     return refusals;
@@ -135,12 +129,12 @@ function metadataRefusals(kind: Kind, { metadata }: ApiObject): Refusal[] {
       `metadata.annotations.${annotations.managedBy}`,
       metadata.annotations?.[annotations.managedBy] === OPERATOR && "this value is reserved for the platform",
     ),
-    ...Object.keys(metadata.annotations ?? {}).flatMap((key) =>
-      refusalIf(
-        `metadata.annotations.${key}`,
-        !known.includes(key) && "annotations are not allowed for tenants",
-      ),
-    ),
+    ...Object.keys(metadata.annotations ?? {})
+      .filter((key) => !known.includes(key))
+      .map((key) => ({
+        field: `metadata.annotations.${key}`,
+        reason: "annotations are not allowed for tenants",
+      })),
     ...["finalizers", "ownerReferences"].flatMap((field) =>
       refusalIf(`metadata.${field}`, field in metadata && "is not allowed for tenants"),
     ),

@@ -2,33 +2,24 @@ import { z } from "zod";
 import { MB } from "#support/bodies.ts";
 import { parseQuantity } from "#support/quantity.ts";
 
-export interface Quota {
-  /** Candidates are not counted. */
-  functions: number;
-  pods: number;
-  requestsCpu: string;
-  requestsMemory: string;
-  limitsCpu: string;
-  limitsMemory: string;
-  packages: number;
-}
-
 export const quantity = z
   .string()
   .refine((text) => parseQuantity(text) !== undefined, "must be a quantity, such as 2, 500m or 4Gi");
 const count = z.int("must be a whole number").min(0, "must be at least 0");
 
-export const quotaChanges: z.ZodType<Partial<Quota>> = z
-  .strictObject({
-    functions: count,
-    pods: count,
-    requestsCpu: quantity,
-    requestsMemory: quantity,
-    limitsCpu: quantity,
-    limitsMemory: quantity,
-    packages: count,
-  })
-  .partial();
+const quota = z.strictObject({
+  /** Candidates are not counted. */
+  functions: count,
+  pods: count,
+  requestsCpu: quantity,
+  requestsMemory: quantity,
+  limitsCpu: quantity,
+  limitsMemory: quantity,
+  packages: count,
+});
+
+export type Quota = z.infer<typeof quota>;
+export const quotaChanges = quota.partial();
 
 export type Resources = Pick<Quota, "requestsCpu" | "requestsMemory" | "limitsCpu" | "limitsMemory">;
 

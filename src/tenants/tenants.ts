@@ -10,8 +10,8 @@ import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { validated } from "#support/validation.ts";
 import { type Adoption, adoptionIn } from "./adoption/record.ts";
+import type { ClusterProvisioner } from "./provisioning/cluster-provisioner.ts";
 import { awaitDeploys, deleteContents, tenantKinds } from "./provisioning/contents.ts";
-import type { Provisioner } from "./provisioning/provisioner.ts";
 import { queueNamesOn, TenantQueues } from "./provisioning/tenant-queues.ts";
 import {
   isLeaving,
@@ -24,14 +24,14 @@ import {
 import { TenantRepository, type TenantRepositoryOptions } from "./provisioning/tenant-repository.ts";
 import { given, type Quota, quotaChanges, quotaWith } from "./quota.ts";
 
-export type { Provisioner, Quota, TenantRecord };
+export type { Quota, TenantRecord };
 
 export interface TenantsOptions extends TenantRepositoryOptions {
   /** The lock key is the tenant's namespace, so do not call a method while holding that key. */
   lock: Lock;
   defaults: Quota;
   /** A single-machine installation has no provisioner. */
-  provisioner?: Provisioner;
+  provisioner?: ClusterProvisioner;
   /** What tenants store besides Fission's objects, Secrets and ConfigMaps. Their finalizers may take the lock. */
   moreKinds?: Kind[];
   /** Deletes a queue of a tenant that is being removed. */
@@ -72,14 +72,12 @@ export class Tenants {
     const isProvisioned = known !== undefined && provisionedWith(known) !== undefined;
     if (isProvisioned && !this.#isActivityDue(known)) return;
 
-    const ensuring =
-      this.#ensuring.get(namespace) ??
-      this.options.lock
-        .run(namespace, () => this.#ensureStored(tenant))
-        .finally(() => this.#ensuring.delete(namespace));
-    this.#ensuring.set(namespace, ensuring);
     try {
-      await ensuring;
+      await this.#ensuring.getOrInsertComputed(namespace, () =>
+        this.options.lock
+          .run(namespace, () => this.#ensureStored(tenant))
+          .finally(() => this.#ensuring.delete(namespace)),
+      );
     } catch (err) {
       if (!isProvisioned || err instanceof TenantClosed) throw err;
       this.#activityPausedUntil = Date.now() + RETRY_ACTIVITY_MS;

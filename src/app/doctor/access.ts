@@ -42,13 +42,7 @@ const componentRules: Record<string, string[]> = {
 /** With any other tenancy, the pruner does not look at tenants' namespaces. */
 const staticRules = { ...componentRules, storagesvc: ["list packages.fission.io"] };
 
-export function accessChecks(cluster: Cluster): Checks {
-  return {
-    "server-rbac": () => serverAccess(cluster),
-    "operator-rbac": () => operatorAccess(cluster),
-    ...(cluster.usesFission && { "fission-rbac": () => fissionAccess(cluster) }),
-  };
-}
+export const accessChecks: Checks<Cluster> = { "server-rbac": serverAccess, "operator-rbac": operatorAccess };
 
 function needsAtFission(cluster: Cluster, account: Need["account"]): Need[] {
   return cluster.usesFission ? needsOf(account, serverRules.atFission, cluster.fissionNamespace) : [];
@@ -97,7 +91,7 @@ async function operatorAccess(cluster: Cluster): Promise<Verdict> {
   );
 }
 
-async function fissionAccess(cluster: Cluster): Promise<Verdict> {
+export async function fissionAccess(cluster: Cluster): Promise<Verdict> {
   const [tenants, components] = await Promise.all([cluster.tenants(), cluster.components()]);
   const rules: Record<string, string[]> =
     (await cluster.tenancy()) === "static" ? staticRules : componentRules;

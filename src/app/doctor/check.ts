@@ -11,16 +11,16 @@ export interface Finding extends Verdict {
 }
 
 /** The checks by name. A check is read-only. */
-export type Checks = Record<string, () => Promise<Verdict | Verdict[]>>;
+export type Checks<Subject> = Record<string, (subject: Subject) => Promise<Verdict | Verdict[]>>;
 
 export const ok = (message: string): Verdict => ({ status: "ok", message });
 export const warning = (message: string, remedy: string): Verdict => ({ status: "warning", message, remedy });
 export const failure = (message: string, remedy: string): Verdict => ({ status: "failure", message, remedy });
 
 /** A check that throws does not stop the others, and never counts as passed. */
-export async function findingsOf(checks: Checks): Promise<Finding[]> {
+export async function findingsOf<Subject>(subject: Subject, checks: Checks<Subject>): Promise<Finding[]> {
   const findings = Object.entries(checks).map(async ([check, run]) =>
-    [await run().catch(verdictOnError)].flat().map((verdict) => ({ check, ...verdict })),
+    [await run(subject).catch(verdictOnError)].flat().map((verdict) => ({ check, ...verdict })),
   );
   return (await Promise.all(findings)).flat();
 }

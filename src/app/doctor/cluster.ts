@@ -11,7 +11,8 @@ import { Namespaces } from "#store/core-kinds.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
-import type { ApiObject, Kind } from "#store/store.ts";
+import type { Kind } from "#store/store.ts";
+import { once } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { isLeaving, recordOf, type TenantRecord } from "#tenants/provisioning/tenant-record.ts";
 
@@ -32,8 +33,6 @@ export async function discover(client: ApiClient, apiVersion: string): Promise<n
 export class Cluster {
   readonly store: KubernetesStore;
   readonly names: TenantNames;
-  #namespaces?: Promise<ApiObject[]>;
-  #components?: Promise<Workload[]>;
 
   private constructor(
     readonly client: ApiClient,
@@ -58,23 +57,18 @@ export class Cluster {
     return this.settings.FISSION_SYSTEM_NAMESPACE;
   }
 
-  namespaces(): Promise<ApiObject[]> {
-    this.#namespaces ??= this.store
-      .list(Namespaces)
-      .then(({ items }) => items.filter((it) => !isLeaving(it)));
-    return this.#namespaces;
-  }
+  readonly namespaces = once(async () =>
+    (await this.store.list(Namespaces)).items.filter((it) => !isLeaving(it)),
+  );
 
   async tenants(): Promise<TenantRecord[]> {
     return (await this.namespaces()).filter((namespace) => this.names.isTenants(namespace)).map(recordOf);
   }
 
   /** Fission's Deployments. */
-  components(): Promise<Workload[]> {
-    const selection = { namespace: this.fissionNamespace };
-    this.#components ??= this.store.list(Workloads, selection).then(({ items }) => items);
-    return this.#components;
-  }
+  readonly components = once(
+    async () => (await this.store.list(Workloads, { namespace: this.fissionNamespace })).items,
+  );
 
   async component(name: string): Promise<Workload> {
     const found = (await this.components()).find(({ metadata }) => metadata.name === name);

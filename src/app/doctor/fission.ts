@@ -12,14 +12,13 @@ const OLDEST_MINOR = 22;
 const NEWEST_MINOR = 27;
 const SUPPORTED = `v1.${OLDEST_MINOR} to v1.${NEWEST_MINOR}`;
 
-export function fissionChecks(cluster: Cluster): Checks {
-  return {
-    fission: () => version(cluster),
-    tenancy: () => tenancy(cluster),
-    restarts: () => restarts(cluster),
-    namespaces: async () => [await watched(cluster), ...(await unadopted(cluster))],
-  };
-}
+export const fissionChecks: Checks<Cluster> = {
+  fission: version,
+  tenancy,
+  restarts,
+  namespaces: async (cluster) => [await watched(cluster), ...(await unadopted(cluster))],
+  archives: pruner,
+};
 
 async function version(cluster: Cluster): Promise<Verdict> {
   if (!(await cluster.components()).some(({ metadata }) => metadata.name === "executor")) {
@@ -103,4 +102,16 @@ async function unadopted(cluster: Cluster): Promise<Verdict[]> {
       "Run: sless tenants adopt --dry-run",
     ),
   ];
+}
+
+/** Fission's pruner keeps only the archives of Packages in its static namespace list, whatever the tenancy. */
+async function pruner(cluster: Cluster): Promise<Verdict> {
+  if (variableOf(await cluster.component("storagesvc"), "PRUNE_ENABLED") === "false")
+    return ok("Fission's archive pruner is off.");
+  const mode = await cluster.tenancy();
+  if (mode === "static") return ok("Fission's archive pruner spares the namespaces that Fission watches.");
+  return failure(
+    `With ${mode} tenancy Fission's archive pruner does not see tenants' Packages, and deletes their archives.`,
+    "Set Fission's Helm value storagesvc.archivePruner.enabled=false.",
+  );
 }

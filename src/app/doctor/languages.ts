@@ -1,10 +1,9 @@
-import { mkdtemp } from "node:fs/promises";
+import { mkdtempDisposable } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Toolchains } from "#backends/local/toolchains.ts";
 import { languages } from "#languages/index.ts";
 import { runTool } from "#languages/toolchain/interpreter.ts";
-import { removeTree } from "#support/files.ts";
 import { messageOf } from "#support/problem.ts";
 import { type Checks, ok, type Verdict, warning } from "./check.ts";
 
@@ -15,24 +14,20 @@ assert sys.version_info >= (3, 9), "this is " + sys.version.split()[0]
 import pip`;
 
 /** A missing language is a warning: the others still run. */
-export function languageChecks(): Checks {
-  return Object.fromEntries(
-    languages.map(({ name }) => [name, () => (name === "python" ? python() : asTheEngineFinds(name))]),
-  );
-}
+export const languageChecks: Checks<unknown> = Object.fromEntries(
+  languages.map(({ name }) => [name, () => (name === "python" ? python() : asTheEngineFinds(name))]),
+);
 
 async function asTheEngineFinds(language: string): Promise<Verdict> {
-  const directory = await mkdtemp(join(tmpdir(), "sless-doctor-"));
+  await using scratch = await mkdtempDisposable(join(tmpdir(), "sless-doctor-"));
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    await new Toolchains({ directory, cacheDirectory: directory, signal }).get(language);
+    await new Toolchains({ directory: scratch.path, cacheDirectory: scratch.path, signal }).get(language);
     return ok("It is installed.");
   } catch (error) {
     const [message = "", remedy = "Mend that, and run this again."] =
       messageOf(error).split(/ (?=Install \w+ with)/);
     return warning(message, remedy);
-  } finally {
-    await removeTree(directory);
   }
 }
 

@@ -10,19 +10,17 @@ import { type Checks, failure, ok, type Verdict, warning } from "./check.ts";
 
 const LEAST_FREE_MB = 1024;
 
-export function machineChecks(directory: DataDirectory): Checks {
-  return {
-    "data-directory": async () => dataDirectory(directory),
-    sandbox,
-    prlimit: async () =>
-      canLimitResources
-        ? ok("prlimit caps each function's memory and processes.")
-        : warning("Without prlimit, nothing caps a function's memory.", "Run: apt-get install util-linux"),
-    terraform: async () => terraform(),
-  };
-}
+export const machineChecks: Checks<DataDirectory> = {
+  "data-directory": dataDirectory,
+  sandbox,
+  prlimit: async () =>
+    canLimitResources
+      ? ok("prlimit caps each function's memory and processes.")
+      : warning("Without prlimit, nothing caps a function's memory.", "Run: apt-get install util-linux"),
+  terraform,
+};
 
-function dataDirectory(directory: DataDirectory): Verdict {
+async function dataDirectory(directory: DataDirectory): Promise<Verdict> {
   const { path } = directory;
   let nearest = path;
   while (!existsSync(nearest)) nearest = dirname(nearest);
@@ -59,7 +57,7 @@ async function sandbox(): Promise<Verdict> {
   );
 }
 
-function terraform(): Verdict {
+async function terraform(): Promise<Verdict> {
   const found = ["terraform", "tofu"].flatMap((name) => Bun.which(name, { PATH: process.env.PATH }) ?? []);
   if (found.length > 0) return ok(`Found ${found.join(" and ")}.`);
   return warning(

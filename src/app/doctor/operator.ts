@@ -21,9 +21,7 @@ const SILENT_MS = 60_000;
 const APPLY =
   "Run: kubectl apply --server-side --force-conflicts --filename deploy/helm/sless/crds. Then restart the server and the operator.";
 
-export function operatorChecks(cluster: Cluster): Checks {
-  return { crds: () => definitions(cluster), operator: () => leader(cluster) };
-}
+export const operatorChecks: Checks<Cluster> = { crds: definitions, operator: leader };
 
 async function definitions({ store }: Cluster): Promise<Verdict> {
   const wanted: CustomResourceDefinition[] = JSON.parse(JSON.stringify(slessDefinitions()));

@@ -24,13 +24,11 @@ const operatorRules = {
   atTenant: ["create deployments.apps,pods,horizontalpodautoscalers.autoscaling"],
 };
 
-export function podsChecks(cluster: Cluster): Checks {
-  return {
-    "build-namespace": () => buildNamespace(cluster),
-    "pods-rbac": () => access(cluster),
-    "metrics-api": () => metricsApi(cluster),
-  };
-}
+export const podsChecks: Checks<Cluster> = {
+  "build-namespace": buildNamespace,
+  "pods-rbac": access,
+  "metrics-api": metricsApi,
+};
 
 async function buildNamespace({ store, settings }: Cluster): Promise<Verdict> {
   const name = settings.SLESS_BUILD_NAMESPACE;

@@ -27,9 +27,7 @@ const quotaResources: Record<string, [field: keyof Resources, variable: string]>
 /** A tenant also needs a pooled pod and a builder, or with the pods driver a candidate and a job. */
 const SPARE_PODS = 2;
 
-export function quotaChecks(cluster: Cluster): Checks {
-  return { "default-quota": () => defaultQuota(cluster), quotas: () => tenantsQuotas(cluster) };
-}
+export const quotaChecks: Checks<Cluster> = { "default-quota": defaultQuota, quotas: tenantsQuotas };
 
 async function defaultQuota(cluster: Cluster): Promise<Verdict> {
   const { settings } = cluster;

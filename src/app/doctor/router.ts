@@ -19,9 +19,7 @@ const Ingresses: Kind<Ingress> = { apiVersion: "networking.k8s.io/v1", kind: "In
 const INTERNAL_PORT_MINOR = 23;
 const BYPASS = "Callers can go round the gateway, its limits and its check of private functions.";
 
-export function routerChecks(cluster: Cluster): Checks {
-  return { "router-exposure": () => exposure(cluster), "router-auth": () => authentication(cluster) };
-}
+export const routerChecks: Checks<Cluster> = { "router-exposure": exposure, "router-auth": authentication };
 
 async function exposure({ store, fissionNamespace: namespace }: Cluster): Promise<Verdict | Verdict[]> {
   const [services, ingresses] = await Promise.all([

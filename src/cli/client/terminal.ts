@@ -12,13 +12,10 @@ export async function step<T>(doing: string, work: () => Promise<T>): Promise<T>
   }
   const started = Date.now();
   let frame = 0;
-  const timer = setInterval(
-    () =>
-      stderr.write(
-        `\r${FRAMES[frame++ % FRAMES.length]} ${doing}… ${Math.floor((Date.now() - started) / 1000)}s`,
-      ),
-    80,
-  );
+  const timer = setInterval(() => {
+    const seconds = Math.floor((Date.now() - started) / 1000);
+    stderr.write(`\r${FRAMES[frame++ % FRAMES.length]} ${doing}… ${seconds}s`);
+  }, 80);
   try {
     return await work();
   } finally {

@@ -3,6 +3,7 @@ import { deletePlain, removeTriggersOf } from "#backends/fission/removal.ts";
 import { isSimple } from "#store/labels.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import type { Reaper, ReaperContext } from "#tenants/reapers/reaper.ts";
+import { tasksFor } from "#tenants/reapers/reaper.ts";
 import { adoptedExpiryOf } from "./record.ts";
 
 /** Plain functions that an earlier tool gave an expiry time. They go as if their owner had deleted them. */
@@ -11,12 +12,9 @@ export const adoptedFunctionReaper: Reaper = {
   async findTasks(context) {
     const { store, tenants } = context;
     if (!tenants.list().some(({ namespace }) => tenants.adoptionOf(namespace)?.expiryAnnotation)) return [];
-    return (await store.list(Functions)).items
-      .filter((fn) => hasExpired(fn, context))
-      .map(({ metadata: { namespace, name } }) => ({
-        subject: formatKey({ namespace, name }),
-        run: () => removeIfExpired(context, { namespace, name }),
-      }));
+    const expired = (await store.list(Functions)).items.filter((fn) => hasExpired(fn, context));
+    const keys = expired.map(({ metadata: { namespace, name } }) => ({ namespace, name }));
+    return tasksFor(keys, (key) => removeIfExpired(context, key));
   },
 };
 

@@ -1,9 +1,11 @@
 // Any write to a Function, or to a Secret that one mounts, makes Fission replace its pods. So what adoption
 // has to say about them is kept on the Namespace.
+
 import { z } from "zod";
 import { annotations, expiryOf, isRemoving, isSimple } from "#store/labels.ts";
 import type { ApiObject } from "#store/store.ts";
 import { parseJson } from "#support/json.ts";
+import { memoize } from "#support/memoize.ts";
 
 const adoption = z.object({
   /** The annotation in which the earlier tool kept a Function's expiry time. */
@@ -15,13 +17,10 @@ const adoption = z.object({
 export type Adoption = z.infer<typeof adoption>;
 
 /** Every call of a function asks, and an informer never edits its objects. */
-const parsed = new WeakMap<ApiObject, Adoption | undefined>();
-
-export function adoptionIn(namespace: ApiObject): Adoption | undefined {
+export const adoptionIn = memoize((namespace: ApiObject): Adoption | undefined => {
   const text = namespace.metadata.annotations?.[annotations.adoption];
-  if (text && !parsed.has(namespace)) parsed.set(namespace, adoption.safeParse(parseJson(text)).data);
-  return parsed.get(namespace);
-}
+  return text ? adoption.safeParse(parseJson(text)).data : undefined;
+});
 
 /** Reads RFC 3339 or Unix seconds, and nothing else: a guess could delete a function. */
 export function parseExpiry(text: string): number | undefined {

@@ -40,18 +40,19 @@ const componentRoles = {
   "sless-fission-router": ["router"],
 };
 
-/** The server has no rights in a namespace until it creates this binding. */
-export function admitServer(store: ObjectStore, namespace: string, server: ObjectKey): Promise<void> {
-  return converge(store, RoleBindings, bindingOf(namespace, "sless-tenant-manager", [server]));
-}
-
 /** The chart names the operator's account after the server's. */
 export function operatorAccountOf(server: ObjectKey): ObjectKey {
   return { namespace: server.namespace, name: `${server.name}-operator` };
 }
 
-export function admitOperator(store: ObjectStore, namespace: string, operator: ObjectKey): Promise<void> {
-  return converge(store, RoleBindings, bindingOf(namespace, "sless-tenant-operator", [operator]));
+/** The server and the operator have no rights in a namespace until the server creates these bindings. */
+export async function admitPlatform(store: ObjectStore, namespace: string, server: ObjectKey): Promise<void> {
+  await converge(
+    store,
+    RoleBindings,
+    bindingOf(namespace, "sless-tenant-operator", [operatorAccountOf(server)]),
+  );
+  await converge(store, RoleBindings, bindingOf(namespace, "sless-tenant-manager", [server]));
 }
 
 /** Creates the accounts and bindings that Fission's chart would create for a listed namespace. */

@@ -4,18 +4,18 @@ import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
-import { admitFission, admitOperator, admitServer, operatorAccountOf } from "./access.ts";
+import { admitFission, admitPlatform, operatorAccountOf } from "./access.ts";
 import { converge } from "./converge.ts";
-import { isQuotaEnforced, LimitRanges, limitRangeFor, writeQuota } from "./limits.ts";
+import { isQuotaEnforced, LimitRanges, limitRangeFor, type ResolveQuota, writeQuota } from "./limits.ts";
 import { NamespaceList } from "./namespace-list.ts";
 import { apiServerRule, NetworkPolicies, networkPolicyFor } from "./network-policy.ts";
-import type { Provisioner, ResolveQuota } from "./provisioner.ts";
 import { type ClusterOptions, noRegistration, type Registration, TenantObjects } from "./registration.ts";
 
 const TIMEOUT_MS = 30_000;
 
-/** Isolates a namespace before registering it with Fission, so that nothing runs there without limits. */
-export class ClusterProvisioner implements Provisioner {
+/** Sets up a tenant's existing Namespace in a cluster. Every method is idempotent. */
+export class ClusterProvisioner {
+  /** Changes whenever the settings would provision a tenant differently. */
   readonly revision: string;
   readonly #server: ObjectKey;
   readonly #installation: Installation;
@@ -43,6 +43,7 @@ export class ClusterProvisioner implements Provisioner {
     };
   }
 
+  /** Isolates a namespace before registering it with Fission, so that nothing runs there without limits. */
   async provision(namespace: string, resolveQuota: ResolveQuota): Promise<void> {
     const { store } = this;
     const { settings, log } = this.options;
@@ -61,24 +62,20 @@ export class ClusterProvisioner implements Provisioner {
 
   async applyQuota(namespace: string, resolveQuota: ResolveQuota): Promise<void> {
     await writeQuota(this.store, namespace, resolveQuota);
-    if (
-      await waitUntil(
-        () => isQuotaEnforced(this.store, namespace, this.options),
-        TIMEOUT_MS,
-        this.options.signal,
-      )
-    )
-      return;
+    const isEnforced = (): Promise<boolean> => isQuotaEnforced(this.store, namespace, this.options);
+    if (await waitUntil(isEnforced, TIMEOUT_MS, this.options.signal)) return;
     throw new Problem(
       "unavailable",
       `Kubernetes has not counted the quota of ${namespace} yet. Try again shortly.`,
     );
   }
 
+  /** Returns the given namespaces that Fission does not watch, as after a `helm upgrade`, and others that it does. */
   async misregistered(namespaces: string[]): Promise<string[]> {
     return this.#registrations[await this.#tenancy()].differences(namespaces);
   }
 
+  /** Makes Fission stop watching a namespace that is about to be deleted. */
   async unregister(namespace: string): Promise<void> {
     await this.#registrations[await this.#tenancy()].remove(namespace);
   }
@@ -90,8 +87,7 @@ export class ClusterProvisioner implements Provisioner {
   /** A new binding takes a moment to reach the API server's authorizer. */
   async #grantAccess(namespace: string): Promise<void> {
     const { signal } = this.options;
-    await admitOperator(this.store, namespace, operatorAccountOf(this.#server));
-    await admitServer(this.store, namespace, this.#server);
+    await admitPlatform(this.store, namespace, this.#server);
     const isAdmitted = async (): Promise<boolean> =>
       (await unlessForbidden(this.store.list(ResourceQuotas, { namespace }))) !== undefined;
     if (await waitUntil(isAdmitted, TIMEOUT_MS, signal)) return;

@@ -1,14 +1,5 @@
 import { unlessForbidden } from "#backends/fission/cluster/installation.ts";
-import {
-  Canaries,
-  Environments,
-  Functions,
-  HttpTriggers,
-  Packages,
-  QueueTriggers,
-  TimeTriggers,
-  WatchTriggers,
-} from "#backends/fission/objects/kinds.ts";
+import * as fission from "#backends/fission/objects/kinds.ts";
 import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
 import { labels } from "#store/labels.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectStore } from "#store/store.ts";
@@ -18,15 +9,15 @@ import { isProblem } from "#support/problem.ts";
 
 /** Each kind comes before the kinds that it refers to. */
 export const tenantKinds: Kind[] = [
-  ...[Canaries, HttpTriggers, TimeTriggers, WatchTriggers, QueueTriggers],
-  ...[Functions, Packages, Environments, Secrets, ConfigMaps],
+  ...[fission.Canaries, fission.HttpTriggers, fission.TimeTriggers, fission.WatchTriggers],
+  ...[fission.QueueTriggers, fission.Functions, fission.Packages, fission.Environments, Secrets, ConfigMaps],
 ];
 
 const FINALIZER_TIMEOUT_MS = 10_000;
 
 /** Lets the deploys in progress end, so that none writes into a namespace that has been emptied. */
 export async function awaitDeploys(store: ObjectStore, lock: Lock, namespace: string): Promise<void> {
-  const { items } = await store.list(Packages, { labels: { [labels.deploying]: "true" } });
+  const { items } = await store.list(fission.Packages, { labels: { [labels.deploying]: "true" } });
   for (const { metadata } of items.filter(({ metadata }) => metadata.namespace === namespace)) {
     await lock.run(formatKey({ namespace, name: metadata.labels?.[labels.function] ?? "" }), async () => {});
   }

@@ -7,8 +7,10 @@ import { MB } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
 import { amountOf, type Quota } from "#tenants/quota.ts";
 import { platformMade } from "./converge.ts";
-import type { ResolveQuota } from "./provisioner.ts";
 import { containerOf, type ProvisioningSettings } from "./settings.ts";
+
+/** Receives the limits that were edited in the cluster by hand, and returns the quota to enforce. */
+export type ResolveQuota = (edits: Partial<Quota>) => Promise<Quota>;
 
 type Amounts = Record<string, string>;
 

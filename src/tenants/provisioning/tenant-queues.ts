@@ -40,10 +40,8 @@ export class TenantQueues implements QueueRegistry {
     return this.lock.run(namespace, async () => {
       await erase();
       const names = queueNamesOn(await this.repository.readExisting(namespace));
-      await this.#write(
-        namespace,
-        names.filter((other) => other !== name),
-      );
+      const others = names.filter((other) => other !== name);
+      await this.#write(namespace, others);
     });
   }
 

@@ -20,7 +20,7 @@ const CATCH_UP_MS = 2000;
 
 /** Reads and writes the tenants' Namespaces, and no others. */
 export class TenantRepository {
-  readonly #isKnownTenant = memoize((object: ApiObject) => this.#isTenant(object));
+  readonly #isKnownTenant = memoize((object: ApiObject) => this.options.names.isTenants(object));
 
   private constructor(
     private readonly informer: Informer<ApiObject>,
@@ -45,7 +45,7 @@ export class TenantRepository {
   }
 
   all(): ApiObject[] {
-    return this.informer.all().filter((object) => this.#isTenant(object));
+    return this.informer.all().filter((object) => this.options.names.isTenants(object));
   }
 
   /** Whether there is such a Namespace, a tenant's or not. */
@@ -60,7 +60,7 @@ export class TenantRepository {
   /** Reads from the store. */
   async read(namespace: string): Promise<ApiObject | undefined> {
     const object = await this.options.store.get(Namespaces, namespaceKey(namespace));
-    return object && this.#isTenant(object) ? object : undefined;
+    return object && this.options.names.isTenants(object) ? object : undefined;
   }
 
   async readExisting(namespace: string): Promise<ApiObject> {
@@ -97,10 +97,6 @@ export class TenantRepository {
   /** The write has already succeeded, so a lagging watch is not an error. */
   async #catchUp(hasCaughtUp: () => boolean): Promise<void> {
     if (!this.options.signal.aborted) await waitUntil(hasCaughtUp, CATCH_UP_MS);
-  }
-
-  #isTenant(object: ApiObject): boolean {
-    return this.options.names.isTenants(object);
   }
 }
 

@@ -3,6 +3,7 @@ import { Environments, Functions } from "#backends/fission/objects/kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import { formatKey } from "#store/store.ts";
 import type { Reaper } from "./reaper.ts";
+import { tasksFor } from "./reaper.ts";
 
 /** Environments that the platform made and nothing uses, each of which keeps a pool and a builder running. */
 export const environmentReaper: Reaper = {
@@ -17,11 +18,9 @@ export const environmentReaper: Reaper = {
         formatKey({ ...metadata, name: spec.environment.name ?? "" }),
       ),
     );
-    return environments.items
-      .filter(({ metadata }) => tenants.get(metadata.namespace) && !inUse.has(formatKey(metadata)))
-      .map(({ metadata }) => ({
-        subject: formatKey(metadata),
-        run: () => releaseEnvironment({ store, lock }, metadata),
-      }));
+    const unused = environments.items
+      .map(({ metadata }) => metadata)
+      .filter((key) => tenants.get(key.namespace) && !inUse.has(formatKey(key)));
+    return tasksFor(unused, (key) => releaseEnvironment({ store, lock }, key));
   },
 };

@@ -1,13 +1,10 @@
 import type { LeaderWork } from "#store/lease-lock.ts";
 import { pause } from "#support/async.ts";
 import { adoptedFunctionReaper } from "#tenants/adoption/reaper.ts";
-import { changeReaper } from "./changes.ts";
 import { environmentReaper } from "./environments.ts";
-import { functionReaper } from "./functions.ts";
-import { historyReaper } from "./history.ts";
 import { namespaceReaper } from "./namespaces.ts";
 import type { Reaper, ReaperContext } from "./reaper.ts";
-import { upkeep } from "./upkeep.ts";
+import { tasksFor } from "./reaper.ts";
 
 export interface ReapersOptions extends ReaperContext {
   intervalMs: number;
@@ -15,24 +12,45 @@ export interface ReapersOptions extends ReaperContext {
   lead?: (work: LeaderWork) => Promise<void>;
 }
 
-export interface Reapers {
-  /** Resolves after the signal aborts, once the chore in hand has ended and the Lease is given up. */
-  stopped: Promise<void>;
-}
-
 /** Upkeep gives back the rights that the others need, and each of those may leave work for the next. */
 const reapers: Reaper[] = [
-  upkeep,
-  functionReaper,
+  // This provisions tenants again, since one whose functions are only ever called never makes a request itself.
+  {
+    name: "upkeep",
+    // Those that Fission has forgotten then share a restart.
+    atOnce: 50,
+    findTasks: async ({ tenants }) => tasksFor(await tenants.dueForRepair(), (name) => tenants.repair(name)),
+  },
+  // Expired functions, deploys that lost their process, and versions that no function needs.
+  {
+    name: "functions",
+    async findTasks({ functions, tenants }) {
+      // The provider makes the same objects with a kubeconfig, in namespaces that are not the tenants'.
+      const keys = await functions.findUnsettled(tenants.list().map(({ namespace }) => namespace));
+      return tasksFor(keys, (key) => functions.tryRecover(key));
+    },
+  },
   adoptedFunctionReaper,
-  changeReaper,
+  // The code and secrets that a request to the sless API had stored, or not yet removed, when it was cut off.
+  {
+    name: "changes",
+    atOnce: 4,
+    async findTasks({ tenants, resources }) {
+      const namespaces = tenants.list().map(({ namespace }) => namespace);
+      return tasksFor(namespaces, async (namespace) => resources?.prunePendingWrites(namespace));
+    },
+  },
   environmentReaper,
   namespaceReaper,
-  historyReaper,
+  // Invocations and logs that are past their age or their tenant's size cap.
+  {
+    name: "history",
+    findTasks: async ({ history }) => [{ subject: "all tenants", run: () => history.prune() }],
+  },
 ];
 
-/** Makes a pass at once, and another after each interval. */
-export function startReapers({ intervalMs, lead, ...context }: ReapersOptions): Reapers {
+/** Makes a pass at once, and another after each interval. It has stopped once its Lease is given up. */
+export function startReapers({ intervalMs, lead, ...context }: ReapersOptions): { stopped: Promise<void> } {
   const keepReaping: LeaderWork = async (signal) => {
     while (!signal.aborted) {
       await reapOnce({ ...context, signal });

@@ -3,6 +3,7 @@ import { isPlatformMade } from "#store/labels.ts";
 import type { ApiObject } from "#store/store.ts";
 import { isLeaving, recordOf, type TenantRecord } from "#tenants/provisioning/tenant-record.ts";
 import type { Reaper, ReaperContext } from "./reaper.ts";
+import { tasksFor } from "./reaper.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -11,15 +12,10 @@ export const namespaceReaper: Reaper = {
   name: "namespaces",
   async findTasks(context) {
     const { tenants } = context;
+    const away = tenants.list().flatMap((record) => (hasBeenAway(record, context) ? record.namespace : []));
     return [
-      ...tenants.leaving().map((namespace) => ({
-        subject: namespace,
-        run: () => removeIf(context, namespace, async (stored) => isLeaving(stored)),
-      })),
-      ...tenants
-        .list()
-        .filter((record) => hasBeenAway(record, context))
-        .map(({ namespace }) => ({ subject: namespace, run: () => removeIfIdle(context, namespace) })),
+      ...tasksFor(tenants.leaving(), (name) => removeIf(context, name, async (stored) => isLeaving(stored))),
+      ...tasksFor(away, (name) => removeIfIdle(context, name)),
     ];
   },
 };

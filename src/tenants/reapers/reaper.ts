@@ -1,4 +1,4 @@
-import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import type { Tenants } from "#tenants/tenants.ts";
@@ -45,4 +45,12 @@ export interface Reaper {
   /** How many of its tasks run together: one unless given. */
   atOnce?: number;
   findTasks(context: ReaperContext): Promise<CleanupTask[]>;
+}
+
+/** Makes a task for each namespace or object. */
+export function tasksFor<T extends string | ObjectKey>(
+  subjects: T[],
+  run: (subject: T) => Promise<unknown>,
+): CleanupTask[] {
+  return subjects.map((it) => ({ subject: typeof it === "string" ? it : formatKey(it), run: () => run(it) }));
 }
