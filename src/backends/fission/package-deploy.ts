@@ -121,7 +121,7 @@ export async function settle(store: ObjectStore, pkg: Package): Promise<Package>
   );
 }
 
-async function refreshFunctions(store: ObjectStore, { metadata }: Package): Promise<void> {
+export async function refreshFunctions(store: ObjectStore, { metadata }: Package): Promise<void> {
   const { items } = await store.list(Functions, { namespace: metadata.namespace });
   for (const fn of items.filter(({ spec }) => spec.package.packageref?.name === metadata.name)) {
     await modify(

@@ -1,17 +1,12 @@
 import { saveArchive } from "#backends/fission/archives.ts";
-import {
-  type Archive,
-  Environments,
-  Functions,
-  type Package,
-  Packages,
-} from "#backends/fission/objects/kinds.ts";
+import { type Archive, Environments, type Package, Packages } from "#backends/fission/objects/kinds.ts";
+import { refreshFunctions } from "#backends/fission/package-deploy.ts";
 import type { EngineContext } from "#backends/local/context.ts";
 import { Tail } from "#backends/local/sandbox/output.ts";
 import type { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type Metadata, type ObjectKey } from "#store/store.ts";
-import { modify, retryOnConflict } from "#store/writes.ts";
+import { retryOnConflict } from "#store/writes.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
 import { buildStatusOf, withStatus } from "./build-status.ts";
 import { runBuild } from "./run-build.ts";
@@ -105,7 +100,8 @@ export class BuildManager {
       output.add(messageOf(err));
     }
     const isRecorded = await this.#record(owner, deployment, output.toString());
-    if (isRecorded && deployment) await this.#restampFunctions(owner.metadata);
+    // Updating the Functions' package reference restarts the processes that run the previous build.
+    if (isRecorded && deployment) await refreshFunctions(this.context.store, owner);
   }
 
   /** Stores the build's result, unless the Package has changed since. Returns whether it was stored. */
@@ -119,28 +115,6 @@ export class BuildManager {
       await store.update(Packages, withStatus(current, deployment ? "succeeded" : "failed", buildlog));
       return true;
     });
-  }
-
-  /** Updating the Functions' package reference restarts the processes that run the previous build. */
-  async #restampFunctions({ namespace, name, resourceVersion }: Metadata): Promise<void> {
-    const { store } = this.context;
-    const { items } = await store.list(Functions, { namespace });
-    for (const fn of items.filter(({ spec }) => spec.package.packageref?.name === name)) {
-      await modify(
-        store,
-        Functions,
-        fn.metadata,
-        ({
-          spec: {
-            package: { packageref },
-          },
-        }) => {
-          if (packageref?.name === name) packageref.resourceversion = resourceVersion;
-        },
-      ).catch((error) => {
-        if (!isProblem(error, "not_found")) throw error;
-      });
-    }
   }
 }
 
