@@ -84,7 +84,7 @@ export async function wireInvocation(
   const metrics = new Metrics(packages, () => tenants.list().length);
   const recordCall = (invocation: Invocation): void => {
     history.record(invocation);
-    metrics.calls.count(invocation);
+    metrics.countCall(invocation);
   };
   const invoker = new Invoker({
     runner: new Dispatcher({
