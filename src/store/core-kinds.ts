@@ -14,8 +14,16 @@ export interface ConfigMap extends ApiObject {
   immutable?: boolean;
 }
 
-export const Secrets: Kind<Secret> = { apiVersion: "v1", kind: "Secret", plural: "secrets" };
-export const ConfigMaps: Kind<ConfigMap> = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps" };
+export function kindOf<T extends ApiObject>(
+  apiVersion: string,
+  kind: string,
+  plural = `${kind.toLowerCase()}s`,
+): Kind<T> {
+  return { apiVersion, kind, plural };
+}
+
+export const Secrets = kindOf<Secret>("v1", "Secret");
+export const ConfigMaps = kindOf<ConfigMap>("v1", "ConfigMap");
 
 export interface ResourceQuota extends ApiObject {
   spec: { hard?: Record<string, string> };
@@ -27,10 +35,6 @@ export interface Lease extends ApiObject {
 }
 
 /** A Namespace is itself in none: its key has `namespace: ""`. */
-export const Namespaces: Kind = { apiVersion: "v1", kind: "Namespace", plural: "namespaces" };
-export const ResourceQuotas: Kind<ResourceQuota> = {
-  apiVersion: "v1",
-  kind: "ResourceQuota",
-  plural: "resourcequotas",
-};
-export const Leases: Kind<Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases" };
+export const Namespaces = kindOf("v1", "Namespace");
+export const ResourceQuotas = kindOf<ResourceQuota>("v1", "ResourceQuota");
+export const Leases = kindOf<Lease>("coordination.k8s.io/v1", "Lease");

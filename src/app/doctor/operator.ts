@@ -1,17 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { Deployments } from "#backends/fission/cluster/installation.ts";
 import { slessDefinitions } from "#controller/definitions.ts";
-import { Leases } from "#store/core-kinds.ts";
+import { kindOf, Leases } from "#store/core-kinds.ts";
 import type { CustomResourceDefinition } from "#store/crd.ts";
-import type { ApiObject, Kind } from "#store/store.ts";
+import type { ApiObject } from "#store/store.ts";
 import { type Checks, failure, ok, type Verdict, warning } from "./check.ts";
 import type { Cluster } from "./cluster.ts";
 
-const Definitions: Kind<ApiObject & Pick<CustomResourceDefinition, "spec">> = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  plural: "customresourcedefinitions",
-};
+const Definitions = kindOf<ApiObject & Pick<CustomResourceDefinition, "spec">>(
+  "apiextensions.k8s.io/v1",
+  "CustomResourceDefinition",
+);
 
 /** The name of the operator's Lease and Deployment. */
 const OPERATOR = "sless-operator";

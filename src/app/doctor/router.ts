@@ -1,4 +1,5 @@
 import { type Deployment, type Service, Services } from "#backends/fission/cluster/installation.ts";
+import { kindOf } from "#store/core-kinds.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
 import { type Checks, failure, ok, type Verdict, warning } from "./check.ts";
 import { type Cluster, Workloads } from "./cluster.ts";
@@ -13,7 +14,7 @@ interface Ingress extends ApiObject {
   spec: { defaultBackend?: Backend; rules?: { http?: { paths: { backend: Backend }[] } }[] };
 }
 
-const Ingresses: Kind<Ingress> = { apiVersion: "networking.k8s.io/v1", kind: "Ingress", plural: "ingresses" };
+const Ingresses = kindOf<Ingress>("networking.k8s.io/v1", "Ingress", "ingresses");
 
 /** From this version on, Fission's triggers call an internal port that needs no login. */
 const INTERNAL_PORT_MINOR = 23;

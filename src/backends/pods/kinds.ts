@@ -1,6 +1,7 @@
 // As much of Kubernetes' own kinds as the driver reads, and the marks that it puts on them.
+import { kindOf } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
-import type { ApiObject, Kind, Labels } from "#store/store.ts";
+import type { ApiObject, Labels } from "#store/store.ts";
 
 export interface Container {
   name: string;
@@ -41,14 +42,6 @@ export interface EndpointSlice extends ApiObject {
 
 export interface Specified extends ApiObject {
   spec: object;
-}
-
-function kindOf<T extends ApiObject>(
-  apiVersion: string,
-  kind: string,
-  plural = `${kind.toLowerCase()}s`,
-): Kind<T> {
-  return { apiVersion, kind, plural };
 }
 
 export const Deployments = kindOf<Deployment>("apps/v1", "Deployment");

@@ -1,7 +1,7 @@
 // Who may do what in a tenant's namespace. The ClusterRoles are those of the Helm chart.
 import { AUTH_SECRET } from "#backends/fission/cluster/installation.ts";
-import { Secrets } from "#store/core-kinds.ts";
-import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { kindOf, Secrets } from "#store/core-kinds.ts";
+import type { ApiObject, ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { converge, platformMade } from "./converge.ts";
 
@@ -11,12 +11,8 @@ interface RoleBinding extends ApiObject {
 }
 
 const RBAC = "rbac.authorization.k8s.io";
-export const RoleBindings: Kind<RoleBinding> = {
-  apiVersion: `${RBAC}/v1`,
-  kind: "RoleBinding",
-  plural: "rolebindings",
-};
-const ServiceAccounts: Kind = { apiVersion: "v1", kind: "ServiceAccount", plural: "serviceaccounts" };
+export const RoleBindings = kindOf<RoleBinding>(`${RBAC}/v1`, "RoleBinding");
+const ServiceAccounts = kindOf("v1", "ServiceAccount");
 
 /** For the accounts that a tenant's own pods run as. */
 const podRoles = { "sless-fission-fetcher": "fission-fetcher", "sless-fission-builder": "fission-builder" };

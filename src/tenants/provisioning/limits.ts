@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { type ResourceQuota, ResourceQuotas } from "#store/core-kinds.ts";
+import { kindOf, type ResourceQuota, ResourceQuotas } from "#store/core-kinds.ts";
 import { annotations } from "#store/labels.ts";
-import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import type { ApiObject, ObjectKey, ObjectStore } from "#store/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
 import { MB } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
@@ -18,7 +18,7 @@ interface LimitRange extends ApiObject {
   spec: { limits: { type: string; default: Amounts; defaultRequest: Amounts; max: Amounts }[] };
 }
 
-export const LimitRanges: Kind<LimitRange> = { apiVersion: "v1", kind: "LimitRange", plural: "limitranges" };
+export const LimitRanges = kindOf<LimitRange>("v1", "LimitRange");
 
 /** Builders may need this much, however little functions are allowed. */
 const LEAST_MAX_MEMORY_MB = 1024;

@@ -1,4 +1,5 @@
-import type { ApiObject, Kind, Labels, ObjectStore } from "#store/store.ts";
+import { kindOf } from "#store/core-kinds.ts";
+import type { ApiObject, Labels, ObjectStore } from "#store/store.ts";
 import { platformMade } from "./converge.ts";
 import { isCidr, type ProvisioningSettings } from "./settings.ts";
 
@@ -22,16 +23,12 @@ interface EndpointSlice extends ApiObject {
   ports?: { port: number }[] | null;
 }
 
-export const NetworkPolicies: Kind<NetworkPolicy> = {
-  apiVersion: "networking.k8s.io/v1",
-  kind: "NetworkPolicy",
-  plural: "networkpolicies",
-};
-const EndpointSlices: Kind<EndpointSlice> = {
-  apiVersion: "discovery.k8s.io/v1",
-  kind: "EndpointSlice",
-  plural: "endpointslices",
-};
+export const NetworkPolicies = kindOf<NetworkPolicy>(
+  "networking.k8s.io/v1",
+  "NetworkPolicy",
+  "networkpolicies",
+);
+const EndpointSlices = kindOf<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice");
 
 const STORAGE_PORT = 8000;
 const ownPods: Peer = { podSelector: {} };

@@ -1,4 +1,4 @@
-import { type Secret, Secrets } from "#store/core-kinds.ts";
+import { kindOf, type Secret, Secrets } from "#store/core-kinds.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { isProblem } from "#support/problem.ts";
 
@@ -15,17 +15,9 @@ export interface FissionTenant extends ApiObject {
   status?: { conditions?: { type: string; status: string; message?: string }[] };
 }
 
-export const Services: Kind<Service> = { apiVersion: "v1", kind: "Service", plural: "services" };
-export const Deployments: Kind<Deployment> = {
-  apiVersion: "apps/v1",
-  kind: "Deployment",
-  plural: "deployments",
-};
-export const FissionTenants: Kind<FissionTenant> = {
-  apiVersion: "fission.io/v1",
-  kind: "FissionTenant",
-  plural: "fissiontenants",
-};
+export const Services = kindOf<Service>("v1", "Service");
+export const Deployments = kindOf<Deployment>("apps/v1", "Deployment");
+export const FissionTenants = kindOf<FissionTenant>("fission.io/v1", "FissionTenant");
 
 export const AUTH_SECRET = "fission-internal-auth";
 export const NAMESPACES_VARIABLE = "FISSION_RESOURCE_NAMESPACES";
