@@ -56,11 +56,9 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
 function ownDatabase({ log }: Process): string {
   const directory = new DataDirectory(undefined);
   mkdirSync(directory.path, { recursive: true, mode: 0o700 });
-  log.warn(
-    { path: directory.file("history.db") },
-    "SLESS_DATABASE_URL is not set, so history and usage are this replica's alone",
-  );
-  return directory.file("history.db");
+  const path = directory.file("history.db");
+  log.warn({ path }, "SLESS_DATABASE_URL is not set, so history and usage are this replica's alone");
+  return path;
 }
 
 function serviceUrl(name: string, settings: Settings): string {

@@ -5,14 +5,8 @@ import type { Process } from "./stores.ts";
 
 /** The cloud's own identity, where the settings name one. */
 export function outsideVerifiers({ settings, log }: Process): TokenVerifier[] {
-  const {
-    SLESS_JWKS_URL: url,
-    SLESS_TOKEN_ISSUER: issuer,
-    SLESS_TOKEN_AUDIENCE: audience,
-    NUBES_ENDPOINT,
-  } = settings;
+  const { SLESS_JWKS_URL: url, SLESS_TOKEN_ISSUER: issuer, SLESS_TOKEN_AUDIENCE: audience } = settings;
   if (url && issuer && audience) return [new JwksVerifier({ url, issuer, audience, log })];
-  return NUBES_ENDPOINT
-    ? [new IdentityApiVerifier({ url: NUBES_ENDPOINT, cacheMs: settings.SLESS_IDENTITY_CACHE, issuer, log })]
-    : [];
+  const { NUBES_ENDPOINT: apiUrl, SLESS_IDENTITY_CACHE: cacheMs } = settings;
+  return apiUrl ? [new IdentityApiVerifier({ url: apiUrl, cacheMs, issuer, log })] : [];
 }

@@ -96,12 +96,8 @@ async function unadopted(cluster: Cluster): Promise<Verdict[]> {
     .filter(({ metadata }) => cluster.names.idIn(metadata.name) && !metadata.labels?.[labels.tenant])
     .map(({ metadata }) => metadata.name);
   if (unlabelled.length === 0) return [];
-  return [
-    warning(
-      `Named like a tenant's, but not adopted: ${someOf(unlabelled)}.`,
-      "Run: sless tenants adopt --dry-run",
-    ),
-  ];
+  const message = `Named like a tenant's, but not adopted: ${someOf(unlabelled)}.`;
+  return [warning(message, "Run: sless tenants adopt --dry-run")];
 }
 
 /** Fission's pruner keeps only the archives of Packages in its static namespace list, whatever the tenancy. */

@@ -70,7 +70,6 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
     .option("--name <name>", "the function's name (default: the directory's)")
     .option("--watch", "deploy again whenever a file is saved")
     .option("--language <name>", "nodejs, python, go, php, ruby or perl (default: detected)")
-
     .option(
       "--build-env-vars <NAME[=value]>",
       "set a secret variable for the build; a bare NAME has its value from your environment; may be repeated",
@@ -92,7 +91,6 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
       repeated,
     )
     .option("--ttl <duration>", "remove it after this long, such as 30m or 7d")
-
     .option("--exclude <pattern...>", "leave out files, as in .gitignore")
     .action(
       reporting(async (directory, options) => (await import("./deploy.ts")).deploy(directory, options)),

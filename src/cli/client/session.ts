@@ -62,8 +62,6 @@ async function localLogin(dataDir: string | undefined): Promise<Login> {
       "unauthorized",
       "There is no service to talk to. Run `sless up`, or `sless login URL`.",
     );
-  return {
-    endpoint,
-    token: await new LocalTokens(directory.signingKey()).issue(FIRST_TENANT, LOCAL_TOKEN_MS),
-  };
+  const token = await new LocalTokens(directory.signingKey()).issue(FIRST_TENANT, LOCAL_TOKEN_MS);
+  return { endpoint, token };
 }

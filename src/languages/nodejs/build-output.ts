@@ -18,15 +18,14 @@ export function isOutputOf(bundle: Bundle, member: Member, path: string): boolea
     ...["tsconfig.json", "tsconfig.build.json"].flatMap((name) => [...text(name).matchAll(TSCONFIG_OUTPUT)]),
     ...buildCommandsOf(member).matchAll(COMMAND_OUTPUT),
   ].map(([, output = ""]) => posix.join(output, "."));
+  const inSrc = posix.join(member.folder, "src", inMember.replace(/^[^/]+\//, ""));
   return (
     OUTPUT_FOLDER.test(inMember) ||
     outputs.some((output) => `${inMember}/`.startsWith(`${output}/`)) ||
     isIgnored(inMember, text(".gitignore")) ||
     /^\/\/# sourceMappingURL=/m.test(text(inMember)) ||
-    typeScriptBeside(bundle, path) !== undefined ||
-    typeScriptBeside(bundle, posix.join(member.folder, "src", inMember.replace(/^[^/]+\//, ""))) !==
-      undefined ||
-    (inMember.startsWith("lib/") && hasFile(bundle, posix.join(member.folder, "src", inMember.slice(4))))
+    [path, inSrc].some((each) => typeScriptBeside(bundle, each) !== undefined) ||
+    (inMember.startsWith("lib/") && hasFile(bundle, inSrc))
   );
 }
 

@@ -79,9 +79,7 @@ function expiryNotes(functions: FissionFunction[], annotation: string | undefine
 async function quotaNotes(store: ObjectStore, namespace: string): Promise<string[]> {
   const quotas = await unlessForbidden(store.list(ResourceQuotas, { namespace }));
   return (quotas?.items ?? [])
-    .filter(({ metadata }) => metadata.name !== "user-quota")
-    .map(
-      ({ metadata }) =>
-        `The ResourceQuota ${metadata.name} is left in force beside ours. Delete it if it is old.`,
-    );
+    .map(({ metadata }) => metadata.name)
+    .filter((name) => name !== "user-quota")
+    .map((name) => `The ResourceQuota ${name} is left in force beside ours. Delete it if it is old.`);
 }
