@@ -1,5 +1,4 @@
-import type { Bundle, BundleFile } from "#bundle/index.ts";
-import { bundleOf } from "#bundle/index.ts";
+import { type Bundle, type BundleFile, bundleOf } from "#bundle/index.ts";
 import { Problem } from "#support/problem.ts";
 import { BUILD_FOLDER } from "./adapter.ts";
 import type { Language } from "./language.ts";

@@ -2,8 +2,7 @@ import { type FissionFunction, Functions } from "#backends/fission/objects/kinds
 import { deletePlain, removeTriggersOf } from "#backends/fission/removal.ts";
 import { isSimple } from "#store/labels.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
-import type { Reaper, ReaperContext } from "#tenants/reapers/reaper.ts";
-import { tasksFor } from "#tenants/reapers/reaper.ts";
+import { type Reaper, type ReaperContext, tasksFor } from "#tenants/reapers/reaper.ts";
 import { adoptedExpiryOf } from "./record.ts";
 
 /** Plain functions that an earlier tool gave an expiry time. They go as if their owner had deleted them. */

@@ -2,8 +2,7 @@ import { releaseEnvironment } from "#backends/fission/environments.ts";
 import { Environments, Functions } from "#backends/fission/objects/kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import { formatKey } from "#store/store.ts";
-import type { Reaper } from "./reaper.ts";
-import { tasksFor } from "./reaper.ts";
+import { type Reaper, tasksFor } from "./reaper.ts";
 
 /** Environments that the platform made and nothing uses, each of which keeps a pool and a builder running. */
 export const environmentReaper: Reaper = {

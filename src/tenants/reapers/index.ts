@@ -3,8 +3,7 @@ import { pause } from "#support/async.ts";
 import { adoptedFunctionReaper } from "#tenants/adoption/reaper.ts";
 import { environmentReaper } from "./environments.ts";
 import { namespaceReaper } from "./namespaces.ts";
-import type { Reaper, ReaperContext } from "./reaper.ts";
-import { tasksFor } from "./reaper.ts";
+import { type Reaper, type ReaperContext, tasksFor } from "./reaper.ts";
 
 export interface ReapersOptions extends ReaperContext {
   intervalMs: number;

@@ -2,8 +2,7 @@ import { Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import { isPlatformMade } from "#store/labels.ts";
 import type { ApiObject } from "#store/store.ts";
 import { isLeaving, recordOf, type TenantRecord } from "#tenants/provisioning/tenant-record.ts";
-import type { Reaper, ReaperContext } from "./reaper.ts";
-import { tasksFor } from "./reaper.ts";
+import { type Reaper, type ReaperContext, tasksFor } from "./reaper.ts";
 
 const DAY_MS = 86_400_000;
 
