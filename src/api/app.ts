@@ -8,12 +8,13 @@ import { consoleRoutes } from "./console/routes.ts";
 import { platformRoutes } from "./deploy/routes.ts";
 import { kubernetesRoutes } from "./objects/kubernetes-routes.ts";
 import type { ApiEnv, Services } from "./services.ts";
-import { queueRoutes } from "./v1/queue-routes.ts";
 import { v1Routes } from "./v1/routes.ts";
 
 /** Every other path is the gateway's. */
 export function isApiPath(pathname: string): boolean {
-  return /^\/(health(\/ready)?$|api\/v1$|(console|apis|(api\/)?v1\/namespaces)(\/|$))/.test(pathname);
+  return /^\/(health(\/ready)?$|api\/v1$|v1\/openapi\.json$|(console|apis|(api\/)?v1\/namespaces)(\/|$))/.test(
+    pathname,
+  );
 }
 
 export function createApi(services: Services): Hono<ApiEnv> {
@@ -24,10 +25,9 @@ export function createApi(services: Services): Hono<ApiEnv> {
     )
     .route("/", consolePages(services.consoleDirectory))
     .use(logged(services.log))
-    .route("/", consoleRoutes(services))
+    .route("/console/api", consoleRoutes(services))
     .route("/", platformRoutes(services))
-    .route("/", v1Routes(services))
-    .route("/", queueRoutes(services))
+    .route("/v1", v1Routes(services))
     .route("/", kubernetesRoutes(services))
     .notFound(() => problemResponse(new Problem("not_found", "The API has no such route.")))
     .onError((error, c) => problemResponse(toldProblem(error, services.log, c.var.requestId)));

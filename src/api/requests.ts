@@ -1,4 +1,5 @@
-import type { MiddlewareHandler } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
+import type { ObjectKey } from "#store/store.ts";
 import { readBody, type SizeLimit } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
 import type { ApiEnv, Services } from "./services.ts";
@@ -23,6 +24,15 @@ export function authenticated(
     await tenants.ensure(tenant);
     await next();
   };
+}
+
+/** What the path's `:name` names, in the caller's namespace. */
+export function keyOf(c: Context<ApiEnv>): ObjectKey {
+  return { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
+}
+
+export function isForm(request: Request): boolean {
+  return request.headers.get("content-type")?.startsWith("multipart/form-data") ?? false;
 }
 
 export async function readJson(request: Request, limit: SizeLimit): Promise<unknown> {

@@ -1,14 +1,17 @@
 import { z } from "zod";
-import type { InvocationPage } from "#history/history.ts";
+import { json, Router, route } from "#api/openapi.ts";
+import { authenticated, keyOf } from "#api/requests.ts";
+import type { Services } from "#api/services.ts";
+import type { InvocationPage, Span } from "#history/history.ts";
+import { MINUTE_MS } from "#history/records.ts";
 import { totalOf } from "#tenants/administration.ts";
-import { type Operation, operation } from "./operation.ts";
 import * as results from "./results.ts";
 
 const limit = z.coerce.number().int().min(1).max(1000).default(100);
 
 export const pageQuery = z.object({ limit, cursor: z.string().optional() });
 
-export function invocationPageOf({ items, next }: InvocationPage): results.InvocationPage {
+export function invocationPageOf({ items, next }: InvocationPage): z.infer<typeof results.invocationPage> {
   return {
     next: next ?? null,
     items: items.map((call) => ({
@@ -26,66 +29,101 @@ export function invocationPageOf({ items, next }: InvocationPage): results.Invoc
   };
 }
 
-export const historyOperations: Operation[] = [
-  operation({
-    method: "GET",
-    path: "/functions/{name}/invocations",
-    summary: "A function's calls, newest first. Pass `next` as `cursor` for older ones.",
-    query: pageQuery,
-    result: results.invocationPage,
-    async handle({ key, query }, { queries, history }) {
-      await queries.require(key);
-      return invocationPageOf(await history.invocations(key, query));
-    },
-  }),
-  operation({
-    method: "GET",
-    path: "/functions/{name}/logs",
-    summary:
+const logQuery = z.object({ limit, before: z.string().optional(), after: z.string().optional() });
+
+const yearAndMonth = z.string().regex(/^\d{4}-(0[1-9]|1[0-2])$/, "must be a month, such as 2025-01");
+
+const RANGES = { "1h": [1, 60], "24h": [30, 48], "7d": [180, 56] } as const;
+const rangeQuery = z.object({ range: z.enum(["1h", "24h", "7d"]).default("1h") });
+
+/** Its last step is the one that is under way. */
+function spanUntilNow(stepMinutes: number, steps: number): Span {
+  const stepMs = stepMinutes * MINUTE_MS;
+  return { from: (Math.floor(Date.now() / stepMs) - steps + 1) * stepMs, stepMs, steps };
+}
+
+const tenths = (value: number): number => Math.round(value * 10) / 10;
+
+export function historyOperations(services: Services) {
+  const { queries, history, tenants, collectLogs } = services;
+  return new Router([authenticated(services)])
+    .add(
+      route("GET /functions/{name}/invocations", { 200: json(results.invocationPage) }, { query: pageQuery }),
+      "A function's calls, newest first. Pass `next` as `cursor` for older ones.",
+      async (c) => {
+        await queries.require(keyOf(c));
+        return c.json(invocationPageOf(await history.invocations(keyOf(c), c.req.valid("query"))));
+      },
+    )
+    .add(
+      route("GET /functions/{name}/logs", { 200: json(results.logPage) }, { query: logQuery }),
       "The latest lines that a function printed, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow.",
-    query: z.object({ limit, before: z.string().optional(), after: z.string().optional() }),
-    result: results.logPage,
-    async handle({ key, query }, { queries, history, collectLogs }) {
-      await queries.require(key);
-      await collectLogs?.(key);
-      const { items, older = null, newest = null } = await history.logs(key, query);
-      return {
-        items: items.map(({ time, stream, line }) => ({ time: new Date(time).toISOString(), stream, line })),
-        older,
-        newest,
-      };
-    },
-  }),
-  operation({
-    method: "GET",
-    path: "/usage",
-    summary:
+      async (c) => {
+        await queries.require(keyOf(c));
+        await collectLogs?.(keyOf(c));
+        const { items, older = null, newest = null } = await history.logs(keyOf(c), c.req.valid("query"));
+        const lines = items.map(({ time, stream, line }) => ({
+          time: new Date(time).toISOString(),
+          stream,
+          line,
+        }));
+        return c.json({ items: lines, older, newest });
+      },
+    )
+    .add(
+      route(
+        "GET /usage",
+        { 200: json(results.usage) },
+        { query: z.object({ month: yearAndMonth.optional() }) },
+      ),
       "The tenant's calls and GB-seconds in a month (UTC), and how much of its function limit it uses.",
-    query: z.object({
-      month: z
-        .string()
-        .regex(/^\d{4}-(0[1-9]|1[0-2])$/, "must be a month, such as 2025-01")
-        .optional(),
-    }),
-    result: results.usage,
-    async handle({ tenant: { namespace }, query }, { history, queries, tenants }) {
-      const month = query.month ?? new Date().toISOString().slice(0, 7);
-      const rows = await history.usage({ month, namespace });
-      const { calls, errors, gbSeconds } = totalOf(rows);
-      return {
-        month,
-        calls,
-        errors,
-        gb_seconds: gbSeconds,
-        by_function: rows.map(({ function: name, calls, errors, gbSeconds }) => ({
-          name,
-          calls,
-          errors,
-          gb_seconds: gbSeconds,
-        })),
-        functions: (await queries.list(namespace)).length,
-        max_functions: tenants.quotaOf(namespace).functions,
-      };
-    },
-  }),
-];
+      async (c) => {
+        const { namespace } = c.var.tenant;
+        const { month = new Date().toISOString().slice(0, 7) } = c.req.valid("query");
+        const rows = await history.usage({ month, namespace });
+        return c.json({
+          month,
+          ...totalsView(totalOf(rows)),
+          by_function: rows.map((row) => ({ name: row.function, ...totalsView(row) })),
+          functions: (await queries.list(namespace)).length,
+          max_functions: tenants.quotaOf(namespace).functions,
+        });
+      },
+    )
+    .add(
+      route("GET /activity", { 200: json(results.sparklines) }),
+      "The calls in each of the last 24 hours, oldest first, of every function that had any.",
+      async (c) => {
+        const span = spanUntilNow(60, 24);
+        const calls = new Map<string, number[]>();
+        for (const step of await history.activity({ namespace: c.var.tenant.namespace }, span))
+          calls.getOrInsertComputed(step.function, () => Array(span.steps).fill(0))[step.index] = step.calls;
+        return c.json({ step_sec: span.stepMs / 1000, calls: Object.fromEntries(calls) });
+      },
+    )
+    .add(
+      route("GET /functions/{name}/activity", { 200: json(results.activity) }, { query: rangeQuery }),
+      "A function's calls, errors and latency over time, oldest first.",
+      async (c) => {
+        await queries.require(keyOf(c));
+        const [stepMinutes, count] = RANGES[c.req.valid("query").range];
+        const span = spanUntilNow(stepMinutes, count);
+        const busy = new Map((await history.activity(keyOf(c), span)).map((step) => [step.index, step]));
+        const steps = Array.from({ length: count }, (_, index) => {
+          const step = busy.get(index);
+          return {
+            time: new Date(span.from + index * span.stepMs).toISOString(),
+            calls: step?.calls ?? 0,
+            errors: step?.errors ?? 0,
+            mean_ms: step ? tenths(step.totalMs / step.calls) : null,
+            max_ms: step ? tenths(step.longestMs) : null,
+          };
+        });
+        return c.json({ step_sec: span.stepMs / 1000, steps });
+      },
+    );
+}
+
+function totalsView({ calls, errors, gbSeconds }: Record<"calls" | "errors" | "gbSeconds", number>) {
+  return { calls, errors, gb_seconds: gbSeconds };
+}

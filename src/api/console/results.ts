@@ -1,4 +1,4 @@
-// What the console API answers. The web console imports these types, and none of the code.
+// What the console API answers.
 import { z } from "zod";
 
 const text = z.string().nullable();
@@ -29,7 +29,6 @@ export const account = z.object({
   idle_kinds: z.array(z.string()),
   queue_types: z.array(z.string()).optional(),
 });
-export type Account = z.infer<typeof account>;
 
 export const languageRow = z.object({
   name: z.string(),
@@ -37,7 +36,6 @@ export const languageRow = z.object({
   available: z.boolean(),
   reason: z.string().optional(),
 });
-export type LanguageRow = z.infer<typeof languageRow>;
 
 export const environmentRow = z.object({
   ...named,
@@ -46,7 +44,6 @@ export const environmentRow = z.object({
   builder_image: text,
   memory_mb: z.number().nullable(),
 });
-export type EnvironmentRow = z.infer<typeof environmentRow>;
 
 export const packageRow = z.object({
   ...named,
@@ -54,7 +51,6 @@ export const packageRow = z.object({
   build_status: z.string(),
   buildError: text,
 });
-export type PackageRow = z.infer<typeof packageRow>;
 
 export const routeRow = z.object({
   ...named,
@@ -65,10 +61,8 @@ export const routeRow = z.object({
   function_weights: z.record(z.string(), z.number()).nullable(),
   url: z.string(),
 });
-export type RouteRow = z.infer<typeof routeRow>;
 
 export const invocationPage = z.object({ items: z.array(invocation), next: cursor });
-export type InvocationPage = z.infer<typeof invocationPage>;
 
 export const logPage = z.object({
   items: z.array(
@@ -77,7 +71,6 @@ export const logPage = z.object({
   older: cursor,
   newest: cursor,
 });
-export type LogPage = z.infer<typeof logPage>;
 
 export const usage = z.object({
   month: z.string(),
@@ -86,7 +79,6 @@ export const usage = z.object({
   functions: z.number(),
   max_functions: z.number(),
 });
-export type Usage = z.infer<typeof usage>;
 
 export const scheduleRow = z.object({
   ...named,
@@ -95,13 +87,11 @@ export const scheduleRow = z.object({
   time_zone: text,
   next_runs: z.array(z.string()),
 });
-export type ScheduleRow = z.infer<typeof scheduleRow>;
 
 export const sparklines = z.object({
   step_sec: z.number(),
   calls: z.record(z.string(), z.array(z.number())),
 });
-export type Sparklines = z.infer<typeof sparklines>;
 
 export const activity = z.object({
   step_sec: z.number(),
@@ -115,4 +105,3 @@ export const activity = z.object({
     }),
   ),
 });
-export type Activity = z.infer<typeof activity>;

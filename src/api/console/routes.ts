@@ -1,34 +1,46 @@
-import { Hono } from "hono";
+import { z } from "zod";
+import type { Account } from "#api/deploy/protocol.ts";
 import { objectOperations } from "#api/objects/console-operations.ts";
+import { json, Router, route } from "#api/openapi.ts";
 import { authenticated } from "#api/requests.ts";
-import type { ApiEnv, Services } from "#api/services.ts";
-import { activityOperations } from "./activity-operations.ts";
+import type { Services } from "#api/services.ts";
+import { languages } from "#languages/index.ts";
+import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { functionOperations } from "./function-operations.ts";
 import { historyOperations } from "./history-operations.ts";
-import { openApiDocument } from "./openapi.ts";
-import { perform } from "./operation.ts";
-import { tenantOperations } from "./tenant-operations.ts";
+import { account, languageRow } from "./results.ts";
 
-const BASE = "/console/api";
+/** Types hono's client, in the web console and the CLI. */
+export type ConsoleApi = ReturnType<typeof consoleRoutes>;
 
-export const consoleOperations = [
-  ...tenantOperations,
-  ...objectOperations,
-  ...functionOperations,
-  ...historyOperations,
-  ...activityOperations,
-];
-
-export function consoleRoutes(services: Services): Hono<ApiEnv> {
-  const { publicUrl, version } = services;
-  const app = new Hono<ApiEnv>().basePath(BASE);
-  app.get("/openapi.json", (c) =>
-    c.json(openApiDocument(consoleOperations, { url: publicUrl + BASE, version })),
-  );
-  for (const operation of consoleOperations) {
-    app.on(operation.method, operation.path.replace("{name}", ":name"), authenticated(services), (c) =>
-      perform(operation, c, services),
-    );
-  }
-  return app;
+export function consoleRoutes(services: Services) {
+  const { publicUrl, version, idleKinds, queueTypes, languageStatus } = services;
+  return new Router([authenticated(services)])
+    .serveDocument(`${publicUrl}/console/api`, { title: "sless console API", version })
+    .add(
+      route("POST /auth", { 200: json(account) }),
+      "Checks the token, and answers with its tenant.",
+      (c) => {
+        const { tenant } = c.var;
+        const base_url = publicUrl + tenantPrefixing.storedPath(tenant.namespace, "");
+        const answer: Account = { ...tenant, base_url, idle_kinds: idleKinds, queue_types: queueTypes };
+        return c.json(answer);
+      },
+    )
+    .add(
+      route("GET /languages", { 200: json(z.array(languageRow)) }),
+      "The languages, and for any that this installation cannot run, what would mend that.",
+      async (c) => {
+        const rows = languages.map(async ({ name, aliases }) => ({
+          name,
+          aliases: [...aliases],
+          available: true,
+          ...(await languageStatus?.(name)),
+        }));
+        return c.json(await Promise.all(rows));
+      },
+    )
+    .route("/", objectOperations(services))
+    .route("/", functionOperations(services))
+    .route("/", historyOperations(services));
 }

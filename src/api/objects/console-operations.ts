@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { scheduleView } from "#api/console/function-view.ts";
-import type { Operation } from "#api/console/operation.ts";
-import { operation } from "#api/console/operation.ts";
-import * as results from "#api/console/results.ts";
+import { environmentRow, packageRow, routeRow, scheduleRow } from "#api/console/results.ts";
+import { json, Router, route } from "#api/openapi.ts";
+import { authenticated } from "#api/requests.ts";
+import type { Services } from "#api/services.ts";
 import { buildFailureOf } from "#backends/fission/builds.ts";
 import { memoryMbOf } from "#backends/fission/environments.ts";
 import { Environments, HttpTriggers, Packages, TimeTriggers } from "#backends/fission/objects/kinds.ts";
@@ -11,43 +12,43 @@ import { languageOfImage } from "#languages/index.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 
 /** The console API's lists of Fission's objects. */
-export const objectOperations: Operation[] = [
-  operation({
-    method: "GET",
-    path: "/environments",
-    summary: "The tenant's Environments.",
-    result: z.array(results.environmentRow),
-    handle: async ({ tenant }, { storeOf }) =>
-      (await storeOf(tenant.namespace).list(Environments)).items.map((environment) => ({
-        name: environment.metadata.name,
-        created_at: environment.metadata.creationTimestamp ?? null,
-        language: languageOfImage(environment.spec.runtime.image)?.name ?? null,
-        image: environment.spec.runtime.image,
-        builder_image: environment.spec.builder?.image || null,
-        memory_mb: memoryMbOf(environment) || null,
-      })),
-  }),
-  operation({
-    method: "GET",
-    path: "/packages",
-    summary: "The tenant's Packages, without their code.",
-    result: z.array(results.packageRow),
-    handle: async ({ tenant }, { storeOf }) =>
-      (await storeOf(tenant.namespace).list(Packages)).items.map((pkg) => ({
-        name: pkg.metadata.name,
-        created_at: pkg.metadata.creationTimestamp ?? null,
-        environment: pkg.spec.environment.name,
-        build_status: pkg.status?.buildstatus || "pending",
-        buildError: buildFailureOf(pkg) ?? null,
-      })),
-  }),
-  operation({
-    method: "GET",
-    path: "/httptriggers",
-    summary: "The tenant's routes.",
-    result: z.array(results.routeRow),
-    handle: async ({ tenant }, { storeOf, publicUrl }) =>
-      (await storeOf(tenant.namespace).list(HttpTriggers)).items.map(({ metadata, spec }) => {
+export function objectOperations(services: Services) {
+  const { storeOf, publicUrl } = services;
+  return new Router([authenticated(services)])
+    .add(
+      route("GET /environments", { 200: json(z.array(environmentRow)) }),
+      "Lists Environments.",
+      async (c) => {
+        const { items } = await storeOf(c.var.tenant.namespace).list(Environments);
+        const rows = items.map((environment) => ({
+          name: environment.metadata.name,
+          created_at: environment.metadata.creationTimestamp ?? null,
+          language: languageOfImage(environment.spec.runtime.image)?.name ?? null,
+          image: environment.spec.runtime.image,
+          builder_image: environment.spec.builder?.image || null,
+          memory_mb: memoryMbOf(environment) || null,
+        }));
+        return c.json(rows);
+      },
+    )
+    .add(
+      route("GET /packages", { 200: json(z.array(packageRow)) }),
+      "The tenant's Packages, without their code.",
+      async (c) => {
+        const { items } = await storeOf(c.var.tenant.namespace).list(Packages);
+        const rows = items.map((pkg) => ({
+          name: pkg.metadata.name,
+          created_at: pkg.metadata.creationTimestamp ?? null,
+          environment: pkg.spec.environment.name,
+          build_status: pkg.status?.buildstatus || "pending",
+          buildError: buildFailureOf(pkg) ?? null,
+        }));
+        return c.json(rows);
+      },
+    )
+    .add(route("GET /httptriggers", { 200: json(z.array(routeRow)) }), "Lists routes.", async (c) => {
+      const { items } = await storeOf(c.var.tenant.namespace).list(HttpTriggers);
+      const rows = items.map(({ metadata, spec }) => {
         const { path, isPrefix, methods } = routeOf(spec);
         return {
           name: metadata.name,
@@ -57,21 +58,23 @@ export const objectOperations: Operation[] = [
           methods,
           function: spec.functionref.name || null,
           function_weights: spec.functionref.functionweights ?? null,
-          url: publicUrl + tenantPrefixing.storedPath(tenant.namespace, path),
+          url: publicUrl + tenantPrefixing.storedPath(c.var.tenant.namespace, path),
         };
-      }),
-  }),
-  operation({
-    method: "GET",
-    path: "/timetriggers",
-    summary: "The tenant's schedules, with their next runs.",
-    result: z.array(results.scheduleRow),
-    handle: async ({ tenant }, { storeOf }) =>
-      (await storeOf(tenant.namespace).list(TimeTriggers)).items.map(({ metadata, spec }) => ({
-        name: metadata.name,
-        created_at: metadata.creationTimestamp ?? null,
-        function: spec.functionref.name || null,
-        ...scheduleView(spec.cron),
-      })),
-  }),
-];
+      });
+      return c.json(rows);
+    })
+    .add(
+      route("GET /timetriggers", { 200: json(z.array(scheduleRow)) }),
+      "The tenant's schedules, with their next runs.",
+      async (c) => {
+        const { items } = await storeOf(c.var.tenant.namespace).list(TimeTriggers);
+        const rows = items.map(({ metadata, spec }) => ({
+          name: metadata.name,
+          created_at: metadata.creationTimestamp ?? null,
+          function: spec.functionref.name || null,
+          ...scheduleView(spec.cron),
+        }));
+        return c.json(rows);
+      },
+    );
+}

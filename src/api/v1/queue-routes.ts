@@ -1,57 +1,65 @@
-import { type Context, Hono } from "hono";
 import { z } from "zod";
-import { authenticated, parseBody } from "#api/requests.ts";
-import type { ApiEnv, Services } from "#api/services.ts";
+import { anyBytes, json, Router, route } from "#api/openapi.ts";
+import { authenticated, keyOf, parseBody } from "#api/requests.ts";
+import type { Services } from "#api/services.ts";
 import { type Broker, NO_BROKER } from "#queue/broker.ts";
 import { purgeDead, readDead, redriveDead } from "#queue/dead-letters.ts";
 import { type Content, type Message, textOrBase64 } from "#queue/message.ts";
 import type { QueueKey } from "#queue/topology.ts";
 import { readBody, type SizeLimit } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
-import { validated } from "#support/validation.ts";
+import { deadLetterView, queueView } from "./protocol.ts";
 
 const deadQuery = z.object({ limit: z.coerce.number().int().min(1).max(100).default(20) });
 
-export function queueRoutes(services: Services): Hono<ApiEnv> {
+export function queueRoutes(services: Services): Router {
   const broker = (): Broker => {
     if (!services.broker) throw new Problem("unavailable", NO_BROKER);
     return services.broker;
   };
-  const describe = async (key: QueueKey): Promise<object> => {
+  const describe = async (key: QueueKey): Promise<z.infer<typeof queueView>> => {
     const { waiting, retrying, dead } = await broker().counts(key);
     return { name: key.name, waiting, retrying, dead };
   };
 
-  return new Hono<ApiEnv>()
-    .basePath("/v1/namespaces/:namespace/queues")
-    .use(authenticated(services, { provisions: false }))
-    .get("/", async (c) => {
+  const router = new Router();
+  router.use(authenticated(services, { provisions: false }));
+  return router
+    .add(route("GET /", { 200: json(z.array(queueView)) }), "Lists the queues.", async (c) => {
       const { namespace } = c.var.tenant;
-      return c.json(
-        await Array.fromAsync(broker().namesIn(namespace), (name) => describe({ namespace, name })),
-      );
+      const names = broker().namesIn(namespace);
+      return c.json(await Array.fromAsync(names, (name) => describe({ namespace, name })));
     })
-    .get("/:name", async (c) => c.json(await describe(keyOf(c))))
-    .delete("/:name", async (c) => {
+    .add(route("GET /{name}", { 200: json(queueView) }), "Counts a queue's messages.", async (c) =>
+      c.json(await describe(keyOf(c))),
+    )
+    .add(route("DELETE /{name}", { 204: { description: "Deleted." } }), "Deletes a queue.", async (c) => {
       await broker().delete(keyOf(c));
       return c.body(null, 204);
     })
-    .post("/:name/messages", async (c) => {
-      const content = await contentOf(c.req.raw, broker().messageLimit);
-      return c.json({ id: await broker().publish(keyOf(c), content) }, 202);
-    })
-    .get("/:name/dead-letters", async (c) => {
-      const { limit } = validated(deadQuery, c.req.query(), "bad_request");
-      return c.json((await readDead(broker(), keyOf(c), limit)).map(deadLetterView));
-    })
-    .post("/:name/dead-letters/redrive", async (c) =>
-      c.json({ moved: await redriveDead(broker(), keyOf(c)) }),
+    .add(
+      route("POST /{name}/messages", { 202: json(z.object({ id: z.string() })) }, { body: anyBytes }),
+      "Publishes the body.",
+      async (c) => {
+        const content = await contentOf(c.req.raw, broker().messageLimit);
+        return c.json({ id: await broker().publish(keyOf(c), content) }, 202);
+      },
     )
-    .delete("/:name/dead-letters", async (c) => c.json({ deleted: await purgeDead(broker(), keyOf(c)) }));
-}
-
-function keyOf(c: Context<ApiEnv>): QueueKey {
-  return { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
+    .add(
+      route("GET /{name}/dead-letters", { 200: json(z.array(deadLetterView)) }, { query: deadQuery }),
+      "Shows the messages that ran out of retries.",
+      async (c) => c.json((await readDead(broker(), keyOf(c), c.req.valid("query").limit)).map(viewOf)),
+    )
+    .add(
+      route("POST /{name}/dead-letters/redrive", { 200: json(z.object({ moved: z.int() })) }),
+      "Puts the dead letters back in the queue.",
+      async (c) => c.json({ moved: await redriveDead(broker(), keyOf(c)) }),
+    )
+    .add(
+      route("DELETE /{name}/dead-letters", { 200: json(z.object({ deleted: z.int() })) }),
+      "Deletes the dead letters.",
+      async (c) => c.json({ deleted: await purgeDead(broker(), keyOf(c)) }),
+    );
 }
 
 /** Any bytes. But what claims to be JSON is checked now, while its sender can still be told. */
@@ -63,7 +71,7 @@ async function contentOf(request: Request, limit: SizeLimit): Promise<Content> {
   return { body, contentType };
 }
 
-function deadLetterView({ id, failures, failure, contentType, body }: Message): object {
+function viewOf({ id, failures, failure, contentType, body }: Message): z.infer<typeof deadLetterView> {
   return {
     id,
     attempts: failures,

@@ -1,7 +1,9 @@
-import { type Context, Hono } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
 import { z } from "zod";
 import { invocationPageOf, pageQuery } from "#api/console/history-operations.ts";
-import { authenticated, parseBody, readForm, readJson } from "#api/requests.ts";
+import { invocationPage } from "#api/console/results.ts";
+import { json, Router, route, zipFile } from "#api/openapi.ts";
+import { authenticated, isForm, parseBody, readForm, readJson } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { type Bundle, readUserZip, readZip } from "#bundle/index.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -9,8 +11,9 @@ import { notFound } from "#store/writes.ts";
 import { MB, readBody } from "#support/bodies.ts";
 import { isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
-import { validated } from "#support/validation.ts";
 import type { TenantPolicy } from "#tenants/policy.ts";
+import { jobView, triggerView, workloadView } from "./protocol.ts";
+import { queueRoutes } from "./queue-routes.ts";
 import type { ResourceMapping, View } from "./resource-mapping.ts";
 import { resourceMappings } from "./resource-mappings.ts";
 import type { WriteRequest } from "./resource-service.ts";
@@ -21,18 +24,32 @@ const showQuery = z.object({ wait: z.coerce.number().min(0).max(LONGEST_WAIT_SEC
 
 const rollbackQuery = z.object({ version: z.coerce.number().int().min(1).optional() });
 
-export function v1Routes(services: Services): Hono<ApiEnv> {
-  const base = "/v1/namespaces/:namespace";
-  const app = new Hono<ApiEnv>().post(`${base}/ensure`, authenticated(services), (c) =>
-    c.json({ namespace: c.var.tenant.namespace }),
+const removed = { 202: { description: "It is still being removed." }, 204: { description: "It is gone." } };
+
+const views: Record<string, z.ZodType<View>> = { triggers: triggerView, jobs: jobView };
+
+export function v1Routes(services: Services): Router {
+  const router = new Router([authenticated(services)]);
+  router.serveDocument(`${services.publicUrl}/v1`, { title: "sless API", version: services.version });
+  for (const [segment, mapping] of Object.entries(resourceMappings))
+    router.route(`/namespaces/:namespace/${segment}`, resourceRoutes(services, mapping, segment));
+  router.route("/namespaces/:namespace/queues", queueRoutes(services));
+  return router.add(
+    route("POST /namespaces/{namespace}/ensure", { 200: json(z.object({ namespace: z.string() })) }),
+    "Creates the namespace if it is missing.",
+    (c) => c.json({ namespace: c.var.tenant.namespace }),
   );
-  for (const [segment, shelf] of Object.entries(resourceMappings))
-    app.route(`${base}/${segment}`, resourceRoutes(services, shelf, segment));
-  return app;
 }
 
-function resourceRoutes(services: Services, mapping: ResourceMapping, segment: string): Hono<ApiEnv> {
-  const { resources, policy } = services;
+function resourceRoutes(services: Services, mapping: ResourceMapping, segment: string): Router {
+  const { resources, policy, history, signal } = services;
+  const view = views[segment] ?? (workloadView as z.ZodType<View>);
+  const shown = { 200: json(view) };
+  const form = { schema: z.object({ spec: mapping.request, archive: zipFile }).partial() };
+  const written = {
+    query: z.object({ verbatim: z.string().optional().describe("With `true`, the zip is taken as it is.") }),
+    body: { required: true, content: { ...json(mapping.request).content, "multipart/form-data": form } },
+  };
 
   function keyOf(c: Context<ApiEnv>): ObjectKey {
     const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
@@ -41,72 +58,70 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
     return key;
   }
 
-  async function reviewed(
-    c: Context<ApiEnv>,
-    { code }: WriteRequest,
-    write: () => Promise<View>,
-  ): Promise<View> {
-    const warnings = code ? await services.review.check(c.var.tenant, code) : [];
-    const view = await write();
+  async function save(c: Context<ApiEnv>, write: WriteRequest, isNew = false): Promise<View> {
+    const warnings = write.code ? await services.review.check(c.var.tenant, write.code) : [];
+    const view = isNew
+      ? await resources.create(mapping, c.var.tenant.namespace, write)
+      : await resources.update(mapping, keyOf(c), write);
     return warnings.length > 0 ? { ...view, warnings: [...warnings, ...(view.warnings ?? [])] } : view;
   }
 
-  const app = new Hono<ApiEnv>()
-    .use(authenticated(services, { provisions: false }))
-    .get("/", async (c) => c.json(await resources.list(mapping, c.var.tenant.namespace)))
-    .post("/", async (c) => {
-      const write = await writeRequestOf(c.req.raw, policy);
-      return c.json(
-        await reviewed(c, write, () => resources.create(mapping, c.var.tenant.namespace, write)),
-        201,
-      );
-    })
-    .get("/:name", async (c) => {
-      const { wait } = validated(showQuery, c.req.query(), "bad_request");
-      return c.json(
-        await resources.show(
-          mapping,
-          keyOf(c),
-          wait ? { ms: wait * 1000, signal: c.req.raw.signal } : undefined,
-        ),
-      );
-    })
-    .on(["PUT", "PATCH"], "/:name", async (c) => {
-      const write = await writeRequestOf(c.req.raw, policy);
-      return c.json(await reviewed(c, write, () => resources.update(mapping, keyOf(c), write)));
-    })
-    .delete("/:name", async (c) => {
-      const isGone = await resources.remove(mapping, keyOf(c), {
-        ms: LONGEST_WAIT_SEC * 1000,
-        signal: c.req.raw.signal,
-      });
-      return c.body(null, isGone ? 204 : 202);
+  const router = new Router();
+  router.use(authenticated(services, { provisions: false }));
+  router
+    .add(route("GET /", { 200: json(z.array(view)) }), `Lists the ${segment}.`, async (c) =>
+      c.json(await resources.list(mapping, c.var.tenant.namespace)),
+    )
+    .add(route("POST /", { 201: json(view) }, written), "Creates one. `name` is required.", async (c) =>
+      c.json(await save(c, await writeRequestOf(c.req.raw, policy), true), 201),
+    )
+    .add(
+      route("GET /{name}", shown, { query: showQuery }),
+      "Shows one. It waits up to `wait` seconds for it to settle.",
+      async (c) => {
+        const wait = { ms: c.req.valid("query").wait * 1000, signal: c.req.raw.signal };
+        return c.json(await resources.show(mapping, keyOf(c), wait.ms ? wait : undefined));
+      },
+    )
+    .add(route("DELETE /{name}", removed), "Deletes one.", async (c) => {
+      const wait = { ms: LONGEST_WAIT_SEC * 1000, signal: c.req.raw.signal };
+      return c.body(null, (await resources.remove(mapping, keyOf(c), wait)) ? 204 : 202);
     });
-  if (segment === "triggers") return app;
+  for (const method of ["PUT", "PATCH"] as const)
+    router.add(
+      route(`${method} /{name}`, shown, written),
+      "Changes the fields that are named. Null unsets one.",
+      async (c) => c.json(await save(c, await writeRequestOf(c.req.raw, policy))),
+    );
+  if (segment === "triggers") return router;
   if (segment !== "jobs")
-    app.post("/:name/rollback", async (c) => {
-      const { version: number } = validated(rollbackQuery, c.req.query(), "bad_request");
-      return c.json(await resources.rollBack(mapping, keyOf(c), { number, signal: services.signal }));
-    });
+    router.add(
+      route("POST /{name}/rollback", shown, { query: rollbackQuery }),
+      "Goes back to `version`, or else to the previous one.",
+      async (c) => {
+        const { version: number } = c.req.valid("query");
+        return c.json(await resources.rollBack(mapping, keyOf(c), { number, signal }));
+      },
+    );
 
-  return app
-    .post("/:name/upload", async (c) => {
-      await resources.show(mapping, keyOf(c));
-      const write = { fields: {}, code: await uploadOf(c.req.raw, policy) };
-      return c.json(await reviewed(c, write, () => resources.update(mapping, keyOf(c), write)));
-    })
-    .get("/:name/invocations", async (c) => {
-      await resources.show(mapping, keyOf(c));
-      return c.json(
-        invocationPageOf(
-          await services.history.invocations(keyOf(c), validated(pageQuery, c.req.query(), "bad_request")),
-        ),
-      );
-    });
-}
-
-function isForm(request: Request): boolean {
-  return request.headers.get("content-type")?.startsWith("multipart/form-data") ?? false;
+  // A missing object is reported before a bad query or body.
+  const exists: MiddlewareHandler<ApiEnv> = (c, next) => resources.show(mapping, keyOf(c)).then(() => next());
+  router.post("/:name/upload", exists).get("/:name/invocations", exists);
+  const content = {
+    "application/zip": { schema: zipFile },
+    "multipart/form-data": { schema: z.object({ archive: zipFile }) },
+  };
+  return router
+    .add(
+      route("POST /{name}/upload", shown, { body: { required: true, content } }),
+      "Replaces the code.",
+      async (c) => c.json(await save(c, { fields: {}, code: await uploadOf(c.req.raw, policy) })),
+    )
+    .add(
+      route("GET /{name}/invocations", { 200: json(invocationPage) }, { query: pageQuery }),
+      "Its calls, newest first. Pass `next` as `cursor` for older ones.",
+      async (c) => c.json(invocationPageOf(await history.invocations(keyOf(c), c.req.valid("query")))),
+    );
 }
 
 /**

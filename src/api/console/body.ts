@@ -1,0 +1,75 @@
+// The console API takes a body as JSON, whatever its content type, or as a multipart form.
+
+import type { RouteConfig } from "@hono/zod-openapi";
+import { z } from "zod";
+import { zipFile } from "#api/openapi.ts";
+import { isForm, readForm, readJson } from "#api/requests.ts";
+import { readUserZip } from "#bundle/index.ts";
+import { settings } from "#functions/settings.ts";
+import { describeLimit, MB } from "#support/bodies.ts";
+import { parseJson } from "#support/json.ts";
+import { Problem } from "#support/problem.ts";
+import { validated } from "#support/validation.ts";
+import type { TenantPolicy } from "#tenants/policy.ts";
+import { UploadedArchive } from "./requests.ts";
+
+/** An archive can come only in a form, whose other fields are text or JSON. */
+export function jsonOrForm({
+  shape: { archive: _, ...fields },
+}: z.ZodObject): Pick<NonNullable<RouteConfig["request"]>, "body"> {
+  const schema = z.strictObject(fields);
+  const form = { schema: schema.extend({ archive: zipFile.optional() }) };
+  return {
+    body: { required: true, content: { "application/json": { schema }, "multipart/form-data": form } },
+  };
+}
+
+export async function bodyOf<T>(schema: z.ZodType<T>, request: Request, policy: TenantPolicy): Promise<T> {
+  const limit = { bytes: policy.maxInlineBytes, setting: "SLESS_MAX_INLINE_MB" };
+  // Escapes make JSON longer than the code in it.
+  const body = isForm(request)
+    ? await formOf(request, policy)
+    : await readJson(request, { ...limit, slack: 2 * limit.bytes });
+
+  const { code, files } = Object(body);
+  const inline = [code, ...Object.values(Object(files))].filter((text) => typeof text === "string");
+  if (Buffer.byteLength(inline.join("")) > limit.bytes) {
+    throw new Problem(
+      "too_large",
+      `${files ? "files" : "code"}: is past ${describeLimit(limit)}. Send an archive instead.`,
+    );
+  }
+  return validated(schema, body, "bad_request");
+}
+
+/** In a form these stay text, however much they look like JSON. */
+const TEXT_FIELDS = [
+  "name",
+  "language",
+  "environment",
+  "code",
+  "ttl",
+  ...Object.values(settings).flatMap(({ name, type }) => (type === "text" ? name : [])),
+];
+
+async function formOf(request: Request, { archiveLimits: limits }: TenantPolicy): Promise<unknown> {
+  const form = await readForm(request, {
+    bytes: limits.zippedBytes,
+    setting: "SLESS_MAX_ARCHIVE_MB",
+    slack: MB,
+  });
+  const fieldOf = async (name: string, value: string | Blob): Promise<unknown> => {
+    if (name === "archive" && typeof value !== "string")
+      return new UploadedArchive(await readUserZip(await value.bytes(), { limits }));
+    const text = typeof value === "string" ? value : await value.text();
+    // A form's encoding turns each line break into CRLF, which a shell would take for part of the command.
+    if (name === "build_command") return text.replaceAll("\r\n", "\n");
+    const json = TEXT_FIELDS.includes(name) ? undefined : parseJson(text);
+    return json === undefined ? text : json;
+  };
+  const fields = new Map<string, string | Blob>();
+  form.forEach((value, name) => void fields.set(name, value));
+  return Object.fromEntries(
+    await Array.fromAsync(fields, async ([name, value]) => [name, await fieldOf(name, value)]),
+  );
+}
