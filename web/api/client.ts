@@ -1,5 +1,7 @@
+import { hc } from "hono/client";
 import { t } from "#web/i18n/index.ts";
 import { signOut, token, wasRefused } from "./session.ts";
+import type { ConsoleApi } from "./types.ts";
 
 export class ApiError extends Error {
   constructor(
@@ -11,46 +13,41 @@ export class ApiError extends Error {
   }
 }
 
-interface Options {
-  /** Text and forms are sent as they are, and anything else as JSON. */
-  body?: string | object;
-  query?: Record<string, string | null | undefined>;
-  /** In place of the session's. */
-  token?: string;
-  contentType?: string;
+export const api = hc<ConsoleApi>(new URL("api", document.baseURI).href, {
+  fetch: send as typeof fetch,
+  headers: () => authorization(token.get()),
+  buildSearchParams: (query) =>
+    new URLSearchParams(
+      Object.entries(query).flatMap(([name, value]) => (value ? [[name, `${value}`]] : [])),
+    ),
+});
+
+export const functionApi = api.functions[":name"];
+
+/** Hono's client does not escape what it puts in a path. */
+export function named(name: string): { param: { name: string } } {
+  return { param: { name: encodeURIComponent(name) } };
 }
 
-export function pathOf(functionName: string, rest = ""): string {
-  return `/functions/${encodeURIComponent(functionName)}${rest}`;
+export function authorization(bearer: string | null): { authorization: string } {
+  return { authorization: `Bearer ${bearer}` };
 }
 
-export function apiUrl(path: string, query: Options["query"] = {}): URL {
-  const url = new URL(`api${path}`, document.baseURI);
-  for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
-  return url;
+export async function read<T>(response: Promise<{ json(): Promise<T> }>): Promise<T> {
+  return (await response).json();
 }
 
-export async function send(method: string, path: string, options: Options = {}): Promise<Response> {
-  const { body, query, contentType } = options;
-  const bearer = options.token ?? token.get();
-  const response = await fetch(apiUrl(path, query), {
-    method,
-    headers: { authorization: `Bearer ${bearer}`, ...(contentType && { "content-type": contentType }) },
-    body: typeof body === "string" || body instanceof FormData ? body : JSON.stringify(body),
-    cache: "no-store",
-  }).catch(() => {
+async function send(url: string, init: RequestInit): Promise<Response> {
+  const response = await fetch(url, { ...init, cache: "no-store" }).catch(() => {
     throw new ApiError(t("The server cannot be reached."), 0);
   });
   if (response.ok) return response;
 
-  if (response.status === 401 && bearer === token.get()) {
+  const sent = new Headers(init.headers).get("authorization");
+  if (response.status === 401 && sent === authorization(token.get()).authorization) {
     wasRefused.set(true);
     signOut();
   }
   const refusal = Object(await response.json().catch(() => ({})));
   throw new ApiError(refusal.error ?? `HTTP ${response.status}`, response.status, refusal);
-}
-
-export async function request<T>(method: string, path: string, options?: Options): Promise<T> {
-  return (await send(method, path, options)).json();
 }

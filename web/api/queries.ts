@@ -10,7 +10,7 @@ import {
 } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 import { withdrawAnnouncement } from "#web/shell/toast.tsx";
-import { ApiError, pathOf, request } from "./client.ts";
+import { ApiError, api, functionApi, named, read } from "./client.ts";
 import type { Account, FunctionDetail, FunctionView, LanguageRow, Sources } from "./types.ts";
 
 export const POLL_MS = 5000;
@@ -30,10 +30,17 @@ function isRefusal(error: Error): boolean {
   return error instanceof ApiError && error.status >= 400 && error.status < 500;
 }
 
-export function usePolled<T>(path: string, query?: Record<string, string>): UseQueryResult<T> {
+export function pathOf(functionName: string, rest = ""): string {
+  return `/functions/${encodeURIComponent(functionName)}${rest}`;
+}
+
+export function usePolled<Args, T>(
+  endpoint: { $get(args: Args): Promise<{ json(): Promise<T> }>; $path(args: NoInfer<Args>): string },
+  args: NoInfer<Args>,
+): UseQueryResult<T> {
   return useQuery({
-    queryKey: [path, query],
-    queryFn: () => request<T>("GET", path, { query }),
+    queryKey: endpoint.$path(args).split("?"),
+    queryFn: () => read(endpoint.$get(args)),
     refetchInterval: POLL_MS,
     placeholderData: keepPreviousData,
   });
@@ -42,19 +49,19 @@ export function usePolled<T>(path: string, query?: Record<string, string>): UseQ
 export function useAccount(): UseQueryResult<Account> {
   return useQuery({
     queryKey: ["/auth"],
-    queryFn: () => request<Account>("POST", "/auth"),
+    queryFn: () => read(api.auth.$post()),
     staleTime: Infinity,
   });
 }
 
 export function useLanguages(): UseQueryResult<LanguageRow[]> {
-  return useQuery({ queryKey: ["/languages"], queryFn: () => request<LanguageRow[]>("GET", "/languages") });
+  return useQuery({ queryKey: ["/languages"], queryFn: () => read(api.languages.$get()) });
 }
 
 export function useFunctions(): UseQueryResult<FunctionView[]> {
   return useQuery({
     queryKey: ["/functions"],
-    queryFn: () => request<FunctionView[]>("GET", "/functions"),
+    queryFn: () => read(api.functions.$get()),
     refetchInterval: ({ state }) =>
       state.data?.some(({ status }) => status === "building") ? POLL_WHILE_BUILDING_MS : POLL_MS,
   });
@@ -68,13 +75,16 @@ export function useFunction(name: string): UseQueryResult<FunctionDetail> {
     if (seen.current !== listed) void queryClient.invalidateQueries({ queryKey: [pathOf(name)] });
     seen.current = listed;
   }, [listed, name]);
-  return useQuery({ queryKey: [pathOf(name)], queryFn: () => request<FunctionDetail>("GET", pathOf(name)) });
+  return useQuery({
+    queryKey: [pathOf(name)],
+    queryFn: () => read(functionApi.$get({ ...named(name), query: {} })) as Promise<FunctionDetail>,
+  });
 }
 
 export function useSources(name: string): UseQueryResult<Sources> {
   return useQuery({
     queryKey: [pathOf(name), "files"],
-    queryFn: () => request<Sources>("GET", pathOf(name, "/files")),
+    queryFn: () => read(functionApi.files.$get(named(name))),
   });
 }
 

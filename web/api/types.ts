@@ -1,21 +1,24 @@
 // Types only: none of the server's code is in the bundle.
 
+import type { z } from "zod";
+import type * as results from "#api/console/results.ts";
+import type { testInvokeResult } from "#api/console/test-invoke.ts";
+
 export type { FunctionDetail } from "#api/console/function-queries.ts";
 export type { FunctionView } from "#api/console/function-view.ts";
 export type { EditRequest, SettingsRequest } from "#api/console/requests.ts";
-export type {
-  Account,
-  Activity,
-  EnvironmentRow,
-  InvocationPage,
-  LanguageRow,
-  LogPage,
-  PackageRow,
-  RouteRow,
-  ScheduleRow,
-  Sparklines,
-  Usage,
-} from "#api/console/results.ts";
+export type { ConsoleApi } from "#api/console/routes.ts";
 export type { SourceFile, Sources } from "#api/console/sources.ts";
-export type { TestInvokeResult } from "#api/console/test-invoke.ts";
 export type { languageStyles, StyleSetting } from "#languages/handler-styles.ts";
+
+export type Account = z.infer<typeof results.account>;
+export type Activity = z.infer<typeof results.activity>;
+export type EnvironmentRow = z.infer<typeof results.environmentRow>;
+export type InvocationPage = z.infer<typeof results.invocationPage>;
+export type LanguageRow = z.infer<typeof results.languageRow>;
+export type LogPage = z.infer<typeof results.logPage>;
+export type PackageRow = z.infer<typeof results.packageRow>;
+export type RouteRow = z.infer<typeof results.routeRow>;
+export type ScheduleRow = z.infer<typeof results.scheduleRow>;
+export type TestInvokeResult = z.infer<typeof testInvokeResult>;
+export type Usage = z.infer<typeof results.usage>;

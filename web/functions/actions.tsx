@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { CopyPlus, Download, Trash2, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { flushSync } from "react-dom";
-import { pathOf, request, send } from "#web/api/client.ts";
+import { functionApi, named, read } from "#web/api/client.ts";
 import { forgetFunction, refreshFunction, useChange, useFunctions } from "#web/api/queries.ts";
 import type { FunctionView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
@@ -41,7 +41,7 @@ export function Actions({ fn }: { fn: FunctionView }): ReactNode {
 }
 
 function RollBack({ name, onClose }: Props): ReactNode {
-  const rollBack = useChange(name, () => request("POST", pathOf(name, "/rollback")));
+  const rollBack = useChange(name, () => read(functionApi.rollback.$post(named(name))));
   const onSuccess = (): void => {
     announce(t("Rolled back"));
     onClose();
@@ -66,7 +66,7 @@ function RollBack({ name, onClose }: Props): ReactNode {
 function Clone({ name, onClose }: Props): ReactNode {
   const [copyName, setCopyName] = useState(freeName(`${name.slice(0, 42)}-copy`, useFunctions().data));
   const clone = useMutation({
-    mutationFn: () => request("POST", pathOf(name, "/clone"), { body: { name: copyName } }),
+    mutationFn: () => functionApi.clone.$post({ ...named(name), json: { name: copyName } }),
     onSuccess: () => refreshFunction(copyName),
   });
   const onSuccess = (): void => {
@@ -94,7 +94,7 @@ function Clone({ name, onClose }: Props): ReactNode {
 function Export({ name, onClose }: Props): ReactNode {
   const save = useMutation({
     mutationFn: async () =>
-      download(`${name}.zip`, await (await send("GET", pathOf(name, "/export"))).blob()),
+      download(`${name}.zip`, await (await functionApi.export.$get(named(name))).blob()),
     onSuccess: onClose,
   });
   return (
@@ -121,7 +121,7 @@ function Export({ name, onClose }: Props): ReactNode {
 function Delete({ name, onClose }: Props): ReactNode {
   const [typed, setTyped] = useState("");
   const remove = useMutation({
-    mutationFn: () => request("DELETE", pathOf(name)),
+    mutationFn: () => functionApi.$delete(named(name)),
     onSuccess() {
       // Before the list changes, so that nothing asks for the function that is gone.
       flushSync(() => navigate("/functions"));

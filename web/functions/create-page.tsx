@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { Rocket } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
-import { request } from "#web/api/client.ts";
+import { api, read } from "#web/api/client.ts";
 import { refreshFunction, useAccount, useFunctions, useLanguages } from "#web/api/queries.ts";
-import type { FunctionView, LanguageRow, StyleSetting } from "#web/api/types.ts";
+import type { LanguageRow, StyleSetting } from "#web/api/types.ts";
 import { faultIn } from "#web/editor/fault.ts";
 import { LazyEditor } from "#web/editor/lazy-editor.tsx";
 import { t } from "#web/i18n/index.ts";
@@ -47,8 +47,8 @@ export function CreatePage({ language }: { language?: string }): ReactNode {
       const body =
         source === "zip"
           ? formOf({ ...fields, ...build, entrypoint, handler_style: style, archive })
-          : { ...fields, files: { [template.path]: code } };
-      return request<FunctionView>("POST", "/functions", { body });
+          : JSON.stringify({ ...fields, files: { [template.path]: code } });
+      return read(api.functions.$post({}, { init: { body } }));
     },
     onSuccess: (created) => refreshFunction(created.name),
   });

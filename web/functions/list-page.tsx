@@ -1,7 +1,8 @@
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { api } from "#web/api/client.ts";
 import { useFunctions, usePolled } from "#web/api/queries.ts";
-import type { FunctionView, Sparklines, Usage } from "#web/api/types.ts";
+import type { FunctionView } from "#web/api/types.ts";
 import { Sparkline } from "#web/charts/sparkline.tsx";
 import { t } from "#web/i18n/index.ts";
 import { Address } from "#web/ui/address.tsx";
@@ -43,8 +44,8 @@ function CreateLink(): ReactNode {
 function List({ functions }: { functions: FunctionView[] }): ReactNode {
   const [search, setSearch] = useState("");
   const [language, setLanguage] = useState("");
-  const calls = new Map(Object.entries(usePolled<Sparklines>("/activity").data?.calls ?? {}));
-  const limit = usePolled<Usage>("/usage").data?.max_functions;
+  const calls = new Map(Object.entries(usePolled(api.activity, {}).data?.calls ?? {}));
+  const limit = usePolled(api.usage, { query: {} }).data?.max_functions;
   const columns: Column<FunctionView>[] = [
     {
       title: t("Name"),

@@ -1,6 +1,6 @@
 import { RotateCw } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
-import { pathOf, request } from "#web/api/client.ts";
+import { functionApi, named, read } from "#web/api/client.ts";
 import { useChange } from "#web/api/queries.ts";
 import type { EditRequest, FunctionDetail } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
@@ -43,8 +43,8 @@ export function Progress({ fn }: { fn: FunctionDetail }): ReactNode {
 
 /** For a build that failed through no fault of the code, such as a registry that was down. */
 function Retry({ fn: { name } }: { fn: FunctionDetail }): ReactNode {
-  const body: EditRequest = { files: {} };
-  const retry = useChange(name, () => request("PATCH", pathOf(name, "/code"), { body }));
+  const json: EditRequest = { files: {} };
+  const retry = useChange(name, () => read(functionApi.code.$patch({ ...named(name), json })));
   return (
     <div className="row wrap">
       <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>

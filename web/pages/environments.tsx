@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { api } from "#web/api/client.ts";
 import { usePolled } from "#web/api/queries.ts";
 import type { EnvironmentRow } from "#web/api/types.ts";
 import { Language } from "#web/functions/labels.tsx";
@@ -32,7 +33,7 @@ export function EnvironmentsPage(): ReactNode {
       title={t("Environments")}
       summary={t("What functions run in. One is made for each language and memory size that you use.")}
     >
-      <Loaded query={usePolled<EnvironmentRow[]>("/environments")}>
+      <Loaded query={usePolled(api.environments, {})}>
         {(rows) => (
           <Table
             label={t("Environments")}

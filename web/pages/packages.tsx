@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { api } from "#web/api/client.ts";
 import { usePolled } from "#web/api/queries.ts";
 import type { PackageRow } from "#web/api/types.ts";
 import { Status } from "#web/functions/labels.tsx";
@@ -37,7 +38,7 @@ export function PackagesPage(): ReactNode {
       title={t("Packages")}
       summary={t("Your code, as it was built. A function keeps its previous package for a rollback.")}
     >
-      <Loaded query={usePolled<PackageRow[]>("/packages")}>
+      <Loaded query={usePolled(api.packages, {})}>
         {(rows) => (
           <Table
             label={t("Packages")}

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { api } from "#web/api/client.ts";
 import { usePolled } from "#web/api/queries.ts";
 import type { RouteRow, ScheduleRow } from "#web/api/types.ts";
 import { FunctionLink } from "#web/functions/labels.tsx";
@@ -46,7 +47,7 @@ export function TriggersPage(): ReactNode {
       )}
     >
       <Section title={t("Routes")}>
-        <Loaded query={usePolled<RouteRow[]>("/httptriggers")}>
+        <Loaded query={usePolled(api.httptriggers, {})}>
           {(rows) => (
             <Table
               label={t("Routes")}
@@ -59,7 +60,7 @@ export function TriggersPage(): ReactNode {
         </Loaded>
       </Section>
       <Section title={t("Schedules")}>
-        <Loaded query={usePolled<ScheduleRow[]>("/timetriggers")}>
+        <Loaded query={usePolled(api.timetriggers, {})}>
           {(rows) => (
             <Table
               label={t("Schedules")}

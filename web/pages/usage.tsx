@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { api } from "#web/api/client.ts";
 import { useFunctions, usePolled } from "#web/api/queries.ts";
 import type { Usage } from "#web/api/types.ts";
 import { FunctionLink } from "#web/functions/labels.tsx";
@@ -48,7 +49,7 @@ export function UsagePage(): ReactNode {
         </select>
       }
     >
-      <Loaded query={usePolled<Usage>("/usage", { month })}>
+      <Loaded query={usePolled(api.usage, { query: { month } })}>
         {(usage) => (
           <>
             <div className="stats">

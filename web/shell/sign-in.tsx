@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { request } from "#web/api/client.ts";
+import { api, authorization } from "#web/api/client.ts";
 import { signIn, wasRefused } from "#web/api/session.ts";
 import { t } from "#web/i18n/index.ts";
 import { Button } from "#web/ui/button.tsx";
@@ -13,7 +13,7 @@ export function SignIn(): ReactNode {
   const [typed, setTyped] = useState("");
   const refused = useStore(wasRefused);
   const check = useMutation({
-    mutationFn: (token: string) => request("POST", "/auth", { token }),
+    mutationFn: (token: string) => api.auth.$post({}, { headers: authorization(token) }),
     onSuccess: (_, token) => signIn(token),
   });
   return (

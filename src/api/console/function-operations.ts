@@ -145,7 +145,7 @@ export function functionOperations(services: Services) {
       async (c) => {
         const disposition = `attachment; filename="${keyOf(c).name}.zip"`;
         const headers = { "content-type": "application/zip", "content-disposition": disposition };
-        return new Response(await commands.export(keyOf(c)), { headers });
+        return new Response((await commands.export(keyOf(c))) as Uint8Array<ArrayBuffer>, { headers });
       },
     );
 }

@@ -6,7 +6,7 @@ import { pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { stopSignal } from "#support/signals.ts";
-import { type ClientOptions, ConsoleClient } from "./console-client.ts";
+import { type ClientOptions, connect } from "./console-client.ts";
 import { exitCodes } from "./failure.ts";
 import { forgetLogin, loginFile, platformOf, saveLogin } from "./session.ts";
 import { askSecret, harmless, print, step } from "./terminal.ts";
@@ -30,7 +30,7 @@ export async function logout(options: ClientOptions): Promise<void> {
 }
 
 export async function list(options: ClientOptions): Promise<void> {
-  const functions = await (await ConsoleClient.connect(options)).list();
+  const functions = await (await connect(options)).list();
   const rows = functions.map(({ name, language, status, url, expires_at }) => [
     name,
     language ?? "",
@@ -64,7 +64,7 @@ export async function invoke(name: string, options: InvokeOptions): Promise<void
     path: options.path,
     headers: JSON.stringify(headers),
   };
-  const result = await (await ConsoleClient.connect(options)).invoke(name, { query, body });
+  const result = await (await connect(options)).invoke(name, { query, body });
 
   const { status, latency_ms, response_raw, error } = result;
   if (error || status >= 400) process.exitCode = exitCodes.functionFailed;
@@ -90,7 +90,7 @@ export async function logs(
   name: string,
   options: ClientOptions & { follow?: boolean; lines: number },
 ): Promise<void> {
-  const client = await ConsoleClient.connect(options);
+  const client = await connect(options);
   const stopping = stopSignal();
   let page = await client.logs(name, { limit: options.lines });
   let after = page.newest;
@@ -104,7 +104,7 @@ export async function logs(
 }
 
 export async function rollback(name: string, options: ClientOptions): Promise<void> {
-  const client = await ConsoleClient.connect(options);
+  const client = await connect(options);
   print(
     options,
     await step(`Rolling ${name} back`, () => client.rollBack(name)),
@@ -113,7 +113,7 @@ export async function rollback(name: string, options: ClientOptions): Promise<vo
 }
 
 export async function remove(name: string, options: ClientOptions & { yes?: boolean }): Promise<void> {
-  const client = await ConsoleClient.connect(options);
+  const client = await connect(options);
   // A script has nobody to ask.
   if (!options.yes && process.stdin.isTTY && !confirm(`Delete ${name}, with its history?`))
     throw new Problem("conflict", "Nothing was deleted.");

@@ -1,6 +1,7 @@
-import type { FunctionView } from "#api/console/function-view.ts";
+import { hc } from "hono/client";
+import type { FunctionDetail } from "#api/console/function-queries.ts";
 import type { SettingsRequest } from "#api/console/requests.ts";
-import type { TestInvokeResult } from "#api/console/test-invoke.ts";
+import type { ConsoleApi } from "#api/console/routes.ts";
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
 import { unlessMissing } from "#store/kubernetes/store.ts";
@@ -13,85 +14,56 @@ export interface ClientOptions {
   json?: boolean;
 }
 
-export interface LogPage {
-  items: { time: string; stream: "stdout" | "stderr"; line: string }[];
-  newest: string | null;
-}
-
 const TIMEOUT_MS = 20 * 60_000;
 
-/** The console API. Reads ride out a brief fault; a change or a call is sent once. */
-export class ConsoleClient {
-  private constructor(private readonly client: ApiClient) {}
+export type ConsoleClient = Awaited<ReturnType<typeof connect>>;
 
-  static async connect({ dataDir }: ClientOptions): Promise<ConsoleClient> {
-    return new ConsoleClient(platformOf(await findLogin(dataDir)).client);
-  }
-
-  list(): Promise<FunctionView[]> {
-    return this.client.json({ path: pathOf() });
-  }
-
-  find(name: string): Promise<FunctionView | undefined> {
-    return unlessMissing(this.client.json({ path: pathOf(name), query: { code: "false" } }));
-  }
-
-  logs(name: string, { limit, after }: { limit: number; after?: string | null }): Promise<LogPage> {
-    return this.client.json({
-      path: pathOf(name, "logs"),
-      query: { limit: String(limit), after: after ?? undefined },
-    });
-  }
-
-  async create(
-    fields: SettingsRequest & { name: string; language: string },
-    code: Bundle,
-  ): Promise<FunctionView> {
-    return this.#change({ method: "POST", path: pathOf(), body: await formWith(code, fields) });
-  }
-
-  async replaceCode(name: string, code: Bundle, settings?: SettingsRequest): Promise<FunctionView> {
-    return this.#change({
-      method: "PUT",
-      path: pathOf(name, "code"),
-      body: await formWith(code, { settings }),
-    });
-  }
-
-  rollBack(name: string): Promise<FunctionView> {
-    return this.#change({ method: "POST", path: pathOf(name, "rollback") });
-  }
-
-  remove(name: string): Promise<object> {
-    return this.#change({ method: "DELETE", path: pathOf(name) });
-  }
-
-  variablesOf(name: string): Promise<{ env: Record<string, string> }> {
-    return this.client.json({ path: pathOf(name) });
-  }
-
-  /** A function that could not answer is a result too, with an `error`. */
-  invoke(name: string, request: Pick<ApiRequest, "query" | "body">): Promise<TestInvokeResult> {
-    return this.#change(
-      { ...request, method: "POST", path: pathOf(name, "invoke") },
-      (answer) => "latency_ms" in answer,
-    );
-  }
-
-  async #change<T>(request: ApiRequest, isResult = (_: object): boolean => false): Promise<T> {
-    const response = await this.client.fetch({ ...request, signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const answer = Object(parseJson(await response.text()));
-    if (response.ok || isResult(answer)) return answer;
-    throw isProblemCode(answer.code)
-      ? new Problem(answer.code, answer.error)
-      : new Problem("unavailable", `The server answered ${response.status}.`);
-  }
+export async function connect({ dataDir }: ClientOptions) {
+  const { client } = platformOf(await findLogin(dataDir));
+  const { functions } = hc<ConsoleApi>("/console/api", { fetch: send.bind(null, client) as typeof fetch });
+  const fn = functions[":name"];
+  return {
+    list: () => read(functions.$get()),
+    find: (name: string) => unlessMissing(read(fn.$get({ ...named(name), query: { code: "false" } }))),
+    variablesOf: (name: string) => read(fn.$get({ ...named(name), query: {} })) as Promise<FunctionDetail>,
+    logs: (name: string, { limit, after }: { limit: number; after?: string | null }) =>
+      read(fn.logs.$get({ ...named(name), query: { limit, after: after ?? undefined } })),
+    create: async (fields: SettingsRequest & { name: string; language: string }, code: Bundle) =>
+      read(functions.$post({}, { init: { body: await formWith(code, fields) } })),
+    replaceCode: async (name: string, code: Bundle, settings?: SettingsRequest) =>
+      read(fn.code.$put(named(name), { init: { body: await formWith(code, { settings }) } })),
+    rollBack: (name: string) => read(fn.rollback.$post(named(name))),
+    remove: (name: string) => read(fn.$delete(named(name))),
+    invoke: (name: string, { query = {}, body }: Pick<ApiRequest, "query" | "body">) =>
+      read(fn.invoke.$post({ ...named(name), query }, { init: { body } })),
+  };
 }
 
-function pathOf(name?: string, action?: string): string {
-  if (name !== undefined && /^\.*$/.test(name))
-    throw new Problem("bad_request", `"${name}" is not a function's name.`);
-  return ["/console/api/functions", name && encodeURIComponent(name), action].filter(Boolean).join("/");
+/** Reads ride out a brief fault; a change or a call is sent once. */
+async function send(
+  client: ApiClient,
+  url: string,
+  { method, body }: Partial<ApiRequest>,
+): Promise<Response> {
+  const [path = "", search] = url.split("?");
+  const request = { method, path, query: Object.fromEntries(new URLSearchParams(search)), body };
+  if (method === "GET") return Response.json(await client.json(request));
+  const response = await client.fetch({ ...request, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const answer = Object(parseJson(await response.text()));
+  // A function that could not answer is a result too, with an `error`.
+  if (response.ok || "latency_ms" in answer) return Response.json(answer);
+  throw isProblemCode(answer.code)
+    ? new Problem(answer.code, answer.error)
+    : new Problem("unavailable", `The server answered ${response.status}.`);
+}
+
+async function read<T>(response: Promise<{ json(): Promise<T> }>): Promise<T> {
+  return (await response).json();
+}
+
+function named(name: string): { param: { name: string } } {
+  if (/^\.*$/.test(name)) throw new Problem("bad_request", `"${name}" is not a function's name.`);
+  return { param: { name: encodeURIComponent(name) } };
 }
 
 async function formWith(code: Bundle, fields: object): Promise<FormData> {

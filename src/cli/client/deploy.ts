@@ -6,7 +6,7 @@ import { languageNamed } from "#languages/index.ts";
 import { pause, untilAborted } from "#support/async.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { stopSignal } from "#support/signals.ts";
-import { type ClientOptions, ConsoleClient } from "./console-client.ts";
+import { type ClientOptions, type ConsoleClient, connect } from "./console-client.ts";
 import { isForeignTo, languageOf, nameOf } from "./detect.ts";
 import { reportFailure } from "./failure.ts";
 import { readProject } from "./project.ts";
@@ -29,7 +29,7 @@ const QUIET_MS = 150;
 
 export async function deploy(directory: string, options: DeployOptions): Promise<void> {
   let settings = settingsIn(options);
-  const client = await ConsoleClient.connect(options);
+  const client = await connect(options);
   const name = options.name ?? nameOf(directory);
   const read = (): Promise<Bundle> => readProject(directory, { excludes: options.exclude, warn });
 

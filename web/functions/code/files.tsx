@@ -1,6 +1,6 @@
 import { File as FileIcon, FilePen, FilePlus, FileX, Upload } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { pathOf, request } from "#web/api/client.ts";
+import { functionApi, named, read } from "#web/api/client.ts";
 import { useChange } from "#web/api/queries.ts";
 import type { SourceFile } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
@@ -160,7 +160,7 @@ function UploadDialog({
   const upload = useChange(name, (file: File) => {
     const body = new FormData();
     body.set("archive", file);
-    return request("PUT", pathOf(name, "/code"), { body });
+    return read(functionApi.code.$put(named(name), { init: { body } }));
   });
   const submit = (file: File): void =>
     upload.mutate(file, {

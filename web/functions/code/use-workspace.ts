@@ -1,5 +1,5 @@
 import { type Dispatch, type SetStateAction, useEffect, useState } from "react";
-import { pathOf, request } from "#web/api/client.ts";
+import { functionApi, named, read } from "#web/api/client.ts";
 import { latestSources, useChange } from "#web/api/queries.ts";
 import { wasRefused } from "#web/api/session.ts";
 import type { EditRequest, FunctionView, SourceFile, Sources } from "#web/api/types.ts";
@@ -37,8 +37,8 @@ function useDraft(key: string): [Draft | undefined, Dispatch<SetStateAction<Draf
 /** The files in the editor. They follow the server's until one is changed. */
 export function useWorkspace({ name, created_at }: FunctionView, sources: Sources): Workspace {
   const [draft, setDraft] = useDraft(`${name} ${created_at}`);
-  const deployment = useChange(name, (body: EditRequest) =>
-    request("PATCH", pathOf(name, "/code"), { body }),
+  const deployment = useChange(name, (json: EditRequest) =>
+    read(functionApi.code.$patch({ ...named(name), json })),
   );
   useLeaveGuard(`/functions/${name}`, draft !== undefined);
   const shown = draft ?? { base: sources, changes: new Map() };

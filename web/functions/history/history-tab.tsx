@@ -1,6 +1,7 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { pathOf, request } from "#web/api/client.ts";
+import { functionApi, named, read } from "#web/api/client.ts";
+import { pathOf } from "#web/api/queries.ts";
 import type { FunctionView, InvocationPage } from "#web/api/types.ts";
 import { formatDateTime, formatLatency } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
@@ -54,11 +55,10 @@ const columns: Column<InvocationPage["items"][number]>[] = [
 ];
 
 export function HistoryTab({ fn: { name } }: { fn: FunctionView }): ReactNode {
-  const path = pathOf(name, "/invocations");
   const query = useInfiniteQuery({
-    queryKey: [path],
+    queryKey: [pathOf(name, "/invocations")],
     queryFn: ({ pageParam: cursor }) =>
-      request<InvocationPage>("GET", path, { query: { limit: "50", cursor } }),
+      read(functionApi.invocations.$get({ ...named(name), query: { limit: 50, cursor } })),
     initialPageParam: "",
     getNextPageParam: ({ next }) => next,
     // A caller may choose its request's ID, so that is no key.

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { pathOf } from "#web/api/client.ts";
+import { functionApi, named } from "#web/api/client.ts";
 import { usePolled } from "#web/api/queries.ts";
 import type { Activity, FunctionView } from "#web/api/types.ts";
 import { BarChart } from "#web/charts/bar-chart.tsx";
@@ -20,11 +20,13 @@ import { type Column, Table } from "#web/ui/table.tsx";
 
 type Step = Activity["steps"][number];
 
+type Range = "1h" | "24h" | "7d";
+
 const ranges = [
   { value: "1h", label: t("1 hour") },
   { value: "24h", label: t("24 hours") },
   { value: "7d", label: t("7 days") },
-];
+] satisfies { value: Range; label: string }[];
 
 const latencyOf = (ms: number | null): string => (ms === null ? "—" : formatLatency(ms));
 
@@ -37,9 +39,9 @@ const columns: Column<Step>[] = [
 ];
 
 export function MetricsTab({ fn: { name } }: { fn: FunctionView }): ReactNode {
-  const [range, setRange] = useState("1h");
+  const [range, setRange] = useState<Range>("1h");
   const [asTable, setAsTable] = useState(false);
-  const query = usePolled<Activity>(pathOf(name, "/activity"), { range });
+  const query = usePolled(functionApi.activity, { ...named(name), query: { range } });
   return (
     <>
       <div className="row spread wrap">

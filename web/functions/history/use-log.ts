@@ -1,6 +1,6 @@
 import { type UseMutationResult, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
-import { pathOf, request } from "#web/api/client.ts";
-import { queryClient } from "#web/api/queries.ts";
+import { functionApi, named, read } from "#web/api/client.ts";
+import { pathOf, queryClient } from "#web/api/queries.ts";
 import type { LogPage } from "#web/api/types.ts";
 
 const PAGE = 500;
@@ -17,16 +17,15 @@ export function useLog(
   name: string,
   isLive: boolean,
 ): { query: UseQueryResult<Log>; earlier: UseMutationResult<void, Error, void> } {
-  const path = pathOf(name, "/logs");
-  const queryKey = [path];
+  const queryKey = [pathOf(name, "/logs")];
   const held = (): Log | undefined => queryClient.getQueryData(queryKey);
-  const read = (cursor: Record<string, string | null | undefined>): Promise<LogPage> =>
-    request("GET", path, { query: { limit: String(PAGE), ...cursor } });
+  const readPage = (side: "before" | "after", cursor?: string | null): Promise<LogPage> =>
+    read(functionApi.logs.$get({ ...named(name), query: { limit: PAGE, [side]: cursor } }));
 
   const query = useQuery({
     queryKey,
     async queryFn(): Promise<Log> {
-      const page = await read({ after: held()?.newest });
+      const page = await readPage("after", held()?.newest);
       const log = held();
       return log ? extended(log, page) : { ...page, start: 0 };
     },
@@ -37,7 +36,7 @@ export function useLog(
   });
   const earlier = useMutation({
     async mutationFn() {
-      const { items, older } = await read({ before: held()?.older });
+      const { items, older } = await readPage("before", held()?.older);
       queryClient.setQueryData<Log>(
         queryKey,
         (log) => log && { ...log, older, items: [...items, ...log.items], start: log.start - items.length },

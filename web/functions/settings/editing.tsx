@@ -1,6 +1,6 @@
 import { Pencil } from "lucide-react";
 import type { ReactNode } from "react";
-import { pathOf, request } from "#web/api/client.ts";
+import { functionApi, named, read } from "#web/api/client.ts";
 import { useChange } from "#web/api/queries.ts";
 import type { FunctionDetail, SettingsRequest } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
@@ -50,8 +50,8 @@ export function SettingsDialog({
   const isRetry = retries && status === "failed";
   const save = useChange(name, (settings: SettingsRequest) =>
     isRetry
-      ? request("PATCH", pathOf(name, "/code"), { body: { files: {}, settings } })
-      : request("PATCH", pathOf(name), { body: settings }),
+      ? read(functionApi.code.$patch({ ...named(name), json: { files: {}, settings } }))
+      : read(functionApi.$patch({ ...named(name), json: settings })),
   );
   const onSuccess = (): void => {
     announce(t("Saved"));

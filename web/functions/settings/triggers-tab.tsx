@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { api } from "#web/api/client.ts";
 import { usePolled } from "#web/api/queries.ts";
 import type { FunctionDetail, RouteRow, SettingsRequest } from "#web/api/types.ts";
 import { METHODS } from "#web/functions/trial/call.ts";
@@ -22,7 +23,7 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
         description={t("The URLs at which it answers.")}
         action={<Edit fn={fn} label={t("Edit route")} dialog={RouteDialog} />}
       >
-        <Loaded query={usePolled<RouteRow[]>("/httptriggers")}>
+        <Loaded query={usePolled(api.httptriggers, {})}>
           {(routes) => (
             <Table
               label={t("Routes")}

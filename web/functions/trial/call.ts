@@ -1,5 +1,5 @@
-import { ApiError, apiUrl, pathOf, request } from "#web/api/client.ts";
-import type { FunctionView, LogPage, TestInvokeResult } from "#web/api/types.ts";
+import { ApiError, functionApi, named, read } from "#web/api/client.ts";
+import type { FunctionView, TestInvokeResult } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { curlCommand } from "./curl.ts";
 import { prettyJson } from "./json.ts";
@@ -47,14 +47,13 @@ function resolved(call: Call): Omit<Call, "headers"> & { headers: Record<string,
 export async function invoke(name: string, call: Call): Promise<Outcome> {
   const { method, path, headers, body } = resolved(call);
   // A call does not depend on the history's database.
-  const log = await request<LogPage>("GET", pathOf(name, "/logs"), { query: { limit: "1" } }).catch(
+  const log = await read(functionApi.logs.$get({ ...named(name), query: { limit: 1 } })).catch(
     () => undefined,
   );
-  const result = await request<TestInvokeResult>("POST", pathOf(name, "/invoke"), {
-    query: { method, path, headers: JSON.stringify(headers) },
-    contentType: headers["content-type"],
-    body: body || undefined,
-  }).catch((error) => {
+  const query = { method, path, headers: JSON.stringify(headers) };
+  const type = headers["content-type"];
+  const options = { headers: { ...(type && { "content-type": type }) }, init: { body: body || undefined } };
+  const result = await read(functionApi.invoke.$post({ ...named(name), query }, options)).catch((error) => {
     if (error instanceof ApiError && "latency_ms" in error.body) return error.body as TestInvokeResult;
     throw error;
   });
@@ -72,11 +71,8 @@ export function asCurl(fn: FunctionView, call: Call): string {
     return curlCommand({ method, url: url + search, headers, body, needsToken: fn.private });
   }
   const { "content-type": type, ...others } = headers;
-  const url = apiUrl(pathOf(fn.name, "/invoke"), {
-    method,
-    path,
-    headers: Object.keys(others).length > 0 ? JSON.stringify(others) : null,
-  });
+  const more = Object.keys(others).length > 0 ? JSON.stringify(others) : undefined;
+  const url = functionApi.invoke.$url({ ...named(fn.name), query: { method, path, headers: more } });
   return curlCommand({
     method: "POST",
     url: url.href,

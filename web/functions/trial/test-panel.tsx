@@ -1,8 +1,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Play, Terminal } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { pathOf, request } from "#web/api/client.ts";
-import type { FunctionView, LogPage } from "#web/api/types.ts";
+import { functionApi, named, read } from "#web/api/client.ts";
+import { pathOf } from "#web/api/queries.ts";
+import type { FunctionView } from "#web/api/types.ts";
 import { formatLatency } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { HttpStatus } from "#web/ui/badge.tsx";
@@ -77,7 +78,7 @@ function Answer({ name, outcome, sentAt }: { name: string; outcome: Outcome; sen
   const [part, setPart] = useState<"body" | "headers">("body");
   const log = useQuery({
     queryKey: [pathOf(name, "/logs"), sentAt],
-    queryFn: () => request<LogPage>("GET", pathOf(name, "/logs"), { query: { after: logCursor } }),
+    queryFn: () => read(functionApi.logs.$get({ ...named(name), query: { after: logCursor ?? undefined } })),
     enabled: ({ state }) => logCursor !== null && state.dataUpdateCount + state.errorUpdateCount < LOG_READS,
     refetchInterval: LOG_READ_MS,
   }).data?.items;
