@@ -89,6 +89,7 @@ function Summary({ fn }: { fn: FunctionDetail }): ReactNode {
       {fn.handler_style && hasHandlerSettings(fn.language) && (
         <span className="muted">{t("Style: {style}", { style: fn.handler_style })}</span>
       )}
+      {fn.version !== null && <span className="muted">{t("Version {number}", { number: fn.version })}</span>}
       <Address url={fn.url} />
       {fn.expires_at && (
         <span>
@@ -103,7 +104,21 @@ function Ownership({ fn }: { fn: FunctionDetail }): ReactNode {
   if (fn.read_only)
     return (
       <Notice tone="info" title={t("Managed by the operator")}>
-        <p>{t("It is read-only here. Change it through the sless API or the sless provider.")}</p>
+        <p>
+          {t(
+            "It is a job's own code, so it is read-only here. Change it through the sless API or the sless provider.",
+          )}
+        </p>
+      </Notice>
+    );
+  if (fn.managed_by === "operator")
+    return (
+      <Notice tone="info" title={t("Managed by the operator")}>
+        <p>
+          {t(
+            "It was made through the sless API. If Terraform manages it, the next apply undoes any change that is made here.",
+          )}
+        </p>
       </Notice>
     );
   if (fn.managed_by === "terraform")

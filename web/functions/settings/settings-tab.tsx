@@ -24,7 +24,7 @@ export function SettingsTab({ fn }: { fn: FunctionDetail }): ReactNode {
           facts={[
             [t("Memory"), fn.memory_mb && formatMegabytes(fn.memory_mb)],
             [t("Timeout"), formatSeconds(fn.timeout_sec)],
-            [t("Instances"), `${fn.min_scale}–${fn.max_scale}`],
+            [t("Instances"), fn.max_scale === 0 ? t("Switched off") : `${fn.min_scale}–${fn.max_scale}`],
             [t("Entrypoint"), fn.entrypoint ?? t("Detected")],
             [t("Environment"), fn.environment],
             [t("Package"), fn.package],
@@ -92,6 +92,8 @@ function RuntimeDialog(props: EditorProps): ReactNode {
             key={field}
             {...rest}
             type="number"
+            // A function that is switched off has 0, which must not block saving the other fields.
+            min={field in typed ? rest.min : undefined}
             required={props.fn[field] !== null}
             value={typed[field] ?? props.fn[field] ?? ""}
             onChange={(text) => setTyped({ ...typed, [field]: text })}

@@ -28,7 +28,7 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
             <Table
               label={t("Routes")}
               columns={routeColumns}
-              rows={[...operatorsRoute(fn), ...routes.filter(leadsHere)]}
+              rows={withOwnRoute(fn, routes.filter(leadsHere))}
               keyOf={({ name }) => name}
               empty={t("It has no route. A schedule and the test panel can still call it.")}
             />
@@ -56,11 +56,13 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
   );
 }
 
-/** The operator's routes are no HTTPTriggers, so only the function tells of one. */
-function operatorsRoute({ name, route, url, methods, read_only, created_at }: FunctionDetail): RouteRow[] {
-  if (!read_only || !route || !url) return [];
+/** A route of the sless API is no HTTPTrigger, so only the function tells of it. */
+function withOwnRoute(fn: FunctionDetail, listed: RouteRow[]): RouteRow[] {
+  const { name, route, url, methods, httptrigger, created_at } = fn;
+  if (!route || !url || listed.some((row) => row.name === httptrigger)) return listed;
   return [
     { name: "", created_at, route, url, methods, is_prefix: false, function: name, function_weights: null },
+    ...listed,
   ];
 }
 
