@@ -8,6 +8,7 @@ import { helloScenario } from "#test/sless-hello.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
 import { driverSuite } from "../../controller/driver.suite.ts";
+import { paritySuite } from "../../parity/parity.suite.ts";
 import { appsSuite } from "../../styles/apps.suite.ts";
 import { slessApi } from "../../styles/doors.ts";
 import { handlersSuite } from "../../styles/handlers.suite.ts";
@@ -217,6 +218,13 @@ function podsDriver() {
     const late = await v1.apply("/functions/twin", { build_timeout_sec: 2 }, { ...code, other: "" });
     expect(late).toMatchObject({ phase: "Failed", message: expect.stringContaining("2s"), image_ref });
   });
+
+  describe("parity", () =>
+    paritySuite({
+      driver: "pods",
+      newTenant: () => installation.newTenant(),
+      leftovers: (tenant) => installation.leftovers(tenant),
+    }));
 
   // Bun runs adjacent concurrent groups as one, and these builds would take the processor from the first group's.
   describe.concurrent("handler styles", () => {
