@@ -152,6 +152,8 @@ function specOf(settings: FunctionSpec, workload: Workload | undefined): Workloa
     ...pickSettings(settings, workloadKeys),
     memoryMb: settings.memoryMb,
     timeoutSec: settings.timeoutSec,
+    // A function that is switched off has no instances, so only its object knows how many it had.
+    minScale: settings.maxScale === 0 && workload ? workload.spec.minScale : settings.minScale,
     // The object's own spelling of the language stays.
     runtime: (languageNamed(runtime ?? "")?.name === settings.runtime
       ? runtime

@@ -1,0 +1,14 @@
+// What two doors make of one function in states that the parity suite does not pass through.
+import { expect, test } from "bun:test";
+import { sharedServer } from "#test/server.ts";
+import { handling, V1 } from "#test/v1.ts";
+
+const server = sharedServer();
+const signUp = async () => V1.of(await server.tenant());
+
+test("a Service that the console changed while it was switched off is always on again", async () => {
+  const v1 = await signUp();
+  await v1.apply("/services/s", { runtime: "nodejs", replicas: 0 }, handling("1"));
+  await v1.tenant.api("PATCH /functions/s", { timeout_sec: 9 });
+  expect(await v1.apply("/services/s", { replicas: 1 })).toMatchObject({ min_scale: 1, timeout_sec: 9 });
+});
