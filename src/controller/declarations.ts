@@ -68,6 +68,7 @@ export function declarationOf(
   return {
     key: { namespace, name },
     uid,
+    adoptedUid: annotations?.[ADOPTED],
     isJob: !workload,
     settings: { ...spec, owner: uid, edition: String(generation) },
     variables: {

@@ -11,6 +11,8 @@ import type { StoredSpec } from "./version.ts";
 export interface Declaration {
   key: ObjectKey;
   uid: string;
+  /** The uid of the function that another door made, if the object was made for that. */
+  adoptedUid?: string;
   /** A job's own code, which changes only with the job. */
   isJob: boolean;
   settings: StoredSpec;

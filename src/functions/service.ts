@@ -135,7 +135,7 @@ export class FunctionService implements SimpleFunctions {
       const rollout = { ...context, signal, before: stored, verifies: await parts.backend.canLoad() };
       await rollOut(
         parts,
-        { ...rollout, settings: { ...settings, ...ownershipOf(context, stored) } },
+        { ...rollout, settings: { ...settings, ...ownershipOf(parts, context, stored) } },
         async () => target,
       );
     });
@@ -256,7 +256,7 @@ export class FunctionService implements SimpleFunctions {
     if (mode === "update" && !live) throw noSuchFunction(key);
 
     const convention = request.settings.convention ?? live?.settings.convention;
-    const wanted = { ...request.settings, convention, ...ownershipOf(request, stored, declaredBy) };
+    const wanted = { ...request.settings, convention, ...ownershipOf(parts, request, stored, declaredBy) };
     const draft = await draftOf(parts, { ...request, settings: wanted }, live);
     const { env, secretEnv, buildEnv, ...settings } = draft.settings;
     const hasNewRoute = !isDeepStrictEqual(settings.route, live?.settings.route);
@@ -283,11 +283,16 @@ export class FunctionService implements SimpleFunctions {
 
 /** A declared function stays its object's whoever changes it, and its `edition` tells who did. */
 function ownershipOf(
+  { declarations }: ServiceParts,
   context: DeployContext,
   stored: StoredFunction,
   declaredBy?: string,
 ): Pick<StoredSpec, "owner" | "edition"> {
-  const owner = context.owner?.uid ?? declaredBy ?? (stored.live ?? attemptOf(stored))?.settings.owner;
+  const { key, live } = stored;
+  const declared = declarations?.find(key);
+  // An object whose first deploy failed has left no mark on the function that it adopted.
+  const adopter = live && declared?.adoptedUid === live.uid ? declared.uid : undefined;
+  const owner = context.owner?.uid ?? declaredBy ?? adopter ?? (live ?? attemptOf(stored))?.settings.owner;
   return owner ? { owner, edition: editionFor(context.owner?.generation) } : {};
 }
 

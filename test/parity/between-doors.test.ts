@@ -12,3 +12,19 @@ test("a Service that the console changed while it was switched off is always on 
   await v1.tenant.api("PATCH /functions/s", { timeout_sec: 9 });
   expect(await v1.apply("/services/s", { replicas: 1 })).toMatchObject({ min_scale: 1, timeout_sec: 9 });
 });
+
+test("the console mends its own function after /v1 has failed to change it", async () => {
+  const v1 = await signUp();
+  const { tenant } = v1;
+  await tenant.api("POST /functions", {
+    name: "f",
+    language: "nodejs",
+    code: 'module.exports = () => "one"',
+  });
+  expect(await v1.apply("/functions/f", {}, { "index.js": "(;" })).toMatchObject({ phase: "Failed" });
+
+  const mended = await tenant.api("PUT /functions/f/code", { code: 'module.exports = () => "two"' });
+  expect(mended.body).toMatchObject({ status: "ready", buildError: null });
+  expect(await v1.apply("/functions/f", { timeout_sec: 9 })).toMatchObject({ phase: "Ready" });
+  expect(await tenant.text("/f")).toBe("two");
+});
