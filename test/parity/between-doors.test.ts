@@ -28,3 +28,17 @@ test("the console mends its own function after /v1 has failed to change it", asy
   expect(await v1.apply("/functions/f", { timeout_sec: 9 })).toMatchObject({ phase: "Ready" });
   expect(await tenant.text("/f")).toBe("two");
 });
+
+test("code that rollback_to holds back comes with a warning, and serves once that is removed", async () => {
+  const v1 = await signUp();
+  await v1.apply("/functions/f", { runtime: "nodejs", route: "/f" }, handling("1"));
+  await v1.apply("/functions/f", { rollback_to: 1 });
+  const { warnings } = await v1.apply("/functions/f", {}, handling("2"));
+  expect([warnings, await v1.tenant.text("/f")]).toEqual([
+    [expect.stringContaining("rollback_to keeps version 1")],
+    "1",
+  ]);
+
+  const released = await v1.apply("/functions/f", { rollback_to: null });
+  expect([released.warnings, await v1.tenant.text("/f")]).toEqual([undefined, "2"]);
+});

@@ -47,9 +47,17 @@ function revisionOf(variables: ResourceSpec["secretEnv"]): string {
 
 function loadViewOf(
   object: Workload | FunctionJob,
+  others: string[] = [],
 ): Pick<WorkloadView, "detected_handler_style" | "warnings"> {
-  const warnings = currentWarningsOf(object);
+  const warnings = [...currentWarningsOf(object), ...others];
   return { detected_handler_style: pickedStyleOf(object) ?? null, ...(warnings.length > 0 && { warnings }) };
+}
+
+function rollbackWarnings(version: number | undefined, phase: string): string[] {
+  if (!version || phase !== "Ready") return [];
+  return [
+    `rollback_to keeps version ${version} serving. New code and variables are deployed only once it is removed.`,
+  ];
 }
 
 export function workloadViewOf(
@@ -64,7 +72,7 @@ export function workloadViewOf(
   return {
     ...identityOf(workload),
     ...programViewOf(spec),
-    ...loadViewOf(workload),
+    ...loadViewOf(workload, rollbackWarnings(spec.rollbackTo, phase)),
     runtime: spec.runtime,
     ...namedSettings({ minScale: defaultMinScale(kind === SlessServices), ...spec }, workloadOnlyKeys),
     replicas: spec.replicas,
