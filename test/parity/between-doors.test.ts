@@ -1,6 +1,7 @@
 // What two doors make of one function in states that the parity suite does not pass through.
 import { expect, test } from "bun:test";
-import { sharedServer } from "#test/server.ts";
+import { scratchDirectory } from "#test/files.ts";
+import { runSless, sharedServer } from "#test/server.ts";
 import { handling, V1 } from "#test/v1.ts";
 
 const server = sharedServer();
@@ -41,4 +42,13 @@ test("code that rollback_to holds back comes with a warning, and serves once tha
 
   const released = await v1.apply("/functions/f", { rollback_to: null });
   expect([released.warnings, await v1.tenant.text("/f")]).toEqual([undefined, "2"]);
+});
+
+test("the CLI does not claim that the operator will undo its deploy", async () => {
+  const v1 = await signUp();
+  await v1.apply("/functions/f", { runtime: "nodejs", route: "/f" }, handling("1"));
+  const login = { SLESS_ENDPOINT: server.url, SLESS_API_TOKEN: v1.tenant.token };
+  const { stderr } = await runSless(["deploy", scratchDirectory(handling("2")), "--name", "f"], login);
+  expect(stderr).toStartWith("f is managed through /v1. If that is by Terraform,");
+  expect(await v1.tenant.text("/f")).toBe("2");
 });

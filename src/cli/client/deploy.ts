@@ -3,6 +3,7 @@ import type { FunctionView } from "#api/console/function-view.ts";
 import type { SettingsRequest } from "#api/console/requests.ts";
 import type { Bundle } from "#bundle/index.ts";
 import { languageNamed } from "#languages/index.ts";
+import { OPERATOR } from "#store/labels.ts";
 import { pause, untilAborted } from "#support/async.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { stopSignal } from "#support/signals.ts";
@@ -117,7 +118,10 @@ function checkUpdate(existing: FunctionView, { name, code, settings, language }:
       `${name} is a plain Fission function: its new code is not tried, and there is no rollback.`,
     );
   }
-  if (existing.managed_by)
+  // The operator lets another door's change stand.
+  if (existing.managed_by === OPERATOR)
+    console.error(`${name} is managed through /v1. If that is by Terraform, its next apply will undo this.`);
+  else if (existing.managed_by)
     console.error(`${name} is managed by ${existing.managed_by}, whose next run will undo this.`);
   if (settings.methods && !(settings.route ?? existing.route))
     warn(`--methods is ignored, since ${name} has no route. Give it one with --route.`);
