@@ -256,7 +256,8 @@ export class FunctionService implements SimpleFunctions {
     if (mode === "update" && !live) throw noSuchFunction(key);
 
     const convention = request.settings.convention ?? live?.settings.convention;
-    const wanted = { ...request.settings, convention, ...ownershipOf(parts, request, stored, declaredBy) };
+    const asked = await withKeptSecrets(parts, stored, request.settings);
+    const wanted = { ...asked, convention, ...ownershipOf(parts, request, stored, declaredBy) };
     const draft = await draftOf(parts, { ...request, settings: wanted }, live);
     const { env, secretEnv, buildEnv, ...settings } = draft.settings;
     const hasNewRoute = !isDeepStrictEqual(settings.route, live?.settings.route);
@@ -279,6 +280,16 @@ export class FunctionService implements SimpleFunctions {
     this.#hasWarnedOfNoRouter = true;
     return false;
   }
+}
+
+async function withKeptSecrets(
+  parts: ServiceParts,
+  stored: StoredFunction,
+  { keeps, ...settings }: FunctionSpec,
+): Promise<FunctionSpec> {
+  if (!keeps) return settings;
+  const { settings: present } = await redeployInputOf(parts, stored);
+  return { ...settings, ...Object.fromEntries(keeps.map((field) => [field, present[field]])) };
 }
 
 /** A declared function stays its object's whoever changes it, and its `edition` tells who did. */

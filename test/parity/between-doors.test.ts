@@ -2,7 +2,10 @@
 import { expect, test } from "bun:test";
 import { scratchDirectory } from "#test/files.ts";
 import { runSless, sharedServer } from "#test/server.ts";
+import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
+import { consoleApi } from "./api-doors.ts";
+import { fissionProvider, slessProvider } from "./terraform-doors.ts";
 
 const server = sharedServer();
 const signUp = async () => V1.of(await server.tenant());
@@ -51,4 +54,33 @@ test("the CLI does not claim that the operator will undo its deploy", async () =
   const { stderr } = await runSless(["deploy", scratchDirectory(handling("2")), "--name", "f"], login);
   expect(stderr).toStartWith("f is managed through /v1. If that is by Terraform,");
   expect(await v1.tenant.text("/f")).toBe("2");
+});
+
+describeWith(["terraform"], "under ignore_changes", () => {
+  for (const door of [slessProvider, fissionProvider])
+    test(`${door.name} keeps the secret values that it never knew`, async () => {
+      const { tenant } = await signUp();
+      const code = {
+        "index.js":
+          'module.exports = () => [process.env.S, require("fs").readFileSync(__dirname + "/b", "utf8")]',
+      };
+      const shared = { route: "/f", build_command: 'printf %s "$B" | wc -c > b' };
+      await consoleApi.open(tenant).deploy({
+        f: {
+          ...shared,
+          runtime: "nodejs",
+          code,
+          secret_env_vars: { S: "one" },
+          build_env_vars: { B: "four" },
+        },
+      });
+      const terraform = door.open(tenant);
+      const lifecycle = { ignore_changes: ["secret_env_vars", "build_env_vars"] };
+      terraform.declare({ f: { ...shared, runtime: "nodejs", code, lifecycle } });
+      for (const timeout_sec of [7, 8]) {
+        await terraform.deploy({ f: { timeout_sec } });
+        expect(await (await tenant.call("/f")).json()).toEqual(["one", "4\n"]);
+      }
+      expect((await terraform.read(["f"])).f.drift).toEqual([]);
+    });
 });

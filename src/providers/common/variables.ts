@@ -1,4 +1,5 @@
 // A function's environment variables, plain and secret, and those of its build.
+import { isDeepStrictEqual } from "node:util";
 import { validateVariableName } from "#functions/settings.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { quoting, withoutNul } from "./validators.ts";
@@ -44,22 +45,51 @@ export interface SecretRecords {
   buildSecrets?: SecretsRecord;
 }
 
+export type SecretAttribute = Exclude<keyof Variables, "env_vars">;
+
+/** Where the private state has the revision whose values are in the state. */
+const REVISIONS = { secret_env_vars: "secretsRevision", build_env_vars: "buildSecretsRevision" } as const;
+
+/** The attributes whose plan still has the blanks of `secretsState`, as under `ignore_changes`. Those must not be written. */
+export function unknownSecrets(
+  { planned, prior }: { planned: Variables; prior?: Variables },
+  { privateState }: Context,
+): SecretAttribute[] {
+  return (Object.keys(REVISIONS) as SecretAttribute[]).filter(
+    (attribute) =>
+      privateState[REVISIONS[attribute]] === undefined &&
+      Object.values(planned[attribute] ?? {}).includes("") &&
+      isDeepStrictEqual(planned[attribute], prior?.[attribute]),
+  );
+}
+
 /** Notes that these revisions hold the values that are about to reach the state. */
-export function rememberSecrets({ secrets, buildSecrets }: SecretRecords, { privateState }: Context): void {
+export function rememberSecrets(
+  { secrets, buildSecrets }: SecretRecords,
+  { privateState }: Context,
+  unknown: SecretAttribute[],
+): void {
   privateState.secretsRevision = secrets.revision;
   privateState.buildSecretsRevision = buildSecrets?.revision ?? "";
+  for (const attribute of unknown) delete privateState[REVISIONS[attribute]];
 }
 
 /** The values cannot be read back, so blanks stand in for any that Terraform did not put there. */
 export function secretsState(
   { secrets, buildSecrets = { names: [], revision: "" } }: SecretRecords,
-  { secret_env_vars, build_env_vars }: Variables,
-  { privateState: { secretsRevision, buildSecretsRevision } }: Context,
+  state: Variables,
+  { privateState }: Context,
 ): Omit<Variables, "env_vars"> {
-  const blanks = ({ names }: SecretsRecord): Record<string, string> =>
-    Object.fromEntries(names.map((name) => [name, ""]));
+  function valuesOf(
+    attribute: SecretAttribute,
+    { names, revision }: SecretsRecord,
+  ): Variables[SecretAttribute] {
+    if (revision === privateState[REVISIONS[attribute]]) return state[attribute];
+    delete privateState[REVISIONS[attribute]];
+    return Object.fromEntries(names.map((name) => [name, ""]));
+  }
   return {
-    secret_env_vars: secrets.revision === secretsRevision ? secret_env_vars : blanks(secrets),
-    build_env_vars: buildSecrets.revision === buildSecretsRevision ? build_env_vars : blanks(buildSecrets),
+    secret_env_vars: valuesOf("secret_env_vars", secrets),
+    build_env_vars: valuesOf("build_env_vars", buildSecrets),
   };
 }

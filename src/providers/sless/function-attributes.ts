@@ -17,6 +17,7 @@ import {
 import { detectedHandlerStyle, settingAttributes, validateStyle } from "#providers/common/settings.ts";
 import { between } from "#providers/common/validators.ts";
 import {
+  type SecretAttribute,
   type SecretRecords,
   secretsState,
   validateVariables,
@@ -102,6 +103,7 @@ const unsetCode = namedSettings(defaults, codeKeys);
 export function programRequest(
   planned: State,
   current: ProgramView | undefined,
+  unknown: SecretAttribute[],
 ): Pick<WorkloadRequest, keyof WorkloadRequest & Exclude<keyof JobRequest, "runtime">> {
   const build_env_vars = planned.build_env_vars ?? {};
   return {
@@ -111,6 +113,8 @@ export function programRequest(
     secret_env_vars: planned.secret_env_vars ?? {},
 
     ...((Object.keys(build_env_vars).length > 0 || current?.build_env_revision) && { build_env_vars }),
+    // What is left out keeps its values.
+    ...Object.fromEntries(unknown.map((attribute) => [attribute, undefined])),
   };
 }
 

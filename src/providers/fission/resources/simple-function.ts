@@ -5,7 +5,7 @@ import { changedSettings, namedSettings, settingKeys, withDefaults } from "#func
 import type { FunctionSpec } from "#functions/spec.ts";
 import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
-import { rememberSecrets, secretsState } from "#providers/common/variables.ts";
+import { rememberSecrets, secretsState, unknownSecrets } from "#providers/common/variables.ts";
 import { type Backend, backendOf, type Context } from "#providers/fission/backend.ts";
 import {
   identityState,
@@ -107,16 +107,18 @@ function checkPlatformFeatures(config: Config, { client: { backend } }: Context)
 
 async function deploy(
   mode: "create" | "update",
-  { planned, config, checkpoint }: tf.CreateRequest<typeof schema>,
+  { planned, prior, config, checkpoint }: tf.CreateRequest<typeof schema> & { prior?: State },
   context: Context,
 ): Promise<Partial<State>> {
   const backend = backendOf(context);
   const functions = await backend.functions();
   const source = sourceOf(config);
+  const unknown = unknownSecrets({ planned, prior }, context);
+  const keeps = unknown.map((attribute) => (attribute === "secret_env_vars" ? "secretEnv" : "buildEnv"));
   const request = {
     key: keyOf(backend, planned),
     mode,
-    settings: settingsOf(planned),
+    settings: { ...settingsOf(planned), ...(keeps.length > 0 && { keeps }) },
     code: source && (await loadCode(source, planned)),
     signal: context.signal,
     timeoutMs: timeoutMs(planned, mode),
@@ -129,7 +131,7 @@ async function deploy(
       }),
     context.signal,
   );
-  rememberSecrets(description, context);
+  rememberSecrets(description, context, unknown);
   for (const warning of description.warnings ?? [])
     context.warn(`About the function ${planned.name}`, warning);
   const state = stateOf(description, planned, backend);
