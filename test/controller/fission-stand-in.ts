@@ -29,6 +29,11 @@ export async function startFissionStandIn(store: ObjectStore, history: History) 
     return Response.json({ id });
   }
 
+  function readArchive(request: Request) {
+    const archive = archives.get(new URL(request.url).searchParams.get("id"));
+    return archive ? new Response(archive) : new Response("Error retrieving item", { status: 404 });
+  }
+
   async function route(request: Request) {
     const { pathname, search } = new URL(request.url);
     const [, namespace, name, path] = pathname.match(/^\/fission-function\/([^/]+)\/([^/]+)(.*)$/);
@@ -39,7 +44,7 @@ export async function startFissionStandIn(store: ObjectStore, history: History) 
     return answer?.response ?? new Response("error sending request to function", { status: 502 });
   }
 
-  const routes = { "/v1/archive": { POST: keepArchive }, "/fission-function/*": route };
+  const routes = { "/v1/archive": { POST: keepArchive, GET: readArchive }, "/fission-function/*": route };
   const server = Bun.serve({ hostname: "127.0.0.1", port: 0, idleTimeout: 0, routes });
   return {
     url: server.url.origin,
