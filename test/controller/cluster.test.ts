@@ -64,11 +64,20 @@ describeWith(
       const service = (WORD: string) =>
         apply(tenant, "Service", "s", { runtime: "nodejs", archive, env: { WORD } });
 
+      const waitForReady = (objects: string, timeout = "60s") =>
+        kubectl(tenant, `wait --for=condition=Ready --timeout=${timeout} ${objects}`);
+
       await service("one");
       await apply(tenant, "Trigger", "web", { type: "http", functionRef: "f" });
       await apply(tenant, "FunctionJob", "j", { functionRef: "f", runId: 1, eventJson: "[1]" });
-      expect(await v1.settled("/jobs/j")).toMatchObject({ phase: "Succeeded", job_message: "[1]" });
-      await v1.settled("/services/s");
+      const all = [
+        "function.sless.io/f",
+        "service.sless.io/s",
+        "trigger.sless.io/web",
+        "functionjob.sless.io/j",
+      ];
+      expect(await waitForReady(all.join(" "))).toBe(all.map((it) => `${it} condition met\n`).join(""));
+      expect((await v1.send("GET /jobs/j")).body).toMatchObject({ phase: "Succeeded", job_message: "[1]" });
       expect([await tenant.text("/s"), await tenant.text("/f")]).toEqual(['"one"', "{}"]);
 
       // The status is a subresource, so this changes nothing.
@@ -104,6 +113,7 @@ describeWith(
         phase: "Failed",
         message: expect.stringContaining("Function"),
       });
+      expect(await waitForReady("service.sless.io/f", "1s")).toContain("timed out waiting for the condition");
       await kubectl(tenant, "delete services.sless.io/f");
       expect(await tenant.text("/f")).toBe("{}");
 
