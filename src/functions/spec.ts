@@ -53,7 +53,7 @@ function schemaOf(setting: Setting): z.ZodType {
   switch (setting.type) {
     case "integer":
       return z
-        .int32()
+        .int()
         .min(setting.min)
         .max(setting.max ?? 2 ** 31 - 1);
     case "boolean":
@@ -98,7 +98,7 @@ export const functionSpec = z
   .strictObject({
     ...storedFields(settingKeys),
     /** 0 switches it off, which only `/v1` asks for. */
-    maxScale: z.int32().min(0).optional(),
+    maxScale: z.int().min(0).optional(),
     runtime: z.string(),
     /** An Environment of the owner's, in place of the platform's. It then decides the memory. */
     environment: z.string().refine(isDnsLabel, "is not the name of an Environment").optional(),

@@ -208,7 +208,7 @@ describeWith(["chromium"], "the web console", () => {
     await visit.click("link", "s");
     await visit.sees("Managed by the operator");
     await visit.sees(/what went wrong\s/);
-    expect(await visit.page.getByRole("button", { name: "Delete" }).count()).toBe(0);
+    expect(await visit.page.getByRole("button", { name: "Delete" }).count()).toBe(1);
   });
 
   test("the operator's function shows its route, and is named as its package's user", async () => {

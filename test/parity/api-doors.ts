@@ -107,7 +107,7 @@ export const commandLine: Door = {
         const views = JSON.parse(await sless("list", "--json")).filter(({ name }) => names.includes(name));
         return Object.fromEntries(views.map((view) => [view.name, fromConsoleView(view)]));
       },
-      rollBack: async (name) => void (await sless("rollback", name)),
+      rollBack: async (name, version) => void (await sless("rollback", name, "--to", String(version))),
       remove: (names) => forAll(names, (name) => sless("delete", name, "--yes")),
     };
   },
@@ -134,7 +134,7 @@ export const slessApi: Door = {
           return shownIn(renamed(accepted(answer), { replicas: "max_scale" }));
         }),
       rollBack: async (name, version) =>
-        void accepted(await send(`POST /functions/${name}/rollback?version=${version}`)),
+        void accepted(await send(`POST /functions/${name}/rollback`, { version })),
       remove: (names) => forAll(names, async (name) => accepted(await send(`DELETE /functions/${name}`))),
     };
   },

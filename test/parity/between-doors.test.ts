@@ -84,3 +84,16 @@ describeWith(["terraform"], "under ignore_changes", () => {
       expect((await terraform.read(["f"])).f.drift).toEqual([]);
     });
 });
+
+test("a rollback to a number serves that version however often it is sent, and refuses one that is not kept", async () => {
+  const v1 = await signUp();
+  await v1.publish("f", handling("1"));
+  await v1.apply("/functions/f", {}, handling("2"));
+  const rollBack = (version: number) => v1.tenant.api("POST /functions/f/rollback", { version });
+  for (const _ of [1, 2]) expect((await rollBack(1)).body).toMatchObject({ version: 1 });
+  expect(await rollBack(9)).toMatchObject({
+    status: 409,
+    body: { error: expect.stringContaining("It keeps: 1, 2") },
+  });
+  expect(await v1.tenant.text("/f")).toBe("1");
+});

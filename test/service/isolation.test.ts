@@ -12,7 +12,8 @@ const MARK = "owners-own";
 const routes = createApi({ policy: { archiveLimits: {} } })
   .routes.filter(({ method, path }) => method !== "ALL" && !path.includes("*"))
   .map(({ method, path }) => `${method} ${path}`);
-const open = /^GET \/(health(\/ready)?|console(\/|\/health|\/api\/openapi.json|\/:file.*)?)$/;
+const open =
+  /^GET \/(v1\/openapi.json|health(\/ready)?|console(\/|\/health|\/api\/openapi.json|\/:file.*)?)$/;
 const guarded = [...new Set(routes)].filter((route) => !open.test(route));
 
 let owner: Tenant;

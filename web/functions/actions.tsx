@@ -41,7 +41,7 @@ export function Actions({ fn }: { fn: FunctionView }): ReactNode {
 }
 
 function RollBack({ name, onClose }: Props): ReactNode {
-  const rollBack = useChange(name, () => read(functionApi.rollback.$post(named(name))));
+  const rollBack = useChange(name, () => read(functionApi.rollback.$post({ ...named(name), json: {} })));
   const onSuccess = (): void => {
     announce(t("Rolled back"));
     onClose();

@@ -120,9 +120,9 @@ export class FunctionCommands {
     );
   }
 
-  async rollBack(key: ObjectKey): Promise<FunctionView> {
+  async rollBack(key: ObjectKey, number?: number): Promise<FunctionView> {
     await this.#requireSimpleAndIdle(key, "it has no previous version");
-    return this.#run(key, (context) => this.#functions.rollBack(context));
+    return this.#run(key, (context) => this.#functions.rollBack(context, { number }));
   }
 
   async clone(key: ObjectKey, name: string): Promise<FunctionView> {

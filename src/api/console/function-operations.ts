@@ -3,6 +3,7 @@ import type { Context } from "hono";
 import { z } from "zod";
 import { anyBytes, json, jsonBody, Router, route, zipFile } from "#api/openapi.ts";
 import { authenticated, keyOf, parseBody } from "#api/requests.ts";
+import { rollbackBody, versionAskedIn } from "#api/rollback.ts";
 import type { Services } from "#api/services.ts";
 import { functionName } from "#functions/spec.ts";
 import { headersForTestInvoke } from "#gateway/headers.ts";
@@ -130,9 +131,9 @@ export function functionOperations(services: Services) {
       },
     )
     .add(
-      route("POST /functions/{name}/rollback", { 200: view }),
-      "Goes back to the previous code and variables, secret ones included. Doing it again goes forward.",
-      async (c) => c.json(await commands.rollBack(keyOf(c))),
+      route("POST /functions/{name}/rollback", { 200: view }, rollbackBody),
+      "Makes `version` serve, with its variables. With no body it is the previous one, and doing that again goes forward.",
+      async (c) => c.json(await commands.rollBack(keyOf(c), await versionAskedIn(c.req.raw))),
     )
     .add(
       route("POST /functions/{name}/clone", { 201: view }, jsonBody(cloneRequest)),

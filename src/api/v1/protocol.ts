@@ -28,7 +28,7 @@ const programFields = {
   name: functionName,
   runtime: z.enum(runtimes, `must be one of ${runtimes.join(", ")}`),
   ...requestFields(codeKeys),
-  build_timeout_sec: z.int32().min(1).max(LONGEST_BUILD_SEC),
+  build_timeout_sec: z.int().min(1).max(LONGEST_BUILD_SEC),
   env_vars: variables,
   secret_env_vars: variables,
   build_env_vars: variables,
@@ -39,13 +39,13 @@ export const workloadRequest = z
   .strictObject({
     ...programFields,
     ...requestFields(workloadOnlyKeys),
-    replicas: z.int32().min(0).max(MOST_REPLICAS).describe("The most that run at once. 0 switches it off."),
+    replicas: z.int().min(0).max(MOST_REPLICAS).describe("The most that run at once. 0 switches it off."),
     route: routePath
       .nullable()
       .describe("The path at which it answers. With `/*` at its end it takes all paths below it too."),
     methods: routeMethods.nullable().describe('Of the route. It is `["*"]`, for all, unless given.'),
     rollback_to: z
-      .int32()
+      .int()
       .min(1)
       .nullable()
       .describe("While it is set, the kept version with this number serves."),
@@ -59,7 +59,7 @@ export const triggerRequest = z
     function_ref: functionName,
     ...requestFields(["schedule"]),
     queue: z.string().refine(isQueueName, `must be ${QUEUE_NAME_RULE}`).nullable(),
-    max_retries: z.int32().min(0).max(MOST_RETRIES).nullable(),
+    max_retries: z.int().min(0).max(MOST_RETRIES).nullable(),
     enabled: z.boolean(),
   })
   .partial();

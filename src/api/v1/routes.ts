@@ -4,6 +4,7 @@ import { invocationPageOf, pageQuery } from "#api/console/history-operations.ts"
 import { invocationPage } from "#api/console/results.ts";
 import { json, Router, route, zipFile } from "#api/openapi.ts";
 import { authenticated, isForm, parseBody, readForm, readJson } from "#api/requests.ts";
+import { rollbackBody, versionAskedIn } from "#api/rollback.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { type Bundle, readUserZip, readZip } from "#bundle/index.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -21,8 +22,6 @@ import type { WriteRequest } from "./resource-service.ts";
 const LONGEST_WAIT_SEC = 30;
 
 const showQuery = z.object({ wait: z.coerce.number().min(0).max(LONGEST_WAIT_SEC).default(0) });
-
-const rollbackQuery = z.object({ version: z.coerce.number().int().min(1).optional() });
 
 const removed = { 202: { description: "It is still being removed." }, 204: { description: "It is gone." } };
 
@@ -96,10 +95,10 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
   if (segment === "triggers") return router;
   if (segment !== "jobs")
     router.add(
-      route("POST /{name}/rollback", shown, { query: rollbackQuery }),
+      route("POST /{name}/rollback", shown, rollbackBody),
       "Goes back to `version`, or else to the previous one.",
       async (c) => {
-        const { version: number } = c.req.valid("query");
+        const number = await versionAskedIn(c.req.raw);
         return c.json(await resources.rollBack(mapping, keyOf(c), { number, signal }));
       },
     );

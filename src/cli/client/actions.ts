@@ -103,13 +103,15 @@ export async function logs(
   }
 }
 
-export async function rollback(name: string, options: ClientOptions): Promise<void> {
+export async function rollback(name: string, options: ClientOptions & { to?: number }): Promise<void> {
   const client = await connect(options);
-  print(
-    options,
-    await step(`Rolling ${name} back`, () => client.rollBack(name)),
-    `${name} serves its previous version.`,
-  );
+  const fn = await step(`Rolling ${name} back`, () => client.rollBack(name, options.to));
+  if (options.to !== undefined && fn.version !== options.to)
+    throw new Problem(
+      "conflict",
+      `This server does not know --to, and has gone back to the previous version of ${name}.`,
+    );
+  print(options, fn, `${name} serves ${options.to ? `version ${options.to}` : "its previous version"}.`);
 }
 
 export async function remove(name: string, options: ClientOptions & { yes?: boolean }): Promise<void> {

@@ -1,7 +1,7 @@
 import { type Command, type CommanderError, InvalidArgumentError, type Option } from "commander";
 import { isProblem, Problem } from "#support/problem.ts";
 import { exitCodes, reportFailure } from "./failure.ts";
-import { settingOptions } from "./setting-options.ts";
+import { settingOptions, wholeNumber } from "./setting-options.ts";
 
 const EXIT_CODES = `Exit codes: 0 done, ${exitCodes.usage} bad arguments, ${exitCodes.notSignedIn} not signed in, ${exitCodes.notFound} not found,
 ${exitCodes.functionFailed} the function did not build, load or succeed, ${exitCodes.unavailable} the service cannot be reached, ${exitCodes.failed} anything else.`;
@@ -116,9 +116,9 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
     .option("-n, --lines <count>", "how many of the latest lines, up to 1000", Number, 100)
     .action(reporting(async (name, options) => (await actions()).logs(name, options)));
 
-  command("rollback <name>", "go back to the previous code and variables", ["sless rollback hello"]).action(
-    reporting(async (name, options) => (await actions()).rollback(name, options)),
-  );
+  command("rollback <name>", "go back to the previous code and variables", ["sless rollback hello"])
+    .option("--to <number>", "the version that is to serve", wholeNumber)
+    .action(reporting(async (name, options) => (await actions()).rollback(name, options)));
 
   command("delete <name>", "delete a function, with its routes and history", ["sless delete hello --yes"])
     .option("-y, --yes", "do not ask, even on a terminal")

@@ -32,7 +32,8 @@ export async function connect({ dataDir }: ClientOptions) {
       read(functions.$post({}, { init: { body: await formWith(code, fields) } })),
     replaceCode: async (name: string, code: Bundle, settings?: SettingsRequest) =>
       read(fn.code.$put(named(name), { init: { body: await formWith(code, { settings }) } })),
-    rollBack: (name: string) => read(fn.rollback.$post(named(name))),
+    rollBack: (name: string, version?: number) =>
+      read(fn.rollback.$post({ ...named(name), json: { version } })),
     remove: (name: string) => read(fn.$delete(named(name))),
     invoke: (name: string, { query = {}, body }: Pick<ApiRequest, "query" | "body">) =>
       read(fn.invoke.$post({ ...named(name), query }, { init: { body } })),

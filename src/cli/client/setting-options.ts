@@ -28,7 +28,7 @@ export function settingsInOptions(options: object): SettingChanges<(typeof keys)
   });
 }
 
-function wholeNumber(text: string): number {
+export function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
   return Number(text);
 }
