@@ -68,7 +68,7 @@ export async function wireInvocation(
     ResourceCache.start(store, { signal, log }),
   ]);
   const sources = pods ? [fission, pods] : [fission];
-  const index = combineSources(sources);
+  const index = cache.restrict(combineSources(sources));
 
   // However a function goes, the next of its name starts with no history.
   const forgetIfGone = (key: ObjectKey): void => {
@@ -87,11 +87,7 @@ export async function wireInvocation(
     metrics.countCall(invocation);
   };
   const invoker = new Invoker({
-    runner: new Dispatcher({
-      functions: index,
-      fallback: pods && !ports.hasFission ? pods.runner : runner,
-      isOff: (key, fn) => cache.isOff(key, fn),
-    }),
+    runner: new Dispatcher(index, pods && !ports.hasFission ? pods.runner : runner),
     throttle: new Throttle({
       rate: settings.SLESS_RATE_LIMIT,
       concurrency: settings.SLESS_CONCURRENCY_LIMIT,

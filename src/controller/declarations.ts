@@ -17,6 +17,7 @@ import type { Workload } from "./objects.ts";
 import {
   ADOPTED,
   FunctionJobs,
+  isDeploying,
   isObserved,
   isSuperseded,
   SlessFunctions,
@@ -70,6 +71,7 @@ export function declarationOf(
     uid,
     adoptedUid: annotations?.[ADOPTED],
     isJob: !workload,
+    isService: kind === SlessServices,
     settings: { ...spec, owner: uid, edition: String(generation) },
     variables: {
       env: program.env ?? {},
@@ -144,6 +146,14 @@ export class ResourceDeclarations implements Declarations {
       this.store.list(SlessServices, options),
     ]);
     return routesOf(triggers.items, services.items).flatMap(heldForms);
+  }
+
+  async awaitsDeploy({ key, live, versions }: StoredFunction): Promise<boolean> {
+    const kind = this.cache.services.get(key) ? SlessServices : SlessFunctions;
+    const workload = await this.store.get(kind, key);
+    if (!workload?.spec.archive || !isDeploying(workload)) return false;
+    if (isSuperseded(workload, live?.settings.edition)) return false;
+    return ![live, ...versions].some((it) => it?.settings.edition === String(workload.metadata.generation));
   }
 
   async withdraw(stored: StoredFunction): Promise<void> {

@@ -174,6 +174,10 @@ export function isSuperseded(workload: Workload, edition: string | undefined): b
   return isObserved(workload) && isEditedElsewhere(edition) && edition !== status?.replacedEdition;
 }
 
+export function isDeploying(workload: Workload): boolean {
+  return !isObserved(workload) || workload.status?.phase === "Building";
+}
+
 /** The status is current when `observedGeneration` equals `metadata.generation`. */
 export function isObserved({ metadata, status }: Workload | Trigger | FunctionJob): boolean {
   return status !== undefined && status.observedGeneration === metadata.generation;

@@ -1,5 +1,5 @@
 import type { Route, RouteSource } from "#functions/route.ts";
-import type { IndexedFunction } from "#invocation/function-index.ts";
+import type { FunctionSource, IndexedFunction } from "#invocation/function-index.ts";
 import { Informer, type InformerOptions } from "#store/informer.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import {
@@ -57,10 +57,19 @@ export class ResourceCache implements RouteSource {
     return job?.spec.program && { kind: FunctionJobs, object: job, program: job.spec.program };
   }
 
-  /** `replicas: 0` counts at once, and until another door changes the function. */
-  isOff(key: ObjectKey, fn: IndexedFunction | undefined): boolean {
-    const workload = this.functions.get(key) ?? this.services.get(key);
-    return Boolean(fn?.isOff) || (workload?.spec.replicas === 0 && !isSuperseded(workload, fn?.edition));
+  /** The functions with what their objects forbid. That counts before it is deployed, and even if the deploy fails. */
+  restrict(source: FunctionSource): FunctionSource {
+    let known = new WeakMap<IndexedFunction, IndexedFunction>();
+    this.onChange(() => {
+      known = new WeakMap();
+    });
+    return {
+      get: (key) => {
+        const fn = source.get(key);
+        return fn && known.getOrInsertComputed(fn, () => restricted(fn, this.find(key)));
+      },
+      onChange: (listener) => source.onChange(listener),
+    };
   }
 
   entriesIn(namespace: string): Entry[] {
@@ -75,16 +84,13 @@ export class ResourceCache implements RouteSource {
     return this.triggers.inNamespace(namespace).filter(({ spec }) => spec.functionRef === name);
   }
 
-  /** The routes that answer. None leads to a job's own code. */
   routesIn(namespace: string): Route[] {
     const enabled = this.triggers.inNamespace(namespace).filter(({ spec }) => spec.enabled);
-    return routesOf(enabled, this.services.inNamespace(namespace)).filter(({ targets }) =>
-      targets.every(({ name }) => this.find({ namespace, name })?.kind !== FunctionJobs),
-    );
+    return routesOf(enabled, this.services.inNamespace(namespace));
   }
 
   onRoutesChange(listener: (namespace: string) => void): void {
-    for (const informer of [this.services, this.triggers, this.jobs])
+    for (const informer of [this.services, this.triggers])
       informer.subscribe(
         ({ namespace }, { before, after }) => isNewIntent(before, after) && listener(namespace),
       );
@@ -94,4 +100,12 @@ export class ResourceCache implements RouteSource {
     for (const informer of [this.functions, this.services, this.triggers, this.jobs])
       informer.subscribe(listener);
   }
+}
+
+function restricted(fn: IndexedFunction, entry: Entry | undefined): IndexedFunction {
+  if (entry?.kind === FunctionJobs) return { ...fn, isJob: true };
+  const workload = entry?.object as Workload | undefined;
+  if (!workload || isSuperseded(workload, fn.edition)) return fn;
+  const { replicas, private: isPrivate = false } = workload.spec;
+  return { ...fn, isOff: fn.isOff || replicas === 0, isPrivate: fn.isPrivate || isPrivate };
 }

@@ -1,5 +1,5 @@
 // The routes that Triggers and Services ask for.
-import { ANY_METHOD, basePathOf, toRoute } from "#functions/function-route.ts";
+import { ANY_METHOD, basePathOf, routeKey, toRoute } from "#functions/function-route.ts";
 import type { Route } from "#functions/route.ts";
 import type { ApiObject, Kind, ObjectKey } from "#store/store.ts";
 import type { Trigger, Workload } from "./objects.ts";
@@ -21,7 +21,7 @@ export function routesOf(triggers: Trigger[], services: Workload[]): Route[] {
   return [
     ...services
       .filter((service) => stays(service) && !service.spec.route)
-      .map(({ metadata }) => routeTo(metadata.name, metadata)),
+      .map(({ metadata }) => ({ ...routeTo(metadata.name, metadata), replacedBy: routeKey(metadata).name })),
     ...triggers
       .filter((trigger) => stays(trigger) && trigger.spec.type === "http")
       .map(({ metadata, spec }) => routeTo(spec.functionRef, metadata)),

@@ -9,7 +9,7 @@ import type { FunctionSpec } from "./spec.ts";
 import type { SecretsRecord, StoredSpec, Version, VersionRecord, VersionStatus } from "./version.ts";
 import type { VersionSecrets } from "./version-secrets.ts";
 
-export type TriggerSettings = Pick<FunctionSpec, "route" | "schedule">;
+export type TriggerSettings = Partial<Pick<FunctionSpec, "route" | "schedule" | "maxScale">>;
 
 /** A function that has been switched on, read from the objects that run it so that an outside edit shows. */
 export interface LiveFunction {

@@ -15,6 +15,7 @@ export interface Declaration {
   adoptedUid?: string;
   /** A job's own code, which changes only with the job. */
   isJob: boolean;
+  isService: boolean;
   settings: StoredSpec;
   variables: { env: Record<string, string>; secretNames: string[]; buildNames: string[] };
   /** Of the object's latest change. */
@@ -35,6 +36,8 @@ export interface Declarations {
   triggersOf(key: ObjectKey): { route?: Route; schedule?: string };
   /** The routes that they hold against this one. They are read from the store, for use under the namespace's lock. */
   findRivals(route: Route): Promise<Route[]>;
+  /** Whether the object has a change that the operator has yet to deploy. It is read from the store too. */
+  awaitsDeploy(stored: StoredFunction): Promise<boolean>;
   /** Deletes the object that declares the function, which would otherwise deploy it again. */
   withdraw(stored: StoredFunction): Promise<void>;
 }
@@ -55,5 +58,14 @@ export function refuseJob(declared: Declaration | undefined): void {
     throw new Problem(
       "conflict",
       `${declared.key.name} is the code of a job, and is changed through /v1 or the sless provider.`,
+    );
+}
+
+/** For a change that takes the route away. A Service would fall back on its default route, which takes everything. */
+export function refuseService(declared: Declaration | undefined): void {
+  if (declared?.isService)
+    throw new Problem(
+      "invalid",
+      `route: ${declared.key.name} is a Service, which always has one. Choose another, or make it private.`,
     );
 }

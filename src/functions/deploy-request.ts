@@ -76,6 +76,10 @@ export function nameTaken(key: ObjectKey): Problem {
   );
 }
 
+export function beingDeployed({ name }: ObjectKey): Problem {
+  return new Problem("conflict", `The function ${name} is being deployed. Try again once that ends.`);
+}
+
 export function noCodeToKeep(): Problem {
   return new Problem("invalid", "No code was given, and there is none deployed to keep.");
 }

@@ -4,7 +4,7 @@ import { attemptOf } from "./attempts.ts";
 import type { StoredFunction } from "./backend.ts";
 import { writeTriggers } from "./own-triggers.ts";
 import type { ServiceParts } from "./service-parts.ts";
-import { keptVersions } from "./version.ts";
+import { keptVersions, type Version } from "./version.ts";
 import { pruneSecrets } from "./version-secrets.ts";
 
 /**
@@ -14,10 +14,10 @@ import { pruneSecrets } from "./version-secrets.ts";
 export async function pruneVersions(
   { backend, store }: ServiceParts,
   stored: StoredFunction,
-  { keepsAttempt }: { keepsAttempt: boolean },
+  { keepsAttempt, spared = [] }: { keepsAttempt: boolean; spared?: Version[] },
 ): Promise<void> {
   const attempt = keepsAttempt ? attemptOf(stored) : undefined;
-  const served = keptVersions(stored).filter((version) => version !== attempt);
+  const served = [...keptVersions(stored), ...spared].filter((version) => version !== attempt);
   const kept = attempt ? [...served, attempt] : served;
   await pruneSecrets(store, stored.key, kept);
   await backend.prune(stored, kept);
@@ -29,7 +29,10 @@ export async function pruneVersions(
 export async function cleanUp(parts: ServiceParts, stored: StoredFunction): Promise<void> {
   const live = stored.live?.isPlain ? undefined : stored.live;
   if (!live) await writeTriggers(parts, stored.key, {});
-  await pruneVersions(parts, { ...stored, live }, { keepsAttempt: true });
+  // They hold the only copy of the code, from which the operator makes a lost function again.
+  const isLost = !live && parts.declarations?.find(stored.key);
+  const spared = isLost ? stored.versions.filter(({ state }) => state === "deployed") : [];
+  await pruneVersions(parts, { ...stored, live }, { keepsAttempt: true, spared });
 }
 
 /** Callers lose the function first and its storage last, so that stopping at any point leaves nothing broken. */

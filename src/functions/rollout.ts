@@ -103,7 +103,8 @@ async function undo(
   const attempt = version?.acceptedAt && version.state === "deploying" ? version : undefined;
   // Only a shutdown cancels an attempt this way, and the next process resumes it.
   if (attempt && signal.aborted && !isTimeout(signal.reason)) return;
-  await revert?.();
+  // The triggers go first, so that the new route never answers with the old access.
+  if (revert) await writeTriggers(parts, before.key, before.live?.settings ?? {}).then(revert);
   if (attempt)
     await markFailed(backend, attempt, isProblem(error) ? error.message : "The deploy failed on the server.");
   // It is read again, because a write whose answer was lost may still have switched the function.

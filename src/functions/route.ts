@@ -36,6 +36,8 @@ export interface Route extends RoutePattern {
   takesAnyMethod: boolean;
   /** A sless.io object asks for it. It may overlap with another route that leads to the same function. */
   isDeclared?: true;
+  /** A default route answers only while there is no route of this name. */
+  replacedBy?: string;
   /** The function sees the whole path, and not only what follows the prefix. */
   keepsPrefix: boolean;
   /** The gateway keeps the function's redirects and cookies under the prefix. */

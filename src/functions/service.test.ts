@@ -1,7 +1,9 @@
 // The service on Fission's objects in memory. Nothing runs them, so a test decides what loads.
+
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { FissionBackend } from "#backends/fission/backend.ts";
+import { Functions, TimeTriggers } from "#backends/fission/objects/kinds.ts";
 import { noPrefixing } from "#backends/fission/tenant-prefixing.ts";
 import { SqliteStore } from "#store/sqlite/store.ts";
 import { KeyedLock } from "#support/async.ts";
@@ -10,7 +12,7 @@ import { bundleOfTree } from "#test/server.ts";
 import { FunctionService } from "./service.ts";
 import { functionSpec } from "./spec.ts";
 
-function setUp() {
+function setUp(declarations?: object) {
   const [store, lock] = [new SqliteStore(":memory:"), new KeyedLock()];
   const backend = Object.assign(new FissionBackend({ store, lock, prefixing: noPrefixing }), {
     canLoad: async () => true,
@@ -18,21 +20,22 @@ function setUp() {
       adapter.env.BROKEN ? Promise.reject(new Problem("load_failed", "Broken.")) : {},
     async awaitActive() {},
   });
-  const service = new FunctionService({ store, lock, backends: [backend] });
+  const service = new FunctionService({ store, lock, backends: [backend], declarations });
   const context = (name = "f") => ({
     key: { namespace: "n", name },
     signal: new AbortController().signal,
     timeoutMs: 9000,
     report() {},
   });
-  const deploy = (settings: object, name = "f") =>
+  const deploy = (settings: object, name = "f", more = {}) =>
     service.deploy({
       ...context(name),
+      ...more,
       mode: "either",
       code: bundleOfTree({ "index.js": "module.exports = () => 1;" }),
       settings: functionSpec.parse({ runtime: "nodejs", ...settings }),
     });
-  return { service, context, deploy };
+  return { service, context, deploy, store, backend };
 }
 
 test("only what the code sees makes a version, and a rollback leaves the function's own settings", async () => {
@@ -51,6 +54,57 @@ test("a route that another function has is refused, and nothing of the deploy is
   await deploy({ route });
   await expect(deploy({ route: { ...route, url: "/a/{other}" } }, "g")).rejects.toThrow("for the function f");
   expect(await service.read({ namespace: "n", name: "g" })).toMatchObject({ versions: [] });
+});
+
+test("a deploy that fails at its last trigger takes its new route back with its new access", async () => {
+  const { service, context, deploy, store } = setUp();
+  await deploy({});
+  const create = store.create.bind(store);
+  store.create = (kind, object) =>
+    kind === TimeTriggers ? Promise.reject(new Error("Away.")) : create(kind, object);
+  const settings = { private: true, route: { url: "/f", methods: ["GET"] }, schedule: "@daily" };
+  await expect(deploy(settings)).rejects.toThrow("Away.");
+  expect(await service.describe(context().key)).toMatchObject({ private: false, route: undefined });
+});
+
+/** A sless.io object in its second generation. */
+const declared = (awaitsDeploy = false) => ({
+  find: () => ({ uid: "u", settings: { edition: "2" } }),
+  findRivals: async () => [],
+  awaitsDeploy: async () => awaitsDeploy,
+});
+
+test("only the operator changes a function whose object has a change still to be deployed", async () => {
+  const { deploy } = setUp(declared(true));
+  await expect(deploy({})).rejects.toThrow("is being deployed");
+  expect(await deploy({}, "f", { owner: { uid: "u", generation: 2 } })).toMatchObject({ edition: "2" });
+});
+
+test.each([
+  ["stays for its object to deploy again", declared(), true],
+  ["goes if no object declares it", undefined, false],
+])("the code of a function that was lost %s", async (_, declarations, isKept) => {
+  const { service, context, deploy, store } = setUp(declarations);
+  const { code } = await deploy({});
+  await store.delete(Functions, context().key);
+  await service.tryRecover(context().key);
+  expect((await service.findCode(context().key, code.hash)) !== undefined).toBe(isKept);
+});
+
+test.each([
+  [1, undefined],
+  [2, "succeeded"],
+])("an interrupted deploy of generation %d, with the object at 2, ends as %p", async (generation, status) => {
+  const { service, context, deploy, backend } = setUp(declared());
+  const { prepare, load } = backend;
+  const stopping = new AbortController();
+  backend.prepare = async (...given) => ({ ...(await prepare.apply(backend, given)), needsBuild: true });
+  backend.load = async () => stopping.abort();
+  const request = { owner: { uid: "u", generation }, detaches: true, signal: stopping.signal };
+  await expect(deploy({}, "f", request)).rejects.toThrow("aborted");
+  backend.load = load;
+  await service.resume(context());
+  expect((await service.describe(context().key))?.status).toBe(status);
 });
 
 test("whatever is deployed, fails or is rolled back, a number always means the same version", () =>

@@ -8,9 +8,9 @@ import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { attemptOf, cancelAttempt, exists, markFailed } from "./attempts.ts";
 import type { Backend, StoredFunction } from "./backend.ts";
-import { editionFor, refuseJob } from "./declarations.ts";
+import { editionFor, refuseJob, refuseService } from "./declarations.ts";
 import type { DeployContext, DeployRequest, FunctionDescription, SimpleFunctions } from "./deploy-request.ts";
-import { nameTaken, noSuchFunction } from "./deploy-request.ts";
+import { beingDeployed, nameTaken, noSuchFunction } from "./deploy-request.ts";
 import type { RedeployInput } from "./description.ts";
 import { describe, redeployInputOf } from "./description.ts";
 import { checkRoute, checkTriggers } from "./own-triggers.ts";
@@ -192,6 +192,8 @@ export class FunctionService implements SimpleFunctions {
     if (!attempt || (onlyIn && attempt.state !== onlyIn)) return;
     const secrets = await readSecrets(store, attempt);
     if (!secrets) return markFailed(backend, attempt, "The deploy was interrupted. Deploy again.");
+    if (Number(parts.declarations?.find(context.key)?.settings.edition) > Number(attempt.settings.edition))
+      return markFailed(backend, attempt, "The deploy was cancelled by a later change.");
     if (attempt.state === "failed") await backend.updateVersion(attempt, { state: "deploying" });
     const signal = backend.timesBuildAlone ? context.signal : withDeadline(context.signal, context.timeoutMs);
     const rollout = {
@@ -221,7 +223,10 @@ export class FunctionService implements SimpleFunctions {
       const parts = await this.#locate(key);
       const signal = parts.backend.timesBuildAlone ? context.signal : deadline;
       signal.throwIfAborted();
-      await change(parts, await recover(parts, key), signal);
+      const stored = await recover(parts, key);
+      // The operator would undo this change with a spec that was written before it.
+      if (!context.owner && (await parts.declarations?.awaitsDeploy(stored))) throw beingDeployed(key);
+      await change(parts, stored, signal);
       const description = await describe(parts, await parts.backend.read(key));
       if (!description) throw noSuchFunction(key);
       return description;
@@ -261,6 +266,7 @@ export class FunctionService implements SimpleFunctions {
     const draft = await draftOf(parts, { ...request, settings: wanted }, live);
     const { env, secretEnv, buildEnv, ...settings } = draft.settings;
     const hasNewRoute = !isDeepStrictEqual(settings.route, live?.settings.route);
+    if (hasNewRoute && !settings.route && !request.owner) refuseService(parts.declarations?.find(key));
     await checkTriggers(parts, key, { ...settings, route: hasNewRoute ? settings.route : undefined });
     const rollout = {
       ...request,

@@ -32,7 +32,9 @@ export class RouteIndex {
   routesOf(namespace: string): RouteTable {
     const known = this.#tables.get(namespace);
     if (known) return known;
-    const routes = this.options.sources.flatMap((source) => source.routesIn(namespace));
+    const all = this.options.sources.flatMap((source) => source.routesIn(namespace));
+    const names = new Set(all.map(({ key }) => key.name));
+    const routes = all.filter(({ replacedBy }) => !replacedBy || !names.has(replacedBy));
     if (routes.length === 0) return noRoutes;
     const table = new RouteTable(routes);
     this.#tables.set(namespace, table);
@@ -44,7 +46,7 @@ export class RouteIndex {
     let isPrivate = false;
     for (const { name } of targets) {
       const fn = this.options.functions.get({ namespace, name });
-      if (!fn || fn.expiry <= Date.now()) return "none";
+      if (!fn || fn.isJob || fn.expiry <= Date.now()) return "none";
       isPrivate ||= fn.isPrivate;
     }
     if (targets.length === 0) return "none";

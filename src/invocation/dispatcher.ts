@@ -1,26 +1,30 @@
 import { ERROR_HEADER, EVENT_TYPE, EVENT_TYPE_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
-import type { FunctionSource, IndexedFunction } from "./function-index.ts";
+import type { FunctionSource } from "./function-index.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "./runner.ts";
-
-export interface DispatcherOptions {
-  functions: FunctionSource;
-  /** For a weighted call, and for a function that is too new to be known from memory. */
-  fallback: FunctionRunner;
-  isOff(key: ObjectKey, fn: IndexedFunction): boolean;
-}
 
 /** Sends each call to the backend that runs its function. */
 export class Dispatcher implements FunctionRunner {
-  constructor(private readonly options: DispatcherOptions) {}
+  constructor(
+    private readonly functions: FunctionSource,
+    /** For a weighted call, and for a function that is too new to be known from memory. */
+    private readonly fallback: FunctionRunner,
+  ) {}
 
   call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
-    const { functions, fallback, isOff } = this.options;
-    const fn = call.weighted ? undefined : functions.get(target);
-    if (!fn) return fallback.call(target, call);
-    if (isOff(target, fn)) return Promise.reject(new Problem("unavailable", switchedOff(target.name)));
+    const fn = call.weighted ? undefined : this.functions.get(target);
+    const off = fn?.isOff ? target.name : call.weighted && this.#findOff(target, call.weighted.weights);
+    if (off) return Promise.reject(new Problem("unavailable", switchedOff(off)));
+    if (!fn) return this.fallback.call(target, call);
     return fn.takesEvents ? sendEvent(fn.runner, target, call) : fn.runner.call(target, call);
+  }
+
+  /** Fission's router knows nothing of `replicas`, and could pick any of them. */
+  #findOff({ namespace }: ObjectKey, weights: Record<string, number>): string | undefined {
+    return Object.keys(weights).find(
+      (name) => weights[name] && this.functions.get({ namespace, name })?.isOff,
+    );
   }
 }
 

@@ -6,6 +6,8 @@ export interface IndexedFunction {
   isPrivate: boolean;
   /** Its `replicas` are 0. */
   isOff: boolean;
+  /** A job's own code, to which no route leads. */
+  isJob?: boolean;
   /** It follows the event convention of `/v1`. */
   takesEvents: boolean;
   memoryMb: number;

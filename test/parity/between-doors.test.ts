@@ -1,9 +1,13 @@
 // What two doors make of one function in states that the parity suite does not pass through.
+
 import { expect, test } from "bun:test";
+import { HttpTriggers, TimeTriggers } from "#backends/fission/objects/kinds.ts";
+import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { runSless, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
+import { startGate } from "../controller/gate.ts";
 import { consoleApi } from "./api-doors.ts";
 import { fissionProvider, slessProvider } from "./terraform-doors.ts";
 
@@ -96,4 +100,71 @@ test("a rollback to a number serves that version however often it is sent, and r
     body: { error: expect.stringContaining("It keeps: 1, 2") },
   });
   expect(await v1.tenant.text("/f")).toBe("1");
+});
+
+const statusOf = async ({ tenant }: V1, path: string, method = "GET") =>
+  (await tenant.call(path, { method })).status;
+
+test("a change through /v1 waits for the console's, and keeps it", async () => {
+  const v1 = await signUp();
+  await using gate = startGate();
+  await v1.apply("/functions/f", { runtime: "nodejs", route: "/f" }, handling("1"));
+  const files = { ...handling("2"), ...gate.manifest("build") };
+  await v1.tenant.api("PUT /functions/f/code", {
+    files,
+    settings: { private: true, secret_env: { S: "x" } },
+  });
+  await eventually(() => expect(gate.arrivals).toEqual(["build"]));
+
+  const changed = v1.apply("/functions/f", { timeout_sec: 9 });
+  await v1.send("GET /functions/f");
+  gate.open();
+  expect(await changed).toMatchObject({
+    phase: "Ready",
+    private: true,
+    secret_env_names: ["S"],
+    timeout_sec: 9,
+  });
+  expect(await v1.tenant.text("/f", { headers: v1.tenant.authorization })).toBe("2");
+});
+
+test("what /v1 shows as private is private, even if its deploy fails", async () => {
+  const v1 = await signUp();
+  await v1.apply("/functions/f", { runtime: "nodejs", route: "/f" }, handling("1"));
+  const failed = await v1.apply("/functions/f", { private: true }, { "handler.js": "(;" });
+  expect([failed.phase, failed.private, await statusOf(v1, "/f")]).toEqual(["Failed", true, 401]);
+});
+
+test("a route that the console gives a Service replaces its default one, and cannot be taken away there", async () => {
+  const v1 = await signUp();
+  await v1.apply("/services/s", { runtime: "nodejs" }, handling("1"));
+  await v1.tenant.api("PATCH /functions/s", { route: "/only", methods: ["POST"] });
+  expect([await statusOf(v1, "/only", "POST"), await statusOf(v1, "/s/x")]).toEqual([200, 404]);
+
+  expect((await v1.tenant.api("PATCH /functions/s", { route: null })).body.error).toContain("s is a Service");
+  await v1.apply("/services/s", { route: null });
+  expect([await statusOf(v1, "/only", "POST"), await statusOf(v1, "/s/x")]).toEqual([404, 200]);
+});
+
+test("no Fission trigger reaches a job's own code, or a function that is switched off", async () => {
+  const v1 = await signUp();
+  const { tenant } = v1;
+  await v1.apply("/jobs/job", { runtime: "nodejs", run_id: 1 }, handling("1"));
+  await v1.apply("/functions/off", { runtime: "nodejs", replicas: 0, schedule: "@daily" }, handling("1"));
+  for (const [name, functionref] of Object.entries({
+    named: { type: "name", name: "job" },
+    weighted: { type: "function-weights", name: "", functionweights: { off: 100 } },
+  }))
+    await tenant.store.create(HttpTriggers, {
+      metadata: tenant.key(name),
+      spec: { relativeurl: `/${name}`, methods: ["GET"], functionref },
+    });
+  await eventually(async () => expect(await statusOf(v1, "/weighted")).toBe(503));
+  expect(await statusOf(v1, "/named")).toBe(404);
+
+  const schedule = () => tenant.store.get(TimeTriggers, tenant.key("off-schedule"));
+  expect(await schedule()).toBeUndefined();
+  await tenant.api("PATCH /functions/off", { timeout_sec: 9 });
+  expect(await v1.apply("/functions/off", { replicas: 1 })).toMatchObject({ schedule: "@daily" });
+  expect((await schedule()).spec.cron).toBe("@daily");
 });

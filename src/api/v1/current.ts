@@ -9,6 +9,7 @@ import type { ResourceSpec, Workload } from "#controller/objects.ts";
 import {
   ADOPTED,
   defaults,
+  isDeploying,
   isObserved,
   isSuperseded,
   SlessFunctions,
@@ -17,13 +18,16 @@ import {
 import type { ResourceCache } from "#controller/resource-cache.ts";
 import { exists } from "#functions/attempts.ts";
 import type { LiveFunction, StoredFunction } from "#functions/backend.ts";
+import { beingDeployed } from "#functions/deploy-request.ts";
 import type { FunctionService } from "#functions/service.ts";
 import { pickSettings } from "#functions/settings.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
 import type { SecretsRecord } from "#functions/version.ts";
 import { languageNamed } from "#languages/index.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { formatKey } from "#store/store.ts";
 import { notFound } from "#store/writes.ts";
+import { type Lock, waitUntil } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import type { Change, Stored } from "./resource-mapping.ts";
 
@@ -37,6 +41,7 @@ export interface Current {
 
 export interface CurrentSources {
   store: ObjectStore;
+  lock: Lock;
   cache: ResourceCache;
   functions: FunctionService;
   codeAndSecrets: CodeAndSecretStore;
@@ -57,6 +62,28 @@ export async function getCurrent(
     "not_found",
     `${key.name} is a plain Fission function, which /v1 can call but neither show nor change.`,
   );
+}
+
+const OTHER_DOOR_MS = 20_000;
+
+/** A spec that was made from the function halfway through another door's change would undo that change. */
+export async function afterOtherDoors<T extends object>(
+  { store, lock }: CurrentSources,
+  kind: Kind<Stored>,
+  key: ObjectKey,
+  write: () => Promise<T>,
+): Promise<T> {
+  if (!isWorkload(kind)) return write();
+  const workload = (await store.get(kind, key)) as Workload | undefined;
+  // The operator holds the function's lock then, and gives way to a newer spec.
+  if (workload && isDeploying(workload)) return write();
+  let written: T | undefined;
+  await waitUntil(async () => {
+    written = await lock.tryRun(formatKey(key), write);
+    return written !== undefined;
+  }, OTHER_DOOR_MS);
+  if (!written) throw beingDeployed(key);
+  return written;
 }
 
 export async function listCurrent(

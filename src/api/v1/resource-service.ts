@@ -2,13 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Bundle } from "#bundle/index.ts";
 import type { OwnerRef } from "#controller/code-and-secret-store.ts";
 import type { ResourceSpec } from "#controller/objects.ts";
-import { DEPLOY_TIMEOUT_MS } from "#functions/deploy-request.ts";
+import { beingDeployed, DEPLOY_TIMEOUT_MS } from "#functions/deploy-request.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
-import type { Lock } from "#support/async.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import type { Current, CurrentSources } from "./current.ts";
-import { getCurrent, listCurrent } from "./current.ts";
+import { afterOtherDoors, getCurrent, listCurrent } from "./current.ts";
 import { type PendingWrite, PendingWrites } from "./pending-writes.ts";
 import type { Change, ResourceMapping, Stored, View } from "./resource-mapping.ts";
 import { resourceMappings } from "./resource-mappings.ts";
@@ -19,7 +18,6 @@ import { writeObject } from "./write-object.ts";
 type Variables = Record<string, string>;
 
 export interface ResourceServiceOptions extends CurrentSources {
-  lock: Lock;
   checks: AdmissionChecks;
   urlOf(namespace: string, path: string): string;
 }
@@ -90,12 +88,13 @@ export class ResourceService {
   async update(mapping: ResourceMapping, key: ObjectKey, { fields, ...upload }: WriteRequest): Promise<View> {
     const request = requestIn(mapping, fields);
     if ((request.name ?? key.name) !== key.name) throw new Problem("bad_request", "name: cannot be changed");
-    return this.#exclusively(mapping, key, async () => {
+    const write = async (): Promise<View> => {
       const current = await getCurrent(this.options, mapping.kind, key);
       if (current.object.metadata.deletionTimestamp)
         throw new Problem("conflict", `The ${mapping.kind.kind} ${key.name} is being deleted.`);
       return this.#write(mapping, key, { request: { ...current.secrets, ...request }, ...upload, current });
-    });
+    };
+    return this.#exclusively(mapping, key, () => afterOtherDoors(this.options, mapping.kind, key, write));
   }
 
   /** Without a number, the version before the one that serves does. */
@@ -104,8 +103,7 @@ export class ResourceService {
     key: ObjectKey,
     { number, signal }: { number?: number; signal: AbortSignal },
   ): Promise<View> {
-    if (!(await this.show(mapping, key)).settled)
-      throw new Problem("conflict", `The function ${key.name} is being deployed. Try again once that ends.`);
+    if (!(await this.show(mapping, key)).settled) throw beingDeployed(key);
     await this.options.functions.rollBack(
       { key, signal, timeoutMs: DEPLOY_TIMEOUT_MS, report() {} },
       { number },

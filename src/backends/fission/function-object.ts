@@ -103,11 +103,12 @@ function annotationsFor(
   { settings, previous, expiresAt }: Activation,
   current: FissionFunction | undefined,
 ): Record<string, string> {
-  const { convention, maxScale } = settings;
+  const { convention, maxScale, schedule } = settings;
   const others = JSON.stringify({
     ...pickSettings(settings, UNPLACED),
     convention,
-    maxScale: maxScale === 0 ? 0 : undefined,
+    // A function that is off has no TimeTrigger, since Fission's timer would go on calling it.
+    ...(maxScale === 0 && { maxScale, schedule }),
   });
   const wanted = {
     ...current?.metadata.annotations,

@@ -143,11 +143,12 @@ export function storedFunctionOf(objects: FunctionObjects, prefixing: TenantPref
   const { pkg, environment } = objects;
   const { metadata } = fn;
   const version = pkg && (versions.find(({ name }) => name === pkg.metadata.name) ?? versionOf(key, pkg));
-  const { own, shown } = triggersIn(objects, fn, prefixing);
+  const settings = settingsIn(fn, prefixing);
+  const { own, shown } = triggersIn(objects, fn, prefixing, settings.schedule);
   const live: LiveFunction = {
     uid: metadata.uid ?? "",
     createdAt: metadata.creationTimestamp,
-    settings: { ...versionSettingsOf(version, environment), ...settingsIn(fn, prefixing), ...own },
+    settings: { ...versionSettingsOf(version, environment), ...settings, ...own },
     version,
     previous: metadata.annotations?.[annotations.previous],
     isIntact: environment !== undefined && pkg !== undefined && isReady(pkg) && runsVersion(fn, pkg),
@@ -181,25 +182,26 @@ function triggersIn(
   { key, routes, schedules }: FunctionObjects,
   fn: FissionFunction,
   prefixing: TenantPrefixing,
+  paused: string | undefined,
 ): { own: TriggerSettings; shown: LiveFunction["triggers"] } {
   const isOwn = (trigger: ApiObject, { name }: ObjectKey): boolean =>
     trigger.metadata.name === name && isPartOf(key, trigger);
   const visible = (stored: HttpTrigger): HttpTrigger =>
     withPaths(stored, (path) => prefixing.visiblePath(key.namespace, path));
   const ownRoute = routes.find((trigger) => isOwn(trigger, routeKey(key)));
-  const ownSchedule = schedules.find((trigger) => isOwn(trigger, scheduleKey(key)));
+  const schedule = schedules.find((trigger) => isOwn(trigger, scheduleKey(key)))?.spec.cron ?? paused;
   const shown = routes.find(({ metadata }) => metadata.name === routeKey(key).name) ?? routes[0];
   // A plain function's route is shown as Fission has it, without `/*` and `*`.
   const plain = shown && routeOf(visible(shown).spec);
   return {
-    own: { route: ownRoute && functionRouteOf(visible(ownRoute)), schedule: ownSchedule?.spec.cron },
+    own: { route: ownRoute && functionRouteOf(visible(ownRoute)), schedule },
     shown: {
       route:
         plain &&
         (isSimple(fn) ? functionRouteOf(visible(shown)) : { url: plain.path, methods: plain.methods }),
       routeName: shown?.metadata.name,
       basePath: plain?.path,
-      schedule: (ownSchedule ?? schedules[0])?.spec.cron,
+      schedule: schedule ?? schedules[0]?.spec.cron,
     },
   };
 }

@@ -48,7 +48,7 @@ export async function checkTriggerNames(
 
 export async function writeOwnTriggers(
   { store, prefixing }: DeployTarget,
-  ...[fn, { route, schedule }, guard]: Parameters<Backend["writeTriggers"]>
+  ...[fn, { route, schedule, maxScale }, guard]: Parameters<Backend["writeTriggers"]>
 ): Promise<void> {
   const wanted =
     route && withPaths(routeTrigger(fn, route), (path) => prefixing.storedPath(fn.namespace, path));
@@ -62,9 +62,10 @@ export async function writeOwnTriggers(
         marks: wanted?.metadata.annotations,
       }),
     );
-  const spec = schedule
-    ? { cron: schedule, functionref: { type: "name", name: fn.name } as const }
-    : undefined;
+  const spec =
+    schedule && maxScale !== 0
+      ? { cron: schedule, functionref: { type: "name", name: fn.name } as const }
+      : undefined;
   await applyTrigger(store, TimeTriggers, { fn, key: scheduleKey(fn), spec });
 }
 

@@ -85,7 +85,7 @@ export function liveFunctionOf(
     },
     version,
     previous: record.previous,
-    isIntact: hasService && spec.template.spec.containers[0]?.image === version?.image,
+    isIntact: hasService && digestOf(spec.template.spec.containers[0]?.image) === digestOf(version?.image),
     flaw: version ? undefined : `The ConfigMap of its version, ${record.version}, does not exist.`,
     expiresAt: record.expiresAt,
     removal: metadata.deletionTimestamp ? "deleted" : isRemoving(deployment) ? "marked" : undefined,
@@ -93,6 +93,11 @@ export function liveFunctionOf(
     memoryMb: limitsIn(spec.template).memoryMb,
     triggers: { route, schedule, basePath: route && basePathOf(route.url) },
   };
+}
+
+/** An admission webhook may point the image at a mirror, which leaves its digest alone. */
+function digestOf(image = ""): string | undefined {
+  return image.split("@").at(-1);
 }
 
 export function recordAnnotation({ version, settings, ...rest }: Activation): Record<string, string> {

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { cronJobSchedule } from "./cron-jobs.ts";
+import { liveFunctionOf, recordAnnotation } from "./deployment.ts";
 import { parseReference, Registry } from "./registry.ts";
 
 test.each([
@@ -50,4 +51,16 @@ test("a registry that hands out tokens is logged in to, and a wrong password is 
     undefined,
   ]);
   await expect(as("wrong").pin(`${host}/a:1`)).rejects.toThrow("answered 401");
+});
+
+test.each([
+  ["mirror.example/ns/f@sha256:aa", true],
+  ["registry.example/ns/f@sha256:bb", false],
+])("a Deployment whose image became %s is intact: %p", (image, isIntact) => {
+  const version = { name: "v", image: "registry.example/ns/f@sha256:aa", settings: { runtime: "nodejs" } };
+  const deployment = {
+    metadata: { annotations: recordAnnotation({ version, settings: {} }) },
+    spec: { template: { spec: { containers: [{ image }] } } },
+  };
+  expect(liveFunctionOf(deployment, [version], true)).toMatchObject({ isIntact });
 });

@@ -52,7 +52,8 @@ export class PodsSources implements FunctionSource, RouteSource {
     const deployment = this.deployments.get(workloadKey(key));
     const cron = deployment && ownTriggersIn(deployment).schedule;
     if (!cron) return undefined;
-    const isPaused = (this.get(key)?.expiry ?? 0) <= Date.now();
+    const { expiry, isOff } = this.#callable(deployment);
+    const isPaused = isOff || expiry <= Date.now();
     return { key, name: `${key.name}-schedule`, function: key.name, cron, isPaused };
   }
 

@@ -78,8 +78,8 @@ export class TriggerReconciler implements Reconciler<Trigger> {
         : !fn || fn.expiry <= Date.now()
     )
       return `There is no function named ${key.name}.`;
-    if (cache.isOff(key, fn)) return switchedOff(key.name);
     if (!fn) return `${key.name} has not been deployed yet.`;
+    if (fn.isOff) return switchedOff(key.name);
     // The API has checked these, but kubectl has not.
     if (spec.type === "cron") return validateSchedule(spec.schedule ?? "");
     return spec.type === "queue" && !spec.queue ? "It names no queue." : undefined;
