@@ -1,12 +1,10 @@
 // Wires the operator, and what the API shares with it.
 
 import { FissionBackend } from "#backends/fission/backend.ts";
-import type { DeployTarget } from "#backends/fission/deploy-target.ts";
-import { proberOf } from "#backends/fission/deploy-target.ts";
+import { type DeployTarget, proberOf } from "#backends/fission/deploy-target.ts";
 import { CodeAndSecretStore } from "#controller/code-and-secret-store.ts";
 import type { Recorder } from "#controller/events.ts";
-import type { OperatorOptions } from "#controller/operator.ts";
-import { operate } from "#controller/operator.ts";
+import { type OperatorOptions, operate } from "#controller/operator.ts";
 import { FunctionService } from "#functions/service.ts";
 import type { ServiceOptions } from "#functions/service-parts.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
@@ -15,8 +13,7 @@ import { Problem } from "#support/problem.ts";
 import type { TenantArchives } from "#tenants/admission.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { CallDriver } from "#triggers/call-driver.ts";
-import type { Settings } from "./settings.ts";
-import { policyOf } from "./settings.ts";
+import { policyOf, type Settings } from "./settings.ts";
 import type { Process } from "./stores.ts";
 import type { InvocationPorts, InvocationWiring } from "./wire-invocation.ts";
 

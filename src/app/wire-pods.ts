@@ -1,7 +1,6 @@
 // Wires the pods driver.
 
-import type { PodsBackendOptions } from "#backends/pods/backend.ts";
-import { PodsBackend } from "#backends/pods/backend.ts";
+import { PodsBackend, type PodsBackendOptions } from "#backends/pods/backend.ts";
 import { Cluster } from "#backends/pods/cluster.ts";
 import { diagnosePods } from "#backends/pods/diagnosis.ts";
 import { PodsDriver } from "#backends/pods/driver.ts";
@@ -17,8 +16,7 @@ import { Informer } from "#store/informer.ts";
 import type { ApiClient } from "#store/kubernetes/client.ts";
 import { VERSION } from "./assets.ts";
 import type { ClusterPorts } from "./cluster-ports.ts";
-import type { Settings } from "./settings.ts";
-import { policyOf } from "./settings.ts";
+import { policyOf, type Settings } from "./settings.ts";
 import type { Process } from "./stores.ts";
 import type { PodsPorts } from "./wire-invocation.ts";
 

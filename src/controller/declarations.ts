@@ -4,8 +4,7 @@ import type { Bundle } from "#bundle/index.ts";
 import type { StoredFunction } from "#functions/backend.ts";
 import type { Declaration, Declarations } from "#functions/declarations.ts";
 import { ANY_METHOD } from "#functions/function-route.ts";
-import type { Route } from "#functions/route.ts";
-import { fixedPartOf } from "#functions/route.ts";
+import { fixedPartOf, type Route } from "#functions/route.ts";
 import { pickSettings, settingKeys, withDefaults } from "#functions/settings.ts";
 import { functionSpec } from "#functions/spec.ts";
 import { OPERATOR } from "#store/labels.ts";
@@ -13,7 +12,6 @@ import type { ApiObject, ListOptions, ObjectKey, ObjectStore } from "#store/stor
 import { validated } from "#support/validation.ts";
 import type { CodeAndSecretStore } from "./code-and-secret-store.ts";
 import { defaultMinScale } from "./constants.ts";
-import type { Workload } from "./objects.ts";
 import {
   ADOPTED,
   FunctionJobs,
@@ -23,6 +21,7 @@ import {
   SlessFunctions,
   SlessServices,
   Triggers,
+  type Workload,
 } from "./objects.ts";
 import type { Entry, ResourceCache } from "./resource-cache.ts";
 import { heldForms, routesOf } from "./routes.ts";

@@ -4,8 +4,7 @@ import type { LiveFunction, StoredFunction } from "#functions/backend.ts";
 import type { FunctionDescription } from "#functions/deploy-request.ts";
 import { numberOf, warningsOf } from "#functions/version.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
-import type { FunctionJob, Workload } from "./objects.ts";
-import { isObserved } from "./objects.ts";
+import { type FunctionJob, isObserved, type Workload } from "./objects.ts";
 
 export function loadStatusOf({
   pickedStyle,

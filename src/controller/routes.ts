@@ -2,8 +2,7 @@
 import { ANY_METHOD, basePathOf, routeKey, toRoute } from "#functions/function-route.ts";
 import type { Route } from "#functions/route.ts";
 import type { ApiObject, Kind, ObjectKey } from "#store/store.ts";
-import type { Trigger, Workload } from "./objects.ts";
-import { SlessServices } from "./objects.ts";
+import { SlessServices, type Trigger, type Workload } from "./objects.ts";
 
 /** Every method on `/<name>` and below. */
 export function routeTo(name: string, { namespace, name: holder }: ObjectKey): Route {

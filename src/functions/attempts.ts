@@ -2,8 +2,7 @@
 // is resumed if it loses its process, and kept with its cause if it fails, until another deploy succeeds.
 
 import { isProblem } from "#support/problem.ts";
-import type { Backend, StoredFunction } from "./backend.ts";
-import { isGone } from "./backend.ts";
+import { type Backend, isGone, type StoredFunction } from "./backend.ts";
 import type { Version } from "./version.ts";
 
 const LONGEST_FAILURE = 32 * 1024;

@@ -1,5 +1,4 @@
-import type { Bundle, Manifest } from "#bundle/index.ts";
-import { manifestOf } from "#bundle/index.ts";
+import { type Bundle, type Manifest, manifestOf } from "#bundle/index.ts";
 import { sha256Hex } from "#support/sha256.ts";
 
 /** Says which code this is, without holding any of it. */

@@ -1,7 +1,6 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
-import type { ObjectKey } from "#store/store.ts";
-import { formatKey } from "#store/store.ts";
+import { formatKey, type ObjectKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
 import type { CodeIdentity } from "./code-identity.ts";
 import type { FunctionSpec } from "./spec.ts";

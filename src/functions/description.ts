@@ -2,8 +2,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import { attemptOf } from "./attempts.ts";
 import type { StoredFunction } from "./backend.ts";
-import type { FunctionDescription } from "./deploy-request.ts";
-import { noSuchFunction } from "./deploy-request.ts";
+import { type FunctionDescription, noSuchFunction } from "./deploy-request.ts";
 import type { ServiceParts } from "./service-parts.ts";
 import type { FunctionSpec } from "./spec.ts";
 import { codeOf } from "./staging.ts";

@@ -3,8 +3,7 @@
 import { type Bundle, type BundleFile, writeZip } from "#bundle/index.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { hclString } from "#support/quoting.ts";
-import type { Setting, SettingKey } from "./settings.ts";
-import { byName, settingKeys } from "./settings.ts";
+import { byName, type Setting, type SettingKey, settingKeys } from "./settings.ts";
 import type { FunctionSpec } from "./spec.ts";
 
 const HEADER = `terraform {

@@ -2,8 +2,7 @@
 
 import type { ObjectKey } from "#store/store.ts";
 import { validatePath } from "./path-template.ts";
-import type { HttpMethod, Route } from "./route.ts";
-import { httpMethods } from "./route.ts";
+import { type HttpMethod, httpMethods, type Route } from "./route.ts";
 
 /** Stands for every method. */
 export const ANY_METHOD = "*";

@@ -3,8 +3,7 @@
 import type { ObjectKey } from "#store/store.ts";
 import type { Backend, TriggerSettings } from "./backend.ts";
 import { toRoute } from "./function-route.ts";
-import type { Route } from "./route.ts";
-import { checkRouteIsFree } from "./route.ts";
+import { checkRouteIsFree, type Route } from "./route.ts";
 import type { ServiceParts } from "./service-parts.ts";
 
 /** Refuses a route or a trigger's name that something else holds. */

@@ -1,8 +1,7 @@
 import type { ObjectKey } from "#store/store.ts";
 import { isProblem } from "#support/problem.ts";
 import { attemptOf } from "./attempts.ts";
-import type { LiveFunction, StoredFunction } from "./backend.ts";
-import { isGone } from "./backend.ts";
+import { isGone, type LiveFunction, type StoredFunction } from "./backend.ts";
 import { writeTriggers } from "./own-triggers.ts";
 import { cleanUp, purgeFunction, removeFunction } from "./removal.ts";
 import type { ServiceParts } from "./service-parts.ts";

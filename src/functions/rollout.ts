@@ -5,8 +5,7 @@ import type { DeployContext } from "./deploy-request.ts";
 import { checkTriggers, writeTriggers } from "./own-triggers.ts";
 import { cleanUp, pruneVersions } from "./removal.ts";
 import type { ServiceParts } from "./service-parts.ts";
-import type { StoredSpec, Version } from "./version.ts";
-import { keptVersions, numberOf, withRouteFor } from "./version.ts";
+import { keptVersions, numberOf, type StoredSpec, type Version, withRouteFor } from "./version.ts";
 import type { VersionWithSecrets } from "./version-secrets.ts";
 
 export interface Rollout extends Pick<DeployContext, "signal" | "timeoutMs" | "report"> {

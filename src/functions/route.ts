@@ -1,5 +1,4 @@
-import type { ObjectKey } from "#store/store.ts";
-import { formatKey } from "#store/store.ts";
+import { formatKey, type ObjectKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
 import { parseTemplate } from "./path-template.ts";
 

@@ -1,18 +1,23 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Bundle } from "#bundle/index.ts";
 import { seesTimeout } from "#languages/handler-styles.ts";
-import type { ObjectKey } from "#store/store.ts";
-import { formatKey } from "#store/store.ts";
+import { formatKey, type ObjectKey } from "#store/store.ts";
 import { waitUntil, withDeadline } from "#support/async.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { attemptOf, cancelAttempt, exists, markFailed } from "./attempts.ts";
 import type { Backend, StoredFunction } from "./backend.ts";
 import { editionFor, refuseJob, refuseService } from "./declarations.ts";
-import type { DeployContext, DeployRequest, FunctionDescription, SimpleFunctions } from "./deploy-request.ts";
-import { beingDeployed, nameTaken, noSuchFunction } from "./deploy-request.ts";
-import type { RedeployInput } from "./description.ts";
-import { describe, redeployInputOf } from "./description.ts";
+import {
+  beingDeployed,
+  type DeployContext,
+  type DeployRequest,
+  type FunctionDescription,
+  nameTaken,
+  noSuchFunction,
+  type SimpleFunctions,
+} from "./deploy-request.ts";
+import { describe, type RedeployInput, redeployInputOf } from "./description.ts";
 import { checkRoute, checkTriggers } from "./own-triggers.ts";
 import { recover } from "./recovery.ts";
 import { beginPurge, removeFunction } from "./removal.ts";
@@ -22,10 +27,8 @@ import type { ServiceOptions, ServiceParts } from "./service-parts.ts";
 import { keysInScope, LONGEST_FUNCTION_NAME, pickSettings } from "./settings.ts";
 import type { FunctionSpec } from "./spec.ts";
 import { draftOf, findOrStageVersion, languageFor } from "./staging.ts";
-import type { StoredSpec, Version } from "./version.ts";
-import { keptVersions, numberOf } from "./version.ts";
-import type { VersionWithSecrets } from "./version-secrets.ts";
-import { readSecrets } from "./version-secrets.ts";
+import { keptVersions, numberOf, type StoredSpec, type Version } from "./version.ts";
+import { readSecrets, type VersionWithSecrets } from "./version-secrets.ts";
 
 export type Amendment = (
   input: RedeployInput,

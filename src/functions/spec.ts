@@ -5,10 +5,14 @@ import { DNS_LABEL_RULE, isDnsLabel, isLabelKey, isLabelValue } from "#support/n
 import { unless } from "#support/validation.ts";
 import { ANY_METHOD, validateFunctionUrl } from "./function-route.ts";
 import { httpMethods } from "./route.ts";
-import type { NamedSettings, Setting, SettingChanges, SettingKey, Settings } from "./settings.ts";
 import {
   byName,
   LONGEST_FUNCTION_NAME,
+  type NamedSettings,
+  type Setting,
+  type SettingChanges,
+  type SettingKey,
+  type Settings,
   settingKeys,
   settings,
   validateText,

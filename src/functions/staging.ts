@@ -5,22 +5,17 @@ import { isDeepStrictEqual } from "node:util";
 import type { Bundle } from "#bundle/index.ts";
 import type { AdapterSettings } from "#languages/adapter.ts";
 import { seesTimeout, validateHandlerStyle } from "#languages/handler-styles.ts";
-import type { Language } from "#languages/index.ts";
-import { languageNamed, languages } from "#languages/index.ts";
-import type { ProblemCode } from "#support/problem.ts";
-import { Problem } from "#support/problem.ts";
+import { type Language, languageNamed, languages } from "#languages/index.ts";
+import { Problem, type ProblemCode } from "#support/problem.ts";
 import { exists } from "./attempts.ts";
 import type { Backend, Draft, LiveFunction, StoredFunction } from "./backend.ts";
-import type { DeployRequest } from "./deploy-request.ts";
-import { noCodeToKeep } from "./deploy-request.ts";
+import { type DeployRequest, noCodeToKeep } from "./deploy-request.ts";
 import { entrypointOf } from "./entrypoint.ts";
 import type { ServiceParts } from "./service-parts.ts";
 import { keysInScope } from "./settings.ts";
 import type { FunctionSpec } from "./spec.ts";
-import type { SecretsRecord, Version, VersionRecord } from "./version.ts";
-import { keptVersions, numberOf } from "./version.ts";
-import type { VersionWithSecrets } from "./version-secrets.ts";
-import { readSecrets, storeSecrets, variablesOf } from "./version-secrets.ts";
+import { keptVersions, numberOf, type SecretsRecord, type Version, type VersionRecord } from "./version.ts";
+import { readSecrets, storeSecrets, type VersionWithSecrets, variablesOf } from "./version-secrets.ts";
 
 /** Refuses a language that no function can have, or a setting that this language cannot have. */
 export function languageFor(

@@ -1,16 +1,13 @@
 // A version's variables are in two immutable Secrets: one that its instances mount, and one for its build.
-import type { AdapterSettings } from "#languages/adapter.ts";
-import { SETTINGS_KEY } from "#languages/adapter.ts";
-import type { Secret } from "#store/core-kinds.ts";
-import { Secrets } from "#store/core-kinds.ts";
+import { type AdapterSettings, SETTINGS_KEY } from "#languages/adapter.ts";
+import { type Secret, Secrets } from "#store/core-kinds.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
 import { withoutSecrets } from "#support/quoting.ts";
 import type { FunctionSpec } from "./spec.ts";
-import type { Version } from "./version.ts";
-import { partOf, versionKey } from "./version.ts";
+import { partOf, type Version, versionKey } from "./version.ts";
 
 export interface VersionSecrets {
   adapter: AdapterSettings;

@@ -1,12 +1,10 @@
 import type { LoadReport } from "#languages/adapter.ts";
-import type { HandlerStyle } from "#languages/handler-styles.ts";
-import { isApp } from "#languages/handler-styles.ts";
+import { type HandlerStyle, isApp } from "#languages/handler-styles.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { Labels, ObjectKey } from "#store/store.ts";
 import type { StoredFunction } from "./backend.ts";
 import type { CodeIdentity } from "./code-identity.ts";
-import type { FunctionRoute } from "./function-route.ts";
-import { basePathOf, takesSubpaths } from "./function-route.ts";
+import { basePathOf, type FunctionRoute, takesSubpaths } from "./function-route.ts";
 import type { FunctionSpec } from "./spec.ts";
 
 /** A spec without its variables, which is what may be stored outside a Secret. */

@@ -1,5 +1,9 @@
-import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
-import { REQUEST_ID_HEADER } from "#invocation/runner.ts";
+import {
+  type FunctionRunner,
+  type InvokeRequest,
+  type InvokeResult,
+  REQUEST_ID_HEADER,
+} from "#invocation/runner.ts";
 import type { Throttle } from "#invocation/throttle.ts";
 import { capped, describeLimit, readBody, type SizeLimit } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";

@@ -2,8 +2,7 @@ import type { Invocation } from "#history/history.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { observed } from "#support/bodies.ts";
 import { messageOf, Problem } from "#support/problem.ts";
-import type { FunctionRunner, InvokeRequest, InvokeResult } from "./runner.ts";
-import { REQUEST_ID_HEADER } from "./runner.ts";
+import { type FunctionRunner, type InvokeRequest, type InvokeResult, REQUEST_ID_HEADER } from "./runner.ts";
 import type { Throttle } from "./throttle.ts";
 
 export interface InvokerOptions {

@@ -3,8 +3,7 @@ import { pause, withDeadline } from "#support/async.ts";
 import { isProblem, isTimeout, messageOf } from "#support/problem.ts";
 import type { Outcome, Run, TriggerDriver } from "./driver.ts";
 import { outcomeOf } from "./job-outcome.ts";
-import type { ScheduledCall, SchedulerOptions } from "./scheduler.ts";
-import { Scheduler } from "./scheduler.ts";
+import { type ScheduledCall, Scheduler, type SchedulerOptions } from "./scheduler.ts";
 
 interface Underway {
   name: string;

@@ -1,11 +1,9 @@
 import type { FunctionRunner } from "#invocation/runner.ts";
 import type { Broker } from "#queue/broker.ts";
 import { Consumer } from "#queue/consumer.ts";
-import type { ObjectKey } from "#store/store.ts";
-import { formatKey } from "#store/store.ts";
+import { formatKey, type ObjectKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
-import type { QueueCall } from "./queue-delivery.ts";
-import { subscriptionOf } from "./queue-delivery.ts";
+import { type QueueCall, subscriptionOf } from "./queue-delivery.ts";
 
 export interface QueueConsumersOptions {
   broker: Broker;

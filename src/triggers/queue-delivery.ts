@@ -4,13 +4,11 @@ import type { FunctionRunner, InvokeRequest } from "#invocation/runner.ts";
 import { retryUntilAborted } from "#queue/amqp-connection.ts";
 import type { Broker } from "#queue/broker.ts";
 import type { Subscription } from "#queue/consumer.ts";
-import type { Content, Message } from "#queue/message.ts";
-import { textOrBase64 } from "#queue/message.ts";
+import { type Content, type Message, textOrBase64 } from "#queue/message.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { capped, describeLimit } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
-import type { ProblemCode } from "#support/problem.ts";
-import { isProblem, messageOf, Problem } from "#support/problem.ts";
+import { isProblem, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
 
 /** A function that is to be called with each message of a queue, whichever object asks for that. */
 export interface QueueCall {

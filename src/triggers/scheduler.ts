@@ -1,12 +1,9 @@
 import type { FunctionRunner } from "#invocation/runner.ts";
-import type { Reconcile } from "#store/reconcile-loop.ts";
-import { ReconcileLoop } from "#store/reconcile-loop.ts";
-import type { ObjectKey } from "#store/store.ts";
-import { formatKey } from "#store/store.ts";
+import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
+import { formatKey, type ObjectKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
-import type { Schedule } from "./cron.ts";
-import { parseSchedule, validateSchedule } from "./cron.ts";
+import { parseSchedule, type Schedule, validateSchedule } from "./cron.ts";
 
 /** A function that is to be called on a schedule, whichever object or setting asks for that. */
 export interface ScheduledCall {

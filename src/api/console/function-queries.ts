@@ -11,10 +11,15 @@ import { languageNamed } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import { isProblem } from "#support/problem.ts";
-import type { FunctionView, KnownFunction, ViewContext } from "./function-view.ts";
-import { functionView, latestRevision, viewOf } from "./function-view.ts";
-import type { Sources } from "./sources.ts";
-import { sourceFiles } from "./sources.ts";
+import {
+  type FunctionView,
+  functionView,
+  type KnownFunction,
+  latestRevision,
+  type ViewContext,
+  viewOf,
+} from "./function-view.ts";
+import { type Sources, sourceFiles } from "./sources.ts";
 
 export const functionDetail = functionView.extend({
   file: z.string().nullable().describe("The handler's file."),

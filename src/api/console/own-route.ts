@@ -1,7 +1,6 @@
 // The route that the console API gives a function: the one that was asked for, or else a default.
 
-import type { FunctionRoute } from "#functions/function-route.ts";
-import { ANY_METHOD, takesSubpaths } from "#functions/function-route.ts";
+import { ANY_METHOD, type FunctionRoute, takesSubpaths } from "#functions/function-route.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
 
 type Routes = Pick<FunctionSpec, "route" | "appRoute">;

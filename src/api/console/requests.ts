@@ -1,11 +1,16 @@
 // What the console API takes, and how that becomes a function's settings and code.
 
 import { z } from "zod";
-import type { ArchiveLimits } from "#bundle/index.ts";
-import { type Bundle, bundleOf, checkUnpacked } from "#bundle/index.ts";
+import { type ArchiveLimits, type Bundle, bundleOf, checkUnpacked } from "#bundle/index.ts";
 import { changedSettings, keysExcept } from "#functions/settings.ts";
-import type { FunctionSpec } from "#functions/spec.ts";
-import { functionName, requestFields, routeMethods, routePath, variables } from "#functions/spec.ts";
+import {
+  type FunctionSpec,
+  functionName,
+  requestFields,
+  routeMethods,
+  routePath,
+  variables,
+} from "#functions/spec.ts";
 import { languageNamed, languages } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
 import { Problem } from "#support/problem.ts";

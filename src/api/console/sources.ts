@@ -3,8 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { Problem } from "#support/problem.ts";
-import type { KnownFunction } from "./function-view.ts";
-import { latestRevision } from "./function-view.ts";
+import { type KnownFunction, latestRevision } from "./function-view.ts";
 import type { EditRequest } from "./requests.ts";
 
 const sourceFile = z.object({

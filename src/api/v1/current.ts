@@ -1,19 +1,19 @@
 // `/v1` shows and changes a function as it is now, also where another door made it or changed it last.
 
 import { isDeepStrictEqual } from "node:util";
-import type { CodeAndSecretStore } from "#controller/code-and-secret-store.ts";
-import { uploadKeyOf } from "#controller/code-and-secret-store.ts";
+import { type CodeAndSecretStore, uploadKeyOf } from "#controller/code-and-secret-store.ts";
 import { workloadKeys } from "#controller/constants.ts";
 import { editedStatusOf } from "#controller/load-status.ts";
-import type { ResourceSpec, Workload } from "#controller/objects.ts";
 import {
   ADOPTED,
   defaults,
   isDeploying,
   isObserved,
   isSuperseded,
+  type ResourceSpec,
   SlessFunctions,
   SlessServices,
+  type Workload,
 } from "#controller/objects.ts";
 import type { ResourceCache } from "#controller/resource-cache.ts";
 import { exists } from "#functions/attempts.ts";
@@ -24,8 +24,7 @@ import { pickSettings } from "#functions/settings.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
 import type { SecretsRecord } from "#functions/version.ts";
 import { languageNamed } from "#languages/index.ts";
-import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
-import { formatKey } from "#store/store.ts";
+import { formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { notFound } from "#store/writes.ts";
 import { type Lock, waitUntil } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";

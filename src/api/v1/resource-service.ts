@@ -6,14 +6,12 @@ import { beingDeployed, DEPLOY_TIMEOUT_MS } from "#functions/deploy-request.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
-import type { Current, CurrentSources } from "./current.ts";
-import { afterOtherDoors, getCurrent, listCurrent } from "./current.ts";
+import { afterOtherDoors, type Current, type CurrentSources, getCurrent, listCurrent } from "./current.ts";
 import { type PendingWrite, PendingWrites } from "./pending-writes.ts";
 import type { Change, ResourceMapping, Stored, View } from "./resource-mapping.ts";
 import { resourceMappings } from "./resource-mappings.ts";
 import { Waiters } from "./waiters.ts";
-import type { AdmissionChecks } from "./write-object.ts";
-import { writeObject } from "./write-object.ts";
+import { type AdmissionChecks, writeObject } from "./write-object.ts";
 
 type Variables = Record<string, string>;
 

@@ -1,5 +1,4 @@
-import type { FissionFunction, Package } from "#backends/fission/objects/kinds.ts";
-import { Functions, Packages } from "#backends/fission/objects/kinds.ts";
+import { type FissionFunction, Functions, type Package, Packages } from "#backends/fission/objects/kinds.ts";
 import type { Bundle } from "#bundle/index.ts";
 import type {
   Activation,

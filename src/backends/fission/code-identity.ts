@@ -1,6 +1,5 @@
 import { type ArchiveLimits, type Bundle, isZip, limitsOnceStored, readZip } from "#bundle/index.ts";
-import type { CodeIdentity } from "#functions/code-identity.ts";
-import { bareHash, identityOf } from "#functions/code-identity.ts";
+import { bareHash, type CodeIdentity, identityOf } from "#functions/code-identity.ts";
 import { annotations } from "#store/labels.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem } from "#support/problem.ts";

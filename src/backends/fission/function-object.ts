@@ -3,10 +3,8 @@
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import type { FissionFunction, Package } from "#backends/fission/objects/kinds.ts";
 import type { Activation } from "#functions/backend.ts";
-import type { SettingKey } from "#functions/settings.ts";
-import { keysInScope, pickSettings } from "#functions/settings.ts";
-import type { StoredSpec, Version } from "#functions/version.ts";
-import { partOf, versionKey } from "#functions/version.ts";
+import { keysInScope, pickSettings, type SettingKey } from "#functions/settings.ts";
+import { partOf, type StoredSpec, type Version, versionKey } from "#functions/version.ts";
 import { annotations, isPrivate, isSimple, labels, OPERATOR } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { parseJson } from "#support/json.ts";

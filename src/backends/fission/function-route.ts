@@ -1,6 +1,5 @@
 // A function's own route as the HTTPTrigger that stands for it.
-import type { FunctionRoute } from "#functions/function-route.ts";
-import { ANY_METHOD, basePathOf, takesSubpaths } from "#functions/function-route.ts";
+import { ANY_METHOD, basePathOf, type FunctionRoute, takesSubpaths } from "#functions/function-route.ts";
 import { httpMethods } from "#functions/route.ts";
 import { annotations } from "#store/labels.ts";
 import type { HttpTrigger } from "./objects/kinds.ts";

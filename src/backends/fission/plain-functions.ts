@@ -1,14 +1,18 @@
 // Functions that Terraform's plain resources, kubectl or Fission's CLI made.
 
-import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
-import { Environments, Functions, HttpTriggers, Packages } from "#backends/fission/objects/kinds.ts";
+import {
+  Environments,
+  type FissionFunction,
+  Functions,
+  HttpTriggers,
+  Packages,
+} from "#backends/fission/objects/kinds.ts";
 import { bundleOf } from "#bundle/index.ts";
 import { noSuchFunction } from "#functions/deploy-request.ts";
 import { adopted, CODE_DIRECTORY, exportZip, importOf } from "#functions/export.ts";
 import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import { languageOfImage } from "#languages/index.ts";
-import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
-import { formatKey } from "#store/store.ts";
+import { formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
 import { hclString } from "#support/quoting.ts";
 import { holdsCode } from "./archives.ts";
@@ -16,8 +20,7 @@ import { createPackage } from "./builds.ts";
 import { authoredArchive, readCode } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 import { packageFor, replaceCode } from "./package-deploy.ts";
-import type { FunctionObjects } from "./stored-function.ts";
-import { getObjects, listObjects } from "./stored-function.ts";
+import { type FunctionObjects, getObjects, listObjects } from "./stored-function.ts";
 import { routeTrigger } from "./triggers.ts";
 
 type PlainObjects = FunctionObjects & { fn: FissionFunction };

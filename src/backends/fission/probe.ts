@@ -1,7 +1,6 @@
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import { partOf } from "#functions/version.ts";
-import type { VersionWithSecrets } from "#functions/version-secrets.ts";
-import { notLoaded } from "#functions/version-secrets.ts";
+import { notLoaded, type VersionWithSecrets } from "#functions/version-secrets.ts";
 import { describeLoadError, type LoadReport, PROBE_HEADER, probeAnswerSchema } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, pause, withDeadline } from "#support/async.ts";

@@ -1,21 +1,18 @@
-import type {
-  FissionFunction,
-  HttpTrigger,
-  QueueTrigger,
-  TimeTrigger,
-  WatchTrigger,
-} from "#backends/fission/objects/kinds.ts";
 import {
+  type FissionFunction,
   Functions,
+  type HttpTrigger,
   HttpTriggers,
   Packages,
+  type QueueTrigger,
   QueueTriggers,
+  type TimeTrigger,
   TimeTriggers,
+  type WatchTrigger,
   WatchTriggers,
 } from "#backends/fission/objects/kinds.ts";
 import type { StoredFunction } from "#functions/backend.ts";
-import type { Version } from "#functions/version.ts";
-import { partOf } from "#functions/version.ts";
+import { partOf, type Version } from "#functions/version.ts";
 import { isPlatformMade, isRemoving, labels } from "#store/labels.ts";
 import type { Kind, Metadata, ObjectKey, ObjectStore } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";

@@ -1,5 +1,4 @@
-import type { Route, RoutePattern } from "#functions/route.ts";
-import { httpMethods } from "#functions/route.ts";
+import { httpMethods, type Route, type RoutePattern } from "#functions/route.ts";
 import { annotations, isPlatformMade } from "#store/labels.ts";
 import type { ListOptions, ObjectStore } from "#store/store.ts";
 import { isProblem } from "#support/problem.ts";

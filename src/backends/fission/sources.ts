@@ -1,7 +1,13 @@
 // Fission's Functions and HTTPTriggers, from memory, as the gateway and the invoker know functions and routes.
 
-import type { Environment, FissionFunction, HttpTrigger } from "#backends/fission/objects/kinds.ts";
-import { Environments, Functions, HttpTriggers } from "#backends/fission/objects/kinds.ts";
+import {
+  type Environment,
+  Environments,
+  type FissionFunction,
+  Functions,
+  type HttpTrigger,
+  HttpTriggers,
+} from "#backends/fission/objects/kinds.ts";
 import type { Route, RouteSource } from "#functions/route.ts";
 import { settings } from "#functions/settings.ts";
 import type { FunctionSource, IndexedFunction } from "#invocation/function-index.ts";

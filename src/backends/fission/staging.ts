@@ -1,30 +1,30 @@
 // Makes the Package of a new version.
 
-import type { Archive, Environment, Package } from "#backends/fission/objects/kinds.ts";
-import { Environments, Packages } from "#backends/fission/objects/kinds.ts";
+import {
+  type Archive,
+  type Environment,
+  Environments,
+  type Package,
+  Packages,
+} from "#backends/fission/objects/kinds.ts";
 import { checkZippedSize, limitsOnceStored, writeZip } from "#bundle/index.ts";
 import type { Draft, LiveFunction, PreparedVersion } from "#functions/backend.ts";
 import { identityOf } from "#functions/code-identity.ts";
-import type { Version } from "#functions/version.ts";
-import { partOf } from "#functions/version.ts";
-import type { AdaptedCode, Language } from "#languages/index.ts";
-import { languageOfImage } from "#languages/index.ts";
+import { partOf, type Version } from "#functions/version.ts";
+import { type AdaptedCode, type Language, languageOfImage } from "#languages/index.ts";
 import { annotations, isPlatformMade, labels } from "#store/labels.ts";
-import type { ObjectKey, ObjectStore } from "#store/store.ts";
-import { formatKey } from "#store/store.ts";
+import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { fingerprintOf, holdsCode, saveArchive } from "./archives.ts";
-import type { BuildSource } from "./build-source.ts";
-import { buildSourceOf, hasBuildVariables } from "./build-source.ts";
+import { type BuildSource, buildSourceOf, hasBuildVariables } from "./build-source.ts";
 import { createPackage, isReady } from "./builds.ts";
 import { recordOf } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 import { environmentFor, memoryMbOf } from "./environments.ts";
 import { seal } from "./sealed-variables.ts";
-import type { PackageRecord } from "./version-package.ts";
-import { packageKeyOf, versionOf } from "./version-package.ts";
+import { type PackageRecord, packageKeyOf, versionOf } from "./version-package.ts";
 
 export async function preparePackage(
   target: DeployTarget,

@@ -1,25 +1,22 @@
 // Reads Fission's objects as the service's records.
 
-import type {
-  Environment,
-  FissionFunction,
-  HttpTrigger,
-  Package,
-  TimeTrigger,
-} from "#backends/fission/objects/kinds.ts";
 import {
+  type Environment,
   Environments,
+  type FissionFunction,
   Functions,
+  type HttpTrigger,
   HttpTriggers,
+  type Package,
   Packages,
+  type TimeTrigger,
   TimeTriggers,
 } from "#backends/fission/objects/kinds.ts";
 import { expiryOfAttempt } from "#functions/attempts.ts";
 import type { LiveFunction, StoredFunction, TriggerSettings } from "#functions/backend.ts";
 import { routeKey } from "#functions/function-route.ts";
 import { keysInScope, pickSettings, withDefaults } from "#functions/settings.ts";
-import type { StoredSpec, Version } from "#functions/version.ts";
-import { partOf } from "#functions/version.ts";
+import { partOf, type StoredSpec, type Version } from "#functions/version.ts";
 import { languageNamed, languageOfImage } from "#languages/index.ts";
 import {
   annotations,
@@ -31,8 +28,14 @@ import {
   labels,
   PLATFORM,
 } from "#store/labels.ts";
-import type { ApiObject, Kind, ListOptions, ObjectKey, ObjectStore } from "#store/store.ts";
-import { formatKey } from "#store/store.ts";
+import {
+  type ApiObject,
+  formatKey,
+  type Kind,
+  type ListOptions,
+  type ObjectKey,
+  type ObjectStore,
+} from "#store/store.ts";
 import { buildFailureOf, isReady } from "./builds.ts";
 import { memoryMbOf } from "./environments.ts";
 import { packageNameOf, runsVersion, settingsIn } from "./function-object.ts";

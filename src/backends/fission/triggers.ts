@@ -6,10 +6,8 @@ import {
   TimeTriggers,
 } from "#backends/fission/objects/kinds.ts";
 import type { Backend, TriggerSettings } from "#functions/backend.ts";
-import type { FunctionRoute } from "#functions/function-route.ts";
-import { ANY_METHOD, routeKey } from "#functions/function-route.ts";
-import type { Route } from "#functions/route.ts";
-import { fixedPartOf } from "#functions/route.ts";
+import { ANY_METHOD, type FunctionRoute, routeKey } from "#functions/function-route.ts";
+import { fixedPartOf, type Route } from "#functions/route.ts";
 import { partOf } from "#functions/version.ts";
 import { annotations, labels } from "#store/labels.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";

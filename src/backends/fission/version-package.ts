@@ -1,12 +1,10 @@
 // On Fission a version is a Package. Its record is an annotation, and its state is in labels.
 
-import type { Package } from "#backends/fission/objects/kinds.ts";
-import { Packages } from "#backends/fission/objects/kinds.ts";
+import { type Package, Packages } from "#backends/fission/objects/kinds.ts";
 import type { Backend } from "#functions/backend.ts";
 import { withDefaults } from "#functions/settings.ts";
 import type { Version, VersionRecord } from "#functions/version.ts";
-import type { LoadReport } from "#languages/adapter.ts";
-import { loadReportSchema } from "#languages/adapter.ts";
+import { type LoadReport, loadReportSchema } from "#languages/adapter.ts";
 import { languageNamed } from "#languages/index.ts";
 import { annotations, labels, OPERATOR } from "#store/labels.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
@@ -14,8 +12,7 @@ import { modify } from "#store/writes.ts";
 import { parseJson } from "#support/json.ts";
 import { fingerprintOf } from "./archives.ts";
 import { isReady } from "./builds.ts";
-import type { CodeReader } from "./code-identity.ts";
-import { authoredArchive, recordedIdentity } from "./code-identity.ts";
+import { authoredArchive, type CodeReader, recordedIdentity } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 
 /** With the adapter's entrypoint, which is what Fission loads. */

@@ -1,13 +1,24 @@
-import type { ArchiveLimits, Bundle } from "#bundle/index.ts";
-import { checkZippedSize, limitsOnceStored, readZip, writeZip } from "#bundle/index.ts";
-import type { Activation, Backend, Draft, PreparedVersion, StoredFunction } from "#functions/backend.ts";
-import { isGone } from "#functions/backend.ts";
+import {
+  type ArchiveLimits,
+  type Bundle,
+  checkZippedSize,
+  limitsOnceStored,
+  readZip,
+  writeZip,
+} from "#bundle/index.ts";
+import {
+  type Activation,
+  type Backend,
+  type Draft,
+  isGone,
+  type PreparedVersion,
+  type StoredFunction,
+} from "#functions/backend.ts";
 import { identityOf } from "#functions/code-identity.ts";
 import { noCodeToKeep } from "#functions/deploy-request.ts";
 import type { Route } from "#functions/route.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
-import type { Version, VersionStatus } from "#functions/version.ts";
-import { keptVersions, versionKey } from "#functions/version.ts";
+import { keptVersions, type Version, type VersionStatus, versionKey } from "#functions/version.ts";
 import type { VersionSecrets } from "#functions/version-secrets.ts";
 import type { LoadReport } from "#languages/adapter.ts";
 import type { Language } from "#languages/index.ts";
@@ -17,8 +28,7 @@ import { Pods } from "#store/pods.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
-import type { BuildsOptions } from "./builds.ts";
-import { Builds } from "./builds.ts";
+import { Builds, type BuildsOptions } from "./builds.ts";
 import { loadCandidate } from "./candidate.ts";
 import {
   awaitSwitch,

@@ -1,14 +1,12 @@
 import type { Draft } from "#functions/backend.ts";
-import type { Version } from "#functions/version.ts";
-import { partOf } from "#functions/version.ts";
+import { partOf, type Version } from "#functions/version.ts";
 import { unusedVariablesWarning } from "#languages/build-plan.ts";
 import type { Language } from "#languages/index.ts";
 import { Secrets } from "#store/core-kinds.ts";
 import { podFailureOf } from "#store/pods.ts";
 import type { ObjectKey, Selection } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
-import type { Lock } from "#support/async.ts";
-import { pause } from "#support/async.ts";
+import { type Lock, pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type BuildOrder, buildJob } from "./build-job.ts";

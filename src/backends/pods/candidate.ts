@@ -1,9 +1,7 @@
 import { versionKey } from "#functions/version.ts";
-import type { VersionWithSecrets } from "#functions/version-secrets.ts";
-import { notLoaded } from "#functions/version-secrets.ts";
+import { notLoaded, type VersionWithSecrets } from "#functions/version-secrets.ts";
 import { describeLoadError, type LoadReport, loadErrorSchema, loadReportSchema } from "#languages/adapter.ts";
-import type { Pod } from "#store/pods.ts";
-import { Pods, podFailureOf } from "#store/pods.ts";
+import { type Pod, Pods, podFailureOf } from "#store/pods.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";

@@ -1,6 +1,5 @@
 import type { ApiClient } from "#store/kubernetes/client.ts";
-import type { Pod } from "#store/pods.ts";
-import { Pods } from "#store/pods.ts";
+import { type Pod, Pods } from "#store/pods.ts";
 import type { ApiObject, Kind, Metadata, ObjectStore, Selection } from "#store/store.ts";
 import { ensure, retryOnConflict } from "#store/writes.ts";
 import { sha256Hex } from "#support/sha256.ts";

@@ -13,8 +13,7 @@ import { Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { PORT } from "./contract.ts";
 import { diagnosePods } from "./diagnosis.ts";
-import type { Deployment } from "./kinds.ts";
-import { Autoscalers, Deployments, FUNCTION, notes, Services } from "./kinds.ts";
+import { Autoscalers, type Deployment, Deployments, FUNCTION, notes, Services } from "./kinds.ts";
 import { limitsIn, START_SEC, servingLabels, servingTemplate } from "./templates.ts";
 
 const TARGET_CPU_PERCENT = 80;

@@ -1,10 +1,8 @@
 import type { RouteSource } from "#functions/route.ts";
 import { Informer } from "#store/informer.ts";
-import type { Reconcile } from "#store/reconcile-loop.ts";
-import { ReconcileLoop } from "#store/reconcile-loop.ts";
+import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { Log } from "#support/log.ts";
-import type { Cluster } from "./cluster.ts";
-import { digestOf } from "./cluster.ts";
+import { type Cluster, digestOf } from "./cluster.ts";
 import { FUNCTION, Ingresses, inRole, notes, TENANT } from "./kinds.ts";
 import type { PodsSettings } from "./settings.ts";
 

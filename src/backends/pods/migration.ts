@@ -15,8 +15,7 @@ import { sha256Hex } from "#support/sha256.ts";
 import type { PodsBackendOptions } from "./backend.ts";
 import type { Cluster } from "./cluster.ts";
 import { functionRecordIn, recordAnnotation, workloadKey } from "./deployment.ts";
-import type { Deployment } from "./kinds.ts";
-import { Deployments, notes, ownedBy } from "./kinds.ts";
+import { type Deployment, Deployments, notes, ownedBy } from "./kinds.ts";
 import { limitsIn } from "./templates.ts";
 import { codeKeyOf, createVersion } from "./version-config-map.ts";
 

@@ -10,8 +10,7 @@ import { isProblem, isTimeout, systemCodeOf } from "#support/problem.ts";
 import { CALL_HEADER, PORT } from "./contract.ts";
 import { idleMsOf, workloadKey } from "./deployment.ts";
 import { diagnosePods, type PodFailure } from "./diagnosis.ts";
-import type { Deployment } from "./kinds.ts";
-import { type EndpointSlice, EndpointSlices, FUNCTION, inRole } from "./kinds.ts";
+import { type Deployment, type EndpointSlice, EndpointSlices, FUNCTION, inRole } from "./kinds.ts";
 import { NOTES_PER_IDLE_PERIOD, noteCall } from "./sleep.ts";
 import { limitsIn } from "./templates.ts";
 

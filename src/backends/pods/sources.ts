@@ -7,8 +7,7 @@ import { annotations, isRemoving } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { ScheduledCall } from "#triggers/scheduler.ts";
 import { functionKeyOf, functionRecordIn, ownRoutesOf, ownTriggersIn, workloadKey } from "./deployment.ts";
-import type { Deployment } from "./kinds.ts";
-import { notes } from "./kinds.ts";
+import { type Deployment, notes } from "./kinds.ts";
 import { limitsIn } from "./templates.ts";
 
 /** The Deployments of functions, from memory, as the gateway and the invoker know functions and routes. */

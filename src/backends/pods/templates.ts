@@ -1,9 +1,7 @@
 // The pods that run tenants' code.
 
-import type { Version } from "#functions/version.ts";
-import { versionKey } from "#functions/version.ts";
-import type { ObjectKey } from "#store/store.ts";
-import { formatKey, type Labels } from "#store/store.ts";
+import { type Version, versionKey } from "#functions/version.ts";
+import { formatKey, type Labels, type ObjectKey } from "#store/store.ts";
 import { valueAt } from "#support/json.ts";
 import { parseQuantity } from "#support/quantity.ts";
 import { PORT, TASK_FOLDER, USER } from "./contract.ts";

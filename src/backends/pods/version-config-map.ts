@@ -1,9 +1,13 @@
 // With the pods driver a version is a ConfigMap that holds its record, and its code is among the uploads.
 
-import type { Version, VersionRecord, VersionStatus } from "#functions/version.ts";
-import { partOf, versionKey } from "#functions/version.ts";
-import type { ConfigMap } from "#store/core-kinds.ts";
-import { ConfigMaps } from "#store/core-kinds.ts";
+import {
+  partOf,
+  type Version,
+  type VersionRecord,
+  type VersionStatus,
+  versionKey,
+} from "#functions/version.ts";
+import { type ConfigMap, ConfigMaps } from "#store/core-kinds.ts";
 import { labels } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure, getExisting, modify } from "#store/writes.ts";

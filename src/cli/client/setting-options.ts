@@ -1,6 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import type { Setting, SettingChanges } from "#functions/settings.ts";
-import { byName, keysExcept, settings } from "#functions/settings.ts";
+import { byName, keysExcept, type Setting, type SettingChanges, settings } from "#functions/settings.ts";
 
 /** The console API spells the lifetime as a duration, so `--ttl` is not among these. */
 const keys = keysExcept("ttlSec");

@@ -5,12 +5,10 @@ import { SlessFunctions, SlessServices } from "#controller/objects.ts";
 import type { Entry } from "#controller/resource-cache.ts";
 import { attemptOf, exists } from "#functions/attempts.ts";
 import type { StoredFunction } from "#functions/backend.ts";
-import type { FunctionDescription } from "#functions/deploy-request.ts";
-import { nameTaken } from "#functions/deploy-request.ts";
+import { type FunctionDescription, nameTaken } from "#functions/deploy-request.ts";
 import { NoSuchVersion } from "#functions/service.ts";
 import type { ApiObject, ObjectStore } from "#store/store.ts";
-import type { ProblemCode } from "#support/problem.ts";
-import { isProblem, isTimeout, Problem } from "#support/problem.ts";
+import { isProblem, isTimeout, Problem, type ProblemCode } from "#support/problem.ts";
 import type { Context } from "./context.ts";
 
 /** A build's log can be long, and its cause is at its end. */

@@ -1,5 +1,4 @@
 import { loadStatusOf } from "#controller/load-status.ts";
-import type { Workload } from "#controller/objects.ts";
 import {
   type FunctionJob,
   FunctionJobs,
@@ -7,6 +6,7 @@ import {
   isSuperseded,
   SlessFunctions,
   SlessServices,
+  type Workload,
 } from "#controller/objects.ts";
 import { attemptOf, exists } from "#functions/attempts.ts";
 import type { StoredFunction } from "#functions/backend.ts";

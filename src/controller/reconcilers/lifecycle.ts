@@ -1,8 +1,13 @@
 // What reconciling is for every kind: the finalizer, the status, and giving way to a newer spec.
 
 import { isDeepStrictEqual } from "node:util";
-import type { Condition, FunctionJob, Trigger, Workload } from "#controller/objects.ts";
-import { FINALIZER } from "#controller/objects.ts";
+import {
+  type Condition,
+  FINALIZER,
+  type FunctionJob,
+  type Trigger,
+  type Workload,
+} from "#controller/objects.ts";
 import type { Informer } from "#store/informer.ts";
 import type { Reconcile } from "#store/reconcile-loop.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectStore } from "#store/store.ts";

@@ -1,11 +1,9 @@
-import type { Trigger } from "#controller/objects.ts";
-import { defaults, FunctionJobs, isObserved, Triggers } from "#controller/objects.ts";
+import { defaults, FunctionJobs, isObserved, type Trigger, Triggers } from "#controller/objects.ts";
 import { switchedOff } from "#invocation/dispatcher.ts";
 import { NO_BROKER } from "#queue/broker.ts";
 import { validateSchedule } from "#triggers/cron.ts";
 import type { ScheduledCall } from "#triggers/scheduler.ts";
-import type { Context, Next, Reconciler } from "./context.ts";
-import { RESYNC } from "./context.ts";
+import { type Context, type Next, RESYNC, type Reconciler } from "./context.ts";
 import { report } from "./lifecycle.ts";
 
 /** An HTTP trigger needs only its status, since the gateway routes by the object itself. */

@@ -1,16 +1,13 @@
 import { owns } from "#controller/declarations.ts";
 import { editedStatusOf, loadStatusOf } from "#controller/load-status.ts";
-import type { Workload } from "#controller/objects.ts";
-import { isObserved, isSuperseded } from "#controller/objects.ts";
+import { isObserved, isSuperseded, type Workload } from "#controller/objects.ts";
 import type { Entry } from "#controller/resource-cache.ts";
 import { ownPathOf } from "#controller/routes.ts";
-import type { StoredFunction } from "#functions/backend.ts";
-import { isGone } from "#functions/backend.ts";
+import { isGone, type StoredFunction } from "#functions/backend.ts";
 import { isEditedElsewhere } from "#functions/declarations.ts";
 import type { Kind } from "#store/store.ts";
 import { isProblem } from "#support/problem.ts";
-import type { Context, Next, Reconciler } from "./context.ts";
-import { RESYNC } from "./context.ts";
+import { type Context, type Next, RESYNC, type Reconciler } from "./context.ts";
 import { readFunction, tryDeploy, withdraw } from "./deploy.ts";
 import { report } from "./lifecycle.ts";
 

@@ -1,9 +1,14 @@
 // A function's settings as attributes, made from their table.
 
-import type { NamedSettings, Setting, SettingKey, Settings } from "#functions/settings.ts";
-import { byName, validateText } from "#functions/settings.ts";
-import type { StyleSetting } from "#languages/handler-styles.ts";
-import { validateHandlerStyle } from "#languages/handler-styles.ts";
+import {
+  byName,
+  type NamedSettings,
+  type Setting,
+  type SettingKey,
+  type Settings,
+  validateText,
+} from "#functions/settings.ts";
+import { type StyleSetting, validateHandlerStyle } from "#languages/handler-styles.ts";
 import type { Attribute } from "#terraform-plugin/index.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { between } from "./validators.ts";

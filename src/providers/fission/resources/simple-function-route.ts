@@ -1,7 +1,12 @@
 // Plans the route of a `fission_simple_function`.
 
-import type { FunctionRoute } from "#functions/function-route.ts";
-import { ANY_METHOD, basePathOf, takesSubpaths, toRoute } from "#functions/function-route.ts";
+import {
+  ANY_METHOD,
+  basePathOf,
+  type FunctionRoute,
+  takesSubpaths,
+  toRoute,
+} from "#functions/function-route.ts";
 import type { Context } from "#providers/fission/backend.ts";
 import { plannedKey } from "#providers/fission/identity.ts";
 import * as tf from "#terraform-plugin/index.ts";

@@ -10,8 +10,7 @@ import {
 } from "#controller/constants.ts";
 import { ANY_METHOD, validateFunctionUrl } from "#functions/function-route.ts";
 import { httpMethods } from "#functions/route.ts";
-import type { NamedSettings } from "#functions/settings.ts";
-import { namedSettings } from "#functions/settings.ts";
+import { type NamedSettings, namedSettings } from "#functions/settings.ts";
 import { importedPaths } from "#providers/common/code-paths.ts";
 import { settingAttributes } from "#providers/common/settings.ts";
 import { anyMethodAlone, between, notEmpty, quoting } from "#providers/common/validators.ts";
