@@ -9,13 +9,13 @@ import type { FunctionService } from "#functions/service.ts";
 import type { History } from "#history/history.ts";
 import type { Broker } from "#queue/broker.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import type { Admission, TenantArchives } from "#tenants/admission.ts";
 import type { TenantPolicy } from "#tenants/policy.ts";
 import type { Tenants } from "#tenants/tenants.ts";
 
 /** What the routes call. They parse, call and answer, and hold no logic of their own. */
-export interface Services {
+export interface Services extends Background {
   authenticator: Authenticator;
   names: TenantNames;
   tenants: Tenants;
@@ -45,9 +45,6 @@ export interface Services {
   idleKinds: string[];
   /** The types of MessageQueueTrigger that are run although that kind is idle. */
   queueTypes?: string[];
-  /** Aborts at shutdown. */
-  signal: AbortSignal;
-  log: Log;
 }
 
 export interface ApiEnv {

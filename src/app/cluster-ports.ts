@@ -34,14 +34,14 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
   const hasPods = settings.SLESS_DRIVER === "pods";
   const publicUrl = settings.SLESS_PUBLIC_URL ?? (hasPods ? ingressUrlOf(settings) : fallbackUrl);
   const history = await openHistory(settings.SLESS_DATABASE_URL ?? ownDatabase(self), self);
-  const { client, leases, ...estate } = await openCluster(self);
-  const { store } = estate;
+  const { client, leases, ...stores } = await openCluster(self);
+  const { store } = stores;
   const installation = new Installation(store, settings.FISSION_SYSTEM_NAMESPACE);
   const diagnose = diagnostician(store);
   const podLogs = new PodLogs({ client, store, log, append: (line) => history.append(line) });
   const storage = endpointAt(settings.FISSION_STORAGESVC_URL ?? serviceUrl("storagesvc", settings));
   const ports: ClusterPorts = {
-    ...{ ...estate, history, installation, diagnose, publicUrl },
+    ...{ ...stores, history, installation, diagnose, publicUrl },
     archives: new OwnedArchives(new StorageService(storage, installation), store),
     runner: new InternalRouter({ ...(await routerOf(installation, settings)), diagnose }),
     removePods: (fn) => removePodsOf(store, fn),

@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { MB } from "#support/bodies.ts";
-import { parseDuration } from "#support/duration.ts";
 import { isDnsLabel } from "#support/names.ts";
+import { pickBy } from "#support/records.ts";
 import { validated } from "#support/validation.ts";
 import type { TenantPolicy } from "#tenants/policy.ts";
-import { provisioningSettings } from "#tenants/provisioning/settings.ts";
+import { duration, provisioningSettings, words } from "#tenants/provisioning/settings.ts";
 
 const WHOLE = "must be a whole number";
 const whole = (least: number): z.ZodNumber =>
   z.coerce.number(WHOLE).int(WHOLE).min(least, `must be at least ${least}`) as z.ZodNumber;
 const flag = z.stringbool("must be true or false");
-const words = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
+
 const url = z.url({ protocol: /^https?$/, error: "must be an http or https URL" });
 const baseUrl = url.transform((url) => url.replace(/\/+$/, ""));
 
@@ -25,7 +25,6 @@ const brokerUrl = z
 
 const port = whole(0).max(65_535, "must be at most 65535");
 
-const duration = z.string().transform(parseDuration).pipe(z.number("must be a duration, such as 45s or 5m"));
 const period = duration.refine(
   (milliseconds) => milliseconds > 0 && milliseconds < 2 ** 31,
   "must be above 0, and at most 24d",
@@ -177,7 +176,7 @@ export type Settings = z.infer<typeof schema>;
 export function readSettings(environment: NodeJS.ProcessEnv): Settings {
   return validated(
     schema,
-    Object.fromEntries(Object.entries(environment).filter(([, value]) => value?.trim())),
+    pickBy(environment, (value) => value?.trim()),
   );
 }
 

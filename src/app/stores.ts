@@ -24,7 +24,7 @@ import { SqliteStore } from "#store/sqlite/store.ts";
 import type { ObjectStore } from "#store/store.ts";
 import { KeyedLock, type Lock } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { adoptedStore } from "#tenants/adoption/adopted-store.ts";
 import type { FunctionNames } from "#tenants/count-limits.ts";
 import { ClusterProvisioner } from "#tenants/provisioning/cluster-provisioner.ts";
@@ -47,11 +47,8 @@ const OPTIONAL_GROUP: Record<Settings["SLESS_DRIVER"], OptionalGroup> = {
   },
 };
 
-export interface Process {
+export interface Process extends Background {
   settings: Settings;
-  /** Aborts when everything is to stop. */
-  signal: AbortSignal;
-  log: Log;
 }
 
 export interface Stores {

@@ -14,6 +14,7 @@ import type { FunctionRunner } from "#invocation/runner.ts";
 import { Throttle } from "#invocation/throttle.ts";
 import { Informer } from "#store/informer.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { pick } from "#support/records.ts";
 import { adoptedExpiryOf } from "#tenants/adoption/record.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import type { TriggerDriver } from "#triggers/driver.ts";
@@ -104,13 +105,9 @@ export async function wireInvocation(
   return { invoker, recordCall, cache, metrics, index, routes };
 }
 
-function buildPhaseOnly({
-  metadata: { namespace, name, uid, resourceVersion },
-  spec,
-  status,
-}: Package): Package {
+function buildPhaseOnly({ metadata, spec, status }: Package): Package {
   return {
-    metadata: { namespace, name, uid, resourceVersion },
+    metadata: pick(metadata, ["namespace", "name", "uid", "resourceVersion"]),
     spec: { environment: spec.environment },
     status: { buildstatus: status?.buildstatus },
   };

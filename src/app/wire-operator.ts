@@ -76,7 +76,8 @@ export function operatorsParts(
   settings: Settings,
 ): Pick<OperatorOptions, "functions" | "codeAndSecrets" | "urlOf"> {
   const { store, lock, uploads = noUploads, publicUrl } = ports;
-  const functions = new FunctionService({ store, lock, backends: backendsOf(ports, settings, "v1") });
+  const backends = backendsOf(ports, settings, "v1");
+  const functions = new FunctionService({ store, lock, backends, isOperator: true });
   return {
     functions,
     codeAndSecrets: new CodeAndSecretStore(store, uploads, policyOf(settings).archiveLimits, functions),

@@ -4,7 +4,7 @@ import { PodsBackend, type PodsBackendOptions } from "#backends/pods/backend.ts"
 import { Cluster } from "#backends/pods/cluster.ts";
 import { diagnosePods } from "#backends/pods/diagnosis.ts";
 import { PodsDriver } from "#backends/pods/driver.ts";
-import { Deployments, inRole } from "#backends/pods/kinds.ts";
+import { inRole } from "#backends/pods/kinds.ts";
 import { migrateDeployment } from "#backends/pods/migration.ts";
 import { PodsRunner } from "#backends/pods/runner.ts";
 import type { PodsSettings } from "#backends/pods/settings.ts";
@@ -12,6 +12,7 @@ import { PodsSources } from "#backends/pods/sources.ts";
 import { UploadBucket } from "#functions/uploads/bucket.ts";
 import { memoryOf } from "#invocation/function-index.ts";
 import { languageNamed } from "#languages/index.ts";
+import { Deployments } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import type { ApiClient } from "#store/kubernetes/client.ts";
 import { VERSION } from "./assets.ts";

@@ -16,6 +16,7 @@ import { Secrets } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { Metadata, ObjectStore } from "#store/store.ts";
 import { isProblem, Problem } from "#support/problem.ts";
+import { mapRecord } from "#support/records.ts";
 import type { ResourceSpec } from "./objects.ts";
 
 /** They are stored before the object that names them, so they go by its kind and name rather than its uid. */
@@ -65,9 +66,7 @@ export class CodeAndSecretStore {
     await this.store.create(Secrets, {
       metadata: { namespace: owner.namespace, name: secretName, labels: marksOf(owner) },
       immutable: true,
-      data: Object.fromEntries(
-        Object.entries(values).map(([name, value]) => [name, Buffer.from(value).toString("base64")]),
-      ),
+      data: mapRecord(values, (value) => Buffer.from(value).toString("base64")),
     });
     return { secretName, names };
   }
@@ -76,12 +75,7 @@ export class CodeAndSecretStore {
     if (!secretEnv) return {};
     const secret = await this.store.get(Secrets, { namespace, name: secretEnv.secretName });
     if (!secret) throw new Problem("not_found", "The secret variables are gone. Set them again.");
-    return Object.fromEntries(
-      Object.entries(secret.data ?? {}).map(([name, value]) => [
-        name,
-        Buffer.from(value, "base64").toString(),
-      ]),
-    );
+    return mapRecord(secret.data ?? {}, (value) => Buffer.from(value, "base64").toString());
   }
 
   /** Removes the holder's secrets, and those of these uploads, that its present program does not name. */

@@ -101,11 +101,7 @@ function statusOf(phase = "Pending"): Declaration["status"] {
 }
 
 /** Whether the function is this object's: it deployed it, or was made for it. */
-export function owns({ metadata }: ApiObject, stored: StoredFunction): boolean {
-  const {
-    live,
-    versions: [version],
-  } = stored;
+export function owns({ metadata }: ApiObject, { live, versions: [version] }: StoredFunction): boolean {
   const adopted = metadata.annotations?.[ADOPTED];
   return (
     (live ?? version)?.settings.owner === metadata.uid || (adopted !== undefined && adopted === live?.uid)

@@ -6,6 +6,7 @@ import { ANY_METHOD } from "#functions/function-route.ts";
 import { httpMethods } from "#functions/route.ts";
 import { storedFields } from "#functions/spec.ts";
 import { handlerStyles } from "#languages/handler-styles.ts";
+import { kindOf } from "#store/core-kinds.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
 import { codeKeys, defaults, runtimes, triggerTypes, workloadOnlyKeys } from "./constants.ts";
 
@@ -151,14 +152,10 @@ export type Workload = SlessObject<typeof workloadSpec, typeof workloadStatus>;
 export type Trigger = SlessObject<typeof triggerSpec, typeof triggerStatus>;
 export type FunctionJob = SlessObject<typeof jobSpec, typeof jobStatus>;
 
-function kindOf<T extends ApiObject>(kind: string): Kind<T> {
-  return { apiVersion: API_VERSION, kind, plural: `${kind.toLowerCase()}s` };
-}
-
-export const SlessFunctions = kindOf<Workload>("Function");
-export const SlessServices = kindOf<Workload>("Service");
-export const Triggers = kindOf<Trigger>("Trigger");
-export const FunctionJobs = kindOf<FunctionJob>("FunctionJob");
+export const SlessFunctions = kindOf<Workload>(API_VERSION, "Function");
+export const SlessServices = kindOf<Workload>(API_VERSION, "Service");
+export const Triggers = kindOf<Trigger>(API_VERSION, "Trigger");
+export const FunctionJobs = kindOf<FunctionJob>(API_VERSION, "FunctionJob");
 
 /** Each comes before what it refers to. */
 export const slessKinds: Kind[] = [Triggers, FunctionJobs, SlessServices, SlessFunctions];

@@ -1,7 +1,7 @@
 // An attempt is a deploy whose caller was answered when its build began. It must not vanish unnoticed, so it
 // is resumed if it loses its process, and kept with its cause if it fails, until another deploy succeeds.
 
-import { isProblem } from "#support/problem.ts";
+import { ignoring } from "#support/problem.ts";
 import { type Backend, isGone, type StoredFunction } from "./backend.ts";
 import type { Version } from "./version.ts";
 
@@ -25,9 +25,7 @@ export function expiryOfAttempt({ acceptedAt, settings: { ttlSec } }: Version): 
 export async function markFailed(backend: Backend, version: Version, cause: string): Promise<void> {
   await backend
     .updateVersion(version, { state: "failed", failure: cause.slice(-LONGEST_FAILURE) })
-    .catch((error) => {
-      if (!isProblem(error, "not_found")) throw error;
-    });
+    .catch(ignoring("not_found"));
 }
 
 /** Ends an attempt that is still building, on whichever replica, so that nobody waits for its lock. */

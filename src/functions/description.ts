@@ -56,10 +56,8 @@ export async function redeployInputOf(
     if (!declared) throw noSuchFunction(stored.key);
     return declared.input();
   }
-  const {
-    version,
-    settings: { owner, ...settings },
-  } = source;
+  const { version } = source;
+  const { owner, ...settings } = source.settings;
   const variables = version
     ? variablesOf(version, await readSecrets(store, version))
     : { env: {}, secretEnv: {} };

@@ -1,17 +1,16 @@
 import type { FunctionSource } from "#invocation/function-index.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
-import type { Log } from "#support/log.ts";
+import { mapInBatches } from "#support/async.ts";
+import type { Background } from "#support/log.ts";
 import { DEPLOY_TIMEOUT_MS } from "./deploy-request.ts";
 import type { FunctionService } from "./service.ts";
 
-export interface JanitorOptions {
+export interface JanitorOptions extends Background {
   functions: FunctionService;
   index: FunctionSource;
   /** The provider makes the same objects with a kubeconfig, in namespaces that are not the platform's. */
   isOurs(namespace: string): boolean;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** Acts at once where the reapers would take minutes: on unfinished deploys and deletes, and when a TTL ends. */
@@ -35,15 +34,9 @@ export class Janitor {
   /** Resolves once everything is settled but the builds that go on. */
   async recoverAll(namespaces: string[]): Promise<void> {
     const { log } = this.options;
-    const keys = await this.findUnsettled(namespaces);
-    while (keys.length > 0)
-      await Promise.all(
-        keys
-          .splice(0, 4)
-          .map((key) =>
-            this.tryRecover(key).catch((err) => log.warn({ err, ...key }, "Could not recover a function")),
-          ),
-      );
+    await mapInBatches(await this.findUnsettled(namespaces), 4, (key) =>
+      this.tryRecover(key).catch((err) => log.warn({ err, ...key }, "Could not recover a function")),
+    );
     await this.#loop.idle();
   }
 

@@ -1,5 +1,5 @@
 import type { ObjectKey } from "#store/store.ts";
-import { isProblem } from "#support/problem.ts";
+import { ignoring } from "#support/problem.ts";
 import { attemptOf } from "./attempts.ts";
 import { isGone, type LiveFunction, type StoredFunction } from "./backend.ts";
 import { writeTriggers } from "./own-triggers.ts";
@@ -46,15 +46,12 @@ function repairOfLive(
     };
   if (switchedTo)
     return async () => {
-      await writeTriggers(parts, key, withRouteFor(switchedTo, switchedTo.settings)).catch(unlessTaken);
+      // A route that another function has taken meanwhile stays with that function.
+      const triggers = withRouteFor(switchedTo, switchedTo.settings);
+      await writeTriggers(parts, key, triggers).catch(ignoring("route_taken", "already_exists"));
       await cleanUp(parts, stored);
     };
   return versions.length > keptVersions(stored).length + (attemptOf(stored) ? 1 : 0)
     ? () => cleanUp(parts, stored)
     : undefined;
-}
-
-/** A route that another function has taken meanwhile stays with that function. */
-function unlessTaken(error: unknown): void {
-  if (!isProblem(error, "route_taken", "already_exists")) throw error;
 }

@@ -30,7 +30,7 @@ export async function cleanUp(parts: ServiceParts, stored: StoredFunction): Prom
   const live = stored.live?.isPlain ? undefined : stored.live;
   if (!live) await writeTriggers(parts, stored.key, {});
   // They hold the only copy of the code, from which the operator makes a lost function again.
-  const isLost = !live && parts.declarations?.find(stored.key);
+  const isLost = !live && (parts.isOperator || parts.declarations?.find(stored.key));
   const spared = isLost ? stored.versions.filter(({ state }) => state === "deployed") : [];
   await pruneVersions(parts, { ...stored, live }, { keepsAttempt: true, spared });
 }

@@ -14,6 +14,8 @@ export interface ServiceOptions {
    */
   lock: Lock;
   declarations?: Declarations;
+  /** Set for the operator, which changes only functions that an object declares. */
+  isOperator?: true;
   /** May refuse one more function. It is called under the namespace's lock. */
   admitNew?(key: ObjectKey): Promise<void>;
 }

@@ -7,6 +7,7 @@ import type { AdapterSettings } from "#languages/adapter.ts";
 import { seesTimeout, validateHandlerStyle } from "#languages/handler-styles.ts";
 import { type Language, languageNamed, languages } from "#languages/index.ts";
 import { Problem, type ProblemCode } from "#support/problem.ts";
+import { unlessEmpty } from "#support/records.ts";
 import { exists } from "./attempts.ts";
 import type { Backend, Draft, LiveFunction, StoredFunction } from "./backend.ts";
 import { type DeployRequest, noCodeToKeep } from "./deploy-request.ts";
@@ -112,9 +113,7 @@ async function stageVersion(
   const { env, secretEnv, buildEnv = {}, ...settings } = draft.settings;
   const before = current && variablesOf(current.version, current.secrets);
   const buildSecrets =
-    Object.keys(buildEnv).length > 0
-      ? recordOfSecrets(buildEnv, before?.buildEnv, current?.version.buildSecrets)
-      : undefined;
+    unlessEmpty(buildEnv) && recordOfSecrets(buildEnv, before?.buildEnv, current?.version.buildSecrets);
   const prepared = await parts.backend.prepare({ ...draft, buildSecrets }, stored.live);
 
   const record: VersionRecord = {

@@ -1,5 +1,5 @@
 import { type Channel, type ChannelModel, connect } from "amqplib";
-import { backoff, pause } from "#support/async.ts";
+import { backoff, retry } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 
@@ -97,13 +97,6 @@ export class AmqpConnection {
 }
 
 /** Retries while the broker is down. It is used after a function's call, where giving up would repeat the call. */
-export async function retryUntilAborted<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
-  for (let failures = 1; ; failures++) {
-    try {
-      return await work();
-    } catch (error) {
-      if (!isProblem(error, "unavailable")) throw error;
-      await pause(backoff(failures, 250, 5000), signal);
-    }
-  }
+export function retryUntilAborted<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  return retry(work, (error, count) => isProblem(error, "unavailable") && backoff(count, 250, 5000), signal);
 }

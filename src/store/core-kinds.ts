@@ -1,4 +1,4 @@
-import type { ApiObject, Kind } from "./store.ts";
+import type { ApiObject, Kind, Labels } from "./store.ts";
 
 export interface Secret extends ApiObject {
   /** Values are base64. */
@@ -38,3 +38,52 @@ export interface Lease extends ApiObject {
 export const Namespaces = kindOf("v1", "Namespace");
 export const ResourceQuotas = kindOf<ResourceQuota>("v1", "ResourceQuota");
 export const Leases = kindOf<Lease>("coordination.k8s.io/v1", "Lease");
+
+export interface Container {
+  name: string;
+  image?: string;
+  env?: { name: string; value?: string }[];
+  [field: string]: unknown;
+}
+
+export interface PodTemplate {
+  metadata: { labels: Labels };
+  spec: { containers: Container[]; serviceAccountName?: string; [field: string]: unknown };
+}
+
+export interface Deployment extends ApiObject {
+  spec: {
+    replicas?: number;
+    selector: { matchLabels: Labels };
+    template: PodTemplate;
+    [field: string]: unknown;
+  };
+  status?: Partial<
+    Record<"observedGeneration" | "replicas" | "updatedReplicas" | "availableReplicas", number>
+  >;
+}
+
+export interface Service extends ApiObject {
+  spec: {
+    type?: string;
+    selector?: Labels;
+    externalIPs?: string[];
+    ports?: { port: number; name?: string; targetPort?: number }[];
+  };
+}
+
+export interface EndpointSlice extends ApiObject {
+  endpoints?: { addresses: string[]; conditions?: { ready?: boolean; terminating?: boolean } }[] | null;
+  ports?: { port: number }[] | null;
+}
+
+export type IngressBackend = { service?: { name: string } };
+
+export interface Ingress extends ApiObject {
+  spec: { defaultBackend?: IngressBackend; rules?: { http?: { paths: { backend: IngressBackend }[] } }[] };
+}
+
+export const Deployments = kindOf<Deployment>("apps/v1", "Deployment");
+export const Services = kindOf<Service>("v1", "Service");
+export const EndpointSlices = kindOf<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice");
+export const Ingresses = kindOf<Ingress>("networking.k8s.io/v1", "Ingress", "ingresses");

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { mapRecord, pickBy } from "#support/records.ts";
 import type { Kind } from "./store.ts";
 
 /** The dialect of OpenAPI that Kubernetes calls structural: every node has one type. */
@@ -102,8 +103,7 @@ export function definitionOf(resource: CustomResource): CustomResourceDefinition
 function structural(node: JsonSchema): StructuralSchema {
   const { description, minimum, maximum, minLength, maxLength } = node;
   const notes = { description, default: node.default, minimum, maximum, minLength, maxLength };
-  const members = Object.entries({ ...notes, ...shapeOf(node) });
-  return Object.fromEntries(members.filter(([, value]) => value !== undefined));
+  return pickBy({ ...notes, ...shapeOf(node) }, (value) => value !== undefined);
 }
 
 function shapeOf(node: JsonSchema): StructuralSchema {
@@ -119,10 +119,8 @@ function shapeOf(node: JsonSchema): StructuralSchema {
 }
 
 function objectOf({ properties, additionalProperties, required }: JsonSchema): StructuralSchema {
-  if (properties) {
-    const fields = Object.entries(properties).map(([name, field]) => [name, structural(Object(field))]);
-    return { type: "object", properties: Object.fromEntries(fields), required };
-  }
+  if (properties)
+    return { type: "object", properties: mapRecord(properties, (it) => structural(Object(it))), required };
   const values = structural(Object(additionalProperties));
   return values.type || values["x-kubernetes-int-or-string"]
     ? { type: "object", additionalProperties: values }

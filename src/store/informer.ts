@@ -1,11 +1,9 @@
 import { backoff, pause } from "#support/async.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { isProblem } from "#support/problem.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore, Selection } from "./store.ts";
 
-export interface InformerOptions<T> extends Selection {
-  signal: AbortSignal;
-  log: Log;
+export interface InformerOptions<T> extends Selection, Background {
   /** Drops what need not stay in memory, such as a Package's code. */
   trim?: (object: T) => T;
 }

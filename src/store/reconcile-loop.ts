@@ -1,5 +1,5 @@
 import { backoff } from "#support/async.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { formatKey, type ObjectKey } from "./store.ts";
 
 /**
@@ -9,11 +9,9 @@ import { formatKey, type ObjectKey } from "./store.ts";
  */
 export type Reconcile = (key: ObjectKey, signal: AbortSignal) => Promise<{ againInMs: number } | undefined>;
 
-export interface ReconcileLoopOptions {
+export interface ReconcileLoopOptions extends Background {
   name: string;
   concurrency: number;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** A work queue without duplicates. No key is reconciled twice at once. */

@@ -1,19 +1,22 @@
-import { pause } from "#support/async.ts";
-import { isProblem, Problem } from "#support/problem.ts";
-import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "./store.ts";
+import { retry } from "#support/async.ts";
+import { ignoring, isProblem, Problem } from "#support/problem.ts";
+import {
+  type ApiObject,
+  formatKey,
+  type Kind,
+  type Labels,
+  type ObjectKey,
+  type ObjectStore,
+} from "./store.ts";
 
 const ATTEMPTS = 12;
 
 /** Retries a read-then-write after a conflict. */
-export async function retryOnConflict<T>(readThenWrite: () => Promise<T>): Promise<T> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await readThenWrite();
-    } catch (error) {
-      if (!isProblem(error, "conflict") || attempt === ATTEMPTS) throw error;
-      await pause(Math.random() * 10 * attempt);
-    }
-  }
+export function retryOnConflict<T>(readThenWrite: () => Promise<T>): Promise<T> {
+  return retry(
+    readThenWrite,
+    (error, failures) => isProblem(error, "conflict") && failures < ATTEMPTS && Math.random() * 10 * failures,
+  );
 }
 
 export function notFound(kind: Kind, key: ObjectKey): Problem {
@@ -51,16 +54,18 @@ export function modify<T extends ApiObject>(
   });
 }
 
+export function annotate(store: ObjectStore, kind: Kind, key: ObjectKey, marks: Labels): Promise<unknown> {
+  return modify(store, kind, key, ({ metadata }) => {
+    metadata.annotations = { ...metadata.annotations, ...marks };
+  });
+}
+
 /** Makes the object unless one of that name exists, and returns whichever is stored. */
 export async function ensure<T extends ApiObject>(store: ObjectStore, kind: Kind<T>, object: T): Promise<T> {
-  const existing = await store.get(kind, object.metadata);
-  if (existing) return existing;
-  try {
-    return await store.create(kind, object);
-  } catch (error) {
-    if (!isProblem(error, "already_exists")) throw error;
-    return getExisting(store, kind, object.metadata);
-  }
+  const stored =
+    (await store.get(kind, object.metadata)) ??
+    (await store.create(kind, object).catch(ignoring("already_exists")));
+  return stored ?? getExisting(store, kind, object.metadata);
 }
 
 /** Sets a new object's first status, unless `first` returns undefined because a controller already set one. */

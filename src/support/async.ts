@@ -73,3 +73,31 @@ export function once<T>(work: () => Promise<T>): () => Promise<T> {
     return result;
   };
 }
+
+/** Tries again after each failure for which `delayAfter` gives a delay in milliseconds. */
+export async function retry<T>(
+  work: () => Promise<T>,
+  delayAfter: (error: unknown, failures: number) => number | false,
+  signal?: AbortSignal,
+): Promise<T> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await work();
+    } catch (error) {
+      const delay = delayAfter(error, failures);
+      if (delay === false) throw error;
+      await pause(delay, signal);
+    }
+  }
+}
+
+export async function mapInBatches<T, R>(
+  items: T[],
+  size: number,
+  work: (item: T) => Promise<R>,
+): Promise<R[]> {
+  const results: R[] = [];
+  for (let at = 0; at < items.length; at += size)
+    results.push(...(await Promise.all(items.slice(at, at + size).map(work))));
+  return results;
+}

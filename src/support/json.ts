@@ -22,3 +22,7 @@ export async function* jsonLines<T>(body: ReadableStream<Uint8Array> | null): As
     for (const line of lines) if (line.trim() !== "") yield JSON.parse(line);
   }
 }
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

@@ -9,3 +9,10 @@ export interface Log {
 }
 
 export const silentLog: Log = { debug() {}, info() {}, warn() {}, error() {} };
+
+/** What every part that works in the background is given. */
+export interface Background {
+  /** Aborts when the part is to stop. */
+  signal: AbortSignal;
+  log: Log;
+}

@@ -53,6 +53,13 @@ export function isProblem(error: unknown, ...codes: ProblemCode[]): error is Pro
   return error instanceof Problem && (codes.length === 0 || codes.includes(error.code));
 }
 
+/** For `catch`: a failure with one of these codes becomes `undefined`. */
+export function ignoring(...codes: [ProblemCode, ...ProblemCode[]]): (error: unknown) => undefined {
+  return (error) => {
+    if (!isProblem(error, ...codes)) throw error;
+  };
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { MB } from "#support/bodies.ts";
 import { parseQuantity } from "#support/quantity.ts";
+import { withoutNullish } from "#support/records.ts";
 
 export const quantity = z
   .string()
@@ -68,24 +69,19 @@ export function defaultQuota(
       pods * amountOf(fetcher[field])
     );
   });
-  return { ...derived, ...given(overrides) };
+  return { ...derived, ...withoutNullish(overrides) };
 }
 
 /** Returns a tenant's overrides, with the other limits scaled from the defaults by its number of functions. */
 export function quotaWith(defaults: Quota, own: Partial<Quota>): Quota {
   const { functions = defaults.functions } = own;
-  if (functions === defaults.functions) return { ...defaults, ...given(own) };
+  if (functions === defaults.functions) return { ...defaults, ...withoutNullish(own) };
   const [usual, needed] = [defaultQuota(defaults.functions), defaultQuota(functions)];
   const scaled = quotaFrom(
     functions,
     (field) => (amountOf(defaults[field]) * amountOf(needed[field])) / amountOf(usual[field]),
   );
-  return { ...scaled, ...given(own) };
-}
-
-/** Removes undefined fields, which would override others in a spread. */
-export function given(figures: Partial<Quota>): Partial<Quota> {
-  return Object.fromEntries(Object.entries(figures).filter(([, value]) => value !== undefined));
+  return { ...scaled, ...withoutNullish(own) };
 }
 
 function quotaFrom(functions: number, amount: (field: Exclude<keyof Quota, "functions">) => number): Quota {

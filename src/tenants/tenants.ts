@@ -7,6 +7,7 @@ import { ensure } from "#store/writes.ts";
 import type { Lock } from "#support/async.ts";
 import { memoize } from "#support/memoize.ts";
 import { Problem } from "#support/problem.ts";
+import { unlessEmpty, withoutNullish } from "#support/records.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { validated } from "#support/validation.ts";
 import { type Adoption, adoptionIn } from "./adoption/record.ts";
@@ -22,7 +23,7 @@ import {
   type TenantRecord,
 } from "./provisioning/tenant-record.ts";
 import { TenantRepository, type TenantRepositoryOptions } from "./provisioning/tenant-repository.ts";
-import { given, type Quota, quotaChanges, quotaWith } from "./quota.ts";
+import { type Quota, quotaChanges, quotaWith } from "./quota.ts";
 
 export type { Quota, TenantRecord };
 
@@ -127,7 +128,7 @@ export class Tenants {
 
   async setQuota(namespace: string, changes: Partial<Quota> | "reset"): Promise<void> {
     const { lock, provisioner } = this.options;
-    const asked = changes === "reset" ? undefined : given(validated(quotaChanges, changes));
+    const asked = changes === "reset" ? undefined : withoutNullish(validated(quotaChanges, changes));
     await lock.run(namespace, async () => {
       const { quota } = recordOf(await this.repository.readExisting(namespace));
       const resolveQuota = (edits: Partial<Quota>): Promise<Quota> =>
@@ -245,7 +246,7 @@ export class Tenants {
   }
 
   async #saveQuota(namespace: string, own: Partial<Quota>): Promise<Quota> {
-    const text = Object.keys(own).length > 0 ? JSON.stringify(own) : undefined;
+    const text = JSON.stringify(unlessEmpty(own));
     await this.repository.annotate(namespace, { [annotations.quota]: text });
     return quotaWith(this.options.defaults, own);
   }

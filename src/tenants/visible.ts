@@ -1,4 +1,5 @@
 // How a stored object looks to its tenant, and how what the tenant wrote is stored.
+
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { type HttpTrigger, HttpTriggers } from "#backends/fission/objects/kinds.ts";
@@ -6,6 +7,7 @@ import { routeOf, withPaths } from "#backends/fission/routes.ts";
 import { ConfigMaps, type Secret, Secrets } from "#store/core-kinds.ts";
 import { annotations, labels } from "#store/labels.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
+import { unlessEmpty } from "#support/records.ts";
 import { isBare, renameKeys, tenantPrefixing, visibleLabel } from "./tenant-prefixing.ts";
 
 export const writableAnnotations: string[] = [annotations.code, annotations.unsettled, annotations.managedBy];
@@ -95,8 +97,4 @@ export function is<Wanted extends ApiObject, T extends ApiObject>(
   _object: T,
 ): _object is T & Wanted {
   return kind === wanted;
-}
-
-function unlessEmpty(map: Record<string, string>): Record<string, string> | undefined {
-  return Object.keys(map).length > 0 ? map : undefined;
 }

@@ -1,7 +1,8 @@
 import fc from "fast-check";
+import { mapRecord } from "#support/records.ts";
 import * as tf from "./index.ts";
 import { isAttribute, type Schema, type Type } from "./schema.ts";
-import { LongDecimal, mapRecord, UNKNOWN, type Value, type Values } from "./value.ts";
+import { LongDecimal, UNKNOWN, type Value, type Values } from "./value.ts";
 
 // Generated schemas, and values that fit them, for the property tests.
 

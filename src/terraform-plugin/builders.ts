@@ -1,3 +1,4 @@
+import { mapRecord } from "#support/records.ts";
 import type { Attribute, Planned, Schema, Shape, State, Type, Validator } from "./schema.ts";
 import type { Unknown, Value } from "./value.ts";
 
@@ -170,15 +171,6 @@ export const element = {
 
 /** The same attributes for a data source, where the provider sets them all. */
 export function readOnly(schema: Schema): Schema {
-  const flags = {
-    required: false,
-    optional: false,
-    computed: true,
-    stable: false,
-    replaces: false,
-    default: undefined,
-  };
-  return Object.fromEntries(
-    Object.entries(schema).map(([name, attribute]) => [name, { ...attribute, ...flags, validators: [] }]),
-  );
+  const flags = { required: false, optional: false, computed: true, stable: false, replaces: false };
+  return mapRecord(schema, (attribute) => ({ ...attribute, ...flags, default: undefined, validators: [] }));
 }

@@ -1,3 +1,4 @@
+import { mapRecord } from "#support/records.ts";
 import { conform } from "./conform.ts";
 import type { AnyDataSource, AnyResource, Context, ResourceContext } from "./definitions.ts";
 import { DiagnosticError } from "./diagnostics.ts";
@@ -5,7 +6,7 @@ import { type Change, changedAttributes } from "./planning.ts";
 import { propose } from "./proposal.ts";
 import type { Schema } from "./schema.ts";
 import { keepPriorSpelling, resolveUnknowns, semanticValuesOf } from "./semantic-equality.ts";
-import { mapRecord, memberOf, type Value, type Values } from "./value.ts";
+import { memberOf, type Value, type Values } from "./value.ts";
 
 interface Application extends Change {
   readonly planned: Values;

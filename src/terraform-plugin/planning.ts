@@ -1,8 +1,9 @@
+import { mapRecord, pickBy } from "#support/records.ts";
 import type { AnyResource, ResourceContext } from "./definitions.ts";
 import { propose } from "./proposal.ts";
 import { isAttribute, membersOf, nestedSchemaOf, type Schema, type Type } from "./schema.ts";
 import { equivalent, semanticValueOf, semanticValuesOf } from "./semantic-equality.ts";
-import { mapRecord, memberOf, UNKNOWN, type Value, type Values } from "./value.ts";
+import { memberOf, UNKNOWN, type Value, type Values } from "./value.ts";
 
 export interface Change {
   readonly config: Values;
@@ -79,9 +80,7 @@ function amendmentsIn(
     const isFree = change.config[name] === null ? attribute.computed : prior !== null;
     return isFree ? prior : undefined;
   });
-  return Object.fromEntries(
-    Object.entries(amendments).filter((entry): entry is [string, Value] => entry[1] !== undefined),
-  );
+  return pickBy(amendments, (value) => value !== undefined) as Values;
 }
 
 function forcesReplacement(type: Type, before: Value = null, after: Value = null): boolean {

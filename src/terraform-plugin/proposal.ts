@@ -1,6 +1,7 @@
+import { mapRecord } from "#support/records.ts";
 import { type Attribute, isAttribute, mapMembers, nestedSchemaOf, type Schema, type Type } from "./schema.ts";
 import { equivalent, isUnset } from "./semantic-equality.ts";
-import { mapRecord, memberOf, UNKNOWN, type Value, type Values } from "./value.ts";
+import { memberOf, UNKNOWN, type Value, type Values } from "./value.ts";
 
 /** Whether a computed attribute that the configuration leaves unset keeps its prior value. */
 export type Keeps = (attribute: Attribute) => boolean;

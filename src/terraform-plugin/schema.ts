@@ -1,4 +1,5 @@
-import { isList, isRecord, mapRecord, memberOf, type Value } from "./value.ts";
+import { mapRecord } from "#support/records.ts";
+import { isList, isRecord, memberOf, type Value } from "./value.ts";
 
 /** Returns an error message, or undefined if the value is valid. */
 export type Validator<T> = (value: T) => string | undefined;

@@ -1,10 +1,10 @@
+import { mapRecord } from "#support/records.ts";
 import { isAttribute, mapMembers, membersOf, type Schema, type Type } from "./schema.ts";
 import {
   isKnown,
   isList,
   isRecord,
   LongDecimal,
-  mapRecord,
   memberOf,
   UNKNOWN,
   type Value,

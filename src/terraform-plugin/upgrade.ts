@@ -1,7 +1,8 @@
+import { mapRecord } from "#support/records.ts";
 import { conform } from "./conform.ts";
 import type { AnyResource } from "./definitions.ts";
 import { DiagnosticError } from "./diagnostics.ts";
-import { isRecord, mapRecord, memberOf, parseNumber, type Values } from "./value.ts";
+import { isRecord, memberOf, parseNumber, type Values } from "./value.ts";
 
 type Versioned = Pick<AnyResource<unknown>, "schema" | "upgrades">;
 

@@ -1,3 +1,5 @@
+import { pick } from "#support/records.ts";
+
 /** Stands for a value that Terraform will only learn during apply. */
 export const UNKNOWN: unique symbol = Symbol("unknown");
 export type Unknown = typeof UNKNOWN;
@@ -33,7 +35,7 @@ export function knownPart<T extends object, K extends keyof T>(
   values: T,
   names: K[],
 ): Known<Pick<T, K>> | Unknown {
-  const part = Object.fromEntries(names.map((name) => [name, values[name]])) as Pick<T, K>;
+  const part = pick(values, names);
   return isKnown(part) ? part : UNKNOWN;
 }
 
@@ -52,14 +54,6 @@ export function memberOf(
 ): Value | undefined {
   if (isList(value)) return value[Number(key)];
   return isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined;
-}
-
-/** Defines keys rather than assigning them, so that `__proto__` is a key like any other. */
-export function mapRecord<A, B>(
-  record: Readonly<Record<string, A>>,
-  change: (value: A, key: string) => B,
-): Record<string, B> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 }
 
 /** The plainest form that loses none of the digits of a number written in decimal. */

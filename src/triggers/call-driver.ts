@@ -1,5 +1,5 @@
 import type { ObjectKey } from "#store/store.ts";
-import { pause, withDeadline } from "#support/async.ts";
+import { retry, withDeadline } from "#support/async.ts";
 import { isProblem, isTimeout, messageOf } from "#support/problem.ts";
 import type { Outcome, Run, TriggerDriver } from "./driver.ts";
 import { outcomeOf } from "./job-outcome.ts";
@@ -68,7 +68,9 @@ export class CallDriver implements TriggerDriver {
   async #perform(run: Run, cancelled: AbortSignal): Promise<Outcome> {
     const signal = withDeadline(cancelled, run.timeoutSec * 1000 + LOADING_MS);
     try {
-      return await this.#call(run, signal);
+      // The throttle refuses before the function hears of the call, so this repeats nothing.
+      const delayAfter = (error: unknown): number | false => isProblem(error, "rate_limited") && 1000;
+      return await retry(() => this.#call(run, signal), delayAfter, signal);
     } catch (error) {
       const late = `The run did not end in ${run.timeoutSec}s. Raise timeout_sec if it needs longer.`;
       return { succeeded: false, message: isTimeout(signal.reason) ? late : messageOf(error) };
@@ -76,26 +78,18 @@ export class CallDriver implements TriggerDriver {
   }
 
   async #call(run: Run, signal: AbortSignal): Promise<Outcome> {
-    for (;;) {
-      try {
-        const answer = await this.options.invoker.call(
-          { namespace: run.key.namespace, name: run.function },
-          {
-            method: "POST",
-            path: "/",
-            headers: new Headers({ "content-type": "application/json" }),
-            body: Buffer.from(run.eventJson),
-            trigger: { type: "job", name: run.owner.name },
-            signal,
-          },
-        );
-        signal.throwIfAborted();
-        return await outcomeOf(answer);
-      } catch (error) {
-        // The throttle refuses before the function hears of the call, so this repeats nothing.
-        if (!isProblem(error, "rate_limited")) throw error;
-        await pause(1000, signal);
-      }
-    }
+    const answer = await this.options.invoker.call(
+      { namespace: run.key.namespace, name: run.function },
+      {
+        method: "POST",
+        path: "/",
+        headers: new Headers({ "content-type": "application/json" }),
+        body: Buffer.from(run.eventJson),
+        trigger: { type: "job", name: run.owner.name },
+        signal,
+      },
+    );
+    signal.throwIfAborted();
+    return outcomeOf(answer);
   }
 }

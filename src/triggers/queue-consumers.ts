@@ -2,14 +2,12 @@ import type { FunctionRunner } from "#invocation/runner.ts";
 import type { Broker } from "#queue/broker.ts";
 import { Consumer } from "#queue/consumer.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { type QueueCall, subscriptionOf } from "./queue-delivery.ts";
 
-export interface QueueConsumersOptions {
+export interface QueueConsumersOptions extends Background {
   broker: Broker;
   invoker: FunctionRunner;
-  signal: AbortSignal;
-  log: Log;
   /** Called when `keep` would answer differently. */
   onChange?(trigger: ObjectKey): void;
 }

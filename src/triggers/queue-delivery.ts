@@ -8,7 +8,7 @@ import { type Content, type Message, textOrBase64 } from "#queue/message.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { capped, describeLimit } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
-import { isProblem, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
+import { ignoring, messageOf, Problem } from "#support/problem.ts";
 
 /** A function that is to be called with each message of a queue, whichever object asks for that. */
 export interface QueueCall {
@@ -32,23 +32,18 @@ interface Ports {
 
 const EXCERPT_BYTES = 1000;
 /** The platform's own refusals: a limit on calls, a suspended tenant, a function switched off, a router away. */
-const REFUSALS: ProblemCode[] = ["rate_limited", "forbidden", "unavailable", "bad_gateway"];
+const REFUSALS = ["rate_limited", "forbidden", "unavailable", "bad_gateway"] as const;
 
 export function subscriptionOf(call: QueueCall, ports: Ports): Subscription {
-  const {
-    key: { namespace },
-    responseQueue,
-    errorQueue,
-  } = call;
+  const { responseQueue, errorQueue } = call;
+  const { namespace } = call.key;
   return {
     queue: { namespace, name: call.queue },
     maxRetries: call.maxRetries,
     async handle(message, signal) {
       const result = await ports.invoker
         .call({ namespace, name: call.function }, { ...requestOf(call, message), signal })
-        .catch((error) => {
-          if (!isProblem(error, ...REFUSALS)) throw error;
-        });
+        .catch(ignoring(...REFUSALS));
       if (!result) return "postponed";
       const { response, failure } = result;
       if (failure || !response.ok) {

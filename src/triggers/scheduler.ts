@@ -1,7 +1,7 @@
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
 import { parseSchedule, type Schedule, validateSchedule } from "./cron.ts";
 
@@ -30,10 +30,8 @@ interface NextRun {
   due: Date | undefined;
 }
 
-export interface SchedulerOptions {
+export interface SchedulerOptions extends Background {
   invoker: FunctionRunner;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** A time that was missed by less than this, as in a change of leader, is made up for. */

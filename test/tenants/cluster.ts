@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Deployments, FissionTenants } from "#backends/fission/cluster/installation.ts";
-import { Namespaces } from "#store/core-kinds.ts";
+import { FissionTenants } from "#backends/fission/cluster/installation.ts";
+import { Deployments, Namespaces } from "#store/core-kinds.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { LeaseLock } from "#store/lease-lock.ts";

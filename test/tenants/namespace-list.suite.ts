@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { Deployments, listedNamespaces, variableOf } from "#backends/fission/cluster/installation.ts";
-import { Namespaces } from "#store/core-kinds.ts";
+import { listedNamespaces, variableOf } from "#backends/fission/cluster/installation.ts";
+import { Deployments, Namespaces } from "#store/core-kinds.ts";
 import { RoleBindings } from "#tenants/provisioning/access.ts";
 import { eventually } from "#test/eventually.ts";
 import type { Cluster } from "./cluster.ts";

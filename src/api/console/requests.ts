@@ -14,6 +14,7 @@ import {
 import { languageNamed, languages } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
 import { Problem } from "#support/problem.ts";
+import { unlessEmpty, withoutNullish } from "#support/records.ts";
 import { amendedRoutes } from "./own-route.ts";
 
 const LONGEST_TTL_MS = 3650 * 86_400_000;
@@ -122,25 +123,16 @@ export type CreateRequest = z.infer<typeof createRequest>;
 
 /** The settings with those that the request names replaced. They still need validating as a whole. */
 export function amended(base: Partial<FunctionSpec>, request: SettingsRequest): Partial<FunctionSpec> {
-  const buildEnv = merged(base.buildEnv, request.build_env_vars);
   return {
     ...base,
     ...amendedRoutes(base, request),
     ...changedSettings(base, request, keys),
-    buildEnv: Object.keys(buildEnv).length > 0 ? buildEnv : undefined,
+    buildEnv: unlessEmpty(withoutNullish({ ...base.buildEnv, ...request.build_env_vars })),
     ttlSec: request.ttl === undefined ? base.ttlSec : secondsIn(request.ttl),
     restartsTtl: request.ttl !== undefined,
     env: request.env ?? base.env,
-    secretEnv: merged(base.secretEnv, request.secret_env),
+    secretEnv: withoutNullish({ ...base.secretEnv, ...request.secret_env }),
   };
-}
-
-function merged(
-  present: Record<string, string> | undefined,
-  changes: z.infer<typeof secretChanges> | undefined,
-): Record<string, string> {
-  const entries = Object.entries({ ...present, ...changes });
-  return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null));
 }
 
 function secondsIn(ttl: string | null): number | undefined {

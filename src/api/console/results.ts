@@ -25,10 +25,13 @@ export const account = z.object({
   sub: z.string(),
   id: z.string(),
   namespace: z.string(),
-  base_url: z.string(),
-  idle_kinds: z.array(z.string()),
-  queue_types: z.array(z.string()).optional(),
+  base_url: z.string().describe("Where the tenant's routes answer."),
+  idle_kinds: z
+    .array(z.string())
+    .describe("The kinds of trigger that this installation stores but does not run."),
+  queue_types: z.array(z.string()).optional().describe("The MessageQueueTriggers that it runs all the same."),
 });
+export type Account = z.infer<typeof account>;
 
 export const languageRow = z.object({
   name: z.string(),

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Account } from "#api/deploy/protocol.ts";
 import { objectOperations } from "#api/objects/console-operations.ts";
 import { json, Router, route } from "#api/openapi.ts";
 import { authenticated } from "#api/requests.ts";
@@ -23,8 +22,7 @@ export function consoleRoutes(services: Services) {
       (c) => {
         const { tenant } = c.var;
         const base_url = publicUrl + tenantPrefixing.storedPath(tenant.namespace, "");
-        const answer: Account = { ...tenant, base_url, idle_kinds: idleKinds, queue_types: queueTypes };
-        return c.json(answer);
+        return c.json({ ...tenant, base_url, idle_kinds: idleKinds, queue_types: queueTypes });
       },
     )
     .add(

@@ -1,11 +1,11 @@
+import type { Account } from "#api/console/results.ts";
 import { writeZip } from "#bundle/index.ts";
 import type { DeployRequest, FunctionDescription, SimpleFunctions } from "#functions/deploy-request.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
-import { unlessMissing } from "#store/kubernetes/store.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { jsonLines } from "#support/json.ts";
-import { isProblem, Problem } from "#support/problem.ts";
-import { type Account, archivesPath, type DeployLine, functionPath } from "./protocol.ts";
+import { ignoring, isProblem, Problem } from "#support/problem.ts";
+import { archivesPath, type DeployLine, functionPath } from "./protocol.ts";
 
 const TRANSFER_MS = 10 * 60_000;
 
@@ -27,18 +27,11 @@ export class RemotePlatform implements SimpleFunctions {
   }
 
   describe(key: ObjectKey): Promise<FunctionDescription | undefined> {
-    return unlessMissing(this.client.json({ path: functionPath(key) }));
+    return this.client.json<FunctionDescription>({ path: functionPath(key) }).catch(ignoring("not_found"));
   }
 
-  async deploy({
-    key,
-    mode,
-    settings,
-    code,
-    signal,
-    timeoutMs,
-    report,
-  }: DeployRequest): Promise<FunctionDescription> {
+  async deploy(request: DeployRequest): Promise<FunctionDescription> {
+    const { key, mode, settings, code, signal, timeoutMs, report } = request;
     const body = new FormData();
     body.set("settings", JSON.stringify(settings));
     if (code) body.set("code", new Blob([await writeZip(code.files)]), "code.zip");

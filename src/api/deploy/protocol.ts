@@ -16,16 +16,3 @@ export function archivesPath(namespace: string): string {
 
 /** A deploy is answered with JSON lines, so that a long build neither looks idle nor hides its progress. */
 export type DeployLine = DeployEvent | { done: FunctionDescription } | { error: string; code: ProblemCode };
-
-/** The answer to `POST /console/api/auth`. */
-export interface Account {
-  sub: string;
-  id: string;
-  namespace: string;
-  /** Where the tenant's routes answer. */
-  base_url: string;
-  /** The kinds of trigger that this installation stores but does not run. */
-  idle_kinds: string[];
-  /** The types of MessageQueueTrigger that it runs all the same. */
-  queue_types?: string[];
-}

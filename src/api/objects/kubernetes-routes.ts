@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { streamJsonLines } from "#api/json-lines.ts";
-import { authenticated, parseBody, readJson } from "#api/requests.ts";
+import { authenticated, keyOf, parseBody, readJson } from "#api/requests.ts";
 import { reviewAll } from "#api/reviewed.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { statusOf } from "#store/kubernetes/status.ts";
@@ -10,11 +10,12 @@ import type { ApiObject, Kind, Labels, ObjectKey, ObjectStore } from "#store/sto
 import { getExisting, notFound, retryOnConflict } from "#store/writes.ts";
 import { withDeadline } from "#support/async.ts";
 import { MB, readBody } from "#support/bodies.ts";
+import { isRecord } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
 import { toldProblem } from "#support/problem-response.ts";
 import { validated } from "#support/validation.ts";
 import { allowedKinds } from "#tenants/allowlist.ts";
-import { isRecord, mergePatch } from "./merge-patch.ts";
+import { mergePatch } from "./merge-patch.ts";
 import { codeWritten, mayHoldCode } from "./written-code.ts";
 
 /** About what etcd takes. */
@@ -46,10 +47,7 @@ export function kubernetesRoutes(services: Services): Hono<ApiEnv> {
 
 function routesOf(kind: Kind, services: Services): Hono<ApiEnv> {
   const storeOf = (c: Context<ApiEnv>): ObjectStore => services.storeOf(c.var.tenant.namespace);
-  const keyOf = (c: Context<ApiEnv>): ObjectKey => ({
-    namespace: c.var.tenant.namespace,
-    name: c.req.param("name") ?? "",
-  });
+
   // Here and not in admission, which runs under the tenant's lock.
   const reviewed = async (c: Context<ApiEnv>, body: unknown): Promise<ApiObject> => {
     const object = asObject(kind, body, keyOf(c));

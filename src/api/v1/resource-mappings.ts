@@ -17,6 +17,7 @@ import { ANY_METHOD, toRoute } from "#functions/function-route.ts";
 import { changedSettings } from "#functions/settings.ts";
 import type { Kind } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
+import { unlessEmpty } from "#support/records.ts";
 import * as wire from "./protocol.ts";
 import type { ResourceMapping } from "./resource-mapping.ts";
 import { jobViewOf, triggerViewOf, workloadViewOf } from "./views.ts";
@@ -40,7 +41,6 @@ function readOnlyFields(view: z.ZodObject, request: z.ZodObject): string[] {
 }
 
 function programFor(request: wire.JobRequest, current: ResourceSpec | undefined): ResourceSpec {
-  const env = request.env_vars ?? current?.env ?? {};
   const runtime = required("runtime", request.runtime ?? current?.runtime);
   const {
     memoryMb = defaults.memoryMb,
@@ -53,7 +53,7 @@ function programFor(request: wire.JobRequest, current: ResourceSpec | undefined)
     memoryMb,
     timeoutSec,
     buildTimeoutSec: request.build_timeout_sec ?? current?.buildTimeoutSec ?? defaults.buildTimeoutSec,
-    env: Object.keys(env).length > 0 ? env : undefined,
+    env: unlessEmpty(request.env_vars ?? current?.env),
     archive: current?.archive,
     secretEnv: current?.secretEnv,
     buildEnv: current?.buildEnv,

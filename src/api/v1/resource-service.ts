@@ -4,7 +4,9 @@ import type { OwnerRef } from "#controller/code-and-secret-store.ts";
 import type { ResourceSpec } from "#controller/objects.ts";
 import { beingDeployed, DEPLOY_TIMEOUT_MS } from "#functions/deploy-request.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
+import { isRecord } from "#support/json.ts";
 import { isProblem, Problem } from "#support/problem.ts";
+import { pickBy } from "#support/records.ts";
 import { validated } from "#support/validation.ts";
 import { afterOtherDoors, type Current, type CurrentSources, getCurrent, listCurrent } from "./current.ts";
 import { type PendingWrite, PendingWrites } from "./pending-writes.ts";
@@ -227,9 +229,6 @@ function lockKeyOf({ kind }: ResourceMapping, key: ObjectKey): string {
 
 /** What was read can be sent back with a change. */
 function requestIn({ request, readOnly }: ResourceMapping, fields: unknown): Change {
-  const isRecord = typeof fields === "object" && fields !== null && !Array.isArray(fields);
-  const writable = isRecord
-    ? Object.fromEntries(Object.entries(fields).filter(([field]) => !readOnly.includes(field)))
-    : fields;
+  const writable = isRecord(fields) ? pickBy(fields, (_, field) => !readOnly.includes(field)) : fields;
   return validated(request, writable, "bad_request");
 }

@@ -1,26 +1,14 @@
 import type { Settings } from "#app/settings.ts";
 import { TenantNames } from "#auth/tenant.ts";
-import {
-  type Deployment,
-  Deployments,
-  Installation,
-  type Tenancy,
-} from "#backends/fission/cluster/installation.ts";
+import { Installation, type Tenancy } from "#backends/fission/cluster/installation.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
-import { Namespaces } from "#store/core-kinds.ts";
+import { type Deployment, Deployments, Namespaces } from "#store/core-kinds.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
-import type { Kind } from "#store/store.ts";
 import { once } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { isLeaving, recordOf, type TenantRecord } from "#tenants/provisioning/tenant-record.ts";
-
-export type Workload = Deployment & {
-  spec: { template: { spec: { serviceAccountName?: string; containers: { image?: string }[] } } };
-};
-
-export const Workloads = Deployments as Kind<Workload>;
 
 /** Returns the HTTP status of API discovery for a group version, which is 404 if it is not served. */
 export async function discover(client: ApiClient, apiVersion: string): Promise<number> {
@@ -67,10 +55,10 @@ export class Cluster {
 
   /** Fission's Deployments. */
   readonly components = once(
-    async () => (await this.store.list(Workloads, { namespace: this.fissionNamespace })).items,
+    async () => (await this.store.list(Deployments, { namespace: this.fissionNamespace })).items,
   );
 
-  async component(name: string): Promise<Workload> {
+  async component(name: string): Promise<Deployment> {
     const found = (await this.components()).find(({ metadata }) => metadata.name === name);
     if (found) return found;
     throw new Problem("not_found", `Fission's ${name} is not in the namespace ${this.fissionNamespace}.`);

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { Deployments } from "#backends/fission/cluster/installation.ts";
 import { slessDefinitions } from "#controller/definitions.ts";
-import { kindOf, Leases } from "#store/core-kinds.ts";
+import { Deployments, kindOf, Leases } from "#store/core-kinds.ts";
 import type { CustomResourceDefinition } from "#store/crd.ts";
 import type { ApiObject } from "#store/store.ts";
 import { type Checks, failure, ok, type Verdict, warning } from "./check.ts";

@@ -1,5 +1,5 @@
-import { type Deployment, variableOf } from "#backends/fission/cluster/installation.ts";
-import { ResourceQuotas } from "#store/core-kinds.ts";
+import { variableOf } from "#backends/fission/cluster/installation.ts";
+import { type Deployment, ResourceQuotas } from "#store/core-kinds.ts";
 import { LimitRanges } from "#tenants/provisioning/limits.ts";
 import { containerOf, quotaDefaultsOf } from "#tenants/provisioning/settings.ts";
 import { amountOf, type Resources } from "#tenants/quota.ts";

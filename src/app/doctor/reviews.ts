@@ -1,5 +1,7 @@
 // Asks the API server itself what each account may do, so that it does not matter which role grants it.
+
 import type { ObjectKey } from "#store/store.ts";
+import { mapInBatches } from "#support/async.ts";
 import { someOf } from "./check.ts";
 import type { Cluster } from "./cluster.ts";
 
@@ -25,12 +27,8 @@ export function needsOf(account: ObjectKey, rules: string[], namespace?: string)
 
 /** Says which of the needs are not met, if any. */
 export async function lacking(cluster: Cluster, needs: Need[]): Promise<string | undefined> {
-  const unmet: Need[] = [];
-  for (let start = 0; start < needs.length; start += REVIEWS_AT_ONCE) {
-    const batch = needs.slice(start, start + REVIEWS_AT_ONCE);
-    const answers = await Promise.all(batch.map((need) => isMet(cluster, need)));
-    unmet.push(...batch.filter((_, index) => !answers[index]));
-  }
+  const answers = await mapInBatches(needs, REVIEWS_AT_ONCE, (need) => isMet(cluster, need));
+  const unmet = needs.filter((_, index) => !answers[index]);
   const byAccount = Map.groupBy(unmet, ({ account }) => account.name);
   const sentences = [...byAccount].map(([account, needs]) => {
     const actions = needs.map(({ action, namespace }) => (namespace ? `${action} in ${namespace}` : action));

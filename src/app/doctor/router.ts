@@ -1,20 +1,14 @@
-import { type Deployment, type Service, Services } from "#backends/fission/cluster/installation.ts";
-import { kindOf } from "#store/core-kinds.ts";
-import type { ApiObject, Kind } from "#store/store.ts";
+import {
+  type Deployment,
+  Deployments,
+  type Ingress,
+  type IngressBackend,
+  Ingresses,
+  type Service,
+  Services,
+} from "#store/core-kinds.ts";
 import { type Checks, failure, ok, type Verdict, warning } from "./check.ts";
-import { type Cluster, Workloads } from "./cluster.ts";
-
-type SelectingService = Service & { spec: { selector?: Record<string, string>; externalIPs?: string[] } };
-
-interface Backend {
-  service?: { name: string };
-}
-
-interface Ingress extends ApiObject {
-  spec: { defaultBackend?: Backend; rules?: { http?: { paths: { backend: Backend }[] } }[] };
-}
-
-const Ingresses = kindOf<Ingress>("networking.k8s.io/v1", "Ingress", "ingresses");
+import type { Cluster } from "./cluster.ts";
 
 /** From this version on, Fission's triggers call an internal port that needs no login. */
 const INTERNAL_PORT_MINOR = 23;
@@ -24,13 +18,13 @@ export const routerChecks: Checks<Cluster> = { "router-exposure": exposure, "rou
 
 async function exposure({ store, fissionNamespace: namespace }: Cluster): Promise<Verdict | Verdict[]> {
   const [services, ingresses] = await Promise.all([
-    store.list(Services as Kind<SelectingService>, { namespace }),
+    store.list(Services, { namespace }),
     store.list(Ingresses, { namespace }),
   ]);
   const routers = services.items.filter(({ spec }) => spec.selector?.svc === "router");
   if (routers.length === 0)
     return failure(`No Service in ${namespace} leads to Fission's router.`, "Install Fission's chart again.");
-  const leadsToRouter = ({ service }: Backend): boolean =>
+  const leadsToRouter = ({ service }: IngressBackend): boolean =>
     routers.some(({ metadata }) => metadata.name === service?.name);
   const verdicts = [
     ...routers.flatMap(serviceExposure),
@@ -48,7 +42,7 @@ async function exposure({ store, fissionNamespace: namespace }: Cluster): Promis
     : ok("No NodePort, LoadBalancer or Ingress leads to Fission's router.");
 }
 
-function serviceExposure({ metadata, spec }: SelectingService): Verdict[] {
+function serviceExposure({ metadata, spec }: Service): Verdict[] {
   const isPublished = spec.type === "NodePort" || spec.type === "LoadBalancer";
   if (!isPublished && !spec.externalIPs?.length) return [];
   return [
@@ -61,7 +55,7 @@ function serviceExposure({ metadata, spec }: SelectingService): Verdict[] {
   ];
 }
 
-function backendsOf({ spec: { defaultBackend = {}, rules = [] } }: Ingress): Backend[] {
+function backendsOf({ spec: { defaultBackend = {}, rules = [] } }: Ingress): IngressBackend[] {
   return [defaultBackend, ...rules.flatMap(({ http }) => http?.paths ?? []).map(({ backend }) => backend)];
 }
 
@@ -93,7 +87,7 @@ async function authentication(cluster: Cluster): Promise<Verdict | Verdict[]> {
 
 async function serverHasCredentials({ settings, store }: Cluster): Promise<boolean> {
   if (settings.SLESS_ROUTER_USERNAME) return true;
-  const { items } = await store.list(Workloads, { namespace: settings.SLESS_NAMESPACE });
+  const { items } = await store.list(Deployments, { namespace: settings.SLESS_NAMESPACE });
   return items.some((deployment) => hasVariable(deployment, "SLESS_ROUTER_PASSWORD"));
 }
 

@@ -16,7 +16,7 @@ import type { VersionSecrets } from "#functions/version-secrets.ts";
 import type { LoadReport } from "#languages/adapter.ts";
 import { annotations, isSimple } from "#store/labels.ts";
 import type { Metadata, ObjectKey } from "#store/store.ts";
-import { ensure, getExisting, modify, retryOnConflict } from "#store/writes.ts";
+import { annotate, ensure, getExisting, modify, retryOnConflict } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { awaitBuild } from "./builds.ts";
 import { authoredArchive, identifyCode, readCode } from "./code-identity.ts";
@@ -106,7 +106,7 @@ export class FissionBackend implements Backend {
     return retryOnConflict(async () => {
       const current = await store.get(Functions, key);
       if (current && !isSimple(current)) throw nameTaken(key);
-      const wanted = liveFunctionFor(activation, { pkg, prefixing, current });
+      const wanted = liveFunctionFor(activation, pkg, prefixing, current);
       const { metadata } = await (current
         ? store.update(Functions, wanted)
         : store.create(Functions, wanted));
@@ -159,9 +159,7 @@ export class FissionBackend implements Backend {
   }
 
   markRemoving(key: ObjectKey): Promise<unknown> {
-    return modify(this.target.store, Functions, key, ({ metadata }) => {
-      metadata.annotations = { ...metadata.annotations, [annotations.removing]: "true" };
-    });
+    return annotate(this.target.store, Functions, key, { [annotations.removing]: "true" });
   }
 
   removeOtherTriggers(key: ObjectKey): Promise<void> {

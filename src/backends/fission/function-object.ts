@@ -8,6 +8,7 @@ import { partOf, type StoredSpec, type Version, versionKey } from "#functions/ve
 import { annotations, isPrivate, isSimple, labels, OPERATOR } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { parseJson } from "#support/json.ts";
+import { pickBy, withoutNullish } from "#support/records.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
 import { LEGACY_OWNER, recordIn } from "./version-package.ts";
 
@@ -69,16 +70,12 @@ export function candidateFor({ key, id, settings }: Version, pkg: Package): Fiss
 /** The live Function as it should be. What others wrote on the current one stays. */
 export function liveFunctionFor(
   activation: Activation,
-  {
-    pkg,
-    prefixing,
-    current,
-  }: { pkg: Package; prefixing: TenantPrefixing; current: FissionFunction | undefined },
+  pkg: Package,
+  prefixing: TenantPrefixing,
+  current: FissionFunction | undefined,
 ): FissionFunction {
-  const {
-    version: { key },
-    settings,
-  } = activation;
+  const { settings } = activation;
+  const { key } = activation.version;
   const spec = specFor(key, pkg, settings);
   if (current && packageNameOf(current) === pkg.metadata.name)
     spec.package.packageref = current.spec.package.packageref;
@@ -122,11 +119,7 @@ function annotationsFor(
     [annotations.settings]: others === "{}" ? undefined : others,
   };
   const ours: string[] = Object.values(annotations);
-  return Object.fromEntries(
-    Object.entries(wanted).filter(
-      (entry): entry is [string, string] => Boolean(entry[1]) || !ours.includes(entry[0]),
-    ),
-  );
+  return pickBy(withoutNullish(wanted), (value, name) => value || !ours.includes(name));
 }
 
 function hasLegacyOwner({ metadata }: FissionFunction): boolean {

@@ -1,12 +1,13 @@
 // Puts code into a plain Package, with no adapter, without ever leaving its Functions unable to start.
+
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
 import { identityOf } from "#functions/code-identity.ts";
 import { languageOfImage, languages } from "#languages/index.ts";
 import { annotations } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
-import { backoff, pause } from "#support/async.ts";
-import { isProblem, Problem } from "#support/problem.ts";
+import { waitUntil } from "#support/async.ts";
+import { ignoring, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type ArchiveStore, saveArchive } from "./archives.ts";
 import { awaitBuild, createPackage, rewritePackage } from "./builds.ts";
@@ -124,20 +125,10 @@ export async function settle(store: ObjectStore, pkg: Package): Promise<Package>
 export async function refreshFunctions(store: ObjectStore, { metadata }: Package): Promise<void> {
   const { items } = await store.list(Functions, { namespace: metadata.namespace });
   for (const fn of items.filter(({ spec }) => spec.package.packageref?.name === metadata.name)) {
-    await modify(
-      store,
-      Functions,
-      fn.metadata,
-      ({
-        spec: {
-          package: { packageref },
-        },
-      }) => {
-        if (packageref?.name === metadata.name) packageref.resourceversion = metadata.resourceVersion;
-      },
-    ).catch((error) => {
-      if (!isProblem(error, "not_found")) throw error;
-    });
+    await modify(store, Functions, fn.metadata, ({ spec }) => {
+      const { packageref } = spec.package;
+      if (packageref?.name === metadata.name) packageref.resourceversion = metadata.resourceVersion;
+    }).catch(ignoring("not_found"));
   }
 }
 
@@ -156,16 +147,11 @@ async function environmentOf(
   const { code, build, buildCommand } = request;
   const mayNeedBuild =
     build ?? (buildCommand !== undefined || languages.some((language) => language.needsBuild(code)));
-  const deadline = Date.now() + ENVIRONMENT_WAIT_MS;
-  for (let polls = 1; ; polls++) {
-    const environment = await store.get(Environments, {
-      namespace: request.key.namespace,
-      name: request.environment,
-    });
-    if (environment || !mayNeedBuild) return environment;
-    if (Date.now() > deadline) throw noBuilder(request.environment, undefined);
-    await pause(backoff(polls, 25, 1000), signal);
-  }
+  const find = (): Promise<Environment | undefined> =>
+    store.get(Environments, { ...request.key, name: request.environment });
+  if (mayNeedBuild && !(await waitUntil(async () => Boolean(await find()), ENVIRONMENT_WAIT_MS, signal)))
+    throw noBuilder(request.environment, undefined);
+  return find();
 }
 
 /** Whether the code has dependencies that will go uninstalled, without anyone having asked for that. */

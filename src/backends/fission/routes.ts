@@ -5,13 +5,8 @@ import { isProblem } from "#support/problem.ts";
 import { type HttpTrigger, HttpTriggers } from "./objects/kinds.ts";
 
 /** What a trigger matches, with Fission's rules of precedence between its fields applied. */
-export function routeOf({
-  prefix,
-  relativeurl = "",
-  method,
-  methods = [],
-  host = "",
-}: Omit<HttpTrigger["spec"], "functionref">): RoutePattern {
+export function routeOf(spec: Omit<HttpTrigger["spec"], "functionref">): RoutePattern {
+  const { prefix, relativeurl = "", method, methods = [], host = "" } = spec;
   return {
     path: prefix || relativeurl,
     isPrefix: Boolean(prefix),

@@ -1,5 +1,6 @@
 // Fission's builder takes no variables, and can read no Secret. So they travel in the source archive, under a
 // one-time key that travels in the build command. Both are taken out of the Package when its build has ended.
+
 import { randomBytes } from "node:crypto";
 import { type Archive, type Package, Packages } from "#backends/fission/objects/kinds.ts";
 import { type BundleFile, limitsOnceStored, readZip, writeZip } from "#bundle/index.ts";
@@ -7,7 +8,7 @@ import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { SEALED_FILE } from "#languages/build-order.ts";
 import { inBuildFolder } from "#languages/build-plan.ts";
 import { modify } from "#store/writes.ts";
-import { isProblem, Problem } from "#support/problem.ts";
+import { ignoring, Problem } from "#support/problem.ts";
 import { holdsCode, loadArchive, saveArchive } from "./archives.ts";
 import { identifyCode, recordOf } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
@@ -43,10 +44,8 @@ export async function discardSeal(site: DeployTarget, pkg: Package): Promise<voi
   if (!hasEnded || !holdsCode(source) || !KEY_ARGUMENT.test(buildcmd)) return;
 
   const identity = await identifyCode(pkg, site);
-  const archive = await withoutSeal(site, pkg.metadata.namespace, source).catch((error) => {
-    if (isProblem(error, "not_found")) return source;
-    throw error;
-  });
+  const archive =
+    (await withoutSeal(site, pkg.metadata.namespace, source).catch(ignoring("not_found"))) ?? source;
   await modify(site.store, Packages, pkg.metadata, (current) => {
     current.spec = { ...current.spec, source: archive, buildcmd: withoutKey(buildcmd) };
     current.metadata.annotations = {

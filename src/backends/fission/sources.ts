@@ -15,7 +15,7 @@ import type { FunctionRunner } from "#invocation/runner.ts";
 import { Informer } from "#store/informer.ts";
 import { expiryOf, isPrivate, isRemoving, isSimple } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { memoize } from "#support/memoize.ts";
 import { memoryMbOf } from "./environments.ts";
 import { settingsIn } from "./function-object.ts";
@@ -30,13 +30,11 @@ export interface Adoptions {
   onChange(listener: () => void): void;
 }
 
-export interface SourceOptions {
+export interface SourceOptions extends Background {
   store: ObjectStore;
   runner: FunctionRunner;
   prefixing: TenantPrefixing;
   adoptions: Adoptions;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** Where the router keeps other tenants' routes, and every function. */

@@ -10,12 +10,22 @@ import { ANY_METHOD, type FunctionRoute, routeKey } from "#functions/function-ro
 import { fixedPartOf, type Route } from "#functions/route.ts";
 import { partOf } from "#functions/version.ts";
 import { annotations, labels } from "#store/labels.ts";
-import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
+import {
+  type ApiObject,
+  formatKey,
+  type Kind,
+  type Metadata,
+  type ObjectKey,
+  type ObjectStore,
+} from "#store/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
+import { pickBy, unlessEmpty } from "#support/records.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 import { functionRouteOf, triggerFieldsOf } from "./function-route.ts";
 import { listRivals, routeOf, withPaths } from "./routes.ts";
+
+const METHOD_MARKS: string[] = [annotations.anyMethod, annotations.chosenMethods];
 
 export function scheduleKey({ namespace, name }: ObjectKey): ObjectKey {
   return { namespace, name: `${name}-schedule` };
@@ -50,21 +60,13 @@ export async function writeOwnTriggers(
 ): Promise<void> {
   const wanted =
     route && withPaths(routeTrigger(fn, route), (path) => prefixing.storedPath(fn.namespace, path));
-  const present = await store.get(HttpTriggers, routeKey(fn));
-  if (!isSameTrigger(fn, wanted, present))
-    await guard(() =>
-      applyTrigger(store, HttpTriggers, {
-        fn,
-        key: routeKey(fn),
-        spec: wanted?.spec,
-        marks: wanted?.metadata.annotations,
-      }),
-    );
-  const spec =
-    schedule && maxScale !== 0
-      ? { cron: schedule, functionref: { type: "name", name: fn.name } as const }
-      : undefined;
-  await applyTrigger(store, TimeTriggers, { fn, key: scheduleKey(fn), spec });
+  if (!isSameTrigger(fn, wanted, await store.get(HttpTriggers, routeKey(fn))))
+    await guard(() => applyTrigger(store, HttpTriggers, fn, wanted ?? { metadata: routeKey(fn) }));
+  const cron = maxScale === 0 ? undefined : schedule;
+  const present = (await store.get(TimeTriggers, scheduleKey(fn)))?.spec;
+  if (present?.cron === cron && (!present || present.functionref.name === fn.name)) return;
+  const spec = cron ? { cron, functionref: { type: "name", name: fn.name } as const } : undefined;
+  await applyTrigger(store, TimeTriggers, fn, { metadata: scheduleKey(fn), spec });
 }
 
 /** Release 0.1.20 stored `/*` as part of the path, so whether each is a prefix is compared too. */
@@ -89,44 +91,26 @@ export function routeTrigger(fn: ObjectKey, route: FunctionRoute): HttpTrigger {
     ...(route.hasChosenMethods && { [annotations.chosenMethods]: "true" }),
   };
   return {
-    metadata: { ...routeKey(fn), annotations: Object.keys(marks).length > 0 ? marks : undefined },
+    metadata: { ...routeKey(fn), annotations: unlessEmpty(marks) },
     spec: { ...triggerFieldsOf(route), functionref: { type: "name", name: fn.name } },
   };
 }
 
-interface WantedTrigger<T extends HttpTrigger | TimeTrigger> {
-  fn: ObjectKey;
-  key: ObjectKey;
-  spec: T["spec"] | undefined;
-  marks?: Record<string, string>;
-}
-
-/** Makes, updates or removes one of the function's own triggers. */
+/** Makes or updates one of the function's own triggers, or removes it if it has no spec. */
 function applyTrigger<T extends HttpTrigger | TimeTrigger>(
   store: ObjectStore,
   kind: Kind<T>,
-  { fn, key, spec, marks }: WantedTrigger<T>,
+  fn: ObjectKey,
+  { metadata, spec }: { metadata: Metadata; spec?: T["spec"] },
 ): Promise<unknown> {
   return retryOnConflict<unknown>(async () => {
-    const current = await store.get(kind, key);
-    if (!spec) return current && isPartOf(fn, current) && store.delete(kind, key);
+    const current = await store.get(kind, metadata);
+    if (!spec) return current && isPartOf(fn, current) && store.delete(kind, metadata);
     checkOwner(fn, kind, current);
-    if (!current)
-      return store.create(kind, { metadata: { ...key, labels: partOf(fn), annotations: marks }, spec } as T);
-    const {
-      [annotations.anyMethod]: _any,
-      [annotations.chosenMethods]: _chosen,
-      ...others
-    } = current.metadata.annotations ?? {};
-    const metadata = { ...current.metadata, annotations: { ...others, ...marks } };
-    if (
-      "cron" in spec &&
-      "cron" in current.spec &&
-      spec.cron === current.spec.cron &&
-      current.spec.functionref.name === fn.name
-    )
-      return current;
-    return store.update(kind, { ...current, metadata, spec: { ...current.spec, ...spec } });
+    if (!current) return store.create(kind, { metadata: { ...metadata, labels: partOf(fn) }, spec } as T);
+    const others = pickBy(current.metadata.annotations ?? {}, (_, name) => !METHOD_MARKS.includes(name));
+    current.metadata.annotations = { ...others, ...metadata.annotations };
+    return store.update(kind, { ...current, spec: { ...current.spec, ...spec } });
   });
 }
 

@@ -1,14 +1,14 @@
 import type { ArchiveStore } from "#backends/fission/archives.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { getExisting } from "#store/writes.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import type { EngineLimits } from "./limits.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
 import type { Toolchains } from "./toolchains.ts";
 
 /** What the parts of the engine share. */
-export interface EngineContext {
+export interface EngineContext extends Background {
   store: ObjectStore;
   archives: ArchiveStore;
   sandbox: Sandbox;
@@ -16,9 +16,6 @@ export interface EngineContext {
   /** Holds the files that need not survive a restart. */
   runDirectory: string;
   limits: EngineLimits;
-  log: Log;
-  /** Aborts when the engine stops. */
-  signal: AbortSignal;
 }
 
 /** Reads what `owner` refers to, which has to be in its own namespace. */

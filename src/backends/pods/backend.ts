@@ -22,11 +22,11 @@ import { keptVersions, type Version, type VersionStatus, versionKey } from "#fun
 import type { VersionSecrets } from "#functions/version-secrets.ts";
 import type { LoadReport } from "#languages/adapter.ts";
 import type { Language } from "#languages/index.ts";
-import { ConfigMaps } from "#store/core-kinds.ts";
+import { ConfigMaps, Deployments, Services } from "#store/core-kinds.ts";
 import { annotations } from "#store/labels.ts";
 import { Pods } from "#store/pods.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
-import { modify } from "#store/writes.ts";
+import { annotate } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { Builds, type BuildsOptions } from "./builds.ts";
 import { loadCandidate } from "./candidate.ts";
@@ -40,7 +40,7 @@ import {
   switchDeployment,
   workloadKey,
 } from "./deployment.ts";
-import { Autoscalers, Deployments, FUNCTION, inRole, notes, Services } from "./kinds.ts";
+import { Autoscalers, FUNCTION, inRole, notes } from "./kinds.ts";
 import { providePullLogin } from "./logins.ts";
 import { pruneLegacySecrets } from "./migration.ts";
 import {
@@ -93,16 +93,13 @@ export class PodsBackend implements Backend {
   }
 
   async findUnsettled(namespaces: string[]): Promise<ObjectKey[]> {
-    const unsettled: ObjectKey[] = [];
-    for (const namespace of namespaces)
-      for (const stored of await this.list(namespace)) {
-        const { key, live, versions } = stored;
-        const isTidy =
-          versions.length === keptVersions(stored).length &&
-          versions.every(({ state }) => state === "deployed");
-        if (!isTidy || (live && isGone(live))) unsettled.push(key);
-      }
-    return unsettled;
+    const all = (await Array.fromAsync(namespaces, (namespace) => this.list(namespace))).flat();
+    const isTidy = (stored: StoredFunction): boolean =>
+      stored.versions.length === keptVersions(stored).length &&
+      stored.versions.every(({ state }) => state === "deployed");
+    return all
+      .filter((stored) => !isTidy(stored) || (stored.live && isGone(stored.live)))
+      .map(({ key }) => key);
   }
 
   async readCode({ key, code }: Version): Promise<Bundle> {
@@ -192,7 +189,7 @@ export class PodsBackend implements Backend {
     const deployment = await this.#store.get(Deployments, workloadKey(key));
     const wanted = JSON.stringify({ route, schedule });
     if (!deployment || wanted === JSON.stringify(ownTriggersIn(deployment))) return;
-    await guard(() => this.#annotate(key, { [notes.triggers]: wanted }));
+    await guard(() => annotate(this.#store, Deployments, workloadKey(key), { [notes.triggers]: wanted }));
   }
 
   async prune({ key, versions }: StoredFunction, kept: Version[]): Promise<void> {
@@ -213,7 +210,7 @@ export class PodsBackend implements Backend {
   }
 
   markRemoving(key: ObjectKey): Promise<unknown> {
-    return this.#annotate(key, { [annotations.removing]: "true" });
+    return annotate(this.#store, Deployments, workloadKey(key), { [annotations.removing]: "true" });
   }
 
   /** The Deployment goes last, since the service finds the function by it. */
@@ -223,12 +220,6 @@ export class PodsBackend implements Backend {
       keepsMounted: false,
     });
     for (const kind of [Autoscalers, Services, Deployments] as Kind[]) await this.#store.delete(kind, name);
-  }
-
-  #annotate(key: ObjectKey, marks: Record<string, string>): Promise<unknown> {
-    return modify(this.#store, Deployments, workloadKey(key), ({ metadata }) => {
-      metadata.annotations = { ...metadata.annotations, ...marks };
-    });
   }
 }
 

@@ -160,24 +160,17 @@ export class Builds {
 
   /** One tenant may take half of the places, so that its many builds hold up nobody else's. */
   async #hasRoomFor({ version }: Build): Promise<boolean> {
-    const {
-      cluster,
-      settings: { buildNamespace: namespace, buildsAtOnce },
-    } = this.options;
-    const running = (await cluster.store.list(Jobs, { namespace, labels: inRole("build") })).items.filter(
-      (job) => !endOf(job),
-    );
+    const { buildNamespace: namespace, buildsAtOnce } = this.options.settings;
+    const { items } = await this.options.cluster.store.list(Jobs, { namespace, labels: inRole("build") });
+    const running = items.filter((job) => !endOf(job));
     const own = running.filter(({ metadata }) => metadata.labels?.[TENANT] === version.key.namespace);
     return running.length < buildsAtOnce && own.length < buildsAtOnce / 2;
   }
 
   async #startIfRoom(build: Build, key: ObjectKey): Promise<Job | undefined> {
     if (!(await this.#hasRoomFor(build))) return undefined;
-    const {
-      cluster: { store },
-      settings,
-      linkTo,
-    } = this.options;
+    const { settings, linkTo } = this.options;
+    const { store } = this.options.cluster;
     const { version, recipe, timeoutSec } = build;
     const { namespace } = key;
 

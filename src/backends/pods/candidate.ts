@@ -1,6 +1,7 @@
 import { versionKey } from "#functions/version.ts";
 import { notLoaded, type VersionWithSecrets } from "#functions/version-secrets.ts";
 import { describeLoadError, type LoadReport, loadErrorSchema, loadReportSchema } from "#languages/adapter.ts";
+import type { PodTemplate } from "#store/core-kinds.ts";
 import { type Pod, Pods, podFailureOf } from "#store/pods.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
@@ -8,7 +9,7 @@ import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { REPORT_MARK, REPORT_VARIABLE } from "./contract.ts";
-import { inRole, type PodTemplate } from "./kinds.ts";
+import { inRole } from "./kinds.ts";
 import { CONTAINER, START_SEC, servingTemplate, variables } from "./templates.ts";
 
 /** The code may go on printing after the report. */
@@ -51,7 +52,7 @@ export async function loadCandidate(
 function candidatePod(key: ObjectKey, { metadata, spec }: PodTemplate): Pod {
   const containers = spec.containers.map((container) => ({
     ...container,
-    env: [...(container.env as object[]), ...variables({ [REPORT_VARIABLE]: "1" })],
+    env: [...(container.env ?? []), ...variables({ [REPORT_VARIABLE]: "1" })],
   }));
   return {
     metadata: { ...key, labels: { ...metadata.labels, ...inRole("candidate") } },

@@ -1,9 +1,11 @@
 // A function's Deployment, Service and autoscaler. The Deployment's annotations hold the function's record.
+
 import type { Activation, LiveFunction, TriggerSettings } from "#functions/backend.ts";
 import { basePathOf, toRoute } from "#functions/function-route.ts";
 import type { Route } from "#functions/route.ts";
 import type { Version } from "#functions/version.ts";
 import { languageNamed } from "#languages/index.ts";
+import { type Deployment, Deployments, Services } from "#store/core-kinds.ts";
 import { annotations, isRemoving } from "#store/labels.ts";
 import type { ApiObject, ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify, retryOnConflict } from "#store/writes.ts";
@@ -13,7 +15,7 @@ import { Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { PORT } from "./contract.ts";
 import { diagnosePods } from "./diagnosis.ts";
-import { Autoscalers, type Deployment, Deployments, FUNCTION, notes, Services } from "./kinds.ts";
+import { Autoscalers, FUNCTION, notes } from "./kinds.ts";
 import { limitsIn, START_SEC, servingLabels, servingTemplate } from "./templates.ts";
 
 const TARGET_CPU_PERCENT = 80;

@@ -1,5 +1,6 @@
 import type { RouteSource } from "#functions/route.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
+import { Deployments } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -8,7 +9,7 @@ import type { Run, TriggerDriver } from "#triggers/driver.ts";
 import { type ScheduledCall, Scheduler } from "#triggers/scheduler.ts";
 import { cronJobSchedule } from "./cron-jobs.ts";
 import { keepIngresses } from "./ingresses.ts";
-import { type CronJob, CronJobs, Deployments, inRole, type Job, Jobs, ownedBy } from "./kinds.ts";
+import { type CronJob, CronJobs, inRole, type Job, Jobs, ownedBy } from "./kinds.ts";
 import { providePullLogin } from "./logins.ts";
 import { Runs, type RunsOptions } from "./runs.ts";
 import type { PodsSettings } from "./settings.ts";
@@ -44,12 +45,8 @@ export class PodsDriver implements TriggerDriver {
     private readonly options: PodsDriverOptions,
     private readonly informers: Informers,
   ) {
-    const {
-      cluster: { store },
-      settings,
-      signal,
-      log,
-    } = options;
+    const { settings, signal, log } = options;
+    const { store } = options.cluster;
     const { sources, jobs } = informers;
     const { deployments } = sources;
     this.#calls = new CallDriver(options);
@@ -73,13 +70,8 @@ export class PodsDriver implements TriggerDriver {
   }
 
   static async start(options: PodsDriverOptions): Promise<PodsDriver> {
-    const {
-      cluster,
-      settings: { ingress },
-      invoker,
-      signal,
-      log,
-    } = options;
+    const { cluster, invoker, signal, log } = options;
+    const { ingress } = options.settings;
     const [deployments, cronJobs, jobs] = await Promise.all([
       Informer.start(cluster.store, Deployments, { labels: inRole("serve"), signal, log }),
       Informer.start(cluster.store, CronJobs, { labels: inRole("run"), signal, log }),

@@ -1,27 +1,21 @@
 import type { RouteSource } from "#functions/route.ts";
+import { Ingresses } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { type Cluster, digestOf } from "./cluster.ts";
-import { FUNCTION, Ingresses, inRole, notes, TENANT } from "./kinds.ts";
+import { FUNCTION, inRole, notes, TENANT } from "./kinds.ts";
 import type { PodsSettings } from "./settings.ts";
 
-export interface IngressOptions {
+export interface IngressOptions extends Background {
   cluster: Cluster;
   routes: RouteSource[];
   ingress: NonNullable<PodsSettings["ingress"]>;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** Gives each function that has a route an Ingress. It leads to the gateway, which still wakes, limits and records. */
-export async function keepIngresses({
-  cluster,
-  routes,
-  ingress,
-  signal,
-  log,
-}: IngressOptions): Promise<ReconcileLoop> {
+export async function keepIngresses(options: IngressOptions): Promise<ReconcileLoop> {
+  const { cluster, routes, ingress, signal, log } = options;
   const { namespace: home, service, host, className: ingressClassName } = ingress;
   const backend = { service: { name: service, port: { name: "http" } } };
   const present = await Informer.start(cluster.store, Ingresses, {

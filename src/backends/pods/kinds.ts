@@ -3,29 +3,6 @@ import { kindOf } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, Labels } from "#store/store.ts";
 
-export interface Container {
-  name: string;
-  image: string;
-  [field: string]: unknown;
-}
-
-export interface PodTemplate {
-  metadata: { labels: Labels };
-  spec: { containers: Container[]; [field: string]: unknown };
-}
-
-export interface Deployment extends ApiObject {
-  spec: {
-    replicas?: number;
-    selector: { matchLabels: Labels };
-    template: PodTemplate;
-    [field: string]: unknown;
-  };
-  status?: Partial<
-    Record<"observedGeneration" | "replicas" | "updatedReplicas" | "availableReplicas", number>
-  >;
-}
-
 export interface Job extends ApiObject {
   spec: object;
   status?: { conditions?: { type: string; status: string; reason?: string }[] };
@@ -36,21 +13,13 @@ export interface CronJob extends ApiObject {
   status?: { lastScheduleTime?: string };
 }
 
-export interface EndpointSlice extends ApiObject {
-  endpoints?: { addresses: string[]; conditions?: { ready?: boolean; terminating?: boolean } }[] | null;
-}
-
 export interface Specified extends ApiObject {
   spec: object;
 }
 
-export const Deployments = kindOf<Deployment>("apps/v1", "Deployment");
-export const Services = kindOf<Specified>("v1", "Service");
 export const Autoscalers = kindOf<Specified>("autoscaling/v2", "HorizontalPodAutoscaler");
 export const Jobs = kindOf<Job>("batch/v1", "Job");
 export const CronJobs = kindOf<CronJob>("batch/v1", "CronJob");
-export const Ingresses = kindOf<Specified>("networking.k8s.io/v1", "Ingress", "ingresses");
-export const EndpointSlices = kindOf<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice");
 
 export type Role = "serve" | "candidate" | "run" | "build" | "route" | "version";
 

@@ -5,17 +5,17 @@ import { identityOf } from "#functions/code-identity.ts";
 import type { Declaration } from "#functions/declarations.ts";
 import type { StoredSpec } from "#functions/version.ts";
 import { readJsonSecret, storeSecrets } from "#functions/version-secrets.ts";
-import { Secrets } from "#store/core-kinds.ts";
+import { type Deployment, Deployments, Secrets } from "#store/core-kinds.ts";
 import { labels } from "#store/labels.ts";
 import { formatKey } from "#store/store.ts";
-import { modify } from "#store/writes.ts";
+import { annotate } from "#store/writes.ts";
 import { valueAt } from "#support/json.ts";
-import { isProblem } from "#support/problem.ts";
+import { ignoring } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { PodsBackendOptions } from "./backend.ts";
 import type { Cluster } from "./cluster.ts";
 import { functionRecordIn, recordAnnotation, workloadKey } from "./deployment.ts";
-import { type Deployment, Deployments, notes, ownedBy } from "./kinds.ts";
+import { notes, ownedBy } from "./kinds.ts";
 import { limitsIn } from "./templates.ts";
 import { codeKeyOf, createVersion } from "./version-config-map.ts";
 
@@ -35,15 +35,13 @@ export async function migrateDeployment(
   await lock.run(formatKey(key), async () => {
     const deployment = await find();
     if (!deployment) return;
-    const {
-      metadata: { annotations: marks = {}, creationTimestamp },
-      spec: { template },
-    } = deployment;
+    const { annotations: marks = {}, creationTimestamp } = deployment.metadata;
+    const { template } = deployment.spec;
     const edition = marks[notes.release]?.split("/")[1];
     // If a later change has failed, the object no longer names the code that is running.
     const input =
-      edition === declared.settings.edition ? await declared.input().catch(unlessGone) : undefined;
-    const code = await input?.code().catch(unlessGone);
+      edition === declared.settings.edition ? await declared.input().catch(ignoring("not_found")) : undefined;
+    const code = await input?.code().catch(ignoring("not_found"));
     const adapter = Object(await readJsonSecret(store, { ...key, name: mountedSecretOf(deployment) }));
     const settings: StoredSpec = {
       ...declared.settings,
@@ -71,9 +69,7 @@ export async function migrateDeployment(
       image: template.spec.containers[0]?.image,
     });
     await storeSecrets(store, version, { adapter, buildEnv: {} });
-    await modify(store, Deployments, deployment.metadata, ({ metadata }) => {
-      metadata.annotations = { ...metadata.annotations, ...recordAnnotation({ version, settings }) };
-    });
+    await annotate(store, Deployments, deployment.metadata, recordAnnotation({ version, settings }));
   });
 }
 
@@ -95,9 +91,4 @@ export async function pruneLegacySecrets(
 
 function mountedSecretOf({ spec }: Deployment): string {
   return String(valueAt(spec.template.spec, "volumes.0.secret.secretName"));
-}
-
-function unlessGone(error: unknown): undefined {
-  if (!isProblem(error, "not_found")) throw error;
-  return undefined;
 }

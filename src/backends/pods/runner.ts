@@ -1,25 +1,24 @@
 import { isIPv6 } from "node:net";
 import { settings } from "#functions/settings.ts";
 import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import { type Deployment, type EndpointSlice, EndpointSlices } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { pause, withDeadline } from "#support/async.ts";
 import { relay } from "#support/http-client.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { isProblem, isTimeout, systemCodeOf } from "#support/problem.ts";
 import { CALL_HEADER, PORT } from "./contract.ts";
 import { idleMsOf, workloadKey } from "./deployment.ts";
 import { diagnosePods, type PodFailure } from "./diagnosis.ts";
-import { type Deployment, type EndpointSlice, EndpointSlices, FUNCTION, inRole } from "./kinds.ts";
+import { FUNCTION, inRole } from "./kinds.ts";
 import { NOTES_PER_IDLE_PERIOD, noteCall } from "./sleep.ts";
 import { limitsIn } from "./templates.ts";
 
-export interface PodsRunnerOptions {
+export interface PodsRunnerOptions extends Background {
   store: ObjectStore;
   idleMs: number;
   deployments: Informer<Deployment>;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** This replica's recent calls of one function. It is dropped when there are none. */

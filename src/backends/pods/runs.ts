@@ -1,30 +1,29 @@
 import type { Invocation } from "#history/history.ts";
 import { thrownIn } from "#invocation/dispatcher.ts";
 import { describeLoadError, loadErrorSchema } from "#languages/adapter.ts";
+import { Deployments } from "#store/core-kinds.ts";
 import type { Informer } from "#store/informer.ts";
 import { Events, type Pod, podFailureOf, quotaFailureOf } from "#store/pods.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { modify } from "#store/writes.ts";
+import { annotate } from "#store/writes.ts";
 import { parseJson } from "#support/json.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import type { Outcome, Run } from "#triggers/driver.ts";
 import { outcomeOf } from "#triggers/job-outcome.ts";
 import type { Cluster } from "./cluster.ts";
 import { RESULT_MARK, type RunResult, runResult } from "./contract.ts";
 import { workloadKey } from "./deployment.ts";
-import { Deployments, endOf, inRole, type Job, Jobs, notes, ownedBy } from "./kinds.ts";
+import { endOf, inRole, type Job, Jobs, notes, ownedBy } from "./kinds.ts";
 import { CONTAINER, limitsIn, runTemplate, START_SEC } from "./templates.ts";
 
-export interface RunsOptions {
+export interface RunsOptions extends Background {
   cluster: Cluster;
   jobs: Informer<Job>;
   isSuspended(namespace: string): boolean;
   memoryMbOf(fn: ObjectKey): number;
   record(invocation: Invocation): void;
   collectLogs(fn: ObjectKey): Promise<void>;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** What a Job says of itself, for whichever operator finds that it has ended. */
@@ -144,9 +143,7 @@ export class Runs {
         failure: error ?? undefined,
       });
       await collectLogs(fn);
-      await modify(cluster.store, Jobs, key, ({ metadata }) =>
-        Object.assign(metadata.annotations ?? {}, { [notes.outcome]: JSON.stringify(outcome) }),
-      );
+      await annotate(cluster.store, Jobs, key, { [notes.outcome]: JSON.stringify(outcome) });
       record({
         ...{ namespace: fn.namespace, function: fn.name, memoryMb: memoryMbOf(fn) },
         ...{ trigger: purpose.trigger, triggerName: purpose.name, method: "POST", path: "/" },

@@ -1,13 +1,14 @@
 // Scaling to zero, with any number of gateways. Each notes its calls on the Deployment, in the same write that
 // wakes it. The operator puts it to sleep only by a write that fails if a note came in between.
 
+import { type Deployment, Deployments } from "#store/core-kinds.ts";
 import type { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { idleMsOf } from "./deployment.ts";
-import { type Deployment, Deployments, notes } from "./kinds.ts";
+import { notes } from "./kinds.ts";
 
 /** A busy function is noted this many times in each idle period. */
 export const NOTES_PER_IDLE_PERIOD = 4;
@@ -19,12 +20,10 @@ export async function noteCall(store: ObjectStore, deployment: ObjectKey): Promi
   });
 }
 
-export interface SleepOptions {
+export interface SleepOptions extends Background {
   store: ObjectStore;
   deployments: Informer<Deployment>;
   idleMs: number;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** It times the notes by its own clock, from when it sees them, so that no two clocks need agree. */

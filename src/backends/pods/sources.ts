@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import type { Route, RouteSource } from "#functions/route.ts";
 import type { FunctionSource, IndexedFunction } from "#invocation/function-index.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
+import type { Deployment } from "#store/core-kinds.ts";
 import type { Informer } from "#store/informer.ts";
 import { annotations, isRemoving } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { ScheduledCall } from "#triggers/scheduler.ts";
 import { functionKeyOf, functionRecordIn, ownRoutesOf, ownTriggersIn, workloadKey } from "./deployment.ts";
-import { type Deployment, notes } from "./kinds.ts";
+import { notes } from "./kinds.ts";
 import { limitsIn } from "./templates.ts";
 
 /** The Deployments of functions, from memory, as the gateway and the invoker know functions and routes. */

@@ -1,11 +1,12 @@
 // The pods that run tenants' code.
 
 import { type Version, versionKey } from "#functions/version.ts";
+import type { PodTemplate } from "#store/core-kinds.ts";
 import { formatKey, type Labels, type ObjectKey } from "#store/store.ts";
 import { valueAt } from "#support/json.ts";
 import { parseQuantity } from "#support/quantity.ts";
 import { PORT, TASK_FOLDER, USER } from "./contract.ts";
-import { FUNCTION, inRole, ownedBy, type PodTemplate } from "./kinds.ts";
+import { FUNCTION, inRole, ownedBy } from "./kinds.ts";
 import { PULL_SECRET } from "./logins.ts";
 
 export const CONTAINER = "function";
@@ -58,11 +59,8 @@ export function limitsIn({ spec }: PodTemplate): { memoryMb: number; timeoutSec:
 
 /** The processor comes from the tenant's LimitRange. */
 export function servingTemplate(version: Version, timeoutSec: number): PodTemplate {
-  const {
-    key,
-    id,
-    settings: { memoryMb },
-  } = version;
+  const { key, id } = version;
+  const { memoryMb } = version.settings;
   const probe = (periodSeconds: number, waitSec: number): object => ({
     httpGet: { path: "/health", port: PORT },
     periodSeconds,

@@ -1,6 +1,6 @@
 // A tenant's commands, but for `deploy`.
 
-import type { Account } from "#api/deploy/protocol.ts";
+import type { Account } from "#api/console/results.ts";
 import { table } from "#cli/table.ts";
 import { pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";

@@ -4,9 +4,8 @@ import type { SettingsRequest } from "#api/console/requests.ts";
 import type { ConsoleApi } from "#api/console/routes.ts";
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
-import { unlessMissing } from "#store/kubernetes/store.ts";
 import { parseJson } from "#support/json.ts";
-import { isProblemCode, Problem } from "#support/problem.ts";
+import { ignoring, isProblemCode, Problem } from "#support/problem.ts";
 import { findLogin, platformOf } from "./session.ts";
 
 export interface ClientOptions {
@@ -24,7 +23,8 @@ export async function connect({ dataDir }: ClientOptions) {
   const fn = functions[":name"];
   return {
     list: () => read(functions.$get()),
-    find: (name: string) => unlessMissing(read(fn.$get({ ...named(name), query: { code: "false" } }))),
+    find: (name: string) =>
+      read(fn.$get({ ...named(name), query: { code: "false" } })).catch(ignoring("not_found")),
     variablesOf: (name: string) => read(fn.$get({ ...named(name), query: {} })) as Promise<FunctionDetail>,
     logs: (name: string, { limit, after }: { limit: number; after?: string | null }) =>
       read(fn.logs.$get({ ...named(name), query: { limit, after: after ?? undefined } })),

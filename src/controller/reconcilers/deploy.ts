@@ -5,6 +5,7 @@ import { SlessFunctions, SlessServices } from "#controller/objects.ts";
 import type { Entry } from "#controller/resource-cache.ts";
 import { attemptOf, exists } from "#functions/attempts.ts";
 import type { StoredFunction } from "#functions/backend.ts";
+import { editionFor } from "#functions/declarations.ts";
 import { type FunctionDescription, nameTaken } from "#functions/deploy-request.ts";
 import { NoSuchVersion } from "#functions/service.ts";
 import type { ApiObject, ObjectStore } from "#store/store.ts";
@@ -58,12 +59,8 @@ export async function tryDeploy(
 async function deploy(context: Context, entry: Entry, signal: AbortSignal): Promise<FunctionDescription> {
   const { functions, codeAndSecrets } = context;
   const { kind, object, program } = entry;
-  const {
-    key,
-    uid,
-    settings: { edition },
-    input,
-  } = declarationOf(entry, codeAndSecrets);
+  const { key, uid, input } = declarationOf(entry, codeAndSecrets);
+  const edition = editionFor(object.metadata.generation);
   const stored = await readFunction(context, entry);
   if (exists(stored) && !owns(object, stored)) throw nameTaken(key);
   const owner = { uid, generation: object.metadata.generation ?? 0 };

@@ -12,7 +12,7 @@ import type { Informer } from "#store/informer.ts";
 import type { Reconcile } from "#store/reconcile-loop.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectStore } from "#store/store.ts";
 import { modify, retryOnConflict } from "#store/writes.ts";
-import { isProblem, Problem } from "#support/problem.ts";
+import { ignoring, Problem } from "#support/problem.ts";
 import type { Next, Reconciler } from "./context.ts";
 
 function outdates(seen: ApiObject | undefined, { metadata }: ApiObject): boolean {
@@ -77,9 +77,7 @@ async function setFinalizer(
     if (metadata.uid !== object.metadata.uid) return;
     const others = (metadata.finalizers ?? []).filter((name) => name !== FINALIZER);
     metadata.finalizers = isWanted ? [...others, FINALIZER] : others;
-  }).catch((error) => {
-    if (!isProblem(error, "not_found")) throw error;
-  });
+  }).catch(ignoring("not_found"));
   return undefined;
 }
 

@@ -22,9 +22,7 @@ export class WorkloadReconciler implements Reconciler<Workload> {
 
   async apply(workload: Workload, signal: AbortSignal): Promise<Next> {
     const { record } = this.context;
-    const {
-      metadata: { generation },
-    } = workload;
+    const { generation } = workload.metadata;
     const stored = await readFunction(this.context, this.#entryOf(workload));
     const resting = await this.#restingStatus(workload, stored);
     if (resting) {
@@ -84,10 +82,8 @@ export class WorkloadReconciler implements Reconciler<Workload> {
   }
 
   /** The status, if the function still is what the object asked for. */
-  async #servingStatus({
-    spec,
-    metadata: { namespace, name, generation },
-  }: Workload): Promise<Status | undefined> {
+  async #servingStatus({ spec, metadata }: Workload): Promise<Status | undefined> {
+    const { namespace, name, generation } = metadata;
     const described = await this.context.functions.describe({ namespace, name });
     const serves =
       described?.status === "succeeded" &&

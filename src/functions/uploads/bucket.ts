@@ -1,6 +1,6 @@
 import { S3Client } from "bun";
 import { pause } from "#support/async.ts";
-import { isProblem, Problem, systemCodeOf } from "#support/problem.ts";
+import { ignoring, Problem, systemCodeOf } from "#support/problem.ts";
 import { checkedKey, checkedPrefix, noSuchUpload } from "./keys.ts";
 import type { Uploads } from "./uploads.ts";
 
@@ -69,9 +69,7 @@ export class UploadBucket implements Uploads {
   }
 
   async #remove(key: string): Promise<void> {
-    await this.#answerTo(key, this.#client.delete(key)).catch((error) => {
-      if (!isProblem(error, "not_found")) throw error;
-    });
+    await this.#answerTo(key, this.#client.delete(key)).catch(ignoring("not_found"));
   }
 
   /** The client takes no signal, so a request that is late is left behind. */

@@ -14,6 +14,7 @@ import context from "#runtimes/ruby/server/context.rb" with { type: "text" };
 import handler from "#runtimes/ruby/server/handler.rb" with { type: "text" };
 import main from "#runtimes/ruby/server/main.rb" with { type: "text" };
 import type { MountSet } from "#support/mount-set.ts";
+import { pickBy } from "#support/records.ts";
 
 interface Ruby {
   executable: string;
@@ -96,7 +97,5 @@ function exposeRuby(mounts: MountSet, ruby: Ruby): ExposedInterpreter {
 }
 
 function mirrorSettings(): Settings {
-  return Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => name.startsWith("BUNDLE_MIRROR__")),
-  );
+  return pickBy(process.env, (_, name) => name.startsWith("BUNDLE_MIRROR__"));
 }

@@ -1,5 +1,5 @@
+import type { Account } from "#api/console/results.ts";
 import { RemotePlatform } from "#api/deploy/client.ts";
-import type { Account } from "#api/deploy/protocol.ts";
 import { LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
 import { messageOf } from "#support/problem.ts";
 import * as tf from "#terraform-plugin/index.ts";

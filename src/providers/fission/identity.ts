@@ -4,6 +4,7 @@ import { parseImportId, refuseOtherTenants, warnOfOtherNamespace } from "#provid
 import { timeouts } from "#providers/common/timeouts.ts";
 import { dnsLabel, labelKey, labelValue } from "#providers/common/validators.ts";
 import { formatKey, type Labels, type Metadata, type ObjectKey } from "#store/store.ts";
+import { pickBy } from "#support/records.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { type Backend, backendOf, type Context } from "./backend.ts";
 
@@ -102,8 +103,6 @@ export function trackedLabels(state: Identity, stored: Labels = {}): Labels {
 }
 
 export function relabel(metadata: Metadata, prior: Identity, planned: Identity): void {
-  const others = Object.entries(metadata.labels ?? {}).filter(
-    ([key]) => !Object.hasOwn(prior.labels ?? {}, key),
-  );
-  metadata.labels = { ...Object.fromEntries(others), ...planned.labels };
+  const others = pickBy(metadata.labels ?? {}, (_, key) => !Object.hasOwn(prior.labels ?? {}, key));
+  metadata.labels = { ...others, ...planned.labels };
 }

@@ -1,8 +1,8 @@
 import { timeoutMs } from "#providers/common/timeouts.ts";
-import { type ApiObject, formatKey, type Kind, type ObjectKey } from "#store/store.ts";
+import { type ApiObject, formatKey, type Kind, type Metadata, type ObjectKey } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
-import { backoff, pause, withDeadline } from "#support/async.ts";
-import { isProblem, isTimeout, Problem } from "#support/problem.ts";
+import { waitUntil } from "#support/async.ts";
+import { isProblem, Problem } from "#support/problem.ts";
 import type * as tf from "#terraform-plugin/index.ts";
 import { type Backend, backendOf, type Client, type Context } from "./backend.ts";
 import {
@@ -147,15 +147,12 @@ export async function deleteAndWait(kind: Kind, state: Identity, context: Contex
 export async function awaitRemoval(kind: Kind, state: Identity, context: Context): Promise<void> {
   const { store } = backendOf(context);
   const key = keyOf(backendOf(context), state);
-  const signal = withDeadline(context.signal, timeoutMs(state, "delete"));
-  for (let polls = 1; ; polls++) {
-    const lingering = (await store.get(kind, key))?.metadata;
-    if (!lingering?.deletionTimestamp) return;
-    await pause(backoff(polls, 25, 1000), signal).catch((reason) => {
-      const holders = lingering.finalizers?.join(", ") ?? "a finalizer";
-      throw isTimeout(reason)
-        ? new Problem("timeout", `${kind.kind} ${formatKey(key)} is still held by ${holders}.`)
-        : reason;
-    });
-  }
+  let lingering: Metadata | undefined;
+  const isGone = async (): Promise<boolean> => {
+    lingering = (await store.get(kind, key))?.metadata;
+    return !lingering?.deletionTimestamp;
+  };
+  if (await waitUntil(isGone, timeoutMs(state, "delete"), context.signal)) return;
+  const holders = lingering?.finalizers?.join(", ") ?? "a finalizer";
+  throw new Problem("timeout", `${kind.kind} ${formatKey(key)} is still held by ${holders}.`);
 }

@@ -11,9 +11,8 @@ import type {
 import { type Bundle, writeZip } from "#bundle/index.ts";
 import { notConfigured } from "#providers/common/platform.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
-import { unlessMissing } from "#store/kubernetes/store.ts";
 import { pause, waitUntil, withDeadline } from "#support/async.ts";
-import { isProblem, isTimeout, Problem } from "#support/problem.ts";
+import { ignoring, isProblem, isTimeout, Problem } from "#support/problem.ts";
 import type * as tf from "#terraform-plugin/index.ts";
 
 interface Kinds {
@@ -78,7 +77,7 @@ export class RemoteObject<K extends Kind> {
 
   get(waitSec = 0): Promise<ViewOf<K> | undefined> {
     const query = waitSec > 0 ? { wait: String(waitSec) } : {};
-    return unlessMissing(this.#ask({ path: this.#path, query }, ANSWER_MS));
+    return this.#ask({ path: this.#path, query }, ANSWER_MS).catch(ignoring("not_found"));
   }
 
   async create(spec: RequestOf<K>, code?: Bundle): Promise<ViewOf<K>> {
@@ -123,9 +122,9 @@ export class RemoteObject<K extends Kind> {
   /** Ends once the object is gone. */
   async remove(): Promise<void> {
     const request = { method: "DELETE", path: this.#path };
-    const response = await unlessMissing(
-      this.#within(ANSWER_MS, (signal) => this.api.client.send({ ...request, signal })),
-    );
+    const response = await this.#within(ANSWER_MS, (signal) =>
+      this.api.client.send({ ...request, signal }),
+    ).catch(ignoring("not_found"));
     if (response?.status !== 202) return;
     if (await waitUntil(async () => !(await this.get()), REMOVAL_MS, this.signal)) return;
     throw new Problem(

@@ -23,6 +23,7 @@ import {
   validateVariables,
   variableAttributes,
 } from "#providers/common/variables.ts";
+import { mapRecord, pick } from "#support/records.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import type { Context } from "./api.ts";
 
@@ -88,14 +89,12 @@ export function differing<Values extends object>(
   const names = (Object.keys(unset) as (keyof Values)[]).filter(
     (name) => !isDeepStrictEqual(planned[name], current?.[name] ?? unset[name]),
   );
-  return Object.fromEntries(names.map((name) => [name, planned[name]])) as Partial<Values>;
+  return pick(planned, names) as Partial<Values>;
 }
 
 /** What the server told, with the default for each field that a server of release 0.1.20 does not send. */
 export function orUnset<Values extends object>(view: Partial<NoInfer<Values>>, unset: Values): Values {
-  return Object.fromEntries(
-    (Object.keys(unset) as (keyof Values)[]).map((name) => [name, view[name] ?? unset[name]]),
-  ) as Values;
+  return mapRecord(Object(unset), (value, name) => Object(view)[name] ?? value) as Values;
 }
 
 const unsetCode = namedSettings(defaults, codeKeys);

@@ -1,6 +1,7 @@
 import { backoff, pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
+import { pickBy, withoutNullish } from "#support/records.ts";
 import { type Failure, failureOf, Unreachable } from "./failures.ts";
 import { warningsIn } from "./warnings.ts";
 
@@ -111,11 +112,8 @@ export class ApiClient {
 
   async #fetch(request: ApiRequest, credentials: Credentials): Promise<Response> {
     const { method, path, query, headers, json, signal } = request;
-    const parameters = Object.entries(query ?? {}).filter((entry): entry is [string, string] =>
-      Boolean(entry[1]),
-    );
-    const search = parameters.length > 0 ? `?${new URLSearchParams(parameters)}` : "";
-    const url = this.connection.server + path + search;
+    const search = String(new URLSearchParams(pickBy<string>(withoutNullish(query ?? {}), Boolean)));
+    const url = this.connection.server + path + (search && `?${search}`);
     const options = {
       headers: {
         accept: "application/json",

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { Problem, systemCodeOf } from "#support/problem.ts";
+import { pickBy, withoutNullish } from "#support/records.ts";
 import type { Access, AccessContext, Cluster, User } from "./access.ts";
 import type { Connection, Credentials } from "./client.ts";
 import { bearer, keyPair, parseCertificate } from "./credentials.ts";
@@ -116,9 +117,7 @@ function impersonationOf(user: User): Record<string, string> {
     "impersonate-uid": user["as-uid"],
     "impersonate-group": group,
   };
-  return Object.fromEntries(
-    Object.entries(headers).flatMap(([name, value]) => (value ? [[name, value]] : [])),
-  );
+  return pickBy<string>(withoutNullish(headers), Boolean);
 }
 
 async function pemOf(data: string | undefined, path: string | undefined): Promise<string | undefined> {

@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { parseJson } from "#support/json.ts";
+import { isRecord, parseJson } from "#support/json.ts";
 import { Problem, systemCodeOf } from "#support/problem.ts";
+import { mapRecord, pickBy } from "#support/records.ts";
 import type { Cluster, User } from "./access.ts";
 
 export interface Context {
@@ -135,15 +136,10 @@ class Reader {
   }
 
   #fields(value: unknown, fields: Fields, at: string): object {
-    if (typeof value !== "object" || value === null || Array.isArray(value)) {
-      throw this.#malformed(`${at || "its content"} must be one mapping`);
-    }
-    const present = Object.entries(value).filter(([name, it]) => it !== null && Object.hasOwn(fields, name));
-    return Object.fromEntries(
-      present.map(([name, it]) => [
-        name,
-        this.#value(it, fields[name] ?? "any", at ? `${at}.${name}` : name),
-      ]),
+    if (!isRecord(value)) throw this.#malformed(`${at || "its content"} must be one mapping`);
+    const present = pickBy(value, (it, name) => it !== null && Object.hasOwn(fields, name));
+    return mapRecord(present, (it, name) =>
+      this.#value(it, fields[name] ?? "any", at ? `${at}.${name}` : name),
     );
   }
 

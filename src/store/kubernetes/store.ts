@@ -12,7 +12,7 @@ import type {
 } from "#store/store.ts";
 import { backoff, once, pause, withDeadline } from "#support/async.ts";
 import { jsonLines } from "#support/json.ts";
-import { isProblem, Problem, type ProblemCode } from "#support/problem.ts";
+import { ignoring, isProblem, Problem, type ProblemCode } from "#support/problem.ts";
 import type { ApiClient, ApiRequest } from "./client.ts";
 import { holdsAllOf, isSameContent } from "./own-writes.ts";
 import { problemOf, type Status } from "./status.ts";
@@ -48,17 +48,13 @@ export class KubernetesStore implements ObjectStore {
 
   async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
     if (ESCAPES.test(key.name)) return undefined;
-    return unlessMissing(this.client.json<T>({ path: objectPath(kind, key) }));
+    return this.client.json<T>({ path: objectPath(kind, key) }).catch(ignoring("not_found"));
   }
 
   async list<T extends ApiObject>(kind: Kind<T>, selection: Selection = {}): Promise<ObjectList<T>> {
-    try {
-      return await this.#listPages(kind, selection, String(this.pageSize));
-    } catch (error) {
-      if (!isProblem(error, "expired")) throw error;
-      // The snapshot was compacted away between two pages. That cannot happen to a single one.
-      return this.#listPages(kind, selection, undefined);
-    }
+    const paged = await this.#listPages(kind, selection, String(this.pageSize)).catch(ignoring("expired"));
+    // The snapshot may be compacted away between two pages. That cannot happen to a single one.
+    return paged ?? this.#listPages(kind, selection, undefined);
   }
 
   async create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
@@ -88,7 +84,7 @@ export class KubernetesStore implements ObjectStore {
     if (ESCAPES.test(key.name)) return false;
     const json = { apiVersion: "v1", kind: "DeleteOptions", preconditions, propagationPolicy: "Background" };
     const deletion = this.client.json({ method: "DELETE", path: objectPath(kind, key), json });
-    return (await unlessMissing(deletion)) !== undefined;
+    return (await deletion.catch(ignoring("not_found"))) !== undefined;
   }
 
   /** Servers end a watch now and then, and connections break: it goes on from the last version seen. */
@@ -206,13 +202,4 @@ function selectorOf(labels: Labels = {}): string {
 
 function typed<T extends ApiObject>({ apiVersion, kind }: Kind<T>, object: T): T {
   return { ...object, apiVersion, kind };
-}
-
-export async function unlessMissing<T>(answer: Promise<T>): Promise<T | undefined> {
-  try {
-    return await answer;
-  } catch (error) {
-    if (isProblem(error, "not_found")) return undefined;
-    throw error;
-  }
 }

@@ -4,6 +4,7 @@ import { type FissionFunction, Functions, HttpTriggers } from "#backends/fission
 import { Namespaces } from "#store/core-kinds.ts";
 import { annotations, isPlatformMade, labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, ObjectStore } from "#store/store.ts";
+import { mapInBatches } from "#support/async.ts";
 import { messageOf } from "#support/problem.ts";
 import { isLeaving, provisionedWith } from "#tenants/provisioning/tenant-record.ts";
 import type { Tenants } from "#tenants/tenants.ts";
@@ -53,17 +54,13 @@ export async function adoptAll(parts: AdoptionParts, options: AdoptionOptions): 
   const all = await candidatesIn(parts);
   const byId = Map.groupBy(all, ({ id }) => id);
   const waiting = all.filter(({ namespace }) => !isNative(namespace, parts.names));
-  const reports: NamespaceReport[] = [];
-  while (waiting.length > 0) {
-    const batch = waiting.splice(0, AT_ONCE).map(async (candidate) => {
-      const obstacle = obstacleTo(candidate, byId.get(candidate.id) ?? [], parts.names);
-      if (obstacle) return reportOf(candidate, "skipped", { notes: [obstacle] });
-      return adoptOne(parts, candidate, options).catch((error) =>
-        reportOf(candidate, "failed", { notes: [messageOf(error)] }),
-      );
-    });
-    reports.push(...(await Promise.all(batch)));
-  }
+  const reports = await mapInBatches(waiting, AT_ONCE, async (candidate) => {
+    const obstacle = obstacleTo(candidate, byId.get(candidate.id) ?? [], parts.names);
+    if (obstacle) return reportOf(candidate, "skipped", { notes: [obstacle] });
+    return adoptOne(parts, candidate, options).catch((error) =>
+      reportOf(candidate, "failed", { notes: [messageOf(error)] }),
+    );
+  });
 
   const taken = reports.filter(({ outcome }) => outcome !== "skipped" && outcome !== "failed");
   const namespaces = new Set(taken.map(({ namespace }) => namespace));

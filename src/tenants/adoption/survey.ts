@@ -1,9 +1,10 @@
 // Reads what an earlier tool left in one namespace.
-import { unlessForbidden } from "#backends/fission/cluster/installation.ts";
+
 import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
 import { ConfigMaps, ResourceQuotas, type Secret, Secrets } from "#store/core-kinds.ts";
 import { isPlatformMade } from "#store/labels.ts";
 import type { ApiObject, Kind, ObjectStore } from "#store/store.ts";
+import { ignoring } from "#support/problem.ts";
 import { RESERVED_NAMES } from "#tenants/admission.ts";
 import { type Adoption, adoptedExpiryOf, adoptionIn, parseExpiry } from "./record.ts";
 
@@ -77,7 +78,7 @@ function expiryNotes(functions: FissionFunction[], annotation: string | undefine
 }
 
 async function quotaNotes(store: ObjectStore, namespace: string): Promise<string[]> {
-  const quotas = await unlessForbidden(store.list(ResourceQuotas, { namespace }));
+  const quotas = await store.list(ResourceQuotas, { namespace }).catch(ignoring("forbidden"));
   return (quotas?.items ?? [])
     .map(({ metadata }) => metadata.name)
     .filter((name) => name !== "user-quota")

@@ -1,8 +1,8 @@
-import { Installation, type Tenancy, unlessForbidden } from "#backends/fission/cluster/installation.ts";
+import { Installation, type Tenancy } from "#backends/fission/cluster/installation.ts";
 import { ResourceQuotas } from "#store/core-kinds.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
-import { Problem } from "#support/problem.ts";
+import { ignoring, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { admitFission, admitPlatform, operatorAccountOf } from "./access.ts";
 import { converge } from "./converge.ts";
@@ -89,7 +89,7 @@ export class ClusterProvisioner {
     const { signal } = this.options;
     await admitPlatform(this.store, namespace, this.#server);
     const isAdmitted = async (): Promise<boolean> =>
-      (await unlessForbidden(this.store.list(ResourceQuotas, { namespace }))) !== undefined;
+      (await this.store.list(ResourceQuotas, { namespace }).catch(ignoring("forbidden"))) !== undefined;
     if (await waitUntil(isAdmitted, TIMEOUT_MS, signal)) return;
     throw new Problem(
       "unavailable",

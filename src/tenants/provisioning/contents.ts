@@ -1,11 +1,10 @@
-import { unlessForbidden } from "#backends/fission/cluster/installation.ts";
 import * as fission from "#backends/fission/objects/kinds.ts";
 import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
 import { labels } from "#store/labels.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { type Lock, waitUntil } from "#support/async.ts";
-import { isProblem } from "#support/problem.ts";
+import { ignoring } from "#support/problem.ts";
 
 /** Each kind comes before the kinds that it refers to. */
 export const tenantKinds: Kind[] = [
@@ -28,7 +27,7 @@ export async function deleteContents(store: ObjectStore, namespace: string, kind
   for (const kind of kinds) {
     // A partly provisioned namespace may not have our RoleBinding yet.
     const list = async (): Promise<ApiObject[]> =>
-      (await unlessForbidden(store.list(kind, { namespace })))?.items ?? [];
+      (await store.list(kind, { namespace }).catch(ignoring("forbidden")))?.items ?? [];
     const objects = await list();
     for (const { metadata } of objects) await store.delete(kind, metadata);
     if (!objects.some(hasKnownFinalizer)) continue;
@@ -47,11 +46,7 @@ function hasKnownFinalizer({ metadata }: ApiObject): boolean {
 
 /** Once Fission or the operator stops watching the namespace, its finalizers would block the deletion for ever. */
 async function dropFinalizers(store: ObjectStore, kind: Kind, object: ApiObject): Promise<void> {
-  try {
-    await modify(store, kind, object.metadata, ({ metadata }) => {
-      metadata.finalizers = metadata.finalizers?.filter((finalizer) => !isKnown(finalizer));
-    });
-  } catch (error) {
-    if (!isProblem(error, "not_found")) throw error;
-  }
+  await modify(store, kind, object.metadata, ({ metadata }) => {
+    metadata.finalizers = metadata.finalizers?.filter((finalizer) => !isKnown(finalizer));
+  }).catch(ignoring("not_found"));
 }

@@ -1,10 +1,5 @@
-import {
-  type Deployment,
-  Deployments,
-  listedNamespaces,
-  NAMESPACES_VARIABLE,
-  variableOf,
-} from "#backends/fission/cluster/installation.ts";
+import { listedNamespaces, NAMESPACES_VARIABLE, variableOf } from "#backends/fission/cluster/installation.ts";
+import { type Deployment, Deployments } from "#store/core-kinds.ts";
 import type { ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { KeyedLock, pause, waitUntil } from "#support/async.ts";
@@ -12,16 +7,6 @@ import type { ClusterOptions, Registration } from "./registration.ts";
 
 /** Whether each namespace is to be on the list. */
 type Changes = Map<string, boolean>;
-
-interface Rollout extends Deployment {
-  spec: Deployment["spec"] & { replicas?: number };
-  status?: {
-    observedGeneration?: number;
-    replicas?: number;
-    updatedReplicas?: number;
-    availableReplicas?: number;
-  };
-}
 
 const ADOPT_VARIABLE = "ADOPT_EXISTING_RESOURCES";
 
@@ -123,7 +108,7 @@ function relist(component: Deployment, changes: Changes): void {
   }
 }
 
-function isRolledOut({ metadata, spec, status = {} }: Rollout): boolean {
+function isRolledOut({ metadata, spec, status = {} }: Deployment): boolean {
   const { observedGeneration = 0, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status;
   return (
     observedGeneration >= (metadata.generation ?? 0) &&

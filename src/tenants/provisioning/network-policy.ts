@@ -1,4 +1,4 @@
-import { kindOf } from "#store/core-kinds.ts";
+import { EndpointSlices, kindOf } from "#store/core-kinds.ts";
 import type { ApiObject, Labels, ObjectStore } from "#store/store.ts";
 import { platformMade } from "./converge.ts";
 import { isCidr, type ProvisioningSettings } from "./settings.ts";
@@ -18,17 +18,11 @@ interface NetworkPolicy extends ApiObject {
   spec: { podSelector: object; policyTypes: string[]; ingress: { from: Peer[] }[]; egress: EgressRule[] };
 }
 
-interface EndpointSlice extends ApiObject {
-  endpoints?: { addresses: string[] }[] | null;
-  ports?: { port: number }[] | null;
-}
-
 export const NetworkPolicies = kindOf<NetworkPolicy>(
   "networking.k8s.io/v1",
   "NetworkPolicy",
   "networkpolicies",
 );
-const EndpointSlices = kindOf<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice");
 
 const STORAGE_PORT = 8000;
 const ownPods: Peer = { podSelector: {} };

@@ -2,7 +2,7 @@ import { type FissionTenant, FissionTenants } from "#backends/fission/cluster/in
 import type { ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { platformMade } from "./converge.ts";
 import type { ProvisioningSettings } from "./settings.ts";
@@ -15,12 +15,10 @@ export interface Registration {
   differences(namespaces: string[]): Promise<string[]>;
 }
 
-export interface ClusterOptions {
+export interface ClusterOptions extends Background {
   settings: ProvisioningSettings;
   /** The default is true. Without Fission, registration is skipped. */
   hasFission?: boolean;
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** For cluster tenancy, in which Fission takes every namespace. */

@@ -16,23 +16,21 @@ const count = z
   .regex(/^\d{1,9}$/, "must be a whole number")
   .transform(Number);
 const positive = quantity.refine((text) => amountOf(text) > 0, "must be more than 0");
-const milliseconds = z
+export const duration = z
   .string()
   .transform(parseDuration)
-  .pipe(z.number("must be a duration, such as 45s or 2m"));
+  .pipe(z.number("must be a duration, such as 45s or 5m"));
+export const words = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
 const cidr = z.union([z.cidrv4(), z.cidrv6()]);
 
 export function isCidr(text: string): boolean {
   return cidr.safeParse(text).success;
 }
 
-const destinations = z
-  .string()
-  .transform((text) => text.split(/[\s,]+/).filter(Boolean))
-  .refine(
-    (entries) => entries.every((entry) => isCidr(entry) || isDnsLabel(entry)),
-    "must list CIDRs, such as 10.0.5.7/32, and names of namespaces",
-  );
+const destinations = words.refine(
+  (entries) => entries.every((entry) => isCidr(entry) || isDnsLabel(entry)),
+  "must list CIDRs, such as 10.0.5.7/32, and names of namespaces",
+);
 
 /** To be spread into the schema of the server's environment variables. */
 export const provisioningSettings = {
@@ -40,8 +38,8 @@ export const provisioningSettings = {
   SLESS_NAMESPACE: name.default("sless"),
   SLESS_SERVICE_ACCOUNT: name.default("sless"),
   SLESS_EGRESS_ALLOW: destinations.default([]),
-  SLESS_REGISTRATION_BATCH: milliseconds.default(1000),
-  SLESS_REGISTRATION_TIMEOUT: milliseconds.default(45_000),
+  SLESS_REGISTRATION_BATCH: duration.default(1000),
+  SLESS_REGISTRATION_TIMEOUT: duration.default(45_000),
   SLESS_CONTAINER_REQUESTS_CPU: positive.default(defaultContainer.requestsCpu),
   SLESS_CONTAINER_REQUESTS_MEMORY: positive.default(defaultContainer.requestsMemory),
   SLESS_CONTAINER_LIMITS_CPU: positive.default(defaultContainer.limitsCpu),

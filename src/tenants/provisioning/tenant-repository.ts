@@ -4,16 +4,15 @@ import { Informer } from "#store/informer.ts";
 import type { ApiObject, Labels, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import { memoize } from "#support/memoize.ts";
 import { Problem } from "#support/problem.ts";
+import { withoutNullish } from "#support/records.ts";
 import { namespaceKey } from "./tenant-record.ts";
 
-export interface TenantRepositoryOptions {
+export interface TenantRepositoryOptions extends Background {
   store: ObjectStore;
   names: TenantNames;
-  signal: AbortSignal;
-  log: Log;
 }
 
 const CATCH_UP_MS = 2000;
@@ -76,10 +75,7 @@ export class TenantRepository {
     newLabels: Labels = {},
   ): Promise<ApiObject> {
     const written = await modify(this.options.store, Namespaces, namespaceKey(namespace), ({ metadata }) => {
-      const merged = Object.entries({ ...metadata.annotations, ...newAnnotations });
-      metadata.annotations = Object.fromEntries(
-        merged.filter((entry): entry is [string, string] => entry[1] !== undefined),
-      );
+      metadata.annotations = withoutNullish({ ...metadata.annotations, ...newAnnotations });
       metadata.labels = { ...metadata.labels, ...newLabels };
     });
     await this.#catchUp(() => revisionOf(this.known(namespace)) >= revisionOf(written));

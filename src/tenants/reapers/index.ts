@@ -1,5 +1,5 @@
 import type { LeaderWork } from "#store/lease-lock.ts";
-import { pause } from "#support/async.ts";
+import { mapInBatches, pause } from "#support/async.ts";
 import { adoptedFunctionReaper } from "#tenants/adoption/reaper.ts";
 import { environmentReaper } from "./environments.ts";
 import { namespaceReaper } from "./namespaces.ts";
@@ -72,8 +72,6 @@ export async function reapOnce(context: ReaperContext): Promise<void> {
       }
     };
     const tasks = (await attempt(() => findTasks(context))) ?? [];
-    while (tasks.length > 0) {
-      await Promise.all(tasks.splice(0, atOnce).map(({ run, subject }) => attempt(run, subject)));
-    }
+    await mapInBatches(tasks, atOnce, ({ run, subject }) => attempt(run, subject));
   }
 }

@@ -1,6 +1,6 @@
 import { formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
-import type { Log } from "#support/log.ts";
+import type { Background } from "#support/log.ts";
 import type { Tenants } from "#tenants/tenants.ts";
 
 export interface Recoverer {
@@ -16,7 +16,7 @@ export interface CallHistory {
   forget(namespace: string, name?: string): Promise<unknown>;
 }
 
-export interface ReaperContext {
+export interface ReaperContext extends Background {
   store: ObjectStore;
   functions: Recoverer;
   /** Of the sless API. */
@@ -29,8 +29,6 @@ export interface ReaperContext {
   namespaceTtlDays: number;
   /** What keeps a namespace alive besides Functions and Packages. */
   workloadKinds?: Kind[];
-  signal: AbortSignal;
-  log: Log;
 }
 
 /** One piece of clean-up, which can fail without stopping the others. */

@@ -1,14 +1,7 @@
 import { Decoder, ExtData, encode } from "@msgpack/msgpack";
+import { mapRecord } from "#support/records.ts";
 import { mapMembers, type Type } from "#terraform-plugin/schema.ts";
-import {
-  isList,
-  isRecord,
-  LongDecimal,
-  mapRecord,
-  parseNumber,
-  UNKNOWN,
-  type Value,
-} from "#terraform-plugin/value.ts";
+import { isList, isRecord, LongDecimal, parseNumber, UNKNOWN, type Value } from "#terraform-plugin/value.ts";
 
 const PLAIN_UNKNOWN = 0;
 /** An unknown with hints, such as "not null", of which the kit makes no use. */

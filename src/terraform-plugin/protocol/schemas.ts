@@ -1,9 +1,9 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
+import { mapRecord } from "#support/records.ts";
 import type { AnyProvider, Described } from "#terraform-plugin/definitions.ts";
 import * as wire from "#terraform-plugin/gen/provider_pb.ts";
 import { type Attribute, nestedSchemaOf, type Schema, type Type } from "#terraform-plugin/schema.ts";
 import { schemaVersionOf } from "#terraform-plugin/upgrade.ts";
-import { mapRecord } from "#terraform-plugin/value.ts";
 
 export function describeProvider<Client>(
   provider: AnyProvider<Client>,

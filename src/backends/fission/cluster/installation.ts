@@ -1,22 +1,20 @@
-import { kindOf, type Secret, Secrets } from "#store/core-kinds.ts";
+import {
+  type Deployment,
+  Deployments,
+  kindOf,
+  type Secret,
+  Secrets,
+  type Service,
+  Services,
+} from "#store/core-kinds.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
-import { isProblem } from "#support/problem.ts";
-
-export interface Service extends ApiObject {
-  spec: { type?: string; ports?: { port: number }[] };
-}
-
-export interface Deployment extends ApiObject {
-  spec: { template: { spec: { containers: { name: string; env?: { name: string; value?: string }[] }[] } } };
-}
+import { ignoring } from "#support/problem.ts";
 
 export interface FissionTenant extends ApiObject {
   spec: { namespace: string };
   status?: { conditions?: { type: string; status: string; message?: string }[] };
 }
 
-export const Services = kindOf<Service>("v1", "Service");
-export const Deployments = kindOf<Deployment>("apps/v1", "Deployment");
 export const FissionTenants = kindOf<FissionTenant>("fission.io/v1", "FissionTenant");
 
 export const AUTH_SECRET = "fission-internal-auth";
@@ -77,21 +75,12 @@ export class Installation {
       const watched = listedNamespaces(executor).slice(0, 10).join(", ");
       return `${ignored} Add it to the Helm value additionalFissionNamespaces, or use one that is watched: ${watched}.`;
     }
-    const tenants = await unlessForbidden(this.store.list(FissionTenants));
+    const tenants = await this.store.list(FissionTenants).catch(ignoring("forbidden"));
     if (!tenants || tenants.items.some(({ spec }) => spec.namespace === namespace)) return undefined;
     return `${ignored} Run: kubectl label namespace ${namespace} fission.io/enabled=true`;
   }
 
   #peek<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
-    return unlessForbidden(this.store.get(kind, key));
-  }
-}
-
-export async function unlessForbidden<T>(answer: Promise<T>): Promise<T | undefined> {
-  try {
-    return await answer;
-  } catch (error) {
-    if (isProblem(error, "forbidden")) return undefined;
-    throw error;
+    return this.store.get(kind, key).catch(ignoring("forbidden"));
   }
 }

@@ -2,7 +2,7 @@ import { RouterUnreachable } from "#backends/fission/deploy-target.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { RAW_PATH_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { backoff, pause } from "#support/async.ts";
+import { backoff, retry } from "#support/async.ts";
 import { relay } from "#support/http-client.ts";
 import { systemCodeOf } from "#support/problem.ts";
 import { PoolQueue } from "./pool-queue.ts";
@@ -45,24 +45,17 @@ export class InternalRouter implements FunctionRunner {
     return this.#explained(target, await this.#send(url, call, internal === undefined));
   }
 
-  async #send(
-    url: URL,
-    { method, headers, body, signal }: InvokeRequest,
-    isPublic: boolean,
-  ): Promise<Response> {
+  async #send(url: URL, call: InvokeRequest, isPublic: boolean): Promise<Response> {
+    const { headers, signal } = call;
     if (isPublic && this.options.login)
       headers.set("authorization", await this.options.login.authorization());
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await relay(url, { method, headers, body, signal });
-      } catch (error) {
-        signal?.throwIfAborted();
-        // Only a request that nobody can have seen is sent again.
-        if (systemCodeOf(error) !== "ECONNREFUSED" || attempt === CONNECTION_ATTEMPTS)
-          throw new RouterUnreachable(error);
-        await pause(backoff(attempt, 50, 1000), signal);
-      }
-    }
+    // Only a request that nobody can have seen is sent again.
+    const delayAfter = (error: unknown, failures: number): number | false =>
+      systemCodeOf(error) === "ECONNREFUSED" && failures < CONNECTION_ATTEMPTS && backoff(failures, 50, 1000);
+    return retry(() => relay(url, call), delayAfter, signal).catch((error) => {
+      signal?.throwIfAborted();
+      throw new RouterUnreachable(error);
+    });
   }
 
   /** The router says only that it failed, so the cause is looked for in the cluster. */

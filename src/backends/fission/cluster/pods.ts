@@ -1,12 +1,16 @@
 import { Pods } from "#store/pods.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
-import { unlessForbidden } from "./installation.ts";
+import { ignoring } from "#support/problem.ts";
 
 /** Where we have no right to, they are left to idle out. */
 export async function removePodsOf(store: ObjectStore, { namespace, name }: ObjectKey): Promise<void> {
-  const pods = await unlessForbidden(store.list(Pods, { namespace, labels: { functionName: name } }));
-  await Promise.all(pods?.items.map(({ metadata }) => unlessForbidden(store.delete(Pods, metadata))) ?? []);
+  const pods = await store
+    .list(Pods, { namespace, labels: { functionName: name } })
+    .catch(ignoring("forbidden"));
+  await Promise.all(
+    pods?.items.map(({ metadata }) => store.delete(Pods, metadata).catch(ignoring("forbidden"))) ?? [],
+  );
 }
 
 const REPLACEMENT_MS = 120_000;
@@ -22,7 +26,7 @@ export async function awaitOldPodsOf(
 ): Promise<void> {
   const labels = { functionName: name, executorType: "newdeploy" };
   const areAlike = async (): Promise<boolean> => {
-    const pods = await unlessForbidden(store.list(Pods, { namespace, labels }));
+    const pods = await store.list(Pods, { namespace, labels }).catch(ignoring("forbidden"));
     return new Set(pods?.items.map(({ metadata }) => metadata.labels?.["pod-template-hash"])).size <= 1;
   };
   await waitUntil(areAlike, REPLACEMENT_MS, signal);

@@ -9,7 +9,7 @@ import { partOf } from "#functions/version.ts";
 import type { InvokeResult } from "#invocation/runner.ts";
 import { labels } from "#store/labels.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
-import { backoff, pause } from "#support/async.ts";
+import { waitUntil } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import type { Endpoint, EndpointRequest } from "./endpoint.ts";
 import { PoolQueue } from "./pool-queue.ts";
@@ -30,9 +30,7 @@ export class PublicRouter implements Prober {
 
   /** Whether a router answers there at all. */
   async isThere(): Promise<boolean> {
-    const response = await this.endpoint.fetch({ method: "GET", path: "/router-healthz" });
-    await response.arrayBuffer();
-    return response.ok;
+    return (await statusOf(this.endpoint.fetch({ method: "GET", path: "/router-healthz" }))) === 200;
   }
 
   /** Makes a trigger at a path that nobody can guess, for as long as the line is open. */
@@ -74,15 +72,9 @@ export class PublicRouter implements Prober {
     );
   }
 
-  async #becomesKnown(request: EndpointRequest & { signal: AbortSignal }, waitMs: number): Promise<boolean> {
-    const deadline = Date.now() + waitMs;
-    for (let polls = 1; Date.now() < deadline; polls++) {
-      const response = await this.#fetch(request);
-      await response.arrayBuffer();
-      if (response.status !== 404) return true;
-      await pause(backoff(polls, 20, 300), request.signal);
-    }
-    return false;
+  #becomesKnown(request: EndpointRequest & { signal: AbortSignal }, waitMs: number): Promise<boolean> {
+    const isKnown = async (): Promise<boolean> => (await statusOf(this.#fetch(request))) !== 404;
+    return waitUntil(isKnown, waitMs, request.signal);
   }
 
   /** A GET route to the function. Disposing of it removes its trigger. */
@@ -123,6 +115,12 @@ export class PublicRouter implements Prober {
       `Fission's router has authentication on. Set ${needed}, or verify = "never".`,
     );
   }
+}
+
+async function statusOf(pending: Promise<Response>): Promise<number> {
+  const response = await pending;
+  await response.arrayBuffer();
+  return response.status;
 }
 
 function unusedMethod(methods: RoutePattern["methods"]): string | undefined {

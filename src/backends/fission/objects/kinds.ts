@@ -1,5 +1,7 @@
 // Only types come from the schemas, so that a provider starts without loading zod.
+
 import type { z } from "zod";
+import { kindOf } from "#store/core-kinds.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
 import type * as schemas from "./schemas.ts";
 
@@ -40,9 +42,7 @@ export interface Canary extends ApiObject {
   status?: z.infer<typeof schemas.canaryStatus>;
 }
 
-function fissionKind<T extends ApiObject>(kind: string): Kind<T> {
-  return { apiVersion: "fission.io/v1", kind, plural: `${kind.toLowerCase()}s` };
-}
+const fissionKind = <T extends ApiObject>(kind: string): Kind<T> => kindOf("fission.io/v1", kind);
 
 export const Environments = fissionKind<Environment>("Environment");
 export const Packages = fissionKind<Package>("Package");

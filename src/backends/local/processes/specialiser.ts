@@ -15,6 +15,7 @@ import type { OutputStream } from "#backends/local/sandbox/child.ts";
 import { languageOf } from "#backends/local/toolchains.ts";
 import { ConfigMaps, type Secret, Secrets } from "#store/core-kinds.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { retry } from "#support/async.ts";
 import { isDataKey } from "#support/names.ts";
 import { isDiskFull, Problem } from "#support/problem.ts";
 import type { CodeCache } from "./code-cache.ts";
@@ -34,15 +35,12 @@ export class Specialiser {
   ) {}
 
   /** `signal` kills the process when nobody is waiting for it any more. */
-  async start(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {
-    for (let spares = this.context.limits.warmProcesses; ; spares--) {
-      try {
-        return await this.#specialise(fn, signal);
-      } catch (error) {
-        // A spare that started before the disk filled has its folder on disk. Later spares use memory.
-        if (!isDiskFull(error) || spares === 0) throw error;
-      }
-    }
+  start(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {
+    // A spare that started before the disk filled has its folder on disk. Later spares use memory.
+    return retry(
+      () => this.#specialise(fn, signal),
+      (error, failures) => isDiskFull(error) && failures <= this.context.limits.warmProcesses && 0,
+    );
   }
 
   async #specialise(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {

@@ -2,6 +2,7 @@ import { dataKey } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
 import { type Secret, Secrets } from "#store/core-kinds.ts";
 import { annotations } from "#store/labels.ts";
+import { mapRecord } from "#support/records.ts";
 import * as tf from "#terraform-plugin/index.ts";
 
 const schema = {
@@ -29,9 +30,7 @@ export const secret: ObjectMapping<typeof schema, Secret> = {
     "Secret files that functions mount by naming it in `secrets`. A change restarts those functions. Values are never read back, so an import is followed by an update.",
   schema,
 
-  toObject: ({ data }) => ({
-    data: Object.fromEntries(Object.entries(data).map(([key, value]) => [key, encoded(value)])),
-  }),
+  toObject: ({ data }) => ({ data: mapRecord(data, encoded) }),
 
   async around(write, _, { privateState }) {
     const saved = await write();
