@@ -116,7 +116,9 @@ describeWith([...controlPlaneTools, "helm"], "doctor with the pods driver", () =
     expect(findings).toMatchObject({
       settings: expect.stringMatching(/^failure: .*SLESS_REGISTRY/s),
       "build-namespace": expect.stringMatching(/^failure: .* is being deleted/),
-      "pods-rbac": expect.stringMatching(/^failure: sless-operator may not get jobs.batch in sless-builds/),
+      "pods-rbac": expect.stringMatching(
+        /^failure: sless may not get jobs.batch in sless-builds.* sless-operator may not/,
+      ),
       "metrics-api": expect.stringMatching(/^warning: .* answers with 503/),
     });
   });

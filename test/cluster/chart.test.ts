@@ -9,7 +9,7 @@ import { crdDirectory, crdFiles } from "../../scripts/crds.ts";
 
 const jwks = { url: "https://identity.test/keys", issuer: "https://identity.test", audience: "sless" };
 
-const OPERATORS_ALONE = ["SLESS_REGISTRY_PUSH_LOGIN", "SLESS_REGISTRY_PULL_LOGIN"];
+const LOGINS = ["SLESS_REGISTRY_PUSH_LOGIN", "SLESS_REGISTRY_PULL_LOGIN"];
 const pods = {
   driver: "pods",
   pods: { registry: "registry.test/sless", existingSecret: "registry" },
@@ -94,7 +94,7 @@ describeWith(["helm"], "the Helm chart", () => {
     const free = Object.keys(schema.properties.settings.properties);
     const offered = new Set([...Object.keys(variables), "NUBES_ENDPOINT", ...free]);
     expect(new Set(settingNames).difference(offered)).toEqual(
-      new Set(["PORT", "SLESS_METRICS_PORT", "FISSION_TEST_MODE", ...OPERATORS_ALONE]),
+      new Set(["PORT", "SLESS_METRICS_PORT", "FISSION_TEST_MODE"]),
     );
     expect(settingNames).toEqual(expect.arrayContaining(free));
   });
@@ -132,14 +132,14 @@ describeWith(["helm"], "the Helm chart", () => {
     );
   });
 
-  test("without Fission nothing goes in its namespace, and only the operator can log in to the registry", async () => {
+  test("without Fission nothing goes in its namespace, and both that build can log in to the registry", async () => {
     const objects = await renderChart({ ...pods, fission: { enabled: false } });
     expect(objects.map(({ metadata }) => metadata.namespace)).not.toContain("fission");
     const loginsOf = (name: string) =>
       podOf(objects, name)
         .spec.containers[0].env.map(({ name }) => name)
         .filter((name) => name.endsWith("_LOGIN"));
-    expect([loginsOf("sless-server"), loginsOf("sless-operator")]).toEqual([[], OPERATORS_ALONE]);
+    expect([loginsOf("sless-server"), loginsOf("sless-operator")]).toEqual([LOGINS, LOGINS]);
   });
 
   test("the Ingress leads to the server's own port and nowhere else", async () => {

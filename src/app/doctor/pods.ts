@@ -7,22 +7,19 @@ import { lacking, needsOf } from "./reviews.ts";
 const METRICS_API = "metrics.k8s.io/v1beta1";
 const UPGRADE = "Install or upgrade the sless chart with driver=pods";
 
-const serverRules = {
-  everywhere: ["list,watch endpointslices.discovery.k8s.io"],
-  atTenant: ["update deployments.apps"],
-};
-
-const operatorRules = {
-  everywhere: [...serverRules.everywhere, "list,watch deployments.apps,jobs.batch,cronjobs.batch"],
+/** The server and the operator both build, deploy and call. */
+const sharedRules = {
+  everywhere: ["list,watch endpointslices.discovery.k8s.io,deployments.apps"],
   atBuilds: [
     "get,list,create,delete jobs.batch",
     "get,list pods",
     "get pods/log",
     "get,create,update secrets",
   ],
-  forRoutes: ["list,watch,create,update,delete ingresses.networking.k8s.io"],
-  atTenant: ["create deployments.apps,pods,horizontalpodautoscalers.autoscaling"],
+  atTenant: ["create,update deployments.apps", "create pods,horizontalpodautoscalers.autoscaling"],
 };
+
+const ROUTE_RULES = ["list,watch,create,update,delete ingresses.networking.k8s.io"];
 
 export const podsChecks: Checks<Cluster> = {
   "build-namespace": buildNamespace,
@@ -44,15 +41,15 @@ async function access(cluster: Cluster): Promise<Verdict> {
   const { settings } = cluster;
   const server = { namespace: settings.SLESS_NAMESPACE, name: settings.SLESS_SERVICE_ACCOUNT };
   const operator = operatorAccountOf(server);
+  const tenants = await cluster.tenants();
   const lacks = await lacking(cluster, [
-    ...needsOf(server, serverRules.everywhere),
-    ...needsOf(operator, operatorRules.everywhere),
-    ...needsOf(operator, operatorRules.atBuilds, settings.SLESS_BUILD_NAMESPACE),
-    ...needsOf(operator, settings.SLESS_PUBLIC_URL ? [] : operatorRules.forRoutes, server.namespace),
-    ...(await cluster.tenants()).flatMap(({ namespace }) => [
-      ...needsOf(server, serverRules.atTenant, namespace),
-      ...needsOf(operator, operatorRules.atTenant, namespace),
+    ...[server, operator].flatMap((account) => [
+      ...needsOf(account, sharedRules.everywhere),
+      ...needsOf(account, sharedRules.atBuilds, settings.SLESS_BUILD_NAMESPACE),
+      ...tenants.flatMap(({ namespace }) => needsOf(account, sharedRules.atTenant, namespace)),
     ]),
+    ...needsOf(operator, ["list,watch jobs.batch,cronjobs.batch"]),
+    ...needsOf(operator, settings.SLESS_PUBLIC_URL ? [] : ROUTE_RULES, server.namespace),
   ]);
   if (!lacks) return ok("The server and the operator have the rights that the pods driver needs.");
   return failure(
