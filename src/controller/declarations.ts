@@ -82,6 +82,7 @@ export function declarationOf(
     code: program.archive && { hash: program.archive.hash, files: program.archive.files ?? {} },
     createdAt: creationTimestamp,
     isSupersededBy: (edition) => workload !== undefined && isSuperseded(workload, edition),
+    readCode: code,
     async input() {
       const [secretEnv, buildEnv] = await Promise.all(
         [program.secretEnv, program.buildEnv].map((it) => codeAndSecrets.secrets(namespace, it)),

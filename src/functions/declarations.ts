@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
+import type { Bundle } from "#bundle/index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
+import { attemptOf } from "./attempts.ts";
 import type { StoredFunction } from "./backend.ts";
 import type { CodeIdentity } from "./code-identity.ts";
 import type { RedeployInput } from "./description.ts";
@@ -25,6 +27,7 @@ export interface Declaration {
   createdAt?: string;
   /** Whether a function with this `edition` was changed through another door after the object's latest change. */
   isSupersededBy(edition: string | undefined): boolean;
+  readCode(): Promise<Bundle>;
   input(): Promise<RedeployInput>;
 }
 
@@ -40,6 +43,16 @@ export interface Declarations {
   awaitsDeploy(stored: StoredFunction): Promise<boolean>;
   /** Deletes the object that declares the function, which would otherwise deploy it again. */
   withdraw(stored: StoredFunction): Promise<void>;
+}
+
+/** The object's latest change, unless another door has made a later one. */
+export function standingDeclaration(fn: StoredFunction, declared?: Declaration): Declaration | undefined {
+  return attemptOf(fn) || declared?.isSupersededBy(fn.live?.settings.edition) ? undefined : declared;
+}
+
+/** The same, if it has code and has failed or is under way. */
+export function undeployedChange(fn: StoredFunction, declared?: Declaration): Declaration | undefined {
+  return declared?.code && declared.status !== "ready" ? standingDeclaration(fn, declared) : undefined;
 }
 
 const EDITED = "edited-";

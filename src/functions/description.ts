@@ -1,7 +1,9 @@
 // A stored function as the doors need it.
+
 import type { Bundle } from "#bundle/index.ts";
 import { attemptOf } from "./attempts.ts";
 import type { StoredFunction } from "./backend.ts";
+import { undeployedChange } from "./declarations.ts";
 import { type FunctionDescription, noSuchFunction } from "./deploy-request.ts";
 import type { ServiceParts } from "./service-parts.ts";
 import type { FunctionSpec } from "./spec.ts";
@@ -51,8 +53,8 @@ export async function redeployInputOf(
   const live = stored.live?.isPlain ? undefined : stored.live;
   const attempt = attemptOf(stored);
   const source = live ?? (attempt && { settings: attempt.settings, version: attempt });
+  const declared = declarations?.find(stored.key);
   if (!source) {
-    const declared = declarations?.find(stored.key);
     if (!declared) throw noSuchFunction(stored.key);
     return declared.input();
   }
@@ -64,6 +66,6 @@ export async function redeployInputOf(
   return {
     settings: { ...settings, ...variables },
     code: () => codeOf(backend, version),
-    latestCode: () => codeOf(backend, attempt ?? version),
+    latestCode: () => undeployedChange(stored, declared)?.readCode() ?? codeOf(backend, attempt ?? version),
   };
 }

@@ -168,3 +168,16 @@ test("no Fission trigger reaches a job's own code, or a function that is switche
   expect(await v1.apply("/functions/off", { replicas: 1 })).toMatchObject({ schedule: "@daily" });
   expect((await schedule()).spec.cron).toBe("@daily");
 });
+
+test("/v1 lists the console's functions only when asked to", async () => {
+  const v1 = await signUp();
+  await v1.apply("/functions/own", { runtime: "nodejs" });
+  await v1.tenant.api("POST /functions", {
+    name: "other",
+    language: "nodejs",
+    code: "module.exports = () => 1",
+  });
+  const names = async (query: string) =>
+    (await v1.send(`GET /functions${query}`)).body.map(({ name }) => name);
+  expect([await names(""), await names("?all=true")]).toEqual([["own"], ["other", "own"]]);
+});

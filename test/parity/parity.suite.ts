@@ -291,7 +291,7 @@ export function paritySuite(installation: Installation & { driver: Driver }) {
         const v1 = await V1.of(tenant);
         await soon(async () => {
           for (const plural of ["functions", "triggers", "jobs"])
-            expect((await v1.send(`GET /${plural}`)).body).toEqual([]);
+            expect((await v1.send(`GET /${plural}?all=true`)).body).toEqual([]);
           expect((await tenant.api("GET /functions")).body).toEqual([]);
           expect(await installation.leftovers(tenant)).toEqual(leftAtFirst);
         });

@@ -6,7 +6,7 @@ import { Daemon } from "#test/daemon.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";
 import { freePorts } from "#test/ports.ts";
 import { Postgres } from "#test/postgres.ts";
-import { startFissionStandIn } from "../operator/fission-stand-in.ts";
+import { startFissionStandIn } from "../controller/fission-stand-in.ts";
 import { startIdentityProvider } from "./identity-provider.ts";
 import { releasedHistory } from "./release.ts";
 import type { Site } from "./site.ts";

@@ -1,5 +1,5 @@
 // The functions' code. An answer names its version and its variables, so that a wrong one of either shows.
-import type { startGate } from "../operator/gate.ts";
+import type { startGate } from "../controller/gate.ts";
 
 export type Gate = ReturnType<typeof startGate>;
 

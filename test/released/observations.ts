@@ -3,6 +3,7 @@ import { expect } from "bun:test";
 import type { Tenant } from "#test/server.ts";
 
 const CONSOLE = "/console/api";
+const ROLLED_OUT_TWICE = ["function", "service"];
 
 /** The answers to these GETs, by path. */
 export async function read(tenant: Tenant, paths: string[]) {
@@ -46,7 +47,13 @@ export async function historyPaths(tenant: Tenant) {
 /** A field may have been added, at any depth. None may have gone or changed, and neither may an item of a list. */
 export async function expectStillShown(tenant: Tenant, earlier: Record<string, object>) {
   const present = await read(tenant, Object.keys(earlier));
-  expect(withoutNewFields(present, earlier)).toEqual(earlier);
+  expect(withoutNewFields(present, earlier)).toEqual(JSON.parse(JSON.stringify(earlier), madeEditable));
+}
+
+/** The one intended change: the console could not change a function of `/v1`, or roll it back, and now it can. */
+function madeEditable(_: string, value) {
+  if (!value?.read_only || value.name === "own-code") return value;
+  return { ...value, read_only: false, can_roll_back: ROLLED_OUT_TWICE.includes(value.name) };
 }
 
 /** `toMatchObject` would list the new fields too, and bury the one that changed. */

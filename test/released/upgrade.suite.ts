@@ -5,7 +5,7 @@ import { eventually } from "#test/eventually.ts";
 import { repositoryRoot } from "#test/files.ts";
 import type { Tenant } from "#test/server.ts";
 import { V1 } from "#test/v1.ts";
-import { startGate } from "../operator/gate.ts";
+import { startGate } from "../controller/gate.ts";
 import {
   RAW_BODY,
   SCHEDULES,

@@ -8,7 +8,7 @@ import { describeWith } from "#test/tools.ts";
 describeWith(["weed"], "sless up with a bucket", () => {
   const s3 = sharedS3();
 
-  test("an upload is stored there and runs, and a delete leaves the bucket empty", async () => {
+  test("an upload is stored there until it runs, and a delete leaves the bucket empty", async () => {
     const bucket = await s3.bucket();
     await using server = await new Server(bucket.settings).start();
     const tenant = await server.tenant();
@@ -25,8 +25,10 @@ describeWith(["weed"], "sless up with a bucket", () => {
       const { files } = bundleOfTree({ "handler.js": `exports.handle = () => ({ word: "${word}" });` });
       await v1("POST /services/hello/upload", await writeZip(files));
       await eventually(async () => expect(await tenant.text("/hello")).toContain(word), 60_000);
-      expect(await bucket.keys()).not.toBeEmpty();
+      await eventually(async () => expect(await bucket.keys()).toEqual([]));
     }
+    await v1("POST /services/hello/upload", await writeZip(bundleOfTree({ "handler.js": "(;" }).files));
+    expect(await bucket.keys()).toHaveLength(1);
 
     await v1("DELETE /services/hello");
     await eventually(async () => expect(await bucket.keys()).toEqual([]));

@@ -4,7 +4,12 @@ import { z } from "zod";
 import { attemptOf, expiryOfAttempt } from "#functions/attempts.ts";
 import type { LiveFunction, StoredFunction } from "#functions/backend.ts";
 import type { CodeIdentity } from "#functions/code-identity.ts";
-import type { Declaration, Declarations } from "#functions/declarations.ts";
+import {
+  type Declaration,
+  type Declarations,
+  standingDeclaration,
+  undeployedChange,
+} from "#functions/declarations.ts";
 import { noSuchFunction } from "#functions/deploy-request.ts";
 import { basePathOf, routeKey } from "#functions/function-route.ts";
 import { EVENT_ENTRYPOINT, keysExcept, namedSettings } from "#functions/settings.ts";
@@ -119,13 +124,8 @@ function settingsOf(fn: KnownFunction): StoredSpec {
   return settings;
 }
 
-/** The object's latest change, unless another door has made a later one. */
-function standingDeclaration(fn: KnownFunction): Declaration | undefined {
-  return attemptOf(fn) || fn.declared?.isSupersededBy(fn.live?.settings.edition) ? undefined : fn.declared;
-}
-
 function latestCode(fn: KnownFunction): CodeIdentity | undefined {
-  return (attemptOf(fn) ?? fn.live?.version ?? fn.declared)?.code;
+  return (attemptOf(fn) ?? undeployedChange(fn, fn.declared) ?? fn.live?.version ?? fn.declared)?.code;
 }
 
 export function latestRevision(fn: KnownFunction): string | null {
@@ -183,7 +183,7 @@ function isLoadable(live: LiveFunction | undefined): boolean {
 
 function statusOf(fn: KnownFunction): Pick<FunctionView, "status" | "buildError" | "serving"> {
   const { live } = fn;
-  const [attempt, declared] = [attemptOf(fn), standingDeclaration(fn)];
+  const [attempt, declared] = [attemptOf(fn), standingDeclaration(fn, fn.declared)];
   const serving = isLoadable(live) && !whyNotCalled(fn);
   if (declared && declared.status !== "ready")
     return {
@@ -202,7 +202,7 @@ function statusOf(fn: KnownFunction): Pick<FunctionView, "status" | "buildError"
 export function whyNotCalled(fn: KnownFunction): string | undefined {
   // A call from the console would be a run that no run id asked for.
   if (fn.declared?.isJob) return "It is a job. Raise its run_id to run it.";
-  const isOff = [fn.live, standingDeclaration(fn)].some((it) => it?.settings.maxScale === 0);
+  const isOff = [fn.live, standingDeclaration(fn, fn.declared)].some((it) => it?.settings.maxScale === 0);
   return isOff ? "It is switched off: its replicas are 0." : undefined;
 }
 

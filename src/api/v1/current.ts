@@ -85,10 +85,12 @@ export async function afterOtherDoors<T extends object>(
   return written;
 }
 
+/** Without `all` it leaves out what has no object, so that a script that prunes by this list spares other doors' functions. */
 export async function listCurrent(
   sources: CurrentSources,
   kind: Kind<Stored>,
   namespace: string,
+  all: boolean,
 ): Promise<Current[]> {
   const objects = new Map(
     (await sources.store.list(kind, { namespace })).items.map((object) => [object.metadata.name, object]),
@@ -96,11 +98,11 @@ export async function listCurrent(
   const functions = new Map(
     (isWorkload(kind) ? await sources.functions.list(namespace) : []).map((fn) => [fn.key.name, fn]),
   );
-  const names = [...new Set([...objects.keys(), ...functions.keys()])].sort();
-  const all = await Array.fromAsync(names, (name) =>
+  const names = [...new Set([...objects.keys(), ...(all ? functions.keys() : [])])].sort();
+  const found = await Array.fromAsync(names, (name) =>
     currentOf(sources, kind, objects.get(name), functions.get(name)),
   );
-  return all.filter((current) => current !== undefined);
+  return found.filter((current) => current !== undefined);
 }
 
 function isWorkload(kind: Kind): boolean {

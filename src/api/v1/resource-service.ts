@@ -45,10 +45,9 @@ export class ResourceService {
     this.#pendingWrites = new PendingWrites(options.store);
   }
 
-  async list(mapping: ResourceMapping, namespace: string): Promise<View[]> {
-    return (await listCurrent(this.options, mapping.kind, namespace)).map(({ object }) =>
-      this.#view(mapping, object),
-    );
+  async list(mapping: ResourceMapping, namespace: string, all: boolean): Promise<View[]> {
+    const found = await listCurrent(this.options, mapping.kind, namespace, all);
+    return found.map(({ object }) => this.#view(mapping, object));
   }
 
   /** With `wait`, resolves when the object is settled or the timeout passes. */

@@ -23,6 +23,9 @@ const LONGEST_WAIT_SEC = 30;
 
 const showQuery = z.object({ wait: z.coerce.number().min(0).max(LONGEST_WAIT_SEC).default(0) });
 
+const listQuery = z.object({
+  all: z.stringbool().prefault("false").describe("Adds other doors' functions."),
+});
 const removed = { 202: { description: "It is still being removed." }, 204: { description: "It is gone." } };
 
 const views: Record<string, z.ZodType<View>> = { triggers: triggerView, jobs: jobView };
@@ -68,8 +71,10 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
   const router = new Router();
   router.use(authenticated(services, { provisions: false }));
   router
-    .add(route("GET /", { 200: json(z.array(view)) }), `Lists the ${segment}.`, async (c) =>
-      c.json(await resources.list(mapping, c.var.tenant.namespace)),
+    .add(
+      route("GET /", { 200: json(z.array(view)) }, { query: listQuery }),
+      `Lists the ${segment}.`,
+      async (c) => c.json(await resources.list(mapping, c.var.tenant.namespace, c.req.valid("query").all)),
     )
     .add(route("POST /", { 201: json(view) }, written), "Creates one. `name` is required.", async (c) =>
       c.json(await save(c, await writeRequestOf(c.req.raw, policy), true), 201),
