@@ -18,9 +18,6 @@ export const refusals: Record<Driver, Record<string, string>> = {
   },
 };
 
-/** The local engine answers a call that timed out as Fission's router does. */
-export const timeoutStatus: Record<Driver, number> = { local: 500, pods: 504 };
-
 /** A door that has no way to ask for a rollback, and the one that does it in its place. */
 export const rolledBackBy: Partial<Record<DoorName, DoorName>> = { fission_simple_function: "console" };
 

@@ -8,7 +8,7 @@ import type { Installation } from "../controller/driver.suite.ts";
 import { commandLine, consoleApi, slessApi } from "./api-doors.ts";
 import { broken, otherLanguages, reporter } from "./code.ts";
 import { type Change, type Door, PATIENCE_MS, type Session, type Shown } from "./door.ts";
-import { type Driver, refusals, rolledBackBy, timeoutStatus } from "./gaps.ts";
+import { type Driver, refusals, rolledBackBy } from "./gaps.ts";
 import { changeBy, everySetting, settingRows } from "./settings.ts";
 import { Subject, soon } from "./subject.ts";
 import { fissionProvider, slessProvider } from "./terraform-doors.ts";
@@ -257,11 +257,14 @@ export function paritySuite(installation: Installation & { driver: Driver }) {
       const hanging = { method: "PUT", body: '{"hangs": true}' };
       await soon(async () => {
         // An instance that still has the earlier timeout is not waited for.
-        const { status } = await subject.call(subject.path, {
+        const response = await subject.call(subject.path, {
           ...hanging,
           signal: AbortSignal.timeout(20_000),
         });
-        expect(status).toBe(timeoutStatus[installation.driver]);
+        expect([response.status, await response.json()]).toMatchObject([
+          500,
+          { error: expect.stringMatching(/time.*\b1 ?s/) },
+        ]);
       });
       await subject.expectCalled({
         error: expect.stringMatching(/time.*\b1 ?s/),
