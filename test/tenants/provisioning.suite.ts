@@ -8,6 +8,7 @@ import { modify } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { RoleBindings } from "#tenants/provisioning/access.ts";
 import { LimitRanges } from "#tenants/provisioning/limits.ts";
+import { NetworkPolicies } from "#tenants/provisioning/network-policy.ts";
 import { eventually } from "#test/eventually.ts";
 import { type Cluster, Pods } from "./cluster.ts";
 import { functionObject } from "./objects.ts";
