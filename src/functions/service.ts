@@ -5,6 +5,7 @@ import { formatKey, type ObjectKey } from "#store/store.ts";
 import { waitUntil, withDeadline } from "#support/async.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
+import { pickBy, unlessEmpty } from "#support/records.ts";
 import { attemptOf, cancelAttempt, exists, markFailed } from "./attempts.ts";
 import type { Backend, StoredFunction } from "./backend.ts";
 import { editionFor, refuseJob, refuseService } from "./declarations.ts";
@@ -298,7 +299,11 @@ async function withKeptSecrets(
 ): Promise<FunctionSpec> {
   if (!keeps) return settings;
   const { settings: present } = await redeployInputOf(parts, stored);
-  return { ...settings, ...Object.fromEntries(keeps.map((field) => [field, present[field]])) };
+  const merged = (field: keyof typeof keeps): Record<string, string> => ({
+    ...pickBy(present[field] ?? {}, (_, name) => keeps[field].includes(name)),
+    ...settings[field],
+  });
+  return { ...settings, secretEnv: merged("secretEnv"), buildEnv: unlessEmpty(merged("buildEnv")) };
 }
 
 /** A declared function stays its object's whoever changes it, and its `edition` tells who did. */

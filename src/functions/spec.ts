@@ -118,7 +118,7 @@ export const functionSpec = z
     /** Starts the TTL afresh, even if it is the same as before. */
     restartsTtl: z.boolean().optional(),
     /** Secret variables that stay as they are deployed, for a client that does not know their values. */
-    keeps: z.array(z.enum(["secretEnv", "buildEnv"])).optional(),
+    keeps: z.strictObject({ secretEnv: z.array(z.string()), buildEnv: z.array(z.string()) }).optional(),
     labels: labelSet.default({}),
     /** The tool to edit it with, such as `terraform`. */
     managedBy: z.string().max(63).optional(),

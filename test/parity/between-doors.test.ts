@@ -87,6 +87,22 @@ describeWith(["terraform"], "under ignore_changes", () => {
       }
       expect((await terraform.read(["f"])).f.drift).toEqual([]);
     });
+
+  for (const door of [slessProvider, fissionProvider])
+    test(`${door.name} keeps one secret value that the console rotates, and writes the others`, async () => {
+      const { tenant } = await signUp();
+      const terraform = door.open(tenant);
+      const code = { "index.js": "module.exports = () => [process.env.A, process.env.B, process.env.C]" };
+      const lifecycle = { ignore_changes: ['secret_env_vars["A"]'] };
+      const secret_env_vars = { A: "first", B: "ours", C: "" };
+      await terraform.deploy({ f: { runtime: "nodejs", route: "/f", code, secret_env_vars, lifecycle } });
+      await tenant.api("PATCH /functions/f", { secret_env: { A: "rotated", B: "theirs", C: "theirs" } });
+      for (const B of ["ours", "new"]) {
+        await terraform.deploy({ f: { secret_env_vars: { ...secret_env_vars, B } } });
+        expect(await (await tenant.call("/f")).json()).toEqual(["rotated", B, ""]);
+        expect((await terraform.read(["f"])).f.drift).toEqual([]);
+      }
+    });
 });
 
 test("a rollback to a number serves that version however often it is sent, and refuses one that is not kept", async () => {

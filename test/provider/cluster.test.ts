@@ -8,13 +8,14 @@ import {
   HttpTriggers,
   Packages,
 } from "#backends/fission/objects/kinds.ts";
+import { Secrets } from "#store/core-kinds.ts";
 import { modify } from "#store/writes.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
 import { describeWith } from "#test/tools.ts";
 import { codeOfEditions, everyResource, lifeCycle } from "./every-resource.ts";
-import { answering, NODE_BUILDER, plain, simple, WITH_DEPENDENCY } from "./hcl.ts";
+import { answering, ignoringSecret, NODE_BUILDER, plain, simple, WITH_DEPENDENCY } from "./hcl.ts";
 
 /** No builder runs on a bare API server, so this writes what Fission's does. Code that says "fail" fails. */
 function standInForBuilder({ store, namespace }) {
@@ -209,6 +210,23 @@ for (const [fission, tool] of [
 describeWith(["terraform", ...controlPlaneTools], "on a Kubernetes API", () => {
   const cluster = sharedControlPlane({ fission: "v1.27.0" });
   const files = { "code/index.js": answering("hi") };
+
+  test("a Secret's value that was changed outside stays under ignore_changes, while another is written", async () => {
+    const target = await cluster.namespace();
+    const terraform = workspaceFor(target);
+    terraform.write({ "main.tf": ignoringSecret('data["a"]', "1") });
+    await terraform.apply();
+    await modify(target.store, Secrets, target.key("it"), ({ data }) =>
+      Object.assign(data, { a: btoa("rotated") }),
+    );
+    terraform.write({ "main.tf": ignoringSecret('data["a"]', "2") });
+    await terraform.apply();
+    expect((await target.store.get(Secrets, target.key("it"))).data).toEqual({
+      a: btoa("rotated"),
+      b: btoa("2"),
+    });
+    await terraform.expectEmptyPlan();
+  });
 
   test("import blocks generate a configuration that applies without touching any code", async () => {
     const target = await cluster.namespace();

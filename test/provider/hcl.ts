@@ -64,3 +64,12 @@ export const WITH_DEPENDENCY = {
   "code/index.js":
     'module.exports = async () => ({ status: 200, body: String(require("is-number")("5")) });\n',
 };
+
+/** A Secret with the keys `a` and `b`, of which Terraform is to leave `ignored` alone. */
+export const ignoringSecret = (ignored: string, edition: string) => `
+  resource "fission_secret" "it" {
+    name   = "it"
+    labels = { edition = "${edition}" }
+    data   = { a = "first", b = "${edition}" }
+    lifecycle { ignore_changes = [${ignored}] }
+  }`;

@@ -1,9 +1,12 @@
 import { expect, test } from "bun:test";
+import { Secrets } from "#store/core-kinds.ts";
+import { annotations } from "#store/labels.ts";
+import { modify } from "#store/writes.ts";
 import { workspaceFor } from "#test/scenario.ts";
 import { sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { codeOfEditions, everyResource, lifeCycle } from "./every-resource.ts";
-import { nodeEnvironment } from "./hcl.ts";
+import { ignoringSecret, nodeEnvironment } from "./hcl.ts";
 
 const server = sharedServer();
 
@@ -60,6 +63,26 @@ describeWith(["terraform"], "on a platform", () => {
 
     reader.write({ "main.tf": 'data "fission_function" "it" { name = "absent" }' });
     expect(await reader.fail("plan")).toContain(`${tenant.namespace}/absent does not exist`);
+  });
+
+  test("a Secret's values that were changed outside are never overwritten under ignore_changes", async () => {
+    const tenant = await server.tenant();
+    const terraform = workspaceFor(tenant);
+    terraform.write({ "main.tf": ignoringSecret("data", "1") });
+    await terraform.apply();
+    const rotated = await modify(tenant.store, Secrets, tenant.key("it"), (secret) =>
+      Object.assign(secret, { data: { a: btoa("rotated"), b: btoa("1") } }),
+    );
+    terraform.write({ "main.tf": ignoringSecret("data", "2") });
+    await terraform.apply();
+    terraform.write({ "main.tf": ignoringSecret('data["a"]', "3") });
+    expect(await terraform.fail("apply", "-auto-approve")).toContain("a cannot be read back from a platform");
+
+    const { metadata } = await tenant.store.get(Secrets, tenant.key("it"));
+    expect(metadata.labels).toEqual({ edition: "2" });
+    expect(metadata.annotations[annotations.dataRevision]).toBe(
+      rotated.metadata.annotations[annotations.dataRevision],
+    );
   });
 
   test("a refused token is an error that does not quote it, and a local one is never sent to the identity API", async () => {

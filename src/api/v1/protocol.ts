@@ -32,6 +32,9 @@ const programFields = {
   env_vars: variables,
   secret_env_vars: variables,
   build_env_vars: variables,
+  keep: z
+    .partialRecord(z.enum(["secret_env_vars", "build_env_vars"]), z.array(z.string()))
+    .describe("Names in these two maps that keep their values, though the request's map leaves them out."),
 };
 
 // In a change, a field that is left out keeps its value, and null unsets it.

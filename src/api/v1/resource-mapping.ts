@@ -13,6 +13,7 @@ export interface Change {
   name?: string;
   secret_env_vars?: Record<string, string>;
   build_env_vars?: Record<string, string>;
+  keep?: { secret_env_vars?: string[]; build_env_vars?: string[] };
 }
 
 export interface View {

@@ -91,7 +91,8 @@ export class ResourceService {
       const current = await getCurrent(this.options, mapping.kind, key);
       if (current.object.metadata.deletionTimestamp)
         throw new Problem("conflict", `The ${mapping.kind.kind} ${key.name} is being deleted.`);
-      return this.#write(mapping, key, { request: { ...current.secrets, ...request }, ...upload, current });
+      const whole = await this.#withKeptSecrets(mapping, request, current);
+      return this.#write(mapping, key, { request: whole, ...upload, current });
     };
     return this.#exclusively(mapping, key, () => afterOtherDoors(this.options, mapping.kind, key, write));
   }
@@ -137,6 +138,27 @@ export class ResourceService {
         await this.#close(pending, object && mapping.programIn(object.spec));
       });
     }
+  }
+
+  /** The request with the values that it keeps, also those that another door set. */
+  async #withKeptSecrets(
+    mapping: ResourceMapping,
+    request: Change,
+    { object, secrets }: Current,
+  ): Promise<Change> {
+    const { secretEnv, buildEnv } = mapping.programIn(object.spec) ?? {};
+    const whole = { ...secrets, ...request };
+    for (const [field, stored] of [
+      ["secret_env_vars", secretEnv],
+      ["build_env_vars", buildEnv],
+    ] as const) {
+      const names = request.keep?.[field] ?? [];
+      if (!request[field] || names.length === 0) continue;
+      const present =
+        secrets?.[field] ?? (await this.options.codeAndSecrets.secrets(object.metadata.namespace, stored));
+      whole[field] = { ...pickBy(present, (_, name) => names.includes(name)), ...request[field] };
+    }
+    return whole;
   }
 
   /** Code and secrets are stored first, so that one write of the object changes everything at once. */

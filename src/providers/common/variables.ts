@@ -1,6 +1,7 @@
 // A function's environment variables, plain and secret, and those of its build.
-import { isDeepStrictEqual } from "node:util";
+
 import { validateVariableName } from "#functions/settings.ts";
+import { pickBy } from "#support/records.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { quoting, withoutNul } from "./validators.ts";
 
@@ -45,51 +46,54 @@ export interface SecretRecords {
   buildSecrets?: SecretsRecord;
 }
 
-export type SecretAttribute = Exclude<keyof Variables, "env_vars">;
+type SecretValues = Record<string, string>;
 
-/** Where the private state has the revision whose values are in the state. */
-const REVISIONS = { secret_env_vars: "secretsRevision", build_env_vars: "buildSecretsRevision" } as const;
+/** Stands in the state for a secret value that Terraform did not put there. Only `ignore_changes` plans it. */
+export const UNREAD = "(set outside Terraform)";
 
-/** The attributes whose plan still has the blanks of `secretsState`, as under `ignore_changes`. Those must not be written. */
-export function unknownSecrets(
-  { planned, prior }: { planned: Variables; prior?: Variables },
-  { privateState }: Context,
-): SecretAttribute[] {
-  return (Object.keys(REVISIONS) as SecretAttribute[]).filter(
-    (attribute) =>
-      privateState[REVISIONS[attribute]] === undefined &&
-      Object.values(planned[attribute] ?? {}).includes("") &&
-      isDeepStrictEqual(planned[attribute], prior?.[attribute]),
-  );
+export function unreadNames(values: SecretValues | null): string[] {
+  return Object.keys(pickBy(values ?? {}, (value) => value === UNREAD));
+}
+
+/** The planned values, and the names of those that must stay as they are deployed. */
+export function secretsToSend({ secret_env_vars, build_env_vars }: Variables): {
+  secret_env_vars: SecretValues;
+  build_env_vars: SecretValues;
+  keep?: Record<"secret_env_vars" | "build_env_vars", string[]>;
+} {
+  const known = (values: SecretValues | null): SecretValues =>
+    pickBy(values ?? {}, (value) => value !== UNREAD);
+  const keep = { secret_env_vars: unreadNames(secret_env_vars), build_env_vars: unreadNames(build_env_vars) };
+  return {
+    secret_env_vars: known(secret_env_vars),
+    build_env_vars: known(build_env_vars),
+    keep: Object.values(keep).flat().length > 0 ? keep : undefined,
+  };
 }
 
 /** Notes that these revisions hold the values that are about to reach the state. */
-export function rememberSecrets(
-  { secrets, buildSecrets }: SecretRecords,
-  { privateState }: Context,
-  unknown: SecretAttribute[],
-): void {
+export function rememberSecrets({ secrets, buildSecrets }: SecretRecords, { privateState }: Context): void {
   privateState.secretsRevision = secrets.revision;
   privateState.buildSecretsRevision = buildSecrets?.revision ?? "";
-  for (const attribute of unknown) delete privateState[REVISIONS[attribute]];
 }
 
-/** The values cannot be read back, so blanks stand in for any that Terraform did not put there. */
+/** The values cannot be read back, so those in the state count only while their revision stands. */
 export function secretsState(
   { secrets, buildSecrets = { names: [], revision: "" } }: SecretRecords,
   state: Variables,
   { privateState }: Context,
 ): Omit<Variables, "env_vars"> {
   function valuesOf(
-    attribute: SecretAttribute,
+    known: SecretValues | null,
     { names, revision }: SecretsRecord,
-  ): Variables[SecretAttribute] {
-    if (revision === privateState[REVISIONS[attribute]]) return state[attribute];
-    delete privateState[REVISIONS[attribute]];
-    return Object.fromEntries(names.map((name) => [name, ""]));
+    key: string,
+  ): SecretValues | null {
+    if (revision === privateState[key]) return known;
+    delete privateState[key];
+    return Object.fromEntries(names.map((name) => [name, UNREAD]));
   }
   return {
-    secret_env_vars: valuesOf("secret_env_vars", secrets),
-    build_env_vars: valuesOf("build_env_vars", buildSecrets),
+    secret_env_vars: valuesOf(state.secret_env_vars, secrets, "secretsRevision"),
+    build_env_vars: valuesOf(state.build_env_vars, buildSecrets, "buildSecretsRevision"),
   };
 }

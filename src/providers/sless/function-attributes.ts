@@ -17,9 +17,9 @@ import {
 import { detectedHandlerStyle, settingAttributes, validateStyle } from "#providers/common/settings.ts";
 import { between } from "#providers/common/validators.ts";
 import {
-  type SecretAttribute,
   type SecretRecords,
   secretsState,
+  secretsToSend,
   validateVariables,
   variableAttributes,
 } from "#providers/common/variables.ts";
@@ -102,18 +102,15 @@ const unsetCode = namedSettings(defaults, codeKeys);
 export function programRequest(
   planned: State,
   current: ProgramView | undefined,
-  unknown: SecretAttribute[],
 ): Pick<WorkloadRequest, keyof WorkloadRequest & Exclude<keyof JobRequest, "runtime">> {
-  const build_env_vars = planned.build_env_vars ?? {};
+  const { build_env_vars, ...secrets } = secretsToSend(planned);
   return {
     ...differing<typeof unsetCode>(planned, current, unsetCode),
     build_timeout_sec: planned.build_timeout_sec,
     env_vars: planned.env_vars ?? {},
-    secret_env_vars: planned.secret_env_vars ?? {},
+    ...secrets,
 
     ...((Object.keys(build_env_vars).length > 0 || current?.build_env_revision) && { build_env_vars }),
-    // What is left out keeps its values.
-    ...Object.fromEntries(unknown.map((attribute) => [attribute, undefined])),
   };
 }
 

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { dataKey } from "#providers/common/validators.ts";
+import { UNREAD, unreadNames } from "#providers/common/variables.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
 import { type Secret, Secrets } from "#store/core-kinds.ts";
 import { annotations } from "#store/labels.ts";
@@ -30,7 +32,23 @@ export const secret: ObjectMapping<typeof schema, Secret> = {
     "Secret files that functions mount by naming it in `secrets`. A change restarts those functions. Values are never read back, so an import is followed by an update.",
   schema,
 
-  toObject: ({ data }) => ({ data: mapRecord(data, encoded) }),
+  toObject({ data }, { current, prior }) {
+    const unread = unreadNames(data);
+    // A platform shows no values, but keeps them all if it is sent none.
+    if (unread.length > 0 && !current?.data) {
+      if (isDeepStrictEqual(data, prior?.data)) return {};
+      throw new tf.DiagnosticError(
+        "A value would be lost",
+        `${unread.join(", ")} cannot be read back from a platform, and so not written again. Give the value, or have ignore_changes name all of data.`,
+        "data",
+      );
+    }
+    return {
+      data: mapRecord(data, (value, key) =>
+        value === UNREAD ? (current?.data?.[key] ?? "") : encoded(value),
+      ),
+    };
+  },
 
   async around(write, _, { privateState }) {
     const saved = await write();
@@ -38,7 +56,7 @@ export const secret: ObjectMapping<typeof schema, Secret> = {
     return saved;
   },
 
-  /** A value that Terraform did not put there becomes a blank, which shows as drift and gives nothing away. */
+  /** A value that Terraform did not put there becomes a placeholder, which shows as drift and gives nothing away. */
   fromObject(secret, { state, privateState }) {
     const ours = new Map(Object.entries(state?.data ?? {}));
     const isOurs = (key: string): boolean =>
@@ -46,7 +64,9 @@ export const secret: ObjectMapping<typeof schema, Secret> = {
         ? secret.data[key] === encoded(ours.get(key) ?? "")
         : revisionOf(secret) === privateState.revision;
     return {
-      data: Object.fromEntries(keysOf(secret).map((key) => [key, isOurs(key) ? (ours.get(key) ?? "") : ""])),
+      data: Object.fromEntries(
+        keysOf(secret).map((key) => [key, (isOurs(key) ? ours.get(key) : undefined) ?? UNREAD]),
+      ),
     };
   },
 };

@@ -5,7 +5,7 @@ import { changedSettings, namedSettings, settingKeys, withDefaults } from "#func
 import type { FunctionSpec } from "#functions/spec.ts";
 import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
-import { rememberSecrets, secretsState, unknownSecrets } from "#providers/common/variables.ts";
+import { rememberSecrets, secretsState, secretsToSend } from "#providers/common/variables.ts";
 import { type Backend, backendOf, type Context } from "#providers/fission/backend.ts";
 import {
   identityState,
@@ -19,6 +19,7 @@ import { awaitRemoval } from "#providers/fission/object-resource.ts";
 import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
 import { formatKey } from "#store/store.ts";
 import { isProblem } from "#support/problem.ts";
+import { unlessEmpty } from "#support/records.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { defaultMethods, planRoute } from "./simple-function-route.ts";
 import { schema, validate } from "./simple-function-schema.ts";
@@ -107,18 +108,16 @@ function checkPlatformFeatures(config: Config, { client: { backend } }: Context)
 
 async function deploy(
   mode: "create" | "update",
-  { planned, prior, config, checkpoint }: tf.CreateRequest<typeof schema> & { prior?: State },
+  { planned, config, checkpoint }: tf.CreateRequest<typeof schema>,
   context: Context,
 ): Promise<Partial<State>> {
   const backend = backendOf(context);
   const functions = await backend.functions();
   const source = sourceOf(config);
-  const unknown = unknownSecrets({ planned, prior }, context);
-  const keeps = unknown.map((attribute) => (attribute === "secret_env_vars" ? "secretEnv" : "buildEnv"));
   const request = {
     key: keyOf(backend, planned),
     mode,
-    settings: { ...settingsOf(planned), ...(keeps.length > 0 && { keeps }) },
+    settings: settingsOf(planned),
     code: source && (await loadCode(source, planned)),
     signal: context.signal,
     timeoutMs: timeoutMs(planned, mode),
@@ -131,7 +130,7 @@ async function deploy(
       }),
     context.signal,
   );
-  rememberSecrets(description, context, unknown);
+  rememberSecrets(description, context);
   for (const warning of description.warnings ?? [])
     context.warn(`About the function ${planned.name}`, warning);
   const state = stateOf(description, planned, backend);
@@ -147,14 +146,16 @@ async function deploy(
 }
 
 function settingsOf(values: State): FunctionSpec {
-  const { url, build_env_vars } = values;
+  const { url } = values;
+  const { secret_env_vars, build_env_vars, keep } = secretsToSend(values);
   return {
     runtime: values.runtime,
     // What is not set is left out, since a server of release 0.1.20 refuses the newer settings.
     ...withDefaults<object>(changedSettings({}, values, settingKeys)),
-    buildEnv: Object.keys(build_env_vars ?? {}).length > 0 ? { ...build_env_vars } : undefined,
+    buildEnv: unlessEmpty(build_env_vars),
     env: { ...values.env_vars },
-    secretEnv: { ...values.secret_env_vars },
+    secretEnv: secret_env_vars,
+    keeps: keep && { secretEnv: keep.secret_env_vars, buildEnv: keep.build_env_vars },
 
     route: url === null ? undefined : { url, methods: values.methods ?? defaultMethods(url) },
 

@@ -1,7 +1,7 @@
 import type { JobView } from "#api/v1/protocol.ts";
 import { codeState } from "#providers/common/code.ts";
 import { importedPaths, plannedSource } from "#providers/common/code-paths.ts";
-import { rememberSecrets, unknownSecrets } from "#providers/common/variables.ts";
+import { rememberSecrets } from "#providers/common/variables.ts";
 import type { Context } from "#providers/sless/api.ts";
 import {
   codeOf,
@@ -85,13 +85,12 @@ async function run(
 ): Promise<Partial<State>> {
   const { planned, prior } = request;
   const { function_ref, runtime, run_id, event_json, timeout_sec } = planned;
-  const unknown = unknownSecrets(request, context);
   const view = await write(
     objectOf("job", planned, context),
     {
       mode,
       spec: (current) => ({
-        ...(runtime && programRequest(planned, current, unknown)),
+        ...(runtime && programRequest(planned, current)),
         function_ref,
         runtime,
         run_id,
@@ -112,7 +111,7 @@ async function run(
     const detail = `Its last run was ${view.last_run_id}, and only a higher run_id runs it again.`;
     context.warn(`The job ${view.name} did not run`, detail, "run_id");
   }
-  rememberSecrets(secretRecordsOf(view), context, unknown);
+  rememberSecrets(secretRecordsOf(view), context);
   return stateOf(view, planned, context);
 }
 

@@ -14,7 +14,7 @@ import { type NamedSettings, namedSettings } from "#functions/settings.ts";
 import { importedPaths } from "#providers/common/code-paths.ts";
 import { settingAttributes } from "#providers/common/settings.ts";
 import { anyMethodAlone, between, notEmpty, quoting } from "#providers/common/validators.ts";
-import { rememberSecrets, unknownSecrets } from "#providers/common/variables.ts";
+import { rememberSecrets } from "#providers/common/variables.ts";
 import type { Client, Context } from "#providers/sless/api.ts";
 import {
   codeOf,
@@ -129,13 +129,12 @@ async function deploy(
 ): Promise<Partial<State>> {
   const { planned } = request;
   const waitSec = planned.build_timeout_sec + GRACE_SEC;
-  const unknown = unknownSecrets(request, context);
   const view = await write(
     objectOf(kind, planned, context),
     {
       mode,
       spec: (current) => ({
-        ...programRequest(planned, current, unknown),
+        ...programRequest(planned, current),
         ...differing<OwnFields>(planned, current, unsetOf(kind)),
         runtime: planned.runtime,
         replicas: planned.replicas,
@@ -147,7 +146,7 @@ async function deploy(
     context,
   );
   if (view.settled && view.phase === "Ready") {
-    rememberSecrets(secretRecordsOf(view), context, unknown);
+    rememberSecrets(secretRecordsOf(view), context);
     return stateOf(kind, view, planned, context);
   }
 
