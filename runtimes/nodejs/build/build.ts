@@ -31,6 +31,8 @@ const KEPT_OUTPUT = 64 * 1024;
 /** One build's folders, environment and log. */
 export class Build {
   readonly warnings: string[] = [];
+  /** The end of the log. */
+  logged = "";
   /** What its commands get. The owner's variables come on top. */
   readonly env: NodeJS.ProcessEnv = { ...process.env };
   /** Folders that come first on their PATH. */
@@ -48,8 +50,11 @@ export class Build {
 
   /** Fission's builder reads stderr only once stdout has ended, so everything goes to stdout. */
   log(text: string): void {
-    for (const line of this.#redact(text).split("\n"))
-      process.stdout.write(`${line.slice(0, LONGEST_LINE)}\n`);
+    for (const line of this.#redact(text).split("\n")) {
+      const written = `${line.slice(0, LONGEST_LINE)}\n`;
+      process.stdout.write(written);
+      this.logged = this.logged.slice(-KEPT_OUTPUT) + written;
+    }
   }
 
   warn(text: string): void {

@@ -1,6 +1,6 @@
 // Builds the code in the working directory as its order says. It runs in Fission's stock builder, in the
 // local engine and in the base image of the pods driver.
-import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "#languages/adapter.ts";
@@ -15,6 +15,7 @@ import { passedLimit } from "./size.ts";
 import { readVariables, warnOfLeaks } from "./variables.ts";
 
 const REPORT = join(BUILD_FOLDER, BUILD_REPORT);
+const SCRIPT = "build.cjs";
 const ADAPTER = "sless_adapter.mjs";
 
 async function main(build: Build): Promise<void> {
@@ -23,7 +24,7 @@ async function main(build: Build): Promise<void> {
     throw new BuildFailure("The build's variables were discarded when it first ended. Deploy again.");
   const planned: Partial<BuildReport> = existsSync(REPORT) ? JSON.parse(readFileSync(REPORT, "utf8")) : {};
   for (const warning of planned.warnings ?? []) build.warn(warning);
-  remove(...[ORDER_FILE, SEALED_FILE, "build.cjs"].map((name) => join(BUILD_FOLDER, name)));
+  remove(...[ORDER_FILE, SEALED_FILE, SCRIPT].map((name) => join(BUILD_FOLDER, name)));
 
   const startedAt = Date.now();
   const { compiled, installedAt } = await withFilesRestored([ADAPTER, ...LOCK_FILES], () => {
@@ -73,6 +74,13 @@ async function shrink(build: Build, manager: Manager, limits: NodeOrder["limits"
   removeRecords();
 }
 
+/** Fission starts a failed build again in the half-built folder, and reports only what its last try prints. */
+function leaveFailure({ logged }: Build): void {
+  mkdirSync(BUILD_FOLDER, { recursive: true });
+  const script = `process.stdout.write(${JSON.stringify(logged)});\nprocess.exitCode = 1;\n`;
+  writeFileSync(join(BUILD_FOLDER, SCRIPT), script);
+}
+
 // Fission's builder outlives a build, so nothing is left in its home or its caches.
 const scratch = mkdtempSync(join(tmpdir(), "sless-build-"));
 const build = new Build(process.cwd(), scratch, readVariables());
@@ -80,5 +88,6 @@ main(build)
   .catch((error: unknown) => {
     build.log(error instanceof BuildFailure ? error.message : String(Object(error).stack ?? error));
     process.exitCode = 1;
+    leaveFailure(build);
   })
   .finally(() => rmSync(scratch, { recursive: true, force: true }));

@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 from build_context import FOLDER, Build, BuildFailure, Order, restored
@@ -22,6 +23,7 @@ from build_versions import warn_of_python
 
 ORDER = FOLDER / "order.json"
 REPORT = FOLDER / "report.json"
+SCRIPT = FOLDER / "build"
 ADAPTER = Path("sless_adapter.py")
 
 
@@ -33,7 +35,7 @@ def main(build: Build) -> None:
         build.warn(warning)
     ORDER.unlink()
     SEALED.unlink(missing_ok=True)
-    shutil.rmtree(FOLDER / "build", ignore_errors=True)
+    shutil.rmtree(SCRIPT, ignore_errors=True)
     warn_of_python(build, order)
 
     with restored(ADAPTER):
@@ -76,11 +78,19 @@ def install_server(build: Build, pins: str) -> None:
         venv.move_to(FOLDER / "server")
 
 
+def leave_failure(build: Build) -> None:
+    """Fission starts a failed build again in the half-built folder, and reports only its last try."""
+    SCRIPT.mkdir(parents=True, exist_ok=True)
+    log = "\n".join(build.logged)
+    (SCRIPT / "__main__.py").write_text(f"print({log!a})\nraise SystemExit(1)\n")
+
+
 # Fission's builder outlives a build, so nothing is left in its caches.
 with tempfile.TemporaryDirectory(prefix="sless-build-") as scratch:
     this = Build(Path.cwd(), Path(scratch).resolve(), read_variables())
     try:
         main(this)
-    except BuildFailure as failure:
-        this.log(str(failure))
+    except Exception as failure:
+        this.log(str(failure) if isinstance(failure, BuildFailure) else traceback.format_exc())
+        leave_failure(this)
         sys.exit(1)

@@ -74,6 +74,7 @@ class Build:
         self.scratch = scratch
         self.variables = variables
         self.warnings: list[str] = []
+        self.logged: deque[str] = deque(maxlen=KEPT_LINES)
         self.machine_env = {
             **os.environ,
             "PIP_NO_INPUT": "1",
@@ -99,7 +100,8 @@ class Build:
     def log(self, text: str) -> None:
         """Fission's builder reads stderr only once stdout has ended, so everything goes to stdout."""
         for line in self.redact(text).splitlines():
-            print(line[:LONGEST_LINE], flush=True)
+            self.logged.append(line[:LONGEST_LINE])
+            print(self.logged[-1], flush=True)
 
     def warn(self, text: str) -> None:
         self.warnings.append(self.redact(text))

@@ -19,10 +19,13 @@ async function run(language: string, tree: Tree, { order = {}, variables = {} } 
   ]);
   const cwd = scratchDirectory({ ...tree, ...Object.fromEntries(own) });
   const env = { ...process.env, [VARIABLES_VARIABLE]: json(variables) };
-  const child = Bun.spawn(command.split(" "), { cwd, env, stderr: "pipe" });
-  const [log, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
-  expect(stderr).toBe("");
-  return { log, code, has: (path: string) => existsSync(join(cwd, path)) };
+  async function start() {
+    const child = Bun.spawn(command.split(" "), { cwd, env, stderr: "pipe" });
+    const [log, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+    expect(stderr).toBe("");
+    return { log, code };
+  }
+  return { ...(await start()), again: start, has: (path: string) => existsSync(join(cwd, path)) };
 }
 
 test.concurrent.each(["", "yarn@1.22.22", "yarn@4.12.0", "pnpm@10.34.10"])(
@@ -52,6 +55,28 @@ describeWith(["python3"], "where the runtime has no server of its own", () => {
     const { has } = await run("python", { "main.py": "" });
     expect([has("sless_adapter.d/server/uvicorn"), has("sless_adapter.d/build")]).toEqual([true, false]);
   });
+
+  test.concurrent.each(["nodejs", "python"])(
+    "a failed build of %s that Fission starts again in its folder gives the same cause, and runs nothing twice",
+    async (language) => {
+      const said = `"quoted" 'too' \\n \u2028 é`;
+      const order = {
+        command: 'test -e once && touch twice; touch once; cat said; echo "$TOKEN"; exit 3',
+        server: "",
+      };
+      const { log, code, again, has } = await run(
+        language,
+        { said: `${said}\n` },
+        { order, variables: { TOKEN: "top-secret-value" } },
+      );
+      expect([code, log]).toEqual([
+        1,
+        expect.stringMatching(/é\n\*\*\*\nbuild_command failed \(exit code 3\)/),
+      ]);
+      for (const _ of [1, 2]) expect(await again()).toEqual({ log, code });
+      expect([has("once"), has("twice")]).toEqual([true, false]);
+    },
+  );
 
   test.concurrent.each(["nodejs", "python"])("no password reaches the log of %s", async (language) => {
     const passwords = fc.sample(
