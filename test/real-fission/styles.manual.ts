@@ -7,6 +7,9 @@ import { commandLine, terraform } from "../styles/doors.ts";
 import { handlersSuite } from "../styles/handlers.suite.ts";
 import { Service } from "./service.ts";
 
+/** Newer routers put these on every answer. */
+const ROUTER_HEADERS = ["vary", "x-content-type-options", "x-fission-request-id"];
+
 describe("with a kubeconfig", () => {
   let site: Site;
   beforeAll(async () => {
@@ -14,7 +17,7 @@ describe("with a kubeconfig", () => {
   });
   const door = terraform(() => site);
   handlersSuite(door);
-  appsSuite(door);
+  appsSuite(door, ROUTER_HEADERS);
 });
 
 describe("through the gateway", () => {
@@ -27,5 +30,5 @@ describe("through the gateway", () => {
   afterAll(() => service.stop(), DEPLOY_MS);
   const door = commandLine(async () => tenant);
   handlersSuite(door);
-  appsSuite(door);
+  appsSuite(door, ROUTER_HEADERS);
 });

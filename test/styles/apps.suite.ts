@@ -17,7 +17,7 @@ const UNCOMPARED =
 const OF_FILES = /^(etag|last-modified)$/;
 
 /** An answer without what the address of the app decides: the start of a redirect and the path of a cookie. */
-async function answerAt(base: string, request: RawRequest) {
+async function answerAt(base: string, request: RawRequest, added: string[]) {
   const { status, headers, body } = await send(base, request);
   const { origin, pathname } = new URL(base);
   const relative = (name: string, value: string) => {
@@ -30,6 +30,7 @@ async function answerAt(base: string, request: RawRequest) {
     .filter(
       ([name]) => !UNCOMPARED.test(name) && !(request.path.startsWith("/static/") && OF_FILES.test(name)),
     )
+    .filter(([name]) => !added.includes(name))
     .map(([name, values]) => [name, values.map((value) => relative(name, value))]);
   const length = request.method === "HEAD" ? headers["content-length"] : undefined;
   // Each version of Python writes its own gzip header.
@@ -37,9 +38,10 @@ async function answerAt(base: string, request: RawRequest) {
   return { status, headers: Object.fromEntries(compared), length, body: content.toString("latin1") };
 }
 
-async function answersAt(base: string) {
+async function answersAt(base: string, added: string[]) {
   const answers = {};
-  for (const [title, request] of Object.entries(requests)) answers[title] = await answerAt(base, request);
+  for (const [title, request] of Object.entries(requests))
+    answers[title] = await answerAt(base, request, added);
   return answers;
 }
 
@@ -65,16 +67,17 @@ async function expectConcurrency(url: string) {
   expect(await Promise.all(calls)).toEqual(Array(calls.length).fill("through"));
 }
 
-export function appsSuite(door: Door) {
+/** `added` names the headers that something on the way writes, which are then not compared. */
+export function appsSuite(door: Door, added: string[] = []) {
   test.each(Object.keys(apps) as AppName[])(
     "%s answers as on its own server, streams, takes many calls at once and knows its prefix",
     async (name) => {
       await using app = await door.deploy({ runtime: apps[name].runtime, code: await codeOf(name) });
       expect(app).toMatchObject({ style: apps[name].style, warnings: "" });
       await using own = await startOwnServer(name);
-      const expected = await answersAt(own.url);
+      const expected = await answersAt(own.url, added);
       expect(expected).toMatchObject({ GET: { status: 200 }, "an upload of 3 MB": { status: 200 } });
-      expect(await answersAt(app.url)).toEqual(expected);
+      expect(await answersAt(app.url, added)).toEqual(expected);
 
       await expectLiveStream(app.url);
       await expectConcurrency(app.url);
