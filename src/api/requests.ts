@@ -39,6 +39,15 @@ export async function readJson(request: Request, limit: SizeLimit): Promise<unkn
   return parseBody(new TextDecoder().decode(await readBody(request, limit)), "The body");
 }
 
+/** An empty body reads as `{}`. */
+export async function readOptionalJson(request: Request, limit: SizeLimit): Promise<unknown> {
+  return parseBody(new TextDecoder().decode(await readBody(request, limit)) || "{}", "The body");
+}
+
+export function zipLimit({ archiveLimits }: Services["policy"]): SizeLimit {
+  return { bytes: archiveLimits.zippedBytes, setting: "SLESS_MAX_ARCHIVE_MB" };
+}
+
 export function parseBody(text: string, subject: string): unknown {
   try {
     return JSON.parse(text);

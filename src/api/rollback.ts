@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { readBody } from "#support/bodies.ts";
 import { validated } from "#support/validation.ts";
 import { json } from "./openapi.ts";
-import { parseBody } from "./requests.ts";
+import { readOptionalJson } from "./requests.ts";
 
 const request = z.strictObject({
   version: z
@@ -17,6 +16,5 @@ export const rollbackBody = { body: { content: json(request).content } };
 
 /** The number of the version that a rollback asks for, in a body that may be left out. */
 export async function versionAskedIn(received: Request): Promise<number | undefined> {
-  const text = new TextDecoder().decode(await readBody(received, { bytes: 1024 }));
-  return validated(request, parseBody(text || "{}", "The body"), "bad_request").version;
+  return validated(request, await readOptionalJson(received, { bytes: 1024 }), "bad_request").version;
 }

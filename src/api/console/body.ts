@@ -3,7 +3,7 @@
 import type { RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import { zipFile } from "#api/openapi.ts";
-import { isForm, readForm, readJson } from "#api/requests.ts";
+import { isForm, readForm, readJson, zipLimit } from "#api/requests.ts";
 import { readUserZip } from "#bundle/index.ts";
 import { settings } from "#functions/settings.ts";
 import { describeLimit, MB } from "#support/bodies.ts";
@@ -52,15 +52,11 @@ const TEXT_FIELDS = [
   ...Object.values(settings).flatMap(({ name, type }) => (type === "text" ? name : [])),
 ];
 
-async function formOf(request: Request, { archiveLimits: limits }: TenantPolicy): Promise<unknown> {
-  const form = await readForm(request, {
-    bytes: limits.zippedBytes,
-    setting: "SLESS_MAX_ARCHIVE_MB",
-    slack: MB,
-  });
+async function formOf(request: Request, policy: TenantPolicy): Promise<unknown> {
+  const form = await readForm(request, { ...zipLimit(policy), slack: MB });
   const fieldOf = async (name: string, value: string | Blob): Promise<unknown> => {
     if (name === "archive" && typeof value !== "string")
-      return new UploadedArchive(await readUserZip(await value.bytes(), { limits }));
+      return new UploadedArchive(await readUserZip(await value.bytes(), { limits: policy.archiveLimits }));
     const text = typeof value === "string" ? value : await value.text();
     // A form's encoding turns each line break into CRLF, which a shell would take for part of the command.
     if (name === "build_command") return text.replaceAll("\r\n", "\n");

@@ -2,7 +2,7 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { streamJsonLines } from "#api/json-lines.ts";
 import { codeInArchive } from "#api/objects/written-code.ts";
-import { authenticated, parseBody, readForm } from "#api/requests.ts";
+import { authenticated, keyOf, parseBody, readForm, zipLimit } from "#api/requests.ts";
 import { reviewAll } from "#api/reviewed.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { readZip } from "#bundle/index.ts";
@@ -26,7 +26,7 @@ const deployQuery = z.object({
 
 /** The name goes into label selectors too, where a comma would start another term. */
 function existingKeyOf(c: Context<ApiEnv>): ObjectKey {
-  const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
+  const key = keyOf(c);
   if (!isDnsSubdomain(key.name)) throw noSuchFunction(key);
   return key;
 }
@@ -34,7 +34,7 @@ function existingKeyOf(c: Context<ApiEnv>): ObjectKey {
 /** What a provider needs beyond objects: archive storage, and the deploy routine run on its behalf. */
 export function platformRoutes(services: Services): Hono<ApiEnv> {
   const { functions, archives, admission, policy, log } = services;
-  const archiveLimit = { bytes: policy.archiveLimits.zippedBytes, setting: "SLESS_MAX_ARCHIVE_MB" };
+  const archiveLimit = zipLimit(policy);
 
   return new Hono<ApiEnv>()
     .basePath(`${PLATFORM_API}/namespaces/:namespace`)
@@ -57,7 +57,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       return c.json(description);
     })
     .put("/functions/:name", async (c) => {
-      const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") };
+      const key = keyOf(c);
       const { mode, timeoutSeconds } = validated(deployQuery, c.req.query(), "bad_request");
       const form = await readForm(c.req.raw, { ...archiveLimit, slack: MB });
       const settings = validated(

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { streamJsonLines } from "#api/json-lines.ts";
-import { authenticated, keyOf, parseBody, readJson } from "#api/requests.ts";
+import { authenticated, keyOf, readJson, readOptionalJson } from "#api/requests.ts";
 import { reviewAll } from "#api/reviewed.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { statusOf } from "#store/kubernetes/status.ts";
@@ -9,7 +9,7 @@ import { groupPath } from "#store/kubernetes/store.ts";
 import type { ApiObject, Kind, Labels, ObjectKey, ObjectStore } from "#store/store.ts";
 import { getExisting, notFound, retryOnConflict } from "#store/writes.ts";
 import { withDeadline } from "#support/async.ts";
-import { MB, readBody } from "#support/bodies.ts";
+import { MB } from "#support/bodies.ts";
 import { isRecord } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
 import { toldProblem } from "#support/problem-response.ts";
@@ -96,8 +96,7 @@ function routesOf(kind: Kind, services: Services): Hono<ApiEnv> {
       return c.json(patched);
     })
     .delete("/:name", async (c) => {
-      const text = new TextDecoder().decode(await readBody(c.req.raw, OBJECT_LIMIT));
-      const { preconditions } = validated(deleteOptions, parseBody(text || "{}", "The body"));
+      const { preconditions } = validated(deleteOptions, await readOptionalJson(c.req.raw, OBJECT_LIMIT));
       if (!(await storeOf(c).delete(kind, keyOf(c), preconditions))) throw notFound(kind, keyOf(c));
       return c.json({ apiVersion: "v1", kind: "Status", status: "Success" });
     });

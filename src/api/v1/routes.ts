@@ -3,7 +3,7 @@ import { z } from "zod";
 import { invocationPageOf, pageQuery } from "#api/console/history-operations.ts";
 import { invocationPage } from "#api/console/results.ts";
 import { json, Router, route, zipFile } from "#api/openapi.ts";
-import { authenticated, isForm, parseBody, readForm, readJson } from "#api/requests.ts";
+import { authenticated, isForm, keyOf, parseBody, readForm, readJson, zipLimit } from "#api/requests.ts";
 import { rollbackBody, versionAskedIn } from "#api/rollback.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { type Bundle, readUserZip, readZip } from "#bundle/index.ts";
@@ -53,8 +53,8 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
     body: { required: true, content: { ...json(mapping.request).content, "multipart/form-data": form } },
   };
 
-  function keyOf(c: Context<ApiEnv>): ObjectKey {
-    const key = { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
+  function existingKeyOf(c: Context<ApiEnv>): ObjectKey {
+    const key = keyOf(c);
     // Kubernetes would take what follows an escaped slash for a subresource.
     if (!isDnsLabel(key.name)) throw notFound(mapping.kind, key);
     return key;
@@ -64,7 +64,7 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
     const warnings = write.code ? await services.review.check(c.var.tenant, write.code) : [];
     const view = isNew
       ? await resources.create(mapping, c.var.tenant.namespace, write)
-      : await resources.update(mapping, keyOf(c), write);
+      : await resources.update(mapping, existingKeyOf(c), write);
     return warnings.length > 0 ? { ...view, warnings: [...warnings, ...(view.warnings ?? [])] } : view;
   }
 
@@ -84,12 +84,12 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
       "Shows one. It waits up to `wait` seconds for it to settle.",
       async (c) => {
         const wait = { ms: c.req.valid("query").wait * 1000, signal: c.req.raw.signal };
-        return c.json(await resources.show(mapping, keyOf(c), wait.ms ? wait : undefined));
+        return c.json(await resources.show(mapping, existingKeyOf(c), wait.ms ? wait : undefined));
       },
     )
     .add(route("DELETE /{name}", removed), "Deletes one.", async (c) => {
       const wait = { ms: LONGEST_WAIT_SEC * 1000, signal: c.req.raw.signal };
-      return c.body(null, (await resources.remove(mapping, keyOf(c), wait)) ? 204 : 202);
+      return c.body(null, (await resources.remove(mapping, existingKeyOf(c), wait)) ? 204 : 202);
     });
   for (const method of ["PUT", "PATCH"] as const)
     router.add(
@@ -104,12 +104,13 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
       "Goes back to `version`, or else to the previous one.",
       async (c) => {
         const number = await versionAskedIn(c.req.raw);
-        return c.json(await resources.rollBack(mapping, keyOf(c), { number, signal }));
+        return c.json(await resources.rollBack(mapping, existingKeyOf(c), { number, signal }));
       },
     );
 
   // A missing object is reported before a bad query or body.
-  const exists: MiddlewareHandler<ApiEnv> = (c, next) => resources.show(mapping, keyOf(c)).then(() => next());
+  const exists: MiddlewareHandler<ApiEnv> = (c, next) =>
+    resources.show(mapping, existingKeyOf(c)).then(() => next());
   router.post("/:name/upload", exists).get("/:name/invocations", exists);
   const content = {
     "application/zip": { schema: zipFile },
@@ -124,7 +125,8 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
     .add(
       route("GET /{name}/invocations", { 200: json(invocationPage) }, { query: pageQuery }),
       "Its calls, newest first. Pass `next` as `cursor` for older ones.",
-      async (c) => c.json(invocationPageOf(await history.invocations(keyOf(c), c.req.valid("query")))),
+      async (c) =>
+        c.json(invocationPageOf(await history.invocations(existingKeyOf(c), c.req.valid("query")))),
     );
 }
 
@@ -161,8 +163,4 @@ async function uploadOf(request: Request, policy: TenantPolicy): Promise<Bundle>
   if (!zip || files.length > 1)
     throw new Problem("bad_request", "The form must hold exactly one file: the zip.");
   return readUserZip(await zip.bytes(), options);
-}
-
-function zipLimit({ archiveLimits }: TenantPolicy): { bytes: number; setting: string } {
-  return { bytes: archiveLimits.zippedBytes, setting: "SLESS_MAX_ARCHIVE_MB" };
 }
