@@ -8,5 +8,5 @@ export function outsideVerifiers({ settings, log }: Process): TokenVerifier[] {
   const { SLESS_JWKS_URL: url, SLESS_TOKEN_ISSUER: issuer, SLESS_TOKEN_AUDIENCE: audience } = settings;
   if (url && issuer && audience) return [new JwksVerifier({ url, issuer, audience, log })];
   const { NUBES_ENDPOINT: apiUrl, SLESS_IDENTITY_CACHE: cacheMs } = settings;
-  return apiUrl ? [new IdentityApiVerifier({ url: apiUrl, cacheMs, issuer, log })] : [];
+  return apiUrl ? [new IdentityApiVerifier({ url: apiUrl, cacheMs, issuer, audience, log })] : [];
 }

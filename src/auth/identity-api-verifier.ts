@@ -1,4 +1,4 @@
-import { LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
+import { isForAudience, LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
 import { parseJson } from "#support/json.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf, Problem } from "#support/problem.ts";
@@ -11,6 +11,8 @@ interface IdentityApiOptions {
   cacheMs: number;
   /** Tokens of any other issuer are refused without asking. */
   issuer?: string;
+  /** Tokens that name only other audiences are refused without asking, and are passed on to functions. */
+  audience?: string;
   log?: Log;
 }
 
@@ -44,8 +46,15 @@ export class IdentityApiVerifier implements TokenVerifier {
   }
 
   recognises(token: string): boolean {
+    if (this.#isForOthers(token)) return false;
     const { iss } = unverifiedClaims(token);
     return typeof iss === "string" ? this.#issuers.has(iss) : this.#acceptedUntil.has(sha256Hex(token));
+  }
+
+  #isForOthers(token: string): boolean {
+    const { audience } = this.options;
+    const claims = unverifiedClaims(token);
+    return audience !== undefined && claims.aud !== undefined && !isForAudience(claims, audience);
   }
 
   /** This runs before the cache is read, so an expired token is refused even if it is cached. */
@@ -54,6 +63,7 @@ export class IdentityApiVerifier implements TokenVerifier {
     const { sub, iss, exp = Infinity } = unverifiedClaims(token);
     if (iss === LOCAL_ISSUER || (this.options.issuer && iss !== this.options.issuer))
       throw refused("was not issued by this platform's identity provider");
+    if (this.#isForOthers(token)) throw refused("has a wrong `aud` claim");
     if (typeof exp !== "number") throw refused("has a wrong `exp` claim");
     if (exp * 1000 <= Date.now()) throw refused("has expired");
     if (typeof sub !== "string" || sub === "") throw refused("names no subject");

@@ -1,5 +1,5 @@
 import { errors, type JWTPayload, type JWTVerifyOptions, jwtVerify } from "jose";
-import { unverifiedClaims } from "#support/issuer.ts";
+import { isForAudience, unverifiedClaims } from "#support/issuer.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { refused, type TokenVerifier } from "./authenticator.ts";
@@ -18,7 +18,7 @@ const CLOCK_TOLERANCE_SECONDS = 5;
 /** Checks signatures against the keys that an identity provider publishes. */
 export class JwksVerifier implements TokenVerifier {
   readonly #keys: SigningKeys;
-  readonly #rules: JWTVerifyOptions;
+  readonly #rules: JWTVerifyOptions & { audience: string };
 
   constructor({ url, issuer, audience, log }: JwksOptions) {
     if (!issuer || !audience)
@@ -34,7 +34,8 @@ export class JwksVerifier implements TokenVerifier {
   }
 
   async verify(token: string): Promise<string> {
-    if (!this.recognises(token)) throw refused("was not issued by this platform's identity provider");
+    if (unverifiedClaims(token).iss !== this.#rules.issuer)
+      throw refused("was not issued by this platform's identity provider");
     const { sub } = await this.#claims(token).catch((error) => {
       throw isProblem(error) ? error : refused(flawOf(error));
     });
@@ -43,7 +44,8 @@ export class JwksVerifier implements TokenVerifier {
   }
 
   recognises(token: string): boolean {
-    return unverifiedClaims(token).iss === this.#rules.issuer;
+    const claims = unverifiedClaims(token);
+    return claims.iss === this.#rules.issuer && isForAudience(claims, this.#rules.audience);
   }
 
   async #claims(token: string): Promise<JWTPayload> {

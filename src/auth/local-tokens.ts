@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { errors, jwtVerify, SignJWT } from "jose";
 import { LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
 import { Problem } from "#support/problem.ts";
-import type { TokenVerifier } from "./authenticator.ts";
+import { refused, type TokenVerifier } from "./authenticator.ts";
 
 const ALGORITHM = "HS256";
 
@@ -24,6 +24,7 @@ export class LocalTokens implements TokenVerifier {
   }
 
   async verify(token: string): Promise<string> {
+    if (unverifiedClaims(token).aud !== undefined) throw refused("is meant for another audience");
     const options = { algorithms: [ALGORITHM], issuer: LOCAL_ISSUER, requiredClaims: ["sub", "exp"] };
     try {
       return String((await jwtVerify(token, this.key, options)).payload.sub);
@@ -37,6 +38,7 @@ export class LocalTokens implements TokenVerifier {
   }
 
   recognises(token: string): boolean {
-    return unverifiedClaims(token).iss === LOCAL_ISSUER;
+    const { iss, aud } = unverifiedClaims(token);
+    return iss === LOCAL_ISSUER && aud === undefined;
   }
 }

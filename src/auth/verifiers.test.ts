@@ -208,3 +208,16 @@ test("AnyVerifier gives each token to one verifier, and never a local one to the
   expect(await verdict(verifier, first.sign())).toBe("ann");
   expect([verifier.recognises(await first.sign()), verifier.recognises("theirs")]).toEqual([true, false]);
 });
+
+test("a token of the platform's issuer for another audience is a function's own, and opens nothing", async () => {
+  const { url } = identityProvider(first);
+  const [ours, theirs] = await Promise.all([
+    first.sign({ aud: ["x", audience] }),
+    first.sign({ aud: "shop" }),
+  ]);
+  const options = { url, issuer, audience, cacheMs: 0, log: silentLog };
+  for (const verifier of [new JwksVerifier(options), new IdentityApiVerifier(options)]) {
+    expect([verifier.recognises(ours), await verdict(verifier, ours)]).toEqual([true, "ann"]);
+    expect([verifier.recognises(theirs), await verdict(verifier, theirs)]).toEqual([false, "unauthorized"]);
+  }
+});
