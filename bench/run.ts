@@ -5,6 +5,7 @@ import { slessExecutable } from "#app/assets.ts";
 import { removeScratch, repositoryRoot } from "#test/files.ts";
 import { inCluster } from "../test/cluster/in-cluster.ts";
 import { withPackages } from "../test/cluster/pods/packages.ts";
+import { connections } from "./connections.ts";
 import { report } from "./figures.ts";
 import { fission } from "./fission.ts";
 import { functions } from "./functions.ts";
@@ -15,7 +16,7 @@ import { terraform } from "./terraform.ts";
 
 process.on("exit", removeScratch);
 
-const parts = { gateway, starts, scale, functions, terraform, fission };
+const parts = { gateway, connections, starts, scale, functions, terraform, fission };
 const everything = [...Object.keys(parts), "pods"];
 const names =
   process.argv.length > 2 ? process.argv.slice(2) : everything.filter((name) => name !== "fission");

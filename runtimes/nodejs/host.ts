@@ -12,7 +12,7 @@ export interface App {
   usesExpress?: boolean;
   /** The `fission` style, for a call that Fission's stock server makes itself, as it does for a WebSocket. */
   stockHandler?: (context: unknown, callback: unknown) => void;
-  /** Set if the app's own server takes WebSockets. */
+  /** Set if the app has a server of its own, which may take WebSockets. */
   upgrade?: (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
   /** Resolves when the work that calls left behind has ended. */
   settled?: () => Promise<unknown>;

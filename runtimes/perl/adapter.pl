@@ -124,6 +124,27 @@ package Sless::SharedCall {
     }
 }
 
+# Fission's internal router strips CORS headers, so they cross it behind a prefix if the gateway asks for that.
+package Sless::Cors {
+    sub carry {
+        my ($class, $request) = @_;
+        return unless delete $request->env->{HTTP_X_SLESS_CORS};
+        if (my $method = delete $request->env->{HTTP_X_SLESS_CORS_ACCESS_CONTROL_REQUEST_METHOD}) {
+            $request->env->{HTTP_ACCESS_CONTROL_REQUEST_METHOD} = $method;
+            $request->headers->header('Access-Control-Request-Method' => $method);
+        }
+        $request->headers->remove_header('X-Sless-Cors', 'X-Sless-Cors-Access-Control-Request-Method');
+        return bless { headers => App::Fission::Perl::app()->response->headers }, $class;
+    }
+
+    sub DESTROY {
+        my $headers = shift->{headers};
+        for my $name (grep { /^access-control-/i } $headers->header_field_names) {
+            $headers->header("X-Sless-Cors-$name" => [ $headers->remove_header($name) ]);
+        }
+    }
+}
+
 # A log is a pipe, for which Perl would hold output back.
 STDOUT->autoflush(1);
 my $settings = read_settings();
@@ -142,6 +163,7 @@ return sub {
         my %answer = (version => $settings->{version}, $load_error ? (error => $load_error) : ());
         return respond(200, 'application/json', JSON::PP->new->ascii->encode(\%answer));
     }
+    my $cors   = Sless::Cors->carry($request);
     my $shared = Sless::SharedCall->new;
     my $body;
     return $body // '' if $handler && eval { $body = $handler->($request); 1 };

@@ -189,6 +189,18 @@ module Sless
     end
   end
 
+  # Fission's internal router strips CORS headers, so they cross it behind a prefix if the gateway asks for that.
+  module Cors
+    def self.carry(env)
+      return yield unless env.delete("HTTP_X_SLESS_CORS")
+
+      method = env.delete("HTTP_X_SLESS_CORS_ACCESS_CONTROL_REQUEST_METHOD")
+      env["HTTP_ACCESS_CONTROL_REQUEST_METHOD"] = method if method
+      status, headers, body = yield
+      [status, headers.transform_keys { |name| name.sub(/\A(?=access-control-)/i, "x-sless-cors-") }, body]
+    end
+  end
+
   class Adapter
     SETTINGS_KEY = "sless.json"
     PROBE_HEADER = "HTTP_X_SLESS_PROBE"
@@ -211,7 +223,7 @@ module Sless
       return Reply.of({ version: @settings["version"], error: @error }.compact) if probe?(context.env)
       return Reply.failure if @error
 
-      Reply.of(takes_context? ? @handler.call(context) : @handler.call)
+      Cors.carry(context.env) { Reply.of(takes_context? ? @handler.call(context) : @handler.call) }
     rescue *FAILURES => e
       warn e.full_message(highlight: false)
       Reply.failure

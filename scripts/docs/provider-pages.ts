@@ -70,11 +70,12 @@ function reference({ schema }: Definition, snippet: string): string[] {
 }
 
 function importing(type: string, namespace = "default"): string[] {
+  const id = `${namespace}/${type === "sless_domain" ? "shop.example.com" : "example"}`;
   return [
     "## Import",
     "The id is `namespace/name`.",
-    fenced("terraform", `import {\n  to = ${type}.example\n  id = "${namespace}/example"\n}`),
-    fenced("shell", `terraform import ${type}.example ${namespace}/example`),
+    fenced("terraform", `import {\n  to = ${type}.example\n  id = "${id}"\n}`),
+    fenced("shell", `terraform import ${type}.example ${id}`),
   ];
 }
 

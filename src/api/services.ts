@@ -6,6 +6,8 @@ import type { Authenticator } from "#auth/authenticator.ts";
 import type { Tenant, TenantNames } from "#auth/tenant.ts";
 import type { CodeReview } from "#code-review/code-review.ts";
 import type { FunctionService } from "#functions/service.ts";
+import type { DomainService } from "#gateway/domains/service.ts";
+import type { Hosts } from "#gateway/hosts.ts";
 import type { History } from "#history/history.ts";
 import type { Broker } from "#queue/broker.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
@@ -27,6 +29,8 @@ export interface Services extends Background {
   queries: FunctionQueries;
   commands: FunctionCommands;
   resources: ResourceService;
+  domains: DomainService;
+  hosts: Hosts;
   testInvocation: TestInvokeOptions;
   history: History;
   /** Missing where the installation has none. */

@@ -2,6 +2,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
 import { readJson } from "#api/requests.ts";
+import type { GatewayOptions } from "#gateway/gateway.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { MB } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
@@ -10,7 +11,6 @@ import { problemResponse, toldProblem } from "#support/problem-response.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { validated } from "#support/validation.ts";
 import type { Administration } from "#tenants/administration.ts";
-import type { RequestHandler } from "./listener.ts";
 
 const PATH = "/console/operator";
 const HEADER = "x-sless-operator";
@@ -23,10 +23,15 @@ function administratorKey(signingKey: Uint8Array): string {
   return createHmac("sha256", signingKey).update("operator").digest("hex");
 }
 
-export function servingAdministration(
-  next: RequestHandler,
-  { administration, signingKey, log }: { administration: Administration; signingKey: Uint8Array; log: Log },
-): RequestHandler {
+export function servingAdministration({
+  administration,
+  signingKey,
+  log,
+}: {
+  administration: Administration;
+  signingKey: Uint8Array;
+  log: Log;
+}): GatewayOptions["platform"] {
   const digest = (key: string | null): Buffer => Buffer.from(sha256Hex(key ?? ""));
   const expected = digest(administratorKey(signingKey));
   async function answer(request: Request): Promise<Response> {
@@ -35,10 +40,10 @@ export function servingAdministration(
     const { method, args } = validated(call, await readJson(request, { bytes: MB }));
     return Response.json(await Reflect.apply(administration[method], administration, args));
   }
-  return (request, url, clientAddress) =>
-    url.pathname === PATH
+  return (request, pathname) =>
+    pathname === PATH
       ? answer(request).catch((error) => problemResponse(toldProblem(error, log)))
-      : next(request, url, clientAddress);
+      : undefined;
 }
 
 export function remoteAdministration(server: string, signingKey: Uint8Array): Administration {

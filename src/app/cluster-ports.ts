@@ -1,4 +1,5 @@
 // What the server and the operator both reach a cluster's Fission, history and uploads through.
+
 import { mkdirSync } from "node:fs";
 import { diagnostician } from "#backends/fission/cluster/diagnosis.ts";
 import { endpointAt } from "#backends/fission/cluster/endpoint.ts";
@@ -10,6 +11,7 @@ import { RouterLogin } from "#backends/fission/cluster/router-login.ts";
 import { Signer } from "#backends/fission/cluster/signing.ts";
 import { StorageService } from "#backends/fission/cluster/storage.ts";
 import { type LeaderWork, leadWhile } from "#store/lease-lock.ts";
+import type { ObjectStore } from "#store/store.ts";
 import { OwnedArchives } from "#tenants/owned-archives.ts";
 import type { Ports } from "./create-server.ts";
 import { DataDirectory } from "./data-directory.ts";
@@ -43,7 +45,7 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
   const ports: ClusterPorts = {
     ...{ ...stores, history, installation, diagnose, publicUrl },
     archives: new OwnedArchives(new StorageService(storage, installation), store),
-    runner: new InternalRouter({ ...(await routerOf(installation, settings)), diagnose }),
+    runner: new InternalRouter({ ...(await routerOf(installation, store, self)), diagnose }),
     removePods: (fn) => removePodsOf(store, fn),
     awaitOldPods: (fn, signal) => awaitOldPodsOf(store, fn, signal),
     afterCall: (fn) => podLogs.noteCall(fn),
@@ -67,7 +69,8 @@ function serviceUrl(name: string, settings: Settings): string {
 
 async function routerOf(
   installation: Installation,
-  settings: Settings,
+  store: ObjectStore,
+  { settings, signal, log }: Process,
 ): Promise<Omit<InternalRouterOptions, "diagnose">> {
   const { SLESS_ROUTER_USERNAME: username, SLESS_ROUTER_PASSWORD: password } = settings;
   const publicUrl = settings.FISSION_ROUTER_URL ?? serviceUrl("router", settings);
@@ -78,6 +81,11 @@ async function routerOf(
   return {
     publicUrl,
     internal: url ? { url, signer: master && new Signer(master, "router-internal") } : undefined,
+    keepAlive: {
+      ...{ store, signal, log },
+      executor: endpointAt(settings.FISSION_EXECUTOR_URL ?? serviceUrl("executor", settings)),
+      signer: master && new Signer(master, "executor"),
+    },
     login: username && password ? new RouterLogin(endpointAt(publicUrl), { username, password }) : undefined,
   };
 }

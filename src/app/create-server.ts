@@ -9,12 +9,11 @@ import { ResourceDeclarations } from "#controller/declarations.ts";
 import { slessKinds } from "#controller/objects.ts";
 import { Janitor } from "#functions/janitor.ts";
 import { FunctionService } from "#functions/service.ts";
-import { Gateway } from "#gateway/gateway.ts";
-import { Throttle } from "#invocation/throttle.ts";
+import type { GatewayOptions } from "#gateway/gateway.ts";
+import type { Hosts } from "#gateway/hosts.ts";
 import { Deployments } from "#store/core-kinds.ts";
 import type { LeaderWork } from "#store/lease-lock.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
-import { MB } from "#support/bodies.ts";
 import { Admission } from "#tenants/admission.ts";
 import { CountLimits } from "#tenants/count-limits.ts";
 import { admitSettings } from "#tenants/policy.ts";
@@ -23,8 +22,9 @@ import { tenantStore } from "#tenants/tenant-store.ts";
 import { consoleDirectory, VERSION } from "./assets.ts";
 import { reviewOf } from "./code-review.ts";
 import type { RequestHandler } from "./listener.ts";
-import { policyOf } from "./settings.ts";
+import { bodyLimitOf, policyOf } from "./settings.ts";
 import type { Process } from "./stores.ts";
+import { type GatewayPorts, wireGateway, wireHosts } from "./wire-gateway.ts";
 import { type InvocationWiring, wireInvocation } from "./wire-invocation.ts";
 import {
   backendsOf,
@@ -37,16 +37,22 @@ import {
 /** The ports on which one machine and a cluster differ. */
 export interface Ports
   extends DeployingPorts,
+    GatewayPorts,
     Pick<Services, "collectLogs" | "languageStatus" | "idleKinds" | "queueTypes" | "isReady"> {
   verifier: TokenVerifier;
   diagnose?(fn: ObjectKey): Promise<string | undefined>;
-  /** Runs the work only while this replica leads. */
-  lead?(work: LeaderWork): Promise<void>;
+  /** Runs the work only while this replica holds the Lease of that name. */
+  leadAs?(name: string, work: LeaderWork): Promise<void>;
+  /** Answers the administrator's commands, where those go through the server. */
+  administration?: GatewayOptions["platform"];
 }
 
 export interface Server extends InvocationWiring {
   handle: RequestHandler;
   functions: FunctionService;
+  hosts: Hosts;
+  /** Closes the WebSockets, which would otherwise outlast any drain. */
+  closeSockets(): void;
   /** Resolves after the signal aborts, once the background work has ended. */
   stopped: Promise<void>;
 }
@@ -56,12 +62,16 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
   const { store, lock, names, tenants, archives, history } = ports;
   const { settings, signal, log } = process;
   const policy = policyOf(settings);
-  const bodyLimit = { bytes: settings.SLESS_MAX_BODY_MB * MB, setting: "SLESS_MAX_BODY_MB" };
+  const bodyLimit = bodyLimitOf(settings);
   const authenticator = new Authenticator(ports.verifier, names, { testMode: settings.FISSION_TEST_MODE });
   if (settings.FISSION_TEST_MODE)
     log.warn({}, "FISSION_TEST_MODE IS ON: ANYONE CAN ACT AS ANY TENANT, WITH NO TOKEN");
   const wiring = await wireInvocation(ports, process);
-  const { invoker, cache, index, routes } = wiring;
+  const { invoker, cache, index } = wiring;
+  const { hosts, domains, reconcile } = await wireHosts(ports, wiring, process, (key) =>
+    queries.require(key),
+  );
+  const appUrlOf = (key: ObjectKey): string | null => hosts.appUrlOf(key);
 
   const operators = operatorsParts(ports, settings);
   const { codeAndSecrets, urlOf } = operators;
@@ -81,7 +91,7 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     tenantStore(namespace, { store, admission, lock, limits });
 
   const resources = new ResourceService({
-    ...{ store, lock, cache, codeAndSecrets, functions, urlOf },
+    ...{ store, lock, cache, codeAndSecrets, functions, urlOf, appUrlOf },
     checks: {
       admitSettings: (asked) => admitSettings(asked, policy),
       admitRuntime: (key, asked) => operators.functions.checkRuntime(key, asked),
@@ -102,39 +112,45 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     log,
   });
   await janitor.recoverAll(tenants.list().map(({ namespace }) => namespace));
-  const { stopped } = startReapers({
+  const { leadAs } = ports;
+  const reapers = startReapers({
     ...{ store, tenants, lock, history, resources, signal, log },
     functions: janitor,
     workloadKinds: ports.pods ? [...slessKinds, Deployments] : slessKinds,
-    lead: ports.lead,
+    lead: leadAs && ((work) => leadAs("sless-reapers", work)),
     removePods: ports.removePods,
     intervalMs: settings.REAPER_INTERVAL,
     namespaceTtlDays: settings.NAMESPACE_TTL_DAYS,
   });
 
-  const rootNamespace = settings.SLESS_ROOT_TENANT && names.namespaceNamedBy(settings.SLESS_ROOT_TENANT);
-  const gateway = new Gateway({
-    uploads: new Throttle({ rate: 0, concurrency: settings.SLESS_CONCURRENCY_LIMIT }),
-    routes,
-    runner: invoker,
-    names,
-    authenticator,
-    rootNamespace,
-    bodyLimit,
-    log,
-  });
+  const reconciling = leadAs ? leadAs("sless-domains", reconcile) : reconcile(signal);
+
   const review = reviewOf(settings, names, log);
   const plain = new FissionPlainFunctions(deployTargetOf(ports, settings), storeOf);
-  const queries = new FunctionQueries({
+  const queries: FunctionQueries = new FunctionQueries({
     functions,
     plain,
     declarations,
     urlOf,
+    appUrlOf,
     maxInlineBytes: policy.maxInlineBytes,
   });
   const api = createApi({
     ...ports,
-    ...{ authenticator, policy, admission, review, storeOf, functions, queries, resources, signal, log },
+    ...{
+      authenticator,
+      policy,
+      admission,
+      review,
+      storeOf,
+      functions,
+      queries,
+      resources,
+      domains,
+      hosts,
+      signal,
+      log,
+    },
     commands: new FunctionCommands({ functions, plain, queries, policy, review, signal, log }),
     testInvocation: {
       functions,
@@ -148,7 +164,16 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     consoleDirectory,
   });
 
-  const handle: RequestHandler = (request, url, clientAddress) =>
-    isApiPath(url.pathname) ? api.fetch(request) : gateway.handle(request, url, clientAddress);
-  return { ...wiring, handle, functions, stopped };
+  const { gateway, sockets } = wireGateway(ports, wiring, process, {
+    hosts,
+    authenticator,
+    platform: (request, pathname) =>
+      isApiPath(pathname) ? (ports.administration?.(request, pathname) ?? api.fetch(request)) : undefined,
+  });
+  return {
+    ...{ ...wiring, functions, hosts },
+    handle: (request, url, peer) => gateway.handle(request, url, peer),
+    closeSockets: () => sockets.closeAll(),
+    stopped: Promise.all([reapers.stopped, reconciling]).then(() => {}),
+  };
 }

@@ -1,15 +1,20 @@
+import type { Answer } from "#gateway/gateway.ts";
+import { bridge, Upgrade } from "#gateway/websockets/bridge.ts";
+import { ABNORMAL_CLOSURE, type FunctionSocket } from "#invocation/function-socket.ts";
 import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 import { problemResponse } from "#support/problem-response.ts";
 
-export type RequestHandler = (
-  request: Request,
-  url: URL,
-  clientAddress?: string,
-) => Response | Promise<Response>;
+export type RequestHandler = (request: Request, url: URL, peer?: string) => Answer | Promise<Answer>;
+
+type BunServer = Bun.Server<FunctionSocket>;
+
+const IDLE_SECONDS = 120;
 
 /** Takes its port at once, so that a clash shows before anything else is started. */
 export class Listener {
-  readonly #server: Bun.Server<undefined>;
+  #server: BunServer;
+  /** Those that had earlier certificates, while they still have connections. */
+  readonly #replaced = new Set<BunServer>();
   readonly #ready = Promise.withResolvers<RequestHandler>();
   #handler?: RequestHandler;
   #draining = false;
@@ -17,37 +22,34 @@ export class Listener {
   constructor(
     private readonly hostname: string,
     port: number,
+    private readonly maxMessageBytes = 0,
   ) {
-    try {
-      this.#server = Bun.serve({
-        hostname,
-        port,
-        reusePort: false,
-        development: false,
-        idleTimeout: 120,
-        // Each route has its own limit, and a refusal that names it.
-        maxRequestBodySize: Number.MAX_SAFE_INTEGER,
-        fetch: (request, server) => this.#answer(request, server),
-      });
-    } catch (error) {
-      const inUse = systemCodeOf(error) === "EADDRINUSE";
-      const cause = inUse
-        ? `port ${port} is in use. Stop what listens there, or choose another.`
-        : messageOf(error);
-      throw new Problem("unavailable", `Cannot listen on ${hostname}: ${cause}`);
-    }
+    this.#server = this.#listen(port);
   }
 
   /** An address at which this machine reaches it. */
   get url(): string {
     const host = { "0.0.0.0": "127.0.0.1", "::": "::1" }[this.hostname] ?? this.hostname;
-    return `http://${host.includes(":") ? `[${host}]` : host}:${this.#server.port}`;
+    return `http://${host.includes(":") ? `[${host}]` : host}:${this.port}`;
+  }
+
+  get port(): number {
+    return this.#server.port ?? 0;
   }
 
   /** Requests that came earlier have been waiting for this. */
   serve(handler: RequestHandler): void {
     this.#handler = handler;
     this.#ready.resolve(handler);
+  }
+
+  /** Bun cannot change a server's certificates, so a new one takes the port. Open connections stay with the old. */
+  useCertificates(tls: Bun.TLSOptions[]): void {
+    if (this.#draining) return;
+    const [old, { port }] = [this.#server, this];
+    this.#replaced.add(old);
+    void old.stop().then(() => this.#replaced.delete(old));
+    this.#server = this.#listen(port, tls);
   }
 
   /** Goes on serving while load balancers learn that it is leaving, and asks each client to reconnect. */
@@ -58,22 +60,57 @@ export class Listener {
 
   /** Takes no more connections, and gives the requests under way some time to end. */
   async close(graceMs: number): Promise<void> {
+    this.#draining = true;
     const deadline = Date.now() + graceMs;
+    const servers = [this.#server, ...this.#replaced];
+    const isBusy = ({ pendingRequests, pendingWebSockets }: BunServer): boolean =>
+      pendingRequests + pendingWebSockets > 0;
     void this.#server.stop();
-    while (this.#server.pendingRequests > 0 && Date.now() < deadline) await Bun.sleep(20);
-    void this.#server.stop(true);
+    while (servers.some(isBusy) && Date.now() < deadline) await Bun.sleep(20);
+    for (const server of servers) void server.stop(true);
   }
 
-  async #answer(request: Request, server: Bun.Server<undefined>): Promise<Response> {
+  #listen(port: number, tls?: Bun.TLSOptions[]): BunServer {
+    const { hostname } = this;
+    try {
+      return Bun.serve({
+        hostname,
+        port,
+        tls,
+        reusePort: false,
+        development: false,
+        idleTimeout: IDLE_SECONDS,
+        // Each route has its own limit, and a refusal that names it.
+        maxRequestBodySize: Number.MAX_SAFE_INTEGER,
+        fetch: (request, server) => this.#answer(request, server),
+        websocket: bridge(this.maxMessageBytes),
+      });
+    } catch (error) {
+      const inUse = systemCodeOf(error) === "EADDRINUSE";
+      const cause = inUse
+        ? `port ${port} is in use. Stop what listens there, or choose another.`
+        : messageOf(error);
+      throw new Problem("unavailable", `Cannot listen on ${hostname}: ${cause}`);
+    }
+  }
+
+  async #answer(request: Request, server: BunServer): Promise<Response | undefined> {
     const url = URL.parse(request.url);
     if (!url)
       return problemResponse(new Problem("bad_request", "The request's URL or Host header is not valid."));
-    const clientAddress = server.requestIP(request)?.address;
+    const peer = server.requestIP(request)?.address;
     // A function's own timeout bounds the wait for it, and may be longer than a connection may idle.
     server.timeout(request, 0);
-    const response = await (this.#handler ?? (await this.#ready.promise))(request, url, clientAddress);
-    server.timeout(request, 120);
-    if (this.#draining) response.headers.set("connection", "close");
-    return response;
+    const answer = await (this.#handler ?? (await this.#ready.promise))(request, url, peer);
+    if (answer instanceof Upgrade) return upgrade(request, server, answer);
+    server.timeout(request, IDLE_SECONDS);
+    if (this.#draining) answer.headers.set("connection", "close");
+    return answer;
   }
+}
+
+function upgrade(request: Request, server: BunServer, { headers, socket }: Upgrade): Response | undefined {
+  if (server.upgrade(request, { headers, data: socket })) return undefined;
+  socket.close({ code: ABNORMAL_CLOSURE, reason: "" });
+  return problemResponse(new Problem("bad_request", "This connection cannot become a WebSocket."));
 }

@@ -1,4 +1,5 @@
 import type { TokenVerifier } from "#auth/authenticator.ts";
+import { IngressCertificates } from "#gateway/domains/cert-manager.ts";
 import { untilAborted } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { stopSignal } from "#support/signals.ts";
@@ -7,7 +8,7 @@ import { createServer } from "./create-server.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
-import { readSettings } from "./settings.ts";
+import { bodyLimitOf, readSettings } from "./settings.ts";
 import type { Process } from "./stores.ts";
 
 /** The APIs and the gateway on a cluster. Any number of replicas may run. */
@@ -18,7 +19,7 @@ export async function server({ host }: { host: string }): Promise<void> {
   const life = new AbortController();
   const self = { settings, log, signal: life.signal };
   const verifier = verifierOf(self);
-  const listener = new Listener(host, settings.PORT);
+  const listener = new Listener(host, settings.PORT, bodyLimitOf(settings).bytes);
   const metricsListener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT);
 
   const ports = await openClusterPorts(self, listener.url);
@@ -42,7 +43,12 @@ export async function server({ host }: { host: string }): Promise<void> {
       verifier,
       idleKinds: [],
       isReady: () => !stopping.aborted,
-      lead: (work) => ports.leadAs("sless-reapers", work),
+      certificates: new IngressCertificates({
+        store: ports.store,
+        service: "sless",
+        className: settings.SLESS_INGRESS_CLASS,
+        issuer: settings.SLESS_CERT_ISSUER,
+      }),
     },
     self,
   );
@@ -53,6 +59,7 @@ export async function server({ host }: { host: string }): Promise<void> {
   await untilAborted(stopping);
   log.info({}, "Draining");
   await listener.drain(settings.SLESS_DRAIN_DELAY);
+  server.closeSockets();
   await listener.close(settings.SLESS_DRAIN_TIMEOUT);
   life.abort();
   await server.stopped;

@@ -23,6 +23,9 @@ test.each([
   [{ MAX_FUNCTIONS_PER_USER: "-1" }, "MAX_FUNCTIONS_PER_USER: must be at least 0"],
   [{ FISSION_TEST_MODE: "maybe" }, "FISSION_TEST_MODE: must be true or false"],
   [{ SLESS_RABBITMQ_URL: "amqp://user:12/34@broker.test" }, "with its password percent-encoded"],
+  [{ SLESS_APPS_DOMAIN: "*.apps.test" }, "SLESS_APPS_DOMAIN: must be a domain"],
+  [{ SLESS_TRUSTED_PROXIES: "10.0.0.0/8, nginx" }, "SLESS_TRUSTED_PROXIES: must list addresses"],
+  [{ SLESS_DNS_SERVERS: "dns.test:53" }, "SLESS_DNS_SERVERS: must list addresses"],
   [{ SLESS_JWKS_URL: "https://example.test/keys" }, "SLESS_TOKEN_ISSUER: is required with SLESS_JWKS_URL"],
 ])("a bad setting is named (%#)", (environment, cause) => {
   expect(() => readSettings(environment)).toThrow(cause);

@@ -1,10 +1,12 @@
+import { isIP } from "node:net";
 import { z } from "zod";
-import { MB } from "#support/bodies.ts";
-import { isDnsLabel } from "#support/names.ts";
+import { MB, type SizeLimit } from "#support/bodies.ts";
+import { canonicalHost } from "#support/host-name.ts";
+import { isDnsLabel, isDnsSubdomain } from "#support/names.ts";
 import { pickBy } from "#support/records.ts";
 import { validated } from "#support/validation.ts";
 import type { TenantPolicy } from "#tenants/policy.ts";
-import { duration, provisioningSettings, words } from "#tenants/provisioning/settings.ts";
+import { duration, isCidr, provisioningSettings, words } from "#tenants/provisioning/settings.ts";
 
 const WHOLE = "must be a whole number";
 const whole = (least: number): z.ZodNumber =>
@@ -28,6 +30,24 @@ const port = whole(0).max(65_535, "must be at most 65535");
 const period = duration.refine(
   (milliseconds) => milliseconds > 0 && milliseconds < 2 ** 31,
   "must be above 0, and at most 24d",
+);
+
+const domain = z
+  .string()
+  .transform((text) => canonicalHost(text.trim()))
+  .refine(
+    (host) => host !== "" && !isIP(host),
+    "must be a domain, such as apps.example.com, with no scheme, port or *",
+  );
+
+const addressRanges = words.refine(
+  (entries) => entries.every((entry) => isIP(entry) || isCidr(entry)),
+  "must list addresses and CIDRs, such as 10.0.0.0/8",
+);
+
+const serverAddresses = words.refine(
+  (entries) => entries.every((entry) => isIP(entry.replace(/^\[(.*)\]:\d+$|^([\d.]+):\d+$/, "$1$2"))),
+  "must list addresses, such as 10.0.0.2 or 127.0.0.1:5353",
 );
 
 const login = z
@@ -66,6 +86,17 @@ const fields = z.object({
   SLESS_RATE_LIMIT: whole(0).default(1000),
   SLESS_CONCURRENCY_LIMIT: whole(0).default(250),
   FISSION_INVOKE_TIMEOUT: period.default(20_000),
+
+  SLESS_APPS_DOMAIN: domain.optional(),
+  SLESS_TRUSTED_PROXIES: addressRanges.default([]),
+  SLESS_BODY_MEMORY_MB: whole(0).default(64),
+  SLESS_BODY_DISK_MB: whole(0).default(5120),
+  SLESS_MAX_DOMAINS: whole(0).default(20),
+  SLESS_DNS_SERVERS: serverAddresses.default([]),
+  SLESS_ACME_URL: url.optional(),
+  SLESS_ACME_EMAIL: z.email("must be an e-mail address").optional(),
+  SLESS_HTTPS_PORT: port.default(443),
+  SLESS_CERT_ISSUER: z.string().refine(isDnsSubdomain, "must be the name of a ClusterIssuer").optional(),
 
   SLESS_JWKS_URL: url.optional(),
   SLESS_TOKEN_ISSUER: z.string().optional(),
@@ -136,6 +167,7 @@ const fields = z.object({
   FISSION_ROUTER_URL: baseUrl.optional(),
   FISSION_ROUTER_INTERNAL_URL: baseUrl.optional(),
   FISSION_STORAGESVC_URL: baseUrl.optional(),
+  FISSION_EXECUTOR_URL: baseUrl.optional(),
   SLESS_ROUTER_USERNAME: z.string().optional(),
   SLESS_ROUTER_PASSWORD: z.string().optional(),
   SLESS_METRICS_PORT: port.optional(),
@@ -146,6 +178,7 @@ const fields = z.object({
 const companions = [
   ["SLESS_JWKS_URL", "SLESS_TOKEN_ISSUER"],
   ["SLESS_JWKS_URL", "SLESS_TOKEN_AUDIENCE"],
+  ["SLESS_ACME_EMAIL", "SLESS_ACME_URL"],
   ["SLESS_ROUTER_USERNAME", "SLESS_ROUTER_PASSWORD"],
   ["SLESS_ROUTER_PASSWORD", "SLESS_ROUTER_USERNAME"],
   ["SLESS_S3_BUCKET", "SLESS_S3_ENDPOINT"],
@@ -178,6 +211,10 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     schema,
     pickBy(environment, (value) => value?.trim()),
   );
+}
+
+export function bodyLimitOf(settings: Settings): SizeLimit {
+  return { bytes: settings.SLESS_MAX_BODY_MB * MB, setting: "SLESS_MAX_BODY_MB" };
 }
 
 export function policyOf(settings: Settings): TenantPolicy {

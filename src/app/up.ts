@@ -18,7 +18,7 @@ import { provideExample } from "./example.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
-import { policyOf, readSettings } from "./settings.ts";
+import { bodyLimitOf, policyOf, readSettings, type Settings } from "./settings.ts";
 import { openHistory, openMachine } from "./stores.ts";
 import { setUpTerraform } from "./terraform-setup.ts";
 import { deployWelcome } from "./welcome.ts";
@@ -36,8 +36,7 @@ const DRAIN_MS = 3000;
 
 /** The whole service in one process, until it is told to stop. */
 export async function up(options: UpOptions): Promise<void> {
-  const given = readSettings(process.env);
-  const settings = { ...given, SLESS_ROOT_TENANT: given.SLESS_ROOT_TENANT ?? FIRST_TENANT };
+  const settings = withMachineDefaults(readSettings(process.env), options.host);
   const log = createLog(settings.SLESS_LOG_LEVEL);
   const stopping = stopSignal();
   await using cleanUp = new AsyncDisposableStack();
@@ -45,7 +44,9 @@ export async function up(options: UpOptions): Promise<void> {
   const directory = new DataDirectory(options.dataDir);
   directory.claim();
   cleanUp.defer(() => directory.release());
-  const listener = new Listener(options.host, options.port ?? settings.PORT);
+  const listenOn = (port: number): Listener => new Listener(options.host, port, bodyLimitOf(settings).bytes);
+  const listener = listenOn(options.port ?? settings.PORT);
+  const tlsListener = settings.SLESS_ACME_URL ? listenOn(settings.SLESS_HTTPS_PORT) : undefined;
   directory.announce(listener.url);
 
   const life = new AbortController();
@@ -82,10 +83,18 @@ export async function up(options: UpOptions): Promise<void> {
   const signingKey = directory.signingKey();
   const tokens = new LocalTokens(signingKey);
   const publicUrl = settings.SLESS_PUBLIC_URL ?? listener.url;
+  // The ACME library is large, and most installations never need it.
+  const https =
+    tlsListener && (await (await import("./https.ts")).Https.open(tlsListener, stores.store, self));
+  const administration = administrationOf({ ...stores, history: async () => history });
   const ports: Ports = {
     ...{ ...stores, history, publicUrl },
     archives: engine.archives,
     runner: engine,
+    certificates: https?.certificates,
+    // The system's folder for temporary files is often in memory.
+    bodyDirectory: directory.file("run"),
+    administration: servingAdministration({ administration, signingKey, log }),
     verifier: new AnyVerifier([tokens, ...outsideVerifiers(self)]),
     idleKinds: [WatchTriggers.kind, QueueTriggers.kind],
     queueTypes: stores.broker && [BROKER_TYPE],
@@ -109,12 +118,23 @@ export async function up(options: UpOptions): Promise<void> {
   const token = await tokens.issue(FIRST_TENANT, TOKEN_LIFETIME_MS);
   setUpTerraform(directory, { endpoint: listener.url, token });
   const exampleFolder = await provideExample(directory);
-  const administration = administrationOf({ ...stores, history: async () => history });
-  listener.serve(servingAdministration(server.handle, { administration, signingKey, log }));
+  listener.serve(https?.serve(server) ?? server.handle);
 
   console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));
   await untilAborted(stopping);
-  await listener.close(DRAIN_MS);
+  server.closeSockets();
+  await Promise.all([listener.close(DRAIN_MS), tlsListener?.close(DRAIN_MS)]);
+}
+
+function withMachineDefaults(given: Settings, host: string): Settings {
+  const { SLESS_PUBLIC_URL: publicUrl } = given;
+  const isLocal = isLoopback(host) && (!publicUrl || isLoopback(new URL(publicUrl).hostname));
+  return {
+    ...given,
+    SLESS_ROOT_TENANT: given.SLESS_ROOT_TENANT ?? FIRST_TENANT,
+    // Browsers and curl resolve every name under `localhost` to loopback by themselves.
+    SLESS_APPS_DOMAIN: given.SLESS_APPS_DOMAIN ?? (isLocal ? "localhost" : undefined),
+  };
 }
 
 function isLoopback(host: string): boolean {

@@ -99,7 +99,6 @@ export async function wireInvocation(
   });
   const routes = new RouteIndex({
     sources: [...sources, cache],
-    functions: index,
     bareRoutes: () => fission.bareRoutes(),
   });
   return { invoker, recordCall, cache, metrics, index, routes };

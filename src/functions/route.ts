@@ -43,7 +43,9 @@ export interface Route extends RoutePattern {
   isMount: boolean;
   /** Functions in the route's namespace. */
   targets: { name: string; weight: number }[];
-  /** Set where Fission's router picks among the targets. It returns the path by which that router finds the route. */
+  /** Fission's router picks among the targets. */
+  isWeighted?: boolean;
+  /** Set for a route that Fission's router has too. It returns the path by which that router finds it. */
   routerPath?(path: { raw: string; decoded: string }): string;
 }
 
@@ -76,7 +78,7 @@ export function checkRouteIsFree(route: Route, existing: readonly Route[]): void
     const shared = held.methods.filter((method) => route.methods.includes(method));
     if (formatKey(held.key) === formatKey(route.key) || shared.length === 0 || shapeOf(held) !== shape)
       continue;
-    const name = held.routerPath ? undefined : held.targets[0]?.name;
+    const name = held.isWeighted ? undefined : held.targets[0]?.name;
     if ((route.isDeclared || held.isDeclared) && leadsTo(route, name)) continue;
     throw new Problem(
       "route_taken",

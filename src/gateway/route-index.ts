@@ -1,12 +1,12 @@
 import type { Route, RouteSource } from "#functions/route.ts";
-import type { FunctionSource } from "#invocation/function-index.ts";
+import type { Site } from "./hosts.ts";
+import { ownHostRoutes } from "./own-host-routes.ts";
 import { RouteTable } from "./route-table.ts";
 
 const noRoutes = new RouteTable([]);
 
 export interface RouteIndexOptions {
   sources: RouteSource[];
-  functions: FunctionSource;
   /** Routes that answer without a tenant's prefix. */
   bareRoutes(): Route[];
 }
@@ -14,14 +14,15 @@ export interface RouteIndexOptions {
 /** Every tenant's routes, from memory. A table is built when it is first needed. */
 export class RouteIndex {
   readonly #tables = new Map<string, RouteTable>();
+  readonly #siteTables = new Map<string, Map<string, RouteTable>>();
   #bareTable?: RouteTable;
 
   constructor(private readonly options: RouteIndexOptions) {
-    for (const source of options.sources)
-      source.onRoutesChange((namespace) => {
-        this.#tables.delete(namespace);
-        this.#bareTable = undefined;
-      });
+    this.onChange((namespace) => {
+      this.#tables.delete(namespace);
+      this.#siteTables.delete(namespace);
+      this.#bareTable = undefined;
+    });
   }
 
   bareRoutes(): RouteTable {
@@ -32,24 +33,29 @@ export class RouteIndex {
   routesOf(namespace: string): RouteTable {
     const known = this.#tables.get(namespace);
     if (known) return known;
-    const all = this.options.sources.flatMap((source) => source.routesIn(namespace));
-    const names = new Set(all.map(({ key }) => key.name));
-    const routes = all.filter(({ replacedBy }) => !replacedBy || !names.has(replacedBy));
-    if (routes.length === 0) return noRoutes;
-    const table = new RouteTable(routes);
-    this.#tables.set(namespace, table);
-    return table;
+    const routes = this.routesIn(namespace);
+    return routes.length === 0 ? noRoutes : this.#tables.getOrInsert(namespace, new RouteTable(routes));
   }
 
-  /** Who may call the route. It is `none` if a target is missing or expired, since Fission drops such a route. */
-  accessTo({ key: { namespace }, targets }: Route): "public" | "private" | "none" {
-    let isPrivate = false;
-    for (const { name } of targets) {
-      const fn = this.options.functions.get({ namespace, name });
-      if (!fn || fn.isJob || fn.expiry <= Date.now()) return "none";
-      isPrivate ||= fn.isPrivate;
+  /** The routes that a function has on its own host. */
+  routesOfSite({ namespace, label }: Site): RouteTable {
+    let tables = this.#siteTables.get(namespace);
+    if (!tables) {
+      const sites = ownHostRoutes(this.routesIn(namespace));
+      tables = new Map(sites.entries().map(([label, routes]) => [label, new RouteTable(routes)]));
+      // Callers choose the namespace, so an empty one is not remembered.
+      if (tables.size > 0) this.#siteTables.set(namespace, tables);
     }
-    if (targets.length === 0) return "none";
-    return isPrivate ? "private" : "public";
+    return tables.get(label) ?? noRoutes;
+  }
+
+  onChange(listener: (namespace: string) => void): void {
+    for (const source of this.options.sources) source.onRoutesChange(listener);
+  }
+
+  routesIn(namespace: string): Route[] {
+    const all = this.options.sources.flatMap((source) => source.routesIn(namespace));
+    const names = new Set(all.map(({ key }) => key.name));
+    return all.filter(({ replacedBy }) => !replacedBy || !names.has(replacedBy));
   }
 }

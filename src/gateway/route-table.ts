@@ -4,6 +4,8 @@ import { afterSegments, type RequestPath } from "./path.ts";
 
 export interface RouteMatch {
   route: Route;
+  /** The method that the function sees, which for a HEAD on a route with only GET is GET. */
+  method: string;
   /** The path that the function sees. */
   path: string;
   parameters: [name: string, value: string][];
@@ -34,10 +36,29 @@ export class RouteTable {
     for (const entry of this.#candidatesFor(path.decoded)) {
       const found = (!entry.host || entry.host === host) && entry.expression.exec(path.decoded);
       if (!found) continue;
-      if (takes(entry, method)) return matchOf(entry, path, found);
-      allowed.push(...entry.methods);
+      if (takes(entry, method)) return matchOf(entry, method, path, found);
+      if (method === "HEAD" && takes(entry, "GET") && !this.#hasHeadRouteBeside(entry, path))
+        return matchOf(entry, "GET", path, found);
+      allowed.push(...entry.methods, ...(takes(entry, "GET") ? ["HEAD"] : []));
     }
     return { allowed: [...new Set(allowed)] };
+  }
+
+  get isEmpty(): boolean {
+    return this.#routes.size === 0;
+  }
+
+  /** How many routes could take this request, whichever of them wins. */
+  countMatches(method: string, { decoded }: RequestPath): number {
+    return this.#candidatesFor(decoded).filter(
+      (entry) => takes(entry, method) && entry.expression.test(decoded),
+    ).length;
+  }
+
+  #hasHeadRouteBeside({ expression, host }: Entry, { decoded }: RequestPath): boolean {
+    return this.#candidatesFor(decoded).some(
+      (other) => takes(other, "HEAD") && other.host === host && other.expression.source === expression.source,
+    );
   }
 
   #candidatesFor(path: string): Entry[] {
@@ -97,12 +118,12 @@ function byPrecedence(a: Entry, b: Entry): number {
   );
 }
 
-function matchOf(route: Entry, { raw }: RequestPath, found: RegExpExecArray): RouteMatch {
+function matchOf(route: Entry, method: string, { raw }: RequestPath, found: RegExpExecArray): RouteMatch {
   const parameters = route.variables.map((name, index): [string, string] => [
     name,
     decodeURIComponent(found[index + 1] ?? ""),
   ]);
-  if (!route.isPrefix) return { route, path: "/", parameters };
+  if (!route.isPrefix) return { route, method, path: "/", parameters };
   const segments = found[0].split("/").filter(Boolean).length;
-  return { route, path: route.keepsPrefix ? raw : afterSegments(raw, segments), parameters };
+  return { route, method, path: route.keepsPrefix ? raw : afterSegments(raw, segments), parameters };
 }

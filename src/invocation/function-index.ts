@@ -1,3 +1,4 @@
+import type { HandlerStyle } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { FunctionRunner } from "./runner.ts";
 
@@ -10,6 +11,10 @@ export interface IndexedFunction {
   isJob?: boolean;
   /** It follows the event convention of `/v1`. */
   takesEvents: boolean;
+  /** As its adapter reported it. Unknown for a plain function, and for a version that no candidate loaded. */
+  style?: HandlerStyle;
+  /** It changes when the function's instances are replaced. Left out if the runner closes their WebSockets itself. */
+  revision?: string;
   memoryMb: number;
   /** When it stops answering, in milliseconds since the epoch. */
   expiry: number;

@@ -1,7 +1,6 @@
 import type { Invocation } from "#history/history.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { observed } from "#support/bodies.ts";
-import { messageOf, Problem } from "#support/problem.ts";
+import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { type FunctionRunner, type InvokeRequest, type InvokeResult, REQUEST_ID_HEADER } from "./runner.ts";
 import type { Throttle } from "./throttle.ts";
 
@@ -29,24 +28,24 @@ export class Invoker implements FunctionRunner {
     const started = performance.now();
     try {
       const answer = await this.options.runner.call(target, call);
-      const { answeredBy = target, response, coldStart, failure } = answer;
-      const finish = (): void => {
+      const { answeredBy = target, response, coldStart, failure, ended } = answer;
+      if (failure && isProblem(call.signal?.reason)) throw call.signal.reason;
+      const finish = (breakage?: Problem): void => {
         leave();
-        this.#record(answeredBy, call, { started, status: response.status, coldStart, error: failure });
+        const status = breakage?.status ?? response.status;
+        this.#record(answeredBy, call, { started, status, coldStart, error: failure ?? breakage?.message });
       };
-      // A function that streams is at work until its answer ends.
-      if (!failure && !response.headers.has("content-length") && response.body) {
-        return { ...answer, response: new Response(observed(response.body, finish), response) };
-      }
-      finish();
+      // A function is at work until its stream or its socket ends.
+      if (ended) void ended.then(finish);
+      else finish();
       return answer;
-    } catch (error) {
+    } catch (thrown) {
       leave();
-      this.#record(target, call, {
-        started,
-        status: call.signal?.aborted ? CALLER_LEFT : 502,
-        error: messageOf(error),
-      });
+      const reason = call.signal?.reason;
+      const [status, error] = isProblem(reason)
+        ? [reason.status, reason]
+        : [reason ? CALLER_LEFT : 502, thrown];
+      this.#record(target, call, { started, status, error: messageOf(error) });
       throw error;
     }
   }

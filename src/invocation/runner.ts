@@ -1,4 +1,7 @@
 import type { ObjectKey } from "#store/store.ts";
+import type { BodyStream } from "#support/http-client.ts";
+import type { Problem } from "#support/problem.ts";
+import type { FunctionSocket } from "./function-socket.ts";
 
 /** A `Headers`, or a `Map` with lower-case names and valid values, which costs far less. */
 export interface CallHeaders extends Iterable<[name: string, value: string]> {
@@ -14,21 +17,25 @@ export interface InvokeRequest {
   path: string;
   /** The runner may add to these. */
   headers: CallHeaders;
-  body?: Uint8Array;
+  body?: Uint8Array | BodyStream;
+  /** Asks the function for a WebSocket. It may answer with a plain response instead. */
+  webSocket?: { protocols: string[]; maxMessageBytes: number };
+  /** If its reason is a `Problem`, that is the call's outcome. */
   signal?: AbortSignal;
   /** What caused the call, unless someone made it directly. */
   trigger?: { type: "http" | "timer" | "queue" | "console" | "job"; name?: string };
   /** Set for a route of Fission's that has weights. The runner then picks the function, and counts for its canary. */
-  weighted?: {
-    route: ObjectKey;
-    weights: Record<string, number>;
-    /** The whole path as Fission's router has the route (`/fn/<namespace>/…`), and the query. */
-    routerPath: string;
-  };
+  weighted?: { route: ObjectKey; weights: Record<string, number> };
+  /** Set if the call must go through Fission's public router: the whole path by which that finds the route, and the query. */
+  routerPath?: string;
 }
 
 export interface InvokeResult {
+  /** It has no hop-by-hop headers. Its status is 101 if there is a socket. */
   response: Response;
+  socket?: FunctionSocket;
+  /** Set while a stream or a socket is still open. It resolves when that ends, with the cause if it broke off. */
+  ended?: Promise<Problem | undefined>;
   /** The function that got the call, where that is known. */
   answeredBy?: ObjectKey;
   /** Whether the call had to wait for the code to load, where that is known. */
@@ -43,6 +50,8 @@ export const REQUEST_ID_HEADER = "x-request-id";
 
 /** Calls functions: Fission's router, a function's pods, or the local engine. */
 export interface FunctionRunner {
+  /** It cannot pass on a body that is still arriving. */
+  readonly needsWholeBody?: boolean;
   /** A function that fails gives a result too: 404 if it does not exist, and else a 5xx. */
   call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult>;
 }

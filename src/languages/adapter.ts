@@ -56,6 +56,14 @@ export const RAW_PATH_HEADER = "x-sless-path";
 export const EVENT_TYPE = "application/vnd.sless.event";
 export const EVENT_TYPE_HEADER = "x-sless-content-type";
 
+/**
+ * From 1.24 Fission's internal router refuses CORS preflights, and strips `Access-Control-*` from answers. So those
+ * headers cross it behind `CORS_PREFIX`. If a request has `CORS_HEADER`, the adapter takes the prefix off the
+ * request's headers, and puts it on the answer's.
+ */
+export const CORS_HEADER = "x-sless-cors";
+export const CORS_PREFIX = "x-sless-cors-";
+
 /** Holds what a handler threw, percent-encoded. The gateway strips this header. */
 export const ERROR_HEADER = "x-sless-error";
 

@@ -80,7 +80,11 @@ export interface EndpointSlice extends ApiObject {
 export type IngressBackend = { service?: { name: string } };
 
 export interface Ingress extends ApiObject {
-  spec: { defaultBackend?: IngressBackend; rules?: { http?: { paths: { backend: IngressBackend }[] } }[] };
+  spec: {
+    ingressClassName?: string;
+    defaultBackend?: IngressBackend;
+    rules?: { http?: { paths: { backend: IngressBackend }[] } }[];
+  };
 }
 
 export const Deployments = kindOf<Deployment>("apps/v1", "Deployment");

@@ -19,6 +19,12 @@ export const labels = {
   owner: "sless.io/owner",
   /** On a tenant's Namespace: the tenant's id. */
   tenant: "sless.io/tenant",
+  /** On the ConfigMap that records a custom domain. */
+  domain: "sless.io/domain",
+  /** On that ConfigMap: the namespace of the tenant that holds the domain. */
+  domainHolder: "sless.io/domain-holder",
+  /** On the Secret of a certificate that came by ACME: a digest of the URL of its authority. */
+  authority: "sless.io/authority",
 } as const;
 
 export const annotations = {
@@ -36,6 +42,8 @@ export const annotations = {
   chosenMethods: "sless.io/chosen-methods",
   /** On a version's Package: why its deploy failed. */
   failure: "sless.io/failure",
+  /** On a Function: the handler style of the version that serves, as its adapter reported it. */
+  style: "sless.io/handler-style",
   /** On a Function: the Package of the version before this one. */
   previous: "sless.io/previous",
   /** On a Function: the keys of the labels that its owner asked for. */

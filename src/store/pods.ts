@@ -23,6 +23,7 @@ interface ContainerStatus {
 export interface Pod extends ApiObject {
   spec: { containers: { name: string }[] };
   status?: {
+    podIP?: string;
     conditions?: { reason?: string; message?: string }[];
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];

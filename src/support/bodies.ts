@@ -15,17 +15,26 @@ export function describeLimit({ bytes, setting }: SizeLimit): string {
   return `the limit of ${size}${setting ? ` (${setting})` : ""}`;
 }
 
+export function requestTooLarge(limit: SizeLimit): Problem {
+  return new Problem("too_large", `The request is past ${describeLimit(limit)}.`);
+}
+
+export function responseTooLarge(limit: SizeLimit): Problem {
+  return new Problem("bad_gateway", `The function's response is past ${describeLimit(limit)}.`);
+}
+
 /** Reads a request's body, and fails as soon as it is known to exceed the limit. */
 export async function readBody(request: Request, limit: SizeLimit): Promise<Uint8Array<ArrayBuffer>> {
-  const tooLarge = (): Problem => new Problem("too_large", `The request is past ${describeLimit(limit)}.`);
   const most = limit.bytes + (limit.slack ?? 0);
   const declared = request.headers.get("content-length");
   if (declared !== null) {
-    if (Number(declared) > most) throw tooLarge();
+    if (Number(declared) > most) throw requestTooLarge(limit);
     return new Uint8Array(await request.arrayBuffer());
   }
   return new Uint8Array(
-    await new Response(request.body && capped(request.body, most, tooLarge)).arrayBuffer(),
+    await new Response(
+      request.body && capped(request.body, most, () => requestTooLarge(limit)),
+    ).arrayBuffer(),
   );
 }
 
@@ -45,11 +54,4 @@ export function capped(
       },
     }),
   );
-}
-
-/** Wraps a stream, and calls `onEnd` once when it ends, fails or is cancelled. */
-export function observed(body: ReadableStream<Uint8Array>, onEnd: () => void): ReadableStream<Uint8Array> {
-  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-  body.pipeTo(writable).then(onEnd, onEnd);
-  return readable;
 }

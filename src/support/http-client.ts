@@ -2,10 +2,23 @@ import * as http from "node:http";
 import * as https from "node:https";
 import { Readable } from "node:stream";
 
+/** A request's body that is not in memory. */
+export interface BodyStream {
+  /** Unknown for a body that is still arriving in chunks. */
+  readonly length: number | undefined;
+  /**
+   * A client calls this only once it is connected, since a body that is still arriving can be read only once. A chunk
+   * is valid only until the next is asked for.
+   */
+  read(): AsyncGenerator<Uint8Array>;
+  /** How long reading has waited for the body's sender. */
+  readonly waitedMs?: number;
+}
+
 export interface OutgoingRequest {
   method: string;
   headers: Iterable<[name: string, value: string]>;
-  body?: Uint8Array;
+  body?: Uint8Array | BodyStream;
   signal?: AbortSignal;
   tls?: Bun.TLSOptions;
   /** Gives the request a connection of its own instead of a pooled one, as a watch needs. */
@@ -21,7 +34,7 @@ const agents = {
  * Sends a request over TCP, unchanged and only once. Bun's `fetch` runs at most 256 requests at a time in a
  * process, so slow calls and watches would stall all others. It also resends a request whose connection broke.
  */
-export function relay(url: URL, request: OutgoingRequest): Promise<Response> {
+export function sendRequest(url: URL, request: OutgoingRequest): Promise<http.IncomingMessage> {
   const { method, headers, body, signal, tls: { serverName, ...certificates } = {} } = request;
   const [client, pool] = url.protocol === "https:" ? [https, agents["https:"]] : [http, agents["http:"]];
   const tls = { ...certificates, servername: serverName } as https.RequestOptions;
@@ -33,28 +46,60 @@ export function relay(url: URL, request: OutgoingRequest): Promise<Response> {
     headers: framed(headers, body),
   };
   return new Promise((resolve, reject) => {
-    client
-      .request(url, options, (message) => resolve(responseOf(method, message)))
-      .on("error", reject)
-      .end(body);
+    const outgoing = client.request(url, options, resolve).on("error", reject);
+    if (!body || body instanceof Uint8Array) outgoing.end(body);
+    else sendOnceConnected(outgoing, body);
   });
 }
 
-function responseOf(method: string, message: http.IncomingMessage): Response {
+function sendOnceConnected(outgoing: http.ClientRequest, body: BodyStream): void {
+  const send = (): void => {
+    outgoing.flushHeaders();
+    writeAll(outgoing, body).catch((error) => outgoing.destroy(error));
+  };
+  outgoing.once("socket", (socket) => (socket.connecting ? socket.once("connect", send) : send()));
+}
+
+async function writeAll(outgoing: http.ClientRequest, body: BodyStream): Promise<void> {
+  for await (const bytes of body.read()) {
+    // A server may answer and close before it has read the body, and then its answer is still to be read.
+    if (await new Promise((resolve) => outgoing.write(bytes, resolve))) return;
+  }
+  outgoing.end();
+}
+
+/** Like `sendRequest`, with the answer as a `Response`. */
+export async function relay(url: URL, request: OutgoingRequest): Promise<Response> {
+  const message = await sendRequest(url, request);
   const status = message.statusCode ?? 502;
-  const headers = Object.entries(message.headersDistinct).flatMap(([name, values = []]) =>
-    values.map((value): [string, string] => [name, value]),
-  );
-  const isEmpty = method === "HEAD" || [204, 205, 304].includes(status);
+  const isEmpty = !canHaveBody(request.method, status);
   if (isEmpty) message.resume();
-  return new Response(isEmpty ? null : (Readable.toWeb(message) as ReadableStream), { status, headers });
+  const body = isEmpty ? null : (Readable.toWeb(message) as ReadableStream);
+  return new Response(body, { status, headers: headersOf(message) });
+}
+
+export function canHaveBody(method: string, status: number): boolean {
+  return method !== "HEAD" && status !== 204 && status !== 304;
+}
+
+export function headersOf({ headersDistinct }: http.IncomingMessage): Headers {
+  return new Headers(
+    Object.entries(headersDistinct).flatMap(([name, values = []]) =>
+      values.map((value): [string, string] => [name, value]),
+    ),
+  );
 }
 
 /**
- * `node:http` sends no Content-Length for the body of a DELETE, an OPTIONS or a GET. The server would read that
- * body as the next request, on a connection that tenants share.
+ * `node:http` does not frame the body of a DELETE, an OPTIONS or a GET. The server would read that body as the
+ * next request, on a connection that tenants share.
  */
-function framed(headers: OutgoingRequest["headers"], body: Uint8Array | undefined): http.OutgoingHttpHeaders {
+function framed(
+  headers: OutgoingRequest["headers"],
+  body: OutgoingRequest["body"],
+): http.OutgoingHttpHeaders {
   const others = [...headers].filter(([name]) => !/^(content-length|transfer-encoding)$/i.test(name));
-  return Object.fromEntries(body ? [...others, ["content-length", body.length]] : others);
+  const framing =
+    body?.length === undefined ? ["transfer-encoding", "chunked"] : ["content-length", body.length];
+  return Object.fromEntries(body ? [...others, framing] : others);
 }

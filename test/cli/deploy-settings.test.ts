@@ -25,7 +25,9 @@ test("an app needs no flag, its style is told, and it can be called at any path"
   expect(await deploy()).toEqual({
     status: 0,
     stdout: `${server.url}/fn/${tenant.namespace}/shop\n`,
-    stderr: "Creating shop…\nHandler style: http\n",
+    stderr: expect.stringMatching(
+      /^Creating shop…\nHandler style: http\nIts own host: http:\/\/shop-\w+\.localhost:\d+\n$/,
+    ),
   });
   expect(await tenant.text("/shop/a", { method: "PUT" })).toBe("PUT /a unbuilt");
   expect((await sless("invoke", "shop", "-X", "delete", "--path", "/a?b")).stdout).toBe(
@@ -41,7 +43,9 @@ test("each flag sets its setting, and a warning is told once, for the code that 
     ...["--memory-mb", "512", "--timeout-sec", "9"],
   );
   expect(first.stdout).toBe(`${server.url}/fn/${tenant.namespace}/narrow\n`);
-  expect(first.stderr).toMatch(/Building…\nWarning: [^\n]*use \/narrow\/\*\.\nHandler style: http\n$/);
+  expect(first.stderr).toMatch(
+    /Building…\nWarning: [^\n]*use \/narrow\/\*\.\nHandler style: http\nIts own host.*\n$/,
+  );
   expect(await tenant.text("/narrow")).toBe("GET / 7");
 
   const second = await deploy("--route", "/wide/*", "--build-env-vars", "WORD=abc", "--json");

@@ -73,11 +73,12 @@ describeWith(["helm"], "the Helm chart", () => {
     });
   });
 
-  test("has a value for each setting but the ports and test mode, and takes secrets by reference", async () => {
+  test("has a value for each setting but the ports, test mode and ACME, and takes secrets by reference", async () => {
     const variables = await variablesOf({
       ...pods,
       identity: { jwks },
-      ingress: { enabled: true, host: "functions.test", className: "nginx" },
+      ingress: { enabled: true, host: "functions.test", className: "nginx", clusterIssuer: "acme" },
+      appsDomain: "apps.test",
       fission: { routerAccount: { existingSecret: "router" } },
       rabbitmq: { existingSecret: "broker" },
       s3: { existingSecret: "bucket" },
@@ -94,7 +95,14 @@ describeWith(["helm"], "the Helm chart", () => {
     const free = Object.keys(schema.properties.settings.properties);
     const offered = new Set([...Object.keys(variables), "NUBES_ENDPOINT", ...free]);
     expect(new Set(settingNames).difference(offered)).toEqual(
-      new Set(["PORT", "SLESS_METRICS_PORT", "FISSION_TEST_MODE"]),
+      new Set([
+        "PORT",
+        "SLESS_METRICS_PORT",
+        "FISSION_TEST_MODE",
+        "SLESS_ACME_URL",
+        "SLESS_ACME_EMAIL",
+        "SLESS_HTTPS_PORT",
+      ]),
     );
     expect(settingNames).toEqual(expect.arrayContaining(free));
   });
@@ -128,7 +136,7 @@ describeWith(["helm"], "the Helm chart", () => {
       ({ spec }) => spec.ingress[0].from[0].podSelector.matchExpressions[0].values,
     );
     expect(admitted).toEqual(
-      Array(2).fill(["server", operator.metadata.labels["app.kubernetes.io/component"]]),
+      Array(3).fill(["server", operator.metadata.labels["app.kubernetes.io/component"]]),
     );
   });
 
@@ -140,6 +148,20 @@ describeWith(["helm"], "the Helm chart", () => {
         .spec.containers[0].env.map(({ name }) => name)
         .filter((name) => name.endsWith("_LOGIN"));
     expect([loginsOf("sless-server"), loginsOf("sless-operator")]).toEqual([LOGINS, LOGINS]);
+  });
+
+  test("functions' own hosts get a wildcard rule, and proxies are trusted only behind a ClusterIP", async () => {
+    const ingress = { enabled: true, host: "functions.test", appsTlsSecret: "wildcard" };
+    const [{ spec }] = ofKind(await renderChart({ ingress, appsDomain: "apps.test" }), "Ingress");
+    expect(spec.rules.map(({ host }) => host)).toEqual(["functions.test", "*.apps.test"]);
+    expect(spec.tls).toEqual([{ hosts: ["*.apps.test"], secretName: "wildcard" }]);
+
+    const trusted = async (values: object) =>
+      readSettings({ SLESS_TRUSTED_PROXIES: (await variablesOf(values)).SLESS_TRUSTED_PROXIES })
+        .SLESS_TRUSTED_PROXIES;
+    expect(await trusted({})).toContain("10.0.0.0/8");
+    expect(await trusted({ service: { type: "LoadBalancer" } })).toEqual([]);
+    expect(await trusted({ trustedProxies: ["10.1.0.0/16", "::1"] })).toEqual(["10.1.0.0/16", "::1"]);
   });
 
   test("the Ingress leads to the server's own port and nowhere else", async () => {

@@ -44,7 +44,20 @@ export async function startFissionStandIn(store: ObjectStore, history: History) 
     return answer?.response ?? new Response("error sending request to function", { status: 502 });
   }
 
-  const routes = { "/v1/archive": { POST: keepArchive, GET: readArchive }, "/fission-function/*": route };
+  /** From 1.24 the internal router refuses preflights, and strips CORS headers from answers. */
+  async function routeWithoutCors(request: Request) {
+    if (request.method === "OPTIONS" && request.headers.has("access-control-request-method"))
+      return new Response(null, { status: 403 });
+    const response = await route(request);
+    for (const name of [...response.headers.keys()])
+      if (name.startsWith("access-control-")) response.headers.delete(name);
+    return response;
+  }
+
+  const routes = {
+    "/v1/archive": { POST: keepArchive, GET: readArchive },
+    "/fission-function/*": routeWithoutCors,
+  };
   const server = Bun.serve({ hostname: "127.0.0.1", port: 0, idleTimeout: 0, routes });
   return {
     url: server.url.origin,

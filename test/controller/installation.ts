@@ -34,7 +34,7 @@ export class ClusterInstallation implements Installation {
   readonly #cleanUp = new AsyncDisposableStack();
   #settings: Record<string, string>;
 
-  constructor() {
+  constructor(private readonly moreSettings: Record<string, string> = {}) {
     beforeAll(() => this.#start(), 180_000);
     afterAll(() => this.#cleanUp.disposeAsync(), 60_000);
   }
@@ -109,6 +109,8 @@ export class ClusterInstallation implements Installation {
       ...{ FISSION_ROUTER_URL: fission.url, FISSION_STORAGESVC_URL: fission.url },
       ...{ SLESS_DATABASE_URL: database, SLESS_UPLOAD_DIR: this.#uploads },
       ...{ FISSION_TEST_MODE: "true", SLESS_REGISTRATION_BATCH: "10ms" },
+      ...{ FISSION_ROUTER_INTERNAL_URL: fission.url, FISSION_EXECUTOR_URL: fission.url },
+      ...this.moreSettings,
     };
     const [, ...operators] = await Promise.all([
       this.#run("server", "sless", "Listening"),

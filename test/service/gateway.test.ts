@@ -63,7 +63,7 @@ test("path variables arrive as headers, in UTF-8", async () => {
 test("an unknown route is 404, and a wrong method 405", async () => {
   for (const path of ["/echo/", "/apix", "/"]) expect((await tenant.call(path)).status).toBe(404);
   const refused = await tenant.call("/echo", { method: "DELETE" });
-  expect([refused.status, refused.headers.get("allow")]).toEqual([405, "GET, POST"]);
+  expect([refused.status, refused.headers.get("allow")]).toEqual([405, "GET, POST, HEAD"]);
 });
 
 test("no path leads out of a route, to a specialize path, or to Fission's internal routes", async () => {

@@ -102,7 +102,7 @@ test("the OpenAPI document describes exactly the console's routes", async () => 
   const { paths } = await (await fetch(`${server.url}/console/api/openapi.json`)).json();
   const described = Object.entries(paths).flatMap(([path, item]) =>
     Object.keys(item).map(
-      (method) => `${method.toUpperCase()} /console/api${path.replace("{name}", ":name")}`,
+      (method) => `${method.toUpperCase()} /console/api${path.replace(/\{(\w+)\}/g, ":$1")}`,
     ),
   );
   expect(described.sort()).toEqual(guarded.filter((route) => route.includes("/console/api")).sort());

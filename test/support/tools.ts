@@ -18,6 +18,8 @@ const howToGet = {
   bundle: "apt-get install bundler",
   zip: "apt-get install zip",
   chromium: "apt-get install chromium",
+  pebble: "apt-get install pebble",
+  "pebble-challtestsrv": "apt-get install pebble",
   curl: "apt-get install curl",
   openssl: "apt-get install openssl",
   pg_ctlcluster: "apt-get install postgresql",

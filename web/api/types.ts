@@ -7,6 +7,7 @@ import type { testInvokeResult } from "#api/console/test-invoke.ts";
 export type { FunctionDetail } from "#api/console/function-queries.ts";
 export type { FunctionView } from "#api/console/function-view.ts";
 export type { EditRequest, SettingsRequest } from "#api/console/requests.ts";
+export type { DomainView } from "#api/console/results.ts";
 export type { ConsoleApi } from "#api/console/routes.ts";
 export type { SourceFile, Sources } from "#api/console/sources.ts";
 export type { languageStyles, StyleSetting } from "#languages/handler-styles.ts";

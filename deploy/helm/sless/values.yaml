@@ -10,6 +10,14 @@ image:
 # The base of every URL given out. If empty, it is the Ingress's host, or else the Service's name.
 publicUrl: ""
 
+# Each function also answers at <name>-<tenant's id>.<this>. It needs wildcard DNS, and is best a registered domain
+# apart from the console's.
+appsDomain: ""
+
+# The addresses and CIDRs of the proxies whose X-Forwarded-* headers are believed. If empty, and the Service is a
+# ClusterIP, which only the cluster's own proxies reach, it is all private addresses.
+trustedProxies: []
+
 # A tenant's namespace is this and its id. Choose it before the first tenant.
 namespacePrefix: fission-
 
@@ -126,4 +134,9 @@ ingress:
   host: ""
   # A Secret with the host's certificate.
   tlsSecret: ""
+  # A Secret with the certificate of *.<appsDomain>.
+  appsTlsSecret: ""
+  # The ClusterIssuer from which cert-manager gets the certificates of tenants' custom domains. Each has an Ingress
+  # of its own, of the class above, even if `enabled` is false. Without an issuer they have no TLS.
+  clusterIssuer: ""
   annotations: {}

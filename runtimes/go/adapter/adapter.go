@@ -17,12 +17,18 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 )
 
 const (
 	settingsKey = "sless.json"
 	probeHeader = "X-Sless-Probe"
+
+	// Fission's internal router strips CORS headers, so they cross it behind this prefix if the gateway sends this header.
+	corsHeader      = "X-Sless-Cors"
+	corsPrefix      = "X-Sless-Cors-"
+	preflightHeader = "Access-Control-Request-Method"
 )
 
 var settings = readSettings()
@@ -89,7 +95,7 @@ func Wrap(entrypoint func() interface{}) http.HandlerFunc {
 			log.Printf("The function did not load: %s", failure.Message)
 			failBarely(w)
 		default:
-			call(handler, &watchedWriter{ResponseWriter: w}, r)
+			call(handler, &watchedWriter{ResponseWriter: w, wrapsCors: unwrapCors(r.Header)}, r)
 		}
 	}
 }
@@ -118,6 +124,19 @@ func isProbe(r *http.Request) bool {
 	return offered != "" && subtle.ConstantTimeCompare([]byte(offered), []byte(settings.ProbeKey)) == 1
 }
 
+// unwrapCors says whether the answer's CORS headers must be wrapped.
+func unwrapCors(header http.Header) bool {
+	if header.Get(corsHeader) == "" {
+		return false
+	}
+	if method := header.Get(corsPrefix + preflightHeader); method != "" {
+		header.Set(preflightHeader, method)
+	}
+	header.Del(corsPrefix + preflightHeader)
+	header.Del(corsHeader)
+	return true
+}
+
 func call(handler http.Handler, w *watchedWriter, r *http.Request) {
 	defer func() {
 		cause := recover()
@@ -132,6 +151,8 @@ func call(handler http.Handler, w *watchedWriter, r *http.Request) {
 		failBarely(w)
 	}()
 	handler.ServeHTTP(w, r)
+	// A handler that writes nothing has its headers sent after this.
+	w.begin()
 }
 
 func failBarely(w http.ResponseWriter) {
@@ -144,21 +165,34 @@ func failBarely(w http.ResponseWriter) {
 
 type watchedWriter struct {
 	http.ResponseWriter
-	hasBegun bool
+	hasBegun  bool
+	wrapsCors bool
+}
+
+func (w *watchedWriter) begin() {
+	if w.wrapsCors {
+		for name, values := range w.Header() {
+			if strings.HasPrefix(strings.ToLower(name), "access-control-") {
+				w.Header()[corsPrefix+name] = values
+				delete(w.Header(), name)
+			}
+		}
+	}
+	w.hasBegun = true
 }
 
 func (w *watchedWriter) WriteHeader(status int) {
-	w.hasBegun = true
+	w.begin()
 	w.ResponseWriter.WriteHeader(status)
 }
 
 func (w *watchedWriter) Write(bytes []byte) (int, error) {
-	w.hasBegun = true
+	w.begin()
 	return w.ResponseWriter.Write(bytes)
 }
 
 func (w *watchedWriter) Flush() {
-	w.hasBegun = true
+	w.begin()
 	w.ResponseWriter.(http.Flusher).Flush()
 }
 

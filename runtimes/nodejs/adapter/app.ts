@@ -12,7 +12,7 @@ import { buildWarnings } from "./build-report.ts";
 import { type Choice, chooseStyle } from "./choose-style.ts";
 import { EntrypointError } from "./entrypoint.ts";
 import type { Offer } from "./exports.ts";
-import { restoreCallersView, restoreContentType } from "./forwarding.ts";
+import { carryCors, restoreCallersView, restoreContentType } from "./forwarding.ts";
 import { type HeldServer, HeldServers } from "./held-servers.ts";
 import { loadCode } from "./load.ts";
 import { startScriptWarning } from "./start-script.ts";
@@ -88,6 +88,7 @@ function after(restore: typeof restoreCallersView, { listener, upgrade, ...rest 
     upgrade:
       upgrade &&
       ((request, socket, head) => {
+        carryCors(request);
         restore(request);
         upgrade(request, socket, head);
       }),

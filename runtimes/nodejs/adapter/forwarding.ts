@@ -1,20 +1,46 @@
 // Undoes what the hops between the caller and the function did to a request.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { CALL_HEADER } from "#backends/pods/contract.ts";
-import type { EVENT_TYPE_HEADER, PREFIX_HEADER, PROBE_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
-import { keepRedirectsUnder } from "./redirects.ts";
+import type {
+  CORS_HEADER,
+  CORS_PREFIX,
+  EVENT_TYPE_HEADER,
+  PREFIX_HEADER,
+  PROBE_HEADER,
+  RAW_PATH_HEADER,
+} from "#languages/adapter.ts";
+import { keepRedirectsUnder, rewriteHeaders } from "./response-headers.ts";
 
 const typeHeader: typeof EVENT_TYPE_HEADER = "x-sless-content-type";
 const pathHeader: typeof RAW_PATH_HEADER = "x-sless-path";
 const prefixHeader: typeof PREFIX_HEADER = "x-forwarded-prefix";
 const probeHeader: typeof PROBE_HEADER = "x-sless-probe";
 const callHeader: typeof CALL_HEADER = "x-sless-call";
+const corsHeader: typeof CORS_HEADER = "x-sless-cors";
+const corsPrefix: typeof CORS_PREFIX = "x-sless-cors-";
+const PREFLIGHT_HEADER = "access-control-request-method";
 
 /** A header that is undefined is removed. */
 type Changes = Record<string, string | undefined>;
 
 /** These requests have a prefix that no gateway gave them. */
 const withoutGateway = new WeakSet<IncomingMessage>();
+
+/** Carries CORS headers across Fission's internal router, if the gateway asks for that. */
+export function carryCors(request: IncomingMessage, response?: ServerResponse): void {
+  if (request.headers[corsHeader] === undefined) return;
+  const wrapped = corsPrefix + PREFLIGHT_HEADER;
+  changeHeaders(request, {
+    [corsHeader]: undefined,
+    [wrapped]: undefined,
+    [PREFLIGHT_HEADER]: header(request, wrapped),
+  });
+  if (response)
+    rewriteHeaders(response, (name, value) => [
+      /^access-control-/i.test(name) ? corsPrefix + name : name,
+      value,
+    ]);
+}
 
 /** For `fission` and `event`, which see the host and the path as they arrive. */
 export function restoreContentType(request: IncomingMessage): void {

@@ -1,24 +1,33 @@
-// With only a kubeconfig there is no gateway to keep an app's redirects under its prefix.
 import type { ServerResponse } from "node:http";
 
-export function keepRedirectsUnder(prefix: string, response: ServerResponse): void {
-  const moved = (name: unknown, value: unknown): unknown => {
-    const isPath = typeof value === "string" && /^location$/i.test(String(name)) && /^\/(?!\/)/.test(value);
-    return isPath && !`${value.split(/[?#]/, 1)[0]}/`.startsWith(`${prefix}/`) ? prefix + value : value;
-  };
+type Header = [name: string, value: unknown];
+
+/** Changes the headers of an answer as its head is sent, in whichever way the code has set them. */
+export function rewriteHeaders(response: ServerResponse, rewrite: (...header: Header) => Header): void {
   // `writeHead` takes an object, a list of pairs, or names and values in turn.
-  const movedIn = (headers: unknown): unknown => {
+  const rewritten = (headers: unknown): unknown => {
     if (typeof headers !== "object" || headers === null) return headers;
-    if (Array.isArray(headers))
-      return headers.map((item, index) =>
-        index % 2 === 1 && !Array.isArray(headers[0]) ? moved(headers[index - 1], item) : movedIn(item),
-      );
-    return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, moved(name, value)]));
+    if (!Array.isArray(headers))
+      return Object.fromEntries(Object.entries(headers).map((header) => rewrite(...header)));
+    if (Array.isArray(headers[0])) return headers.map(([name, value]) => rewrite(String(name), value));
+    return headers.flatMap((name, index) => (index % 2 ? [] : rewrite(String(name), headers[index + 1])));
   };
   const { writeHead } = response;
   response.writeHead = (...parameters: unknown[]) => {
-    const location = response.getHeader("location");
-    if (typeof location === "string") response.setHeader("location", String(moved("location", location)));
-    return Reflect.apply(writeHead, response, parameters.map(movedIn));
+    for (const [name, value] of Object.entries(response.getHeaders())) {
+      const [newName, newValue] = rewrite(name, value);
+      if (newName !== name) response.removeHeader(name);
+      if (newName !== name || newValue !== value) response.setHeader(newName, newValue as string);
+    }
+    return Reflect.apply(writeHead, response, parameters.map(rewritten));
   };
+}
+
+/** With only a kubeconfig there is no gateway to keep an app's redirects under its prefix. */
+export function keepRedirectsUnder(prefix: string, response: ServerResponse): void {
+  rewriteHeaders(response, (name, value) => {
+    const isPath = typeof value === "string" && /^location$/i.test(name) && /^\/(?!\/)/.test(value);
+    const leaves = isPath && !`${value.split(/[?#]/, 1)[0]}/`.startsWith(`${prefix}/`);
+    return [name, leaves ? prefix + value : value];
+  });
 }

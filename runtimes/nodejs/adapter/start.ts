@@ -12,6 +12,7 @@ import { loadApp } from "./app.ts";
 import { diagnose } from "./diagnose.ts";
 import { refuse, tellCauses } from "./failure.ts";
 import { findFissionHost } from "./fission-host.ts";
+import { carryCors } from "./forwarding.ts";
 import { locateAdapter } from "./own-files.ts";
 import { readSettings } from "./settings.ts";
 
@@ -41,6 +42,7 @@ export async function startAdapter(path: string): Promise<Adapter> {
   const report = { version: settings?.version ?? "", ...found };
 
   function listener(request: IncomingMessage, response: ServerResponse): void {
+    carryCors(request, response);
     if (!isProbe(request, settings)) app.listener(request, response);
     else response.setHeader("content-type", "application/json").end(JSON.stringify(report));
   }
@@ -49,6 +51,7 @@ export async function startAdapter(path: string): Promise<Adapter> {
     report,
     handler(context, callback) {
       const { request, response } = context;
+      if (request) carryCors(request, response);
       if (request && (isProbe(request, settings) || !app.stockHandler)) listener(request, response);
       else app.stockHandler?.(context, callback);
     },

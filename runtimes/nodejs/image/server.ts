@@ -29,7 +29,7 @@ delete process.env.SLESS_EVENT;
 
 // The adapter replaces this method, to keep the code's own servers from binding.
 const { listen } = Server.prototype;
-let app: App;
+let app!: App;
 offerHost({
   parsers: { json, raw, text: textParser, urlencoded },
   serve(adapted) {
@@ -57,6 +57,11 @@ const server = createServer(options, (request, response) => {
   else if (called && called !== ownName) response.writeHead(421, { connection: "close" }).end();
   else app.listener(request, response);
 });
+if (app.upgrade)
+  server.on("upgrade", (request, socket, head) => {
+    if (request.headers[callHeader] === ownName) app.upgrade?.(request, socket, head);
+    else socket.end("HTTP/1.1 421 Misdirected Request\r\nconnection: close\r\ncontent-length: 0\r\n\r\n");
+  });
 
 async function runOnce(body: Buffer): Promise<void> {
   await once(listen.call(server, { port: 0, host: "127.0.0.1" }), "listening");

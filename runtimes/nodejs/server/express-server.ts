@@ -31,6 +31,7 @@ export function createExpressServer(plainListener: Listener): Server {
     parsers: { json, raw, text, urlencoded },
     serve(adapted) {
       app = adapted;
+      if (app.upgrade) server.on("upgrade", app.upgrade);
       if (!app.usesExpress) useExpressMethods(false);
     },
   });

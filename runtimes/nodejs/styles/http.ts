@@ -1,5 +1,7 @@
 /** Node's own `(req, res)`: a bare function, an app of a framework, or a server. */
-import type { Server } from "node:net";
+import { type IncomingMessage, ServerResponse } from "node:http";
+import type { Server, Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import { type BodyReader, hasBody } from "#runtimes/nodejs/adapter/body.ts";
 import type { Offer } from "#runtimes/nodejs/adapter/exports.ts";
 import { fail, guarded } from "#runtimes/nodejs/adapter/failure.ts";
@@ -31,15 +33,28 @@ function fromListener(listener: Listener): App {
 }
 
 function fromServer(server: Server): App {
-  const takesUpgrades = server.listenerCount("upgrade") > 0;
-  return {
-    listener(request, response) {
-      // `emit` would lose the promise of a listener that rejects, and leave its caller waiting.
-      for (const listener of server.rawListeners("request"))
-        void guarded(response, () => listener.call(server, request, response));
-    },
-    upgrade: takesUpgrades ? (...parameters) => server.emit("upgrade", ...parameters) : undefined,
+  const listener: Listener = (request, response) => {
+    // `emit` would lose the promise of a listener that rejects, and leave its caller waiting.
+    for (const own of server.rawListeners("request"))
+      void guarded(response, () => own.call(server, request, response));
   };
+  return {
+    listener,
+    upgrade(request, socket, head) {
+      // Node leaves this socket without a listener for errors, and a caller that hangs up is none of the app's.
+      socket.on("error", () => {});
+      if (!server.emit("upgrade", request, socket, head)) listener(request, responseOn(request, socket));
+    },
+  };
+}
+
+/** A server that has no listener for upgrades answers them as any other request. */
+function responseOn(request: IncomingMessage, socket: Duplex): ServerResponse {
+  const response = new ServerResponse(request);
+  response.shouldKeepAlive = false;
+  response.assignSocket(socket as Socket);
+  socket.on("drain", () => response.emit("drain"));
+  return response.once("finish", () => socket.end());
 }
 
 /** It gets what Google's and Vercel's functions do: Express's methods, a parsed body, and the stream unread. */

@@ -20,6 +20,10 @@ final class Adapter
 {
     private const SETTINGS_KEY = 'sless.json';
     private const PROBE_HEADER = 'x-sless-probe';
+    /** Fission's internal router strips CORS headers, so they cross it behind this prefix if the gateway sends this header. */
+    private const CORS_HEADER = 'x-sless-cors';
+    private const CORS_PREFIX = 'x-sless-cors-';
+    private const PREFLIGHT_HEADER = 'access-control-request-method';
 
     private readonly array $settings;
     private readonly Code $code;
@@ -57,12 +61,24 @@ final class Adapter
             $reply->send(['version' => $this->settings['version'], ...array_filter(['error' => $this->error])]);
             return;
         }
+        $wrapsCors = $context['request']->hasHeader(self::CORS_HEADER);
+        $context['request'] = $wrapsCors ? self::withCorsUnwrapped($context['request']) : $context['request'];
         try {
             $this->handler ? $reply->send(($this->handler)($context)) : $reply->fail();
         } catch (Throwable $error) {
             error_log((string) $error);
             $reply->fail();
         }
+        if ($wrapsCors) {
+            $reply->prefixHeaders('access-control-', self::CORS_PREFIX);
+        }
+    }
+
+    private static function withCorsUnwrapped(ServerRequestInterface $request): ServerRequestInterface
+    {
+        $method = $request->getHeader(self::CORS_PREFIX . self::PREFLIGHT_HEADER);
+        $request = $request->withoutHeader(self::CORS_HEADER)->withoutHeader(self::CORS_PREFIX . self::PREFLIGHT_HEADER);
+        return $method ? $request->withHeader(self::PREFLIGHT_HEADER, $method) : $request;
     }
 
     /** Only the function's own Secrets are mounted, so any match is ours. */

@@ -34,6 +34,18 @@ final class Reply
         $this->set(500, ['Content-Type' => 'text/plain'], 'Internal Server Error');
     }
 
+    /** Puts a prefix before the name of each header that starts so. */
+    public function prefixHeaders(string $start, string $prefix): void
+    {
+        $answer = $this->response;
+        foreach ($answer->getHeaders() as $name => $values) {
+            if (stripos((string) $name, $start) === 0) {
+                $answer = $answer->withoutHeader($name)->withHeader($prefix . $name, $values);
+            }
+        }
+        $this->become($answer);
+    }
+
     private static function isEnvelope(mixed $value): bool
     {
         if (!is_array($value) || array_diff(array_keys($value), ['body', 'status', 'headers'])) {

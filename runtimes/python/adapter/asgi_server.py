@@ -12,7 +12,7 @@ from .errors import LoadError
 from .host import Intercept
 from .imports import runtime_imports
 from .loop import awaited
-from .request import ORIGINAL, Request, original_of, prefix_without_gateway, under_prefix
+from .request import ORIGINAL, Request, Rewrite, original_of, rewrite_for
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -60,12 +60,13 @@ class AsgiServer:
         request = request_of(scope)
         if reply := self.intercept(request):
             headers = [(name.encode(), value.encode()) for name, value in reply.headers]
-            await send({"type": "http.response.start", "status": reply.status, "headers": headers})
-            await send({"type": "http.response.body", "body": reply.body})
+            kind = "websocket.http" if scope["type"] == "websocket" else "http"
+            await send({"type": f"{kind}.response.start", "status": reply.status, "headers": headers})
+            await send({"type": f"{kind}.response.body", "body": reply.body})
             return
         scope[ORIGINAL] = original_of(request, self.proxies)
-        prefix = prefix_without_gateway(request)
-        await self.call(scope, receive, redirecting_under(prefix, send) if prefix else send)
+        rewrite = rewrite_for(request, is_mounted=True)
+        await self.call(scope, receive, rewriting(rewrite, send) if rewrite else send)
 
     async def call(self, scope: Message, receive: Receive, send: Send) -> None:
         """Starlette raises again after its 500. uvicorn would then close a connection that the next call is on."""
@@ -97,15 +98,15 @@ class AsgiServer:
             raise
 
 
-def redirecting_under(prefix: str, send: Send) -> Send:
-    def moved(name: bytes, value: bytes) -> tuple[bytes, bytes]:
-        return name, under_prefix(prefix, name.decode("latin-1"), value.decode("latin-1")).encode("latin-1")
+def rewriting(rewrite: Rewrite, send: Send) -> Send:
+    def rewritten(name: bytes, value: bytes) -> list[bytes]:
+        return [text.encode("latin-1") for text in rewrite(name.decode("latin-1"), value.decode("latin-1"))]
 
-    async def move_and_send(message: Message) -> None:
-        headers = [moved(*header) for header in message.get("headers", ())]
+    async def rewrite_and_send(message: Message) -> None:
+        headers = [tuple(rewritten(*header)) for header in message.get("headers", ())]
         await send({**message, "headers": headers} if headers else message)
 
-    return move_and_send
+    return rewrite_and_send
 
 
 def uvicorn_for(app: AsgiApp) -> Any:
@@ -120,7 +121,7 @@ def uvicorn_for(app: AsgiApp) -> Any:
         config = uvicorn.Config(
             app,
             interface="asgi3",
-            ws="none",
+            ws="auto",
             log_config=None,
             access_log=False,
             proxy_headers=False,
@@ -135,5 +136,5 @@ def uvicorn_for(app: AsgiApp) -> Any:
 
 def request_of(scope: Message) -> Request:
     headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]]
-    peer = scope["client"][0] if scope["client"] else "127.0.0.1"
-    return Request(scope["method"], scope["raw_path"].decode("latin-1"), headers, peer)
+    peer = scope["client"][0] if scope.get("client") else "127.0.0.1"
+    return Request(scope.get("method", "GET"), scope["raw_path"].decode("latin-1"), headers, peer)

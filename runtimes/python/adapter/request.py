@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
@@ -10,12 +11,17 @@ PREFIX_HEADER = "x-forwarded-prefix"
 RAW_PATH_HEADER = "x-sless-path"
 EVENT_TYPE = "application/vnd.sless.event"
 EVENT_TYPE_HEADER = "x-sless-content-type"
+# Fission's internal router strips CORS headers, so they cross it behind this prefix if the gateway sends this header.
+CORS_HEADER = "x-sless-cors"
+CORS_PREFIX = "x-sless-cors-"
+PREFLIGHT_HEADER = "access-control-request-method"
 # These are addressed to the handler. The platform's other headers are addressed to the adapter.
 DELIVERY_HEADERS = ("x-sless-attempt", "x-sless-message-id", "x-sless-queue")
 # Where a WSGI style finds the `Original`.
 ORIGINAL = "sless.request"
 
 Headers = list[tuple[str, str]]
+Rewrite = Callable[[str, str], tuple[str, str]]
 
 
 class Request:
@@ -24,9 +30,12 @@ class Request:
     def __init__(self, method: str, target: str, headers: Headers, peer: str) -> None:
         self.method = method
         self.path, _, self.query = target.partition("?")
-        self.headers = headers
+        self.headers = [
+            (PREFLIGHT_HEADER if name == CORS_PREFIX + PREFLIGHT_HEADER else name, value)
+            for name, value in headers
+        ]
         self.peer = peer
-        self.header = dict(headers).get
+        self.header = dict(self.headers).get
 
 
 class Original(NamedTuple):
@@ -62,9 +71,16 @@ def original_of(request: Request, proxies: int) -> Original:
     return Original(scheme, host, *prefix_and_path(request), client_of(request, proxies), headers)
 
 
-def prefix_without_gateway(request: Request) -> str:
-    """The prefix that the adapter must keep redirects under, as a gateway would."""
-    return prefix_and_path(request)[0] if request.header(PREFIX_HEADER) is None else ""
+def rewrite_for(request: Request, is_mounted: bool) -> Rewrite | None:
+    """What must be done to each header of the answer, if anything must."""
+    if request.header(CORS_HEADER):
+        return lambda name, value: (
+            CORS_PREFIX + name if name.lower().startswith("access-control-") else name,
+            value,
+        )
+    # Without a gateway, the adapter keeps redirects under the prefix itself.
+    prefix = prefix_and_path(request)[0] if is_mounted and request.header(PREFIX_HEADER) is None else ""
+    return (lambda name, value: (name, under_prefix(prefix, name, value))) if prefix else None
 
 
 def under_prefix(prefix: str, name: str, value: str) -> str:

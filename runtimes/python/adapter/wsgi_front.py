@@ -13,12 +13,12 @@ from .request import (
     ORIGINAL,
     Original,
     Request,
+    Rewrite,
     content_type_of,
     decoded,
     is_internal,
     original_of,
-    prefix_without_gateway,
-    under_prefix,
+    rewrite_for,
 )
 
 
@@ -35,18 +35,19 @@ def front(app: WsgiApp, intercept: Intercept, proxies: int | None) -> WsgiApp:
         for name, _ in request.headers:
             if is_internal(name):
                 environ.pop(f"HTTP_{name.upper().replace('-', '_')}", None)
+        if method := environ.pop("HTTP_X_SLESS_CORS_ACCESS_CONTROL_REQUEST_METHOD", None):
+            environ["HTTP_ACCESS_CONTROL_REQUEST_METHOD"] = method
         if proxies is not None:
             restore(environ, original_of(request, proxies))
-            if prefix := prefix_without_gateway(request):
-                start = redirecting_under(prefix, start)
-        return app(environ, start)
+        rewrite = rewrite_for(request, is_mounted=proxies is not None)
+        return app(environ, rewriting(rewrite, start) if rewrite else start)
 
     return answer
 
 
-def redirecting_under(prefix: str, start: Any) -> Any:
+def rewriting(rewrite: Rewrite, start: Any) -> Any:
     def start_response(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
-        return start(status, [(name, under_prefix(prefix, name, value)) for name, value in headers], exc_info)
+        return start(status, [rewrite(name, value) for name, value in headers], exc_info)
 
     return start_response
 

@@ -64,6 +64,9 @@ export const functionView = z.object({
   methods: z.array(z.string()).describe('`["*"]` is every method.'),
   httptrigger: text,
   url: text,
+  app_url: text.describe(
+    "Its own host, where it answers at `/`. Null without a route, or without an apps domain.",
+  ),
   schedule: z.object({ cron: z.string(), time_zone: text, next_runs: z.array(z.string()) }).nullable(),
   can_roll_back: z.boolean(),
   created_at: text,
@@ -79,6 +82,7 @@ export interface KnownFunction extends StoredFunction {
 export interface ViewContext {
   declarations: Declarations;
   urlOf(namespace: string, path: string): string;
+  appUrlOf(key: ObjectKey): string | null;
 }
 
 export function viewOf(fn: KnownFunction, context: ViewContext): FunctionView {
@@ -212,8 +216,8 @@ function intendedTriggers(key: ObjectKey, { route, schedule }: StoredSpec): Live
 
 function triggerViewOf(
   fn: KnownFunction,
-  { declarations, urlOf }: ViewContext,
-): Pick<FunctionView, "route" | "methods" | "httptrigger" | "url" | "schedule"> {
+  { declarations, urlOf, appUrlOf }: ViewContext,
+): Pick<FunctionView, "route" | "methods" | "httptrigger" | "url" | "app_url" | "schedule"> {
   const { key, live } = fn;
   const own = live ? live.triggers : intendedTriggers(key, settingsOf(fn));
   const other = fn.declared?.isJob ? {} : declarations.triggersOf(key);
@@ -223,7 +227,9 @@ function triggerViewOf(
     route: route?.url ?? null,
     methods: route?.methods ?? [],
     httptrigger: (own?.route && own.routeName) ?? null,
-    url: route ? urlOf(key.namespace, own?.basePath ?? route.url) : null,
+    ...(route
+      ? { url: urlOf(key.namespace, own?.basePath ?? route.url), app_url: appUrlOf(key) }
+      : { url: null, app_url: null }),
     schedule: cron ? scheduleView(cron) : null,
   };
 }

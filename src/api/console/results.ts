@@ -21,11 +21,17 @@ const invocation = z.object({
 
 const totals = { calls: z.number(), errors: z.number(), gb_seconds: z.number() };
 
+export type { DomainView } from "#gateway/domains/protocol.ts";
+
 export const account = z.object({
   sub: z.string(),
   id: z.string(),
   namespace: z.string(),
   base_url: z.string().describe("Where the tenant's routes answer."),
+  app_url_pattern: z
+    .string()
+    .nullish()
+    .describe("Each function's `app_url`, with `*` for its name. Null without an apps domain."),
   idle_kinds: z
     .array(z.string())
     .describe("The kinds of trigger that this installation stores but does not run."),

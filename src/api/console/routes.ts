@@ -5,6 +5,7 @@ import { authenticated } from "#api/requests.ts";
 import type { Services } from "#api/services.ts";
 import { languages } from "#languages/index.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
+import { domainOperations } from "./domain-operations.ts";
 import { functionOperations } from "./function-operations.ts";
 import { historyOperations } from "./history-operations.ts";
 import { account, languageRow } from "./results.ts";
@@ -22,7 +23,14 @@ export function consoleRoutes(services: Services) {
       (c) => {
         const { tenant } = c.var;
         const base_url = publicUrl + tenantPrefixing.storedPath(tenant.namespace, "");
-        return c.json({ ...tenant, base_url, idle_kinds: idleKinds, queue_types: queueTypes });
+        const app_url_pattern = services.hosts.appUrlPatternOf(tenant.namespace);
+        return c.json({
+          ...tenant,
+          base_url,
+          app_url_pattern,
+          idle_kinds: idleKinds,
+          queue_types: queueTypes,
+        });
       },
     )
     .add(
@@ -40,5 +48,6 @@ export function consoleRoutes(services: Services) {
     )
     .route("/", objectOperations(services))
     .route("/", functionOperations(services))
+    .route("/", domainOperations(services))
     .route("/", historyOperations(services));
 }

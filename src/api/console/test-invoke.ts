@@ -7,7 +7,7 @@ import { PREFIX_HEADER } from "#languages/adapter.ts";
 import { isApp } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { withDeadline } from "#support/async.ts";
-import { capped, describeLimit, type SizeLimit } from "#support/bodies.ts";
+import { capped, responseTooLarge, type SizeLimit } from "#support/bodies.ts";
 import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
 import type { FunctionQueries } from "./function-queries.ts";
 import { whyNotCalled } from "./function-view.ts";
@@ -80,12 +80,10 @@ async function outcomeOf(
   call: InvokeRequest,
 ): Promise<Outcome> {
   const signal = withDeadline(call.signal ?? new AbortController().signal, timeoutMs);
-  const tooLarge = (): Problem =>
-    new Problem("bad_gateway", `The function's response is past ${describeLimit(bodyLimit)}.`);
   try {
     const { response, failure: cause } = await invoker.call(key, { ...call, signal });
     const response_raw = await new Response(
-      response.body && capped(response.body, bodyLimit.bytes, tooLarge),
+      response.body && capped(response.body, bodyLimit.bytes, () => responseTooLarge(bodyLimit)),
     ).text();
     signal.throwIfAborted();
     const answered = { status: response.status, response_raw, headers: Object.fromEntries(response.headers) };

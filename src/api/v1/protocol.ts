@@ -123,6 +123,7 @@ export const workloadView = z.object({
   image_ref: text,
   last_built_at: text,
   url: text.describe("Where a Service, or a Function with a route, answers."),
+  app_url: text.describe("Its own host, where it then answers at `/` too. Null without an apps domain."),
 });
 
 export const triggerView = z.object({
@@ -137,6 +138,7 @@ export const triggerView = z.object({
   /** Why it is not active. */
   message: text,
   trigger_url: text,
+  app_url: text.describe("For `http`: the function's own host. Null without an apps domain."),
   last_schedule_time: text,
 });
 

@@ -21,6 +21,12 @@ export interface View {
   warnings?: string[];
 }
 
+/** Where the tenant's functions answer. */
+export interface Addresses {
+  urlOf(path: string): string;
+  appUrlOf(name: string): string | null;
+}
+
 /** What differs between the kinds in the API: how a request becomes a spec, and how an object is shown. */
 export interface ResourceMapping<T extends Stored = Stored, Request extends Change = Change> {
   kind: Kind<T>;
@@ -34,5 +40,5 @@ export interface ResourceMapping<T extends Stored = Stored, Request extends Chan
   programIn(spec: T["spec"]): ResourceSpec | undefined;
   /** The routes that the object asks for. */
   routesOf(object: T): Route[];
-  viewOf(object: T, urlOf: (path: string) => string): View;
+  viewOf(object: T, addresses: Addresses): View;
 }

@@ -121,7 +121,7 @@ function workloadMapping(kind: Kind<Workload>): ResourceMapping<Workload, wire.W
       if (route) return [toRoute(metadata, { url: route, methods })];
       return isService ? heldForms(routeTo(metadata.name, metadata)) : [];
     },
-    viewOf: (workload, urlOf) => workloadViewOf(kind, workload, urlOf),
+    viewOf: (workload, addresses) => workloadViewOf(kind, workload, addresses),
   };
 }
 
@@ -155,8 +155,7 @@ const triggers: ResourceMapping<Trigger, wire.TriggerRequest> = {
   programIn: () => undefined,
   routesOf: ({ metadata, spec }) =>
     spec.type === "http" ? heldForms(routeTo(spec.functionRef, metadata)) : [],
-  viewOf: (trigger, urlOf) =>
-    triggerViewOf(trigger, trigger.spec.type === "http" ? urlOf(`/${trigger.spec.functionRef}`) : null),
+  viewOf: triggerViewOf,
 };
 
 const jobs: ResourceMapping<FunctionJob, wire.JobRequest> = {

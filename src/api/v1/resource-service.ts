@@ -20,6 +20,7 @@ type Variables = Record<string, string>;
 export interface ResourceServiceOptions extends CurrentSources {
   checks: AdmissionChecks;
   urlOf(namespace: string, path: string): string;
+  appUrlOf(key: ObjectKey): string | null;
 }
 
 /** What a request brought. */
@@ -240,7 +241,10 @@ export class ResourceService {
 
   #view(mapping: ResourceMapping, object: Stored): View {
     const { namespace } = object.metadata;
-    return mapping.viewOf(object, (path) => this.options.urlOf(namespace, path));
+    return mapping.viewOf(object, {
+      urlOf: (path) => this.options.urlOf(namespace, path),
+      appUrlOf: (name) => this.options.appUrlOf({ namespace, name }),
+    });
   }
 }
 

@@ -17,6 +17,7 @@ import { ANY_METHOD } from "#functions/function-route.ts";
 import { namedSettings } from "#functions/settings.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
 import type { CodeView, JobView, TriggerView, WorkloadView } from "./protocol.ts";
+import type { Addresses } from "./resource-mapping.ts";
 
 type Identity = Pick<WorkloadView, "name" | "namespace" | "uid" | "created_at">;
 
@@ -60,11 +61,7 @@ function rollbackWarnings(version: number | undefined, phase: string): string[] 
   ];
 }
 
-export function workloadViewOf(
-  kind: Kind,
-  workload: Workload,
-  urlOf: (path: string) => string,
-): WorkloadView {
+export function workloadViewOf(kind: Kind, workload: Workload, { urlOf, appUrlOf }: Addresses): WorkloadView {
   const path = ownPathOf(kind, workload);
   const { spec, status } = workload;
   const present = isObserved(workload) ? status : undefined;
@@ -86,10 +83,11 @@ export function workloadViewOf(
     image_ref: status?.image ?? null,
     last_built_at: status?.lastBuiltAt ?? null,
     url: path ? urlOf(path) : null,
+    app_url: path ? appUrlOf(workload.metadata.name) : null,
   };
 }
 
-export function triggerViewOf(trigger: Trigger, url: string | null): TriggerView {
+export function triggerViewOf(trigger: Trigger, { urlOf, appUrlOf }: Addresses): TriggerView {
   const { spec, status } = trigger;
   const present = isObserved(trigger) ? status : undefined;
   return {
@@ -103,7 +101,8 @@ export function triggerViewOf(trigger: Trigger, url: string | null): TriggerView
     settled: present !== undefined,
     active: present?.active ?? false,
     message: present?.message ?? null,
-    trigger_url: url,
+    trigger_url: spec.type === "http" ? urlOf(`/${spec.functionRef}`) : null,
+    app_url: spec.type === "http" ? appUrlOf(spec.functionRef) : null,
     last_schedule_time: status?.lastScheduleTime ?? null,
   };
 }

@@ -17,6 +17,7 @@ const serverRules = {
     `list,watch ${SLESS_KINDS}`,
   ],
   atHome: ["get,create,update,delete leases.coordination.k8s.io"],
+  forDomains: ["list,watch,create,update,delete configmaps", "get,create,update ingresses.networking.k8s.io"],
   atFission: ["get services", "get,list deployments.apps", `get secrets/${AUTH_SECRET}`],
   atTenant: [
     "create functions.fission.io,secrets",
@@ -61,7 +62,7 @@ async function serverAccess(cluster: Cluster): Promise<Verdict> {
   };
   const lacks = await lacking(cluster, [
     ...needsOf(server, serverRules.everywhere),
-    ...needsOf(server, serverRules.atHome, home),
+    ...needsOf(server, [...serverRules.atHome, ...serverRules.forDomains], home),
     ...needsAtFission(cluster, server),
     ...(cluster.usesFission ? registering[await cluster.tenancy()] : []),
     ...(await cluster.tenants()).flatMap(({ namespace }) => needsOf(server, serverRules.atTenant, namespace)),

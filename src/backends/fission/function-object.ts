@@ -95,7 +95,7 @@ export function liveFunctionFor(
 }
 
 function annotationsFor(
-  { settings, previous, expiresAt }: Activation,
+  { version, settings, previous, expiresAt }: Activation,
   current: FissionFunction | undefined,
 ): Record<string, string> {
   const { convention, maxScale, schedule } = settings;
@@ -110,6 +110,7 @@ function annotationsFor(
     [annotations.ttl]: settings.ttlSec?.toString(),
     [annotations.expiresAt]: expiresAt,
     [annotations.previous]: previous,
+    [annotations.style]: version.loadReport.style,
     [annotations.labelKeys]: Object.keys(settings.labels).sort().join(","),
     [annotations.managedBy]: settings.managedBy,
     [annotations.edition]: settings.edition,

@@ -44,7 +44,7 @@ export function routeOfTrigger(trigger: HttpTrigger): Route {
     // Plain triggers behave as they do on Fission.
     isMount: Boolean(spec.prefix) && isPlatformMade(trigger),
     targets: Object.entries(weights).map(([name, weight]) => ({ name, weight })),
-    routerPath: type === "function-weights" ? ({ raw }) => raw : undefined,
+    isWeighted: type === "function-weights",
   };
 }
 

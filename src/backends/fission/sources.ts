@@ -12,8 +12,9 @@ import type { Route, RouteSource } from "#functions/route.ts";
 import { settings } from "#functions/settings.ts";
 import type { FunctionSource, IndexedFunction } from "#invocation/function-index.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
+import type { HandlerStyle } from "#languages/handler-styles.ts";
 import { Informer } from "#store/informer.ts";
-import { expiryOf, isPrivate, isRemoving, isSimple } from "#store/labels.ts";
+import { annotations, expiryOf, isPrivate, isRemoving, isSimple } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Background } from "#support/log.ts";
 import { memoize } from "#support/memoize.ts";
@@ -110,6 +111,8 @@ export class FissionSources implements FunctionSource, RouteSource {
       isPrivate: isPrivate(fn),
       isOff: maxScale === 0,
       takesEvents: convention === "event",
+      style: metadata.annotations?.[annotations.style] as HandlerStyle | undefined,
+      revision: `${metadata.uid} ${metadata.generation}`,
       memoryMb:
         (hasOwnPods && memoryMbOf(fn)) ||
         (environment && memoryMbOf(environment)) ||
@@ -129,10 +132,8 @@ export class FissionSources implements FunctionSource, RouteSource {
     return {
       ...route,
       path: prefixing.visiblePath(namespace, route.path),
-      routerPath:
-        route.routerPath &&
-        (({ raw, decoded }) =>
-          isBare && !OTHERS_PATHS.test(decoded) ? raw : prefixing.storedPath(namespace, raw)),
+      routerPath: ({ raw, decoded }) =>
+        isBare && !OTHERS_PATHS.test(decoded) ? raw : prefixing.storedPath(namespace, raw),
     };
   }
 

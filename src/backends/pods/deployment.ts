@@ -4,6 +4,7 @@ import type { Activation, LiveFunction, TriggerSettings } from "#functions/backe
 import { basePathOf, toRoute } from "#functions/function-route.ts";
 import type { Route } from "#functions/route.ts";
 import type { Version } from "#functions/version.ts";
+import type { HandlerStyle } from "#languages/handler-styles.ts";
 import { languageNamed } from "#languages/index.ts";
 import { type Deployment, Deployments, Services } from "#store/core-kinds.ts";
 import { annotations, isRemoving } from "#store/labels.ts";
@@ -40,6 +41,7 @@ function autoscalerSpec(name: string, { min, max }: { min: number; max: number }
 export interface FunctionRecord extends Omit<Activation, "version"> {
   format: 1;
   version: string;
+  style?: HandlerStyle;
 }
 
 /** Release 0.1.20 wrote none. */
@@ -107,6 +109,7 @@ export function recordAnnotation({ version, settings, ...rest }: Activation): Re
     format: 1,
     ...rest,
     version: version.name,
+    style: version.loadReport.style,
     settings: { ...kept, verify: "auto" },
   };
   return { [annotations.settings]: JSON.stringify(record) };

@@ -1,13 +1,13 @@
-import { isIPv6 } from "node:net";
 import { settings } from "#functions/settings.ts";
+import { type FunctionSocket, REPLACED } from "#invocation/function-socket.ts";
 import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { type Deployment, type EndpointSlice, EndpointSlices } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
-import { pause, withDeadline } from "#support/async.ts";
-import { relay } from "#support/http-client.ts";
+import { pause } from "#support/async.ts";
 import type { Background } from "#support/log.ts";
-import { isProblem, isTimeout, systemCodeOf } from "#support/problem.ts";
+import { isProblem } from "#support/problem.ts";
+import { callPod } from "./call-pod.ts";
 import { CALL_HEADER, PORT } from "./contract.ts";
 import { idleMsOf, workloadKey } from "./deployment.ts";
 import { diagnosePods, type PodFailure } from "./diagnosis.ts";
@@ -23,7 +23,10 @@ export interface PodsRunnerOptions extends Background {
 
 /** This replica's recent calls of one function. It is dropped when there are none. */
 interface Traffic {
+  /** A call counts until its stream or its socket has ended. */
   calls: number;
+  /** The open WebSockets, each with its pod's address. */
+  sockets: Map<FunctionSocket, string>;
   turn: number;
   isNoteDue: boolean;
   waking?: Promise<void>;
@@ -36,11 +39,6 @@ const KNOCK_MS = 25;
 const LOOK_MS = 1000;
 const EXPLAIN_TRIES = 4;
 
-const MISDIRECTED = 421;
-
-/** With these, the request has reached no process. */
-const UNSENT = ["ECONNREFUSED", "EHOSTUNREACH", "ENETUNREACH"];
-
 /** Sends calls straight to a function's pods, and holds them while the first one starts. */
 export class PodsRunner {
   readonly #traffic = new Map<string, Traffic>();
@@ -48,7 +46,14 @@ export class PodsRunner {
   private constructor(
     private readonly options: PodsRunnerOptions,
     private readonly slices: Informer<EndpointSlice>,
-  ) {}
+  ) {
+    slices.subscribe(({ namespace }, { before, after }) =>
+      this.#closeSocketsOfLeavingPods({
+        namespace,
+        name: (after ?? before)?.metadata.labels?.[FUNCTION] ?? "",
+      }),
+    );
+  }
 
   static async start(options: PodsRunnerOptions): Promise<PodsRunner> {
     const { store, signal, log } = options;
@@ -62,14 +67,18 @@ export class PodsRunner {
     const traffic = this.#trafficOf(target);
     traffic.calls++;
     call.headers.set(CALL_HEADER, formatKey(target));
-    try {
-      return await this.#deliver(target, call, traffic);
-    } catch (error) {
-      if (isProblem(error, "not_found")) return failed(404, `${target.name} has not been deployed.`);
-      throw error;
-    } finally {
+    const leave = (): void => {
       traffic.calls--;
       traffic.isNoteDue = true;
+    };
+    try {
+      const result = await this.#deliver(target, call, traffic);
+      void Promise.resolve(result.ended).then(leave);
+      return result;
+    } catch (error) {
+      leave();
+      if (isProblem(error, "not_found")) return failed(404, `${target.name} has not been deployed.`);
+      throw error;
     }
   }
 
@@ -95,14 +104,35 @@ export class PodsRunner {
   }
 
   /** A pod listens only once it has loaded, so one that is starting is tried without waiting for its probe. */
-  #pick({ namespace, name }: ObjectKey, traffic: Traffic): { address?: string; isReady: boolean } {
-    const staying = this.slices
-      .inNamespace(namespace)
-      .flatMap(({ metadata, endpoints }) => (metadata.labels?.[FUNCTION] === name && endpoints) || [])
-      .filter(({ conditions }) => !conditions?.terminating);
+  #pick(target: ObjectKey, traffic: Traffic): { address?: string; isReady: boolean } {
+    const staying = this.#stayingPods(target);
     const ready = staying.filter(({ conditions }) => conditions?.ready);
     const choice = ready.length > 0 ? ready : staying;
     return { address: choice[traffic.turn++ % choice.length]?.addresses[0], isReady: ready.length > 0 };
+  }
+
+  #stayingPods({ namespace, name }: ObjectKey): NonNullable<EndpointSlice["endpoints"]> {
+    return this.slices
+      .inNamespace(namespace)
+      .flatMap(({ metadata, endpoints }) => (metadata.labels?.[FUNCTION] === name && endpoints) || [])
+      .filter(({ conditions }) => !conditions?.terminating);
+  }
+
+  /** A pod serves for a few seconds after it is told to end, whether by a redeploy, the autoscaler or a drain. */
+  #closeSocketsOfLeavingPods(target: ObjectKey): void {
+    const sockets = this.#traffic.get(formatKey(target))?.sockets;
+    if (!sockets?.size) return;
+    const staying = new Set(this.#stayingPods(target).flatMap(({ addresses }) => addresses));
+    for (const [socket, address] of sockets) if (!staying.has(address)) socket.close(REPLACED);
+  }
+
+  #track(target: ObjectKey, socket: FunctionSocket, address: string): void {
+    const { sockets } = this.#trafficOf(target);
+    sockets.set(socket, address);
+    void socket.closed.then(() => sockets.delete(socket));
+    // The pod may have begun to leave during the handshake.
+    if (!this.#stayingPods(target).some(({ addresses }) => addresses.includes(address)))
+      socket.close(REPLACED);
   }
 
   /** Answers with nothing if the call may be sent again. */
@@ -112,19 +142,13 @@ export class PodsRunner {
     call: InvokeRequest,
     traffic: Traffic,
   ): Promise<InvokeResult | undefined> {
-    const timeoutSec = this.#timeoutSecOf(target);
-    const signal = call.signal
-      ? withDeadline(call.signal, timeoutSec * 1000)
-      : AbortSignal.timeout(timeoutSec * 1000);
     try {
-      const url = new URL(`http://${isIPv6(address) ? `[${address}]` : address}:${PORT}${call.path}`);
-      const response = await relay(url, { ...call, signal });
-      return response.status === MISDIRECTED ? undefined : { response };
+      const result = await callPod({ address, port: PORT }, call, this.#timeoutSecOf(target) * 1000);
+      if (result?.socket) this.#track(target, result.socket, address);
+      return result;
     } catch (error) {
       call.signal?.throwIfAborted();
-      if (isTimeout(signal.reason))
-        return failed(504, `The call took longer than its timeout of ${timeoutSec}s.`);
-      if (UNSENT.includes(systemCodeOf(error) ?? "")) return undefined;
+      if (isProblem(error)) return failed(error.status, error.message);
     }
     // The kubelet takes a moment to say why a container ended.
     for (let tries = 0; tries < EXPLAIN_TRIES; tries++) {
@@ -159,7 +183,7 @@ export class PodsRunner {
 
   #trafficOf(target: ObjectKey): Traffic {
     return this.#traffic.getOrInsertComputed(formatKey(target), () => {
-      const traffic = { calls: 0, turn: 0, isNoteDue: true };
+      const traffic = { calls: 0, sockets: new Map(), turn: 0, isNoteDue: true };
       void this.#keepAwake(target, traffic);
       return traffic;
     });

@@ -67,6 +67,7 @@ export class PodsSources implements FunctionSource, RouteSource {
       isPrivate: record?.settings.private ?? false,
       isOff: marks?.[notes.maxScale] === "0",
       takesEvents: !record || record.settings.convention === "event",
+      style: record?.style,
       memoryMb: limitsIn(deployment.spec.template).memoryMb,
       expiry,
       removeAt: Number.isFinite(expiry) ? expiry : undefined,

@@ -7,6 +7,7 @@ const EXIT_CODES = `Exit codes: 0 done, ${exitCodes.usage} bad arguments, ${exit
 ${exitCodes.functionFailed} the function did not build, load or succeed, ${exitCodes.unavailable} the service cannot be reached, ${exitCodes.failed} anything else.`;
 
 const actions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");
+const domainActions = (): Promise<typeof import("./domains.ts")> => import("./domains.ts");
 
 /** Collects repeated options such as `NAME=value`. */
 function pairs(
@@ -36,8 +37,8 @@ function methodList(text: string, earlier: string[] = []): string[] {
 
 /** A tenant's daily work. */
 export function addTenantCommands(program: Command, dataDir: Option): void {
-  const command = (usage: string, description: string, examples: string[]): Command =>
-    program
+  const command = (usage: string, description: string, examples: string[], parent = program): Command =>
+    parent
       .command(usage)
       .description(description)
       .addOption(dataDir)
@@ -123,6 +124,25 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
   command("delete <name>", "delete a function, with its routes and history", ["sless delete hello --yes"])
     .option("-y, --yes", "do not ask, even on a terminal")
     .action(reporting(async (name, options) => (await actions()).remove(name, options)));
+
+  const domains = program
+    .command("domains")
+    .description("put functions on your own domains")
+    .exitOverride(exitForUsage);
+  command(
+    "add <host> <function>",
+    "claim a host for a function, and print what to put in DNS",
+    ["sless domains add shop.example.com shop", "sless domains add shop.example.com shop --wait"],
+    domains,
+  )
+    .option("--wait", "go on until it is ready")
+    .action(reporting(async (host, name, options) => (await domainActions()).add(host, name, options)));
+  command("list", "list your domains, and what each waits for", ["sless domains list"], domains).action(
+    reporting(async (options) => (await domainActions()).list(options)),
+  );
+  command("remove <host>", "give a host up", ["sless domains remove shop.example.com"], domains).action(
+    reporting(async (host, options) => (await domainActions()).remove(host, options)),
+  );
 }
 
 /** Commander has printed the help or the error, and may not have read as far as `--json`. */

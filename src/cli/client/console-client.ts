@@ -4,6 +4,7 @@ import type { SettingsRequest } from "#api/console/requests.ts";
 import type { ConsoleApi } from "#api/console/routes.ts";
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
+import { canonicalHost, validateHost } from "#support/host-name.ts";
 import { parseJson } from "#support/json.ts";
 import { ignoring, isProblemCode, Problem } from "#support/problem.ts";
 import { findLogin, platformOf } from "./session.ts";
@@ -19,7 +20,9 @@ export type ConsoleClient = Awaited<ReturnType<typeof connect>>;
 
 export async function connect({ dataDir }: ClientOptions) {
   const { client } = platformOf(await findLogin(dataDir));
-  const { functions } = hc<ConsoleApi>("/console/api", { fetch: send.bind(null, client) as typeof fetch });
+  const { functions, domains } = hc<ConsoleApi>("/console/api", {
+    fetch: send.bind(null, client) as typeof fetch,
+  });
   const fn = functions[":name"];
   return {
     list: () => read(functions.$get()),
@@ -37,6 +40,12 @@ export async function connect({ dataDir }: ClientOptions) {
     remove: (name: string) => read(fn.$delete(named(name))),
     invoke: (name: string, { query = {}, body }: Pick<ApiRequest, "query" | "body">) =>
       read(fn.invoke.$post({ ...named(name), query }, { init: { body } })),
+    domains: () => read(domains.$get()),
+    findDomain: (host: string) => read(domains[":host"].$get(hosted(host))).catch(ignoring("not_found")),
+    addDomain: (host: string, name: string) => read(domains.$post({ json: { host, function: name } })),
+    moveDomain: (host: string, name: string) =>
+      read(domains[":host"].$patch({ ...hosted(host), json: { function: name } })),
+    removeDomain: (host: string) => read(domains[":host"].$delete(hosted(host))),
   };
 }
 
@@ -65,6 +74,12 @@ async function read<T>(response: Promise<{ json(): Promise<T> }>): Promise<T> {
 function named(name: string): { param: { name: string } } {
   if (/^\.*$/.test(name)) throw new Problem("bad_request", `"${name}" is not a function's name.`);
   return { param: { name: encodeURIComponent(name) } };
+}
+
+function hosted(host: string): { param: { host: string } } {
+  const flaw = validateHost(host);
+  if (flaw) throw new Problem("bad_request", `"${host}" ${flaw}.`);
+  return { param: { host: canonicalHost(host) } };
 }
 
 async function formWith(code: Bundle, fields: object): Promise<FormData> {

@@ -2,6 +2,7 @@ import { watch } from "node:fs";
 import type { FunctionView } from "#api/console/function-view.ts";
 import type { SettingsRequest } from "#api/console/requests.ts";
 import type { Bundle } from "#bundle/index.ts";
+import { isApp } from "#languages/handler-styles.ts";
 import { languageNamed } from "#languages/index.ts";
 import { OPERATOR } from "#store/labels.ts";
 import { pause, untilAborted } from "#support/async.ts";
@@ -44,6 +45,8 @@ export async function deploy(directory: string, options: DeployOptions): Promise
     lastSent = code.hash;
     // Sending them again would restart the TTL on every save.
     settings = {};
+    if (deployed.app_url && isApp(deployed.handler_style ?? undefined))
+      console.error(`Its own host: ${deployed.app_url}`);
     print(options, deployed, deployed.url ?? `${name} is deployed, and has no route.`);
   }
   await (options.watch ? keepDeploying(directory, deployIfChanged, options) : deployIfChanged());

@@ -52,6 +52,11 @@ function attributeOf(setting: Setting): unknown {
   }
 }
 
+export const appUrl = tf.string(
+  "The function's own host, where it answers at `/`. Null without a route, and where the platform has no apps domain.",
+  { computed: true, stable: true },
+);
+
 export const detectedHandlerStyle = tf.string("The style in which the deployed code is called.", {
   computed: true,
 });

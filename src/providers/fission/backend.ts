@@ -19,6 +19,8 @@ export interface Backend {
   functions(): Promise<SimpleFunctions>;
   /** Where routes answer. */
   baseUrl: string;
+  /** Where a platform gives each function a host of its own. */
+  appUrlPattern?: string | null;
   /** Kinds that would be stored, but not run. */
   idleKinds: string[];
   /** The types of MessageQueueTrigger that are run all the same. */

@@ -72,7 +72,7 @@ export const dataSources = {
     schema: stored(simpleFunction),
     async read({ metadata }, backend) {
       const description = await (await backend.functions()).describe(metadata);
-      return description && describeSimpleFunction(description, backend);
+      return description && describeSimpleFunction(metadata.name, description, backend);
     },
   }),
 };

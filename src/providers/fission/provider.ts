@@ -89,6 +89,7 @@ async function onPlatform(endpoint: string, config: Config, context: tf.CallCont
     lock: new KeyedLock(),
     functions: async () => platform,
     baseUrl: account.base_url,
+    appUrlPattern: account.app_url_pattern,
     idleKinds: account.idle_kinds,
     queueTypes: account.queue_types,
   };

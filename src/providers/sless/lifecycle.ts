@@ -1,4 +1,4 @@
-// What all four resources have in common: their identity, and how they are written and imported.
+// What the resources of `/v1` have in common: their identity, and how they are written and imported.
 import type { Bundle } from "#bundle/index.ts";
 import { LONGEST_FUNCTION_NAME } from "#functions/settings.ts";
 import { parseImportId, refuseOtherTenants, warnOfOtherNamespace } from "#providers/common/identity.ts";

@@ -2,6 +2,7 @@ import { noToken, signIn } from "#providers/common/platform.ts";
 import { httpUrl } from "#providers/common/validators.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { type Client, openApi } from "./api.ts";
+import { domain } from "./resources/domain.ts";
 import { job } from "./resources/job.ts";
 import { trigger } from "./resources/trigger.ts";
 import { service, slessFunction } from "./resources/workload.ts";
@@ -18,13 +19,14 @@ const schema = {
 };
 
 export const provider = tf.defineProvider({
-  description: "Manages functions, services, triggers and jobs on a sless platform.",
+  description: "Manages functions, services, triggers, jobs and domains on a sless platform.",
   schema,
   resources: {
     sless_function: slessFunction,
     sless_service: service,
     sless_trigger: trigger,
     sless_job: job,
+    sless_domain: domain,
   },
 
   async configure(config, context): Promise<Client> {

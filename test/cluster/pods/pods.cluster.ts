@@ -1,4 +1,5 @@
 // The pods driver, installed by the chart, with real pods, S3, RabbitMQ and a registry that wants a password.
+
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
 import { postgresTools } from "#test/postgres.ts";
@@ -8,6 +9,8 @@ import { helloScenario } from "#test/sless-hello.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
 import { driverSuite } from "../../controller/driver.suite.ts";
+import { httpSuite } from "../../front-door/http.suite.ts";
+import { webSocketsSuite } from "../../front-door/websockets.suite.ts";
 import { paritySuite } from "../../parity/parity.suite.ts";
 import { appsSuite } from "../../styles/apps.suite.ts";
 import { slessApi } from "../../styles/doors.ts";
@@ -217,6 +220,12 @@ function podsDriver() {
     ).toEqual([]);
     const late = await v1.apply("/functions/twin", { build_timeout_sec: 2 }, { ...code, other: "" });
     expect(late).toMatchObject({ phase: "Failed", message: expect.stringContaining("2s"), image_ref });
+  });
+
+  describe.concurrent("the front door", () => {
+    const signUp = () => installation.newTenant();
+    webSocketsSuite({ signUp, reapedAfterSec: 15 });
+    httpSuite({ signUp, passesBodiesOn: true });
   });
 
   describe("parity", () =>

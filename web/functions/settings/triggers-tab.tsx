@@ -11,6 +11,7 @@ import { Loaded } from "#web/ui/loaded.tsx";
 import { Facts, Section } from "#web/ui/section.tsx";
 import { Table } from "#web/ui/table.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
+import { HostsSection } from "./hosts-section.tsx";
 
 export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
   const leadsHere = (route: RouteRow): boolean =>
@@ -35,6 +36,7 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
           )}
         </Loaded>
       </Section>
+      <HostsSection fn={fn} />
       <Section
         title={t("Schedule")}
         description={t("Calls it at set times.")}

@@ -1,11 +1,14 @@
 {{/* The server and the operator have the same settings and secrets. */}}
 
 {{- define "sless.env" -}}
+{{- $private := eq .Values.service.type "ClusterIP" | ternary (list "10.0.0.0/8" "172.16.0.0/12" "192.168.0.0/16" "100.64.0.0/10" "fc00::/7") list }}
 {{- $derived := dict
   "HOME" "/tmp"
   "BUN_CONFIG_MAX_HTTP_REQUESTS" .Values.server.maxOutgoingRequests
   "FISSION_SYSTEM_NAMESPACE" .Values.fission.namespace
   "NUBES_ENDPOINT" .Values.identity.endpoint
+  "SLESS_APPS_DOMAIN" .Values.appsDomain
+  "SLESS_CERT_ISSUER" .Values.ingress.clusterIssuer
   "SLESS_BUILD_NAMESPACE" .Values.pods.buildNamespace
   "SLESS_DRIVER" .Values.driver
   "SLESS_INGRESS_CLASS" .Values.ingress.className
@@ -20,6 +23,7 @@
   "SLESS_SERVICE_ACCOUNT" "sless"
   "SLESS_TOKEN_AUDIENCE" .Values.identity.jwks.audience
   "SLESS_TOKEN_ISSUER" .Values.identity.jwks.issuer
+  "SLESS_TRUSTED_PROXIES" (join "," (.Values.trustedProxies | default $private))
 }}
 {{- range $name, $value := merge $derived .Values.settings }}
 {{- /* Helm reads numbers as floats, and would print a million as 1e+06. */}}

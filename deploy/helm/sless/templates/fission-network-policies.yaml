@@ -1,6 +1,6 @@
 {{- /* Policies add up: these let the server and the operator in where Fission's own admit only Fission. */}}
 {{- if .Values.fission.networkPolicy }}
-{{- range $component, $port := dict "router" .Values.fission.routerInternalPort "storagesvc" 8000 }}
+{{- range $component, $port := dict "router" .Values.fission.routerInternalPort "storagesvc" 8000 "executor" 8888 }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -45,7 +45,7 @@ def restore(scope: Message, original: Original, has_whole_path: bool) -> None:
     name, _, port = original.host.rpartition(":")
     default_port = 443 if original.scheme == "https" else 80
     scope.update(
-        scheme=original.scheme,
+        scheme=original.scheme.replace("http", "ws") if scope["type"] == "websocket" else original.scheme,
         server=(name, int(port)) if port.isdecimal() else (original.host, default_port),
         client=(original.client, 0),
         root_path=decoded(original.prefix).decode(errors="replace"),

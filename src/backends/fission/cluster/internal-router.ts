@@ -1,10 +1,13 @@
+import { createHash } from "node:crypto";
 import { RouterUnreachable } from "#backends/fission/deploy-target.ts";
+import { callOverHttp, HandshakeError, type HttpResult } from "#invocation/http-call.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { RAW_PATH_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, retry } from "#support/async.ts";
-import { relay } from "#support/http-client.ts";
 import { systemCodeOf } from "#support/problem.ts";
+import { unwrapCors, withCorsWrapped } from "./cors.ts";
+import { KeepAlive, type KeepAliveOptions } from "./keep-alive.ts";
 import { PoolQueue } from "./pool-queue.ts";
 import type { RouterLogin } from "./router-login.ts";
 import type { Signer } from "./signing.ts";
@@ -16,6 +19,7 @@ export interface InternalRouterOptions {
   internal?: { url: string; signer?: Signer };
   login?: RouterLogin;
   diagnose(fn: ObjectKey): Promise<string | undefined>;
+  keepAlive?: Omit<KeepAliveOptions, "call">;
 }
 
 /** What the router answers, in plain text or in JSON, when it is the one that failed. */
@@ -27,41 +31,69 @@ const CONNECTION_ATTEMPTS = 8;
 /** Runs calls through Fission's router, from inside the cluster. */
 export class InternalRouter implements FunctionRunner {
   readonly loadQueue = new PoolQueue();
+  /** The signature covers the body, and the router resets a connection whose function answers before its end. */
+  readonly needsWholeBody = true;
+  readonly #keepAlive?: KeepAlive;
 
-  constructor(private readonly options: InternalRouterOptions) {}
+  constructor(private readonly options: InternalRouterOptions) {
+    this.#keepAlive =
+      options.keepAlive &&
+      new KeepAlive({ ...options.keepAlive, call: (...probe) => this.#callByName(...probe) });
+  }
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
+    const { weighted, routerPath } = call;
+    const { internal, login, publicUrl } = this.options;
+    // The public router's login would replace the caller's Authorization, so only weights are worth that.
+    const isPublic =
+      routerPath !== undefined && (weighted !== undefined || (internal !== undefined && !login));
+    const result = isPublic
+      ? await this.#send(new URL(publicUrl + routerPath), call, true)
+      : await this.#callByName(target, call);
+    const { ended } = result;
+    for (const name of weighted ? Object.keys(weighted.weights) : [target.name])
+      if (ended) this.#keepAlive?.hold({ namespace: target.namespace, name }, ended);
+    return weighted ? result : this.#explained(target, result);
+  }
+
+  async #callByName(target: ObjectKey, call: InvokeRequest): Promise<HttpResult> {
     const { internal, publicUrl } = this.options;
-    if (call.weighted)
-      return { response: await this.#send(new URL(publicUrl + call.weighted.routerPath), call, true) };
     const base = target.namespace === "default" ? target.name : `${target.namespace}/${target.name}`;
     const url = new URL(
       `${internal?.url ?? publicUrl}/fission-function/${base}${call.path.replace(/^\/(?=\?|$)/, "")}`,
     );
+    const headers = internal ? withCorsWrapped(call.headers) : call.headers;
     const [path = ""] = call.path.split("?", 1);
-    if (path.includes("%")) call.headers.set(RAW_PATH_HEADER, path);
-    const signature = internal?.signer?.headersFor({ ...call, path: url.pathname + url.search });
-    for (const [name, value] of Object.entries(signature ?? {})) call.headers.set(name, value);
-    return this.#explained(target, await this.#send(url, call, internal === undefined));
+    if (path.includes("%")) headers.set(RAW_PATH_HEADER, path);
+    const signature = internal?.signer?.headersFor({
+      method: call.method,
+      path: url.pathname + url.search,
+      bodySha256: await sha256Of(call.body),
+    });
+    for (const [name, value] of Object.entries(signature ?? {})) headers.set(name, value);
+    const result = await this.#send(url, { ...call, headers }, internal === undefined);
+    unwrapCors(result.response.headers);
+    return result;
   }
 
-  async #send(url: URL, call: InvokeRequest, isPublic: boolean): Promise<Response> {
+  async #send(url: URL, call: InvokeRequest, isPublic: boolean): Promise<HttpResult> {
     const { headers, signal } = call;
     if (isPublic && this.options.login)
       headers.set("authorization", await this.options.login.authorization());
     // Only a request that nobody can have seen is sent again.
     const delayAfter = (error: unknown, failures: number): number | false =>
       systemCodeOf(error) === "ECONNREFUSED" && failures < CONNECTION_ATTEMPTS && backoff(failures, 50, 1000);
-    return retry(() => relay(url, call), delayAfter, signal).catch((error) => {
+    return retry(() => callOverHttp(url, call), delayAfter, signal).catch((error) => {
       signal?.throwIfAborted();
-      throw new RouterUnreachable(error);
+      throw error instanceof HandshakeError ? error : new RouterUnreachable(error);
     });
   }
 
   /** The router says only that it failed, so the cause is looked for in the cluster. */
-  async #explained(target: ObjectKey, response: Response): Promise<InvokeResult> {
+  async #explained(target: ObjectKey, result: HttpResult): Promise<InvokeResult> {
+    const { response } = result;
     const length = Number(response.headers.get("content-length") ?? Number.POSITIVE_INFINITY);
-    if (response.status < 500 || length > LONGEST_FAILURE) return { response };
+    if (response.status < 500 || length > LONGEST_FAILURE) return result;
     const body = Buffer.from(await response.arrayBuffer());
     if (!ROUTER_FAILURE.test(body.toString())) return { response: new Response(body, response) };
 
@@ -74,4 +106,10 @@ export class InternalRouter implements FunctionRunner {
       retryable: cause === undefined,
     };
   }
+}
+
+async function sha256Of(body: InvokeRequest["body"] = new Uint8Array()): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const bytes of body instanceof Uint8Array ? [body] : body.read()) hash.update(bytes);
+  return hash.digest("hex");
 }

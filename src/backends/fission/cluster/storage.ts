@@ -1,6 +1,7 @@
 import type { ArchiveStore } from "#backends/fission/archives.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
+import { sha256Hex } from "#support/sha256.ts";
 import type { Endpoint, EndpointRequest } from "./endpoint.ts";
 import type { Installation } from "./installation.ts";
 import { Signer } from "./signing.ts";
@@ -51,7 +52,10 @@ export class StorageService implements ArchiveStore {
       this.installation.tenancy(),
     ]);
     const signer = master && new Signer(master, "storagesvc", tenancy === "static" ? undefined : namespace);
-    const headers = { ...request.headers, ...signer?.headersFor(request) };
+    const headers = {
+      ...request.headers,
+      ...signer?.headersFor({ ...request, bodySha256: sha256Hex(request.body ?? "") }),
+    };
     return this.endpoint.fetch({ ...request, headers, signal: AbortSignal.timeout(TRANSFER_MS) });
   }
 

@@ -1,14 +1,20 @@
 import type { Socket } from "bun";
-import { messageOf } from "#support/problem.ts";
-import { canHaveBody, type ResponseHead, type ResponseListener, ResponseParser } from "./response-parser.ts";
+import { canHaveBody } from "#support/http-client.ts";
+import { isProblem, messageOf } from "#support/problem.ts";
+import type { EncodedRequest } from "./request-encoder.ts";
+import { type ResponseHead, type ResponseListener, ResponseParser } from "./response-parser.ts";
 
 /** Not one byte of the request was delivered, so it is safe to send again. */
-export class UnreachedError extends Error {}
+export class UnreachedError extends Error {
+  override readonly message = "The function takes no connections.";
+}
 
 export class MalformedResponseError extends Error {}
 
 export interface Reply extends ResponseHead {
   body: Uint8Array | ReadableStream<Uint8Array> | null;
+  /** Set for a stream. It resolves when that ends, with the error if it broke off. */
+  ended?: Promise<unknown>;
 }
 
 const NOTHING = new Uint8Array();
@@ -21,19 +27,23 @@ export class Exchange implements ResponseListener {
   #socket?: Socket<unknown>;
   #release?: () => void;
   #unsent: Uint8Array;
+  #rest: EncodedRequest["rest"];
+  #isReadingRest = false;
   #isDelivered = false;
   #isOver = false;
   #head?: ResponseHead;
   #chunks: Buffer[] = [];
   #stream?: ReadableStreamDefaultController<Uint8Array>;
+  #ended?: PromiseWithResolvers<unknown>;
 
   /** `onOver` is called when the body has ended, been cancelled or failed. On failure it gets the error. */
   constructor(
     private readonly method: string,
-    request: Uint8Array,
+    request: EncodedRequest,
     private readonly onOver?: (error: unknown) => void,
   ) {
-    this.#unsent = request;
+    this.#unsent = request.start;
+    this.#rest = request.rest;
     this.#parser = new ResponseParser(method, this);
   }
 
@@ -57,12 +67,32 @@ export class Exchange implements ResponseListener {
   }
 
   onWritable(): void {
-    if (this.#unsent.length === 0 || !this.#socket) return;
-    const written = this.#socket.write(this.#unsent);
-    if (written < 0) this.onClosed();
+    if (this.#unsent.length > 0) this.#write();
+    if (this.#unsent.length === 0 && this.#socket && this.#rest && !this.#isReadingRest)
+      void this.#readRest(this.#rest);
+  }
+
+  #write(): void {
+    const written = this.#socket?.write(this.#unsent) ?? 0;
+    // A function may answer and close before it has read the body, and then its answer is still to be read.
+    if (written < 0 && !this.#isDelivered) this.onClosed();
     if (written <= 0) return;
     this.#isDelivered = true;
     this.#unsent = written === this.#unsent.length ? NOTHING : this.#unsent.subarray(written);
+  }
+
+  /** The next part is asked for only when the socket has taken the last, which slows the sender to the function's pace. */
+  async #readRest(rest: NonNullable<EncodedRequest["rest"]>): Promise<void> {
+    this.#isReadingRest = true;
+    try {
+      const { done, value } = await rest.next();
+      if (done) this.#rest = undefined;
+      else this.#unsent = value;
+      this.#isReadingRest = false;
+      this.onWritable();
+    } catch (error) {
+      this.abort(error);
+    }
   }
 
   onReceived(bytes: Buffer): void {
@@ -72,7 +102,8 @@ export class Exchange implements ResponseListener {
       this.abort(new MalformedResponseError(messageOf(error)));
     }
     if (this.#head && !this.#isOver && !this.#stream) {
-      this.#reply.resolve({ ...this.#head, body: this.#openStream() });
+      this.#ended = Promise.withResolvers();
+      this.#reply.resolve({ ...this.#head, body: this.#openStream(), ended: this.#ended.promise });
     }
   }
 
@@ -80,7 +111,7 @@ export class Exchange implements ResponseListener {
     if (this.#isOver) return;
     if (this.#parser.endsAtClose) this.onEnd(false);
     else if (this.#isDelivered) this.abort(new Error("The function closed the connection."));
-    else this.abort(new UnreachedError("The function takes no connections."));
+    else this.abort(new UnreachedError());
   }
 
   onHead(head: ResponseHead): void {
@@ -104,7 +135,7 @@ export class Exchange implements ResponseListener {
           for (const chunk of this.#chunks.splice(0)) controller.enqueue(chunk);
         },
         pull: () => this.#socket?.resume(),
-        cancel: () => this.#close(false),
+        cancel: (reason) => this.#close(false, isProblem(reason) ? reason : undefined),
       },
       { highWaterMark: BUFFERED_BYTES, size: (chunk) => chunk?.length ?? 0 },
     );
@@ -119,7 +150,7 @@ export class Exchange implements ResponseListener {
       const body = canHaveBody(this.method, status) ? joined(this.#chunks) : null;
       this.#reply.resolve({ status, headers, body });
     }
-    this.#close(reusable && this.#unsent.length === 0);
+    this.#close(reusable && this.#unsent.length === 0 && !this.#rest);
   }
 
   #close(reusable: boolean, error?: unknown): void {
@@ -130,6 +161,7 @@ export class Exchange implements ResponseListener {
     if (reusable) this.#release?.();
     else socket?.terminate();
     this.onOver?.(error);
+    this.#ended?.resolve(error);
   }
 }
 

@@ -1,3 +1,6 @@
+import { connectionOptions, HOP_BY_HOP } from "#invocation/hop-by-hop.ts";
+import { canHaveBody } from "#support/http-client.ts";
+
 export interface ResponseHead {
   status: number;
   headers: Headers;
@@ -16,13 +19,6 @@ const LONGEST_HEAD = 64 * 1024;
 const NOTHING: Buffer = Buffer.alloc(0);
 const [LINE_END, HEAD_END] = [Buffer.from("\r\n"), Buffer.from("\r\n\r\n")];
 const STATUS_LINE = /^HTTP\/1\.[01] [1-5]\d\d(?: |\r\n|$)/;
-
-/** These headers apply to one connection and are never forwarded. */
-export const hopByHopHeaders = ["connection", "keep-alive", "te", "transfer-encoding", "upgrade"];
-
-export function canHaveBody(method: string, status: number): boolean {
-  return method !== "HEAD" && status !== 204 && status !== 304;
-}
 
 /** Parses one untrusted HTTP/1.1 response. `feed` throws if it is malformed or its headers are too long. */
 export class ResponseParser {
@@ -100,6 +96,7 @@ export class ResponseParser {
   #readHead(text: string): void {
     if (!STATUS_LINE.test(text)) throw new Error("it has no status between 100 and 599");
     const status = Number(text.slice(9, 12));
+    if (status === 101) throw new Error("it switches protocols unasked");
     if (status < 200) return;
 
     this.#keepsAlive = text.startsWith("HTTP/1.1");
@@ -110,17 +107,26 @@ export class ResponseParser {
 
   #readHeaders(text: string): { headers: Headers; isChunked: boolean } {
     const headers = new Headers();
-    let isChunked = false;
+    let [codings, connection] = ["", ""];
     for (let start = lineEnd(text, 0) + 2, end = 0; start < text.length; start = end + 2) {
       end = lineEnd(text, start);
       const colon = colonIn(text, start, end);
       const [name, value] = [text.slice(start, colon).toLowerCase(), text.slice(colon + 1, end)];
-      if (!hopByHopHeaders.includes(name)) headers.append(name, value);
-      else if (name === "transfer-encoding") isChunked = /chunked/i.test(value);
-      else if (name === "connection") this.#keepsAlive = !/close/i.test(value);
+      if (!HOP_BY_HOP.has(name)) headers.append(name, value);
+      else if (name === "transfer-encoding") codings += value;
+      else if (name === "connection") connection += `,${value}`;
     }
-    if (isChunked) headers.delete("content-length");
-    return { headers, isChunked };
+    // Most answers have just this, and calls are spared parsing it.
+    if (connection !== ", keep-alive") this.#obeyConnection(connection, headers);
+    if (codings && !/^\s*chunked\s*$/i.test(codings)) throw new Error("its Transfer-Encoding is not chunked");
+    if (codings) headers.delete("content-length");
+    return { headers, isChunked: codings !== "" };
+  }
+
+  #obeyConnection(value: string, headers: Headers): void {
+    const options = connectionOptions(value);
+    this.#keepsAlive = !options.includes("close") && (this.#keepsAlive || options.includes("keep-alive"));
+    for (const name of options) if (name !== "content-length") headers.delete(name);
   }
 
   #bodyState(headers: Headers, isChunked: boolean): State {

@@ -1,6 +1,9 @@
+import { connect } from "node:net";
 import type { Socket, SocketHandler } from "bun";
+import { type HttpResult, openWebSocket } from "#invocation/http-call.ts";
 import type { InvokeRequest } from "#invocation/runner.ts";
-import { Exchange } from "./exchange.ts";
+import { systemCodeOf } from "#support/problem.ts";
+import { Exchange, UnreachedError } from "./exchange.ts";
 import { RequestEncoder } from "./request-encoder.ts";
 
 type Connection = Socket<{ exchange?: Exchange }>;
@@ -43,6 +46,19 @@ export class SocketClient {
     if (idle) this.#begin(exchange, idle);
     else void this.#connect(exchange);
     return exchange;
+  }
+
+  /** A WebSocket has a connection of its own. */
+  async openWebSocket(call: InvokeRequest): Promise<HttpResult> {
+    const headers = new Map([...call.headers, ...this.#encoder.fixedHeaders]);
+    try {
+      return await openWebSocket(new URL(`http://localhost${call.path}`), { ...call, headers }, () =>
+        connect(this.path),
+      );
+    } catch (error) {
+      const isUnreached = ["ECONNREFUSED", "ENOENT"].includes(systemCodeOf(error) ?? "");
+      throw isUnreached ? new UnreachedError() : error;
+    }
   }
 
   async #connect(exchange: Exchange): Promise<void> {

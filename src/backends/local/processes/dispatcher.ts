@@ -3,6 +3,9 @@ import { type FissionFunction, Functions } from "#backends/fission/objects/kinds
 import type { EngineContext } from "#backends/local/context.ts";
 import { MalformedResponseError, type Reply, UnreachedError } from "#backends/local/http/exchange.ts";
 import type { Exit } from "#backends/local/sandbox/child.ts";
+import { CallTimer } from "#invocation/call-timer.ts";
+import { REPLACED } from "#invocation/function-socket.ts";
+import { BROKE_OFF } from "#invocation/http-call.ts";
 import type { CallHeaders, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import type { Informer } from "#store/informer.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -42,7 +45,9 @@ export class Dispatcher {
         const instance = await this.scheduler.acquire(fn, call.signal);
         coldStart ||= !instance.process;
         const answer = await unlessAborted(this.#attempt(instance, call, attempt < ATTEMPTS), call.signal);
-        if (answer) return { response: answer.response, failure: answer.failure, coldStart, answeredBy };
+        if (!answer) continue;
+        const { response, socket, ended, failure } = answer;
+        return { response, socket, ended, failure, coldStart, answeredBy };
       }
     } catch (error) {
       const cause = this.#explain(error, call);
@@ -68,6 +73,8 @@ export class Dispatcher {
       throw error;
     }
     try {
+      addForwardedHost(call.headers);
+      if (call.webSocket) return await this.#openWebSocket(instance, process, call);
       return this.#answerOf(await this.#send(instance, process, call), instance, process);
     } catch (error) {
       if (mayRetry && error instanceof UnreachedError) return undefined;
@@ -77,20 +84,48 @@ export class Dispatcher {
 
   /** The call holds its slot until the body ends, even if the caller disconnects, because the handler still runs. */
   #send(instance: Instance, process: RuntimeProcess, call: InvokeRequest): Promise<Reply> {
-    addForwardedHost(call.headers);
-    const { timeoutMs } = instance.pool.policy;
-    const timer = setTimeout(() => {
-      // A single handler cannot be stopped, so its process is drained and ends after its other calls.
-      this.scheduler.drain(instance);
-      exchange.abort(new Problem("timeout", `The function timed out after ${timeoutMs / 1000} s.`));
-    }, timeoutMs);
+    const timer = this.#startTimer(instance, call, (problem) => exchange.abort(problem));
     const exchange = process.client.send(call, (error) => {
-      clearTimeout(timer);
+      timer.stop();
       if (error) void this.#releaseAfter(error, instance, process);
       // The release waits until the response is read, because that may drain the process.
       else queueMicrotask(() => this.scheduler.release(instance));
     });
     return exchange.reply;
+  }
+
+  /** As on Fission, only the handshake takes a slot and has a timeout. */
+  async #openWebSocket(
+    instance: Instance,
+    process: RuntimeProcess,
+    call: InvokeRequest,
+  ): Promise<InvokeResult> {
+    const timeout = new AbortController();
+    const timer = this.#startTimer(instance, call, (problem) => timeout.abort(problem));
+    const release = (error?: unknown): void => {
+      timer.stop();
+      if (error) void this.#releaseAfter(error, instance, process);
+      else this.scheduler.release(instance);
+    };
+    try {
+      const result = await process.client.openWebSocket({ ...call, signal: timeout.signal });
+      if (result.socket) this.scheduler.holdFor(instance, result.socket);
+      if (result.socket || !result.ended) release();
+      else void result.ended.then(release);
+      return result;
+    } catch (thrown) {
+      const error = timeout.signal.reason ?? thrown;
+      release(error);
+      throw error;
+    }
+  }
+
+  #startTimer(instance: Instance, { body }: InvokeRequest, abort: (problem: Problem) => void): CallTimer {
+    return new CallTimer(body, instance.pool.policy.timeoutMs, (problem) => {
+      // A single handler cannot be stopped, so its process is drained and ends after its other calls.
+      this.scheduler.drain(instance);
+      abort(problem);
+    });
   }
 
   async #releaseAfter(error: unknown, instance: Instance, process: RuntimeProcess): Promise<void> {
@@ -100,9 +135,11 @@ export class Dispatcher {
     this.scheduler.release(instance);
   }
 
-  #answerOf({ status, headers, body }: Reply, instance: Instance, process: RuntimeProcess): InvokeResult {
+  #answerOf(reply: Reply, instance: Instance, process: RuntimeProcess): InvokeResult {
+    const { status, headers, body } = reply;
+    const ended = reply.ended && explainEnd(reply.ended, process);
     const reported = status === 500 ? headers.get(FAILURE_HEADER) : null;
-    if (reported === null) return { response: new Response(body, { status, headers }) };
+    if (reported === null) return { response: new Response(body, { status, headers }), ended };
 
     headers.delete(FAILURE_HEADER);
     let failure = withoutRuntimeFrames(Buffer.from(reported, "base64").toString());
@@ -110,7 +147,7 @@ export class Dispatcher {
       this.scheduler.drain(instance);
       failure = `${process.explainOutOfMemory()}\n${failure}`;
     }
-    return { response: new Response(body, { status, headers }), failure };
+    return { response: new Response(body, { status, headers }), ended, failure };
   }
 
   #explain(error: unknown, call: InvokeRequest): string {
@@ -150,6 +187,17 @@ async function explainDisconnect(error: unknown, process: RuntimeProcess): Promi
   );
 }
 
+/** An answer that has begun cannot say why it failed, so the cause is taken from what the process has printed. */
+async function explainEnd(ended: Promise<unknown>, process: RuntimeProcess): Promise<Problem | undefined> {
+  const printed = process.watchErrors();
+  const error = await ended;
+  if (!error || isProblem(error)) return error as Problem | undefined;
+  const exit = await exitOf(process);
+  if (exit) return new Problem("bad_gateway", process.explainExit(`${BROKE_OFF}: its process ended`, exit));
+  const flaw = error instanceof MalformedResponseError ? `: ${error.message}` : "";
+  return new Problem("bad_gateway", `${BROKE_OFF}${flaw}.\n${withoutRuntimeFrames(printed())}`.trim());
+}
+
 /** Stops waiting when the caller aborts, and discards a late response. */
 function unlessAborted(
   answer: Promise<InvokeResult | undefined>,
@@ -159,7 +207,7 @@ function unlessAborted(
   return new Promise((resolve, reject) => {
     const abort = (): void => {
       reject(signal.reason);
-      answer.then((late) => late?.response.body?.cancel()).catch(() => {});
+      answer.then((late) => late?.response.body?.cancel() ?? late?.socket?.close(REPLACED)).catch(() => {});
     };
     const settle = (): void => {
       signal.removeEventListener("abort", abort);

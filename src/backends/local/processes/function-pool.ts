@@ -1,4 +1,5 @@
 import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
+import { type FunctionSocket, REPLACED } from "#invocation/function-socket.ts";
 import { backoff } from "#support/async.ts";
 import { type Policy, policyOf } from "./policy.ts";
 import type { RuntimeProcess } from "./runtime-process.ts";
@@ -11,6 +12,8 @@ export class Instance {
   /** Set once the code has loaded. */
   process?: RuntimeProcess;
   calls = 0;
+  /** These take no slot, but keep the instance from being idle. */
+  readonly sockets = new Set<FunctionSocket>();
   lastUsedAt = performance.now();
   /** A retired instance takes no more calls, and ends after its last one. */
   isRetired = false;
@@ -31,6 +34,14 @@ export class Instance {
       this.process = process;
       return process;
     });
+  }
+
+  get isIdle(): boolean {
+    return this.calls === 0 && this.sockets.size === 0;
+  }
+
+  closeSockets(): void {
+    for (const socket of this.sockets) socket.close(REPLACED);
   }
 
   stop(): void {
@@ -115,7 +126,7 @@ export class FunctionPool {
   /** Returns the idle instances beyond the `kept` that must stay, longest idle first. */
   spare(kept: number): Instance[] {
     return [...this.instances]
-      .filter((instance) => instance.calls === 0)
+      .filter((instance) => instance.isIdle)
       .sort((a, b) => a.lastUsedAt - b.lastUsedAt)
       .slice(0, Math.max(this.instances.size - kept, 0));
   }

@@ -48,6 +48,7 @@ export class RuntimeProcess {
   readonly #child: Child;
   readonly #stderr = new Tail(4000);
   readonly #codeFolder: string;
+  #stderrLines = 0;
   #pid = Number.NaN;
   #memoryBytes = 0;
   #ranOutOfMemory = false;
@@ -77,6 +78,7 @@ export class RuntimeProcess {
       onLine: (stream, line) => {
         if (stream === "stderr") {
           this.#stderr.add(line);
+          this.#stderrLines++;
           this.#ranOutOfMemory ||= isFatalOutOfMemory(line);
         }
         this.#onLine?.(stream, line);
@@ -159,6 +161,15 @@ export class RuntimeProcess {
     const stderr = this.#stderr.toString();
     if (this.#ranOutOfMemory || isOutOfMemory(stderr)) return this.explainOutOfMemory();
     return describeExit(summary, exit, stderr) + crashHint(exit, stderr, this.#memoryBytes);
+  }
+
+  /** Returns a function that gives the last of what has been printed to stderr since now. */
+  watchErrors(): () => string {
+    const before = this.#stderrLines;
+    return () => {
+      const count = this.#stderrLines - before;
+      return count === 0 ? "" : this.#stderr.toString().trimEnd().split("\n").slice(-count).join("\n");
+    };
   }
 
   explainOutOfMemory(): string {

@@ -1,5 +1,6 @@
 import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
 import type { EngineContext } from "#backends/local/context.ts";
+import type { FunctionSocket } from "#invocation/function-socket.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { FunctionPool, Instance, type Waiter } from "./function-pool.ts";
@@ -31,6 +32,20 @@ export class ProcessScheduler {
 
   release(instance: Instance): void {
     instance.calls--;
+    this.#afterUse(instance);
+  }
+
+  /** Keeps the instance while the socket is open. */
+  holdFor(instance: Instance, socket: FunctionSocket): void {
+    instance.sockets.add(socket);
+    if (instance.isOutdated) instance.closeSockets();
+    void socket.closed.then(() => {
+      instance.sockets.delete(socket);
+      this.#afterUse(instance);
+    });
+  }
+
+  #afterUse(instance: Instance): void {
     instance.lastUsedAt = performance.now();
     if (instance.isRetired || instance.pool.policy.onceOnly) this.#retire(instance);
     this.#serveWaiters();
@@ -74,7 +89,7 @@ export class ProcessScheduler {
       for (const waiter of pool.waiters) waiter.reject(this.context.signal.reason);
     }
     for (const instance of this.#instances) {
-      if (instance.calls > 0) this.#kill(instance);
+      if (!instance.isIdle) this.#kill(instance);
       else this.#retire(instance);
     }
     await Promise.all([...this.#instances].map((instance) => instance.process?.exited));
@@ -97,6 +112,7 @@ export class ProcessScheduler {
   #outdate(pool: FunctionPool): void {
     for (const instance of pool.instances) {
       instance.isOutdated = true;
+      instance.closeSockets();
       this.#retire(instance);
     }
   }
@@ -104,7 +120,7 @@ export class ProcessScheduler {
   #retire(instance: Instance): void {
     instance.isRetired = true;
     instance.pool.instances.delete(instance);
-    if (instance.calls > 0) return;
+    if (!instance.isIdle) return;
     if (instance.process && !instance.hasFailed) instance.stop();
     else this.#kill(instance);
   }
@@ -151,8 +167,13 @@ export class ProcessScheduler {
       .filter((other) => other !== pool && (other.waiters.size === 0 || pool.instances.size === 0))
       .flatMap((other) => other.spare(other.policy.minProcesses))
       .sort((a, b) => a.lastUsedAt - b.lastUsedAt);
-    const victim = candidates.find((instance) => instance.isStopping) ?? longestIdle;
+    const victim =
+      candidates.find((instance) => instance.isStopping) ??
+      longestIdle ??
+      // WebSockets have no time limit, so they could otherwise keep a Function from ever starting.
+      candidates.find((instance) => pool.instances.size === 0 && instance.calls === 0 && !instance.isIdle);
     if (!victim) return false;
+    victim.closeSockets();
     this.#retire(victim);
     this.#kill(victim);
     return true;

@@ -1,5 +1,6 @@
 // Plans the route of a `fission_simple_function`.
 
+import { appUrlOf } from "#functions/app-host.ts";
 import {
   ANY_METHOD,
   basePathOf,
@@ -7,7 +8,7 @@ import {
   takesSubpaths,
   toRoute,
 } from "#functions/function-route.ts";
-import type { Context } from "#providers/fission/backend.ts";
+import type { Backend, Context } from "#providers/fission/backend.ts";
 import { plannedKey } from "#providers/fission/identity.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import type { schema } from "./simple-function-schema.ts";
@@ -27,9 +28,9 @@ export async function planRoute(
   const { url } = config;
   const methods = config.methods ?? (url === tf.UNKNOWN ? tf.UNKNOWN : defaultMethods(url));
   const { backend, claims } = context.client;
-  if (url === null) return { methods, invoke_url: null };
+  if (url === null) return { methods, invoke_url: null, app_url: null };
   if (url === tf.UNKNOWN || !backend)
-    return url === prior?.url ? { methods } : { methods, invoke_url: tf.UNKNOWN };
+    return url === prior?.url ? { methods } : { methods, invoke_url: tf.UNKNOWN, app_url: tf.UNKNOWN };
   if (url === "/*" && !backend.isPlatform) {
     throw new tf.DiagnosticError(
       "This url needs a platform",
@@ -43,5 +44,15 @@ export async function planRoute(
     const isNew = url !== prior?.url || methods.some((method) => !prior.methods?.includes(method));
     await claims.claim(backend, toRoute(key, { url, methods }), { isNew, attribute: "url", context });
   }
-  return { methods, invoke_url: backend.baseUrl + basePathOf(url) };
+  return {
+    methods,
+    invoke_url: backend.baseUrl + basePathOf(url),
+    app_url: planAppUrl(config, prior, backend),
+  };
+}
+
+function planAppUrl({ name }: Config, prior: State | null, { appUrlPattern }: Backend): Config["app_url"] {
+  // A new apps domain is found by a refresh, and is no reason to deploy.
+  if (prior?.url) return prior.app_url;
+  return name === tf.UNKNOWN ? tf.UNKNOWN : appUrlOf(appUrlPattern, name);
 }

@@ -3,7 +3,12 @@ import { httpMethods } from "#functions/route.ts";
 import { LONGEST_FUNCTION_NAME, settingKeys } from "#functions/settings.ts";
 import { type Language, languageNamed, languages } from "#languages/index.ts";
 import { codeAttributes } from "#providers/common/code.ts";
-import { detectedHandlerStyle, settingAttributes, validateStyle } from "#providers/common/settings.ts";
+import {
+  appUrl,
+  detectedHandlerStyle,
+  settingAttributes,
+  validateStyle,
+} from "#providers/common/settings.ts";
 import { anyMethodAlone, dnsLabel, notEmpty, quoting } from "#providers/common/validators.ts";
 import { validateVariables, variableAttributes } from "#providers/common/variables.ts";
 import { identityAttributes } from "#providers/fission/identity.ts";
@@ -56,6 +61,7 @@ export const schema = {
     },
   ),
   invoke_url: invokeUrl,
+  app_url: appUrl,
   version: tf.integer("The number of the version that serves.", { computed: true }),
   status: tf.string("`building`, `succeeded` or `failed`.", { computed: true, stable: true }),
   expires_at: tf.string("When the `ttl` ends.", { computed: true, stable: true }),

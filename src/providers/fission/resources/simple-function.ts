@@ -1,4 +1,5 @@
 import { Functions } from "#backends/fission/objects/kinds.ts";
+import { appUrlOf } from "#functions/app-host.ts";
 import type { FunctionDescription } from "#functions/deploy-request.ts";
 import { basePathOf } from "#functions/function-route.ts";
 import { changedSettings, namedSettings, settingKeys, withDefaults } from "#functions/settings.ts";
@@ -168,14 +169,18 @@ function settingsOf(values: State): FunctionSpec {
 function stateOf(description: FunctionDescription, state: State, backend: Backend): Partial<State> {
   return {
     ...identityState(state, { ...keyOf(backend, state), uid: description.uid }),
-    ...describeSimpleFunction(description, backend),
+    ...describeSimpleFunction(state.name, description, backend),
     runtime: description.runtime || state.runtime,
     methods: description.route?.methods ?? state.methods ?? defaultMethods(null),
     verify: state.verify,
   };
 }
 
-export function describeSimpleFunction(description: FunctionDescription, backend: Backend): Partial<State> {
+export function describeSimpleFunction(
+  name: string,
+  description: FunctionDescription,
+  backend: Backend,
+): Partial<State> {
   const { route } = description;
   return {
     ...codeState(description.code),
@@ -191,6 +196,7 @@ export function describeSimpleFunction(description: FunctionDescription, backend
     env_vars: description.env,
 
     invoke_url: route ? backend.baseUrl + basePathOf(route.url) : null,
+    app_url: route ? appUrlOf(backend.appUrlPattern, name) : null,
     status: description.status,
     expires_at: description.expiresAt ?? null,
   };

@@ -1,5 +1,6 @@
 import type { TriggerView } from "#api/v1/protocol.ts";
 import { defaults, MOST_RETRIES, triggerTypes } from "#controller/constants.ts";
+import { appUrl } from "#providers/common/settings.ts";
 import { between, quoting } from "#providers/common/validators.ts";
 import type { Client, Context } from "#providers/sless/api.ts";
 import {
@@ -34,6 +35,7 @@ const schema = {
   ),
   enabled: tf.bool("Whether calls arrive. It changes in place.", { default: true }),
   trigger_url: tf.string("For `http`: where the function answers.", { computed: true, stable: true }),
+  app_url: appUrl,
 };
 
 type State = tf.State<typeof schema>;
@@ -63,9 +65,9 @@ export const trigger = tf.defineResource<typeof schema, Client>({
   },
 
   plan({ config: { type, function_ref }, prior }) {
-    if (type !== "http" && type !== tf.UNKNOWN) return { trigger_url: null };
+    if (type !== "http" && type !== tf.UNKNOWN) return { trigger_url: null, app_url: null };
     const isSame = prior?.trigger_url && type === prior.type && function_ref === prior.function_ref;
-    return isSame ? {} : { trigger_url: tf.UNKNOWN };
+    return isSame ? {} : { trigger_url: tf.UNKNOWN, app_url: tf.UNKNOWN };
   },
 
   create: (request, context) => save("create", request, context),
@@ -101,6 +103,16 @@ async function save(
 }
 
 function stateOf(view: TriggerView): State {
-  const { type, function_ref, schedule, queue, max_retries, enabled, trigger_url } = view;
-  return { ...identityState(view), type, function_ref, schedule, queue, max_retries, enabled, trigger_url };
+  const { type, function_ref, schedule, queue, max_retries, enabled, trigger_url, app_url = null } = view;
+  return {
+    ...identityState(view),
+    type,
+    function_ref,
+    schedule,
+    queue,
+    max_retries,
+    enabled,
+    trigger_url,
+    app_url,
+  };
 }

@@ -12,7 +12,7 @@ import { ANY_METHOD, validateFunctionUrl } from "#functions/function-route.ts";
 import { httpMethods } from "#functions/route.ts";
 import { type NamedSettings, namedSettings } from "#functions/settings.ts";
 import { importedPaths } from "#providers/common/code-paths.ts";
-import { settingAttributes } from "#providers/common/settings.ts";
+import { appUrl, settingAttributes } from "#providers/common/settings.ts";
 import { anyMethodAlone, between, notEmpty, quoting } from "#providers/common/validators.ts";
 import { rememberSecrets } from "#providers/common/variables.ts";
 import type { Client, Context } from "#providers/sless/api.ts";
@@ -57,6 +57,7 @@ const schema = {
   ),
   version: tf.integer("The number of the version that serves.", { computed: true }),
   url: tf.string("Where it answers, if it has a route.", { computed: true, stable: true }),
+  app_url: appUrl,
   replicas: tf.integer("The most that run at once. 0 switches it off.", {
     default: defaults.replicas,
     validate: between(0, MOST_REPLICAS),
@@ -102,7 +103,7 @@ function hooksOf(kind: WorkloadKind): Omit<tf.Resource<typeof schema, Client>, "
     plan: async ({ config, prior }, context) => ({
       ...(await planProgram(config, prior, context)),
       phase: "Ready",
-      ...(prior && config.route !== prior.route && { url: tf.UNKNOWN }),
+      ...(prior && config.route !== prior.route && { url: tf.UNKNOWN, app_url: tf.UNKNOWN }),
     }),
     create: (request, context) => deploy(kind, "create", request, context),
     update: (request, context) => deploy(kind, "update", request, context),
@@ -167,7 +168,7 @@ function unsetOf(kind: WorkloadKind): OwnFields {
 }
 
 function stateOf(kind: WorkloadKind, view: WorkloadView, state: State, context: Context): Partial<State> {
-  const { replicas, phase, image_ref, url, version = null } = view;
+  const { replicas, phase, image_ref, url, app_url = null, version = null } = view;
   const runtime = view.runtime as State["runtime"];
   return {
     ...identityState(view),
@@ -179,5 +180,6 @@ function stateOf(kind: WorkloadKind, view: WorkloadView, state: State, context: 
     phase,
     image_ref,
     url,
+    app_url,
   };
 }

@@ -11,17 +11,26 @@ spec:
   {{- with $ingress.className }}
   ingressClassName: {{ quote . }}
   {{- end }}
-  {{- with $ingress.tlsSecret }}
+  {{- $apps := empty .Values.appsDomain | ternary "" (print "*." .Values.appsDomain) }}
+  {{- if or $ingress.tlsSecret (and $apps $ingress.appsTlsSecret) }}
   tls:
+    {{- with $ingress.tlsSecret }}
     - hosts: [{{ quote $ingress.host }}]
       secretName: {{ quote . }}
+    {{- end }}
+    {{- if and $apps $ingress.appsTlsSecret }}
+    - hosts: [{{ quote $apps }}]
+      secretName: {{ quote $ingress.appsTlsSecret }}
+    {{- end }}
   {{- end }}
   rules:
-    - host: {{ quote $ingress.host }}
+    {{- range compact (list $ingress.host $apps) }}
+    - host: {{ quote . }}
       http:
         paths:
           - path: /
             pathType: Prefix
             backend:
               service: { name: sless, port: { name: http } }
+    {{- end }}
 {{- end }}

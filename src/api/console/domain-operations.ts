@@ -1,0 +1,58 @@
+import type { Context } from "hono";
+import { z } from "zod";
+import { json, jsonBody, Router, route } from "#api/openapi.ts";
+import { authenticated, readJson } from "#api/requests.ts";
+import type { ApiEnv, Services } from "#api/services.ts";
+import { domainView } from "#gateway/domains/protocol.ts";
+import { validated } from "#support/validation.ts";
+
+const target = z.strictObject({
+  function: z.string("is required").describe("The function that answers there."),
+});
+const claim = target.extend({ host: z.string("is required").describe("Such as `shop.example.com`.") });
+
+const shown = json(domainView);
+
+async function bodyOf<T>(c: Context<ApiEnv>, schema: z.ZodType<T>): Promise<T> {
+  return validated(schema, await readJson(c.req.raw, { bytes: 4096 }), "bad_request");
+}
+
+export function domainOperations(services: Services) {
+  const { domains } = services;
+  const hostIn = (c: Context<ApiEnv>): string => c.req.param("host") ?? "";
+  return new Router([authenticated(services)])
+    .add(
+      route("GET /domains", { 200: json(z.array(domainView)) }),
+      "The tenant's custom domains.",
+      async (c) => c.json(await domains.list(c.var.tenant.namespace)),
+    )
+    .add(
+      route("POST /domains", { 201: shown }, jsonBody(claim)),
+      "Claims a host for a function. It is served once the first record of `dns` is published.",
+      async (c) => {
+        const { host, function: name } = await bodyOf(c, claim);
+        return c.json(await domains.add({ namespace: c.var.tenant.namespace, name }, host), 201);
+      },
+    )
+    .add(route("GET /domains/{host}", { 200: shown }), "One domain, and what it waits for.", async (c) =>
+      c.json(await domains.show(c.var.tenant.namespace, hostIn(c))),
+    )
+    .add(
+      route("PATCH /domains/{host}", { 200: shown }, jsonBody(target)),
+      "Points it at another function. Its proof and its certificate stay.",
+      async (c) => {
+        const { function: name } = await bodyOf(c, target);
+        return c.json(await domains.move({ namespace: c.var.tenant.namespace, name }, hostIn(c)));
+      },
+    )
+    .add(
+      route("DELETE /domains/{host}", {
+        200: json(z.object({ deleted: z.literal(true), host: z.string() })),
+      }),
+      "Gives the host up.",
+      async (c) => {
+        await domains.remove(c.var.tenant.namespace, hostIn(c));
+        return c.json({ deleted: true as const, host: hostIn(c) });
+      },
+    );
+}

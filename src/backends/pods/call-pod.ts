@@ -1,0 +1,33 @@
+import { isIPv6 } from "node:net";
+import { CallTimer } from "#invocation/call-timer.ts";
+import { callOverHttp, type HttpResult } from "#invocation/http-call.ts";
+import type { InvokeRequest } from "#invocation/runner.ts";
+import { systemCodeOf } from "#support/problem.ts";
+
+const MISDIRECTED = 421;
+
+/** With these, the request has reached no process. */
+const UNSENT = ["ECONNREFUSED", "EHOSTUNREACH", "ENETUNREACH"];
+
+/** Sends a call to one pod. It returns nothing if the call reached no handler, and so may be sent again. */
+export async function callPod(
+  { address, port }: { address: string; port: number },
+  call: InvokeRequest,
+  timeoutMs: number,
+): Promise<HttpResult | undefined> {
+  const timeout = new AbortController();
+  const timer = new CallTimer(call.body, timeoutMs, (problem) => timeout.abort(problem));
+  const signal = call.signal ? AbortSignal.any([call.signal, timeout.signal]) : timeout.signal;
+  try {
+    const url = new URL(`http://${isIPv6(address) ? `[${address}]` : address}:${port}${call.path}`);
+    const result = await callOverHttp(url, { ...call, signal });
+    // Of a WebSocket only the handshake has a timeout.
+    void Promise.resolve(result.socket ? undefined : result.ended).then(() => timer.stop());
+    if (result.response.status !== MISDIRECTED) return result;
+    await result.response.body?.cancel();
+  } catch (error) {
+    timer.stop();
+    if (!UNSENT.includes(systemCodeOf(error) ?? "")) throw timeout.signal.reason ?? error;
+  }
+  return undefined;
+}
