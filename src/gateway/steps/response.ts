@@ -13,7 +13,11 @@ const ORIGIN_WIDE = new Set(["service-worker-allowed", "clear-site-data"]);
 const SANDBOX = "sandbox allow-scripts allow-forms allow-popups allow-modals allow-downloads";
 
 /** Asking for a response's body turns it into a stream, which costs more than all else here. So few are asked. */
-export function withinLimit({ response, ended }: InvokeResult, method: string, limit: SizeLimit): Response {
+export function withinLimit(
+  { response, ended }: InvokeResult,
+  method: string,
+  limit: SizeLimit,
+): Response | Promise<Response> {
   if (method === "HEAD") {
     void response.body?.cancel().catch(() => {});
     return new Response(null, response);
@@ -24,13 +28,23 @@ export function withinLimit({ response, ended }: InvokeResult, method: string, l
     void response.body.cancel(problem).catch(() => {});
     throw problem;
   }
-  // Bun gives bytes that have no type one of its own, which makes a browser download them. It leaves a stream alone.
-  const isReady = (declared !== null || !ended) && response.headers.has("content-type");
-  if (isReady || !response.body) return response;
+  if (!ended)
+    return response.headers.has("content-type") || !response.body ? response : withoutType(response);
+  if (declared !== null || !response.body) return response;
   return new Response(
     capped(response.body, limit.bytes, () => responseTooLarge(limit)),
     response,
   );
+}
+
+/** Bun gives bytes that have no type one of its own, which makes a browser download them. It leaves a stream alone. */
+async function withoutType(response: Response): Promise<Response> {
+  const bytes = await response.bytes();
+  const start = (controller: ReadableStreamDefaultController): void => {
+    controller.enqueue(bytes);
+    controller.close();
+  };
+  return new Response(new ReadableStream({ start }), response);
 }
 
 export function prepareHeaders(headers: Headers, routed: RoutedRequest, hosts: Hosts): void {
