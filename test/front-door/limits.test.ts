@@ -157,5 +157,6 @@ def broken():
       status: 502,
       error: expect.stringContaining("the cursor was closed"),
     });
+    expect(server.log.split("\n").filter((line) => line && !line.startsWith("{"))).toEqual([]);
   });
 });

@@ -7,12 +7,16 @@ export async function plainFunction(tenant: Tenant, code: string) {
   const [environment, key] = [tenant.key("node"), tenant.key("plain")];
   await store.create(Environments, {
     metadata: environment,
-    spec: { version: 3, runtime: { image: "ghcr.io/fission/node-env" } },
+    spec: { version: 3, poolsize: 1, runtime: { image: "ghcr.io/fission/node-env" } },
   });
   await store.create(Packages, { metadata: key, spec: { environment, deployment: { literal: btoa(code) } } });
   await store.create(Functions, {
     metadata: key,
-    spec: { environment, package: { packageref: key }, InvokeStrategy: {} },
+    spec: {
+      environment,
+      package: { packageref: key },
+      InvokeStrategy: { StrategyType: "execution", ExecutionStrategy: { ExecutorType: "poolmgr" } },
+    },
   });
   await store.create(HttpTriggers, {
     metadata: key,

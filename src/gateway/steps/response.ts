@@ -30,21 +30,32 @@ export function withinLimit(
   }
   if (!ended)
     return response.headers.has("content-type") || !response.body ? response : withoutType(response);
-  if (declared !== null || !response.body) return response;
-  return new Response(
-    capped(response.body, limit.bytes, () => responseTooLarge(limit)),
-    response,
-  );
+  return response.body ? new Response(relayed(response.body, limit), response) : response;
+}
+
+/** A failure cuts the caller's connection. It has no reason, which Bun would print among the log's lines of JSON. */
+function relayed(body: ReadableStream<Uint8Array>, limit: SizeLimit): ReadableStream<Uint8Array> {
+  const reader = capped(body, limit.bytes, () => responseTooLarge(limit)).getReader();
+  return new ReadableStream({
+    pull: (controller) =>
+      reader.read().then(
+        ({ done, value }) => (done ? controller.close() : controller.enqueue(value)),
+        () => controller.error(),
+      ),
+    cancel: () => reader.cancel().catch(() => {}),
+  });
 }
 
 /** Bun gives bytes that have no type one of its own, which makes a browser download them. It leaves a stream alone. */
 async function withoutType(response: Response): Promise<Response> {
   const bytes = await response.bytes();
-  const start = (controller: ReadableStreamDefaultController): void => {
-    controller.enqueue(bytes);
-    controller.close();
+  const pull = (controller: ReadableStreamDirectController): void => {
+    // A body that fits the buffer is sent with its length.
+    Reflect.apply(controller.start, controller, [{ highWaterMark: bytes.length + 1 }]);
+    void controller.write(bytes);
+    void controller.end();
   };
-  return new Response(new ReadableStream({ start }), response);
+  return new Response(new ReadableStream({ type: "direct", pull }), response);
 }
 
 export function prepareHeaders(headers: Headers, routed: RoutedRequest, hosts: Hosts): void {
