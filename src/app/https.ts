@@ -1,4 +1,5 @@
 // HTTPS on one machine, with certificates by ACME.
+
 import { labelOf } from "#functions/app-host.ts";
 import { withoutFinalDot } from "#gateway/arrival.ts";
 import { AcmeCertificates } from "#gateway/domains/acme.ts";
@@ -9,6 +10,7 @@ import { Problem } from "#support/problem.ts";
 import { problemResponse } from "#support/problem-response.ts";
 import type { Server } from "./create-server.ts";
 import type { Listener, RequestHandler } from "./listener.ts";
+import type { Settings } from "./settings.ts";
 import type { Process } from "./stores.ts";
 
 /** How soon a platform's host that has no address in DNS is looked up again. */
@@ -29,7 +31,7 @@ export class Https {
       email: settings.SLESS_ACME_EMAIL,
       home: settings.SLESS_NAMESPACE,
       dns: new Dns(settings.SLESS_DNS_SERVERS),
-      urlAt: (host) => originOf(host, listener),
+      urlAt: (host) => originOf(host, listener, settings),
       onChange(all) {
         if (all.length > 0)
           listener.useCertificates(all.map(({ host, key, cert }) => ({ serverName: host, key, cert })));
@@ -59,7 +61,7 @@ export class Https {
       // A proxy in front that has ended TLS itself would be sent round in circles.
       if (!isServed(url) || request.headers.get("x-forwarded-proto") === "https")
         return handle(request, url, peer);
-      const location = originOf(url.hostname, listener) + url.pathname + url.search;
+      const location = originOf(url.hostname, listener, this.process.settings) + url.pathname + url.search;
       return new Response(null, { status: 308, headers: { location } });
     };
   }
@@ -92,6 +94,8 @@ export class Https {
   }
 }
 
-function originOf(host: string, { port }: Listener): string {
+/** Callers may reach the listener through another port, which the public URL then names. */
+function originOf(host: string, listener: Listener, { SLESS_PUBLIC_URL: publicUrl }: Settings): string {
+  const { port } = publicUrl?.startsWith("https:") ? new URL(publicUrl) : listener;
   return new URL(`https://${host}:${port}`).origin;
 }

@@ -1,3 +1,4 @@
+import { StreamedResponse } from "#gateway/bodies/streamed-response.ts";
 import type { Answer } from "#gateway/gateway.ts";
 import { bridge, Upgrade } from "#gateway/websockets/bridge.ts";
 import { ABNORMAL_CLOSURE, type FunctionSocket } from "#invocation/function-socket.ts";
@@ -104,9 +105,19 @@ export class Listener {
     const answer = await (this.#handler ?? (await this.#ready.promise))(request, url, peer);
     if (answer instanceof Upgrade) return upgrade(request, server, answer);
     server.timeout(request, IDLE_SECONDS);
+    if (answer instanceof StreamedResponse) keepOpen(request, server, answer);
     if (this.#draining) answer.headers.set("connection", "close");
     return answer;
   }
+}
+
+/** A function that is quiet is bounded by its own timeout, so only a caller that stops reading counts as idle. */
+function keepOpen(request: Request, server: BunServer, { isWaiting, ended }: StreamedResponse): void {
+  const timer = setInterval(
+    () => isWaiting() && server.timeout(request, IDLE_SECONDS),
+    (IDLE_SECONDS * 1000) / 2,
+  );
+  void ended.then(() => clearInterval(timer));
 }
 
 function upgrade(request: Request, server: BunServer, { headers, socket }: Upgrade): Response | undefined {

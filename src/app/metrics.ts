@@ -41,7 +41,8 @@ export class Metrics {
   /** This takes about 1 µs of CPU. Binding the labels in advance measured no faster. */
   countCall({ trigger, status, durationMs, coldStart }: Invocation): void {
     this.#calls.inc({ trigger, status: `${Math.floor(status / 100)}xx` });
-    this.#duration.observe(durationMs / 1000);
+    // How long a WebSocket stayed open is no latency.
+    if (status !== 101) this.#duration.observe(durationMs / 1000);
     if (coldStart) this.#coldStarts.inc();
   }
 

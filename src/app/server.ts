@@ -8,7 +8,7 @@ import { createServer } from "./create-server.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
-import { bodyLimitOf, readSettings } from "./settings.ts";
+import { readSettings } from "./settings.ts";
 import type { Process } from "./stores.ts";
 
 /** The APIs and the gateway on a cluster. Any number of replicas may run. */
@@ -19,7 +19,7 @@ export async function server({ host }: { host: string }): Promise<void> {
   const life = new AbortController();
   const self = { settings, log, signal: life.signal };
   const verifier = verifierOf(self);
-  const listener = new Listener(host, settings.PORT, bodyLimitOf(settings).bytes);
+  const listener = new Listener(host, settings.PORT, settings.SLESS_MAX_WEBSOCKET_KB * 1024);
   const metricsListener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT);
 
   const ports = await openClusterPorts(self, listener.url);

@@ -91,6 +91,7 @@ const fields = z.object({
   SLESS_TRUSTED_PROXIES: addressRanges.default([]),
   SLESS_BODY_MEMORY_MB: whole(0).default(64),
   SLESS_BODY_DISK_MB: whole(0).default(5120),
+  SLESS_MAX_WEBSOCKET_KB: whole(1).default(1024),
   SLESS_MAX_DOMAINS: whole(0).default(20),
   SLESS_DNS_SERVERS: serverAddresses.default([]),
   SLESS_ACME_URL: url.optional(),

@@ -18,7 +18,7 @@ import { provideExample } from "./example.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
-import { bodyLimitOf, policyOf, readSettings, type Settings } from "./settings.ts";
+import { policyOf, readSettings, type Settings } from "./settings.ts";
 import { openHistory, openMachine } from "./stores.ts";
 import { setUpTerraform } from "./terraform-setup.ts";
 import { deployWelcome } from "./welcome.ts";
@@ -44,7 +44,8 @@ export async function up(options: UpOptions): Promise<void> {
   const directory = new DataDirectory(options.dataDir);
   directory.claim();
   cleanUp.defer(() => directory.release());
-  const listenOn = (port: number): Listener => new Listener(options.host, port, bodyLimitOf(settings).bytes);
+  const listenOn = (port: number): Listener =>
+    new Listener(options.host, port, settings.SLESS_MAX_WEBSOCKET_KB * 1024);
   const listener = listenOn(options.port ?? settings.PORT);
   const tlsListener = settings.SLESS_ACME_URL ? listenOn(settings.SLESS_HTTPS_PORT) : undefined;
   directory.announce(listener.url);

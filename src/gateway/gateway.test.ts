@@ -110,6 +110,7 @@ test.each([
   [at("exact"), {}, "GET exact /"],
   [at("exact", "/admin"), {}, 404],
   [at("item", "/cats/7"), {}, "GET item /"],
+  [at("item"), {}, 404],
   [at("secret"), {}, 401],
   [at("unrouted"), {}, 404],
   [at("unrouted", "/console/"), {}, 404],

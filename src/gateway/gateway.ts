@@ -5,13 +5,14 @@ import { isProblem, Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";
 import { type Arrival, arrivalOf, type TrustedProxies } from "./arrival.ts";
 import type { Hosts, Site } from "./hosts.ts";
+import { Refusal } from "./refusal.ts";
 import { type Access, type AccessOptions, accessTo, isOwner, requireOwner } from "./steps/access.ts";
 import { upgradeTo, webSocketRequestOf } from "./steps/handshake.ts";
 import { applyMethodRules } from "./steps/methods.ts";
 import { type BodyOptions, receiveBody } from "./steps/request-body.ts";
 import { headersForFunction } from "./steps/request-headers.ts";
 import { prepareHeaders, withinLimit } from "./steps/response.ts";
-import { findRoute, MethodNotAllowed, type RoutedRequest, type RoutingOptions } from "./steps/routing.ts";
+import { findRoute, type RoutedRequest, type RoutingOptions } from "./steps/routing.ts";
 import { routerPathOf, targetOf, weightsOf } from "./steps/target.ts";
 import type { Upgrade } from "./websockets/bridge.ts";
 import type { OpenSockets } from "./websockets/open-sockets.ts";
@@ -102,7 +103,7 @@ export class Gateway {
       revision,
       isRouted: () => this.#isStillRouted(routed),
     });
-    return upgradeTo(socket, response.headers);
+    return upgradeTo(socket, response.headers, request);
   }
 
   /** The cause is logged, and told only to the function's owner. */
@@ -136,7 +137,7 @@ export class Gateway {
     const problem = request.signal.aborted ? new Problem("bad_request", "The caller left.") : error;
     return problemResponse(toldProblem(problem, this.options.log, requestId), {
       [REQUEST_ID_HEADER]: requestId,
-      ...(error instanceof MethodNotAllowed && { allow: error.allowed.join(", ") }),
+      ...(error instanceof Refusal && error.headers),
     });
   }
 }

@@ -139,8 +139,10 @@ export class WriteBuffer {
     const rollup = this.#rollupOf(namespace, name, this.#minuteOf(time));
     rollup.calls++;
     if (detail.status >= 500 || detail.error) rollup.errors++;
-    rollup.totalMs += detail.durationMs;
-    rollup.longestMs = Math.max(rollup.longestMs, detail.durationMs);
+    // How long a WebSocket stayed open is metered, but is no latency.
+    const latencyMs = detail.status === 101 ? 0 : detail.durationMs;
+    rollup.totalMs += latencyMs;
+    rollup.longestMs = Math.max(rollup.longestMs, latencyMs);
     rollup.mbMs += detail.memoryMb * detail.durationMs;
     rollup.lastCallAt = Math.max(rollup.lastCallAt, time);
   }

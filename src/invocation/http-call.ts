@@ -1,10 +1,9 @@
 // Sends a call with `node:http`: any call over TCP, and a WebSocket's handshake over a unix socket too.
-import type { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 // This is the package `ws`. Under that name Bun supplies its own, which cuts off the body of a refusal.
 import { WebSocket } from "ws-node";
-import { canHaveBody, headersOf, sendRequest } from "#support/http-client.ts";
+import { canHaveBody, type Exchange, headersOf, sendRequest } from "#support/http-client.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { FunctionSocket } from "./function-socket.ts";
 import { withoutHopByHop } from "./hop-by-hop.ts";
@@ -29,7 +28,7 @@ export function openWebSocket(url: URL, call: InvokeRequest, connect?: () => Soc
   const { webSocket, signal } = call;
   signal?.throwIfAborted();
   const { promise, resolve, reject } = Promise.withResolvers<HttpResult>();
-  const connection = new WebSocket(url, webSocket?.protocols, {
+  const connection = new WebSocket(url, {
     headers: Object.fromEntries(call.headers),
     maxPayload: webSocket?.maxMessageBytes,
     perMessageDeflate: false,
@@ -42,10 +41,12 @@ export function openWebSocket(url: URL, call: InvokeRequest, connect?: () => Soc
     .on("error", (error) => reject(headers ? new HandshakeError(error) : error))
     .once("upgrade", (message) => {
       headers = withoutHopByHop(headersOf(message));
+      // The caller judges the subprotocol. `ws` would refuse a function that chooses none, which RFC 6455 allows.
+      delete message.headers["sec-websocket-protocol"];
     })
     .once("unexpected-response", (request, message) => {
       message.once("close", () => request.destroy());
-      resolve(resultOf(message, call));
+      resolve(resultOf({ message, sent: Promise.resolve() }, call));
     })
     .once("open", () => {
       signal?.removeEventListener("abort", abort);
@@ -57,8 +58,14 @@ export function openWebSocket(url: URL, call: InvokeRequest, connect?: () => Soc
 }
 
 /** A body that arrives with its head is passed on as bytes, which keeps its Content-Length. */
-async function resultOf(message: IncomingMessage, { method, signal }: InvokeRequest): Promise<HttpResult> {
+async function resultOf({ message, sent }: Exchange, { method, signal }: InvokeRequest): Promise<HttpResult> {
+  if (message.statusCode === 101) {
+    message.destroy();
+    throw new Error("The function switched protocols unasked.");
+  }
   const init = { status: message.statusCode, headers: withoutHopByHop(headersOf(message)) };
+  // A webhook may answer 202 first and read afterwards, and Bun drops the caller's body once the caller is answered.
+  const delivered = (init.status ?? 0) < 400 ? sent : undefined;
   const { promise: ended, resolve: end } = Promise.withResolvers<Problem | undefined>();
   const brokeOff = (): Problem | undefined => {
     if (!signal?.aborted) return new Problem("bad_gateway", `${BROKE_OFF}: it failed, or ran out of time.`);
@@ -66,21 +73,26 @@ async function resultOf(message: IncomingMessage, { method, signal }: InvokeRequ
   };
   message
     .on("error", () => end(brokeOff()))
-    .once("close", () => end(message.complete ? undefined : brokeOff()));
+    .once("close", () => end(message.complete ? delivered?.then(() => undefined) : brokeOff()));
 
   if (!canHaveBody(method, message.statusCode ?? 0)) {
     message.resume();
+    await delivered;
     return { response: new Response(null, init) };
   }
   if (!message.complete) await nextTurn();
-  if (message.complete) return { response: new Response(Buffer.concat(await message.toArray()), init) };
+  if (message.complete) {
+    const [chunks] = await Promise.all([message.toArray(), delivered]);
+    return { response: new Response(Buffer.concat(chunks), init) };
+  }
 
   const chunks = message[Symbol.asyncIterator]();
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { done, value } = await chunks.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
+      if (!done) return controller.enqueue(value);
+      await delivered;
+      controller.close();
     },
     cancel(reason) {
       end(isProblem(reason) ? reason : undefined);

@@ -29,7 +29,8 @@ export class Invoker implements FunctionRunner {
     try {
       const answer = await this.options.runner.call(target, call);
       const { answeredBy = target, response, coldStart, failure, ended } = answer;
-      if (failure && isProblem(call.signal?.reason)) throw call.signal.reason;
+      // The function is not to blame if its caller left, or did not send its body.
+      if (failure && call.trigger?.type === "http") call.signal?.throwIfAborted();
       const finish = (breakage?: Problem): void => {
         leave();
         const status = breakage?.status ?? response.status;

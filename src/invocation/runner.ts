@@ -19,7 +19,7 @@ export interface InvokeRequest {
   headers: CallHeaders;
   body?: Uint8Array | BodyStream;
   /** Asks the function for a WebSocket. It may answer with a plain response instead. */
-  webSocket?: { protocols: string[]; maxMessageBytes: number };
+  webSocket?: { maxMessageBytes: number };
   /** If its reason is a `Problem`, that is the call's outcome. */
   signal?: AbortSignal;
   /** What caused the call, unless someone made it directly. */

@@ -1,6 +1,8 @@
 import * as http from "node:http";
 import * as https from "node:https";
+import type { Socket } from "node:net";
 import { Readable } from "node:stream";
+import { systemCodeOf } from "./problem.ts";
 
 /** A request's body that is not in memory. */
 export interface BodyStream {
@@ -25,6 +27,14 @@ export interface OutgoingRequest {
   longLived?: boolean;
 }
 
+export interface Exchange {
+  message: http.IncomingMessage;
+  /** Resolves when the whole request has been sent, or no more of it can be. */
+  sent: Promise<unknown>;
+}
+
+const ignoringBrokenPipe = new WeakSet<Socket>();
+
 const agents = {
   "http:": new http.Agent({ keepAlive: true }),
   "https:": new https.Agent({ keepAlive: true }),
@@ -34,7 +44,7 @@ const agents = {
  * Sends a request over TCP, unchanged and only once. Bun's `fetch` runs at most 256 requests at a time in a
  * process, so slow calls and watches would stall all others. It also resends a request whose connection broke.
  */
-export function sendRequest(url: URL, request: OutgoingRequest): Promise<http.IncomingMessage> {
+export function sendRequest(url: URL, request: OutgoingRequest): Promise<Exchange> {
   const { method, headers, body, signal, tls: { serverName, ...certificates } = {} } = request;
   const [client, pool] = url.protocol === "https:" ? [https, agents["https:"]] : [http, agents["http:"]];
   const tls = { ...certificates, servername: serverName } as https.RequestOptions;
@@ -46,7 +56,14 @@ export function sendRequest(url: URL, request: OutgoingRequest): Promise<http.In
     headers: framed(headers, body),
   };
   return new Promise((resolve, reject) => {
-    const outgoing = client.request(url, options, resolve).on("error", reject);
+    const outgoing = client
+      .request(url, options, (message) => resolve({ message, sent }))
+      .on("error", reject);
+    const sent = new Promise((done) => outgoing.once("finish", done).once("close", done));
+    outgoing.once("upgrade", (_, socket) => {
+      socket.destroy();
+      reject(new Error("The server switched protocols unasked."));
+    });
     if (!body || body instanceof Uint8Array) outgoing.end(body);
     else sendOnceConnected(outgoing, body);
   });
@@ -57,20 +74,37 @@ function sendOnceConnected(outgoing: http.ClientRequest, body: BodyStream): void
     outgoing.flushHeaders();
     writeAll(outgoing, body).catch((error) => outgoing.destroy(error));
   };
-  outgoing.once("socket", (socket) => (socket.connecting ? socket.once("connect", send) : send()));
+  outgoing.once("socket", (socket) => {
+    ignoreBrokenPipe(socket);
+    if (socket.connecting) socket.once("connect", send);
+    else send();
+  });
 }
 
 async function writeAll(outgoing: http.ClientRequest, body: BodyStream): Promise<void> {
   for await (const bytes of body.read()) {
-    // A server may answer and close before it has read the body, and then its answer is still to be read.
-    if (await new Promise((resolve) => outgoing.write(bytes, resolve))) return;
+    if (await new Promise<unknown>((resolve) => outgoing.write(bytes, (error) => resolve(error)))) return;
   }
   outgoing.end();
 }
 
+/**
+ * A server may refuse and close before it has read the body. A write that then fails would destroy the socket with the
+ * answer unread, so it is made to seem to succeed. The socket's reading side still reports the closure.
+ */
+function ignoreBrokenPipe(socket: Socket): void {
+  if (ignoringBrokenPipe.has(socket)) return;
+  ignoringBrokenPipe.add(socket);
+  const ignoring = (done: (error?: Error | null) => void) => (error?: Error | null) =>
+    done(["EPIPE", "ECONNRESET"].includes(systemCodeOf(error) ?? "") ? null : error);
+  const { _write: write, _writev: writeMany } = socket;
+  socket._write = (chunk, encoding, done) => write.call(socket, chunk, encoding, ignoring(done));
+  socket._writev = writeMany && ((chunks, done) => writeMany.call(socket, chunks, ignoring(done)));
+}
+
 /** Like `sendRequest`, with the answer as a `Response`. */
 export async function relay(url: URL, request: OutgoingRequest): Promise<Response> {
-  const message = await sendRequest(url, request);
+  const { message } = await sendRequest(url, request);
   const status = message.statusCode ?? 502;
   const isEmpty = !canHaveBody(request.method, status);
   if (isEmpty) message.resume();

@@ -92,6 +92,18 @@ export function httpSuite({ signUp, passesBodiesOn }: Site) {
       expect((await answer.toArray()).join("")).toBe("second");
 
       const state = async () => (await fetch(url)).json();
+      for (const headers of [{}, { "content-length": 200_000 }]) {
+        const hook = beginUpload(`${url}/hook`, headers);
+        const answered = once(hook, "response");
+        await Bun.sleep(200);
+        hook.end(Buffer.alloc(200_000));
+        expect((await answered)[0].statusCode).toBe(202);
+      }
+      await eventually(async () => expect((await state()).hooks).toEqual([200_000, 200_000]));
+      const slammed = await fetch(`${url}/slam`, { method: "POST", body: randomBytes(5_000_000) });
+      expect([slammed.status, await slammed.text()]).toEqual([413, "too much"]);
+      expect((await fetch(`${url}/switch`)).status).toBeGreaterThanOrEqual(500);
+
       const { instance } = await state();
       const endless = await fetch(`${url}/digest`, {
         method: "POST",

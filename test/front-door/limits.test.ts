@@ -105,6 +105,25 @@ test("sockets count against the tenant's limit and in its usage, and end with it
   for (const { closed } of members) expect(await closed).toStartWith("1008 ");
 });
 
+test("a timeout closes its instance's sockets, and a caller that leaves is not the function's failure", async () => {
+  const tenant = await server.tenant();
+  const url = await deployApp(tenant, "chat", { timeoutSec: 1, maxScale: 1 });
+  using member = await connect(url);
+  await expect((await fetch(`${url}/ticks?60`)).text()).rejects.toThrow();
+  expect(await member.closed).toStartWith("1012 ");
+
+  await tenant.deploy("slow", {
+    "index.js": "module.exports = () => new Promise(() => console.log('called'));",
+  });
+  const leaving = new AbortController();
+  tenant.call("/slow", { signal: leaving.signal }).catch(() => {});
+  await eventually(async () =>
+    expect((await tenant.api("GET /functions/slow/logs")).body.items).toHaveLength(1),
+  );
+  leaving.abort();
+  expect(await recorded(tenant, "slow", "/")).toMatchObject({ status: 499 });
+});
+
 test("a handler or an app that takes no WebSockets answers as to any GET", async () => {
   const tenant = await server.tenant();
   await tenant.deploy("plain", { "index.js": 'module.exports = () => "plain";' });
@@ -118,7 +137,7 @@ test("a handler or an app that takes no WebSockets answers as to any GET", async
 });
 
 test("a shutdown closes sockets in good order and records them, and a message past the limit closes its own", async () => {
-  await using own = await new Server({ SLESS_MAX_BODY_MB: "1" }).start();
+  await using own = await new Server().start();
   const tenant = await own.tenant();
   const url = await deployApp(tenant, "chat");
   using greedy = await connect(url);

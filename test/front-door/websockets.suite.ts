@@ -40,13 +40,16 @@ export function webSocketsSuite({ signUp, reapedAfterSec }: Site) {
       const sent = [
         "héllo 👋",
         "",
-        randomBytes(3_000_000),
+        randomBytes(1_000_000),
         ...Array.from({ length: 300 }, (_, index) => `${index}`),
       ];
       for (const message of sent) ann.socket.send(message);
       for (const member of [ann, bob]) expect(await Array.fromAsync(sent, member.next)).toEqual(sent);
 
       await expect(connect(`${url}/banned`)).rejects.toEqual({ status: 403, body: "You are banned." });
+      // Browsers and `ws` insist on a subprotocol, so it is offered behind the client's back.
+      using undecided = await join(url, { headers: { "sec-websocket-protocol": "chat.v1" } });
+      expect(undecided.headers["sec-websocket-protocol"]).toBeUndefined();
       ann.socket.close(4000, "bye");
       bob.socket.send("/leave");
       expect(await bob.closed).toBe("4001 as you wish");

@@ -15,8 +15,8 @@ const signUp = () => service.signUp();
 beforeAll(() => service.start(), DEPLOY_MS);
 afterAll(() => service.stop(), DEPLOY_MS);
 
-// With dynamic tenancy Fission reaps after 120 s whatever the function says, and then drains the pod for 30 s.
-describe("WebSockets", () => webSocketsSuite({ signUp, reapedAfterSec: 170 }));
+// Fission drains a pod that it has reaped for at least 30 s more.
+describe("WebSockets", () => webSocketsSuite({ signUp, reapedAfterSec: 50 }));
 describe("HTTP", () => httpSuite({ signUp, passesBodiesOn: false }));
 
 describe("CORS", () => {

@@ -23,11 +23,15 @@ export async function callPod(
     const result = await callOverHttp(url, { ...call, signal });
     // Of a WebSocket only the handshake has a timeout.
     void Promise.resolve(result.socket ? undefined : result.ended).then(() => timer.stop());
-    if (result.response.status !== MISDIRECTED) return result;
-    await result.response.body?.cancel();
+    if (!(await isMisdirected(result))) return result;
   } catch (error) {
     timer.stop();
     if (!UNSENT.includes(systemCodeOf(error) ?? "")) throw timeout.signal.reason ?? error;
   }
   return undefined;
+}
+
+/** A pod that has taken over another's address says so with no body, unlike most apps that use this status. */
+async function isMisdirected({ response, ended }: HttpResult): Promise<boolean> {
+  return response.status === MISDIRECTED && !ended && (await response.clone().text()) === "";
 }

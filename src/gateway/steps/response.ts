@@ -1,4 +1,5 @@
 // Prepares a function's answer for its caller.
+import { StreamedResponse } from "#gateway/bodies/streamed-response.ts";
 import { type Hosts, isAtOrUnder, type Site } from "#gateway/hosts.ts";
 import { confinedCookie, locationUnder, mountOf } from "#gateway/prefix.ts";
 import { type InvokeResult, REQUEST_ID_HEADER } from "#invocation/runner.ts";
@@ -30,20 +31,13 @@ export function withinLimit(
   }
   if (!ended)
     return response.headers.has("content-type") || !response.body ? response : withoutType(response);
-  return response.body ? new Response(relayed(response.body, limit), response) : response;
-}
-
-/** A failure cuts the caller's connection. It has no reason, which Bun would print among the log's lines of JSON. */
-function relayed(body: ReadableStream<Uint8Array>, limit: SizeLimit): ReadableStream<Uint8Array> {
-  const reader = capped(body, limit.bytes, () => responseTooLarge(limit)).getReader();
-  return new ReadableStream({
-    pull: (controller) =>
-      reader.read().then(
-        ({ done, value }) => (done ? controller.close() : controller.enqueue(value)),
-        () => controller.error(),
-      ),
-    cancel: () => reader.cancel().catch(() => {}),
-  });
+  return response.body
+    ? new StreamedResponse(
+        capped(response.body, limit.bytes, () => responseTooLarge(limit)),
+        response,
+        ended,
+      )
+    : response;
 }
 
 /** Bun gives bytes that have no type one of its own, which makes a browser download them. It leaves a stream alone. */

@@ -1,7 +1,9 @@
 // Finds the route for a request.
+
 import type { Arrival } from "#gateway/arrival.ts";
 import type { Site } from "#gateway/hosts.ts";
 import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from "#gateway/path.ts";
+import { Refusal } from "#gateway/refusal.ts";
 import type { RouteIndex } from "#gateway/route-index.ts";
 import type { RouteMatch, RouteTable } from "#gateway/route-table.ts";
 import { Problem } from "#support/problem.ts";
@@ -23,16 +25,12 @@ export interface RoutedRequest {
   path: RequestPath;
 }
 
-export class MethodNotAllowed extends Problem {
-  constructor(
-    readonly allowed: string[],
-    { headers }: Request,
-  ) {
-    const hint = headers.has("access-control-request-method")
-      ? " A CORS preflight needs OPTIONS among them."
-      : "";
-    super("method_not_allowed", `This route takes only ${allowed.join(", ")}.${hint}`);
-  }
+function methodNotAllowed(methods: string[], { headers }: Request): Refusal {
+  const allow = [...new Set(methods)].join(", ");
+  const hint = headers.has("access-control-request-method")
+    ? " A CORS preflight needs OPTIONS among them."
+    : "";
+  return new Refusal("method_not_allowed", `This route takes only ${allow}.${hint}`, { allow });
 }
 
 export function noRoute(): Problem {
@@ -52,7 +50,7 @@ export function findRoute(options: RoutingOptions, arrival: Arrival, site: Site 
     else if (isSpecializePath(match.path)) throw noRoute();
     else return { arrival, site, match, path };
   }
-  throw allowed.length === 0 ? noRoute() : new MethodNotAllowed([...new Set(allowed)], request);
+  throw allowed.length === 0 ? noRoute() : methodNotAllowed(allowed, request);
 }
 
 /** Where to look on the shared host, and for what. */

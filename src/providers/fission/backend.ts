@@ -3,6 +3,7 @@ import type { SimpleFunctions } from "#functions/deploy-request.ts";
 import type { FunctionRoute } from "#functions/function-route.ts";
 import type { RoutePattern } from "#functions/route.ts";
 import { notConfigured } from "#providers/common/platform.ts";
+import type { RouteMoves } from "#providers/common/route-moves.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
 import type * as tf from "#terraform-plugin/index.ts";
@@ -37,6 +38,7 @@ export interface Client {
   /** Missing during a plan in which the provider's own settings are not known yet. */
   backend?: Backend;
   claims: RouteClaims;
+  moves: RouteMoves;
 }
 
 export type Context = tf.ResourceContext<Client>;

@@ -50,7 +50,11 @@ export interface ObjectMapping<S extends tf.Schema, T extends ApiObject> {
   /** Whether this object is run by an installation that leaves others of its kind idle. */
   runsAnyway?(object: T, backend: Backend): boolean;
   /** Wraps the write, for a kind that needs a check before it or a wait after it. */
-  around?(write: () => Promise<T>, values: Values<S>, context: Context): Promise<T>;
+  around?(
+    write: () => Promise<T>,
+    change: { values: Values<S>; prior?: Values<S> },
+    context: Context,
+  ): Promise<T>;
 }
 
 export function objectResource<S extends tf.Schema, T extends ApiObject>(
@@ -90,7 +94,9 @@ export function objectResource<S extends tf.Schema, T extends ApiObject>(
         if (annotations) current.metadata.annotations = { ...current.metadata.annotations, ...annotations };
       });
     };
-    const saved = await (mapping.around?.(write, planned, context) ?? write()).catch(suggestImport(key));
+    const saved = await (mapping.around?.(write, { values: planned, prior }, context) ?? write()).catch(
+      suggestImport(key),
+    );
     if (backend.idleKinds.includes(kind.kind) && !mapping.runsAnyway?.(saved, backend)) {
       context.warn(
         `This installation does not run a ${kind.kind}${mapping.runsAnyway ? " of this type" : ""}`,

@@ -1,5 +1,6 @@
 import { warnOfOtherNamespace } from "#providers/common/identity.ts";
 import { noToken, signIn } from "#providers/common/platform.ts";
+import { RouteMoves } from "#providers/common/route-moves.ts";
 import { dnsLabel, httpUrl } from "#providers/common/validators.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { KeyedLock } from "#support/async.ts";
@@ -63,11 +64,11 @@ export const provider = tf.defineProvider({
   },
 
   async configure(config, context): Promise<Client> {
-    const claims = new RouteClaims();
-    if (!tf.isKnown(config)) return { claims };
+    const routes = { claims: new RouteClaims(), moves: new RouteMoves() };
+    if (!tf.isKnown(config)) return routes;
     const endpoint = config.endpoint ?? (namesCluster(config) ? undefined : process.env.FISSION_ENDPOINT);
     return {
-      claims,
+      ...routes,
       backend: await (endpoint ? onPlatform(endpoint, config, context) : onCluster(config, context)),
     };
   },

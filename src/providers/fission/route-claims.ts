@@ -1,8 +1,7 @@
 import { listRivals } from "#backends/fission/routes.ts";
 import { checkRouteIsFree, type Route } from "#functions/route.ts";
 import { formatKey } from "#store/store.ts";
-import { retry } from "#support/async.ts";
-import { isProblem, messageOf } from "#support/problem.ts";
+import { messageOf } from "#support/problem.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import type { Backend } from "./backend.ts";
 
@@ -43,12 +42,4 @@ export class RouteClaims {
       );
     }
   }
-}
-
-const RELEASE_WAIT_MS = 3000;
-
-/** Terraform orders nothing between the resource that gives a route up and the one that takes it over. */
-export function onceRouteIsFree<T>(write: () => Promise<T>, signal: AbortSignal): Promise<T> {
-  const deadline = Date.now() + RELEASE_WAIT_MS;
-  return retry(write, (error) => isProblem(error, "route_taken") && Date.now() <= deadline && 300, signal);
 }

@@ -10,6 +10,7 @@ import type {
 } from "#api/v1/protocol.ts";
 import { type Bundle, writeZip } from "#bundle/index.ts";
 import { notConfigured } from "#providers/common/platform.ts";
+import type { RouteMoves } from "#providers/common/route-moves.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
 import { pause, waitUntil, withDeadline } from "#support/async.ts";
 import { ignoring, isProblem, isTimeout, Problem } from "#support/problem.ts";
@@ -29,6 +30,7 @@ export type ViewOf<K extends Kind> = Kinds[K]["view"];
 export interface Client {
   /** Missing during a plan in which the provider's own settings are not known yet. */
   api?: Api;
+  moves: RouteMoves;
 }
 
 export type Context = tf.ResourceContext<Client>;

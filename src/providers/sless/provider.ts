@@ -1,4 +1,5 @@
 import { noToken, signIn } from "#providers/common/platform.ts";
+import { RouteMoves } from "#providers/common/route-moves.ts";
 import { httpUrl } from "#providers/common/validators.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { type Client, openApi } from "./api.ts";
@@ -30,7 +31,8 @@ export const provider = tf.defineProvider({
   },
 
   async configure(config, context): Promise<Client> {
-    if (!tf.isKnown(config)) return {};
+    const moves = new RouteMoves();
+    if (!tf.isKnown(config)) return { moves };
     const endpoint = config.endpoint ?? urlIn("SLESS_ENDPOINT");
     if (!endpoint)
       throw new tf.DiagnosticError("No endpoint", "Set endpoint, or SLESS_ENDPOINT.", "endpoint");
@@ -39,7 +41,7 @@ export const provider = tf.defineProvider({
 
     const identityEndpoint = config.nubes_endpoint ?? urlIn("NUBES_ENDPOINT");
     const { platform, account } = await signIn({ endpoint, token, identityEndpoint }, context);
-    return { api: await openApi(platform.client, account.namespace) };
+    return { api: await openApi(platform.client, account.namespace), moves };
   },
 });
 

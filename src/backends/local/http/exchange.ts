@@ -31,6 +31,8 @@ export class Exchange implements ResponseListener {
   #isReadingRest = false;
   #isDelivered = false;
   #isOver = false;
+  /** The answer is whole, and waits for the rest of the request to be sent. */
+  #isAnswered = false;
   #head?: ResponseHead;
   #chunks: Buffer[] = [];
   #stream?: ReadableStreamDefaultController<Uint8Array>;
@@ -68,8 +70,9 @@ export class Exchange implements ResponseListener {
 
   onWritable(): void {
     if (this.#unsent.length > 0) this.#write();
-    if (this.#unsent.length === 0 && this.#socket && this.#rest && !this.#isReadingRest)
-      void this.#readRest(this.#rest);
+    if (this.#unsent.length > 0 || !this.#socket || this.#isReadingRest) return;
+    if (this.#rest) void this.#readRest(this.#rest);
+    else if (this.#isAnswered) this.onEnd(true);
   }
 
   #write(): void {
@@ -101,7 +104,7 @@ export class Exchange implements ResponseListener {
     } catch (error) {
       this.abort(new MalformedResponseError(messageOf(error)));
     }
-    if (this.#head && !this.#isOver && !this.#stream) {
+    if (this.#head && !this.#isOver && !this.#stream && !this.#isAnswered) {
       this.#ended = Promise.withResolvers();
       this.#reply.resolve({ ...this.#head, body: this.#openStream(), ended: this.#ended.promise });
     }
@@ -109,7 +112,7 @@ export class Exchange implements ResponseListener {
 
   onClosed(): void {
     if (this.#isOver) return;
-    if (this.#parser.endsAtClose) this.onEnd(false);
+    if (this.#parser.endsAtClose || this.#isAnswered) this.onEnd(false);
     else if (this.#isDelivered) this.abort(new Error("The function closed the connection."));
     else this.abort(new UnreachedError());
   }
@@ -142,6 +145,10 @@ export class Exchange implements ResponseListener {
   }
 
   onEnd(reusable: boolean): void {
+    const isSent = this.#unsent.length === 0 && !this.#rest;
+    // A webhook may answer 202 first and read afterwards, and Bun drops the caller's body once the caller is answered.
+    this.#isAnswered = reusable && !isSent && (this.#head?.status ?? 0) < 400;
+    if (this.#isAnswered) return;
     if (this.#stream) {
       this.#socket?.resume();
       this.#stream.close();
@@ -150,7 +157,7 @@ export class Exchange implements ResponseListener {
       const body = canHaveBody(this.method, status) ? joined(this.#chunks) : null;
       this.#reply.resolve({ status, headers, body });
     }
-    this.#close(reusable && this.#unsent.length === 0 && !this.#rest);
+    this.#close(reusable && isSent);
   }
 
   #close(reusable: boolean, error?: unknown): void {

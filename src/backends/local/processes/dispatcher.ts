@@ -4,7 +4,6 @@ import type { EngineContext } from "#backends/local/context.ts";
 import { MalformedResponseError, type Reply, UnreachedError } from "#backends/local/http/exchange.ts";
 import type { Exit } from "#backends/local/sandbox/child.ts";
 import { CallTimer } from "#invocation/call-timer.ts";
-import { REPLACED } from "#invocation/function-socket.ts";
 import { BROKE_OFF } from "#invocation/http-call.ts";
 import type { CallHeaders, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import type { Informer } from "#store/informer.ts";
@@ -207,7 +206,12 @@ function unlessAborted(
   return new Promise((resolve, reject) => {
     const abort = (): void => {
       reject(signal.reason);
-      answer.then((late) => late?.response.body?.cancel() ?? late?.socket?.close(REPLACED)).catch(() => {});
+      answer
+        .then(
+          (late) =>
+            late?.response.body?.cancel() ?? late?.socket?.close({ code: 1001, reason: "The caller left." }),
+        )
+        .catch(() => {});
     };
     const settle = (): void => {
       signal.removeEventListener("abort", abort);

@@ -55,6 +55,8 @@ export class ProcessScheduler {
   drain(instance: Instance): void {
     if (!instance.isRetired) instance.pool.recordFailure(instance);
     instance.hasFailed = true;
+    // Left open, they would be cut off from those that go to its successor.
+    instance.closeSockets();
     this.#retire(instance);
     this.#serveWaiters();
   }

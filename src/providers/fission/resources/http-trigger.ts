@@ -7,11 +7,12 @@ import {
 import { listRivals, routeOf, routeOfTrigger } from "#backends/fission/routes.ts";
 import { validatePath } from "#functions/path-template.ts";
 import { checkRouteIsFree, httpMethods } from "#functions/route.ts";
+import { type Move, pathAside } from "#providers/common/route-moves.ts";
 import { between, dnsLabel, notEmpty, quoting } from "#providers/common/validators.ts";
 import { type Backend, backendOf } from "#providers/fission/backend.ts";
 import { keyOf, plannedKey } from "#providers/fission/identity.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
-import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
+import { modify } from "#store/writes.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import * as tf from "#terraform-plugin/index.ts";
 
@@ -111,22 +112,38 @@ export const httpTrigger: ObjectMapping<typeof schema, HttpTrigger> = {
     return { invoke_url: urlOf(backend, route) };
   },
 
-  async around(write, values, context) {
+  async around(write, { values, prior }, context) {
     const backend = backendOf(context);
     const metadata = keyOf(backend, values);
-    const checkedWrite = async (): Promise<HttpTrigger> => {
-      const spec = { ...routeSpec(values), functionref: targetOf(values) };
-      checkRouteIsFree(
-        routeOfTrigger({ metadata, spec }),
-        await listRivals(backend.store, { namespace: metadata.namespace }, false),
-      );
-      return write();
+    const checked = (route: RouteValues, change: () => Promise<HttpTrigger>): Promise<HttpTrigger> => {
+      // A platform checks for itself.
+      if (backend.isPlatform) return change();
+      return backend.lock.run(metadata.namespace, async () => {
+        const spec = { ...routeSpec(route), functionref: targetOf(values) };
+        checkRouteIsFree(
+          routeOfTrigger({ metadata, spec }),
+          await listRivals(backend.store, { namespace: metadata.namespace }, false),
+        );
+        return change();
+      });
     };
-    // A platform checks for itself.
-    const saved = await onceRouteIsFree(
-      backend.isPlatform ? write : () => backend.lock.run(metadata.namespace, checkedWrite),
-      context.signal,
-    );
+    const move: Move = {
+      from: prior && routeOf(routeSpec(prior)),
+      to: routeOf(routeSpec(values)),
+      reroute:
+        prior &&
+        ((where) => {
+          const route = { from: prior, to: values, aside: { ...prior, url: pathAside(), prefix: null } }[
+            where
+          ];
+          return checked(route, () =>
+            modify(backend.store, HttpTriggers, metadata, ({ spec }) =>
+              Object.assign(spec, routeSpec(route)),
+            ),
+          );
+        }),
+    };
+    const saved = await context.client.moves.apply(move, () => checked(values, write), context.signal);
     await backend.awaitRoute?.(routeOf(saved.spec), context.signal);
     return saved;
   },

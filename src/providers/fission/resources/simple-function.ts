@@ -1,10 +1,11 @@
 import { Functions } from "#backends/fission/objects/kinds.ts";
 import { appUrlOf } from "#functions/app-host.ts";
-import type { FunctionDescription } from "#functions/deploy-request.ts";
-import { basePathOf } from "#functions/function-route.ts";
+import type { DeployRequest, FunctionDescription, SimpleFunctions } from "#functions/deploy-request.ts";
+import { basePathOf, toRoute } from "#functions/function-route.ts";
 import { changedSettings, namedSettings, settingKeys, withDefaults } from "#functions/settings.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
 import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
+import type { Move } from "#providers/common/route-moves.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
 import { rememberSecrets, secretsState, secretsToSend } from "#providers/common/variables.ts";
 import { type Backend, backendOf, type Context } from "#providers/fission/backend.ts";
@@ -17,7 +18,6 @@ import {
   warnIfIgnored,
 } from "#providers/fission/identity.ts";
 import { awaitRemoval } from "#providers/fission/object-resource.ts";
-import { onceRouteIsFree } from "#providers/fission/route-claims.ts";
 import { formatKey } from "#store/store.ts";
 import { isProblem } from "#support/problem.ts";
 import { unlessEmpty } from "#support/records.ts";
@@ -109,7 +109,7 @@ function checkPlatformFeatures(config: Config, { client: { backend } }: Context)
 
 async function deploy(
   mode: "create" | "update",
-  { planned, config, checkpoint }: tf.CreateRequest<typeof schema>,
+  { planned, config, checkpoint, prior }: tf.CreateRequest<typeof schema> & { prior?: State },
   context: Context,
 ): Promise<Partial<State>> {
   const backend = backendOf(context);
@@ -123,7 +123,8 @@ async function deploy(
     signal: context.signal,
     timeoutMs: timeoutMs(planned, mode),
   };
-  const description = await onceRouteIsFree(
+  const description = await context.client.moves.apply(
+    moveOf(functions, request, prior && settingsOf(prior)),
     () =>
       functions.deploy({
         ...request,
@@ -144,6 +145,28 @@ async function deploy(
     });
   }
   return state;
+}
+
+function moveOf(
+  functions: SimpleFunctions,
+  request: Omit<DeployRequest, "report">,
+  before: FunctionSpec | undefined,
+): Move {
+  const { key } = request;
+  const routes = { from: before?.route, to: request.settings.route, aside: undefined };
+  return {
+    from: routes.from && toRoute(key, routes.from),
+    to: routes.to && toRoute(key, routes.to),
+    reroute:
+      before &&
+      (async (where) => {
+        // The state may not know the secrets' values.
+        const { secrets, buildSecrets } = (await functions.describe(key)) ?? {};
+        const keeps = { secretEnv: secrets?.names ?? [], buildEnv: buildSecrets?.names ?? [] };
+        const settings = { ...before, secretEnv: {}, buildEnv: undefined, keeps, route: routes[where] };
+        await functions.deploy({ ...request, settings, code: undefined, report() {} });
+      }),
+  };
 }
 
 function settingsOf(values: State): FunctionSpec {

@@ -8,14 +8,15 @@ import {
   runtimes,
   workloadOnlyKeys,
 } from "#controller/constants.ts";
-import { ANY_METHOD, validateFunctionUrl } from "#functions/function-route.ts";
+import { ANY_METHOD, toRoute, validateFunctionUrl } from "#functions/function-route.ts";
 import { httpMethods } from "#functions/route.ts";
 import { type NamedSettings, namedSettings } from "#functions/settings.ts";
 import { importedPaths } from "#providers/common/code-paths.ts";
+import { type Move, pathAside } from "#providers/common/route-moves.ts";
 import { appUrl, settingAttributes } from "#providers/common/settings.ts";
 import { anyMethodAlone, between, notEmpty, quoting } from "#providers/common/validators.ts";
 import { rememberSecrets } from "#providers/common/variables.ts";
-import type { Client, Context } from "#providers/sless/api.ts";
+import type { Client, Context, RemoteObject } from "#providers/sless/api.ts";
 import {
   codeOf,
   differing,
@@ -32,6 +33,7 @@ import {
   identityState,
   importIdentity,
   objectOf,
+  type Write,
   write,
 } from "#providers/sless/lifecycle.ts";
 import * as tf from "#terraform-plugin/index.ts";
@@ -125,27 +127,26 @@ function hooksOf(kind: WorkloadKind): Omit<tf.Resource<typeof schema, Client>, "
 async function deploy(
   kind: WorkloadKind,
   mode: "create" | "update",
-  request: tf.CreateRequest<typeof schema>,
+  request: tf.CreateRequest<typeof schema> & { prior?: State },
   context: Context,
 ): Promise<Partial<State>> {
   const { planned } = request;
   const waitSec = planned.build_timeout_sec + GRACE_SEC;
-  const view = await write(
-    objectOf(kind, planned, context),
-    {
-      mode,
-      spec: (current) => ({
-        ...programRequest(planned, current),
-        ...differing<OwnFields>(planned, current, unsetOf(kind)),
-        runtime: planned.runtime,
-        replicas: planned.replicas,
-      }),
-      code: await codeOf(request),
-      waitSec,
-      checkpoint: (identity) => request.checkpoint({ ...identity, phase: "Building" }),
-    },
-    context,
-  );
+  const object = objectOf(kind, planned, context);
+  const change: Write<WorkloadKind> = {
+    mode,
+    spec: (current) => ({
+      ...programRequest(planned, current),
+      ...differing<OwnFields>(planned, current, unsetOf(kind)),
+      runtime: planned.runtime,
+      replicas: planned.replicas,
+    }),
+    code: await codeOf(request),
+    waitSec,
+    checkpoint: (identity) => request.checkpoint({ ...identity, phase: "Building" }),
+  };
+  const move = moveOf(object, request, waitSec);
+  const view = await context.client.moves.apply(move, () => write(object, change, context), context.signal);
   if (view.settled && view.phase === "Ready") {
     rememberSecrets(secretRecordsOf(view), context);
     return stateOf(kind, view, planned, context);
@@ -157,6 +158,29 @@ async function deploy(
     : `It is still ${view.phase} after ${waitSec}s. ${view.message ?? "Is the operator running?"}`;
   const consolation = view.image_ref ? "\n\nThe previous version goes on serving." : "";
   throw new tf.DiagnosticError(`The ${kind} ${view.name} did not deploy`, `${cause}${consolation}`);
+}
+
+function moveOf(
+  object: RemoteObject<WorkloadKind>,
+  { planned, prior }: { planned: State; prior?: State },
+  waitSec: number,
+): Move {
+  const patternOf = ({ name, route, methods }: State): Move["to"] => {
+    const url = route ?? (object.kind === "service" ? `/${name}/*` : undefined);
+    return url ? toRoute({ namespace: "", name }, { url, methods }) : undefined;
+  };
+  return {
+    from: prior && patternOf(prior),
+    to: patternOf(planned),
+    reroute:
+      prior &&
+      (async (where) => {
+        const { route, methods } = { from: prior, to: planned, aside: { ...prior, route: pathAside() } }[
+          where
+        ];
+        await object.settle(await object.update({ route, methods }), waitSec);
+      }),
+  };
 }
 
 type OwnFields = NamedSettings<(typeof workloadOnlyKeys)[number]> &

@@ -6,12 +6,24 @@ const { WebSocketServer } = require("ws");
 const instance = randomUUID();
 const closures = [];
 const uploads = [];
+const hooks = [];
 
 const routes = {
-  "/state": (_, response) => response.end(JSON.stringify({ instance, closures, uploads })),
+  "/state": (_, response) => response.end(JSON.stringify({ instance, closures, uploads, hooks })),
   "/headers": (request, response) => response.end(JSON.stringify(request.headers)),
   "/echo": (request, response) => request.pipe(response),
   "/refuse": (_, response) => response.writeHead(413).end("too much"),
+  "/slam": (_, response) => response.writeHead(413, { connection: "close" }).end("too much"),
+  "/switch": (_, response) => response.writeHead(101, { connection: "upgrade", upgrade: "other" }).end(),
+  "/hook": (request, response) => {
+    let size = 0;
+    request
+      .on("data", (bytes) => {
+        size += bytes.length;
+      })
+      .on("end", () => hooks.push(size));
+    response.writeHead(202).end();
+  },
   "/digest": (request, response) => {
     const hash = createHash("sha256");
     request.on("data", (bytes) => hash.update(bytes));
