@@ -79,6 +79,8 @@ export class Listener {
         port,
         tls,
         reusePort: false,
+        // The gateway reads a request's framing as HTTP/1.1 has it.
+        http2: false,
         development: false,
         idleTimeout: IDLE_SECONDS,
         // Each route has its own limit, and a refusal that names it.

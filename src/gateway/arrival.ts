@@ -12,6 +12,8 @@ export interface Arrival {
   pathname: string;
   search: string;
   clientAddress?: string;
+  /** Told by its headers, since asking for the body would make a stream of it. */
+  hasBody: boolean;
 }
 
 /** The proxies whose `X-Forwarded-*` headers are believed. */
@@ -48,6 +50,7 @@ export function arrivalOf(
 ): Arrival {
   // A URL makes a new string at each reading.
   const { protocol, host, hostname, pathname, search } = url;
+  const { headers } = request;
   const arrival = {
     request,
     requestId: crypto.randomUUID(),
@@ -57,6 +60,7 @@ export function arrivalOf(
     pathname,
     search,
     clientAddress: peer,
+    hasBody: Number(headers.get("content-length")) > 0 || headers.has("transfer-encoding"),
   };
   return proxies.has(peer) ? asForwarded(arrival, proxies) : arrival;
 }

@@ -55,7 +55,7 @@ export class Gateway {
       // No function may see the platform's credentials.
       if (access !== "public" || options.authenticator.carriesCredentials(request.headers))
         headers.delete("authorization");
-      return applyMethodRules(request, headers) ?? (await this.#forward(routed, headers, access));
+      return applyMethodRules(arrival, headers) ?? (await this.#forward(routed, headers, access));
     } catch (error) {
       return this.#refusal(error, arrival);
     }
@@ -63,14 +63,14 @@ export class Gateway {
 
   async #forward(routed: RoutedRequest, headers: Map<string, string>, access: Access): Promise<Answer> {
     const { functions, routes, bodies, runner, sockets, hosts } = this.options;
-    const { request, search } = routed.arrival;
+    const { request, search, hasBody } = routed.arrival;
     const { route, method, path } = routed.match;
     const target = targetOf(route);
     // Which function a weighted route leads to is not known here.
     const fn = route.isWeighted ? undefined : functions.get(target);
     const routerPath = routerPathOf(routed, fn, routes);
     const webSocket = webSocketRequestOf(request, headers, fn, bodies.limit);
-    const body = request.body ? await receiveBody(bodies, request, target.namespace, fn) : undefined;
+    const body = hasBody ? await receiveBody(bodies, request, target.namespace, fn) : undefined;
 
     let result: InvokeResult | undefined;
     try {

@@ -1,15 +1,16 @@
 // What RFC 9110 asks of an intermediary for particular methods.
+import type { Arrival } from "#gateway/arrival.ts";
 import { Problem } from "#support/problem.ts";
 
 /** Counts `Max-Forwards` down in the function's headers, and returns an answer if the request ends here. */
 export function applyMethodRules(
-  { method, headers: sent }: Request,
+  { request: { method }, hasBody }: Arrival,
   headers: Map<string, string>,
 ): Response | undefined {
   if (method === "CONNECT")
     throw new Problem("bad_request", "The gateway opens no tunnels, so it takes no CONNECT.");
   // Bun discards such a body, and the function must not get the request as if it were whole.
-  if ((method === "GET" || method === "HEAD" || method === "TRACE") && announcesBody(sent))
+  if ((method === "GET" || method === "HEAD" || method === "TRACE") && hasBody)
     throw new Problem(
       "bad_request",
       `A ${method} request must not have a body. Send it with another method.`,
@@ -22,8 +23,4 @@ export function applyMethodRules(
   if (left === 0n) return new Response(null, { status: 204 });
   headers.set("max-forwards", String(left - 1n));
   return undefined;
-}
-
-function announcesBody(headers: Headers): boolean {
-  return Number(headers.get("content-length")) > 0 || headers.has("transfer-encoding");
 }
