@@ -6,9 +6,9 @@ import { rawZip } from "#bundle/fixtures.suite.ts";
 import { readUserZip } from "#bundle/index.ts";
 import { toRoute } from "#functions/function-route.ts";
 import { parseTemplate } from "#functions/path-template.ts";
-import { prepareForCaller } from "#gateway/headers.ts";
 import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { RouteTable } from "#gateway/route-table.ts";
+import { prepareHeaders } from "#gateway/steps/response.ts";
 import { languageNamed } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
 import { parseQuantity } from "#support/quantity.ts";
@@ -152,7 +152,10 @@ export const parsers: Record<string, Parser> = {
         { url: text.length % 2 ? "/f" : "/f/*", methods: [] },
       );
 
-      prepareForCaller(headers, { address: { pathname: "/fn/own/f" }, requestId: "r" }, { route, path: "/" });
+      prepareHeaders(headers, {
+        arrival: { pathname: "/fn/own/f", requestId: "r" },
+        match: { route, path: "/" },
+      });
       const attributes = headers.get("set-cookie").split(";").slice(1);
       expect(attributes.filter((it) => /^\s*(path|domain)\s*=/i.test(it))).toEqual([
         expect.stringMatching(/^ Path=\/fn\/own(\/|$)/),
