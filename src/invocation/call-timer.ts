@@ -1,4 +1,3 @@
-import { Problem } from "#support/problem.ts";
 import type { InvokeRequest } from "./runner.ts";
 
 const SHORTEST_EXTENSION_MS = 20;
@@ -10,8 +9,8 @@ export class CallTimer {
 
   constructor(
     private readonly body: InvokeRequest["body"],
-    private readonly timeoutMs: number,
-    private readonly onTimeout: (problem: Problem) => void,
+    timeoutMs: number,
+    private readonly onTimeout: () => void,
   ) {
     this.#timer = setTimeout(() => this.#expire(), timeoutMs);
   }
@@ -25,6 +24,6 @@ export class CallTimer {
     const owedMs = waitedMs - this.#extendedMs;
     this.#extendedMs = waitedMs;
     if (owedMs > 0) this.#timer = setTimeout(() => this.#expire(), Math.max(owedMs, SHORTEST_EXTENSION_MS));
-    else this.onTimeout(new Problem("timeout", `The function timed out after ${this.timeoutMs / 1000} s.`));
+    else this.onTimeout();
   }
 }

@@ -70,7 +70,7 @@ export function httpSuite({ signUp, passesBodiesOn }: Site) {
         error: expect.stringContaining("broke off"),
       });
       expect(await recorded(tenant, "chat", "/ticks")).toMatchObject({
-        error: expect.stringMatching(/timed out|out of time/),
+        error: expect.stringMatching(/timed out|its timeout|out of time/),
       });
     },
     PATIENCE_MS,

@@ -2,7 +2,7 @@ import { isIPv6 } from "node:net";
 import { CallTimer } from "#invocation/call-timer.ts";
 import { callOverHttp, type HttpResult } from "#invocation/http-call.ts";
 import type { InvokeRequest } from "#invocation/runner.ts";
-import { systemCodeOf } from "#support/problem.ts";
+import { Problem, systemCodeOf } from "#support/problem.ts";
 
 const MISDIRECTED = 421;
 
@@ -16,7 +16,9 @@ export async function callPod(
   timeoutMs: number,
 ): Promise<HttpResult | undefined> {
   const timeout = new AbortController();
-  const timer = new CallTimer(call.body, timeoutMs, (problem) => timeout.abort(problem));
+  const timer = new CallTimer(call.body, timeoutMs, () =>
+    timeout.abort(new Problem("timeout", `The call took longer than its timeout of ${timeoutMs / 1000}s.`)),
+  );
   const signal = call.signal ? AbortSignal.any([call.signal, timeout.signal]) : timeout.signal;
   try {
     const url = new URL(`http://${isIPv6(address) ? `[${address}]` : address}:${port}${call.path}`);

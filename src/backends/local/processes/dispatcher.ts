@@ -120,10 +120,11 @@ export class Dispatcher {
   }
 
   #startTimer(instance: Instance, { body }: InvokeRequest, abort: (problem: Problem) => void): CallTimer {
-    return new CallTimer(body, instance.pool.policy.timeoutMs, (problem) => {
+    const { timeoutMs } = instance.pool.policy;
+    return new CallTimer(body, timeoutMs, () => {
       // A single handler cannot be stopped, so its process is drained and ends after its other calls.
       this.scheduler.drain(instance);
-      abort(problem);
+      abort(new Problem("timeout", `The function timed out after ${timeoutMs / 1000} s.`));
     });
   }
 
