@@ -40,6 +40,7 @@ export function callEntry(call: Invocation): CallEntry {
     error: call.error && clipped(call.error, LONGEST_ERROR),
     memoryMb: amount(call.memoryMb),
     version: call.version,
+    attempt: call.attempt,
   };
   return {
     kind: "call",

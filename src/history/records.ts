@@ -16,6 +16,8 @@ export interface Invocation {
   memoryMb: number;
   /** The number of the version that answered, where that is known. */
   version?: number;
+  /** Counts the calls with one message or one async request from 1. They share a `requestId`. */
+  attempt?: number;
 }
 
 export interface LogLine {
@@ -24,7 +26,8 @@ export interface LogLine {
   time: number;
   stream: "stdout" | "stderr";
   line: string;
-  /** Known for a version that ran beside the live one. */
+  /** Of the call that wrote it. A line that was written as the code loaded has none. */
+  requestId?: string;
   version?: number;
   /** A function's lines with the same key are stored once, even by two replicas. It is not read back. */
   dedupeKey?: string;

@@ -101,6 +101,7 @@ export class Invoker implements FunctionRunner {
       error: outcome.error,
       memoryMb: memoryOf(this.options.functions, workload),
       version: outcome.version,
+      attempt: call.trigger?.attempt,
     };
     this.options.record(invocation, workload.name);
   }

@@ -23,7 +23,11 @@ export interface InvokeRequest {
   /** If its reason is a `Problem`, that is the call's outcome. */
   signal?: AbortSignal;
   /** What caused the call, unless someone made it directly. */
-  trigger?: { type: "http" | "timer" | "queue" | "console" | "job"; name?: string };
+  trigger?: {
+    type: "http" | "timer" | "queue" | "console" | "job" | "async";
+    name?: string;
+    attempt?: number;
+  };
   /** Set once the version is chosen: the function's own name, or the one under which another version runs. */
   workload?: string;
   /** Set for a route of Fission's that has weights. The runner then picks the function, and counts for its canary. */
