@@ -16,6 +16,8 @@ export interface Transaction extends Statements {
 export interface Database extends Statements {
   /** About how many entries one transaction should write or delete. */
   readonly batchSize: number;
+  /** Like `query`, for a change that must survive a power cut. */
+  write<Row>(sql: string, ...values: Value[]): Promise<Row[]>;
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }

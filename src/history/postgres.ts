@@ -63,6 +63,10 @@ class Postgres implements Database {
     return this.#withTimeout((pool) => statementsOn(pool).query(sql, ...values));
   }
 
+  write<Row>(sql: string, ...values: Value[]): Promise<Row[]> {
+    return this.query(sql, ...values);
+  }
+
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
     return this.#withTimeout(async (pool) => {
       const { result } = await pool.begin(async (sql) => {

@@ -1,14 +1,27 @@
 import type { Database, Transaction, Value } from "#history/database.ts";
+import { migrations } from "#history/schema.ts";
 import { KeyedLock } from "#support/async.ts";
 import { messageOf, Problem } from "#support/problem.ts";
-import { Thread } from "./thread.ts";
+import { GroupCommit } from "#support/sqlite-thread/group-commit.ts";
+import { SqliteThread } from "#support/sqlite-thread/thread.ts";
 
 const CLOSED = "The database is closed.";
 
+/**
+ * Reads queue behind writes, so writes must be quick. Transactions do not fsync, which can lose the last moments
+ * before a power cut. A write that another process blocks fails soon and is retried.
+ */
+const PRAGMAS = ["synchronous = NORMAL", "busy_timeout = 250", "temp_store = MEMORY"];
+
 export async function openSqlite(path: string): Promise<Database> {
-  const thread = new Thread();
+  const thread = new SqliteThread();
   try {
-    await thread.call({ type: "open", path });
+    await thread.call({
+      type: "open",
+      path,
+      migrations: migrations("INTEGER PRIMARY KEY AUTOINCREMENT"),
+      pragmas: PRAGMAS,
+    });
   } catch (error) {
     thread.end(CLOSED);
     throw new Problem("unavailable", messageOf(error));
@@ -26,10 +39,14 @@ export async function openSqlite(path: string): Promise<Database> {
 
   // There is one connection, and nothing else may run inside a transaction that is open on it.
   const lock = new KeyedLock();
+  const commits = new GroupCommit((group) =>
+    lock.run(path, () => thread.call({ type: "commit", statements: group })),
+  );
   return {
     // Each statement takes a turn of the event loop, and under load turns are long.
     batchSize: 1500,
     query: (sql, ...values) => lock.run(path, () => statements.query(sql, ...values)),
+    write: (sql, ...values) => commits.write(sql, ...values),
     transaction: (work) =>
       lock.run(path, async () => {
         await statements.query("BEGIN IMMEDIATE");

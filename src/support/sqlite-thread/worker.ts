@@ -1,9 +1,8 @@
 // The thread that holds the connection.
 import type { Database } from "bun:sqlite";
-import { migrations } from "#history/schema.ts";
-import { messageOf } from "#support/problem.ts";
+import { messageOf, systemCodeOf } from "#support/problem.ts";
 import { openDatabase } from "#support/sqlite.ts";
-import type { WorkerRequest, WorkerResponse } from "./thread.ts";
+import type { Statement, WorkerRequest, WorkerResponse } from "./thread.ts";
 
 declare const self: Worker;
 
@@ -15,18 +14,21 @@ self.onmessage = ({ data }: MessageEvent<WorkerRequest>): void => {
   try {
     self.postMessage({ rows: execute(data) } satisfies WorkerResponse);
   } catch (error) {
-    self.postMessage({ failure: messageOf(error) } satisfies WorkerResponse);
+    self.postMessage({ failure: messageOf(error), code: systemCodeOf(error) } satisfies WorkerResponse);
   }
 };
 
 function execute(request: WorkerRequest): unknown[] {
   switch (request.type) {
     case "query":
-      return file.query(request.sql.replaceAll("$", "?")).all(...request.values);
+      return query(request);
+    case "commit":
+      return commit(request.statements);
     case "insert":
       return insert(request);
     case "open":
-      file = open(request.path);
+      file = openDatabase(request.path, request.migrations);
+      for (const pragma of request.pragmas) file.run(`PRAGMA ${pragma}`);
       return [];
     case "rollBack":
       // Some failures, such as a full disk, have already rolled back.
@@ -38,14 +40,18 @@ function execute(request: WorkerRequest): unknown[] {
   }
 }
 
-function open(path: string): Database {
-  const opened = openDatabase(path, migrations("INTEGER PRIMARY KEY AUTOINCREMENT"));
-  // Reads queue behind writes, so writes must be quick. Commits do not fsync, which can lose the last moments
-  // before a power cut. A write that another process blocks fails soon and is retried.
-  opened.run("PRAGMA synchronous = NORMAL");
-  opened.run("PRAGMA busy_timeout = 250");
-  opened.run("PRAGMA temp_store = MEMORY");
-  return opened;
+function query({ sql, values }: Statement): unknown[] {
+  return file.query(sql.replaceAll("$", "?")).all(...values);
+}
+
+function commit(statements: Statement[]): unknown[][] {
+  const usual = file.query<{ synchronous: number }, []>("PRAGMA synchronous").get()?.synchronous;
+  file.run("PRAGMA synchronous = FULL");
+  try {
+    return file.transaction(() => statements.map(query)).immediate();
+  } finally {
+    file.run(`PRAGMA synchronous = ${usual}`);
+  }
 }
 
 /** Multi-row inserts are faster. Only two statement sizes are used, so both stay prepared. */

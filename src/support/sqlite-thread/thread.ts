@@ -1,22 +1,31 @@
-import type { Value } from "#history/database.ts";
 import { workerSource } from "./worker.macro.ts" with { type: "macro" };
+
+export type Value = string | number | Uint8Array | null;
+
+/** Its parameters are `$1`, `$2` and so on. */
+export interface Statement {
+  sql: string;
+  values: Value[];
+}
 
 /** A request to the database thread. Each one returns rows. */
 export type WorkerRequest =
-  | { type: "open"; path: string }
-  | { type: "query"; sql: string; values: Value[] }
+  | { type: "open"; path: string; migrations: string[]; pragmas: string[] }
+  | ({ type: "query" } & Statement)
+  /** One transaction, which is on disk when it ends, whatever the pragmas say. It returns the rows of each statement. */
+  | { type: "commit"; statements: Statement[] }
   /** The values of all rows are in one list, which crosses between threads much faster than objects do. */
   | { type: "insert"; table: string; columns: string[]; values: Value[]; clauses: string }
   | { type: "rollBack" }
   | { type: "close" };
 
 /** The thread sends one response for each request, in order. */
-export type WorkerResponse = { rows: unknown[] } | { failure: string };
+export type WorkerResponse = { rows: unknown[] } | { failure: string; code?: string };
 
 const WORKER_URL = URL.createObjectURL(new Blob([workerSource()], { type: "text/javascript" }));
 
 /** Runs SQLite in a worker thread, because it blocks, and function calls must not wait for the disk. */
-export class Thread {
+export class SqliteThread {
   readonly #worker = new Worker(WORKER_URL);
   readonly #waiting: ((response: WorkerResponse) => void)[] = [];
   #ending?: WorkerResponse;
@@ -32,7 +41,7 @@ export class Thread {
 
   async call<Row>(request: WorkerRequest): Promise<Row[]> {
     const response = this.#ending ?? (await this.#send(request));
-    if ("failure" in response) throw new Error(response.failure);
+    if ("failure" in response) throw Object.assign(new Error(response.failure), { code: response.code });
     return response.rows as Row[];
   }
 
