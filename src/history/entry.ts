@@ -59,13 +59,14 @@ export function encoded({ kind, namespace, function: name, time, detail, weight 
 
 export function logEntry(logged: LogLine): LogEntry {
   const line = clipped(logged.line, LONGEST_LINE);
+  const requestId = logged.requestId ? clipped(logged.requestId, LONGEST_NAME) : undefined;
   return {
     kind: "log",
     namespace: storedName(logged.namespace),
     function: storedName(logged.function),
     time: instant(logged.time),
     // The version comes last, which is where a query looks for it.
-    detail: { stream: logged.stream, line, version: logged.version },
+    detail: { stream: logged.stream, line, requestId, version: logged.version },
     dedupeKey: logged.dedupeKey,
     weight: BASE_WEIGHT + line.length + (logged.dedupeKey?.length ?? 0),
   };

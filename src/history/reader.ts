@@ -66,15 +66,18 @@ export async function readLogs(database: Statements, fn: FunctionName, page: Log
   const [before = END] = decodeCursor("before", page.before, 1);
   const [after] = decodeCursor("after", page.after, 1);
   const following = after !== undefined;
-  const version = page.version === undefined ? [] : [`%,"version":${page.version}}`];
+  const patterns = [
+    page.version && `%,"version":${page.version}}`,
+    page.requestId && `%,"requestId":${JSON.stringify(page.requestId).replace(/[%_!]/g, "!$&")}%`,
+  ].filter((pattern) => typeof pattern === "string");
   const found = await database.query<EntryRow>(
     `SELECT id, time, detail FROM history_entries WHERE kind = 'log' AND namespace = $1 AND function = $2
-     ${version.length > 0 ? "AND detail LIKE $5" : ""}
+     ${patterns.map((_, index) => `AND detail LIKE $${index + 5} ESCAPE '!'`).join(" ")}
      AND ${following ? "id > $3 ORDER BY id" : "id < $3 ORDER BY id DESC"} LIMIT $4`,
     ...keyOf(fn),
     after ?? before,
     limit + 1,
-    ...version,
+    ...patterns,
   );
   const rows = following ? found.slice(0, limit) : found.slice(0, limit).reverse();
   return {

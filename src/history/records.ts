@@ -48,6 +48,7 @@ export interface LogQuery {
   before?: string;
   after?: string;
   version?: number;
+  requestId?: string;
 }
 
 export interface LogPage {

@@ -273,6 +273,7 @@ test("calls of every kind are in the history, in pages, and add up to the usage,
       path: "/",
       request_id: requestId,
       cold_start: false,
+      attempt: null,
       error: null,
     },
   ]);

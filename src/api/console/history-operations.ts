@@ -29,6 +29,7 @@ export function invocationPageOf({ items, next }: InvocationPage): z.infer<typeo
       request_id: call.requestId,
       error: call.error ?? null,
       version: call.version ?? null,
+      attempt: call.attempt ?? null,
     })),
   };
 }
@@ -37,7 +38,12 @@ const auditQuery = pageQuery.extend({
   target: z.string().optional().describe("Only the changes of what has this name."),
 });
 
-const logQuery = z.object({ limit, before: z.string().optional(), after: z.string().optional() });
+const logQuery = z.object({
+  limit,
+  before: z.string().optional(),
+  after: z.string().optional(),
+  request_id: z.string().optional(),
+});
 
 const yearAndMonth = z.string().regex(/^\d{4}-(0[1-9]|1[0-2])$/, "must be a month, such as 2025-01");
 
@@ -74,11 +80,14 @@ export function historyOperations(services: Services) {
       async (c) => {
         await queries.require(keyOf(c));
         await collectLogs?.(keyOf(c));
-        const { items, older = null, newest = null } = await history.logs(keyOf(c), c.req.valid("query"));
-        const lines = items.map(({ time, stream, line }) => ({
+        const { request_id: requestId, ...page } = c.req.valid("query");
+        const { items, older = null, newest = null } = await history.logs(keyOf(c), { ...page, requestId });
+        const lines = items.map(({ time, stream, line, requestId, version }) => ({
           time: new Date(time).toISOString(),
           stream,
           line,
+          request_id: requestId ?? null,
+          version: version ?? null,
         }));
         return c.json({ items: lines, older, newest });
       },

@@ -20,6 +20,10 @@ const invocation = z.object({
   request_id: z.string(),
   error: z.string().nullable(),
   version: z.number().nullable().describe("The version that answered. Null where that is not known."),
+  attempt: z
+    .number()
+    .nullable()
+    .describe("Counts the tries of an async call or a queue's message, which share a `request_id`."),
 });
 
 const totals = { calls: z.number(), errors: z.number(), gb_seconds: z.number() };
@@ -110,7 +114,13 @@ export type KeyView = z.infer<typeof keyView>;
 
 export const logPage = z.object({
   items: z.array(
-    z.object({ time: z.iso.datetime(), stream: z.enum(["stdout", "stderr"]), line: z.string() }),
+    z.object({
+      time: z.iso.datetime(),
+      stream: z.enum(["stdout", "stderr"]),
+      line: z.string(),
+      request_id: text.describe("Of the call that wrote it. Null for a line that no call wrote."),
+      version: z.number().nullable(),
+    }),
   ),
   older: cursor,
   newest: cursor,
