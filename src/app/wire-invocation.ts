@@ -83,7 +83,7 @@ export async function wireInvocation(
   const metrics = new Metrics(packages, () => tenants.list().length);
   const recordCall = (invocation: Invocation): void => {
     history.record(invocation);
-    metrics.countCall(invocation);
+    if (!invocation.skipped) metrics.countCall(invocation);
   };
   const invoker = new Invoker({
     runner: new Dispatcher(index, pods && !ports.hasFission ? pods.runner : runner),

@@ -41,6 +41,7 @@ export function callEntry(call: Invocation): CallEntry {
     memoryMb: amount(call.memoryMb),
     version: call.version,
     attempt: call.attempt,
+    skipped: call.skipped,
   };
   return {
     kind: "call",

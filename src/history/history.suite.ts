@@ -90,6 +90,17 @@ export function historySuite(engine: Engine) {
     expect(await requestIds(history, hello, 2)).toEqual(["r", ...numbers(7).reverse()]);
   });
 
+  test("lists a skipped time, and counts it nowhere", async () => {
+    const history = await open();
+    const skip = call({ skipped: true, status: 503, error: "It is switched off.", version: 1 });
+    history.record(skip);
+    expect((await history.invocations(hello, { limit: 1 })).items).toEqual([skip]);
+    expect(await history.usage({ month: new Date(now).toISOString().slice(0, 7) })).toEqual([]);
+    expect(await history.activity(hello, { from: 0, stepMs: 60_000 * 2 ** 26, steps: 1 })).toEqual([]);
+    expect(await history.versionCounts(hello)).toEqual(new Map());
+    expect(await history.lastCallAt("ann")).toBeUndefined();
+  });
+
   test("sums activity by step, past the size cap, until it is forgotten", async () => {
     const history = await open({ maxBytesPerTenant: 1 });
     const from = now - (now % 60_000) - 600_000;

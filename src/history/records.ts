@@ -18,6 +18,8 @@ export interface Invocation {
   version?: number;
   /** Counts the calls with one message or one async request from 1. They share a `requestId`. */
   attempt?: number;
+  /** A schedule's time that ended with no answer, for the cause in `error`. It is listed, and counts as no call. */
+  skipped?: boolean;
 }
 
 export interface LogLine {

@@ -76,7 +76,7 @@ export class WriteBuffer {
   }
 
   addCall(entry: CallEntry): void {
-    this.#count(entry);
+    if (!entry.detail.skipped) this.#count(entry);
     this.add(encoded(entry));
   }
 

@@ -30,6 +30,7 @@ export function invocationPageOf({ items, next }: InvocationPage): z.infer<typeo
       error: call.error ?? null,
       version: call.version ?? null,
       attempt: call.attempt ?? null,
+      skipped: call.skipped ?? false,
     })),
   };
 }

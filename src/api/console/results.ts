@@ -24,6 +24,11 @@ const invocation = z.object({
     .number()
     .nullable()
     .describe("Counts the tries of an async call or a queue's message, which share a `request_id`."),
+  skipped: z
+    .boolean()
+    .describe(
+      "A schedule's time that was not run, or was lost in a crash. `error` has the cause. It is not in usage.",
+    ),
 });
 
 const totals = { calls: z.number(), errors: z.number(), gb_seconds: z.number() };

@@ -21,7 +21,11 @@ const triggers: Record<string, string> = {
 
 const columns: Column<InvocationPage["items"][number]>[] = [
   { title: t("Time"), cell: ({ time }) => <time dateTime={time}>{formatDateTime(time, "medium")}</time> },
-  { title: t("Status"), cell: ({ status }) => <HttpStatus status={status} /> },
+  {
+    title: t("Status"),
+    cell: ({ status, skipped }) =>
+      skipped ? <Badge tone="warning">{t("Skipped")}</Badge> : <HttpStatus status={status} />,
+  },
   {
     title: t("Request"),
     cell: ({ method, path, error }) => (
