@@ -1,4 +1,5 @@
 // What each route asks of its caller.
+
 import type { Context, MiddlewareHandler } from "hono";
 import {
   requireFunction,
@@ -8,6 +9,7 @@ import {
   type Scope,
 } from "#auth/principal.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { Problem } from "#support/problem.ts";
 import type { ApiEnv, Services } from "./services.ts";
 
 /**
@@ -48,15 +50,20 @@ export function allow(permission: Permission): MiddlewareHandler<ApiEnv> & { per
   return Object.assign(check, { permission });
 }
 
-/** Refuses a `can_invoke` that would give the function more than the caller has. */
-export async function checkCanInvoke(
+/** Refuses a `can_invoke` or an `on_failure` that would let the function call more than the caller may. */
+export async function checkCallees(
   c: Context<ApiEnv>,
   { functions }: Pick<Services, "functions">,
   key: ObjectKey,
-  wanted: unknown,
+  wanted: { can_invoke?: unknown; on_failure?: unknown },
 ): Promise<void> {
   const { principal } = c.var;
-  // Anything but a list is refused by the request's own validation.
-  if (!principal.functions || !Array.isArray(wanted)) return;
-  requireGrantable(principal, wanted, (await functions.read(key)).live?.settings.canInvoke);
+  const { can_invoke: callees, on_failure: handler } = wanted;
+  if (handler === key.name) throw new Problem("invalid", "on_failure: must be another function");
+  if (!principal.functions || !(callees || handler)) return;
+  const present = (await functions.read(key)).live?.settings;
+  // Any other type is refused by the request's own validation.
+  if (Array.isArray(callees)) requireGrantable(principal, callees, present?.canInvoke);
+  if (handler && typeof handler === "string" && handler !== present?.onFailure)
+    requireFunction(principal, handler);
 }

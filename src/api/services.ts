@@ -12,12 +12,13 @@ import type { FunctionService } from "#functions/service.ts";
 import type { DomainService } from "#gateway/domains/service.ts";
 import type { Hosts } from "#gateway/hosts.ts";
 import type { History } from "#history/history.ts";
-import type { Broker } from "#queue/broker.ts";
+import type { Queues } from "#queue/queues.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Background } from "#support/log.ts";
 import type { Admission, TenantArchives } from "#tenants/admission.ts";
 import type { TenantPolicy } from "#tenants/policy.ts";
 import type { Tenants } from "#tenants/tenants.ts";
+import type { AsyncCalls } from "#triggers/async-calls.ts";
 
 /** What the routes call. They parse, call and answer, and hold no logic of their own. */
 export interface Services extends Background {
@@ -39,8 +40,9 @@ export interface Services extends Background {
   hosts: Hosts;
   testInvocation: TestInvokeOptions;
   history: History;
-  /** Missing where the installation has none. */
-  broker?: Broker;
+  /** Missing where the installation has no broker. */
+  queues?: Queues;
+  asyncCalls: AsyncCalls;
   storeOf(namespace: string): ObjectStore;
   /** Brings a function's logs up to date, where they have to be fetched. */
   collectLogs?(fn: ObjectKey): Promise<void>;

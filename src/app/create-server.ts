@@ -25,6 +25,7 @@ import { signInOf } from "./identity.ts";
 import type { RequestHandler } from "./listener.ts";
 import { bodyLimitOf, policyOf } from "./settings.ts";
 import type { Process } from "./stores.ts";
+import { runAsyncCalls } from "./wire-async.ts";
 import { wireAuthentication } from "./wire-authentication.ts";
 import { type GatewayPorts, wireGateway, wireHosts } from "./wire-gateway.ts";
 import { type InvocationWiring, wireInvocation } from "./wire-invocation.ts";
@@ -67,7 +68,7 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
   const policy = policyOf(settings);
   const bodyLimit = bodyLimitOf(settings);
   const wiring = await wireInvocation(ports, process);
-  const { invoker, cache, index } = wiring;
+  const { invoker, cache, index, asyncCalls, failures } = wiring;
   const authenticator = await wireAuthentication(ports, index, process);
   const { hosts, domains, reconcile } = await wireHosts(ports, wiring, process, (key) =>
     queries.require(key),
@@ -85,6 +86,7 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
   const functions = new FunctionService({
     ...serviceOptionsOf(ports, settings, "other"),
     declarations,
+    failures,
     admitNew: (key) => limits.admitFunction(key, { mayBeFissions: true }),
   });
   const admission = new Admission(store, archives, policy, { functions, declarations });
@@ -128,6 +130,7 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     ...{ ...ports, functions, index, signal, log },
     isSuspended: (namespace) => tenants.isSuspended(namespace),
   });
+  const consuming = runAsyncCalls(ports, { ...wiring, functions }, process);
   const reconciling = leadAs ? leadAs("sless-domains", reconcile) : reconcile(signal);
 
   const review = reviewOf(settings, names, log);
@@ -153,6 +156,7 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
       resources,
       domains,
       hosts,
+      asyncCalls,
       signal,
       log,
     },
@@ -162,6 +166,7 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
       queries,
       invoker,
       index,
+      asyncCalls,
       bodyLimit,
       diagnose: ports.diagnose,
       timeoutMs: settings.FISSION_INVOKE_TIMEOUT,
@@ -181,6 +186,6 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     ...{ ...wiring, functions, hosts },
     handle: (request, url, peer) => gateway.handle(request, url, peer),
     closeSockets: () => sockets.closeAll(),
-    stopped: Promise.all([reapers.stopped, reconciling]).then(() => rollouts.idle()),
+    stopped: Promise.all([reapers.stopped, reconciling, consuming]).then(() => rollouts.idle()),
   };
 }

@@ -1,5 +1,6 @@
 // Opens what an installation keeps, for the server and for the administrator's commands alike.
 
+import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { KeyService } from "#auth/key-service.ts";
 import { TenantNames } from "#auth/tenant.ts";
@@ -13,8 +14,11 @@ import { UploadBucket } from "#functions/uploads/bucket.ts";
 import { UploadFolder } from "#functions/uploads/folder.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
 import { History } from "#history/history.ts";
-import { Broker, type QueueRegistry } from "#queue/broker.ts";
-import type { QueueKey } from "#queue/topology.ts";
+import type { Broker } from "#queue/broker.ts";
+import type { QueueKey } from "#queue/names.ts";
+import { type QueueRegistry, Queues } from "#queue/queues.ts";
+import { RabbitMqBroker } from "#queue/rabbitmq/broker.ts";
+import { SqliteBroker } from "#queue/sqlite/broker.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
@@ -62,7 +66,7 @@ export interface Stores {
   functionNames: FunctionNames;
   /** These two are missing where the installation has none. */
   uploads: Uploads | undefined;
-  broker?: Broker;
+  queues?: Queues;
 }
 
 /** The directory must have been claimed. */
@@ -72,7 +76,8 @@ export async function openMachine(
 ): Promise<Stores & { store: SqliteStore }> {
   const store = new SqliteStore(directory.file("objects.db"));
   const uploads = openUploads(process.settings, directory.file("uploads"));
-  const parts = { store, lock: new KeyedLock(), uploads, hasFission: true, hasPods: false };
+  const broker = await openMachinesBroker(directory.file("queues.db"), process);
+  const parts = { store, lock: new KeyedLock(), uploads, broker, hasFission: true, hasPods: false };
   return { ...(await storesOf(parts, process)), store };
 }
 
@@ -88,12 +93,21 @@ export async function openCluster(
   const lock = new LeaseLock(store, leases);
   const provisioner = new ClusterProvisioner(store, { settings, hasFission, signal, log });
   const hasPods = settings.SLESS_DRIVER === "pods";
-  const parts = { store, lock, provisioner, uploads: openUploads(settings), hasFission, hasPods };
+  const parts = {
+    store,
+    lock,
+    provisioner,
+    uploads: openUploads(settings),
+    broker: rabbitMqOf(process),
+    hasFission,
+    hasPods,
+  };
   return { ...(await storesOf(parts, process)), client, leases };
 }
 
 interface Parts extends Pick<Stores, "store" | "lock" | "uploads" | "hasFission"> {
   provisioner?: ClusterProvisioner;
+  broker: Broker | undefined;
   hasPods: boolean;
 }
 
@@ -103,8 +117,8 @@ async function storesOf(parts: Parts, { settings, signal, log }: Process): Promi
   const names = new TenantNames(settings.SLESS_NAMESPACE_PREFIX, hasTenant);
   const defaults = quotaDefaultsOf(settings.MAX_FUNCTIONS_PER_USER, settings);
   const eraseQueue = async (queue: QueueKey): Promise<void> =>
-    broker
-      ? broker.erase(queue)
+    queues
+      ? queues.erase(queue)
       : log.warn({ ...queue }, "A queue stays in the broker, as SLESS_RABBITMQ_URL is not set");
   const keys = new KeyService({
     store: parts.store,
@@ -123,7 +137,7 @@ async function storesOf(parts: Parts, { settings, signal, log }: Process): Promi
     signal,
     log,
   });
-  const broker: Broker | undefined = brokerOf(tenants.queues, { settings, signal, log });
+  const queues: Queues | undefined = parts.broker && queuesOf(parts.broker, tenants.queues, settings);
   const store = adoptedStore(parts.store, (namespace) => tenants.adoptionOf(namespace));
   const functionNames: FunctionNames = async (options) => {
     const [fissions, declared, pods] = await Promise.all([
@@ -133,7 +147,7 @@ async function storesOf(parts: Parts, { settings, signal, log }: Process): Promi
     ]);
     return { fissions, others: [...declared, ...pods.filter(exists).map(({ key }) => key.name)] };
   };
-  return { store, lock, names, tenants, keys, uploads, broker, functionNames, hasFission };
+  return { store, lock, names, tenants, keys, uploads, queues, functionNames, hasFission };
 }
 
 export function openHistory(location: string, { settings, log }: Process): Promise<History> {
@@ -160,11 +174,26 @@ function openUploads(settings: Settings, fallbackFolder?: string): Uploads | und
   return folder ? new UploadFolder(folder) : undefined;
 }
 
-function brokerOf(registry: QueueRegistry, { settings, signal, log }: Process): Broker | undefined {
-  const url = settings.SLESS_RABBITMQ_URL;
-  if (!url) return undefined;
-  return new Broker({
-    ...{ url, registry, signal, log },
+function rabbitMqOf({ settings: { SLESS_RABBITMQ_URL: url }, signal, log }: Process): Broker | undefined {
+  return url ? new RabbitMqBroker({ url, signal, log }) : undefined;
+}
+
+async function openMachinesBroker(path: string, process: Process): Promise<Broker> {
+  const { signal, log } = process;
+  const [rabbitMq, embedded] = [rabbitMqOf(process), new SqliteBroker({ path, signal, log })];
+  const messages = rabbitMq && existsSync(path) ? await embedded.total() : 0;
+  if (messages > 0)
+    log.warn(
+      { path, messages },
+      "Messages wait in the data directory, and are not read while SLESS_RABBITMQ_URL is set",
+    );
+  return rabbitMq ?? embedded;
+}
+
+function queuesOf(broker: Broker, registry: QueueRegistry, settings: Settings): Queues {
+  return new Queues({
+    broker,
+    registry,
     mostQueues: settings.SLESS_MAX_QUEUES,
     mostMessages: settings.SLESS_MAX_QUEUE_LENGTH,
     messageLimit: { bytes: settings.SLESS_MAX_MESSAGE_KB * 1024, setting: "SLESS_MAX_MESSAGE_KB" },

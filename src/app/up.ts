@@ -5,12 +5,13 @@ import { LocalEngine } from "#backends/local/engine.ts";
 import { limitsOnceStored } from "#bundle/index.ts";
 import { logRecorder } from "#controller/events.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
-import { BROKER_TYPE } from "#queue/broker.ts";
+import { BROKER_TYPE } from "#queue/queues.ts";
 import { untilAborted } from "#support/async.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { shellWord } from "#support/quoting.ts";
 import { stopSignal } from "#support/signals.ts";
 import { administrationOf } from "#tenants/administration.ts";
+import type { FailureReporter } from "#triggers/failure-reports.ts";
 import { servingAdministration } from "./administration-link.ts";
 import { createServer, type Ports } from "./create-server.ts";
 import { cacheDirectory, DataDirectory, FIRST_TENANT } from "./data-directory.ts";
@@ -58,9 +59,11 @@ export async function up(options: UpOptions): Promise<void> {
   cleanUp.defer(() => history.close());
 
   const invoker = Promise.withResolvers<FunctionRunner>();
+  const failures = Promise.withResolvers<FailureReporter>();
   const engine = await LocalEngine.start({
     store: stores.store,
-    broker: stores.broker,
+    queues: stores.queues,
+    failures: { report: async (...report) => (await failures.promise).report(...report) },
     log,
     dataDirectory: directory.path,
     cacheDirectory: cacheDirectory(),
@@ -99,12 +102,13 @@ export async function up(options: UpOptions): Promise<void> {
     administration: servingAdministration({ administration, signingKey, log }),
     verifier: new AnyVerifier([tokens, ...outsideVerifiers(self)]),
     idleKinds: [WatchTriggers.kind, QueueTriggers.kind],
-    queueTypes: stores.broker && [BROKER_TYPE],
+    queueTypes: [BROKER_TYPE],
     isReady: () => !stopping.aborted,
     languageStatus: (name) => engine.languageStatus(name),
   };
   const server = await createServer(ports, self);
   invoker.resolve(server.invoker);
+  failures.resolve(server.failures);
   const operating = runOperator({ ...ports, record: logRecorder(log) }, server, self);
   cleanUp.defer(async () => {
     life.abort();

@@ -75,7 +75,7 @@ export async function wireHosts(
 
 export function wireGateway(
   { names, tenants, bodyDirectory = tmpdir() }: GatewayPorts,
-  { index, routes, invoker }: InvocationWiring,
+  { index, routes, invoker, asyncCalls }: InvocationWiring,
   { settings, log }: Process,
   parts: { hosts: Hosts; authenticator: Authenticator; platform: GatewayOptions["platform"] },
 ): { gateway: Gateway; sockets: OpenSockets } {
@@ -86,7 +86,7 @@ export function wireGateway(
     isSuspended: (namespace) => tenants.isSuspended(namespace),
   });
   const gateway = new Gateway({
-    ...{ ...parts, routes, names, sockets, log },
+    ...{ ...parts, routes, names, sockets, asyncCalls, log },
     proxies: new TrustedProxies(settings.SLESS_TRUSTED_PROXIES),
     rootNamespace: settings.SLESS_ROOT_TENANT && names.namespaceNamedBy(settings.SLESS_ROOT_TENANT),
     functions: index,

@@ -19,8 +19,10 @@ import { pick } from "#support/records.ts";
 import { adoptedExpiryOf } from "#tenants/adoption/record.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import type { TriggerDriver } from "#triggers/driver.ts";
+import { reportIfFailed } from "#triggers/failure-reports.ts";
 import { Metrics } from "./metrics.ts";
 import type { Process, Stores } from "./stores.ts";
+import { type AsyncWiring, wireAsync } from "./wire-async.ts";
 
 /** The pods driver's share of the wiring. */
 export interface PodsPorts {
@@ -38,7 +40,7 @@ export interface InvocationPorts extends Stores {
   pods?: PodsPorts;
 }
 
-export interface InvocationWiring {
+export interface InvocationWiring extends AsyncWiring {
   invoker: Invoker;
   /** For a call that did not go through the invoker. */
   recordCall(invocation: Invocation): void;
@@ -84,6 +86,7 @@ export async function wireInvocation(
   const recordCall = (invocation: Invocation): void => {
     history.record(invocation);
     if (!invocation.skipped) metrics.countCall(invocation);
+    if (invocation.trigger === "timer" && !signal.aborted) reportIfFailed(later.failures, invocation);
   };
   const invoker = new Invoker({
     runner: new Dispatcher(index, pods && !ports.hasFission ? pods.runner : runner),
@@ -100,11 +103,12 @@ export async function wireInvocation(
       ports.afterCall?.({ namespace, name, aside: workload === name ? undefined : { workload, version } });
     },
   });
+  const later = wireAsync(ports, { index, invoker }, { signal, log });
   const routes = new RouteIndex({
     sources: [...sources, cache],
     bareRoutes: () => fission.bareRoutes(),
   });
-  return { invoker, recordCall, cache, metrics, index, routes };
+  return { ...later, invoker, recordCall, cache, metrics, index, routes };
 }
 
 function buildPhaseOnly({ metadata, spec, status }: Package): Package {

@@ -108,12 +108,12 @@ export function runOperator(
   wiring: InvocationWiring,
   { settings, log, signal }: Process,
 ): Promise<void> {
-  const { invoker, index } = wiring;
+  const { invoker, index, failures } = wiring;
   return operate(
     {
       ...ports,
       ...operatorsParts(ports, settings),
-      ...{ invoker, index, log },
+      ...{ invoker, index, failures, log },
       migrate: ports.pods?.migrate,
       startDriver: async (cache) =>
         ports.pods?.startDriver(wiring, cache, signal) ?? new CallDriver({ invoker, signal, log }),

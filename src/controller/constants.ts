@@ -1,5 +1,7 @@
 // Apart from the schemas, so that the provider has them without loading zod.
+
 import { keysExcept, keysInScope } from "#functions/settings.ts";
+import { DEFAULT_RETRIES } from "#triggers/defaults.ts";
 
 export const defaults = {
   memoryMb: 128,
@@ -7,7 +9,7 @@ export const defaults = {
   buildTimeoutSec: 300,
   replicas: 1,
 
-  maxRetries: 5,
+  maxRetries: DEFAULT_RETRIES,
 } as const;
 
 export const runtimes = [

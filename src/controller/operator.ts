@@ -1,5 +1,5 @@
 import type { FunctionRunner } from "#invocation/runner.ts";
-import type { Broker } from "#queue/broker.ts";
+import type { Queues } from "#queue/queues.ts";
 import type { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ApiObject, Kind, ObjectKey } from "#store/store.ts";
@@ -19,7 +19,7 @@ export interface OperatorOptions extends Omit<Context, "cache" | "driver" | "con
   /** The driver lives for as long as this term of leadership. */
   startDriver(cache: ResourceCache): Promise<TriggerDriver>;
   invoker: FunctionRunner;
-  broker?: Broker;
+  queues?: Queues;
   log: Log;
 }
 
@@ -28,13 +28,14 @@ const PASSES_AT_ONCE = 64;
 
 /** Reconciles every object of the sless API until the signal aborts. Only the leader may run it. */
 export async function operate(options: OperatorOptions, signal: AbortSignal): Promise<void> {
-  const { store, invoker, broker, log } = options;
+  const { store, invoker, queues, failures, log } = options;
   const cache = await ResourceCache.start(store, { signal, log });
   const driver = await options.startDriver(cache);
   const consumers =
-    broker &&
+    queues &&
     new QueueConsumers({
-      broker,
+      queues,
+      failures,
       invoker,
       signal,
       log,

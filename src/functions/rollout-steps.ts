@@ -30,16 +30,33 @@ export async function updateRollout(
   if (rollout.state !== "running") await auditRollout(parts, key, rollout);
 }
 
-export async function undoRollout(
+/** Undoes a rollout whose version is to blame, and tells the function's `on_failure`. */
+export async function failRollout(
   parts: ServiceParts,
   stored: StoredFunction,
   rollout: Rollout,
   cause: string,
 ): Promise<void> {
+  const told = await undoRollout(parts, stored, rollout, cause);
+  parts.failures?.reportLater(stored.key, {
+    kind: "rollout",
+    cause: told,
+    details: { version: rollout.version },
+  });
+}
+
+/** Resolves to the cause as it is recorded, with no secrets. */
+async function undoRollout(
+  parts: ServiceParts,
+  stored: StoredFunction,
+  rollout: Rollout,
+  cause: string,
+): Promise<string> {
   const version = await withSecrets(parts.store, rolloutVersionOf(stored));
   const told = (version ? redacted(cause, version) : cause).slice(0, LONGEST_CAUSE);
   const step = Math.min(rollout.step, rollout.policy.steps.length - 1);
-  return updateRollout(parts, stored, { ...rollout, step, state: "undone", cause: told });
+  await updateRollout(parts, stored, { ...rollout, step, state: "undone", cause: told });
+  return told;
 }
 
 /** The version takes all calls from beside the live one until the function's own instances have been replaced. */
@@ -66,7 +83,7 @@ export async function promote(
   } catch (error) {
     const after = await backend.read(key);
     if (signal.aborted || !isProblem(error) || after.live?.serving?.version === rollout.version) throw error;
-    return undoRollout(parts, after, rollout, `It could not take over. ${error.message}`);
+    return failRollout(parts, after, rollout, `It could not take over. ${error.message}`);
   }
   return updateRollout(parts, await backend.read(key), { ...rollout, state: "succeeded" });
 }

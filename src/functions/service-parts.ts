@@ -1,5 +1,6 @@
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
+import type { FailureReporter } from "#triggers/failure-reports.ts";
 import type { Backend } from "./backend.ts";
 import type { Declarations } from "./declarations.ts";
 import type { Author } from "./deploy-request.ts";
@@ -31,6 +32,7 @@ export interface ServiceOptions {
   declarations?: Declarations;
   /** Only a platform has one. */
   history?: FunctionHistory;
+  failures?: Pick<FailureReporter, "reportLater">;
   /** Set for the operator, which changes only functions that an object declares. */
   isOperator?: true;
   /** How many versions a function keeps, besides those that serve. Without a platform to list them, it is one. */

@@ -24,7 +24,7 @@ import { checkRoute, checkTriggers } from "./own-triggers.ts";
 import { recover } from "./recovery.ts";
 import { releaseVersion, runAside } from "./release.ts";
 import { beginPurge, removeFunction } from "./removal.ts";
-import { makeWayFor, promote, undoRollout, updateRollout } from "./rollout-steps.ts";
+import { failRollout, makeWayFor, promote, updateRollout } from "./rollout-steps.ts";
 import type { Verdict } from "./rollout-verdict.ts";
 import type { Route } from "./route.ts";
 import type { ServiceOptions, ServiceParts } from "./service-parts.ts";
@@ -194,7 +194,7 @@ export class FunctionService implements SimpleFunctions {
       const running = runningRollout(stored.live);
       if (running?.version !== judged.version || running.step !== judged.step) return;
       const rollout = { ...running, counts: judged.counts };
-      if (verdict.next === "undo") await undoRollout(parts, stored, rollout, verdict.cause);
+      if (verdict.next === "undo") await failRollout(parts, stored, rollout, verdict.cause);
       else if (verdict.next === "promote") await promote(parts, stored, rollout, signal);
       else await updateRollout(parts, stored, { ...rollout, step: rollout.step + 1 });
     });

@@ -2,7 +2,9 @@
 // flags and the reference docs are made from this table. It loads no zod, so that providers start quickly.
 
 import { styleSettings } from "#languages/handler-styles.ts";
+import { isDnsLabel } from "#support/names.ts";
 import { validateSchedule } from "#triggers/cron.ts";
+import { DEFAULT_RETRIES } from "#triggers/defaults.ts";
 import type { RolloutPolicy } from "./rollout-policy.ts";
 
 export const LONGEST_FUNCTION_NAME = 50;
@@ -17,6 +19,8 @@ export type Setting = {
   description: string;
   /** A change of a version's setting makes a new version, and a rollback restores it. */
   scope: "version" | "function";
+  /** Its default is stored as nothing, which is what release 0.1.20 stored and accepts. */
+  omitsDefault?: true;
 } & (
   | { type: "integer"; min: number; max?: number; default?: number }
   | { type: "boolean"; default: boolean }
@@ -47,6 +51,7 @@ export const settings = {
     type: "choice",
     choices: styleSettings,
     default: "auto",
+    omitsDefault: true,
   },
   buildCommand: {
     name: "build_command",
@@ -134,6 +139,33 @@ export const settings = {
     scope: "function",
     type: "rollout",
   },
+  async: {
+    name: "async",
+    description:
+      "Whether its URL stores the request and answers 202 with an id. The call is made afterwards. Only on a platform.",
+    scope: "function",
+    type: "boolean",
+    default: false,
+    omitsDefault: true,
+  },
+  maxRetries: {
+    name: "max_retries",
+    description: "How many times an async call that has failed is made again.",
+    scope: "function",
+    type: "integer",
+    min: 0,
+    max: 1000,
+    default: DEFAULT_RETRIES,
+    omitsDefault: true,
+  },
+  onFailure: {
+    name: "on_failure",
+    description:
+      "Another function, which is called with each message, async call, job, scheduled call or rollout of this one that fails for good. Only on a platform.",
+    scope: "function",
+    type: "text",
+    validate: (name: string) => (isDnsLabel(name) ? undefined : "must be the name of a function"),
+  },
 } as const satisfies Record<string, Setting>;
 
 type Table = typeof settings;
@@ -153,9 +185,12 @@ export type SettingValue<K extends SettingKey> = Table[K] extends { choices: rea
       rollout: RolloutPolicy;
     }[Table[K]["type"]];
 
-/** A choice's default is stored as nothing, which is what release 0.1.20 stored and accepts. */
 type AlwaysStored = {
-  [K in SettingKey]: Table[K] extends { default: number | boolean } ? K : never;
+  [K in SettingKey]: Table[K] extends { omitsDefault: true }
+    ? never
+    : Table[K] extends { default: unknown }
+      ? K
+      : never;
 }[SettingKey];
 
 /** The settings as they are stored. */
@@ -218,7 +253,7 @@ export function changedSettings<K extends SettingKey>(
     const given = (changes as Record<string, unknown>)[setting.name];
     const value = given === undefined ? base[key] : given;
     const isUnset =
-      (setting.type === "choice" && value === setting.default) ||
+      (setting.omitsDefault && value === setting.default) ||
       (setting.type === "text" && value === "" && !setting.keepsEmpty);
     return isUnset ? undefined : (value ?? undefined);
   };
@@ -243,7 +278,7 @@ export function validateVariableName(name: string): string | undefined {
 export function withDefaults<T extends object>(given: T & Partial<Settings>): T & Settings {
   const defaults = settingKeys.flatMap((key) => {
     const setting: Setting = settings[key];
-    return setting.type === "choice" || setting.default === undefined
+    return setting.omitsDefault || setting.default === undefined
       ? []
       : [[key, given[key] ?? setting.default]];
   });

@@ -15,9 +15,10 @@ import { isCallPath } from "./call-path.ts";
 import type { Hosts, Site } from "./hosts.ts";
 import { Refusal } from "./refusal.ts";
 import { type AccessOptions, accessTo, authorise, mayRead } from "./steps/access.ts";
+import { type AsyncOptions, acceptAsync, isAsync } from "./steps/async.ts";
 import { upgradeTo, webSocketRequestOf } from "./steps/handshake.ts";
 import { applyMethodRules } from "./steps/methods.ts";
-import { type BodyOptions, receiveBody } from "./steps/request-body.ts";
+import { receiveBody } from "./steps/request-body.ts";
 import { headersForFunction } from "./steps/request-headers.ts";
 import { prepareHeaders, withinLimit } from "./steps/response.ts";
 import { findRoute, type RoutedRequest, type RoutingOptions } from "./steps/routing.ts";
@@ -25,12 +26,11 @@ import { routerPathOf, targetOf, versionFor, weightsOf } from "./steps/target.ts
 import type { Upgrade } from "./websockets/bridge.ts";
 import type { OpenSockets } from "./websockets/open-sockets.ts";
 
-export interface GatewayOptions extends RoutingOptions, AccessOptions {
+export interface GatewayOptions extends RoutingOptions, AccessOptions, AsyncOptions {
   proxies: TrustedProxies;
   hosts: Hosts;
   /** Answers for the console and the APIs, or returns nothing. It is never asked on a function's own host. */
   platform(request: Request, pathname: string): Response | Promise<Response> | undefined;
-  bodies: BodyOptions;
   runner: FunctionRunner;
   sockets: OpenSockets;
   log: Log;
@@ -66,7 +66,11 @@ export class Gateway {
       // No function may see the platform's credentials.
       if (caller || options.authenticator.carriesCredentials(request.headers))
         headers.delete("authorization");
-      return applyMethodRules(arrival, headers) ?? (await this.#forward(routed, headers, caller));
+      const answer = applyMethodRules(arrival, headers);
+      if (answer) return answer;
+      return await (isAsync(options.functions, routed)
+        ? acceptAsync(options, routed, headers, triggerOf(route, caller)?.name)
+        : this.#forward(routed, headers, caller));
     } catch (error) {
       return this.#refusal(error, arrival);
     }

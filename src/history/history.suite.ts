@@ -1,6 +1,7 @@
 import { afterEach, expect, test } from "bun:test";
 import { silentLog } from "#support/log.ts";
 import { eventually } from "#test/eventually.ts";
+import { asyncRecordsSuite } from "./async-records.suite.ts";
 import type { Database } from "./database.ts";
 import { callEntry, logEntry } from "./entry.ts";
 import { History, type HistoryOptions, type Invocation, type LogLine } from "./history.ts";
@@ -66,6 +67,8 @@ export function historySuite(engine: Engine) {
     opened.push(history);
     return history;
   }
+
+  asyncRecordsSuite(open);
 
   async function connect(location: string) {
     const database = await engine.connect(location);

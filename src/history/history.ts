@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
+import { AsyncRecords } from "./async-records.ts";
 import type { Database } from "./database.ts";
 import { auditEntry, callEntry, logEntry } from "./entry.ts";
 import { openPostgres } from "./postgres.ts";
@@ -56,6 +57,7 @@ const FLOOD_BYTES = 4 << 20;
 
 /** Invocations, logs, usage and the audit trail. Writing only buffers, so calls never wait for the database or fail with it. */
 export class History {
+  readonly asyncCalls: AsyncRecords;
   readonly #buffer = new WriteBuffer();
   readonly #closing = new AbortController();
   readonly #writer: Writer;
@@ -70,6 +72,7 @@ export class History {
   ) {
     this.#writer = new Writer(database, this.#buffer);
     this.#pruner = new Pruner(database, options);
+    this.asyncCalls = new AsyncRecords(database, (work) => this.#orUnavailable(work));
     this.#writeSoon();
   }
 
@@ -148,7 +151,10 @@ export class History {
 
   /** Removes the invocations and logs of one function, or those of a tenant with its audit trail. Usage stays, as it is billed. */
   forget(namespace: string, name?: string): Promise<void> {
-    return this.#afterFlush(() => this.#pruner.forget(namespace, name));
+    return this.#afterFlush(async () => {
+      await this.#pruner.forget(namespace, name);
+      await this.asyncCalls.forget(namespace, name);
+    });
   }
 
   /** Sets its counts to zero. */
@@ -162,6 +168,7 @@ export class History {
     // Writes fail on a full disk, which is when pruning matters most.
     await this.flush().catch(() => {});
     await this.#orUnavailable(() => this.#pruner.prune(this.#closing.signal));
+    await this.#orUnavailable(() => this.asyncCalls.prune(this.options));
   }
 
   /** Flushes the buffer if it can, and closes the database. */

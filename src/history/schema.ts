@@ -78,5 +78,24 @@ export function migrations(serialKey: string): string[] {
     CREATE INDEX history_audit_by_tenant ON history_audit (namespace, time, id);
     CREATE INDEX history_audit_by_age ON history_audit (time);
     `,
+    `
+    CREATE TABLE history_async_calls (
+      namespace TEXT NOT NULL,
+      id TEXT NOT NULL,
+      function TEXT NOT NULL,
+      receipt TEXT NOT NULL,
+      fingerprint TEXT NOT NULL,
+      state TEXT NOT NULL,
+      attempts INTEGER NOT NULL,
+      accepted_at BIGINT NOT NULL,
+      ended_at BIGINT,
+      status INTEGER,
+      error TEXT,
+      result_bytes INTEGER NOT NULL,
+      result TEXT,
+      PRIMARY KEY (namespace, id)
+    );
+    CREATE INDEX history_async_calls_by_end ON history_async_calls (namespace, ended_at, result_bytes, id);
+    `,
   ];
 }

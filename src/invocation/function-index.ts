@@ -15,6 +15,11 @@ export interface IndexedFunction {
   serving?: Serving;
   /** The functions that its token may call. Without this, the token is refused. */
   canInvoke?: string[];
+  /** Its URL stores requests, and the calls are made afterwards. */
+  isAsync?: boolean;
+  maxRetries?: number;
+  /** The function that is told what has failed for good. */
+  onFailure?: string;
   /** It follows the event convention of `/v1`. */
   takesEvents: boolean;
   /** As its adapter reported it. Unknown for a plain function, and for a version that no candidate loaded. */

@@ -1,12 +1,10 @@
-import type { Channel, ConsumeMessage } from "amqplib";
-import { backoff, pause, untilAborted } from "#support/async.ts";
+import { backoff, pause } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
-import { brokerUnavailable, retryUntilAborted } from "./amqp-connection.ts";
-import type { Broker } from "./broker.ts";
-import { afterFailure, type Message, messageIn } from "./message.ts";
-import { Retries } from "./retries.ts";
-import { declare, type QueueKey, type Topology } from "./topology.ts";
+import type { Settlement } from "./broker.ts";
+import { afterFailure, type Message } from "./message.ts";
+import type { QueueKey } from "./names.ts";
+import type { Queues } from "./queues.ts";
 
 /** A message is postponed when the failure is not caused by it. That does not count as a retry. */
 export type Outcome = "done" | "postponed" | { cause: string };
@@ -15,34 +13,24 @@ export interface Subscription {
   queue: QueueKey;
   maxRetries: number;
   handle(message: Message, signal: AbortSignal): Promise<Outcome>;
-  /** Called before a message goes to the dead letters. */
-  onDeath?(message: Message): Promise<void>;
+  /** Called before a message goes to the dead letters. If it fails, the message is delivered again. */
+  onDeath?(message: Message, signal: AbortSignal): Promise<void>;
 }
 
 export interface ConsumerOptions {
-  broker: Broker;
+  queues: Queues;
   /** Stops the consumer at once. Messages in flight are requeued. */
   signal: AbortSignal;
   log: Log;
   /** Called when `inactiveReason` has changed. */
-  onChange(): void;
+  onChange?(): void;
 }
 
-/** The state of one channel. */
-interface Session {
-  channel: Channel;
-  topology: Topology;
-  retries: Retries;
-  /** Aborts when no more messages are to be taken. */
-  ending: AbortSignal;
-}
-
-const PREFETCH = 10;
 const POSTPONE_MS = 1000;
 const FIRST_TRY_MS = 3000;
 const GRACE_MS = 10_000;
 
-/** Consumes one queue, reconnecting as needed. It acknowledges a message only once that is handled or moved. */
+/** Consumes one queue, reconnecting as needed. It decides what becomes of each message. */
 export class Consumer {
   readonly stopped: Promise<void>;
   readonly #stopping = new AbortController();
@@ -74,11 +62,16 @@ export class Consumer {
   }
 
   async #run(stopping: AbortSignal): Promise<void> {
-    const { broker, log } = this.options;
+    const { queues, log } = this.options;
     const { queue } = this.subscription;
     for (let failures = 1; !stopping.aborted; failures++) {
       try {
-        await broker.withQueue(queue, (channel, topology) => this.#consume(channel, topology, stopping));
+        await queues.read(queue, {
+          signal: stopping,
+          onStart: () => this.#report(undefined),
+          onLoss: () => this.#report("The message broker cannot be reached."),
+          handle: (message, ending) => this.#process(message, ending),
+        });
         failures = 1;
       } catch (error) {
         if (stopping.aborted) return;
@@ -91,64 +84,32 @@ export class Consumer {
     }
   }
 
-  async #consume(channel: Channel, topology: Topology, stopping: AbortSignal): Promise<void> {
-    const lost = new AbortController();
-    const lose = (): void => lost.abort();
-    const ending = AbortSignal.any([stopping, lost.signal]);
-    const retries = new Retries(channel, topology, (part, message) => this.#move(part, message, ending));
-    const inFlight = new Set<Promise<void>>();
-    const receive = (stored: ConsumeMessage | null): void => {
-      // amqplib passes `null` when the queue is deleted.
-      if (!stored) lose();
-      if (!stored || ending.aborted) return;
-      const work: Promise<void> = this.#process(stored, { channel, topology, retries, ending })
-        .catch(lose)
-        .finally(() => inFlight.delete(work));
-      inFlight.add(work);
-    };
-
-    channel.on("close", lose);
-    await declare(channel, topology);
-    await channel.prefetch(PREFETCH);
-    await channel.consume(topology.waiting, receive);
-    this.#report(undefined);
-    const retrying = retries.run(ending).catch(lose);
-    await untilAborted(ending);
-    if (!stopping.aborted) this.#report(brokerUnavailable().message);
-    await Promise.all([retrying, ...inFlight]);
-  }
-
-  async #process(stored: ConsumeMessage, session: Session): Promise<void> {
-    const { channel, ending } = session;
+  async #process(delivered: Message, ending: AbortSignal): Promise<Settlement> {
+    const { handle, maxRetries, onDeath } = this.subscription;
     const signal = AbortSignal.any([this.options.signal, this.#aborting.signal]);
-    const message = messageIn(stored);
-    const outcome = await this.subscription
-      .handle(message, signal)
-      .catch((error) => ({ cause: messageOf(error) }));
-    if (outcome === "done") return channel.ack(stored);
-    if (outcome === "postponed" || signal.aborted) {
-      await pause(POSTPONE_MS, ending).catch(() => {});
-      return channel.nack(stored);
+    const outcome = await handle(delivered, signal).catch((error) => ({ cause: messageOf(error) }));
+    if (outcome === "done") return "done";
+    if (outcome === "postponed" || signal.aborted) return postpone(ending);
+    const message = afterFailure(delivered, outcome.cause);
+    if (message.failures <= maxRetries) return { part: "retrying", message };
+    try {
+      await onDeath?.(message, signal);
+      return { part: "dead", message };
+    } catch (err) {
+      if (!signal.aborted) this.options.log.warn({ err }, "A message could not become a dead letter");
+      return postpone(ending);
     }
-    await this.#retryOrDeadLetter(afterFailure(message, outcome.cause), session);
-    channel.ack(stored);
-  }
-
-  async #retryOrDeadLetter(message: Message, { topology, retries, ending }: Session): Promise<void> {
-    const { maxRetries, onDeath } = this.subscription;
-    if (message.failures <= maxRetries) return retries.add(message);
-    await onDeath?.(message);
-    await this.#move(topology.dead, message, ending);
-  }
-
-  #move(part: string, message: Message, ending: AbortSignal): Promise<void> {
-    return retryUntilAborted(() => this.options.broker.move(this.subscription.queue, part, message), ending);
   }
 
   #report(inactiveReason: string | undefined): void {
     this.#firstTry.resolve();
     if (inactiveReason === this.#inactiveReason) return;
     this.#inactiveReason = inactiveReason;
-    this.options.onChange();
+    this.options.onChange?.();
   }
+}
+
+async function postpone(ending: AbortSignal): Promise<Settlement> {
+  await pause(POSTPONE_MS, ending).catch(() => {});
+  return "released";
 }

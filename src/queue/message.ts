@@ -1,11 +1,13 @@
-// A message, and how it is stored in the broker.
 import { isUtf8 } from "node:buffer";
-import type { Options, Message as Stored } from "amqplib";
-import { z } from "zod";
+import type { TraceContext } from "#support/trace-context.ts";
 
 export interface Content {
   body: Uint8Array;
   contentType?: string;
+  /** Of the request that published it. */
+  trace?: TraceContext;
+  /** For the consumer. It does not count towards the size limit, and is never shown. */
+  metadata?: string;
 }
 
 export interface Message extends Content {
@@ -17,47 +19,19 @@ export interface Message extends Content {
   failure?: { cause: string; at: number };
 }
 
-const FAILURES = "sless-failures";
-const CAUSE = "sless-cause";
-const FAILED_AT = "sless-failed-at";
+/** AMQP's headers must fit in one frame, which a broker may keep to 4 KB. */
+const LONGEST_CAUSE_BYTES = 2000;
 
-/** Headers must fit in one frame, which a broker may keep to 4 KB. */
-const LONGEST_CAUSE = 1000;
+/** These are part of RabbitMQ's queue names, so removing one would strand its messages. */
+export const RETRY_DELAYS_SEC = [1, 4, 15, 60, 300];
 
-// An administrator may publish straight to the broker, with any headers or none.
-const storedHeaders = z.object({
-  [FAILURES]: z.int().min(0).catch(0),
-  [CAUSE]: z.string().optional().catch(undefined),
-  [FAILED_AT]: z.number().catch(0),
-});
-
-export function newMessage(content: Content): Message {
-  return { ...content, id: crypto.randomUUID(), failures: 0 };
+export function retryDelaySec({ failures }: Pick<Message, "failures">): number {
+  return RETRY_DELAYS_SEC[Math.min(failures, RETRY_DELAYS_SEC.length) - 1] ?? 0;
 }
 
 export function afterFailure(message: Message, cause: string): Message {
-  const failure = { cause: cause.slice(0, LONGEST_CAUSE).toWellFormed(), at: Date.now() };
+  const failure = { cause: Buffer.from(cause).toString("utf8", 0, LONGEST_CAUSE_BYTES), at: Date.now() };
   return { ...message, failures: message.failures + 1, failure };
-}
-
-export function propertiesOf({ id, contentType, failures, failure }: Message): Options.Publish {
-  const headers = failure && { [FAILURES]: failures, [CAUSE]: failure.cause, [FAILED_AT]: failure.at };
-  return { messageId: id, contentType, headers };
-}
-
-export function messageIn({ content, properties }: Stored): Message {
-  const {
-    [FAILURES]: failures,
-    [CAUSE]: cause,
-    [FAILED_AT]: at,
-  } = storedHeaders.parse(properties.headers ?? {});
-  return {
-    id: properties.messageId ?? crypto.randomUUID(),
-    body: content,
-    contentType: properties.contentType,
-    failures,
-    failure: cause === undefined ? undefined : { cause, at },
-  };
 }
 
 /** Encodes a body for JSON. */

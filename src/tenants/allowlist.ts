@@ -3,7 +3,7 @@ import { z } from "zod";
 import * as kinds from "#backends/fission/objects/kinds.ts";
 import * as schemas from "#backends/fission/objects/schemas.ts";
 import { validateSubpath } from "#functions/path-template.ts";
-import { BROKER_TYPE } from "#queue/broker.ts";
+import { BROKER_TYPE } from "#queue/queues.ts";
 import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
 import { isDataKey, isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";

@@ -1,5 +1,5 @@
 import type { Tenant } from "#auth/tenant.ts";
-import type { QueueKey } from "#queue/topology.ts";
+import type { QueueKey } from "#queue/names.ts";
 import { Namespaces } from "#store/core-kinds.ts";
 import { annotations, labels } from "#store/labels.ts";
 import type { ApiObject, Kind, Labels } from "#store/store.ts";
@@ -108,7 +108,7 @@ export class Tenants {
   }
 
   /** Calls back whenever a record may have changed. */
-  onChange(listener: () => void): void {
+  onChange(listener: (namespace: string) => void): void {
     this.repository.onChange(listener);
   }
 

@@ -1,13 +1,9 @@
-import type { FunctionRunner } from "#invocation/runner.ts";
-import type { Broker } from "#queue/broker.ts";
 import { Consumer } from "#queue/consumer.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import type { Background } from "#support/log.ts";
-import { type QueueCall, subscriptionOf } from "./queue-delivery.ts";
+import { type QueueCall, type QueueDeliveryPorts, subscriptionOf } from "./queue-delivery.ts";
 
-export interface QueueConsumersOptions extends Background {
-  broker: Broker;
-  invoker: FunctionRunner;
+export interface QueueConsumersOptions extends QueueDeliveryPorts, Background {
   /** Called when `keep` would answer differently. */
   onChange?(trigger: ObjectKey): void;
 }

@@ -140,7 +140,7 @@ export function paritySuite(installation: Installation & { driver: Driver }) {
       await soon(async () => expect((await subject.call(below, { method: "POST" })).status).toBe(405));
     });
 
-    for (const [key, { value, effect }] of Object.entries(settingRows))
+    for (const [key, { value, effect }] of Object.entries(settingRows).filter(([, row]) => !row.isSetApart))
       row(`has its ${settings[key].name}`, async (subject) => {
         expect(value).not.toEqual(settings[key].default);
         expect(shown.get(subject.door)[settings[key].name]).toEqual(value);
@@ -252,8 +252,21 @@ export function paritySuite(installation: Installation & { driver: Driver }) {
   });
 
   describe("the end", () => {
+    row("with async its URL answers 202, and the call is made afterwards", async (subject) => {
+      await subject.deploy({ async: true });
+      expect(await subject.read()).toMatchObject({ async: true });
+      const { id } = await soon(async () => {
+        const response = await subject.call();
+        expect(response.status).toBe(202);
+        return response.json();
+      });
+      await soon(async () =>
+        expect(JSON.parse((await tenant.api(`GET /async/${id}`)).body.result)).toEqual(subject.report),
+      );
+    });
+
     row("a call ends at timeout_sec", async (subject) => {
-      await subject.deploy({ timeout_sec: 1, methods: ["PUT"] });
+      await subject.deploy({ async: false, timeout_sec: 1, methods: ["PUT"] });
       const hanging = { method: "PUT", body: '{"hangs": true}' };
       await soon(async () => {
         // An instance that still has the earlier timeout is not waited for.

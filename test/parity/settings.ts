@@ -8,6 +8,8 @@ import type { Subject } from "./subject.ts";
 interface Row<K extends SettingKey> {
   /** It is no door's default. Every door sets it, shows it, and keeps it through another's change. */
   value: SettingValue<K>;
+  /** With it no call is answered by the function, so it has a test of its own. */
+  isSetApart?: true;
   /** What a caller sees of it. */
   effect?(subject: Subject): Promise<unknown>;
 }
@@ -32,10 +34,16 @@ export const settingRows: { [K in SettingKey]: Row<K> } = {
   ttlSec: { value: 2 * DAY_SEC },
   canInvoke: { value: ["another", "a-third"] },
   rollout: { value: { steps: [100], interval: "1s", max_error_percent: 2.5, min_calls: 0 } },
+  async: { value: true, isSetApart: true },
+  maxRetries: { value: 2 },
+  onFailure: { value: "another" },
 };
 
 export const everySetting: Change = Object.fromEntries(
-  Object.entries(settingRows).map(([key, { value }]) => [settings[key].name, value]),
+  Object.entries(settingRows).map(([key, { value, isSetApart }]) => [
+    settings[key].name,
+    isSetApart ? settings[key].default : value,
+  ]),
 );
 
 /** What each door changes of the others' functions. Only the memory makes a new version, which costs a pod. */

@@ -51,5 +51,8 @@ describeWith(["git", ...rabbitMqTools], "a queue of release 0.1.20", () => {
       expect(items.map(({ line }) => line)).toContain(`got ${id} {"order":17}`);
     });
     await expectCounts({ waiting: 0, retrying: 0, dead: 1 });
+    await publish({ fails: true });
+    await expectCounts({ dead: 2 });
+    expect(await broker.isQuorum(`sless/${v1.tenant.namespace}/orders`)).toBe(false);
   });
 });

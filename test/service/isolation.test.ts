@@ -94,8 +94,6 @@ test.each(guarded)("%s needs a token, and gives a second tenant nothing of the f
   }
   const response = await send(route, stranger.namespace, stranger.authorization);
   if (response.ok) expect(await response.text()).not.toContain(MARK);
-  // There is no broker here. The queues' own tests try these routes on a real one.
-  else if (route.includes("/queues")) expect(await response.text()).toContain("SLESS_RABBITMQ_URL");
   else expect(response.status).toBeWithin(400, 500);
 });
 

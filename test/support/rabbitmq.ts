@@ -2,6 +2,7 @@ import { expect } from "bun:test";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Channel, connect } from "amqplib";
+import { QUORUM_ARGUMENTS } from "#queue/rabbitmq/topology.ts";
 import { Daemon } from "./daemon.ts";
 import { eventually } from "./eventually.ts";
 import { scratchDirectory } from "./files.ts";
@@ -92,16 +93,11 @@ export class RabbitMq {
     return this.#withChannel((channel) => channel.checkQueue(queue).then(Boolean, () => false));
   }
 
-  /** Empties a queue, and answers with the text of its messages. */
-  take(queue: string) {
-    return this.#withChannel(async (channel) => {
-      const texts: string[] = [];
-      for (;;) {
-        const message = await channel.get(queue, { noAck: true });
-        if (!message) return texts;
-        texts.push(message.content.toString());
-      }
-    });
+  /** The broker refuses a declaration that differs from the queue. */
+  isQuorum(queue: string) {
+    return this.#withChannel((channel) =>
+      channel.assertQueue(queue, { arguments: QUORUM_ARGUMENTS }).then(Boolean, () => false),
+    );
   }
 
   async delete(queue: string) {

@@ -1,21 +1,14 @@
-import { METHODS } from "node:http";
 import type { Context } from "hono";
 import { z } from "zod";
 import { authorOf, changedFields } from "#api/audit.ts";
-import { anyBytes, json, jsonBody, Router, route, zipFile } from "#api/openapi.ts";
-import { changes, checkCanInvoke, needs } from "#api/permissions.ts";
-import { authenticated, keyOf, parseBody } from "#api/requests.ts";
+import { json, jsonBody, Router, route, zipFile } from "#api/openapi.ts";
+import { changes, checkCallees, needs } from "#api/permissions.ts";
+import { authenticated, keyOf } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
-import { versionQuery } from "#api/versions.ts";
-import { hasScope, type Principal, reaches, requireFunction, requireScope } from "#auth/principal.ts";
+import { reaches, requireFunction } from "#auth/principal.ts";
 import { functionName } from "#functions/spec.ts";
-import { isSpecializePath, normalisePath } from "#gateway/path.ts";
-import { headersForTestInvoke } from "#gateway/steps/request-headers.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { readBody } from "#support/bodies.ts";
-import { Problem } from "#support/problem.ts";
-import { pickBy } from "#support/records.ts";
-import { validated } from "#support/validation.ts";
+import { pickBy, withoutNullish } from "#support/records.ts";
 import { bodyOf, jsonOrForm } from "./body.ts";
 import { functionDetail } from "./function-queries.ts";
 import { functionView } from "./function-view.ts";
@@ -27,31 +20,9 @@ import {
   settingsRequest,
 } from "./requests.ts";
 import { sources } from "./sources.ts";
-import { type TestInvokeResult, testInvoke, testInvokeResult } from "./test-invoke.ts";
 
 const WHEN =
   "It answers once the new code does or, where a build is needed, at once with the status `building`.";
-
-const headerSet = z.record(
-  z.string().regex(/^[\w-]+$/, "is not a header's name"),
-  z.string().regex(/^[\t -~]*$/, "must be printable ASCII"),
-);
-
-const testInvokeQuery = z.object({
-  method: z
-    .enum(
-      METHODS.filter((method) => method !== "CONNECT"),
-      "must be an HTTP method other than CONNECT",
-    )
-    .default("POST"),
-  path: z.string().startsWith("/").default("/").describe("The path that the function sees, with any query."),
-  headers: z.string().optional().describe("More headers, as a JSON object."),
-  version: versionQuery.describe(
-    "A kept version, whether or not it has traffic. This needs the scope `deploy` too.",
-  ),
-});
-
-const testInvokeRequest = { query: testInvokeQuery, body: anyBytes };
 
 const showQuery = z.object({
   code: z.stringbool().prefault("true").describe("With `false`, its code and variables are left out."),
@@ -62,13 +33,8 @@ const cloneRequest = z.strictObject({ name: functionName });
 const view = json(functionView);
 const zip = { description: "Success.", content: { "application/zip": { schema: zipFile } } };
 
-function toldTo(principal: Principal, result: TestInvokeResult): TestInvokeResult {
-  if (!result.error || hasScope(principal, "read")) return result;
-  return { ...result, error: "The function failed. A key with the scope read is told why." };
-}
-
 export function functionOperations(services: Services) {
-  const { queries, commands, policy, testInvocation } = services;
+  const { queries, commands, policy } = services;
   const read = <T>(c: Context, schema: z.ZodType<T>): Promise<T> => bodyOf(schema, c.req.raw, policy);
 
   /** Checks what the caller asks for, and names it for the audit trail. */
@@ -79,7 +45,7 @@ export function functionOperations(services: Services) {
     more: string[] = [],
   ): Promise<void> {
     requireFunction(c.var.principal, key.name);
-    await checkCanInvoke(c, services, key, settings.can_invoke);
+    await checkCallees(c, services, key, settings);
     c.set("audit", { target: key.name, changes: [...more, ...(await changedBy(key, settings))] });
   }
 
@@ -177,49 +143,15 @@ export function functionOperations(services: Services) {
       },
     )
     .add(
-      route("POST /functions/{name}/invoke", { 200: json(testInvokeResult) }, testInvokeRequest),
-      needs("invoke", "function"),
-      "Sends the body to the function, with or without a route. If it cannot answer, this is a 5xx whose `error` says why.",
-      async (c) => {
-        const [request, query] = [c.req.raw, c.req.valid("query")];
-        // A version without traffic may be one that was taken back for a hole in it.
-        if (query.version) requireScope(c.var.principal, "deploy");
-        const url = new URL(`http://function${query.path}`);
-        const { raw } = normalisePath(url.pathname);
-        if (isSpecializePath(raw)) throw new Problem("bad_request", "path: is reserved for Fission");
-        const more = validated(
-          z.object({ headers: headerSet }),
-          { headers: parseBody(query.headers || "{}", "headers:") },
-          "bad_request",
-        );
-        const body = await readBody(request, testInvocation.bodyLimit);
-        const result = await testInvoke(
-          testInvocation,
-          keyOf(c),
-          {
-            method: query.method,
-            path: raw + url.search,
-            headers: headersForTestInvoke(request.headers.get("content-type"), more.headers, c.var.requestId),
-            body: body.length > 0 && !["GET", "HEAD"].includes(query.method) ? body : undefined,
-            signal: request.signal,
-            trigger: { type: "console" },
-          },
-          query.version,
-        );
-        return c.json(
-          toldTo(c.var.principal, result),
-          (result.code ? new Problem(result.code, "").status : 200) as 200,
-        );
-      },
-    )
-    .add(
       route("POST /functions/{name}/clone", { 201: view }, jsonBody(cloneRequest)),
       changes("function", "function.create"),
       "Copies a function under a new name, at `/<name>` or `/<name>/*` and without its schedule.",
       async (c) => {
         const { name } = await read(c, cloneRequest);
-        const { can_invoke } = queries.viewOf(await queries.require(keyOf(c)));
-        await admit(c, { ...keyOf(c), name }, can_invoke ? { can_invoke } : {}, [`copy of ${keyOf(c).name}`]);
+        const { can_invoke, on_failure } = queries.viewOf(await queries.require(keyOf(c)));
+        await admit(c, { ...keyOf(c), name }, withoutNullish({ can_invoke, on_failure }), [
+          `copy of ${keyOf(c).name}`,
+        ]);
         return c.json(await commands.clone(keyOf(c), name, authorOf(c)), 201);
       },
     )

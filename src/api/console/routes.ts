@@ -6,9 +6,11 @@ import { authenticated } from "#api/requests.ts";
 import type { Services } from "#api/services.ts";
 import { languages } from "#languages/index.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
+import { asyncOperations } from "./async-operations.ts";
 import { domainOperations } from "./domain-operations.ts";
 import { functionOperations } from "./function-operations.ts";
 import { historyOperations } from "./history-operations.ts";
+import { invokeOperations } from "./invoke-operations.ts";
 import { keyOperations } from "./key-operations.ts";
 import { account, languageRow } from "./results.ts";
 import { versionOperations } from "./version-operations.ts";
@@ -55,6 +57,8 @@ export function consoleRoutes(services: Services) {
     )
     .route("/", objectOperations(services))
     .route("/", functionOperations(services))
+    .route("/", invokeOperations(services))
+    .route("/", asyncOperations(services))
     .route("/", versionOperations(services))
     .route("/", keyOperations(services))
     .route("/", domainOperations(services))

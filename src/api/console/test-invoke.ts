@@ -13,6 +13,7 @@ import type { ObjectKey } from "#store/store.ts";
 import { waitUntil, withDeadline } from "#support/async.ts";
 import { capped, responseTooLarge, type SizeLimit } from "#support/bodies.ts";
 import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
+import type { AsyncCalls, AsyncRequest } from "#triggers/async-calls.ts";
 import type { FunctionQueries } from "./function-queries.ts";
 import { type KnownFunction, whyNotCalled } from "./function-view.ts";
 
@@ -32,11 +33,14 @@ export interface TestInvokeOptions {
   queries: FunctionQueries;
   invoker: FunctionRunner;
   index: FunctionSource;
+  asyncCalls: AsyncCalls;
   /** What the cluster knows of why a function's pods do not run. */
   diagnose?(key: ObjectKey): Promise<string | undefined>;
   timeoutMs: number;
   bodyLimit: SizeLimit;
 }
+
+export const WITHHELD_CAUSE = "The function failed. A key with the scope read is told why.";
 
 const WATCH_LAG_MS = 10_000;
 
@@ -74,6 +78,21 @@ export async function testInvoke(
   };
 }
 
+/** Stores the call, and resolves to its id. */
+export async function invokeLater(
+  { queries, asyncCalls }: TestInvokeOptions,
+  key: ObjectKey,
+  request: AsyncRequest,
+): Promise<string> {
+  const fn = await queries.require(key);
+  const { url, serving } = queries.viewOf(fn);
+  const refusal = whyNotCalled(fn);
+  if (refusal || !serving) throw new Problem("conflict", refusal ?? "No version of the function serves yet.");
+  if (url && !fn.live?.isPlain && isApp(fn.live?.version?.loadReport.style))
+    addAddress(request, new URL(url));
+  return asyncCalls.accept(key, request);
+}
+
 /** A version with no traffic is started first. This replica must know of it, or the call would go to the live one. */
 async function chooseVersion(
   { functions, index }: TestInvokeOptions,
@@ -93,7 +112,7 @@ async function chooseVersion(
 }
 
 /** Tells an app where it lives, as the gateway does, so that its links and its check of the host are the same. */
-function addAddress({ headers }: InvokeRequest, { protocol, host, pathname }: URL): void {
+function addAddress({ headers }: Pick<InvokeRequest, "headers">, { protocol, host, pathname }: URL): void {
   const address = {
     "x-forwarded-proto": protocol.slice(0, -1),
     "x-forwarded-host": host,

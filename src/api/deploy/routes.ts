@@ -3,7 +3,7 @@ import { z } from "zod";
 import { authorOf, changedFields, recordChange } from "#api/audit.ts";
 import { streamJsonLines } from "#api/json-lines.ts";
 import { codeInArchive } from "#api/objects/written-code.ts";
-import { allow, changes, checkCanInvoke, needs } from "#api/permissions.ts";
+import { allow, changes, checkCallees, needs } from "#api/permissions.ts";
 import { authenticated, keyOf, parseBody, readForm, zipLimit } from "#api/requests.ts";
 import { reviewAll } from "#api/reviewed.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
@@ -72,7 +72,10 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       refuse(
         refusalIf("managedBy", settings.managedBy === OPERATOR && "this value is reserved for the platform"),
       );
-      await checkCanInvoke(c, services, key, settings.canInvoke);
+      await checkCallees(c, services, key, {
+        can_invoke: settings.canInvoke,
+        on_failure: settings.onFailure,
+      });
       const zip = form.get("code");
       const code = zip instanceof Blob ? await readZip(await zip.bytes(), policy.archiveLimits) : undefined;
       if (code) await reviewAll(c, services, [code]);

@@ -3,25 +3,27 @@ import { anyBytes, json, Router, route } from "#api/openapi.ts";
 import { changes, needs } from "#api/permissions.ts";
 import { authenticated, keyOf, parseBody } from "#api/requests.ts";
 import type { Services } from "#api/services.ts";
-import { type Broker, NO_BROKER } from "#queue/broker.ts";
-import { purgeDead, readDead, redriveDead } from "#queue/dead-letters.ts";
 import { type Content, type Message, textOrBase64 } from "#queue/message.ts";
-import type { QueueKey } from "#queue/topology.ts";
+import { invalidQueueName, type QueueKey } from "#queue/names.ts";
+import { NO_BROKER, type Queues } from "#queue/queues.ts";
 import { readBody, type SizeLimit } from "#support/bodies.ts";
+import { isQueueName } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
+import { traceContextIn } from "#support/trace-context.ts";
+import { storedRequestIn } from "#triggers/async-calls.ts";
 import { deadLetterView, queueView } from "./protocol.ts";
 
 const deadQuery = z.object({ limit: z.coerce.number().int().min(1).max(100).default(20) });
 
 export function queueRoutes(services: Services): Router {
-  const broker = (): Broker => {
-    if (!services.broker) throw new Problem("unavailable", NO_BROKER);
-    return services.broker;
+  const queues = (): Queues => {
+    if (!services.queues) throw new Problem("unavailable", NO_BROKER);
+    return services.queues;
   };
-  const describe = async (key: QueueKey): Promise<z.infer<typeof queueView>> => {
-    const { waiting, retrying, dead } = await broker().counts(key);
-    return { name: key.name, waiting, retrying, dead };
-  };
+  const describe = async (key: QueueKey): Promise<z.infer<typeof queueView>> => ({
+    name: key.name,
+    ...(await queues().counts(key)),
+  });
 
   const router = new Router();
   router.use(authenticated(services, { provisions: false }));
@@ -32,7 +34,7 @@ export function queueRoutes(services: Services): Router {
       "Lists the queues.",
       async (c) => {
         const { namespace } = c.var.tenant;
-        const names = broker().namesIn(namespace);
+        const names = queues().namesIn(namespace);
         return c.json(await Array.fromAsync(names, (name) => describe({ namespace, name })));
       },
     )
@@ -47,7 +49,7 @@ export function queueRoutes(services: Services): Router {
       changes("tenant", "queue.delete"),
       "Deletes a queue.",
       async (c) => {
-        await broker().delete(keyOf(c));
+        await queues().delete(keyOf(c));
         return c.body(null, 204);
       },
     )
@@ -56,27 +58,29 @@ export function queueRoutes(services: Services): Router {
       needs("publish", "none"),
       "Publishes the body.",
       async (c) => {
-        const content = await contentOf(c.req.raw, broker().messageLimit);
-        return c.json({ id: await broker().publish(keyOf(c), content) }, 202);
+        // The queue of a function's async calls takes nothing else, or `publish` would allow what `invoke` does.
+        if (!isQueueName(keyOf(c).name)) throw invalidQueueName();
+        const content = await contentOf(c.req.raw, queues().messageLimit);
+        return c.json({ id: await queues().publish(keyOf(c), content) }, 202);
       },
     )
     .add(
       route("GET /{name}/dead-letters", { 200: json(z.array(deadLetterView)) }, { query: deadQuery }),
       needs("read", "tenant"),
       "Shows the messages that ran out of retries.",
-      async (c) => c.json((await readDead(broker(), keyOf(c), c.req.valid("query").limit)).map(viewOf)),
+      async (c) => c.json((await queues().readDead(keyOf(c), c.req.valid("query").limit)).map(viewOf)),
     )
     .add(
       route("POST /{name}/dead-letters/redrive", { 200: json(z.object({ moved: z.int() })) }),
       changes("tenant", "queue.redrive"),
       "Puts the dead letters back in the queue.",
-      async (c) => c.json({ moved: await redriveDead(broker(), keyOf(c)) }),
+      async (c) => c.json({ moved: await services.asyncCalls.redrive(keyOf(c)) }),
     )
     .add(
       route("DELETE /{name}/dead-letters", { 200: json(z.object({ deleted: z.int() })) }),
       changes("tenant", "queue.purge"),
       "Deletes the dead letters.",
-      async (c) => c.json({ deleted: await purgeDead(broker(), keyOf(c)) }),
+      async (c) => c.json({ deleted: await queues().purgeDead(keyOf(c)) }),
     );
 }
 
@@ -86,10 +90,12 @@ async function contentOf(request: Request, limit: SizeLimit): Promise<Content> {
   const body = await readBody(request, limit);
   if (body.length > 0 && /^application\/json\s*(;|$)/i.test(contentType ?? ""))
     parseBody(new TextDecoder().decode(body), "The message");
-  return { body, contentType };
+  return { body, contentType, trace: traceContextIn(request.headers) };
 }
 
-function viewOf({ id, failures, failure, contentType, body }: Message): z.infer<typeof deadLetterView> {
+function viewOf(message: Message): z.infer<typeof deadLetterView> {
+  const { id, failures, failure, body } = message;
+  const contentType = message.contentType ?? storedRequestIn(message)?.headers["content-type"];
   return {
     id,
     attempts: failures,

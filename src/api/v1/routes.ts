@@ -4,7 +4,7 @@ import { authorOf, changedFields } from "#api/audit.ts";
 import { invocationPageOf, pageQuery } from "#api/console/history-operations.ts";
 import { invocationPage } from "#api/console/results.ts";
 import { json, Router, route, zipFile } from "#api/openapi.ts";
-import { allow, changes, checkCanInvoke, needs } from "#api/permissions.ts";
+import { allow, changes, checkCallees, needs } from "#api/permissions.ts";
 import { authenticated, isForm, keyOf, parseBody, readForm, readJson, zipLimit } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { reaches, requireFunction } from "#auth/principal.ts";
@@ -82,7 +82,7 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
     const key = isNew ? { namespace: c.var.tenant.namespace, name: String(fields.name) } : await reachable(c);
     if (isNew || fields.function_ref)
       requireFunction(c.var.principal, subject === "some" ? functionOf({ ...fields, ...key }) : key.name);
-    await checkCanInvoke(c, services, key, fields.can_invoke);
+    await checkCallees(c, services, key, fields);
     c.set("audit", { target: key.name });
     return key;
   }

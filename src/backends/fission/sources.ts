@@ -99,7 +99,10 @@ export class FissionSources implements FunctionSource, RouteSource {
   #callable(fn: FissionFunction): IndexedFunction {
     const { runner, prefixing, adoptions } = this.options;
     const { metadata, spec } = fn;
-    const { convention, maxScale, edition, canInvoke } = settingsIn(fn, prefixing);
+    const { convention, maxScale, edition, canInvoke, async, maxRetries, onFailure } = settingsIn(
+      fn,
+      prefixing,
+    );
     const environment = this.environments.get({
       namespace: metadata.namespace,
       name: spec.environment.name ?? "",
@@ -114,6 +117,9 @@ export class FissionSources implements FunctionSource, RouteSource {
       isAside: isCandidate(fn),
       serving: servingIn(fn),
       canInvoke,
+      isAsync: async,
+      maxRetries,
+      onFailure,
       takesEvents: convention === "event",
       style: metadata.annotations?.[annotations.style] as HandlerStyle | undefined,
       revision: `${metadata.uid} ${metadata.generation}`,

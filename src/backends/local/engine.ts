@@ -9,12 +9,13 @@ import { followTimeTriggers } from "#backends/local/triggers/timers.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { servingIn } from "#invocation/serving.ts";
 import { languageOfImage } from "#languages/index.ts";
-import type { Broker } from "#queue/broker.ts";
+import type { Queues } from "#queue/queues.ts";
 import { isPlatformMade } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { removeTree } from "#support/files.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
+import type { FailureReporter } from "#triggers/failure-reports.ts";
 import { QueueConsumers } from "#triggers/queue-consumers.ts";
 import { Scheduler } from "#triggers/scheduler.ts";
 import { ArchiveFolder } from "./archive-folder.ts";
@@ -49,8 +50,9 @@ export interface EngineOptions {
   /** Where functions reach the platform. */
   platformUrl?: string;
   limits?: Partial<EngineLimits>;
-  /** Without one, queue triggers are not run. */
-  broker?: Broker;
+  /** Without these, queue triggers are not run. */
+  queues?: Queues;
+  failures?: Pick<FailureReporter, "report">;
   /** Gives the runner that time and queue triggers call through, which is the engine itself unless given. */
   timerRunner?: (engine: FunctionRunner) => FunctionRunner;
 }
@@ -77,7 +79,7 @@ export class LocalEngine implements FunctionRunner {
     private readonly context: EngineContext & { archives: ArchiveFolder },
     private readonly life: AbortController,
     informers: Informers,
-    { onOutput, platformUrl, timerRunner, broker }: EngineOptions,
+    { onOutput, platformUrl, timerRunner, queues, failures }: EngineOptions,
   ) {
     const code = new CodeCache(context);
     this.archives = context.archives;
@@ -94,7 +96,7 @@ export class LocalEngine implements FunctionRunner {
     const invoker = timerRunner?.(this) ?? this;
     this.#timers = new Scheduler({ ...context, invoker });
     followTimeTriggers(informers, this.#timers);
-    this.#queues = broker && new QueueConsumers({ ...context, broker, invoker });
+    this.#queues = queues && new QueueConsumers({ ...context, queues, failures, invoker });
     if (this.#queues) followQueueTriggers(informers, this.#queues);
     this.#follow(informers, code);
   }

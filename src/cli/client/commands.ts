@@ -118,7 +118,14 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
     .option("--path <path>", "the path that the function sees (default: /)")
     .option("--version <number>", "call this kept version, whether or not it has traffic", wholeNumber)
     .option("-H, --header <header>", "a header; may be repeated", pairs(":", "Name: value"))
-    .action(reporting(async (name, options) => (await actions()).invoke(name, options)));
+    .option("--async", "store the call and print its id; it is made afterwards, with retries")
+    .action(reporting(async (name, options) => (await import("./invoke.ts")).invoke(name, options)));
+
+  command("result <id>", "show how an async call stands, and print its answer", [
+    'sless result "$(sless invoke report --async)" --wait',
+  ])
+    .option("--wait", "go on until it has succeeded or failed for good")
+    .action(reporting(async (id, options) => (await import("./invoke.ts")).result(id, options)));
 
   command("logs <name>", "print what a function has printed", ["sless logs hello", "sless logs hello -f"])
     .option("-f, --follow", "go on printing, until Ctrl-C")

@@ -3,6 +3,7 @@ import type { FunctionDetail } from "#api/console/function-queries.ts";
 import type { KeyRequest } from "#api/console/key-operations.ts";
 import type { SettingsRequest } from "#api/console/requests.ts";
 import type { ConsoleApi } from "#api/console/routes.ts";
+import type { TestInvokeResult } from "#api/console/test-invoke.ts";
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
 import { canonicalHost, validateHost } from "#support/host-name.ts";
@@ -21,7 +22,7 @@ export type ConsoleClient = Awaited<ReturnType<typeof connect>>;
 
 export async function connect({ dataDir }: ClientOptions) {
   const { client } = platformOf(await findLogin(dataDir));
-  const { functions, domains, keys, audit } = hc<ConsoleApi>("/console/api", {
+  const { functions, domains, keys, audit, async } = hc<ConsoleApi>("/console/api", {
     fetch: send.bind(null, client) as typeof fetch,
   });
   const fn = functions[":name"];
@@ -46,7 +47,14 @@ export async function connect({ dataDir }: ClientOptions) {
       read(fn.rollback.$post({ ...named(name), json: { version } })),
     remove: (name: string) => read(fn.$delete(named(name))),
     invoke: (name: string, { query = {}, body }: Pick<ApiRequest, "query" | "body">) =>
-      read(fn.invoke.$post({ ...named(name), query }, { init: { body } })),
+      read<unknown>(
+        fn.invoke.$post({ ...named(name), query }, { init: { body } }),
+      ) as Promise<TestInvokeResult>,
+    invokeLater: (name: string, { query = {}, body }: Pick<ApiRequest, "query" | "body">) =>
+      read<unknown>(
+        fn.invoke.$post({ ...named(name), query: { ...query, async: "true" } }, { init: { body } }),
+      ) as Promise<{ id?: string }>,
+    asyncCall: (id: string) => read(async[":id"].$get({ param: { id: named(id).param.name } })),
     keys: () => read(keys.$get()),
     createKey: (json: KeyRequest) => read(keys.$post({ json })),
     revokeKey: (id: string) => read(keys[":id"].$delete({ param: { id } })),

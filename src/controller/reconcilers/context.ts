@@ -6,6 +6,7 @@ import type { FunctionService } from "#functions/service.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
 import type { ObjectStore } from "#store/store.ts";
 import type { TriggerDriver } from "#triggers/driver.ts";
+import type { FailureReporter } from "#triggers/failure-reports.ts";
 import type { QueueConsumers } from "#triggers/queue-consumers.ts";
 
 /** What every reconciler works with. */
@@ -19,6 +20,7 @@ export interface Context {
   driver: TriggerDriver;
   /** Missing where the installation has no broker. */
   consumers?: QueueConsumers;
+  failures: FailureReporter;
   record: Recorder;
   /** The address of one of a tenant's paths. */
   urlOf(namespace: string, path: string): string;

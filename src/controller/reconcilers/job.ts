@@ -113,12 +113,25 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     const now: Status =
       job.spec.runId > (job.status?.runId ?? 0) ? { phase: "Pending" } : restingStatus(ended);
     await this.#report(job, { ...now, outcome, completionTime: new Date().toISOString() });
+    if (!succeeded) this.#reportFailure(job, outcome.message);
     const reason = succeeded ? "Succeeded" : "Failed";
     this.context.record(FunctionJobs, job, {
       reason,
       message: `Run ${job.status?.runId} has ended.`,
       isWarning: !succeeded,
     });
+  }
+
+  #reportFailure({ metadata: { namespace, name }, spec, status }: FunctionJob, cause: string): void {
+    this.context.failures.reportLater(
+      { namespace, name: spec.functionRef ?? name },
+      {
+        kind: "job",
+        cause,
+        details: { job: name, run_id: status?.runId },
+        body: Buffer.from(spec.eventJson),
+      },
+    );
   }
 
   /** A driver's error often quotes its connection string, and the message ends up in Terraform's state. */

@@ -1,6 +1,6 @@
 import { defaults, FunctionJobs, isObserved, type Trigger, Triggers } from "#controller/objects.ts";
 import { switchedOff } from "#invocation/dispatcher.ts";
-import { NO_BROKER } from "#queue/broker.ts";
+import { NO_BROKER } from "#queue/queues.ts";
 import { validateSchedule } from "#triggers/cron.ts";
 import type { ScheduledCall } from "#triggers/scheduler.ts";
 import { type Context, type Next, RESYNC, type Reconciler } from "./context.ts";

@@ -58,6 +58,16 @@ export async function receiveBody(
   }
 }
 
+/** For a limit so low that the number of waiting bodies bounds their memory. */
+export async function receiveWholeBody(
+  { limit, waiting }: BodyOptions,
+  request: Request,
+  namespace: string,
+): Promise<Uint8Array> {
+  const leave = waiting.enter(namespace);
+  return readInTime(request, limit).finally(leave);
+}
+
 async function receiveLarge(
   options: BodyOptions,
   { request, namespace, length }: { request: Request; namespace: string; length: number | undefined },

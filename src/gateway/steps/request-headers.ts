@@ -13,6 +13,9 @@ const PLATFORMS = /^x[-_](fission[-_]|sless[-_]|test[-_]sub$)/;
 const FORWARDING =
   /^(forwarded|x[-_]real[-_]ip|x[-_]forwarded[-_](for|host|port|prefix|proto|protocol|scheme|server|ssl))$/;
 
+/** Those of a request to the API that are meant for the function. */
+const PASSED_ON = ["content-type", "idempotency-key", "traceparent", "tracestate"];
+
 const VIA = "1.1 sless";
 
 export function isPlatformHeader(name: string): boolean {
@@ -40,13 +43,16 @@ export function headersForFunction({ arrival, match }: RoutedRequest): Map<strin
 
 /** For a call that the owner makes through the API, with headers of its choosing. */
 export function headersForTestInvoke(
-  contentType: string | null,
+  sent: Headers,
   chosen: Record<string, string>,
   requestId: string,
 ): Map<string, string> {
   const headers = endToEnd(new Headers(chosen), (name) => name === "accept-encoding");
   if (holdsCredential(headers.get("authorization") ?? "")) headers.delete("authorization");
-  if (contentType && !headers.has("content-type")) headers.set("content-type", contentType);
+  for (const name of PASSED_ON) {
+    const value = sent.get(name);
+    if (value && !headers.has(name)) headers.set(name, value);
+  }
   headers.set(REQUEST_ID_HEADER, requestId);
   return headers;
 }

@@ -1,5 +1,5 @@
-import type { QueueRegistry } from "#queue/broker.ts";
-import type { QueueKey } from "#queue/topology.ts";
+import { isStoredQueueName, type QueueKey } from "#queue/names.ts";
+import type { QueueRegistry } from "#queue/queues.ts";
 import { annotations } from "#store/labels.ts";
 import type { ApiObject } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
@@ -27,7 +27,8 @@ export class TenantQueues implements QueueRegistry {
       if (isLeaving(stored)) throw new Problem("unavailable", `The namespace ${namespace} is being deleted.`);
       const names = queueNamesOn(stored);
       if (names.includes(name)) return;
-      if (names.length >= most)
+      // The queues of async calls are limited by the number of functions.
+      if (isQueueName(name) && names.filter(isQueueName).length >= most)
         throw new Problem(
           "limit_reached",
           `The limit of ${most} queues is reached (SLESS_MAX_QUEUES). Delete one.`,
@@ -51,5 +52,5 @@ export class TenantQueues implements QueueRegistry {
 }
 
 export function queueNamesOn({ metadata }: ApiObject): string[] {
-  return (metadata.annotations?.[annotations.queues] ?? "").split(",").filter(isQueueName);
+  return (metadata.annotations?.[annotations.queues] ?? "").split(",").filter(isStoredQueueName);
 }

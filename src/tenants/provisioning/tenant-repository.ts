@@ -52,8 +52,8 @@ export class TenantRepository {
     return this.informer.get(namespaceKey(namespace)) !== undefined;
   }
 
-  onChange(listener: () => void): void {
-    this.informer.subscribe(listener);
+  onChange(listener: (namespace: string) => void): void {
+    this.informer.subscribe(({ name }) => listener(name));
   }
 
   /** Reads from the store. */

@@ -1,3 +1,4 @@
+import type { ClientResponse } from "hono/client";
 import { ApiError, functionApi, named, read } from "#web/api/client.ts";
 import type { FunctionView, TestInvokeResult } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
@@ -53,7 +54,11 @@ export async function invoke(name: string, call: Call): Promise<Outcome> {
   const query = { method, path, headers: JSON.stringify(headers) };
   const type = headers["content-type"];
   const options = { headers: { ...(type && { "content-type": type }) }, init: { body: body || undefined } };
-  const result = await read(functionApi.invoke.$post({ ...named(name), query }, options)).catch((error) => {
+  // Only an async call is answered otherwise.
+  const answer = functionApi.invoke.$post({ ...named(name), query }, options) as Promise<
+    ClientResponse<TestInvokeResult, 200, "json">
+  >;
+  const result = await read(answer).catch((error) => {
     if (error instanceof ApiError && "latency_ms" in error.body) return error.body as TestInvokeResult;
     throw error;
   });

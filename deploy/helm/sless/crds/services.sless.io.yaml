@@ -176,6 +176,17 @@ spec:
                       minimum: -9007199254740991
                       maximum: 9007199254740991
                       type: integer
+                async:
+                  description: Whether its URL stores the request and answers 202 with an id. The call is made afterwards. Only on a platform.
+                  type: boolean
+                maxRetries:
+                  description: How many times an async call that has failed is made again.
+                  minimum: 0
+                  maximum: 1000
+                  type: integer
+                onFailure:
+                  description: "Another function, which is called with each message, async call, job, scheduled call or rollout of this one that fails for good. Only on a platform."
+                  type: string
                 route:
                   description: "The path at which it answers. With `/*` at its end it takes all paths below it too."
                   type: string

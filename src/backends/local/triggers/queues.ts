@@ -1,5 +1,5 @@
 import type { Informers } from "#backends/local/informers.ts";
-import { BROKER_TYPE } from "#queue/broker.ts";
+import { BROKER_TYPE } from "#queue/queues.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { QueueConsumers } from "#triggers/queue-consumers.ts";
 

@@ -102,13 +102,15 @@ const PLATFORM_ONLY = {
   private: "Fission's own router lets everybody call every function.",
   can_invoke: "On a plain cluster nothing would check its token.",
   rollout: "On a plain cluster nothing would count the calls. Use fission_canary.",
+  async: "On a plain cluster nothing would store the requests.",
+  on_failure: "On a plain cluster nothing would see the failures.",
 } as const;
 
 function checkPlatformFeatures(config: Config, { client: { backend } }: Context): void {
   if (!backend || backend.isPlatform) return;
   for (const [name, reason] of Object.entries(PLATFORM_ONLY)) {
     const value = Object(config)[name];
-    if (name === "private" ? value === true : value !== null)
+    if (name === "private" || name === "async" ? value === true : value !== null)
       throw new tf.DiagnosticError(`${name} needs a platform`, reason, name);
   }
 }

@@ -1,7 +1,6 @@
 import { type Channel, type ChannelModel, connect } from "amqplib";
-import { backoff, retry } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
-import { isProblem, messageOf, Problem } from "#support/problem.ts";
+import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 
 export interface AmqpConnectionOptions {
   url: string;
@@ -18,6 +17,11 @@ const RECONNECT_DELAY_MS = 500;
 /** The error that tenants see. The cause may name the broker's address and user, so it is only logged. */
 export function brokerUnavailable(): Problem {
   return new Problem("unavailable", "The message broker cannot be reached.");
+}
+
+/** The broker's answer about a queue that does not exist. It also closes the channel. */
+export function isNotFound(error: unknown): boolean {
+  return systemCodeOf(error) === "404";
 }
 
 /** One connection to the broker, made when it is first needed and again after it is lost. */
@@ -40,7 +44,7 @@ export class AmqpConnection {
     if (this.options.signal.aborted) throw brokerUnavailable();
     this.#connection ??= this.#connect();
     const channel = await create(await this.#connection);
-    channel.on("error", (error) => this.#warn(error));
+    channel.on("error", (error) => isNotFound(error) || this.#warn(error));
     return channel;
   }
 
@@ -94,9 +98,4 @@ export class AmqpConnection {
     this.#lastWarning = cause;
     log.warn({ cause, purpose: this.purpose }, "Trouble with the message broker (SLESS_RABBITMQ_URL)");
   }
-}
-
-/** Retries while the broker is down. It is used after a function's call, where giving up would repeat the call. */
-export function retryUntilAborted<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
-  return retry(work, (error, count) => isProblem(error, "unavailable") && backoff(count, 250, 5000), signal);
 }

@@ -1,7 +1,8 @@
 import type { ConfirmChannel } from "amqplib";
+import type { Message } from "#queue/message.ts";
 import { Problem } from "#support/problem.ts";
-import { type AmqpConnection, brokerUnavailable } from "./amqp-connection.ts";
-import { type Message, propertiesOf } from "./message.ts";
+import { type AmqpConnection, brokerUnavailable } from "./connection.ts";
+import { encode } from "./encoding.ts";
 
 interface Unconfirmed {
   queue: string;
@@ -31,8 +32,8 @@ export class Publisher {
       CONFIRM_TIMEOUT_MS,
     );
     const publish = (channel: ConfirmChannel): void => {
-      const properties = { ...propertiesOf(message), persistent: true, mandatory: true };
-      channel.sendToQueue(queue, Buffer.from(message.body), properties, (error) =>
+      const { content, properties } = encode(message);
+      channel.sendToQueue(queue, content, { ...properties, persistent: true, mandatory: true }, (error) =>
         error ? fail(brokerUnavailable()) : resolve(),
       );
     };

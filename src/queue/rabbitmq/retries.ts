@@ -1,7 +1,8 @@
 import type { Channel } from "amqplib";
+import { type Message, retryDelaySec } from "#queue/message.ts";
 import { pause } from "#support/async.ts";
-import { type Message, messageIn } from "./message.ts";
-import type { RetryQueue, Topology } from "./topology.ts";
+import { decode } from "./encoding.ts";
+import { type RetryQueue, retryQueueOf, type Topology } from "./topology.ts";
 
 /** Another consumer of the same queue may have left retries behind. */
 const POLL_MS = 30_000;
@@ -20,9 +21,7 @@ export class Retries {
   ) {}
 
   async add(message: Message): Promise<void> {
-    const { retries } = this.topology;
-    const { queue } = retries[Math.min(message.failures, retries.length) - 1] as RetryQueue;
-    await this.move(queue, message);
+    await this.move(retryQueueOf(this.topology.waiting, retryDelaySec(message)).queue, message);
     this.#wakeUp.abort();
   }
 
@@ -40,7 +39,7 @@ export class Retries {
     while (!signal.aborted) {
       const stored = await this.channel.get(queue);
       if (!stored) break;
-      const message = messageIn(stored);
+      const message = decode(stored);
       const waitMs = (message.failure?.at ?? 0) + delayMs - Date.now();
       if (waitMs > 0) {
         this.channel.nack(stored);

@@ -1,13 +1,11 @@
 import { expect, test } from "bun:test";
-import { queuesIn, topologyOf } from "#queue/topology.ts";
 import { eventually } from "#test/eventually.ts";
-import { rabbitMqTools } from "#test/rabbitmq.ts";
 import { scenario } from "#test/scenario.ts";
-import { runSless, Server } from "#test/server.ts";
-import { describeWith } from "#test/tools.ts";
-import { type Delivery, publish, refusal, Site, shows, v1 } from "./site.ts";
+import { runSless } from "#test/server.ts";
+import { handling, V1 } from "#test/v1.ts";
+import { type Delivery, publish, refusal, type Site, shows, TRACE, v1 } from "./site.ts";
 
-const EMPTY = { waiting: 0, retrying: 0, dead: 0 };
+export const EMPTY = { waiting: 0, retrying: 0, dead: 0 };
 
 const SHOUTS = `module.exports = async ({ request }) =>
   request.body === "bad"
@@ -31,18 +29,9 @@ resource "fission_mqt" "words" {
   content_type   = "text/plain"
 }`;
 
-test("with no broker, the setting is named", async () => {
-  await using server = await new Server().start();
-  const tenant = await server.tenant();
-  await v1(tenant, "POST /ensure");
-  expect(await v1(tenant, "POST /queues/orders/messages", {})).toMatchObject(
-    refusal(503, "SLESS_RABBITMQ_URL"),
-  );
-});
-
-describeWith([...rabbitMqTools, "terraform"], "queues", () => {
-  const site = new Site({ SLESS_MAX_QUEUES: "3", SLESS_MAX_MESSAGE_KB: "4" });
-  const { server, broker } = site;
+/** Queues and their triggers, as tenants see them on either broker. */
+export function queuesSuite(site: Site) {
+  const { server } = site;
   const administer = async (...args: string[]) =>
     expect(await runSless(["tenants", ...args, "--data-dir", server.dataDirectory])).toMatchObject({
       status: 0,
@@ -75,10 +64,6 @@ describeWith([...rabbitMqTools, "terraform"], "queues", () => {
     await v1(tenant, "PATCH /triggers/reader", { queue: "other" });
     await publish(tenant, { n: 3 }, "other");
     await eventually(() => expect(seen.map(({ event }) => event.n)).toEqual([1, 2, 3]));
-
-    await broker.delete(topologyOf(tenant.key("other")).waiting);
-    await publish(tenant, { n: 4 }, "other");
-    await eventually(() => expect(seen.map(({ event }) => event.n)).toEqual([1, 2, 3, 4]));
   });
 
   test("a failing message is retried behind the others, dies with its cause, and can be sent back", async () => {
@@ -104,6 +89,43 @@ describeWith([...rabbitMqTools, "terraform"], "queues", () => {
     expect((await v1(tenant, "POST /queues/orders/dead-letters/redrive")).body).toEqual({ moved: 1 });
     await eventually(() => expect(seen.slice(4)).toEqual(["bad 1"]));
     await shows(tenant, "/queues/orders", EMPTY);
+  });
+
+  test("a publisher's trace reaches the function, on a retry too, and the message's id is the request's", async () => {
+    const tenant = await site.tenant();
+    const seen: Delivery["headers"][] = [];
+    await site.consume(tenant, ({ headers }) => {
+      if (seen.push(headers) === 1) throw new Error("Not yet.");
+    });
+    const send = async (trace: object) => {
+      const init = { method: "POST", headers: { ...tenant.authorization, ...trace }, body: "1" };
+      const url = `${server.url}/v1/namespaces/${tenant.namespace}/queues/orders/messages`;
+      return (await (await fetch(url, init)).json()).id;
+    };
+    const traced = { ...TRACE, "x-request-id": await send(TRACE) };
+    await eventually(() => expect(seen).toMatchObject([traced, traced]));
+    await send({ ...TRACE, traceparent: "nonsense" });
+    await eventually(() => expect(seen).toHaveLength(3));
+    expect(seen[2]).not.toContainAnyKeys(Object.keys(TRACE));
+  });
+
+  test("a status in what handle(event) returns is only data, and in other styles a 500 is retried", async () => {
+    const tenant = await site.tenant();
+    await (await V1.of(tenant)).apply("/functions/event", { runtime: "nodejs" }, handling("{ status: 500 }"));
+    await tenant.deploy("fission", { "index.js": "module.exports = async () => ({ status: 500 });" });
+    for (const name of ["event", "fission"]) {
+      await publish(tenant, {}, name);
+      await v1(tenant, "POST /triggers", {
+        name,
+        type: "queue",
+        queue: name,
+        function_ref: name,
+        max_retries: 1,
+      });
+    }
+    await shows(tenant, "/queues/fission/dead-letters", [{ attempts: 2 }]);
+    await shows(tenant, "/functions/event/invocations", { items: [{ status: 200, trigger: "queue" }] });
+    await shows(tenant, "/queues/event", EMPTY);
   });
 
   test("a tenant's queues are its own, within limits, and go with it", async () => {
@@ -137,18 +159,15 @@ describeWith([...rabbitMqTools, "terraform"], "queues", () => {
     await site.consume(ours, () => {}, { queue: "fourth" });
     await shows(ours, "/triggers/reader", { active: true });
     await administer("delete", "leaves", "--yes");
-    const parts = ["orders", "third", "fourth"].flatMap((name) => queuesIn(topologyOf(ours.key(name))));
-    expect(await Promise.all(parts.map((part) => broker.has(part)))).not.toContain(true);
-    expect(await broker.has(topologyOf(theirs.key("orders")).waiting)).toBe(true);
+    const back = await site.tenant(server, "leaves");
+    await publish(back, "new");
+    await shows(back, "/queues", [{ name: "orders", waiting: 1 }]);
   });
 
   test("a full queue refuses more; throttled calls and a suspension use up no retries", async () => {
-    const settings = {
-      SLESS_RABBITMQ_URL: broker.url,
-      SLESS_MAX_QUEUE_LENGTH: "6",
-      SLESS_CONCURRENCY_LIMIT: "2",
-    };
-    await using strict = await new Server(settings).start();
+    await using strict = await site
+      .newServer({ SLESS_MAX_QUEUE_LENGTH: "6", SLESS_CONCURRENCY_LIMIT: "2" })
+      .start();
     const tenant = await site.tenant(strict);
     const answers = await Promise.all(
       Array.from({ length: 9 }, (_, n) => v1(tenant, "POST /queues/orders/messages", n)),
@@ -200,64 +219,17 @@ describeWith([...rabbitMqTools, "terraform"], "queues", () => {
         },
       ],
     });
-    const passedOn = await broker.take(topologyOf(tenant.key("orders")).waiting);
+    const passedOn: string[] = [];
+    await site.serve(tenant, "collect", {}, ({ body }) => passedOn.push(body.toString()));
+    await v1(tenant, "POST /triggers", {
+      name: "c",
+      type: "queue",
+      queue: "orders",
+      function_ref: "collect",
+    });
+    await eventually(() => expect(passedOn).toHaveLength(2));
+    passedOn.sort();
     expect(passedOn).toEqual(["HELLO words text/plain", expect.any(String)]);
     expect(JSON.parse(passedOn[1])).toMatchObject({ topic: "words", attempts: 2, body: "bad" });
   });
-
-  test("of 1,000 messages none is lost, though the broker is restarted and both it and the server are killed", async () => {
-    const tenant = await site.tenant();
-    const handled = new Set<number>();
-    // Calls past the allowance hang until the next fault is over, and then fail: each fault meets messages in hand.
-    let allowance = 200;
-    let fault = Promise.withResolvers<void>();
-    const allow = (more: number) => {
-      allowance = more;
-      fault.resolve();
-      fault = Promise.withResolvers();
-    };
-    await site.consume(tenant, async ({ event, headers }) => {
-      if (event % 10 === 0 && headers["x-sless-attempt"] === "1") throw new Error("Not at the first try.");
-      if (handled.size < allowance) return handled.add(event);
-      await fault.promise;
-      throw new Error("Cut off.");
-    });
-    const publishAll = (from: number) =>
-      Promise.all(
-        Array.from({ length: 10 }, async (_, lane) => {
-          for (let n = from + lane; n < from + 500; n += 10)
-            await eventually(() => publish(tenant, n), 100_000);
-        }),
-      );
-    const reaches = (count: number) => eventually(() => expect(handled.size).toBe(count), 100_000);
-
-    const firstHalf = publishAll(0);
-    await reaches(200);
-    await broker.halt();
-    await broker.start();
-    await firstHalf;
-    allow(600);
-
-    const secondHalf = publishAll(500);
-    await reaches(600);
-    await Promise.all([server.stop("SIGKILL"), broker.kill()]);
-    allow(1000);
-    await server.start();
-    expect(await v1(tenant, "POST /queues/orders/messages", -1)).toMatchObject(
-      refusal(503, "cannot be reached"),
-    );
-    await shows(tenant, "/triggers/reader", {
-      active: false,
-      message: expect.stringContaining("cannot be reached"),
-    });
-    await broker.start();
-    await secondHalf;
-
-    await reaches(1000);
-    expect(handled).toEqual(new Set(Array(1000).keys()));
-    await shows(tenant, "/queues/orders", EMPTY);
-    await shows(tenant, "/triggers/reader", { active: true });
-    expect(server.log).toContain("SLESS_RABBITMQ_URL");
-    expect(server.log).not.toContain("w0rd");
-  });
-});
+}

@@ -1,0 +1,52 @@
+// Stores a request whose call is to be made later, and answers for the function.
+import type { Route } from "#functions/route.ts";
+import type { FunctionSource } from "#invocation/function-index.ts";
+import { REQUEST_ID_HEADER } from "#invocation/runner.ts";
+import { Problem } from "#support/problem.ts";
+import type { AsyncCalls } from "#triggers/async-calls.ts";
+import { type BodyOptions, receiveWholeBody } from "./request-body.ts";
+import type { RoutedRequest } from "./routing.ts";
+import { targetOf } from "./target.ts";
+
+export interface AsyncOptions {
+  asyncCalls: Pick<AsyncCalls, "accept" | "bodyLimit">;
+  bodies: BodyOptions;
+}
+
+/** Only a call by name can ask for it. On a function's own URL the query is the function's. */
+const ASKED = /(?<=[?&])async=true(&|$)/;
+
+export function isAsync(functions: FunctionSource, { arrival, match: { route } }: RoutedRequest): boolean {
+  const { request, search } = arrival;
+  if (route.isByName && ASKED.test(search)) return true;
+  if (!hasAsyncTarget(functions, route)) return false;
+  if (route.isWeighted)
+    throw new Problem(
+      "forbidden",
+      "A weighted route cannot lead to an async function. Turn async off, or take it out of the weights.",
+    );
+  // A preflight asks a question, which only the function can answer.
+  return !(request.method === "OPTIONS" && request.headers.has("access-control-request-method"));
+}
+
+function hasAsyncTarget(functions: FunctionSource, { key: { namespace }, targets }: Route): boolean {
+  return targets.some(({ name }) => functions.get({ namespace, name })?.isAsync);
+}
+
+export async function acceptAsync(
+  { asyncCalls, bodies }: AsyncOptions,
+  { arrival, match: { route, method, path } }: RoutedRequest,
+  headers: Map<string, string>,
+  source: string | undefined,
+): Promise<Response> {
+  const { request, search } = arrival;
+  if (headers.has("sec-websocket-key"))
+    throw new Problem("bad_request", "An async call is made later, so it cannot open a WebSocket.");
+  const target = targetOf(route);
+  const limit = asyncCalls.bodyLimit.bytes < bodies.limit.bytes ? asyncCalls.bodyLimit : bodies.limit;
+  const body = await receiveWholeBody({ ...bodies, limit }, request, target.namespace);
+  const query =
+    route.isByName && ASKED.test(search) ? search.replace(ASKED, "").replace(/[?&]$/, "") : search;
+  const id = await asyncCalls.accept(target, { method, path: path + query, headers, body, source });
+  return Response.json({ id }, { status: 202, headers: { [REQUEST_ID_HEADER]: id } });
+}

@@ -1,0 +1,172 @@
+import type { Channel, ConsumeMessage, GetMessage, Replies } from "amqplib";
+import { type Broker, PREFETCH, type Reader, retryUntilAborted } from "#queue/broker.ts";
+import type { Message } from "#queue/message.ts";
+import type { QueueKey } from "#queue/names.ts";
+import { KeyedLock, untilAborted } from "#support/async.ts";
+import { isProblem, messageOf } from "#support/problem.ts";
+import { AmqpConnection, type AmqpConnectionOptions, brokerUnavailable, isNotFound } from "./connection.ts";
+import { decode } from "./encoding.ts";
+import { Publisher } from "./publisher.ts";
+import { Retries } from "./retries.ts";
+import { QUORUM_ARGUMENTS, queuesIn, topologyOf } from "./topology.ts";
+
+const REDRIVE_BATCH = 100;
+
+/** Keeps messages in RabbitMQ. It connects when it is first used. */
+export class RabbitMqBroker implements Broker {
+  readonly #reading: AmqpConnection;
+  readonly #publisher: Publisher;
+  readonly #creating = new KeyedLock();
+
+  constructor(private readonly options: AmqpConnectionOptions) {
+    // A full broker blocks connections that publish, so the acknowledgements that empty it need their own.
+    this.#reading = new AmqpConnection("consumers", options);
+    this.#publisher = new Publisher(new AmqpConnection("publisher", options));
+  }
+
+  async declare(key: QueueKey): ReturnType<Broker["declare"]> {
+    const parts = queuesIn(topologyOf(key));
+    const [waiting, dead, ...retries] =
+      (await this.#find(parts)) ??
+      (await this.#creating.run(parts.join(), () => Array.fromAsync(parts, (part) => this.#provide(part))));
+    return {
+      waiting: waiting?.messageCount ?? 0,
+      retrying: retries.reduce((sum, { messageCount }) => sum + messageCount, 0),
+      dead: dead?.messageCount ?? 0,
+      readers: waiting?.consumerCount ?? 0,
+    };
+  }
+
+  add(key: QueueKey, message: Message): Promise<void> {
+    return this.#publisher.send(topologyOf(key).waiting, message);
+  }
+
+  read(key: QueueKey, reader: Reader): Promise<void> {
+    return this.#withQueue(key, async (channel) => {
+      const topology = topologyOf(key);
+      const lost = new AbortController();
+      const lose = (): void => lost.abort();
+      const ending = AbortSignal.any([reader.signal, lost.signal]);
+      const move = (part: string, message: Message): Promise<void> =>
+        retryUntilAborted(() => this.#publisher.send(part, message), ending);
+      const retries = new Retries(channel, topology, move);
+
+      // A message is acknowledged only once the broker has confirmed its copy in the next part.
+      const deliver = async (stored: ConsumeMessage): Promise<void> => {
+        const settlement = await reader.handle(decode(stored), ending);
+        if (settlement === "released") return channel.nack(stored);
+        if (settlement !== "done") {
+          const { part, message } = settlement;
+          await (part === "dead" ? move(topology.dead, message) : retries.add(message));
+        }
+        channel.ack(stored);
+      };
+      const inFlight = new Set<Promise<void>>();
+      const receive = (stored: ConsumeMessage | null): void => {
+        // amqplib passes `null` when the queue is deleted.
+        if (!stored) lose();
+        if (!stored || ending.aborted) return;
+        const work: Promise<void> = deliver(stored)
+          .catch(lose)
+          .finally(() => inFlight.delete(work));
+        inFlight.add(work);
+      };
+
+      channel.on("close", lose);
+      await channel.prefetch(PREFETCH);
+      await channel.consume(topology.waiting, receive);
+      reader.onStart();
+      const retrying = retries.run(ending).catch(lose);
+      await untilAborted(ending);
+      if (!reader.signal.aborted) reader.onLoss();
+      await Promise.all([retrying, ...inFlight]);
+    });
+  }
+
+  readDead(key: QueueKey, most: number): Promise<Message[]> {
+    return this.#withQueue(key, async (channel) => {
+      const taken = await take(channel, topologyOf(key).dead, most);
+      // A closed channel gives them back only later, when the next request may have missed them.
+      channel.nackAll();
+      return taken.map(decode);
+    });
+  }
+
+  async redriveDead(key: QueueKey): Promise<string[]> {
+    const { dead } = await this.declare(key);
+    return this.#withChannel(async (channel) => {
+      const requeue = async (stored: GetMessage): Promise<string> => {
+        const message = decode(stored);
+        await this.add(key, { ...message, failures: 0, failure: undefined });
+        channel.ack(stored);
+        return message.id;
+      };
+      const ids: string[] = [];
+      while (ids.length < dead) {
+        const batch = await take(channel, topologyOf(key).dead, Math.min(REDRIVE_BATCH, dead - ids.length));
+        if (batch.length === 0) break;
+        ids.push(...(await Promise.all(batch.map(requeue))));
+      }
+      return ids;
+    });
+  }
+
+  purgeDead(key: QueueKey): Promise<number> {
+    return this.#withQueue(
+      key,
+      async (channel) => (await channel.purgeQueue(topologyOf(key).dead)).messageCount,
+    );
+  }
+
+  async erase(key: QueueKey): Promise<void> {
+    const parts = queuesIn(topologyOf(key));
+    await this.#withChannel((channel) => Promise.all(parts.map((part) => channel.deleteQueue(part))));
+  }
+
+  /** Undefined if any is missing. It names no type, so it also finds the classic queues of release 0.1.20. */
+  #find(parts: string[]): Promise<Replies.AssertQueue[] | undefined> {
+    return this.#withChannel((channel) =>
+      Array.fromAsync(parts, (part) => channel.checkQueue(part)).catch((error) =>
+        isNotFound(error) ? undefined : Promise.reject(error),
+      ),
+    );
+  }
+
+  async #provide(part: string): Promise<Replies.AssertQueue> {
+    const options = { durable: true, arguments: QUORUM_ARGUMENTS };
+    return (
+      (await this.#find([part]))?.[0] ?? this.#withChannel((channel) => channel.assertQueue(part, options))
+    );
+  }
+
+  async #withQueue<T>(key: QueueKey, work: (channel: Channel) => Promise<T>): Promise<T> {
+    await this.declare(key);
+    return this.#withChannel(work);
+  }
+
+  /** Messages that the work leaves unacknowledged are put back. */
+  async #withChannel<T>(work: (channel: Channel) => Promise<T>): Promise<T> {
+    let channel: Channel | undefined;
+    try {
+      channel = await this.#reading.open((connection) => connection.createChannel());
+      return await work(channel);
+    } catch (error) {
+      if (isProblem(error)) throw error;
+      const { signal, log } = this.options;
+      if (!signal.aborted) log.warn({ cause: messageOf(error) }, "A request to the message broker failed");
+      throw brokerUnavailable();
+    } finally {
+      await channel?.close().catch(() => {});
+    }
+  }
+}
+
+async function take(channel: Channel, queue: string, most: number): Promise<GetMessage[]> {
+  const taken: GetMessage[] = [];
+  while (taken.length < most) {
+    const stored = await channel.get(queue);
+    if (!stored) break;
+    taken.push(stored);
+  }
+  return taken;
+}

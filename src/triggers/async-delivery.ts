@@ -1,0 +1,86 @@
+// Makes a function's async calls, and keeps each one's record.
+import type { AsyncProgress, AsyncRecords } from "#history/async-records.ts";
+import type { FunctionRunner } from "#invocation/runner.ts";
+import { retryUntilAborted } from "#queue/broker.ts";
+import type { Outcome, Subscription } from "#queue/consumer.ts";
+import type { Message } from "#queue/message.ts";
+import { asyncQueueOf } from "#queue/names.ts";
+import type { Queues } from "#queue/queues.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { ignoring, messageOf } from "#support/problem.ts";
+import { type StoredRequest, storedRequestIn } from "./async-calls.ts";
+import { callWithMessage, causeOf, readAnswer } from "./delivery.ts";
+import { type FailureReporter, failureOfMessage } from "./failure-reports.ts";
+
+export interface AsyncDeliveryPorts {
+  queues: Queues;
+  invoker: FunctionRunner;
+  records: AsyncRecords;
+  failures: FailureReporter;
+}
+
+type Attempt = Pick<AsyncProgress, "status" | "result" | "error">;
+
+export function asyncSubscriptionOf(
+  fn: ObjectKey,
+  maxRetries: number,
+  ports: AsyncDeliveryPorts,
+): Subscription {
+  return {
+    queue: asyncQueueOf(fn),
+    maxRetries,
+    handle: (message, signal) => deliver(ports, { fn, maxRetries }, message, signal),
+    async onDeath(message, signal) {
+      const request = storedRequestIn(message);
+      if (!request || request.isReport) return;
+      // A query may hold the caller's secrets.
+      const details = { method: request.method, path: request.path.replace(/\?.*/s, "") };
+      await ports.failures.report(fn, failureOfMessage("async", message, details), signal);
+    },
+  };
+}
+
+async function deliver(
+  ports: AsyncDeliveryPorts,
+  { fn, maxRetries }: { fn: ObjectKey; maxRetries: number },
+  message: Message,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const { records } = ports;
+  const request = storedRequestIn(message);
+  if (!request) return { cause: "The message is not an async call." };
+  const call = { ...request, namespace: fn.namespace, function: fn.name, id: message.id };
+  const attempts = message.failures + 1;
+  const isWanted = await records.start(call, attempts).catch(ignoring("unavailable"));
+  if (isWanted === undefined) return "postponed";
+  if (!isWanted) return "done";
+
+  const attempt = await attemptCall(ports, fn, message, { ...request, signal }).catch(
+    (error): Attempt => ({ error: messageOf(error) }),
+  );
+  if (!attempt || (attempt.error !== undefined && signal.aborted)) {
+    await records.postpone(call).catch(ignoring("unavailable"));
+    return "postponed";
+  }
+  const { error: cause } = attempt;
+  const stateAfterFailure = attempts > maxRetries ? "failed" : "waiting";
+  const state = cause === undefined ? "succeeded" : stateAfterFailure;
+  // The message leaves the queue only once its end is on record.
+  await retryUntilAborted(() => records.finishAttempt(call, { ...attempt, state, attempts }), signal);
+  return cause === undefined ? "done" : { cause };
+}
+
+/** Resolves to nothing if the platform refused the call. A redirect is a success, as it is after a form. */
+async function attemptCall(
+  { invoker, queues }: AsyncDeliveryPorts,
+  fn: ObjectKey,
+  message: Message,
+  { method, path, headers, source, signal }: StoredRequest & { signal: AbortSignal },
+): Promise<Attempt | undefined> {
+  const trigger = { type: "async", name: source } as const;
+  const answer = await callWithMessage(invoker, fn, message, { method, path, headers, trigger, signal });
+  if (!answer) return undefined;
+  const { status } = answer.response;
+  const result = await readAnswer(answer.response, queues.messageLimit.bytes);
+  return { status, result, error: answer.failure || status >= 400 ? causeOf(answer, result) : undefined };
+}

@@ -1,0 +1,58 @@
+// What every call that is made for a message has in common, whether a tenant published it or it is an async call.
+import type { AsyncResult } from "#history/async-records.ts";
+import {
+  type FunctionRunner,
+  type InvokeRequest,
+  type InvokeResult,
+  REQUEST_ID_HEADER,
+} from "#invocation/runner.ts";
+import type { Message } from "#queue/message.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { ignoring } from "#support/problem.ts";
+
+type MessageRequest = Omit<InvokeRequest, "headers" | "body"> & { headers: Record<string, string> };
+
+const EXCERPT_BYTES = 1000;
+/** The platform's own refusals: a limit on calls, a suspended tenant, a function switched off, a router away. */
+const REFUSALS = ["rate_limited", "forbidden", "unavailable", "bad_gateway"] as const;
+
+/** Resolves to nothing if the platform refused the call. All attempts have the message's id as their request id. */
+export function callWithMessage(
+  invoker: FunctionRunner,
+  fn: ObjectKey,
+  { id, failures, body, trace }: Message,
+  request: MessageRequest & Required<Pick<InvokeRequest, "trigger">>,
+): Promise<InvokeResult | undefined> {
+  const attempt = failures + 1;
+  const headers = new Headers({
+    ...request.headers,
+    ...trace,
+    [REQUEST_ID_HEADER]: id,
+    "x-sless-message-id": id,
+    "x-sless-attempt": String(attempt),
+  });
+  const hasBody = body.length > 0 || request.method === "POST";
+  return invoker
+    .call(fn, {
+      ...request,
+      headers,
+      body: hasBody ? body : undefined,
+      trigger: { ...request.trigger, attempt },
+    })
+    .catch(ignoring(...REFUSALS));
+}
+
+/** Reads to the end, since the handler is at work and may yet fail until then, and keeps the start. */
+export async function readAnswer({ body }: Response, mostBytes = EXCERPT_BYTES): Promise<AsyncResult> {
+  const kept: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    if (size < mostBytes) kept.push(chunk);
+    size += chunk.length;
+  }
+  return { text: Buffer.concat(kept).toString("utf8", 0, mostBytes), isTruncated: size > mostBytes };
+}
+
+export function causeOf({ response, failure }: InvokeResult, answer: AsyncResult): string {
+  return failure ?? `The function answered ${response.status}. ${answer.text.slice(0, EXCERPT_BYTES)}`.trim();
+}
