@@ -1,4 +1,5 @@
 /** `npm run bench [-- NAME…]`. docs/performance.md has the method, and what each part needs. */
+
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { slessExecutable } from "#app/assets.ts";
@@ -11,13 +12,14 @@ import { fission } from "./fission.ts";
 import { functions } from "./functions.ts";
 import { gateway } from "./gateway.ts";
 import { keys } from "./keys.ts";
+import { queues } from "./queues.ts";
 import { scale } from "./scale.ts";
 import { starts } from "./starts.ts";
 import { terraform } from "./terraform.ts";
 
 process.on("exit", removeScratch);
 
-const parts = { gateway, keys, connections, starts, scale, functions, terraform, fission };
+const parts = { gateway, keys, queues, connections, starts, scale, functions, terraform, fission };
 const everything = [...Object.keys(parts), "pods"];
 const names =
   process.argv.length > 2 ? process.argv.slice(2) : everything.filter((name) => name !== "fission");

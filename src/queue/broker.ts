@@ -28,6 +28,9 @@ export interface Reader {
 /** How many messages one reader has at once. */
 export const PREFETCH = 10;
 
+/** The most dead letters that can be read at once. */
+export const MOST_READ = 100;
+
 /** A method fails with `unavailable` while the broker cannot be reached or written to. */
 export interface Broker {
   /** Creates the queue if it is missing, and counts its messages and readers. */

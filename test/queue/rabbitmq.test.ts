@@ -9,7 +9,7 @@ import { runSless } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { asyncSuite } from "./async.suite.ts";
 import { EMPTY, queuesSuite } from "./queues.suite.ts";
-import { publish, refusal, Site, shows, v1 } from "./site.ts";
+import { accepted, publish, refusal, Site, shows, stands, v1 } from "./site.ts";
 
 describeWith([...rabbitMqTools, "terraform"], "on RabbitMQ", () => {
   const broker = new RabbitMq();
@@ -40,7 +40,7 @@ describeWith([...rabbitMqTools, "terraform"], "on RabbitMQ", () => {
     expect(await Promise.all(queuesIn(topology).map((part) => broker.has(part)))).not.toContain(true);
   });
 
-  test("of 1,000 messages none is lost, though the broker is restarted and both it and the server are killed", async () => {
+  test("of 1,000 messages and 100 async calls none is lost, though the broker is restarted and both it and the server are killed", async () => {
     const tenant = await site.tenant();
     const handled = new Set<number>();
     // Calls past the allowance hang until the next fault is over, and then fail: each fault meets messages in hand.
@@ -57,11 +57,15 @@ describeWith([...rabbitMqTools, "terraform"], "on RabbitMQ", () => {
       await fault.promise;
       throw new Error("Cut off.");
     });
+    await site.serve(tenant, "later", { async: true, maxRetries: 1 }, () => fault.promise);
+    const calls: string[] = [];
     const publishAll = (from: number) =>
       Promise.all(
         Array.from({ length: 10 }, async (_, lane) => {
-          for (let n = from + lane; n < from + 500; n += 10)
+          for (let n = from + lane; n < from + 500; n += 10) {
             await eventually(() => publish(tenant, n), 100_000);
+            if (lane === 0) calls.push(await eventually(() => accepted(tenant, "/later"), 100_000));
+          }
         }),
       );
     const reaches = (count: number) => eventually(() => expect(handled.size).toBe(count), 100_000);
@@ -90,6 +94,8 @@ describeWith([...rabbitMqTools, "terraform"], "on RabbitMQ", () => {
 
     await reaches(1000);
     expect(handled).toEqual(new Set(Array(1000).keys()));
+    fault.resolve();
+    for (const id of calls) await stands(tenant, id, { state: "succeeded" });
     await shows(tenant, "/queues/orders", EMPTY);
     await shows(tenant, "/triggers/reader", { active: true });
     expect(server.log).toContain("SLESS_RABBITMQ_URL");

@@ -1,33 +1,17 @@
 import { expect, test } from "bun:test";
-import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { MB } from "#support/bodies.ts";
 import { eventually } from "#test/eventually.ts";
-import { scratchDirectory } from "#test/files.ts";
-import { Server } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { report } from "./form.ts";
 import { whileAnswering } from "./neighbour.ts";
+import { onSmallDisk } from "./small-disk.ts";
 import { ABSENT, deploy, subjectsOf } from "./subject.ts";
-
-/** Most of it goes to the copies of the providers. */
-const DISK_MB = 256;
-
-/** Its data and its log are on a small disk that only it has mounted. Tests reach that through `dataDirectory`, a link. */
-function startOnSmallDisk() {
-  const [disk, link] = [scratchDirectory(), join(scratchDirectory(), "disk")];
-  const script = `mount -t tmpfs -o size=${DISK_MB}m tmpfs "$1" && ln -s "/proc/$$/root$1" "$2" && exec 2>>"$1/log" && shift 2 && exec "$@"`;
-  const launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", disk, link];
-  return new Server({}, link, launcher).start("--data-dir", disk);
-}
-
-function fill(path: string) {
-  for (let written = 0; written < DISK_MB; written++) appendFileSync(path, Buffer.alloc(MB));
-}
 
 describeWith(["bwrap", "unshare"], "a full disk", () => {
   test("refuses changes by name, stops no deployed function, and needs only room to recover", async () => {
-    await using server = await startOnSmallDisk();
+    await using disk = await onSmallDisk();
+    const server = await disk.start();
     const subjects = await subjectsOf(await server.tenant());
     const { tenant } = subjects[0];
     // These have no process yet when the disk fills.
@@ -35,9 +19,8 @@ describeWith(["bwrap", "unshare"], "a full disk", () => {
     await Promise.all(subjects.map((subject) => deploy(subject, ABSENT, 1)));
     await Promise.all(idle.map((subject) => deploy(subject, ABSENT, 1, true)));
 
-    const filler = join(server.dataDirectory, "filler");
     const calls = await whileAnswering(subjects, 1, async () => {
-      expect(() => fill(filler)).toThrow("ENOSPC");
+      disk.fill();
       // More calls at once than a function has processes, or the pool has spares.
       const burst = [...idle, ...idle, ...idle, ...idle].map((subject) => subject.answering());
       expect(new Set(await Promise.all(burst))).toEqual(new Set([1]));
@@ -54,7 +37,7 @@ describeWith(["bwrap", "unshare"], "a full disk", () => {
       await eventually(async () => expect((await tenant.api("GET /usage")).status).toBe(503));
     });
 
-    rmSync(filler);
+    disk.makeRoom();
     await eventually(async () => expect((await tenant.api("GET /usage")).body.calls).toBe(calls));
     for (const subject of subjects) {
       await deploy(subject, 1, 3, true);

@@ -3,6 +3,7 @@ import { anyBytes, json, Router, route } from "#api/openapi.ts";
 import { changes, needs } from "#api/permissions.ts";
 import { authenticated, keyOf, parseBody } from "#api/requests.ts";
 import type { Services } from "#api/services.ts";
+import { MOST_READ } from "#queue/broker.ts";
 import { type Content, type Message, textOrBase64 } from "#queue/message.ts";
 import { invalidQueueName, type QueueKey } from "#queue/names.ts";
 import { NO_BROKER, type Queues } from "#queue/queues.ts";
@@ -13,7 +14,7 @@ import { traceContextIn } from "#support/trace-context.ts";
 import { storedRequestIn } from "#triggers/async-calls.ts";
 import { deadLetterView, queueView } from "./protocol.ts";
 
-const deadQuery = z.object({ limit: z.coerce.number().int().min(1).max(100).default(20) });
+const deadQuery = z.object({ limit: z.coerce.number().int().min(1).max(MOST_READ).default(20) });
 
 export function queueRoutes(services: Services): Router {
   const queues = (): Queues => {

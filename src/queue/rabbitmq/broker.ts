@@ -1,5 +1,5 @@
 import type { Channel, ConsumeMessage, GetMessage, Replies } from "amqplib";
-import { type Broker, PREFETCH, type Reader, retryUntilAborted } from "#queue/broker.ts";
+import { type Broker, MOST_READ, PREFETCH, type Reader, retryUntilAborted } from "#queue/broker.ts";
 import type { Message } from "#queue/message.ts";
 import type { QueueKey } from "#queue/names.ts";
 import { KeyedLock, untilAborted } from "#support/async.ts";
@@ -17,6 +17,8 @@ export class RabbitMqBroker implements Broker {
   readonly #reading: AmqpConnection;
   readonly #publisher: Publisher;
   readonly #creating = new KeyedLock();
+  /** Emits the name of each part that had to be created. */
+  readonly #created = new EventTarget();
 
   constructor(private readonly options: AmqpConnectionOptions) {
     // A full broker blocks connections that publish, so the acknowledgements that empty it need their own.
@@ -73,6 +75,8 @@ export class RabbitMqBroker implements Broker {
       };
 
       channel.on("close", lose);
+      // A quorum queue that is deleted just after its consumer has started may never tell that consumer.
+      this.#created.addEventListener(topology.waiting, lose, { signal: ending });
       await channel.prefetch(PREFETCH);
       await channel.consume(topology.waiting, receive);
       reader.onStart();
@@ -85,10 +89,15 @@ export class RabbitMqBroker implements Broker {
 
   readDead(key: QueueKey, most: number): Promise<Message[]> {
     return this.#withQueue(key, async (channel) => {
-      const taken = await take(channel, topologyOf(key).dead, most);
+      // A quorum queue puts messages back behind those that it got back before, so the same ones are always taken.
+      const taken = await take(channel, topologyOf(key).dead, MOST_READ);
       // A closed channel gives them back only later, when the next request may have missed them.
       channel.nackAll();
-      return taken.map(decode);
+      const timeOf = ({ failure }: Message): number => failure?.at ?? 0;
+      return taken
+        .map(decode)
+        .sort((a, b) => timeOf(a) - timeOf(b))
+        .slice(0, most);
     });
   }
 
@@ -133,9 +142,11 @@ export class RabbitMqBroker implements Broker {
   }
 
   async #provide(part: string): Promise<Replies.AssertQueue> {
-    const options = { durable: true, arguments: QUORUM_ARGUMENTS };
-    return (
-      (await this.#find([part]))?.[0] ?? this.#withChannel((channel) => channel.assertQueue(part, options))
+    const [found] = (await this.#find([part])) ?? [];
+    if (found) return found;
+    this.#created.dispatchEvent(new Event(part));
+    return this.#withChannel((channel) =>
+      channel.assertQueue(part, { durable: true, arguments: QUORUM_ARGUMENTS }),
     );
   }
 
