@@ -2,6 +2,7 @@
 
 import type { Context, MiddlewareHandler } from "hono";
 import {
+  hasScope,
   requireFunction,
   requireGrantable,
   requireScope,
@@ -21,6 +22,8 @@ export type Subject = "function" | "some" | "none" | "tenant";
 
 export interface Permission {
   scope: Scope | "any";
+  /** Will do in place of `scope`. */
+  orScope?: Scope;
   subject: Subject;
   /** What the audit trail calls it, such as `function.update`. */
   action?: string;
@@ -37,10 +40,10 @@ export function changes(subject: Subject, action: string): Permission {
 
 /** It comes after `authenticated`. The permission is on it, so that a test can read it off each route. */
 export function allow(permission: Permission): MiddlewareHandler<ApiEnv> & { permission: Permission } {
-  const { scope, subject } = permission;
+  const { scope, orScope, subject } = permission;
   const check: MiddlewareHandler<ApiEnv> = (c, next) => {
     const { principal } = c.var;
-    if (scope !== "any") requireScope(principal, scope);
+    if (scope !== "any" && !(orScope && hasScope(principal, orScope))) requireScope(principal, scope);
     if (subject === "tenant") requireWholeTenant(principal);
     if (subject === "function") requireFunction(principal, c.req.param("name") ?? "");
     c.set("action", permission.action);

@@ -67,10 +67,11 @@ export function brokerSuite(open: () => Broker) {
     await Promise.all(
       samples.map(({ cause, ...it }, index) => broker.add(key, { ...it, id: String(index), failures: 0 })),
     );
-    read((message) => {
+    const { sees } = read((message) => {
       failed.set(message.id, afterFailure(message, samples[message.id].cause));
       return { part: "dead", message: failed.get(message.id) };
     });
+    await sees(samples.length);
     await counts({ dead: samples.length });
     for (const dead of await broker.readDead(key, 100)) {
       expect(comparable(dead)).toEqual(comparable(samples[dead.id]));

@@ -57,10 +57,10 @@ export function failureOfMessage(
   };
 }
 
-/** A scheduled call is not retried, so each failure is for good. */
+/** A scheduled call is not retried, so each failure is for good. A time that was skipped is no failure. */
 export function reportIfFailed(failures: FailureReporter, call: Invocation): void {
   const { namespace, function: name, status, error, requestId } = call;
-  if (status < 400 && !error) return;
+  if (call.skipped || (status < 400 && !error)) return;
   const cause = error ?? `The function answered ${status}.`;
   const details = { trigger: call.triggerName, version: call.version };
   failures.reportLater({ namespace, name }, { kind: "schedule", cause, requestId, details });

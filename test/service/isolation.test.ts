@@ -106,9 +106,9 @@ const WITHOUT_DEPLOY = {
 };
 
 /** The refusal that each credential must get. Any other must get past the check. */
-function refusalsFor({ scope, subject }) {
+function refusalsFor({ scope, orScope, subject }) {
   const unless = (isAllowed: boolean) => (isAllowed ? undefined : 403);
-  const has = (...held: string[]) => scope === "any" || held.includes(scope);
+  const has = (...held: string[]) => scope === "any" || held.includes(scope) || held.includes(orScope);
   const isWithinLimit = subject === "none" || subject === "some";
   return {
     read: unless(has("read")),

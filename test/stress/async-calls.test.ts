@@ -56,6 +56,18 @@ class Senders {
     );
   }
 
+  /** The queue's files have room to spare in them, which large calls use up. */
+  async fillUp(disk: { fill(): void }) {
+    disk.fill();
+    await eventually(async () => {
+      const response = await this.tenant.call("/work", { method: "POST", body: `1${" ".repeat(250_000)}` });
+      expect([response.status, await response.text()]).toEqual([
+        503,
+        expect.stringContaining("disk is full"),
+      ]);
+    });
+  }
+
   /** Runs the fault at a random point of each round's calls. */
   async through(rounds: number, fault: (round: number) => Promise<unknown>) {
     const dice = diceOf("faults");
@@ -97,18 +109,7 @@ describeWith(["bwrap", "unshare"], "async calls in the data directory", () => {
     const senders = await Senders.of(await server.tenant());
     await senders.through(ROUNDS, async (round) => {
       const isDiskFull = round === 1;
-      if (isDiskFull) {
-        disk.fill();
-        // The files have room to spare in them, which these use up.
-        const large = { method: "POST", body: `1${" ".repeat(250_000)}` };
-        await eventually(async () => {
-          const response = await senders.tenant.call("/work", large);
-          expect([response.status, await response.text()]).toEqual([
-            503,
-            expect.stringContaining("disk is full"),
-          ]);
-        });
-      }
+      if (isDiskFull) await senders.fillUp(disk);
       await server.stop("SIGKILL");
       if (isDiskFull) disk.makeRoom();
       await disk.start();
@@ -120,8 +121,7 @@ describeWith(["bwrap", "unshare"], "async calls in the data directory", () => {
     await using disk = await onSmallDisk();
     const senders = await Senders.of(await (await disk.start()).tenant());
     await senders.through(1, async () => {
-      disk.fill();
-      await eventually(() => expect([...senders.refusals].join()).toMatch(/^503 /));
+      await senders.fillUp(disk);
       disk.makeRoom();
     });
     await senders.expectNoneLost();

@@ -3,7 +3,7 @@ import { json, Router, route } from "#api/openapi.ts";
 import { needs } from "#api/permissions.ts";
 import { authenticated } from "#api/requests.ts";
 import type { Services } from "#api/services.ts";
-import { hasScope, requireFunction, requireScope } from "#auth/principal.ts";
+import { hasScope, requireFunction } from "#auth/principal.ts";
 import { ASYNC_STATES, type AsyncRecord } from "#history/async-records.ts";
 import { WITHHELD_CAUSE } from "./test-invoke.ts";
 
@@ -26,12 +26,11 @@ export type AsyncCall = z.infer<typeof asyncCall>;
 export function asyncOperations(services: Services) {
   return new Router([authenticated(services)]).add(
     route("GET /async/{id}", { 200: json(asyncCall) }),
-    needs("any", "some"),
-    "How an async call stands. It needs the scope `read` or `invoke`.",
+    { ...needs("read", "some"), orScope: "invoke" },
+    "How an async call stands. The scope `invoke` will do too, and is not told why it failed.",
     async (c) => {
       const { principal, tenant } = c.var;
       const mayRead = hasScope(principal, "read");
-      if (!mayRead) requireScope(principal, "invoke");
       const record = await services.asyncCalls.show(tenant.namespace, c.req.param("id") ?? "");
       requireFunction(principal, record.function);
       return c.json(viewOf(mayRead ? record : { ...record, error: record.error && WITHHELD_CAUSE }));
