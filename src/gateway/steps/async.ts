@@ -4,7 +4,7 @@ import type { FunctionSource } from "#invocation/function-index.ts";
 import { REQUEST_ID_HEADER } from "#invocation/runner.ts";
 import { Problem } from "#support/problem.ts";
 import type { AsyncCalls } from "#triggers/async-calls.ts";
-import { type BodyOptions, receiveWholeBody } from "./request-body.ts";
+import { type BodyOptions, readInTime } from "./request-body.ts";
 import type { RoutedRequest } from "./routing.ts";
 import { targetOf } from "./target.ts";
 
@@ -44,7 +44,10 @@ export async function acceptAsync(
     throw new Problem("bad_request", "An async call is made later, so it cannot open a WebSocket.");
   const target = targetOf(route);
   const limit = asyncCalls.bodyLimit.bytes < bodies.limit.bytes ? asyncCalls.bodyLimit : bodies.limit;
-  const body = await receiveWholeBody({ ...bodies, limit }, request, target.namespace);
+  // The body is in memory until it is stored, so the number of them is what bounds that memory.
+  using held = new DisposableStack();
+  held.defer(bodies.waiting.enter(target.namespace));
+  const body = await readInTime(request, limit);
   const query =
     route.isByName && ASKED.test(search) ? search.replace(ASKED, "").replace(/[?&]$/, "") : search;
   const id = await asyncCalls.accept(target, { method, path: path + query, headers, body, source });

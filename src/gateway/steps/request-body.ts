@@ -58,16 +58,6 @@ export async function receiveBody(
   }
 }
 
-/** For a limit so low that the number of waiting bodies bounds their memory. */
-export async function receiveWholeBody(
-  { limit, waiting }: BodyOptions,
-  request: Request,
-  namespace: string,
-): Promise<Uint8Array> {
-  const leave = waiting.enter(namespace);
-  return readInTime(request, limit).finally(leave);
-}
-
 async function receiveLarge(
   options: BodyOptions,
   { request, namespace, length }: { request: Request; namespace: string; length: number | undefined },
@@ -95,7 +85,7 @@ async function receiveLarge(
   return { ...body, release: () => kept.dispose() };
 }
 
-async function readInTime(request: Request, limit: SizeLimit): Promise<Uint8Array> {
+export async function readInTime(request: Request, limit: SizeLimit): Promise<Uint8Array> {
   const { promise: overdue, reject } = Promise.withResolvers<never>();
   const timer = setTimeout(() => reject(bodyIsLate()), UPLOAD_MS);
   try {
