@@ -65,7 +65,7 @@ export interface Server extends InvocationWiring {
 export async function createServer(ports: Ports, process: Process): Promise<Server> {
   const { store, lock, names, tenants, archives, history } = ports;
   const { settings, signal, log } = process;
-  const policy = policyOf(settings);
+  const policy = { ...policyOf(settings), lacksQueues: !ports.queues };
   const bodyLimit = bodyLimitOf(settings);
   const wiring = await wireInvocation(ports, process);
   const { invoker, cache, index, asyncCalls, failures } = wiring;

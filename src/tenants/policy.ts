@@ -1,6 +1,7 @@
 import type { ArchiveLimits } from "#bundle/index.ts";
 import { parseTemplate, validatePath } from "#functions/path-template.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
+import { NO_BROKER } from "#queue/queues.ts";
 import { Problem } from "#support/problem.ts";
 
 /** What an installation lets its tenants ask for. */
@@ -11,6 +12,8 @@ export interface TenantPolicy {
   maxEnvBytes: number;
   maxInlineBytes: number;
   archiveLimits: ArchiveLimits;
+  /** Set where there is no broker. */
+  lacksQueues?: boolean;
 }
 
 /** Something that a tenant may not ask for. */
@@ -84,7 +87,7 @@ export function validateTimeout(seconds = 0): string | undefined {
 }
 
 export function admitSettings(
-  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, buildEnv }: Partial<FunctionSpec>,
+  { route, labels, memoryMb = 0, timeoutSec, env, secretEnv, buildEnv, async }: Partial<FunctionSpec>,
   policy: TenantPolicy,
 ): void {
   const envBytes = Buffer.byteLength(
@@ -98,6 +101,7 @@ export function admitSettings(
     ...refusalIf("route", route && validateTenantPath(route.url)),
     ...refusalIf("timeout_sec", validateTimeout(timeoutSec)),
     ...refusalIf("memory_mb", validateMemory(memoryMb, policy)),
+    ...refusalIf("async", async && policy.lacksQueues && NO_BROKER),
     ...labelRefusals("labels", labels),
   ]);
 }

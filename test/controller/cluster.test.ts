@@ -50,6 +50,27 @@ describeWith(
 
     driverSuite(installation);
 
+    test("with no broker, queues and async calls name the setting, and on_failure is still called", async () => {
+      const v1 = await signUp();
+      const { tenant } = v1;
+      await Promise.all([
+        v1.apply("/functions/alert", { runtime: "nodejs" }, handling("console.log(event.kind, event.job)")),
+        v1.apply("/functions/f", { runtime: "nodejs", on_failure: "alert" }, handling("event.no.such")),
+      ]);
+      for (const answer of [
+        await v1.send("POST /queues/orders/messages", {}),
+        await v1.send("PATCH /functions/f", { async: true }),
+        await tenant.api("PATCH /functions/f", { async: true }),
+        await tenant.api("POST /functions/f/invoke?async=true"),
+      ])
+        expect(answer.body.error).toContain("SLESS_RABBITMQ_URL");
+
+      await v1.send("POST /jobs", { name: "once", function_ref: "f", run_id: 1 });
+      await eventually(async () =>
+        expect(JSON.stringify(await tenant.api("GET /functions/alert/logs"))).toContain("job once"),
+      );
+    });
+
     test("objects applied with kubectl run, and show their columns, their generation and their events", async () => {
       const v1 = await signUp();
       const { tenant } = v1;

@@ -38,7 +38,7 @@ database:
   existingSecret: ""
   key: url
 
-# A Secret with the key `url`: amqp://user:password@host/vhost. Without it there are no queues.
+# A Secret with the key `url`: amqp://user:password@host/vhost. Without it there are no queues or async calls.
 rabbitmq:
   existingSecret: ""
 

@@ -75,9 +75,9 @@ function podsDriver() {
       await v1.publish(
         "f",
         { "handler.py": handler, "requirements.txt": "inflection==0.5.1\n" },
-        { runtime: "python" },
+        { runtime: "python", on_failure: "sender" },
       );
-      await v1.apply("/triggers/q", { type: "queue", function_ref: "f", queue: "words" });
+      await v1.apply("/triggers/q", { type: "queue", function_ref: "f", queue: "words", max_retries: 0 });
       expect((await v1.send("POST /queues/words/messages", { word: "octopus" })).status).toBe(202);
       await untilSuccess(async () =>
         expect(JSON.stringify((await v1.tenant.api("GET /functions/f/logs")).body)).toContain("octopi"),
@@ -86,6 +86,13 @@ function podsDriver() {
       const sender = { name: "sender", language: "nodejs", code: CALLER, can_invoke: [] };
       await change(v1.tenant, "POST /functions", sender);
       expect(await v1.tenant.text("/sender?queue=words")).toStartWith("202 ");
+      // The operator stores the report of a dead letter, and a server makes the call.
+      await v1.send("POST /queues/words/messages", {});
+      await untilSuccess(async () =>
+        expect((await v1.tenant.api("GET /functions/sender/invocations")).body.items).toContainEqual(
+          expect.objectContaining({ trigger: "async", trigger_name: "on_failure of f" }),
+        ),
+      );
 
       const find = ["sless", "tenants", "find", v1.tenant.namespace, "--json"];
       const found = await kubectl("--namespace", "sless", "exec", "deployment/sless-server", "--", ...find);
