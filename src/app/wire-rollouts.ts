@@ -34,8 +34,8 @@ async function explainErrors(
   key: ObjectKey,
   version: number,
 ): Promise<string> {
-  const { items } = await history.invocations(key, { limit: CALLS_READ });
-  const failed = items.find((call) => call.version === version && call.status >= 500);
+  const { items } = await history.invocations(key, { limit: CALLS_READ, version, failed: true });
+  const failed = items.find((call) => call.status >= 500);
   const call = failed ? `${failed.method} ${failed.path} answered ${failed.status}` : "";
   if (failed?.error) return `${call}: ${failed.error}`;
 

@@ -6,7 +6,7 @@ import { addTenantCommands } from "./client/commands.ts";
 // Each command loads its own code, so that a quick one does not wait for the server's.
 const program = new Command("sless").description("Managed functions for a small cloud.").version(VERSION);
 // Otherwise `invoke --version 3` would print the program's own version, as it does after any other command.
-program.enablePositionalOptions(process.argv[2] === "invoke");
+program.enablePositionalOptions(["invoke", "logs"].includes(process.argv[2] ?? ""));
 
 const dataDir = new Option(
   "--data-dir <directory>",

@@ -91,6 +91,7 @@ export class Gateway {
       result = await runner.call(target, {
         method,
         path: path + search,
+        callerPath: routed.arrival.pathname,
         headers,
         body: body?.content,
         webSocket,

@@ -3,8 +3,17 @@ export type Value = string | number | null;
 /** PostgreSQL gives its 64-bit integers as text. */
 export type Integer = number | string;
 
+/** The few things that SQLite and PostgreSQL spell differently. Each takes a placeholder, and gives SQL. */
+export interface Dialect {
+  /** Whether a column holds exactly this text. No character is special. */
+  contains(column: string, text: string): string;
+  /** Whether a column is one of the whole numbers in a JSON array. */
+  isAmong(column: string, array: string): string;
+}
+
 /** Statements are written in the SQL that SQLite and PostgreSQL share, with `$1` for parameters. */
 export interface Statements {
+  readonly dialect: Dialect;
   query<Row>(sql: string, ...values: Value[]): Promise<Row[]>;
 }
 

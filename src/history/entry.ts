@@ -1,3 +1,4 @@
+import { withoutTerminalCodes } from "./logs/text.ts";
 import type { AuditEvent, Invocation, LogLine } from "./records.ts";
 
 type Detail<T> = Omit<T, "namespace" | "function" | "time" | "dedupeKey">;
@@ -36,7 +37,7 @@ export function callEntry(call: Invocation): CallEntry {
     status: amount(call.status),
     durationMs: amount(call.durationMs),
     coldStart: call.coldStart,
-    requestId: clipped(call.requestId, LONGEST_NAME),
+    requestId: storedRequestId(call.requestId),
     error: call.error && clipped(call.error, LONGEST_ERROR),
     memoryMb: amount(call.memoryMb),
     version: call.version,
@@ -59,17 +60,16 @@ export function encoded({ kind, namespace, function: name, time, detail, weight 
 }
 
 export function logEntry(logged: LogLine): LogEntry {
-  const line = clipped(logged.line, LONGEST_LINE);
-  const requestId = logged.requestId ? clipped(logged.requestId, LONGEST_NAME) : undefined;
+  const line = clipped(withoutTerminalCodes(logged.line), LONGEST_LINE);
+  const requestId = logged.requestId ? storedRequestId(logged.requestId) : undefined;
   return {
     kind: "log",
     namespace: storedName(logged.namespace),
     function: storedName(logged.function),
     time: instant(logged.time),
-    // The version comes last, which is where a query looks for it.
     detail: { stream: logged.stream, line, requestId, version: logged.version },
     dedupeKey: logged.dedupeKey,
-    weight: BASE_WEIGHT + line.length + (logged.dedupeKey?.length ?? 0),
+    weight: BASE_WEIGHT + line.length + (requestId?.length ?? 0) + (logged.dedupeKey?.length ?? 0),
   };
 }
 
@@ -93,6 +93,10 @@ export function auditEntry({ namespace, time, target, changes, ...event }: Audit
 /** Names are columns of their own, and PostgreSQL's text holds neither NUL nor lone surrogates. */
 export function storedName(name: string): string {
   return clipped(name, LONGEST_NAME).toWellFormed().replaceAll("\0", "\uFFFD");
+}
+
+export function storedRequestId(id: string): string {
+  return clipped(id, LONGEST_NAME);
 }
 
 function clipped(text: string, longest: number): string {

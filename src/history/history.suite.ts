@@ -1,51 +1,15 @@
 import { afterEach, expect, test } from "bun:test";
-import { silentLog } from "#support/log.ts";
 import { eventually } from "#test/eventually.ts";
+import { call, type Engine, hello, line, month, now, numbers, options, texts } from "#test/history.ts";
 import { asyncRecordsSuite } from "./async-records.suite.ts";
+import { counterSuite } from "./counters.suite.ts";
 import type { Database } from "./database.ts";
 import { callEntry, logEntry } from "./entry.ts";
-import { History, type HistoryOptions, type Invocation, type LogLine } from "./history.ts";
+import { History, type HistoryOptions } from "./history.ts";
 import { DAY_MS } from "./records.ts";
+import { searchSuite } from "./search.suite.ts";
 import { WriteBuffer } from "./write-buffer.ts";
 import { Writer } from "./writer.ts";
-
-export interface Engine {
-  newLocation(): Promise<string>;
-  connect(location: string): Promise<Database>;
-  /** A statement that gives the database format 99. */
-  fromTheFuture: string;
-}
-
-export const options: HistoryOptions = {
-  retentionDays: 7,
-  maxBytesPerTenant: 1e9,
-  auditDays: 30,
-  log: silentLog,
-};
-export const hello = { namespace: "ann", name: "hello" };
-const now = Date.now();
-export const month = new Date(now).toISOString().slice(0, 7);
-
-export function call(fields: Partial<Invocation> = {}): Invocation {
-  const request = { trigger: "http", method: "GET", path: "/", requestId: "r" };
-  return {
-    namespace: "ann",
-    function: "hello",
-    time: now,
-    ...request,
-    status: 200,
-    durationMs: 500,
-    memoryMb: 512,
-    ...fields,
-  };
-}
-
-export function line(text: string, fields: Partial<LogLine> = {}): LogLine {
-  return { namespace: "ann", function: "hello", time: now, stream: "stdout", line: text, ...fields };
-}
-
-const texts = ({ items }: { items: LogLine[] }) => items.map((item) => item.line);
-const numbers = (count: number) => Array.from({ length: count }, (_, index) => String(index));
 
 async function requestIds(history: History, fn = hello, limit = 1000) {
   const ids: string[] = [];
@@ -75,6 +39,9 @@ export function historySuite(engine: Engine) {
     opened.push(database);
     return database;
   }
+
+  searchSuite({ engine, open, connect });
+  counterSuite({ engine, open, connect });
 
   test("pages a function's own invocations, newest first, through equal times", async () => {
     const history = await open();

@@ -2,26 +2,24 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { AsyncRecords } from "./async-records.ts";
+import { readInvocations } from "./call-reader.ts";
+import { readCounters } from "./counters.ts";
 import type { Database } from "./database.ts";
 import { auditEntry, callEntry, logEntry } from "./entry.ts";
+import { Indexer } from "./logs/indexer.ts";
+import { LogReader } from "./logs/reader.ts";
 import { openPostgres } from "./postgres.ts";
 import { Pruner, type Retention } from "./pruner.ts";
-import {
-  readActivity,
-  readAudit,
-  readInvocations,
-  readLastCall,
-  readLogs,
-  readUsage,
-  readVersionCounts,
-} from "./reader.ts";
+import { readActivity, readAudit, readLastCall, readUsage, readVersionCounts } from "./reader.ts";
 import type {
   AuditEvent,
   AuditPage,
   AuditQuery,
+  Counters,
   FunctionName,
   Invocation,
   InvocationPage,
+  InvocationQuery,
   LogLine,
   LogPage,
   LogQuery,
@@ -37,6 +35,7 @@ import { Writer } from "./writer.ts";
 
 export type {
   AuditEvent,
+  Counters,
   Invocation,
   InvocationPage,
   LogLine,
@@ -62,6 +61,8 @@ export class History {
   readonly #closing = new AbortController();
   readonly #writer: Writer;
   readonly #pruner: Pruner;
+  readonly #indexer: Indexer;
+  readonly #logs: LogReader;
   #timer?: Timer;
   #failing = false;
   #loggedSincePrune = 0;
@@ -73,6 +74,8 @@ export class History {
     this.#writer = new Writer(database, this.#buffer);
     this.#pruner = new Pruner(database, options);
     this.asyncCalls = new AsyncRecords(database, (work) => this.#orUnavailable(work));
+    this.#indexer = new Indexer(database);
+    this.#logs = new LogReader(database, this.#indexer);
     this.#writeSoon();
   }
 
@@ -99,6 +102,7 @@ export class History {
   append(line: LogLine): void {
     const entry = logEntry(line);
     this.#loggedSincePrune += entry.weight;
+    this.#indexer.noteLine(entry.namespace, entry.function, entry.detail.line.length);
     this.#buffer.add(entry);
   }
 
@@ -116,13 +120,25 @@ export class History {
   }
 
   /** Newest first. */
-  invocations(fn: FunctionName, page: { limit: number; cursor?: string }): Promise<InvocationPage> {
+  invocations(fn: FunctionName, page: InvocationQuery): Promise<InvocationPage> {
     return this.#afterFlush(() => readInvocations(this.database, fn, page));
   }
 
   /** Oldest first, and the latest lines unless a cursor is given. */
   logs(fn: FunctionName, page: LogQuery): Promise<LogPage> {
-    return this.#afterFlush(() => readLogs(this.database, fn, page));
+    return this.#afterFlush(() => this.#logs.read(fn, page));
+  }
+
+  /** Does at once what the background does a little at a time: it makes the lines so far quick to search. */
+  indexLogs(): Promise<void> {
+    return this.#afterFlush(async () => {
+      while (this.#indexer.hasWork) await this.#indexer.takeTurn();
+    });
+  }
+
+  /** By function and version, for as long as the function exists. */
+  counters(namespace: string): Promise<Counters[]> {
+    return this.#afterFlush(() => readCounters(this.database, namespace));
   }
 
   /** Returns the activity of one version, of one function, or of every function in the namespace. */
@@ -185,6 +201,8 @@ export class History {
       // A flood of logs could fill the disk before the reapers' next pass.
       const isFlooded = this.#loggedSincePrune > Math.max(this.options.maxBytesPerTenant, FLOOD_BYTES);
       await (isFlooded ? this.prune() : this.flush()).catch(() => {});
+      if (!this.#failing && !this.#closing.signal.aborted)
+        await this.#orUnavailable(() => this.#indexer.takeTurn()).catch(() => {});
       if (!this.#closing.signal.aborted) this.#writeSoon();
     }, WRITE_EVERY_MS).unref();
   }

@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
+import { call, hello, line, month, options } from "#test/history.ts";
 import { Postgres, postgresTools } from "#test/postgres.ts";
 import { describeWith } from "#test/tools.ts";
-import { call, hello, historySuite, line, month, options } from "./history.suite.ts";
+import { historySuite } from "./history.suite.ts";
 import { History } from "./history.ts";
 import { openPostgres } from "./postgres.ts";
 

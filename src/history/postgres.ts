@@ -1,11 +1,16 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { SQL } from "bun";
 import { messageOf, Problem } from "#support/problem.ts";
-import type { Database, Transaction, Value } from "./database.ts";
+import type { Database, Dialect, Transaction, Value } from "./database.ts";
 import { migrations } from "./schema.ts";
 
 const TIMEOUT_MS = 15_000;
 const MIGRATION_LOCK = 0x736c6573;
+
+const dialect: Dialect = {
+  contains: (column, text) => `strpos(${column}, ${text}) > 0`,
+  isAmong: (column, array) => `${column} = ANY(translate(${array}, '[]', '{}')::bigint[])`,
+};
 
 export async function openPostgres(location: string): Promise<Database> {
   const url = URL.parse(location);
@@ -32,6 +37,7 @@ export async function openPostgres(location: string): Promise<Database> {
 }
 
 class Postgres implements Database {
+  readonly dialect = dialect;
   readonly batchSize = 1000;
   #pool: SQL;
 
@@ -109,6 +115,7 @@ function statementsOn(connection: SQL): Transaction {
     ...(await connection.unsafe<Row[]>(sql, values)),
   ];
   return {
+    dialect,
     query,
     async insert<Row>(table: string, rows: Record<string, Value>[], clauses = ""): Promise<Row[]> {
       if (!rows[0]) return [];

@@ -12,6 +12,7 @@ export interface Retention {
 const WRITER_RETENTION_MS = 90 * DAY_MS;
 
 const CHARTS = ["history_activity", "history_versions"];
+const SUMMARIES = [...CHARTS, "history_counters"];
 
 /** Deletes entries in small transactions, so that writes and reads go on between them. Replicas may do so at once. */
 export class Pruner {
@@ -45,6 +46,12 @@ export class Pruner {
     for (let tenant = tenants.shift(); tenant && !stop.aborted; tenant = tenants.shift()) {
       if (await this.#trim(tenant.namespace, cutoff)) tenants.push(tenant);
     }
+    if (stop.aborted) return;
+    // A block that was made while its lines were being deleted has no line to go with.
+    await this.database.query(
+      "DELETE FROM history_log_blocks WHERE namespace IN (SELECT namespace FROM history_tenants) AND oldest < $1",
+      cutoff,
+    );
   }
 
   async forgetVersion({ namespace, name }: FunctionName, version: number): Promise<void> {
@@ -57,19 +64,22 @@ export class Pruner {
 
   async forget(namespace: string, name?: string): Promise<void> {
     const tenant = storedName(namespace);
+    const [owner, key] =
+      name === undefined
+        ? ["namespace = $1", [tenant]]
+        : ["namespace = $1 AND function = $2", [tenant, storedName(name)]];
+    const empty = (table: string): Promise<unknown> =>
+      this.database.query(`DELETE FROM ${table} WHERE ${owner}`, ...key);
+    for (const table of SUMMARIES) await empty(table);
     if (name === undefined) {
-      for (const table of [...CHARTS, "history_audit"])
-        await this.database.query(`DELETE FROM ${table} WHERE namespace = $1`, tenant);
-      return this.#deleteAll(tenant, "");
+      await empty("history_audit");
+      await this.#deleteAll(tenant, "");
+    } else {
+      await this.#deleteAll(tenant, "AND kind = 'call' AND function = $3", storedName(name));
+      await this.#deleteAll(tenant, "AND kind = 'log' AND function = $3", storedName(name));
     }
-    for (const table of CHARTS)
-      await this.database.query(
-        `DELETE FROM ${table} WHERE namespace = $1 AND function = $2`,
-        tenant,
-        storedName(name),
-      );
-    await this.#deleteAll(tenant, "AND kind = 'call' AND function = $3", storedName(name));
-    await this.#deleteAll(tenant, "AND kind = 'log' AND function = $3", storedName(name));
+    // Blocks go after their lines, or they could be made again.
+    await empty("history_log_blocks");
   }
 
   #trim(namespace: string, cutoff: number): Promise<boolean> {
@@ -92,6 +102,12 @@ export class Pruner {
         namespace,
         Number(last.time),
         Number(last.id),
+      );
+      // A block holds a copy of its lines, so it goes with the first of them.
+      await transaction.query(
+        "DELETE FROM history_log_blocks WHERE namespace = $1 AND oldest <= $2",
+        namespace,
+        Number(last.time),
       );
       return toDelete;
     });

@@ -1,17 +1,14 @@
 import { Problem } from "#support/problem.ts";
 import type { Integer, Statements } from "./database.ts";
 import { storedName } from "./entry.ts";
+import { decodeCursor, END, type EntryRow, keyOf, pageOf, pageSize } from "./pages.ts";
 import {
   type AuditEvent,
   type AuditPage,
   type AuditQuery,
   DAY_MS,
   type FunctionName,
-  type Invocation,
-  type InvocationPage,
-  type LogLine,
-  type LogPage,
-  type LogQuery,
+  MB_MS_PER_GB_SECOND,
   MINUTE_MS,
   type Span,
   type Step,
@@ -19,73 +16,6 @@ import {
   type UsageQuery,
   type VersionCounts,
 } from "./records.ts";
-
-const LARGEST_PAGE = 1000;
-const END = Number.MAX_SAFE_INTEGER;
-const MB_MS_PER_GB_SECOND = 1024 * 1000;
-
-interface EntryRow {
-  id: Integer;
-  time: Integer;
-  detail: string;
-}
-
-export async function readInvocations(
-  database: Statements,
-  fn: FunctionName,
-  page: { limit: number; cursor?: string },
-): Promise<InvocationPage> {
-  const limit = pageSize(page.limit);
-  const [time = END, id = END] = decodeCursor("cursor", page.cursor, 2);
-  const rows = await database.query<EntryRow>(
-    `SELECT id, time, detail FROM history_entries
-     WHERE kind = 'call' AND namespace = $1 AND function = $2 AND (time, id) < ($3, $4)
-     ORDER BY time DESC, id DESC LIMIT $5`,
-    ...keyOf(fn),
-    time,
-    id,
-    limit + 1,
-  );
-  return pageOf(rows, limit, (row) => recordOf<Invocation>(fn, row));
-}
-
-/** Takes one row more than the page holds, if there is another page. */
-function pageOf<Row extends EntryRow, T>(
-  rows: Row[],
-  limit: number,
-  itemOf: (row: Row) => T,
-): { items: T[]; next?: string } {
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return { items: rows.slice(0, limit).map(itemOf), next: last && encodeCursor(last.time, last.id) };
-}
-
-/** Lines are ordered by insertion, not by time, so that a client that follows the log also gets late lines. */
-export async function readLogs(database: Statements, fn: FunctionName, page: LogQuery): Promise<LogPage> {
-  if (page.before && page.after) throw new Problem("bad_request", "before and after: give only one of them");
-  const limit = pageSize(page.limit);
-  const [before = END] = decodeCursor("before", page.before, 1);
-  const [after] = decodeCursor("after", page.after, 1);
-  const following = after !== undefined;
-  const patterns = [
-    page.version && `%,"version":${page.version}}`,
-    page.requestId && `%,"requestId":${JSON.stringify(page.requestId).replace(/[%_!]/g, "!$&")}%`,
-  ].filter((pattern) => typeof pattern === "string");
-  const found = await database.query<EntryRow>(
-    `SELECT id, time, detail FROM history_entries WHERE kind = 'log' AND namespace = $1 AND function = $2
-     ${patterns.map((_, index) => `AND detail LIKE $${index + 5} ESCAPE '!'`).join(" ")}
-     AND ${following ? "id > $3 ORDER BY id" : "id < $3 ORDER BY id DESC"} LIMIT $4`,
-    ...keyOf(fn),
-    after ?? before,
-    limit + 1,
-    ...patterns,
-  );
-  const rows = following ? found.slice(0, limit) : found.slice(0, limit).reverse();
-  return {
-    items: rows.map((row) => recordOf<LogLine>(fn, row)),
-    older: !following && found.length > limit && rows[0] ? encodeCursor(rows[0].id) : undefined,
-    newest: encodeCursor(rows.at(-1)?.id ?? after ?? 0),
-  };
-}
 
 export async function readUsage(database: Statements, { month, namespace }: UsageQuery): Promise<Usage[]> {
   const tenant = namespace === undefined ? [] : [storedName(namespace)];
@@ -198,40 +128,10 @@ export async function readLastCall(database: Statements, namespace: string): Pro
   return row && Number(row.last_call_at);
 }
 
-function keyOf({ namespace, name }: FunctionName): string[] {
-  return [storedName(namespace), storedName(name)];
-}
-
-function recordOf<T>({ namespace, name }: FunctionName, row: EntryRow): T {
-  return { namespace, function: name, time: Number(row.time), ...JSON.parse(row.detail) };
-}
-
 /** The month's first day, and the next month's. */
 function daysOf(month: string): number[] {
   if (!/^\d{4}-(0[1-9]|1[0-2])$/.test(month))
     throw new Problem("bad_request", "month: must be written as YYYY-MM, such as 2026-01");
   const start = new Date(`${month}-01T00:00:00Z`);
   return [start.getTime() / DAY_MS, start.setUTCMonth(start.getUTCMonth() + 1) / DAY_MS];
-}
-
-function pageSize(limit: number): number {
-  if (!Number.isInteger(limit) || limit < 1)
-    throw new Problem("bad_request", "limit: must be a whole number, 1 or more");
-  return Math.min(limit, LARGEST_PAGE);
-}
-
-function encodeCursor(...position: Integer[]): string {
-  return Buffer.from(position.join(".")).toString("base64url");
-}
-
-function decodeCursor(field: string, cursor: string | undefined, length: number): number[] {
-  if (!cursor) return [];
-  const position = Buffer.from(cursor, "base64url").toString().split(".").map(Number);
-  if (
-    position.length === length &&
-    position.every(Number.isSafeInteger) &&
-    encodeCursor(...position) === cursor
-  )
-    return position;
-  throw new Problem("bad_request", `${field}: is not a cursor that an earlier page gave`);
 }

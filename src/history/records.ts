@@ -35,6 +35,14 @@ export interface LogLine {
   dedupeKey?: string;
 }
 
+export const levels = ["trace", "debug", "info", "warn", "error", "fatal"] as const;
+export type Level = (typeof levels)[number];
+
+export interface StoredLine extends LogLine {
+  /** Only a line of JSON has one. */
+  level?: Level;
+}
+
 export interface FunctionName {
   namespace: string;
   name: string;
@@ -45,16 +53,38 @@ export interface InvocationPage {
   next?: string;
 }
 
-export interface LogQuery {
+/** What calls and lines can both be picked by. Only those that pass every part are given. */
+interface Filter {
+  requestId?: string;
+  version?: number;
+  /** Milliseconds since the epoch. */
+  since?: number;
+  /** This moment itself is left out. */
+  until?: number;
+}
+
+export interface InvocationQuery extends Filter {
+  limit: number;
+  cursor?: string;
+  /** A call has failed if it has a 5xx status or an error. */
+  failed?: boolean;
+}
+
+export interface LogFilter extends Filter {
+  /** Plain text that the line holds, in any case. */
+  text?: string;
+  /** This level and those above it. */
+  level?: Level;
+}
+
+export interface LogQuery extends LogFilter {
   limit: number;
   before?: string;
   after?: string;
-  version?: number;
-  requestId?: string;
 }
 
 export interface LogPage {
-  items: LogLine[];
+  items: StoredLine[];
   /** Pass as `before`. It is absent at the start of the log, and when following. */
   older?: string;
   /** Pass as `after` to follow. */
@@ -105,6 +135,35 @@ export interface VersionCounts {
   abandoned: number;
 }
 
+/** All that one version has done, on all replicas. A time is 0 if it has never happened. */
+export interface Counters {
+  function: string;
+  /** 0 for the calls whose version is not known. */
+  version: number;
+  calls: number;
+  /** Those with a status of 500 or more. */
+  errors: number;
+  /** Those whose caller left, or did not send its body. */
+  abandoned: number;
+  coldStarts: number;
+  /** Scheduled runs that were not made. They are not among the calls. */
+  skipped: number;
+  gbSeconds: number;
+  totalMs: number;
+  /** The calls between each two of `DURATION_BOUNDS_MS`, and then the slower ones. WebSockets are left out. */
+  buckets: number[];
+  lastCallAt: number;
+  lastErrorAt: number;
+  /** When a scheduled run last began or was skipped. */
+  lastScheduledAt: number;
+  lastScheduledSuccessAt: number;
+}
+
+/** Each has a column in `history_counters`. */
+export const DURATION_BOUNDS_MS = [
+  5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 300_000,
+];
+
 /** A change that was made for a tenant. It names what changed, and never holds a variable's value. */
 export interface AuditEvent {
   namespace: string;
@@ -134,3 +193,4 @@ export interface AuditPage {
 
 export const MINUTE_MS = 60_000;
 export const DAY_MS = 86_400_000;
+export const MB_MS_PER_GB_SECOND = 1024 * 1000;

@@ -97,5 +97,55 @@ export function migrations(serialKey: string): string[] {
     );
     CREATE INDEX history_async_calls_by_end ON history_async_calls (namespace, ended_at, result_bytes, id);
     `,
+    // These too are only tables. Lines that an earlier release wrote are found without a block, and get one later.
+    `
+    CREATE TABLE history_log_blocks (
+      namespace TEXT NOT NULL,
+      function TEXT NOT NULL,
+      after_id BIGINT NOT NULL,
+      last_id BIGINT NOT NULL,
+      oldest BIGINT NOT NULL,
+      newest BIGINT NOT NULL,
+      words TEXT,
+      numbers TEXT,
+      tags TEXT NOT NULL,
+      text TEXT NOT NULL,
+      PRIMARY KEY (namespace, function, after_id)
+    );
+    CREATE INDEX history_log_blocks_by_age ON history_log_blocks (namespace, oldest);
+
+    CREATE TABLE history_counters (
+      namespace TEXT NOT NULL,
+      function TEXT NOT NULL,
+      version INTEGER NOT NULL,
+      calls BIGINT NOT NULL,
+      errors BIGINT NOT NULL,
+      abandoned BIGINT NOT NULL,
+      cold_starts BIGINT NOT NULL,
+      skipped BIGINT NOT NULL,
+      mb_ms DOUBLE PRECISION NOT NULL,
+      total_ms DOUBLE PRECISION NOT NULL,
+      within_5 BIGINT NOT NULL,
+      within_10 BIGINT NOT NULL,
+      within_25 BIGINT NOT NULL,
+      within_50 BIGINT NOT NULL,
+      within_100 BIGINT NOT NULL,
+      within_250 BIGINT NOT NULL,
+      within_500 BIGINT NOT NULL,
+      within_1000 BIGINT NOT NULL,
+      within_2500 BIGINT NOT NULL,
+      within_5000 BIGINT NOT NULL,
+      within_10000 BIGINT NOT NULL,
+      within_30000 BIGINT NOT NULL,
+      within_60000 BIGINT NOT NULL,
+      within_300000 BIGINT NOT NULL,
+      slower BIGINT NOT NULL,
+      last_call_at BIGINT NOT NULL,
+      last_error_at BIGINT NOT NULL,
+      last_scheduled_at BIGINT NOT NULL,
+      last_scheduled_success_at BIGINT NOT NULL,
+      PRIMARY KEY (namespace, function, version)
+    );
+    `,
   ];
 }

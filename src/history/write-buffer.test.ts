@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { call, line } from "#test/history.ts";
 import { callEntry, logEntry } from "./entry.ts";
-import { call, line } from "./history.suite.ts";
 import { WriteBuffer } from "./write-buffer.ts";
 
 test("many floods stay bounded, and a quiet tenant is kept and written within one round", () => {

@@ -1,5 +1,5 @@
 import { type CallEntry, type Entry, encoded, type LogEntry, logEntry } from "./entry.ts";
-import { DAY_MS, type FunctionName, MINUTE_MS } from "./records.ts";
+import { DAY_MS, DURATION_BOUNDS_MS, type FunctionName, MINUTE_MS } from "./records.ts";
 
 /** What one version of a function used in one minute, since the last batch. */
 export interface UsageRollup {
@@ -16,7 +16,14 @@ export interface UsageRollup {
   totalMs: number;
   longestMs: number;
   mbMs: number;
+  coldStarts: number;
+  skipped: number;
+  /** As in `Counters`. */
+  buckets: number[];
   lastCallAt: number;
+  lastErrorAt: number;
+  lastScheduledAt: number;
+  lastScheduledSuccessAt: number;
 }
 
 export interface Batch {
@@ -44,7 +51,12 @@ const ZERO_USAGE = {
   totalMs: 0,
   longestMs: 0,
   mbMs: 0,
+  coldStarts: 0,
+  skipped: 0,
   lastCallAt: 0,
+  lastErrorAt: 0,
+  lastScheduledAt: 0,
+  lastScheduledSuccessAt: 0,
 };
 const DROPPED = {
   log: "Log lines dropped",
@@ -76,7 +88,8 @@ export class WriteBuffer {
   }
 
   addCall(entry: CallEntry): void {
-    if (!entry.detail.skipped) this.#count(entry);
+    if (entry.detail.skipped) this.#countSkip(entry);
+    else this.#count(entry);
     this.add(encoded(entry));
   }
 
@@ -168,6 +181,13 @@ export class WriteBuffer {
     rollup.longestMs = Math.max(rollup.longestMs, latencyMs);
     rollup.mbMs += detail.memoryMb * detail.durationMs;
     rollup.lastCallAt = Math.max(rollup.lastCallAt, time);
+    countForMetrics(rollup, time, detail);
+  }
+
+  #countSkip({ namespace, function: name, time }: CallEntry): void {
+    const rollup = this.#rollupOf(namespace, name, 0, this.#minuteOf(time));
+    rollup.skipped++;
+    rollup.lastScheduledAt = Math.max(rollup.lastScheduledAt, time);
   }
 
   #rollupOf(namespace: string, name: string, version: number, minute: number): UsageRollup {
@@ -182,7 +202,14 @@ export class WriteBuffer {
     this.#latestRollup = this.#rollups.getOrInsertComputed(
       `${namespace}\0${name}\0${version}\0${minute}`,
       () => ({
-        rollup: { namespace, function: name, version, minute, ...ZERO_USAGE },
+        rollup: {
+          namespace,
+          function: name,
+          version,
+          minute,
+          ...ZERO_USAGE,
+          buckets: Array(DURATION_BOUNDS_MS.length + 1).fill(0),
+        },
         sequence: this.#sequence,
       }),
     ).rollup;
@@ -204,6 +231,21 @@ export class WriteBuffer {
     }
     return rollups;
   }
+}
+
+function countForMetrics(rollup: UsageRollup, time: number, call: CallEntry["detail"]): void {
+  const { status, durationMs } = call;
+  if (call.coldStart) rollup.coldStarts++;
+  // An alert asks how long ago a call failed, and a timeout began long before it did.
+  if (status >= 500) rollup.lastErrorAt = Math.max(rollup.lastErrorAt, Math.floor(time + durationMs));
+  if (status !== 101) {
+    const bucket = DURATION_BOUNDS_MS.findLastIndex((bound) => bound < durationMs) + 1;
+    rollup.buckets[bucket] = (rollup.buckets[bucket] ?? 0) + 1;
+  }
+  if (call.trigger !== "timer") return;
+  rollup.lastScheduledAt = Math.max(rollup.lastScheduledAt, time);
+  if (status < 400 && !call.error)
+    rollup.lastScheduledSuccessAt = Math.max(rollup.lastScheduledSuccessAt, time);
 }
 
 function laneKey({ kind, namespace }: Entry): string {

@@ -93,7 +93,7 @@ export class Invoker implements FunctionRunner {
       triggerName: call.trigger?.name,
       method: call.method,
       // A query may hold the caller's secrets.
-      path: query === -1 ? call.path : call.path.slice(0, query),
+      path: call.callerPath ?? (query === -1 ? call.path : call.path.slice(0, query)),
       status: outcome.status,
       durationMs,
       coldStart: outcome.coldStart,

@@ -15,6 +15,8 @@ export interface InvokeRequest {
   method: string;
   /** Starts with a slash, and includes the query. */
   path: string;
+  /** The whole path that the caller asked for, without the query. The history has it in place of `path`. */
+  callerPath?: string;
   /** The runner may add to these. */
   headers: CallHeaders;
   body?: Uint8Array | BodyStream;

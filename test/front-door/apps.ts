@@ -17,11 +17,11 @@ export async function deployApp(tenant: Tenant, app: string, settings: object = 
   return `${tenant.server.url}/fn/${tenant.namespace}/${app}`;
 }
 
-/** The newest call of that path, once it is in the history. */
+/** The newest call of that path below the route, once it is in the history. */
 export function recorded(tenant: Tenant, name: string, path: string) {
   return eventually(async () => {
     const { items } = (await tenant.api(`GET /functions/${name}/invocations?limit=1000`)).body;
-    const call = items.find((item) => item.path === path);
+    const call = items.find((item) => item.path === `/fn/${tenant.namespace}/${name}${path}`);
     if (!call) throw new Error(`No call of ${path} is recorded.`);
     return call;
   }, 30_000);

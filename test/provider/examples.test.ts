@@ -25,7 +25,14 @@ test("every folder under examples/ is applied above, or by a test of its own", (
   const entries = readdirSync(join(repositoryRoot, "examples"), { withFileTypes: true });
   const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
   expect(folders.sort()).toEqual(
-    [...Object.keys(examples), "async-webhook", "ship-from-ci", "sless-hello", "sless-postgres"].sort(),
+    [
+      ...Object.keys(examples),
+      "async-webhook",
+      "prometheus",
+      "ship-from-ci",
+      "sless-hello",
+      "sless-postgres",
+    ].sort(),
   );
 });
 

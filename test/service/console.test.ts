@@ -270,7 +270,7 @@ test("calls of every kind are in the history, in pages, and add up to the usage,
     {
       trigger: "http",
       trigger_name: "f-route",
-      path: "/",
+      path: `/fn/${tenant.namespace}/f`,
       request_id: requestId,
       cold_start: false,
       attempt: null,

@@ -20,6 +20,8 @@ const howToGet = {
   chromium: "apt-get install chromium",
   pebble: "apt-get install pebble",
   "pebble-challtestsrv": "apt-get install pebble",
+  prometheus: "apt-get install prometheus",
+  promtool: "apt-get install prometheus",
   curl: "apt-get install curl",
   openssl: "apt-get install openssl",
   pg_ctlcluster: "apt-get install postgresql",

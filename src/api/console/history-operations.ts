@@ -1,49 +1,26 @@
 import { z } from "zod";
+import {
+  invocationPageOf,
+  invocationQuery,
+  invocationQueryOf,
+  logPageOf,
+  logQuery,
+  logQueryOf,
+  pageQuery,
+} from "#api/history-queries.ts";
 import { json, Router, route } from "#api/openapi.ts";
 import { needs } from "#api/permissions.ts";
 import { authenticated, keyOf } from "#api/requests.ts";
 import type { Services } from "#api/services.ts";
 import { versionQuery } from "#api/versions.ts";
 import { reaches } from "#auth/principal.ts";
-import type { InvocationPage, Span } from "#history/history.ts";
+import type { Span } from "#history/history.ts";
 import { MINUTE_MS } from "#history/records.ts";
 import { totalOf } from "#tenants/administration.ts";
 import * as results from "./results.ts";
 
-const limit = z.coerce.number().int().min(1).max(1000).default(100);
-
-export const pageQuery = z.object({ limit, cursor: z.string().optional() });
-
-export function invocationPageOf({ items, next }: InvocationPage): z.infer<typeof results.invocationPage> {
-  return {
-    next: next ?? null,
-    items: items.map((call) => ({
-      time: new Date(call.time).toISOString(),
-      trigger: call.trigger,
-      trigger_name: call.triggerName ?? null,
-      method: call.method,
-      path: call.path,
-      status: call.status,
-      duration_ms: Math.round(call.durationMs * 10) / 10,
-      cold_start: call.coldStart ?? null,
-      request_id: call.requestId,
-      error: call.error ?? null,
-      version: call.version ?? null,
-      attempt: call.attempt ?? null,
-      skipped: call.skipped ?? false,
-    })),
-  };
-}
-
 const auditQuery = pageQuery.extend({
   target: z.string().optional().describe("Only the changes of what has this name."),
-});
-
-const logQuery = z.object({
-  limit,
-  before: z.string().optional(),
-  after: z.string().optional(),
-  request_id: z.string().optional(),
 });
 
 const yearAndMonth = z.string().regex(/^\d{4}-(0[1-9]|1[0-2])$/, "must be a month, such as 2025-01");
@@ -66,31 +43,27 @@ export function historyOperations(services: Services) {
   const { queries, history, tenants, collectLogs } = services;
   return new Router([authenticated(services)])
     .add(
-      route("GET /functions/{name}/invocations", { 200: json(results.invocationPage) }, { query: pageQuery }),
+      route(
+        "GET /functions/{name}/invocations",
+        { 200: json(results.invocationPage) },
+        { query: invocationQuery },
+      ),
       needs("read", "function"),
       "A function's calls, newest first. Pass `next` as `cursor` for older ones.",
       async (c) => {
         await queries.require(keyOf(c));
-        return c.json(invocationPageOf(await history.invocations(keyOf(c), c.req.valid("query"))));
+        const query = invocationQueryOf(c.req.valid("query"));
+        return c.json(invocationPageOf(await history.invocations(keyOf(c), query)));
       },
     )
     .add(
       route("GET /functions/{name}/logs", { 200: json(results.logPage) }, { query: logQuery }),
       needs("read", "function"),
-      "The latest lines that a function printed, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow.",
+      "The latest lines that a function printed, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow, with the same filters.",
       async (c) => {
         await queries.require(keyOf(c));
         await collectLogs?.(keyOf(c));
-        const { request_id: requestId, ...page } = c.req.valid("query");
-        const { items, older = null, newest = null } = await history.logs(keyOf(c), { ...page, requestId });
-        const lines = items.map(({ time, stream, line, requestId, version }) => ({
-          time: new Date(time).toISOString(),
-          stream,
-          line,
-          request_id: requestId ?? null,
-          version: version ?? null,
-        }));
-        return c.json({ items: lines, older, newest });
+        return c.json(logPageOf(await history.logs(keyOf(c), logQueryOf(c.req.valid("query")))));
       },
     )
     .add(

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { scopes } from "#auth/principal.ts";
+import { levels } from "#history/records.ts";
 
 const text = z.string().nullable();
 const named = { name: z.string(), created_at: text };
@@ -13,7 +14,7 @@ const invocation = z.object({
   trigger: z.string().describe("`http`, `timer`, `queue`, `job` or `console`."),
   trigger_name: z.string().nullable(),
   method: z.string(),
-  path: z.string(),
+  path: z.string().describe("As the caller sent it, without the query."),
   status: z.number(),
   duration_ms: z.number(),
   cold_start: z.boolean().nullable().describe("Null where that is not known."),
@@ -125,6 +126,7 @@ export const logPage = z.object({
       line: z.string(),
       request_id: text.describe("Of the call that wrote it. Null for a line that no call wrote."),
       version: z.number().nullable(),
+      level: z.enum(levels).nullable().describe("Only a line of JSON has one."),
     }),
   ),
   older: cursor,

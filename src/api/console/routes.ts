@@ -12,6 +12,7 @@ import { functionOperations } from "./function-operations.ts";
 import { historyOperations } from "./history-operations.ts";
 import { invokeOperations } from "./invoke-operations.ts";
 import { keyOperations } from "./key-operations.ts";
+import { metricOperations } from "./metrics/operations.ts";
 import { account, languageRow } from "./results.ts";
 import { versionOperations } from "./version-operations.ts";
 
@@ -62,5 +63,6 @@ export function consoleRoutes(services: Services) {
     .route("/", versionOperations(services))
     .route("/", keyOperations(services))
     .route("/", domainOperations(services))
+    .route("/", metricOperations(services))
     .route("/", historyOperations(services));
 }

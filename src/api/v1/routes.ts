@@ -1,8 +1,8 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { z } from "zod";
 import { authorOf, changedFields } from "#api/audit.ts";
-import { invocationPageOf, pageQuery } from "#api/console/history-operations.ts";
 import { invocationPage } from "#api/console/results.ts";
+import { invocationPageOf, invocationQuery, invocationQueryOf } from "#api/history-queries.ts";
 import { json, Router, route, zipFile } from "#api/openapi.ts";
 import { allow, changes, checkCallees, needs } from "#api/permissions.ts";
 import { authenticated, isForm, keyOf, parseBody, readForm, readJson, zipLimit } from "#api/requests.ts";
@@ -158,11 +158,13 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
       async (c) => c.json(await save(c, { fields: {}, code: await uploadOf(c.req.raw, policy) })),
     )
     .add(
-      route("GET /{name}/invocations", { 200: json(invocationPage) }, { query: pageQuery }),
+      route("GET /{name}/invocations", { 200: json(invocationPage) }, { query: invocationQuery }),
       needs("read", "function"),
       "Its calls, newest first. Pass `next` as `cursor` for older ones.",
-      async (c) =>
-        c.json(invocationPageOf(await history.invocations(existingKeyOf(c), c.req.valid("query")))),
+      async (c) => {
+        const query = invocationQueryOf(c.req.valid("query"));
+        return c.json(invocationPageOf(await history.invocations(existingKeyOf(c), query)));
+      },
     );
 }
 

@@ -1,11 +1,9 @@
 // A tenant's commands for functions that exist, and for their record.
 
 import { table } from "#cli/table.ts";
-import { pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
-import { stopSignal } from "#support/signals.ts";
 import { type ClientOptions, connect } from "./console-client.ts";
-import { harmless, print, step } from "./terminal.ts";
+import { print, step } from "./terminal.ts";
 
 export async function list(options: ClientOptions): Promise<void> {
   const functions = await (await connect(options)).list();
@@ -21,26 +19,6 @@ export async function list(options: ClientOptions): Promise<void> {
       ? table(["NAME", "LANGUAGE", "STATUS", "URL", "EXPIRES"], rows)
       : "There are no functions yet. Try `sless deploy DIR`.";
   print(options, functions, text);
-}
-
-const FOLLOW_MS = 500;
-const FULL_PAGE = 1000;
-
-export async function logs(
-  name: string,
-  options: ClientOptions & { follow?: boolean; lines: number },
-): Promise<void> {
-  const client = await connect(options);
-  const stopping = stopSignal();
-  let page = await client.logs(name, { limit: options.lines });
-  let after = page.newest;
-  for (;;) {
-    for (const item of page.items) print(options, item, `${item.time} ${harmless(item.line)}`);
-    if (options.follow && page.items.length < FULL_PAGE) await pause(FOLLOW_MS, stopping).catch(() => {});
-    if (!options.follow || stopping.aborted) return;
-    page = await client.logs(name, { limit: FULL_PAGE, after });
-    after = page.newest ?? after;
-  }
 }
 
 export async function remove(name: string, options: ClientOptions & { yes?: boolean }): Promise<void> {

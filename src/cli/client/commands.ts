@@ -1,6 +1,7 @@
 import { type Command, type CommanderError, InvalidArgumentError, type Option } from "commander";
 import { isProblem, Problem } from "#support/problem.ts";
 import { exitCodes, reportFailure } from "./failure.ts";
+import { logOptions } from "./log-options.ts";
 import { commaSeparated, settingOptions, wholeNumber } from "./setting-options.ts";
 
 const EXIT_CODES = `Exit codes: 0 done, ${exitCodes.usage} bad arguments, ${exitCodes.notSignedIn} not signed in, ${exitCodes.notFound} not found,
@@ -127,10 +128,13 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
     .option("--wait", "go on until it has succeeded or failed for good")
     .action(reporting(async (id, options) => (await import("./invoke.ts")).result(id, options)));
 
-  command("logs <name>", "print what a function has printed", ["sless logs hello", "sless logs hello -f"])
-    .option("-f, --follow", "go on printing, until Ctrl-C")
-    .option("-n, --lines <count>", "how many of the latest lines, up to 1000", Number, 100)
-    .action(reporting(async (name, options) => (await actions()).logs(name, options)));
+  const logs = command("logs <name>", "print what a function has printed, or its calls with their lines", [
+    "sless logs hello -f",
+    "sless logs hello --failed",
+    "sless logs hello --request 6f1c0d52-8a47-4c0e-9d3b-2b7e5a91c4f8",
+    "sless logs hello --grep timeout --since 2h",
+  ]).action(reporting(async (name, options) => (await import("./logs.ts")).logs(name, options)));
+  for (const option of logOptions()) logs.addOption(option);
 
   command("rollback <name>", "go back to the previous code and variables, or end a rollout", [
     "sless rollback hello",

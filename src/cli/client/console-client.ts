@@ -1,9 +1,11 @@
 import { hc } from "hono/client";
+import type { z } from "zod";
 import type { FunctionDetail } from "#api/console/function-queries.ts";
 import type { KeyRequest } from "#api/console/key-operations.ts";
 import type { SettingsRequest } from "#api/console/requests.ts";
 import type { ConsoleApi } from "#api/console/routes.ts";
 import type { TestInvokeResult } from "#api/console/test-invoke.ts";
+import type { invocationQuery, logQuery } from "#api/history-queries.ts";
 import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
 import { canonicalHost, validateHost } from "#support/host-name.ts";
@@ -31,8 +33,9 @@ export async function connect({ dataDir }: ClientOptions) {
     find: (name: string) =>
       read(fn.$get({ ...named(name), query: { code: "false" } })).catch(ignoring("not_found")),
     variablesOf: (name: string) => read(fn.$get({ ...named(name), query: {} })) as Promise<FunctionDetail>,
-    logs: (name: string, { limit, after }: { limit: number; after?: string | null }) =>
-      read(fn.logs.$get({ ...named(name), query: { limit, after: after ?? undefined } })),
+    logs: (name: string, query: z.input<typeof logQuery>) => read(fn.logs.$get({ ...named(name), query })),
+    invocations: (name: string, query: z.input<typeof invocationQuery>) =>
+      read(fn.invocations.$get({ ...named(name), query })),
     create: async (fields: SettingsRequest & { name: string; language: string }, code: Bundle) =>
       read(functions.$post({}, { init: { body: await formWith(code, fields) } })),
     replaceCode: async (

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { historySuite, options } from "#history/history.suite.ts";
+import { historySuite } from "#history/history.suite.ts";
 import { History } from "#history/history.ts";
 import { scratchDirectory } from "#test/files.ts";
+import { options } from "#test/history.ts";
 import { openSqlite } from "./database.ts";
 
 describe("history on SQLite", () => {

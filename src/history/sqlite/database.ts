@@ -1,4 +1,4 @@
-import type { Database, Transaction, Value } from "#history/database.ts";
+import type { Database, Dialect, Transaction, Value } from "#history/database.ts";
 import { migrations } from "#history/schema.ts";
 import { KeyedLock } from "#support/async.ts";
 import { messageOf, Problem } from "#support/problem.ts";
@@ -12,6 +12,12 @@ const CLOSED = "The database is closed.";
  * before a power cut. A write that another process blocks fails soon and is retried.
  */
 const PRAGMAS = ["synchronous = NORMAL", "busy_timeout = 250", "temp_store = MEMORY"];
+
+const dialect: Dialect = {
+  // Bytes are compared twice as fast as characters, and in UTF-8 the answer is the same.
+  contains: (column, text) => `instr(CAST(${column} AS BLOB), CAST(${text} AS BLOB)) > 0`,
+  isAmong: (column, array) => `${column} IN (SELECT value FROM json_each(${array}))`,
+};
 
 export async function openSqlite(path: string): Promise<Database> {
   const thread = new SqliteThread();
@@ -28,6 +34,7 @@ export async function openSqlite(path: string): Promise<Database> {
   }
 
   const statements: Transaction = {
+    dialect,
     query: (sql, ...values) => thread.call({ type: "query", sql, values }),
     async insert<Row>(table: string, rows: Record<string, Value>[], clauses = ""): Promise<Row[]> {
       if (!rows[0]) return [];
@@ -43,6 +50,7 @@ export async function openSqlite(path: string): Promise<Database> {
     lock.run(path, () => thread.call({ type: "commit", statements: group })),
   );
   return {
+    dialect,
     // Each statement takes a turn of the event loop, and under load turns are long.
     batchSize: 1500,
     query: (sql, ...values) => lock.run(path, () => statements.query(sql, ...values)),
