@@ -11,7 +11,7 @@ import type { Background } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import { traceContextIn } from "#support/trace-context.ts";
 
-export interface AsyncRequest extends Pick<InvokeRequest, "method" | "path" | "headers"> {
+export interface AsyncRequest extends Pick<InvokeRequest, "method" | "path" | "callerPath" | "headers"> {
   body: Uint8Array;
   /** What the history shows as its trigger's name. */
   source?: string;

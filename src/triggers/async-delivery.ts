@@ -75,10 +75,17 @@ async function attemptCall(
   { invoker, queues }: AsyncDeliveryPorts,
   fn: ObjectKey,
   message: Message,
-  { method, path, headers, source, signal }: StoredRequest & { signal: AbortSignal },
+  { method, path, callerPath, headers, source, signal }: StoredRequest & { signal: AbortSignal },
 ): Promise<Attempt | undefined> {
   const trigger = { type: "async", name: source } as const;
-  const answer = await callWithMessage(invoker, fn, message, { method, path, headers, trigger, signal });
+  const answer = await callWithMessage(invoker, fn, message, {
+    method,
+    path,
+    callerPath,
+    headers,
+    trigger,
+    signal,
+  });
   if (!answer) return undefined;
   const { status } = answer.response;
   const result = await readAnswer(answer.response, queues.messageLimit.bytes);

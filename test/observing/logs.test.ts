@@ -158,6 +158,16 @@ test("a real call is found by its failure, with the caller's path, and its line 
   );
 });
 
+test("an async call keeps its id and its caller's path", async () => {
+  await tenant.deploy("later", { "index.js": "module.exports = () => ({ status: 200 });" }, { async: true });
+  const { id } = await (await tenant.call("/later?token=secret", { method: "POST" })).json();
+  await eventually(async () =>
+    expect((await tenant.api(`GET /functions/later/invocations?request_id=${id}`)).body.items).toMatchObject([
+      { attempt: 1, path: `/fn/${tenant.namespace}/later` },
+    ]),
+  );
+});
+
 test("/v1 picks calls the same way", async () => {
   const v1 = await V1.of(tenant);
   const { body } = await v1.send("GET /functions/hook/invocations?request_id=m&failed=true");

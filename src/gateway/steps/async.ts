@@ -50,6 +50,13 @@ export async function acceptAsync(
   const body = await readInTime(request, limit);
   const query =
     route.isByName && ASKED.test(search) ? search.replace(ASKED, "").replace(/[?&]$/, "") : search;
-  const id = await asyncCalls.accept(target, { method, path: path + query, headers, body, source });
+  const id = await asyncCalls.accept(target, {
+    method,
+    path: path + query,
+    callerPath: arrival.pathname,
+    headers,
+    body,
+    source,
+  });
   return Response.json({ id }, { status: 202, headers: { [REQUEST_ID_HEADER]: id } });
 }

@@ -9,7 +9,10 @@ const TERMINAL_CODES =
   /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b(?:[ -/]*[0-~])?|\x07|\r$/g;
 
 export function withoutTerminalCodes(line: string): string {
-  return line.replace(TERMINAL_CODES, "");
+  // Few lines have any, and these checks cost far less than the pattern.
+  const mayHaveCodes =
+    line.includes("\x1b") || line.includes("\x9b") || line.includes("\x07") || line.endsWith("\r");
+  return mayHaveCodes ? line.replace(TERMINAL_CODES, "") : line;
 }
 
 /** What a search compares: lower case, one spelling of each letter, and nothing that a database would refuse. */
