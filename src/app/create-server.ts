@@ -37,6 +37,7 @@ import {
   serviceOptionsOf,
 } from "./wire-operator.ts";
 import { wireRollouts } from "./wire-rollouts.ts";
+import { runSchedules } from "./wire-schedules.ts";
 
 /** The ports on which one machine and a cluster differ. */
 export interface Ports
@@ -132,6 +133,7 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
   });
   const consuming = runAsyncCalls(ports, { ...wiring, functions }, process);
   const reconciling = leadAs ? leadAs("sless-domains", reconcile) : reconcile(signal);
+  const scheduling = runSchedules(ports, wiring, process);
 
   const review = reviewOf(settings, names, log);
   const plain = new FissionPlainFunctions(deployTargetOf(ports, settings), storeOf);
@@ -186,6 +188,6 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     ...{ ...wiring, functions, hosts },
     handle: (request, url, peer) => gateway.handle(request, url, peer),
     closeSockets: () => sockets.closeAll(),
-    stopped: Promise.all([reapers.stopped, reconciling, consuming]).then(() => rollouts.idle()),
+    stopped: Promise.all([reapers.stopped, scheduling, reconciling, consuming]).then(() => rollouts.idle()),
   };
 }

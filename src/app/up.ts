@@ -73,7 +73,7 @@ export async function up(options: UpOptions): Promise<void> {
     onOutput: ({ namespace, name, version }, stream, line) =>
       history.append({ namespace, function: name, version, time: Date.now(), stream, line }),
     // The invoker, which keeps the record of calls, is made from the engine.
-    timerRunner: () => ({
+    queueRunner: () => ({
       call: async (target, call) => (await invoker.promise).call(target, call),
     }),
   });
@@ -96,6 +96,7 @@ export async function up(options: UpOptions): Promise<void> {
     ...{ ...stores, history, publicUrl },
     archives: engine.archives,
     runner: engine,
+    drainMs: DRAIN_MS,
     certificates: https?.certificates,
     // The system's folder for temporary files is often in memory.
     bodyDirectory: directory.file("run"),

@@ -20,6 +20,7 @@ import { adoptedExpiryOf } from "#tenants/adoption/record.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import type { TriggerDriver } from "#triggers/driver.ts";
 import { reportIfFailed } from "#triggers/failure-reports.ts";
+import type { ScheduleSource } from "#triggers/scheduler.ts";
 import { Metrics } from "./metrics.ts";
 import type { Process, Stores } from "./stores.ts";
 import { type AsyncWiring, wireAsync } from "./wire-async.ts";
@@ -38,6 +39,8 @@ export interface InvocationPorts extends Stores {
   history: History;
   afterCall?(source: LogSource): void;
   pods?: PodsPorts;
+  /** How long a scheduled call may go on at shutdown, unless that is `SLESS_DRAIN_TIMEOUT`. */
+  drainMs?: number;
 }
 
 export interface InvocationWiring extends AsyncWiring {
@@ -48,6 +51,10 @@ export interface InvocationWiring extends AsyncWiring {
   metrics: Metrics;
   index: FunctionSource;
   routes: RouteIndex;
+  /** The own schedules of the functions that run as pods. */
+  podSchedules?: ScheduleSource;
+  /** How long a leader's scheduled calls may go on after its term. */
+  drainMs(): number;
 }
 
 /** Wires what a call needs, all of which answers from memory. */
@@ -108,7 +115,9 @@ export async function wireInvocation(
     sources: [...sources, cache],
     bareRoutes: () => fission.bareRoutes(),
   });
-  return { ...later, invoker, recordCall, cache, metrics, index, routes };
+  // A leader that has lost its Lease has a successor, which must not find its calls still going.
+  const drainMs = (): number => (signal.aborted ? (ports.drainMs ?? settings.SLESS_DRAIN_TIMEOUT) : 0);
+  return { ...later, invoker, recordCall, cache, metrics, index, routes, podSchedules: pods, drainMs };
 }
 
 function buildPhaseOnly({ metadata, spec, status }: Package): Package {

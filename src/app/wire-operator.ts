@@ -16,6 +16,7 @@ import { CallDriver } from "#triggers/call-driver.ts";
 import { policyOf, type Settings } from "./settings.ts";
 import type { Process } from "./stores.ts";
 import type { InvocationPorts, InvocationWiring } from "./wire-invocation.ts";
+import { schedulerFor } from "./wire-schedules.ts";
 
 export interface DeployingPorts extends InvocationPorts {
   archives: TenantArchives;
@@ -41,6 +42,7 @@ export function deployTargetOf(
     awaitOldPods,
     limits,
     maxMemoryMb,
+    hasScheduler: true,
     prefixing: tenantPrefixing,
     prober: async () => prober,
   };
@@ -114,9 +116,10 @@ export function runOperator(
       ...ports,
       ...operatorsParts(ports, settings),
       ...{ invoker, index, failures, log },
+      scheduler: schedulerFor("trigger", ports, wiring, { settings, log, signal }),
       migrate: ports.pods?.migrate,
       startDriver: async (cache) =>
-        ports.pods?.startDriver(wiring, cache, signal) ?? new CallDriver({ invoker, signal, log }),
+        ports.pods?.startDriver(wiring, cache, signal) ?? new CallDriver({ invoker, signal }),
     },
     signal,
   );

@@ -55,7 +55,6 @@ export function withPodsDriver(
         routes: cache,
         settings: podsSettings,
         isSuspended: (namespace) => tenants.isSuspended(namespace),
-        onTenantChange: (listener) => tenants.onChange(() => signal.aborted || listener()),
         memoryMbOf: (fn) => memoryOf(index, fn),
         record: recordCall,
         collectLogs: async (fn) => ports.collectLogs?.(fn),

@@ -15,6 +15,7 @@ import { defaultMinScale } from "./constants.ts";
 import {
   ADOPTED,
   FunctionJobs,
+  intervalStartOf,
   isDeploying,
   isObserved,
   isSuperseded,
@@ -125,12 +126,14 @@ export class ResourceDeclarations implements Declarations {
     return this.cache.entriesIn(namespace).map((entry) => declarationOf(entry, this.codeAndSecrets));
   }
 
-  triggersOf(key: ObjectKey): { route?: Route; schedule?: string } {
+  triggersOf(key: ObjectKey): { route?: Route; schedule?: string; scheduleSince?: string } {
     const triggers = this.cache.triggersOf(key).filter(({ spec }) => spec.enabled);
     const service = this.cache.services.get(key);
+    const timed = triggers.find(({ spec }) => spec.schedule);
     return {
       route: routesOf(triggers, service ? [service] : [])[0],
-      schedule: triggers.find(({ spec }) => spec.schedule)?.spec.schedule,
+      schedule: timed?.spec.schedule,
+      scheduleSince: timed && intervalStartOf(timed),
     };
   }
 

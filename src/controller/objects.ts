@@ -189,3 +189,8 @@ export function isNewIntent(before: ApiObject | undefined, after: ApiObject | un
     before?.metadata.deletionTimestamp !== after?.metadata.deletionTimestamp
   );
 }
+
+/** What a Trigger's interval is counted from. A run is noted with its scheduled time, so the rhythm never drifts. */
+export function intervalStartOf({ metadata, status }: Trigger): string | undefined {
+  return status?.lastScheduleTime ?? metadata.creationTimestamp;
+}

@@ -28,7 +28,7 @@ const PASSES_AT_ONCE = 64;
 
 /** Reconciles every object of the sless API until the signal aborts. Only the leader may run it. */
 export async function operate(options: OperatorOptions, signal: AbortSignal): Promise<void> {
-  const { store, invoker, queues, failures, log } = options;
+  const { store, invoker, queues, failures, scheduler, log } = options;
   const cache = await ResourceCache.start(store, { signal, log });
   const driver = await options.startDriver(cache);
   const consumers =
@@ -80,8 +80,13 @@ export async function operate(options: OperatorOptions, signal: AbortSignal): Pr
   });
   // Somebody may take a trigger's finalizer off.
   cache.triggers.subscribe((key, { after }) => after || void consumers?.drop(key));
+  const dropSchedule = (key: ObjectKey): Promise<void> =>
+    scheduler.drop(key).catch((err) => log.warn({ err, ...key }, "Could not remove a schedule's state"));
+  cache.triggers.subscribe((key, { after }) => after || void dropSchedule(key));
+  for (const key of await scheduler.keys()) if (!cache.triggers.get(key)) await dropSchedule(key);
+  scheduler.onRun((key) => triggers.enqueue(key));
 
   await untilAborted(signal);
   await Promise.all([triggers, jobs, functions, services].map((loop) => loop.idle()));
-  await Promise.all([driver.stopped(), consumers?.stopped()]);
+  await Promise.all([driver.stopped(), scheduler.stop(), consumers?.stopped()]);
 }

@@ -10,7 +10,7 @@ import type { FunctionSpec } from "./spec.ts";
 import type { SecretsRecord, StoredSpec, Version, VersionRecord, VersionStatus } from "./version.ts";
 import type { VersionSecrets } from "./version-secrets.ts";
 
-export type TriggerSettings = Partial<Pick<FunctionSpec, "route" | "schedule" | "maxScale">>;
+export type TriggerSettings = Partial<Pick<FunctionSpec, "route" | "schedule">>;
 
 /** A function that has been switched on, read from the objects that run it so that an outside edit shows. */
 export interface LiveFunction {
@@ -34,7 +34,7 @@ export interface LiveFunction {
   /** The Environment that it runs in, on Fission. */
   environment?: string;
   /** Its own route and schedule or, for want of those, another that calls it. `show` and `list` fill this in. */
-  triggers?: TriggerSettings & { routeName?: string; basePath?: string };
+  triggers?: TriggerSettings & { routeName?: string; basePath?: string; scheduleSince?: string };
   /** The limit that is enforced, where it is known. */
   memoryMb?: number;
 }

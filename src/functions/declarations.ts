@@ -36,7 +36,7 @@ export interface Declarations {
   find(key: ObjectKey): Declaration | undefined;
   inNamespace(namespace: string): Declaration[];
   /** The route and the schedule with which Triggers or a Service call the function. */
-  triggersOf(key: ObjectKey): { route?: Route; schedule?: string };
+  triggersOf(key: ObjectKey): { route?: Route; schedule?: string; scheduleSince?: string };
   /** The routes that they hold against this one. They are read from the store, for use under the namespace's lock. */
   findRivals(route: Route): Promise<Route[]>;
   /** Whether the object has a change that the operator has yet to deploy. It is read from the store too. */

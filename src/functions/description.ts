@@ -2,6 +2,7 @@
 
 import type { Bundle } from "#bundle/index.ts";
 import { weightsOf } from "#invocation/serving.ts";
+import { scheduleWarnings } from "#triggers/cron.ts";
 import { attemptOf } from "./attempts.ts";
 import type { LiveFunction, StoredFunction } from "./backend.ts";
 import { undeployedChange } from "./declarations.ts";
@@ -32,7 +33,11 @@ export async function describe(
     version: numberOf(stored, version),
     ...trafficOf(stored),
     pickedStyle: version.loadReport.style,
-    warnings: [...warningsOf(version, settings.route), ...trafficWarningsOf(live)],
+    warnings: [
+      ...warningsOf(version, settings.route),
+      ...trafficWarningsOf(live),
+      ...scheduleWarnings(settings.schedule),
+    ],
     code: version.code,
     env: variablesOf(version, secrets).env,
     secrets: version.secrets,

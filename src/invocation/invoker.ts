@@ -27,7 +27,7 @@ export class Invoker implements FunctionRunner {
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     const { throttle, isSuspended } = this.options;
     if (isSuspended(target.namespace)) throw new Problem("forbidden", "This tenant is suspended.");
-    const leave = throttle.enter(target.namespace);
+    const leave = call.turn ? await this.#awaitTurn(target, call.turn) : throttle.enter(target.namespace);
     if (!call.headers.has(REQUEST_ID_HEADER)) call.headers.set(REQUEST_ID_HEADER, crypto.randomUUID());
     const { workload, version } = this.#choose(target, call);
     const started = performance.now();
@@ -57,6 +57,17 @@ export class Invoker implements FunctionRunner {
       leave();
       const { status, error } = outcomeOf(thrown, call.signal?.reason);
       this.#record(target, workload, call, { started, status, error: messageOf(error), version });
+      throw error;
+    }
+  }
+
+  async #awaitTurn(target: ObjectKey, turn: NonNullable<InvokeRequest["turn"]>): Promise<() => void> {
+    const leave = await this.options.throttle.enterInTurn(target.namespace, turn.signal);
+    try {
+      turn.begin();
+      return leave;
+    } catch (error) {
+      leave();
       throw error;
     }
   }

@@ -30,6 +30,11 @@ export interface InvokeRequest {
     name?: string;
     attempt?: number;
   };
+  /**
+   * At the tenant's limits the call waits, until this signal aborts, rather than being refused. `begin` is called when
+   * its turn has come, and may throw to give the turn up. Only a call that has begun is recorded.
+   */
+  turn?: { signal: AbortSignal; begin(): void };
   /** Set once the version is chosen: the function's own name, or the one under which another version runs. */
   workload?: string;
   /** Set for a route of Fission's that has weights. The runner then picks the function, and counts for its canary. */

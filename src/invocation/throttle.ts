@@ -1,3 +1,4 @@
+import { pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 
 export interface ThrottleLimits {
@@ -11,7 +12,11 @@ interface Allowance {
   tokens: number;
   countedAt: number;
   underWay: number;
+  /** Calls that wait their turn. Room is kept for them, or a busy tenant's callers would always take it first. */
+  waiting: number;
 }
+
+const TURN_POLL_MS = 25;
 
 /** Keeps one tenant's callers from taking what all share. Each replica counts for itself. */
 export class Throttle {
@@ -24,34 +29,53 @@ export class Throttle {
 
   /** Admits one call, and answers with what to call when it ends. */
   enter(namespace: string): () => void {
-    const { rate, concurrency } = this.limits;
     const allowance = this.#allowanceOf(namespace);
-    if (concurrency > 0 && allowance.underWay >= concurrency) {
-      throw new Problem(
-        "rate_limited",
-        `This tenant has ${concurrency} calls under way, which is the limit (SLESS_CONCURRENCY_LIMIT).`,
-      );
+    const refusal = this.#refusalOf(allowance, allowance.waiting);
+    if (refusal) throw new Problem("rate_limited", refusal);
+    return admit(allowance);
+  }
+
+  /** Like `enter`, but it waits for room. */
+  async enterInTurn(namespace: string, signal: AbortSignal): Promise<() => void> {
+    const allowance = this.#allowanceOf(namespace);
+    allowance.waiting++;
+    try {
+      while (this.#refusalOf(this.#allowanceOf(namespace), 0)) await pause(TURN_POLL_MS, signal);
+      return admit(allowance);
+    } finally {
+      allowance.waiting--;
     }
-    if (rate > 0 && allowance.tokens < 1) {
-      throw new Problem(
-        "rate_limited",
-        `This tenant is past the limit of ${rate} calls a second (SLESS_RATE_LIMIT).`,
-      );
-    }
-    allowance.tokens--;
-    allowance.underWay++;
-    return () => {
-      allowance.underWay--;
-    };
+  }
+
+  #refusalOf({ underWay, tokens }: Allowance, reserved: number): string | undefined {
+    const { rate, concurrency } = this.limits;
+    if (concurrency > 0 && underWay + reserved >= concurrency)
+      return `This tenant has ${concurrency} calls under way, which is the limit (SLESS_CONCURRENCY_LIMIT).`;
+    if (rate > 0 && tokens < 1 + reserved)
+      return `This tenant is past the limit of ${rate} calls a second (SLESS_RATE_LIMIT).`;
+    return undefined;
   }
 
   #allowanceOf(namespace: string): Allowance {
     const { rate } = this.limits;
     const now = this.now();
-    const allowance = this.#allowances.get(namespace) ?? { tokens: rate, countedAt: now, underWay: 0 };
+    const allowance = this.#allowances.get(namespace) ?? {
+      tokens: rate,
+      countedAt: now,
+      underWay: 0,
+      waiting: 0,
+    };
     this.#allowances.set(namespace, allowance);
     allowance.tokens = Math.min(rate, allowance.tokens + ((now - allowance.countedAt) * rate) / 1000);
     allowance.countedAt = now;
     return allowance;
   }
+}
+
+function admit(allowance: Allowance): () => void {
+  allowance.tokens--;
+  allowance.underWay++;
+  return () => {
+    allowance.underWay--;
+  };
 }

@@ -29,6 +29,8 @@ export const labels = {
   key: "sless.io/key",
   /** On the Secret of a certificate that came by ACME: a digest of the URL of its authority. */
   authority: "sless.io/authority",
+  /** On the Lease that holds a schedule's state: the kind of object that asks for the schedule. */
+  schedules: "sless.io/schedules",
 } as const;
 
 export const annotations = {
@@ -66,6 +68,12 @@ export const annotations = {
   owner: "sless.io/owner",
   /** On a Function or a Deployment: its settings as JSON, except those that have a place of their own. */
   settings: "sless.io/settings",
+  /** On a TimeTrigger whose `cron` is not its owner's own words: the schedule as that wrote it. */
+  schedule: "sless.io/schedule",
+  /** On a TimeTrigger or a Deployment: when its schedule was set, or taken over from Fission's timer. */
+  scheduleSince: "sless.io/schedule-since",
+  /** On a Lease: how far a schedule has come, and which records it still owes the history. */
+  scheduleState: "sless.io/schedule-state",
   private: "sless.io/private",
   ttl: "sless.io/ttl",
   expiresAt: "sless.io/expires-at",

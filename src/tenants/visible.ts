@@ -2,8 +2,14 @@
 
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { type HttpTrigger, HttpTriggers } from "#backends/fission/objects/kinds.ts";
+import {
+  type HttpTrigger,
+  HttpTriggers,
+  type TimeTrigger,
+  TimeTriggers,
+} from "#backends/fission/objects/kinds.ts";
 import { routeOf, withPaths } from "#backends/fission/routes.ts";
+import { cronOf, isParked, withSchedule } from "#backends/fission/time-trigger.ts";
 import { ConfigMaps, type Secret, Secrets } from "#store/core-kinds.ts";
 import { annotations, labels } from "#store/labels.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
@@ -11,7 +17,11 @@ import { unlessEmpty } from "#support/records.ts";
 import { isBare, renameKeys, tenantPrefixing, visibleLabel } from "./tenant-prefixing.ts";
 
 export const writableAnnotations: string[] = [annotations.code, annotations.unsettled, annotations.managedBy];
-export const readOnlyAnnotations: string[] = [annotations.dataKeys, annotations.dataRevision];
+export const readOnlyAnnotations: string[] = [
+  annotations.dataKeys,
+  annotations.dataRevision,
+  annotations.scheduleSince,
+];
 
 /** Fission and the platform keep Secrets and ConfigMaps of their own in a tenant's namespace. */
 export function isShared(kind: Kind): boolean {
@@ -36,6 +46,7 @@ export function toVisible<T extends ApiObject>(kind: Kind<T>, stored: T): T {
   const object = { ...stored, metadata };
   if (is(Secrets, kind, object)) return { ...object, data: undefined };
   if (is(HttpTriggers, kind, object)) return rerouted(object, tenantPrefixing.visiblePath);
+  if (is(TimeTriggers, kind, stored)) return { ...object, spec: { ...stored.spec, cron: cronOf(stored) } };
   return object;
 }
 
@@ -58,9 +69,18 @@ export function toStored<T extends ApiObject>(kind: Kind<T>, written: T, current
   };
   const object = { ...written, metadata };
   if (is(Secrets, kind, object)) return withSecretData(object, current);
+  if (is(TimeTriggers, kind, object)) return withStoredSchedule(object, current as TimeTrigger | undefined);
   if (!is(HttpTriggers, kind, object)) return object;
   const staysBare = current && is(HttpTriggers, kind, current) && keepsBareRoute(object, current);
   return staysBare ? object : rerouted(object, tenantPrefixing.storedPath);
+}
+
+/** An edit leaves the trigger with whichever timer fires it, and only a new `cron` starts its interval again. */
+function withStoredSchedule<T extends TimeTrigger>(written: T, current: TimeTrigger | undefined): T {
+  const { spec } = written;
+  if (current && cronOf(current) === spec.cron)
+    return { ...written, spec: { ...spec, cron: current.spec.cron } };
+  return withSchedule(written, spec.cron, { parks: current !== undefined && isParked(current) });
 }
 
 /** An adopted route keeps its unprefixed path only while unchanged, so it cannot take over another tenant's route. */

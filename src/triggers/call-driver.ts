@@ -1,9 +1,9 @@
+import type { FunctionRunner } from "#invocation/runner.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { retry, withDeadline } from "#support/async.ts";
 import { isProblem, isTimeout, messageOf } from "#support/problem.ts";
 import type { Outcome, Run, TriggerDriver } from "./driver.ts";
 import { outcomeOf } from "./job-outcome.ts";
-import { type ScheduledCall, Scheduler, type SchedulerOptions } from "./scheduler.ts";
 
 interface Underway {
   name: string;
@@ -15,23 +15,12 @@ interface Underway {
 /** The function's own timeout starts once it has loaded, which this leaves time for. */
 const LOADING_MS = 5000;
 
-/** Runs schedules and jobs as calls that this process makes. A run is in memory alone, so a restart loses it. */
+/** Runs jobs as calls that this process makes. A run is in memory alone, so a restart loses it. */
 export class CallDriver implements TriggerDriver {
-  readonly #scheduler: Scheduler;
   readonly #byOwner = new Map<string, Underway>();
   readonly #listeners: ((owner: ObjectKey) => void)[] = [];
 
-  constructor(private readonly options: SchedulerOptions) {
-    this.#scheduler = new Scheduler(options);
-  }
-
-  keepSchedule(call: ScheduledCall): ReturnType<Scheduler["keep"]> {
-    return this.#scheduler.keep(call);
-  }
-
-  async dropSchedule(trigger: ObjectKey): Promise<void> {
-    this.#scheduler.drop(trigger);
-  }
+  constructor(private readonly options: { invoker: FunctionRunner; signal: AbortSignal }) {}
 
   async startRun(run: Run): Promise<void> {
     const cancel = new AbortController();
@@ -61,7 +50,6 @@ export class CallDriver implements TriggerDriver {
   }
 
   async stopped(): Promise<void> {
-    await this.#scheduler.idle();
     await Promise.all([...this.#byOwner.values()].map(({ ended }) => ended));
   }
 

@@ -1,6 +1,7 @@
 import { Cron } from "croner";
 import { parseDuration } from "#support/duration.ts";
 import { messageOf, Problem } from "#support/problem.ts";
+import { nextInZone } from "./time-zone.ts";
 
 export interface Schedule {
   timeZone: string;
@@ -23,28 +24,35 @@ const fields = [
   { name: "hour", least: 0, most: 23, words: "" },
   { name: "day of the month", least: 1, most: 31, words: "" },
   { name: "month", least: 1, most: 12, words: "jan feb mar apr may jun jul aug sep oct nov dec" },
-  { name: "day of the week", least: 0, most: 6, words: "sun mon tue wed thu fri sat" },
-];
+  { name: "day of the week", least: 0, most: 7, words: "sun mon tue wed thu fri sat" },
+] as const;
 type Field = (typeof fields)[number];
+
+const WEEKDAY = fields[5];
 
 /** Go counts a duration's nanoseconds in 64 bits. */
 const LONGEST_INTERVAL_MS = 2 ** 63 / 1e6;
 
-/** Reads the dialect of Fission's timer, which is narrower than croner's. Without a zone it is UTC. */
-export function parseSchedule(expression: string): Schedule {
+/**
+ * Reads the dialect of Fission's timer, which is narrower than croner's, and 7 for Sunday. Without a zone it is UTC.
+ * An interval's times are counted from `since`, so every process finds the same ones.
+ */
+export function parseSchedule(expression: string, since?: string): Schedule {
   try {
     const { timeZone, rest } = splitZone(expression);
     checkTimeZone(timeZone);
     return {
       timeZone,
-      nextAfter: rest.startsWith("@every ") ? every(rest.slice(7)) : calendar(rest, timeZone),
+      nextAfter: rest.startsWith("@every ")
+        ? every(rest.slice(7), Date.parse(since ?? "") || Date.now())
+        : calendar(rest, timeZone),
     };
   } catch (error) {
     throw new Problem("invalid", `"${expression}" is not a schedule: ${messageOf(error)}.`);
   }
 }
 
-export function splitZone(expression: string): { timeZone: string; rest: string } {
+function splitZone(expression: string): { timeZone: string; rest: string } {
   const [, timeZone = "UTC", rest = ""] = /^(?:(?:CRON_)?TZ=(\S+) )?\s*(.*)$/s.exec(expression) ?? [];
   return { timeZone, rest };
 }
@@ -67,37 +75,63 @@ export function validateSchedule(expression: string): string | undefined {
   }
 }
 
+/** What the owner of a valid schedule should know. */
+export function scheduleWarnings(expression: string | null | undefined): string[] {
+  if (!expression || validateSchedule(expression) || parseSchedule(expression).nextAfter(new Date()))
+    return [];
+  return [`The schedule "${expression}" never runs, since no year has that date.`];
+}
+
+/** The same schedule as Fission's timer reads it, which knows Sunday only as 0. */
+export function withSundayAsZero(expression: string): string {
+  const [, before = "", weekday = ""] = /^(.*\s)(\S+)\s*$/s.exec(expression) ?? [];
+  const hasSeven = /(^|[,-])0*7($|[,/-])/.test(weekday);
+  return hasSeven && !validateSchedule(expression) ? before + spellOut(weekday, WEEKDAY) : expression;
+}
+
 function checkTimeZone(timeZone: string): void {
   try {
-    if (timeZone !== "UTC") new Intl.DateTimeFormat("en", { timeZone });
+    if (timeZone !== "UTC") Temporal.Now.zonedDateTimeISO(timeZone);
   } catch {
     throw new Error(`there is no time zone ${timeZone}`);
   }
 }
 
-function every(duration: string): Schedule["nextAfter"] {
+function every(duration: string, since: number): Schedule["nextAfter"] {
   const milliseconds = duration.includes("d") ? undefined : parseDuration(duration);
   if (milliseconds === undefined) throw new Error("@every takes a duration such as 30s, 5m or 1h30m");
   if (milliseconds > LONGEST_INTERVAL_MS) throw new Error("@every takes at most 292 years");
-  const seconds = Math.max(1, Math.floor(milliseconds / 1000));
-  return (time) => new Date((Math.floor(time.getTime() / 1000) + seconds) * 1000);
+  const step = Math.max(1, Math.floor(milliseconds / 1000)) * 1000;
+  const start = since - (since % 1000);
+  return (time) => new Date(start + (Math.max(0, Math.floor((time.getTime() - start) / step)) + 1) * step);
 }
 
-function calendar(text: string, timezone: string): Schedule["nextAfter"] {
+function calendar(text: string, timeZone: string): Schedule["nextAfter"] {
   const given = (descriptors[text] ?? text).trim().split(/\s+/);
   if (given.length === 5) given.unshift("0");
   if (given.length !== 6) {
     throw new Error("it needs five fields (minute, hour, day, month, weekday), or six with the second first");
   }
-  const pattern = fields.map((field, index) => spellOut(given[index] ?? "", field)).join(" ");
-  const cron = new Cron(pattern, { timezone });
-  return (time) => cron.nextRun(time) ?? undefined;
+  const pattern = fields.map((field, index) => spellOut(given[index] ?? "", field));
+  // Croner is given no zone, because it would lose the 2 of `0 2,14 * * *` in spring, and repeat it in autumn.
+  const cron = new Cron(pattern.join(" "), { utcOffset: 0 });
+  const next = (after: number): number => cron.nextRun(new Date(after))?.getTime() ?? Infinity;
+  const isOncePerDay = pattern[2] !== "*" && pattern[2]?.split(",").length !== 24;
+  return (after) => {
+    const time =
+      timeZone === "UTC"
+        ? next(after.getTime())
+        : nextInZone(after.getTime(), timeZone, { next, isOncePerDay });
+    return Number.isFinite(time) ? new Date(time) : undefined;
+  };
 }
 
 /** Lists a field's values one by one, which every dialect reads alike. */
 function spellOut(text: string, field: Field): string {
   const items = text.split(",");
-  const values = new Set(items.flatMap((item) => valuesOf(item, field)));
+  const values = new Set(
+    items.flatMap((item) => valuesOf(item, field)).map((value) => (field === WEEKDAY ? value % 7 : value)),
+  );
   return items.some((item) => /^[*?](\/1)?$/.test(item)) ? "*" : [...values].join(",");
 }
 
@@ -106,7 +140,9 @@ function valuesOf(item: string, field: Field): number[] {
   if (!matched || Number(step) === 0) throw new Error(`the ${field.name} "${item}" cannot be read`);
   const first = from ? numberOf(from, field) : field.least;
   const openEnded = !from || step !== undefined;
-  const last = to ? numberOf(to, field) : openEnded ? field.most : first;
+  // An open range of weekdays ends on Saturday, so `1/2` has no Sunday.
+  const end = field === WEEKDAY ? Math.max(first, 6) : field.most;
+  const last = to ? numberOf(to, field) : openEnded ? end : first;
   if (first > last) throw new Error(`the ${field.name} range ${item} runs backwards`);
   const stride = Number(step ?? 1);
   return Array.from(

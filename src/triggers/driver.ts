@@ -1,5 +1,4 @@
 import type { ObjectKey } from "#store/store.ts";
-import type { ScheduledCall } from "./scheduler.ts";
 
 /** One run of a job. */
 export interface Run {
@@ -18,10 +17,22 @@ export interface Outcome {
   message: string;
 }
 
-/** Runs the schedules and jobs of the sless.io objects. Every method may be called again at any time, except `startRun`. */
+/** A Trigger's schedule as an earlier release ran it, once that makes no more calls. */
+export interface EarlierSchedule {
+  lastRun?: string;
+  /** A run of it is still going. */
+  isBusy: boolean;
+  /** Call it once `lastRun` is stored. It removes what is no longer needed. */
+  release(): Promise<void>;
+}
+
+/** Runs the jobs of the sless.io objects. Every method may be called again at any time, except `startRun`. */
 export interface TriggerDriver {
-  keepSchedule(call: ScheduledCall): Promise<{ againInMs: number } | undefined>;
-  dropSchedule(trigger: ObjectKey): Promise<void>;
+  /** For a driver that ran schedules by itself in an earlier release. */
+  readonly earlierSchedules?: {
+    takeOver(trigger: ObjectKey & { uid?: string }): Promise<EarlierSchedule | undefined>;
+    remove(trigger: ObjectKey): Promise<void>;
+  };
 
   /** Called at most once for a run. It resolves when the run has begun. */
   startRun(run: Run): Promise<void>;

@@ -16,6 +16,7 @@ import { handling, V1 } from "#test/v1.ts";
 import { driverSuite } from "./driver.suite.ts";
 import { startGate } from "./gate.ts";
 import { ClusterInstallation } from "./installation.ts";
+import { schedulesSuite } from "./schedules.suite.ts";
 
 describeWith(
   [...controlPlaneTools, ...postgresTools, "helm", "kubectl", "python3"],
@@ -49,6 +50,7 @@ describeWith(
     }
 
     driverSuite(installation);
+    schedulesSuite(installation);
 
     test("with no broker, queues and async calls name the setting, and on_failure is still called", async () => {
       const v1 = await signUp();

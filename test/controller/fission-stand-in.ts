@@ -1,11 +1,38 @@
 // Fission cannot run without a node and its images. This plays its part on a real API server: the local engine
 // builds and runs the objects, behind loopback routes that answer as the router and storagesvc do.
 
+import { TimeTriggers } from "#backends/fission/objects/kinds.ts";
 import { LocalEngine } from "#backends/local/engine.ts";
 import type { History } from "#history/history.ts";
+import { Informer } from "#store/informer.ts";
+import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectStore } from "#store/store.ts";
 import { silentLog } from "#support/log.ts";
 import { cacheDirectory, scratchDirectory } from "#test/files.ts";
+import { parseSchedule } from "#triggers/cron.ts";
+
+/** As Fission's timer does, it goes by `cron` alone, starts again at every edit, and keeps no record. */
+async function runTimer(store: ObjectStore, engine: LocalEngine, signal: AbortSignal) {
+  const triggers = await Informer.start(store, TimeTriggers, { signal, log: silentLog });
+  const dueTimes = new WeakMap<object, Date | undefined>();
+  const loop = new ReconcileLoop(
+    async (key) => {
+      const trigger = triggers.get(key);
+      if (!trigger) return undefined;
+      const { cron, functionref, method = "POST" } = trigger.spec;
+      const next = () => parseSchedule(cron).nextAfter(new Date());
+      if (dueTimes.getOrInsertComputed(trigger, next) <= new Date()) {
+        dueTimes.set(trigger, next());
+        const headers = new Headers({ "x-fission-timer-name": key.name });
+        engine.call({ ...key, name: functionref.name }, { method, path: "/", headers }).catch(() => {});
+      }
+      const due = dueTimes.get(trigger);
+      return due && { againInMs: due.getTime() - Date.now() };
+    },
+    { name: "timer", concurrency: 1, signal, log: silentLog },
+  );
+  triggers.subscribe((key) => loop.enqueue(key));
+}
 
 export async function startFissionStandIn(store: ObjectStore, history: History) {
   const engine = await LocalEngine.start({
@@ -17,6 +44,9 @@ export async function startFissionStandIn(store: ObjectStore, history: History) 
     onOutput: ({ namespace, name }, stream, line) =>
       history.append({ namespace, function: name, time: Date.now(), stream, line }),
   });
+
+  const life = new AbortController();
+  await runTimer(store, engine, life.signal);
 
   const archives = new Map<string, Uint8Array>();
   const getOwn = engine.archives.get.bind(engine.archives);
@@ -62,6 +92,7 @@ export async function startFissionStandIn(store: ObjectStore, history: History) 
   return {
     url: server.url.origin,
     async [Symbol.asyncDispose]() {
+      life.abort();
       await engine.stop();
       await server.stop(true);
     },

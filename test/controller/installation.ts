@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { TenantNames } from "#auth/tenant.ts";
 import { slessKinds } from "#controller/objects.ts";
 import { History } from "#history/history.ts";
+import { ApiClient } from "#store/kubernetes/client.ts";
+import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { silentLog } from "#support/log.ts";
 import { tenantKinds } from "#tenants/provisioning/contents.ts";
 import { chartCrds } from "#test/chart.ts";
@@ -18,6 +20,10 @@ import type { Installation } from "./driver.suite.ts";
 import { startFissionStandIn } from "./fission-stand-in.ts";
 
 class TestModeTenant extends Tenant {
+  override readonly store = new KubernetesStore(
+    new ApiClient({ server: this.server.url, credentials: async () => ({ headers: this.authorization }) }),
+  );
+
   override get authorization() {
     return { "x-test-sub": this.token };
   }
@@ -28,6 +34,8 @@ export class ClusterInstallation implements Installation {
   readonly plane = sharedControlPlane({ controllerManager: true, crds: chartCrds() });
   readonly cluster = new Cluster(this.plane);
   readonly operators: Daemon[] = [];
+  /** The first is at `url`. */
+  readonly servers: Daemon[] = [];
   url = "";
   postgres: Postgres;
   readonly #uploads = scratchDirectory();
@@ -67,6 +75,18 @@ export class ClusterInstallation implements Installation {
     expect(leaders).toHaveLength(1);
     await leaders[0].stop();
     this.operators.splice(this.operators.indexOf(leaders[0]), 1);
+  }
+
+  /** Another replica, on a port of its own unless it is to replace the first. */
+  async startServer({ isFirst = false } = {}) {
+    const server = await this.#run(
+      "server",
+      "sless",
+      "Listening",
+      isFirst ? {} : { PORT: String(freePorts(1)[0]) },
+    );
+    this.servers[isFirst ? 0 : this.servers.length] = server;
+    return server;
   }
 
   /** Has Kubernetes fail every new Function of the tenant, as it does while Fission's webhook is down. */
@@ -113,16 +133,16 @@ export class ClusterInstallation implements Installation {
       ...this.moreSettings,
     };
     const [, ...operators] = await Promise.all([
-      this.#run("server", "sless", "Listening"),
+      this.startServer({ isFirst: true }),
       ...[1, 2].map(() => this.#run("operator", "sless-operator", "Standing for leader")),
     ]);
     this.operators.push(...operators);
     await eventually(() => expect(operators.map(({ log }) => log).join()).toContain('"Leading"'));
   }
 
-  async #run(role: string, account: string, whenReady: string) {
+  async #run(role: string, account: string, whenReady: string, more: Record<string, string> = {}) {
     const command = [join(repositoryRoot, "src/cli/main.ts"), role];
-    const env = { ...this.#settings, KUBECONFIG: await this.plane.kubeconfigFor("sless", account) };
+    const env = { ...this.#settings, ...more, KUBECONFIG: await this.plane.kubeconfigFor("sless", account) };
     const daemon = new Daemon(process.execPath, { host: "127.0.0.1" }, { command, env });
     this.#cleanUp.defer(() => daemon.stop());
     await daemon.until(async () => daemon.log.includes(whenReady));

@@ -179,7 +179,6 @@ test("no Fission trigger reaches a job's own code, or a function that is switche
   expect(await statusOf(v1, "/named")).toBe(404);
 
   const schedule = () => tenant.store.get(TimeTriggers, tenant.key("off-schedule"));
-  expect(await schedule()).toBeUndefined();
   await tenant.api("PATCH /functions/off", { timeout_sec: 9 });
   expect(await v1.apply("/functions/off", { replicas: 1 })).toMatchObject({ schedule: "@daily" });
   expect((await schedule()).spec.cron).toBe("@daily");

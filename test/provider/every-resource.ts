@@ -66,7 +66,7 @@ export function everyResource(edition: 1 | 2, { onCluster }: { onCluster: boolea
     resource "fission_time_trigger" "it" {
       name     = "it"
       function = fission_function.old.name
-      cron     = "${second("CRON_TZ=Asia/Tokyo ")}0 1 * * *"
+      cron     = "${second("CRON_TZ=Asia/Tokyo ")}0 1 * * 6-7"
       ${second('method = "GET"\nsubpath = "/nightly"')}
     }
     resource "fission_mqt" "it" {
@@ -102,7 +102,7 @@ export function everyResource(edition: 1 | 2, { onCluster }: { onCluster: boolea
       runtime  = "nodejs22"
       code_dir = "code${edition}"
       url      = "/\${local.base}-simple"
-      ${second('env_vars = { A = "b" }\nschedule = "@daily"\nmemory_mb = 128\nlabels = { a = "b" }\nentrypoint = "index"')}
+      ${second('env_vars = { A = "b" }\nschedule = "0 9 * * 7"\nmemory_mb = 128\nlabels = { a = "b" }\nentrypoint = "index"')}
     }`;
 }
 

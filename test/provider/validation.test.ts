@@ -40,6 +40,7 @@ const cases = [
   ["error", "http_trigger", { methods: ["get"] }, "GET"],
   ["warning", "http_trigger", { host: "example.test" }, "host is ignored"],
   ["error", "time_trigger", { cron: "61 * * * *" }, "the minute must be from 0 to 59"],
+  ["warning", "time_trigger", { cron: "0 0 31 2 *" }, "never runs"],
   ["error", "time_trigger", { subpath: "/../x" }, '".."'],
   ["error", "mqt", { mq_type: "redis", mq_kind: "fission" }, "reads only Kafka"],
   ["warning", "mqt", { mq_kind: "fission", polling_interval: 1 }, "polling_interval is ignored"],

@@ -19,7 +19,7 @@ const KUBECONFIG = process.env.SLESS_CONFORMANCE_KUBECONFIG;
 if (!KUBECONFIG)
   throw new Error("Set SLESS_CONFORMANCE_KUBECONFIG to a kubeconfig of the server's service account.");
 
-async function clusterStore() {
+export async function clusterStore() {
   const { connection } = await connectToCluster({ kubeconfigPath: KUBECONFIG }, { onSecret() {} });
   return new KubernetesStore(new ApiClient(connection));
 }
@@ -69,6 +69,13 @@ export class Service {
   async crash() {
     this.#process?.kill("SIGKILL");
     await this.#process?.exited;
+    await this.start();
+  }
+
+  async whileDown(work: () => Promise<void>) {
+    this.#process?.kill();
+    await this.#process?.exited;
+    await work();
     await this.start();
   }
 

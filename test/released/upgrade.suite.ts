@@ -144,6 +144,16 @@ export function upgradeSuite(site: Site) {
     // It comes first, so that the operator has been at work before the others look for what it changed.
     test("schedules fire", expectSchedulesToFire);
 
+    test("a function's own schedule is in its history, and is shown as it was written", async () => {
+      const since = Date.now();
+      await eventually(async () => {
+        const [latest] = (await stranger.api("GET /functions/timed/invocations")).body.items;
+        expect(latest).toMatchObject({ trigger: "timer", trigger_name: "timed-schedule", status: 200 });
+        expect(Date.parse(latest.time)).toBeGreaterThan(since - 1000);
+      });
+      expect((await stranger.api("GET /timetriggers")).body).toMatchObject([{ cron: "@every 1s" }]);
+    });
+
     test("the history, the logs and the usage are the same", () => expectStillShown(owner, history));
 
     test("every route answers the same", () => expectAnswers("two"));

@@ -13,7 +13,7 @@ export interface HelloOptions {
   token: string;
   tool?: string;
   /** The scenario waits for it to fire once. */
-  schedule?: string;
+  schedule: string;
   /** A `terraformrc` by which `init` finds the provider. One is made unless given. */
   cliConfig?: string;
   /** Whatever else a destroy must remove, besides what the API lists. */
@@ -23,7 +23,7 @@ export interface HelloOptions {
 const KINDS = ["functions", "services", "triggers", "jobs"];
 
 export async function helloScenario(options: HelloOptions) {
-  const { endpoint, token, tool, schedule = "* * * * *" } = options;
+  const { endpoint, token, tool, schedule } = options;
   const platform = new RemotePlatform(endpoint, token);
   const { namespace } = await platform.signIn();
   const get = (path: string) => platform.client.json({ path: `/v1/namespaces/${namespace}/${path}` });

@@ -28,7 +28,7 @@ import {
 import { handlerStyles, styleSettings } from "#languages/handler-styles.ts";
 import { languageNamed } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { nextRuns, parseSchedule, validateSchedule } from "#triggers/cron.ts";
+import { nextRuns, parseSchedule, scheduleWarnings, validateSchedule } from "#triggers/cron.ts";
 
 const text = z.string().nullable();
 
@@ -112,10 +112,12 @@ export function viewOf(fn: KnownFunction, context: ViewContext): FunctionView {
   const settings = settingsOf(fn);
   const status = statusOf(fn);
   // During a build they would be taken for the new code's.
-  const warnings =
+  const ofVersion =
     live?.version && status.status !== "building"
       ? [...warningsOf(live.version, live.triggers?.route), ...trafficWarningsOf(live)]
       : [];
+  const triggers = triggerViewOf(fn, context);
+  const warnings = [...ofVersion, ...scheduleWarnings(triggers.schedule?.cron)];
   return {
     name: key.name,
     ...(warnings.length > 0 && { warnings }),
@@ -132,7 +134,7 @@ export function viewOf(fn: KnownFunction, context: ViewContext): FunctionView {
     ...versionViewOf(fn),
     ...trafficViewOf(fn),
     ...status,
-    ...triggerViewOf(fn, context),
+    ...triggers,
     ...timesOf(fn),
   };
 }
@@ -272,9 +274,11 @@ function triggerViewOf(
 ): Pick<FunctionView, "route" | "methods" | "httptrigger" | "url" | "app_url" | "schedule"> {
   const { key, live } = fn;
   const own = live ? live.triggers : intendedTriggers(key, settingsOf(fn));
-  const other = fn.declared?.isJob ? {} : declarations.triggersOf(key);
+  const other: ReturnType<Declarations["triggersOf"]> = fn.declared?.isJob
+    ? {}
+    : declarations.triggersOf(key);
   const route = own?.route ?? (other.route && { url: other.route.path, methods: other.route.methods });
-  const cron = own?.schedule ?? other.schedule;
+  const { schedule: cron, scheduleSince } = own?.schedule ? own : other;
   return {
     route: route?.url ?? null,
     methods: route?.methods ?? [],
@@ -282,11 +286,11 @@ function triggerViewOf(
     ...(route
       ? { url: urlOf(key.namespace, own?.basePath ?? route.url), app_url: appUrlOf(key) }
       : { url: null, app_url: null }),
-    schedule: cron ? scheduleView(cron) : null,
+    schedule: cron ? scheduleView(cron, scheduleSince) : null,
   };
 }
 
-export function scheduleView(cron: string): NonNullable<FunctionView["schedule"]> {
-  const schedule = validateSchedule(cron) ? undefined : parseSchedule(cron);
+export function scheduleView(cron: string, since: string | undefined): NonNullable<FunctionView["schedule"]> {
+  const schedule = validateSchedule(cron) ? undefined : parseSchedule(cron, since);
   return { cron, time_zone: schedule?.timeZone ?? null, next_runs: schedule ? nextRuns(schedule) : [] };
 }

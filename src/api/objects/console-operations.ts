@@ -9,6 +9,7 @@ import { buildFailureOf } from "#backends/fission/builds.ts";
 import { memoryMbOf } from "#backends/fission/environments.ts";
 import { Environments, HttpTriggers, Packages, TimeTriggers } from "#backends/fission/objects/kinds.ts";
 import { routeOf } from "#backends/fission/routes.ts";
+import { sinceOf } from "#backends/fission/time-trigger.ts";
 import { languageOfImage } from "#languages/index.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 
@@ -77,11 +78,11 @@ export function objectOperations(services: Services) {
       "The tenant's schedules, with their next runs.",
       async (c) => {
         const { items } = await storeOf(c.var.tenant.namespace).list(TimeTriggers);
-        const rows = items.map(({ metadata, spec }) => ({
-          name: metadata.name,
-          created_at: metadata.creationTimestamp ?? null,
-          function: spec.functionref.name || null,
-          ...scheduleView(spec.cron),
+        const rows = items.map((trigger) => ({
+          name: trigger.metadata.name,
+          created_at: trigger.metadata.creationTimestamp ?? null,
+          function: trigger.spec.functionref.name || null,
+          ...scheduleView(trigger.spec.cron, sinceOf(trigger)),
         }));
         return c.json(rows);
       },

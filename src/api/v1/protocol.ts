@@ -144,6 +144,7 @@ export const triggerView = z.object({
   trigger_url: text,
   app_url: text.describe("For `http`: the function's own host. Null without an apps domain."),
   last_schedule_time: text,
+  warnings: z.array(z.string()).optional(),
 });
 
 export const jobView = z.object({

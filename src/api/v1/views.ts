@@ -16,6 +16,7 @@ import { ownPathOf } from "#controller/routes.ts";
 import { ANY_METHOD } from "#functions/function-route.ts";
 import { namedSettings } from "#functions/settings.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
+import { scheduleWarnings } from "#triggers/cron.ts";
 import type { CodeView, JobView, TriggerView, WorkloadView } from "./protocol.ts";
 import type { Addresses } from "./resource-mapping.ts";
 
@@ -50,7 +51,7 @@ function loadViewOf(
   object: Workload | FunctionJob,
   others: string[] = [],
 ): Pick<WorkloadView, "detected_handler_style" | "warnings"> {
-  const warnings = [...currentWarningsOf(object), ...others];
+  const warnings = [...new Set([...currentWarningsOf(object), ...others])];
   return { detected_handler_style: pickedStyleOf(object) ?? null, ...(warnings.length > 0 && { warnings }) };
 }
 
@@ -69,7 +70,10 @@ export function workloadViewOf(kind: Kind, workload: Workload, { urlOf, appUrlOf
   return {
     ...identityOf(workload),
     ...programViewOf(spec),
-    ...loadViewOf(workload, rollbackWarnings(spec.rollbackTo, phase)),
+    ...loadViewOf(workload, [
+      ...rollbackWarnings(spec.rollbackTo, phase),
+      ...scheduleWarnings(spec.schedule),
+    ]),
     runtime: spec.runtime,
     ...namedSettings({ minScale: defaultMinScale(kind === SlessServices), ...spec }, workloadOnlyKeys),
     replicas: spec.replicas,
@@ -92,8 +96,10 @@ export function workloadViewOf(kind: Kind, workload: Workload, { urlOf, appUrlOf
 export function triggerViewOf(trigger: Trigger, { urlOf, appUrlOf }: Addresses): TriggerView {
   const { spec, status } = trigger;
   const present = isObserved(trigger) ? status : undefined;
+  const warnings = scheduleWarnings(spec.schedule);
   return {
     ...identityOf(trigger),
+    ...(warnings.length > 0 && { warnings }),
     type: spec.type,
     function_ref: spec.functionRef,
     schedule: spec.schedule ?? null,

@@ -11,12 +11,12 @@ const SLESS_KINDS = slessKinds.map(({ plural }) => `${plural}.sless.io`).join();
 const serverRules = {
   everywhere: [
     "list,watch,create,update,delete namespaces",
-    "list,watch functions.fission.io,httptriggers.fission.io,packages.fission.io,environments.fission.io",
+    "list,watch functions.fission.io,httptriggers.fission.io,timetriggers.fission.io,packages.fission.io,environments.fission.io",
     `create,update rolebindings.${RBAC}`,
     `bind clusterroles.${RBAC}/sless-tenant-manager,clusterroles.${RBAC}/sless-tenant-operator`,
     `list,watch ${SLESS_KINDS}`,
   ],
-  atHome: ["get,create,update,delete leases.coordination.k8s.io"],
+  atHome: ["get,list,create,update,delete leases.coordination.k8s.io"],
   forDomains: ["list,watch,create,update,delete configmaps", "get,create,update ingresses.networking.k8s.io"],
   atFission: ["get services", "get,list deployments.apps", `get secrets/${AUTH_SECRET}`],
   atTenant: [

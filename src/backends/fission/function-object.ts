@@ -114,12 +114,11 @@ function annotationsFor(
   { version, settings, previous, expiresAt, serving }: Activation,
   current: FissionFunction | undefined,
 ): Record<string, string> {
-  const { convention, maxScale, schedule } = settings;
+  const { convention, maxScale } = settings;
   const others = JSON.stringify({
     ...pickSettings(settings, UNPLACED),
     convention,
-    // A function that is off has no TimeTrigger, since Fission's timer would go on calling it.
-    ...(maxScale === 0 && { maxScale, schedule }),
+    ...(maxScale === 0 && { maxScale }),
   });
   const wanted = {
     ...current?.metadata.annotations,

@@ -43,6 +43,7 @@ import { packageNameOf, runsVersion, settingsIn } from "./function-object.ts";
 import { functionRouteOf } from "./function-route.ts";
 import { routeOf, withPaths } from "./routes.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
+import { cronOf, sinceOf } from "./time-trigger.ts";
 import { isPartOf, scheduleKey } from "./triggers.ts";
 import { recordIn, versionOf } from "./version-package.ts";
 
@@ -148,7 +149,7 @@ export function storedFunctionOf(objects: FunctionObjects, prefixing: TenantPref
   const { metadata } = fn;
   const version = pkg && (versions.find(({ name }) => name === pkg.metadata.name) ?? versionOf(key, pkg));
   const settings = settingsIn(fn, prefixing);
-  const { own, shown } = triggersIn(objects, fn, prefixing, settings.schedule);
+  const { own, shown } = triggersIn(objects, fn, prefixing);
   const live: LiveFunction = {
     uid: metadata.uid ?? "",
     createdAt: metadata.creationTimestamp,
@@ -187,26 +188,29 @@ function triggersIn(
   { key, routes, schedules }: FunctionObjects,
   fn: FissionFunction,
   prefixing: TenantPrefixing,
-  paused: string | undefined,
 ): { own: TriggerSettings; shown: LiveFunction["triggers"] } {
   const isOwn = (trigger: ApiObject, { name }: ObjectKey): boolean =>
     trigger.metadata.name === name && isPartOf(key, trigger);
   const visible = (stored: HttpTrigger): HttpTrigger =>
     withPaths(stored, (path) => prefixing.visiblePath(key.namespace, path));
   const ownRoute = routes.find((trigger) => isOwn(trigger, routeKey(key)));
-  const schedule = schedules.find((trigger) => isOwn(trigger, scheduleKey(key)))?.spec.cron ?? paused;
+  const ownSchedule = schedules.find((trigger) => isOwn(trigger, scheduleKey(key)));
+  const shownSchedule = ownSchedule ?? schedules[0];
   const shown = routes.find(({ metadata }) => metadata.name === routeKey(key).name) ?? routes[0];
   // A plain function's route is shown as Fission has it, without `/*` and `*`.
   const plain = shown && routeOf(visible(shown).spec);
   return {
-    own: { route: ownRoute && functionRouteOf(visible(ownRoute)), schedule },
+    own: {
+      route: ownRoute && functionRouteOf(visible(ownRoute)),
+      schedule: ownSchedule && cronOf(ownSchedule),
+    },
     shown: {
       route:
         plain &&
         (isSimple(fn) ? functionRouteOf(visible(shown)) : { url: plain.path, methods: plain.methods }),
       routeName: shown?.metadata.name,
       basePath: plain?.path,
-      schedule: schedule ?? schedules[0]?.spec.cron,
+      ...(shownSchedule && { schedule: cronOf(shownSchedule), scheduleSince: sinceOf(shownSchedule) }),
     },
   };
 }

@@ -24,11 +24,18 @@ import { pickBy, unlessEmpty } from "#support/records.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 import { functionRouteOf, triggerFieldsOf } from "./function-route.ts";
 import { listRivals, routeOf, withPaths } from "./routes.ts";
+import { cronOf, withSchedule } from "./time-trigger.ts";
 
-const METHOD_MARKS: string[] = [annotations.anyMethod, annotations.chosenMethods];
+/** The annotations that a write replaces. Any others stay. */
+const OWN_MARKS: string[] = [annotations.anyMethod, annotations.chosenMethods, annotations.schedule];
 
 export function scheduleKey({ namespace, name }: ObjectKey): ObjectKey {
   return { namespace, name: `${name}-schedule` };
+}
+
+export function isOwnSchedule(trigger: TimeTrigger): boolean {
+  const fn = { namespace: trigger.metadata.namespace, name: trigger.spec.functionref.name };
+  return trigger.metadata.name === scheduleKey(fn).name && isPartOf(fn, trigger);
 }
 
 export async function findRivals(
@@ -55,18 +62,22 @@ export async function checkTriggerNames(
 }
 
 export async function writeOwnTriggers(
-  { store, prefixing }: DeployTarget,
-  ...[fn, { route, schedule, maxScale }, guard]: Parameters<Backend["writeTriggers"]>
+  { store, prefixing, hasScheduler = false }: DeployTarget,
+  ...[fn, { route, schedule }, guard]: Parameters<Backend["writeTriggers"]>
 ): Promise<void> {
   const wanted =
     route && withPaths(routeTrigger(fn, route), (path) => prefixing.storedPath(fn.namespace, path));
   if (!isSameTrigger(fn, wanted, await store.get(HttpTriggers, routeKey(fn))))
     await guard(() => applyTrigger(store, HttpTriggers, fn, wanted ?? { metadata: routeKey(fn) }));
-  const cron = maxScale === 0 ? undefined : schedule;
-  const present = (await store.get(TimeTriggers, scheduleKey(fn)))?.spec;
-  if (present?.cron === cron && (!present || present.functionref.name === fn.name)) return;
-  const spec = cron ? { cron, functionref: { type: "name", name: fn.name } as const } : undefined;
-  await applyTrigger(store, TimeTriggers, fn, { metadata: scheduleKey(fn), spec });
+  const metadata = scheduleKey(fn);
+  const present = await store.get(TimeTriggers, metadata);
+  if ((present && cronOf(present)) === schedule && (!present || present.spec.functionref.name === fn.name))
+    return;
+  const functionref = { type: "name", name: fn.name } as const;
+  const trigger = schedule
+    ? withSchedule({ metadata, spec: { cron: schedule, functionref } }, schedule, { parks: hasScheduler })
+    : { metadata };
+  await applyTrigger(store, TimeTriggers, fn, trigger);
 }
 
 /** Release 0.1.20 stored `/*` as part of the path, so whether each is a prefix is compared too. */
@@ -108,7 +119,7 @@ function applyTrigger<T extends HttpTrigger | TimeTrigger>(
     if (!spec) return current && isPartOf(fn, current) && store.delete(kind, metadata);
     checkOwner(fn, kind, current);
     if (!current) return store.create(kind, { metadata: { ...metadata, labels: partOf(fn) }, spec } as T);
-    const others = pickBy(current.metadata.annotations ?? {}, (_, name) => !METHOD_MARKS.includes(name));
+    const others = pickBy(current.metadata.annotations ?? {}, (_, name) => !OWN_MARKS.includes(name));
     current.metadata.annotations = { ...others, ...metadata.annotations };
     return store.update(kind, { ...current, spec: { ...current.spec, ...spec } });
   });

@@ -5,7 +5,6 @@ import type { ArchiveStore } from "#backends/fission/archives.ts";
 import { packageNameOf } from "#backends/fission/function-object.ts";
 import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
 import { followQueueTriggers } from "#backends/local/triggers/queues.ts";
-import { followTimeTriggers } from "#backends/local/triggers/timers.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { servingIn } from "#invocation/serving.ts";
 import { languageOfImage } from "#languages/index.ts";
@@ -17,7 +16,6 @@ import type { Log } from "#support/log.ts";
 import { messageOf } from "#support/problem.ts";
 import type { FailureReporter } from "#triggers/failure-reports.ts";
 import { QueueConsumers } from "#triggers/queue-consumers.ts";
-import { Scheduler } from "#triggers/scheduler.ts";
 import { ArchiveFolder } from "./archive-folder.ts";
 import { pruneArchives } from "./archive-pruner.ts";
 import { BuildManager } from "./builds/build-manager.ts";
@@ -53,15 +51,15 @@ export interface EngineOptions {
   /** Without these, queue triggers are not run. */
   queues?: Queues;
   failures?: Pick<FailureReporter, "report">;
-  /** Gives the runner that time and queue triggers call through, which is the engine itself unless given. */
-  timerRunner?: (engine: FunctionRunner) => FunctionRunner;
+  /** Gives the runner that queue triggers call through, which is the engine itself unless given. */
+  queueRunner?: (engine: FunctionRunner) => FunctionRunner;
 }
 
 export type LanguageStatus = { available: true } | { available: false; reason: string };
 
 /**
  * Runs Fission's objects on one machine: it builds Packages, serves Functions from sandboxed processes, and
- * runs time triggers, queue triggers and canaries.
+ * runs queue triggers and canaries.
  */
 export class LocalEngine implements FunctionRunner {
   readonly archives: ArchiveStore & { owns(namespace: string, url: string): Promise<boolean> };
@@ -70,7 +68,6 @@ export class LocalEngine implements FunctionRunner {
   readonly #scheduler: ProcessScheduler;
   readonly #dispatcher: Dispatcher;
   readonly #builds: BuildManager;
-  readonly #timers: Scheduler;
   readonly #queues: QueueConsumers | undefined;
   readonly #canaries: CanaryManager;
   readonly #pruning: Promise<void>;
@@ -79,7 +76,7 @@ export class LocalEngine implements FunctionRunner {
     private readonly context: EngineContext & { archives: ArchiveFolder },
     private readonly life: AbortController,
     informers: Informers,
-    { onOutput, platformUrl, timerRunner, queues, failures }: EngineOptions,
+    { onOutput, platformUrl, queueRunner, queues, failures }: EngineOptions,
   ) {
     const code = new CodeCache(context);
     this.archives = context.archives;
@@ -93,9 +90,7 @@ export class LocalEngine implements FunctionRunner {
     this.#builds = new BuildManager(context, informers.packages);
     this.#pruning = pruneArchives(context, context.archives, informers.packages);
     this.#canaries = new CanaryManager(context, informers.canaries);
-    const invoker = timerRunner?.(this) ?? this;
-    this.#timers = new Scheduler({ ...context, invoker });
-    followTimeTriggers(informers, this.#timers);
+    const invoker = queueRunner?.(this) ?? this;
     this.#queues = queues && new QueueConsumers({ ...context, queues, failures, invoker });
     if (this.#queues) followQueueTriggers(informers, this.#queues);
     this.#follow(informers, code);
@@ -160,7 +155,6 @@ export class LocalEngine implements FunctionRunner {
     await Promise.all([
       this.#scheduler.stop().then(() => this.#pool.stop()),
       this.#builds.idle(),
-      this.#timers.idle(),
       this.#queues?.stopped(),
       this.#canaries.idle(),
       this.#pruning,

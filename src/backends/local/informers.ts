@@ -12,7 +12,6 @@ export interface Informers {
   /** Only their metadata. */
   secrets: Informer<ApiObject>;
   configMaps: Informer<ApiObject>;
-  timeTriggers: Informer<kinds.TimeTrigger>;
   queueTriggers: Informer<kinds.QueueTrigger>;
   canaries: Informer<kinds.Canary>;
 }
@@ -24,7 +23,6 @@ export async function startInformers({ store, signal, log }: EngineContext): Pro
     packages: await Informer.start(store, kinds.Packages, { signal, log, trim: withoutContent }),
     secrets: await Informer.start<ApiObject>(store, Secrets, { signal, log, trim: metadataOnly }),
     configMaps: await Informer.start<ApiObject>(store, ConfigMaps, { signal, log, trim: metadataOnly }),
-    timeTriggers: await Informer.start(store, kinds.TimeTriggers, { signal, log }),
     queueTriggers: await Informer.start(store, kinds.QueueTriggers, { signal, log }),
     canaries: await Informer.start(store, kinds.Canaries, { signal, log }),
   };

@@ -214,7 +214,13 @@ export class PodsBackend implements Backend {
     const deployment = await this.#store.get(Deployments, workloadKey(key));
     const wanted = JSON.stringify({ route, schedule });
     if (!deployment || wanted === JSON.stringify(ownTriggersIn(deployment))) return;
-    await guard(() => annotate(this.#store, Deployments, workloadKey(key), { [notes.triggers]: wanted }));
+    const marks = {
+      [notes.triggers]: wanted,
+      ...(schedule !== ownTriggersIn(deployment).schedule && {
+        [annotations.scheduleSince]: new Date().toISOString(),
+      }),
+    };
+    await guard(() => annotate(this.#store, Deployments, workloadKey(key), marks));
   }
 
   async prune({ key, versions }: StoredFunction, kept: Version[]): Promise<void> {

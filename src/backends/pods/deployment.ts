@@ -54,6 +54,10 @@ export function ownTriggersIn({ metadata }: Deployment): TriggerSettings {
   return Object(parseJson(metadata.annotations?.[notes.triggers]));
 }
 
+export function scheduleSinceOf({ metadata }: Deployment): string | undefined {
+  return metadata.annotations?.[annotations.scheduleSince] ?? metadata.creationTimestamp;
+}
+
 export function functionKeyOf({ metadata }: ApiObject): ObjectKey {
   return { namespace: metadata.namespace, name: metadata.labels?.[FUNCTION] ?? "" };
 }
@@ -95,7 +99,12 @@ export function liveFunctionOf(
     removal: metadata.deletionTimestamp ? "deleted" : isRemoving(deployment) ? "marked" : undefined,
     isPlain: false,
     memoryMb: limitsIn(spec.template).memoryMb,
-    triggers: { route, schedule, basePath: route && basePathOf(route.url) },
+    triggers: {
+      route,
+      schedule,
+      scheduleSince: scheduleSinceOf(deployment),
+      basePath: route && basePathOf(route.url),
+    },
   };
 }
 

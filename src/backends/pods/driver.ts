@@ -1,15 +1,14 @@
 import type { RouteSource } from "#functions/route.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
-import { Deployments } from "#store/core-kinds.ts";
+import { type Deployment, Deployments } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { CallDriver } from "#triggers/call-driver.ts";
 import type { Run, TriggerDriver } from "#triggers/driver.ts";
-import { type ScheduledCall, Scheduler } from "#triggers/scheduler.ts";
-import { cronJobSchedule } from "./cron-jobs.ts";
+import { EarlierCronJobs } from "./cron-jobs.ts";
 import { keepIngresses } from "./ingresses.ts";
-import { type CronJob, CronJobs, inRole, type Job, Jobs, ownedBy } from "./kinds.ts";
+import { type CronJob, CronJobs, inRole, type Job, Jobs } from "./kinds.ts";
 import { providePullLogin } from "./logins.ts";
 import { Runs, type RunsOptions } from "./runs.ts";
 import type { PodsSettings } from "./settings.ts";
@@ -21,40 +20,29 @@ export interface PodsDriverOptions extends Omit<RunsOptions, "jobs"> {
   /** Those of the sless.io objects. */
   routes: RouteSource;
   invoker: FunctionRunner;
-  /** Calls back when a tenant may have been suspended or resumed. */
-  onTenantChange(listener: () => void): void;
 }
 
 interface Informers {
-  sources: PodsSources;
+  deployments: Informer<Deployment>;
   cronJobs: Informer<CronJob>;
   jobs: Informer<Job>;
 }
 
-/** A time that the CronJob controller has missed by more than this is skipped. */
-const GRACE_SEC = 60;
-
-/** What only the leader does for functions that run as pods: CronJobs and Jobs, their own schedules, sleep and Ingresses. */
+/** What only the leader does for functions that run as pods: Jobs, sleep and Ingresses. */
 export class PodsDriver implements TriggerDriver {
-  /** For a schedule that a CronJob cannot keep, and for a function that Fission runs. */
+  readonly earlierSchedules: EarlierCronJobs;
+  /** For a function that Fission runs. */
   readonly #calls: CallDriver;
   readonly #runs: Runs;
   readonly #background: { idle(): Promise<void> }[];
 
-  private constructor(
-    private readonly options: PodsDriverOptions,
-    private readonly informers: Informers,
-  ) {
+  private constructor(options: PodsDriverOptions, { deployments, cronJobs, jobs }: Informers) {
     const { settings, signal, log } = options;
     const { store } = options.cluster;
-    const { sources, jobs } = informers;
-    const { deployments } = sources;
+    this.earlierSchedules = new EarlierCronJobs(store, cronJobs, jobs);
     this.#calls = new CallDriver(options);
     this.#runs = new Runs({ ...options, jobs });
 
-    const scheduler = new Scheduler(options);
-    const schedules = scheduler.follow((key) => sources.scheduleOf(key));
-    sources.onChange((key) => schedules.enqueue(key));
     // The login changes only with a restart, after which it must reach the namespaces that deploy nothing.
     const logins = new ReconcileLoop(
       ({ namespace }) => providePullLogin(store, namespace, settings).then(() => undefined),
@@ -62,7 +50,6 @@ export class PodsDriver implements TriggerDriver {
     );
     for (const { metadata } of deployments.all()) logins.enqueue({ namespace: metadata.namespace, name: "" });
     this.#background = [
-      scheduler,
       logins,
       this.#runs.harvest,
       putIdleToSleep({ store, deployments, idleMs: settings.idleMs, signal, log }),
@@ -78,49 +65,12 @@ export class PodsDriver implements TriggerDriver {
       Informer.start(cluster.store, Jobs, { labels: inRole("run"), signal, log }),
     ]);
     const sources = new PodsSources(deployments, invoker);
-    const driver = new PodsDriver(options, { sources, cronJobs, jobs });
+    const driver = new PodsDriver(options, { deployments, cronJobs, jobs });
     if (ingress)
       driver.#background.push(
         await keepIngresses({ ...options, ingress, routes: [options.routes, sources] }),
       );
     return driver;
-  }
-
-  async keepSchedule(call: ScheduledCall): ReturnType<TriggerDriver["keepSchedule"]> {
-    const { cluster, isSuspended } = this.options;
-    const { namespace, name, uid = "" } = call.key;
-    const key = { namespace, name };
-    const times = cronJobSchedule(call.cron);
-    const jobTemplate =
-      times &&
-      (await this.#runs.jobFor({ ...key, uid }, { trigger: "timer", function: call.function }, "{}"));
-    if (!jobTemplate) {
-      await cluster.store.delete(CronJobs, key);
-      return this.#calls.keepSchedule(call);
-    }
-
-    await this.#calls.dropSchedule(key);
-    const { status } = await cluster.put(CronJobs, {
-      metadata: { ...key, labels: { ...ownedBy(uid), ...inRole("run") } },
-      spec: {
-        ...times,
-        suspend: isSuspended(namespace),
-        concurrencyPolicy: "Forbid",
-        startingDeadlineSeconds: GRACE_SEC,
-        // Each is removed once it is in the history. These limits matter only while the operator is away.
-        successfulJobsHistoryLimit: 10,
-        failedJobsHistoryLimit: 10,
-        jobTemplate,
-      },
-    });
-    if (status?.lastScheduleTime) await call.record?.(status.lastScheduleTime);
-    return undefined;
-  }
-
-  /** A CronJob's Jobs go with it. */
-  async dropSchedule({ namespace, name }: ObjectKey): Promise<void> {
-    await this.#calls.dropSchedule({ namespace, name });
-    await this.options.cluster.store.delete(CronJobs, { namespace, name });
   }
 
   async startRun(run: Run): Promise<void> {
@@ -137,13 +87,7 @@ export class PodsDriver implements TriggerDriver {
   }
 
   onChange(listener: (key: ObjectKey) => void): void {
-    const { cronJobs } = this.informers;
-    const { onTenantChange, isSuspended } = this.options;
-    cronJobs.subscribe((key, { before }) => before && listener(key));
-    onTenantChange(() => {
-      for (const { metadata, spec } of cronJobs.all())
-        if (Boolean(spec.suspend) !== isSuspended(metadata.namespace)) listener(metadata);
-    });
+    this.earlierSchedules.onChange(listener);
     this.#calls.onChange(listener);
     this.#runs.onEnd(listener);
   }

@@ -1,19 +1,6 @@
 import { expect, test } from "bun:test";
-import { cronJobSchedule } from "./cron-jobs.ts";
 import { liveFunctionOf, recordAnnotation } from "./deployment.ts";
 import { parseReference, Registry } from "./registry.ts";
-
-test.each([
-  ["*/5 * * * *", { schedule: "*/5 * * * *", timeZone: "UTC" }],
-  ["CRON_TZ=Europe/Oslo 0 30 1 * * MON", { schedule: "30 1 * * MON", timeZone: "Europe/Oslo" }],
-  ["@daily", { schedule: "@daily", timeZone: "UTC" }],
-  ["@every 1h30m", undefined],
-  ["*/10 * * * * *", undefined],
-  ["TZ=+01:00 @daily", undefined],
-  ["TZ=Europe/OSLO @daily", undefined],
-])("the schedule %s as a CronJob's", (expression, expected) => {
-  expect(cronJobSchedule(expression)).toEqual(expected);
-});
 
 test.each([
   ["node", "index.docker.io library/node latest"],

@@ -15,7 +15,7 @@ import { outcomeOf } from "#triggers/job-outcome.ts";
 import type { Cluster } from "./cluster.ts";
 import { RESULT_MARK, type RunResult, runResult } from "./contract.ts";
 import { endOf, inRole, type Job, Jobs, notes, ownedBy, workloadKey } from "./kinds.ts";
-import { CONTAINER, limitsIn, runTemplate, START_SEC } from "./templates.ts";
+import { CONTAINER, runTemplate, START_SEC } from "./templates.ts";
 
 export interface RunsOptions extends Background {
   cluster: Cluster;
@@ -29,6 +29,7 @@ export interface RunsOptions extends Background {
 /** What a Job says of itself, for whichever operator finds that it has ended. */
 interface Purpose {
   format: 1;
+  /** Only a CronJob of release 0.1.20 makes a Job for a timer. */
   trigger: "job" | "timer";
   /** Of the FunctionJob or the Trigger. */
   name: string;
@@ -40,7 +41,7 @@ interface Purpose {
 const KEPT_SEC = 86_400;
 const KILLED = 137;
 
-/** Runs of jobs and of schedules. Each is a Job that is never tried twice, and is put in the history when it ends. */
+/** Runs of jobs. Each is a Job that is never tried twice, and is put in the history when it ends. */
 export class Runs {
   readonly harvest: ReconcileLoop;
   /** By owner: the outcome of a run that could not begin. */
@@ -60,17 +61,14 @@ export class Runs {
   }
 
   /** A Job, but for its name. It runs the version that the function's Deployment has. */
-  async jobFor(
-    owner: ObjectKey & { uid: string },
-    purpose: Pick<Purpose, "trigger" | "function"> & Partial<Purpose>,
-    eventJson: string,
-  ): Promise<{ metadata: Partial<Job["metadata"]>; spec: object } | undefined> {
-    const deployment = await this.options.cluster.store.get(
-      Deployments,
-      workloadKey({ ...owner, name: purpose.function }),
-    );
+  async #jobFor({
+    owner,
+    function: name,
+    eventJson,
+    timeoutSec,
+  }: Run): Promise<{ metadata: Partial<Job["metadata"]>; spec: object } | undefined> {
+    const deployment = await this.options.cluster.store.get(Deployments, workloadKey({ ...owner, name }));
     if (!deployment) return undefined;
-    const { timeoutSec = limitsIn(deployment.spec.template).timeoutSec } = purpose;
     return {
       metadata: {
         labels: { ...ownedBy(owner.uid), ...inRole("run") },
@@ -78,7 +76,8 @@ export class Runs {
           [notes.run]: JSON.stringify({
             format: 1,
             name: owner.name,
-            ...purpose,
+            trigger: "job",
+            function: name,
             timeoutSec,
             version: servingIn(deployment)?.version,
           } satisfies Purpose),
@@ -94,9 +93,10 @@ export class Runs {
   }
 
   /** Resolves to false, having done nothing, if the function has no Deployment. */
-  async start({ key, owner, function: name, eventJson, timeoutSec }: Run): Promise<boolean> {
+  async start(run: Run): Promise<boolean> {
+    const { key, owner } = run;
     const { cluster, isSuspended } = this.options;
-    const job = await this.jobFor(owner, { trigger: "job", function: name, timeoutSec }, eventJson);
+    const job = await this.#jobFor(run);
     if (!job) return false;
     if (isSuspended(key.namespace)) {
       this.#refusals.set(owner.uid, {

@@ -7,13 +7,20 @@ import type { Deployment } from "#store/core-kinds.ts";
 import type { Informer } from "#store/informer.ts";
 import { annotations, isCandidate, isRemoving } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
-import type { ScheduledCall } from "#triggers/scheduler.ts";
-import { functionKeyOf, functionRecordIn, ownRoutesOf, ownTriggersIn } from "./deployment.ts";
+import type { ScheduledCall } from "#triggers/scheduled-run.ts";
+import type { ScheduleSource } from "#triggers/scheduler.ts";
+import {
+  functionKeyOf,
+  functionRecordIn,
+  ownRoutesOf,
+  ownTriggersIn,
+  scheduleSinceOf,
+} from "./deployment.ts";
 import { notes, workloadKey } from "./kinds.ts";
 import { limitsIn } from "./templates.ts";
 
 /** The Deployments of functions, from memory, as the gateway and the invoker know functions and routes. */
-export class PodsSources implements FunctionSource, RouteSource {
+export class PodsSources implements FunctionSource, RouteSource, ScheduleSource {
   readonly #known = new WeakMap<Deployment, IndexedFunction>();
 
   constructor(
@@ -53,9 +60,12 @@ export class PodsSources implements FunctionSource, RouteSource {
     const deployment = this.deployments.get(workloadKey(key));
     const cron = deployment && ownTriggersIn(deployment).schedule;
     if (!cron) return undefined;
-    const { expiry, isOff } = this.#callable(deployment);
-    const isPaused = isOff || expiry <= Date.now();
-    return { key, name: `${key.name}-schedule`, function: key.name, cron, isPaused };
+    const { metadata } = deployment;
+    return {
+      ...{ key: { ...key, uid: metadata.uid }, name: `${key.name}-schedule`, function: key.name, cron },
+      since: scheduleSinceOf(deployment),
+      after: metadata.annotations?.[annotations.scheduleSince],
+    };
   }
 
   #callable(deployment: Deployment): IndexedFunction {

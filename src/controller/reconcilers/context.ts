@@ -8,6 +8,7 @@ import type { ObjectStore } from "#store/store.ts";
 import type { TriggerDriver } from "#triggers/driver.ts";
 import type { FailureReporter } from "#triggers/failure-reports.ts";
 import type { QueueConsumers } from "#triggers/queue-consumers.ts";
+import type { Scheduler } from "#triggers/scheduler.ts";
 
 /** What every reconciler works with. */
 export interface Context {
@@ -18,6 +19,7 @@ export interface Context {
   /** The deployed functions of every door. */
   index: FunctionSource;
   driver: TriggerDriver;
+  scheduler: Scheduler;
   /** Missing where the installation has no broker. */
   consumers?: QueueConsumers;
   failures: FailureReporter;

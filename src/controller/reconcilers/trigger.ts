@@ -1,8 +1,14 @@
-import { defaults, FunctionJobs, isObserved, type Trigger, Triggers } from "#controller/objects.ts";
+import {
+  defaults,
+  FunctionJobs,
+  intervalStartOf,
+  isObserved,
+  type Trigger,
+  Triggers,
+} from "#controller/objects.ts";
 import { switchedOff } from "#invocation/dispatcher.ts";
 import { NO_BROKER } from "#queue/queues.ts";
 import { validateSchedule } from "#triggers/cron.ts";
-import type { ScheduledCall } from "#triggers/scheduler.ts";
 import { type Context, type Next, RESYNC, type Reconciler } from "./context.ts";
 import { report } from "./lifecycle.ts";
 
@@ -11,17 +17,18 @@ export class TriggerReconciler implements Reconciler<Trigger> {
   constructor(private readonly context: Context) {}
 
   async apply(trigger: Trigger): Promise<Next> {
-    const { store, driver, consumers, record, urlOf } = this.context;
+    const { store, consumers, record, urlOf } = this.context;
     const { metadata, spec } = trigger;
     const inactiveReason = this.#inactiveReasonOf(trigger);
     const runs = inactiveReason ? undefined : spec.type;
-    if (runs !== "cron") await driver.dropSchedule(metadata);
+    const hasTimes = hasDueTimes(trigger, inactiveReason);
+    if (!hasTimes) await this.#dropSchedule(trigger);
     if (runs !== "queue") await consumers?.drop(metadata);
 
     const message = runs === "queue" ? await this.#consume(trigger) : inactiveReason;
     const active = message === undefined;
     const wasActive = trigger.status?.active;
-    const next = runs === "cron" ? await driver.keepSchedule(this.#scheduledCall(trigger)) : undefined;
+    const next = hasTimes ? await this.#keepSchedule(trigger, { active, message }) : undefined;
     if (active !== wasActive)
       record(Triggers, trigger, {
         reason: active ? "Active" : "Inactive",
@@ -32,24 +39,32 @@ export class TriggerReconciler implements Reconciler<Trigger> {
     return next ?? RESYNC;
   }
 
-  async cleanUp({ metadata }: Trigger): Promise<void> {
-    await this.context.consumers?.drop(metadata);
-    await this.context.driver.dropSchedule(metadata);
+  async cleanUp(trigger: Trigger): Promise<void> {
+    await this.context.consumers?.drop(trigger.metadata);
+    await this.#dropSchedule(trigger);
   }
 
-  #scheduledCall(trigger: Trigger): ScheduledCall {
+  async #keepSchedule(trigger: Trigger, state: { active: boolean; message?: string }): Promise<Next> {
+    const { store, driver, scheduler } = this.context;
     const { metadata, spec, status } = trigger;
-    return {
-      key: metadata,
-      function: spec.functionRef,
-      cron: spec.schedule ?? "",
-      since:
-        isObserved(trigger) && status?.active
-          ? (status.lastScheduleTime ?? metadata.creationTimestamp)
-          : undefined,
-      record: (lastScheduleTime) =>
-        report(this.context.store, Triggers, trigger, { active: true, lastScheduleTime }),
-    };
+    const earlier = await driver.earlierSchedules?.takeOver(metadata);
+    const accounted = accountedUntil(trigger);
+    const { againInMs, lastRun } = await scheduler.keep({
+      ...{ key: metadata, function: spec.functionRef, cron: spec.schedule ?? "" },
+      since: intervalStartOf(trigger),
+      after: accounted && latestOf(accounted, earlier?.lastRun),
+      isBusy: earlier?.isBusy,
+    });
+    const lastScheduleTime = latestOf(status?.lastScheduleTime, earlier?.lastRun, lastRun);
+    const dueAt = Date.now() + (againInMs ?? Infinity);
+    await report(store, Triggers, trigger, { ...state, lastScheduleTime });
+    await earlier?.release();
+    return againInMs === undefined ? undefined : { againInMs: dueAt - Date.now() };
+  }
+
+  async #dropSchedule({ metadata }: Trigger): Promise<void> {
+    await this.context.driver.earlierSchedules?.remove(metadata);
+    await this.context.scheduler.drop(metadata);
   }
 
   async #consume({ metadata: key, spec }: Trigger): Promise<string | undefined> {
@@ -77,9 +92,32 @@ export class TriggerReconciler implements Reconciler<Trigger> {
     )
       return `There is no function named ${key.name}.`;
     if (!fn) return `${key.name} has not been deployed yet.`;
-    if (fn.isOff) return switchedOff(key.name);
-    // The API has checked these, but kubectl has not.
-    if (spec.type === "cron") return validateSchedule(spec.schedule ?? "");
-    return spec.type === "queue" && !spec.queue ? "It names no queue." : undefined;
+    return flawOf(spec) ?? (fn.isOff ? switchedOff(key.name) : undefined);
   }
+}
+
+/** The API has checked these, but kubectl has not. */
+function flawOf(spec: Trigger["spec"]): string | undefined {
+  if (spec.type === "cron") return validateSchedule(spec.schedule ?? "");
+  return spec.type === "queue" && !spec.queue ? "It names no queue." : undefined;
+}
+
+/** Those of a function that is switched off still come, and are recorded as skipped. */
+function hasDueTimes({ spec }: Trigger, inactiveReason: string | undefined): boolean {
+  return spec.type === "cron" && (!inactiveReason || inactiveReason === switchedOff(spec.functionRef));
+}
+
+/** Up to when its status accounts for its times. That counts where the scheduler has no state, as after an upgrade. */
+function accountedUntil(trigger: Trigger): string | undefined {
+  const { metadata, status } = trigger;
+  if (!isObserved(trigger) || !status?.active) return undefined;
+  const activeSince = status.conditions?.[0]?.lastTransitionTime ?? metadata.creationTimestamp;
+  return latestOf(status.lastScheduleTime, activeSince);
+}
+
+function latestOf(...times: (string | undefined)[]): string | undefined {
+  return times
+    .filter((time) => time !== undefined)
+    .sort((a, b) => Date.parse(a) - Date.parse(b))
+    .at(-1);
 }

@@ -64,7 +64,7 @@ function podsDriver() {
 
     test("examples/sless-hello", async () => {
       const tenant = await installation.newTenant();
-      await helloScenario({ endpoint: tenant.server.url, token: tenant.token });
+      await helloScenario({ endpoint: tenant.server.url, token: tenant.token, schedule: "@every 5s" });
       await untilSuccess(async () => expect(await installation.leftovers(tenant)).toEqual([]));
     }, 600_000);
 

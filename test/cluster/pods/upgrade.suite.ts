@@ -1,10 +1,12 @@
-// A Service as the pods driver of release 0.1.20 left it. That release's own code writes its Kubernetes objects.
+// A Service and its cron Trigger as the pods driver of release 0.1.20 left them. That release's own code writes its Kubernetes objects.
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { SlessServices } from "#controller/objects.ts";
+import { CronJobs, inRole, ownedBy } from "#backends/pods/kinds.ts";
+import { SlessServices, Triggers } from "#controller/objects.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
+import { retryOnConflict } from "#store/writes.ts";
 import type { Tenant } from "#test/server.ts";
 import { handling, V1 } from "#test/v1.ts";
 import { releasedPrograms } from "../../released/release.ts";
@@ -18,8 +20,8 @@ const OPERATORS = ["--namespace=sless", "--selector=app.kubernetes.io/component=
 
 async function deployAsReleased(tenant: Tenant, image: string) {
   const folder = join(await releasedPrograms(), "src/operator/drivers/pods");
-  const [{ Rollouts }, { Cluster }] = await Promise.all(
-    ["rollouts.ts", "cluster.ts"].map((file) => import(join(folder, file))),
+  const [{ Rollouts }, { Cluster }, { Runs }] = await Promise.all(
+    ["rollouts.ts", "cluster.ts", "runs.ts"].map((file) => import(join(folder, file))),
   );
   const client = new ApiClient((await connectToCluster({ kubeconfigPath: KUBECONFIG })).connection);
   const store = new KubernetesStore(client);
@@ -44,13 +46,43 @@ async function deployAsReleased(tenant: Tenant, image: string) {
     ...object,
     status: { observedGeneration: generation, phase: "Ready", image },
   });
+
+  const trigger = await store.get(Triggers, tenant.key("cron"));
+  const cluster = new Cluster(store, client);
+  const runs = new Runs({ cluster, jobs: { subscribe() {} }, signal: new AbortController().signal });
+  const purpose = { trigger: "timer", function: "s", timeoutSec: 30 };
+  await cluster.put(CronJobs, {
+    metadata: { ...tenant.key("cron"), labels: { ...ownedBy(trigger.metadata.uid), ...inRole("run") } },
+    spec: {
+      ...{ schedule: trigger.spec.schedule, timeZone: "UTC", concurrencyPolicy: "Forbid" },
+      jobTemplate: await runs.jobFor(trigger.metadata, purpose, "{}"),
+    },
+  });
+  await store.updateStatus(Triggers, { ...trigger, status: { observedGeneration: 1, active: true } });
+  // Kubernetes makes up for the time after a CronJob's last run, so the test need not wait for a minute to begin.
+  const lastScheduleTime = new Date(Date.now() - 60_000).toISOString();
+  await retryOnConflict(async () =>
+    store.updateStatus(CronJobs, {
+      ...(await store.get(CronJobs, tenant.key("cron"))),
+      status: { lastScheduleTime },
+    }),
+  );
 }
 
 export function upgradeSuite(installation: () => Awaited<ReturnType<typeof install>>) {
-  test("a Service of release 0.1.20 gets its records with no restart, and then changes and rolls back", async () => {
+  test("a Service of release 0.1.20 gets its records with no restart and hands its CronJob over, and then changes and rolls back", async () => {
     const tenant = await installation().newTenant();
     const v1 = await V1.of(tenant);
     const names = (kind: string) => kubectl("get", kind, "--namespace", tenant.namespace, "--output=name");
+    const servingPods = () =>
+      kubectl(
+        "get",
+        "pods",
+        "--namespace",
+        tenant.namespace,
+        "--selector=sless.io/role=serve",
+        "--output=name",
+      );
     const { image_ref } = await v1.apply("/functions/for-its-image", { runtime: "nodejs" }, CODE);
     await v1.send("DELETE /functions/for-its-image");
 
@@ -66,13 +98,20 @@ export function upgradeSuite(installation: () => Awaited<ReturnType<typeof insta
         secret_env_vars: { KEY: "s3cret" },
       };
       await v1.send("POST /services", fields, CODE);
+      await v1.send("POST /triggers", {
+        name: "cron",
+        type: "cron",
+        function_ref: "s",
+        schedule: "* * * * *",
+      });
       await deployAsReleased(tenant, image_ref);
+      await untilSuccess(async () => expect(await names("jobs")).toContain("job.batch/cron-"));
       await untilSuccess(async () => expect(await tenant.text("/s")).toBe('["one","s3cret"]'));
-      await untilSuccess(async () => expect(await names("pods")).toMatch(/^pod\/fn-s-\S+\n$/));
+      await untilSuccess(async () => expect(await servingPods()).toMatch(/^pod\/fn-s-\S+\n$/));
     } finally {
       await kubectl("scale", "deployment", ...OPERATORS, "--replicas=2");
     }
-    const pod = await names("pods");
+    const pod = await servingPods();
 
     await untilSuccess(async () =>
       expect((await v1.send("GET /services/s")).body).toMatchObject({ phase: "Ready", version: 1 }),
@@ -84,7 +123,22 @@ export function upgradeSuite(installation: () => Awaited<ReturnType<typeof insta
       env: { WORD: "one" },
       secret_env: ["KEY"],
     });
-    expect(await names("pods")).toBe(pod);
+    expect(await servingPods()).toBe(pod);
+
+    await untilSuccess(async () => expect(await names("cronjobs,jobs")).toBe(""));
+    const timed = async () =>
+      (await v1.invocations("/services/s")).filter(({ trigger }) => trigger === "timer");
+    const runs = await timed();
+    const minutes = runs.map(({ time }) => time.slice(0, 16));
+    // The Job's time is within the scheduler's grace, so it would be called again if the handover forgot it.
+    expect(runs.at(-1)).toMatchObject({ trigger_name: "cron", status: 200, cold_start: true });
+    expect(minutes).toEqual([...new Set(minutes)]);
+    expect((await v1.send("GET /triggers/cron")).body.last_schedule_time).toBeString();
+    await v1.apply("/triggers/cron", { schedule: "@every 1s" });
+    await untilSuccess(async () =>
+      expect((await timed())[0]).toMatchObject({ status: 200, cold_start: false, version: 1 }),
+    );
+    await v1.send("DELETE /triggers/cron");
 
     expect((await tenant.api("PATCH /functions/s", { env: { WORD: "two" } })).body).toMatchObject({
       version: 2,

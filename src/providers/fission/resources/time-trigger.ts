@@ -1,17 +1,28 @@
 import { type TimeTrigger, TimeTriggers } from "#backends/fission/objects/kinds.ts";
+import { cronOf, sinceOf } from "#backends/fission/time-trigger.ts";
 import { validateSubpath } from "#functions/path-template.ts";
 import { httpMethods } from "#functions/route.ts";
 import { quoting } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
 import * as tf from "#terraform-plugin/index.ts";
-import { nextRuns, parseSchedule, validateSchedule } from "#triggers/cron.ts";
+import {
+  nextRuns,
+  parseSchedule,
+  scheduleWarnings,
+  validateSchedule,
+  withSundayAsZero,
+} from "#triggers/cron.ts";
 import { byName, target } from "./target.ts";
 
 const schema = {
   function: target,
   cron: tf.string(
     "Five fields, or six with the second first; `@hourly` and its like; or `@every 5m`. In UTC, unless it starts with `CRON_TZ=<zone>`.",
-    { required: true, validate: validateSchedule },
+    {
+      required: true,
+      validate: validateSchedule,
+      equal: (a, b) => withSundayAsZero(a) === withSundayAsZero(b),
+    },
   ),
   method: tf.choice("The HTTP method of the call.", httpMethods, { default: "POST" }),
   subpath: tf.string("The path that the function sees.", {
@@ -19,27 +30,38 @@ const schema = {
     validate: quoting(validateSubpath),
   }),
   time_zone: tf.string("The zone in which `cron` is read.", { computed: true, stable: true }),
-  next_runs: tf.list("The next three runs, as of the last refresh.", tf.element.string(), { computed: true }),
+  next_runs: tf.list(
+    "The next three runs, as of the last refresh. On Fission those of `@every` hold only until its timer restarts or the trigger changes.",
+    tf.element.string(),
+    { computed: true },
+  ),
 };
 
 export const timeTrigger: ObjectMapping<typeof schema, TimeTrigger> = {
   kind: TimeTriggers,
-  description: "Calls a function on a schedule. A run that was missed is not made up for.",
+  description:
+    "Calls a function on a schedule. On a cluster it is Fission's timer that calls, so the calls are not in a platform's history.",
   schema,
+
+  validate({ cron }, report) {
+    for (const warning of cron === tf.UNKNOWN ? [] : scheduleWarnings(cron))
+      report.warn("The trigger never fires", warning, "cron");
+  },
 
   plan: ({ config: { cron } }) => ({
     time_zone: cron === tf.UNKNOWN ? tf.UNKNOWN : parseSchedule(cron).timeZone,
   }),
 
   toObject: ({ cron, method, subpath, function: name }, { current }) => ({
-    spec: { ...current?.spec, cron, method, subpath, functionref: byName(name) },
+    spec: { ...current?.spec, cron: withSundayAsZero(cron), method, subpath, functionref: byName(name) },
   }),
 
-  fromObject({ spec }) {
-    const schedule = validateSchedule(spec.cron) ? undefined : parseSchedule(spec.cron);
+  fromObject(trigger) {
+    const [{ spec }, cron] = [trigger, cronOf(trigger)];
+    const schedule = validateSchedule(cron) ? undefined : parseSchedule(cron, sinceOf(trigger));
     return {
       function: spec.functionref.name,
-      cron: spec.cron,
+      cron,
       method: spec.method || "POST",
       subpath: spec.subpath || "/",
       time_zone: schedule?.timeZone ?? null,

@@ -70,6 +70,10 @@ rules:
   {{- if eq .Values.driver "pods" }}
   {{- include "sless.pods.tenantRules" . | nindent 2 }}
   - apiGroups: [batch]
-    resources: [jobs, cronjobs]
+    resources: [jobs]
     verbs: [get, list, create, update, delete]
+  # Those of release 0.1.20, whose schedules it takes over.
+  - apiGroups: [batch]
+    resources: [cronjobs]
+    verbs: [get, update, delete]
   {{- end }}

@@ -16,7 +16,7 @@ rules:
     resources: [namespaces]
     verbs: [get, list, watch, create, update, delete]
   - apiGroups: [fission.io]
-    resources: [functions, httptriggers, packages, environments]
+    resources: [functions, httptriggers, timetriggers, packages, environments]
     verbs: [list, watch]
   - apiGroups: [sless.io]
     resources: [functions, services, triggers, functionjobs]
@@ -57,7 +57,7 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sless-s
 subjects:
   - { kind: ServiceAccount, name: sless, namespace: {{ .Release.Namespace | quote }} }
 ---
-# In its own namespace: locks and leadership.
+# In its own namespace: locks, leadership and the state of schedules.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -67,7 +67,7 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update, delete]
+    verbs: [get, list, create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
