@@ -70,8 +70,8 @@ export async function up(options: UpOptions): Promise<void> {
     sandbox: options.sandbox ? "auto" : "off",
     limits: { archive: limitsOnceStored(policyOf(settings).archiveLimits) },
     platformUrl: listener.url,
-    onOutput: ({ namespace, name, version }, stream, line) =>
-      history.append({ namespace, function: name, version, time: Date.now(), stream, line }),
+    onOutput: ({ namespace, name, version, requestId }, stream, line) =>
+      history.append({ namespace, function: name, version, requestId, time: Date.now(), stream, line }),
     // The invoker, which keeps the record of calls, is made from the engine.
     queueRunner: () => ({
       call: async (target, call) => (await invoker.promise).call(target, call),

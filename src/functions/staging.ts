@@ -174,6 +174,7 @@ export async function stageVersion(
     door: author?.door,
     changes: current && changesOf(draft, current, numberOf(stored, current.version)),
     tokenHash: token && sha256Hex(token),
+    invokerKey: randomBytes(16).toString("hex"),
     secrets: recordOfSecrets(secretEnv, before?.secretEnv, current?.version.secrets),
     buildSecrets,
     settings,
@@ -182,6 +183,8 @@ export async function stageVersion(
   const adapter: AdapterSettings = {
     format: 1,
     version: record.id,
+    number: record.number,
+    invokerKey: record.invokerKey,
     entrypoint,
     env: {
       ...env,

@@ -43,6 +43,8 @@ export interface VersionRecord {
   changes?: VersionChanges;
   /** Of its function's token, if it has `can_invoke`. */
   tokenHash?: string;
+  /** With this, its adapter knows the invoker's calls from those of anybody who can reach Fission's router. */
+  invokerKey?: string;
   secrets: SecretsRecord;
   /** Left out if the build has no variables. */
   buildSecrets?: SecretsRecord;

@@ -1,6 +1,7 @@
 import { ERROR_HEADER, EVENT_TYPE, EVENT_TYPE_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { Problem } from "#support/problem.ts";
+import { thrownIn } from "./adapter-notes.ts";
 import type { FunctionSource } from "./function-index.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "./runner.ts";
 
@@ -16,8 +17,20 @@ export class Dispatcher implements FunctionRunner {
     const fn = call.weighted ? undefined : this.functions.get(target);
     const off = fn?.isOff ? target.name : call.weighted && this.#findOff(target, call.weighted.weights);
     if (off) return Promise.reject(new Problem("unavailable", switchedOff(off)));
+    call.adapter = call.weighted ? this.#adaptersOf(target, call.weighted.weights) : fn?.adapter;
     if (!fn) return this.fallback.call(target, call);
     return fn.takesEvents ? sendEvent(fn.runner, target, call) : fn.runner.call(target, call);
+  }
+
+  /** The router may pick any of them, and one without an adapter would see the others' keys. */
+  #adaptersOf({ namespace }: ObjectKey, weights: Record<string, number>): InvokeRequest["adapter"] {
+    const names = Object.keys(weights);
+    const adapters = names.flatMap((name) => this.functions.get({ namespace, name })?.adapter ?? []);
+    if (adapters.length < names.length) return undefined;
+    return {
+      key: adapters.map(({ key }) => key).join(","),
+      timeoutMs: Math.max(...adapters.map(({ timeoutMs }) => timeoutMs)),
+    };
   }
 
   /** Fission's router knows nothing of `replicas`, and could pick any of them. */
@@ -44,13 +57,9 @@ async function sendEvent(
     headers.set("content-type", EVENT_TYPE);
   }
   const result = await runner.call(target, { ...call, headers });
-  const thrown = result.response.headers.get(ERROR_HEADER);
-  if (thrown === null) return result;
+  const header = result.response.headers.get(ERROR_HEADER);
+  if (header === null) return result;
   result.response.headers.delete(ERROR_HEADER);
-  return { ...result, failure: thrownIn(thrown) };
-}
-
-/** Decodes the adapter's error header. Unlike `decodeURIComponent`, this accepts any text. */
-export function thrownIn(header: string): string {
-  return new URLSearchParams(`cause=${header}`).get("cause") || "The handler failed.";
+  const thrown = thrownIn(header);
+  return { ...result, failure: thrown, thrown };
 }

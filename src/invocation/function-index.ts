@@ -1,6 +1,6 @@
 import type { HandlerStyle } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
-import type { FunctionRunner } from "./runner.ts";
+import type { FunctionRunner, InvokeRequest } from "./runner.ts";
 import type { Serving } from "./serving.ts";
 
 /** As much of a deployed function as a call needs. */
@@ -24,6 +24,7 @@ export interface IndexedFunction {
   takesEvents: boolean;
   /** As its adapter reported it. Unknown for a plain function, and for a version that no candidate loaded. */
   style?: HandlerStyle;
+  adapter?: InvokeRequest["adapter"];
   /** It changes when the function's instances are replaced. Left out if the runner closes their WebSockets itself. */
   revision?: string;
   memoryMb: number;

@@ -33,14 +33,14 @@ export class Invoker implements FunctionRunner {
     const started = performance.now();
     try {
       const answer = await this.options.runner.call(workload, call);
-      const { response, coldStart, failure, ended } = answer;
+      const { response, coldStart, failure, thrown, ended, settled } = answer;
       const picked = call.weighted && answer.answeredBy;
       // The function is not to blame if its caller left, or did not send its body.
       if (failure && call.trigger?.type === "http") call.signal?.throwIfAborted();
-      const finish = (breakage?: Problem): void => {
+      const finish = (breakage?: Problem, laterFailure?: string): void => {
         leave();
         const status = breakage?.status ?? response.status;
-        const error = failure ?? breakage?.message;
+        const error = failure ?? thrown ?? breakage?.message ?? laterFailure;
         this.#record(picked ?? target, picked ?? workload, call, {
           started,
           status,
@@ -49,8 +49,9 @@ export class Invoker implements FunctionRunner {
           version: answer.version ?? version,
         });
       };
-      // A function is at work until its stream or its socket ends.
-      if (ended) void ended.then(finish);
+      // A function is at work until its stream or its socket ends, and until the work after its answer does.
+      if (settled) void Promise.all([ended, settled]).then((outcomes) => finish(...outcomes));
+      else if (ended) void ended.then(finish);
       else finish();
       return answer;
     } catch (thrown) {

@@ -37,6 +37,8 @@ export interface InvokeRequest {
   turn?: { signal: AbortSignal; begin(): void };
   /** Set once the version is chosen: the function's own name, or the one under which another version runs. */
   workload?: string;
+  /** For a runner that others can reach too: the key by which the adapter knows the invoker, and the call's timeout. */
+  adapter?: { key: string; timeoutMs: number };
   /** Set for a route of Fission's that has weights. The runner then picks the function, and counts for its canary. */
   weighted?: { route: ObjectKey; weights: Record<string, number> };
   /** Set if the call must go through Fission's public router: the whole path by which that finds the route, and the query. */
@@ -57,6 +59,10 @@ export interface InvokeResult {
   coldStart?: boolean;
   /** Why the function could not answer, where that is known. For its owner's eyes only. */
   failure?: string;
+  /** What the handler threw, even if its adapter or its framework then answered. For its owner's eyes only. */
+  thrown?: string;
+  /** Set if the call goes on working after its answer. It resolves when that has ended, with the cause if it failed. */
+  settled?: Promise<string | undefined>;
   /** The cause is only a guess, and the same call may succeed later. */
   retryable?: boolean;
 }

@@ -12,6 +12,9 @@ export const PROBE_HEADER = "x-sless-probe";
 export interface AdapterSettings {
   format: 1;
   version: string;
+  /** The version's. It and `invokerKey` are missing from the versions of release 0.1.20. */
+  number?: number;
+  invokerKey?: string;
   entrypoint: string;
   /** Set before the user's code loads. */
   env: Record<string, string>;
@@ -66,6 +69,35 @@ export const CORS_PREFIX = "x-sless-cors-";
 
 /** Holds what a handler threw, percent-encoded. The gateway strips this header. */
 export const ERROR_HEADER = "x-sless-error";
+
+/**
+ * An adapter tells what a handler threw, and of work after the answer, only to the invoker. A call is the invoker's if
+ * it has the `invokerKey` in this header, or if the host has set this variable since nobody else can reach it.
+ */
+export const INVOKER_HEADER = "x-sless-invoker";
+export const PRIVATE_HOST_VARIABLE = "SLESS_PRIVATE_HOST";
+
+/** As `ERROR_HEADER`, but it is for the history alone, and changes nobody's answer. */
+export const THROWN_HEADER = "x-sless-thrown";
+
+/**
+ * An answer whose call goes on working has a token in `WORKING_HEADER`. A request with that in `AWAIT_HEADER` is answered
+ * with 204 when the work has ended, and with `THROWN_HEADER` if it failed. Another process answers 421.
+ */
+export const WORKING_HEADER = "x-sless-working";
+export const AWAIT_HEADER = "x-sless-await";
+
+/**
+ * An adapter marks its output with a record separator, followed by one of these. `v3/ab12cd` is the version's number
+ * and id, so that no text passes for a mark by chance. A call that has no usable id has `-`.
+ *
+ *     [v3/ab12cd]                       before the code loads
+ *     [v3/ab12cd out <id>] text         one line of a call, on `out` or `err`
+ *     [v3/ab12cd out <id> begins]       the stream is the call's, until the same with `ends`
+ *
+ * Only calls with `INVOKER_HEADER`, or on a private host, are marked. With this variable set to `off`, none is.
+ */
+export const LOG_IDS_VARIABLE = "SLESS_LOG_IDS";
 
 export const loadErrorSchema = z.object({
   kind: z.enum(["syntax", "entrypoint", "dependency", "exception"]),

@@ -41,8 +41,8 @@ export async function startFissionStandIn(store: ObjectStore, history: History) 
     dataDirectory: scratchDirectory(),
     cacheDirectory,
     // There are no pods whose logs the server could copy.
-    onOutput: ({ namespace, name }, stream, line) =>
-      history.append({ namespace, function: name, time: Date.now(), stream, line }),
+    onOutput: ({ name, ...source }, stream, line) =>
+      history.append({ ...source, function: name, time: Date.now(), stream, line }),
   });
 
   const life = new AbortController();

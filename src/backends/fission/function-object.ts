@@ -127,6 +127,7 @@ function annotationsFor(
     [annotations.previous]: previous,
     ...servingAnnotation(serving),
     [annotations.style]: version.loadReport.style,
+    [annotations.invokerKey]: version.invokerKey,
     [annotations.labelKeys]: Object.keys(settings.labels).sort().join(","),
     [annotations.managedBy]: settings.managedBy,
     [annotations.edition]: settings.edition,

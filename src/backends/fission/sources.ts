@@ -99,7 +99,7 @@ export class FissionSources implements FunctionSource, RouteSource {
   #callable(fn: FissionFunction): IndexedFunction {
     const { runner, prefixing, adoptions } = this.options;
     const { metadata, spec } = fn;
-    const { convention, maxScale, edition, canInvoke, async, maxRetries, onFailure } = settingsIn(
+    const { convention, maxScale, timeoutSec, edition, canInvoke, async, maxRetries, onFailure } = settingsIn(
       fn,
       prefixing,
     );
@@ -107,6 +107,7 @@ export class FissionSources implements FunctionSource, RouteSource {
       namespace: metadata.namespace,
       name: spec.environment.name ?? "",
     });
+    const key = metadata.annotations?.[annotations.invokerKey];
     const hasOwnPods = spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
     // One that a finalizer holds is left to the reapers, since waiting for it would hold up the others.
     const isRemoved =
@@ -122,6 +123,7 @@ export class FissionSources implements FunctionSource, RouteSource {
       onFailure,
       takesEvents: convention === "event",
       style: metadata.annotations?.[annotations.style] as HandlerStyle | undefined,
+      adapter: key ? { key, timeoutMs: timeoutSec * 1000 } : undefined,
       revision: `${metadata.uid} ${metadata.generation}`,
       memoryMb:
         (hasOwnPods && memoryMbOf(fn)) ||

@@ -146,7 +146,7 @@ describe("processes", () => {
     );
     await bench.text("loud");
     await seen("loud stderr end");
-    expect(output).toContain(`loud stderr ${"x".repeat(8192)}…`);
+    expect(output).toContain(`loud stderr ${"x".repeat(17_000)}…${"x".repeat(300)}`);
   });
 });
 

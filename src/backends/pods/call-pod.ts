@@ -1,8 +1,10 @@
 import { isIPv6 } from "node:net";
+import { takeNotes, workOutcome } from "#invocation/adapter-notes.ts";
 import { CallTimer } from "#invocation/call-timer.ts";
 import { callOverHttp, type HttpResult } from "#invocation/http-call.ts";
-import type { InvokeRequest } from "#invocation/runner.ts";
+import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { Problem, systemCodeOf } from "#support/problem.ts";
+import { CALL_HEADER } from "./contract.ts";
 
 const MISDIRECTED = 421;
 
@@ -14,18 +16,28 @@ export async function callPod(
   { address, port }: { address: string; port: number },
   call: InvokeRequest,
   timeoutMs: number,
-): Promise<HttpResult | undefined> {
+): Promise<InvokeResult | undefined> {
   const timeout = new AbortController();
   const timer = new CallTimer(call.body, timeoutMs, () =>
     timeout.abort(new Problem("timeout", `The call took longer than its timeout of ${timeoutMs / 1000}s.`)),
   );
   const signal = call.signal ? AbortSignal.any([call.signal, timeout.signal]) : timeout.signal;
+  const origin = `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+  const followUp = async (request: InvokeRequest, ended: HttpResult["ended"]): Promise<Headers> => {
+    await ended;
+    request.headers.set(CALL_HEADER, call.headers.get(CALL_HEADER) ?? "");
+    const { response } = await callOverHttp(new URL(origin), { ...request, signal: timeout.signal }).catch(
+      (error) => Promise.reject(timeout.signal.reason ?? error),
+    );
+    return response.headers;
+  };
   try {
-    const url = new URL(`http://${isIPv6(address) ? `[${address}]` : address}:${port}${call.path}`);
-    const result = await callOverHttp(url, { ...call, signal });
+    const result = await callOverHttp(new URL(origin + call.path), { ...call, signal });
+    const { thrown, awaitWork } = takeNotes(result.response.headers);
+    const settled = awaitWork && workOutcome(followUp(awaitWork, result.ended));
     // Of a WebSocket only the handshake has a timeout.
-    void Promise.resolve(result.socket ? undefined : result.ended).then(() => timer.stop());
-    if (!(await isMisdirected(result))) return result;
+    void Promise.resolve(result.socket ? undefined : (settled ?? result.ended)).then(() => timer.stop());
+    if (!(await isMisdirected(result))) return { ...result, thrown, settled };
   } catch (error) {
     timer.stop();
     if (!UNSENT.includes(systemCodeOf(error) ?? "")) throw timeout.signal.reason ?? error;

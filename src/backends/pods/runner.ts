@@ -24,7 +24,7 @@ export interface PodsRunnerOptions extends Background {
 
 /** This replica's recent calls of one function. It is dropped when there are none. */
 interface Traffic {
-  /** A call counts until its stream or its socket has ended. */
+  /** A call counts until its stream, its socket and the work after its answer have ended. */
   calls: number;
   /** The open WebSockets, each with its pod's address. */
   sockets: Map<FunctionSocket, string>;
@@ -76,7 +76,7 @@ export class PodsRunner {
     };
     try {
       const result = await this.#deliver(target, call, traffic);
-      void Promise.resolve(result.ended).then(leave);
+      void Promise.resolve(result.settled ?? result.ended).then(leave);
       return result;
     } catch (error) {
       leave();

@@ -1,5 +1,5 @@
 import type { Invocation } from "#history/history.ts";
-import { thrownIn } from "#invocation/dispatcher.ts";
+import { thrownIn } from "#invocation/adapter-notes.ts";
 import { servingIn } from "#invocation/serving.ts";
 import { describeLoadError, loadErrorSchema } from "#languages/adapter.ts";
 import { Deployments } from "#store/core-kinds.ts";

@@ -5,7 +5,7 @@ import type { PodTemplate } from "#store/core-kinds.ts";
 import { formatKey, type Labels, type ObjectKey } from "#store/store.ts";
 import { valueAt } from "#support/json.ts";
 import { parseQuantity } from "#support/quantity.ts";
-import { PORT, TASK_FOLDER, USER } from "./contract.ts";
+import { PORT, REQUEST_ID_VARIABLE, TASK_FOLDER, USER } from "./contract.ts";
 import { FUNCTION, inRole, ownedBy } from "./kinds.ts";
 import { PULL_SECRET } from "./logins.ts";
 
@@ -111,7 +111,10 @@ export function runTemplate(
         'timeout -s KILL "$0" /opt/sless/serve; exit',
         String(run.timeoutSec + LOADING_SEC),
       ],
-      env: variables({ HOME: "/tmp", SLESS_EVENT: Buffer.from(run.eventJson).toString("base64") }),
+      env: [
+        ...variables({ HOME: "/tmp", SLESS_EVENT: Buffer.from(run.eventJson).toString("base64") }),
+        { name: REQUEST_ID_VARIABLE, valueFrom: { fieldRef: { fieldPath: JOB_UID_FIELD } } },
+      ],
     }),
   );
   return {
@@ -121,3 +124,4 @@ export function runTemplate(
 }
 
 const LOADING_SEC = 5;
+const JOB_UID_FIELD = "metadata.labels['batch.kubernetes.io/controller-uid']";

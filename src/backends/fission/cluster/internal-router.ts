@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { RouterUnreachable } from "#backends/fission/deploy-target.ts";
+import { takeNotes, timedOut, workOutcome } from "#invocation/adapter-notes.ts";
 import { callOverHttp, HandshakeError, type HttpResult } from "#invocation/http-call.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
-import { RAW_PATH_HEADER } from "#languages/adapter.ts";
+import { INVOKER_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, retry } from "#support/async.ts";
 import { systemCodeOf } from "#support/problem.ts";
@@ -27,6 +28,9 @@ const ROUTER_FAILURE = /^error sending request to function|^\{.*"component"\s*:/
 const LONGEST_FAILURE = 2048;
 /** A few seconds' worth: a router that is replaced stops listening before its Service stops naming it. */
 const CONNECTION_ATTEMPTS = 8;
+/** The router cannot be asked for one pod, so a request for the pod that is still working may reach others first. */
+const AWAIT_ATTEMPTS = 30;
+const MISDIRECTED = 421;
 
 /** Runs calls through Fission's router, from inside the cluster. */
 export class InternalRouter implements FunctionRunner {
@@ -42,18 +46,50 @@ export class InternalRouter implements FunctionRunner {
   }
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
-    const { weighted, routerPath } = call;
+    const { weighted, routerPath, adapter } = call;
     const { internal, login, publicUrl } = this.options;
     // The public router's login would replace the caller's Authorization, so only weights are worth that.
     const isPublic =
       routerPath !== undefined && (weighted !== undefined || (internal !== undefined && !login));
+    if (adapter) call.headers.set(INVOKER_HEADER, adapter.key);
+    const started = performance.now();
     const result = isPublic
       ? await this.#send(new URL(publicUrl + routerPath), call, true)
       : await this.#callByName(target, call);
     const { ended } = result;
-    for (const name of weighted ? Object.keys(weighted.weights) : [target.name])
-      if (ended) this.#keepAlive?.hold({ namespace: target.namespace, name }, ended);
-    return weighted ? result : this.#explained(target, result);
+    const { thrown, awaitWork } = takeNotes(result.response.headers);
+    const names = weighted ? Object.keys(weighted.weights) : [target.name];
+    const targets = names.map((name) => ({ namespace: target.namespace, name }));
+    const settled =
+      adapter &&
+      awaitWork &&
+      workOutcome(Promise.resolve(ended).then(() => this.#awaitWork(targets, awaitWork, adapter, started)));
+    const busy = settled ?? ended;
+    if (busy) for (const each of targets) this.#keepAlive?.hold(each, busy);
+    return { ...(weighted ? result : await this.#explained(target, result)), thrown, settled };
+  }
+
+  /** Resolves to nothing if the pod was not found, which leaves its work uncounted. */
+  async #awaitWork(
+    targets: ObjectKey[],
+    request: InvokeRequest,
+    { key, timeoutMs }: NonNullable<InvokeRequest["adapter"]>,
+    started: number,
+  ): Promise<Headers | undefined> {
+    const signal = AbortSignal.timeout(Math.max(Math.ceil(started + timeoutMs - performance.now()), 0));
+    request.headers.set(INVOKER_HEADER, key);
+    try {
+      for (let attempt = 0; attempt < AWAIT_ATTEMPTS; attempt++) {
+        const target = targets[attempt % targets.length] as ObjectKey;
+        const { response } = await this.#callByName(target, { ...request, signal });
+        await response.arrayBuffer();
+        if (response.ok) return response.headers;
+        if (response.status !== MISDIRECTED) throw new Error("Its pod ended, or could not be reached.");
+      }
+      return undefined;
+    } catch (error) {
+      throw signal.aborted ? timedOut(timeoutMs) : error;
+    }
   }
 
   async #callByName(target: ObjectKey, call: InvokeRequest): Promise<HttpResult> {

@@ -3,6 +3,7 @@ import { type FissionFunction, Functions } from "#backends/fission/objects/kinds
 import type { EngineContext } from "#backends/local/context.ts";
 import { MalformedResponseError, type Reply, UnreachedError } from "#backends/local/http/exchange.ts";
 import type { Exit } from "#backends/local/sandbox/child.ts";
+import { takeNotes, timedOut, workOutcome } from "#invocation/adapter-notes.ts";
 import { CallTimer } from "#invocation/call-timer.ts";
 import { BROKE_OFF } from "#invocation/http-call.ts";
 import type { CallHeaders, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
@@ -45,8 +46,8 @@ export class Dispatcher {
         coldStart ||= !instance.process;
         const answer = await unlessAborted(this.#attempt(instance, call, attempt < ATTEMPTS), call.signal);
         if (!answer) continue;
-        const { response, socket, ended, failure } = answer;
-        return { response, socket, ended, failure, coldStart, answeredBy };
+        const { response, socket, ended, settled, failure, thrown } = answer;
+        return { response, socket, ended, settled, failure, thrown, coldStart, answeredBy };
       }
     } catch (error) {
       const cause = this.#explain(error, call);
@@ -74,23 +75,50 @@ export class Dispatcher {
     try {
       addForwardedHost(call.headers);
       if (call.webSocket) return await this.#openWebSocket(instance, process, call);
-      return this.#answerOf(await this.#send(instance, process, call), instance, process);
+      return await this.#send(instance, process, call);
     } catch (error) {
       if (mayRetry && error instanceof UnreachedError) return undefined;
       throw await explainDisconnect(error, process);
     }
   }
 
-  /** The call holds its slot until the body ends, even if the caller disconnects, because the handler still runs. */
-  #send(instance: Instance, process: RuntimeProcess, call: InvokeRequest): Promise<Reply> {
+  /**
+   * The call holds its slot, and its time runs, until the body and the work after it have ended. That is so even if the
+   * caller disconnects, because the handler still runs.
+   */
+  async #send(instance: Instance, process: RuntimeProcess, call: InvokeRequest): Promise<InvokeResult> {
     const timer = this.#startTimer(instance, call, (problem) => exchange.abort(problem));
-    const exchange = process.client.send(call, (error) => {
+    const release = this.#releaser(timer, instance, process);
+    let onOver = release;
+    // The release waits until the response is read, because that may drain the process or tell of more work.
+    let exchange = process.client.send(call, (error) => queueMicrotask(() => onOver(error)));
+    const reply = await exchange.reply;
+    const { thrown, awaitWork } = takeNotes(reply.headers);
+    const result = this.#answerOf(reply, instance, process);
+    result.thrown = thrown;
+    if (!awaitWork) return result;
+
+    const worked = Promise.withResolvers<Headers | undefined>();
+    onOver = (error) => {
+      if (error) {
+        release(error);
+        return worked.resolve(undefined);
+      }
+      exchange = process.client.send(awaitWork, release);
+      exchange.reply.then(
+        ({ headers }) => worked.resolve(headers),
+        async (cause) => worked.reject(await explainDisconnect(cause, process)),
+      );
+    };
+    return { ...result, settled: workOutcome(worked.promise) };
+  }
+
+  #releaser(timer: CallTimer, instance: Instance, process: RuntimeProcess): (error?: unknown) => void {
+    return (error) => {
       timer.stop();
       if (error) void this.#releaseAfter(error, instance, process);
-      // The release waits until the response is read, because that may drain the process.
-      else queueMicrotask(() => this.scheduler.release(instance));
-    });
-    return exchange.reply;
+      else this.scheduler.release(instance);
+    };
   }
 
   /** As on Fission, only the handshake takes a slot and has a timeout. */
@@ -101,11 +129,7 @@ export class Dispatcher {
   ): Promise<InvokeResult> {
     const timeout = new AbortController();
     const timer = this.#startTimer(instance, call, (problem) => timeout.abort(problem));
-    const release = (error?: unknown): void => {
-      timer.stop();
-      if (error) void this.#releaseAfter(error, instance, process);
-      else this.scheduler.release(instance);
-    };
+    const release = this.#releaser(timer, instance, process);
     try {
       const result = await process.client.openWebSocket({ ...call, signal: timeout.signal });
       if (result.socket) this.scheduler.holdFor(instance, result.socket);
@@ -124,7 +148,7 @@ export class Dispatcher {
     return new CallTimer(body, timeoutMs, () => {
       // A single handler cannot be stopped, so its process is drained and ends after its other calls.
       this.scheduler.drain(instance);
-      abort(new Problem("timeout", `The function timed out after ${timeoutMs / 1000} s.`));
+      abort(timedOut(timeoutMs));
     });
   }
 

@@ -11,6 +11,7 @@ import {
   watchExhaustion,
   watchProcessCount,
 } from "#backends/local/sandbox/resource-limits.ts";
+import { MarkedOutput, type OutputLine } from "#invocation/marked-output.ts";
 import type { ServerCommand } from "#languages/toolchain/toolchain.ts";
 import { removeTree } from "#support/files.ts";
 import { parseJson } from "#support/json.ts";
@@ -24,7 +25,9 @@ export interface LoadRequest {
   entrypoint: string;
   env: Record<string, string>;
   timeoutMs: number;
-  onLine: (stream: OutputStream, line: string) => void;
+  /** A plain function has neither. */
+  version: { id?: string; number?: number };
+  onLine: (line: OutputLine) => void;
 }
 
 /** A message from a runtime server on its control pipe. */
@@ -48,6 +51,7 @@ export class RuntimeProcess {
   readonly #child: Child;
   readonly #stderr = new Tail(4000);
   readonly #codeFolder: string;
+  #output = new MarkedOutput();
   #stderrLines = 0;
   #pid = Number.NaN;
   #memoryBytes = 0;
@@ -75,14 +79,7 @@ export class RuntimeProcess {
       cwd: mounts.isPrivate ? "/tmp" : temporary,
       mounts,
       env: { ...env, ...folders, HOME: temporary, TMPDIR: temporary, LANG: "C.UTF-8", MALLOC_ARENA_MAX: "2" },
-      onLine: (stream, line) => {
-        if (stream === "stderr") {
-          this.#stderr.add(line);
-          this.#stderrLines++;
-          this.#ranOutOfMemory ||= isFatalOutOfMemory(line);
-        }
-        this.#onLine?.(stream, line);
-      },
+      onLine: (stream, text) => this.#takeOutput(stream, text),
     });
     // The function's code can write to the pipe too, so a line may hold anything.
     readLines(this.#child.control, (line) => this.#onReport?.(Object(parseJson(line))));
@@ -130,7 +127,8 @@ export class RuntimeProcess {
     return limitProcess(this.context.sandbox, this.#pid, bytes);
   }
 
-  async load({ codeName, entrypoint, env, timeoutMs, onLine }: LoadRequest): Promise<void> {
+  async load({ codeName, entrypoint, env, timeoutMs, version, onLine }: LoadRequest): Promise<void> {
+    this.#output = new MarkedOutput({ id: version.id ?? "", number: version.number });
     this.#onLine = onLine;
     if (this.context.sandbox.status.active) this.#limitProcessCount();
     using _watch = watchExhaustion(this.#pid, () => {
@@ -174,6 +172,17 @@ export class RuntimeProcess {
 
   explainOutOfMemory(): string {
     return outOfMemory(this.#memoryBytes);
+  }
+
+  #takeOutput(stream: OutputStream, text: string): void {
+    for (const output of this.#output.read(text, stream)) {
+      if (output.stream === "stderr") {
+        this.#stderr.add(output.line);
+        this.#stderrLines++;
+        this.#ranOutOfMemory ||= isFatalOutOfMemory(output.line);
+      }
+      this.#onLine?.(output);
+    }
   }
 
   #limitProcessCount(): void {

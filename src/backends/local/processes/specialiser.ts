@@ -16,6 +16,7 @@ import type { OutputStream } from "#backends/local/sandbox/child.ts";
 import { languageOf } from "#backends/local/toolchains.ts";
 import { addressVariables } from "#functions/function-token.ts";
 import { servingIn } from "#invocation/serving.ts";
+import { PRIVATE_HOST_VARIABLE } from "#languages/adapter.ts";
 import { ConfigMaps, type Secret, Secrets } from "#store/core-kinds.ts";
 import { isCandidate, labels } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -28,7 +29,7 @@ import type { RuntimeProcess } from "./runtime-process.ts";
 import type { WarmPool } from "./warm-pool.ts";
 
 export type OutputListener = (
-  fn: ObjectKey & { version?: number },
+  fn: ObjectKey & { version?: number; requestId?: string },
   stream: OutputStream,
   line: string,
 ) => void;
@@ -64,9 +65,9 @@ export class Specialiser {
     const codeName = version === 1 ? "user" : "deployarchive";
     const { onOutput, platformUrl } = this.options;
     const source = sourceOfOutput(fn);
+    const record = recordIn(owner);
     // The address is not stored with a version, since the next start may have another port.
-    const addresses =
-      platformUrl && recordIn(owner)?.tokenHash && addressVariables(platformUrl, source.namespace);
+    const addresses = platformUrl && record?.tokenHash && addressVariables(platformUrl, source.namespace);
     const seconds = fn.spec.InvokeStrategy.ExecutionStrategy?.SpecializationTimeout ?? 0;
 
     const process = await this.pool.take(languageOf(environment));
@@ -84,9 +85,11 @@ export class Specialiser {
       await process.load({
         codeName,
         entrypoint: version === 1 ? "" : (fn.spec.package.functionName ?? ""),
-        env: { ...variablesOf(environment), ...addresses },
+        env: { ...variablesOf(environment), ...addresses, ...(record && { [PRIVATE_HOST_VARIABLE]: "1" }) },
         timeoutMs: Math.max(limits.loadMs, millisecondsOf(seconds)),
-        onLine: (stream, line) => onOutput?.(source, stream, line),
+        version: { id: record?.id, number: record?.number ?? servingIn(fn)?.version },
+        onLine: ({ stream, line, version, requestId }) =>
+          onOutput?.({ ...source, version, requestId }, stream, line),
       });
       return process;
     } catch (error) {
@@ -119,10 +122,10 @@ export class Specialiser {
 }
 
 /** What a version prints beside the live one is its function's. */
-function sourceOfOutput(fn: FissionFunction): Parameters<OutputListener>[0] {
+function sourceOfOutput(fn: FissionFunction): ObjectKey {
   const { namespace, name, labels: marks } = fn.metadata;
-  const version = isCandidate(fn) ? servingIn(fn)?.version : undefined;
-  return version ? { namespace, name: marks?.[labels.function] ?? name, version } : { namespace, name };
+  const isAside = isCandidate(fn) && servingIn(fn);
+  return { namespace, name: (isAside && marks?.[labels.function]) || name };
 }
 
 function deploymentOf(owner: Package): Archive {

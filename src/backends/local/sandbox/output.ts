@@ -1,15 +1,19 @@
 import type { Readable } from "node:stream";
 
-const LONGEST_LINE = 8192;
+/** The history keeps 16,384 characters of a line, and an adapter's mark may stand before them. */
+const KEPT_START = 17_000;
+/** A mark may also end the line. */
+const KEPT_END = 300;
 
-/** Calls `onLine` for each line. A long line is truncated, and its rest is never buffered. */
+/** Calls `onLine` for each line. The middle of a long line is left out, and is never buffered. */
 export function readLines(stream: Readable, onLine: (line: string) => void): void {
   let line = "";
   const append = (text: string): void => {
-    line += text.slice(0, Math.max(LONGEST_LINE + 1 - line.length, 0));
+    line += text;
+    if (line.length > KEPT_START + KEPT_END) line = `${line.slice(0, KEPT_START)}…${line.slice(-KEPT_END)}`;
   };
   const flush = (): void => {
-    const kept = line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line;
+    const kept = line;
     line = "";
     // The line is copied, because a slice would keep the whole chunk in memory.
     onLine(Buffer.from(kept).toString());
