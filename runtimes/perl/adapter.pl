@@ -17,6 +17,8 @@ use MIME::Base64 qw(decode_base64);
 
 my $SETTINGS_KEY       = 'sless.json';
 my $PROBE_HEADER       = 'x-sless-probe';
+my $INVOKER_HEADER     = 'x-sless-invoker';
+my $LONGEST_ERROR      = 500;
 my $MAX_MESSAGE_LENGTH = 2000;
 my $SYNTAX_ERROR       = qr/syntax error|Global symbol|Missing right|Unmatched|not terminated|string terminator|^Bareword/;
 
@@ -145,28 +147,95 @@ package Sless::Cors {
     }
 }
 
+# Marks where a call's output begins and ends, since Perl takes one call at a time. src/languages/adapter.ts has the format.
+package Sless::Marks {
+    my ($tag, %streams, %hosts_processes);
+
+    sub start {
+        my ($settings) = @_;
+        $tag = "\x1e[v" . ($settings->{number} // '') . "/$settings->{version}";
+        # These are copies, which the code cannot close or give a layer.
+        open $streams{out}, '>&', \*STDOUT or die "Cannot copy STDOUT: $!\n";
+        open $streams{err}, '>&', \*STDERR or die "Cannot copy STDERR: $!\n";
+        %hosts_processes = map { $_ => 1 } other_processes();
+        syswrite $streams{out}, "$tag]\n";
+    }
+
+    # The call lasts while this object lives.
+    sub begin {
+        my ($class, $request_id) = @_;
+        return unless $tag;
+        # A process that an earlier call left running may print at any time.
+        my $is_alone = !grep { !$hosts_processes{$_} } other_processes();
+        my $id       = $is_alone && ($request_id // '') =~ /\A[!-\\^-~]{1,200}\z/ ? $request_id : '-';
+        mark("$id begins");
+        return bless { id => $id, process => $$ }, $class;
+    }
+
+    sub DESTROY {
+        my ($call) = @_;
+        return if $call->{process} != $$;
+        $_->flush for \*STDOUT, \*STDERR;
+        mark("$call->{id} ends");
+    }
+
+    sub mark {
+        my ($text) = @_;
+        syswrite $streams{$_}, "$tag $_ $text]\n" for qw(out err);
+    }
+
+    # The running children of this process. In the local sandbox, the process before it takes in the orphans.
+    sub other_processes {
+        my @children = map { split ' ', text_of("/proc/$_/task/$_/children") } $$ == 2 ? (1, 2) : $$;
+        return grep { $_ != $$ && text_of("/proc/$_/stat") =~ /\) [^Z][^)]*\z/ } @children;
+    }
+
+    sub text_of {
+        open my $file, '<', shift or return '';
+        local $/;
+        return readline($file) // '';
+    }
+}
+
 # A log is a pipe, for which Perl would hold output back.
 STDOUT->autoflush(1);
 my $settings = read_settings();
+my $is_private_host = defined delete $ENV{SLESS_PRIVATE_HOST};
+Sless::Marks::start($settings) if ($settings->{env}{SLESS_LOG_IDS} // '') ne 'off';
 $ENV{$_} = bytes_of($settings->{env}{$_}) for keys %{ $settings->{env} };
 my ($handler, $load_error) = load(unpack_files(), $settings->{entrypoint});
 
-sub is_probe {
-    my $offered = shift->header($PROBE_HEADER) // '';
+sub is_same_key {
+    my ($offered, $key) = @_;
     # Comparing digests takes a time that says nothing about the key.
-    return sha256(bytes_of($offered)) eq sha256($settings->{probeKey});
+    return $key && sha256(bytes_of($offered // '')) eq sha256($key);
+}
+
+# Only the invoker is told. It proves itself with a key, unless the host says that nobody else can reach it.
+sub tell_thrown {
+    my ($error, $keys) = @_;
+    return unless $is_private_host || grep { is_same_key($_, $settings->{invokerKey}) } split /,/, $keys // '';
+    my $cause = substr "$error" =~ s/\s+\z//r, 0, $LONGEST_ERROR;
+    utf8::encode($cause) if utf8::is_utf8($cause);
+    $cause =~ s/([^A-Za-z0-9])/sprintf '%%%02X', ord $1/ge;
+    App::Fission::Perl::app()->response->headers->header('X-Sless-Thrown' => $cause);
 }
 
 return sub {
     my ($request) = @_;
-    if (is_probe($request)) {
+    if (is_same_key(scalar $request->header($PROBE_HEADER), $settings->{probeKey})) {
         my %answer = (version => $settings->{version}, $load_error ? (error => $load_error) : ());
         return respond(200, 'application/json', JSON::PP->new->ascii->encode(\%answer));
     }
+    my $keys = delete $request->env->{HTTP_X_SLESS_INVOKER};
+    $request->headers->remove_header($INVOKER_HEADER);
+    my $marks  = ($is_private_host || $keys) && Sless::Marks->begin(scalar $request->header('x-request-id'));
     my $cors   = Sless::Cors->carry($request);
     my $shared = Sless::SharedCall->new;
     my $body;
     return $body // '' if $handler && eval { $body = $handler->($request); 1 };
-    warn $handler ? $@ : bytes_of("The function did not load: $load_error->{message}\n");
+    my $error = $handler ? $@ : bytes_of("The function did not load: $load_error->{message}\n");
+    warn $error;
+    tell_thrown($error, $keys);
     return respond(500, 'text/plain', 'Internal Server Error');
 };

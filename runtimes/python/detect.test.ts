@@ -130,6 +130,7 @@ describeWith(["python3"], "Python's detection", () => {
     results = lines
       .trim()
       .split("\n")
+      .filter((line) => !line.startsWith("\x1e"))
       .map((line) => JSON.parse(line));
   });
 

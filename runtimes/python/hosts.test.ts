@@ -145,7 +145,10 @@ describeWith(["python3"], "the Python adapter's hosts", () => {
       await using running = await hosted(ASGI, { host: "pods", variables });
       await running.child.exited;
       const [log, result = ""] = running.output.split(RESULT_MARK);
-      expect([log, JSON.parse(result)]).toMatchObject(["shut down\n", { status: 200, body: '{"a": 1}' }]);
+      expect([log, JSON.parse(result)]).toMatchObject([
+        "\x1e[v/v7]\nshut down\n",
+        { status: 200, body: '{"a": 1}' },
+      ]);
     });
   });
 });

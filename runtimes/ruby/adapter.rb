@@ -138,8 +138,8 @@ module Sless
         [status, sendable(headers), body]
       end
 
-      def failure
-        build(500, { "content-type" => "text/plain" }, "Internal Server Error")
+      def failure(headers = {})
+        build(500, { "content-type" => "text/plain", **headers }, "Internal Server Error")
       end
 
       private
@@ -201,9 +201,70 @@ module Sless
     end
   end
 
+  # Marks each line that a call prints with the call's id. src/languages/adapter.ts has the format.
+  class Marks
+    USABLE_ID = /\A[!-\\^-~]{1,200}\z/
+    # An unfinished line is held no longer than this. The log keeps less of it.
+    LONGEST_HELD = 65_536
+
+    def initialize(settings)
+      tag = "\x1e[v#{settings["number"]}/#{settings["version"]}"
+      STDOUT.puts "#{tag}]"
+      @starts = { STDOUT => "#{tag} out", STDERR => "#{tag} err" }
+      @writers = @starts.to_h { |stream, _| [stream, stream.method(:write)] }
+      @unfinished = {}
+      @starts.each_key { |stream| intercept(stream) }
+      # Ruby's own way to warn goes past `write`.
+      Warning.define_method(:warn) do |message, **|
+        $stderr.write(message)
+        nil
+      end
+    end
+
+    # Only the handler's own thread has the id, since another may still be working for an earlier call.
+    def around(request_id)
+      @id = USABLE_ID.match?(request_id.to_s.b) ? request_id : "-"
+      @owner = [Process.pid, Thread.current]
+      yield
+    ensure
+      @unfinished.each { |stream, rest| write_lines(stream, [rest]) unless rest.empty? }.clear
+      @owner = nil
+    end
+
+    # Says whether the text was a call's.
+    def take(stream, texts)
+      return false unless @owner == [Process.pid, Thread.current]
+
+      *lines, rest = texts.inject(@unfinished.delete(stream) || "".b) { |all, text| all << text.b }.split("\n", -1)
+      rest.to_s.bytesize > LONGEST_HELD ? lines << rest : @unfinished[stream] = rest || "".b
+      write_lines(stream, lines)
+      true
+    end
+
+    private
+
+    def intercept(stream)
+      marks = self
+      stream.singleton_class.prepend(Module.new do
+        define_method(:write) do |*values|
+          texts = values.map(&:to_s)
+          equal?(stream) && marks.take(stream, texts) ? texts.sum(&:bytesize) : super(*texts)
+        end
+      end)
+    end
+
+    def write_lines(stream, lines)
+      @writers[stream].call(lines.map { |line| "#{@starts[stream]} #{@id}] ".b << line << "\n" }.join)
+    end
+  end
+
   class Adapter
     SETTINGS_KEY = "sless.json"
     PROBE_HEADER = "HTTP_X_SLESS_PROBE"
+    # The invoker proves itself with a key in this header, unless the host says that nobody else can reach it.
+    INVOKER_HEADER = "HTTP_X_SLESS_INVOKER"
+    IS_PRIVATE_HOST = !ENV.delete("SLESS_PRIVATE_HOST").nil?
+    LONGEST_ERROR = 500
     # Anything but a signal, by which the server is stopped.
     FAILURES = [StandardError, ScriptError, SystemExit, SystemStackError, SecurityError].freeze
 
@@ -211,6 +272,7 @@ module Sless
       # Or a pod's log would get what is printed only when a buffer fills.
       $stdout.sync = true
       @settings = read_settings
+      @marks = Marks.new(@settings) unless @settings["env"]["SLESS_LOG_IDS"] == "off"
       WorkingDirectory.enter(Code::ROOT)
       ENV.update(@settings["env"])
       @handler = Code.load_method(@settings["entrypoint"])
@@ -223,13 +285,27 @@ module Sless
       return Reply.of({ version: @settings["version"], error: @error }.compact) if probe?(context.env)
       return Reply.failure if @error
 
-      Cors.carry(context.env) { Reply.of(takes_context? ? @handler.call(context) : @handler.call) }
-    rescue *FAILURES => e
-      warn e.full_message(highlight: false)
-      Reply.failure
+      keys = context.env.delete(INVOKER_HEADER)
+      return call(context, keys) unless @marks && (IS_PRIVATE_HOST || keys)
+
+      @marks.around(context.env["HTTP_X_REQUEST_ID"]) { call(context, keys) }
     end
 
     private
+
+    def call(context, keys)
+      Cors.carry(context.env) { Reply.of(takes_context? ? @handler.call(context) : @handler.call) }
+    rescue *FAILURES => e
+      warn e.full_message(highlight: false)
+      cause = "#{e.class}: #{e.message}".b[0, LONGEST_ERROR]
+      Reply.failure(may_tell?(keys) ? { "x-sless-thrown" => Rack::Utils.escape(cause) } : {})
+    end
+
+    # Whether the invoker has proved itself, and so may be told what the caller must not be.
+    def may_tell?(keys)
+      own = @settings["invokerKey"]
+      IS_PRIVATE_HOST || (own && keys.to_s.split(",").any? { |key| Rack::Utils.secure_compare(own, key) })
+    end
 
     # Only the function's own Secrets are mounted, so any match is ours.
     def read_settings

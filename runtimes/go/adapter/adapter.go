@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -25,13 +26,22 @@ const (
 	settingsKey = "sless.json"
 	probeHeader = "X-Sless-Probe"
 
+	// The invoker proves itself with a key in this header, unless the host says that nobody else can reach it.
+	invokerHeader       = "X-Sless-Invoker"
+	privateHostVariable = "SLESS_PRIVATE_HOST"
+	thrownHeader        = "X-Sless-Thrown"
+	longestError        = 500
+
 	// Fission's internal router strips CORS headers, so they cross it behind this prefix if the gateway sends this header.
 	corsHeader      = "X-Sless-Cors"
 	corsPrefix      = "X-Sless-Cors-"
 	preflightHeader = "Access-Control-Request-Method"
 )
 
-var settings = readSettings()
+var (
+	settings      = readSettings()
+	isPrivateHost = os.Getenv(privateHostVariable) != ""
+)
 
 type adapterSettings struct {
 	Format     int
@@ -39,6 +49,8 @@ type adapterSettings struct {
 	Entrypoint string
 	Env        map[string]string
 	ProbeKey   string
+	Number     int
+	InvokerKey string
 }
 
 type loadError struct {
@@ -54,6 +66,10 @@ type probeAnswer struct {
 }
 
 func init() {
+	os.Unsetenv(privateHostVariable)
+	if settings.Env["SLESS_LOG_IDS"] != "off" {
+		markOutput()
+	}
 	enterOwnFolder()
 	for name, value := range settings.Env {
 		if err := os.Setenv(name, value); err != nil {
@@ -93,7 +109,7 @@ func Wrap(entrypoint func() interface{}) http.HandlerFunc {
 			json.NewEncoder(w).Encode(probeAnswer{settings.Version, failure})
 		case failure != nil:
 			log.Printf("The function did not load: %s", failure.Message)
-			failBarely(w)
+			failBarely(w, "")
 		default:
 			call(handler, &watchedWriter{ResponseWriter: w, wrapsCors: unwrapCors(r.Header)}, r)
 		}
@@ -120,8 +136,21 @@ func handlerOf(entrypoint interface{}) (http.Handler, *loadError) {
 }
 
 func isProbe(r *http.Request) bool {
-	offered := r.Header.Get(probeHeader)
-	return offered != "" && subtle.ConstantTimeCompare([]byte(offered), []byte(settings.ProbeKey)) == 1
+	return isSameKey(r.Header.Get(probeHeader), settings.ProbeKey)
+}
+
+func isSameKey(offered, key string) bool {
+	return offered != "" && subtle.ConstantTimeCompare([]byte(offered), []byte(key)) == 1
+}
+
+// mayTell says whether the invoker has proved itself, and so may be told what the caller must not be.
+func mayTell(keys string) bool {
+	for _, key := range strings.Split(keys, ",") {
+		if isSameKey(key, settings.InvokerKey) {
+			return true
+		}
+	}
+	return isPrivateHost
 }
 
 // unwrapCors says whether the answer's CORS headers must be wrapped.
@@ -138,26 +167,44 @@ func unwrapCors(header http.Header) bool {
 }
 
 func call(handler http.Handler, w *watchedWriter, r *http.Request) {
+	keys := r.Header.Get(invokerHeader)
+	r.Header.Del(invokerHeader)
+	if isPrivateHost || keys != "" {
+		var end func()
+		w.output, end = beginOutput(r.Header.Get("X-Request-Id"))
+		defer end()
+	}
 	defer func() {
 		cause := recover()
 		if cause == nil {
 			return
 		}
-		// Only a broken connection can tell the caller that a begun answer is incomplete.
-		if w.hasBegun || cause == http.ErrAbortHandler {
+		if cause == http.ErrAbortHandler {
 			panic(cause)
 		}
+		w.output.finishLines()
 		log.Printf("panic: %v\n%s", cause, debug.Stack())
-		failBarely(w)
+		// Only a broken connection can tell the caller that a begun answer is incomplete.
+		if w.hasBegun {
+			panic(http.ErrAbortHandler)
+		}
+		thrown := ""
+		if mayTell(keys) {
+			thrown = url.QueryEscape(fmt.Sprintf("%.*s", longestError, fmt.Sprintf("panic: %v", cause)))
+		}
+		failBarely(w, thrown)
 	}()
 	handler.ServeHTTP(w, r)
 	// A handler that writes nothing has its headers sent after this.
 	w.begin()
 }
 
-func failBarely(w http.ResponseWriter) {
+func failBarely(w http.ResponseWriter, thrown string) {
 	for name := range w.Header() {
 		delete(w.Header(), name)
+	}
+	if thrown != "" {
+		w.Header().Set(thrownHeader, thrown)
 	}
 	w.WriteHeader(http.StatusInternalServerError)
 	fmt.Fprint(w, "Internal Server Error")
@@ -167,9 +214,11 @@ type watchedWriter struct {
 	http.ResponseWriter
 	hasBegun  bool
 	wrapsCors bool
+	output    *callOutput
 }
 
 func (w *watchedWriter) begin() {
+	w.output.finishLines()
 	if w.wrapsCors {
 		for name, values := range w.Header() {
 			if strings.HasPrefix(strings.ToLower(name), "access-control-") {

@@ -13,6 +13,7 @@ import { type Choice, chooseStyle } from "./choose-style.ts";
 import { EntrypointError } from "./entrypoint.ts";
 import type { Offer } from "./exports.ts";
 import { carryCors, restoreCallersView, restoreContentType } from "./forwarding.ts";
+import { watchFrameworks } from "./frameworks.ts";
 import { type HeldServer, HeldServers } from "./held-servers.ts";
 import { loadCode } from "./load.ts";
 import { startScriptWarning } from "./start-script.ts";
@@ -42,6 +43,7 @@ export async function loadApp(settings: AdapterSettings, host?: Host): Promise<L
   else servers.keep();
   if (isPlain && ownPort === undefined) delete process.env.PORT;
 
+  watchFrameworks(found.offer);
   const app = await inStyle(found.offer, choice, settings, host);
   const warnings = [
     choice.warning,

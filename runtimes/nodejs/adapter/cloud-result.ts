@@ -1,6 +1,8 @@
 // How a Lambda or Yandex handler gives its result, and how that becomes a response.
 import type { ServerResponse } from "node:http";
 import { inspect } from "node:util";
+import { waitUntilFor } from "./call.ts";
+import { runnerOf } from "./late-work.ts";
 import { signatureOf } from "./signature.ts";
 import { isPlainData, type UserFunction } from "./values.ts";
 
@@ -26,18 +28,23 @@ export const RESULT_KEYS = [
 const FRAMING = ["content-length", "transfer-encoding", "connection"];
 
 /** Gives a function that resolves with what the handler returns, or passes to its callback or its context. */
-export function awaiting(handler: UserFunction): (event: unknown, context: object) => Promise<unknown> {
+export function awaiting(
+  handler: UserFunction,
+): (event: unknown, context: object, response: ServerResponse) => Promise<unknown> {
   const { parameters, isVariadic } = signatureOf(handler);
   const [, context, callback] = parameters;
   const usesContext =
     context?.isPassedOn || context?.members.some((name) => /^(succeed|fail|done)$/.test(name));
   const mayAnswerLater = isVariadic || usesContext || callback?.isUsed;
 
-  return (event, fields) =>
+  const run = runnerOf(handler);
+
+  return (event, fields, response) =>
     new Promise((succeed, fail) => {
       const done = (error: unknown, result?: unknown): void =>
         error === undefined || error === null ? succeed(result) : fail(error);
-      const returned = handler.call(event, { ...fields, succeed, fail, done }, done);
+      const context = { ...fields, succeed, fail, done, waitUntil: waitUntilFor(response) };
+      const returned = run(response, () => handler.call(event, context, done));
       if (typeof Object(returned).then === "function") {
         Promise.resolve(returned).then((result) => {
           if (!callback?.isUsed || isPlainData(result)) succeed(result);

@@ -9,7 +9,8 @@ import { nodejs } from "#languages/nodejs/language.ts";
 import { repositoryRoot, scratchDirectory, type Tree, writeTree } from "#test/files.ts";
 import { type HostName, hosts } from "./hosts.suite.ts";
 
-export interface Setup extends Partial<Pick<AdapterSettings, "entrypoint" | "env" | "style" | "convention">> {
+export interface Setup
+  extends Partial<Pick<AdapterSettings, "entrypoint" | "env" | "style" | "convention" | "invokerKey">> {
   host?: HostName;
   /** What a build would have added. */
   built?: Tree;
@@ -82,6 +83,7 @@ export async function serve(
   return {
     folder,
     child,
+    address,
     send,
     open,
     call,

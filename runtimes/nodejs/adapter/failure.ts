@@ -1,8 +1,8 @@
 import type { ServerResponse } from "node:http";
 import type { ERROR_HEADER } from "#languages/adapter.ts";
+import { Call, encodedText } from "./call.ts";
 
 const errorHeader: typeof ERROR_HEADER = "x-sless-error";
-const LONGEST_ERROR = 500;
 
 interface Refusal {
   status: number;
@@ -32,7 +32,8 @@ export function fail(response: ServerResponse, error: unknown, refusal?: Refusal
     return;
   }
   for (const name of response.getHeaderNames()) response.removeHeader(name);
-  if (tellsCause) response.setHeader(errorHeader, encodeURIComponent(textOf(error)));
+  if (tellsCause) response.setHeader(errorHeader, encodedText(error));
+  else Call.of(response)?.noteThrown(error);
   refuse(response, refusal);
 }
 
@@ -40,14 +41,6 @@ export function refuse(response: ServerResponse, { status, headers, body } = BAR
   // An empty message is replaced by the one that fits the status.
   response.statusMessage = "";
   response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) }).end(body);
-}
-
-function textOf(error: unknown): string {
-  try {
-    return String(error).slice(0, LONGEST_ERROR).toWellFormed();
-  } catch {
-    return "";
-  }
 }
 
 /** Runs work that answers by itself, and fails the call if it throws or rejects. */

@@ -118,7 +118,7 @@ export function headerPairs({ rawHeaders }: IncomingMessage): [string, string][]
 }
 
 /** Node keeps three views of the headers, and frameworks read any of them. */
-function changeHeaders(request: IncomingMessage, changes: Changes): void {
+export function changeHeaders(request: IncomingMessage, changes: Changes): void {
   const { headers, headersDistinct } = request;
   const pairs = headerPairs(request).filter(([name]) => !Object.hasOwn(changes, name.toLowerCase()));
   for (const [name, value] of Object.entries(changes)) {

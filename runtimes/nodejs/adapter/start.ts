@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type {
   AdapterSettings,
@@ -9,10 +8,12 @@ import type {
 } from "#languages/adapter.ts";
 import { type App, type Host, offeredHost } from "#runtimes/nodejs/host.ts";
 import { loadApp } from "./app.ts";
+import { allSettled } from "./call.ts";
 import { diagnose } from "./diagnose.ts";
 import { refuse, tellCauses } from "./failure.ts";
 import { findFissionHost } from "./fission-host.ts";
 import { carryCors } from "./forwarding.ts";
+import { type Admit, isSameKey, serveInvoker } from "./invoker.ts";
 import { locateAdapter } from "./own-files.ts";
 import { readSettings } from "./settings.ts";
 
@@ -21,6 +22,7 @@ const probeHeader: typeof PROBE_HEADER = "x-sless-probe";
 interface Loaded extends LoadReport {
   app: App;
   settings?: AdapterSettings;
+  admit?: Admit;
   error?: LoadError;
 }
 
@@ -38,44 +40,46 @@ export interface Adapter {
 export async function startAdapter(path: string): Promise<Adapter> {
   locateAdapter(path);
   const host = offeredHost() ?? findFissionHost();
-  const { app, settings, ...found } = await load(host);
+  const { app, settings, admit = () => true, ...found } = await load(host);
   const report = { version: settings?.version ?? "", ...found };
 
   function listener(request: IncomingMessage, response: ServerResponse): void {
     carryCors(request, response);
-    if (!isProbe(request, settings)) app.listener(request, response);
-    else response.setHeader("content-type", "application/json").end(JSON.stringify(report));
+    if (isProbe(request, settings))
+      response.setHeader("content-type", "application/json").end(JSON.stringify(report));
+    else if (admit(request, response)) app.listener(request, response);
   }
-  host?.serve({ ...app, listener });
+  const upgrade: App["upgrade"] = (request, ...rest) => admit(request) && app.upgrade?.(request, ...rest);
+  host?.serve({ ...app, listener, upgrade: app.upgrade && upgrade, settled: allSettled });
   return {
     report,
     handler(context, callback) {
       const { request, response } = context;
       if (request) carryCors(request, response);
       if (request && (isProbe(request, settings) || !app.stockHandler)) listener(request, response);
-      else app.stockHandler?.(context, callback);
+      else if (!request || admit(request, response)) app.stockHandler?.(context, callback);
     },
   };
 }
 
 async function load(host?: Host): Promise<Loaded> {
   let settings: AdapterSettings | undefined;
+  let admit: Admit | undefined;
   try {
     settings = readSettings();
+    admit = serveInvoker(settings);
     if (settings.convention === "event") tellCauses();
-    return { settings, ...(await loadApp(settings, host)) };
+    return { settings, admit, ...(await loadApp(settings, host)) };
   } catch (thrown) {
     const error = diagnose(thrown);
     const place = error.file ? ` (${error.file}:${error.line ?? 1})` : "";
     console.error(`The function did not load${place}: ${error.message}`);
     if (error.kind === "exception") console.error(thrown);
-    return { settings, error, app: { listener: (_, response) => refuse(response) } };
+    return { settings, admit, error, app: { listener: (_, response) => refuse(response) } };
   }
 }
 
 function isProbe({ headers }: IncomingMessage, settings?: AdapterSettings): boolean {
   const offered = headers[probeHeader];
-  if (!settings || !offered || typeof offered !== "string") return false;
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(offered), digest(settings.probeKey));
+  return typeof offered === "string" && offered !== "" && isSameKey(offered, settings?.probeKey);
 }

@@ -2,7 +2,7 @@
 export class UserFunction {
   constructor(
     readonly code: (...parameters: unknown[]) => unknown,
-    private readonly holder?: unknown,
+    readonly holder?: unknown,
   ) {}
 
   call(...parameters: unknown[]): unknown {

@@ -1,4 +1,5 @@
 import type { ServerResponse } from "node:http";
+import { Call } from "./call.ts";
 
 const FRAMING = ["transfer-encoding", "connection", "keep-alive"];
 const DECODED_BY_FETCH = /^(x-)?(gzip|deflate|br)$/i;
@@ -42,6 +43,8 @@ async function sendBody(
     return cancel();
   }
 
+  // The code that fills the stream may yet call `waitUntil`.
+  Call.of(response)?.expectWork();
   response.flushHeaders();
   if (first) response.write(first.value);
   for (let piece = await reading; !piece.done; piece = await reader.read()) {

@@ -6,7 +6,7 @@ import { type AddressInfo, Server } from "node:net";
 import { text } from "node:stream/consumers";
 import { json, raw, text as textParser, urlencoded } from "body-parser";
 import type * as contract from "#backends/pods/contract.ts";
-import type { ERROR_HEADER } from "#languages/adapter.ts";
+import type { ERROR_HEADER, PRIVATE_HOST_VARIABLE, THROWN_HEADER } from "#languages/adapter.ts";
 import { type App, offerHost } from "#runtimes/nodejs/host.ts";
 import { messageClasses, useExpressMethods } from "#runtimes/nodejs/server/express-messages.ts";
 
@@ -17,6 +17,9 @@ const resultMark: typeof contract.RESULT_MARK = "\x1esless-result ";
 const reportMark: typeof contract.REPORT_MARK = "\x1esless-loaded ";
 const reportVariable: typeof contract.REPORT_VARIABLE = "SLESS_REPORT_LOAD";
 const errorHeader: typeof ERROR_HEADER = "x-sless-error";
+const thrownHeader: typeof THROWN_HEADER = "x-sless-thrown";
+const privateHostVariable: typeof PRIVATE_HOST_VARIABLE = "SLESS_PRIVATE_HOST";
+const requestIdVariable: typeof contract.REQUEST_ID_VARIABLE = "SLESS_REQUEST_ID";
 
 /** Gateways take a moment to learn that a pod is leaving. */
 const LINGER_MS = 3000;
@@ -26,6 +29,7 @@ const LONGEST_RESULT = 64 * 1024;
 
 const { SLESS_EVENT: event, SLESS_FUNCTION: ownName, [reportVariable]: reportsLoad } = process.env;
 delete process.env.SLESS_EVENT;
+process.env[privateHostVariable] = "1";
 
 // The adapter replaces this method, to keep the code's own servers from binding.
 const { listen } = Server.prototype;
@@ -66,7 +70,10 @@ if (app.upgrade)
 async function runOnce(body: Buffer): Promise<void> {
   await once(listen.call(server, { port: 0, host: "127.0.0.1" }), "listening");
   const started = performance.now();
-  const headers = { "content-type": "application/json" };
+  const headers = {
+    "content-type": "application/json",
+    "x-request-id": process.env[requestIdVariable] ?? "",
+  };
   const call = request({
     host: "127.0.0.1",
     port: (server.address() as AddressInfo).port,
@@ -74,13 +81,14 @@ async function runOnce(body: Buffer): Promise<void> {
     headers,
   });
   const [answer] = await once(call.end(body), "response");
+  const answered = await text(answer);
+  await app.settled?.();
   const result: contract.RunResult = {
     status: answer.statusCode,
-    body: (await text(answer)).slice(0, LONGEST_RESULT + 1),
-    error: answer.headers[errorHeader],
+    body: answered.slice(0, LONGEST_RESULT + 1),
+    error: answer.headers[errorHeader] ?? answer.headers[thrownHeader],
     durationMs: performance.now() - started,
   };
-  await app.settled?.();
   process.stdout.write(`${resultMark}${JSON.stringify(result)}\n`, () => process.exit());
 }
 

@@ -38,8 +38,10 @@ async function specialise({ path, entrypoint, env }: LoadOrder): Promise<void> {
 
 /** Importing one of Node's own modules sets up all that it exports, even what `require` leaves for later. */
 const ADAPTERS_IMPORTS = [
+  "async_hooks",
   "child_process",
   "crypto",
+  "diagnostics_channel",
   "fs",
   "module",
   "path",

@@ -1,6 +1,7 @@
 /** `handle(event, context)`: JSON in, JSON out. */
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { bytesOf } from "#runtimes/nodejs/adapter/body.ts";
+import { waitUntilFor } from "#runtimes/nodejs/adapter/call.ts";
 import { guarded } from "#runtimes/nodejs/adapter/failure.ts";
 import type { UserFunction } from "#runtimes/nodejs/adapter/values.ts";
 import type { App } from "#runtimes/nodejs/host.ts";
@@ -13,7 +14,7 @@ export function eventStyle(handle: UserFunction): App {
     const bytes = await bytesOf(request);
     const event = eventOf(bytes);
     if (event === undefined) answer(response, 400, { error: "The body is not valid JSON." });
-    else answer(response, 200, await handle.call(event, contextOf(request, bytes)));
+    else answer(response, 200, await handle.call(event, contextOf(request, bytes, response)));
   }
   return { listener: (request, response) => guarded(response, () => call(request, response), FAILURE) };
 }
@@ -26,7 +27,11 @@ function eventOf(bytes: Buffer): unknown {
   }
 }
 
-function contextOf({ method, url = "/", headers: received }: IncomingMessage, bytes: Buffer): object {
+function contextOf(
+  { method, url = "/", headers: received }: IncomingMessage,
+  bytes: Buffer,
+  response: ServerResponse,
+): object {
   const { pathname, searchParams } = new URL(`http://function${url}`);
   const { "content-type": type, ...others } = received;
   const context = {
@@ -35,8 +40,11 @@ function contextOf({ method, url = "/", headers: received }: IncomingMessage, by
     query: Object.fromEntries(searchParams),
     headers: type ? { ...others, "content-type": type } : others,
   };
-  // It is not enumerable, so that a handler which returns or logs its context does not repeat the body.
-  return Object.defineProperty(context, "rawBody", { value: bytes, writable: true });
+  // These are not enumerable, so that a handler which returns or logs its context does not repeat the body.
+  return Object.defineProperties(context, {
+    rawBody: { value: bytes, writable: true },
+    waitUntil: { value: waitUntilFor(response), writable: true },
+  });
 }
 
 function answer(response: ServerResponse, status: number, result: unknown): void {

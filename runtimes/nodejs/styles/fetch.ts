@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
 import { inspect } from "node:util";
 import { hasBody } from "#runtimes/nodejs/adapter/body.ts";
+import { waitUntilFor } from "#runtimes/nodejs/adapter/call.ts";
 import { guarded } from "#runtimes/nodejs/adapter/failure.ts";
 import { headerPairs } from "#runtimes/nodejs/adapter/forwarding.ts";
 import type { UserFunction } from "#runtimes/nodejs/adapter/values.ts";
@@ -10,31 +11,20 @@ import { isWebResponse, sendWebResponse } from "#runtimes/nodejs/adapter/web-res
 import type { App } from "#runtimes/nodejs/host.ts";
 
 export function fetchStyle(handler: UserFunction): App {
-  const pending = new Set<Promise<unknown>>();
-  const context = {
-    waitUntil(work: unknown): void {
-      const ended: Promise<unknown> = Promise.resolve(work)
-        .catch(console.error)
-        .finally(() => pending.delete(ended));
-      pending.add(ended);
-    },
-    /** There is no origin to pass a request on to. */
-    passThroughOnException(): void {},
-  };
-
   async function call(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const request = requestOf(incoming, response);
     if (request instanceof Error) return void response.writeHead(400).end(request.message);
-    const answer = await handler.call(request, process.env, { ...context });
+    const answer = await handler.call(request, process.env, {
+      waitUntil: waitUntilFor(response),
+      /** There is no origin to pass a request on to. */
+      passThroughOnException(): void {},
+    });
     if (!isWebResponse(answer))
       throw new TypeError(`The handler returned ${inspect(answer, { depth: 0 })}. Return a Response.`);
     await sendWebResponse(answer, response);
   }
 
-  return {
-    listener: (request, response) => guarded(response, () => call(request, response)),
-    settled: () => Promise.all(pending),
-  };
+  return { listener: (request, response) => guarded(response, () => call(request, response)) };
 }
 
 /** A `Request` cannot hold every method, such as TRACE, nor a host that is no part of a URL. */

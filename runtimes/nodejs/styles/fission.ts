@@ -3,8 +3,10 @@ import type { ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import type { Response } from "express";
 import type { BodyReader } from "#runtimes/nodejs/adapter/body.ts";
+import { waitUntilFor } from "#runtimes/nodejs/adapter/call.ts";
 import { isCloudResult, sendResult } from "#runtimes/nodejs/adapter/cloud-result.ts";
 import { fail } from "#runtimes/nodejs/adapter/failure.ts";
+import { type Run, runnerOf } from "#runtimes/nodejs/adapter/late-work.ts";
 import { signatureOf } from "#runtimes/nodejs/adapter/signature.ts";
 import { isPlainData, type UserFunction } from "#runtimes/nodejs/adapter/values.ts";
 import { isWebResponse, sendWebResponse } from "#runtimes/nodejs/adapter/web-response.ts";
@@ -23,11 +25,17 @@ interface Traits {
   ignoresCallback: boolean;
   /** Set if the style is only the default, so that the result may show the function to be Lambda's. */
   mayBeLambda: boolean;
+  run: Run;
 }
 
 export function fissionStyle(handler: UserFunction, bodies: BodyReader, mayBeLambda = false): App {
   const hasCallback = handler.code.length > 1;
-  const traits = { hasCallback, ignoresCallback: hasCallback && ignoresCallback(handler), mayBeLambda };
+  const traits = {
+    hasCallback,
+    ignoresCallback: hasCallback && ignoresCallback(handler),
+    mayBeLambda,
+    run: runnerOf(handler),
+  };
   return {
     usesExpress: true,
     listener: (request, response) =>
@@ -47,6 +55,7 @@ function ignoresCallback(handler: UserFunction): boolean {
 /** Calls a handler that returns its answer, passes it to a callback, or writes it to the response. */
 async function call(handler: UserFunction, context: Context, traits: Traits): Promise<void> {
   const { response } = context;
+  Object.assign(context, { waitUntil: waitUntilFor(response) });
   const crash = (error: unknown): void => fail(response, error);
   let isTaken = false;
   response.once("pipe", (source) => {
@@ -69,8 +78,10 @@ async function call(handler: UserFunction, context: Context, traits: Traits): Pr
   }
 
   try {
-    const returned = handler.call(context, (status?: number, body?: unknown, headers?: unknown) =>
-      answer({ status, body, headers }),
+    const returned = traits.run(response, () =>
+      handler.call(context, (status?: number, body?: unknown, headers?: unknown) =>
+        answer({ status, body, headers }),
+      ),
     );
     const result = await returned;
     const isWhole = isWebResponse(result) || (traits.mayBeLambda && isCloudResult(result));

@@ -3,8 +3,10 @@ import { type IncomingMessage, ServerResponse } from "node:http";
 import type { Server, Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { type BodyReader, hasBody } from "#runtimes/nodejs/adapter/body.ts";
+import { waitUntilFor } from "#runtimes/nodejs/adapter/call.ts";
 import type { Offer } from "#runtimes/nodejs/adapter/exports.ts";
 import { fail, guarded } from "#runtimes/nodejs/adapter/failure.ts";
+import { runnerOf } from "#runtimes/nodejs/adapter/late-work.ts";
 import { hasMethods, isFunction, type UserFunction } from "#runtimes/nodejs/adapter/values.ts";
 import type { App, Listener } from "#runtimes/nodejs/host.ts";
 import { expressContext } from "#runtimes/nodejs/server/express-fields.ts";
@@ -19,6 +21,15 @@ interface Fastify {
 }
 
 export async function httpStyle(offer: Offer, bodies: BodyReader): Promise<App> {
+  const app = await appOf(offer, bodies);
+  return {
+    ...app,
+    listener: (request, response) =>
+      app.listener(request, Object.assign(response, { waitUntil: waitUntilFor(response) })),
+  };
+}
+
+async function appOf(offer: Offer, bodies: BodyReader): Promise<App> {
   if (offer.kind === "server") return fromServer(offer.server);
   if (offer.kind !== "app") return fromFunction(offer.handler, bodies);
   const { app } = offer;
@@ -59,6 +70,7 @@ function responseOn(request: IncomingMessage, socket: Duplex): ServerResponse {
 
 /** It gets what Google's and Vercel's functions do: Express's methods, a parsed body, and the stream unread. */
 function fromFunction(handler: UserFunction, bodies: BodyReader): App {
+  const run = runnerOf(handler);
   const call: Listener = (incoming, outgoing) => {
     const { request, response } = expressContext(incoming, outgoing);
     // Code for Google's functions reads `req.body.name` in a GET too.
@@ -67,7 +79,7 @@ function fromFunction(handler: UserFunction, bodies: BodyReader): App {
       if (error) fail(response, error);
       else if (!response.headersSent) response.sendStatus(404);
     };
-    void guarded(response, () => handler.call(request, response, request.next));
+    void guarded(response, () => run(response, () => handler.call(request, response, request.next)));
   };
   return {
     usesExpress: true,

@@ -26,14 +26,18 @@ export function lambdaStyle(handler: UserFunction, settings: AdapterSettings, pr
     const facts = factsOf(request, proxies);
     const body = bodyOf(request, await bytesOf(request));
     const event = { ...empty, ...eventOf(request, facts, namespace, name), ...body };
-    const result = await invoke(event, {
-      ...contextOf(settings, facts),
-      awsRequestId: facts.requestId,
-      invokedFunctionArn: `arn:aws:lambda:sless:${namespace}:function:${name}`,
-      logGroupName: `/aws/lambda/${name}`,
-      logStreamName: settings.version,
-      callbackWaitsForEmptyEventLoop: false,
-    });
+    const result = await invoke(
+      event,
+      {
+        ...contextOf(settings, facts),
+        awsRequestId: facts.requestId,
+        invokedFunctionArn: `arn:aws:lambda:sless:${namespace}:function:${name}`,
+        logGroupName: `/aws/lambda/${name}`,
+        logStreamName: settings.version,
+        callbackWaitsForEmptyEventLoop: false,
+      },
+      response,
+    );
     // To a function URL, a result without a status code is the body.
     const isResponse = Object(result).statusCode !== undefined;
     sendResult(

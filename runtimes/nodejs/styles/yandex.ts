@@ -26,12 +26,16 @@ export function yandexStyle(handler: UserFunction, settings: AdapterSettings, pr
     const isText = isJson || bytes.length === 0;
     const body = { body: bytes.toString(isText ? "utf8" : "base64"), isBase64Encoded: !isText };
     const isRaw = facts.query.integration?.includes("raw");
-    const result = await invoke(isRaw ? bytes.toString() : { ...eventOf(request, facts), ...body }, {
-      ...contextOf(settings, facts),
-      requestId: facts.requestId,
-      functionFolderId: settings.function?.namespace ?? "",
-      getPayload: () => (isJson && bytes.length > 0 ? JSON.parse(body.body) : bytes.toString()),
-    });
+    const result = await invoke(
+      isRaw ? bytes.toString() : { ...eventOf(request, facts), ...body },
+      {
+        ...contextOf(settings, facts),
+        requestId: facts.requestId,
+        functionFolderId: settings.function?.namespace ?? "",
+        getPayload: () => (isJson && bytes.length > 0 ? JSON.parse(body.body) : bytes.toString()),
+      },
+      response,
+    );
     answer(response, result, !isRaw && RESULT_KEYS.some((key) => Object(result)[key] !== undefined));
   }
   return { listener: (request, response) => guarded(response, () => call(request, response), FAILURE) };

@@ -10,6 +10,7 @@ use RuntimeException;
 use Throwable;
 
 require_once __DIR__ . '/Code.php';
+require_once __DIR__ . '/Marks.php';
 require_once __DIR__ . '/Reply.php';
 require_once __DIR__ . '/RequestBody.php';
 require_once __DIR__ . '/Script.php';
@@ -20,6 +21,11 @@ final class Adapter
 {
     private const SETTINGS_KEY = 'sless.json';
     private const PROBE_HEADER = 'x-sless-probe';
+    /** The invoker proves itself with a key in this header, unless the host says that nobody else can reach it. */
+    private const INVOKER_HEADER = 'x-sless-invoker';
+    private const PRIVATE_HOST_VARIABLE = 'SLESS_PRIVATE_HOST';
+    private const THROWN_HEADER = 'x-sless-thrown';
+    private const LONGEST_ERROR = 500;
     /** Fission's internal router strips CORS headers, so they cross it behind this prefix if the gateway sends this header. */
     private const CORS_HEADER = 'x-sless-cors';
     private const CORS_PREFIX = 'x-sless-cors-';
@@ -28,6 +34,8 @@ final class Adapter
     private readonly array $settings;
     private readonly Code $code;
     private readonly RequestBody $body;
+    private readonly ?Marks $marks;
+    private readonly bool $isPrivateHost;
     private ?Closure $handler = null;
     private ?array $error = null;
 
@@ -37,6 +45,10 @@ final class Adapter
         ini_set('display_errors', 'stderr');
         ini_set('memory_limit', '-1');
         $this->settings = self::readSettings();
+        $this->marks = ($this->settings['env']['SLESS_LOG_IDS'] ?? '') === 'off' ? null : new Marks($this->settings);
+        $this->isPrivateHost = getenv(self::PRIVATE_HOST_VARIABLE) !== false;
+        putenv(self::PRIVATE_HOST_VARIABLE);
+        unset($_ENV[self::PRIVATE_HOST_VARIABLE], $_SERVER[self::PRIVATE_HOST_VARIABLE]);
         $this->body = new RequestBody();
         WorkingDirectory::enter($root);
         foreach ($this->settings['env'] as $name => $value) {
@@ -61,17 +73,42 @@ final class Adapter
             $reply->send(['version' => $this->settings['version'], ...array_filter(['error' => $this->error])]);
             return;
         }
+        $keys = $context['request']->getHeaderLine(self::INVOKER_HEADER);
+        $context['request'] = $context['request']->withoutHeader(self::INVOKER_HEADER);
+        $call = fn () => $this->call($context, $reply, $keys);
+        if ($this->marks && ($this->isPrivateHost || $keys !== '')) {
+            $this->marks->around($context['request']->getHeaderLine('x-request-id'), $call);
+        } else {
+            $call();
+        }
+    }
+
+    private function call(array $context, Reply $reply, string $keys): void
+    {
         $wrapsCors = $context['request']->hasHeader(self::CORS_HEADER);
         $context['request'] = $wrapsCors ? self::withCorsUnwrapped($context['request']) : $context['request'];
         try {
             $this->handler ? $reply->send(($this->handler)($context)) : $reply->fail();
         } catch (Throwable $error) {
-            error_log((string) $error);
-            $reply->fail();
+            error_log($error instanceof ScriptError ? "{$this->settings['entrypoint']} ended with an error." : (string) $error);
+            $reply->fail($this->mayTell($keys) ? [self::THROWN_HEADER => self::encoded($error)] : []);
         }
         if ($wrapsCors) {
             $reply->prefixHeaders('access-control-', self::CORS_PREFIX);
         }
+    }
+
+    /** Whether the invoker has proved itself, and so may be told what the caller must not be. */
+    private function mayTell(string $keys): bool
+    {
+        $isOwn = fn (string $key) => $key !== '' && hash_equals($this->settings['invokerKey'] ?? '', $key);
+        return $this->isPrivateHost || array_filter(explode(',', $keys), $isOwn);
+    }
+
+    private static function encoded(Throwable $error): string
+    {
+        $cause = $error instanceof ScriptError ? $error->getMessage() : $error::class . ": {$error->getMessage()}";
+        return rawurlencode(substr($cause, 0, self::LONGEST_ERROR));
     }
 
     private static function withCorsUnwrapped(ServerRequestInterface $request): ServerRequestInterface

@@ -29,9 +29,9 @@ final class Reply
         }
     }
 
-    public function fail(): void
+    public function fail(array $headers = []): void
     {
-        $this->set(500, ['Content-Type' => 'text/plain'], 'Internal Server Error');
+        $this->set(500, ['Content-Type' => 'text/plain', ...$headers], 'Internal Server Error');
     }
 
     /** Puts a prefix before the name of each header that starts so. */

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import asyncio
 import socket
 import traceback
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from .call import Call, cause_of, note_thrown
 from .diagnose import summary_of
 from .errors import LoadError
-from .host import Intercept
+from .frameworks import note_handled_error
+from .host import Intercept, Reply, text_reply
 from .imports import runtime_imports
+from .invoker import awaited_work, begin_call
 from .loop import awaited
 from .request import ORIGINAL, Request, Rewrite, original_of, rewrite_for
 
@@ -21,6 +25,7 @@ AsgiApp = Callable[[Message, Receive, Send], Awaitable[None]]
 
 # Only the caller can close an idle connection without losing a call that is on its way.
 KEEP_ALIVE_SECONDS = 10**9
+BARE_FAILURE = text_reply(500, "Internal Server Error", {"Content-Length": "21"})
 
 
 class MissingServerError(LoadError):
@@ -28,11 +33,19 @@ class MissingServerError(LoadError):
 
 
 class AsgiServer:
-    def __init__(self, listener: socket.socket, app: AsgiApp, intercept: Intercept, proxies: int) -> None:
+    def __init__(
+        self,
+        listener: socket.socket,
+        app: AsgiApp,
+        intercept: Intercept,
+        proxies: int,
+        invoker_key: str | None,
+    ) -> None:
         self.listener = listener
         self.app = app
         self.intercept = intercept
         self.proxies = proxies
+        self.invoker_key = invoker_key
         self.lifespan_error: BaseException | None = None
         self.lifespan_message = ""
         self.uvicorn = uvicorn_for(self.answer)
@@ -59,30 +72,40 @@ class AsgiServer:
             return
         request = request_of(scope)
         if reply := self.intercept(request):
-            headers = [(name.encode(), value.encode()) for name, value in reply.headers]
-            kind = "websocket.http" if scope["type"] == "websocket" else "http"
-            await send({"type": f"{kind}.response.start", "status": reply.status, "headers": headers})
-            await send({"type": f"{kind}.response.body", "body": reply.body})
+            await send_reply(reply, scope, send)
+            return
+        if work := awaited_work(request):
+            await send_reply(await asyncio.wrap_future(work), scope, send)
             return
         scope[ORIGINAL] = original_of(request, self.proxies)
-        rewrite = rewrite_for(request, is_mounted=True)
-        await self.call(scope, receive, rewriting(rewrite, send) if rewrite else send)
+        if rewrite := rewrite_for(request, is_mounted=True):
+            send = rewriting(rewrite, send)
+        call = begin_call(request, self.invoker_key)
+        try:
+            await self.call(scope, receive, reporting(call, send) if call else send)
+        finally:
+            if call:
+                call.end()
 
     async def call(self, scope: Message, receive: Receive, send: Send) -> None:
         """Starlette raises again after its 500. uvicorn would then close a connection that the next call is on."""
-        is_answered = False
+        has_begun = is_answered = False
 
         async def note_and_send(message: Message) -> None:
-            nonlocal is_answered
+            nonlocal has_begun, is_answered
+            has_begun = True
             await send(message)
             is_answered = message["type"] == "http.response.body" and not message.get("more_body")
 
         try:
             await self.app(scope, receive, note_and_send)
-        except Exception:
-            if not is_answered:
+        except Exception as error:
+            if scope["type"] != "http" or (has_begun and not is_answered):
                 raise
+            note_thrown(cause_of(error))
             traceback.print_exc()
+            if not has_begun:
+                await send_reply(BARE_FAILURE, scope, send)
 
     async def run_lifespan(self, scope: Message, receive: Receive, send: Send) -> None:
         """uvicorn only logs why a startup failed, and the deploy has to say it."""
@@ -96,6 +119,27 @@ class AsgiServer:
         except BaseException as error:
             self.lifespan_error = error
             raise
+
+
+async def send_reply(reply: Reply, scope: Message, send: Send) -> None:
+    headers = [(name.encode(), value.encode()) for name, value in reply.headers]
+    kind = "websocket.http" if scope["type"] == "websocket" else "http"
+    await send({"type": f"{kind}.response.start", "status": reply.status, "headers": headers})
+    await send({"type": f"{kind}.response.body", "body": reply.body})
+
+
+def reporting(call: Call, send: Send) -> Send:
+    async def report_and_send(message: Message) -> None:
+        call.finish_lines()
+        if message["type"] == "http.response.start":
+            # Starlette sends its 500 from the clause that caught the error.
+            if message["status"] >= 500:
+                note_handled_error()
+            if added := [(name.encode(), value.encode()) for name, value in call.head(message["status"])]:
+                message = {**message, "headers": [*message.get("headers", ()), *added]}
+        await send(message)
+
+    return report_and_send
 
 
 def rewriting(rewrite: Rewrite, send: Send) -> Send:

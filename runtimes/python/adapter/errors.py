@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import sys
 import traceback
-from urllib.parse import quote
 
+from .call import cause_of, encoded, note_thrown
 from .settings import Settings, is_event_convention
 
 ERROR_HEADER = "x-sless-error"
-MAX_ERROR_HEADER_LENGTH = 500
 
 
 class LoadError(Exception):
@@ -36,6 +35,9 @@ def report_failure(error: BaseException, settings: Settings) -> dict[str, str]:
         cause = out_of_memory(settings)
         print(cause, file=sys.stderr)
     else:
-        cause = f"{type(error).__name__}: {error}"[:MAX_ERROR_HEADER_LENGTH]
-    # Other functions may be called with no gateway to keep the header from the caller.
-    return {ERROR_HEADER: quote(cause, errors="replace")} if is_event_convention(settings) else {}
+        cause = cause_of(error)
+    if is_event_convention(settings):
+        return {ERROR_HEADER: encoded(cause)}
+    # Other functions may be called with no gateway to keep a header from the caller.
+    note_thrown(cause)
+    return {}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hmac
 import json
 import os
 import socket
@@ -21,6 +20,8 @@ from .errors import EntrypointError
 from .files import enter_folder
 from .host import Host, LocalHost, Reply, text_reply
 from .imports import use_packages
+from .invoker import is_same_key
+from .marks import mark_output
 from .request import Request
 from .settings import Settings, build_warnings, read_settings
 from .shutdown import exit_on_sigterm
@@ -47,6 +48,8 @@ class Function:
 
     def load(self) -> None:
         self.settings = read_settings()
+        if self.settings["env"].get("SLESS_LOG_IDS") != "off":
+            mark_output(self.settings)
         os.environ.update(self.settings["env"])
         threading.stack_size(sless_pywsgi.THREAD_STACK_BYTES)
         enter_folder()
@@ -78,7 +81,7 @@ class Function:
         self.host = host or self.host
         if self.style == "asgi":
             try:
-                server = AsgiServer(listener, self.app, self.intercept, self.host.proxies)
+                server = AsgiServer(listener, self.app, self.intercept, self.host.proxies, self.invoker_key)
                 server.start()
                 self.server = server
             except Exception as error:
@@ -93,14 +96,19 @@ class Function:
             self.server.stop()
 
     def wsgi_app(self) -> sless_pywsgi.WsgiApp:
-        return front(self.app, self.intercept, None if self.style in UNMOUNTED_STYLES else self.host.proxies)
+        proxies = None if self.style in UNMOUNTED_STYLES else self.host.proxies
+        return front(self.app, self.intercept, proxies, self.invoker_key)
+
+    @property
+    def invoker_key(self) -> str | None:
+        return self.settings.get("invokerKey")
 
     def intercept(self, request: Request) -> Reply | None:
         if status := self.host.own_status(request):
             # A caller that is turned away must not come back on the same connection.
             return text_reply(200, "ok") if status == 200 else text_reply(status, "", {"Connection": "close"})
         offered = request.header(PROBE_HEADER)
-        if offered and hmac.compare_digest(offered.encode(), self.settings.get("probeKey", "").encode()):
+        if offered and is_same_key(offered, self.settings.get("probeKey")):
             return Reply(200, [("Content-Type", "application/json")], json.dumps(self.report()).encode())
         return text_reply(500, "Internal Server Error") if self.error else None
 

@@ -10,6 +10,7 @@ from .entrypoint import import_file, locate, prepare_imports
 from .errors import EntrypointError
 from .exports import Exports
 from .flask_instance import move_instance_folders
+from .frameworks import watch_frameworks
 from .launchers import without_launchers
 from .settings import Settings
 from .source import Source
@@ -33,6 +34,7 @@ def load_app(settings: Settings, warnings: list[str]) -> tuple[str, Any]:
             "Change it, or set handler_style."
         )
     app = STYLES[style].wrap(export, settings)
+    watch_frameworks()
     # An ASGI app's async code has one thread, as on its own server.
     if style != "asgi" and connections.are_kept():
         app = one_at_a_time(app)

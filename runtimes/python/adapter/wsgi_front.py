@@ -9,6 +9,7 @@ from typing import Any
 from sless_pywsgi import RAW_HEADERS, Environ, WsgiApp
 
 from .host import Intercept, Reply
+from .invoker import awaited_work, begin_call
 from .request import (
     ORIGINAL,
     Original,
@@ -20,15 +21,18 @@ from .request import (
     original_of,
     rewrite_for,
 )
+from .wsgi_call import run_call
 
 
-def front(app: WsgiApp, intercept: Intercept, proxies: int | None) -> WsgiApp:
+def front(app: WsgiApp, intercept: Intercept, proxies: int | None, invoker_key: str | None) -> WsgiApp:
     """With no `proxies`, the app sees the host and the path as they arrived."""
 
     def answer(environ: Environ, start: Any) -> Iterable[bytes]:
         request = request_of(environ)
         if reply := intercept(request):
             return send(reply, start)
+        if work := awaited_work(request):
+            return send(work.result(), start)
         environ.pop("CONTENT_TYPE", None)
         if content_type := content_type_of(request):
             environ["CONTENT_TYPE"] = content_type
@@ -40,7 +44,10 @@ def front(app: WsgiApp, intercept: Intercept, proxies: int | None) -> WsgiApp:
         if proxies is not None:
             restore(environ, original_of(request, proxies))
         rewrite = rewrite_for(request, is_mounted=proxies is not None)
-        return app(environ, rewriting(rewrite, start) if rewrite else start)
+        if rewrite:
+            start = rewriting(rewrite, start)
+        call = begin_call(request, invoker_key)
+        return run_call(call, app, environ, start) if call else app(environ, start)
 
     return answer
 

@@ -73,19 +73,24 @@ def run_once(event: bytes) -> None:
     function = start(listener, Pod())
     started = time.monotonic()
     connection = http.client.HTTPConnection("127.0.0.1", listener.getsockname()[1], timeout=None)
-    connection.request("POST", "/", event, {"Content-Type": "application/json", "Host": "localhost"})
+    headers = {"Content-Type": "application/json", "Host": "localhost"}
+    connection.request(
+        "POST", "/", event, {**headers, "X-Request-Id": os.environ.get("SLESS_REQUEST_ID", "")}
+    )
     answer = connection.getresponse()
+    body = answer.read()
+    function.stop()
     result = {
         "status": answer.status,
-        "body": answer.read().decode(errors="replace")[: LONGEST_RESULT + 1],
-        "error": answer.headers.get("x-sless-error"),
+        "body": body.decode(errors="replace")[: LONGEST_RESULT + 1],
+        "error": answer.headers.get("x-sless-error") or answer.headers.get("x-sless-thrown"),
         "durationMs": (time.monotonic() - started) * 1000,
     }
-    function.stop()
     print(f"{RESULT_MARK}{json.dumps(result)}", flush=True)
 
 
 def main() -> None:
+    os.environ["SLESS_PRIVATE_HOST"] = "1"
     event = os.environ.pop("SLESS_EVENT", None)
     if event is None:
         serve(reports_load=os.environ.pop("SLESS_REPORT_LOAD", None) is not None)

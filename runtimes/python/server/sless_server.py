@@ -11,6 +11,7 @@ import socket
 import sys
 import traceback
 from collections.abc import Iterable
+from concurrent.futures import thread  # noqa: F401 (Likewise.)
 from typing import Any
 
 from sless_app import FunctionApp

@@ -5,6 +5,7 @@ import type { AdaptedCode } from "#languages/language.ts";
 import { hasFile, onlyOne, textFile } from "#languages/sources.ts";
 import adapterSource from "#runtimes/go/adapter/adapter.go" with { type: "text" };
 import filesSource from "#runtimes/go/adapter/files.go" with { type: "text" };
+import marksSource from "#runtimes/go/adapter/marks.go" with { type: "text" };
 import { dataSource } from "./data.ts";
 import { completedSnippet } from "./snippet.ts";
 import { folderOf, type GoFile, goFilesOf, moduleDirective } from "./source.ts";
@@ -24,6 +25,7 @@ export function adapt(bundle: Bundle, entrypoint: string): AdaptedCode {
     ...withSnippetCompleted(bundle, sources),
     textFile(`${RESERVED}/adapter.go`, adapterSource),
     textFile(`${RESERVED}/files.go`, filesSource),
+    textFile(`${RESERVED}/marks.go`, marksSource),
     textFile(`${RESERVED}/data.go`, GENERATED + dataSource(bundle)),
     wrapper(module, entrypoint),
     ...earlyImports(bundle, module, sources),

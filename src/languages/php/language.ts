@@ -15,6 +15,7 @@ import {
 import adapter from "#runtimes/php/adapter/Adapter.php" with { type: "text" };
 import code from "#runtimes/php/adapter/Code.php" with { type: "text" };
 import entry from "#runtimes/php/adapter/entry.php" with { type: "text" };
+import marks from "#runtimes/php/adapter/Marks.php" with { type: "text" };
 import reply from "#runtimes/php/adapter/Reply.php" with { type: "text" };
 import requestBody from "#runtimes/php/adapter/RequestBody.php" with { type: "text" };
 import script from "#runtimes/php/adapter/Script.php" with { type: "text" };
@@ -31,6 +32,7 @@ const CLASS_FOLDER = "sless_adapter/";
 const classFiles = Object.entries({
   Adapter: adapter,
   Code: code,
+  Marks: marks,
   Reply: reply,
   RequestBody: requestBody,
   Script: script,

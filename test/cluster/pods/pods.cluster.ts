@@ -11,6 +11,7 @@ import { handling, V1 } from "#test/v1.ts";
 import { driverSuite } from "../../controller/driver.suite.ts";
 import { httpSuite } from "../../front-door/http.suite.ts";
 import { webSocketsSuite } from "../../front-door/websockets.suite.ts";
+import { logsSuite } from "../../logs/cluster.suite.ts";
 import { paritySuite } from "../../parity/parity.suite.ts";
 import { CALLER, change, versionsSuite } from "../../shipping/versions.suite.ts";
 import { appsSuite } from "../../styles/apps.suite.ts";
@@ -61,6 +62,21 @@ function podsDriver() {
       newTenant: () => installation.newTenant(),
       leftovers: (tenant) => installation.leftovers(tenant),
     });
+
+    logsSuite(() => installation.newTenant());
+
+    test("a job's lines have the id of its run", async () => {
+      const v1 = await signUp();
+      await v1.publish("f", handling('console.error("ran")'));
+      const job = await v1.apply("/jobs/j", { function_ref: "f", run_id: 1 });
+      expect(job).toMatchObject({ phase: "Succeeded" });
+      await untilSuccess(async () => {
+        const [{ request_id }] = (await v1.tenant.api("GET /functions/f/invocations")).body.items;
+        expect((await v1.tenant.api("GET /functions/f/logs")).body.items).toMatchObject([
+          { line: "ran", stream: "stderr", request_id, version: 1 },
+        ]);
+      });
+    }, 600_000);
 
     test("examples/sless-hello", async () => {
       const tenant = await installation.newTenant();
