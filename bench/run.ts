@@ -12,6 +12,7 @@ import { fission } from "./fission.ts";
 import { functions } from "./functions.ts";
 import { gateway } from "./gateway.ts";
 import { keys } from "./keys.ts";
+import { logIds } from "./log-ids.ts";
 import { logs } from "./logs.ts";
 import { queues } from "./queues.ts";
 import { scale } from "./scale.ts";
@@ -20,7 +21,19 @@ import { terraform } from "./terraform.ts";
 
 process.on("exit", removeScratch);
 
-const parts = { gateway, keys, logs, queues, connections, starts, scale, functions, terraform, fission };
+const parts = {
+  gateway,
+  keys,
+  "log-ids": logIds,
+  logs,
+  queues,
+  connections,
+  starts,
+  scale,
+  functions,
+  terraform,
+  fission,
+};
 const everything = [...Object.keys(parts), "pods"];
 const names =
   process.argv.length > 2 ? process.argv.slice(2) : everything.filter((name) => name !== "fission");
