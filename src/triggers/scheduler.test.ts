@@ -1,7 +1,6 @@
 // The scheduler over a real store, history and invoker, with a clock that the test sets.
 import { afterEach, expect, setSystemTime, test } from "bun:test";
 import { join } from "node:path";
-import { options as historyOptions } from "#";
 import { History } from "#history/history.ts";
 import { Invoker } from "#invocation/invoker.ts";
 import { Throttle } from "#invocation/throttle.ts";
@@ -22,7 +21,12 @@ afterEach(() => setSystemTime());
 async function startPlatform() {
   const folder = scratchDirectory();
   const store = new SqliteStore(join(folder, "objects.db"));
-  const history = await History.open(join(folder, "history.db"), historyOptions);
+  const history = await History.open(join(folder, "history.db"), {
+    retentionDays: 1,
+    auditDays: 1,
+    maxBytesPerTenant: 2 ** 24,
+    log: silentLog,
+  });
   const throttle = new Throttle({ rate: 0, concurrency: 1 });
   const fn = { expiry: Infinity, memoryMb: 1, isOff: false };
   const platform = {
