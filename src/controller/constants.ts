@@ -25,7 +25,7 @@ export const runtimes = [
 ] as const;
 
 /** The settings that a job with code of its own has too. */
-export const codeKeys = [...keysInScope("version"), "timeoutSec" as const];
+export const codeKeys = [...keysInScope("version"), "timeoutSec" as const, "onFailure" as const];
 /** `replicas` stands for `maxScale`. */
 export const workloadOnlyKeys = keysExcept(...codeKeys, "maxScale");
 export const workloadKeys = keysExcept("maxScale");

@@ -43,6 +43,7 @@ describe("the API", () => {
     ["/triggers", { name: "t", type: "cron", function_ref: "f" }, "schedule: is required"],
     ["/triggers", { name: "t", type: "cron", function_ref: "f", schedule: "61 * * * *" }, "schedule:"],
     ["/triggers", { name: "t", type: "http", function_ref: "f", queue: "q" }, "queue: is only for"],
+    ["/jobs", { name: "j", function_ref: "f", on_failure: "g" }, "on_failure: a job with function_ref"],
     ["/jobs", { name: "j" }, "function_ref: give either"],
     ["/jobs", { name: "j", function_ref: "f", event_json: "{" }, "event_json: must be valid JSON"],
     ["/jobs", { name: "j", function_ref: "f", timeout_sec: 99_999 }, "timeout_sec: is past the limit"],

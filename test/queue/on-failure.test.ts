@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
 import { keepCalling } from "#test/server.ts";
-import { V1 } from "#test/v1.ts";
+import { handling, V1 } from "#test/v1.ts";
 import { accepted, refusal, Site, stands } from "./site.ts";
 
 const site = new Site();
@@ -32,6 +32,13 @@ test.concurrent("a job that fails, with no secret in its cause", async () => {
   expect((await (await V1.of(tenant)).send("POST /jobs", job)).status).toBe(201);
   const cause = expect.stringMatching(/^(?!.*hunter2).*answered 500: bad/);
   await isTold({ kind: "job", function: "migrate", job: "once", run_id: 1, body: '{"to":3}', cause });
+});
+
+test.concurrent("a job with code of its own", async () => {
+  const { tenant, isTold } = await withAlerts();
+  const job = { name: "seed", runtime: "nodejs", run_id: 1, on_failure: "alert" };
+  expect((await (await V1.of(tenant)).send("POST /jobs", job, handling("event.no.such"))).status).toBe(201);
+  await isTold({ kind: "job", function: "seed", job: "seed", cause: expect.stringContaining("such") });
 });
 
 test.concurrent("a rollout that fails, and not one that its owner cancels", async () => {

@@ -70,6 +70,8 @@ function refuseProgramFields(request: wire.JobRequest): void {
     throw refusal("handler_style: a job with function_ref has the style of that function");
   if (typeof request.build_command === "string")
     throw refusal("build_command: a job with function_ref builds nothing");
+  if (request.on_failure)
+    throw refusal("on_failure: a job with function_ref has the on_failure of that function");
 }
 
 /** Writing to an object that has failed asks for another try, even if nothing else changes. */

@@ -81,6 +81,9 @@ spec:
                       minimum: 1
                       maximum: 2147483647
                       type: integer
+                    onFailure:
+                      description: "Another function, which is called with each message, async call, job, scheduled call or rollout of this one that fails for good. Only on a platform."
+                      type: string
                     archive:
                       type: object
                       properties:

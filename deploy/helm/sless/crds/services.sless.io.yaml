@@ -70,6 +70,9 @@ spec:
                   minimum: 1
                   maximum: 2147483647
                   type: integer
+                onFailure:
+                  description: "Another function, which is called with each message, async call, job, scheduled call or rollout of this one that fails for good. Only on a platform."
+                  type: string
                 archive:
                   type: object
                   properties:
@@ -184,9 +187,6 @@ spec:
                   minimum: 0
                   maximum: 1000
                   type: integer
-                onFailure:
-                  description: "Another function, which is called with each message, async call, job, scheduled call or rollout of this one that fails for good. Only on a platform."
-                  type: string
                 route:
                   description: "The path at which it answers. With `/*` at its end it takes all paths below it too."
                   type: string

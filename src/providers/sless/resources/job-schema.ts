@@ -47,6 +47,7 @@ type Config = tf.Planned<typeof schema>;
 const ownCodeOnly = [
   "runtime",
   ...keysInScope("version").map((key) => settings[key].name),
+  "on_failure",
   "source_dir",
   "code_path",
   "excludes",
