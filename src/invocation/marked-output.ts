@@ -34,8 +34,9 @@ export class MarkedOutput {
   }
 
   #markIn(text: string): RegExpExecArray | undefined {
-    if (!text.includes("\x1e")) return undefined;
-    for (const mark of text.matchAll(MARK)) {
+    // `matchAll` would copy the expression for every line.
+    MARK.lastIndex = 0;
+    for (let mark = MARK.exec(text); mark; mark = MARK.exec(text)) {
       const [, number, id] = mark;
       this.version.id ??= id;
       if (id !== this.version.id) continue;

@@ -9,8 +9,6 @@ import { currentCall, followCalls } from "./current-call.ts";
 /** An unfinished line is held no longer than this. The log keeps less of it. */
 const LONGEST_HELD = 65_536;
 
-type Done = (error?: Error | null) => void;
-
 export function markOutput({ number, version }: AdapterSettings): void {
   const tag = `\x1e[v${number ?? ""}/${version}`;
   process.stdout.write(`${tag}]\n`);
@@ -22,7 +20,7 @@ export function markOutput({ number, version }: AdapterSettings): void {
 }
 
 class MarkedStream {
-  readonly #write: (text: string, done?: Done) => boolean;
+  readonly #write: (text: string, done?: unknown) => boolean;
   /** What each call has written since its last newline. Passed on at once, it would run into another call's line. */
   readonly #unfinished = new Map<Call, { text: string; decoder: StringDecoder }>();
 
@@ -33,13 +31,13 @@ class MarkedStream {
     // Node would queue what a full pipe does not take, and the answer could overtake it.
     Reflect.get(stream, "_handle")?.setBlocking?.(true);
     const { write } = stream;
-    this.#write = (text, done) => Reflect.apply(write, stream, [text, done]);
+    this.#write = (text, done) => Reflect.apply(write, stream, [text, undefined, done]);
     stream.write = (...parameters: unknown[]) => {
       const call = currentCall();
       const chunk = call && chunkOf(parameters);
       if (!call || chunk === undefined) return Reflect.apply(write, stream, parameters);
-      const done = parameters.find((parameter) => typeof parameter === "function");
-      return this.#write(this.#marked(call, this.#wholeLines(call, chunk)), done as Done | undefined);
+      const done = typeof parameters[1] === "function" ? parameters[1] : parameters[2];
+      return this.#write(this.#marked(call, this.#wholeLines(call, chunk)), done);
     };
     process.on("exit", () => {
       for (const call of this.#unfinished.keys()) this.#finish(call);
@@ -53,11 +51,12 @@ class MarkedStream {
   #marked(call: Call, lines: string): string {
     if (lines === "") return "";
     const mark = `${this.start} ${call.id ?? "-"}] `;
+    if (lines.indexOf("\n") === lines.length - 1) return mark + lines;
     return `${mark}${lines.slice(0, -1).split("\n").join(`\n${mark}`)}\n`;
   }
 
   #wholeLines(call: Call, chunk: string | Uint8Array): string {
-    let held = this.#unfinished.get(call);
+    let held = this.#unfinished.size > 0 ? this.#unfinished.get(call) : undefined;
     if (!held && typeof chunk === "string" && chunk.endsWith("\n")) return chunk;
     if (!held) {
       held = { text: "", decoder: new StringDecoder() };

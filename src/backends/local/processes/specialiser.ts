@@ -64,10 +64,10 @@ export class Specialiser {
     const { version, keeparchive: keepArchive = false } = environment.spec;
     const codeName = version === 1 ? "user" : "deployarchive";
     const { onOutput, platformUrl } = this.options;
-    const source = sourceOfOutput(fn);
+    const { namespace, name } = sourceOfOutput(fn);
     const record = recordIn(owner);
     // The address is not stored with a version, since the next start may have another port.
-    const addresses = platformUrl && record?.tokenHash && addressVariables(platformUrl, source.namespace);
+    const addresses = platformUrl && record?.tokenHash && addressVariables(platformUrl, namespace);
     const seconds = fn.spec.InvokeStrategy.ExecutionStrategy?.SpecializationTimeout ?? 0;
 
     const process = await this.pool.take(languageOf(environment));
@@ -89,7 +89,7 @@ export class Specialiser {
         timeoutMs: Math.max(limits.loadMs, millisecondsOf(seconds)),
         version: { id: record?.id, number: record?.number ?? servingIn(fn)?.version },
         onLine: ({ stream, line, version, requestId }) =>
-          onOutput?.({ ...source, version, requestId }, stream, line),
+          onOutput?.({ namespace, name, version, requestId }, stream, line),
       });
       return process;
     } catch (error) {
