@@ -44,6 +44,16 @@ async def say(word: str, tasks: fastapi.BackgroundTasks):
     await Promise.all([..."abcdefgh"].map(follow));
   });
 
+  test("an unfinished line of a job that outlasts its call is not lost", async () => {
+    const code = `import concurrent.futures, time
+pool = concurrent.futures.ThreadPoolExecutor(1)
+def main(): pool.submit(lambda: (time.sleep(0.05), print("open", end="")))
+`;
+    await using running = await hosted(code);
+    await running.call("/", asInvoker("r"));
+    await eventually(() => expect(running.output).toContain("out r] open\n"));
+  });
+
   test("Django's 500 has its exception", async () => {
     const code = `from django.conf import settings
 from django.core.wsgi import get_wsgi_application

@@ -80,6 +80,10 @@ class Call:
         for stream in list(self.unfinished):
             stream.finish(self)
 
+    def __del__(self) -> None:
+        # A task that outlasted the call may have left a line unfinished.
+        self.finish_lines()
+
     def end(self) -> None:
         self.finish_lines()
         self.begun_at_end, self.ended_at = Call.begun, time.monotonic()
