@@ -51,7 +51,7 @@ async function leader({ store, settings }: Cluster): Promise<Verdict> {
     );
   }
   return failure(
-    `No operator holds the Lease ${key.namespace}/${OPERATOR}, so deploys, schedules, jobs and queues of the sless API stand still.`,
+    `No operator holds the Lease ${key.namespace}/${OPERATOR}, so deploys, cron triggers, jobs and queues of the sless API stand still.`,
     `See: kubectl --namespace ${key.namespace} logs deployment/${OPERATOR}`,
   );
 }

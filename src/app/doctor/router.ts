@@ -79,7 +79,7 @@ async function authentication(cluster: Cluster): Promise<Verdict | Verdict[]> {
       );
   if (((await cluster.fissionVersion())?.minor ?? 0) >= INTERNAL_PORT_MINOR) return login;
   const timers = warning(
-    "Before Fission v1.23, timers, watches and queues send no token: the router answers 401 and schedules never run.",
+    "Before Fission v1.23, timers, watches and queues send no token: the router answers 401 and plain time triggers never run.",
     "Upgrade Fission, or set its Helm value authentication.enabled=false and keep the router unexposed.",
   );
   return [login, timers];
