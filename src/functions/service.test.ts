@@ -48,6 +48,15 @@ test("only what the code sees makes a version, and a rollback leaves the functio
   await expect(service.rollBack(context(), { number: 7 })).rejects.toThrow("no version 7. It keeps: 1, 2");
 });
 
+test("with no platform a schedule is left to Fission's timer, in that timer's spelling, and an outside edit shows", async () => {
+  const { service, context, deploy, store } = setUp();
+  expect(await deploy({ schedule: "0 9 * * 6-7" })).toMatchObject({ schedule: "0 9 * * 6-7" });
+  const trigger = await store.get(TimeTriggers, context("f-schedule").key);
+  expect(trigger.spec.cron).toBe("0 9 * * 6,0");
+  await store.update(TimeTriggers, { ...trigger, spec: { ...trigger.spec, cron: "@daily" } });
+  expect(await service.describe(context().key)).toMatchObject({ schedule: "@daily" });
+});
+
 test("a route that another function has is refused, and nothing of the deploy is left", async () => {
   const { service, deploy } = setUp();
   const route = { url: "/a/{id}", methods: ["GET"] };

@@ -43,6 +43,7 @@ export function callEntry(call: Invocation): CallEntry {
     version: call.version,
     attempt: call.attempt,
     skipped: call.skipped,
+    times: call.times,
   };
   return {
     kind: "call",

@@ -20,6 +20,8 @@ export interface Invocation {
   attempt?: number;
   /** A schedule's time that ended with no answer, for the cause in `error`. It is listed, and counts as no call. */
   skipped?: boolean;
+  /** How many times a skip stands for. It is 1 unless given. */
+  times?: number;
 }
 
 export interface LogLine {

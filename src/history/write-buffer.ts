@@ -184,9 +184,9 @@ export class WriteBuffer {
     countForMetrics(rollup, time, detail);
   }
 
-  #countSkip({ namespace, function: name, time }: CallEntry): void {
+  #countSkip({ namespace, function: name, time, detail }: CallEntry): void {
     const rollup = this.#rollupOf(namespace, name, 0, this.#minuteOf(time));
-    rollup.skipped++;
+    rollup.skipped += detail.times ?? 1;
     rollup.lastScheduledAt = Math.max(rollup.lastScheduledAt, time);
   }
 

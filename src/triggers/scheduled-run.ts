@@ -53,7 +53,7 @@ export function recordSkip(state: ScheduleState, note: Note, { functions, record
   if (!functions.get({ namespace, name: state.function })) return;
   record({
     ...{ namespace, function: state.function, trigger: "timer", triggerName: state.name },
-    ...{ time: note.due, requestId: note.id, method: state.method, path: state.path },
+    ...{ time: note.due, requestId: note.id, method: state.method, path: state.path, times: note.count },
     ...{ skipped: true, status: SKIP_STATUS, error: describeSkip(note), durationMs: 0, memoryMb: 0 },
   });
 }

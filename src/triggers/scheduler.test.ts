@@ -213,5 +213,6 @@ test("an edit accounts for the old schedule's times, and a removal for those hel
     `skip: ${causes.suspended}`,
     `skip: ${causes.suspended} 2 times were skipped, from ${at("12:30:02")} to ${at("12:30:03")}.`,
   ]);
+  expect(await platform.history.counters("n")).toMatchObject([{ skipped: 4, calls: 0 }]);
   expect(await platform.lead().keys()).toEqual([]);
 });

@@ -54,6 +54,11 @@ export function schedulesSuite(installation: ClusterInstallation) {
     await tenant.store.create(TimeTriggers, { metadata: tenant.key("plain"), spec });
     await eventually(() => expect(listener.callsBy("plain")).not.toBeEmpty());
 
+    // A namespace of no tenant's, as one that the provider reaches with a kubeconfig.
+    const foreign = await plane.store.create(TimeTriggers, {
+      metadata: { ...key, namespace: "default", labels: { [labels.function]: "f" } },
+      spec: { ...spec, cron: "0 0 29 2 *" },
+    });
     // This is how release 0.1.20 stored it.
     await modify(plane.store, TimeTriggers, key, (trigger) => {
       trigger.metadata.annotations = {};
@@ -67,6 +72,7 @@ export function schedulesSuite(installation: ClusterInstallation) {
     expect(listener.callsBy("plain").filter(({ id }) => id)).toEqual([]);
     expect(new Set((await historyOf(tenant)).map((call) => call.trigger_name))).toEqual(new Set([key.name]));
 
+    expect(await plane.store.get(TimeTriggers, foreign.metadata)).toEqual(foreign);
     expect((await tenant.store.get(TimeTriggers, key)).spec.cron).toBe(EVERY_SECOND);
     for (const name of ["plain", key.name])
       await modify(tenant.store, TimeTriggers, tenant.key(name), ({ spec }) =>

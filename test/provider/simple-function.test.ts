@@ -152,9 +152,10 @@ describeWith(["terraform"], "fission_simple_function", () => {
             timeout_sec = 5
             min_scale = 1
             max_scale = 2
-            schedule = "0 1 * * *"
+            schedule = "0 0 31 2 *"
             ttl = 3600
             labels = { team = "b" }`),
+          says: ["never runs"],
           async check() {
             expect(await packages()).toEqual(["packages/it-pkg"]);
             expect((await tenant.call("/it")).status).toBe(404);

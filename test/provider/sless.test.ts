@@ -135,7 +135,8 @@ describeWith(["terraform"], "functions, services and triggers", () => {
             expect(await (await fetch(resources["sless_trigger.it"].trigger_url)).text()).toBe("7"),
         },
         {
-          hcl: fn + trigger('type = "cron"', 'function_ref = "late"', 'schedule = "0 1 * * *"'),
+          hcl: fn + trigger('type = "cron"', 'function_ref = "late"', 'schedule = "0 0 31 2 *"'),
+          says: ["never runs"],
           async check({ resources }) {
             expect(resources["sless_trigger.it"].trigger_url).toBeNull();
             expect((await tenant.call("/late")).status).toBe(404);
