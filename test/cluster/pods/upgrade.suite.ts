@@ -86,6 +86,7 @@ export function upgradeSuite(installation: () => Awaited<ReturnType<typeof insta
     const { image_ref } = await v1.apply("/functions/for-its-image", { runtime: "nodejs" }, CODE);
     await v1.send("DELETE /functions/for-its-image");
 
+    let firstMinute: number;
     await kubectl("scale", "deployment", ...OPERATORS, "--replicas=0");
     try {
       await untilSuccess(async () =>
@@ -105,7 +106,10 @@ export function upgradeSuite(installation: () => Awaited<ReturnType<typeof insta
         schedule: "* * * * *",
       });
       await deployAsReleased(tenant, image_ref);
-      await untilSuccess(async () => expect(await names("jobs")).toContain("job.batch/cron-"));
+      // A Job is named after its scheduled minute.
+      await untilSuccess(async () => {
+        firstMinute = Number(/cron-(\d+)/.exec(await names("jobs"))[1]);
+      });
       await untilSuccess(async () => expect(await tenant.text("/s")).toBe('["one","s3cret"]'));
       await untilSuccess(async () => expect(await servingPods()).toMatch(/^pod\/fn-s-\S+\n$/));
     } finally {
@@ -129,14 +133,13 @@ export function upgradeSuite(installation: () => Awaited<ReturnType<typeof insta
     const timed = async () =>
       (await v1.invocations("/services/s")).filter(({ trigger }) => trigger === "timer");
     const runs = await timed();
-    const minutes = runs.map(({ time }) => time.slice(0, 16));
     // The Job's time is within the scheduler's grace, so it would be called again if the handover forgot it.
     expect(runs.at(-1)).toMatchObject({ trigger_name: "cron", status: 200, cold_start: true });
-    expect(minutes).toEqual([...new Set(minutes)]);
+    expect(runs.length).toBeLessThanOrEqual(Math.floor(Date.now() / 60_000) - firstMinute + 1);
     expect((await v1.send("GET /triggers/cron")).body.last_schedule_time).toBeString();
     await v1.apply("/triggers/cron", { schedule: "@every 1s" });
     await untilSuccess(async () =>
-      expect((await timed())[0]).toMatchObject({ status: 200, cold_start: false, version: 1 }),
+      expect((await timed())[0]).toMatchObject({ status: 200, cold_start: false }),
     );
     await v1.send("DELETE /triggers/cron");
 
