@@ -39,7 +39,7 @@ function delivering(broker: Broker, name: string): Promise<number> {
     if (--left === 0) stopping.abort();
     return "done" as const;
   };
-  const reader = { signal: stopping.signal, onStart() {}, onLoss() {}, handle };
+  const reader = { signal: stopping.signal, prefetch: 10, onStart() {}, onLoss() {}, handle };
   return rateOf(MESSAGES, () => broker.read({ namespace: "bench", name }, reader));
 }
 

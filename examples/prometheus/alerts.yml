@@ -24,6 +24,12 @@ groups:
         annotations:
           summary: One call in twenty of {{ $labels.function }} takes over {{ $value | humanizeDuration }}.
 
+      - alert: DeadLetters
+        expr: sless_queue_messages{state="dead"} > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The queue {{ $labels.queue }} has {{ $value }} dead letters.
+
       - alert: ScheduledRunFailed
         expr: sless_function_last_scheduled_timestamp_seconds > sless_function_last_scheduled_success_timestamp_seconds
         labels: { severity: critical }

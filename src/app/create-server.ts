@@ -25,7 +25,7 @@ import { signInOf } from "./identity.ts";
 import type { RequestHandler } from "./listener.ts";
 import { bodyLimitOf, policyOf } from "./settings.ts";
 import type { Process } from "./stores.ts";
-import { runAsyncCalls } from "./wire-async.ts";
+import { startAsyncConsumers } from "./wire-async.ts";
 import { wireAuthentication } from "./wire-authentication.ts";
 import { type GatewayPorts, wireGateway, wireHosts } from "./wire-gateway.ts";
 import { type InvocationWiring, wireInvocation } from "./wire-invocation.ts";
@@ -58,6 +58,8 @@ export interface Server extends InvocationWiring {
   hosts: Hosts;
   /** Closes the WebSockets, which would otherwise outlast any drain. */
   closeSockets(): void;
+  /** Starts no more async calls, and gives those under way this long to end. */
+  drainAsyncCalls(graceMs: number): Promise<void>;
   /** Resolves after the signal aborts, once the background work has ended. */
   stopped: Promise<void>;
 }
@@ -131,7 +133,7 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     ...{ ...ports, functions, index, signal, log },
     isSuspended: (namespace) => tenants.isSuspended(namespace),
   });
-  const consuming = runAsyncCalls(ports, { ...wiring, functions }, process);
+  const consumers = startAsyncConsumers(ports, { ...wiring, functions }, process);
   const reconciling = leadAs ? leadAs("sless-domains", reconcile) : reconcile(signal);
   const scheduling = runSchedules(ports, wiring, process);
 
@@ -187,7 +189,8 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
   return {
     ...{ ...wiring, functions, hosts },
     handle: (request, url, peer) => gateway.handle(request, url, peer),
+    drainAsyncCalls: async (graceMs) => consumers?.drain(graceMs),
     closeSockets: () => sockets.closeAll(),
-    stopped: Promise.all([reapers.stopped, scheduling, reconciling, consuming]).then(() => rollouts.idle()),
+    stopped: Promise.all([reapers.stopped, scheduling, reconciling]).then(() => rollouts.idle()),
   };
 }

@@ -64,10 +64,12 @@ export async function server({ host }: { host: string }): Promise<void> {
 
   await untilAborted(stopping);
   log.info({}, "Draining");
+  const drained = server.drainAsyncCalls(settings.SLESS_DRAIN_DELAY + settings.SLESS_DRAIN_TIMEOUT);
   const listeners = [listener, internalListener ?? []].flat();
   await Promise.all(listeners.map((it) => it.drain(settings.SLESS_DRAIN_DELAY)));
   server.closeSockets();
   await Promise.all(listeners.map((it) => it.close(settings.SLESS_DRAIN_TIMEOUT)));
+  await drained;
   life.abort();
   await server.stopped;
   await ports.history.close();

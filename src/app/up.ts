@@ -130,7 +130,11 @@ export async function up(options: UpOptions): Promise<void> {
   console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));
   await untilAborted(stopping);
   server.closeSockets();
-  await Promise.all([listener.close(DRAIN_MS), tlsListener?.close(DRAIN_MS)]);
+  await Promise.all([
+    listener.close(DRAIN_MS),
+    tlsListener?.close(DRAIN_MS),
+    server.drainAsyncCalls(DRAIN_MS),
+  ]);
 }
 
 function withMachineDefaults(given: Settings, host: string): Settings {

@@ -6,7 +6,7 @@ import type { FunctionSource } from "#invocation/function-index.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import type { Background } from "#support/log.ts";
 import { AsyncCalls } from "#triggers/async-calls.ts";
-import { consumeAsyncCalls } from "#triggers/async-consumers.ts";
+import { AsyncConsumers } from "#triggers/async-consumers.ts";
 import { type FailureReporter, FailureReports } from "#triggers/failure-reports.ts";
 import type { Stores } from "./stores.ts";
 
@@ -39,14 +39,14 @@ export function wireAsync(
   return { asyncCalls, failures };
 }
 
-/** The servers make async calls, since an installation on Fission need have no operator. It runs until the signal aborts. */
-export async function runAsyncCalls(
+/** The servers make async calls, since an installation on Fission need have no operator. */
+export function startAsyncConsumers(
   { queues, tenants, history }: AsyncPorts,
   { index, invoker, failures, functions }: Calling & AsyncWiring & { functions: FunctionService },
   { signal, log }: Background,
-): Promise<void> {
-  if (!queues) return;
-  await consumeAsyncCalls({
+): AsyncConsumers | undefined {
+  if (!queues) return undefined;
+  return new AsyncConsumers({
     ...{ queues, invoker, failures, signal, log },
     records: history.asyncCalls,
     functions: index,

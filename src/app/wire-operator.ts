@@ -8,8 +8,9 @@ import { type OperatorOptions, operate } from "#controller/operator.ts";
 import { FunctionService } from "#functions/service.ts";
 import type { ServiceOptions } from "#functions/service-parts.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
+import { asyncQueueOf } from "#queue/names.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { Problem } from "#support/problem.ts";
+import { ignoring, Problem } from "#support/problem.ts";
 import type { TenantArchives } from "#tenants/admission.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { CallDriver } from "#triggers/call-driver.ts";
@@ -79,13 +80,15 @@ export function serviceOptionsOf(
   settings: Settings,
   door: "v1" | "other",
 ): ServiceOptions {
-  const { store, lock, history, internalUrl } = ports;
+  const { store, lock, history, internalUrl, queues } = ports;
   return {
     store,
     lock,
     history,
     internalUrl,
     backends: backendsOf(ports, settings, door),
+    // A broker that is away must not keep a function from being deleted. The consumers remove its queue later.
+    dropAsyncCalls: async (key) => queues?.remove(asyncQueueOf(key)).catch(ignoring("unavailable")),
     keptVersions: settings.SLESS_KEPT_VERSIONS,
   };
 }

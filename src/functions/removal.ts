@@ -1,7 +1,8 @@
 // Removes versions and functions. Every step leaves a state from which any process can go on.
+import type { ObjectKey } from "#store/store.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { attemptOf } from "./attempts.ts";
-import type { StoredFunction } from "./backend.ts";
+import type { LiveFunction, StoredFunction } from "./backend.ts";
 import { writeTriggers } from "./own-triggers.ts";
 import type { ServiceParts } from "./service-parts.ts";
 import { neededAside } from "./traffic.ts";
@@ -45,8 +46,13 @@ export async function removeFunction(
   { key, live, versions }: StoredFunction,
 ): Promise<void> {
   await writeTriggers(parts, key, {});
-  if (live && !live.isPlain) await parts.backend.deactivate(key, live);
+  if (live && !live.isPlain) await deactivate(parts, key, live);
   await pruneVersions(parts, { key, versions }, { keepsAttempt: false });
+}
+
+async function deactivate(parts: ServiceParts, key: ObjectKey, live: LiveFunction): Promise<void> {
+  await parts.backend.deactivate(key, live);
+  await parts.dropAsyncCalls?.(key);
 }
 
 /**
@@ -75,7 +81,7 @@ export async function beginPurge(parts: ServiceParts, stored: StoredFunction): P
 export async function purgeFunction(parts: ServiceParts, stored: StoredFunction): Promise<void> {
   const { key, live, versions } = stored;
   await parts.backend.removeOtherTriggers?.(key);
-  if (live?.isPlain) return parts.backend.deactivate(key, live);
+  if (live?.isPlain) return deactivate(parts, key, live);
   // An attempt that outlived the function would pass for a function of its own.
   if (live && versions.some(({ state }) => state !== "deployed"))
     await pruneVersions(parts, stored, { keepsAttempt: false });

@@ -33,6 +33,8 @@ export interface ServiceOptions {
   /** Only a platform has one. */
   history?: FunctionHistory;
   failures?: Pick<FailureReporter, "reportLater">;
+  /** Called once a function takes no more calls, so that the next of its name gets none of those that wait. */
+  dropAsyncCalls?(key: ObjectKey): Promise<void>;
   /** Set for the operator, which changes only functions that an object declares. */
   isOperator?: true;
   /** How many versions a function keeps, besides those that serve. Without a platform to list them, it is one. */

@@ -1,4 +1,5 @@
 import { expect, setSystemTime, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
 import type { History, HistoryOptions } from "./history.ts";
 import { DAY_MS } from "./records.ts";
 
@@ -41,6 +42,13 @@ export function asyncRecordsSuite(open: (changes?: Partial<HistoryOptions>) => P
     expect(await asyncCalls.get("ann", "a")).toMatchObject({ state: "failed", error: "\0" });
     await asyncCalls.reopen("ann", ["b", "a"], Date.now() + 1);
     expect(await asyncCalls.get("ann", "a")).toMatchObject({ state: "waiting", endedAt: undefined });
+  });
+
+  test("a flood of results is pruned unasked", async () => {
+    const { asyncCalls } = await open({ maxBytesPerTenant: 1000 });
+    await asyncCalls.add(callOf("a"));
+    await asyncCalls.finishAttempt(callOf("a"), succeeded("\0".repeat(800_000)));
+    await eventually(async () => expect((await asyncCalls.get("ann", "a")).result).toBeUndefined());
   });
 
   test("pruning removes old async calls and the oldest results, and never a call that waits", async () => {

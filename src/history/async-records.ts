@@ -54,6 +54,8 @@ export class AsyncRecords {
     private readonly database: Database,
     /** Turns the database's failures into problems. */
     private readonly guarded: <T>(work: () => Promise<T>) => Promise<T>,
+    /** Told the size of each result, so that a flood of them is pruned early. */
+    private readonly onResult: (bytes: number) => void,
   ) {}
 
   async get(namespace: string, id: string): Promise<AsyncRecord | undefined> {
@@ -96,12 +98,14 @@ export class AsyncRecords {
   async finishAttempt({ namespace, id }: AcceptedCall, progress: AsyncProgress): Promise<void> {
     const { state, attempts, status = null } = progress;
     const [error = null, result = null] = [progress.error, progress.result].map((it) => JSON.stringify(it));
+    const bytes = Buffer.byteLength(result ?? "");
+    this.onResult(bytes);
     await this.#write(
       `UPDATE history_async_calls
        SET state = $3, attempts = $4, ended_at = $5, status = $6, error = $7, result = $8, result_bytes = $9
        WHERE namespace = $1 AND id = $2 AND state <> 'succeeded'`,
       ...[namespace, id, state, attempts, state === "waiting" ? null : Date.now(), status, error, result],
-      Buffer.byteLength(result ?? ""),
+      bytes,
     );
   }
 

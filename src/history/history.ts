@@ -73,7 +73,13 @@ export class History {
   ) {
     this.#writer = new Writer(database, this.#buffer);
     this.#pruner = new Pruner(database, options);
-    this.asyncCalls = new AsyncRecords(database, (work) => this.#orUnavailable(work));
+    this.asyncCalls = new AsyncRecords(
+      database,
+      (work) => this.#orUnavailable(work),
+      (bytes) => {
+        this.#loggedSincePrune += bytes;
+      },
+    );
     this.#indexer = new Indexer(database);
     this.#logs = new LogReader(database, this.#indexer);
     this.#writeSoon();
@@ -198,7 +204,7 @@ export class History {
 
   #writeSoon(): void {
     this.#timer = setTimeout(async () => {
-      // A flood of logs could fill the disk before the reapers' next pass.
+      // A flood of logs or results could fill the disk before the reapers' next pass.
       const isFlooded = this.#loggedSincePrune > Math.max(this.options.maxBytesPerTenant, FLOOD_BYTES);
       await (isFlooded ? this.prune() : this.flush()).catch(() => {});
       if (!this.#failing && !this.#closing.signal.aborted)

@@ -15,6 +15,8 @@ export interface IndexedFunction {
   serving?: Serving;
   /** The functions that its token may call. Without this, the token is refused. */
   canInvoke?: string[];
+  /** An instance takes one call at a time. */
+  isSerial?: boolean;
   /** Its URL stores requests, and the calls are made afterwards. */
   isAsync?: boolean;
   maxRetries?: number;

@@ -36,7 +36,7 @@ export class Invoker implements FunctionRunner {
       const { response, coldStart, failure, thrown, ended, settled } = answer;
       const picked = call.weighted && answer.answeredBy;
       // The function is not to blame if its caller left, or did not send its body.
-      if (failure && call.trigger?.type === "http") call.signal?.throwIfAborted();
+      if (failure && (call.trigger?.type === "http" || call.trigger?.attempt)) call.signal?.throwIfAborted();
       const finish = (breakage?: Problem, laterFailure?: string): void => {
         leave();
         const status = breakage?.status ?? response.status;

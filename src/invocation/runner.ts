@@ -59,6 +59,8 @@ export interface InvokeResult {
   coldStart?: boolean;
   /** Why the function could not answer, where that is known. For its owner's eyes only. */
   failure?: string;
+  /** Its process ended during the call, or may have. Another call in that process may be the cause. */
+  crashed?: boolean;
   /** What the handler threw, even if its adapter or its framework then answered. For its owner's eyes only. */
   thrown?: string;
   /** Set if the call goes on working after its answer. It resolves when that has ended, with the cause if it failed. */

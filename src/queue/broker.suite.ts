@@ -2,10 +2,11 @@
 import { afterEach, beforeEach, expect, test } from "bun:test";
 import fc from "fast-check";
 import { eventually } from "#test/eventually.ts";
-import { type Broker, PREFETCH, type Settlement } from "./broker.ts";
+import type { Broker, Settlement } from "./broker.ts";
 import { afterFailure, type Message } from "./message.ts";
 import type { QueueKey } from "./names.ts";
 
+const PREFETCH = 10;
 const EMPTY = { waiting: 0, retrying: 0, dead: 0 };
 
 const messageOf = (id: string): Message => ({ id, body: Buffer.from(id), failures: 0 });
@@ -31,6 +32,7 @@ export function brokerSuite(open: () => Broker) {
     const seen: Message[] = [];
     const reading = broker.read(key, {
       signal: stopping.signal,
+      prefetch: PREFETCH,
       onStart() {},
       onLoss() {},
       async handle(message, ending) {

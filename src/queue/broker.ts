@@ -17,6 +17,8 @@ export type Settlement = "done" | "released" | { part: "retrying" | "dead"; mess
 export interface Reader {
   /** Aborts when no more messages are to be taken. */
   signal: AbortSignal;
+  /** How many messages it has at once. */
+  prefetch: number;
   /** Called once messages can arrive. */
   onStart(): void;
   /** Called as soon as they no longer can, unless the signal is the reason. */
@@ -24,9 +26,6 @@ export interface Reader {
   /** The message stays in the queue until this resolves. `ending` aborts when the reader is told to stop, or is lost. */
   handle(message: Message, ending: AbortSignal): Promise<Settlement>;
 }
-
-/** How many messages one reader has at once. */
-export const PREFETCH = 10;
 
 /** The most dead letters that can be read at once. */
 export const MOST_READ = 100;

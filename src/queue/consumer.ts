@@ -5,14 +5,23 @@ import type { Settlement } from "./broker.ts";
 import { afterFailure, type Message } from "./message.ts";
 import type { QueueKey } from "./names.ts";
 import type { Queues } from "./queues.ts";
+import { Turns } from "./turns.ts";
 
 /** A message is postponed when the failure is not caused by it. That does not count as a retry. */
 export type Outcome = "done" | "postponed" | { cause: string };
 
+export interface DeliveryContext {
+  /** Aborts when the call is to be cut off. */
+  signal: AbortSignal;
+  turns: Turns;
+}
+
 export interface Subscription {
   queue: QueueKey;
   maxRetries: number;
-  handle(message: Message, signal: AbortSignal): Promise<Outcome>;
+  /** Its messages are taken one at a time. */
+  isSerial?: boolean;
+  handle(message: Message, context: DeliveryContext): Promise<Outcome>;
   /** Called before a message goes to the dead letters. If it fails, the message is delivered again. */
   onDeath?(message: Message, signal: AbortSignal): Promise<void>;
 }
@@ -26,6 +35,7 @@ export interface ConsumerOptions {
   onChange?(): void;
 }
 
+const PREFETCH = 10;
 const POSTPONE_MS = 1000;
 const FIRST_TRY_MS = 3000;
 const GRACE_MS = 10_000;
@@ -35,16 +45,24 @@ export class Consumer {
   readonly stopped: Promise<void>;
   readonly #stopping = new AbortController();
   readonly #aborting = new AbortController();
+  readonly #turns = new Turns();
   readonly #firstTry = Promise.withResolvers<void>();
   #inactiveReason: string | undefined = "It is connecting to the message broker.";
 
   constructor(
-    /** May be replaced by another for the same queue. */
-    public subscription: Subscription,
+    private subscription: Subscription,
     private readonly options: ConsumerOptions,
   ) {
     setTimeout(this.#firstTry.resolve, FIRST_TRY_MS).unref();
     this.stopped = this.#run(AbortSignal.any([options.signal, this.#stopping.signal]));
+  }
+
+  /** Goes on with this subscription. Returns false if that needs a new consumer. */
+  update(subscription: Subscription): boolean {
+    const { queue, isSerial } = this.subscription;
+    const fits = subscription.queue.name === queue.name && subscription.isSerial === isSerial;
+    if (fits) this.subscription = subscription;
+    return fits;
   }
 
   /** Why no messages arrive. A new consumer is first given a moment to connect. */
@@ -54,20 +72,22 @@ export class Consumer {
   }
 
   /** Gives messages in flight time to finish, so that they need not be delivered twice. */
-  async stop(): Promise<void> {
+  async stop(graceMs = GRACE_MS): Promise<void> {
     this.#stopping.abort();
-    const timer = setTimeout(() => this.#aborting.abort(), GRACE_MS);
+    const timer = setTimeout(() => this.#aborting.abort(), graceMs);
     await this.stopped;
     clearTimeout(timer);
   }
 
   async #run(stopping: AbortSignal): Promise<void> {
-    const { queues, log } = this.options;
-    const { queue } = this.subscription;
+    const { queues } = this.options;
+    const { queue, isSerial } = this.subscription;
+    const prefetch = isSerial ? 1 : PREFETCH;
     for (let failures = 1; !stopping.aborted; failures++) {
       try {
         await queues.read(queue, {
           signal: stopping,
+          prefetch,
           onStart: () => this.#report(undefined),
           onLoss: () => this.#report("The message broker cannot be reached."),
           handle: (message, ending) => this.#process(message, ending),
@@ -75,10 +95,7 @@ export class Consumer {
         failures = 1;
       } catch (error) {
         if (stopping.aborted) return;
-        const cause = messageOf(error);
-        if (cause !== this.#inactiveReason)
-          log.warn({ ...queue, cause }, "A queue cannot be read; will try again");
-        this.#report(isProblem(error) ? cause : "The queue could not be opened.");
+        this.#reportFailure(error);
       }
       await pause(backoff(failures, 250, 5000), stopping).catch(() => {});
     }
@@ -87,7 +104,9 @@ export class Consumer {
   async #process(delivered: Message, ending: AbortSignal): Promise<Settlement> {
     const { handle, maxRetries, onDeath } = this.subscription;
     const signal = AbortSignal.any([this.options.signal, this.#aborting.signal]);
-    const outcome = await handle(delivered, signal).catch((error) => ({ cause: messageOf(error) }));
+    const outcome = await handle(delivered, { signal, turns: this.#turns }).catch((error) => ({
+      cause: messageOf(error),
+    }));
     if (outcome === "done") return "done";
     if (outcome === "postponed" || signal.aborted) return postpone(ending);
     const message = afterFailure(delivered, outcome.cause);
@@ -99,6 +118,13 @@ export class Consumer {
       if (!signal.aborted) this.options.log.warn({ err }, "A message could not become a dead letter");
       return postpone(ending);
     }
+  }
+
+  #reportFailure(error: unknown): void {
+    const cause = messageOf(error);
+    if (cause !== this.#inactiveReason)
+      this.options.log.warn({ ...this.subscription.queue, cause }, "A queue cannot be read; will try again");
+    this.#report(isProblem(error) ? cause : "The queue could not be opened.");
   }
 
   #report(inactiveReason: string | undefined): void {

@@ -109,9 +109,10 @@ export class Queues {
     await this.remove(key);
   }
 
-  /** Like `delete`, whatever reads it. */
-  remove(key: QueueKey): Promise<void> {
-    return this.options.registry.remove(key, () => this.erase(key));
+  /** Like `delete`, whatever reads it, and whether or not it exists. */
+  async remove(key: QueueKey): Promise<void> {
+    if (this.namesIn(key.namespace).includes(key.name))
+      await this.options.registry.remove(key, () => this.erase(key));
   }
 
   /** Like `remove`, but it leaves the queue's record. */

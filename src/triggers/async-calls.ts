@@ -5,7 +5,7 @@ import type { Message } from "#queue/message.ts";
 import { asyncQueueOf, functionOfQueue, type QueueKey } from "#queue/names.ts";
 import { NO_BROKER, type Queues } from "#queue/queues.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { pause } from "#support/async.ts";
+import { KeyedLock, pause } from "#support/async.ts";
 import type { SizeLimit } from "#support/bodies.ts";
 import type { Background } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
@@ -39,6 +39,9 @@ const RECORD_WAIT_MS = 1000;
 
 /** Takes calls that are to be made later. The request is in the function's queue, and its state in the history's database. */
 export class AsyncCalls {
+  /** Records that could not be written are tried again one at a time. */
+  readonly #retrying = new KeyedLock();
+
   constructor(private readonly options: AsyncCallsOptions) {}
 
   get bodyLimit(): SizeLimit {
@@ -57,7 +60,11 @@ export class AsyncCalls {
     await this.#publish(call, request);
     if (key === undefined) {
       // The call is safe already, so an outage of the database only delays its record.
-      const recorded = retryUntilAborted(() => records.add(call), signal).catch(() => {});
+      const add = (): Promise<void> => records.add(call);
+      const addLater = (): Promise<void> => this.#retrying.run("", () => retryUntilAborted(add, signal));
+      const recorded = add()
+        .catch(addLater)
+        .catch(() => {});
       await Promise.race([recorded, pause(RECORD_WAIT_MS)]);
     } else {
       await records.add(call);
@@ -111,6 +118,11 @@ export class AsyncCalls {
 
 export function storedRequestIn({ metadata }: Message): StoredRequest | undefined {
   return metadata === undefined ? undefined : JSON.parse(metadata);
+}
+
+/** Its headers and its query may hold the caller's secrets. */
+export function shownRequest({ method, path }: StoredRequest): { method: string; path: string } {
+  return { method, path: path.replace(/\?.*/s, "") };
 }
 
 function acceptedCallOf(

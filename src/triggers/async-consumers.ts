@@ -3,10 +3,8 @@ import { Consumer } from "#queue/consumer.ts";
 import { asyncQueueOf, functionOfQueue } from "#queue/names.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
-import { untilAborted } from "#support/async.ts";
 import type { Background } from "#support/log.ts";
 import { type AsyncDeliveryPorts, asyncSubscriptionOf } from "./async-delivery.ts";
-import { DEFAULT_RETRIES } from "./defaults.ts";
 
 export interface AsyncConsumersOptions extends AsyncDeliveryPorts, Background {
   functions: FunctionSource;
@@ -21,39 +19,63 @@ export interface AsyncConsumersOptions extends AsyncDeliveryPorts, Background {
 const RECHECK_MS = 10_000;
 
 /**
- * Reads the queue of each function that has had an async call, and removes it with its function. Each has its own
- * consumer, so no backlog holds up another. Every replica runs this, and it resolves once the signal has stopped it.
+ * Reads the queue of each function that has had an async call. Each has its own consumer, so no backlog holds up
+ * another. Every replica runs this.
  */
-export async function consumeAsyncCalls(options: AsyncConsumersOptions): Promise<void> {
-  const { queues, records, functions, signal, log } = options;
-  const consumers = new Map<string, Consumer>();
+export class AsyncConsumers {
+  readonly #consumers = new Map<string, Consumer>();
+  readonly #draining = new AbortController();
+  readonly #loop: ReconcileLoop;
 
-  async function reconcile(key: ObjectKey): Promise<{ againInMs: number } | undefined> {
-    const [id, queue, fn] = [formatKey(key), asyncQueueOf(key), functions.get(key)];
-    const hasQueue = queues.namesIn(key.namespace).includes(queue.name);
-    const current = consumers.get(id);
-    if (hasQueue && fn && !fn.isOff && fn.expiry > Date.now() && !options.isSuspended(key.namespace)) {
-      const subscription = asyncSubscriptionOf(key, fn.maxRetries ?? DEFAULT_RETRIES, options);
-      if (current) current.subscription = subscription;
-      else consumers.set(id, new Consumer(subscription, options));
-      return undefined;
-    }
-    await current?.stop();
-    consumers.delete(id);
-    if (!hasQueue || fn) return undefined;
-    if (!(await options.isDeleted(key))) return { againInMs: RECHECK_MS };
-    await records.forget(key.namespace, key.name);
-    await queues.remove(queue);
-    return undefined;
+  constructor(private readonly options: AsyncConsumersOptions) {
+    const { queues, functions, log } = options;
+    const signal = AbortSignal.any([options.signal, this.#draining.signal]);
+    this.#loop = new ReconcileLoop((key) => this.#reconcile(key), {
+      name: "async calls",
+      concurrency: 64,
+      signal,
+      log,
+    });
+    functions.onChange((key) => this.#loop.enqueue(key));
+    options.onTenantChange((namespace) => {
+      for (const name of queues.namesIn(namespace).flatMap((queue) => functionOfQueue(queue) ?? []))
+        this.#loop.enqueue({ namespace, name });
+    });
   }
 
-  const loop = new ReconcileLoop(reconcile, { name: "async calls", concurrency: 64, signal, log });
-  functions.onChange((key) => loop.enqueue(key));
-  options.onTenantChange((namespace) => {
-    for (const name of queues.namesIn(namespace).flatMap((queue) => functionOfQueue(queue) ?? []))
-      loop.enqueue({ namespace, name });
-  });
-  await untilAborted(signal);
-  await loop.idle();
-  await Promise.all([...consumers.values()].map(({ stopped }) => stopped));
+  /** Starts no more calls, and gives those under way this long to end. The rest are made again later. */
+  async drain(graceMs: number): Promise<void> {
+    this.#draining.abort();
+    await Promise.all([...this.#consumers.values()].map((consumer) => consumer.stop(graceMs)));
+    await this.#loop.idle();
+  }
+
+  async #reconcile(key: ObjectKey): Promise<{ againInMs: number } | undefined> {
+    const { queues, functions, isSuspended } = this.options;
+    const [id, fn] = [formatKey(key), functions.get(key)];
+    const hasQueue = queues.namesIn(key.namespace).includes(asyncQueueOf(key).name);
+    const exists = fn !== undefined && fn.expiry > Date.now();
+    const runs = hasQueue && exists && !fn.isOff && !isSuspended(key.namespace);
+    const subscription = runs ? asyncSubscriptionOf(key, fn, this.options) : undefined;
+
+    const current = this.#consumers.get(id);
+    if (subscription && current?.update(subscription)) return undefined;
+    if (current) {
+      await current.stop(exists ? undefined : 0);
+      this.#consumers.delete(id);
+      return { againInMs: 0 };
+    }
+    if (subscription && !this.#draining.signal.aborted)
+      this.#consumers.set(id, new Consumer(subscription, this.options));
+    return hasQueue && !fn ? this.#removeIfDeleted(key) : undefined;
+  }
+
+  /** A delete removes the queue itself. This is for one that could not, and for a queue that a late call made again. */
+  async #removeIfDeleted(key: ObjectKey): Promise<{ againInMs: number } | undefined> {
+    const { queues, records, isDeleted } = this.options;
+    if (!(await isDeleted(key))) return { againInMs: RECHECK_MS };
+    await records.forget(key.namespace, key.name);
+    await queues.remove(asyncQueueOf(key));
+    return undefined;
+  }
 }

@@ -1,14 +1,17 @@
 // Makes a function's async calls, and keeps each one's record.
+
 import type { AsyncProgress, AsyncRecords } from "#history/async-records.ts";
+import type { IndexedFunction } from "#invocation/function-index.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { retryUntilAborted } from "#queue/broker.ts";
-import type { Outcome, Subscription } from "#queue/consumer.ts";
+import type { DeliveryContext, Outcome, Subscription } from "#queue/consumer.ts";
 import type { Message } from "#queue/message.ts";
 import { asyncQueueOf } from "#queue/names.ts";
 import type { Queues } from "#queue/queues.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { ignoring, messageOf } from "#support/problem.ts";
-import { type StoredRequest, storedRequestIn } from "./async-calls.ts";
+import { type StoredRequest, shownRequest, storedRequestIn } from "./async-calls.ts";
+import { DEFAULT_RETRIES } from "./defaults.ts";
 import { callWithMessage, causeOf, readAnswer } from "./delivery.ts";
 import { type FailureReporter, failureOfMessage } from "./failure-reports.ts";
 
@@ -23,19 +26,18 @@ type Attempt = Pick<AsyncProgress, "status" | "result" | "error">;
 
 export function asyncSubscriptionOf(
   fn: ObjectKey,
-  maxRetries: number,
+  { maxRetries = DEFAULT_RETRIES, isSerial }: IndexedFunction,
   ports: AsyncDeliveryPorts,
 ): Subscription {
   return {
     queue: asyncQueueOf(fn),
     maxRetries,
-    handle: (message, signal) => deliver(ports, { fn, maxRetries }, message, signal),
+    isSerial,
+    handle: (message, context) => deliver(ports, { fn, maxRetries }, message, context),
     async onDeath(message, signal) {
       const request = storedRequestIn(message);
       if (!request || request.isReport) return;
-      // A query may hold the caller's secrets.
-      const details = { method: request.method, path: request.path.replace(/\?.*/s, "") };
-      await ports.failures.report(fn, failureOfMessage("async", message, details), signal);
+      await ports.failures.report(fn, failureOfMessage("async", message, shownRequest(request)), signal);
     },
   };
 }
@@ -44,8 +46,9 @@ async function deliver(
   ports: AsyncDeliveryPorts,
   { fn, maxRetries }: { fn: ObjectKey; maxRetries: number },
   message: Message,
-  signal: AbortSignal,
+  context: DeliveryContext,
 ): Promise<Outcome> {
+  const { signal } = context;
   const { records } = ports;
   const request = storedRequestIn(message);
   if (!request) return { cause: "The message is not an async call." };
@@ -55,7 +58,7 @@ async function deliver(
   if (isWanted === undefined) return "postponed";
   if (!isWanted) return "done";
 
-  const attempt = await attemptCall(ports, fn, message, { ...request, signal }).catch(
+  const attempt = await attemptCall({ ...ports, fn }, message, request, context).catch(
     (error): Attempt => ({ error: messageOf(error) }),
   );
   if (!attempt || (attempt.error !== undefined && signal.aborted)) {
@@ -72,22 +75,20 @@ async function deliver(
 
 /** Resolves to nothing if the platform refused the call. A redirect is a success, as it is after a form. */
 async function attemptCall(
-  { invoker, queues }: AsyncDeliveryPorts,
-  fn: ObjectKey,
+  ports: AsyncDeliveryPorts & { fn: ObjectKey },
   message: Message,
-  { method, path, callerPath, headers, source, signal }: StoredRequest & { signal: AbortSignal },
+  { method, path, callerPath, headers, source }: StoredRequest,
+  context: DeliveryContext,
 ): Promise<Attempt | undefined> {
   const trigger = { type: "async", name: source } as const;
-  const answer = await callWithMessage(invoker, fn, message, {
-    method,
-    path,
-    callerPath,
-    headers,
-    trigger,
-    signal,
-  });
+  const answer = await callWithMessage(
+    ports,
+    message,
+    { method, path, callerPath, headers, trigger },
+    context,
+  );
   if (!answer) return undefined;
   const { status } = answer.response;
-  const result = await readAnswer(answer.response, queues.messageLimit.bytes);
+  const result = await readAnswer(answer.response, ports.queues.messageLimit.bytes);
   return { status, result, error: answer.failure || status >= 400 ? causeOf(answer, result) : undefined };
 }

@@ -21,10 +21,7 @@ export class QueueConsumers {
     const { key } = trigger;
     const subscription = subscriptionOf(trigger, this.options);
     const current = this.#current.get(formatKey(key));
-    if (current?.subscription.queue.name === trigger.queue) {
-      current.subscription = subscription;
-      return current.inactiveReason();
-    }
+    if (current?.update(subscription)) return current.inactiveReason();
     void current?.stop();
     const consumer = new Consumer(subscription, {
       ...this.options,

@@ -19,6 +19,8 @@ export interface QueueCall {
   function: string;
   queue: string;
   maxRetries: number;
+  /** The function takes one call at a time. */
+  isSerial?: boolean;
   headers: Record<string, string>;
   /** Gets the answer of each call that succeeds. */
   responseQueue?: string;
@@ -40,14 +42,20 @@ export function subscriptionOf(call: QueueCall, ports: QueueDeliveryPorts): Subs
   return {
     queue: { namespace, name: queue },
     maxRetries: call.maxRetries,
-    async handle(message, signal) {
-      const answer = await callWithMessage(ports.invoker, fn, message, {
-        method: "POST",
-        path: "/",
-        headers: { ...call.headers, "x-sless-queue": queue },
-        trigger: { type: "queue", name: key.name },
-        signal,
-      });
+    isSerial: call.isSerial,
+    async handle(message, context) {
+      const { signal } = context;
+      const answer = await callWithMessage(
+        { ...ports, fn },
+        message,
+        {
+          method: "POST",
+          path: "/",
+          headers: { ...call.headers, "x-sless-queue": queue },
+          trigger: { type: "queue", name: key.name },
+        },
+        context,
+      );
       if (!answer) return "postponed";
       const { response, failure } = answer;
       if (failure || !response.ok) return { cause: causeOf(answer, await readAnswer(response)) };

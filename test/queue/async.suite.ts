@@ -60,7 +60,15 @@ export function asyncSuite(site: Site) {
     const error = "The function answered 503. closed";
     await stands(tenant, id, { state: "waiting", attempts: 1, status: 503, error });
     await stands(tenant, id, { state: "failed", attempts: 2, error, ended_at: expect.any(String) });
-    await shows(tenant, "/queues/async:f/dead-letters", [{ id, attempts: 2, cause: error, body: "17" }]);
+    await shows(tenant, "/queues/async:f/dead-letters", [
+      { id, attempts: 2, cause: error, method: "POST", path: "/orders", body: "17" },
+    ]);
+    const metrics = async (caller) => Buffer.from((await caller.api("GET /metrics")).body).toString();
+    const gauge = 'sless_queue_messages{queue="async:f",function="f",state="dead"} 1';
+    expect(await metrics(tenant)).toContain(gauge);
+    expect(await metrics(await tenant.withKey({ scopes: ["read"], functions: ["alert"] }))).not.toContain(
+      "async:f",
+    );
     await eventually(() => expect(reports).toMatchObject([{ headers: TRACE }]));
     expect(reports[0].json).toEqual({
       ...{ kind: "async", function: "f", request_id: id, cause: error, attempts: 2 },
@@ -178,6 +186,11 @@ export function asyncSuite(site: Site) {
     const id = await accepted(tenant, "/f");
     await stands(tenant, id, { attempts: 1, state: "waiting" });
     expect(await v1(tenant, "DELETE /queues/async:f")).toMatchObject(refusal(409, "async calls of f"));
+    await tenant.api("DELETE /functions/f");
+    const next = await site.serve(tenant, "f", { async: true });
+    await stands(tenant, await accepted(tenant, "/f", { body: "new" }), { state: "succeeded" });
+    await shows(tenant, "/queues/async:f", EMPTY);
+    expect(next.map(({ body }) => body.toString())).toEqual(["new"]);
     await tenant.api("DELETE /functions/f");
     await eventually(async () => expect((await v1(tenant, "GET /queues")).body).toEqual([]));
     expect((await tenant.api(`GET /async/${id}`)).status).toBe(404);

@@ -19,7 +19,10 @@ describeWith([...rabbitMqTools, "terraform"], "on RabbitMQ", () => {
   describe("the port", () => {
     const life = new AbortController();
     afterAll(() => life.abort());
-    brokerSuite(() => new RabbitMqBroker({ url: broker.url, signal: life.signal, log: silentLog }));
+    // The suite's readers need more channels than one such connection has.
+    brokerSuite(
+      () => new RabbitMqBroker({ url: `${broker.url}?channelMax=2`, signal: life.signal, log: silentLog }),
+    );
   });
   describe("queues", () => queuesSuite(site));
   describe("async calls", () => asyncSuite(site));

@@ -172,6 +172,8 @@ export const deadLetterView = z.object({
   cause: text,
   failed_at: text,
   content_type: text,
+  method: z.string().optional().describe("Of an async call, as is `path`."),
+  path: z.string().optional(),
   body: z.string().optional(),
   body_base64: z.string().optional().describe("In place of `body`, for one that is not UTF-8."),
 });

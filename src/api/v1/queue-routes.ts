@@ -11,7 +11,7 @@ import { readBody, type SizeLimit } from "#support/bodies.ts";
 import { isQueueName } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { traceContextIn } from "#support/trace-context.ts";
-import { storedRequestIn } from "#triggers/async-calls.ts";
+import { shownRequest, storedRequestIn } from "#triggers/async-calls.ts";
 import { deadLetterView, queueView } from "./protocol.ts";
 
 const deadQuery = z.object({ limit: z.coerce.number().int().min(1).max(MOST_READ).default(20) });
@@ -96,13 +96,15 @@ async function contentOf(request: Request, limit: SizeLimit): Promise<Content> {
 
 function viewOf(message: Message): z.infer<typeof deadLetterView> {
   const { id, failures, failure, body } = message;
-  const contentType = message.contentType ?? storedRequestIn(message)?.headers["content-type"];
+  const request = storedRequestIn(message);
+  const contentType = message.contentType ?? request?.headers["content-type"];
   return {
     id,
     attempts: failures,
     cause: failure?.cause ?? null,
     failed_at: failure ? new Date(failure.at).toISOString() : null,
     content_type: contentType ?? null,
+    ...(request && shownRequest(request)),
     ...textOrBase64(body),
   };
 }

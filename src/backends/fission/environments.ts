@@ -1,5 +1,6 @@
 import { type Environment, Environments, Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import type { Language } from "#languages/index.ts";
+import { languageOfImage } from "#languages/index.ts";
 import { isPlatformMade, labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, ObjectKey } from "#store/store.ts";
 import { parseQuantity } from "#support/quantity.ts";
@@ -71,4 +72,9 @@ export function releaseEnvironment(
     const environment = await store.get(Environments, key);
     if (environment && isPlatformMade(environment)) await store.delete(Environments, key);
   });
+}
+
+/** Whether its instances take one call at a time. */
+export function isSerial(environment: Environment | undefined): boolean | undefined {
+  return environment && languageOfImage(environment.spec.runtime.image)?.isSerial;
 }

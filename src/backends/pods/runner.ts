@@ -154,9 +154,9 @@ export class PodsRunner {
     for (let tries = 0; tries < EXPLAIN_TRIES; tries++) {
       await pause(LOOK_MS, call.signal);
       const failure = await this.#diagnose(target, traffic);
-      if (failure) return failed(502, failure.cause);
+      if (failure) return { ...failed(502, failure.cause), crashed: true };
     }
-    return failed(502, "The function's process ended during the call.");
+    return { ...failed(502, "The function's process ended during the call."), crashed: true };
   }
 
   #timeoutSecOf(target: ObjectKey): number {

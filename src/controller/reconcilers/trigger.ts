@@ -68,7 +68,7 @@ export class TriggerReconciler implements Reconciler<Trigger> {
   }
 
   async #consume({ metadata: key, spec }: Trigger): Promise<string | undefined> {
-    const { consumers } = this.context;
+    const { consumers, index } = this.context;
     const { queue = "", functionRef, maxRetries = defaults.maxRetries } = spec;
     if (!consumers) return NO_BROKER;
     return consumers.keep({
@@ -76,6 +76,7 @@ export class TriggerReconciler implements Reconciler<Trigger> {
       function: functionRef,
       queue,
       maxRetries,
+      isSerial: index.get({ namespace: key.namespace, name: functionRef })?.isSerial,
       headers: { "content-type": "application/json" },
     });
   }

@@ -1,8 +1,10 @@
 // Stores a request whose call is to be made later, and answers for the function.
+
 import type { Route } from "#functions/route.ts";
+import { Refusal } from "#gateway/refusal.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
 import { REQUEST_ID_HEADER } from "#invocation/runner.ts";
-import { Problem } from "#support/problem.ts";
+import { isProblem, Problem } from "#support/problem.ts";
 import type { AsyncCalls } from "#triggers/async-calls.ts";
 import { type BodyOptions, readInTime } from "./request-body.ts";
 import type { RoutedRequest } from "./routing.ts";
@@ -33,12 +35,32 @@ function hasAsyncTarget(functions: FunctionSource, { key: { namespace }, targets
   return targets.some(({ name }) => functions.get({ namespace, name })?.isAsync);
 }
 
+/**
+ * The function's own CORS headers come too late for this answer. It says only whether the request was stored, so any
+ * page that was able to send the request may read it.
+ */
 export async function acceptAsync(
+  options: AsyncOptions,
+  routed: RoutedRequest,
+  headers: Map<string, string>,
+  source: string | undefined,
+): Promise<Response> {
+  const origin = headers.get("origin");
+  const cors: Record<string, string> = origin
+    ? { "access-control-allow-origin": origin, "access-control-allow-credentials": "true", vary: "origin" }
+    : {};
+  const id = await store(options, routed, headers, source).catch((error) => {
+    throw isProblem(error) ? new Refusal(error.code, error.message, cors) : error;
+  });
+  return Response.json({ id }, { status: 202, headers: { ...cors, [REQUEST_ID_HEADER]: id } });
+}
+
+async function store(
   { asyncCalls, bodies }: AsyncOptions,
   { arrival, match: { route, method, path } }: RoutedRequest,
   headers: Map<string, string>,
   source: string | undefined,
-): Promise<Response> {
+): Promise<string> {
   const { request, search } = arrival;
   if (headers.has("sec-websocket-key"))
     throw new Problem("bad_request", "An async call is made later, so it cannot open a WebSocket.");
@@ -50,7 +72,7 @@ export async function acceptAsync(
   const body = await readInTime(request, limit);
   const query =
     route.isByName && ASKED.test(search) ? search.replace(ASKED, "").replace(/[?&]$/, "") : search;
-  const id = await asyncCalls.accept(target, {
+  return await asyncCalls.accept(target, {
     method,
     path: path + query,
     callerPath: arrival.pathname,
@@ -58,5 +80,4 @@ export async function acceptAsync(
     body,
     source,
   });
-  return Response.json({ id }, { status: 202, headers: { [REQUEST_ID_HEADER]: id } });
 }

@@ -23,6 +23,7 @@ const embeddedFiles = z.array(z.object({ path: z.string(), content: z.string(), 
 
 export const perl: Language = {
   name: "perl",
+  isSerial: true,
   aliases: [],
   markers: { manifests: [], extensions: [".pl"] },
   image: "ghcr.io/fission/perl-env",

@@ -41,6 +41,7 @@ const classFiles = Object.entries({
 
 export const php: Language = {
   name: "php",
+  isSerial: true,
   aliases: [],
   markers: { manifests: ["composer.json"], extensions: [".php"] },
   image: "ghcr.io/fission/php-env",

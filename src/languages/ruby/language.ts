@@ -26,6 +26,7 @@ cp -R "$SRC_PKG" "$DEPLOY_PKG"
 
 export const ruby: Language = {
   name: "ruby",
+  isSerial: true,
   aliases: [],
   markers: { manifests: ["Gemfile"], extensions: [".rb"] },
   image: "ghcr.io/fission/ruby-env",

@@ -1,10 +1,16 @@
 import type { Channel, ConsumeMessage, GetMessage, Replies } from "amqplib";
-import { type Broker, MOST_READ, PREFETCH, type Reader, retryUntilAborted } from "#queue/broker.ts";
+import { type Broker, MOST_READ, type Reader, retryUntilAborted } from "#queue/broker.ts";
 import type { Message } from "#queue/message.ts";
 import type { QueueKey } from "#queue/names.ts";
 import { KeyedLock, untilAborted } from "#support/async.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
-import { AmqpConnection, type AmqpConnectionOptions, brokerUnavailable, isNotFound } from "./connection.ts";
+import {
+  AmqpConnection,
+  type AmqpConnectionOptions,
+  brokerUnavailable,
+  isNotFound,
+  isOutOfChannels,
+} from "./connection.ts";
 import { decode } from "./encoding.ts";
 import { Publisher } from "./publisher.ts";
 import { Retries } from "./retries.ts";
@@ -14,7 +20,8 @@ const REDRIVE_BATCH = 100;
 
 /** Keeps messages in RabbitMQ. It connects when it is first used. */
 export class RabbitMqBroker implements Broker {
-  readonly #reading: AmqpConnection;
+  /** One more is opened whenever these have no channel left. */
+  readonly #connections: AmqpConnection[] = [];
   readonly #publisher: Publisher;
   readonly #creating = new KeyedLock();
   /** Emits the name of each part that had to be created. */
@@ -22,7 +29,6 @@ export class RabbitMqBroker implements Broker {
 
   constructor(private readonly options: AmqpConnectionOptions) {
     // A full broker blocks connections that publish, so the acknowledgements that empty it need their own.
-    this.#reading = new AmqpConnection("consumers", options);
     this.#publisher = new Publisher(new AmqpConnection("publisher", options));
   }
 
@@ -77,7 +83,7 @@ export class RabbitMqBroker implements Broker {
       channel.on("close", lose);
       // A quorum queue that is deleted just after its consumer has started may never tell that consumer.
       this.#created.addEventListener(topology.waiting, lose, { signal: ending });
-      await channel.prefetch(PREFETCH);
+      await channel.prefetch(reader.prefetch);
       await channel.consume(topology.waiting, receive);
       reader.onStart();
       const retrying = retries.run(ending).catch(lose);
@@ -155,11 +161,22 @@ export class RabbitMqBroker implements Broker {
     return this.#withChannel(work);
   }
 
+  async #openChannel(): Promise<Channel> {
+    for (let index = 0; ; index++) {
+      this.#connections[index] ??= new AmqpConnection("consumers", this.options);
+      try {
+        return await (this.#connections[index] as AmqpConnection).open((it) => it.createChannel());
+      } catch (error) {
+        if (!isOutOfChannels(error)) throw error;
+      }
+    }
+  }
+
   /** Messages that the work leaves unacknowledged are put back. */
   async #withChannel<T>(work: (channel: Channel) => Promise<T>): Promise<T> {
     let channel: Channel | undefined;
     try {
-      channel = await this.#reading.open((connection) => connection.createChannel());
+      channel = await this.#openChannel();
       return await work(channel);
     } catch (error) {
       if (isProblem(error)) throw error;

@@ -24,6 +24,11 @@ export function isNotFound(error: unknown): boolean {
   return systemCodeOf(error) === "404";
 }
 
+/** amqplib's error when the connection has as many channels as the broker's `channel_max` allows. */
+export function isOutOfChannels(error: unknown): boolean {
+  return messageOf(error) === "No channels left to allocate";
+}
+
 /** One connection to the broker, made when it is first needed and again after it is lost. */
 export class AmqpConnection {
   #connection: Promise<ChannelModel> | undefined;

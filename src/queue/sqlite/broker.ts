@@ -1,4 +1,4 @@
-import { type Broker, PREFETCH, type Reader, retryUntilAborted } from "#queue/broker.ts";
+import { type Broker, type Reader, retryUntilAborted } from "#queue/broker.ts";
 import type { Message } from "#queue/message.ts";
 import { pathOf, type QueueKey } from "#queue/names.ts";
 import { KeyedLock } from "#support/async.ts";
@@ -53,7 +53,7 @@ export class SqliteBroker implements Broker {
     try {
       while (!signal.aborted) {
         woken = Promise.withResolvers();
-        const { due, nextAt } = await this.#take(queue, reading, PREFETCH - deliveries.size);
+        const { due, nextAt } = await this.#take(queue, reading, reader.prefetch - deliveries.size);
         reader.onStart();
         for (const stored of due) deliver(stored);
         const timer = nextAt === undefined ? undefined : setTimeout(wake, nextAt - Date.now());

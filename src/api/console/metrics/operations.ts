@@ -6,6 +6,7 @@ import type { Services } from "#api/services.ts";
 import { type Principal, reaches } from "#auth/principal.ts";
 import { CONTENT_TYPE, exposition, type Metric } from "./exposition.ts";
 import { functionMetrics } from "./function-metrics.ts";
+import { queueMetrics } from "./queue-metrics.ts";
 
 /** Reads only what replicas share, so that any of them gives the same answer, and leaves out what the caller may not see. */
 type Collector = (services: Services, principal: Principal) => Promise<Metric[]>;
@@ -19,7 +20,7 @@ const ofFunctions: Collector = async ({ queries, history }, principal) => {
   );
 };
 
-const collectors: Collector[] = [ofFunctions];
+const collectors: Collector[] = [ofFunctions, queueMetrics];
 
 export function metricOperations(services: Services) {
   return new Router([authenticated(services)]).add(

@@ -66,7 +66,7 @@ export class InternalRouter implements FunctionRunner {
       workOutcome(Promise.resolve(ended).then(() => this.#awaitWork(targets, awaitWork, adapter, started)));
     const busy = settled ?? ended;
     if (busy) for (const each of targets) this.#keepAlive?.hold(each, busy);
-    return { ...(weighted ? result : await this.#explained(target, result)), thrown, settled };
+    return { ...(weighted ? result : await this.#explained(target, result, call, started)), thrown, settled };
   }
 
   /** Resolves to nothing if the pod was not found, which leaves its work uncounted. */
@@ -126,13 +126,20 @@ export class InternalRouter implements FunctionRunner {
   }
 
   /** The router says only that it failed, so the cause is looked for in the cluster. */
-  async #explained(target: ObjectKey, result: HttpResult): Promise<InvokeResult> {
+  async #explained(
+    target: ObjectKey,
+    result: HttpResult,
+    { adapter }: InvokeRequest,
+    started: number,
+  ): Promise<InvokeResult> {
     const { response } = result;
     const length = Number(response.headers.get("content-length") ?? Number.POSITIVE_INFINITY);
     if (response.status < 500 || length > LONGEST_FAILURE) return result;
     const body = Buffer.from(await response.arrayBuffer());
     if (!ROUTER_FAILURE.test(body.toString())) return { response: new Response(body, response) };
 
+    // The router answers alike when a pod ends and when the time runs out.
+    const crashed = performance.now() - started < (adapter?.timeoutMs ?? 0);
     const cause = await this.options.diagnose(target);
     return {
       // The router's own words name its components, which are no business of a caller's.
@@ -140,6 +147,7 @@ export class InternalRouter implements FunctionRunner {
       failure:
         cause ?? "Fission could not get an answer: specialization or the call timed out, or the pod ended.",
       retryable: cause === undefined,
+      crashed,
     };
   }
 }

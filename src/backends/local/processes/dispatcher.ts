@@ -51,7 +51,8 @@ export class Dispatcher {
       }
     } catch (error) {
       const cause = this.#explain(error, call);
-      return { ...failed(500, "error sending request to function", cause), coldStart, answeredBy };
+      const crashed = error instanceof ProcessEnded;
+      return { ...failed(500, "error sending request to function", cause), crashed, coldStart, answeredBy };
     }
   }
 
@@ -199,16 +200,17 @@ function exitOf(process: RuntimeProcess): Promise<Exit | undefined> {
   return Promise.race([process.exited, pause(EXIT_NOTICE_MS).then(() => undefined)]);
 }
 
+class ProcessEnded extends Problem {}
+
 async function explainDisconnect(error: unknown, process: RuntimeProcess): Promise<Problem> {
   if (isProblem(error)) return error;
   if (error instanceof MalformedResponseError) {
     return new Problem("bad_gateway", `The function's answer is not valid HTTP: ${error.message}.`);
   }
   const exit = await exitOf(process);
-  return new Problem(
-    "bad_gateway",
-    exit ? process.explainExit("The function's process ended", exit) : messageOf(error),
-  );
+  return exit
+    ? new ProcessEnded("bad_gateway", process.explainExit("The function's process ended", exit))
+    : new Problem("bad_gateway", messageOf(error));
 }
 
 /** An answer that has begun cannot say why it failed, so the cause is taken from what the process has printed. */

@@ -1,3 +1,4 @@
+import { isSerial } from "#backends/fission/environments.ts";
 import type { Informers } from "#backends/local/informers.ts";
 import { BROKER_TYPE } from "#queue/queues.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -5,21 +6,24 @@ import type { QueueConsumers } from "#triggers/queue-consumers.ts";
 
 /** Gives the MessageQueueTriggers of type rabbitmq to the consumers. They read the tenant's own queues. */
 export function followQueueTriggers(
-  { queueTriggers, functions }: Pick<Informers, "queueTriggers" | "functions">,
+  { queueTriggers, functions, environments }: Pick<Informers, "queueTriggers" | "functions" | "environments">,
   consumers: QueueConsumers,
 ): void {
   function follow(key: ObjectKey): void {
     const spec = queueTriggers.get(key)?.spec;
     const name = spec?.functionref?.name ?? "";
+    const fn = functions.get({ namespace: key.namespace, name });
     // While there is no function, its messages wait rather than fail.
-    if (spec?.messageQueueType !== BROKER_TYPE || !functions.get({ namespace: key.namespace, name }))
-      return void consumers.drop(key);
+    if (spec?.messageQueueType !== BROKER_TYPE || !fn) return void consumers.drop(key);
     const { topic, respTopic = "", errorTopic = "" } = spec;
     void consumers.keep({
       key,
       function: name,
       queue: topic,
       maxRetries: spec.maxRetries ?? 0,
+      isSerial: isSerial(
+        environments.get({ namespace: key.namespace, name: fn.spec.environment.name ?? "" }),
+      ),
       // Fission's connectors send these.
       headers: {
         "content-type": spec.contentType || "application/json",
