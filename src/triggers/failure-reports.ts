@@ -1,4 +1,5 @@
 // Tells a function's `on_failure` function what has failed for good.
+
 import type { Invocation } from "#history/history.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
@@ -12,6 +13,7 @@ import type { TraceContext } from "#support/trace-context.ts";
 import type { AsyncCalls, AsyncRequest } from "./async-calls.ts";
 import { DEFAULT_RETRIES } from "./defaults.ts";
 import { causeOf, readAnswer } from "./delivery.ts";
+import { causes } from "./schedule-plan.ts";
 
 export interface Failure {
   kind: "message" | "async" | "job" | "schedule" | "rollout";
@@ -57,10 +59,10 @@ export function failureOfMessage(
   };
 }
 
-/** A scheduled call is not retried, so each failure is for good. A time that was skipped is no failure. */
-export function reportIfFailed(failures: FailureReporter, call: Invocation): void {
+/** A scheduled call is not retried, so each failure is for good. Of the skips, only one that a crash caused is a failure. */
+export function reportIfFailed(failures: Pick<FailureReporter, "reportLater">, call: Invocation): void {
   const { namespace, function: name, status, error, requestId } = call;
-  if (call.skipped || (status < 400 && !error)) return;
+  if (call.skipped ? error !== causes.lost : status < 400 && !error) return;
   const cause = error ?? `The function answered ${status}.`;
   const details = { trigger: call.triggerName, version: call.version };
   failures.reportLater({ namespace, name }, { kind: "schedule", cause, requestId, details });
