@@ -42,12 +42,14 @@ export async function linesWith(
   ids: number[],
 ): Promise<NumberedLine[]> {
   if (ids.length === 0) return [];
-  const rows = await database.query<EntryRow>(
-    `SELECT id, time, detail ${OF_FUNCTION} AND ${database.dialect.isAmong("id", "$3")}`,
-    ...keyOf(fn),
+  // Told the function too, a PostgreSQL with no statistics yet would walk all its lines, and not the primary key.
+  const rows = await database.query<EntryRow & { namespace: string; function: string }>(
+    `SELECT id, namespace, function, time, detail FROM history_entries WHERE ${database.dialect.isAmong("id", "$1")}`,
     JSON.stringify(ids),
   );
-  const byId = new Map(rows.map((row) => [Number(row.id), lineOf(fn, row)]));
+  const [namespace, name] = keyOf(fn);
+  const own = rows.filter((row) => row.namespace === namespace && row.function === name);
+  const byId = new Map(own.map((row) => [Number(row.id), lineOf(fn, row)]));
   return ids.flatMap((id) => byId.get(id) ?? []);
 }
 
