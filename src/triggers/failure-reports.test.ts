@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { call } from "#history/history.suite.ts";
+import { call } from "#test/history.ts";
 import { reportIfFailed } from "./failure-reports.ts";
 import { causes } from "./schedule-plan.ts";
 
