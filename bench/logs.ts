@@ -29,8 +29,9 @@ const SEARCHES = [
   { what: "an absent status", query: `q=${encodeURIComponent('"status":500')}` },
   { what: "an absent request", query: `request_id=${crypto.randomUUID()}` },
   { what: "an absent level", query: "level=error" },
+  { what: "an absent phrase of common words", query: "q=completed+request" },
   // Nothing rules a block out but its whole text.
-  { what: "an absent phrase of common words", query: "q=completed+request", hasGoal: false },
+  { what: "absent punctuation", query: "q=%3D%3E", hasGoal: false },
 ];
 
 async function fill(location: string, namespace: string): Promise<string> {

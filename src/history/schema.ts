@@ -78,6 +78,7 @@ export function migrations(serialKey: string): string[] {
     CREATE INDEX history_audit_by_tenant ON history_audit (namespace, time, id);
     CREATE INDEX history_audit_by_age ON history_audit (time);
     `,
+    // These too are only tables. Lines that an earlier release wrote are found without a block, and get one later.
     `
     CREATE TABLE history_async_calls (
       namespace TEXT NOT NULL,
@@ -96,9 +97,7 @@ export function migrations(serialKey: string): string[] {
       PRIMARY KEY (namespace, id)
     );
     CREATE INDEX history_async_calls_by_end ON history_async_calls (namespace, ended_at, result_bytes, id);
-    `,
-    // These too are only tables. Lines that an earlier release wrote are found without a block, and get one later.
-    `
+
     CREATE TABLE history_log_blocks (
       namespace TEXT NOT NULL,
       function TEXT NOT NULL,
@@ -107,6 +106,7 @@ export function migrations(serialKey: string): string[] {
       oldest BIGINT NOT NULL,
       newest BIGINT NOT NULL,
       words TEXT,
+      phrases TEXT,
       numbers TEXT,
       tags TEXT NOT NULL,
       text TEXT NOT NULL,

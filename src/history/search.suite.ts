@@ -170,13 +170,13 @@ export function searchSuite({ engine, open, connect }: Fixture) {
 
   test("a block hides no line from a search for any part of it", async () => {
     const history = await open();
-    const unit = fc.constantFrom(..."aafgx0179 -éЖ");
+    const unit = fc.constantFrom(..."aafgx0179 -éЖ", " the ", "order ", " is");
     const lines = fc.sample(fc.string({ unit, minLength: 12, maxLength: 16 }), { seed: 1, numRuns: 8 });
     for (const text of lines) history.append(line(text));
     // This much padding makes the block's lists worth keeping.
     history.append(line(".".repeat(BLOCK.characters)));
     await history.indexLogs();
-    const part = fc.tuple(fc.constantFrom(...lines), fc.nat(10), fc.integer({ min: 3, max: 9 }));
+    const part = fc.tuple(fc.constantFrom(...lines), fc.nat(10), fc.integer({ min: 3, max: 18 }));
     await fc.assert(
       fc.asyncProperty(part, async ([whole, start, length]) => {
         expect(await pagedBack(history, { text: whole.slice(start, start + length) }, 9)).toContain(whole);

@@ -10,10 +10,14 @@ import { folded, searchableText } from "./text.ts";
 export const BLOCK = { lines: 200, characters: 16_000 };
 
 /**
- * Logs repeat themselves, so a list of a block's distinct words or numbers rules it out in a fraction of the time that
+ * Logs repeat themselves, so a list of a block's distinct words, phrases or numbers rules it out in a fraction of the time that
  * its text takes. Each has a column. An id such as `4f9c` counts as a number.
  */
-const LISTS = { words: /[a-z\u0080-\uffff]{3,}/g, numbers: /\d[\da-f]{2,}/g };
+const LISTS = {
+  words: /[a-z\u0080-\uffff]{3,}/g,
+  phrases: /(?<![a-z\u0080-\uffff])[a-z\u0080-\uffff]{3,}(?: [a-z\u0080-\uffff]{3,})+/g,
+  numbers: /\d[\da-f]{2,}/g,
+};
 const ASKED_OF_A_LIST = 3;
 
 /** The ids that a block covers, and those among them that may match. */
@@ -48,15 +52,16 @@ function blockOf(fn: FunctionName, after: number, lines: NumberedLine[]): Record
     oldest: Math.min(...times),
     newest: Math.max(...times),
     words: listOf(LISTS.words, text),
+    phrases: listOf(LISTS.phrases, text),
     numbers: listOf(LISTS.numbers, text),
     tags: lines.map(({ id, line }) => `${id - after}${tagsOf(line).join("")}`).join("\n"),
     text,
   };
 }
 
-/** Null if it would save little. */
+/** Null if it would save little. Two spaces part the items, so that no phrase is found across two of them. */
 function listOf(pattern: RegExp, text: string): string | null {
-  const list = ` ${[...new Set(text.match(pattern))].join(" ")} `;
+  const list = ` ${[...new Set(text.match(pattern))].join("  ")} `;
   return list.length < text.length / 3 ? list : null;
 }
 

@@ -94,9 +94,11 @@ function podsDriver() {
         { runtime: "python", on_failure: "sender" },
       );
       await v1.apply("/triggers/q", { type: "queue", function_ref: "f", queue: "words", max_retries: 0 });
-      expect((await v1.send("POST /queues/words/messages", { word: "octopus" })).status).toBe(202);
+      const { id } = (await v1.send("POST /queues/words/messages", { word: "octopus" })).body;
       await untilSuccess(async () =>
-        expect(JSON.stringify((await v1.tenant.api("GET /functions/f/logs")).body)).toContain("octopi"),
+        expect((await v1.tenant.api("GET /functions/f/logs")).body.items).toMatchObject([
+          { line: "octopi", request_id: id, version: 1 },
+        ]),
       );
 
       const sender = { name: "sender", language: "nodejs", code: CALLER, can_invoke: [] };

@@ -1,0 +1,41 @@
+// Async calls on a cluster with Fission. docs/compatibility.md has the settings.
+import { afterAll, beforeAll, expect, setDefaultTimeout, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
+import { RabbitMq } from "#test/rabbitmq.ts";
+import { accepted, TRACE } from "../queue/site.ts";
+import { Service } from "./service.ts";
+
+setDefaultTimeout(600_000);
+
+const broker = new RabbitMq();
+const service = new Service({ SLESS_RABBITMQ_URL: broker.url });
+beforeAll(() => broker.start().then(() => service.start()));
+afterAll(() => service.stop().then(() => broker.stop()));
+
+const HOOK = `module.exports = async (req, res) => {
+  const body = Buffer.concat(await req.toArray());
+  const attempt = Number(req.headers["x-sless-attempt"]);
+  console.log("attempt", attempt);
+  if (attempt < 3 || body.length === 0) throw new Error("The warehouse is busy.");
+  res.end([req.url, body.toString("hex"), req.headers.traceparent].join(" "));
+};`;
+
+test("an async call fails twice and then succeeds, and one that never does is reported", async () => {
+  const tenant = await service.signUp();
+  await tenant.deploy("alert", {
+    "index.js": "module.exports = ({ request }) => console.log(request.body.cause);",
+  });
+  await tenant.deploy("hook", { "index.js": HOOK }, { async: true, maxRetries: 2, onFailure: "alert" });
+  const id = await eventually(() =>
+    accepted(tenant, "/hook?a=1", { headers: TRACE, body: Uint8Array.of(0, 255) }),
+  );
+  await accepted(tenant, "/hook");
+  const shows = (route: string, expected: object) =>
+    eventually(async () => expect((await tenant.api(`GET ${route}`)).body).toMatchObject(expected), 120_000);
+
+  await shows(`/async/${id}`, { state: "succeeded", attempts: 3, result: `/?a=1 00ff ${TRACE.traceparent}` });
+  await shows(`/functions/hook/logs?request_id=${id}&q=attempt`, {
+    items: [1, 2, 3].map((n) => ({ line: `attempt ${n}` })),
+  });
+  await shows("/functions/alert/logs", { items: [{ line: "Error: The warehouse is busy." }] });
+});
