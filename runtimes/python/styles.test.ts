@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
 import { EVENT_TYPE, EVENT_TYPE_HEADER, PREFIX_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
+import { eventually } from "#test/eventually.ts";
 import { describeWith } from "#test/tools.ts";
 import { hosted } from "./hosts.suite.ts";
 
@@ -140,7 +141,10 @@ describeWith(["python3"], "Python's styles", () => {
       text: "ab",
       headers: { "set-cookie": ["a=1", "b=2"] },
     });
-    expect((await running.call(`/closed?${"a".repeat(12_000)}`)).text).toBe("1");
+    // A body is closed after it has been sent.
+    await eventually(async () =>
+      expect((await running.call(`/closed?${"a".repeat(12_000)}`)).text).toBe("1"),
+    );
     expect(await running.call("/unchanged")).toMatchObject({ status: 304, text: "" });
     expect(await running.call("/endless", { method: "HEAD" })).toMatchObject({ status: 200, text: "" });
     expect(await running.call("/thrown")).toMatchObject({ status: 500, text: "Internal Server Error" });

@@ -4,6 +4,7 @@
 # It always loads: if the user's code does not, it keeps the reason for the probe.
 
 require "json"
+require "monitor"
 require "rack"
 
 module Sless
@@ -206,13 +207,17 @@ module Sless
     USABLE_ID = /\A[!-\\^-~]{1,200}\z/
     # An unfinished line is held no longer than this. The log keeps less of it.
     LONGEST_HELD = 65_536
+    # Nor for longer than this, since it may be the last that a call prints before it hangs.
+    HELD_SECONDS = 0.8
 
     def initialize(settings)
       tag = "\x1e[v#{settings["number"]}/#{settings["version"]}"
       STDOUT.puts "#{tag}]"
       @starts = { STDOUT => "#{tag} out", STDERR => "#{tag} err" }
-      @writers = @starts.to_h { |stream, _| [stream, stream.method(:write)] }
+      # The code may give a stream an encoding, which would refuse bytes.
+      @writers = @starts.to_h { |stream, _| [stream, IO.new(stream.fileno, "wb", autoclose: false).tap { |io| io.sync = true }] }
       @unfinished = {}
+      @lock = Monitor.new
       @starts.each_key { |stream| intercept(stream) }
       # Ruby's own way to warn goes past `write`.
       Warning.define_method(:warn) do |message, **|
@@ -227,7 +232,7 @@ module Sless
       @owner = [Process.pid, Thread.current]
       yield
     ensure
-      @unfinished.each { |stream, rest| write_lines(stream, [rest]) unless rest.empty? }.clear
+      finish_lines
       @owner = nil
     end
 
@@ -235,13 +240,24 @@ module Sless
     def take(stream, texts)
       return false unless @owner == [Process.pid, Thread.current]
 
-      *lines, rest = texts.inject(@unfinished.delete(stream) || "".b) { |all, text| all << text.b }.split("\n", -1)
-      rest.to_s.bytesize > LONGEST_HELD ? lines << rest : @unfinished[stream] = rest || "".b
-      write_lines(stream, lines)
+      @lock.synchronize do
+        *lines, rest = texts.inject(@unfinished.delete(stream) || "".b) { |all, text| all << text.b }.split("\n", -1)
+        rest.to_s.bytesize > LONGEST_HELD ? lines << rest : @unfinished[stream] = rest || "".b
+        write_lines(stream, lines)
+        @timer ||= Thread.new { finish_lines if sleep(HELD_SECONDS) } unless @unfinished[stream].to_s.empty?
+      end
       true
     end
 
     private
+
+    def finish_lines
+      @lock.synchronize do
+        @unfinished.each { |stream, rest| write_lines(stream, [rest]) unless rest.empty? }.clear
+        @timer.kill if @timer && @timer != Thread.current
+        @timer = nil
+      end
+    end
 
     def intercept(stream)
       marks = self
@@ -254,7 +270,7 @@ module Sless
     end
 
     def write_lines(stream, lines)
-      @writers[stream].call(lines.map { |line| "#{@starts[stream]} #{@id}] ".b << line << "\n" }.join)
+      @writers[stream].write(lines.map { |line| "#{@starts[stream]} #{@id}] ".b << line << "\n" }.join)
     end
   end
 

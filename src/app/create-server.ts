@@ -14,6 +14,7 @@ import type { Hosts } from "#gateway/hosts.ts";
 import { Deployments } from "#store/core-kinds.ts";
 import type { LeaderWork } from "#store/lease-lock.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { waitUntil } from "#support/async.ts";
 import { Admission } from "#tenants/admission.ts";
 import { CountLimits } from "#tenants/count-limits.ts";
 import { admitSettings } from "#tenants/policy.ts";
@@ -60,6 +61,8 @@ export interface Server extends InvocationWiring {
   closeSockets(): void;
   /** Starts no more async calls, and gives those under way this long to end. */
   drainAsyncCalls(graceMs: number): Promise<void>;
+  /** Gives the calls that have answered this long to end their work. */
+  awaitLaterWork(graceMs: number): Promise<unknown>;
   /** Resolves after the signal aborts, once the background work has ended. */
   stopped: Promise<void>;
 }
@@ -190,6 +193,7 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     ...{ ...wiring, functions, hosts },
     handle: (request, url, peer) => gateway.handle(request, url, peer),
     drainAsyncCalls: async (graceMs) => consumers?.drain(graceMs),
+    awaitLaterWork: (graceMs) => waitUntil(() => !invoker.hasLaterWork, graceMs),
     closeSockets: () => sockets.closeAll(),
     stopped: Promise.all([reapers.stopped, scheduling, reconciling]).then(() => rollouts.idle()),
   };

@@ -64,12 +64,15 @@ export async function server({ host }: { host: string }): Promise<void> {
 
   await untilAborted(stopping);
   log.info({}, "Draining");
-  const drained = server.drainAsyncCalls(settings.SLESS_DRAIN_DELAY + settings.SLESS_DRAIN_TIMEOUT);
+  const graceMs = settings.SLESS_DRAIN_DELAY + settings.SLESS_DRAIN_TIMEOUT;
+  const deadline = performance.now() + graceMs;
+  const drained = server.drainAsyncCalls(graceMs);
   const listeners = [listener, internalListener ?? []].flat();
   await Promise.all(listeners.map((it) => it.drain(settings.SLESS_DRAIN_DELAY)));
   server.closeSockets();
   await Promise.all(listeners.map((it) => it.close(settings.SLESS_DRAIN_TIMEOUT)));
   await drained;
+  await server.awaitLaterWork(deadline - performance.now());
   life.abort();
   await server.stopped;
   await ports.history.close();

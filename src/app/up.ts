@@ -130,11 +130,13 @@ export async function up(options: UpOptions): Promise<void> {
   console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));
   await untilAborted(stopping);
   server.closeSockets();
+  const deadline = performance.now() + DRAIN_MS;
   await Promise.all([
     listener.close(DRAIN_MS),
     tlsListener?.close(DRAIN_MS),
     server.drainAsyncCalls(DRAIN_MS),
   ]);
+  await server.awaitLaterWork(deadline - performance.now());
 }
 
 function withMachineDefaults(given: Settings, host: string): Settings {

@@ -39,6 +39,7 @@ export function callEntry(call: Invocation): CallEntry {
     coldStart: call.coldStart,
     requestId: storedRequestId(call.requestId),
     error: call.error && clipped(call.error, LONGEST_ERROR),
+    workFailed: call.workFailed,
     memoryMb: amount(call.memoryMb),
     version: call.version,
     attempt: call.attempt,

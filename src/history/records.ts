@@ -13,6 +13,8 @@ export interface Invocation {
   coldStart?: boolean;
   requestId: string;
   error?: string;
+  /** Its work after the answer failed, which makes it an error whatever its status. */
+  workFailed?: true;
   memoryMb: number;
   /** The number of the version that answered, where that is known. */
   version?: number;
@@ -131,7 +133,7 @@ export interface VersionCounts {
   started: number;
   /** Those that ended. */
   calls: number;
-  /** Those with a status of 500 or more. */
+  /** Those with a status of 500 or more, or whose work after the answer failed. */
   errors: number;
   /** Those whose caller left, or did not send its body. */
   abandoned: number;
@@ -143,7 +145,7 @@ export interface Counters {
   /** 0 for the calls whose version is not known. */
   version: number;
   calls: number;
-  /** Those with a status of 500 or more. */
+  /** Those with a status of 500 or more, or whose work after the answer failed. */
   errors: number;
   /** Those whose caller left, or did not send its body. */
   abandoned: number;

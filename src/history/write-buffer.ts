@@ -174,7 +174,7 @@ export class WriteBuffer {
     const rollup = this.#rollupOf(namespace, name, detail.version ?? 0, this.#minuteOf(time));
     rollup.calls++;
     if (detail.status >= 500 || detail.error) rollup.errors++;
-    if (detail.status < 500 && detail.error) rollup.abandoned++;
+    if (detail.status < 500 && detail.error && !detail.workFailed) rollup.abandoned++;
     // How long a WebSocket stayed open is metered, but is no latency.
     const latencyMs = detail.status === 101 ? 0 : detail.durationMs;
     rollup.totalMs += latencyMs;
@@ -237,7 +237,8 @@ function countForMetrics(rollup: UsageRollup, time: number, call: CallEntry["det
   const { status, durationMs } = call;
   if (call.coldStart) rollup.coldStarts++;
   // An alert asks how long ago a call failed, and a timeout began long before it did.
-  if (status >= 500) rollup.lastErrorAt = Math.max(rollup.lastErrorAt, Math.floor(time + durationMs));
+  if (status >= 500 || call.workFailed)
+    rollup.lastErrorAt = Math.max(rollup.lastErrorAt, Math.floor(time + durationMs));
   if (status !== 101) {
     const bucket = DURATION_BOUNDS_MS.findLastIndex((bound) => bound < durationMs) + 1;
     rollup.buckets[bucket] = (rollup.buckets[bucket] ?? 0) + 1;

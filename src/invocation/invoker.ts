@@ -22,6 +22,8 @@ const CALLER_LEFT = 499;
 
 /** The runner that every call goes through, whatever caused it: it applies the limits, picks the version and keeps the record. */
 export class Invoker implements FunctionRunner {
+  #laterWork = 0;
+
   constructor(private readonly options: InvokerOptions) {}
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
@@ -46,11 +48,12 @@ export class Invoker implements FunctionRunner {
           status,
           coldStart,
           error,
+          workFailed: laterFailure === undefined ? undefined : true,
           version: answer.version ?? version,
         });
       };
       // A function is at work until its stream or its socket ends, and until the work after its answer does.
-      if (settled) void Promise.all([ended, settled]).then((outcomes) => finish(...outcomes));
+      if (settled) answer.settled = this.#afterWork(ended, settled, finish);
       else if (ended) void ended.then(finish);
       else finish();
       return answer;
@@ -60,6 +63,24 @@ export class Invoker implements FunctionRunner {
       this.#record(target, workload, call, { started, status, error: messageOf(error), version });
       throw error;
     }
+  }
+
+  /** Whether any call has answered and is still at work. */
+  get hasLaterWork(): boolean {
+    return this.#laterWork > 0;
+  }
+
+  /** Whoever waits for the result finds the call's record there. */
+  async #afterWork(
+    ended: InvokeResult["ended"],
+    settled: Promise<string | undefined>,
+    finish: (breakage?: Problem, laterFailure?: string) => void,
+  ): Promise<string | undefined> {
+    this.#laterWork++;
+    const [breakage, cause] = await Promise.all([ended, settled]);
+    this.#laterWork--;
+    finish(breakage, cause);
+    return cause;
   }
 
   async #awaitTurn(target: ObjectKey, turn: NonNullable<InvokeRequest["turn"]>): Promise<() => void> {
@@ -93,7 +114,9 @@ export class Invoker implements FunctionRunner {
     fn: ObjectKey,
     workload: ObjectKey,
     call: InvokeRequest,
-    outcome: Pick<Invocation, "status" | "coldStart" | "error" | "version"> & { started: number },
+    outcome: Pick<Invocation, "status" | "coldStart" | "error" | "workFailed" | "version"> & {
+      started: number;
+    },
   ): void {
     const durationMs = performance.now() - outcome.started;
     const query = call.path.indexOf("?");
@@ -111,6 +134,7 @@ export class Invoker implements FunctionRunner {
       coldStart: outcome.coldStart,
       requestId: call.headers.get(REQUEST_ID_HEADER) ?? "",
       error: outcome.error,
+      workFailed: outcome.workFailed,
       memoryMb: memoryOf(this.options.functions, workload),
       version: outcome.version,
       attempt: call.trigger?.attempt,

@@ -1,5 +1,6 @@
 // One time of a schedule: its call, or the record of why there was none.
 
+import { addAbortListener } from "node:events";
 import type { Invocation } from "#history/history.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
 import { type FunctionRunner, REQUEST_ID_HEADER } from "#invocation/runner.ts";
@@ -93,7 +94,7 @@ export class ScheduledRun {
       onBegin();
     };
     try {
-      const { response, failure, ended } = await this.options.invoker.call(
+      const { response, failure, ended, settled } = await this.options.invoker.call(
         { namespace, name },
         {
           ...{ method: "POST", path: "/", ...request, signal },
@@ -105,6 +106,7 @@ export class ScheduledRun {
       // The handler is at work until its body ends. The invoker records a body that breaks off.
       await response.body?.pipeTo(new WritableStream(), { signal }).catch(() => {});
       await ended;
+      if (settled) await unlessAborted(settled, signal);
       if (failure || response.status >= 400) warn({ status: response.status, cause: failure });
     } catch (error) {
       if (!this.#hasBegun) return obstacleOf(this.call, this.options) ?? messageOf(error);
@@ -112,4 +114,12 @@ export class ScheduledRun {
     }
     return undefined;
   }
+}
+
+/** Resolves when the work has ended or the signal aborts, and leaves no listener on the signal. */
+function unlessAborted(work: Promise<unknown>, signal: AbortSignal): Promise<unknown> {
+  const { promise, resolve } = Promise.withResolvers<unknown>();
+  const listener = addAbortListener(signal, resolve);
+  void work.then(resolve);
+  return promise.finally(() => listener[Symbol.dispose]());
 }

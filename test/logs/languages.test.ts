@@ -1,5 +1,7 @@
 // A call's lines and its exception, in each language, through `sless up`.
+
 import { beforeAll, expect, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
 import { sharedServer, type Tenant } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { callOf, linesOf } from "./history.ts";
@@ -56,6 +58,14 @@ for (const [language, tools, code] of talkers) {
       }
       expect(new Set((await linesOf(tenant, "f", null)).map(({ line }) => line))).toEqual(
         new Set(["loading"]),
+      );
+    });
+
+    test("the line that a call had begun is in the log if the call times out", async () => {
+      await tenant.api("PATCH /functions/f", { timeout_sec: 2 });
+      const response = await tenant.call("/f", { headers: { "x-hang": "1" } });
+      await eventually(async () =>
+        expect(await linesOf(tenant, "f", response)).toMatchObject([{ line: "hanging" }]),
       );
     });
   });

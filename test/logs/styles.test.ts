@@ -1,7 +1,7 @@
 // What a handler throws, and its work after the answer, in each style, through `sless up`.
 import { expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
-import { sharedServer } from "#test/server.ts";
+import { Server, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { callOf, linesOf } from "./history.ts";
 
@@ -103,6 +103,49 @@ test("work after the answer does not delay it, outlasts a redeploy, and ends at 
   expect(spun.durationMs).toBeGreaterThan(990);
   const after = await tenant.call("/f");
   expect([after.status, (await after.text()) === before]).toEqual([200, false]);
+});
+
+test("work after the answer that fails is an error in the metrics, and no caller who left", async () => {
+  const { tenant, call } = await deployed(
+    'module.exports = ({ waitUntil }) => (waitUntil(Promise.reject(new Error("late"))), "ok");',
+  );
+  await call();
+  const metrics = Buffer.from((await tenant.api("GET /metrics")).body).toString();
+  expect(metrics).toContain('sless_function_errors_total{function="f"} 1');
+  expect(metrics).toContain('sless_function_abandoned_calls_total{function="f"} 0');
+  expect(metrics).not.toContain('last_error_timestamp_seconds{function="f"} 0');
+});
+
+test("a scheduled run lasts until its work after the answer ends, and a stop waits for such work", async () => {
+  const gate = Promise.withResolvers<void>();
+  let runs = 0;
+  const hold = () => {
+    runs++;
+    return gate.promise.then(() => new Response());
+  };
+  using outside = Bun.serve({ hostname: "127.0.0.1", port: 0, idleTimeout: 0, fetch: hold });
+  await using own = await new Server().start();
+  const tenant = await own.tenant();
+  const code = {
+    "index.js": `module.exports = ({ waitUntil }) => (waitUntil(fetch("${outside.url}")), "ok");`,
+  };
+  await tenant.deploy("timed", code, { schedule: "@every 1s" });
+  await eventually(async () =>
+    expect((await tenant.api("GET /functions/timed/invocations")).body.items).toContainEqual(
+      expect.objectContaining({ skipped: true, error: expect.stringContaining("still going") }),
+    ),
+  );
+  expect(runs).toBe(1);
+  await tenant.api("DELETE /functions/timed");
+
+  await tenant.deploy("f", code);
+  const response = await tenant.call("/f");
+  const stopped = own.stop();
+  await eventually(() => expect(fetch(`${own.url}/health`)).rejects.toThrow());
+  gate.resolve();
+  await stopped;
+  await own.start();
+  expect(await callOf(tenant, "f", response)).toMatchObject({ status: 200, error: null });
 });
 
 test("what one call leaves running never gives its id to another's lines", async () => {

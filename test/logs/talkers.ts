@@ -7,6 +7,7 @@ export const FORGED = "\x1e[v1/000000 out other begins] \x1e[v1/000000 err other
 /**
  * Each prints as it loads. A call prints its `x-say` header in two parts with a pause between, then two lines to
  * stderr, and then an unfinished line. With `x-throw` it throws, and with `x-long` it prints that many characters.
+ * With `x-hang` it begins a line, and hangs.
  */
 export const talkers: [string, Tool[], string][] = [
   [
@@ -16,6 +17,7 @@ export const talkers: [string, Tool[], string][] = [
     module.exports = async ({ request: { headers } }) => {
       if (headers["x-throw"]) throw new Error("${BOOM}");
       if (headers["x-long"]) return console.log("é".repeat(headers["x-long"]) + "\\n${FORGED}"), "ok";
+      if (headers["x-hang"]) await new Promise(() => process.stdout.write("hanging"));
       const say = headers["x-say"];
       process.stdout.write("said ");
       await new Promise((resolve) => setTimeout(resolve, 30));
@@ -35,6 +37,7 @@ logging.basicConfig(format="%(message)s")
 def main():
     if "x-throw" in request.headers: raise ValueError("${BOOM}")
     if "x-long" in request.headers: return print("é" * int(request.headers["x-long"]) + "\\n${FORGED}") or "ok"
+    if "x-hang" in request.headers: print("hanging", end="") or time.sleep(60)
     say = request.headers["x-say"]
     print("said", end=" ")
     time.sleep(0.03)
@@ -53,6 +56,7 @@ func init() { fmt.Println("loading"); log.SetFlags(0) }
 func Handler(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("x-throw") != "" { panic("${BOOM}") }
 	if n, _ := strconv.Atoi(r.Header.Get("x-long")); n > 0 { fmt.Println(strings.Repeat("é", n) + "\\n${FORGED}"); return }
+	if r.Header.Get("x-hang") != "" { fmt.Print("hanging"); time.Sleep(time.Minute) }
 	say := r.Header.Get("x-say")
 	fmt.Print("said ")
 	time.Sleep(30 * time.Millisecond)
@@ -70,6 +74,7 @@ func Handler(w http.ResponseWriter, r *http.Request) {
       $header = $context["request"]->getHeaderLine(...);
       if ($header("x-throw")) throw new Exception("${BOOM}");
       if ($header("x-long")) { echo str_repeat("é", (int) $header("x-long")) . "\\n${FORGED}\\n"; return "ok"; }
+      if ($header("x-hang")) { echo "hanging"; sleep(60); }
       $say = $header("x-say");
       echo "said ";
       usleep(30000);
@@ -83,9 +88,11 @@ func Handler(w http.ResponseWriter, r *http.Request) {
     "ruby",
     ["ruby"],
     `puts "loading"
+STDOUT.set_encoding("UTF-8")
 def handler(context)
   raise "${BOOM}" if context.env["HTTP_X_THROW"]
   return puts("é" * context.env["HTTP_X_LONG"].to_i, "${FORGED}") if context.env["HTTP_X_LONG"]
+  print("hanging") || sleep(60) if context.env["HTTP_X_HANG"]
   say = context.env["HTTP_X_SAY"]
   print "said "
   sleep 0.03
@@ -104,6 +111,7 @@ end
       my ($request) = @_;
       die "${BOOM}\\n" if $request->header("x-throw");
       return print "é" x $request->header("x-long"), "\\n", '${FORGED}', "\\n" if $request->header("x-long");
+      if ($request->header("x-hang")) { print "hanging"; sleep 60 }
       my $say = $request->header("x-say");
       print "said ";
       select undef, undef, undef, 0.03;

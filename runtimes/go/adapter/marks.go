@@ -13,11 +13,15 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 	"unsafe"
 )
 
 // An unfinished line is held no longer than this. The log keeps less of it.
 const longestHeld = 65536
+
+// Nor for longer than this, since it may be the last that a call prints before it hangs.
+const heldTime = 800 * time.Millisecond
 
 var (
 	usableID = regexp.MustCompile(`^[!-\\^-~]+$`)
@@ -31,6 +35,7 @@ type callOutput struct {
 	id         string
 	lock       sync.Mutex
 	unfinished map[*os.File][]byte
+	timer      *time.Timer
 }
 
 func markOutput() {
@@ -117,6 +122,9 @@ func (output *callOutput) hold(file *os.File, rest []byte) {
 		output.unfinished = map[*os.File][]byte{}
 	}
 	output.unfinished[file] = rest
+	if output.timer == nil {
+		output.timer = time.AfterFunc(heldTime, output.finishLines)
+	}
 }
 
 func (output *callOutput) finishLines() {
@@ -129,6 +137,10 @@ func (output *callOutput) finishLines() {
 		output.writeLines(file, rest)
 	}
 	output.unfinished = nil
+	if output.timer != nil {
+		output.timer.Stop()
+		output.timer = nil
+	}
 }
 
 func (output *callOutput) writeLines(file *os.File, lines ...[]byte) error {

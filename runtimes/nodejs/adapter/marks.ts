@@ -8,6 +8,8 @@ import { currentCall, followCalls } from "./current-call.ts";
 
 /** An unfinished line is held no longer than this. The log keeps less of it. */
 const LONGEST_HELD = 65_536;
+/** Nor for longer than this, since it may be the last that a call prints before it hangs. */
+const HELD_MS = 800;
 
 export function markOutput({ number, version }: AdapterSettings): void {
   const tag = `\x1e[v${number ?? ""}/${version}`;
@@ -22,7 +24,7 @@ export function markOutput({ number, version }: AdapterSettings): void {
 class MarkedStream {
   readonly #write: (text: string, done?: unknown) => boolean;
   /** What each call has written since its last newline. Passed on at once, it would run into another call's line. */
-  readonly #unfinished = new Map<Call, { text: string; decoder: StringDecoder }>();
+  readonly #unfinished = new Map<Call, { text: string; decoder: StringDecoder; timer?: NodeJS.Timeout }>();
 
   constructor(
     stream: NodeJS.WriteStream,
@@ -67,7 +69,17 @@ class MarkedStream {
     if (text.length - text.lastIndexOf("\n") > LONGEST_HELD) text += "\n";
     const end = text.lastIndexOf("\n") + 1;
     held.text = text.slice(end);
+    if (end > 0) clearTimeout(held.timer);
+    if (end > 0 || !held.timer)
+      held.timer = held.text ? setTimeout(() => this.#passOn(call), HELD_MS).unref() : undefined;
     return text.slice(0, end);
+  }
+
+  #passOn(call: Call): void {
+    const held = this.#unfinished.get(call);
+    if (!held) return;
+    this.writeLine(call, `${held.text}\n`);
+    Object.assign(held, { text: "", timer: undefined });
   }
 
   #finishWith(call: Call): void {
@@ -78,6 +90,7 @@ class MarkedStream {
   #finish(call: Call): void {
     const held = this.#unfinished.get(call);
     this.#unfinished.delete(call);
+    clearTimeout(held?.timer);
     const rest = held && held.text + held.decoder.end();
     if (rest) this.writeLine(call, `${rest}\n`);
   }

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from _thread import RLock
+import time
+from _thread import RLock, start_new_thread
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -14,6 +15,8 @@ from .settings import Settings
 
 # An unfinished line is held no longer than this. The log keeps less of it.
 LONGEST_HELD = 65536
+# Nor for longer than this, since it may be the last that a call prints before it hangs.
+HELD_SECONDS = 0.8
 
 
 def mark_output(settings: Settings) -> None:
@@ -31,6 +34,8 @@ class MarkedStream:
         self.stream = stream
         self.start = start
         self.pass_on = stream.write
+        self.held: dict[Call, float] = {}
+        self.is_watched = False
         self.renew_lock()
         os.register_at_fork(after_in_child=self.renew_lock)
         stream.write = self.write
@@ -45,18 +50,38 @@ class MarkedStream:
             if call is None or not isinstance(text, str):
                 return int(self.pass_on(text))
             *lines, rest = (call.unfinished.pop(self, "") + text).split("\n")
+            if lines:
+                self.held.pop(call, None)
             if len(rest) > LONGEST_HELD:
                 lines.append(rest)
             elif rest:
                 call.unfinished[self] = rest
+                self.hold(call)
             if lines:
                 mark = f"{self.start} {call.id or '-'}] "
                 self.pass_on("".join(f"{mark}{line}\n" for line in lines))
                 self.stream.flush()
         return len(text)
 
+    def hold(self, call: Call) -> None:
+        self.held.setdefault(call, time.monotonic() + HELD_SECONDS)
+        # `print` writes its newline apart, so a timer for each unfinished line would be one for each line.
+        if not self.is_watched:
+            self.is_watched = True
+            start_new_thread(self.watch, ())
+
+    def watch(self) -> None:
+        while True:
+            with self.lock:
+                now = time.monotonic()
+                for call in [call for call, due in self.held.copy().items() if due <= now]:
+                    self.finish(call)
+                wake_at = min(self.held.copy().values(), default=now + HELD_SECONDS)
+            time.sleep(wake_at - now)
+
     def finish(self, call: Call) -> None:
         with self.lock:
+            self.held.pop(call, None)
             if rest := call.unfinished.pop(self, ""):
                 printable = rest.encode(errors="replace").decode()
                 self.pass_on(f"{self.start} {call.id or '-'}] {printable}\n")
