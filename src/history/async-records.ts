@@ -99,7 +99,6 @@ export class AsyncRecords {
     const { state, attempts, status = null } = progress;
     const [error = null, result = null] = [progress.error, progress.result].map((it) => JSON.stringify(it));
     const bytes = Buffer.byteLength(result ?? "");
-    this.onResult(bytes);
     await this.#write(
       `UPDATE history_async_calls
        SET state = $3, attempts = $4, ended_at = $5, status = $6, error = $7, result = $8, result_bytes = $9
@@ -107,6 +106,7 @@ export class AsyncRecords {
       ...[namespace, id, state, attempts, state === "waiting" ? null : Date.now(), status, error, result],
       bytes,
     );
+    this.onResult(bytes);
   }
 
   /** For dead letters that were sent back at this time. One that has failed again since then stays failed. */
