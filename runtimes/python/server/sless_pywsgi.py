@@ -5,6 +5,7 @@ Stored adapters use the local engine's copy of this module, so its public names 
 
 from __future__ import annotations
 
+import contextlib
 import os
 import socket
 import threading
@@ -62,6 +63,9 @@ class Server:
         # The user's code may have set a default timeout, which would end idle connections.
         connection.settimeout(None)
         self.http.handle(connection, address)
+        # Closing does nothing while the request's input is referred to, as it is by a traceback that was kept.
+        with contextlib.suppress(OSError):
+            connection.shutdown(socket.SHUT_RDWR)
 
     def accept_all(self) -> None:
         try:
