@@ -39,7 +39,8 @@ export class V1 {
     return { status: response.status, body: await response.json().catch(() => undefined) };
   }
 
-  settled(path: string, patienceMs = 120_000) {
+  /** On the pods driver, a build may first wait for those of all the tests that run beside it. */
+  settled(path: string, patienceMs = 240_000) {
     return eventually(async () => {
       const { body } = await this.send(`GET ${path}?wait=10`);
       expect(body).toMatchObject({ settled: true });
