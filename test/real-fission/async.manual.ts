@@ -33,7 +33,13 @@ test("an async call fails twice and then succeeds, and one that never does is re
   const shows = (route: string, expected: object) =>
     eventually(async () => expect((await tenant.api(`GET ${route}`)).body).toMatchObject(expected), 120_000);
 
-  await shows(`/async/${id}`, { state: "succeeded", attempts: 3, result: `/?a=1 00ff ${TRACE.traceparent}` });
+  // Fission's router adds a span of its own to the trace.
+  const trace = TRACE.traceparent.slice(0, 35);
+  await shows(`/async/${id}`, {
+    state: "succeeded",
+    attempts: 3,
+    result: expect.stringContaining(`/?a=1 00ff ${trace}`),
+  });
   await shows(`/functions/hook/logs?request_id=${id}&q=attempt`, {
     items: [1, 2, 3].map((n) => ({ line: `attempt ${n}` })),
   });
