@@ -2,7 +2,13 @@ import type { Invocation } from "#history/history.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { type FunctionSource, memoryOf } from "./function-index.ts";
-import { type FunctionRunner, type InvokeRequest, type InvokeResult, REQUEST_ID_HEADER } from "./runner.ts";
+import {
+  type FunctionRunner,
+  type InvokeRequest,
+  type InvokeResult,
+  REQUEST_ID_HEADER,
+  withoutQuery,
+} from "./runner.ts";
 import { pickShare } from "./serving.ts";
 import type { Throttle } from "./throttle.ts";
 
@@ -119,7 +125,6 @@ export class Invoker implements FunctionRunner {
     },
   ): void {
     const durationMs = performance.now() - outcome.started;
-    const query = call.path.indexOf("?");
     const invocation = {
       namespace: fn.namespace,
       function: fn.name,
@@ -127,8 +132,7 @@ export class Invoker implements FunctionRunner {
       trigger: call.trigger?.type ?? "direct",
       triggerName: call.trigger?.name,
       method: call.method,
-      // A query may hold the caller's secrets.
-      path: call.callerPath ?? (query === -1 ? call.path : call.path.slice(0, query)),
+      path: call.callerPath ?? withoutQuery(call.path),
       status: outcome.status,
       durationMs,
       coldStart: outcome.coldStart,

@@ -71,6 +71,12 @@ export interface InvokeResult {
 
 export const REQUEST_ID_HEADER = "x-request-id";
 
+/** A path as it may be recorded or shown, since a query may hold the caller's secrets. */
+export function withoutQuery(path: string): string {
+  const query = path.indexOf("?");
+  return query === -1 ? path : path.slice(0, query);
+}
+
 /** Calls functions: Fission's router, a function's pods, or the local engine. */
 export interface FunctionRunner {
   /** It cannot pass on a body that is still arriving. */

@@ -1,5 +1,5 @@
 import type { AcceptedCall, AsyncRecord, AsyncRecords } from "#history/async-records.ts";
-import { type InvokeRequest, REQUEST_ID_HEADER } from "#invocation/runner.ts";
+import { type InvokeRequest, REQUEST_ID_HEADER, withoutQuery } from "#invocation/runner.ts";
 import { retryUntilAborted } from "#queue/broker.ts";
 import type { Message } from "#queue/message.ts";
 import { asyncQueueOf, functionOfQueue, type QueueKey } from "#queue/names.ts";
@@ -122,7 +122,7 @@ export function storedRequestIn({ metadata }: Message): StoredRequest | undefine
 
 /** Its headers and its query may hold the caller's secrets. */
 export function shownRequest({ method, path }: StoredRequest): { method: string; path: string } {
-  return { method, path: path.replace(/\?.*/s, "") };
+  return { method, path: withoutQuery(path) };
 }
 
 function acceptedCallOf(

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { History } from "#history/history.ts";
+import { withoutQuery } from "#invocation/runner.ts";
 import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { backoff, KeyedLock, retry, untilAborted } from "#support/async.ts";
@@ -183,7 +184,7 @@ function resume(stored: ScheduleState | undefined, call: ScheduledCall, now: num
   const asked = {
     ...{ key: { namespace: key.namespace, name: key.name }, uid: key.uid, cron, since },
     ...{ function: call.function, name: call.name ?? key.name },
-    ...{ method: call.request?.method ?? "POST", path: call.request?.path.split("?")[0] ?? "/" },
+    ...{ method: call.request?.method ?? "POST", path: withoutQuery(call.request?.path ?? "/") },
   };
   const after = call.after === undefined ? undefined : Date.parse(call.after);
   if (!stored) return { ...asked, through: after ?? now, notes: [] };
