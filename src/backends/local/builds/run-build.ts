@@ -98,11 +98,12 @@ async function prepare(
 async function execute(
   { sandbox, limits }: EngineContext,
   { command, ...workspace }: Workspace & { command: string[] },
-  { output, signal }: Build,
+  { owner, output, signal }: Build,
 ): Promise<void> {
   signal.throwIfAborted();
   const child = sandbox.spawn({
     ...workspace,
+    namespace: owner.metadata.namespace,
     command: limitedBuild(sandbox, command),
     // A leftover process could replace the output with symlinks while it is being read.
     leavesNothingRunning: true,

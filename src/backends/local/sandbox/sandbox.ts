@@ -6,6 +6,8 @@ export type SandboxStatus = { active: true } | { active: false; reason: string }
 export interface Launch extends Required<ChildOptions> {
   command: string[];
   mounts: MountSet;
+  /** The namespace of the tenant whose work this is, which decides its network and its share of the CPU. */
+  namespace?: string;
   /** Whether `exited` also waits until every process that the command started has ended. */
   leavesNothingRunning?: boolean;
 }
