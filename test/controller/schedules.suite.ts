@@ -96,7 +96,8 @@ export function schedulesSuite(installation: ClusterInstallation) {
     await installation.servers[0].stop();
     const cutOff = calls().at(-1);
     release();
-    await installation.startServer({ isFirst: true });
+    // The latest missed time is made up for, so an outage leaves a skip only if it spans two.
+    await Promise.all([installation.startServer({ isFirst: true }), Bun.sleep(3000)]);
     // This saves waiting for the dead leader's Lease to run out.
     await plane.store.delete(Leases, { namespace: "sless", name: "sless-schedules" });
 
