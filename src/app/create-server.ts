@@ -14,7 +14,6 @@ import type { Hosts } from "#gateway/hosts.ts";
 import { Deployments } from "#store/core-kinds.ts";
 import type { LeaderWork } from "#store/lease-lock.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
-import { waitUntil } from "#support/async.ts";
 import { Admission } from "#tenants/admission.ts";
 import { CountLimits } from "#tenants/count-limits.ts";
 import { admitSettings } from "#tenants/policy.ts";
@@ -22,6 +21,7 @@ import { startReapers } from "#tenants/reapers/index.ts";
 import { tenantStore } from "#tenants/tenant-store.ts";
 import { consoleDirectory, VERSION } from "./assets.ts";
 import { reviewOf } from "./code-review.ts";
+import type { Draining } from "./drain.ts";
 import { signInOf } from "./identity.ts";
 import type { RequestHandler } from "./listener.ts";
 import { bodyLimitOf, policyOf } from "./settings.ts";
@@ -53,16 +53,10 @@ export interface Ports
   administration?: GatewayOptions["platform"];
 }
 
-export interface Server extends InvocationWiring {
+export interface Server extends InvocationWiring, Draining {
   handle: RequestHandler;
   functions: FunctionService;
   hosts: Hosts;
-  /** Closes the WebSockets, which would otherwise outlast any drain. */
-  closeSockets(): void;
-  /** Starts no more async calls, and gives those under way this long to end. */
-  drainAsyncCalls(graceMs: number): Promise<void>;
-  /** Gives the calls that have answered this long to end their work. */
-  awaitLaterWork(graceMs: number): Promise<unknown>;
   /** Resolves after the signal aborts, once the background work has ended. */
   stopped: Promise<void>;
 }
@@ -193,7 +187,6 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     ...{ ...wiring, functions, hosts },
     handle: (request, url, peer) => gateway.handle(request, url, peer),
     drainAsyncCalls: async (graceMs) => consumers?.drain(graceMs),
-    awaitLaterWork: (graceMs) => waitUntil(() => !invoker.hasLaterWork, graceMs),
     closeSockets: () => sockets.closeAll(),
     stopped: Promise.all([reapers.stopped, scheduling, reconciling]).then(() => rollouts.idle()),
   };

@@ -59,15 +59,14 @@ export class Listener {
     await Bun.sleep(delayMs);
   }
 
-  /** Takes no more connections, and gives the requests under way some time to end. */
-  async close(graceMs: number): Promise<void> {
+  /** Takes no more connections, and cuts off the requests that are still under way at this `performance.now()`. */
+  async close(deadline: number): Promise<void> {
     this.#draining = true;
-    const deadline = Date.now() + graceMs;
     const servers = [this.#server, ...this.#replaced];
     const isBusy = ({ pendingRequests, pendingWebSockets }: BunServer): boolean =>
       pendingRequests + pendingWebSockets > 0;
     void this.#server.stop();
-    while (servers.some(isBusy) && Date.now() < deadline) await Bun.sleep(20);
+    while (servers.some(isBusy) && performance.now() < deadline) await Bun.sleep(20);
     for (const server of servers) void server.stop(true);
   }
 

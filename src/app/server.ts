@@ -6,6 +6,7 @@ import { problemResponse } from "#support/problem-response.ts";
 import { stopSignal } from "#support/signals.ts";
 import { METRICS_PORT, openClusterPorts } from "./cluster-ports.ts";
 import { createServer } from "./create-server.ts";
+import { drain } from "./drain.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener, type RequestHandler } from "./listener.ts";
 import { createLog } from "./logging.ts";
@@ -64,15 +65,10 @@ export async function server({ host }: { host: string }): Promise<void> {
 
   await untilAborted(stopping);
   log.info({}, "Draining");
-  const graceMs = settings.SLESS_DRAIN_DELAY + settings.SLESS_DRAIN_TIMEOUT;
-  const deadline = performance.now() + graceMs;
-  const drained = server.drainAsyncCalls(graceMs);
-  const listeners = [listener, internalListener ?? []].flat();
-  await Promise.all(listeners.map((it) => it.drain(settings.SLESS_DRAIN_DELAY)));
-  server.closeSockets();
-  await Promise.all(listeners.map((it) => it.close(settings.SLESS_DRAIN_TIMEOUT)));
-  await drained;
-  await server.awaitLaterWork(deadline - performance.now());
+  await drain(server, [listener, internalListener ?? []].flat(), {
+    delayMs: settings.SLESS_DRAIN_DELAY,
+    timeoutMs: settings.SLESS_DRAIN_TIMEOUT,
+  });
   life.abort();
   await server.stopped;
   await ports.history.close();

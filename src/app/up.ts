@@ -15,6 +15,7 @@ import type { FailureReporter } from "#triggers/failure-reports.ts";
 import { servingAdministration } from "./administration-link.ts";
 import { createServer, type Ports } from "./create-server.ts";
 import { cacheDirectory, DataDirectory, FIRST_TENANT } from "./data-directory.ts";
+import { drain } from "./drain.ts";
 import { provideExample } from "./example.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
@@ -33,7 +34,6 @@ export interface UpOptions {
 }
 
 const TOKEN_LIFETIME_MS = 365 * 86_400_000;
-const DRAIN_MS = 3000;
 
 /** The whole service in one process, until it is told to stop. */
 export async function up(options: UpOptions): Promise<void> {
@@ -96,7 +96,6 @@ export async function up(options: UpOptions): Promise<void> {
     ...{ ...stores, history, publicUrl },
     archives: engine.archives,
     runner: engine,
-    drainMs: DRAIN_MS,
     certificates: https?.certificates,
     // The system's folder for temporary files is often in memory.
     bodyDirectory: directory.file("run"),
@@ -129,14 +128,14 @@ export async function up(options: UpOptions): Promise<void> {
 
   console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));
   await untilAborted(stopping);
-  server.closeSockets();
-  const deadline = performance.now() + DRAIN_MS;
-  await Promise.all([
-    listener.close(DRAIN_MS),
-    tlsListener?.close(DRAIN_MS),
-    server.drainAsyncCalls(DRAIN_MS),
-  ]);
-  await server.awaitLaterWork(deadline - performance.now());
+  const timeoutMs = settings.SLESS_DRAIN_TIMEOUT;
+  // `npm start` repeats the first Ctrl-C, so only a later one counts.
+  const notice = setTimeout(() => {
+    console.log(`Waiting up to ${timeoutMs / 1000} s for the calls under way. Press Ctrl-C to cut them off.`);
+    process.once("SIGINT", () => void history.flush().finally(() => process.exit(130)));
+  }, 1000);
+  await drain(server, [listener, tlsListener ?? []].flat(), { delayMs: 0, timeoutMs });
+  clearTimeout(notice);
 }
 
 function withMachineDefaults(given: Settings, host: string): Settings {

@@ -39,8 +39,6 @@ export interface InvocationPorts extends Stores {
   history: History;
   afterCall?(source: LogSource): void;
   pods?: PodsPorts;
-  /** How long a scheduled call may go on at shutdown, unless that is `SLESS_DRAIN_TIMEOUT`. */
-  drainMs?: number;
 }
 
 export interface InvocationWiring extends AsyncWiring {
@@ -116,7 +114,12 @@ export async function wireInvocation(
     bareRoutes: () => fission.bareRoutes(),
   });
   // A leader that has lost its Lease has a successor, which must not find its calls still going.
-  const drainMs = (): number => (signal.aborted ? (ports.drainMs ?? settings.SLESS_DRAIN_TIMEOUT) : 0);
+  const drainMs = (): number => {
+    if (!signal.aborted) return 0;
+    return invoker.shutdown
+      ? Math.max(invoker.shutdown.deadline - performance.now(), 0)
+      : settings.SLESS_DRAIN_TIMEOUT;
+  };
   return { ...later, invoker, recordCall, cache, metrics, index, routes, podSchedules: pods, drainMs };
 }
 

@@ -28,6 +28,8 @@ const CALLER_LEFT = 499;
 
 /** The runner that every call goes through, whatever caused it: it applies the limits, picks the version and keeps the record. */
 export class Invoker implements FunctionRunner {
+  /** Set once the platform is stopping. It cuts off the calls that outlast this `performance.now()`. */
+  shutdown?: { deadline: number; cause: Problem };
   #laterWork = 0;
 
   constructor(private readonly options: InvokerOptions) {}
@@ -60,12 +62,12 @@ export class Invoker implements FunctionRunner {
       };
       // A function is at work until its stream or its socket ends, and until the work after its answer does.
       if (settled) answer.settled = this.#afterWork(ended, settled, finish);
-      else if (ended) void ended.then(finish);
+      else if (ended) void ended.then((breakage) => finish(this.#cutOffCause ?? breakage));
       else finish();
       return answer;
     } catch (thrown) {
       leave();
-      const { status, error } = outcomeOf(thrown, call.signal?.reason);
+      const { status, error } = outcomeOf(thrown, this.#cutOffCause ?? call.signal?.reason);
       this.#record(target, workload, call, { started, status, error: messageOf(error), version });
       throw error;
     }
@@ -74,6 +76,10 @@ export class Invoker implements FunctionRunner {
   /** Whether any call has answered and is still at work. */
   get hasLaterWork(): boolean {
     return this.#laterWork > 0;
+  }
+
+  get #cutOffCause(): Problem | undefined {
+    return this.shutdown && performance.now() >= this.shutdown.deadline ? this.shutdown.cause : undefined;
   }
 
   /** Whoever waits for the result finds the call's record there. */
@@ -85,7 +91,7 @@ export class Invoker implements FunctionRunner {
     this.#laterWork++;
     const [breakage, cause] = await Promise.all([ended, settled]);
     this.#laterWork--;
-    finish(breakage, cause);
+    finish(breakage, cause && (this.#cutOffCause?.message ?? cause));
     return cause;
   }
 
