@@ -100,6 +100,10 @@ const fields = z.object({
   SLESS_HTTPS_PORT: port.default(443),
   SLESS_CERT_ISSUER: z.string().refine(isDnsSubdomain, "must be the name of a ClusterIssuer").optional(),
 
+  SLESS_FUNCTION_NETWORK: z.enum(["host", "private"], "must be host or private").optional(),
+  SLESS_EGRESS_ALLOW: words.default([]),
+  SLESS_BUILD_DISK_MB: whole(1).default(2048),
+
   SLESS_JWKS_URL: url.optional(),
   SLESS_TOKEN_ISSUER: z.string().optional(),
   SLESS_TOKEN_AUDIENCE: z.string().optional(),

@@ -62,6 +62,13 @@ export const settings = {
     maxLength: 4096,
     keepsEmpty: true,
   },
+  startCommand: {
+    name: "start_command",
+    description: "Starts any HTTP server, in the code's folder and with `$PORT` set, in place of a handler.",
+    scope: "version",
+    type: "text",
+    maxLength: 4096,
+  },
   memoryMb: {
     name: "memory_mb",
     description: "The most memory that one instance may use.",
@@ -88,11 +95,20 @@ export const settings = {
   },
   maxScale: {
     name: "max_scale",
-    description: "The most instances. Each takes many calls at once.",
+    description: "The most instances. Another starts when those that run are full or blocked.",
     scope: "function",
     type: "integer",
     min: 1,
     default: 1,
+  },
+  maxConcurrency: {
+    name: "max_concurrency",
+    description:
+      "The calls that one instance takes at once. Unless given, what its runtime can: 1 for a PHP, Ruby or Perl handler.",
+    scope: "function",
+    type: "integer",
+    min: 1,
+    max: 1000,
   },
   idleTimeoutSec: {
     name: "idle_timeout_sec",

@@ -21,10 +21,12 @@ export const settingRows: { [K in SettingKey]: Row<K> } = {
   entrypoint: { value: "app.run", effect: reports({ edition: "one" }) },
   handlerStyle: { value: "lambda", effect: reports({ style: "lambda" }) },
   buildCommand: { value: "echo yes > built.txt", effect: reports({ built: "yes" }) },
+  startCommand: { value: "node server.js", isSetApart: true },
   memoryMb: { value: 192 },
   timeoutSec: { value: 45 },
   minScale: { value: 1 },
   maxScale: { value: 2 },
+  maxConcurrency: { value: 20 },
   idleTimeoutSec: { value: 300 },
   private: {
     value: true,
@@ -42,7 +44,7 @@ export const settingRows: { [K in SettingKey]: Row<K> } = {
 export const everySetting: Change = Object.fromEntries(
   Object.entries(settingRows).map(([key, { value, isSetApart }]) => [
     settings[key].name,
-    isSetApart ? settings[key].default : value,
+    isSetApart ? (settings[key].default ?? null) : value,
   ]),
 );
 

@@ -71,6 +71,9 @@ spec:
                     buildCommand:
                       description: "Runs after dependencies are installed, for Node and Python. For Node it is `npm run build` unless given, where the entry file needs that. `\"\"` runs nothing."
                       type: string
+                    startCommand:
+                      description: "Starts any HTTP server, in the code's folder and with `$PORT` set, in place of a handler."
+                      type: string
                     memoryMb:
                       default: 128
                       minimum: 32

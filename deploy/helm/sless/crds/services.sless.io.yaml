@@ -60,6 +60,9 @@ spec:
                 buildCommand:
                   description: "Runs after dependencies are installed, for Node and Python. For Node it is `npm run build` unless given, where the entry file needs that. `\"\"` runs nothing."
                   type: string
+                startCommand:
+                  description: "Starts any HTTP server, in the code's folder and with `$PORT` set, in place of a handler."
+                  type: string
                 memoryMb:
                   default: 128
                   minimum: 32
@@ -129,6 +132,11 @@ spec:
                   description: Instances that are always running. With 0 it sleeps when idle.
                   minimum: 0
                   maximum: 2147483647
+                  type: integer
+                maxConcurrency:
+                  description: "The calls that one instance takes at once. Unless given, what its runtime can: 1 for a PHP, Ruby or Perl handler."
+                  minimum: 1
+                  maximum: 1000
                   type: integer
                 idleTimeoutSec:
                   description: "Seconds without a call after which it sleeps. Unless given, 120 or what the installation sets."
