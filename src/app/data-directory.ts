@@ -9,6 +9,9 @@ import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 
 const FORMAT = 1;
 
+/** The format while a restore is under way. Earlier releases refuse it too, as any that they do not know. */
+export const RESTORING = "restoring";
+
 /** The subject of the tenant that an installation starts with. */
 export const FIRST_TENANT = "local";
 
@@ -37,23 +40,45 @@ export class DataDirectory {
 
   /** Makes the directory if it is new, and holds it for this process alone. */
   claim(): void {
+    this.lock(() => this.checkFormat());
+    if (!existsSync(this.file("installation.json")))
+      replaceFile(this.file("installation.json"), `{"format": ${FORMAT}}\n`);
+    if (!existsSync(this.file("signing-key"))) replaceFile(this.file("signing-key"), newSigningKey());
+  }
+
+  /** As `claim`, but it makes no installation. `check` runs before anything is written in the directory. */
+  lock(check?: () => void): void {
     try {
       mkdirSync(this.path, { recursive: true, mode: 0o700 });
-      this.checkFormat();
+      check?.();
       // SQLite's lock is the kernel's, so it ends with the process however that ends.
       this.#lock = new Database(this.file("lock"), { create: true });
       this.#lock.run("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     } catch (error) {
       throw systemCodeOf(error) === "SQLITE_BUSY" ? this.#inUse() : this.#unusable(messageOf(error));
     }
-    if (!existsSync(this.file("installation.json")))
-      replaceFile(this.file("installation.json"), `{"format": ${FORMAT}}\n`);
-    if (!existsSync(this.file("signing-key"))) replaceFile(this.file("signing-key"), newSigningKey());
   }
 
-  /** Notes where the holder listens, for the next process that finds the directory taken. */
-  announce(url: string): void {
-    replaceFile(this.file("server.json"), `${JSON.stringify({ pid: process.pid, url })}\n`);
+  /** Whether another process holds it. */
+  isInUse(): boolean {
+    try {
+      using lock = new Database(this.file("lock"), { readonly: true });
+      lock.run("PRAGMA schema_version");
+      return false;
+    } catch (error) {
+      return systemCodeOf(error) === "SQLITE_BUSY";
+    }
+  }
+
+  /** Notes where the holder listens, and which settings keep its data elsewhere, for other commands to read. */
+  announce(url: string, outsideStores: string[]): void {
+    replaceFile(this.file("server.json"), `${JSON.stringify({ pid: process.pid, url, outsideStores })}\n`);
+  }
+
+  /** Release 0.1.20 announced none. */
+  announcedOutsideStores(): string[] | undefined {
+    const { outsideStores } = this.#read("server.json");
+    return Array.isArray(outsideStores) ? outsideStores : undefined;
   }
 
   announcedUrl(): string | undefined {
@@ -82,6 +107,10 @@ export class DataDirectory {
   checkFormat(): void {
     if (existsSync(this.file("installation.json"))) {
       const { format } = this.#read("installation.json");
+      if (format === RESTORING)
+        throw new Error(
+          "a restore into it has not finished. If that was cut off, run `sless restore` again.",
+        );
       if (format !== FORMAT)
         throw new Error(`it has format ${format}, and this release reads ${FORMAT}. Upgrade sless.`);
       return;

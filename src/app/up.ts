@@ -13,6 +13,7 @@ import { stopSignal } from "#support/signals.ts";
 import { administrationOf } from "#tenants/administration.ts";
 import type { FailureReporter } from "#triggers/failure-reports.ts";
 import { servingAdministration } from "./administration-link.ts";
+import { outsideStoresOf } from "./backup/outside-stores.ts";
 import { createServer, type Ports } from "./create-server.ts";
 import { cacheDirectory, DataDirectory, FIRST_TENANT } from "./data-directory.ts";
 import { drain } from "./drain.ts";
@@ -49,7 +50,7 @@ export async function up(options: UpOptions): Promise<void> {
     new Listener(options.host, port, settings.SLESS_MAX_WEBSOCKET_KB * 1024);
   const listener = listenOn(options.port ?? settings.PORT);
   const tlsListener = settings.SLESS_ACME_URL ? listenOn(settings.SLESS_HTTPS_PORT) : undefined;
-  directory.announce(listener.url);
+  directory.announce(listener.url, outsideStoresOf(settings));
 
   const life = new AbortController();
   const self = { settings, log, signal: life.signal };

@@ -7,7 +7,7 @@ import { GroupCommit } from "#support/sqlite-thread/group-commit.ts";
 import { SqliteThread, type Value, type WorkerRequest } from "#support/sqlite-thread/thread.ts";
 
 /** Never edit a released one: append another. */
-const MIGRATIONS = [
+export const MIGRATIONS = [
   `
   -- A number is never used again, so that a late acknowledgement cannot delete another message.
   CREATE TABLE messages (

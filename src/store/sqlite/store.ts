@@ -19,7 +19,7 @@ import { messageOf, Problem } from "#support/problem.ts";
 import { openDatabase } from "#support/sqlite.ts";
 import { ChangeFeed } from "./change-feed.ts";
 
-const migrations = [
+export const migrations = [
   `CREATE TABLE objects (
      kind TEXT NOT NULL,
      namespace TEXT NOT NULL,
