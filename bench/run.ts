@@ -14,6 +14,7 @@ import { gateway } from "./gateway.ts";
 import { keys } from "./keys.ts";
 import { logIds } from "./log-ids.ts";
 import { logs } from "./logs.ts";
+import { neighbours } from "./neighbours.ts";
 import { queues } from "./queues.ts";
 import { scale } from "./scale.ts";
 import { starts } from "./starts.ts";
@@ -31,6 +32,7 @@ const parts = {
   starts,
   scale,
   functions,
+  neighbours,
   terraform,
   fission,
 };
