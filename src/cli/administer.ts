@@ -8,6 +8,7 @@ import { openCluster, openHistory, openMachine, type Process } from "#app/stores
 import { isProblem, Problem } from "#support/problem.ts";
 import { type Administration, administrationOf, type TenantReport } from "#tenants/administration.ts";
 import type { Quota } from "#tenants/tenants.ts";
+import { say, sayJson } from "./output.ts";
 import { csv, table } from "./table.ts";
 
 export interface AdminOptions {
@@ -59,7 +60,8 @@ async function connect({ dataDir, kubeconfig }: AdminOptions): Promise<Administr
 }
 
 export function print({ json }: AdminOptions, data: unknown, text: string): void {
-  console.log(json ? JSON.stringify(data, null, 2) : text);
+  if (json) sayJson(data, 2);
+  else say(text);
 }
 
 function printTenants(reports: TenantReport[], options: AdminOptions): void {

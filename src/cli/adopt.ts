@@ -3,7 +3,8 @@ import { openCluster } from "#app/stores.ts";
 import { Problem } from "#support/problem.ts";
 import { type AdoptionOptions, type AdoptionReport, adoptAll } from "#tenants/adoption/adopt.ts";
 import { type AdminOptions, commandProcess, meansCluster, print } from "./administer.ts";
-import { printable, table } from "./table.ts";
+import { printable } from "./output.ts";
+import { table } from "./table.ts";
 
 const ANNOTATION_NAME = /^([a-z0-9][a-z0-9.-]{0,252}\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 

@@ -12,7 +12,7 @@ import { routerChecks } from "#app/doctor/router.ts";
 import { readSettings, type Settings } from "#app/settings.ts";
 import { messageOf } from "#support/problem.ts";
 import { type AdminOptions, meansCluster, print } from "./administer.ts";
-import { printable } from "./table.ts";
+import { printable } from "./output.ts";
 
 export async function doctor(options: AdminOptions): Promise<void> {
   const target = meansCluster(options) ? "cluster" : "machine";

@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "#app/assets.ts";
 import { isProblem } from "#support/problem.ts";
 import { addTenantCommands } from "./client/commands.ts";
+import { tell } from "./output.ts";
 
 // Each command loads its own code, so that a quick one does not wait for the server's.
 const program = new Command("sless").description("Managed functions for a small cloud.").version(VERSION);
@@ -109,6 +110,6 @@ try {
   await program.parseAsync();
   process.exit();
 } catch (error) {
-  console.error(isProblem(error) ? `sless: ${error.message}` : error);
+  tell(isProblem(error) ? `sless: ${error.message}` : Bun.inspect(error));
   process.exit(1);
 }

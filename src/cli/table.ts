@@ -1,9 +1,9 @@
+import { printable } from "./output.ts";
+
 type Cell = string | number;
 
-/** Tenants choose their own subjects, so nothing in a cell may steer the terminal. */
-export function printable(cell: Cell): string {
-  return String(cell).replace(/[\p{Cc}\p{Cf}]/gu, "?");
-}
+/** Where a spreadsheet would see a formula begin. In many locales it also starts a cell after each semicolon. */
+const FORMULA_START = /(?<=^|;)(?=[\s"]*[=+\-@＝＋－＠])/g;
 
 export function table(header: string[], rows: Cell[][]): string {
   const lines = [header, ...rows].map((row) => row.map(printable));
@@ -14,9 +14,8 @@ export function table(header: string[], rows: Cell[][]): string {
 
 export function csv(header: string[], rows: Cell[][]): string {
   const field = (cell: Cell): string => {
-    // A spreadsheet would run text that starts like a formula.
-    const text = typeof cell === "string" ? cell.replace(/^[=+\-@\t\r]/, "'$&") : String(cell);
-    return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+    const text = typeof cell === "string" ? printable(cell).replace(FORMULA_START, "'") : String(cell);
+    return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   };
   return [header, ...rows].map((row) => row.map(field).join(",")).join("\n");
 }

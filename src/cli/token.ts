@@ -2,6 +2,7 @@ import { DataDirectory } from "#app/data-directory.ts";
 import { LocalTokens } from "#auth/local-tokens.ts";
 import { parseDuration } from "#support/duration.ts";
 import { Problem } from "#support/problem.ts";
+import { say } from "./output.ts";
 
 export async function printToken(
   sub: string,
@@ -10,5 +11,5 @@ export async function printToken(
   const lifetimeMs = parseDuration(ttl);
   if (!lifetimeMs) throw new Problem("invalid", `--ttl: "${ttl}" is not a duration, such as 12h or 30d.`);
   if (sub.trim() === "") throw new Problem("invalid", "The subject must not be empty.");
-  console.log(await new LocalTokens(new DataDirectory(dataDir).signingKey()).issue(sub, lifetimeMs));
+  say(await new LocalTokens(new DataDirectory(dataDir).signingKey()).issue(sub, lifetimeMs));
 }

@@ -1,5 +1,7 @@
 // Signs in through the user's browser, which the provider sends back to a port on loopback (RFC 8252).
+
 import type { Grant, SignInOffer } from "#auth/sign-in.ts";
+import { tell } from "#cli/output.ts";
 import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 import { authorize } from "./openid.ts";
 
@@ -30,7 +32,7 @@ export async function signInThroughBrowser<T>(
     if (pathname !== PATH) return page(404, "Not found.");
     // Any web page can call this port, and must not be able to end the sign-in.
     if (searchParams.get("state") !== state) {
-      console.error(`${WRONG_STATE} Still waiting.`);
+      tell(`${WRONG_STATE} Still waiting.`);
       return page(400, `${WRONG_STATE} Open the address that sless login has printed.`);
     }
     exchange ??= finish(new URL(redirectUri + search)).then(accept);
@@ -46,7 +48,7 @@ export async function signInThroughBrowser<T>(
   }, WAIT_MINUTES * 60_000);
   cleanUp.defer(() => clearTimeout(timer));
 
-  console.error(`Sign in with your browser. If it does not open, go to:\n\n  ${url.href}\n`);
+  tell(`Sign in with your browser. If it does not open, go to:\n\n  ${url.href}\n`);
   openInBrowser(url);
   return await outcome.promise;
 }
@@ -57,7 +59,7 @@ function listen(fetch: Handler): Bun.Server<undefined> {
     return Bun.serve({ ...options, port: USUAL_PORT });
   } catch (error) {
     if (systemCodeOf(error) !== "EADDRINUSE") throw error;
-    console.error(`Port ${USUAL_PORT} is taken, so another is used. Some providers refuse that.`);
+    tell(`Port ${USUAL_PORT} is taken, so another is used. Some providers refuse that.`);
     return Bun.serve({ ...options, port: 0 });
   }
 }

@@ -2,6 +2,7 @@ import { watch } from "node:fs";
 import type { FunctionView } from "#api/console/function-view.ts";
 import type { SettingsRequest } from "#api/console/requests.ts";
 import type { Bundle } from "#bundle/index.ts";
+import { tell } from "#cli/output.ts";
 import { awaitRollout } from "#functions/await-rollout.ts";
 import { isApp } from "#languages/handler-styles.ts";
 import { languageNamed } from "#languages/index.ts";
@@ -14,7 +15,7 @@ import { isForeignTo, languageOf, nameOf } from "./detect.ts";
 import { reportFailure } from "./failure.ts";
 import { readProject } from "./project.ts";
 import { settingsInOptions } from "./setting-options.ts";
-import { harmless, print, step } from "./terminal.ts";
+import { print, step } from "./terminal.ts";
 
 export interface DeployOptions
   extends ClientOptions,
@@ -57,7 +58,7 @@ export async function deploy(directory: string, options: DeployOptions): Promise
       return print(options, deployed, `Version ${number} of ${name} is deployed. ${next}`);
     }
     if (deployed.app_url && isApp(deployed.handler_style ?? undefined))
-      console.error(`Its own host: ${deployed.app_url}`);
+      tell(`Its own host: ${deployed.app_url}`);
     print(options, deployed, deployed.url ?? `${name} is deployed, and has no route.`);
   }
   await (options.watch ? keepDeploying(directory, deployIfChanged, options) : deployIfChanged());
@@ -136,15 +137,13 @@ function checkUpdate(existing: FunctionView, { name, code, settings, language }:
         `${name} is in ${existing.language}, and this code seems not to be. Choose another --name, or insist with --language ${existing.language}.`,
       );
     }
-    console.error(
-      `${name} is a plain Fission function: its new code is not tried, and there is no rollback.`,
-    );
+    tell(`${name} is a plain Fission function: its new code is not tried, and there is no rollback.`);
   }
   // The operator lets another door's change stand.
   if (existing.managed_by === OPERATOR)
-    console.error(`${name} is managed through /v1. If that is by Terraform, its next apply will undo this.`);
+    tell(`${name} is managed through /v1. If that is by Terraform, its next apply will undo this.`);
   else if (existing.managed_by)
-    console.error(`${name} is managed by ${existing.managed_by}, whose next run will undo this.`);
+    tell(`${name} is managed by ${existing.managed_by}, whose next run will undo this.`);
   if (settings.methods && !(settings.route ?? existing.route))
     warn(`--methods is ignored, since ${name} has no route. Give it one with --route.`);
 }
@@ -161,19 +160,19 @@ async function built(client: ConsoleClient, accepted: FunctionView): Promise<Fun
     });
   }
   if (!fn) throw new Problem("not_found", `${accepted.name} was deleted during its build.`);
-  fn = await awaitRollout(fn, { read, onProgress: (message) => console.error(message) });
+  fn = await awaitRollout(fn, { read, onProgress: tell });
   if (fn.buildError) throw new Problem("build_failed", fn.buildError);
   const late = fn.warnings?.filter((warning) => !early.includes(warning)) ?? [];
   late.forEach(warn);
   // The other languages have one style, so there is nothing to tell.
   if (fn.handler_style && languageNamed(fn.language ?? "")?.handlerStyles)
-    console.error(`Handler style: ${fn.handler_style}`);
+    tell(`Handler style: ${fn.handler_style}`);
   const warnings = [...early, ...late];
   return warnings.length > 0 ? { ...fn, warnings } : fn;
 }
 
 function warn(warning: string): void {
-  console.error(`Warning: ${harmless(warning, process.stderr)}`);
+  tell(`Warning: ${warning}`);
 }
 
 /** One deploy at a time; whatever is saved during one is taken up by the next. A failure ends nothing. */
@@ -192,7 +191,7 @@ async function keepDeploying(
         if (!isProblem(error) || error.code === "unauthorized") throw error;
         reportFailure(error, options);
       });
-      console.error(`Watching ${directory}. Press Ctrl-C to stop.`);
+      tell(`Watching ${directory}. Press Ctrl-C to stop.`);
       await saved.promise;
       await pause(QUIET_MS);
       saved = Promise.withResolvers();

@@ -1,11 +1,12 @@
 // The commands for custom domains.
 
 import type { DomainView } from "#api/console/results.ts";
+import { printable, tell } from "#cli/output.ts";
 import { table } from "#cli/table.ts";
 import { pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { type ClientOptions, type ConsoleClient, connect } from "./console-client.ts";
-import { harmless, print } from "./terminal.ts";
+import { print } from "./terminal.ts";
 
 const POLL_MS = 1000;
 
@@ -20,7 +21,7 @@ export async function add(
     ? client.moveDomain(host, name)
     : client.addDomain(host, name));
   if (!options.wait || domain.state === "ready") return print(options, domain, describe(domain));
-  console.error(describe(domain));
+  tell(describe(domain));
   const ready = await untilReady(client, domain);
   print(options, ready, describe(ready));
 }
@@ -31,8 +32,7 @@ async function untilReady(client: ConsoleClient, first: DomainView): Promise<Dom
     await pause(POLL_MS);
     const next = await client.findDomain(domain.host);
     if (!next) throw new Problem("not_found", `${domain.host} was removed meanwhile.`);
-    if (next.message && next.message !== domain.message)
-      console.error(harmless(next.message, process.stderr));
+    if (next.message && next.message !== domain.message) tell(next.message);
     domain = next;
   }
   return domain;
@@ -46,7 +46,7 @@ function describe({ host, state, message, url, dns }: DomainView): string {
   );
   return state === "waiting_for_dns"
     ? `Put these records in DNS. ${host} is served once the first has been seen.\n\n${records}`
-    : `${host} is not ready. ${harmless(message ?? "")}`;
+    : `${host} is not ready. ${printable(message ?? "")}`;
 }
 
 export async function list(options: ClientOptions): Promise<void> {

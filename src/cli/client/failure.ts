@@ -1,5 +1,5 @@
+import { sayJson, tell } from "#cli/output.ts";
 import type { Problem, ProblemCode } from "#support/problem.ts";
-import { harmless } from "./terminal.ts";
 
 export const exitCodes = {
   failed: 1,
@@ -22,7 +22,7 @@ const byProblem: Partial<Record<ProblemCode, number>> = {
 
 /** Tells of a failure, and answers with the exit code for it. */
 export function reportFailure({ message, code }: Problem, { json }: { json?: boolean }): number {
-  if (json) console.log(JSON.stringify({ error: message, code }));
-  else console.error(`sless: ${harmless(message, process.stderr)}`);
+  if (json) sayJson({ error: message, code });
+  else tell(`sless: ${message}`);
   return byProblem[code] ?? exitCodes.failed;
 }

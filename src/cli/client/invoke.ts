@@ -1,10 +1,11 @@
 // Calls a function now or later, and shows what became of a later call.
+import { harmless, tell } from "#cli/output.ts";
 import { pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { type ClientOptions, connect } from "./console-client.ts";
 import { exitCodes } from "./failure.ts";
-import { harmless, print } from "./terminal.ts";
+import { print } from "./terminal.ts";
 
 const POLL_MS = 500;
 
@@ -43,9 +44,9 @@ export async function invoke(name: string, options: InvokeOptions): Promise<void
   const { status, latency_ms, response_raw, error } = result;
   if (error || status >= 400) process.exitCode = exitCodes.functionFailed;
   if (options.json) return print(options, result, "");
-  if (error) return console.error(`sless: ${harmless(error, process.stderr)}`);
+  if (error) return tell(`sless: ${error}`);
   await printAnswer(response_raw);
-  console.error(`${status} in ${latency_ms} ms`);
+  tell(`${status} in ${latency_ms} ms`);
 }
 
 export async function result(id: string, options: ClientOptions & { wait?: boolean }): Promise<void> {
@@ -62,9 +63,9 @@ export async function result(id: string, options: ClientOptions & { wait?: boole
   const notes = [
     `${state}, with ${attempts} ${attempts === 1 ? "attempt" : "attempts"}`,
     call.result_truncated && "The result is cut short.",
-    error && `${harmless(error, process.stderr)}\nFor its lines: sless logs ${call.function} --request ${id}`,
+    error && `${error}\nFor its lines: sless logs ${call.function} --request ${id}`,
   ];
-  console.error(notes.filter(Boolean).join("\n"));
+  tell(notes.filter(Boolean).join("\n"));
 }
 
 async function printAnswer(text: string): Promise<void> {

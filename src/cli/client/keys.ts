@@ -1,6 +1,8 @@
 // The commands for API keys.
+
 import type { KeyRequest } from "#api/console/key-operations.ts";
-import { printable, table } from "#cli/table.ts";
+import { printable, tell } from "#cli/output.ts";
+import { table } from "#cli/table.ts";
 import { KEY_PREFIX, partsOf } from "#support/credentials.ts";
 import { Problem } from "#support/problem.ts";
 import { type ClientOptions, connect } from "./console-client.ts";
@@ -14,7 +16,7 @@ export interface CreateOptions extends ClientOptions, Pick<KeyRequest, "scopes" 
 export async function create(name: string, options: CreateOptions): Promise<void> {
   const { scopes, functions, expiresIn } = options;
   const made = await (await connect(options)).createKey({ name, scopes, functions, expires_in: expiresIn });
-  console.error(
+  tell(
     `Made the key ${made.id}${made.expires_at ? `, which expires at ${made.expires_at}` : ""}. It is shown only this once.`,
   );
   print(options, made, made.key);

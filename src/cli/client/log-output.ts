@@ -1,6 +1,6 @@
 import type { Call, CallGroup, Line } from "./call-groups.ts";
 import type { ClientOptions } from "./console-client.ts";
-import { harmless, print } from "./terminal.ts";
+import { print } from "./terminal.ts";
 
 /** Prints calls with their lines under them. A follower gets a call in several rounds, and sees it once. */
 export class GroupPrinter {
@@ -14,7 +14,7 @@ export class GroupPrinter {
     const heading = call ? headingOf(call) : `Outside any call that has ended, request ${request_id}`;
     if (lines.length === 0 && this.#headings.has(heading)) return;
     const text = lines.map((line) => `  ${textOf(line, false)}`);
-    if (heading !== this.#latest) text.unshift(`${this.#latest ? "\n" : ""}${harmless(heading)}`);
+    if (heading !== this.#latest) text.unshift(`${this.#latest ? "\n" : ""}${heading}`);
     this.#headings.add(heading);
     this.#latest = heading;
     print(this.options, { request_id, ...call, lines }, text.join("\n"));
@@ -34,5 +34,5 @@ function headingOf(call: Call): string {
 }
 
 export function textOf({ time, request_id, line }: Line, showsId: boolean): string {
-  return harmless(showsId ? `${time} ${request_id ?? "-"} ${line}` : `${time} ${line}`);
+  return showsId ? `${time} ${request_id ?? "-"} ${line}` : `${time} ${line}`;
 }

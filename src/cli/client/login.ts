@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Account } from "#api/console/results.ts";
 import type { Grant, SignInOffer } from "#auth/sign-in.ts";
+import { printable, tell } from "#cli/output.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
@@ -9,7 +10,7 @@ import type { ClientOptions } from "./console-client.ts";
 import { revoke } from "./openid.ts";
 import { forgetLogin, loginFile, savedLogin, saveLogin, withLoginLock } from "./saved-login.ts";
 import { checkEndpoint, platformOf } from "./session.ts";
-import { askSecret, harmless, print } from "./terminal.ts";
+import { askSecret, print } from "./terminal.ts";
 
 export interface LoginOptions extends ClientOptions {
   browser?: boolean;
@@ -29,7 +30,7 @@ export async function login(url: string, options: LoginOptions): Promise<void> {
   if (options.browser && !offered)
     throw new Problem("bad_request", `${url} offers no sign-in through the browser. Use --paste.`);
   const account = await (offered ? loginThroughBrowser(offered) : loginWithToken(url));
-  print(options, account, `Signed in as ${harmless(account.sub)}. The token is saved in ${loginFile()}.`);
+  print(options, account, `Signed in as ${printable(account.sub)}. The token is saved in ${loginFile()}.`);
 }
 
 export async function logout(options: ClientOptions): Promise<void> {
@@ -39,7 +40,7 @@ export async function logout(options: ClientOptions): Promise<void> {
       (isRevoked) => (isRevoked ? undefined : "The identity provider has no way to do that."),
       messageOf,
     );
-    if (flaw) console.error(`Warning: the refresh token was not revoked. ${harmless(flaw, process.stderr)}`);
+    if (flaw) tell(`Warning: the refresh token was not revoked. ${flaw}`);
   }
   print(options, {}, "Signed out.");
 }
@@ -73,9 +74,7 @@ function loginThroughBrowser({ endpoint, offer }: Offered): Promise<Account> {
     const account = await platformOf(given).signIn();
     await withLoginLock(() => saveLogin({ ...given, grant }));
     if (!grant.refreshToken)
-      console.error(
-        "Warning: the identity provider gave no refresh token, so this sign-in cannot be renewed.",
-      );
+      tell("Warning: the identity provider gave no refresh token, so this sign-in cannot be renewed.");
     return account;
   });
 }

@@ -1,5 +1,6 @@
 // `sless logs`: a function's lines, or its calls with their lines under them.
 
+import { tell } from "#cli/output.ts";
 import type { Level } from "#history/records.ts";
 import { pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
@@ -89,7 +90,7 @@ async function printFailures(log: FunctionLog, options: LogOptions): Promise<voi
   for await (const _ of rounds(options, FOLLOW_CALLS_MS)) {
     // Calls are listed by their start, so one that has just timed out may be far down the list.
     const calls = await log.calls(filter, (page) => !known || page.some(isKnown));
-    if (calls.length === 0 && !options.follow && !options.json) console.error("No failed call was found.");
+    if (calls.length === 0 && !options.follow && !options.json) tell("No failed call was found.");
     const news = known ? calls.filter((call) => !isKnown(call)) : calls.slice(0, limit);
     for (const call of news.reverse())
       for (const group of await groupsOf(log, call, options)) printer.print(group);

@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
+import { printable, say, sayJson } from "#cli/output.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 
@@ -7,14 +8,14 @@ const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export async function step<T>(doing: string, work: () => Promise<T>): Promise<T> {
   const { stderr } = process;
   if (!stderr.isTTY) {
-    stderr.write(`${doing}…\n`);
+    stderr.write(`${printable(doing)}…\n`);
     return work();
   }
   const started = Date.now();
   let frame = 0;
   const timer = setInterval(() => {
     const seconds = Math.floor((Date.now() - started) / 1000);
-    stderr.write(`\r${FRAMES[frame++ % FRAMES.length]} ${doing}… ${seconds}s`);
+    stderr.write(`\r${FRAMES[frame++ % FRAMES.length]} ${printable(doing)}… ${seconds}s`);
   }, 80);
   try {
     return await work();
@@ -22,11 +23,6 @@ export async function step<T>(doing: string, work: () => Promise<T>): Promise<T>
     clearInterval(timer);
     stderr.write("\r\x1b[K");
   }
-}
-
-/** A function's callers may choose what it prints, so on a terminal its text loses control characters. */
-export function harmless(text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  return stream.isTTY ? text.replace(/(?![\n\t])\p{Cc}/gu, "\uFFFD") : text;
 }
 
 /** From the keyboard without showing it, or else all of standard input. */
@@ -43,5 +39,6 @@ export async function askSecret(question: string): Promise<string> {
 }
 
 export function print(options: { json?: boolean }, data: unknown, text: string): void {
-  console.log(options.json ? JSON.stringify(data) : text);
+  if (options.json) sayJson(data);
+  else say(text);
 }
