@@ -40,6 +40,21 @@ program
   .action(async (sub, options) => (await import("./token.ts")).printToken(sub, options));
 
 program
+  .command("backup")
+  .description("write this machine's installation to one file, whether or not it is running")
+  .argument("<file>", "such as sless.tar.gz, or - for standard output")
+  .addOption(dataDir)
+  .action(async (file, options) => (await import("./backup.ts")).backup(file, options));
+
+program
+  .command("restore")
+  .description("make a data directory from a backup")
+  .argument("<file>", "what `sless backup` wrote, or - for standard input")
+  .addOption(dataDir)
+  .option("--replace", "move aside the installation that is there")
+  .action(async (file, options) => (await import("./backup.ts")).restore(file, options));
+
+program
   .command("server")
   .description("run the service on a cluster; its settings are environment variables")
   .option("--host <address>", "the address to listen on", "0.0.0.0")

@@ -122,7 +122,16 @@ function ballast(isLarge: boolean) {
 export async function subjectsOf(tenant: Tenant): Promise<Subject[]> {
   const v1 = await V1.of(tenant);
   await v1.apply("/triggers/route", { type: "http", function_ref: "by-v1" });
-  return [new ConsoleSubject(tenant, "by-console"), new V1Subject(v1, "by-v1")];
+  return pairOf(v1);
+}
+
+/** The same two, for a tenant whose trigger must be there already. */
+export async function subjectsThere(tenant: Tenant): Promise<Subject[]> {
+  return pairOf(await V1.of(tenant));
+}
+
+function pairOf(v1: V1) {
+  return [new ConsoleSubject(v1.tenant, "by-console"), new V1Subject(v1, "by-v1")];
 }
 
 export function expectAccepted({ status, body }: Reply) {

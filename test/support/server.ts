@@ -16,12 +16,14 @@ export function spawnSless(
   args: string[],
   environment: Record<string, string | undefined> = {},
   launcher: string[] = [],
+  stdin: Bun.Spawn.Writable = "ignore",
 ) {
   // The benchmark names the executable that ships, and the tests of upgrades an earlier release.
   const { SLESS_TEST_EXECUTABLE: executable } = { ...process.env, ...environment };
   const command = executable ? [executable] : [process.execPath, join(repositoryRoot, "src/cli/main.ts")];
   return Bun.spawn([...launcher, ...command, ...args], {
     env: { ...process.env, SLESS_CACHE_DIR: cacheDirectory, ...environment },
+    stdin,
     stderr: "pipe",
   });
 }
