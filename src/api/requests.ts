@@ -33,10 +33,6 @@ export function keyOf(c: Context<ApiEnv>): ObjectKey {
   return { namespace: c.var.tenant.namespace, name: c.req.param("name") ?? "" };
 }
 
-export function isForm(request: Request): boolean {
-  return request.headers.get("content-type")?.startsWith("multipart/form-data") ?? false;
-}
-
 export async function readJson(request: Request, limit: SizeLimit): Promise<unknown> {
   return parseBody(new TextDecoder().decode(await readBody(request, limit)), "The body");
 }
@@ -56,15 +52,5 @@ export function parseBody(text: string, subject: string): unknown {
   } catch {
     // The parser's own message would quote the text, which may be a secret.
     throw new Problem("bad_request", `${subject} is not valid JSON.`);
-  }
-}
-
-export async function readForm(request: Request, limit: SizeLimit): Promise<FormData> {
-  const headers = { "content-type": request.headers.get("content-type") ?? "" };
-  const body = await readBody(request, limit);
-  try {
-    return (await new Response(body, { headers }).formData()) as FormData;
-  } catch {
-    throw new Problem("bad_request", "The body is not valid multipart/form-data.");
   }
 }

@@ -21,6 +21,7 @@ import { startReapers } from "#tenants/reapers/index.ts";
 import { tenantStore } from "#tenants/tenant-store.ts";
 import { consoleDirectory, VERSION } from "./assets.ts";
 import { reviewOf } from "./code-review.ts";
+import { useCodeThread } from "./code-thread.ts";
 import type { Draining } from "./drain.ts";
 import { signInOf } from "./identity.ts";
 import type { RequestHandler } from "./listener.ts";
@@ -65,6 +66,7 @@ export interface Server extends InvocationWiring, Draining {
 export async function createServer(ports: Ports, process: Process): Promise<Server> {
   const { store, lock, names, tenants, archives, history } = ports;
   const { settings, signal, log } = process;
+  useCodeThread();
   const policy = { ...policyOf(settings), lacksQueues: !ports.queues };
   const bodyLimit = bodyLimitOf(settings);
   const wiring = await wireInvocation(ports, process);

@@ -3,6 +3,7 @@ import { untilAborted } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { stopSignal } from "#support/signals.ts";
 import { METRICS_PORT, openClusterPorts } from "./cluster-ports.ts";
+import { useCodeThread } from "./code-thread.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
 import { readSettings } from "./settings.ts";
@@ -13,6 +14,7 @@ import { runOperator } from "./wire-operator.ts";
 export async function operator({ host }: { host: string }): Promise<void> {
   const settings = readSettings(process.env);
   const log = createLog(settings.SLESS_LOG_LEVEL);
+  useCodeThread();
   const signal = stopSignal();
   const self = { settings, log, signal };
   const listener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT);

@@ -8,14 +8,10 @@ export {
   limitsOnceStored,
 } from "./limits.ts";
 export { type Manifest, manifestOf } from "./manifest.ts";
-export {
-  type ReadOptions,
-  readBuildOutput,
-  readCodePath,
-  readDirectory,
-  readUserZip,
-  readZip,
-} from "./read.ts";
+export { bundleOfZip, type ReadOptions, readBuildOutput, readCodePath, readDirectory } from "./read.ts";
+export { checksumOf, readUserZip, readZip, zipOf } from "./tasks.ts";
+export { largeTask, task, unzippingTask } from "./thread/task.ts";
+export { joined } from "./thread/transfer.ts";
 export { NoFiles } from "./tree.ts";
 export { writeFiles } from "./write-files.ts";
 export { isZip, writeZip } from "./zip.ts";

@@ -7,6 +7,8 @@ export interface ArchiveLimits {
   zippedBytes: number;
   unpackedBytes: number;
   files: number;
+  /** As many as files unless given, and no fewer than by default. */
+  folders?: number;
 }
 
 export const defaultArchiveLimits: ArchiveLimits = {
@@ -17,7 +19,8 @@ export const defaultArchiveLimits: ArchiveLimits = {
 
 /** The limits for stored code, with room for the adapter. A limit below the default applies only to new code. */
 export function limitsOnceStored(admitted: ArchiveLimits = defaultArchiveLimits): ArchiveLimits {
-  const most = (limit: keyof ArchiveLimits): number => Math.max(admitted[limit], defaultArchiveLimits[limit]);
+  const most = (limit: Exclude<keyof ArchiveLimits, "folders">): number =>
+    Math.max(admitted[limit], defaultArchiveLimits[limit]);
   return {
     zippedBytes: most("zippedBytes") + MB,
     unpackedBytes: most("unpackedBytes") + MB,
@@ -57,7 +60,7 @@ export class SizeCounter {
 
   /** Folders take no space, but a few links between them can create billions of paths to visit. */
   addFolder(path: string): void {
-    const limit = Math.max(this.limits.files, defaultArchiveLimits.files);
+    const limit = this.limits.folders ?? Math.max(this.limits.files, defaultArchiveLimits.files);
     this.folders += 1;
     if (this.folders > limit) throw pastLimit(`${countText(limit)} folders`, path);
   }

@@ -52,15 +52,15 @@ export async function readCodePath(path: string, { excludes, limits }: ReadOptio
     .catch((error) => failToLocate(quoted(path), error));
   if (isZip(start)) {
     checkZippedSize(file.size, limits);
-    return readUserZip(await file.read(), { excludes, limits });
+    return bundleOfUserZip(await file.read(), { excludes, limits });
   }
   const name = basename(path);
   new SizeCounter(limits).addFile(name, file.size);
   return bundleOf([{ path: name, content: await file.read(), executable: file.executable }]);
 }
 
-/** Reads a user's zip, with the same result as reading the folder that was zipped. */
-export async function readUserZip(
+/** `readUserZip` on this thread. */
+export async function bundleOfUserZip(
   bytes: Uint8Array,
   { excludes, limits }: ReadOptions = {},
 ): Promise<Bundle> {
@@ -68,8 +68,8 @@ export async function readUserZip(
   return bundleOfTree(root, { subject: "The zip", isExcluded: exclusionOf(excludes), limits });
 }
 
-/** Exactly what the zip holds; the inverse of `writeZip`. */
-export async function readZip(bytes: Uint8Array, limits?: ArchiveLimits): Promise<Bundle> {
+/** `readZip` on this thread, for use inside a task. */
+export async function bundleOfZip(bytes: Uint8Array, limits?: ArchiveLimits): Promise<Bundle> {
   const root = await zipTree(bytes, limits, withoutDots);
   return bundleOfTree(root, { subject: "The zip", limits });
 }

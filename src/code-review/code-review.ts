@@ -3,7 +3,7 @@ import type { Log } from "#support/log.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { ChatReviewer } from "./chat-reviewer.ts";
-import { type Excerpt, excerptOf, type ReviewedCode } from "./excerpt.ts";
+import { type Excerpt, type ReviewedCode, takeExcerpt } from "./excerpt.ts";
 import type { Verdict } from "./prompt.ts";
 
 type Author = Pick<Tenant, "namespace">;
@@ -44,7 +44,7 @@ export class ModelReview implements CodeReview {
   async check({ namespace }: Author, bundle: ReviewedCode): Promise<string[]> {
     if (!this.covers({ namespace })) return [];
     const { log, maxBytes, reportsOnly } = this.options;
-    const { files, cut } = excerptOf(bundle, maxBytes);
+    const { files, cut } = await takeExcerpt(bundle, maxBytes);
     const warn = (warning: string): string[] => {
       log.warn({ namespace }, warning);
       return [warning];

@@ -1,5 +1,5 @@
 // Chooses what of a tenant's code is sent to the reviewer.
-import { type BundleFile, exclusionOf } from "#bundle/index.ts";
+import { type BundleFile, exclusionOf, task } from "#bundle/index.ts";
 
 /** A `Bundle` satisfies this type. */
 export interface ReviewedCode {
@@ -46,3 +46,5 @@ function isBinary(content: Uint8Array): boolean {
   const controls = sample.filter((byte) => byte < 9 || (byte > 13 && byte < 32));
   return controls.length > sample.length / 20;
 }
+
+export const takeExcerpt = task("excerpt", excerptOf);

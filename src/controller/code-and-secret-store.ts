@@ -7,9 +7,9 @@ import {
   checkZippedSize,
   limitsOnceStored,
   readZip,
-  writeZip,
+  zipOf,
 } from "#bundle/index.ts";
-import { identityOf } from "#functions/code-identity.ts";
+import { identify } from "#functions/code-identity.ts";
 import type { FunctionService } from "#functions/service.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
 import { Secrets } from "#store/core-kinds.ts";
@@ -35,10 +35,10 @@ export class CodeAndSecretStore {
   /** With the zip that the code came in, it is not zipped again. */
   async saveCode(owner: OwnerRef, code: Bundle, received?: Uint8Array): Promise<ResourceSpec["archive"]> {
     const key = uploadKeyOf(owner, code.hash);
-    const zip = received ?? (await writeZip(code.files));
+    const zip = received ?? (await zipOf(code));
     checkZippedSize(zip.length, this.limits);
     await this.uploads.put(key, zip);
-    return { key, ...identityOf(code) };
+    return { key, ...(await identify(code)) };
   }
 
   /** An upload is discarded once a version holds its code, and is then read from that version. */

@@ -4,6 +4,7 @@ import type { LoadReport } from "#languages/adapter.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
 import type { Language } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
+import type { CodeIdentity } from "./code-identity.ts";
 import type { DeployContext } from "./deploy-request.ts";
 import type { Route } from "./route.ts";
 import type { FunctionSpec } from "./spec.ts";
@@ -55,6 +56,11 @@ export interface Draft {
   entrypoint: string;
   /** Left out for `auto`. */
   style?: HandlerStyle;
+}
+
+/** A draft that is to be stored. */
+export interface NewVersion extends Draft {
+  identity: CodeIdentity;
   /** Stands for the values of the build's variables. */
   buildSecrets?: SecretsRecord;
 }
@@ -97,7 +103,7 @@ export interface Backend {
   readCode(version: Version): Promise<Bundle>;
 
   /** Refuses code that could never load. It may reuse the build of the live version. */
-  prepare(draft: Draft, live: LiveFunction | undefined): Promise<PreparedVersion>;
+  prepare(draft: NewVersion, live: LiveFunction | undefined): Promise<PreparedVersion>;
   updateVersion(version: Version, changes: Partial<VersionStatus & { number: number }>): Promise<void>;
   /** Resolves once the version is built. It fails with `build_failed`, also if the version is marked as failed meanwhile. */
   build(

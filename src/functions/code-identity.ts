@@ -1,4 +1,4 @@
-import { type Bundle, type Manifest, manifestOf } from "#bundle/index.ts";
+import { type Bundle, type Manifest, manifestOf, task } from "#bundle/index.ts";
 import { sha256Hex } from "#support/sha256.ts";
 
 /** Says which code this is, without holding any of it. */
@@ -13,6 +13,8 @@ const MOST_ENTRIES = 100;
 export function identityOf(bundle: Bundle): CodeIdentity {
   return { hash: bundle.hash, files: folded(manifestOf(bundle)) };
 }
+
+export const identify = task("identify", identityOf);
 
 /** A Package may hold one bare file, which has no name: then the content alone counts. */
 export function isSameCode(bundle: Bundle, hash: string): boolean {

@@ -1,5 +1,5 @@
-import type { Bundle } from "#bundle/index.ts";
-import type { Language } from "#languages/index.ts";
+import { type Bundle, task } from "#bundle/index.ts";
+import { type Language, requireLanguage } from "#languages/index.ts";
 import { textOf } from "#languages/sources.ts";
 import { EVENT_ENTRYPOINT } from "./settings.ts";
 import type { FunctionSpec } from "./spec.ts";
@@ -35,3 +35,7 @@ export function entrypointOf(
     return EVENT_ENTRYPOINT;
   }
 }
+
+export const findEntrypoint = task("findEntrypoint", (code: Bundle, settings: FunctionSpec) =>
+  entrypointOf(requireLanguage(settings.runtime), code, settings),
+);

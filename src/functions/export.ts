@@ -1,6 +1,6 @@
 // A function as a Terraform configuration that adopts it.
 
-import { type Bundle, type BundleFile, writeZip } from "#bundle/index.ts";
+import { type Bundle, type BundleFile, task, writeZip } from "#bundle/index.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { isRecord } from "#support/json.ts";
 import { hclString } from "#support/quoting.ts";
@@ -65,14 +65,14 @@ function secretVariable(attribute: string, names: string[]): string {
   });
 }
 
-export function exportZip(blocks: string[], code: Bundle): Promise<Uint8Array> {
+export const exportZip = task("export", (blocks: string[], code: Bundle): Promise<Uint8Array> => {
   const main: BundleFile = {
     path: "main.tf",
     content: Buffer.from([HEADER, ...blocks].join("\n")),
     executable: false,
   };
   return writeZip([...code.files.map((file) => ({ ...file, path: `code/${file.path}` })), main]);
-}
+});
 
 /** A name in Terraform cannot start with a digit. */
 function labelOf({ name }: ObjectKey): string {

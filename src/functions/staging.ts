@@ -12,8 +12,9 @@ import { unlessEmpty } from "#support/records.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { exists } from "./attempts.ts";
 import type { Backend, Draft, LiveFunction, StoredFunction } from "./backend.ts";
+import { identify } from "./code-identity.ts";
 import { type DeployRequest, noCodeToKeep } from "./deploy-request.ts";
-import { entrypointOf } from "./entrypoint.ts";
+import { findEntrypoint } from "./entrypoint.ts";
 import { addressVariables, newFunctionToken, TOKEN_VARIABLE } from "./function-token.ts";
 import type { ServiceParts } from "./service-parts.ts";
 import { keysInScope } from "./settings.ts";
@@ -73,7 +74,7 @@ export async function draftOf(
     language,
     code,
     style,
-    entrypoint: entrypointOf(language, code, settings),
+    entrypoint: await findEntrypoint(code, settings),
   };
 }
 
@@ -159,7 +160,8 @@ export async function stageVersion(
   const before = current && variablesOf(current.version, current.secrets);
   const buildSecrets =
     unlessEmpty(buildEnv) && recordOfSecrets(buildEnv, before?.buildEnv, current?.version.buildSecrets);
-  const prepared = await parts.backend.prepare({ ...draft, buildSecrets }, stored.live);
+  const identity = await identify(draft.code);
+  const prepared = await parts.backend.prepare({ ...draft, identity, buildSecrets }, stored.live);
   // A function keeps its token from version to version, so that any of them can serve.
   const holder = keptVersions(stored).find(({ tokenHash }) => tokenHash === stored.live?.serving?.tokenHash);
   const token =
@@ -172,7 +174,7 @@ export async function stageVersion(
     createdAt: new Date().toISOString(),
     createdBy: author?.actor,
     door: author?.door,
-    changes: current && changesOf(draft, current, numberOf(stored, current.version)),
+    changes: current && changesOf({ ...draft, identity }, current, numberOf(stored, current.version)),
     tokenHash: token && sha256Hex(token),
     invokerKey: randomBytes(16).toString("hex"),
     secrets: recordOfSecrets(secretEnv, before?.secretEnv, current?.version.secrets),

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { changedKeys } from "#support/records.ts";
-import type { Draft } from "./backend.ts";
-import { identityOf } from "./code-identity.ts";
+import type { NewVersion } from "./backend.ts";
 import { keysInScope, settings as table } from "./settings.ts";
 import type { VersionChanges } from "./version.ts";
 import { type VersionWithSecrets, variablesOf } from "./version-secrets.ts";
@@ -11,13 +10,13 @@ const MOST_NAMES = 30;
 
 /** What a draft changes of the version with this number. */
 export function changesOf(
-  { code, settings }: Draft,
+  { identity, settings }: NewVersion,
   { version, secrets }: VersionWithSecrets,
   from: number,
 ): VersionChanges {
   const before = variablesOf(version, secrets);
   const keys = [...keysInScope("version"), "timeoutSec" as const, "canInvoke" as const];
-  const isNewCode = version.code?.hash !== code.hash;
+  const isNewCode = version.code?.hash !== identity.hash;
   const changed = [
     ...(isNewCode ? ["code"] : []),
     ...(version.settings.runtime === settings.runtime ? [] : ["runtime"]),
@@ -28,6 +27,6 @@ export function changesOf(
     ...changedKeys(before.secretEnv, settings.secretEnv).map((name) => `secret_env.${name}`),
     ...changedKeys(before.buildEnv, settings.buildEnv).map((name) => `build_env_vars.${name}`),
   ];
-  const files = isNewCode ? changedKeys(version.code?.files, identityOf(code).files) : [];
+  const files = isNewCode ? changedKeys(version.code?.files, identity.files) : [];
   return { from, settings: changed.slice(0, MOST_NAMES), files: files.slice(0, MOST_NAMES) };
 }

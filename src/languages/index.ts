@@ -14,6 +14,13 @@ export function languageNamed(name: string): Language | undefined {
   return languages.find((language) => language.name === name || language.aliases.includes(name));
 }
 
+/** For a name that has been checked. A language crosses to another thread by its name. */
+export function requireLanguage(name: string): Language {
+  const language = languageNamed(name);
+  if (!language) throw new TypeError(`There is no language ${name}.`);
+  return language;
+}
+
 /** Tells the language of a runtime or builder image from its name, whatever its registry, tag or digest. */
 export function languageOfImage(image: string): Language | undefined {
   const family = familyOf(image);

@@ -25,17 +25,27 @@ export function responseTooLarge(limit: SizeLimit): Problem {
 
 /** Reads a request's body, and fails as soon as it is known to exceed the limit. */
 export async function readBody(request: Request, limit: SizeLimit): Promise<Uint8Array<ArrayBuffer>> {
-  const most = limit.bytes + (limit.slack ?? 0);
-  const declared = request.headers.get("content-length");
-  if (declared !== null) {
-    if (Number(declared) > most) throw requestTooLarge(limit);
-    return new Uint8Array(await request.arrayBuffer());
-  }
-  return new Uint8Array(
-    await new Response(
-      request.body && capped(request.body, most, () => requestTooLarge(limit)),
-    ).arrayBuffer(),
-  );
+  if (!hasLengthWithin(request, limit)) return Buffer.concat(await readChunks(request, limit));
+  return new Uint8Array(await request.arrayBuffer());
+}
+
+/** Like `readBody`, but it leaves the body in the pieces in which it came. */
+export async function readChunks(request: Request, limit: SizeLimit): Promise<Uint8Array[]> {
+  const isBounded = hasLengthWithin(request, limit);
+  const { body } = request;
+  if (!body) return [];
+  return Array.fromAsync(isBounded ? body : capped(body, mostBytes(limit), () => requestTooLarge(limit)));
+}
+
+/** False if the request declares no length. It fails if that is past the limit. */
+function hasLengthWithin({ headers }: Request, limit: SizeLimit): boolean {
+  const declared = headers.get("content-length");
+  if (Number(declared) > mostBytes(limit)) throw requestTooLarge(limit);
+  return declared !== null;
+}
+
+function mostBytes({ bytes, slack = 0 }: SizeLimit): number {
+  return bytes + slack;
 }
 
 /** The same stream, but it fails once more than `bytes` have passed. */

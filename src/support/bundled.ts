@@ -7,5 +7,6 @@ export function bundled(entry: string, ...flags: string[]): string {
   return execFileSync(process.execPath, ["build", basename(entry), ...flags], {
     cwd: dirname(entry),
     encoding: "utf8",
+    maxBuffer: Number.POSITIVE_INFINITY,
   });
 }

@@ -81,6 +81,8 @@ async function expectToWork(server: Server, version: string) {
 
   const python = new Terraform("terraform");
   python.write({
+    // So many files go to the code thread.
+    ...Object.fromEntries(Array.from({ length: 50 }, (_, index) => [`code/data/${index}.txt`, `${index}`])),
     "main.tf": pythonService(version),
     "code/handler.py": 'def handle(event):\n    return "from " + "Python"\n',
   });

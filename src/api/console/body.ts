@@ -2,8 +2,9 @@
 
 import type { RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
+import { type FormValue, isForm, readForm, textOf } from "#api/forms.ts";
 import { zipFile } from "#api/openapi.ts";
-import { isForm, readForm, readJson, zipLimit } from "#api/requests.ts";
+import { readJson, zipLimit } from "#api/requests.ts";
 import { readUserZip } from "#bundle/index.ts";
 import { settings } from "#functions/settings.ts";
 import { describeLimit, MB } from "#support/bodies.ts";
@@ -54,18 +55,16 @@ const TEXT_FIELDS = [
 
 async function formOf(request: Request, policy: TenantPolicy): Promise<unknown> {
   const form = await readForm(request, { ...zipLimit(policy), slack: MB });
-  const fieldOf = async (name: string, value: string | Blob): Promise<unknown> => {
+  const fieldOf = async (name: string, value: FormValue): Promise<unknown> => {
     if (name === "archive" && typeof value !== "string")
-      return new UploadedArchive(await readUserZip(await value.bytes(), { limits: policy.archiveLimits }));
-    const text = typeof value === "string" ? value : await value.text();
+      return new UploadedArchive(await readUserZip(value, { limits: policy.archiveLimits }));
+    const text = textOf(value);
     // A form's encoding turns each line break into CRLF, which a shell would take for part of the command.
     if (name === "build_command") return text.replaceAll("\r\n", "\n");
     const json = TEXT_FIELDS.includes(name) ? undefined : parseJson(text);
     return json === undefined ? text : json;
   };
-  const fields = new Map<string, string | Blob>();
-  form.forEach((value, name) => void fields.set(name, value));
   return Object.fromEntries(
-    await Array.fromAsync(fields, async ([name, value]) => [name, await fieldOf(name, value)]),
+    await Array.fromAsync(new Map(form), async ([name, value]) => [name, await fieldOf(name, value)]),
   );
 }

@@ -22,11 +22,11 @@ import type { Log } from "#support/log.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import { admitSettings, type TenantPolicy } from "#tenants/policy.ts";
-import { type FunctionQueries, sourceIn } from "./function-queries.ts";
+import type { FunctionQueries } from "./function-queries.ts";
 import type { FunctionView, KnownFunction } from "./function-view.ts";
 import { defaultRoutes, routesOfCopy, withAppRoute } from "./own-route.ts";
 import { amended, type CodeRequest, type CreateRequest, codeFor, type SettingsRequest } from "./requests.ts";
-import { requireRevision } from "./sources.ts";
+import { requireRevision, sourceIn } from "./sources.ts";
 
 const NO_SETTINGS = "its settings are those of its Fission objects";
 const NO_VERSIONS = "it has no versions";

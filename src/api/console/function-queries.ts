@@ -1,13 +1,9 @@
 import { z } from "zod";
-import type { Bundle } from "#bundle/index.ts";
 import { exists } from "#functions/attempts.ts";
 import { noSuchFunction } from "#functions/deploy-request.ts";
 import type { RedeployInput } from "#functions/description.ts";
-import { entrypointOf } from "#functions/entrypoint.ts";
 import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import type { FunctionService } from "#functions/service.ts";
-import type { FunctionSpec } from "#functions/spec.ts";
-import { languageNamed } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import { isProblem } from "#support/problem.ts";
@@ -19,7 +15,7 @@ import {
   type ViewContext,
   viewOf,
 } from "./function-view.ts";
-import { type Sources, sourceFiles } from "./sources.ts";
+import { filesWithTexts, outlineOf, type Sources, sourceIn } from "./sources.ts";
 
 export const functionDetail = functionView.extend({
   file: z.string().nullable().describe("The handler's file."),
@@ -86,12 +82,9 @@ export class FunctionQueries {
       isProblem(error) && error.status < 500 ? Promise.resolve(undefined) : Promise.reject(error);
     const input = await this.#inputOf(fn)?.catch(unlessUnreadable);
     const source = await this.sourceOf(fn, input).catch(unlessUnreadable);
-    const handler = source?.bundle.files.filter(({ path }) => path === source.path) ?? [];
     return {
       ...this.viewOf(fn),
-      file: source?.path ?? null,
-      code: sourceFiles(handler, "", this.options.maxInlineBytes)[0]?.text ?? null,
-      files: source?.bundle.files.map(({ path, content }) => ({ path, size: content.length })) ?? [],
+      ...(await outlineOf(source, this.options.maxInlineBytes)),
       env: input?.settings.env ?? {},
       secret_env: Object.keys(input?.settings.secretEnv ?? {}),
     };
@@ -99,11 +92,11 @@ export class FunctionQueries {
 
   async sources(key: ObjectKey): Promise<Sources> {
     const fn = await this.require(key);
-    const { bundle, path } = await this.sourceOf(fn);
+    const source = await this.sourceOf(fn);
     return {
       revision: latestRevision(fn),
-      file: path,
-      files: sourceFiles(bundle.files, path, this.options.maxInlineBytes),
+      file: source.path,
+      files: await filesWithTexts(source, this.options.maxInlineBytes),
     };
   }
 
@@ -116,18 +109,5 @@ export class FunctionQueries {
   #inputOf(fn: KnownFunction): Promise<RedeployInput> | undefined {
     if (fn.declared?.isJob) return fn.declared.input();
     return fn.live?.isPlain ? undefined : this.options.functions.inputOf(fn);
-  }
-}
-
-export function sourceIn(bundle: Bundle, settings: FunctionSpec): Source {
-  const language = languageNamed(settings.runtime);
-  try {
-    const entrypoint =
-      language && settings.convention ? entrypointOf(language, bundle, settings) : settings.entrypoint;
-    return { bundle, path: language?.sourceFile(entrypoint, bundle) ?? "" };
-  } catch (error) {
-    // `/v1` stores code whose entrypoint is wrong. Its status says so, and that is no reason to hide its files.
-    if (!settings.convention) throw error;
-    return { bundle, path: bundle.files[0]?.path ?? "" };
   }
 }

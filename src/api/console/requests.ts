@@ -1,7 +1,7 @@
 // What the console API takes, and how that becomes a function's settings and code.
 
 import { z } from "zod";
-import { type ArchiveLimits, type Bundle, bundleOf, checkUnpacked } from "#bundle/index.ts";
+import type { ArchiveLimits, Bundle } from "#bundle/index.ts";
 import { changedSettings, keysExcept } from "#functions/settings.ts";
 import {
   type FunctionSpec,
@@ -13,8 +13,8 @@ import {
 } from "#functions/spec.ts";
 import { languageNamed, languages } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
-import { Problem } from "#support/problem.ts";
 import { unlessEmpty, withoutNullish } from "#support/records.ts";
+import { type Edit, edited } from "./code-edits.ts";
 import { amendedRoutes } from "./own-route.ts";
 
 const LONGEST_TTL_MS = 3650 * 86_400_000;
@@ -153,20 +153,11 @@ export async function codeFor(
   present: () => Promise<{ path: string; bundle?: Bundle }>,
 ): Promise<Bundle> {
   if (request.archive) return request.archive.bundle;
-  if (request.files) return edited([], request.files, limits);
+  if (request.files) return edited(undefined, editsOf(request.files), limits);
   const { path, bundle } = await present();
-  return edited(bundle?.files ?? [], request.edit?.files ?? { [path]: request.code ?? "" }, limits);
+  return edited(bundle, editsOf(request.edit?.files ?? { [path]: request.code ?? "" }), limits);
 }
 
-function edited(before: Bundle["files"], texts: EditRequest["files"], limits: ArchiveLimits): Bundle {
-  const files = new Map(before.map((file) => [file.path, file]));
-  for (const [path, text] of Object.entries(texts)) {
-    if (text === null) files.delete(path);
-    else
-      files.set(path, { path, content: Buffer.from(text), executable: files.get(path)?.executable ?? false });
-  }
-  if (files.size === 0) throw new Problem("bad_request", "files: must not be empty");
-  const bundle = bundleOf(files.values());
-  checkUnpacked(bundle, limits);
-  return bundle;
+function editsOf(texts: EditRequest["files"]): Edit[] {
+  return Object.entries(texts).map(([path, content]) => ({ path, content }));
 }

@@ -2,6 +2,11 @@
 
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
+import { type Bundle, task } from "#bundle/index.ts";
+import { entrypointOf } from "#functions/entrypoint.ts";
+import type { Source } from "#functions/plain-functions.ts";
+import type { FunctionSpec } from "#functions/spec.ts";
+import { languageNamed } from "#languages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { type KnownFunction, latestRevision } from "./function-view.ts";
 import type { EditRequest } from "./requests.ts";
@@ -24,7 +29,7 @@ export const sources = z.object({
 export type Sources = z.infer<typeof sources>;
 
 /** The handler's file gets its text first, and then the shallowest, so that vendored code crowds nothing out. */
-export function sourceFiles(
+function sourceFiles(
   files: readonly { path: string; content: Uint8Array }[],
   handler: string,
   budget: number,
@@ -39,6 +44,41 @@ export function sourceFiles(
   }
   return files.map(({ path, content }) => ({ path, size: content.length, text: texts.get(path) ?? null }));
 }
+
+/** Every file, with as many texts as the budget allows. */
+export const filesWithTexts = task("filesWithTexts", ({ bundle, path }: Source, budget: number) =>
+  sourceFiles(bundle.files, path, budget),
+);
+
+/** The handler's text, and a list of the files. It is JSON, which crosses between threads faster than objects do. */
+const outlineAsJson = task("outline", ({ bundle, path }: Source, budget: number) => {
+  const handler = bundle.files.filter((file) => file.path === path);
+  const files = bundle.files.map(({ path, content }) => ({ path, size: content.length }));
+  return JSON.stringify({ file: path, code: sourceFiles(handler, "", budget)[0]?.text ?? null, files });
+});
+
+export interface Outline {
+  file: string | null;
+  code: string | null;
+  files: Omit<SourceFile, "text">[];
+}
+
+export async function outlineOf(source: Source | undefined, budget: number): Promise<Outline> {
+  return source ? JSON.parse(await outlineAsJson(source, budget)) : { file: null, code: null, files: [] };
+}
+
+export const sourceIn = task("sourceIn", (bundle: Bundle, settings: FunctionSpec): Source => {
+  const language = languageNamed(settings.runtime);
+  try {
+    const entrypoint =
+      language && settings.convention ? entrypointOf(language, bundle, settings) : settings.entrypoint;
+    return { bundle, path: language?.sourceFile(entrypoint, bundle) ?? "" };
+  } catch (error) {
+    // `/v1` stores code whose entrypoint is wrong. Its status says so, and that is no reason to hide its files.
+    if (!settings.convention) throw error;
+    return { bundle, path: bundle.files[0]?.path ?? "" };
+  }
+});
 
 export function requireRevision(fn: KnownFunction, { revision }: EditRequest): void {
   if (!revision || revision === latestRevision(fn)) return;

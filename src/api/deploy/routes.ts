@@ -1,10 +1,11 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { authorOf, changedFields, recordChange } from "#api/audit.ts";
+import { fieldOf, readForm, readUpload, textOf } from "#api/forms.ts";
 import { streamJsonLines } from "#api/json-lines.ts";
 import { codeInArchive } from "#api/objects/written-code.ts";
 import { allow, changes, checkCallees, needs } from "#api/permissions.ts";
-import { authenticated, keyOf, parseBody, readForm, zipLimit } from "#api/requests.ts";
+import { authenticated, keyOf, parseBody, zipLimit } from "#api/requests.ts";
 import { reviewAll } from "#api/reviewed.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { readZip } from "#bundle/index.ts";
@@ -13,7 +14,7 @@ import { namedSettings, settingKeys } from "#functions/settings.ts";
 import { functionSpec } from "#functions/spec.ts";
 import { OPERATOR } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { MB, readBody } from "#support/bodies.ts";
+import { MB } from "#support/bodies.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import { toldProblem } from "#support/problem-response.ts";
 import { pick } from "#support/records.ts";
@@ -44,7 +45,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
     .basePath(`${PLATFORM_API}/namespaces/:namespace`)
     .use(authenticated(services))
     .post("/archives", allow(changes("tenant", "archive.upload")), async (c) => {
-      const bytes = await readBody(c.req.raw, archiveLimit);
+      const bytes = await readUpload(c.req.raw, archiveLimit);
       await admission.checkArchive(bytes);
       if (services.review.covers(c.var.tenant))
         await reviewAll(c, services, [await codeInArchive(bytes, policy.archiveLimits)]);
@@ -66,7 +67,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       const form = await readForm(c.req.raw, { ...archiveLimit, slack: MB });
       const settings = validated(
         functionSpec,
-        parseBody(String(form.get("settings")), "The part `settings`"),
+        parseBody(textOf(fieldOf(form, "settings") ?? "null"), "The part `settings`"),
       );
       admitSettings(settings, policy);
       refuse(
@@ -76,8 +77,8 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
         can_invoke: settings.canInvoke,
         on_failure: settings.onFailure,
       });
-      const zip = form.get("code");
-      const code = zip instanceof Blob ? await readZip(await zip.bytes(), policy.archiveLimits) : undefined;
+      const zip = fieldOf(form, "code");
+      const code = zip instanceof Uint8Array ? await readZip(zip, policy.archiveLimits) : undefined;
       if (code) await reviewAll(c, services, [code]);
 
       const before = isDnsSubdomain(key.name) ? await functions.describe(key) : undefined;

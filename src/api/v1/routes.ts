@@ -2,16 +2,17 @@ import type { Context, MiddlewareHandler } from "hono";
 import { z } from "zod";
 import { authorOf, changedFields } from "#api/audit.ts";
 import { invocationPage } from "#api/console/results.ts";
+import { fieldOf, isForm, readForm, readUpload, textOf } from "#api/forms.ts";
 import { invocationPageOf, invocationQuery, invocationQueryOf } from "#api/history-queries.ts";
 import { json, Router, route, zipFile } from "#api/openapi.ts";
 import { allow, changes, checkCallees, needs } from "#api/permissions.ts";
-import { authenticated, isForm, keyOf, parseBody, readForm, readJson, zipLimit } from "#api/requests.ts";
+import { authenticated, keyOf, parseBody, readJson, zipLimit } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { reaches, requireFunction } from "#auth/principal.ts";
 import { type Bundle, readUserZip, readZip } from "#bundle/index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { notFound } from "#store/writes.ts";
-import { MB, readBody } from "#support/bodies.ts";
+import { MB } from "#support/bodies.ts";
 import { isDnsLabel } from "#support/names.ts";
 import { ignoring, Problem } from "#support/problem.ts";
 import { pickBy } from "#support/records.ts";
@@ -194,30 +195,27 @@ function changesIn({ readOnly }: ResourceMapping, before: View | undefined, afte
 async function writeRequestOf(request: Request, policy: TenantPolicy): Promise<WriteRequest> {
   if (!isForm(request)) return { fields: await readJson(request, { bytes: MB + 2 * policy.maxEnvBytes }) };
   const form = await readForm(request, { ...zipLimit(policy), slack: MB });
-  const [spec, archive] = [form.get("spec") ?? "{}", form.get("archive")];
+  const [spec, archive] = [fieldOf(form, "spec") ?? "{}", fieldOf(form, "archive")];
   if (typeof archive === "string") throw new Problem("bad_request", "archive: must be sent as a file");
   const isVerbatim = new URL(request.url).searchParams.get("verbatim") === "true";
   const limits = policy.archiveLimits;
   const read = (zip: Uint8Array): Promise<Bundle> =>
     isVerbatim ? readZip(zip, limits) : readUserZip(zip, { limits });
-  const zip = await archive?.bytes();
   return {
-    fields: parseBody(typeof spec === "string" ? spec : await spec.text(), "The part `spec`"),
-    code: zip && (await read(zip)),
-    zip: isVerbatim ? zip : undefined,
+    fields: parseBody(textOf(spec), "The part `spec`"),
+    code: archive && (await read(archive)),
+    zip: isVerbatim ? archive : undefined,
   };
 }
 
 /** The body itself, or a form's one file under any name. */
 async function uploadOf(request: Request, policy: TenantPolicy): Promise<Bundle> {
   const options = { limits: policy.archiveLimits };
-  if (!isForm(request)) return readUserZip(await readBody(request, zipLimit(policy)), options);
-  const files: Blob[] = [];
-  (await readForm(request, { ...zipLimit(policy), slack: MB })).forEach(
-    (value) => void (typeof value === "string" || files.push(value)),
-  );
+  if (!isForm(request)) return readUserZip(await readUpload(request, zipLimit(policy)), options);
+  const form = await readForm(request, { ...zipLimit(policy), slack: MB });
+  const files = form.map(([, value]) => value).filter((value) => typeof value !== "string");
   const [zip] = files;
   if (!zip || files.length > 1)
     throw new Problem("bad_request", "The form must hold exactly one file: the zip.");
-  return readUserZip(await zip.bytes(), options);
+  return readUserZip(zip, options);
 }

@@ -1,3 +1,4 @@
+import { checksumOf } from "#bundle/index.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { LITERAL_LIMIT_BYTES } from "./objects/constants.ts";
@@ -24,7 +25,7 @@ export async function saveArchive(
   if (bytes.length < LITERAL_LIMIT_BYTES)
     return { type: "literal", literal: Buffer.from(bytes).toString("base64") };
   const url = await archives.put(namespace, bytes);
-  return { type: "url", url, checksum: { type: "sha256", sum: sha256Hex(bytes) } };
+  return { type: "url", url, checksum: { type: "sha256", sum: await checksumOf(bytes) } };
 }
 
 /** As Fission's fetcher reads it: a literal beats a URL, and only a URL's checksum is checked. */
@@ -35,7 +36,7 @@ export async function loadArchive(
 ): Promise<Uint8Array> {
   if (archive.literal) return Buffer.from(archive.literal, "base64");
   const bytes = await archives.get(namespace, archive.url ?? "");
-  if (archive.checksum?.sum && archive.checksum.sum !== sha256Hex(bytes)) {
+  if (archive.checksum?.sum && archive.checksum.sum !== (await checksumOf(bytes))) {
     throw new Problem("invalid", "The archive does not match its checksum.");
   }
   return bytes;

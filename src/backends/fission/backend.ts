@@ -3,8 +3,8 @@ import type { Bundle } from "#bundle/index.ts";
 import type {
   Activation,
   Backend,
-  Draft,
   LiveFunction,
+  NewVersion,
   PreparedVersion,
   StoredFunction,
   TriggerSettings,
@@ -69,7 +69,7 @@ export class FissionBackend implements Backend {
     throw noCodeToKeep();
   }
 
-  prepare(draft: Draft, live: LiveFunction | undefined): Promise<PreparedVersion> {
+  prepare(draft: NewVersion, live: LiveFunction | undefined): Promise<PreparedVersion> {
     return preparePackage(this.target, draft, live);
   }
 

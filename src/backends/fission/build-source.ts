@@ -16,7 +16,7 @@ export interface BuildSource {
   files: BundleFile[];
 }
 
-interface Buildable {
+export interface Buildable {
   language: Language;
   code: Bundle;
   entrypoint: string;

@@ -1,10 +1,11 @@
-import { type ArchiveLimits, type Bundle, isZip, limitsOnceStored, readZip } from "#bundle/index.ts";
-import { bareHash, type CodeIdentity, identityOf } from "#functions/code-identity.ts";
+import { type ArchiveLimits, type Bundle, limitsOnceStored } from "#bundle/index.ts";
+import { bareHash, type CodeIdentity, identify } from "#functions/code-identity.ts";
 import { annotations } from "#store/labels.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem } from "#support/problem.ts";
 import { type ArchiveStore, fingerprintOf, holdsCode, loadArchive } from "./archives.ts";
 import type { Archive, Package } from "./objects/kinds.ts";
+import { codeIn } from "./version-archive.ts";
 
 /** The archive that holds what its author wrote, rather than what a builder made of it. */
 export function authoredArchive({ spec }: Package): Archive | undefined {
@@ -25,10 +26,8 @@ export function recordedIdentity(pkg: Package, archive: Archive): CodeIdentity |
 export interface CodeReader {
   archives: ArchiveStore;
   limits?: ArchiveLimits;
-  /** Takes out whatever was added to the author's files. */
-  authored?: (bundle: Bundle) => Bundle;
-  /** Finds the author's files in one bare file that was made of them. */
-  unwrap?: (bytes: Uint8Array) => Bundle | undefined;
+  /** The language whose adapter was added to the author's files, if one was. */
+  runtime?: string;
 }
 
 export async function identifyCode(pkg: Package, reader: CodeReader): Promise<CodeIdentity | undefined> {
@@ -38,7 +37,7 @@ export async function identifyCode(pkg: Package, reader: CodeReader): Promise<Co
   if (recorded) return recorded;
   try {
     const code = await readCode(pkg.metadata.namespace, archive, reader);
-    return code instanceof Uint8Array ? { hash: bareHash(code), files: {} } : identityOf(code);
+    return code instanceof Uint8Array ? { hash: bareHash(code), files: {} } : await identify(code);
   } catch (error) {
     // Code that cannot be read is unlike any that can, so the next apply replaces it.
     if (!isProblem(error, "not_found", "invalid", "too_large")) throw error;
@@ -53,7 +52,5 @@ export async function readCode(
   reader: CodeReader,
 ): Promise<Bundle | Uint8Array> {
   const bytes = await loadArchive(reader.archives, namespace, archive);
-  if (!isZip(bytes)) return reader.unwrap?.(bytes) ?? bytes;
-  const bundle = await readZip(bytes, limitsOnceStored(reader.limits));
-  return reader.authored?.(bundle) ?? bundle;
+  return codeIn(bytes, limitsOnceStored(reader.limits), reader.runtime);
 }

@@ -1,7 +1,7 @@
 // Puts code into a plain Package, with no adapter, without ever leaving its Functions unable to start.
 
-import { type Bundle, checkZippedSize, writeZip } from "#bundle/index.ts";
-import { identityOf } from "#functions/code-identity.ts";
+import { type Bundle, checkZippedSize, zipOf } from "#bundle/index.ts";
+import { identify } from "#functions/code-identity.ts";
 import { languageOfImage, languages } from "#languages/index.ts";
 import { annotations } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
@@ -41,13 +41,13 @@ export async function packageFor(site: PackageSite, request: PackageRequest): Pr
   const [only, ...others] = code.files;
   const asOneFile =
     !build && only && others.length === 0 && (request.isBare || environment?.spec.version === 1);
-  const bytes = asOneFile ? only.content : await writeZip(code.files);
+  const bytes = asOneFile ? only.content : await zipOf(code);
   checkZippedSize(bytes.length);
   const archive = await saveArchive(site.archives, key.namespace, bytes);
   return {
     metadata: {
       ...key,
-      annotations: { ...recordOf(identityOf(code), archive), [annotations.unsettled]: "true" },
+      annotations: { ...recordOf(await identify(code), archive), [annotations.unsettled]: "true" },
     },
     spec: {
       environment: { namespace: key.namespace, name: request.environment },

@@ -3,7 +3,7 @@
 
 import { randomBytes } from "node:crypto";
 import { type Archive, type Package, Packages } from "#backends/fission/objects/kinds.ts";
-import { type BundleFile, limitsOnceStored, readZip, writeZip } from "#bundle/index.ts";
+import { type BundleFile, limitsOnceStored } from "#bundle/index.ts";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { SEALED_FILE } from "#languages/build-order.ts";
 import { inBuildFolder } from "#languages/build-plan.ts";
@@ -12,6 +12,7 @@ import { ignoring, Problem } from "#support/problem.ts";
 import { holdsCode, loadArchive, saveArchive } from "./archives.ts";
 import { identifyCode, recordOf } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
+import { zipWithout } from "./version-archive.ts";
 
 /** The key is as long, and Linux takes no argument of more than 128 KB. */
 const MOST_BYTES = 64 * 1024;
@@ -60,7 +61,7 @@ async function withoutSeal(
   namespace: string,
   source: Archive,
 ): Promise<Archive> {
-  const { files } = await readZip(await loadArchive(archives, namespace, source), limitsOnceStored(limits));
-  const kept = files.filter(({ path }) => path !== `${BUILD_FOLDER}/${SEALED_FILE}`);
-  return saveArchive(archives, namespace, await writeZip(kept));
+  const sealed = await loadArchive(archives, namespace, source);
+  const kept = await zipWithout(sealed, limitsOnceStored(limits), `${BUILD_FOLDER}/${SEALED_FILE}`);
+  return saveArchive(archives, namespace, kept);
 }

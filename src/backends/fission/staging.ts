@@ -7,28 +7,27 @@ import {
   type Package,
   Packages,
 } from "#backends/fission/objects/kinds.ts";
-import { checkZippedSize, limitsOnceStored, writeZip } from "#bundle/index.ts";
-import type { Draft, LiveFunction, PreparedVersion } from "#functions/backend.ts";
-import { identityOf } from "#functions/code-identity.ts";
+import { checksumOf, checkZippedSize, limitsOnceStored } from "#bundle/index.ts";
+import type { LiveFunction, NewVersion, PreparedVersion } from "#functions/backend.ts";
 import { partOf, type Version } from "#functions/version.ts";
-import { type AdaptedCode, type Language, languageOfImage } from "#languages/index.ts";
+import { type Language, languageOfImage } from "#languages/index.ts";
 import { annotations, isPlatformMade, labels } from "#store/labels.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
-import { sha256Hex } from "#support/sha256.ts";
 import { fingerprintOf, holdsCode, saveArchive } from "./archives.ts";
-import { type BuildSource, buildSourceOf, hasBuildVariables } from "./build-source.ts";
+import { hasBuildVariables } from "./build-source.ts";
 import { createPackage, isReady } from "./builds.ts";
 import { recordOf } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 import { environmentFor, memoryMbOf } from "./environments.ts";
 import { seal } from "./sealed-variables.ts";
+import { archiveOf, type VersionArchive, type VersionSource } from "./version-archive.ts";
 import { type PackageRecord, packageKeyOf, versionOf } from "./version-package.ts";
 
 export async function preparePackage(
   target: DeployTarget,
-  draft: Draft,
+  draft: NewVersion,
   live: LiveFunction | undefined,
 ): Promise<PreparedVersion> {
   const { store, maxMemoryMb } = target;
@@ -36,11 +35,11 @@ export async function preparePackage(
   const environment = settings.environment
     ? await ownEnvironment(target, { ...key, name: settings.environment }, language)
     : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb });
-  const build = buildSourceOf({ language, code, entrypoint, environment, settings });
-  const adapted = language.adapt(code, entrypoint);
+  const source = { runtime: language.name, code, entrypoint, environment, settings };
+  const adapted = await archiveOf(source);
   const reusable =
     live?.version?.buildSecrets?.revision === draft.buildSecrets?.revision ? live?.version : undefined;
-  const { archive, ...archives } = await storeCode(target, draft, { ...adapted, build }, reusable);
+  const { archive, ...archives } = await storeCode(target, draft, { ...adapted, source }, reusable);
   return {
     needsBuild: !archives.deployment,
     memoryMb: memoryMbOf(environment),
@@ -53,7 +52,7 @@ export async function preparePackage(
           name: await packageNameFor(target, key, { id: record.id, isFirst: !live }),
           labels: { ...partOf(key), [labels.deploying]: "true" },
           annotations: {
-            ...recordOf(identityOf(code), archive),
+            ...recordOf(draft.identity, archive),
             [annotations.loadReport]: JSON.stringify({ style }),
             [annotations.intent]: JSON.stringify({
               ...record,
@@ -71,20 +70,19 @@ export async function preparePackage(
 /** Resolves to the Package's archives and build command, and to the archive that holds the owner's code. */
 async function storeCode(
   target: DeployTarget,
-  { key, settings }: Draft,
-  { files, bare, build }: AdaptedCode & { build: BuildSource },
+  { key, settings }: NewVersion,
+  { bytes, build, source }: VersionArchive & { source: VersionSource },
   reusable: Version | undefined,
 ): Promise<Omit<Package["spec"], "environment"> & { archive: Archive }> {
   const save = (bytes: Uint8Array): Promise<Archive> => {
     checkZippedSize(bytes.length, limitsOnceStored(target.limits));
     return saveArchive(target.archives, key.namespace, bytes);
   };
-  const bytes = bare ?? (await writeZip([...files, ...build.files]));
   if (!build.isNeeded) {
     const archive = await save(bytes);
     return { archive, deployment: archive };
   }
-  const deployment = earlierBuild(
+  const deployment = await earlierBuild(
     bytes,
     reusable && (await target.store.get(Packages, packageKeyOf(reusable))),
   );
@@ -92,14 +90,14 @@ async function storeCode(
     !deployment && build.command && hasBuildVariables(settings)
       ? seal(build.command, settings.buildEnv ?? {})
       : undefined;
-  const archive = await save(sealed ? await writeZip([...files, ...build.files, sealed.file]) : bytes);
+  const archive = await save(sealed ? (await archiveOf(source, [sealed.file])).bytes : bytes);
   return { archive, source: archive, deployment, buildcmd: sealed?.command ?? build.command };
 }
 
 /** A change of settings that the build does not see installs nothing again. The source holds the build command. */
-function earlierBuild(source: Uint8Array, live: Package | undefined): Package["spec"]["deployment"] {
+async function earlierBuild(source: Uint8Array, live: Package | undefined): Promise<Archive | undefined> {
   if (!live || !isReady(live) || !holdsCode(live.spec.source)) return undefined;
-  return fingerprintOf(live.spec.source) === sha256Hex(source) ? live.spec.deployment : undefined;
+  return fingerprintOf(live.spec.source) === (await checksumOf(source)) ? live.spec.deployment : undefined;
 }
 
 async function provideEnvironment(store: ObjectStore, environment: Environment): Promise<void> {

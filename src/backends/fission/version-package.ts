@@ -92,11 +92,5 @@ function labelsFor(state: Version["state"], present: Labels = {}): Labels {
 }
 
 export function codeReaderFor({ archives, limits }: DeployTarget, { settings }: Version): CodeReader {
-  const language = languageNamed(settings.runtime);
-  return {
-    archives,
-    limits,
-    authored: (bundle) => language?.withoutAdapter(bundle) ?? bundle,
-    unwrap: (bytes) => language?.fromBare?.(bytes),
-  };
+  return { archives, limits, runtime: settings.runtime };
 }

@@ -4,17 +4,16 @@ import {
   checkZippedSize,
   limitsOnceStored,
   readZip,
-  writeZip,
+  zipOf,
 } from "#bundle/index.ts";
 import {
   type Activation,
   type Backend,
-  type Draft,
   isGone,
+  type NewVersion,
   type PreparedVersion,
   type StoredFunction,
 } from "#functions/backend.ts";
-import { identityOf } from "#functions/code-identity.ts";
 import { noCodeToKeep } from "#functions/deploy-request.ts";
 import type { Route } from "#functions/route.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
@@ -111,11 +110,11 @@ export class PodsBackend implements Backend {
     );
   }
 
-  async prepare(draft: Draft): Promise<PreparedVersion> {
-    const { key, code, style } = draft;
+  async prepare(draft: NewVersion): Promise<PreparedVersion> {
+    const { key, code, identity, style } = draft;
     const { uploads, limits } = this.options;
     const recipe = await this.#builds.recipeOf(draft);
-    const [image, zip] = await Promise.all([this.#builds.findImage(recipe), writeZip(code.files)]);
+    const [image, zip] = await Promise.all([this.#builds.findImage(recipe), zipOf(code)]);
     checkZippedSize(zip.length, limitsOnceStored(limits));
     return {
       needsBuild: !image,
@@ -124,7 +123,7 @@ export class PodsBackend implements Backend {
           ...record,
           state: "deploying",
           loadReport: { style },
-          code: identityOf(code),
+          code: identity,
           image,
           recipe,
         }),

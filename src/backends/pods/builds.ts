@@ -1,4 +1,4 @@
-import type { Draft } from "#functions/backend.ts";
+import type { NewVersion } from "#functions/backend.ts";
 import { partOf, type Version } from "#functions/version.ts";
 import { unusedVariablesWarning } from "#languages/build-plan.ts";
 import type { Language } from "#languages/index.ts";
@@ -10,6 +10,7 @@ import { type Lock, pause } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type BuildOrder, buildJob } from "./build-job.ts";
+import { planOf } from "./build-plan.ts";
 import { provideVariables } from "./build-variables.ts";
 import type { Cluster } from "./cluster.ts";
 import { endOf, inRole, type Job, Jobs, notes, TENANT } from "./kinds.ts";
@@ -53,14 +54,13 @@ export class Builds {
     this.#registry = new Registry({ host: parseReference(`${registry}/image`).host, isInsecure, login });
   }
 
-  /** It also refuses, before any pod starts, what could never load. */
-  async recipeOf({ key, language, code, entrypoint, settings, buildSecrets }: Draft): Promise<Recipe> {
-    const script = language.buildScript;
-    if (!script) throw new TypeError(`There is no base image for ${language.name}.`);
+  async recipeOf({ key, language, code, entrypoint, settings, buildSecrets }: NewVersion): Promise<Recipe> {
     if (settings.environment)
       throw new Problem("invalid", "environment: needs Fission, which this function does not run on.");
-    language.adapt(code, "");
-    const plan = script.plan(code, { entrypoint, command: settings.buildCommand });
+    const { plan, command } = await planOf(language.name, code, {
+      entrypoint,
+      command: settings.buildCommand,
+    });
     plan.report.warnings.push(...unusedVariablesWarning(plan, buildSecrets !== undefined));
     const hasVariables = buildSecrets !== undefined && plan.order !== undefined;
     const base = await this.#baseOf(language);
@@ -70,7 +70,7 @@ export class Builds {
     ).slice(0, 32);
     // Each tenant has a repository of its own, so that none runs what another's install script made.
     const tag = `${this.options.settings.registry}/${key.namespace}:${identity}`;
-    return { plan, command: script.command, hasVariables, base, tag, codeKey: codeKeyOf(key, code.hash) };
+    return { plan, command, hasVariables, base, tag, codeKey: codeKeyOf(key, code.hash) };
   }
 
   /** The image by digest, if it has been built before. */

@@ -1,7 +1,7 @@
 // Release 0.1.20 kept no record of a function but its sless.io object. This writes the records, and restarts no pod.
 
-import { writeZip } from "#bundle/index.ts";
-import { identityOf } from "#functions/code-identity.ts";
+import { zipOf } from "#bundle/index.ts";
+import { identify } from "#functions/code-identity.ts";
 import type { Declaration } from "#functions/declarations.ts";
 import type { StoredSpec } from "#functions/version.ts";
 import { readJsonSecret, storeSecrets } from "#functions/version-secrets.ts";
@@ -54,7 +54,7 @@ export async function migrateDeployment(
       (name) => declared.variables.env[name] !== adapter.env[name],
     );
 
-    if (code) await uploads.put(codeKeyOf(key, code.hash), await writeZip(code.files));
+    if (code) await uploads.put(codeKeyOf(key, code.hash), await zipOf(code));
     const version = await createVersion(store, key, {
       format: 1,
       // The same at every try, so that one that was cut off is continued.
@@ -65,7 +65,7 @@ export async function migrateDeployment(
       settings,
       state: "deployed",
       loadReport: { style: adapter.style ?? "event" },
-      code: code && identityOf(code),
+      code: code && (await identify(code)),
       image: template.spec.containers[0]?.image,
     });
     await storeSecrets(store, version, { adapter, buildEnv: {} });

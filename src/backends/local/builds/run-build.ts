@@ -1,20 +1,20 @@
 import { addAbortListener } from "node:events";
-import { lstat, mkdir, mkdtemp, readFile, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { holdsCode, loadArchive } from "#backends/fission/archives.ts";
 import { type Environment, Environments, type Package } from "#backends/fission/objects/kinds.ts";
 import { withoutKey } from "#backends/fission/sealed-variables.ts";
 import { type EngineContext, getReferenced } from "#backends/local/context.ts";
-import { unpack } from "#backends/local/processes/code-cache.ts";
+import { unpack } from "#backends/local/processes/code-files.ts";
 import type { Tail } from "#backends/local/sandbox/output.ts";
 import { limitedBuild } from "#backends/local/sandbox/resource-limits.ts";
 import type { Launch } from "#backends/local/sandbox/sandbox.ts";
 import { languageOf } from "#backends/local/toolchains.ts";
-import { type ArchiveLimits, bundleOf, checkZippedSize, readBuildOutput, writeZip } from "#bundle/index.ts";
 import { HAS_SERVER_VARIABLE } from "#languages/build-order.ts";
 import { removeTree } from "#support/files.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
+import { collectOutput } from "./output.ts";
 
 export interface Build {
   owner: Package;
@@ -34,7 +34,11 @@ export async function runBuild(context: EngineContext, build: Build): Promise<Ui
   try {
     const launch = await prepare(context, directory, source, environment);
     await execute(context, { ...launch, command }, build);
-    return await collect(join(directory, "packages", "deploy"), environment, context.limits.archive);
+    return await collectOutput(
+      join(directory, "packages", "deploy"),
+      context.limits.archive,
+      environment.spec.keeparchive ?? false,
+    );
   } finally {
     await removeTree(directory);
   }
@@ -72,7 +76,12 @@ async function prepare(
   }
   // Without a sandbox, npm would install into a project in a parent folder.
   await writeFile(join(directory, "package.json"), "{}");
-  const files = await unpack(source, join(directory, "packages", "source"), context.limits.archive);
+  const { files } = await unpack(
+    source,
+    context.limits.archive,
+    join(directory, "packages", "source"),
+    false,
+  );
 
   const tools = mounts.expose(join(directory, "tools"), "/opt/sless/tools");
   const packages = mounts.expose(join(directory, "packages"), "/packages", { writable: true });
@@ -81,7 +90,7 @@ async function prepare(
   const sourcePath = join(packages, "source");
   return {
     mounts,
-    cwd: files[0] === "" ? dirname(sourcePath) : sourcePath,
+    cwd: files === undefined ? dirname(sourcePath) : sourcePath,
     env: {
       ...env,
       PATH: `${tools}:${env.PATH}`,
@@ -121,18 +130,4 @@ async function execute(
       `The build command "${withoutKey(command.join(" "))}" failed (${exit.description}).`,
     );
   }
-}
-
-async function collect(path: string, environment: Environment, limits: ArchiveLimits): Promise<Uint8Array> {
-  const stats = await lstat(path).catch(() => undefined);
-  if (!stats) throw new Problem("build_failed", "The build command left nothing at $DEPLOY_PKG.");
-  if (!stats.isFile()) {
-    const zip = await writeZip((await readBuildOutput(path, limits)).files);
-    checkZippedSize(zip.length, limits);
-    return zip;
-  }
-  checkZippedSize(stats.size, limits);
-  const content = await readFile(path);
-  if (environment.spec.keeparchive) return content;
-  return writeZip(bundleOf([{ path: "deploy", content, executable: (stats.mode & 0o100) !== 0 }]).files);
 }
