@@ -8,6 +8,8 @@ import { parseJson } from "#support/json.ts";
 import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 
 const FORMAT = 1;
+/** An installation that has so far been served on loopback only. */
+const NEW = { network: "undecided" };
 
 /** The format while a restore is under way. Earlier releases refuse it too, as any that they do not know. */
 export const RESTORING = "restoring";
@@ -41,8 +43,7 @@ export class DataDirectory {
   /** Makes the directory if it is new, and holds it for this process alone. */
   claim(): void {
     this.lock(() => this.checkFormat());
-    if (!existsSync(this.file("installation.json")))
-      replaceFile(this.file("installation.json"), `{"format": ${FORMAT}}\n`);
+    if (!existsSync(this.file("installation.json"))) this.#describe(NEW);
     if (!existsSync(this.file("signing-key"))) replaceFile(this.file("signing-key"), newSigningKey());
   }
 
@@ -57,6 +58,20 @@ export class DataDirectory {
     } catch (error) {
       throw systemCodeOf(error) === "SQLITE_BUSY" ? this.#inUse() : this.#unusable(messageOf(error));
     }
+  }
+
+  /**
+   * The network of all tenants but the first, unless a setting names one. A directory that an earlier release made
+   * has no such record, and keeps the machine's.
+   */
+  defaultNetwork(isPublic: boolean): "host" | "private" {
+    const { network } = existsSync(this.file("installation.json")) ? this.#read("installation.json") : NEW;
+    return network === "private" || (network === NEW.network && isPublic) ? "private" : "host";
+  }
+
+  /** Notes that others can reach the installation, which makes a new one's default private for good. */
+  notePublic(): void {
+    if (this.#read("installation.json").network === NEW.network) this.#describe({ network: "private" });
   }
 
   /** Whether another process holds it. */
@@ -118,6 +133,11 @@ export class DataDirectory {
     const inTheWay = readdirSync(this.path).find((name) => [...OWNED_FOLDERS, "env"].includes(name));
     if (inTheWay)
       throw new Error(`it is not an installation, yet has "${inTheWay}", which would be overwritten.`);
+  }
+
+  #describe(fields: object): void {
+    const description = { format: FORMAT, ...this.#read("installation.json"), ...fields };
+    replaceFile(this.file("installation.json"), `${JSON.stringify(description)}\n`);
   }
 
   #read(name: string): Record<string, unknown> {

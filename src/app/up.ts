@@ -2,13 +2,15 @@ import { AnyVerifier } from "#auth/any-verifier.ts";
 import { LocalTokens } from "#auth/local-tokens.ts";
 import { QueueTriggers, WatchTriggers } from "#backends/fission/objects/kinds.ts";
 import { LocalEngine } from "#backends/local/engine.ts";
+import type { NetworkPolicy } from "#backends/local/sandbox/network/networks.ts";
+import type { Protections } from "#backends/local/sandbox/protections.ts";
+import type { SandboxStatus } from "#backends/local/sandbox/sandbox.ts";
 import { limitsOnceStored } from "#bundle/index.ts";
 import { logRecorder } from "#controller/events.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { BROKER_TYPE } from "#queue/queues.ts";
 import { untilAborted } from "#support/async.ts";
 import { messageOf, Problem } from "#support/problem.ts";
-import { shellWord } from "#support/quoting.ts";
 import { stopSignal } from "#support/signals.ts";
 import { administrationOf } from "#tenants/administration.ts";
 import type { FailureReporter } from "#triggers/failure-reports.ts";
@@ -18,6 +20,8 @@ import { createServer, type Ports } from "./create-server.ts";
 import { cacheDirectory, DataDirectory, FIRST_TENANT } from "./data-directory.ts";
 import { drain } from "./drain.ts";
 import { provideExample } from "./example.ts";
+import { chooseNetwork, isLoopback, isServedBeyondLoopback } from "./function-network.ts";
+import { greeting } from "./greeting.ts";
 import { outsideVerifiers } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { createLog } from "./logging.ts";
@@ -51,6 +55,7 @@ export async function up(options: UpOptions): Promise<void> {
   const listener = listenOn(options.port ?? settings.PORT);
   const tlsListener = settings.SLESS_ACME_URL ? listenOn(settings.SLESS_HTTPS_PORT) : undefined;
   directory.announce(listener.url, outsideStoresOf(settings));
+  const network = chooseNetwork(settings, directory, options.host, [listener, tlsListener]);
 
   const life = new AbortController();
   const self = { settings, log, signal: life.signal };
@@ -70,6 +75,7 @@ export async function up(options: UpOptions): Promise<void> {
     cacheDirectory: cacheDirectory(),
     sandbox: options.sandbox ? "auto" : "off",
     limits: { archive: limitsOnceStored(policyOf(settings).archiveLimits) },
+    network,
     platformUrl: listener.url,
     onOutput: ({ namespace, name, version, requestId }, stream, line) =>
       history.append({ namespace, function: name, version, requestId, time: Date.now(), stream, line }),
@@ -79,12 +85,8 @@ export async function up(options: UpOptions): Promise<void> {
     }),
   });
   cleanUp.defer(() => engine.stop());
-  if (!engine.sandbox.active && !isLoopback(options.host)) {
-    throw new Problem(
-      "forbidden",
-      `Without a sandbox (${engine.sandbox.reason}) sless listens on loopback only, not on ${options.host}.`,
-    );
-  }
+  const protections = await engine.protections(settings.SLESS_BUILD_DISK_MB);
+  refuseIfUnsafe(engine.sandbox, protections, network, options.host);
 
   const signingKey = directory.signingKey();
   const tokens = new LocalTokens(signingKey);
@@ -127,7 +129,8 @@ export async function up(options: UpOptions): Promise<void> {
   const exampleFolder = await provideExample(directory);
   listener.serve(https?.serve(server) ?? server.handle);
 
-  console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox: engine.sandbox }));
+  const { sandbox } = engine;
+  console.log(greeting({ publicUrl, token, example, exampleFolder, directory, sandbox, protections }));
   await untilAborted(stopping);
   const timeoutMs = settings.SLESS_DRAIN_TIMEOUT;
   // `npm start` repeats the first Ctrl-C, so only a later one counts.
@@ -139,48 +142,29 @@ export async function up(options: UpOptions): Promise<void> {
   clearTimeout(notice);
 }
 
+function refuseIfUnsafe(
+  sandbox: SandboxStatus,
+  { network }: Protections,
+  { exempt }: NetworkPolicy,
+  host: string,
+): void {
+  if (!sandbox.active && !isLoopback(host)) {
+    throw new Problem(
+      "forbidden",
+      `Without a sandbox (${sandbox.reason}) sless listens on loopback only, not on ${host}.`,
+    );
+  }
+  // By default the first tenant's code can still run, and the greeting warns about the others'.
+  if (network.state === "blocked" && !exempt)
+    throw new Problem("unavailable", `${network.message} ${network.remedy}`);
+}
+
 function withMachineDefaults(given: Settings, host: string): Settings {
-  const { SLESS_PUBLIC_URL: publicUrl } = given;
-  const isLocal = isLoopback(host) && (!publicUrl || isLoopback(new URL(publicUrl).hostname));
+  const isLocal = !isServedBeyondLoopback(host, given);
   return {
     ...given,
     SLESS_ROOT_TENANT: given.SLESS_ROOT_TENANT ?? FIRST_TENANT,
     // Browsers and curl resolve every name under `localhost` to loopback by themselves.
     SLESS_APPS_DOMAIN: given.SLESS_APPS_DOMAIN ?? (isLocal ? "localhost" : undefined),
   };
-}
-
-function isLoopback(host: string): boolean {
-  return host === "localhost" || host === "::1" || /^127(\.\d+){3}$/.test(host);
-}
-
-interface Greeting {
-  publicUrl: string;
-  token: string;
-  example: string;
-  exampleFolder: string;
-  directory: DataDirectory;
-  sandbox: LocalEngine["sandbox"];
-}
-
-function greeting({ publicUrl, token, example, exampleFolder, directory, sandbox }: Greeting): string {
-  const warning = sandbox.active
-    ? ""
-    : `\nWARNING: there is no sandbox, because ${sandbox.reason}.\n` +
-      "Functions run as plain processes and can read your files, so sless listens on loopback only.\n";
-  return `sless is up at ${publicUrl}, with its data in ${directory.path}
-${warning}
-${example}
-
-Write a function of your own in the console. This link signs you in, so keep it to yourself:
-
-  ${publicUrl}/console/#token=${token}
-
-Or deploy one with Terraform or OpenTofu, in another terminal:
-
-  . ${shellWord(directory.file("env"))}
-  cd ${shellWord(exampleFolder)}
-  terraform init && terraform apply
-
-Press Ctrl-C to stop.`;
 }

@@ -7,6 +7,7 @@ import { languageChecks } from "#app/doctor/languages.ts";
 import { machineChecks } from "#app/doctor/machine.ts";
 import { operatorChecks } from "#app/doctor/operator.ts";
 import { podsChecks } from "#app/doctor/pods.ts";
+import { protectionChecks } from "#app/doctor/protections.ts";
 import { quotaChecks } from "#app/doctor/quota.ts";
 import { routerChecks } from "#app/doctor/router.ts";
 import { readSettings, type Settings } from "#app/settings.ts";
@@ -19,7 +20,7 @@ export async function doctor(options: AdminOptions): Promise<void> {
   const [settings, verdict] = examineSettings();
   const findings = [
     { check: "settings", ...verdict },
-    ...(await (target === "cluster" ? examineCluster(settings, options) : examineMachine(options))),
+    ...(await (target === "cluster" ? examineCluster(settings, options) : examineMachine(settings, options))),
   ];
   const healthy = findings.every(({ status }) => status !== "failure");
   print(options, { target, healthy, findings }, reportOf(findings));
@@ -41,8 +42,9 @@ function examineSettings(): [Settings, Verdict] {
   }
 }
 
-function examineMachine({ dataDir }: AdminOptions): Promise<Finding[]> {
-  return findingsOf(new DataDirectory(dataDir), { ...machineChecks, ...languageChecks });
+function examineMachine(settings: Settings, { dataDir }: AdminOptions): Promise<Finding[]> {
+  const checks = { ...machineChecks, ...protectionChecks(settings), ...languageChecks };
+  return findingsOf(new DataDirectory(dataDir), checks);
 }
 
 async function examineCluster(settings: Settings, { kubeconfig }: AdminOptions): Promise<Finding[]> {

@@ -25,7 +25,7 @@ test("a figure that the administrator set is kept, and scales with a tenant's fu
 });
 
 test.each([
-  ["SLESS_EGRESS_ALLOW", "10.0.0.1"],
+  ["SLESS_EGRESS_ALLOW", "10.0.0.1/33"],
   ["SLESS_QUOTA_PODS", "-1"],
   ["SLESS_QUOTA_LIMITS_MEMORY", "4 GB"],
   ["SLESS_CONTAINER_LIMITS_CPU", "0"],

@@ -1,8 +1,6 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { DataDirectory } from "#app/data-directory.ts";
-import { openSandbox } from "#backends/local/sandbox/bubblewrap.ts";
-import { canLimitResources } from "#backends/local/sandbox/resource-limits.ts";
 import { MB } from "#support/bodies.ts";
 import { messageOf } from "#support/problem.ts";
 import { shellWord } from "#support/quoting.ts";
@@ -12,11 +10,6 @@ const LEAST_FREE_MB = 1024;
 
 export const machineChecks: Checks<DataDirectory> = {
   "data-directory": dataDirectory,
-  sandbox,
-  prlimit: async () =>
-    canLimitResources
-      ? ok("prlimit caps each function's memory and processes.")
-      : warning("Without prlimit, nothing caps a function's memory.", "Run: apt-get install util-linux"),
   terraform,
 };
 
@@ -46,15 +39,6 @@ async function dataDirectory(directory: DataDirectory): Promise<Verdict> {
       "Free some space, or name another with --data-dir.",
     );
   return ok(isInstalled ? `${path} holds an installation.` : `${path} is ready for \`sless up\`.`);
-}
-
-async function sandbox(): Promise<Verdict> {
-  const { status } = await openSandbox([]);
-  if (status.active) return ok("Functions run in bubblewrap.");
-  return warning(
-    `Functions can read your files, and sless listens on loopback only: ${status.reason}.`,
-    "On Linux, run `apt-get install bubblewrap`, and allow unprivileged user namespaces.",
-  );
 }
 
 async function terraform(): Promise<Verdict> {

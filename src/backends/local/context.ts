@@ -4,14 +4,14 @@ import { getExisting } from "#store/writes.ts";
 import type { Background } from "#support/log.ts";
 import { Problem } from "#support/problem.ts";
 import type { EngineLimits } from "./limits.ts";
-import type { Sandbox } from "./sandbox/sandbox.ts";
+import type { TenantSandbox } from "./sandbox/tenant-sandbox.ts";
 import type { Toolchains } from "./toolchains.ts";
 
 /** What the parts of the engine share. */
 export interface EngineContext extends Background {
   store: ObjectStore;
   archives: ArchiveStore;
-  sandbox: Sandbox;
+  sandbox: TenantSandbox;
   toolchains: Toolchains;
   /** Holds the files that need not survive a restart. */
   runDirectory: string;

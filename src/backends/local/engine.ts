@@ -29,9 +29,12 @@ import { ProcessScheduler } from "./processes/scheduler.ts";
 import { type OutputListener, Specialiser } from "./processes/specialiser.ts";
 import { WarmPool } from "./processes/warm-pool.ts";
 import { openSandbox } from "./sandbox/bubblewrap.ts";
+import { HOST_POLICY, type NetworkPolicy } from "./sandbox/network/networks.ts";
 import { noSandbox } from "./sandbox/plain.ts";
+import { type Protections, protectionsOf } from "./sandbox/protections.ts";
 import { canLimitResources } from "./sandbox/resource-limits.ts";
 import type { SandboxStatus } from "./sandbox/sandbox.ts";
+import { TenantSandbox } from "./sandbox/tenant-sandbox.ts";
 import { Toolchains } from "./toolchains.ts";
 import { CanaryManager } from "./triggers/canaries.ts";
 import { pickByWeight } from "./triggers/weights.ts";
@@ -44,6 +47,8 @@ export interface EngineOptions {
   cacheDirectory: string;
   log: Log;
   sandbox?: "auto" | "off";
+  /** The machine's own, unless given. */
+  network?: NetworkPolicy;
   onOutput?: OutputListener;
   /** Where functions reach the platform. */
   platformUrl?: string;
@@ -107,6 +112,10 @@ export class LocalEngine implements FunctionRunner {
 
     const life = new AbortController();
     const { signal } = life;
+    const sandbox =
+      options.sandbox === "off"
+        ? noSandbox("it was turned off")
+        : await openSandbox([dataDirectory, process.env.HOME ?? homedir()]);
     const context = {
       store,
       log,
@@ -115,22 +124,31 @@ export class LocalEngine implements FunctionRunner {
       archives: new ArchiveFolder(join(dataDirectory, "archives")),
       limits: { ...defaultLimits(), ...options.limits },
       toolchains: new Toolchains({ directory: join(runDirectory, "languages"), cacheDirectory, signal }),
-      sandbox:
-        options.sandbox === "off"
-          ? noSandbox("it was turned off")
-          : await openSandbox([dataDirectory, process.env.HOME ?? homedir()]),
+      sandbox: await TenantSandbox.open(sandbox, options.network ?? HOST_POLICY, {
+        log,
+        signal,
+        runDirectory,
+      }),
     };
     return new LocalEngine(context, life, await startInformers(context), options);
   }
 
   /** Really starts the language's runtime. For Python that may mean fetching its libraries, once. */
-  async languageStatus(name: string): Promise<LanguageStatus> {
+  async languageStatus(name: string, namespace?: string): Promise<LanguageStatus> {
+    const { networks } = this.context.sandbox;
+    // Only some tenants may lack their network, and a spare never runs the code of one who needs another.
+    const kind = networks.kindFor(namespace);
+    const network = kind === "private" && (await networks.lackOf(kind)) ? "host" : kind;
     try {
-      await this.#pool.fill(name);
+      await this.#pool.fill(name, network);
       return { available: true };
     } catch (error) {
       return { available: false, reason: messageOf(error) };
     }
+  }
+
+  protections(buildDiskMb: number): Promise<Protections> {
+    return protectionsOf(this.context.sandbox, buildDiskMb);
   }
 
   call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
@@ -160,8 +178,8 @@ export class LocalEngine implements FunctionRunner {
       this.#pruning,
       this.context.toolchains.settled(),
     ]);
-    const { runDirectory } = this.context;
-    await Promise.all([removeTree(runDirectory), removeFallback(runDirectory)]);
+    const { runDirectory, sandbox } = this.context;
+    await Promise.all([sandbox.cpu.close(), removeTree(runDirectory), removeFallback(runDirectory)]);
   }
 
   #follow({ functions, environments, packages, secrets, configMaps }: Informers, code: CodeCache): void {
@@ -178,7 +196,7 @@ export class LocalEngine implements FunctionRunner {
     environments.subscribe((key, { after }) => {
       renewUsers(key, (spec) => [spec.environment]);
       const language = after && languageOfImage(after.spec.runtime.image);
-      if (language) void this.languageStatus(language.name);
+      if (language) void this.languageStatus(language.name, key.namespace);
     });
     // As on Fission, a process keeps the files of a Secret or ConfigMap that is deleted.
     secrets.subscribe((key, { after }) => after && renewUsers(key, (spec) => spec.secrets ?? []));

@@ -1,7 +1,9 @@
 import { EndpointSlices, kindOf } from "#store/core-kinds.ts";
 import type { ApiObject, Labels, ObjectStore } from "#store/store.ts";
+import { parseDestination } from "#support/destination.ts";
+import { isDnsLabel } from "#support/names.ts";
 import { platformMade } from "./converge.ts";
-import { isCidr, type ProvisioningSettings } from "./settings.ts";
+import type { ProvisioningSettings } from "./settings.ts";
 
 interface Peer {
   namespaceSelector?: { matchLabels: Labels };
@@ -63,9 +65,7 @@ export function networkPolicyFor(
   apiServer: EgressRule | undefined,
 ): NetworkPolicy {
   const fission = podsIn(settings.FISSION_SYSTEM_NAMESPACE);
-  const allowed = settings.SLESS_EGRESS_ALLOW.map((entry) =>
-    isCidr(entry) ? { ipBlock: { cidr: entry } } : podsIn(entry),
-  );
+  const allowed = settings.SLESS_EGRESS_ALLOW.map(ruleAllowing);
   const dns: EgressRule = {
     to: [podsIn("kube-system")],
     ports: [
@@ -88,7 +88,8 @@ export function networkPolicyFor(
       policyTypes: ["Ingress", "Egress"],
       ingress: [{ from: [ownPods, fission, podsIn(settings.SLESS_NAMESPACE)] }],
       egress: [
-        { to: [ownPods, ...internet, ...allowed] },
+        { to: [ownPods, ...internet, ...allowed.flatMap(({ to, ports }) => (ports ? [] : to))] },
+        ...allowed.filter(({ ports }) => ports),
         dns,
         storage,
         ...server,
@@ -96,6 +97,14 @@ export function networkPolicyFor(
       ],
     },
   };
+}
+
+function ruleAllowing(entry: string): EgressRule {
+  const destination = isDnsLabel(entry) ? undefined : parseDestination(entry);
+  if (!destination) return { to: [podsIn(entry)] };
+  const { address, prefix = address.includes(":") ? 128 : 32, port } = destination;
+  const to = [{ ipBlock: { cidr: `${address}/${prefix}` } }];
+  return port ? { to, ports: (["TCP", "UDP"] as const).map((protocol) => ({ protocol, port })) } : { to };
 }
 
 function podsIn(namespace: string): Peer {

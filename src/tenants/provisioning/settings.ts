@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseDestination } from "#support/destination.ts";
 import { parseDuration } from "#support/duration.ts";
 import { isDnsLabel } from "#support/names.ts";
 import {
@@ -29,8 +30,8 @@ export function isCidr(text: string): boolean {
 }
 
 const destinations = words.refine(
-  (entries) => entries.every((entry) => isCidr(entry) || isDnsLabel(entry)),
-  "must list CIDRs, such as 10.0.5.7/32, and names of namespaces",
+  (entries) => entries.every((entry) => parseDestination(entry) || isDnsLabel(entry)),
+  "must list addresses and CIDRs, such as 10.0.5.0/24, 10.0.5.7:5432 or [fd00::7]:5432, and names of namespaces",
 );
 
 /** To be spread into the schema of the server's environment variables. */

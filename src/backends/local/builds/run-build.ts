@@ -109,10 +109,13 @@ async function execute(
   { command, ...workspace }: Workspace & { command: string[] },
   { owner, output, signal }: Build,
 ): Promise<void> {
+  const { namespace } = owner.metadata;
+  const reaches = await sandbox.networks.forBuild(namespace, workspace.env, (line) => output.add(line));
   signal.throwIfAborted();
   const child = sandbox.spawn({
     ...workspace,
-    namespace: owner.metadata.namespace,
+    namespace,
+    reaches,
     command: limitedBuild(sandbox, command),
     // A leftover process could replace the output with symlinks while it is being read.
     leavesNothingRunning: true,

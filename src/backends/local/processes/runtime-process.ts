@@ -4,6 +4,7 @@ import type { EngineContext } from "#backends/local/context.ts";
 import { directoryWithRoom } from "#backends/local/disk-full-fallback.ts";
 import { SocketClient } from "#backends/local/http/socket-client.ts";
 import type { Child, Exit, OutputStream } from "#backends/local/sandbox/child.ts";
+import type { NetworkKind } from "#backends/local/sandbox/network/networks.ts";
 import { readLines, Tail } from "#backends/local/sandbox/output.ts";
 import {
   limitProcess,
@@ -64,7 +65,7 @@ export class RuntimeProcess {
     private readonly context: EngineContext,
     readonly directory: string,
     { command, env }: ServerCommand,
-    mounts: MountSet,
+    { mounts, network }: { mounts: MountSet; network: NetworkKind },
   ) {
     const expose = (name: string): string => mounts.expose(join(directory, name), `/${name}`);
     const [secrets, configs] = [expose("secrets"), expose("configs")];
@@ -78,6 +79,7 @@ export class RuntimeProcess {
       command: [...command, join("..", "listen", SOCKET)],
       cwd: mounts.isPrivate ? "/tmp" : temporary,
       mounts,
+      network,
       env: { ...env, ...folders, HOME: temporary, TMPDIR: temporary, LANG: "C.UTF-8", MALLOC_ARENA_MAX: "2" },
       onLine: (stream, text) => this.#takeOutput(stream, text),
     });
@@ -89,7 +91,11 @@ export class RuntimeProcess {
       .catch((err) => context.log.warn({ err, directory }, "Could not remove a process's folder"));
   }
 
-  static async spawn(context: EngineContext, language: string): Promise<RuntimeProcess> {
+  static async spawn(
+    context: EngineContext,
+    language: string,
+    network: NetworkKind,
+  ): Promise<RuntimeProcess> {
     const mounts = new MountSet(context.sandbox.status.active);
     const server = await (await context.toolchains.get(language)).server(mounts);
     const directory = await mkdtemp(join(directoryWithRoom(context.runDirectory), "process-"));
@@ -100,7 +106,7 @@ export class RuntimeProcess {
       await writeFile(join(directory, "package.json"), "{}");
       mounts.expose(join(directory, "listen"), "/listen", { writable: true });
       context.signal.throwIfAborted();
-      return new RuntimeProcess(context, directory, server, mounts);
+      return new RuntimeProcess(context, directory, server, { mounts, network });
     } catch (error) {
       await removeTree(directory);
       throw error;
@@ -120,6 +126,11 @@ export class RuntimeProcess {
     await rmdir(join(this.directory, "listen"));
     // A first request opens a connection and warms the server's code before anyone is waiting.
     await this.client.send({ method: "GET", path: "/", headers: new Headers() }).reply;
+  }
+
+  /** From now on it uses this tenant's share of the CPU. */
+  assignTo(namespace: string): void {
+    this.context.sandbox.cpu.assign(this.#child, namespace);
   }
 
   limitMemory(bytes: number): Promise<void> {

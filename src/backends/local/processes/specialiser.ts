@@ -13,6 +13,7 @@ import { recordIn } from "#backends/fission/version-package.ts";
 import { buildStatusOf } from "#backends/local/builds/build-status.ts";
 import { type EngineContext, getReferenced } from "#backends/local/context.ts";
 import type { OutputStream } from "#backends/local/sandbox/child.ts";
+import type { NetworkKind } from "#backends/local/sandbox/network/networks.ts";
 import { languageOf } from "#backends/local/toolchains.ts";
 import { addressVariables } from "#functions/function-token.ts";
 import { servingIn } from "#invocation/serving.ts";
@@ -70,7 +71,12 @@ export class Specialiser {
     const addresses = platformUrl && record?.tokenHash && addressVariables(platformUrl, namespace);
     const seconds = fn.spec.InvokeStrategy.ExecutionStrategy?.SpecializationTimeout ?? 0;
 
-    const process = await this.pool.take(languageOf(environment));
+    const network = await this.#networkOf(namespace, Boolean(record?.settings.startCommand), (line) =>
+      onOutput?.({ namespace, name, version: record?.number }, "stderr", line),
+    );
+
+    const process = await this.pool.take(languageOf(environment), network);
+    process.assignTo(namespace);
     signal.addEventListener("abort", () => process.kill());
     try {
       signal.throwIfAborted();
@@ -96,6 +102,18 @@ export class Specialiser {
       process.kill();
       throw error;
     }
+  }
+
+  /** A process that listens on a port needs a network of its own, even if its tenant has the machine's. */
+  async #networkOf(namespace: string, listens: boolean, warn: (line: string) => void): Promise<NetworkKind> {
+    const { networks } = this.context.sandbox;
+    const kind = networks.kindFor(namespace);
+    networks.require(kind);
+    if (kind === "private" || !listens) return kind;
+    const lack = await networks.lackOf("outbound");
+    if (!lack) return "outbound";
+    warn(`This server's port is open to the machine's other processes, because ${lack.reason}.`);
+    return "host";
   }
 
   async #readMountedFiles(fn: FissionFunction): Promise<Map<string, Buffer>> {

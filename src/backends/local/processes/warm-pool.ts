@@ -1,10 +1,11 @@
 import type { EngineContext } from "#backends/local/context.ts";
+import type { NetworkKind } from "#backends/local/sandbox/network/networks.ts";
 import { RuntimeProcess } from "./runtime-process.ts";
 
 /** A refill waits this long, so as not to compete with the call that caused it. */
 const REFILL_DELAY_MS = 100;
 
-/** Starts every runtime process, and keeps a few spares ready for each language in use. */
+/** Starts every runtime process, and keeps a few spares ready for each language and kind of network in use. */
 export class WarmPool {
   readonly #spares = new Map<string, Promise<RuntimeProcess>[]>();
   readonly #starting = new Set<Promise<unknown>>();
@@ -13,16 +14,16 @@ export class WarmPool {
   constructor(private readonly context: EngineContext) {}
 
   /** The caller must kill the process. */
-  take(language: string): Promise<RuntimeProcess> {
-    setTimeout(() => void this.fill(language).catch(() => {}), REFILL_DELAY_MS).unref();
-    return this.#spares.get(language)?.shift() ?? this.#start(language);
+  take(language: string, network: NetworkKind): Promise<RuntimeProcess> {
+    setTimeout(() => void this.fill(language, network).catch(() => {}), REFILL_DELAY_MS).unref();
+    return this.#spares.get(`${language} ${network}`)?.shift() ?? this.#start(language, network);
   }
 
   /** Resolves when the spares are ready, or fails with the reason why they cannot be. */
-  async fill(language: string): Promise<void> {
-    const spares = this.#spares.getOrInsert(language, []);
+  async fill(language: string, network: NetworkKind): Promise<void> {
+    const spares = this.#spares.getOrInsert(`${language} ${network}`, []);
     while (spares.length < this.context.limits.warmProcesses && !this.context.signal.aborted) {
-      const spare = this.#start(language);
+      const spare = this.#start(language, network);
       const drop = (): void => {
         if (spares.includes(spare)) spares.splice(spares.indexOf(spare), 1);
       };
@@ -39,17 +40,17 @@ export class WarmPool {
     await Promise.all([...this.#living].map((process) => process.removed));
   }
 
-  #start(language: string): Promise<RuntimeProcess> {
-    const starting = this.#spawn(language);
+  #start(language: string, network: NetworkKind): Promise<RuntimeProcess> {
+    const starting = this.#spawn(language, network);
     const forget = (): boolean => this.#starting.delete(starting);
     this.#starting.add(starting);
     starting.then(forget, forget);
     return starting;
   }
 
-  async #spawn(language: string): Promise<RuntimeProcess> {
+  async #spawn(language: string, network: NetworkKind): Promise<RuntimeProcess> {
     this.context.signal.throwIfAborted();
-    const process = await RuntimeProcess.spawn(this.context, language);
+    const process = await RuntimeProcess.spawn(this.context, language, network);
     this.#living.add(process);
     void process.removed.then(() => this.#living.delete(process));
     try {

@@ -2,11 +2,10 @@ import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpat
 import { join, relative } from "node:path";
 import { MB } from "#support/bodies.ts";
 import { isInside } from "#support/files.ts";
-import { type Mount, MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
+import type { Mount } from "#support/mount-set.ts";
 import { Child } from "./child.ts";
-import { Tail } from "./output.ts";
 import { noSandbox } from "./plain.ts";
-import type { Launch, Sandbox } from "./sandbox.ts";
+import { failureOf, type Launch, type Sandbox } from "./sandbox.ts";
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 
@@ -34,16 +33,8 @@ export async function openSandbox(hidden: string[]): Promise<Sandbox> {
   }
   const help = await Bun.spawn([program, "--help"], { stderr: "ignore" }).stdout.text();
   const sandbox = new Bubblewrap(program, help, hidden);
-  const output = new Tail(500);
-  const exit = await sandbox.spawn({
-    command: ["true"],
-    mounts: new MountSet(true),
-    cwd: "/",
-    env: { PATH: SYSTEM_PATH },
-    onLine: (_, line) => output.add(line),
-  }).exited;
-  if (exit.succeeded) return sandbox;
-  return noSandbox(`bubblewrap cannot run here: ${output.toString().trim() || exit.description}`);
+  const failure = await failureOf((launch) => sandbox.spawn(launch));
+  return failure === undefined ? sandbox : noSandbox(`bubblewrap cannot run here: ${failure}`);
 }
 
 class Bubblewrap implements Sandbox {
@@ -56,6 +47,8 @@ class Bubblewrap implements Sandbox {
     this.#common = [
       program,
       ...ISOLATION,
+      // A launcher may have mapped the user to root.
+      ...["--uid", String(process.getuid?.()), "--gid", String(process.getgid?.())],
       ...(help.includes("--disable-userns") ? ["--disable-userns"] : []),
       ...SYSTEM_FOLDERS.filter(existsSync).flatMap((folder) => this.#systemFolder(folder)),
       ...SYSTEM_SETTINGS.flatMap((path) => ["--ro-bind-try", path, path]),
@@ -67,7 +60,7 @@ class Bubblewrap implements Sandbox {
     ];
   }
 
-  spawn({ command, mounts, cwd, env, onLine, leavesNothingRunning }: Launch): Child {
+  spawn({ command, mounts, cwd, env, onLine, leavesNothingRunning, launcher = [] }: Launch): Child {
     // The kernel reports the exit of a PID namespace's init only after all its other processes have ended.
     const first = leavesNothingRunning ? ["--as-pid-1", "--", "/bin/sh", "-c", '"$@"; exit', "sh"] : ["--"];
     const args = [
@@ -76,12 +69,11 @@ class Bubblewrap implements Sandbox {
       ...["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", cwd],
       ...Object.entries(env).flatMap(([name, value]) => ["--setenv", name, value]),
     ];
-    return new Child([...args, ...first, ...command], { onLine });
+    return new Child([...launcher, ...args, ...first, ...command], { onLine });
   }
 
   commandPidOf(child: Child): number {
-    const init = childOf(child.pid);
-    return childOf(init);
+    return commandBelow(child.pid) ?? Number.NaN;
   }
 
   #systemFolder(folder: string): string[] {
@@ -103,17 +95,27 @@ class Bubblewrap implements Sandbox {
   }
 }
 
-function childOf(parent: number): number {
-  const listing = `/proc/${parent}/task/${parent}/children`;
-  if (existsSync(listing)) return Number.parseInt(readFileSync(listing, "utf8"), 10);
-  // Not every kernel has the `children` file.
-  return Number(readdirSync("/proc").find((entry) => parentOf(entry) === parent));
+/** The command is the second process of its PID namespace. That of a launcher's namespace has ended by now. */
+function commandBelow(parent: number): number | undefined {
+  for (const pid of childrenOf(parent).reverse()) {
+    const found = /^NSpid:.*\d\s+2$/m.test(readProc(`${pid}/status`)) ? pid : commandBelow(pid);
+    if (found) return found;
+  }
+  return undefined;
 }
 
-function parentOf(pid: string): number | undefined {
+function childrenOf(parent: number): number[] {
+  const listing = `${parent}/task/${parent}/children`;
+  if (existsSync(`/proc/${listing}`)) return (readProc(listing).match(/\d+/g) ?? []).map(Number);
+  // Not every kernel has the `children` file.
+  const isChild = (pid: number): boolean => readProc(`${pid}/status`).includes(`\nPPid:\t${parent}\n`);
+  return readdirSync("/proc").map(Number).filter(isChild);
+}
+
+function readProc(path: string): string {
   try {
-    return Number(/^PPid:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
+    return readFileSync(`/proc/${path}`, "utf8");
   } catch {
-    return undefined;
+    return "";
   }
 }

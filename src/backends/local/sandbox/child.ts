@@ -45,6 +45,10 @@ export class Child {
     return this.#process.pid ?? Number.NaN;
   }
 
+  get isAlive(): boolean {
+    return this.#isAlive;
+  }
+
   kill(): void {
     this.signal(-this.pid, "SIGKILL");
   }

@@ -1,13 +1,23 @@
-import type { MountSet } from "#support/mount-set.ts";
+import type { Destination } from "#support/destination.ts";
+import { MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
 import type { Child, ChildOptions } from "./child.ts";
+import { Tail } from "./output.ts";
+
+/** Why a protection cannot be had, and what would give it. */
+export interface Lack {
+  reason: string;
+  remedy: string;
+}
 
 export type SandboxStatus = { active: true } | { active: false; reason: string };
 
 export interface Launch extends Required<ChildOptions> {
   command: string[];
   mounts: MountSet;
-  /** The namespace of the tenant whose work this is, which decides its network and its share of the CPU. */
-  namespace?: string;
+  /** What a private network lets it reach, besides what it lets every process. */
+  reaches?: Destination[];
+  /** A command that runs outside the sandbox, and is given the sandbox's own as its arguments. */
+  launcher?: string[];
   /** Whether `exited` also waits until every process that the command started has ended. */
   leavesNothingRunning?: boolean;
 }
@@ -18,4 +28,17 @@ export interface Sandbox {
   spawn(launch: Launch): Child;
   /** Returns the pid of the command. Call it before the command starts processes of its own. */
   commandPidOf(child: Child): number;
+}
+
+/** Runs a command that does nothing, and returns why that failed, if it did. */
+export async function failureOf(spawn: (launch: Launch) => Child): Promise<string | undefined> {
+  const output = new Tail(500);
+  const exit = await spawn({
+    command: ["true"],
+    mounts: new MountSet(true),
+    cwd: "/",
+    env: { PATH: SYSTEM_PATH },
+    onLine: (_, line) => output.add(line),
+  }).exited;
+  return exit.succeeded ? undefined : output.toString().trim() || exit.description;
 }

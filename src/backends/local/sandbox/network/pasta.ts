@@ -1,0 +1,99 @@
+// Gives one sandbox a network namespace, which a pasta process of its own connects to the machine's.
+import { accessSync, constants } from "node:fs";
+import { dyingWithParent } from "#backends/local/sandbox/plain.ts";
+import type { Lack } from "#backends/local/sandbox/sandbox.ts";
+import { SYSTEM_PATH } from "#support/mount-set.ts";
+import { shellWord } from "#support/quoting.ts";
+
+export interface Link {
+  /** Without rules, everything that the machine reaches is open. */
+  rules?: string;
+  /** The ports of the machine's loopback that appear on the namespace's. */
+  loopbackPorts: number[] | "all";
+  ipv6Interface?: string;
+  /** Any file, over which the namespace is mounted where only the sandbox's launcher sees it. */
+  mountPoint: string;
+}
+
+/** pasta passes queries for this address to the machine's first resolver. */
+export const FORWARDED_RESOLVER = "192.0.0.3";
+
+// The namespace has addresses of its own, so that the machine's still mean the machine. These are never routed.
+const IPV4 = ["--address", "192.0.0.2", "--netmask", "29", "--gateway", "192.0.0.1"];
+const IPV6 = ["--address", "fd73:6c65:7373::2", "--gateway", "fe80::1"];
+
+const COMMON = [
+  ...["--foreground", "--quiet", "--pid", "/dev/stdout", "--no-netns-quit", "--config-net"],
+  ...["--ns-ifname", "eth0", "--mac-addr", "02:73:6c:65:73:73", "--no-dhcp", "--no-dhcpv6", "--no-ra"],
+  // By default pasta maps its gateway's address to the machine's loopback, and publishes every port inside.
+  ...["--no-map-gw", "--tcp-ports", "none", "--udp-ports", "none", "--dns-forward", FORWARDED_RESOLVER],
+];
+
+const PACKAGES = { pasta: "passt", nft: "nftables", unshare: "util-linux", nsenter: "util-linux" };
+type Program = keyof typeof PACKAGES;
+
+/** An ordinary user's PATH often lacks the folder that has nft. */
+function find(program: Program): string | null {
+  return Bun.which(program, { PATH: `${process.env.PATH}:/usr/sbin:/sbin` });
+}
+
+/** What can be seen to be missing without trying. */
+export function lackOfTools(needsRules: boolean): Lack | undefined {
+  const programs = Object.keys(PACKAGES) as Program[];
+  const missing = programs.filter((program) => (needsRules || program !== "nft") && !find(program));
+  if (missing.length > 0) {
+    return {
+      reason: `${missing.join(" and ")} ${missing.length > 1 ? "are" : "is"} not installed`,
+      remedy: `Run: apt-get install ${[...new Set(missing.map((program) => PACKAGES[program]))].join(" ")}`,
+    };
+  }
+  try {
+    accessSync("/dev/net/tun", constants.R_OK | constants.W_OK);
+    return undefined;
+  } catch {
+    return {
+      reason: "this user cannot open /dev/net/tun",
+      remedy: "As root, run `modprobe tun; chmod 666 /dev/net/tun`. A container needs --device /dev/net/tun.",
+    };
+  }
+}
+
+/**
+ * The words to put before a command. A user namespace owns the network and its rules, and bubblewrap then leaves it
+ * for one that has no rights over them. pasta shares a PID namespace with the command, and so ends with it.
+ */
+export function launcherOf(link: Link): string[] {
+  const [pasta, nft, unshare, nsenter] = (["pasta", "nft", "unshare", "nsenter"] as const).map(
+    (program) => find(program) ?? program,
+  ) as [string, string, string, string];
+  const network = `--net=${link.mountPoint}`;
+  // An IPv6 address is otherwise unusable for its first second.
+  const prepare = `echo 0 2>/dev/null >/proc/sys/net/ipv6/conf/default/accept_dad; [ -z "$1" ] || exec "$0" "$1"`;
+  const line = (words: string[]): string => words.map(shellWord).join(" ");
+  // pasta prints its pid when it is ready. If it ends later, nobody reads the `echo`, and the sandbox is killed.
+  const script = `PATH=${SYSTEM_PATH}
+${line([unshare, network, "/bin/sh", "-c", prepare, nft, link.rules ?? ""])} || exit
+{ (trap '' PIPE; ${line([pasta, ...flagsOf(link)])}; echo "pasta has ended." || kill -s KILL 0) 2>&1 3>&- & } | {
+  while read -r text; do
+    case $text in
+      *syslog*|*AVX2*|'') ;;
+      *[!0-9]*) said="$said $text" ;;
+      *) exit 0 ;;
+    esac
+  done
+  echo "The network could not be set up:$said" >&2
+  exit 1
+} || exit
+exec ${line([nsenter, network])} "$@"`;
+  const namespaces = ["--user", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"];
+  return dyingWithParent([unshare, ...namespaces, "/bin/sh", "-c", script, "sh"]);
+}
+
+function flagsOf({ loopbackPorts, ipv6Interface, mountPoint }: Link): string[] {
+  const ports = loopbackPorts === "all" ? "auto" : [...new Set(loopbackPorts)].join(",") || "none";
+  return [
+    ...[...COMMON, "--netns", mountPoint, "--tcp-ns", ports, "--udp-ns", "none", ...IPV4],
+    // With an interface named, pasta also starts on a machine that has no default route.
+    ...(ipv6Interface ? ["--interface", ipv6Interface, ...IPV6] : ["--interface", "lo", "--ipv4-only"]),
+  ];
+}
