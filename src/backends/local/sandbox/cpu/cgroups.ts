@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Child } from "#backends/local/sandbox/child.ts";
 import type { Lack } from "#backends/local/sandbox/sandbox.ts";
-import { KeyedLock, retry } from "#support/async.ts";
+import { KeyedLock, retry, waitUntil } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { SYSTEM_PATH } from "#support/mount-set.ts";
 import { messageOf, systemCodeOf } from "#support/problem.ts";
@@ -17,7 +17,7 @@ export const MOST_TASKS_OF_A_TENANT = 4096;
 const SPARES = "spares";
 /** Moving a process stops a thread for some milliseconds, so it waits until the first call is likely over. */
 const MOVE_DELAY_MS = 50;
-const MOST_MOVES = 20;
+const MOVE_MS = 10_000;
 const REMOVAL_TRIES = 100;
 
 const REMEDY =
@@ -95,16 +95,9 @@ export class Cgroups implements CpuShares {
   }
 
   assign(child: Child, namespace: string): void {
-    const move = async (): Promise<void> => {
-      const from = this.#groupOf.get(child);
-      if (!from || !child.isAlive) return;
-      const to = this.#of(namespace);
-      this.#join(child, to);
-      for (const hierarchy of this.hierarchies) await this.#move(hierarchy, from, to);
-    };
     const timer = setTimeout(async () => {
       try {
-        await this.#changes.run("", move);
+        await this.#move(child, namespace);
       } catch (err) {
         this.log.warn({ err, namespace }, "Ended a process that could not be moved to its tenant's cgroup");
         child.kill();
@@ -148,21 +141,21 @@ export class Cgroups implements CpuShares {
     });
   }
 
-  /** A process may start another while it is being moved, so this goes on until none is left. */
-  async #move(hierarchy: Hierarchy, from: Group, to: Group): Promise<void> {
-    const folder = this.#folder(hierarchy, to);
-    await mkdir(folder, { recursive: true });
-    for (const [file, value] of settingsOf(hierarchy)) await writeFile(join(folder, file), value);
-    const listing = join(
-      this.#folder(hierarchy, from),
-      hierarchy.version === 1 ? "cgroup.procs" : "cgroup.threads",
-    );
-    for (let round = 0; round < MOST_MOVES; round++) {
-      const left = await wordsIn(listing).catch(ignoring("ENOENT"));
-      if (!left?.length) return;
-      for (const id of left) await writeFile(join(folder, "cgroup.procs"), id).catch(ignoring("ESRCH"));
-    }
-    throw new Error("It starts processes faster than they can be moved.");
+  /** A process may start another while it is being moved, and one that is ending stays, so this takes rounds. */
+  async #move(child: Child, namespace: string): Promise<void> {
+    const from = this.#groupOf.get(child);
+    if (!from || !child.isAlive) return;
+    const to = this.#of(namespace);
+    this.#join(child, to);
+    const round = async (): Promise<boolean> => {
+      let moved = 0;
+      for (const hierarchy of this.hierarchies)
+        if (child.isAlive)
+          moved += await moveAll(hierarchy, this.#folder(hierarchy, from), this.#folder(hierarchy, to));
+      return moved === 0;
+    };
+    if (!(await waitUntil(() => this.#changes.run("", round), MOVE_MS)))
+      throw new Error("It starts processes faster than they can be moved.");
   }
 
   /** The last processes of a sandbox end a moment after its first. */
@@ -182,6 +175,16 @@ export class Cgroups implements CpuShares {
   #folder({ own }: Hierarchy, { path }: Group): string {
     return join(own, this.name, path);
   }
+}
+
+/** Returns how many it found. */
+async function moveAll(hierarchy: Hierarchy, from: string, to: string): Promise<number> {
+  const ids = await wordsIn(join(from, hierarchy.version === 1 ? "cgroup.procs" : "cgroup.threads"));
+  if (ids.length === 0) return 0;
+  await mkdir(to, { recursive: true });
+  for (const [file, value] of settingsOf(hierarchy)) await writeFile(join(to, file), value);
+  for (const id of ids) await writeFile(join(to, "cgroup.procs"), id).catch(ignoring("ESRCH"));
+  return ids.length;
 }
 
 function settingsOf({ version, controllers }: Hierarchy): [file: string, value: string][] {

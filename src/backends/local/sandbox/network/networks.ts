@@ -105,7 +105,7 @@ export class Networks {
     this.require(kind);
     const mounts = new MountSet(true);
     mounts.entries.push(...launch.mounts.entries);
-    if (this.#forwardsQueries()) mounts.expose(this.#file("resolv.conf"), "/etc/resolv.conf");
+    if (this.#hasLoopbackResolver()) mounts.expose(this.#file("resolv.conf"), "/etc/resolv.conf");
     const launcher = [...(launch.launcher ?? []), ...launcherOf(this.#linkOf(kind, launch.reaches))];
     const child = this.sandbox.spawn({ ...launch, mounts, launcher });
     if (kind === "private") this.#living.set(child, launch.onLine);
@@ -142,7 +142,8 @@ export class Networks {
 
   #linkOf(kind: NetworkKind, reaches: Destination[] = []): Link {
     const { own, ipv6Interface } = this.#machine;
-    const common = { ipv6Interface, mountPoint: this.#file("network") };
+    const forwardsQueries = this.#resolvers()[0]?.address === FORWARDED_RESOLVER;
+    const common = { ipv6Interface, forwardsQueries, mountPoint: this.#file("network") };
     if (kind === "outbound") return { ...common, loopbackPorts: "all" };
     const needed = [...this.#gateways.values(), ...this.#resolvers(), ...reaches];
     const allowed = [...this.policy.allowed, ...needed.filter((to) => this.#isClosed(to))];
@@ -165,7 +166,7 @@ export class Networks {
     return [...forwarded, ...direct].map((address) => ({ address, port: 53 }));
   }
 
-  #forwardsQueries(): boolean {
+  #hasLoopbackResolver(): boolean {
     return resolversIn(this.#machine.resolvConf).some(isLoopbackAddress);
   }
 
@@ -173,7 +174,7 @@ export class Networks {
     const before = this.#machine.resolvConf;
     this.#machine = await readMachineNetwork();
     const { resolvConf } = this.#machine;
-    if (!this.#forwardsQueries() || (resolvConf === before && before !== "")) return;
+    if (!this.#hasLoopbackResolver() || (resolvConf === before && before !== "")) return;
     const servers = this.#resolvers().map(({ address }) => `nameserver ${address}\n`);
     replaceFile(this.#file("resolv.conf"), servers.join("") + resolvConf.replace(/^nameserver.*\n?/gm, ""));
   }

@@ -11,6 +11,8 @@ export interface Link {
   /** The ports of the machine's loopback that appear on the namespace's. */
   loopbackPorts: number[] | "all";
   ipv6Interface?: string;
+  /** Only if it is needed: with it, older pastas give the wrong sender to the answers of a resolver asked directly. */
+  forwardsQueries: boolean;
   /** Any file, over which the namespace is mounted where only the sandbox's launcher sees it. */
   mountPoint: string;
 }
@@ -26,7 +28,7 @@ const COMMON = [
   ...["--foreground", "--quiet", "--pid", "/dev/stdout", "--no-netns-quit", "--config-net"],
   ...["--ns-ifname", "eth0", "--mac-addr", "02:73:6c:65:73:73", "--no-dhcp", "--no-dhcpv6", "--no-ra"],
   // By default pasta maps its gateway's address to the machine's loopback, and publishes every port inside.
-  ...["--no-map-gw", "--tcp-ports", "none", "--udp-ports", "none", "--dns-forward", FORWARDED_RESOLVER],
+  ...["--no-map-gw", "--tcp-ports", "none", "--udp-ports", "none"],
 ];
 
 const PACKAGES = { pasta: "passt", nft: "nftables", unshare: "util-linux", nsenter: "util-linux" };
@@ -73,7 +75,7 @@ export function launcherOf(link: Link): string[] {
   // pasta prints its pid when it is ready. If it ends later, nobody reads the `echo`, and the sandbox is killed.
   const script = `PATH=${SYSTEM_PATH}
 ${line([unshare, network, "/bin/sh", "-c", prepare, nft, link.rules ?? ""])} || exit
-{ (trap '' PIPE; ${line([pasta, ...flagsOf(link)])}; echo "pasta has ended." || kill -s KILL 0) 2>&1 3>&- & } | {
+{ (${line([pasta, ...flagsOf(link)])}; trap '' PIPE; echo "pasta has ended." || kill -s KILL 0) 2>&1 3>&- & } | {
   while read -r text; do
     case $text in
       *syslog*|*AVX2*|'') ;;
@@ -89,10 +91,11 @@ exec ${line([nsenter, network])} "$@"`;
   return dyingWithParent([unshare, ...namespaces, "/bin/sh", "-c", script, "sh"]);
 }
 
-function flagsOf({ loopbackPorts, ipv6Interface, mountPoint }: Link): string[] {
+function flagsOf({ loopbackPorts, ipv6Interface, forwardsQueries, mountPoint }: Link): string[] {
   const ports = loopbackPorts === "all" ? "auto" : [...new Set(loopbackPorts)].join(",") || "none";
   return [
     ...[...COMMON, "--netns", mountPoint, "--tcp-ns", ports, "--udp-ns", "none", ...IPV4],
+    ...(forwardsQueries ? ["--dns-forward", FORWARDED_RESOLVER] : []),
     // With an interface named, pasta also starts on a machine that has no default route.
     ...(ipv6Interface ? ["--interface", ipv6Interface, ...IPV6] : ["--interface", "lo", "--ipv4-only"]),
   ];
