@@ -66,6 +66,7 @@ describeWith(["pebble", "pebble-challtestsrv", "openssl"], "certificates by ACME
       SLESS_HTTPS_PORT: `${httpsPort}`,
       SLESS_DNS_SERVERS: dns.address,
       SLESS_PUBLIC_URL: `https://console.cloud.test:${httpsPort}`,
+      SLESS_FUNCTION_NETWORK: "host",
       SLESS_APPS_DOMAIN: "apps.cloud.test",
       NODE_EXTRA_CA_CERTS: join(folder, "trusted.pem"),
     });
