@@ -40,6 +40,7 @@ export async function backUp(
     if (!outsideStores.includes("SLESS_DATABASE_URL")) await flushHistory(directory, { signal, warn });
     using snapshot = await Snapshot.take(directory, signal);
     await snapshot.copyDatabases(scratch, signal);
+    if (!target) folder = "standard output";
 
     const draft = join(scratch, "draft");
     const write = (chunks: AsyncIterable<Uint8Array>): Promise<void> =>
