@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { MB } from "#support/bodies.ts";
 import { isInside } from "#support/files.ts";
 import type { Mount } from "#support/mount-set.ts";
+import { withoutCapabilities } from "./capabilities.ts";
 import { Child } from "./child.ts";
 import { noSandbox } from "./plain.ts";
 import { failureOf, type Launch, type Sandbox } from "./sandbox.ts";
@@ -31,7 +32,7 @@ export async function openSandbox(hidden: string[]): Promise<Sandbox> {
     const advice = process.platform === "linux" ? "apt-get install bubblewrap" : "it needs Linux";
     return noSandbox(`bubblewrap is not installed (${advice})`);
   }
-  const help = await Bun.spawn([program, "--help"], { stderr: "ignore" }).stdout.text();
+  const help = await Bun.spawn(withoutCapabilities([program, "--help"]), { stderr: "ignore" }).stdout.text();
   const sandbox = new Bubblewrap(program, help, hidden);
   const failure = await failureOf((launch) => sandbox.spawn(launch));
   return failure === undefined ? sandbox : noSandbox(`bubblewrap cannot run here: ${failure}`);

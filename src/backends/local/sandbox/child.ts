@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
+import { withoutCapabilities } from "./capabilities.ts";
 import { readLines } from "./output.ts";
 
 export type OutputStream = "stdout" | "stderr";
@@ -28,7 +29,8 @@ export class Child {
   /** Resolves after the last line of output. */
   readonly exited: Promise<Exit>;
 
-  constructor([program = "", ...args]: string[], { cwd, env = {}, onLine }: ChildOptions) {
+  constructor(command: string[], { cwd, env = {}, onLine }: ChildOptions) {
+    const [program = "", ...args] = withoutCapabilities(command);
     const child = spawn(program, args, { cwd, env, detached: true, stdio: ["pipe", "pipe", "pipe", "pipe"] });
     this.#process = child;
     this.control = child.stdio[3] as Duplex;
