@@ -169,6 +169,13 @@ describe("a restore", () => {
     await expectRefused(await backupOf(directory), /objects.db has format 99.*Upgrade/);
   });
 
+  test("refuses a directory with folders that a server would take over", async () => {
+    const path = scratchDirectory({ "run/notes": "mine" });
+    const restoring = restore(new DataDirectory(path), good, { ...options, replace: true });
+    await expect(restoring).rejects.toThrow('is not an installation, yet has "run"');
+    expect(readdirSync(path)).toEqual(["run"]);
+  });
+
   test("changes an installation only when told to, only for a sound backup, and keeps it", async () => {
     const directory = installation();
     writeTree(directory.path, { "history.db-wal": "the earlier log" });

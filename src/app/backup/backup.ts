@@ -84,7 +84,8 @@ async function checkedTarget(file: string, directory: DataDirectory): Promise<st
 
 /** Release 0.1.20 notes none, so this command's environment has to stand for the server's. */
 function guessOutsideStores(directory: DataDirectory): string[] {
-  return outsideStoresOf({ ...process.env, SLESS_DATABASE_URL: !existsSync(directory.file("history.db")) });
+  const hasDatabase = process.env.SLESS_DATABASE_URL || !existsSync(directory.file("history.db"));
+  return outsideStoresOf({ ...process.env, SLESS_DATABASE_URL: hasDatabase });
 }
 
 /** A server holds its latest calls and logs in memory, and writes them before it answers a question on usage. */

@@ -5,7 +5,7 @@ import type { Readable } from "node:stream";
 import { DataDirectory } from "#app/data-directory.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { type Manifest, readBackup } from "./backup-file.ts";
-import { DATABASES } from "./contents.ts";
+import { DATABASES, REQUIRED } from "./contents.ts";
 import { explained, STANDARD_STREAM, syncFolder, writeNewFile } from "./files.ts";
 import { Replacement } from "./replacement.ts";
 
@@ -35,7 +35,7 @@ export async function restore(
     becomeOwnerOf(directory.path);
     using cleanUp = new DisposableStack();
     if (!existsSync(directory.path)) cleanUp.defer(() => removeIfUnused(directory));
-    directory.lock();
+    directory.lock(() => checkNotForeign(directory));
     cleanUp.defer(() => directory.release());
 
     const replacement = new Replacement(directory);
@@ -71,6 +71,11 @@ function becomeOwnerOf(path: string): void {
   process.setgroups?.([gid]);
   process.setgid?.(gid);
   process.setuid?.(uid);
+}
+
+/** A server would take a stranger's folder named `run` for its own. A damaged installation may be restored over. */
+function checkNotForeign(directory: DataDirectory): void {
+  if (!REQUIRED.some((name) => existsSync(directory.file(name)))) directory.checkFormat();
 }
 
 function removeIfUnused(directory: DataDirectory): void {
