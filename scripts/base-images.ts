@@ -1,6 +1,7 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { languageNamed } from "#languages/index.ts";
+import { launcherFor } from "#languages/servers/launcher.ts";
 import { adapterSource } from "#runtimes/nodejs/adapter/source.ts";
 import { foldAdapter } from "#runtimes/python/source.macro.ts";
 
@@ -13,6 +14,7 @@ const FILES = {
     serve: "python/image/serve",
     "requirements.txt": "python/image/requirements.txt",
     "sless_image.py": "python/image/sless_image.py",
+    "sless_run_once.py": "python/image/sless_run_once.py",
   },
 };
 
@@ -26,10 +28,12 @@ export async function assembleBaseImages(outdir: string): Promise<void> {
   }
   writeFileSync(join(outdir, "nodejs", "sless_adapter.mjs"), adapterSource());
   writeFileSync(join(outdir, "python", "sless_adapter.py"), foldAdapter());
+  for (const language of ["nodejs", "python"] as const)
+    writeFileSync(join(outdir, language, "launch.sh"), launcherFor(language));
   await Bun.build({
-    entrypoints: [join(runtimes, "nodejs/image/server.ts")],
+    entrypoints: ["server.ts", "run-once.ts"].map((name) => join(runtimes, "nodejs/image", name)),
     target: "node",
     outdir: join(outdir, "nodejs"),
-    naming: "server.mjs",
+    naming: "[name].mjs",
   });
 }

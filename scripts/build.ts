@@ -34,7 +34,12 @@ const targets = new Map<string, Target>([
     "base-images",
     {
       output: baseImagesDirectory,
-      sources: ["runtimes/**/*", "src/backends/fission/*.ts", "scripts/base-images.ts"],
+      sources: [
+        "runtimes/**/*",
+        "src/backends/fission/*.ts",
+        "src/languages/servers/*.ts",
+        "scripts/base-images.ts",
+      ],
       build: assembleBaseImages,
     },
   ],

@@ -22,7 +22,8 @@ export function entrypointOf(
   code: Bundle,
   { entrypoint, convention }: Pick<FunctionSpec, "entrypoint" | "convention">,
 ): string {
-  if (entrypoint || convention !== "event") return language.entrypointOf(code, entrypoint);
+  if (entrypoint || language.runsServers || convention !== "event")
+    return language.entrypointOf(code, entrypoint);
   const file = HANDLER_FILES[language.name]?.find((name) => code.files.some(({ path }) => path === name));
   if (file) return DEFINES_HANDLE.test(textOf(code, file) ?? "") ? EVENT_ENTRYPOINT : file;
 
@@ -37,5 +38,5 @@ export function entrypointOf(
 }
 
 export const findEntrypoint = task("findEntrypoint", (code: Bundle, settings: FunctionSpec) =>
-  entrypointOf(requireLanguage(settings.runtime), code, settings),
+  entrypointOf(requireLanguage(settings), code, settings),
 );

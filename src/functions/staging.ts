@@ -5,7 +5,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Bundle } from "#bundle/index.ts";
 import type { AdapterSettings } from "#languages/adapter.ts";
 import { seesTimeout, validateHandlerStyle } from "#languages/handler-styles.ts";
-import { type Language, languageNamed, languages } from "#languages/index.ts";
+import { type Language, languageOfSettings, languages } from "#languages/index.ts";
+import { checkServerSettings } from "#languages/servers/start-script.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { Problem, type ProblemCode } from "#support/problem.ts";
 import { unlessEmpty } from "#support/records.ts";
@@ -40,10 +41,10 @@ import {
 /** Refuses a language that no function can have, or a setting that this language cannot have. */
 export function languageFor(
   backend: Backend,
-  { runtime, handlerStyle }: Pick<FunctionSpec, "runtime" | "handlerStyle">,
+  { runtime, handlerStyle, startCommand }: Pick<FunctionSpec, "runtime" | "handlerStyle" | "startCommand">,
   code: ProblemCode = "invalid",
 ): Language {
-  const language = languageNamed(runtime);
+  const language = languageOfSettings({ runtime, startCommand });
   if (!language)
     throw new Problem(
       code,
@@ -67,13 +68,16 @@ export async function draftOf(
   const convention = language.handlerStyles?.includes("event") ? request.settings.convention : undefined;
   const style = request.settings.handlerStyle === "auto" ? undefined : request.settings.handlerStyle;
   const settings = { ...request.settings, convention, handlerStyle: style };
+  if (settings.startCommand)
+    checkServerSettings(settings.startCommand, { ...settings.env, ...settings.secretEnv });
   const code = request.code ?? (await codeOf(backend, live?.version));
   return {
     key: request.key,
     settings,
     language,
     code,
-    style,
+    // Where nothing loads a server, its default route must still be an app's.
+    style: language.runsServers ? "http" : style,
     entrypoint: await findEntrypoint(code, settings),
   };
 }
@@ -124,7 +128,7 @@ function matches(
   const compared = keysInScope("version").filter((key) => key !== "entrypoint" && key !== "memoryMb");
   return (
     version.code?.hash === code.hash &&
-    languageNamed(version.settings.runtime) === language &&
+    languageOfSettings(version.settings) === language &&
     version.settings.environment === environment &&
     (environment !== undefined || version.settings.memoryMb === settings.memoryMb) &&
     Object.entries(addressesFor(parts, key, settings)).every(

@@ -1,6 +1,7 @@
 // A version's variables are in two immutable Secrets: one that its instances mount, and one for its build.
 
 import { type AdapterSettings, SETTINGS_KEY } from "#languages/adapter.ts";
+import { START_SCRIPT_KEY, startScriptOf } from "#languages/servers/start-script.ts";
 import { type Secret, Secrets } from "#store/core-kinds.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
@@ -22,17 +23,22 @@ function buildSecretKey(fn: ObjectKey, id: string): ObjectKey {
 
 export async function storeSecrets(
   store: ObjectStore,
-  { key, id, buildSecrets }: Version,
+  { key, id, buildSecrets, settings }: Version,
   { adapter, buildEnv }: VersionSecrets,
 ): Promise<void> {
-  const save = (secret: ObjectKey, value: object): Promise<Secret> =>
+  const save = (secret: ObjectKey, files: Record<string, string>): Promise<Secret> =>
     ensure(store, Secrets, {
       metadata: { namespace: secret.namespace, name: secret.name, labels: partOf(key) },
       immutable: true,
-      data: { [SETTINGS_KEY]: Buffer.from(JSON.stringify(value)).toString("base64") },
+      data: Object.fromEntries(
+        Object.entries(files).map(([name, text]) => [name, Buffer.from(text).toString("base64")]),
+      ),
     });
-  if (buildSecrets) await save(buildSecretKey(key, id), buildEnv);
-  await save(versionKey(key, id), adapter);
+  if (buildSecrets) await save(buildSecretKey(key, id), { [SETTINGS_KEY]: JSON.stringify(buildEnv) });
+  await save(versionKey(key, id), {
+    [SETTINGS_KEY]: JSON.stringify(adapter),
+    ...(settings.startCommand && { [START_SCRIPT_KEY]: startScriptOf(settings.startCommand, adapter) }),
+  });
 }
 
 export async function readJsonSecret(store: ObjectStore, key: ObjectKey): Promise<unknown> {

@@ -5,7 +5,7 @@ import type { Labels, ObjectKey } from "#store/store.ts";
 import type { LiveFunction, StoredFunction } from "./backend.ts";
 import type { CodeIdentity } from "./code-identity.ts";
 import { basePathOf, type FunctionRoute, takesSubpaths } from "./function-route.ts";
-import { keysInScope, pickSettings } from "./settings.ts";
+import { EVENT_ENTRYPOINT, keysInScope, pickSettings } from "./settings.ts";
 import type { FunctionSpec } from "./spec.ts";
 
 /** A spec without its variables, which is what may be stored outside a Secret. */
@@ -158,8 +158,12 @@ export function withRouteFor({ loadReport }: Version, { appRoute, ...settings }:
 }
 
 /** What the owner should know of a version that answers at this route. */
-export function warningsOf({ loadReport }: Version, route: Pick<FunctionRoute, "url"> | undefined): string[] {
-  const { style, warnings = [] } = loadReport;
+export function warningsOf(
+  { loadReport, settings }: Version,
+  route: Pick<FunctionRoute, "url"> | undefined,
+): string[] {
+  const { style } = loadReport;
+  const warnings = [...(loadReport.warnings ?? []), ...unusedByServer(settings)];
   if (!route || !style || !ROUTING_STYLES.includes(style) || takesSubpaths(route.url)) return warnings;
   const wider = route.url.includes("{")
     ? "a route that ends in /*"
@@ -168,4 +172,12 @@ export function warningsOf({ loadReport }: Version, route: Pick<FunctionRoute, "
     ...warnings,
     `The route ${route.url} gives the app only its path "/". For all its paths, use ${wider}.`,
   ];
+}
+
+/** These are not refused, since a function keeps them when it is given a start command. */
+function unusedByServer({ startCommand, entrypoint = EVENT_ENTRYPOINT, handlerStyle }: StoredSpec): string[] {
+  const unused = [entrypoint !== EVENT_ENTRYPOINT && "entrypoint", handlerStyle && "handler_style"];
+  return startCommand
+    ? unused.flatMap((name) => (name ? `${name} is not used, since start_command runs the code.` : []))
+    : [];
 }

@@ -45,14 +45,25 @@ export interface NodeOrder extends Order {
   limits: { zippedBytes: number; unpackedBytes: number; files: number };
 }
 
+/** For a server in Go, PHP or Ruby. */
+export interface ShellOrder extends Order {
+  /** Shell code that sets `install` and `build_command`. */
+  steps: string;
+}
+
+/** The file that holds an order, by its name. A shell cannot read JSON. */
+export function orderFile(order: NodeOrder | PythonOrder | ShellOrder): Record<string, string> {
+  return "steps" in order ? { "steps.sh": order.steps } : { [ORDER_FILE]: JSON.stringify(order) };
+}
+
 export interface PythonOrder extends Order {
   /** Where the dependencies are listed. `project` is the table of that name in pyproject.toml. */
   source?: "requirements" | "uv" | "poetry" | "project";
   project?: PythonProject;
   /** The version that `.python-version` asks for, such as "3.12". */
   pinnedPython?: string;
-  /** The pins of the server that the adapter needs on Fission's stock image. */
-  server: string;
+  /** The pins of the server that the adapter needs on Fission's stock image. A `start_command` needs none. */
+  server?: string;
 }
 
 /** The parts of pyproject.toml that the script needs. Python has no TOML parser before 3.11. */

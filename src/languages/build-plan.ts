@@ -1,6 +1,6 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
 import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "./adapter.ts";
-import type { NodeOrder, PythonOrder } from "./build-order.ts";
+import type { NodeOrder, PythonOrder, ShellOrder } from "./build-order.ts";
 import type { HandlerStyle } from "./handler-styles.ts";
 import { hasFile } from "./sources.ts";
 
@@ -10,12 +10,14 @@ export interface BuildRequest {
   style?: HandlerStyle;
   /** The language decides when it is left out, and `""` runs nothing. */
   command?: string;
+  /** Whether a `start_command` runs the code, which then has no entrypoint. */
+  isServer?: boolean;
 }
 
 /** The build steps that follow from the files alone. */
 export interface BuildPlan {
   /** Left out if the code runs as it is. */
-  order?: NodeOrder | PythonOrder;
+  order?: NodeOrder | PythonOrder | ShellOrder;
   /** The build script adds to this report. */
   report: BuildReport;
 }
@@ -26,6 +28,8 @@ export interface BuildScript {
   files: Record<string, string>;
   /** Fission splits it on spaces, and runs it in the code's folder with no shell. */
   command: string;
+  /** Set if it cannot take `build_env_vars`. */
+  hasNoVariables?: true;
   plan(bundle: Bundle, request: BuildRequest): BuildPlan;
 }
 
@@ -49,4 +53,22 @@ export function miscasedWarnings(bundle: Bundle, names: readonly string[]): stri
 
 export function unusedVariablesWarning({ order }: BuildPlan, hasVariables: boolean): string[] {
   return hasVariables && !order ? ["build_env_vars were not used, since the code needs no build."] : [];
+}
+
+/** The build settings that a language cannot take, each with the reason. */
+export function unusableBuildSettings({
+  name,
+  buildScript,
+  builderImage,
+}: {
+  name: string;
+  buildScript?: BuildScript;
+  builderImage: string;
+}): ["build_command" | "build_env_vars", string][] {
+  const complaint = `is for Node and Python, and cannot be used with ${name}`;
+  if (buildScript) return buildScript.hasNoVariables ? [["build_env_vars", complaint]] : [];
+  return [
+    ["build_command", builderImage ? `${complaint} unless there is a start_command` : complaint],
+    ["build_env_vars", complaint],
+  ];
 }

@@ -5,6 +5,7 @@ import { perl } from "./perl/language.ts";
 import { php } from "./php/language.ts";
 import { python } from "./python/language.ts";
 import { ruby } from "./ruby/language.ts";
+import { forServers } from "./servers/language.ts";
 
 export type { AdaptedCode, Language, LanguageName } from "./language.ts";
 
@@ -14,10 +15,21 @@ export function languageNamed(name: string): Language | undefined {
   return languages.find((language) => language.name === name || language.aliases.includes(name));
 }
 
-/** For a name that has been checked. A language crosses to another thread by its name. */
-export function requireLanguage(name: string): Language {
-  const language = languageNamed(name);
-  if (!language) throw new TypeError(`There is no language ${name}.`);
+/** The settings that decide how code is treated. A language crosses to another thread as these. */
+export interface LanguageSettings {
+  runtime: string;
+  startCommand?: string;
+}
+
+export function languageOfSettings({ runtime, startCommand }: LanguageSettings): Language | undefined {
+  const language = languageNamed(runtime);
+  return language && startCommand ? forServers(language) : language;
+}
+
+/** For settings that have been checked. */
+export function requireLanguage(settings: LanguageSettings): Language {
+  const language = languageOfSettings(settings);
+  if (!language) throw new TypeError(`There is no language ${settings.runtime}.`);
   return language;
 }
 

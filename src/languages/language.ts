@@ -33,6 +33,8 @@ export interface Language {
   environmentVersion: number;
   /** Left out by a language that has only its own handler, which counts as `fission`. */
   handlerStyles?: readonly HandlerStyle[];
+  /** Set by `forServers`. */
+  runsServers?: true;
   /** A process takes one call at a time. */
   isSerial?: true;
   /** Whether the code has dependencies that `buildCommand` would install. */

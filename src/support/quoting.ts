@@ -3,6 +3,13 @@ export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
+/** Lines of shell that set these variables, whose names must be valid. `keyword` may be `export `. */
+export function shellAssignments(values: Record<string, string | number>, keyword = ""): string {
+  return Object.entries(values)
+    .map(([name, value]) => `${keyword}${name}=${shellWord(String(value))}\n`)
+    .join("");
+}
+
 /** A quoted HCL string that stays text: nothing in it is interpolated. */
 export function hclString(text: string): string {
   const quoted = JSON.stringify(text).replace(

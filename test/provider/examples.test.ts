@@ -13,10 +13,12 @@ const server = sharedServer();
 for (const tool of terraformTools) {
   describeWith([tool, "python3", "curl"], `the examples under ${tool}, installed by init`, () => {
     for (const [name, example] of Object.entries(examples).filter(([, { tools }]) => tools.includes(tool))) {
-      test(name, async () => {
+      const apply = async () => {
         const tenant = await server.tenant(example.sub);
         await scenario(tenant, { tool, example: name, ...example.scenario(tenant) });
-      });
+      };
+      if (example.needs) describeWith(example.needs, name, () => test("applies", apply));
+      else test(name, apply);
     }
   });
 }

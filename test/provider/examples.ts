@@ -8,9 +8,13 @@ import { repositoryRoot } from "#test/files.ts";
 import type { Scenario } from "#test/scenario.ts";
 import { cookiesOf, type Tenant } from "#test/server.ts";
 import { type Terraform, type TerraformTool, terraformTools } from "#test/terraform.ts";
+import type { Tool } from "#test/tools.ts";
+import { vendoredGems } from "./vendored-gems.ts";
 
 interface Example {
   tools: TerraformTool[];
+  /** The programs that its language needs. */
+  needs?: Tool[];
   /** The tenant's subject, where that matters. */
   sub?: string;
   scenario(tenant: Tenant): Scenario;
@@ -118,6 +122,12 @@ async function checkLambda(terraform: Terraform) {
   expect((await fetch(terraform.output("url"))).status).toBe(400);
 }
 
+const greets = (language: string) => async (terraform: Terraform) => {
+  const url = terraform.output("url");
+  expect(await (await fetch(`${url}/hello/Ren%C3%A9`)).text()).toBe(`Hello, René, from ${language}!`);
+  expect((await fetch(`${url}/other`, { method: "DELETE" })).status).toBe(404);
+};
+
 export const examples: Record<string, Example> = {
   "hello-python": {
     tools: terraformTools,
@@ -153,6 +163,21 @@ export const examples: Record<string, Example> = {
     }),
   },
   "fastapi-app": { tools: ["terraform"], scenario: () => ({ steps: [{ check: checkRates }] }) },
+  "go-server": {
+    tools: ["terraform"],
+    needs: ["go", "cc"],
+    scenario: () => ({ steps: [{ check: greets("Go") }] }),
+  },
+  "php-server": {
+    tools: ["terraform"],
+    needs: ["php"],
+    scenario: () => ({ steps: [{ check: greets("PHP") }] }),
+  },
+  "ruby-server": {
+    tools: ["terraform"],
+    needs: ["bundle", "puma"],
+    scenario: () => ({ steps: [{ files: vendoredGems("code", ["puma", "rack"]), check: greets("Ruby") }] }),
+  },
   "lambda-handler": { tools: terraformTools, scenario: () => ({ steps: [{ check: checkLambda }] }) },
   "stress-suite": { tools: ["terraform"], scenario: () => ({ steps: [{ check: checkStressSuite }] }) },
   "big-suite": {

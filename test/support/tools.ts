@@ -19,6 +19,8 @@ const howToGet = {
   composer: "apt-get install composer",
   ruby: "apt-get install ruby ruby-rack",
   bundle: "apt-get install bundler",
+  puma: "apt-get install puma",
+  perl: "apt-get install perl",
   zip: "apt-get install zip",
   chromium: "apt-get install chromium",
   pebble: "apt-get install pebble",

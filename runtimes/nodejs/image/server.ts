@@ -1,31 +1,26 @@
 // The base image's server. With SLESS_EVENT set it calls the function once, prints the result, and ends.
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer, request } from "node:http";
+import { createServer } from "node:http";
 import { type AddressInfo, Server } from "node:net";
-import { text } from "node:stream/consumers";
 import { json, raw, text as textParser, urlencoded } from "body-parser";
 import type * as contract from "#backends/pods/contract.ts";
-import type { ERROR_HEADER, PRIVATE_HOST_VARIABLE, THROWN_HEADER } from "#languages/adapter.ts";
+import type { PRIVATE_HOST_VARIABLE } from "#languages/adapter.ts";
 import { type App, offerHost } from "#runtimes/nodejs/host.ts";
 import { messageClasses, useExpressMethods } from "#runtimes/nodejs/server/express-messages.ts";
+import { callOnce } from "./call-once.ts";
 
 const port: typeof contract.PORT = 8080;
 const folder: typeof contract.TASK_FOLDER = "/var/task";
 const callHeader: typeof contract.CALL_HEADER = "x-sless-call";
-const resultMark: typeof contract.RESULT_MARK = "\x1esless-result ";
 const reportMark: typeof contract.REPORT_MARK = "\x1esless-loaded ";
 const reportVariable: typeof contract.REPORT_VARIABLE = "SLESS_REPORT_LOAD";
-const errorHeader: typeof ERROR_HEADER = "x-sless-error";
-const thrownHeader: typeof THROWN_HEADER = "x-sless-thrown";
 const privateHostVariable: typeof PRIVATE_HOST_VARIABLE = "SLESS_PRIVATE_HOST";
-const requestIdVariable: typeof contract.REQUEST_ID_VARIABLE = "SLESS_REQUEST_ID";
 
 /** Gateways take a moment to learn that a pod is leaving. */
 const LINGER_MS = 3000;
 /** What the code's own SIGTERM listeners get, once the calls have ended. */
 const SHUTDOWN_MS = 3000;
-const LONGEST_RESULT = 64 * 1024;
 
 const { SLESS_EVENT: event, SLESS_FUNCTION: ownName, [reportVariable]: reportsLoad } = process.env;
 delete process.env.SLESS_EVENT;
@@ -67,29 +62,10 @@ if (app.upgrade)
     else socket.end("HTTP/1.1 421 Misdirected Request\r\nconnection: close\r\ncontent-length: 0\r\n\r\n");
   });
 
-async function runOnce(body: Buffer): Promise<void> {
+async function runOnce(event: string): Promise<void> {
   await once(listen.call(server, { port: 0, host: "127.0.0.1" }), "listening");
-  const started = performance.now();
-  const headers = {
-    "content-type": "application/json",
-    "x-request-id": process.env[requestIdVariable] ?? "",
-  };
-  const call = request({
-    host: "127.0.0.1",
-    port: (server.address() as AddressInfo).port,
-    method: "POST",
-    headers,
-  });
-  const [answer] = await once(call.end(body), "response");
-  const answered = await text(answer);
-  await app.settled?.();
-  const result: contract.RunResult = {
-    status: answer.statusCode,
-    body: answered.slice(0, LONGEST_RESULT + 1),
-    error: answer.headers[errorHeader] ?? answer.headers[thrownHeader],
-    durationMs: performance.now() - started,
-  };
-  process.stdout.write(`${resultMark}${JSON.stringify(result)}\n`, () => process.exit());
+  const { port } = server.address() as AddressInfo;
+  process.stdout.write(await callOnce({ host: "127.0.0.1", port }, event, app.settled), () => process.exit());
 }
 
 /** An app's own listeners would close its connections, or exit, while calls still arrive. So they run last. */
@@ -112,4 +88,4 @@ function stopOnSigterm(): void {
 if (event === undefined) {
   listen.call(server, { port });
   stopOnSigterm();
-} else await runOnce(Buffer.from(event, "base64"));
+} else await runOnce(event);

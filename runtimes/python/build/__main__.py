@@ -43,7 +43,7 @@ def main(build: Build) -> None:
         ADAPTER.unlink(missing_ok=True)
         if "source" in order or "command" in order:
             follow(build, order)
-    if not os.environ.get("SLESS_HAS_SERVER"):
+    if "server" in order and not os.environ.get("SLESS_HAS_SERVER"):
         install_server(build, order["server"])
 
     REPORT.write_text(json.dumps({"format": 1, "warnings": build.warnings}))

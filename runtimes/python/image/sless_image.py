@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-import base64
-import http.client
 import importlib.util
 import json
 import os
 import signal
 import socket
 import sys
-import time
 from pathlib import Path
 from typing import Any
+
+from sless_run_once import call_once
 
 PORT = 8080
 ADAPTER = Path("/var/task/sless_adapter.py")
 TERMINATION_LOG = Path("/dev/termination-log")
 CALL_HEADER = "x-sless-call"
 OWN_NAME = os.environ.get("SLESS_FUNCTION")
-RESULT_MARK = "\x1esless-result "
 REPORT_MARK = "\x1esless-loaded "
-LONGEST_RESULT = 64 * 1024
 
 
 class Pod:
@@ -68,25 +65,10 @@ def serve(reports_load: bool) -> None:
         signal.pause()
 
 
-def run_once(event: bytes) -> None:
+def run_once(event: str) -> None:
     listener = socket.create_server(("127.0.0.1", 0))
     function = start(listener, Pod())
-    started = time.monotonic()
-    connection = http.client.HTTPConnection("127.0.0.1", listener.getsockname()[1], timeout=None)
-    headers = {"Content-Type": "application/json", "Host": "localhost"}
-    connection.request(
-        "POST", "/", event, {**headers, "X-Request-Id": os.environ.get("SLESS_REQUEST_ID", "")}
-    )
-    answer = connection.getresponse()
-    body = answer.read()
-    function.stop()
-    result = {
-        "status": answer.status,
-        "body": body.decode(errors="replace")[: LONGEST_RESULT + 1],
-        "error": answer.headers.get("x-sless-error") or answer.headers.get("x-sless-thrown"),
-        "durationMs": (time.monotonic() - started) * 1000,
-    }
-    print(f"{RESULT_MARK}{json.dumps(result)}", flush=True)
+    print(call_once("127.0.0.1", listener.getsockname()[1], event, function.stop), flush=True)
 
 
 def main() -> None:
@@ -95,7 +77,7 @@ def main() -> None:
     if event is None:
         serve(reports_load=os.environ.pop("SLESS_REPORT_LOAD", None) is not None)
     else:
-        run_once(base64.b64decode(event))
+        run_once(event)
     # The function's own threads must not keep the pod.
     os._exit(0)
 

@@ -6,7 +6,7 @@ import { type Bundle, task } from "#bundle/index.ts";
 import { entrypointOf } from "#functions/entrypoint.ts";
 import type { Source } from "#functions/plain-functions.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
-import { languageNamed } from "#languages/index.ts";
+import { languageOfSettings } from "#languages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { type KnownFunction, latestRevision } from "./function-view.ts";
 import type { EditRequest } from "./requests.ts";
@@ -68,7 +68,7 @@ export async function outlineOf(source: Source | undefined, budget: number): Pro
 }
 
 export const sourceIn = task("sourceIn", (bundle: Bundle, settings: FunctionSpec): Source => {
-  const language = languageNamed(settings.runtime);
+  const language = languageOfSettings(settings);
   try {
     const entrypoint =
       language && settings.convention ? entrypointOf(language, bundle, settings) : settings.entrypoint;

@@ -3,8 +3,13 @@
 import type { Environment } from "#backends/fission/objects/kinds.ts";
 import type { Bundle, BundleFile } from "#bundle/index.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
-import { ORDER_FILE } from "#languages/build-order.ts";
-import { inBuildFolder, reportFiles, unusedVariablesWarning } from "#languages/build-plan.ts";
+import { orderFile } from "#languages/build-order.ts";
+import {
+  inBuildFolder,
+  reportFiles,
+  unusableBuildSettings,
+  unusedVariablesWarning,
+} from "#languages/build-plan.ts";
 import { type Language, languageOfImage } from "#languages/index.ts";
 import { Problem } from "#support/problem.ts";
 
@@ -27,15 +32,16 @@ export interface Buildable {
 export function buildSourceOf(buildable: Buildable): BuildSource {
   const { language, code, entrypoint, environment, settings } = buildable;
   const script = language.buildScript;
-  if (!script) {
-    refuseBuildSettings(settings, `is for Node and Python, and cannot be used with ${language.name}`);
-    return stockBuild(buildable, []);
-  }
+  refuseUnusable(language, settings);
+  if (!script) return stockBuild(buildable, []);
   const style = settings.handlerStyle === "auto" ? undefined : settings.handlerStyle;
   const plan = script.plan(code, { entrypoint, style, command: settings.buildCommand });
   const { order, report } = plan;
   const { builder } = environment.spec;
-  if (builder?.command !== language.buildCommand || languageOfImage(builder.image ?? "") !== language) {
+  if (
+    builder?.command !== language.buildCommand ||
+    languageOfImage(builder.image ?? "")?.name !== language.name
+  ) {
     const cause = `the Environment ${environment.metadata.name} has ${builder?.image ? "a builder of its own" : "no builder"}`;
     refuseBuildSettings(settings, `cannot be used, since ${cause}`);
     const isSkipped = order !== undefined && !language.needsBuild(code);
@@ -48,7 +54,7 @@ export function buildSourceOf(buildable: Buildable): BuildSource {
   report.warnings.push(...unusedVariablesWarning(plan, hasBuildVariables(settings)));
   if (!order) return { isNeeded: false, files: reportFiles(report) };
   if (hasBuildVariables(settings)) order.needsVariables = true;
-  const texts = Object.entries({ ...script.files, [ORDER_FILE]: JSON.stringify(order) });
+  const texts = Object.entries({ ...script.files, ...orderFile(order) });
   const files = [...texts.map(([name, text]) => inBuildFolder(name, text)), ...reportFiles(report)];
   return { isNeeded: true, command: script.command, files };
 }
@@ -60,6 +66,15 @@ function stockBuild({ language, code, environment }: Buildable, warnings: string
     throw new Problem("invalid", `environment: ${name} has no builder, and the code needs one.`);
   }
   return { isNeeded, files: reportFiles({ format: 1, warnings }) };
+}
+
+function refuseUnusable(language: Language, settings: FunctionSpec): void {
+  const given = {
+    build_command: Boolean(settings.buildCommand),
+    build_env_vars: hasBuildVariables(settings),
+  };
+  for (const [name, complaint] of unusableBuildSettings(language))
+    if (given[name]) throw new Problem("invalid", `${name}: ${complaint}.`);
 }
 
 function refuseBuildSettings(settings: FunctionSpec, complaint: string): void {

@@ -1,5 +1,6 @@
 import { type ArchiveLimits, type Bundle, limitsOnceStored } from "#bundle/index.ts";
 import { bareHash, type CodeIdentity, identify } from "#functions/code-identity.ts";
+import type { LanguageSettings } from "#languages/index.ts";
 import { annotations } from "#store/labels.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem } from "#support/problem.ts";
@@ -27,7 +28,7 @@ export interface CodeReader {
   archives: ArchiveStore;
   limits?: ArchiveLimits;
   /** The language whose adapter was added to the author's files, if one was. */
-  runtime?: string;
+  language?: LanguageSettings;
 }
 
 export async function identifyCode(pkg: Package, reader: CodeReader): Promise<CodeIdentity | undefined> {
@@ -52,5 +53,5 @@ export async function readCode(
   reader: CodeReader,
 ): Promise<Bundle | Uint8Array> {
   const bytes = await loadArchive(reader.archives, namespace, archive);
-  return codeIn(bytes, limitsOnceStored(reader.limits), reader.runtime);
+  return codeIn(bytes, limitsOnceStored(reader.limits), reader.language);
 }

@@ -1,6 +1,7 @@
 import { type Environment, Environments, Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import type { Language } from "#languages/index.ts";
 import { languageOfImage } from "#languages/index.ts";
+import { launcherFor } from "#languages/servers/launcher.ts";
 import { isPlatformMade, labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, ObjectKey } from "#store/store.ts";
 import { parseQuantity } from "#support/quantity.ts";
@@ -9,22 +10,27 @@ import type { DeployTarget } from "./deploy-target.ts";
 /** Long enough for calls in flight to end when a pod is retired. */
 const GRACE_PERIOD_SEC = 30;
 const BUILDER_MEMORY_MB = 1024;
+const LAUNCHER = "sless-launcher";
 
-/** Pooled pods take their memory from the Environment, so there is one for each language and size. */
+/** Pooled pods take their memory from the Environment, so there is one for each language and size, and another for servers. */
 export function environmentFor(
   namespace: string,
   language: Language,
   { memoryMb, maxMemoryMb = BUILDER_MEMORY_MB }: { memoryMb: number; maxMemoryMb?: number },
 ): Environment {
+  const name = `sless-${language.name}${language.runsServers ? "-server" : ""}-${memoryMb}`;
   return {
     metadata: {
       namespace,
-      name: `sless-${language.name}-${memoryMb}`,
+      name,
       labels: { [labels.madeBy]: PLATFORM },
     },
     spec: {
       version: language.environmentVersion,
-      runtime: { image: language.image },
+      runtime: {
+        image: language.image,
+        container: language.runsServers && launcherContainer(name, language),
+      },
       builder: language.builderImage
         ? {
             image: language.builderImage,
@@ -41,6 +47,19 @@ export function environmentFor(
       },
     },
   };
+}
+
+/** The launcher takes the place of the image's own server, which in PHP would load nothing before a call of "/". */
+function launcherContainer(name: string, language: Language): Record<string, unknown> {
+  // Kubernetes would expand $(NAME), and make one $ of two.
+  const script = launcherFor(language.name).replaceAll("$", () => "$$");
+  return { name, command: ["/bin/sh", "-c", script, LAUNCHER, "fission"] };
+}
+
+/** Whether its pods run a `start_command`. */
+export function runsServers({ spec }: Environment): boolean {
+  const command = spec.runtime.container?.command;
+  return Array.isArray(command) && command.includes(LAUNCHER);
 }
 
 /** A compiler needs more than the default of a tenant's namespace. */
@@ -76,5 +95,7 @@ export function releaseEnvironment(
 
 /** Whether its instances take one call at a time. */
 export function isSerial(environment: Environment | undefined): boolean | undefined {
-  return environment && languageOfImage(environment.spec.runtime.image)?.isSerial;
+  return (
+    environment && !runsServers(environment) && languageOfImage(environment.spec.runtime.image)?.isSerial
+  );
 }

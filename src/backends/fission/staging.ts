@@ -1,5 +1,6 @@
 // Makes the Package of a new version.
 
+import { isDeepStrictEqual } from "node:util";
 import {
   type Archive,
   type Environment,
@@ -20,7 +21,7 @@ import { hasBuildVariables } from "./build-source.ts";
 import { createPackage, isReady } from "./builds.ts";
 import { recordOf } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
-import { environmentFor, memoryMbOf } from "./environments.ts";
+import { environmentFor, memoryMbOf, runsServers } from "./environments.ts";
 import { seal } from "./sealed-variables.ts";
 import { archiveOf, type VersionArchive, type VersionSource } from "./version-archive.ts";
 import { type PackageRecord, packageKeyOf, versionOf } from "./version-package.ts";
@@ -35,7 +36,7 @@ export async function preparePackage(
   const environment = settings.environment
     ? await ownEnvironment(target, { ...key, name: settings.environment }, language)
     : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb });
-  const source = { runtime: language.name, code, entrypoint, environment, settings };
+  const source = { code, entrypoint, environment, settings };
   const adapted = await archiveOf(source);
   const reusable =
     live?.version?.buildSecrets?.revision === draft.buildSecrets?.revision ? live?.version : undefined;
@@ -107,10 +108,19 @@ async function provideEnvironment(store: ObjectStore, environment: Environment):
       "already_exists",
       `Simple functions need the name of the Environment ${formatKey(stored.metadata)}. Rename that one.`,
     );
-  if (memoryMbOf(stored) === memoryMbOf(environment)) return;
+  const { resources, runtime } = environment.spec;
+  // An Environment for servers holds the launcher, which an upgrade may have changed.
+  const hasLauncher =
+    !runtime.container ||
+    isDeepStrictEqual(stored.spec.runtime.container?.command, runtime.container.command);
+  if (memoryMbOf(stored) === memoryMbOf(environment) && hasLauncher) return;
   await store.update(Environments, {
     ...stored,
-    spec: { ...stored.spec, resources: environment.spec.resources },
+    spec: {
+      ...stored.spec,
+      resources,
+      ...(!hasLauncher && { runtime: { ...stored.spec.runtime, container: runtime.container } }),
+    },
   });
 }
 
@@ -122,6 +132,9 @@ async function ownEnvironment(
   const environment = await store.get(Environments, key);
   const refuse = (flaw: string): Problem => new Problem("invalid", `environment: ${key.name} ${flaw}.`);
   if (!environment) throw refuse("does not exist");
+  if (language.runsServers)
+    throw refuse("cannot be used with start_command, which runs in an Environment of the platform's");
+  if (runsServers(environment)) throw refuse("runs only functions with a start_command");
   if (languageOfImage(environment.spec.runtime.image) !== language)
     throw refuse(`does not run ${language.name}`);
   if ((environment.spec.version === 1) !== (language.environmentVersion === 1))

@@ -8,10 +8,10 @@ import {
   unzippingTask,
   writeZip,
 } from "#bundle/index.ts";
-import { languageNamed, requireLanguage } from "#languages/index.ts";
+import { type LanguageSettings, languageOfSettings, requireLanguage } from "#languages/index.ts";
 import { type Buildable, type BuildSource, buildSourceOf } from "./build-source.ts";
 
-export type VersionSource = Omit<Buildable, "language"> & { runtime: string };
+export type VersionSource = Omit<Buildable, "language">;
 
 export interface VersionArchive {
   bytes: Uint8Array;
@@ -22,19 +22,19 @@ export interface VersionArchive {
 /** The code with its adapter, what its build needs, and any `extra` files. */
 export const archiveOf = task(
   "archiveOfVersion",
-  async ({ runtime, ...source }: VersionSource, extra: BundleFile[] = []): Promise<VersionArchive> => {
-    const language = requireLanguage(runtime);
+  async (source: VersionSource, extra: BundleFile[] = []): Promise<VersionArchive> => {
+    const language = requireLanguage(source.settings);
     const { files: forBuild, ...build } = buildSourceOf({ ...source, language });
     const { files, bare, functionName } = language.adapt(source.code, source.entrypoint);
     return { bytes: bare ?? (await writeZip([...files, ...forBuild, ...extra])), functionName, build };
   },
 );
 
-/** The files of an archive, without the adapter of this runtime. One bare file that no adapter wrote stays bytes. */
+/** The files of an archive, without the adapter that these settings add. One bare file that no adapter wrote stays bytes. */
 export const codeIn = unzippingTask(
   "codeInArchive",
-  async (bytes, limits, runtime: string | undefined): Promise<Bundle | Uint8Array> => {
-    const language = languageNamed(runtime ?? "");
+  async (bytes, limits, settings: LanguageSettings | undefined): Promise<Bundle | Uint8Array> => {
+    const language = settings && languageOfSettings(settings);
     if (!isZip(bytes)) return language?.fromBare?.(bytes) ?? bytes;
     const bundle = await bundleOfZip(bytes, limits);
     return language?.withoutAdapter(bundle) ?? bundle;

@@ -92,5 +92,5 @@ function labelsFor(state: Version["state"], present: Labels = {}): Labels {
 }
 
 export function codeReaderFor({ archives, limits }: DeployTarget, { settings }: Version): CodeReader {
-  return { archives, limits, runtime: settings.runtime };
+  return { archives, limits, language: settings };
 }

@@ -1,12 +1,14 @@
 import { join } from "node:path";
+import { runsServers } from "#backends/fission/environments.ts";
 import type { Environment } from "#backends/fission/objects/kinds.ts";
 import { findGo } from "#languages/go/toolchain.ts";
-import { languageOfImage } from "#languages/index.ts";
+import { languageOfImage, languages } from "#languages/index.ts";
 import { findNode } from "#languages/nodejs/toolchain.ts";
 import { findPerl } from "#languages/perl/toolchain.ts";
 import { findPhp } from "#languages/php/toolchain.ts";
 import { findPython } from "#languages/python/toolchain.ts";
 import { findRuby } from "#languages/ruby/toolchain.ts";
+import { toolchainForServers } from "#languages/servers/toolchain.ts";
 import type { FindToolchain, LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
 import { Problem } from "#support/problem.ts";
 
@@ -22,9 +24,14 @@ const finders = new Map<string, FindToolchain>([
 /** How long a language stays unavailable before it is looked for again. */
 const RETRY_MS = 10_000;
 
-export function languageOf({ metadata, spec }: Environment): string {
+/** Follows a language's name, for the toolchain that runs its servers. */
+const FOR_SERVERS = "-server";
+
+/** The name of the toolchain that runs an Environment's code. */
+export function languageOf(environment: Environment): string {
+  const { metadata, spec } = environment;
   const language = languageOfImage(spec.runtime.image);
-  if (language) return language.name;
+  if (language) return language.name + (runsServers(environment) ? FOR_SERVERS : "");
   throw new Problem(
     "unavailable",
     `Environment ${metadata.name} has the image ${spec.runtime.image}, which is of no language known here. Other images need a cluster.`,
@@ -48,9 +55,12 @@ export class Toolchains {
 
   async #find(language: string): Promise<Toolchain> {
     try {
+      const directory = join(this.context.directory, language);
+      const served = languages.find(({ name }) => name + FOR_SERVERS === language)?.name;
+      if (served) return toolchainForServers(served, await this.get(served), directory);
       const find = finders.get(language);
       if (!find) throw new Problem("unavailable", `Functions in ${language} need a cluster.`);
-      return await find({ ...this.context, directory: join(this.context.directory, language) });
+      return await find({ ...this.context, directory });
     } catch (error) {
       setTimeout(() => this.#found.delete(language), RETRY_MS).unref();
       throw error;

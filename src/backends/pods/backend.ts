@@ -68,8 +68,8 @@ export class PodsBackend implements Backend {
     this.#builds = new Builds(options);
   }
 
-  validateLanguage({ name, buildScript }: Language): string | undefined {
-    return buildScript
+  validateLanguage({ name }: Language): string | undefined {
+    return name in this.options.settings.baseImages
       ? undefined
       : `${name} has no base image, so the pods driver cannot run it. It runs nodejs and python.`;
   }

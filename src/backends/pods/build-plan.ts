@@ -1,12 +1,12 @@
 import { type Bundle, task } from "#bundle/index.ts";
 import type { BuildPlan, BuildRequest } from "#languages/build-plan.ts";
-import { requireLanguage } from "#languages/index.ts";
+import { type LanguageSettings, requireLanguage } from "#languages/index.ts";
 
 /** It also refuses, before any pod starts, what could never load. */
 export const planOf = task(
   "planImage",
-  (runtime: string, code: Bundle, request: BuildRequest): { plan: BuildPlan; command: string } => {
-    const language = requireLanguage(runtime);
+  (settings: LanguageSettings, code: Bundle, request: BuildRequest): { plan: BuildPlan; command: string } => {
+    const language = requireLanguage(settings);
     const script = language.buildScript;
     if (!script) throw new TypeError(`There is no base image for ${language.name}.`);
     language.adapt(code, "");

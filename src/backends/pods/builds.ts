@@ -57,7 +57,7 @@ export class Builds {
   async recipeOf({ key, language, code, entrypoint, settings, buildSecrets }: NewVersion): Promise<Recipe> {
     if (settings.environment)
       throw new Problem("invalid", "environment: needs Fission, which this function does not run on.");
-    const { plan, command } = await planOf(language.name, code, {
+    const { plan, command } = await planOf(settings, code, {
       entrypoint,
       command: settings.buildCommand,
     });

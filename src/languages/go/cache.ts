@@ -45,10 +45,10 @@ export class GoCache {
     return this.#once(serverSource, "exe");
   }
 
-  /** A build cache that holds the usual part of the standard library, as plugins need it. */
-  async standardLibrary(): Promise<string> {
-    await this.#once(USUAL_PLUGIN, "plugin");
-    return this.#cacheFor("plugin");
+  /** A build cache that holds the usual part of the standard library, as plugins or executables need it. */
+  async standardLibrary(mode: "plugin" | "exe" = "plugin"): Promise<string> {
+    await (mode === "exe" ? this.server() : this.#once(USUAL_PLUGIN, mode));
+    return this.#cacheFor(mode);
   }
 
   #cacheFor(mode: string): string {

@@ -4,6 +4,7 @@ import { asUnavailable, forwardingScript, runTool } from "#languages/toolchain/i
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
 import { type MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
+import { Problem } from "#support/problem.ts";
 import { COMPILER_SETTINGS, type Go, GoCache } from "./cache.ts";
 
 const OLDEST_MINOR_VERSION = 21;
@@ -50,13 +51,22 @@ export async function findGo(context: LanguageContext): Promise<Toolchain> {
   const cache = new GoCache(go, context);
 
   return {
+    tools() {
+      if (Bun.which("perl", { PATH: SYSTEM_PATH })) return { scripts: {}, env: { PATH: SYSTEM_PATH } };
+      throw new Problem(
+        "unavailable",
+        "A Go server's calls are relayed by Perl. Install it with: apt-get install perl-base",
+      );
+    },
+
     async server(mounts) {
       const server = mounts.expose(await cache.server().catch(unavailable), "/opt/sless/server");
       return { command: [...WITH_SMALL_STACKS, server], env: { PATH: SYSTEM_PATH, GOMAXPROCS: "2" } };
     },
 
-    async builder(mounts) {
-      const shared = mounts.expose(await cache.standardLibrary().catch(unavailable), "/opt/sless/go-cache");
+    async builder(mounts, code) {
+      const library = cache.standardLibrary(code?.isServer ? "exe" : "plugin");
+      const shared = mounts.expose(await library.catch(unavailable), "/opt/sless/go-cache");
       const executable = exposed(mounts, go.executable, "/opt/sless/bin/go");
       return {
         scripts: { build: STOCK_BUILD, go: `${OWN_CACHE}\n${forwardingScript(executable)}` },

@@ -81,6 +81,8 @@ function hasDependencies(bundle: Bundle): boolean {
 }
 
 function entryFile(bundle: Bundle, entrypoint: string): string | undefined {
+  // A server has none, so its build script runs, as it does on other platforms.
+  if (!entrypoint) return undefined;
   const readings = isScript(entrypoint) ? [entrypoint] : [entrypoint.replace(/\.[^./]+$/, ""), entrypoint];
   return readings.flatMap(filesNamed).find((path) => hasFile(bundle, path));
 }

@@ -8,7 +8,7 @@ import {
 } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
-import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
 import type { MountSet } from "#support/mount-set.ts";
 
 const OLDEST_VERSION = 18;
@@ -34,7 +34,17 @@ export async function findNode({ directory, signal }: LanguageContext): Promise<
   await Promise.all([Bun.write(serverFile, nodeServerSource), Bun.write(launcherFile, LAUNCHER)]);
   let settings: Settings | undefined;
 
+  function tools(mounts: MountSet): Tools {
+    const { executable, env } = exposeInterpreter(mounts, "node", node);
+    return {
+      scripts: npmScripts(mounts, node, executable),
+      env: { ...env, npm_config_update_notifier: "false" },
+    };
+  }
+
   return {
+    tools,
+
     async server(mounts) {
       const { executable, env } = exposeInterpreter(mounts, "node", node);
       mounts.expose(serverFile, "/opt/sless/server.cjs");
@@ -43,16 +53,15 @@ export async function findNode({ directory, signal }: LanguageContext): Promise<
     },
 
     async builder(mounts) {
-      const { executable, env } = exposeInterpreter(mounts, "node", node);
+      const { scripts, env } = tools(mounts);
       settings ??= await readNpmSettings(signal);
       return {
-        scripts: { build: STOCK_BUILD, ...npmScripts(mounts, node, executable) },
+        scripts: { build: STOCK_BUILD, ...scripts },
         env: {
           ...env,
           ...networkVariables(mounts, settings),
           npm_config_audit: "false",
           npm_config_fund: "false",
-          npm_config_update_notifier: "false",
         },
       };
     },

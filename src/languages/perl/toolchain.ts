@@ -1,7 +1,13 @@
 import { join } from "node:path";
-import { asUnavailable, exposeInterpreter, runTool } from "#languages/toolchain/interpreter.ts";
-import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import {
+  asUnavailable,
+  exposeInterpreter,
+  forwardingScript,
+  runTool,
+} from "#languages/toolchain/interpreter.ts";
+import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
 import serverSource from "#runtimes/perl/server.pl" with { type: "text" };
+import type { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 
 /** Prints the executable, and then the folders in which it looks for modules. */
@@ -19,16 +25,24 @@ export async function findPerl({ directory, signal }: LanguageContext): Promise<
   const serverFile = join(directory, "server.pl");
   await Bun.write(serverFile, serverSource);
 
+  function tools(mounts: MountSet): Tools & { executable: string } {
+    const { executable, env } = exposeInterpreter(mounts, "perl", perl);
+    const libraries = folders.map((folder, index) =>
+      folder.startsWith("/usr/") ? folder : mounts.expose(folder, `/opt/sless/libraries/${index}`),
+    );
+    return {
+      executable,
+      scripts: { perl: forwardingScript(executable) },
+      env: { ...env, PERL5LIB: libraries.join(":") },
+    };
+  }
+
   return {
+    tools,
+
     async server(mounts) {
-      const { executable, env } = exposeInterpreter(mounts, "perl", perl);
-      const libraries = folders.map((folder, index) =>
-        folder.startsWith("/usr/") ? folder : mounts.expose(folder, `/opt/sless/libraries/${index}`),
-      );
-      return {
-        command: [executable, mounts.expose(serverFile, "/opt/sless/server/server.pl")],
-        env: { ...env, PERL5LIB: libraries.join(":") },
-      };
+      const { executable, env } = tools(mounts);
+      return { command: [executable, mounts.expose(serverFile, "/opt/sless/server/server.pl")], env };
     },
 
     async builder() {

@@ -8,7 +8,7 @@ import {
   runTool,
 } from "#languages/toolchain/interpreter.ts";
 import { networkVariables } from "#languages/toolchain/network-settings.ts";
-import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
 import connection from "#runtimes/php/server/Connection.php" with { type: "text" };
 import handler from "#runtimes/php/server/Handler.php" with { type: "text" };
 import logger from "#runtimes/php/server/Logger.php" with { type: "text" };
@@ -75,17 +75,27 @@ export async function findPhp({ directory, signal }: LanguageContext): Promise<T
     return { executable, folder, env: { ...env, ...places, PHPRC: folder, PHP_INI_SCAN_DIR: "" } };
   }
 
+  function tools(mounts: MountSet): Tools {
+    const { executable, env } = expose(mounts);
+    return {
+      scripts: { php: forwardingScript(executable), composer: composerScript(mounts) },
+      env: { ...env, COMPOSER_ALLOW_SUPERUSER: "1" },
+    };
+  }
+
   return {
+    tools,
+
     async server(mounts) {
       const { executable, folder, env } = expose(mounts);
       return { command: [executable, join(folder, "main.php")], env };
     },
 
     async builder(mounts) {
-      const { executable, env } = expose(mounts);
+      const { scripts, env } = tools(mounts);
       return {
-        scripts: { build: STOCK_BUILD, php: forwardingScript(executable), composer: composerScript(mounts) },
-        env: { ...env, ...networkVariables(mounts, {}), COMPOSER_ALLOW_SUPERUSER: "1" },
+        scripts: { build: STOCK_BUILD, ...scripts },
+        env: { ...env, ...networkVariables(mounts, {}) },
       };
     },
   };

@@ -34,7 +34,7 @@ export function needsBuild(bundle: Bundle): boolean {
   return REQUIREMENT.test(textOf(bundle, "requirements.txt") ?? "");
 }
 
-function plan(bundle: Bundle, { command, style }: BuildRequest): BuildPlan {
+function plan(bundle: Bundle, { command, style, isServer }: BuildRequest): BuildPlan {
   const read = pyprojectOf(bundle);
   const mayNameDependencies = MAY_NAME_DEPENDENCIES.test(textOf(bundle, "pyproject.toml") ?? "");
   if (read instanceof Problem && mayNameDependencies && !needsBuild(bundle)) throw read;
@@ -47,14 +47,15 @@ function plan(bundle: Bundle, { command, style }: BuildRequest): BuildPlan {
       textOf(bundle, ".python-version")?.replace(/#.*/g, "") ?? "",
     )?.[1],
     command: command || undefined,
-    server: serverRequirements,
+    server: isServer ? undefined : serverRequirements,
   };
   const warnings = [
     ...miscasedWarnings(bundle, PROJECT_FILES),
     ...(read instanceof Problem ? [read.message] : []),
     ...unusedWarnings(bundle, pyproject, file),
   ];
-  const isNeeded = Boolean(source || order.command || order.pinnedPython) || needsAsgiServer(bundle, style);
+  const isNeeded =
+    Boolean(source || order.command || order.pinnedPython) || (!isServer && needsAsgiServer(bundle, style));
   return { order: isNeeded ? order : undefined, report: { format: 1, warnings } };
 }
 

@@ -7,7 +7,8 @@ import {
 } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { pythonServerSources } from "#languages/toolchain/server-sources.ts";
-import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
+import type { MountSet } from "#support/mount-set.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { ASGI_SERVER, HANDLER_LIBRARIES, installLibraries } from "./server-libraries.ts";
 
@@ -68,7 +69,15 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
     await Bun.write(join(directory, name), source);
   let settings: Settings | undefined;
 
+  function tools(mounts: MountSet): Tools & { executable: string } {
+    const { executable, env } = exposeInterpreter(mounts, "python", python.base);
+    const interpreter = forwardingScript(executable);
+    return { scripts: { python: interpreter, python3: interpreter }, env, executable };
+  }
+
   return {
+    tools,
+
     async server(mounts) {
       const { executable, env } = exposeInterpreter(mounts, "python", python.base);
       const server = join(mounts.expose(directory, "/opt/sless/server"), "sless_server.py");
@@ -84,14 +93,13 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
     },
 
     async builder(mounts) {
-      const { executable, env } = exposeInterpreter(mounts, "python", python.base);
-      const interpreter = forwardingScript(executable);
+      const { scripts, env, executable } = tools(mounts);
       const pip = python.pip
         ? forwardingScript(executable, mounts.expose(python.pip, "/opt/sless/pip/pip"))
         : `echo "pip is missing. Install it with: ${INSTALL_ADVICE}" >&2; exit 127`;
       settings ??= await readPipSettings(python, signal);
       return {
-        scripts: { build: STOCK_BUILD, python: interpreter, python3: interpreter, pip, pip3: pip },
+        scripts: { build: STOCK_BUILD, ...scripts, pip, pip3: pip },
         env: {
           ...env,
           ...networkVariables(mounts, settings),

@@ -8,7 +8,7 @@ import {
   runTool,
 } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
-import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
 import connection from "#runtimes/ruby/server/connection.rb" with { type: "text" };
 import context from "#runtimes/ruby/server/context.rb" with { type: "text" };
 import handler from "#runtimes/ruby/server/handler.rb" with { type: "text" };
@@ -60,7 +60,21 @@ export async function findRuby({ directory, signal }: LanguageContext): Promise<
     );
   for (const [name, source] of Object.entries(SERVER)) await Bun.write(join(directory, `${name}.rb`), source);
 
+  function tools(mounts: MountSet): Tools {
+    const { executable, env } = exposeRuby(mounts, ruby);
+    const bundle = ruby.bundler
+      ? forwardingScript(executable, exposeUnlessSystem(mounts, ruby.bundler.program, "bundle"))
+      : `echo "Bundler is missing. Install it with: ${INSTALL_ADVICE}" >&2; exit 127`;
+    return {
+      scripts: { ruby: forwardingScript(executable), bundle },
+      // Otherwise Bundler would try to install the version that wrote the lock file.
+      env: { ...env, BUNDLER_VERSION: ruby.bundler?.version ?? "", BUNDLE_SILENCE_ROOT_WARNING: "true" },
+    };
+  }
+
   return {
+    tools,
+
     async server(mounts) {
       const { executable, env } = exposeRuby(mounts, ruby);
       const server = join(mounts.expose(directory, "/opt/sless/server"), "main.rb");
@@ -68,19 +82,10 @@ export async function findRuby({ directory, signal }: LanguageContext): Promise<
     },
 
     async builder(mounts) {
-      const { executable, env } = exposeRuby(mounts, ruby);
-      const bundle = ruby.bundler
-        ? forwardingScript(executable, exposeUnlessSystem(mounts, ruby.bundler.program, "bundle"))
-        : `echo "Bundler is missing. Install it with: ${INSTALL_ADVICE}" >&2; exit 127`;
+      const { scripts, env } = tools(mounts);
       return {
-        scripts: { build: STOCK_BUILD, bundle },
-        env: {
-          ...env,
-          ...networkVariables(mounts, mirrorSettings()),
-          // Otherwise Bundler would try to install the version that wrote the lock file.
-          BUNDLER_VERSION: ruby.bundler?.version ?? "",
-          BUNDLE_SILENCE_ROOT_WARNING: "true",
-        },
+        scripts: { build: STOCK_BUILD, ...scripts },
+        env: { ...env, ...networkVariables(mounts, mirrorSettings()) },
       };
     },
   };

@@ -12,9 +12,13 @@ export interface ServerCommand {
   /** The path of the socket to listen on is appended. */
   command: string[];
   env: Record<string, string>;
+  /** It is the launcher of a `start_command`, and reads its order as one line of shell. */
+  isLauncher?: true;
+  /** The size of its /tmp, if the usual one is too small. */
+  scratchBytes?: number;
 }
 
-interface BuildTools {
+export interface Tools {
   /** Shell scripts to put on the PATH, by name. `build` is the stock build. */
   scripts: Record<string, string>;
   env: Record<string, string>;
@@ -23,7 +27,9 @@ interface BuildTools {
 /** An installed language. Each method adds the mounts that its process needs. */
 export interface Toolchain {
   server(mounts: MountSet): Promise<ServerCommand>;
-  builder(mounts: MountSet): Promise<BuildTools>;
+  /** The programs that a `start_command` can name. */
+  tools(mounts: MountSet): Tools;
+  builder(mounts: MountSet, code?: { isServer: boolean }): Promise<Tools>;
 }
 
 /** Fails with `unavailable`, saying how to install what is missing. */

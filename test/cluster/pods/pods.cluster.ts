@@ -13,6 +13,8 @@ import { httpSuite } from "../../front-door/http.suite.ts";
 import { webSocketsSuite } from "../../front-door/websockets.suite.ts";
 import { logsSuite } from "../../logs/cluster.suite.ts";
 import { paritySuite } from "../../parity/parity.suite.ts";
+import { NODE_SERVER } from "../../servers/code.ts";
+import { checkCalls, ODD_TEXT } from "../../servers/servers.suite.ts";
 import { CALLER, change, versionsSuite } from "../../shipping/versions.suite.ts";
 import { appsSuite } from "../../styles/apps.suite.ts";
 import { slessApi } from "../../styles/doors.ts";
@@ -76,6 +78,20 @@ function podsDriver() {
           { line: "ran", stream: "stderr", request_id, version: 1 },
         ]);
       });
+    }, 600_000);
+
+    test("a server is a function, which takes calls and jobs", async () => {
+      const v1 = await signUp();
+      const fields = { runtime: "nodejs", start_command: "node server.js", env_vars: { ODD: ODD_TEXT } };
+      const { url, message } = await v1.apply("/services/web", fields, NODE_SERVER);
+      expect(message).toBeNull();
+      await checkCalls(url);
+      const [job, red] = await Promise.all([
+        v1.apply("/jobs/j", { function_ref: "web", event_json: "[1]", run_id: 1 }),
+        v1.apply("/functions/red", { ...fields, start_command: "echo oops; exit 4" }, NODE_SERVER),
+      ]);
+      expect([job.phase, JSON.parse(job.job_message).body]).toEqual(["Succeeded", "[1]"]);
+      expect(red.message).toEndWith("exit code 4. Its last output:\noops");
     }, 600_000);
 
     test("examples/sless-hello", async () => {

@@ -13,12 +13,14 @@ import {
   watchProcessCount,
 } from "#backends/local/sandbox/resource-limits.ts";
 import { MarkedOutput, type OutputLine } from "#invocation/marked-output.ts";
+import { launchOrder } from "#languages/servers/launcher.ts";
 import type { ServerCommand } from "#languages/toolchain/toolchain.ts";
 import { removeTree } from "#support/files.ts";
 import { parseJson } from "#support/json.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 import { crashHint, describeExit, isFatalOutOfMemory, isOutOfMemory, outOfMemory } from "./failures.ts";
+import { ceilingFor, watchServerMemory } from "./server-memory.ts";
 
 export interface LoadRequest {
   /** The file or folder in `userfunc` that holds the code. */
@@ -64,9 +66,10 @@ export class RuntimeProcess {
   private constructor(
     private readonly context: EngineContext,
     readonly directory: string,
-    { command, env }: ServerCommand,
+    private readonly server: ServerCommand,
     { mounts, network }: { mounts: MountSet; network: NetworkKind },
   ) {
+    const { command, env, scratchBytes } = server;
     const expose = (name: string): string => mounts.expose(join(directory, name), `/${name}`);
     const [secrets, configs] = [expose("secrets"), expose("configs")];
     const temporary = mounts.isPrivate ? "/tmp" : join(directory, "tmp");
@@ -80,6 +83,7 @@ export class RuntimeProcess {
       cwd: mounts.isPrivate ? "/tmp" : temporary,
       mounts,
       network,
+      scratchBytes,
       env: { ...env, ...folders, HOME: temporary, TMPDIR: temporary, LANG: "C.UTF-8", MALLOC_ARENA_MAX: "2" },
       onLine: (stream, text) => this.#takeOutput(stream, text),
     });
@@ -124,6 +128,7 @@ export class RuntimeProcess {
     // symlink. Removing the folder also removes the process's only writable place on our disk.
     await rename(join(this.directory, "listen", SOCKET), join(this.directory, SOCKET));
     await rmdir(join(this.directory, "listen"));
+    if (this.server.isLauncher) return;
     // A first request opens a connection and warms the server's code before anyone is waiting.
     await this.client.send({ method: "GET", path: "/", headers: new Headers() }).reply;
   }
@@ -135,7 +140,17 @@ export class RuntimeProcess {
 
   limitMemory(bytes: number): Promise<void> {
     this.#memoryBytes = bytes;
-    return limitProcess(this.context.sandbox, this.#pid, bytes);
+    const { sandbox } = this.context;
+    if (!this.server.isLauncher) return limitProcess(sandbox, this.#pid, bytes);
+    watchServerMemory(
+      { pid: this.#pid, isSandboxed: sandbox.status.active, ended: this.exited },
+      bytes,
+      () => {
+        this.#ranOutOfMemory = true;
+        this.kill();
+      },
+    );
+    return limitProcess(sandbox, this.#pid, ceilingFor(bytes));
   }
 
   async load({ codeName, entrypoint, env, timeoutMs, version, onLine }: LoadRequest): Promise<void> {
@@ -147,10 +162,15 @@ export class RuntimeProcess {
       this.kill();
     });
     const path = join(this.#codeFolder, codeName);
-    this.#child.control.write(`${JSON.stringify({ path, entrypoint, env })}\n`);
+    const { isLauncher } = this.server;
+    const order = isLauncher ? launchOrder(path, env) : JSON.stringify({ path, entrypoint, env });
+    this.#child.control.write(`${order}\n`);
     const { event, message } = await this.#nextReport("The code could not be loaded", timeoutMs);
     if (event !== "loaded")
-      throw new Problem("load_failed", `The entrypoint "${entrypoint}" is wrong: ${message}`);
+      throw new Problem(
+        "load_failed",
+        isLauncher ? `${message}` : `The entrypoint "${entrypoint}" is wrong: ${message}`,
+      );
   }
 
   /** Sends SIGTERM and kills after a grace period, as Kubernetes does with a pod. */

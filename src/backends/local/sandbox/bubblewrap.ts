@@ -42,9 +42,11 @@ class Bubblewrap implements Sandbox {
   readonly status = { active: true } as const;
   readonly #hidden: string[];
   readonly #common: string[];
+  readonly #canSize: boolean;
 
   constructor(program: string, help: string, hidden: string[]) {
     this.#hidden = [...new Set(hidden.filter(existsSync).map((folder) => realpathSync(folder)))];
+    this.#canSize = help.includes("--size");
     this.#common = [
       program,
       ...ISOLATION,
@@ -54,18 +56,26 @@ class Bubblewrap implements Sandbox {
       ...SYSTEM_FOLDERS.filter(existsSync).flatMap((folder) => this.#systemFolder(folder)),
       ...SYSTEM_SETTINGS.flatMap((path) => ["--ro-bind-try", path, path]),
       ...["--proc", "/proc", "--dev", "/dev"],
-      ...Object.entries(SCRATCH_BYTES).flatMap(([folder, bytes]) => [
-        ...(help.includes("--size") ? ["--size", String(bytes)] : []),
-        ...["--tmpfs", folder],
-      ]),
     ];
   }
 
-  spawn({ command, mounts, cwd, env, onLine, leavesNothingRunning, launcher = [] }: Launch): Child {
+  spawn({
+    command,
+    mounts,
+    cwd,
+    env,
+    onLine,
+    leavesNothingRunning,
+    scratchBytes,
+    launcher = [],
+  }: Launch): Child {
     // The kernel reports the exit of a PID namespace's init only after all its other processes have ended.
     const first = leavesNothingRunning ? ["--as-pid-1", "--", "/bin/sh", "-c", '"$@"; exit', "sh"] : ["--"];
     const args = [
       ...this.#common,
+      ...Object.entries({ ...SCRATCH_BYTES, ...(scratchBytes && { "/tmp": scratchBytes }) }).flatMap(
+        ([folder, bytes]) => [...(this.#canSize ? ["--size", String(bytes)] : []), ...["--tmpfs", folder]],
+      ),
       ...mounts.entries.flatMap((mount) => this.#bind(mount)),
       ...["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", cwd],
       ...Object.entries(env).flatMap(([name, value]) => ["--setenv", name, value]),

@@ -18,6 +18,8 @@ export interface Launch extends Required<ChildOptions> {
   reaches?: Destination[];
   /** A command that runs outside the sandbox, and is given the sandbox's own as its arguments. */
   launcher?: string[];
+  /** The size of its /tmp, in place of the usual one. */
+  scratchBytes?: number;
   /** Whether `exited` also waits until every process that the command started has ended. */
   leavesNothingRunning?: boolean;
 }

@@ -1,7 +1,9 @@
 import { ANY_METHOD, validateFunctionUrl } from "#functions/function-route.ts";
 import { httpMethods } from "#functions/route.ts";
 import { LONGEST_FUNCTION_NAME, settingKeys } from "#functions/settings.ts";
+import { unusableBuildSettings } from "#languages/build-plan.ts";
 import { type Language, languageNamed, languages } from "#languages/index.ts";
+import { forServers } from "#languages/servers/language.ts";
 import { codeAttributes } from "#providers/common/code.ts";
 import {
   appUrl,
@@ -79,12 +81,13 @@ export function validate(config: tf.Planned<typeof schema>, report: tf.Report): 
 
 function validateForLanguage(language: Language, config: tf.Planned<typeof schema>, report: tf.Report): void {
   validateStyle(language, config.handler_style, report);
-  if (language.buildScript) return;
-  for (const name of ["build_command", "build_env_vars"] as const) {
+  // A start_command that is not known yet may be one.
+  for (const [name, complaint] of unusableBuildSettings(
+    config.start_command ? forServers(language) : language,
+  )) {
     const value = config[name] ?? "";
     const isGiven =
       value !== tf.UNKNOWN && (typeof value === "string" ? value : Object.keys(value)).length > 0;
-    if (isGiven)
-      report.error(`Unexpected ${name}`, `It is for Node and Python, and not for ${language.name}.`, name);
+    if (isGiven) report.error(`Unexpected ${name}`, `It ${complaint}.`, name);
   }
 }

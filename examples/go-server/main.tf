@@ -1,0 +1,23 @@
+terraform {
+  required_providers {
+    fission = {
+      source  = "terraform.local/sless/fission"
+      version = "~> 0.1.20"
+    }
+  }
+}
+
+# The address and the token come from FISSION_ENDPOINT and FISSION_TOKEN.
+provider "fission" {}
+
+resource "fission_simple_function" "server" {
+  name          = "go-server"
+  runtime       = "go"
+  code_dir      = "${path.module}/code"
+  start_command = "./server"
+  url           = "/go-server/*"
+}
+
+output "url" {
+  value = fission_simple_function.server.invoke_url
+}

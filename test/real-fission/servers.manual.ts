@@ -1,0 +1,73 @@
+// Functions with a start_command on a cluster with Fission. docs/compatibility.md has the settings.
+import { afterAll, beforeAll, expect, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
+import type { Tenant } from "#test/server.ts";
+import { NODE_SERVER, PERL_SERVER, PYTHON_SERVER } from "../servers/code.ts";
+import { checkCalls, checkCrash, deploy, ODD_TEXT } from "../servers/servers.suite.ts";
+import { Service } from "./service.ts";
+
+const PATIENCE_MS = 600_000;
+
+const service = new Service({});
+let tenant: Tenant;
+beforeAll(async () => {
+  await service.start();
+  tenant = await service.signUp();
+}, PATIENCE_MS);
+afterAll(() => service.stop(), PATIENCE_MS);
+
+test(
+  "a server takes calls, outlives a red deploy and a crash, and can be always on",
+  async () => {
+    const url = `${service.url}/fn/${tenant.namespace}/web`;
+    const settings = { language: "nodejs", start_command: "node server.js", secret_env: { ODD: ODD_TEXT } };
+    expect(await deploy(tenant, "web", NODE_SERVER, settings)).toMatchObject({
+      status: "ready",
+      route: "/web/*",
+    });
+    await checkCalls(url);
+    await eventually(async () => {
+      const { body } = await tenant.api("GET /functions/web/logs");
+      expect(body.items).toContainEqual(expect.objectContaining({ line: "served /write", version: 1 }));
+    });
+
+    const red = await deploy(tenant, "web", NODE_SERVER, { start_command: "echo oops; exit 4" });
+    expect(red.error).toEndWith("exit code 4. Its last output:\noops");
+    await checkCrash(url);
+
+    expect(await deploy(tenant, "web", NODE_SERVER, { min_scale: 1 })).toMatchObject({ status: "ready" });
+    await checkCalls(url);
+    await tenant.api("DELETE /functions/web");
+  },
+  PATIENCE_MS,
+);
+
+const RUBY_SERVER = `require "socket"
+listener = TCPServer.new("127.0.0.1", ENV["PORT"])
+loop { caller = listener.accept; caller.gets("\\r\\n\\r\\n"); caller.write("HTTP/1.0 200 OK\\r\\n\\r\\nfrom Ruby"); caller.close }`;
+
+const GO_SERVER = await Bun.file(new URL("../../examples/go-server/code/main.go", import.meta.url)).text();
+
+test.each([
+  ["python", PYTHON_SERVER, { start_command: "python3 web.py" }, "/hello/Ada "],
+  ["go", { "main.go": GO_SERVER }, { start_command: "./server" }, "Hello, Ada, from Go!"],
+  [
+    "php",
+    { "index.php": '<?php readfile("built");' },
+    { start_command: "php -S 127.0.0.1:$PORT", build_command: "printf 'from PHP' >built" },
+    "from PHP",
+  ],
+  ["ruby", { "web.rb": RUBY_SERVER }, { start_command: "ruby web.rb" }, "from Ruby"],
+  ["perl", PERL_SERVER, { start_command: "perl web.pl $PORT" }, "from Perl"],
+])(
+  "in %s",
+  async (language, code, settings, answer) => {
+    expect(await deploy(tenant, language, code, { language, ...settings })).toMatchObject({
+      error: undefined,
+      status: "ready",
+    });
+    expect(await tenant.text(`/${language}/hello/Ada`, { method: "POST" })).toBe(answer);
+    await tenant.api(`DELETE /functions/${language}`);
+  },
+  PATIENCE_MS,
+);
