@@ -3,6 +3,7 @@ import "#api/console/code-edits.ts";
 import "#api/console/sources.ts";
 import "#api/forms.ts";
 import "#backends/fission/version-archive.ts";
+import "#backends/local/builds/disk-usage.ts";
 import "#backends/local/builds/output.ts";
 import "#backends/local/processes/code-files.ts";
 import "#backends/pods/build-plan.ts";

@@ -10,6 +10,7 @@ import { logRecorder } from "#controller/events.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { BROKER_TYPE } from "#queue/queues.ts";
 import { untilAborted } from "#support/async.ts";
+import { MB } from "#support/bodies.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { stopSignal } from "#support/signals.ts";
 import { administrationOf } from "#tenants/administration.ts";
@@ -74,7 +75,11 @@ export async function up(options: UpOptions): Promise<void> {
     dataDirectory: directory.path,
     cacheDirectory: cacheDirectory(),
     sandbox: options.sandbox ? "auto" : "off",
-    limits: { archive: limitsOnceStored(policyOf(settings).archiveLimits) },
+    limits: {
+      archive: limitsOnceStored(policyOf(settings).archiveLimits),
+      builds: settings.SLESS_BUILD_CONCURRENCY,
+      buildDiskBytes: settings.SLESS_BUILD_DISK_MB * MB,
+    },
     network,
     platformUrl: listener.url,
     onOutput: ({ namespace, name, version, requestId }, stream, line) =>

@@ -96,6 +96,7 @@ function podsSettingsOf(settings: Settings): PodsSettings {
     },
     craneImage: settings.SLESS_CRANE_IMAGE,
     buildNamespace: settings.SLESS_BUILD_NAMESPACE,
+    buildDiskMb: settings.SLESS_BUILD_DISK_MB,
     buildsAtOnce: settings.SLESS_BUILD_CONCURRENCY,
     buildEnv: {
       ...(npm && { NPM_CONFIG_REGISTRY: npm }),

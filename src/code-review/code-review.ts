@@ -1,4 +1,5 @@
 import type { Tenant } from "#auth/tenant.ts";
+import { FairSlots } from "#support/fair-slots.ts";
 import type { Log } from "#support/log.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
@@ -30,10 +31,13 @@ interface ReviewOptions {
 }
 
 const MAX_CACHED = 1000;
+/** Without a bound, one tenant could use up the model's rate limit, and all code would go unreviewed. */
+const REVIEWS_AT_ONCE = 20;
 
 export class ModelReview implements CodeReview {
   /** An LRU cache, keyed by the tenant and the text. */
   readonly #verdicts = new Map<string, Promise<Verdict>>();
+  readonly #slots = new FairSlots(REVIEWS_AT_ONCE);
 
   constructor(private readonly options: ReviewOptions) {}
 
@@ -63,7 +67,8 @@ export class ModelReview implements CodeReview {
   /** Verdicts are cached, because one apply sends the same code several times. Failures are not cached. */
   #verdictOn(namespace: string, files: Excerpt["files"]): Promise<Verdict> {
     const key = sha256Hex(JSON.stringify([namespace, files]));
-    const verdict = this.#verdicts.get(key) ?? this.options.reviewer.judge(files);
+    const verdict =
+      this.#verdicts.get(key) ?? this.#slots.run(namespace, () => this.options.reviewer.judge(files));
     this.#verdicts.delete(key);
     this.#verdicts.set(key, verdict);
     verdict.catch(() => this.#verdicts.delete(key));

@@ -24,7 +24,7 @@ export interface OperatorOptions extends Omit<Context, "cache" | "driver" | "con
 }
 
 /** A pass mostly waits, for a build or a pod, and builds have a cap of their own. */
-const PASSES_AT_ONCE = 64;
+const PASSES_AT_ONCE = 128;
 
 /** Reconciles every object of the sless API until the signal aborts. Only the leader may run it. */
 export async function operate(options: OperatorOptions, signal: AbortSignal): Promise<void> {
@@ -52,6 +52,7 @@ export async function operate(options: OperatorOptions, signal: AbortSignal): Pr
     const loop = new ReconcileLoop(reconcile, {
       name: kind.plural,
       concurrency: PASSES_AT_ONCE,
+      isShared: true,
       signal,
       log,
     });

@@ -4,6 +4,7 @@ import type { LoadReport } from "#languages/adapter.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
 import type { Language } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
+import type { WaitListener } from "./build-wait.ts";
 import type { CodeIdentity } from "./code-identity.ts";
 import type { DeployContext } from "./deploy-request.ts";
 import type { Route } from "./route.ts";
@@ -109,7 +110,7 @@ export interface Backend {
   build(
     version: Version,
     secrets: VersionSecrets,
-    limits: Pick<DeployContext, "signal" | "timeoutMs">,
+    limits: Pick<DeployContext, "signal" | "timeoutMs"> & { onWait: WaitListener },
   ): Promise<Version>;
   /** False where functions cannot be called, as on a bare API server. */
   canLoad(): Promise<boolean>;

@@ -30,7 +30,11 @@ export interface FunctionDescription
   expiresAt?: string;
 }
 
-export type DeployEvent = { stage: "building" | "loading" | "switching" } | { warning: string };
+export type DeployEvent =
+  | { stage: "building" | "loading" | "switching" }
+  /** After `building`, which comes again once the build has a slot. */
+  | { stage: "waiting"; reason: string }
+  | { warning: string };
 
 /** Who asked for a change, and through which door. */
 export interface Author {
@@ -43,6 +47,7 @@ export interface DeployContext {
   key: ObjectKey;
   /** Aborting undoes the deploy. */
   signal: AbortSignal;
+  /** The time that its build waits for a slot does not count. */
   timeoutMs: number;
   /** Says that the caller stops waiting if a build begins, which makes the deploy an attempt. */
   detaches?: boolean;

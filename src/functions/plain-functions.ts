@@ -1,5 +1,6 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { ObjectKey } from "#store/store.ts";
+import type { BuildTimeout } from "./build-wait.ts";
 
 export interface Source {
   bundle: Bundle;
@@ -14,7 +15,7 @@ export interface PlainFunctions {
   replaceCode(
     key: ObjectKey,
     edit: (present: () => Promise<Source>) => Promise<Bundle>,
-    signal: AbortSignal,
+    timeout: BuildTimeout,
   ): Promise<void>;
   clone(key: ObjectKey, name: string): Promise<void>;
   /** A zip with the code and a Terraform configuration that imports the objects. */

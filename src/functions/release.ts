@@ -2,6 +2,7 @@ import type { Serving } from "#invocation/serving.ts";
 import { isProblem, isTimeout } from "#support/problem.ts";
 import { markFailed } from "./attempts.ts";
 import type { Activation, Backend, StoredFunction } from "./backend.ts";
+import type { WaitListener } from "./build-wait.ts";
 import type { DeployContext } from "./deploy-request.ts";
 import { auditCancelled, auditFailure } from "./outcome-audit.ts";
 import { checkTriggers, writeTriggers } from "./own-triggers.ts";
@@ -122,7 +123,9 @@ async function verifyCandidate(
   { version, secrets }: VersionWithSecrets,
 ): Promise<Version> {
   if (version.build !== "succeeded") report({ stage: "building" });
-  const built = await backend.build(version, secrets, { signal, timeoutMs });
+  const onWait: WaitListener = (reason) =>
+    report(reason ? { stage: "waiting", reason } : { stage: "building" });
+  const built = await backend.build(version, secrets, { signal, timeoutMs, onWait });
   if (!verifies) return built;
   report({ stage: "loading" });
   const loadReport = await backend.load(built, secrets, signal);

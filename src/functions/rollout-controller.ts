@@ -51,7 +51,7 @@ export function controlRollouts(options: RolloutControllerOptions): ReconcileLoo
       if (leftMs > -DRAINED_LONG_AGO_MS) await functions.stopIdleVersions(key);
       return undefined;
     },
-    { name: "rollouts", concurrency: 64, signal, log },
+    { name: "rollouts", concurrency: 128, isShared: true, signal, log },
   );
   index.onChange((key) => {
     const serving = index.get(key)?.serving;

@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import type { Bundle } from "#bundle/index.ts";
 import type { Rollout } from "#invocation/serving.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
-import { waitUntil, withDeadline } from "#support/async.ts";
+import { waitUntil } from "#support/async.ts";
 import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { pickBy, unlessEmpty } from "#support/records.ts";
 import { attemptOf, cancelAttempt, exists, markFailed } from "./attempts.ts";
 import type { Backend, StoredFunction } from "./backend.ts";
+import { type DeployTiming, deployTimeout } from "./build-wait.ts";
 import { editionFor, refuseJob, refuseService } from "./declarations.ts";
 import {
   beingDeployed,
@@ -49,7 +50,7 @@ export type Amendment = (
   stored: StoredFunction,
 ) => Promise<Pick<DeployRequest, "settings" | "code" | "renewsAdapter">>;
 
-type Change = (parts: ServiceParts, stored: StoredFunction, signal: AbortSignal) => Promise<void>;
+type Change = (parts: ServiceParts, stored: StoredFunction, timing: DeployTiming) => Promise<void>;
 
 const WITHDRAWAL_MS = 30_000;
 const TRIAL_MS = 120_000;
@@ -114,17 +115,17 @@ export class FunctionService implements SimpleFunctions {
   async deploy(request: DeployRequest): Promise<FunctionDescription> {
     if (!isDnsLabel(request.key.name, LONGEST_FUNCTION_NAME))
       throw new Problem("invalid", `name: must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}.`);
-    return this.#change(request, (parts, stored, signal) =>
-      this.#deploy(parts, { ...request, signal }, stored),
+    return this.#change(request, (parts, stored, timing) =>
+      this.#deploy(parts, { ...request, ...timing }, stored),
     );
   }
 
   /** Deploys what the amendment makes of the function as it is by then, so that no other change is lost. */
   async amend(context: DeployContext, amendment: Amendment): Promise<FunctionDescription> {
-    return this.#change(context, async (parts, stored, signal) => {
+    return this.#change(context, async (parts, stored, timing) => {
       const amended = await amendment(await redeployInputOf(parts, stored), stored);
       const owner = exists(stored) ? undefined : parts.declarations?.find(stored.key)?.uid;
-      await this.#deploy(parts, { ...context, ...amended, signal, mode: "either" }, stored, owner);
+      await this.#deploy(parts, { ...context, ...amended, ...timing, mode: "either" }, stored, owner);
     });
   }
 
@@ -152,14 +153,14 @@ export class FunctionService implements SimpleFunctions {
     asked: FunctionSpec | undefined,
     planFor: (stored: StoredFunction) => Promise<TrafficPlan>,
   ): Promise<FunctionDescription> {
-    return this.#change(context, async (parts, before, signal) => {
+    return this.#change(context, async (parts, before, timing) => {
       const { env, secretEnv, buildEnv, ...own } = asked ?? (await redeployInputOf(parts, before)).settings;
       const plan = await planFor(before);
       const settings = { ...withSettingsOf(plan.live.version, own), ...ownershipOf(parts, context, before) };
       const verifies = await parts.backend.canLoad();
       await releaseVersion(
         parts,
-        { ...context, signal, before, verifies, settings, plan: () => plan },
+        { ...context, ...timing, before, verifies, settings, plan: () => plan },
         async () => plan.live,
       );
     });
@@ -267,10 +268,12 @@ export class FunctionService implements SimpleFunctions {
     if (Number(parts.declarations?.find(context.key)?.settings.edition) > Number(attempt.settings.edition))
       return markFailed(backend, attempt, "The deploy was cancelled by a later change.");
     if (attempt.state === "failed") await backend.updateVersion(attempt, { state: "deploying" });
-    const signal = backend.timesBuildAlone ? context.signal : withDeadline(context.signal, context.timeoutMs);
+    using timeout = deployTimeout(context);
+    const { signal, report } = backend.timesBuildAlone ? context : timeout;
     const release = {
       ...context,
       signal,
+      report,
       before,
       settings: attempt.settings,
       verifies: await backend.canLoad(),
@@ -291,18 +294,18 @@ export class FunctionService implements SimpleFunctions {
     return { ...this.options, backend: first };
   }
 
-  #change(context: DeployContext, change: Change): Promise<FunctionDescription> {
+  async #change(context: DeployContext, change: Change): Promise<FunctionDescription> {
     const { key } = context;
     if (!context.owner) refuseJob(this.options.declarations?.find(key));
-    const deadline = withDeadline(context.signal, context.timeoutMs);
-    return this.options.lock.run(formatKey(key), async () => {
+    using timeout = deployTimeout(context);
+    return await this.options.lock.run(formatKey(key), async () => {
       const parts = await this.#locate(key);
-      const signal = parts.backend.timesBuildAlone ? context.signal : deadline;
+      const { signal, report } = parts.backend.timesBuildAlone ? context : timeout;
       signal.throwIfAborted();
       const stored = await recover(parts, key);
       // The operator would undo this change with a spec that was written before it.
       if (!context.owner && (await parts.declarations?.awaitsDeploy(stored))) throw beingDeployed(key);
-      await change(parts, stored, signal);
+      await change(parts, stored, { signal, report });
       const description = await describe(parts, await parts.backend.read(key));
       if (!description) throw noSuchFunction(key);
       return description;

@@ -70,6 +70,8 @@ export interface Version extends VersionRecord, VersionStatus {
   name: string;
   code?: CodeIdentity;
   build: "running" | "succeeded" | "failed";
+  /** Why its build has not started, while it waits for a slot. */
+  buildWait?: string;
   image?: string;
   /** The Environment that it runs in, on Fission. */
   environment?: string;

@@ -24,6 +24,8 @@ export interface Pod extends ApiObject {
   spec: { containers: { name: string }[] };
   status?: {
     podIP?: string;
+    reason?: string;
+    message?: string;
     conditions?: { reason?: string; message?: string }[];
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];

@@ -32,3 +32,21 @@ test("an error is retried, and so is a pass that asks to wait", async () => {
   }).enqueue(key("a"));
   await eventually(() => expect(passes).toBe(3));
 });
+
+test("in a shared loop, one namespace's long passes leave room for another's", async () => {
+  const started: string[] = [];
+  const ending = Promise.withResolvers<undefined>();
+  const loop = new ReconcileLoop(
+    ({ name }) => {
+      started.push(name);
+      return ending.promise;
+    },
+    { name: "test", concurrency: 4, isShared: true, signal: new AbortController().signal, log: silentLog },
+  );
+  for (const name of ["a", "b", "c", "d", "e"]) loop.enqueue(key(name));
+  loop.enqueue({ namespace: "other", name: "z" });
+  await eventually(() => expect(started).toEqual(["a", "b", "z"]));
+  ending.resolve(undefined);
+  await loop.idle();
+  expect(started).toHaveLength(6);
+});

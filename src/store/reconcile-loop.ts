@@ -1,4 +1,5 @@
 import { backoff } from "#support/async.ts";
+import { mayTakeSlot } from "#support/fair-slots.ts";
 import type { Background } from "#support/log.ts";
 import { formatKey, type ObjectKey } from "./store.ts";
 
@@ -12,12 +13,15 @@ export type Reconcile = (key: ObjectKey, signal: AbortSignal) => Promise<{ again
 export interface ReconcileLoopOptions extends Background {
   name: string;
   concurrency: number;
+  /** For passes that a tenant can make long. One namespace then gets at most half of them. */
+  isShared?: boolean;
 }
 
 /** A work queue without duplicates. No key is reconciled twice at once. */
 export class ReconcileLoop {
   readonly #queued = new Map<string, ObjectKey>();
   readonly #running = new Map<string, Promise<void>>();
+  readonly #passesByNamespace = new Map<string, number>();
   readonly #timers = new Map<string, Timer>();
   readonly #failures = new Map<string, number>();
 
@@ -46,12 +50,26 @@ export class ReconcileLoop {
   #startWork(): void {
     for (const [id, key] of this.#queued) {
       if (this.options.signal.aborted || this.#running.size >= this.options.concurrency) return;
-      if (this.#running.has(id)) continue;
+      if (this.#running.has(id) || !this.#isWithinShare(key)) continue;
+      this.#count(key, 1);
       this.#queued.delete(id);
       // The pass starts on a later tick, so that it is on record as running before it can enqueue.
       const pass = Promise.resolve().then(() => this.#pass(id, key));
       this.#running.set(id, pass);
     }
+  }
+
+  #isWithinShare({ namespace }: ObjectKey): boolean {
+    const { isShared, concurrency } = this.options;
+    return (
+      !isShared || mayTakeSlot(this.#passesByNamespace.get(namespace) ?? 0, concurrency - this.#running.size)
+    );
+  }
+
+  #count({ namespace }: ObjectKey, change: number): void {
+    const passes = (this.#passesByNamespace.get(namespace) ?? 0) + change;
+    if (passes > 0) this.#passesByNamespace.set(namespace, passes);
+    else this.#passesByNamespace.delete(namespace);
   }
 
   async #pass(id: string, key: ObjectKey): Promise<void> {
@@ -67,6 +85,7 @@ export class ReconcileLoop {
       if (!signal.aborted) log.warn({ err, loop: name, ...key, failures }, "Could not reconcile; will retry");
     }
     this.#running.delete(id);
+    this.#count(key, -1);
     if (againInMs !== undefined && !signal.aborted && !this.#queued.has(id)) {
       this.#timers.set(
         id,

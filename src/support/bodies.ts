@@ -1,4 +1,4 @@
-import { Problem } from "./problem.ts";
+import { isProblem, Problem } from "./problem.ts";
 
 export interface SizeLimit {
   bytes: number;
@@ -26,7 +26,7 @@ export function responseTooLarge(limit: SizeLimit): Problem {
 /** Reads a request's body, and fails as soon as it is known to exceed the limit. */
 export async function readBody(request: Request, limit: SizeLimit): Promise<Uint8Array<ArrayBuffer>> {
   if (!hasLengthWithin(request, limit)) return Buffer.concat(await readChunks(request, limit));
-  return new Uint8Array(await request.arrayBuffer());
+  return new Uint8Array(await request.arrayBuffer().catch(failToRead));
 }
 
 /** Like `readBody`, but it leaves the body in the pieces in which it came. */
@@ -34,7 +34,18 @@ export async function readChunks(request: Request, limit: SizeLimit): Promise<Ui
   const isBounded = hasLengthWithin(request, limit);
   const { body } = request;
   if (!body) return [];
-  return Array.fromAsync(isBounded ? body : capped(body, mostBytes(limit), () => requestTooLarge(limit)));
+  return Array.fromAsync(
+    isBounded ? body : capped(body, mostBytes(limit), () => requestTooLarge(limit)),
+  ).catch(failToRead);
+}
+
+export function callerLeft(): Problem {
+  return new Problem("bad_request", "The caller left before its body had arrived.");
+}
+
+/** Only the caller's connection can make a read fail, so that is no error of the server's. */
+function failToRead(error: unknown): never {
+  throw isProblem(error) ? error : callerLeft();
 }
 
 /** False if the request declares no length. It fails if that is past the limit. */

@@ -21,7 +21,13 @@ export function Progress({ fn }: { fn: FunctionDetail }): ReactNode {
 
   if (status === "building") {
     return (
-      <Notice tone="progress" title={t("Building the new version")}>
+      <Notice
+        tone="progress"
+        title={fn.build_wait ? t("Waiting for a build slot") : t("Building the new version")}
+      >
+        {fn.build_wait && (
+          <p>{t("Other builds are running. The wait does not count against the timeout.")}</p>
+        )}
         <p>
           {serving
             ? t("The previous version serves until this one answers.")

@@ -1,6 +1,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { CodeReview } from "#code-review/code-review.ts";
 import { attemptOf } from "#functions/attempts.ts";
+import { buildTimeout } from "#functions/build-wait.ts";
 import { refuseJob } from "#functions/declarations.ts";
 import {
   type Author,
@@ -17,7 +18,6 @@ import { runningRollout } from "#functions/traffic.ts";
 import { isApp } from "#languages/handler-styles.ts";
 import { type Language, languageNamed, languageOfImage } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { withDeadline } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
@@ -93,7 +93,8 @@ export class FunctionCommands {
       if (request.edit) requireRevision(await this.#queries.require(key), request.edit);
       return this.#codeFor(request, present);
     };
-    await plain.replaceCode(key, edit, withDeadline(signal, DEPLOY_TIMEOUT_MS));
+    using timeout = buildTimeout(signal, DEPLOY_TIMEOUT_MS);
+    await plain.replaceCode(key, edit, timeout);
     return this.#view(key);
   }
 

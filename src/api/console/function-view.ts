@@ -79,6 +79,9 @@ export const functionView = z.object({
     .enum(["building", "ready", "failed"])
     .describe("Of the latest deploy. It is `building` during a rollout too."),
   buildError: text,
+  build_wait: text.describe(
+    "Why its build has not started, while it waits for a slot. No timeout runs meanwhile.",
+  ),
   serving: z
     .boolean()
     .describe("Whether some version answers, which an older one may while the status is not `ready`."),
@@ -131,6 +134,7 @@ export function viewOf(fn: KnownFunction, context: ViewContext): FunctionView {
       shownKeys,
     ),
 
+    build_wait: buildWaitOf(fn),
     ...versionViewOf(fn),
     ...trafficViewOf(fn),
     ...status,
@@ -179,6 +183,12 @@ function latestCode(fn: KnownFunction): CodeIdentity | undefined {
 
 export function latestRevision(fn: KnownFunction): string | null {
   return latestCode(fn)?.hash ?? null;
+}
+
+/** A plain function's Package is its live version. */
+function buildWaitOf({ live, versions }: KnownFunction): string | null {
+  const underWay = [...versions.filter(({ state }) => state === "deploying"), live?.version];
+  return underWay.find((version) => version?.buildWait)?.buildWait ?? null;
 }
 
 function conventionalEntrypoint(fn: KnownFunction): string | undefined {

@@ -100,6 +100,9 @@ const programView = {
   detected_handler_style: z.enum(handlerStyles).nullable(),
 
   build_timeout_sec: z.number(),
+  build_wait: text.describe(
+    "Why its build has not started, while it waits for a slot. No timeout runs meanwhile.",
+  ),
   env_vars: z.record(z.string(), z.string()),
   secret_env_names: z.array(z.string()),
   /** Changes whenever the secret values do. */

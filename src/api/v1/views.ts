@@ -13,6 +13,7 @@ import {
   type Workload,
 } from "#controller/objects.ts";
 import { ownPathOf } from "#controller/routes.ts";
+import { waitReasonIn } from "#functions/build-wait.ts";
 import { ANY_METHOD } from "#functions/function-route.ts";
 import { namedSettings } from "#functions/settings.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
@@ -29,11 +30,12 @@ function identityOf({
   return { name, namespace, uid: annotations?.[ADOPTED] ?? uid, created_at: creationTimestamp ?? null };
 }
 
-function programViewOf(program: Partial<ResourceSpec> = {}): CodeView {
+function programViewOf(program: Partial<ResourceSpec> = {}, message?: string): CodeView {
   const { archive, secretEnv, buildEnv } = program;
   return {
     ...namedSettings({ ...defaults, ...program }, codeKeys),
     build_timeout_sec: program.buildTimeoutSec ?? defaults.buildTimeoutSec,
+    build_wait: waitReasonIn(message) ?? null,
     env_vars: program.env ?? {},
     secret_env_names: secretEnv?.names ?? [],
     secrets_revision: revisionOf(secretEnv),
@@ -69,7 +71,7 @@ export function workloadViewOf(kind: Kind, workload: Workload, { urlOf, appUrlOf
   const phase = present?.phase ?? (spec.archive ? "Building" : "Pending");
   return {
     ...identityOf(workload),
-    ...programViewOf(spec),
+    ...programViewOf(spec, present?.message),
     ...loadViewOf(workload, [
       ...rollbackWarnings(spec.rollbackTo, phase),
       ...scheduleWarnings(spec.schedule),
@@ -121,7 +123,7 @@ export function jobViewOf(job: FunctionJob): JobView {
   const phase = present?.phase ?? "Pending";
   return {
     ...identityOf(job),
-    ...programViewOf(spec.program),
+    ...programViewOf(spec.program, present?.message),
     ...loadViewOf(job),
     runtime: spec.program?.runtime ?? null,
     function_ref: spec.functionRef ?? null,

@@ -77,11 +77,15 @@ export class FissionBackend implements Backend {
     return updatePackage(this.target.store, version, changes);
   }
 
-  async build(version: Version, _: VersionSecrets, { signal }: { signal: AbortSignal }): Promise<Version> {
+  async build(
+    version: Version,
+    _: VersionSecrets,
+    { signal, onWait }: Parameters<Backend["build"]>[2],
+  ): Promise<Version> {
     if (version.build === "succeeded") return version;
     return versionOf(
       version.key,
-      await awaitBuild(this.target.store, await this.#packageOf(version), signal),
+      await awaitBuild(this.target.store, await this.#packageOf(version), signal, onWait),
     );
   }
 

@@ -1,3 +1,4 @@
+import { type WaitListener, waitReasonIn } from "#functions/build-wait.ts";
 import { annotations } from "#store/labels.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { getExisting, initialiseStatus, retryOnConflict } from "#store/writes.ts";
@@ -11,6 +12,11 @@ type PackageStatus = NonNullable<Package["status"]>;
 /** Whether Fission will load it. */
 export function isReady(pkg: Package): boolean {
   return pkg.status?.buildstatus === "succeeded" || pkg.status?.buildstatus === "none";
+}
+
+/** The local engine leaves a Package pending until it has a slot, and says so in its log. */
+export function waitReasonOf({ status }: Package): string | undefined {
+  return status?.buildstatus === "pending" ? waitReasonIn(status.buildlog) : undefined;
 }
 
 export function buildFailureOf({ status }: Package): string | undefined {
@@ -52,18 +58,25 @@ const BUILDER_NOT_UP = /^error fetching source package: Post "[^"]*\/fetch": dia
 const MOST_RESTARTS = 3;
 
 /** Waits until the Package can be loaded. Fails with the build's log, or with what it was waiting for. */
-export async function awaitBuild(store: ObjectStore, pkg: Package, signal: AbortSignal): Promise<Package> {
+export async function awaitBuild(
+  store: ObjectStore,
+  pkg: Package,
+  signal: AbortSignal,
+  onWait?: WaitListener,
+): Promise<Package> {
   let current = pkg;
+  let reason: string | undefined;
   for (let polls = 1, restarts = 0; !isReady(current); polls++) {
     if (missedItsBuilder(current) && restarts++ < MOST_RESTARTS) current = await restartBuild(store, current);
     const failure = current.metadata.annotations?.[annotations.failure] ?? buildFailureOf(current);
     if (failure) throw new Problem("build_failed", failure);
-    try {
-      await pause(backoff(polls, 20, 400), signal);
-    } catch (reason) {
-      throw isTimeout(reason) ? stalled(current) : reason;
-    }
+    await pause(backoff(polls, 20, 400), signal).catch((cause) => {
+      throw isTimeout(cause) ? stalled(current) : cause;
+    });
     current = await getExisting(store, Packages, pkg.metadata);
+    if (waitReasonOf(current) === reason) continue;
+    reason = waitReasonOf(current);
+    onWait?.(reason);
   }
   return current;
 }
@@ -76,9 +89,11 @@ function restartBuild(store: ObjectStore, { metadata }: Package): Promise<Packag
   return rewritePackage(store, metadata, { edit() {}, status: { buildstatus: "pending", buildlog: "" } });
 }
 
-function stalled({ metadata, spec, status }: Package): Problem {
+function stalled(pkg: Package): Problem {
+  const { metadata, spec, status } = pkg;
   const subject = `The build of Package ${formatKey(metadata)}`;
   if (status?.buildstatus === "running") return new Problem("timeout", `${subject} did not end in time.`);
+  if (waitReasonOf(pkg)) return new Problem("timeout", `${subject} was still waiting for a build slot.`);
   return new Problem(
     "timeout",
     `${subject} never started: no builder took it up. Check that the builder pod of Environment ` +

@@ -1,6 +1,7 @@
 // Puts code into a plain Package, with no adapter, without ever leaving its Functions unable to start.
 
 import { type Bundle, checkZippedSize, zipOf } from "#bundle/index.ts";
+import type { WaitListener } from "#functions/build-wait.ts";
 import { identify } from "#functions/code-identity.ts";
 import { languageOfImage, languages } from "#languages/index.ts";
 import { annotations } from "#store/labels.ts";
@@ -18,6 +19,7 @@ export interface PackageSite {
   store: ObjectStore;
   archives: ArchiveStore;
   signal: AbortSignal;
+  onWait?: WaitListener;
 }
 
 export interface PackageRequest {
@@ -62,13 +64,13 @@ export async function packageFor(site: PackageSite, request: PackageRequest): Pr
  * Creates the Package and waits for its build. One that fails or is cancelled is removed again,
  * and the same one left by a killed run is started afresh.
  */
-export async function addPackage({ store, signal }: PackageSite, pkg: Package): Promise<Package> {
+export async function addPackage({ store, signal, onWait }: PackageSite, pkg: Package): Promise<Package> {
   const leftover = await store.get(Packages, pkg.metadata);
   if (leftover && !isSettled(leftover) && isSameRecord(leftover, pkg))
     await store.delete(Packages, pkg.metadata);
   const created = await createPackage(store, pkg);
   try {
-    return await awaitBuild(store, created, signal);
+    return await awaitBuild(store, created, signal, onWait);
   } catch (error) {
     await store.delete(Packages, pkg.metadata).catch(() => {});
     throw error;

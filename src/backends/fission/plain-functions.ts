@@ -50,8 +50,8 @@ export class FissionPlainFunctions implements PlainFunctions {
   }
 
   /** Other functions that share the Package get the new code too, as they would from Fission's own tools. */
-  replaceCode(...[key, edit, signal]: Parameters<PlainFunctions["replaceCode"]>): Promise<void> {
-    const target = { ...this.target, signal };
+  replaceCode(...[key, edit, { signal, onWait }]: Parameters<PlainFunctions["replaceCode"]>): Promise<void> {
+    const target = { ...this.target, signal, onWait };
     return target.lock.run(formatKey(key), async () => {
       const { pkg } = await this.#objectsOf(key);
       if (!pkg) throw new Problem("conflict", `The function ${key.name} has no Package to put code in.`);

@@ -11,7 +11,7 @@ import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { parseJson } from "#support/json.ts";
 import { fingerprintOf } from "./archives.ts";
-import { isReady } from "./builds.ts";
+import { isReady, waitReasonOf } from "./builds.ts";
 import { authoredArchive, type CodeReader, recordedIdentity } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 
@@ -53,6 +53,7 @@ export function versionOf(key: ObjectKey, pkg: Package): Version {
     loadReport: loadReportOf(pkg, record),
     code: archive && (recordedIdentity(pkg, archive) ?? { hash: fingerprintOf(archive), files: {} }),
     build: isReady(pkg) ? "succeeded" : status?.buildstatus === "failed" ? "failed" : "running",
+    buildWait: waitReasonOf(pkg),
     image: languageNamed(record?.settings.runtime ?? "")?.image,
     environment: spec.environment.name,
   };

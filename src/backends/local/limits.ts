@@ -11,7 +11,9 @@ export interface EngineLimits {
   warmProcesses: number;
   /** How long code may take to load, unless its Function allows longer. */
   loadMs: number;
+  /** Builds at once, of which one namespace may have half. */
   builds: number;
+  buildDiskBytes: number;
   buildMs: number;
   /** How long a build waits for an Environment that does not exist yet. */
   environmentWaitMs: number;
@@ -29,7 +31,8 @@ export function defaultLimits(): EngineLimits {
     processesPerNamespace: Math.floor(processes / 2),
     warmProcesses: 2,
     loadMs: functionDefaults.specializationTimeout * 1000,
-    builds: 2,
+    builds: 4,
+    buildDiskBytes: 2048 * MB,
     buildMs: 10 * 60_000,
     environmentWaitMs: 10_000,
     uploadGraceMs: 10 * 60_000,

@@ -138,7 +138,7 @@ export class PodsBackend implements Backend {
   async build(
     version: Version,
     { buildEnv }: VersionSecrets,
-    { signal, timeoutMs }: Parameters<Backend["build"]>[2],
+    { signal, timeoutMs, onWait }: Parameters<Backend["build"]>[2],
   ): Promise<Version> {
     if (version.image) return version;
     const { recipe } = await readRecord(this.#store, version);
@@ -147,12 +147,26 @@ export class PodsBackend implements Backend {
       const { failure } = await readRecord(this.#store, version);
       if (failure) throw new Problem("build_failed", failure);
     };
+    let shown = version.buildWait;
+    const showWait = async (buildWait: string | undefined): Promise<void> => {
+      if (buildWait === shown) return;
+      shown = buildWait;
+      await updateRecord(this.#store, version, { buildWait });
+      onWait(buildWait);
+    };
     const image = await this.#builds.imageOf(
-      { version, recipe, variables: buildEnv, timeoutSec: Math.ceil(timeoutMs / 1000), requireWanted },
+      {
+        version,
+        recipe,
+        variables: buildEnv,
+        timeoutSec: Math.ceil(timeoutMs / 1000),
+        requireWanted,
+        showWait,
+      },
       signal,
     );
-    await updateRecord(this.#store, version, { image });
-    return { ...version, image, build: "succeeded" };
+    await updateRecord(this.#store, version, { image, buildWait: undefined });
+    return { ...version, image, buildWait: undefined, build: "succeeded" };
   }
 
   async canLoad(): Promise<boolean> {

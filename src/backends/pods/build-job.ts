@@ -31,9 +31,19 @@ tar -cf /tmp/layer.tar -C / ${TASK_FOLDER.slice(1)}
 case $(uname -m) in aarch64) arch=arm64 ;; *) arch=amd64 ;; esac
 crane append --insecure="$INSECURE" --platform "linux/$arch" --base "$BASE" --new_layer /tmp/layer.tar --new_tag "$TAG"`;
 
-const resources = { requests: { cpu: "100m", memory: "128Mi" }, limits: { cpu: "1", memory: "1Gi" } };
+/** The result, the installers' caches, and the result again as a layer. Each may take a build's disk limit. */
+const SCRATCH_VOLUMES = ["task", "install-tmp", "push-tmp"];
 
 export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSettings): Job {
+  const resources = {
+    // Without a request of its own, the scheduler would look for a node that has the whole limit free.
+    requests: { cpu: "100m", memory: "128Mi", "ephemeral-storage": "1Mi" },
+    limits: {
+      cpu: "1",
+      memory: "1Gi",
+      "ephemeral-storage": `${SCRATCH_VOLUMES.length * settings.buildDiskMb}Mi`,
+    },
+  };
   const secretKeyRef = { name: metadata.name, key: VARIABLES_KEY };
   const install = {
     ...confinedContainer,
@@ -77,7 +87,7 @@ export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSe
     ],
   };
   const volumes = [
-    ...["task", "install-tmp", "push-tmp"].map((name) => ({ name, emptyDir: { sizeLimit: "2Gi" } })),
+    ...SCRATCH_VOLUMES.map((name) => ({ name, emptyDir: { sizeLimit: `${settings.buildDiskMb}Mi` } })),
     { name: "login", secret: { secretName: PUSH_SECRET, items: [{ key: LOGIN_KEY, path: "config.json" }] } },
   ];
   return {

@@ -1,4 +1,5 @@
 import type { NewVersion } from "#functions/backend.ts";
+import { waitReason } from "#functions/build-wait.ts";
 import { partOf, type Version } from "#functions/version.ts";
 import { unusedVariablesWarning } from "#languages/build-plan.ts";
 import type { Language } from "#languages/index.ts";
@@ -7,6 +8,7 @@ import { podFailureOf } from "#store/pods.ts";
 import type { ObjectKey, Selection } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { type Lock, pause } from "#support/async.ts";
+import { nextInTurn, TenantQueues } from "#support/fair-slots.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type BuildOrder, buildJob } from "./build-job.ts";
@@ -39,6 +41,8 @@ export interface Build {
   timeoutSec: number;
   /** Fails if the build is no longer wanted. It is called at each wait. */
   requireWanted(): Promise<void>;
+  /** Called with the reason while the build waits for a slot, and then with nothing. */
+  showWait(reason: string | undefined): Promise<void>;
 }
 
 const POLL_MS = 300;
@@ -48,6 +52,7 @@ const LOG_LINES = 200;
 /** Turns code into images. An image's tag and its Job's name come from all that goes into it, so none is made twice. */
 export class Builds {
   readonly #registry: Registry;
+  readonly #waiting = new TenantQueues<Build>();
 
   constructor(private readonly options: BuildsOptions) {
     const { registry, isRegistryInsecure: isInsecure, pushLogin: login } = options.settings;
@@ -129,6 +134,7 @@ export class Builds {
     const { store } = this.options.cluster;
     const { hasVariables } = build.recipe;
     const started = await this.#jobFor(build, key, signal);
+    await build.showWait(undefined);
     if (hasVariables && !endOf(started)) await provideVariables(store, started.metadata, build.variables);
     const job = await this.#untilEnded(build, started, signal);
     if (hasVariables) await store.delete(Secrets, key);
@@ -145,30 +151,42 @@ export class Builds {
       found.metadata.annotations?.[notes.release] !== build.version.id;
     if (found && !isStale) return found;
     if (found) await store.delete(Jobs, key, { uid: found.metadata.uid });
+    return this.#startInTurn(build, key, signal);
+  }
 
-    for (;;) {
-      signal.throwIfAborted();
-      // The lock is a Lease, so it is taken only when there seems to be a place.
-      const job =
-        (await this.#hasRoomFor(build)) &&
-        (await this.options.lock.run(key.namespace, () => this.#startIfRoom(build, key)));
-      if (job) return job;
-      await pause(QUEUE_POLL_MS, signal);
-      await build.requireWanted();
+  async #startInTurn(build: Build, key: ObjectKey, signal: AbortSignal): Promise<Job> {
+    const { lock, settings } = this.options;
+    const tenant = build.version.key.namespace;
+    let job: Job | undefined;
+    this.#waiting.add(tenant, build);
+    try {
+      for (;;) {
+        signal.throwIfAborted();
+        // The lock is a Lease, so it is taken only when there seems to be a slot.
+        if (await this.#hasSlot(build))
+          job = await lock.run(key.namespace, () => this.#startIfRoom(build, key));
+        if (job) return job;
+        await build.showWait(waitReason(settings.buildsAtOnce));
+        await pause(QUEUE_POLL_MS, signal);
+        await build.requireWanted();
+      }
+    } finally {
+      this.#waiting.remove(tenant, build, { isServed: job !== undefined });
     }
   }
 
-  /** One tenant may take half of the places, so that its many builds hold up nobody else's. */
-  async #hasRoomFor({ version }: Build): Promise<boolean> {
+  /** The shares hold across all replicas, since they are counted in Jobs. The order holds within this process. */
+  async #hasSlot(build: Build): Promise<boolean> {
+    const tenant = build.version.key.namespace;
+    if (this.#waiting.firstOf(tenant) !== build) return false;
     const { buildNamespace: namespace, buildsAtOnce } = this.options.settings;
     const { items } = await this.options.cluster.store.list(Jobs, { namespace, labels: inRole("build") });
-    const running = items.filter((job) => !endOf(job));
-    const own = running.filter(({ metadata }) => metadata.labels?.[TENANT] === version.key.namespace);
-    return running.length < buildsAtOnce && own.length < buildsAtOnce / 2;
+    const holders = items.filter((job) => !endOf(job)).map(({ metadata }) => metadata.labels?.[TENANT]);
+    return nextInTurn(this.#waiting.tenants, holders, buildsAtOnce) === tenant;
   }
 
   async #startIfRoom(build: Build, key: ObjectKey): Promise<Job | undefined> {
-    if (!(await this.#hasRoomFor(build))) return undefined;
+    if (!(await this.#hasSlot(build))) return undefined;
     const { settings, linkTo } = this.options;
     const { store } = this.options.cluster;
     const { version, recipe, timeoutSec } = build;
@@ -206,10 +224,11 @@ export class Builds {
   }
 
   async #failureOf(job: Job): Promise<Problem> {
-    const { cluster } = this.options;
+    const { cluster, settings } = this.options;
     if (endOf(job)?.reason === "DeadlineExceeded") return new Problem("timeout", "The build took too long.");
     const pod = await cluster.podOfJob(job.metadata);
     if (!pod) return new Problem("build_failed", "The build failed, and its pod is gone.");
+    if (pod.status?.reason === "Evicted") return evictionOf(pod.status.message ?? "", settings);
     const ended = pod.status?.initContainerStatuses?.[0]?.state?.terminated;
     if (ended?.exitCode === 0)
       return new Problem(
@@ -222,4 +241,14 @@ export class Builds {
       `The build ${cause}:\n${await cluster.logTail(pod, "install", LOG_LINES)}`,
     );
   }
+}
+
+/** A node also evicts pods when it is short of room itself, which is no fault of the build. */
+function evictionOf(message: string, { buildDiskMb }: PodsSettings): Problem {
+  return /exceed(s|ed) (the|its) .*limit/.test(message)
+    ? new Problem(
+        "build_failed",
+        `The build used more than ${buildDiskMb} MB of disk (SLESS_BUILD_DISK_MB). ${message}`,
+      )
+    : new Problem("build_failed", `The build's pod was evicted. ${message}`);
 }

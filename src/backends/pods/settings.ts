@@ -12,6 +12,7 @@ export interface PodsSettings {
   craneImage: string;
   buildNamespace: string;
   buildsAtOnce: number;
+  buildDiskMb: number;
   /** For installers, such as the address of a package mirror. Tenants' install scripts see it. */
   buildEnv: Record<string, string>;
   idleMs: number;

@@ -17,7 +17,7 @@ import { inRole } from "./kinds.ts";
 /** A stored format. A version of release 0.1.20 has no recipe, and may have no code. */
 export type PodsRecord = VersionRecord &
   VersionStatus &
-  Pick<Version, "code" | "image"> & { recipe?: Recipe };
+  Pick<Version, "code" | "image" | "buildWait"> & { recipe?: Recipe };
 
 const RECORD_KEY = "version.json";
 

@@ -1,13 +1,17 @@
+import { FairSlots } from "#support/fair-slots.ts";
 import { Problem } from "#support/problem.ts";
 import type { TaskFailure, TaskRequest, TaskResponse } from "./serve.ts";
 import type { TaskRunner } from "./task.ts";
-import { packed, unpacked } from "./transfer.ts";
+import { amountIn, packed, unpacked } from "./transfer.ts";
 
 const IDLE_MS = 30_000;
+/** Each may hold hundreds of megabytes. */
+const TASKS_AT_ONCE = 6;
 
 /** Runs tasks in a worker thread. That starts with the first task, and ends when idle to give its memory back. */
 export class CodeThread implements TaskRunner {
   readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
+  readonly #slots = new FairSlots(TASKS_AT_ONCE);
   #worker?: Worker;
   #idleTimer?: Timer;
   #lastId = 0;
@@ -18,7 +22,13 @@ export class CodeThread implements TaskRunner {
     private readonly idleMs = IDLE_MS,
   ) {}
 
-  async run(name: string, args: unknown[]): Promise<unknown> {
+  /** Tasks of one kind and size share the slots as a tenant would, so that a flood of them leaves room for the rest. */
+  run(name: string, args: unknown[]): Promise<unknown> {
+    const magnitude = Math.floor(Math.log10(amountIn(args).bytes + 1));
+    return this.#slots.run(`${name} ${magnitude}`, () => this.#send(name, args));
+  }
+
+  async #send(name: string, args: unknown[]): Promise<unknown> {
     const request: TaskRequest = { id: ++this.#lastId, name, args: await packed(args) };
     const module = await this.locate();
     this.#worker ??= this.#start(module);

@@ -151,14 +151,8 @@ function checkUpdate(existing: FunctionView, { name, code, settings, language }:
 async function built(client: ConsoleClient, accepted: FunctionView): Promise<FunctionView> {
   const early = accepted.warnings ?? [];
   early.forEach(warn);
-  let fn: FunctionView | undefined = accepted;
   const read = (): Promise<FunctionView | undefined> => client.find(accepted.name);
-  const isBuilding = (): boolean => fn?.status === "building" && fn.rollout_status?.state !== "running";
-  if (isBuilding()) {
-    await step("Building", async () => {
-      while (isBuilding()) fn = await pause(300).then(read);
-    });
-  }
+  let fn = await afterBuild(accepted, read);
   if (!fn) throw new Problem("not_found", `${accepted.name} was deleted during its build.`);
   fn = await awaitRollout(fn, { read, onProgress: tell });
   if (fn.buildError) throw new Problem("build_failed", fn.buildError);
@@ -169,6 +163,22 @@ async function built(client: ConsoleClient, accepted: FunctionView): Promise<Fun
     tell(`Handler style: ${fn.handler_style}`);
   const warnings = [...early, ...late];
   return warnings.length > 0 ? { ...fn, warnings } : fn;
+}
+
+async function afterBuild(
+  accepted: FunctionView,
+  read: () => Promise<FunctionView | undefined>,
+): Promise<FunctionView | undefined> {
+  let fn: FunctionView | undefined = accepted;
+  const isBuilding = (): boolean => fn?.status === "building" && fn.rollout_status?.state !== "running";
+  while (isBuilding()) {
+    const reason = fn?.build_wait;
+    if (reason) tell(reason);
+    await step(reason ? "Waiting" : "Building", async () => {
+      while (isBuilding() && fn?.build_wait === reason) fn = await pause(300).then(read);
+    });
+  }
+  return fn;
 }
 
 function warn(warning: string): void {

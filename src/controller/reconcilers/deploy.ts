@@ -6,8 +6,9 @@ import { SlessFunctions, SlessServices } from "#controller/objects.ts";
 import type { Entry } from "#controller/resource-cache.ts";
 import { attemptOf, exists } from "#functions/attempts.ts";
 import type { StoredFunction } from "#functions/backend.ts";
+import type { DeployTiming } from "#functions/build-wait.ts";
 import { editionFor } from "#functions/declarations.ts";
-import { type FunctionDescription, nameTaken } from "#functions/deploy-request.ts";
+import { type DeployEvent, type FunctionDescription, nameTaken } from "#functions/deploy-request.ts";
 import { NoSuchVersion } from "#functions/traffic.ts";
 import type { ApiObject, ObjectStore } from "#store/store.ts";
 import { isProblem, isTimeout, Problem, type ProblemCode } from "#support/problem.ts";
@@ -30,15 +31,28 @@ export async function readFunction(context: Context, entry: Entry): Promise<Stor
   return context.functions.read(declaration.key);
 }
 
-/** Resolves to a failure that is the object's own. Any other is thrown, to be tried again. */
+/**
+ * Resolves to a failure that is the object's own. Any other is thrown, to be tried again. `showWait` is given the
+ * reason while the build waits for a slot, and then nothing.
+ */
 export async function tryDeploy(
   context: Context,
   entry: Entry,
   signal: AbortSignal,
+  showWait: (reason: string | undefined) => Promise<void>,
 ): Promise<Deployed | { failure: string }> {
+  // The status is written once at a time, and all of that before the caller writes the outcome.
+  let shown = Promise.resolve();
+  let wasWaiting = false;
+  const report = (event: DeployEvent): void => {
+    const reason = "reason" in event ? event.reason : undefined;
+    // A write that fails loses only the message.
+    if (reason || wasWaiting) shown = shown.then(() => showWait(reason)).catch(() => {});
+    wasWaiting = reason !== undefined;
+  };
   try {
     await checkName(context.store, entry.object);
-    const description = await deploy(context, entry, signal);
+    const description = await deploy(context, entry, { signal, report }).finally(() => shown);
     return { description, image: (await readFunction(context, entry)).live?.version?.image };
   } catch (error) {
     signal.throwIfAborted();
@@ -57,7 +71,11 @@ export async function tryDeploy(
   }
 }
 
-async function deploy(context: Context, entry: Entry, signal: AbortSignal): Promise<FunctionDescription> {
+async function deploy(
+  context: Context,
+  entry: Entry,
+  { signal, report }: DeployTiming,
+): Promise<FunctionDescription> {
   const { functions, codeAndSecrets } = context;
   const { kind, object, program } = entry;
   const { key, uid, input } = declarationOf(entry, codeAndSecrets);
@@ -72,7 +90,7 @@ async function deploy(context: Context, entry: Entry, signal: AbortSignal): Prom
     author: authorOfSpec(object),
     timeoutMs: program.buildTimeoutSec * 1000,
     detaches: true,
-    report() {},
+    report,
   };
 
   // A build that an earlier process began for this very spec is finished rather than repeated.

@@ -10,6 +10,7 @@ import {
 } from "#controller/objects.ts";
 import { attemptOf, exists } from "#functions/attempts.ts";
 import type { StoredFunction } from "#functions/backend.ts";
+import { waitReasonIn } from "#functions/build-wait.ts";
 import { switchedOff } from "#invocation/dispatcher.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { withoutSecrets } from "#support/quoting.ts";
@@ -70,8 +71,10 @@ export class JobReconciler implements Reconciler<FunctionJob> {
         ? this.#awaitFunction({ namespace: job.metadata.namespace, name: functionRef })
         : { phase: "Failed", message: "It has neither a function nor code of its own." };
     if (!program.archive) return { phase: "Pending", message: "No code has been uploaded yet." };
-    await this.#report(job, { phase: "Pending", message: "Its code is being deployed." });
-    const result = await tryDeploy(this.context, { kind: FunctionJobs, object: job, program }, signal);
+    const show = (message = "Its code is being deployed."): Promise<void> =>
+      this.#report(job, { phase: "Pending", message });
+    await show();
+    const result = await tryDeploy(this.context, { kind: FunctionJobs, object: job, program }, signal, show);
     if ("failure" in result) return { phase: "Failed", message: result.failure };
     await this.#report(job, { phase: "Pending", ...loadStatusOf(result.description) });
     return undefined;
@@ -88,7 +91,8 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     const { phase, message, isOff } = readinessOf(stored, workload);
     if (isOff) return { phase: "Failed", message: switchedOff(name) };
     if (phase === "Failed") return { phase, message: `${name} did not deploy. ${message}` };
-    return phase === "Ready" ? undefined : { phase: "Pending", message: `Waiting for ${name} to be Ready.` };
+    if (phase === "Ready") return undefined;
+    return { phase: "Pending", message: waitReasonIn(message) ?? `Waiting for ${name} to be Ready.` };
   }
 
   async #start(job: FunctionJob): Promise<void> {

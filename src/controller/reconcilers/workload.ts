@@ -43,11 +43,15 @@ export class WorkloadReconciler implements Reconciler<Workload> {
       });
       record(this.kind, workload, { reason: "Building", message: `Deploying generation ${generation}.` });
     }
-    const result = await tryDeploy(this.context, this.#entryOf(workload), signal).catch(async (error) => {
-      if (isProblem(error))
-        await this.#report(workload, { phase: "Building", message: `Will try again: ${error.message}` });
-      throw error;
-    });
+    const showWait = (message?: string): Promise<void> =>
+      this.#report(workload, { phase: "Building", message });
+    const result = await tryDeploy(this.context, this.#entryOf(workload), signal, showWait).catch(
+      async (error) => {
+        if (isProblem(error))
+          await this.#report(workload, { phase: "Building", message: `Will try again: ${error.message}` });
+        throw error;
+      },
+    );
     if ("failure" in result) {
       await this.#report(workload, { phase: "Failed", message: result.failure, rollout: undefined });
       record(this.kind, workload, { reason: "Failed", message: result.failure, isWarning: true });

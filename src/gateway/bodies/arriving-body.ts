@@ -1,4 +1,4 @@
-import { requestTooLarge, type SizeLimit } from "#support/bodies.ts";
+import { callerLeft, requestTooLarge, type SizeLimit } from "#support/bodies.ts";
 import type { BodyStream } from "#support/http-client.ts";
 import { Problem } from "#support/problem.ts";
 
@@ -80,8 +80,4 @@ export class ArrivingBody implements BodyStream {
 /** Left to the garbage collector, the chunks of many uploads add up to more than all their budgets. */
 function free({ buffer, length }: Uint8Array): void {
   if (buffer instanceof ArrayBuffer && buffer.byteLength === length) buffer.transfer(0);
-}
-
-function callerLeft(): Problem {
-  return new Problem("bad_request", "The caller left before its body had arrived.");
 }

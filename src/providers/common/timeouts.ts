@@ -5,8 +5,14 @@ import { duration } from "./validators.ts";
 const DEFAULT_MS = 10 * 60_000;
 
 const schema = {
-  create: tf.string("How long creating may take, with any build. 10m unless given.", duration),
-  update: tf.string("How long updating may take, with any build. 10m unless given.", duration),
+  create: tf.string(
+    "How long creating may take, with any build, but not its wait for a slot. 10m unless given.",
+    duration,
+  ),
+  update: tf.string(
+    "How long updating may take, with any build, but not its wait for a slot. 10m unless given.",
+    duration,
+  ),
   delete: tf.string("How long deleting may take. 10m unless given.", duration),
 };
 

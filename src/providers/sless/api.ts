@@ -10,6 +10,7 @@ import type {
 } from "#api/v1/protocol.ts";
 import { type Bundle, writeZip } from "#bundle/index.ts";
 import { notConfigured } from "#providers/common/platform.ts";
+import { showProgress } from "#providers/common/progress.ts";
 import type { RouteMoves } from "#providers/common/route-moves.ts";
 import type { ApiClient, ApiRequest } from "#store/kubernetes/client.ts";
 import { pause, waitUntil, withDeadline } from "#support/async.ts";
@@ -104,18 +105,28 @@ export class RemoteObject<K extends Kind> {
     return this.#ask({ method: "PATCH", path: this.#path, ...(await bodyOf(spec, code)) }, TRANSFER_MS);
   }
 
-  /** Waits for the operator, through any restart of the server. The answer is unsettled if time ran out, or a rollout has begun. */
+  /**
+   * Waits for the operator, through any restart of the server. The answer is unsettled if time ran out, or a rollout has
+   * begun. The time that a build waits for a slot does not count.
+   */
   async settle(written: ViewOf<K>, waitSec: number): Promise<ViewOf<K>> {
-    const deadline = performance.now() + waitSec * 1000;
+    let deadline = performance.now() + waitSec * 1000;
     const secondsLeft = (): number => Math.ceil((deadline - performance.now()) / 1000);
-    let view = written;
+    let [view, polls] = [written, 0];
     while (!view.settled && !isRollingOut(view) && secondsLeft() > 0) {
-      const next = await this.get(Math.min(secondsLeft(), LONGEST_WAIT_SEC)).catch(async (error) => {
+      const asked = performance.now();
+      // Only an answer tells of a wait, so the first ones come sooner.
+      const seconds = Math.min(secondsLeft(), ++polls, LONGEST_WAIT_SEC);
+      const next = await this.get(seconds).catch(async (error) => {
         if (!isProblem(error, "unavailable") || secondsLeft() <= 0) throw error;
         await pause(500, this.signal);
         return view;
       });
       if (!next) throw new Problem("not_found", `The ${this.kind} ${this.id} was deleted meanwhile.`);
+      const [reason, earlier] = [buildWaitOf(next), buildWaitOf(view)];
+      if (reason && !earlier) showProgress(this.name, reason);
+      // A server that cannot be reached has no build waiting, whatever it said last.
+      if (next !== view && (reason || earlier)) deadline += performance.now() - asked;
       view = next;
     }
     return view;
@@ -146,6 +157,10 @@ export class RemoteObject<K extends Kind> {
       throw new Problem("unavailable", `${server} did not answer in ${timeoutMs / 1000}s.`);
     });
   }
+}
+
+function buildWaitOf(view: ViewOf<Kind>): string | null {
+  return "build_wait" in view ? view.build_wait : null;
 }
 
 function isRollingOut(view: ViewOf<Kind>): boolean {

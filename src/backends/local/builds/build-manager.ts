@@ -3,12 +3,15 @@ import { type Archive, Environments, type Package, Packages } from "#backends/fi
 import { refreshFunctions } from "#backends/fission/package-deploy.ts";
 import type { EngineContext } from "#backends/local/context.ts";
 import { Tail } from "#backends/local/sandbox/output.ts";
+import { waitReason } from "#functions/build-wait.ts";
 import type { Informer } from "#store/informer.ts";
+import { labels } from "#store/labels.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type Metadata, type ObjectKey } from "#store/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
+import { FairSlots } from "#support/fair-slots.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
-import { buildStatusOf, withStatus } from "./build-status.ts";
+import { type BuildStatus, buildStatusOf, withStatus } from "./build-status.ts";
 import { runBuild } from "./run-build.ts";
 
 const LONGEST_LOG = 32 * 1024;
@@ -18,6 +21,8 @@ const ENVIRONMENT_CHECK_MS = 200;
 export class BuildManager {
   readonly #statuses: ReconcileLoop;
   readonly #builds: ReconcileLoop;
+  readonly #slots: FairSlots;
+  /** The builds that run, or wait for a slot. */
   readonly #running = new Map<string, { of: Metadata; cancellation: AbortController }>();
   readonly #waitingSince = new Map<string, number>();
 
@@ -26,7 +31,7 @@ export class BuildManager {
     packages: Informer<Package>,
   ) {
     const { signal, log, limits } = context;
-    // Two loops, so that a Package with nothing to build never queues behind builds.
+    this.#slots = new FairSlots(limits.builds);
     this.#statuses = new ReconcileLoop((key) => this.#fillStatus(key), {
       name: "package-status",
       concurrency: 1,
@@ -35,13 +40,15 @@ export class BuildManager {
     });
     this.#builds = new ReconcileLoop((key) => this.#reconcile(key), {
       name: "build",
-      concurrency: limits.builds,
+      // The slots decide which of them run.
+      concurrency: Number.POSITIVE_INFINITY,
       signal,
       log,
     });
     packages.subscribe((key, { after }) => {
       const running = this.#running.get(formatKey(key));
-      if (running && !isSameSpec(running.of, after?.metadata)) running.cancellation.abort();
+      if (running && (!isSameSpec(running.of, after?.metadata) || isAbandoned(after)))
+        running.cancellation.abort();
       this.#waitingSince.delete(formatKey(key));
       if (after && !after.status?.buildstatus) this.#statuses.enqueue(key);
       else if (needsBuild(after)) this.#builds.enqueue(key);
@@ -62,20 +69,46 @@ export class BuildManager {
   }
 
   async #reconcile(key: ObjectKey): Promise<{ againInMs: number } | undefined> {
-    const { store } = this.context;
+    const { store, limits } = this.context;
     const pending = await store.get(Packages, key);
     if (!pending || !needsBuild(pending)) return undefined;
+    if (isAbandoned(pending)) {
+      await this.#mark(
+        pending,
+        "failed",
+        "The build was stopped, since its deploy had failed or been cancelled.",
+      );
+      return undefined;
+    }
     if (await this.#awaitsEnvironment(pending)) return { againInMs: ENVIRONMENT_CHECK_MS };
 
     const cancellation = new AbortController();
     this.#running.set(formatKey(key), { of: pending.metadata, cancellation });
+    const signal = AbortSignal.any([cancellation.signal, this.context.signal]);
     try {
-      const owner = await store.updateStatus(Packages, withStatus(pending, "running"));
-      await this.#build(owner, AbortSignal.any([cancellation.signal, this.context.signal]));
+      const start = async (): Promise<void> => {
+        const owner = await this.#mark(pending, "running");
+        if (owner) await this.#build(owner, signal);
+      };
+      const onWait = (): Promise<unknown> => this.#mark(pending, "pending", waitReason(limits.builds));
+      await this.#slots.run(key.namespace, start, { signal, onWait });
+    } catch (error) {
+      // The change that cancelled it has queued the next pass.
+      if (!signal.aborted) throw error;
     } finally {
       this.#running.delete(formatKey(key));
     }
     return undefined;
+  }
+
+  /** Resolves to the Package, or to nothing if this build is no longer wanted. */
+  #mark({ metadata }: Package, status: BuildStatus, log?: string): Promise<Package | undefined> {
+    const { store } = this.context;
+    return retryOnConflict(async () => {
+      const current = await store.get(Packages, metadata);
+      if (!current || !needsBuild(current) || !isSameSpec(metadata, current.metadata)) return undefined;
+      return store.updateStatus(Packages, withStatus(current, status, log));
+    });
   }
 
   /** One apply may write a Package before its Environment. */
@@ -120,7 +153,13 @@ export class BuildManager {
 
 /** A Package is never reconciled concurrently, so `running` means that its build was interrupted. */
 function needsBuild(owner: Package | undefined): boolean {
-  return owner?.status?.buildstatus === "pending" || owner?.status?.buildstatus === "running";
+  const status = owner?.status?.buildstatus;
+  return status === "pending" || status === "running";
+}
+
+/** The build of a deploy that was cancelled, or ran out of time, must not keep the next one from its slot. */
+function isAbandoned(owner: Package | undefined): boolean {
+  return owner?.metadata.labels?.[labels.failed] === "true";
 }
 
 function isSameSpec(one: Metadata, other: Metadata | undefined): boolean {

@@ -1,7 +1,7 @@
 import { holdsCode } from "#backends/fission/archives.ts";
 import type { Package } from "#backends/fission/objects/kinds.ts";
 
-type BuildStatus = "pending" | "running" | "succeeded" | "failed" | "none";
+export type BuildStatus = "pending" | "running" | "succeeded" | "failed" | "none";
 
 /** Returns the Package's build status, or the default that Fission's webhook would set. */
 export function buildStatusOf({ spec, status }: Package): BuildStatus {

@@ -14,6 +14,7 @@ import { HAS_SERVER_VARIABLE } from "#languages/build-order.ts";
 import { removeTree } from "#support/files.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
+import { DiskLimit } from "./disk-limit.ts";
 import { collectOutput } from "./output.ts";
 
 export interface Build {
@@ -33,7 +34,12 @@ export async function runBuild(context: EngineContext, build: Build): Promise<Ui
   const directory = await mkdtemp(join(context.runDirectory, "build-"));
   try {
     const launch = await prepare(context, directory, source, environment);
-    await execute(context, { ...launch, command }, build);
+    await execute(
+      context,
+      { ...launch, command },
+      build,
+      new DiskLimit(directory, context.limits.buildDiskBytes),
+    );
     return await collectOutput(
       join(directory, "packages", "deploy"),
       context.limits.archive,
@@ -108,6 +114,7 @@ async function execute(
   { sandbox, limits }: EngineContext,
   { command, ...workspace }: Workspace & { command: string[] },
   { owner, output, signal }: Build,
+  disk: DiskLimit,
 ): Promise<void> {
   const { namespace } = owner.metadata;
   const reaches = await sandbox.networks.forBuild(namespace, workspace.env, (line) => output.add(line));
@@ -123,10 +130,18 @@ async function execute(
   });
   const deadline = AbortSignal.timeout(limits.buildMs);
   using _killer = addAbortListener(AbortSignal.any([signal, deadline]), () => child.kill());
+  const ended = new AbortController();
+  const watching = disk.watch(child.pid, ended.signal);
+  watching.catch(() => child.kill());
   const exit = await child.exited;
+  const isLate = deadline.aborted;
+  ended.abort();
+  await watching;
+  signal.throwIfAborted();
+  // A quick build ends between two measurements, and must have the same outcome as a slow one.
+  await disk.check();
 
-  if (deadline.aborted)
-    throw new Problem("timeout", `The build did not finish within ${limits.buildMs / 1000} s.`);
+  if (isLate) throw new Problem("timeout", `The build did not finish within ${limits.buildMs / 1000} s.`);
   if (!exit.succeeded) {
     throw new Problem(
       "build_failed",

@@ -14,6 +14,7 @@ import {
   settle,
 } from "#backends/fission/package-deploy.ts";
 import { type Bundle, bundleOf } from "#bundle/index.ts";
+import { type BuildTimeout, buildTimeout } from "#functions/build-wait.ts";
 import { isSameCode } from "#functions/code-identity.ts";
 import { codeState, loadCode, planCode } from "#providers/common/code.ts";
 import {
@@ -23,6 +24,7 @@ import {
   sourceOf,
   validatePaths,
 } from "#providers/common/code-paths.ts";
+import { showProgress } from "#providers/common/progress.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
 import { type Backend, backendOf, type Context } from "#providers/fission/backend.ts";
 import {
@@ -37,7 +39,6 @@ import {
 } from "#providers/fission/identity.ts";
 import { deleteAndWait, suggestImport } from "#providers/fission/object-resource.ts";
 import { getExisting, modify } from "#store/writes.ts";
-import { withDeadline } from "#support/async.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { schema } from "./package-schema.ts";
 
@@ -80,7 +81,8 @@ export const fissionPackage = tf.defineResource({
 
   async create({ planned, config, checkpoint }, context) {
     const backend = backendOf(context);
-    const site = { ...backend, signal: withDeadline(context.signal, timeoutMs(planned, "create")) };
+    using timeout = timeoutOf(planned, "create", context.signal);
+    const site = { ...backend, ...timeout };
     await refuseIfIgnored(backend, keyOf(backend, planned));
     const wanted = await prepare(site, await requestOf(backend, planned, config), context);
     wanted.metadata.labels = planned.labels ?? undefined;
@@ -91,7 +93,8 @@ export const fissionPackage = tf.defineResource({
 
   async update({ planned, config, prior }, context) {
     const backend = backendOf(context);
-    const site = { ...backend, signal: withDeadline(context.signal, timeoutMs(planned, "update")) };
+    using timeout = timeoutOf(planned, "update", context.signal);
+    const site = { ...backend, ...timeout };
     const request = await requestOf(backend, planned, config);
     const isNewCode = !isSameCode(request.code, prior.source_hash ?? "");
     if (isNewCode || (await callsForRedeploy(config, prior, context))) {
@@ -210,4 +213,12 @@ export async function describePackage(pkg: Package, backend: Backend): Promise<P
     build_status: isSettled(pkg) ? pkg.status?.buildstatus || "pending" : UNSETTLED,
     build_log: pkg.status?.buildlog ?? "",
   };
+}
+
+function timeoutOf(planned: State, step: "create" | "update", signal: AbortSignal): BuildTimeout {
+  return buildTimeout(
+    signal,
+    timeoutMs(planned, step),
+    (reason) => reason && showProgress(planned.name, reason),
+  );
 }

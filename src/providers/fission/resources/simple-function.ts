@@ -134,7 +134,10 @@ async function deploy(
   const send = (): Promise<FunctionDescription> =>
     functions.deploy({
       ...request,
-      report: (event) => "warning" in event && context.warn("The function was not checked", event.warning),
+      report(event) {
+        if ("warning" in event) context.warn("The function was not checked", event.warning);
+        else if (event.stage === "waiting") showProgress(planned.name, event.reason);
+      },
     });
   // A rollout may have begun just as the server was lost. The same deploy then joins it.
   const deadline = prior && planned.rollout ? Date.now() + request.timeoutMs : 0;
