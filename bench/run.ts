@@ -17,6 +17,7 @@ import { logs } from "./logs.ts";
 import { neighbours } from "./neighbours.ts";
 import { queues } from "./queues.ts";
 import { scale } from "./scale.ts";
+import { scaleOut } from "./scale-out.ts";
 import { starts } from "./starts.ts";
 import { terraform } from "./terraform.ts";
 
@@ -31,6 +32,7 @@ const parts = {
   connections,
   starts,
   scale,
+  "scale-out": scaleOut,
   functions,
   neighbours,
   terraform,

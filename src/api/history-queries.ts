@@ -83,6 +83,8 @@ export function invocationPageOf({ items, next }: InvocationPage): z.infer<typeo
       path: call.path,
       status: call.status,
       duration_ms: Math.round(call.durationMs * 10) / 10,
+      waited_ms: Math.round((call.waitedMs ?? 0) * 10) / 10,
+      wait_reason: call.waitReason ?? null,
       cold_start: call.coldStart ?? null,
       request_id: call.requestId,
       error: call.error ?? null,

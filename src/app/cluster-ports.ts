@@ -1,6 +1,7 @@
 // What the server and the operator both reach a cluster's Fission, history and uploads through.
 
 import { mkdirSync } from "node:fs";
+import { CapacityGate } from "#backends/fission/cluster/capacity-gate.ts";
 import { diagnostician } from "#backends/fission/cluster/diagnosis.ts";
 import { endpointAt } from "#backends/fission/cluster/endpoint.ts";
 import { Installation } from "#backends/fission/cluster/installation.ts";
@@ -46,7 +47,10 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
     ...{ ...stores, history, installation, diagnose, publicUrl },
     internalUrl: settings.SLESS_INTERNAL_URL ?? publicUrl,
     archives: new OwnedArchives(new StorageService(storage, installation), store),
-    runner: new InternalRouter({ ...(await routerOf(installation, store, self)), diagnose }),
+    runner: new CapacityGate(
+      new InternalRouter({ ...(await routerOf(installation, store, self)), diagnose }),
+      settings.SLESS_REPLICAS,
+    ),
     removePods: (fn) => removePodsOf(store, fn),
     awaitOldPods: (fn, signal) => awaitOldPodsOf(store, fn, signal),
     afterCall: (fn) => podLogs.noteCall(fn),

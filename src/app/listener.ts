@@ -2,10 +2,11 @@ import { StreamedResponse } from "#gateway/bodies/streamed-response.ts";
 import type { Answer } from "#gateway/gateway.ts";
 import { bridge, Upgrade } from "#gateway/websockets/bridge.ts";
 import { ABNORMAL_CLOSURE, type FunctionSocket } from "#invocation/function-socket.ts";
+import type { Peer } from "#invocation/runner.ts";
 import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 import { problemResponse } from "#support/problem-response.ts";
 
-export type RequestHandler = (request: Request, url: URL, peer?: string) => Answer | Promise<Answer>;
+export type RequestHandler = (request: Request, url: URL, peer?: Peer) => Answer | Promise<Answer>;
 
 type BunServer = Bun.Server<FunctionSocket>;
 
@@ -100,7 +101,7 @@ export class Listener {
     const url = URL.parse(request.url);
     if (!url)
       return problemResponse(new Problem("bad_request", "The request's URL or Host header is not valid."));
-    const peer = server.requestIP(request)?.address;
+    const peer = server.requestIP(request) ?? undefined;
     // A function's own timeout bounds the wait for it, and may be longer than a connection may idle.
     server.timeout(request, 0);
     const answer = await (this.#handler ?? (await this.#ready.promise))(request, url, peer);

@@ -101,7 +101,6 @@ const fields = z.object({
   SLESS_CERT_ISSUER: z.string().refine(isDnsSubdomain, "must be the name of a ClusterIssuer").optional(),
 
   SLESS_FUNCTION_NETWORK: z.enum(["host", "private"], "must be host or private").optional(),
-  SLESS_EGRESS_ALLOW: words.default([]),
   SLESS_BUILD_DISK_MB: whole(1).default(2048),
 
   SLESS_JWKS_URL: url.optional(),
@@ -181,6 +180,7 @@ const fields = z.object({
   SLESS_ROUTER_USERNAME: z.string().optional(),
   SLESS_ROUTER_PASSWORD: z.string().optional(),
   SLESS_METRICS_PORT: port.optional(),
+  SLESS_REPLICAS: whole(1).default(1),
   SLESS_DRAIN_DELAY: duration.default(5000),
   SLESS_DRAIN_TIMEOUT: duration.default(20_000),
 });

@@ -7,7 +7,7 @@ import type { Protections } from "#backends/local/sandbox/protections.ts";
 import type { SandboxStatus } from "#backends/local/sandbox/sandbox.ts";
 import { limitsOnceStored } from "#bundle/index.ts";
 import { logRecorder } from "#controller/events.ts";
-import type { FunctionRunner } from "#invocation/runner.ts";
+import type { Invoker } from "#invocation/invoker.ts";
 import { BROKER_TYPE } from "#queue/queues.ts";
 import { untilAborted } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
@@ -65,7 +65,7 @@ export async function up(options: UpOptions): Promise<void> {
   const history = await openHistory(settings.SLESS_DATABASE_URL ?? directory.file("history.db"), self);
   cleanUp.defer(() => history.close());
 
-  const invoker = Promise.withResolvers<FunctionRunner>();
+  const invoker = Promise.withResolvers<Invoker>();
   const failures = Promise.withResolvers<FailureReporter>();
   const engine = await LocalEngine.start({
     store: stores.store,
@@ -85,6 +85,7 @@ export async function up(options: UpOptions): Promise<void> {
     onOutput: ({ namespace, name, version, requestId }, stream, line) =>
       history.append({ namespace, function: name, version, requestId, time: Date.now(), stream, line }),
     // The invoker, which keeps the record of calls, is made from the engine.
+    onBackgroundWork: async (work) => (await invoker.promise).recordBackgroundWork(work),
     queueRunner: () => ({
       call: async (target, call) => (await invoker.promise).call(target, call),
     }),

@@ -8,6 +8,7 @@ import { ResourceCache } from "#controller/resource-cache.ts";
 import type { Declaration } from "#functions/declarations.ts";
 import { RouteIndex } from "#gateway/route-index.ts";
 import type { History, Invocation } from "#history/history.ts";
+import { BACKGROUND } from "#history/records.ts";
 import { Dispatcher } from "#invocation/dispatcher.ts";
 import { combineSources, type FunctionSource } from "#invocation/function-index.ts";
 import { Invoker } from "#invocation/invoker.ts";
@@ -90,7 +91,7 @@ export async function wireInvocation(
   const metrics = new Metrics(packages, () => tenants.list().length);
   const recordCall = (invocation: Invocation): void => {
     history.record(invocation);
-    if (!invocation.skipped) metrics.countCall(invocation);
+    if (!invocation.skipped && invocation.trigger !== BACKGROUND) metrics.countCall(invocation);
     if (invocation.trigger === "timer" && !signal.aborted) reportIfFailed(later.failures, invocation);
   };
   const invoker = new Invoker({

@@ -43,7 +43,7 @@ export function deployTargetOf(
     awaitOldPods,
     limits,
     maxMemoryMb,
-    hasScheduler: true,
+    isPlatform: true,
     prefixing: tenantPrefixing,
     prober: async () => prober,
   };

@@ -11,6 +11,10 @@ export interface FunctionTokenOptions {
   subjectOf(namespace: string): string | undefined;
 }
 
+export function functionActor(name: string): string {
+  return `function ${name}`;
+}
+
 /** Checks the token of a function that has `can_invoke`. It allows what that setting says at the time of the call. */
 export function verifyFunctionToken(options: FunctionTokenOptions, token: string): Principal {
   const [namespace = "", name = ""] = partsOf(FUNCTION_TOKEN_PREFIX, token);
@@ -21,7 +25,7 @@ export function verifyFunctionToken(options: FunctionTokenOptions, token: string
     if (!canInvoke || tokenHash !== hash || sub === undefined) return undefined;
     return {
       tenant: tenantIn(namespace, sub),
-      actor: `function ${name}`,
+      actor: functionActor(name),
       scopes: ["invoke", "publish"],
       functions: canInvoke,
       current,

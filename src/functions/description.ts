@@ -5,6 +5,7 @@ import { weightsOf } from "#invocation/serving.ts";
 import { scheduleWarnings } from "#triggers/cron.ts";
 import { attemptOf } from "./attempts.ts";
 import type { LiveFunction, StoredFunction } from "./backend.ts";
+import { concurrencyWarningsOf } from "./concurrency.ts";
 import { undeployedChange } from "./declarations.ts";
 import { type FunctionDescription, noSuchFunction } from "./deploy-request.ts";
 import { statusOfRollout } from "./rollout-status.ts";
@@ -36,6 +37,7 @@ export async function describe(
     warnings: [
       ...warningsOf(version, settings.route),
       ...trafficWarningsOf(live),
+      ...concurrencyWarningsOf(live),
       ...scheduleWarnings(settings.schedule),
     ],
     code: version.code,

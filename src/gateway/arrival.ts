@@ -1,4 +1,5 @@
 import { BlockList, isIP, isIPv6 } from "node:net";
+import type { Peer } from "#invocation/runner.ts";
 
 /** A request as its caller sent it, before any proxy in front of the gateway. */
 export interface Arrival {
@@ -12,6 +13,7 @@ export interface Arrival {
   pathname: string;
   search: string;
   clientAddress?: string;
+  peer?: Peer;
   /** Told by its headers, since asking for the body would make a stream of it. */
   hasBody: boolean;
 }
@@ -45,7 +47,7 @@ export class TrustedProxies {
 export function arrivalOf(
   request: Request,
   url: URL,
-  peer: string | undefined,
+  peer: Peer | undefined,
   proxies: TrustedProxies,
 ): Arrival {
   // A URL makes a new string at each reading.
@@ -59,10 +61,11 @@ export function arrivalOf(
     hostname: withoutFinalDot(hostname),
     pathname,
     search,
-    clientAddress: peer,
+    clientAddress: peer?.address,
+    peer,
     hasBody: Number(headers.get("content-length")) > 0 || headers.has("transfer-encoding"),
   };
-  return proxies.has(peer) ? asForwarded(arrival, proxies) : arrival;
+  return proxies.has(peer?.address) ? asForwarded(arrival, proxies) : arrival;
 }
 
 function asForwarded(arrival: Arrival, proxies: TrustedProxies): Arrival {

@@ -80,7 +80,10 @@ const gateway = new Gateway({
 
 async function ask(address: string, init: RequestInit = {}, peer = "203.0.113.9") {
   const url = new URL(address, "http://host");
-  const { status, headers } = await gateway.handle(new Request(url, init), url, peer);
+  const { status, headers } = await gateway.handle(new Request(url, init), url, {
+    address: peer,
+    port: 40_000,
+  });
   return { status, answered: headers, ...JSON.parse(headers.get("seen") ?? "{}") };
 }
 

@@ -1,9 +1,11 @@
+import { functionActor } from "#auth/function-tokens.ts";
 import type { Principal } from "#auth/principal.ts";
 import type { Route } from "#functions/route.ts";
 import {
   type FunctionRunner,
   type InvokeRequest,
   type InvokeResult,
+  type Peer,
   REQUEST_ID_HEADER,
 } from "#invocation/runner.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
@@ -42,7 +44,7 @@ export type Answer = Response | Upgrade;
 export class Gateway {
   constructor(private readonly options: GatewayOptions) {}
 
-  handle(request: Request, url: URL, peer?: string): Answer | Promise<Answer> {
+  handle(request: Request, url: URL, peer?: Peer): Answer | Promise<Answer> {
     const { proxies, hosts, platform } = this.options;
     const arrival = arrivalOf(request, url, peer, proxies);
     if (hosts.isHttps(arrival.hostname)) arrival.scheme = "https";
@@ -97,6 +99,8 @@ export class Gateway {
         webSocket,
         signal: body?.signal ?? request.signal,
         trigger: triggerOf(route, caller),
+        isOwn: caller?.actor === functionActor(target.name),
+        peer: routed.arrival.peer,
         workload: aside ?? target.name,
         weighted: weightsOf(route),
         routerPath,

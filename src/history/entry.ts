@@ -36,6 +36,8 @@ export function callEntry(call: Invocation): CallEntry {
     path: clipped(call.path, LONGEST_PATH),
     status: amount(call.status),
     durationMs: amount(call.durationMs),
+    waitedMs: call.waitedMs && amount(call.waitedMs),
+    waitReason: call.waitReason,
     coldStart: call.coldStart,
     requestId: storedRequestId(call.requestId),
     error: call.error && clipped(call.error, LONGEST_ERROR),

@@ -1,3 +1,9 @@
+export const waitReasons = ["full", "blocked", "starting", "machine"] as const;
+export type WaitReason = (typeof waitReasons)[number];
+
+/** The trigger of an entry for what an instance computed between calls. It is metered, and counts as no call. */
+export const BACKGROUND = "background";
+
 export interface Invocation {
   namespace: string;
   function: string;
@@ -10,6 +16,9 @@ export interface Invocation {
   path: string;
   status: number;
   durationMs: number;
+  /** The part of its duration that it waited for an instance, which is not metered. */
+  waitedMs?: number;
+  waitReason?: WaitReason;
   coldStart?: boolean;
   requestId: string;
   error?: string;

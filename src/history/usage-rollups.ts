@@ -18,7 +18,7 @@ const tables: Table[] = [
     key: ["namespace", "day", "function"],
     summed: ["calls", "errors", "mb_ms"],
     greatest: ["last_call_at"],
-    takes: ({ calls }) => calls > 0,
+    takes: ({ calls, mbMs }) => calls + mbMs > 0,
   },
   {
     name: "history_activity",
@@ -48,7 +48,7 @@ const tables: Table[] = [
       ...BUCKET_COLUMNS,
     ],
     greatest: ["last_call_at", "last_error_at", "last_scheduled_at", "last_scheduled_success_at"],
-    takes: ({ calls, skipped }) => calls + skipped > 0,
+    takes: ({ calls, skipped, mbMs }) => calls + skipped + mbMs > 0,
   },
 ];
 

@@ -1,5 +1,5 @@
 import { type CallEntry, type Entry, encoded, type LogEntry, logEntry } from "./entry.ts";
-import { DAY_MS, DURATION_BOUNDS_MS, type FunctionName, MINUTE_MS } from "./records.ts";
+import { BACKGROUND, DAY_MS, DURATION_BOUNDS_MS, type FunctionName, MINUTE_MS } from "./records.ts";
 
 /** What one version of a function used in one minute, since the last batch. */
 export interface UsageRollup {
@@ -172,6 +172,8 @@ export class WriteBuffer {
 
   #count({ namespace, function: name, time, detail }: CallEntry): void {
     const rollup = this.#rollupOf(namespace, name, detail.version ?? 0, this.#minuteOf(time));
+    rollup.mbMs += detail.memoryMb * Math.max(detail.durationMs - (detail.waitedMs ?? 0), 0);
+    if (detail.trigger === BACKGROUND) return;
     rollup.calls++;
     if (detail.status >= 500 || detail.error) rollup.errors++;
     if (detail.status < 500 && detail.error && !detail.workFailed) rollup.abandoned++;
@@ -179,7 +181,6 @@ export class WriteBuffer {
     const latencyMs = detail.status === 101 ? 0 : detail.durationMs;
     rollup.totalMs += latencyMs;
     rollup.longestMs = Math.max(rollup.longestMs, latencyMs);
-    rollup.mbMs += detail.memoryMb * detail.durationMs;
     rollup.lastCallAt = Math.max(rollup.lastCallAt, time);
     countForMetrics(rollup, time, detail);
   }

@@ -19,6 +19,7 @@ export class Dispatcher implements FunctionRunner {
     if (off) return Promise.reject(new Problem("unavailable", switchedOff(off)));
     call.adapter = call.weighted ? this.#adaptersOf(target, call.weighted.weights) : fn?.adapter;
     if (!fn) return this.fallback.call(target, call);
+    call.capacity = fn.capacity;
     return fn.takesEvents ? sendEvent(fn.runner, target, call) : fn.runner.call(target, call);
   }
 

@@ -1,5 +1,6 @@
 import type { HandlerStyle } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
+import type { Capacity } from "./capacity.ts";
 import type { FunctionRunner, InvokeRequest } from "./runner.ts";
 import type { Serving } from "./serving.ts";
 
@@ -15,8 +16,10 @@ export interface IndexedFunction {
   serving?: Serving;
   /** The functions that its token may call. Without this, the token is refused. */
   canInvoke?: string[];
-  /** An instance takes one call at a time. */
-  isSerial?: boolean;
+  /** Left out for a plain function, which scales as Fission has it. */
+  capacity?: Capacity;
+  /** How many messages it gets at once. */
+  prefetch: number;
   /** Its URL stores requests, and the calls are made afterwards. */
   isAsync?: boolean;
   maxRetries?: number;

@@ -1,4 +1,5 @@
 import type { Invocation } from "#history/history.ts";
+import { BACKGROUND } from "#history/records.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { type FunctionSource, memoryOf } from "./function-index.ts";
@@ -23,6 +24,18 @@ export interface InvokerOptions {
   recordStart(fn: ObjectKey, version: number): void;
 }
 
+/** What an instance computed while it had no call. */
+export interface BackgroundWork {
+  fn: ObjectKey;
+  /** The name under which its version runs. */
+  workload: string;
+  durationMs: number;
+  /** Set if the instance was stopped for it. */
+  failure?: string;
+}
+
+type Timing = { started: number } & Pick<Invocation, "waitedMs" | "waitReason">;
+
 /** Stands for a caller that left before the answer, as in nginx's logs. */
 const CALLER_LEFT = 499;
 
@@ -40,7 +53,11 @@ export class Invoker implements FunctionRunner {
     const leave = call.turn ? await this.#awaitTurn(target, call.turn) : throttle.enter(target.namespace);
     if (!call.headers.has(REQUEST_ID_HEADER)) call.headers.set(REQUEST_ID_HEADER, crypto.randomUUID());
     const { workload, version } = this.#choose(target, call);
-    const started = performance.now();
+    const timing: Timing = { started: performance.now() };
+    call.onWait = (ms, reason) => {
+      timing.waitedMs = (timing.waitedMs ?? 0) + ms;
+      timing.waitReason = reason;
+    };
     try {
       const answer = await this.options.runner.call(workload, call);
       const { response, coldStart, failure, thrown, ended, settled } = answer;
@@ -52,7 +69,7 @@ export class Invoker implements FunctionRunner {
         const status = breakage?.status ?? response.status;
         const error = failure ?? thrown ?? breakage?.message ?? laterFailure;
         this.#record(picked ?? target, picked ?? workload, call, {
-          started,
+          timing,
           status,
           coldStart,
           error,
@@ -68,9 +85,21 @@ export class Invoker implements FunctionRunner {
     } catch (thrown) {
       leave();
       const { status, error } = outcomeOf(thrown, this.#cutOffCause ?? call.signal?.reason);
-      this.#record(target, workload, call, { started, status, error: messageOf(error), version });
+      this.#record(target, workload, call, { timing, status, error: messageOf(error), version });
       throw error;
     }
+  }
+
+  recordBackgroundWork({ fn: { namespace, name }, workload, durationMs, failure }: BackgroundWork): void {
+    const { functions, record } = this.options;
+    const fn = functions.get({ namespace, name: workload });
+    if (!fn) return;
+    const entry = {
+      ...{ namespace, function: name, trigger: BACKGROUND, method: "", path: "", requestId: "", durationMs },
+      ...{ time: Date.now() - Math.round(durationMs), status: failure ? 504 : 200, error: failure },
+      ...{ memoryMb: fn.memoryMb, version: fn.serving?.version },
+    };
+    record(entry, workload);
   }
 
   /** Whether any call has answered and is still at work. */
@@ -127,10 +156,11 @@ export class Invoker implements FunctionRunner {
     workload: ObjectKey,
     call: InvokeRequest,
     outcome: Pick<Invocation, "status" | "coldStart" | "error" | "workFailed" | "version"> & {
-      started: number;
+      timing: Timing;
     },
   ): void {
-    const durationMs = performance.now() - outcome.started;
+    const { started, waitedMs, waitReason } = outcome.timing;
+    const durationMs = performance.now() - started;
     const invocation = {
       namespace: fn.namespace,
       function: fn.name,
@@ -141,6 +171,8 @@ export class Invoker implements FunctionRunner {
       path: call.callerPath ?? withoutQuery(call.path),
       status: outcome.status,
       durationMs,
+      waitedMs,
+      waitReason,
       coldStart: outcome.coldStart,
       requestId: call.headers.get(REQUEST_ID_HEADER) ?? "",
       error: outcome.error,
@@ -155,5 +187,6 @@ export class Invoker implements FunctionRunner {
 
 function outcomeOf(thrown: unknown, abortReason: unknown): { status: number; error: unknown } {
   if (isProblem(abortReason)) return { status: abortReason.status, error: abortReason };
+  if (isProblem(thrown, "rate_limited")) return { status: thrown.status, error: thrown };
   return { status: abortReason ? CALLER_LEFT : 502, error: thrown };
 }

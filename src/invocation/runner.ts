@@ -1,6 +1,8 @@
+import type { WaitReason } from "#history/records.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { BodyStream } from "#support/http-client.ts";
 import type { Problem } from "#support/problem.ts";
+import type { Capacity } from "./capacity.ts";
 import type { FunctionSocket } from "./function-socket.ts";
 
 /** A `Headers`, or a `Map` with lower-case names and valid values, which costs far less. */
@@ -8,6 +10,11 @@ export interface CallHeaders extends Iterable<[name: string, value: string]> {
   get(name: string): string | null | undefined;
   has(name: string): boolean;
   set(name: string, value: string): void;
+}
+
+export interface Peer {
+  address: string;
+  port: number;
 }
 
 /** One request, as the function is to see it. */
@@ -35,6 +42,14 @@ export interface InvokeRequest {
    * its turn has come, and may throw to give the turn up. Only a call that has begun is recorded.
    */
   turn?: { signal: AbortSignal; begin(): void };
+  /** Told of each wait for an instance, when that ends. */
+  onWait?(ms: number, reason: WaitReason): void;
+  /** It came with the token of the function that it calls. */
+  isOwn?: boolean;
+  /** The other end of the caller's connection. */
+  peer?: Peer;
+  /** Set from the function's record, unless that is a plain Fission function. */
+  capacity?: Capacity;
   /** Set once the version is chosen: the function's own name, or the one under which another version runs. */
   workload?: string;
   /** For a runner that others can reach too: the key by which the adapter knows the invoker, and the call's timeout. */
@@ -81,6 +96,6 @@ export function withoutQuery(path: string): string {
 export interface FunctionRunner {
   /** It cannot pass on a body that is still arriving. */
   readonly needsWholeBody?: boolean;
-  /** A function that fails gives a result too: 404 if it does not exist, and else a 5xx. */
+  /** A function that fails gives a result too: 404 if it does not exist, and else a 5xx. Overload throws `rate_limited`. */
   call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult>;
 }

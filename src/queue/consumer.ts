@@ -19,8 +19,8 @@ export interface DeliveryContext {
 export interface Subscription {
   queue: QueueKey;
   maxRetries: number;
-  /** Its messages are taken one at a time. */
-  isSerial?: boolean;
+  /** How many of its messages are taken at once. */
+  prefetch?: number;
   handle(message: Message, context: DeliveryContext): Promise<Outcome>;
   /** Called before a message goes to the dead letters. If it fails, the message is delivered again. */
   onDeath?(message: Message, signal: AbortSignal): Promise<void>;
@@ -35,7 +35,6 @@ export interface ConsumerOptions {
   onChange?(): void;
 }
 
-const PREFETCH = 10;
 const POSTPONE_MS = 1000;
 const FIRST_TRY_MS = 3000;
 const GRACE_MS = 10_000;
@@ -59,8 +58,8 @@ export class Consumer {
 
   /** Goes on with this subscription. Returns false if that needs a new consumer. */
   update(subscription: Subscription): boolean {
-    const { queue, isSerial } = this.subscription;
-    const fits = subscription.queue.name === queue.name && subscription.isSerial === isSerial;
+    const { queue, prefetch } = this.subscription;
+    const fits = subscription.queue.name === queue.name && subscription.prefetch === prefetch;
     if (fits) this.subscription = subscription;
     return fits;
   }
@@ -81,8 +80,7 @@ export class Consumer {
 
   async #run(stopping: AbortSignal): Promise<void> {
     const { queues } = this.options;
-    const { queue, isSerial } = this.subscription;
-    const prefetch = isSerial ? 1 : PREFETCH;
+    const { queue, prefetch = 1 } = this.subscription;
     for (let failures = 1; !stopping.aborted; failures++) {
       try {
         await queues.read(queue, {

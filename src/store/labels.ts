@@ -50,6 +50,8 @@ export const annotations = {
   failure: "sless.io/failure",
   /** On a Function: the handler style of the version that serves, as its adapter reported it. */
   style: "sless.io/handler-style",
+  /** On a Function: the calls that one instance of the version that serves takes at once. */
+  concurrency: "sless.io/concurrency",
   /** On a Function: the key by which the adapter of the version that serves knows the invoker. */
   invokerKey: "sless.io/invoker-key",
   /** On a Function: the Package of the version before this one. */

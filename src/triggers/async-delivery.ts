@@ -26,13 +26,13 @@ type Attempt = Pick<AsyncProgress, "status" | "result" | "error">;
 
 export function asyncSubscriptionOf(
   fn: ObjectKey,
-  { maxRetries = DEFAULT_RETRIES, isSerial }: IndexedFunction,
+  { maxRetries = DEFAULT_RETRIES, prefetch }: IndexedFunction,
   ports: AsyncDeliveryPorts,
 ): Subscription {
   return {
     queue: asyncQueueOf(fn),
     maxRetries,
-    isSerial,
+    prefetch,
     handle: (message, context) => deliver(ports, { fn, maxRetries }, message, context),
     async onDeath(message, signal) {
       const request = storedRequestIn(message);

@@ -19,8 +19,8 @@ export interface QueueCall {
   function: string;
   queue: string;
   maxRetries: number;
-  /** The function takes one call at a time. */
-  isSerial?: boolean;
+  /** How many messages the function gets at once. */
+  prefetch?: number;
   headers: Record<string, string>;
   /** Gets the answer of each call that succeeds. */
   responseQueue?: string;
@@ -42,7 +42,7 @@ export function subscriptionOf(call: QueueCall, ports: QueueDeliveryPorts): Subs
   return {
     queue: { namespace, name: queue },
     maxRetries: call.maxRetries,
-    isSerial: call.isSerial,
+    prefetch: call.prefetch,
     async handle(message, context) {
       const { signal } = context;
       const answer = await callWithMessage(

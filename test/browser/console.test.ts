@@ -5,6 +5,7 @@ import { eventually } from "#test/eventually.ts";
 import { sharedServer, type Tenant } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1, zipOf } from "#test/v1.ts";
+import { create, fetchers, fetching, historyOf, startGate } from "../neighbours/gate.ts";
 import { sharedBrowser } from "./browser.ts";
 
 const server = sharedServer();
@@ -16,6 +17,35 @@ const refusal = (status: number) => expect.stringMatching(new RegExp(`^Failed to
 
 describeWith(["chromium"], "the web console", () => {
   const open = sharedBrowser();
+
+  test("calls that had to wait are shown, with the way to more instances", async () => {
+    await using gate = startGate();
+    const tenant = await server.tenant();
+    await create(tenant, "nodejs", fetchers.nodejs, { max_concurrency: 1 });
+    const held = tenant.text("/f", fetching(gate.url));
+    await gate.holds(1);
+    await eventually(async () => {
+      await tenant.call("/f", fetching(gate.url, AbortSignal.timeout(400))).catch(() => {});
+      expect((await historyOf(tenant)).some((call) => call.waited_ms > 100)).toBe(true);
+    });
+    gate.open();
+    await held;
+
+    await using visit = await open(linkFor(tenant));
+    await visit.click("link", "f");
+    await visit.sees(/The function may have only one instance/);
+    await visit.click("link", "History");
+    await visit.page
+      .getByText(/^Waited \d/)
+      .first()
+      .waitFor();
+    await visit.expectAccessible();
+    await visit.click("link", "Allow more instances");
+    await visit.click("button", "Edit runtime");
+    await visit.page.getByLabel("Calls per instance").fill("");
+    await visit.click("button", "Save");
+    await visit.sees("As many as the runtime can take");
+  });
 
   test("a function's whole life, from signing in to deleting it", async () => {
     const tenant = await server.tenant();

@@ -103,7 +103,6 @@ describeWith(["helm"], "the Helm chart", () => {
         "SLESS_ACME_EMAIL",
         "SLESS_HTTPS_PORT",
         "SLESS_FUNCTION_NETWORK",
-        "SLESS_EGRESS_ALLOW",
       ]),
     );
     expect(settingNames).toEqual(expect.arrayContaining(free));

@@ -18,6 +18,7 @@ import { Progress } from "./progress.tsx";
 import { SettingsTab } from "./settings/settings-tab.tsx";
 import { TriggersTab } from "./settings/triggers-tab.tsx";
 import { VariablesTab } from "./settings/variables-tab.tsx";
+import { Waiting } from "./waiting.tsx";
 import { Warnings } from "./warnings.tsx";
 
 const tabs: { id: string; label: string; Content?(props: { fn: FunctionDetail }): ReactNode }[] = [
@@ -54,6 +55,7 @@ export function FunctionPage({ name, tab }: { name: string; tab?: string }): Rea
             <Ownership fn={fn} />
             <Progress fn={fn} />
             <Warnings fn={fn} />
+            <Waiting fn={fn} />
             <nav className="tabs" aria-label={t("Function")}>
               {tabs.map(({ id, label }) => (
                 <a

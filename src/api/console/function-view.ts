@@ -4,6 +4,7 @@ import { z } from "zod";
 import { attemptOf, expiryOfAttempt } from "#functions/attempts.ts";
 import type { LiveFunction, StoredFunction } from "#functions/backend.ts";
 import type { CodeIdentity } from "#functions/code-identity.ts";
+import { concurrencyWarningsOf } from "#functions/concurrency.ts";
 import {
   type Declaration,
   type Declarations,
@@ -117,7 +118,11 @@ export function viewOf(fn: KnownFunction, context: ViewContext): FunctionView {
   // During a build they would be taken for the new code's.
   const ofVersion =
     live?.version && status.status !== "building"
-      ? [...warningsOf(live.version, live.triggers?.route), ...trafficWarningsOf(live)]
+      ? [
+          ...warningsOf(live.version, live.triggers?.route),
+          ...trafficWarningsOf(live),
+          ...concurrencyWarningsOf(live),
+        ]
       : [];
   const triggers = triggerViewOf(fn, context);
   const warnings = [...ofVersion, ...scheduleWarnings(triggers.schedule?.cron)];

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { scopes } from "#auth/principal.ts";
-import { levels } from "#history/records.ts";
+import { levels, waitReasons } from "#history/records.ts";
 
 const text = z.string().nullable();
 const named = { name: z.string(), created_at: text };
@@ -11,12 +11,25 @@ const cursor = z.string().nullable();
 
 const invocation = z.object({
   time: z.iso.datetime(),
-  trigger: z.string().describe("`http`, `timer`, `queue`, `job` or `console`."),
+  trigger: z
+    .string()
+    .describe(
+      "`http`, `timer`, `queue`, `async`, `job` or `console`; or `background`, for computing between calls.",
+    ),
   trigger_name: z.string().nullable(),
   method: z.string(),
   path: z.string().describe("As the caller sent it, without the query."),
   status: z.number(),
   duration_ms: z.number(),
+  waited_ms: z
+    .number()
+    .describe("The part of its duration that it waited for an instance. That is not usage."),
+  wait_reason: z
+    .enum(waitReasons)
+    .nullable()
+    .describe(
+      "At `max_scale` every instance was `full` or `blocked`; or more were `starting`; or the `machine` had no process to spare.",
+    ),
   cold_start: z.boolean().nullable().describe("Null where that is not known."),
   request_id: z.string(),
   error: z.string().nullable(),

@@ -61,7 +61,8 @@ async function access(cluster: Cluster): Promise<Verdict> {
 async function metricsApi({ client }: Cluster): Promise<Verdict> {
   const status = await discover(client, METRICS_API);
   if (status === 200) return ok(`${METRICS_API} answers, so autoscalers can work.`);
-  const effect = "so functions and services with `replicas` above 1 do not scale up with load.";
+  const effect =
+    "so functions and services with `replicas` above 1 scale up only when calls wait, and not with their use of CPU.";
   return status === 404
     ? warning(`The cluster has no ${METRICS_API}, ${effect}`, "Install metrics-server.")
     : warning(

@@ -105,13 +105,13 @@ export class FissionBackend implements Backend {
   }
 
   async activate(activation: Activation): ReturnType<Backend["activate"]> {
-    const { store, prefixing } = this.target;
+    const { store } = this.target;
     const { key } = activation.version;
     const pkg = await this.#packageOf(activation.version);
     return retryOnConflict(async () => {
       const current = await store.get(Functions, key);
       if (current && !isSimple(current)) throw nameTaken(key);
-      const wanted = liveFunctionFor(activation, pkg, prefixing, current);
+      const wanted = liveFunctionFor(activation, pkg, this.target, current);
       const { metadata } = await (current
         ? store.update(Functions, wanted)
         : store.create(Functions, wanted));
@@ -154,7 +154,7 @@ export class FissionBackend implements Backend {
     await retryOnConflict(async () => {
       const current = await store.get(Functions, target);
       if (current && !isCandidate(current)) throw nameTaken(target);
-      const wanted = asideFunctionFor(activation, pkg, current);
+      const wanted = asideFunctionFor(activation, pkg, this.target, current);
       await (current ? store.update(Functions, wanted) : store.create(Functions, wanted));
     });
     if (settings.maxScale > 0) await awaitVersion(await this.#prober(), { target, version, secrets }, signal);

@@ -13,8 +13,8 @@ export interface DeployTarget {
   archives: ArchiveStore;
   prefixing: TenantPrefixing;
   lock: Lock;
-  /** On a platform, whose scheduler fires a function's own schedule in place of Fission's timer. */
-  hasScheduler?: boolean;
+  /** On a platform, whose gateway holds the calls that find no room, and whose scheduler takes the place of Fission's timer. */
+  isPlatform?: boolean;
   limits?: ArchiveLimits;
   /** The most that any one container may have. */
   maxMemoryMb?: number;

@@ -1,6 +1,5 @@
 import { type Environment, Environments, Functions, Packages } from "#backends/fission/objects/kinds.ts";
 import type { Language } from "#languages/index.ts";
-import { languageOfImage } from "#languages/index.ts";
 import { launcherFor } from "#languages/servers/launcher.ts";
 import { isPlatformMade, labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, ObjectKey } from "#store/store.ts";
@@ -91,11 +90,4 @@ export function releaseEnvironment(
     const environment = await store.get(Environments, key);
     if (environment && isPlatformMade(environment)) await store.delete(Environments, key);
   });
-}
-
-/** Whether its instances take one call at a time. */
-export function isSerial(environment: Environment | undefined): boolean | undefined {
-  return (
-    environment && !runsServers(environment) && languageOfImage(environment.spec.runtime.image)?.isSerial
-  );
 }

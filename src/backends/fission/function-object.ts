@@ -3,22 +3,25 @@
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import type { FissionFunction, Package } from "#backends/fission/objects/kinds.ts";
 import type { Activation } from "#functions/backend.ts";
+import { concurrencyOf } from "#functions/concurrency.ts";
 import { keysInScope, pickSettings, type SettingKey } from "#functions/settings.ts";
 import { partOf, type StoredSpec, type Version, versionKey } from "#functions/version.ts";
+import { MANY_CALLS } from "#invocation/capacity.ts";
 import { servingAnnotation } from "#invocation/serving.ts";
 import { annotations, isPrivate, isSimple, labels, OPERATOR } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { parseJson } from "#support/json.ts";
 import { pickBy, withoutNullish } from "#support/records.ts";
+import { maxScaleOf } from "./capacity.ts";
+import type { DeployTarget } from "./deploy-target.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
 import { LEGACY_OWNER, recordIn } from "./version-package.ts";
-
-/** One pod serves many calls at once, as a web server does. */
-const REQUESTS_PER_POD = 1000;
 
 export function packageNameOf(fn: FissionFunction): string | undefined {
   return fn.spec.package.packageref?.name || undefined;
 }
+
+type Placement = Pick<DeployTarget, "prefixing" | "isPlatform">;
 
 /** These have a field, an annotation or an object of their own. The other settings share one annotation. */
 const PLACED: SettingKey[] = [
@@ -32,7 +35,12 @@ const PLACED: SettingKey[] = [
 ];
 const UNPLACED = keysInScope("function").filter((key) => !PLACED.includes(key));
 
-function specFor(key: ObjectKey, pkg: Package, settings: StoredSpec): FissionFunction["spec"] {
+function specFor(
+  key: ObjectKey,
+  pkg: Package,
+  settings: StoredSpec,
+  requestsPerPod = MANY_CALLS,
+): FissionFunction["spec"] {
   const { minScale, timeoutSec } = settings;
   const maxScale = Math.max(settings.maxScale, 1);
   const { id = "", functionName } = recordIn(pkg) ?? {};
@@ -50,8 +58,17 @@ function specFor(key: ObjectKey, pkg: Package, settings: StoredSpec): FissionFun
     functionTimeout: timeoutSec,
     idletimeout: settings.idleTimeoutSec,
     concurrency: maxScale,
-    requestsPerPod: REQUESTS_PER_POD,
+    requestsPerPod,
   };
+}
+
+/**
+ * Fission starts another pod when each has this many calls, but fails the calls that then find no room. So it is told
+ * the true number only if it can start more, and if a gateway holds the excess or the owner has asked for it.
+ */
+function requestsPerPodFor({ version, settings }: Activation, { isPlatform }: Placement): number {
+  const isWanted = isPlatform ? settings.maxScale > 1 : settings.maxConcurrency !== undefined;
+  return isWanted ? concurrencyOf(version, settings) : MANY_CALLS;
 }
 
 /** A Function that loads the version beside the live one. It has no route. */
@@ -72,10 +89,16 @@ export function candidateFor({ key, id, settings }: Version, pkg: Package): Fiss
 export function asideFunctionFor(
   activation: Activation,
   pkg: Package,
+  placement: Placement,
   current: FissionFunction | undefined,
 ): FissionFunction {
   const { metadata } = candidateFor(activation.version, pkg);
-  const spec = specFor(activation.version.key, pkg, activation.settings);
+  const spec = specFor(
+    activation.version.key,
+    pkg,
+    activation.settings,
+    requestsPerPodFor(activation, placement),
+  );
   return {
     ...current,
     metadata: { ...metadata, ...current?.metadata, annotations: annotationsFor(activation, current) },
@@ -87,12 +110,13 @@ export function asideFunctionFor(
 export function liveFunctionFor(
   activation: Activation,
   pkg: Package,
-  prefixing: TenantPrefixing,
+  placement: Placement,
   current: FissionFunction | undefined,
 ): FissionFunction {
   const { settings } = activation;
   const { key } = activation.version;
-  const spec = specFor(key, pkg, settings);
+  const { prefixing } = placement;
+  const spec = specFor(key, pkg, settings, requestsPerPodFor(activation, placement));
   if (current && packageNameOf(current) === pkg.metadata.name)
     spec.package.packageref = current.spec.package.packageref;
   const stored = { ...current?.metadata.labels };
@@ -127,6 +151,7 @@ function annotationsFor(
     [annotations.previous]: previous,
     ...servingAnnotation(serving),
     [annotations.style]: version.loadReport.style,
+    [annotations.concurrency]: String(concurrencyOf(version, settings)),
     [annotations.invokerKey]: version.invokerKey,
     [annotations.labelKeys]: Object.keys(settings.labels).sort().join(","),
     [annotations.managedBy]: settings.managedBy,
@@ -157,7 +182,7 @@ export function settingsIn(
   fn: FissionFunction,
   prefixing: TenantPrefixing,
 ): Omit<StoredSpec, "runtime" | "memoryMb" | "verify"> {
-  const { ExecutorType, MinScale = 0, MaxScale } = fn.spec.InvokeStrategy.ExecutionStrategy ?? {};
+  const { ExecutorType, MinScale = 0 } = fn.spec.InvokeStrategy.ExecutionStrategy ?? {};
   const alwaysOn = ExecutorType === "newdeploy";
   const present = fn.metadata.annotations ?? {};
   const labelOf = (label: string): string | undefined => fn.metadata.labels?.[prefixing.storedLabel(label)];
@@ -166,7 +191,7 @@ export function settingsIn(
     timeoutSec: fn.spec.functionTimeout || functionDefaults.functionTimeout,
     idleTimeoutSec: fn.spec.idletimeout || undefined,
     minScale: alwaysOn ? MinScale : 0,
-    maxScale: (alwaysOn ? MaxScale : fn.spec.concurrency) || 1,
+    maxScale: maxScaleOf(fn),
     private: isPrivate(fn),
     ttlSec: Number(present[annotations.ttl]) || undefined,
     labels: Object.fromEntries(ownLabels.filter(([, value]) => value !== undefined)),

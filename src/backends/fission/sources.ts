@@ -19,7 +19,8 @@ import { annotations, expiryOf, isCandidate, isPrivate, isRemoving, isSimple } f
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Background } from "#support/log.ts";
 import { memoize } from "#support/memoize.ts";
-import { isSerial, memoryMbOf } from "./environments.ts";
+import { capacityOf, prefetchOf } from "./capacity.ts";
+import { memoryMbOf } from "./environments.ts";
 import { settingsIn } from "./function-object.ts";
 import { routeOf, routeOfTrigger } from "./routes.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
@@ -118,7 +119,8 @@ export class FissionSources implements FunctionSource, RouteSource {
       isAside: isCandidate(fn),
       serving: servingIn(fn),
       canInvoke,
-      isSerial: isSerial(environment),
+      capacity: capacityOf(fn, environment),
+      prefetch: prefetchOf(fn, environment),
       isAsync: async,
       maxRetries,
       onFailure,

@@ -62,7 +62,7 @@ export async function checkTriggerNames(
 }
 
 export async function writeOwnTriggers(
-  { store, prefixing, hasScheduler = false }: DeployTarget,
+  { store, prefixing, isPlatform = false }: DeployTarget,
   ...[fn, { route, schedule }, guard]: Parameters<Backend["writeTriggers"]>
 ): Promise<void> {
   const wanted =
@@ -75,7 +75,7 @@ export async function writeOwnTriggers(
     return;
   const functionref = { type: "name", name: fn.name } as const;
   const trigger = schedule
-    ? withSchedule({ metadata, spec: { cron: schedule, functionref } }, schedule, { parks: hasScheduler })
+    ? withSchedule({ metadata, spec: { cron: schedule, functionref } }, schedule, { parks: isPlatform })
     : { metadata };
   await applyTrigger(store, TimeTriggers, fn, trigger);
 }

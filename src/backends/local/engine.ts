@@ -5,6 +5,7 @@ import type { ArchiveStore } from "#backends/fission/archives.ts";
 import { packageNameOf } from "#backends/fission/function-object.ts";
 import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
 import { followQueueTriggers } from "#backends/local/triggers/queues.ts";
+import type { BackgroundWork } from "#invocation/invoker.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { servingIn } from "#invocation/serving.ts";
 import { languageOfImage } from "#languages/index.ts";
@@ -50,6 +51,7 @@ export interface EngineOptions {
   /** The machine's own, unless given. */
   network?: NetworkPolicy;
   onOutput?: OutputListener;
+  onBackgroundWork?(work: BackgroundWork): void;
   /** Where functions reach the platform. */
   platformUrl?: string;
   limits?: Partial<EngineLimits>;
@@ -81,7 +83,7 @@ export class LocalEngine implements FunctionRunner {
     private readonly context: EngineContext & { archives: ArchiveFolder },
     private readonly life: AbortController,
     informers: Informers,
-    { onOutput, platformUrl, queueRunner, queues, failures }: EngineOptions,
+    { onOutput, onBackgroundWork, platformUrl, queueRunner, queues, failures }: EngineOptions,
   ) {
     const code = new CodeCache(context);
     this.archives = context.archives;
@@ -90,6 +92,7 @@ export class LocalEngine implements FunctionRunner {
     this.#scheduler = new ProcessScheduler(
       context,
       new Specialiser(context, this.#pool, code, { onOutput, platformUrl }),
+      { environments: informers.environments, onBackgroundWork },
     );
     this.#dispatcher = new Dispatcher(context, informers.functions, this.#scheduler);
     this.#builds = new BuildManager(context, informers.packages);
@@ -206,7 +209,8 @@ export class LocalEngine implements FunctionRunner {
     });
     functions.subscribe((key, { before, after }) => {
       if (!after) this.#scheduler.remove(key);
-      else if (!hasOnlyNewRecords(before, after)) this.#scheduler.update(after);
+      else if (hasOnlyNewRecords(before, after)) this.#scheduler.adjust(after);
+      else this.#scheduler.update(after);
       // A kept version needs no unpacked copy. That of a candidate is about to be used.
       const name = before && servingIn(before) && packageNameOf(before);
       if (name && !functions.inNamespace(key.namespace).some((fn) => packageNameOf(fn) === name))

@@ -139,6 +139,21 @@ describe("processes", () => {
     expect((await small.call("endless")).failure).toBe("The code could not be loaded within 2 s.");
   });
 
+  test("two tenants' long calls leave room for a third", async () => {
+    await using small = await startBench({ limits: { processes: 4, processesPerNamespace: 2 } });
+    const [second, third] = [await small.tenantOf("second"), await small.tenantOf("third")];
+    await third.deploy("a", worker);
+    const callers = new AbortController();
+    const hanging = [];
+    for (const tenant of [small, second]) {
+      await tenant.deploy("a", worker, { functionTimeout: 600 });
+      for (const _ of [1, 2]) hanging.push(tenant.call("a", { path: "/?ms=600000", signal: callers.signal }));
+    }
+    expect((await third.call("a")).status).toBe(200);
+    callers.abort();
+    await Promise.all(hanging);
+  });
+
   test("long lines of output are cut", async () => {
     await bench.deploy(
       "loud",

@@ -11,9 +11,30 @@ const MISDIRECTED = 421;
 /** With these, the request has reached no process. */
 const UNSENT = ["ECONNREFUSED", "EHOSTUNREACH", "ENETUNREACH"];
 
+interface PodAddress {
+  address: string;
+  port: number;
+}
+
+function originOf({ address, port }: PodAddress): string {
+  return `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+}
+
+/** A pod's server answers this itself, where it takes calls. */
+export async function pingPod(pod: PodAddress, timeoutMs: number): Promise<void> {
+  const request = {
+    method: "GET",
+    path: "/health",
+    headers: new Map(),
+    signal: AbortSignal.timeout(timeoutMs),
+  };
+  const { response } = await callOverHttp(new URL(request.path, originOf(pod)), request);
+  await response.bytes();
+}
+
 /** Sends a call to one pod. It returns nothing if the call reached no handler, and so may be sent again. */
 export async function callPod(
-  { address, port }: { address: string; port: number },
+  pod: PodAddress,
   call: InvokeRequest,
   timeoutMs: number,
 ): Promise<InvokeResult | undefined> {
@@ -22,7 +43,7 @@ export async function callPod(
     timeout.abort(new Problem("timeout", `The call took longer than its timeout of ${timeoutMs / 1000}s.`)),
   );
   const signal = call.signal ? AbortSignal.any([call.signal, timeout.signal]) : timeout.signal;
-  const origin = `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+  const origin = originOf(pod);
   const followUp = async (request: InvokeRequest, ended: HttpResult["ended"]): Promise<Headers> => {
     await ended;
     request.headers.set(CALL_HEADER, call.headers.get(CALL_HEADER) ?? "");

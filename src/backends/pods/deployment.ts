@@ -3,7 +3,9 @@
 import type { Activation, LiveFunction, TriggerSettings } from "#functions/backend.ts";
 import { basePathOf, toRoute } from "#functions/function-route.ts";
 import type { Route } from "#functions/route.ts";
+import { settings as settingTable } from "#functions/settings.ts";
 import { partOf, type Version, versionKey } from "#functions/version.ts";
+import { type Capacity, MANY_CALLS } from "#invocation/capacity.ts";
 import { servingAnnotation, servingIn } from "#invocation/serving.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
 import { languageNamed } from "#languages/index.ts";
@@ -13,6 +15,7 @@ import type { ApiObject, Labels, ObjectKey, ObjectStore } from "#store/store.ts"
 import { modify, retryOnConflict } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
+import { memoize } from "#support/memoize.ts";
 import { Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { PORT } from "./contract.ts";
@@ -20,7 +23,7 @@ import { diagnosePods } from "./diagnosis.ts";
 import { Autoscalers, FUNCTION, notes, workloadKey } from "./kinds.ts";
 import { limitsIn, START_SEC, servingLabels, servingTemplate } from "./templates.ts";
 
-const TARGET_CPU_PERCENT = 80;
+export const TARGET_CPU_PERCENT = 80;
 
 export function asideLabels(fn: ObjectKey): Labels {
   return { [labels.candidate]: "true", ...partOf(fn) };
@@ -33,6 +36,8 @@ function autoscalerSpec(name: string, { min, max }: { min: number; max: number }
     scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name },
     minReplicas: Math.max(min, 1),
     maxReplicas: max,
+    // It would take away the pods that gateways add for calls that wait, so the operator scales down instead.
+    behavior: { scaleDown: { selectPolicy: "Disabled" } },
     metrics: [{ type: "Resource", resource: { name: "cpu", target } }],
   };
 }
@@ -223,4 +228,18 @@ export async function awaitSwitch(store: ObjectStore, fn: ObjectKey, signal: Abo
 export function idleMsOf(deployment: Deployment | undefined, usualMs: number): number {
   const seconds = deployment && functionRecordIn(deployment)?.settings.idleTimeoutSec;
   return seconds ? seconds * 1000 : usualMs;
+}
+
+const capacityIn = memoize(
+  (deployment: Deployment): Capacity => ({
+    concurrency: functionRecordIn(deployment)?.settings.maxConcurrency ?? MANY_CALLS,
+    maxScale: Number(deployment.metadata.annotations?.[notes.maxScale]) || 1,
+    timeoutMs: limitsIn(deployment.spec.template).timeoutSec * 1000,
+  }),
+);
+
+/** A function that is too new to be known from memory has the usual one. */
+export function capacityOf(deployment: Deployment | undefined): Capacity {
+  if (deployment) return capacityIn(deployment);
+  return { concurrency: MANY_CALLS, maxScale: 1, timeoutMs: settingTable.timeoutSec.default * 1000 };
 }

@@ -11,8 +11,8 @@ import { keepIngresses } from "./ingresses.ts";
 import { type CronJob, CronJobs, inRole, type Job, Jobs } from "./kinds.ts";
 import { providePullLogin } from "./logins.ts";
 import { Runs, type RunsOptions } from "./runs.ts";
+import { scaleDown } from "./scaling.ts";
 import type { PodsSettings } from "./settings.ts";
-import { putIdleToSleep } from "./sleep.ts";
 import { PodsSources } from "./sources.ts";
 
 export interface PodsDriverOptions extends Omit<RunsOptions, "jobs"> {
@@ -52,7 +52,7 @@ export class PodsDriver implements TriggerDriver {
     this.#background = [
       logins,
       this.#runs.harvest,
-      putIdleToSleep({ store, deployments, idleMs: settings.idleMs, signal, log }),
+      scaleDown({ store, deployments, idleMs: settings.idleMs, signal, log }),
     ];
   }
 

@@ -17,7 +17,11 @@ export interface Specified extends ApiObject {
   spec: object;
 }
 
-export const Autoscalers = kindOf<Specified>("autoscaling/v2", "HorizontalPodAutoscaler");
+export interface Autoscaler extends Specified {
+  status?: { currentMetrics?: { resource?: { current: { averageUtilization?: number } } }[] | null };
+}
+
+export const Autoscalers = kindOf<Autoscaler>("autoscaling/v2", "HorizontalPodAutoscaler");
 export const Jobs = kindOf<Job>("batch/v1", "Job");
 export const CronJobs = kindOf<CronJob>("batch/v1", "CronJob");
 
@@ -48,6 +52,8 @@ export const notes = {
   maxScale: "sless.io/max-scale",
   /** On a Deployment: about when a gateway last had a call for it. */
   lastCall: "sless.io/last-call",
+  /** On a Deployment: about when a gateway last needed more than half of its pods. */
+  lastBusy: "sless.io/last-busy",
   /** On a run: what its history needs. */
   run: "sless.io/run",
   /** On a run that is in the history. */

@@ -1,20 +1,21 @@
-import { settings } from "#functions/settings.ts";
+import type { Capacity } from "#invocation/capacity.ts";
 import { type FunctionSocket, REPLACED } from "#invocation/function-socket.ts";
 import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import { holdingSlot } from "#invocation/unless-aborted.ts";
 import { type Deployment, type EndpointSlice, EndpointSlices } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { pause } from "#support/async.ts";
 import type { Background } from "#support/log.ts";
 import { isProblem } from "#support/problem.ts";
-import { callPod } from "./call-pod.ts";
+import { callPod, pingPod } from "./call-pod.ts";
 import { CALL_HEADER, PORT } from "./contract.ts";
-import { idleMsOf } from "./deployment.ts";
+import { capacityOf, idleMsOf } from "./deployment.ts";
 import { diagnosePods, type PodFailure } from "./diagnosis.ts";
 import { FUNCTION, inRole, workloadKey } from "./kinds.ts";
+import { PodSlots } from "./pod-slots.ts";
 import { endpointsOf, PodVersions } from "./pod-versions.ts";
-import { NOTES_PER_IDLE_PERIOD, noteCall } from "./sleep.ts";
-import { limitsIn } from "./templates.ts";
+import { NOTES_PER_IDLE_PERIOD, noteCall } from "./scaling.ts";
 
 export interface PodsRunnerOptions extends Background {
   store: ObjectStore;
@@ -28,8 +29,9 @@ interface Traffic {
   calls: number;
   /** The open WebSockets, each with its pod's address. */
   sockets: Map<FunctionSocket, string>;
-  turn: number;
+  slots: PodSlots;
   isNoteDue: boolean;
+  isScaling?: true;
   waking?: Promise<void>;
   diagnosing?: Promise<PodFailure | undefined>;
 }
@@ -38,9 +40,10 @@ const USUAL_WAKE_MS = 3000;
 const WAKE_MS = 60_000;
 const KNOCK_MS = 25;
 const LOOK_MS = 1000;
+const SCALE_PAUSE_MS = 200;
 const EXPLAIN_TRIES = 4;
 
-/** Sends calls straight to a function's pods, and holds them while the first one starts. */
+/** Sends calls straight to a function's pods, and holds them while there is none with room. */
 export class PodsRunner {
   readonly #traffic = new Map<string, Traffic>();
   readonly #versions: PodVersions;
@@ -50,12 +53,11 @@ export class PodsRunner {
     private readonly slices: Informer<EndpointSlice>,
   ) {
     this.#versions = new PodVersions(slices, options.deployments);
-    slices.subscribe(({ namespace }, { before, after }) =>
-      this.#closeSocketsOfLeavingPods({
-        namespace,
-        name: (after ?? before)?.metadata.labels?.[FUNCTION] ?? "",
-      }),
-    );
+    slices.subscribe(({ namespace }, { before, after }) => {
+      const target = { namespace, name: (after ?? before)?.metadata.labels?.[FUNCTION] ?? "" };
+      this.#closeSocketsOfLeavingPods(target);
+      this.#traffic.get(formatKey(target))?.slots.serveWaiters();
+    });
   }
 
   static async start(options: PodsRunnerOptions): Promise<PodsRunner> {
@@ -88,9 +90,11 @@ export class PodsRunner {
   async #deliver(target: ObjectKey, call: InvokeRequest, traffic: Traffic): Promise<InvokeResult> {
     const started = performance.now();
     for (let tries = 0; ; tries++) {
-      const { address, isReady } = this.#pick(target, traffic);
+      const { address, release } = await traffic.slots.acquire(call);
+      const isReady = this.#stayingPods(target).some(({ conditions }) => conditions?.ready);
       const version = address ? this.#versions.at(target, address) : undefined;
-      const answer = address && (await this.#send(target, address, call, traffic));
+      const answer =
+        address && (await holdingSlot(call, release, (it) => this.#send(target, address, it, traffic)));
       if (answer) return { ...answer, version, coldStart: tries > 0 || !isReady };
 
       if (!isReady) await this.#wake(target, traffic);
@@ -108,11 +112,10 @@ export class PodsRunner {
   }
 
   /** A pod listens only once it has loaded, so one that is starting is tried without waiting for its probe. */
-  #pick(target: ObjectKey, traffic: Traffic): { address?: string; isReady: boolean } {
+  #addressesOf(target: ObjectKey): string[] {
     const staying = this.#stayingPods(target);
     const ready = staying.filter(({ conditions }) => conditions?.ready);
-    const choice = ready.length > 0 ? ready : staying;
-    return { address: choice[traffic.turn++ % choice.length]?.addresses[0], isReady: ready.length > 0 };
+    return (ready.length > 0 ? ready : staying).flatMap(({ addresses }) => addresses[0] ?? []);
   }
 
   #stayingPods(target: ObjectKey): NonNullable<EndpointSlice["endpoints"]> {
@@ -143,7 +146,7 @@ export class PodsRunner {
     traffic: Traffic,
   ): Promise<InvokeResult | undefined> {
     try {
-      const result = await callPod({ address, port: PORT }, call, this.#timeoutSecOf(target) * 1000);
+      const result = await callPod({ address, port: PORT }, call, this.#capacityOf(target).timeoutMs);
       if (result?.socket) this.#track(target, result.socket, address);
       return result;
     } catch (error) {
@@ -159,18 +162,33 @@ export class PodsRunner {
     return { ...failed(502, "The function's process ended during the call."), crashed: true };
   }
 
-  #timeoutSecOf(target: ObjectKey): number {
-    const deployment = this.options.deployments.get(workloadKey(target));
-    return deployment ? limitsIn(deployment.spec.template).timeoutSec : settings.timeoutSec.default;
+  #capacityOf(target: ObjectKey): Capacity {
+    return capacityOf(this.options.deployments.get(workloadKey(target)));
   }
 
   /** However many calls wait, the cluster is asked once a second. */
   #wake(target: ObjectKey, traffic: Traffic): Promise<void> {
     if (!traffic.waking) {
-      traffic.waking = noteCall(this.options.store, workloadKey(target));
+      const needed = Math.max(traffic.slots.takeMostNeeded(), new Set(traffic.sockets.values()).size);
+      traffic.waking = noteCall(this.options.store, workloadKey(target), needed);
       setTimeout(() => delete traffic.waking, LOOK_MS).unref();
     }
     return traffic.waking;
+  }
+
+  #scaleTo(target: ObjectKey, traffic: Traffic, replicas: number): void {
+    const { store, deployments, log } = this.options;
+    const present = deployments.get(workloadKey(target))?.spec.replicas ?? 0;
+    if (traffic.isScaling || replicas <= present) return;
+    traffic.isScaling = true;
+    // The calls of a burst that arrive during this write are counted in the next.
+    void noteCall(store, workloadKey(target), replicas)
+      .catch((err) => log.debug({ err, ...target }, "Could not add pods"))
+      .then(() => pause(SCALE_PAUSE_MS))
+      .then(() => {
+        delete traffic.isScaling;
+        traffic.slots.serveWaiters();
+      });
   }
 
   #diagnose(target: ObjectKey, traffic: Traffic): Promise<PodFailure | undefined> {
@@ -183,7 +201,14 @@ export class PodsRunner {
 
   #trafficOf(target: ObjectKey): Traffic {
     return this.#traffic.getOrInsertComputed(formatKey(target), () => {
-      const traffic = { calls: 0, sockets: new Map(), turn: 0, isNoteDue: true };
+      const slots = new PodSlots({
+        capacity: () => this.#capacityOf(target),
+        addresses: () => this.#addressesOf(target),
+        demand: () => traffic.calls - traffic.sockets.size,
+        ping: (address) => pingPod({ address, port: PORT }, this.#capacityOf(target).timeoutMs),
+        scaleTo: (replicas) => this.#scaleTo(target, traffic, replicas),
+      });
+      const traffic: Traffic = { calls: 0, sockets: new Map(), slots, isNoteDue: true };
       void this.#keepAwake(target, traffic);
       return traffic;
     });

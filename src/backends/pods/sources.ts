@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Route, RouteSource } from "#functions/route.ts";
+import { prefetchFor } from "#invocation/capacity.ts";
 import type { FunctionSource, IndexedFunction } from "#invocation/function-index.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { servingIn } from "#invocation/serving.ts";
@@ -10,6 +11,7 @@ import type { ObjectKey } from "#store/store.ts";
 import type { ScheduledCall } from "#triggers/scheduled-run.ts";
 import type { ScheduleSource } from "#triggers/scheduler.ts";
 import {
+  capacityOf,
   functionKeyOf,
   functionRecordIn,
   ownRoutesOf,
@@ -80,6 +82,8 @@ export class PodsSources implements FunctionSource, RouteSource, ScheduleSource 
       isAside: isCandidate(deployment),
       serving: servingIn(deployment),
       canInvoke: record?.settings.canInvoke,
+      capacity: capacityOf(deployment),
+      prefetch: prefetchFor(capacityOf(deployment)),
       isAsync: record?.settings.async,
       maxRetries: record?.settings.maxRetries,
       onFailure: record?.settings.onFailure,

@@ -25,6 +25,7 @@ function headingOf(call: Call): string {
   const facts = [
     call.attempt !== null && `attempt ${call.attempt}`,
     call.skipped ? "skipped" : `${call.status} in ${call.duration_ms} ms`,
+    call.wait_reason && `${call.waited_ms} ms of it waiting for an instance (${call.wait_reason})`,
     call.version !== null && `version ${call.version}`,
     `${call.trigger} ${call.method} ${call.path}`,
     call.request_id && `request ${call.request_id}`,

@@ -76,7 +76,7 @@ export class TriggerReconciler implements Reconciler<Trigger> {
       function: functionRef,
       queue,
       maxRetries,
-      isSerial: index.get({ namespace: key.namespace, name: functionRef })?.isSerial,
+      prefetch: index.get({ namespace: key.namespace, name: functionRef })?.prefetch,
       headers: { "content-type": "application/json" },
     });
   }

@@ -151,13 +151,12 @@ function podsDriver() {
       expect(await listed("sless-builds", "secrets", own)).toEqual([]);
     }, 600_000);
 
-    test("a function sleeps, wakes behind either server, and is updated under load", async () => {
+    test("a function sleeps, wakes behind either server, is updated under load, and scales with it", async () => {
       const v1 = await signUp();
       const { tenant } = v1;
       const code = (word: string) =>
         handling(`await new Promise((done) => setTimeout(done, event.wait)), "${word}"`);
-      await v1.publish("f", code("one"), { replicas: 3, timeout_sec: 60 });
-      expect(await listed(tenant.namespace, "hpa")).toMatchObject([{ spec: { maxReplicas: 3 } }]);
+      await v1.publish("f", code("one"), { timeout_sec: 60 });
       expect(JSON.stringify(await listed("sless", "ingresses"))).toContain(
         `"path":"/fn/${tenant.namespace}/f"`,
       );
@@ -200,6 +199,22 @@ function podsDriver() {
       await eventually(async () =>
         expect((await v1.invocations("/functions/f"))[0]).toMatchObject({ cold_start: true }),
       );
+
+      // Calls that find no room add pods, and those go again while a lighter load goes on.
+      await v1.apply("/functions/f", { replicas: 3, max_concurrency: 1 });
+      expect(await listed(tenant.namespace, "hpa")).toMatchObject([{ spec: { maxReplicas: 3 } }]);
+      const hasPods = (replicas: number) =>
+        untilSuccess(async () =>
+          expect(await listed(tenant.namespace, "deployments")).toMatchObject([
+            { spec: { replicas }, status: { readyReplicas: replicas } },
+          ]),
+        );
+      const stopLight = keepCalling(() => callAt(servers[0], 300), 1);
+      const stopHeavy = keepCalling(() => callAt(servers[0], 300), 3);
+      await hasPods(3);
+      expect(await stopHeavy()).toEqual(['200 "two"']);
+      await hasPods(2);
+      expect(await stopLight()).toEqual(['200 "two"']);
     }, 600_000);
 
     test("the owner is told of a timeout, of running out of memory, of a crash loop and of a full quota", async () => {

@@ -17,6 +17,7 @@ const triggers: Record<string, string> = {
   queue: t("Queue"),
   job: t("Job"),
   console: t("Console"),
+  background: t("Between calls"),
 };
 
 const columns: Column<InvocationPage["items"][number]>[] = [
@@ -46,8 +47,11 @@ const columns: Column<InvocationPage["items"][number]>[] = [
   {
     title: t("Duration"),
     isNumber: true,
-    cell: ({ duration_ms, cold_start }) => (
+    cell: ({ duration_ms, cold_start, waited_ms, wait_reason }) => (
       <span>
+        {wait_reason && (
+          <Badge tone="warning">{t("Waited {time}", { time: formatLatency(waited_ms) })}</Badge>
+        )}{" "}
         {cold_start && <Badge>{t("Cold start")}</Badge>} {formatLatency(duration_ms)}
       </span>
     ),

@@ -25,6 +25,7 @@ export function SettingsTab({ fn }: { fn: FunctionDetail }): ReactNode {
             [t("Memory"), fn.memory_mb && formatMegabytes(fn.memory_mb)],
             [t("Timeout"), formatSeconds(fn.timeout_sec)],
             [t("Instances"), fn.max_scale === 0 ? t("Switched off") : `${fn.min_scale}–${fn.max_scale}`],
+            [t("Calls per instance"), fn.max_concurrency ?? t("As many as the runtime can take")],
             [t("Entrypoint"), fn.entrypoint ?? t("Detected")],
             [t("Environment"), fn.environment],
             [t("Package"), fn.package],
@@ -82,7 +83,9 @@ const numbers = [
 function RuntimeDialog(props: EditorProps): ReactNode {
   const [typed, setTyped] = useState<Record<string, string>>({});
   const [entrypoint, setEntrypoint] = useState<string>();
+  const [concurrency, setConcurrency] = useState<string>();
   const changes: SettingsRequest = { entrypoint };
+  if (concurrency !== undefined) changes.max_concurrency = concurrency ? Number(concurrency) : null;
   for (const { field } of numbers) if (typed[field]) changes[field] = Number(typed[field]);
   return (
     <SettingsDialog {...props} changes={changes}>
@@ -100,6 +103,14 @@ function RuntimeDialog(props: EditorProps): ReactNode {
           />
         ))}
       </div>
+      <TextField
+        label={t("Calls per instance")}
+        hint={t("Leave empty for as many as the runtime can take: one for PHP, Ruby and Perl.")}
+        type="number"
+        min={1}
+        value={concurrency ?? props.fn.max_concurrency ?? ""}
+        onChange={setConcurrency}
+      />
       <TextField
         label={t("Entrypoint")}
         hint={t("Leave empty to have it detected.")}

@@ -23,6 +23,7 @@
   "SLESS_NAMESPACE" .Release.Namespace
   "SLESS_NAMESPACE_PREFIX" .Values.namespacePrefix
   "SLESS_PUBLIC_URL" (include "sless.publicUrl" .)
+  "SLESS_REPLICAS" (max 1 (int .Values.server.replicas))
   "SLESS_SERVICE_ACCOUNT" "sless"
   "SLESS_TOKEN_AUDIENCE" .Values.identity.jwks.audience
   "SLESS_TOKEN_ISSUER" .Values.identity.jwks.issuer

@@ -2,9 +2,8 @@
 // or WebSocket. The fetcher's `/wsevent/start` is no help: from 1.23 it needs a key that the function lacks.
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import { type FissionFunction, Functions } from "#backends/fission/objects/kinds.ts";
+import { probeRequestFor } from "#backends/fission/probe-request.ts";
 import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
-import { type AdapterSettings, PROBE_HEADER, SETTINGS_KEY } from "#languages/adapter.ts";
-import { Secrets } from "#store/core-kinds.ts";
 import { isSimple } from "#store/labels.ts";
 import { Pods } from "#store/pods.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
@@ -91,23 +90,12 @@ export class KeepAlive {
   }
 
   /** A probe counts as a call for the reaper, and never reaches the handler. */
-  async #probe({ metadata, spec }: FissionFunction, count: number): Promise<void> {
+  async #probe(fn: FissionFunction, count: number): Promise<void> {
     const { store, call } = this.options;
-    const secret = await store.get(Secrets, {
-      namespace: metadata.namespace,
-      name: spec.secrets?.[0]?.name ?? "",
-    });
-    const { probeKey }: AdapterSettings = JSON.parse(
-      Buffer.from(secret?.data?.[SETTINGS_KEY] ?? "", "base64").toString(),
-    );
+    const request = await probeRequestFor(store, fn);
     const probe = async (): Promise<void> => {
-      const headers = new Map([[PROBE_HEADER, probeKey]]);
-      const { response } = await call(metadata, {
-        method: "GET",
-        path: "/",
-        headers,
-        signal: AbortSignal.timeout(TIMEOUT_MS),
-      });
+      const [headers, signal] = [new Map(request.headers), AbortSignal.timeout(TIMEOUT_MS)];
+      const { response } = await call(fn.metadata, { ...request, headers, signal });
       await response.arrayBuffer();
     };
     await Promise.all(Array.from({ length: count }, probe));

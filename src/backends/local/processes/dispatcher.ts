@@ -7,13 +7,14 @@ import { takeNotes, timedOut, workOutcome } from "#invocation/adapter-notes.ts";
 import { CallTimer } from "#invocation/call-timer.ts";
 import { BROKE_OFF } from "#invocation/http-call.ts";
 import type { CallHeaders, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import { unlessAborted } from "#invocation/unless-aborted.ts";
 import type { Informer } from "#store/informer.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { notFound } from "#store/writes.ts";
 import { pause } from "#support/async.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { isOutOfMemory, withoutRuntimeFrames } from "./failures.ts";
-import type { Instance } from "./function-pool.ts";
+import type { Instance } from "./instance.ts";
 import type { RuntimeProcess } from "./runtime-process.ts";
 import type { ProcessScheduler } from "./scheduler.ts";
 
@@ -42,7 +43,7 @@ export class Dispatcher {
         const fn = this.functions.get(target) ?? (await this.context.store.get(Functions, target));
         if (!fn) return failed(404, "404 page not found", notFound(Functions, target).message);
         call.signal?.throwIfAborted();
-        const instance = await this.scheduler.acquire(fn, call.signal);
+        const instance = await this.scheduler.acquire(fn, call);
         coldStart ||= !instance.process;
         const answer = await unlessAborted(this.#attempt(instance, call, attempt < ATTEMPTS), call.signal);
         if (!answer) continue;
@@ -50,6 +51,7 @@ export class Dispatcher {
         return { response, socket, ended, settled, failure, thrown, coldStart, answeredBy };
       }
     } catch (error) {
+      if (isProblem(error, "rate_limited")) throw error;
       const cause = this.#explain(error, call);
       const crashed = error instanceof ProcessEnded;
       return { ...failed(500, "error sending request to function", cause), crashed, coldStart, answeredBy };
@@ -222,29 +224,4 @@ async function explainEnd(ended: Promise<unknown>, process: RuntimeProcess): Pro
   if (exit) return new Problem("bad_gateway", process.explainExit(`${BROKE_OFF}: its process ended`, exit));
   const flaw = error instanceof MalformedResponseError ? `: ${error.message}` : "";
   return new Problem("bad_gateway", `${BROKE_OFF}${flaw}.\n${withoutRuntimeFrames(printed())}`.trim());
-}
-
-/** Stops waiting when the caller aborts, and discards a late response. */
-function unlessAborted(
-  answer: Promise<InvokeResult | undefined>,
-  signal?: AbortSignal,
-): Promise<InvokeResult | undefined> {
-  if (!signal) return answer;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => {
-      reject(signal.reason);
-      answer
-        .then(
-          (late) =>
-            late?.response.body?.cancel() ?? late?.socket?.close({ code: 1001, reason: "The caller left." }),
-        )
-        .catch(() => {});
-    };
-    const settle = (): void => {
-      signal.removeEventListener("abort", abort);
-      resolve(answer);
-    };
-    signal.addEventListener("abort", abort);
-    answer.then(settle, settle);
-  });
 }

@@ -1,72 +1,14 @@
-import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
-import { type FunctionSocket, REPLACED } from "#invocation/function-socket.ts";
+import type { Environment, FissionFunction } from "#backends/fission/objects/kinds.ts";
+import { chooseInstance } from "#invocation/responsiveness.ts";
+import { WaitQueue } from "#invocation/wait-queue.ts";
 import { backoff } from "#support/async.ts";
+import type { Instance } from "./instance.ts";
+import { OwnConnections } from "./own-connections.ts";
 import { type Policy, policyOf } from "./policy.ts";
-import type { RuntimeProcess } from "./runtime-process.ts";
 
-/** A process that serves, or is loading, one version of a Function. */
-export class Instance {
-  readonly #killed = new AbortController();
-  readonly started: Promise<RuntimeProcess>;
-  readonly startedAt = performance.now();
-  /** Set once the code has loaded. */
-  process?: RuntimeProcess;
-  calls = 0;
-  /** These take no slot, but keep the instance from being idle. */
-  readonly sockets = new Set<FunctionSocket>();
-  lastUsedAt = performance.now();
-  /** A retired instance takes no more calls, and ends after its last one. */
-  isRetired = false;
-  /** It was retired because the Function, or something that it uses, changed. */
-  isOutdated = false;
-  /** A failed instance is killed without a graceful shutdown. */
-  hasFailed = false;
-  /** Its code has been told to shut down. */
-  isStopping = false;
-
-  constructor(
-    readonly pool: FunctionPool,
-    readonly fn: FissionFunction,
-    start: (fn: FissionFunction, signal: AbortSignal) => Promise<RuntimeProcess>,
-  ) {
-    this.started = start(fn, this.#killed.signal).then((process) => {
-      process.client.fixHeaders(routerHeadersOf(fn));
-      this.process = process;
-      return process;
-    });
-  }
-
-  get isIdle(): boolean {
-    return this.calls === 0 && this.sockets.size === 0;
-  }
-
-  closeSockets(): void {
-    for (const socket of this.sockets) socket.close(REPLACED);
-  }
-
-  stop(): void {
-    if (!this.isStopping) this.process?.stop();
-    this.isStopping = true;
-  }
-
-  kill(): void {
-    this.#killed.abort();
-  }
-}
-
-/** The headers with which Fission's router identifies the function. */
-function routerHeadersOf({ metadata }: FissionFunction): Record<string, string> {
-  return {
-    "x-fission-function-uid": metadata.uid ?? "",
-    "x-fission-function-name": metadata.name,
-    "x-fission-function-namespace": metadata.namespace,
-    "x-fission-function-resourceversion": metadata.resourceVersion ?? "",
-  };
-}
-
-export interface Waiter {
-  resolve(instance: Instance): void;
-  reject(reason: unknown): void;
+export interface PoolPorts {
+  environmentOf(fn: FissionFunction): Environment | undefined;
+  onEmptyQueue(pool: FunctionPool): void;
 }
 
 /** A process that lives this long resets the failure count. */
@@ -75,14 +17,21 @@ const STEADY_MS = 30_000;
 /** The instances of one Function that still take calls, and the calls that are waiting for one. */
 export class FunctionPool {
   readonly instances = new Set<Instance>();
-  readonly waiters = new Set<Waiter>();
+  readonly #connections = new OwnConnections(this.instances);
+  readonly waiters = new WaitQueue<Instance>({
+    isOwn: ({ peer }) => this.#connections.includes(peer),
+    onEmpty: () => this.ports.onEmptyQueue(this),
+  });
   policy: Policy;
   /** Until this time, instances start only on demand. */
   restartAt = 0;
   #failures = 0;
 
-  constructor(public fn: FissionFunction) {
-    this.policy = policyOf(fn);
+  constructor(
+    public fn: FissionFunction,
+    private readonly ports: PoolPorts,
+  ) {
+    this.policy = policyOf(fn, ports.environmentOf(fn));
   }
 
   get namespace(): string {
@@ -95,7 +44,7 @@ export class FunctionPool {
 
   adopt(fn: FissionFunction): void {
     this.fn = fn;
-    this.policy = policyOf(fn);
+    this.policy = policyOf(fn, this.ports.environmentOf(fn));
     this.#failures = 0;
     this.restartAt = 0;
   }
@@ -107,8 +56,21 @@ export class FunctionPool {
     this.restartAt = now + backoff(this.#failures, 250, 60_000);
   }
 
+  /** The instance for the next call, or why there is none. One that is still loading is the last choice. */
+  choose(): Instance | "checking" | "blocked" | "full" {
+    const { callsPerProcess: concurrency, maxProcesses: maxScale, avoidsBlocked } = this.policy;
+    if (!avoidsBlocked) return this.#withRoom() ?? "full";
+    const choice = chooseInstance(this.#loaded(), { concurrency, maxScale });
+    if (choice !== "blocked" && choice !== "full") return choice;
+    return this.instances.values().find(({ process, calls }) => !process && calls < concurrency) ?? choice;
+  }
+
+  *#loaded(): Iterable<Instance> {
+    for (const instance of this.instances) if (instance.process) yield instance;
+  }
+
   /** poolmgr fills its oldest processes first, so that the rest go idle. newdeploy spreads its calls. */
-  withRoom(): Instance | undefined {
+  #withRoom(): Instance | undefined {
     const { callsPerProcess, oversubscribes } = this.policy;
     let best: Instance | undefined;
     for (const instance of this.instances) {

@@ -1,4 +1,5 @@
 // A Function's scaling settings, translated for one machine.
+import { capacityOf } from "#backends/fission/capacity.ts";
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import type { Environment, FissionFunction } from "#backends/fission/objects/kinds.ts";
 import { MB } from "#support/bodies.ts";
@@ -9,6 +10,8 @@ export interface Policy {
   callsPerProcess: number;
   /** Whether calls exceed `callsPerProcess` instead of waiting when no more processes can start. */
   oversubscribes: boolean;
+  /** Whether a process is pinged before it gets a call beside others. A plain Function has nothing that would answer. */
+  avoidsBlocked: boolean;
   /** This many processes run even without calls. */
   minProcesses: number;
   /** This many processes are exempt from the idle timeout. */
@@ -32,7 +35,15 @@ export function millisecondsOf(seconds: number): number {
   return Math.min(seconds * 1000, LONGEST_TIMER_MS);
 }
 
-export function policyOf(fn: FissionFunction): Policy {
+export function policyOf(fn: FissionFunction, environment: Environment | undefined): Policy {
+  const capacity = capacityOf(fn, environment);
+  const policy = fissionPolicyOf(fn);
+  return capacity
+    ? { ...policy, callsPerProcess: capacity.concurrency, oversubscribes: false, avoidsBlocked: true }
+    : { ...policy, avoidsBlocked: false };
+}
+
+function fissionPolicyOf(fn: FissionFunction): Omit<Policy, "avoidsBlocked"> {
   const { spec } = fn;
   const times = {
     idleMs: millisecondsOf(spec.idletimeout || functionDefaults.idleTimeout),

@@ -121,6 +121,10 @@ export class RuntimeProcess {
     return this.#child.exited;
   }
 
+  get pid(): number {
+    return this.#pid;
+  }
+
   async awaitReady(): Promise<void> {
     await this.#nextReport("The runtime could not start", START_MS);
     this.#pid = this.context.sandbox.commandPidOf(this.#child);

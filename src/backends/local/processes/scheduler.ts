@@ -1,14 +1,25 @@
-import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
+import type { Environment, FissionFunction } from "#backends/fission/objects/kinds.ts";
+import { probeRequestFor } from "#backends/fission/probe-request.ts";
 import type { EngineContext } from "#backends/local/context.ts";
+import type { WaitReason } from "#history/records.ts";
 import type { FunctionSocket } from "#invocation/function-socket.ts";
+import type { BackgroundWork } from "#invocation/invoker.ts";
+import type { WaitingCall } from "#invocation/wait-queue.ts";
+import type { Informer } from "#store/informer.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { messageOf, Problem } from "#support/problem.ts";
-import { FunctionPool, Instance, type Waiter } from "./function-pool.ts";
+import { BackgroundWatch } from "./background-work.ts";
+import { FunctionPool, type PoolPorts } from "./function-pool.ts";
+import { Instance } from "./instance.ts";
+import { findRoom, inFairOrder, mayPin } from "./process-shares.ts";
 import type { Specialiser } from "./specialiser.ts";
 
 const SCALE_INTERVAL_MS = 500;
-/** The share of each process limit that MinScale may hold, so that other functions can always run. */
-const PINNED_SHARE = 0.75;
+
+export interface SchedulerOptions {
+  environments: Informer<Environment>;
+  onBackgroundWork?(work: BackgroundWork): void;
+}
 
 /** Decides which process takes each call, and when processes start and end. A dormant Function costs nothing. */
 export class ProcessScheduler {
@@ -17,21 +28,35 @@ export class ProcessScheduler {
   readonly #instances = new Set<Instance>();
   readonly #queued = new Set<FunctionPool>();
   readonly #scaleTimer = setInterval(() => this.#scale(), SCALE_INTERVAL_MS).unref();
+  readonly #background = new BackgroundWatch({
+    report: (work) => this.options.onBackgroundWork?.(work),
+    stop: (instance) => this.drain(instance),
+  });
+  readonly #poolPorts: PoolPorts = {
+    environmentOf: ({ metadata: { namespace }, spec }) =>
+      this.options.environments.get({ namespace, name: spec.environment.name ?? "" }),
+    onEmptyQueue: (pool) => this.#queued.delete(pool),
+  };
 
   constructor(
     private readonly context: EngineContext,
     private readonly specialiser: Specialiser,
+    private readonly options: SchedulerOptions,
   ) {}
 
   /** Reserves a slot in an instance, which may still be loading. The caller must release it. */
-  acquire(fn: FissionFunction, signal?: AbortSignal): Instance | Promise<Instance> {
+  acquire(fn: FissionFunction, call: WaitingCall): Instance | Promise<Instance> {
     this.context.signal.throwIfAborted();
     const pool = this.#poolOf(fn);
-    return (pool.waiters.size === 0 ? this.#claim(pool) : undefined) ?? this.#wait(pool, signal);
+    const instance = pool.waiters.size === 0 ? this.#claim(pool) : undefined;
+    if (instance) return instance;
+    this.#queued.add(pool);
+    return pool.waiters.wait(call, pool.policy.timeoutMs);
   }
 
   release(instance: Instance): void {
     instance.calls--;
+    instance.responsiveness.noteActivity();
     this.#afterUse(instance);
   }
 
@@ -68,6 +93,12 @@ export class ProcessScheduler {
     if (pool.isDormant) this.#pools.delete(formatKey(fn.metadata));
   }
 
+  /** Applies a change that needs no new processes. */
+  adjust(fn: FissionFunction): void {
+    this.#pools.get(formatKey(fn.metadata))?.adopt(fn);
+    this.#serveWaiters();
+  }
+
   /** Replaces the processes of the Functions that depend on something that changed. */
   renewWhere(isAffected: (fn: FissionFunction) => boolean): void {
     for (const pool of this.#pools.values()) {
@@ -79,7 +110,7 @@ export class ProcessScheduler {
     const pool = this.#pools.get(formatKey(key));
     if (!pool) return;
     this.#pools.delete(formatKey(key));
-    for (const waiter of pool.waiters) waiter.reject(new Problem("not_found", "The Function was deleted."));
+    pool.waiters.rejectAll(new Problem("not_found", "The Function was deleted."));
     this.#outdate(pool);
     this.#serveWaiters();
   }
@@ -87,9 +118,7 @@ export class ProcessScheduler {
   /** Resolves when the idle instances have shut down. The others are killed. */
   async stop(): Promise<void> {
     clearInterval(this.#scaleTimer);
-    for (const pool of this.#queued) {
-      for (const waiter of pool.waiters) waiter.reject(this.context.signal.reason);
-    }
+    for (const pool of this.#queued) pool.waiters.rejectAll(this.context.signal.reason);
     for (const instance of this.#instances) {
       if (!instance.isIdle) this.#kill(instance);
       else this.#retire(instance);
@@ -99,7 +128,7 @@ export class ProcessScheduler {
 
   #poolOf(fn: FissionFunction): FunctionPool {
     const id = formatKey(fn.metadata);
-    const pool = this.#pools.get(id) ?? new FunctionPool(fn);
+    const pool = this.#pools.get(id) ?? new FunctionPool(fn, this.#poolPorts);
     this.#pools.set(id, pool);
     return pool;
   }
@@ -121,6 +150,7 @@ export class ProcessScheduler {
 
   #retire(instance: Instance): void {
     instance.isRetired = true;
+    this.#background.end(instance);
     instance.pool.instances.delete(instance);
     if (!instance.isIdle) return;
     if (instance.process && !instance.hasFailed) instance.stop();
@@ -132,18 +162,39 @@ export class ProcessScheduler {
     instance.kill();
   }
 
+  #evict(instance: Instance): void {
+    instance.closeSockets();
+    this.#retire(instance);
+    this.#kill(instance);
+  }
+
+  /** If there is no slot, it notes why in the pool's queue. */
   #claim(pool: FunctionPool): Instance | undefined {
-    const { maxProcesses, oversubscribes } = pool.policy;
-    let instance = pool.withRoom();
-    if (!instance && pool.instances.size < maxProcesses) instance = this.#grow(pool);
-    if (!instance && oversubscribes) instance = pool.leastBusy();
+    const choice = pool.choose();
+    if (choice === "checking") return undefined;
+    const instance = typeof choice === "string" ? this.#findMore(pool, choice) : choice;
     if (instance) instance.calls++;
     return instance;
   }
 
+  #findMore(pool: FunctionPool, lack: WaitReason): Instance | undefined {
+    const { maxProcesses, oversubscribes } = pool.policy;
+    const mayGrow = pool.instances.size < maxProcesses;
+    const instance =
+      (mayGrow ? this.#grow(pool) : undefined) ?? (oversubscribes ? pool.leastBusy() : undefined);
+    if (!instance) pool.waiters.reason = mayGrow ? "machine" : lack;
+    return instance;
+  }
+
   #grow(pool: FunctionPool): Instance | undefined {
-    if (!this.#makeRoomFor(pool)) return undefined;
-    const instance = new Instance(pool, pool.fn, (fn, signal) => this.specialiser.start(fn, signal));
+    const room = findRoom(pool, [...this.#instances], this.context.limits);
+    if (!room) return undefined;
+    if (room.victim) this.#evict(room.victim);
+    const instance = new Instance(pool, pool.fn, {
+      start: (fn, signal) => this.specialiser.start(fn, signal),
+      probeRequestFor: (fn) => probeRequestFor(this.context.store, fn),
+      onChange: () => this.#serveWaiters(),
+    });
     pool.instances.add(instance);
     this.#instances.add(instance);
     instance.started
@@ -155,75 +206,14 @@ export class ProcessScheduler {
     return instance;
   }
 
-  /** At a process limit, kills a process that is shutting down, or else the one that has been idle longest. */
-  #makeRoomFor(pool: FunctionPool): boolean {
-    const { processes, processesPerNamespace } = this.context.limits;
-    const all = [...this.#instances];
-    const neighbours = all.filter((instance) => instance.pool.namespace === pool.namespace);
-    const isNamespaceFull = neighbours.length >= processesPerNamespace;
-    if (!isNamespaceFull && all.length < processes) return true;
-
-    const candidates = isNamespaceFull ? neighbours : all;
-    // Only a Function with no process may evict from a Function that has calls waiting.
-    const [longestIdle] = [...new Set(candidates.map((instance) => instance.pool))]
-      .filter((other) => other !== pool && (other.waiters.size === 0 || pool.instances.size === 0))
-      .flatMap((other) => other.spare(other.policy.minProcesses))
-      .sort((a, b) => a.lastUsedAt - b.lastUsedAt);
-    const victim =
-      candidates.find((instance) => instance.isStopping) ??
-      longestIdle ??
-      // WebSockets have no time limit, so they could otherwise keep a Function from ever starting.
-      candidates.find((instance) => pool.instances.size === 0 && instance.calls === 0 && !instance.isIdle);
-    if (!victim) return false;
-    victim.closeSockets();
-    this.#retire(victim);
-    this.#kill(victim);
-    return true;
-  }
-
-  #wait(pool: FunctionPool, signal?: AbortSignal): Promise<Instance> {
-    const { promise, resolve, reject } = Promise.withResolvers<Instance>();
-    const { timeoutMs } = pool.policy;
-    const leave = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
-      pool.waiters.delete(waiter);
-      if (pool.waiters.size === 0) this.#queued.delete(pool);
-    };
-    const waiter: Waiter = {
-      resolve: (instance) => {
-        leave();
-        resolve(instance);
-      },
-      reject: (reason) => {
-        leave();
-        reject(reason);
-      },
-    };
-    const abort = (): void => waiter.reject(signal?.reason);
-    const timer = setTimeout(() => {
-      const message = `No process came free within ${timeoutMs / 1000} s: the function's concurrency or the machine's process limit is reached.`;
-      waiter.reject(new Problem("limit_reached", message));
-    }, timeoutMs);
-    signal?.addEventListener("abort", abort);
-    pool.waiters.add(waiter);
-    this.#queued.add(pool);
-    return promise;
-  }
-
   #serveWaiters(): void {
     if (this.#queued.size === 0) return;
-    // Functions with the fewest processes go first, so that a busy one cannot starve the others.
-    for (const pool of [...this.#queued].sort((a, b) => a.instances.size - b.instances.size)) {
-      for (const waiter of pool.waiters) {
-        const instance = this.#claim(pool);
-        if (!instance) break;
-        waiter.resolve(instance);
-      }
-    }
+    for (const pool of inFairOrder(this.#queued, this.#instances))
+      pool.waiters.serve(() => this.#claim(pool));
   }
 
   #scale(): void {
+    void this.#background.sample(this.#instances);
     for (const [id, pool] of this.#pools) {
       const { retainedProcesses, idleMs } = pool.policy;
       for (const instance of pool.spare(retainedProcesses)) {
@@ -236,20 +226,11 @@ export class ProcessScheduler {
 
   #keepMinimum(pool: FunctionPool): void {
     if (this.context.signal.aborted || performance.now() < pool.restartAt) return;
-    while (pool.instances.size < pool.policy.minProcesses && this.#mayPin(pool)) {
+    while (
+      pool.instances.size < pool.policy.minProcesses &&
+      mayPin(pool, [...this.#instances], this.context.limits)
+    ) {
       if (!this.#grow(pool)) return;
     }
-  }
-
-  #mayPin({ namespace }: FunctionPool): boolean {
-    const { processes, processesPerNamespace } = this.context.limits;
-    const pinned = [...this.#instances].filter(
-      ({ pool, isStopping }) => pool.policy.minProcesses > 0 && !isStopping,
-    );
-    const neighbours = pinned.filter(({ pool }) => pool.namespace === namespace);
-    return (
-      pinned.length + 1 <= processes * PINNED_SHARE &&
-      neighbours.length + 1 <= processesPerNamespace * PINNED_SHARE
-    );
   }
 }

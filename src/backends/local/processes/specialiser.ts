@@ -140,7 +140,7 @@ export class Specialiser {
 }
 
 /** What a version prints beside the live one is its function's. */
-function sourceOfOutput(fn: FissionFunction): ObjectKey {
+export function sourceOfOutput(fn: FissionFunction): ObjectKey {
   const { namespace, name, labels: marks } = fn.metadata;
   const isAside = isCandidate(fn) && servingIn(fn);
   return { namespace, name: (isAside && marks?.[labels.function]) || name };

@@ -1,4 +1,4 @@
-import { isSerial } from "#backends/fission/environments.ts";
+import { prefetchOf } from "#backends/fission/capacity.ts";
 import type { Informers } from "#backends/local/informers.ts";
 import { BROKER_TYPE } from "#queue/queues.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -21,7 +21,8 @@ export function followQueueTriggers(
       function: name,
       queue: topic,
       maxRetries: spec.maxRetries ?? 0,
-      isSerial: isSerial(
+      prefetch: prefetchOf(
+        fn,
         environments.get({ namespace: key.namespace, name: fn.spec.environment.name ?? "" }),
       ),
       // Fission's connectors send these.
@@ -38,6 +39,7 @@ export function followQueueTriggers(
   }
   queueTriggers.subscribe(follow);
   functions.subscribe(({ namespace }, { before, after }) => {
-    if (!before || !after) for (const { metadata } of queueTriggers.inNamespace(namespace)) follow(metadata);
+    if (before?.metadata.generation !== after?.metadata.generation)
+      for (const { metadata } of queueTriggers.inNamespace(namespace)) follow(metadata);
   });
 }
