@@ -1,0 +1,39 @@
+// Scaling and the wait queue on a cluster with Fission. docs/compatibility.md has the settings.
+import { afterAll, beforeAll, expect, setDefaultTimeout, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
+import { Service } from "./service.ts";
+
+setDefaultTimeout(600_000);
+
+const service = new Service({});
+beforeAll(() => service.start());
+afterAll(() => service.stop());
+
+/** It answers with its pod, and with how many calls that had under way and has had in all. */
+const COUNTER = `let running = 0, all = 0;
+module.exports = async ({ request }) => {
+  const body = { pod: require("os").hostname(), running: ++running, all: ++all };
+  await new Promise((resolve) => setTimeout(resolve, Number(request.query.ms ?? 0)));
+  running--;
+  return { status: 200, body };
+};`;
+
+test("calls add pods up to max_scale, each takes max_concurrency, and the rest wait or are dropped", async () => {
+  const tenant = await service.signUp();
+  const call = async (path: string, signal?: AbortSignal) => (await tenant.call(path, { signal })).json();
+  await tenant.deploy("many", { "index.js": COUNTER }, { maxScale: 3, maxConcurrency: 1 });
+  await eventually(async () => expect(await call("/many")).toHaveProperty("pod"));
+  const answers = await Promise.all(Array.from({ length: 30 }, () => call("/many?ms=2000")));
+  expect(new Set(answers.map(({ running }) => running))).toEqual(new Set([1]));
+  expect(new Set(answers.map(({ pod }) => pod)).size).toBe(3);
+  const { items } = (await tenant.api("GET /functions/many/invocations")).body;
+  expect(items).toContainEqual(expect.objectContaining({ status: 200, wait_reason: "full" }));
+  console.log(items.map((it) => Math.round(it.duration_ms - it.waited_ms)).join(" "));
+
+  await tenant.deploy("one", { "index.js": COUNTER }, { maxConcurrency: 1 });
+  await eventually(async () => expect(await call("/one")).toHaveProperty("pod"));
+  const first = call("/one?ms=5000");
+  await Bun.sleep(1000);
+  await Promise.allSettled(Array.from({ length: 10 }, () => call("/one?ms=1000", AbortSignal.timeout(500))));
+  expect(await call("/one")).toMatchObject({ running: 1, all: (await first).all + 1 });
+});
