@@ -1,3 +1,4 @@
+import { letCallsPass } from "#support/time-slices.ts";
 import type { Context, MiddlewareHandler } from "hono";
 import type { ObjectKey } from "#store/store.ts";
 import { readBody, type SizeLimit } from "#support/bodies.ts";
@@ -11,6 +12,7 @@ export function authenticated(
 ): MiddlewareHandler<ApiEnv> {
   return async (c, next) => {
     const principal = await authenticator.authenticate(c.req.raw.headers);
+    await letCallsPass();
     const { tenant } = principal;
     const asked = c.req.param("namespace");
     if (asked !== undefined && names.namespaceMeantBy(asked) !== tenant.namespace) {
@@ -34,7 +36,9 @@ export function keyOf(c: Context<ApiEnv>): ObjectKey {
 }
 
 export async function readJson(request: Request, limit: SizeLimit): Promise<unknown> {
-  return parseBody(new TextDecoder().decode(await readBody(request, limit)), "The body");
+  const body = await readBody(request, limit);
+  await letCallsPass();
+  return parseBody(new TextDecoder().decode(body), "The body");
 }
 
 /** An empty body reads as `{}`. */

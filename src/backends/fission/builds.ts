@@ -56,6 +56,9 @@ export async function rewritePackage(
 /** Before v1.25, Fission takes a builder whose image is still being pulled for ready, and then gives up on it. */
 const BUILDER_NOT_UP = /^error fetching source package: Post "[^"]*\/fetch": dial tcp/;
 const MOST_RESTARTS = 3;
+const POLL_MS = 400;
+/** Any number of builds may be waiting. */
+const WAITING_POLL_MS = 1000;
 
 /** Waits until the Package can be loaded. Fails with the build's log, or with what it was waiting for. */
 export async function awaitBuild(
@@ -70,7 +73,7 @@ export async function awaitBuild(
     if (missedItsBuilder(current) && restarts++ < MOST_RESTARTS) current = await restartBuild(store, current);
     const failure = current.metadata.annotations?.[annotations.failure] ?? buildFailureOf(current);
     if (failure) throw new Problem("build_failed", failure);
-    await pause(backoff(polls, 20, 400), signal).catch((cause) => {
+    await pause(backoff(polls, 20, reason ? WAITING_POLL_MS : POLL_MS), signal).catch((cause) => {
       throw isTimeout(cause) ? stalled(current) : cause;
     });
     current = await getExisting(store, Packages, pkg.metadata);

@@ -1,5 +1,6 @@
 // Work that grows with a tenant's code must not run on the thread that serves calls. It is declared as a task, which a
 // server gives to its code thread. Small code is not worth the trip, and a provider or the CLI has no such thread.
+import { letCallsPass } from "#support/time-slices.ts";
 import { type ArchiveLimits, defaultArchiveLimits } from "#bundle/limits.ts";
 import { isProblem } from "#support/problem.ts";
 import { amountIn } from "./transfer.ts";
@@ -37,7 +38,7 @@ export function largeTask<A extends unknown[], R>(name: string, work: Work<A, R>
 /** A task that costs as much as the code in its arguments. */
 export function task<A extends unknown[], R>(name: string, work: Work<A, R>): Task<A, R> {
   const large = largeTask(name, work);
-  return async (...args) => (runner && isSmall(args) ? work(...args) : large(...args));
+  return async (...args) => (runner && isSmall(args) ? betweenCalls(() => work(...args)) : large(...args));
 }
 
 /** A task that unzips its bytes. A small zip may hold a lot, so it is first tried within small limits. */
@@ -48,12 +49,19 @@ export function unzippingTask<A extends unknown[], R>(
   const large = largeTask(name, work);
   return async (bytes, limits = defaultArchiveLimits, ...rest) => {
     try {
-      if (runner && isSmall(bytes)) return await work(bytes, smallWithin(limits), ...rest);
+      if (runner && isSmall(bytes)) return await betweenCalls(() => work(bytes, smallWithin(limits), ...rest));
     } catch (error) {
       if (!isProblem(error, "too_large")) throw error;
     }
     return large(bytes, limits, ...rest);
   };
+}
+
+async function betweenCalls<R>(work: () => R | Promise<R>): Promise<R> {
+  await letCallsPass();
+  const result = await work();
+  await letCallsPass();
+  return result;
 }
 
 function isSmall(value: unknown): boolean {

@@ -1,3 +1,4 @@
+import { letCallsPass } from "#support/time-slices.ts";
 import type { Database } from "bun:sqlite";
 import { isDeepStrictEqual } from "node:util";
 import {
@@ -133,9 +134,9 @@ export class SqliteStore implements ObjectStore {
     checkPreconditions(kind, current.metadata, preconditions);
 
     const { metadata } = current;
-    if (!metadata.finalizers?.length) this.#erase(kind, current);
+    if (!metadata.finalizers?.length) await this.#erase(kind, current);
     else if (!metadata.deletionTimestamp)
-      this.#commit(kind, { ...current, metadata: { ...metadata, deletionTimestamp: now() } }, metadata);
+      await this.#commit(kind, { ...current, metadata: { ...metadata, deletionTimestamp: now() } }, metadata);
     return true;
   }
 
@@ -156,21 +157,24 @@ export class SqliteStore implements ObjectStore {
     return row ? JSON.parse(row.json) : undefined;
   }
 
-  #commit<T extends ApiObject>(kind: Kind<T>, object: T, before?: Metadata): T {
+  /** The write is made at once. Only the answer may wait. */
+  async #commit<T extends ApiObject>(kind: Kind<T>, object: T, before?: Metadata): Promise<T> {
     const after = object.metadata;
     const json = this.#atNextRevision(object);
     const row = [idOf(kind), after.namespace, after.name, JSON.stringify(after.labels ?? {}), json];
     this.#write("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?)", row);
     this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, after, json });
+    await letCallsPass();
     return JSON.parse(json);
   }
 
-  #erase<T extends ApiObject>(kind: Kind<T>, object: T): T {
+  async #erase<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
     const before = object.metadata;
     const json = this.#atNextRevision(object);
     const key = [idOf(kind), before.namespace, before.name];
     this.#write("DELETE FROM objects WHERE kind = ? AND namespace = ? AND name = ?", key);
     this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, json });
+    await letCallsPass();
     return object;
   }
 
