@@ -57,8 +57,26 @@ const COMMONJS_NAMES = {
   },
 };
 
+async function fetchEsbuild(build: Build): Promise<ReturnType<NodeJS.Require>> {
+  return createRequire(join(await fetchTool(build, RELEASE), "x"))("esbuild");
+}
+
+function rethrowAsFailure(error: { errors?: Message[] }): never {
+  throw error.errors ? new BuildFailure(error.errors.map(describe).join("\n")) : error;
+}
+
+/** Makes one ES module of a file and the project's files that it imports. */
+export async function bundleModule(build: Build, source: string, output: string): Promise<void> {
+  const esbuild = await fetchEsbuild(build);
+  const options = { platform: "node", format: "esm", bundle: true, packages: "external", logLevel: "silent" };
+  await esbuild
+    .build({ ...options, ...COMMONJS_NAMES, entryPoints: [source], outfile: output })
+    .catch(rethrowAsFailure)
+    .finally(() => esbuild.stop());
+}
+
 export async function startCompiler(build: Build): Promise<Compiler> {
-  const esbuild = createRequire(join(await fetchTool(build, RELEASE), "x"))("esbuild");
+  const esbuild = await fetchEsbuild(build);
   const common = { absWorkingDir: build.root, platform: "node", logLevel: "silent", write: false };
   let resolve: Resolve;
   const context = await esbuild.context({
@@ -96,9 +114,7 @@ export async function startCompiler(build: Build): Promise<Compiler> {
           sourcesContent: false,
           metafile: true,
         })
-        .catch((error: { errors?: Message[] }) => {
-          throw error.errors ? new BuildFailure(error.errors.map(describe).join("\n")) : error;
-        });
+        .catch(rethrowAsFailure);
       const textOf = (path: string): string =>
         result.outputFiles.find((file) => file.path === path)?.text ?? "";
       const imports = Object.values(result.metafile.outputs).flatMap((each) => each.imports);

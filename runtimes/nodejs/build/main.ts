@@ -11,6 +11,7 @@ import { remove, withFilesRestored } from "./files.ts";
 import { install, LOCK_FILES, removeRecords } from "./install.ts";
 import { replaceLinks } from "./links.ts";
 import { fetchManager, type Manager } from "./managers.ts";
+import { trimNext } from "./next.ts";
 import { passedLimit } from "./size.ts";
 import { readVariables, warnOfLeaks } from "./variables.ts";
 
@@ -57,16 +58,20 @@ async function follow(
     });
   }
   const compiled = order.compiles ? await compile(build, order.compiles) : undefined;
-  if (manager && order.installs) await shrink(build, manager, order.limits);
+  if (manager && order.installs) await shrink(build, manager, order);
   return { compiled, installedAt };
 }
 
 /** Dev dependencies stay if they fit, since code may require one as it runs. */
-async function shrink(build: Build, manager: Manager, limits: NodeOrder["limits"]): Promise<void> {
+async function shrink(build: Build, manager: Manager, order: NodeOrder): Promise<void> {
+  const { limits, scriptFolder = "." } = order;
   remove(".yarn/cache");
+  await trimNext(build, scriptFolder);
   const passed = passedLimit(build.root, limits);
   if (passed) {
     await build.must([manager.program, ...manager.prune]);
+    // Pruning may install again what was missing.
+    await trimNext(build, scriptFolder);
     build.warn(
       `Dev dependencies were removed after the build, since with them the code passes the limit of ${passed}.`,
     );
