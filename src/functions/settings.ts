@@ -56,7 +56,7 @@ export const settings = {
   buildCommand: {
     name: "build_command",
     description:
-      'Runs after dependencies are installed, for Node and Python. For Node it is `npm run build` unless given, where the entry file needs that. `""` runs nothing.',
+      'Runs after dependencies are installed, for Node, Python, and servers in Go, PHP and Ruby. For Node it is `npm run build` unless given, where the entry file or a server needs that. `""` runs nothing.',
     scope: "version",
     type: "text",
     maxLength: 4096,

@@ -63,7 +63,7 @@ test.each([
   "in %s",
   async (language, code, settings, answer) => {
     expect(await deploy(tenant, language, code, { language, ...settings })).toMatchObject({
-      error: undefined,
+      error: null,
       status: "ready",
     });
     expect(await tenant.text(`/${language}/hello/Ada`, { method: "POST" })).toBe(answer);

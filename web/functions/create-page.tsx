@@ -16,7 +16,7 @@ import { Failure, Notice } from "#web/ui/notice.tsx";
 import { Page } from "#web/ui/page.tsx";
 import { Segments } from "#web/ui/segments.tsx";
 import { freeName, NameField, TtlField } from "./fields.tsx";
-import { BuildCommandField, hasHandlerSettings, StyleField } from "./handler-fields.tsx";
+import { BuildCommandField, hasHandlerSettings, StartCommandField, StyleField } from "./handler-fields.tsx";
 import { Language } from "./labels.tsx";
 import { type Template, templateOf, templates } from "./templates.ts";
 import { useVariableDraft, VariableRows, valuesOf } from "./variable-rows.tsx";
@@ -38,6 +38,7 @@ function CreateForm({ account, language }: { account: Account; language?: string
   const [options, setOptions] = useState({ ttl: "", entrypoint: "", private: false });
   const [style, setStyle] = useState<StyleSetting>("auto");
   const [buildCommand, setBuildCommand] = useState<string | null>(null);
+  const [startCommand, setStartCommand] = useState<string | null>(null);
   const buildVariables = useVariableDraft([]);
   const suggestedName = freeName("hello", useFunctions().data);
   const name = typedName ?? suggestedName;
@@ -55,7 +56,14 @@ function CreateForm({ account, language }: { account: Account; language?: string
       };
       const body =
         source === "zip"
-          ? formOf({ ...fields, ...build, entrypoint, handler_style: style, archive })
+          ? formOf({
+              ...fields,
+              ...build,
+              entrypoint,
+              handler_style: style,
+              start_command: startCommand,
+              archive,
+            })
           : JSON.stringify({ ...fields, files: { [template.path]: code } });
       return read(api.functions.$post({}, { init: { body } }));
     },
@@ -115,6 +123,7 @@ function CreateForm({ account, language }: { account: Account; language?: string
                   value={options.entrypoint}
                   onChange={(entrypoint) => setOptions({ ...options, entrypoint })}
                 />
+                <StartCommandField value={startCommand} onChange={setStartCommand} />
                 {hasHandlerSettings(template.language) && (
                   <details className="more">
                     <summary>{t("Handler and build")}</summary>

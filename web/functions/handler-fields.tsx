@@ -28,7 +28,7 @@ export function describeStyle(style: StyleSetting): string {
 
 type StyledLanguage = keyof typeof stylesOf;
 
-/** The other languages have one style, and no build settings. */
+/** The other languages have one style, and no build variables. */
 export function hasHandlerSettings(language: string | null): language is StyledLanguage {
   return language !== null && Object.hasOwn(stylesOf, language);
 }
@@ -52,6 +52,30 @@ export function StyleField({
       onChange={(style) => onChange(style as StyleSetting)}
     />
   );
+}
+
+export function StartCommandField({
+  value,
+  onChange,
+}: {
+  value: string | null;
+  onChange(command: string | null): void;
+}): ReactNode {
+  return (
+    <TextArea
+      label={t("Start command")}
+      hint={t("Starts any HTTP server in place of a handler. It must listen on $PORT.")}
+      className="mono"
+      rows={2}
+      value={value ?? ""}
+      onChange={(text) => onChange(text || null)}
+    />
+  );
+}
+
+/** Perl has no builder, and Go, PHP and Ruby run a command only for a server. */
+export function takesBuildCommand(language: string | null, startCommand: string | null): boolean {
+  return hasHandlerSettings(language) || (startCommand !== null && language !== "perl");
 }
 
 /** Null leaves the command to the language, and `""` runs none. */

@@ -60,7 +60,7 @@ async function formOf(request: Request, policy: TenantPolicy): Promise<unknown> 
       return new UploadedArchive(await readUserZip(value, { limits: policy.archiveLimits }));
     const text = textOf(value);
     // A form's encoding turns each line break into CRLF, which a shell would take for part of the command.
-    if (name === "build_command") return text.replaceAll("\r\n", "\n");
+    if (name === "build_command" || name === "start_command") return text.replaceAll("\r\n", "\n");
     const json = TEXT_FIELDS.includes(name) ? undefined : parseJson(text);
     return json === undefined ? text : json;
   };

@@ -159,7 +159,7 @@ async function built(client: ConsoleClient, accepted: FunctionView): Promise<Fun
   const late = fn.warnings?.filter((warning) => !early.includes(warning)) ?? [];
   late.forEach(warn);
   // The other languages have one style, so there is nothing to tell.
-  if (fn.handler_style && languageNamed(fn.language ?? "")?.handlerStyles)
+  if (fn.handler_style && !fn.start_command && languageNamed(fn.language ?? "")?.handlerStyles)
     tell(`Handler style: ${fn.handler_style}`);
   const warnings = [...early, ...late];
   return warnings.length > 0 ? { ...fn, warnings } : fn;

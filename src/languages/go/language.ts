@@ -36,7 +36,9 @@ function locate(bundle: Bundle, given?: string): { name: string; path: string } 
     handlers.length > 0
       ? `Set the entrypoint to one of: ${handlers.join(", ")}.`
       : `Write it as: func ${name ?? USUAL_NAME}(w http.ResponseWriter, r *http.Request)`;
-  throw new Problem("invalid", `The code has no function named "${name ?? USUAL_NAME}". ${advice}`);
+  const isProgram = files.some((file) => declaredNames(file).includes("main"));
+  const other = isProgram ? '\nIf the code is a server, set start_command to "./server".' : "";
+  throw new Problem("invalid", `The code has no function named "${name ?? USUAL_NAME}". ${advice}${other}`);
 }
 
 function checkedName(given: string): string {

@@ -4,7 +4,9 @@ import {
   BuildCommandField,
   describeStyle,
   hasHandlerSettings,
+  StartCommandField,
   StyleField,
+  takesBuildCommand,
 } from "#web/functions/handler-fields.tsx";
 import { t } from "#web/i18n/index.ts";
 import { Facts, Section } from "#web/ui/section.tsx";
@@ -12,7 +14,8 @@ import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
 
 export function HandlerSection({ fn }: { fn: FunctionDetail }): ReactNode {
   const { handler_style: picked, requested_handler_style: requested, build_command: command } = fn;
-  if (!requested || !hasHandlerSettings(fn.language)) return null;
+  if (!requested) return null;
+  const hasStyle = hasHandlerSettings(fn.language) && !fn.start_command;
   return (
     <Section
       title={t("Handler and build")}
@@ -20,9 +23,16 @@ export function HandlerSection({ fn }: { fn: FunctionDetail }): ReactNode {
     >
       <Facts
         facts={[
-          [t("Handler style"), describeStyle(requested)],
-          [t("Called as"), picked && describeStyle(picked)],
-          [t("Build command"), describeCommand(command)],
+          [t("Handler style"), hasStyle ? describeStyle(requested) : null],
+          [t("Called as"), hasStyle && picked ? describeStyle(picked) : null],
+          [
+            t("Start command"),
+            fn.start_command ? describeCommand(fn.start_command) : t("None: a handler is called"),
+          ],
+          [
+            t("Build command"),
+            takesBuildCommand(fn.language, fn.start_command) ? describeCommand(command) : null,
+          ],
         ]}
       />
     </Section>
@@ -38,12 +48,16 @@ function HandlerDialog(props: EditorProps): ReactNode {
   const { fn } = props;
   const [style, setStyle] = useState(fn.requested_handler_style ?? "auto");
   const [command, setCommand] = useState(fn.build_command);
+  const [start, setStart] = useState(fn.start_command);
+  const builds = takesBuildCommand(fn.language, start);
+  const changes = { handler_style: style, start_command: start, build_command: builds ? command : null };
   return (
-    <SettingsDialog {...props} changes={{ handler_style: style, build_command: command }} retries>
-      {hasHandlerSettings(fn.language) && (
+    <SettingsDialog {...props} changes={changes} retries>
+      {hasHandlerSettings(fn.language) && !start && (
         <StyleField language={fn.language} value={style} onChange={setStyle} />
       )}
-      <BuildCommandField value={command} onChange={setCommand} />
+      <StartCommandField value={start} onChange={setStart} />
+      {builds && <BuildCommandField value={command} onChange={setCommand} />}
     </SettingsDialog>
   );
 }
