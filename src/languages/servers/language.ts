@@ -14,7 +14,6 @@ export const forServers = memoize(
   (language: Language): Language => ({
     ...language,
     runsServers: true,
-    isSerial: undefined,
     environmentVersion: ENVIRONMENT_VERSION,
     buildScript: serverBuildOf(language),
     entrypointOf: () => "",
