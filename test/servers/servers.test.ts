@@ -98,7 +98,7 @@ describe("a deploy is red, and the old version serves on", () => {
 });
 
 describeWith(["perl", "dancer2", "twiggy"], "in Perl", () => {
-  test("a server runs, and one that ignores $PORT is told so", async () => {
+  test.concurrent("a server runs, and one that ignores $PORT is told so", async () => {
     await deploy(tenant, "perl", PERL_SERVER, { language: "perl", start_command: 'perl web.pl "$PORT"' });
     expect(await tenant.text("/perl/any")).toBe("from Perl");
     const settings = { start_command: "perl web.pl 0", env: { SLESS_START_TIMEOUT_SEC: "3" } };
@@ -109,7 +109,7 @@ describeWith(["perl", "dancer2", "twiggy"], "in Perl", () => {
 });
 
 describeWith(["php", "composer"], "in PHP", () => {
-  test("Composer and build_command run, the folder can be written, and a call that hangs holds up no other", async () => {
+  test.concurrent("Composer and build_command run, the folder can be written, and a call that hangs holds up no other", async () => {
     const code = {
       "composer.json": JSON.stringify({ autoload: { files: ["greet.php"] } }),
       "greet.php": '<?php function greet() { return file_get_contents("built"); }',
@@ -132,7 +132,7 @@ echo $missing, greet();`,
 });
 
 describeWith(["python3"], "in Python, through /v1", () => {
-  test("a service is called with the caller's own bytes, and a job posts its event", async () => {
+  test.concurrent("a service is called with the caller's own bytes, and a job posts its event", async () => {
     const v1 = await V1.of(tenant);
     const fields = { runtime: "python", start_command: "python web.py" };
     const view = await v1.apply("/services/py", fields, PYTHON_SERVER);
@@ -144,7 +144,7 @@ describeWith(["python3"], "in Python, through /v1", () => {
 });
 
 describeWith(["terraform"], "from the command line", () => {
-  test("a build script runs, async calls and the timeout work, and the export adopts it", async () => {
+  test.concurrent("a build script runs, async calls and the timeout work, and the export adopts it", async () => {
     const { "server.js": source, ...others } = NODE_SERVER;
     const scripts = { build: "cp source.txt server.js", start: "node server.js" };
     const folder = scratchDirectory({
