@@ -8,7 +8,15 @@ import type { Log } from "#support/log.ts";
 import { SYSTEM_PATH } from "#support/mount-set.ts";
 import { messageOf, systemCodeOf } from "#support/problem.ts";
 import { shellWord } from "#support/quoting.ts";
-import { childrenOf, type Hierarchy, removeGroup, wordsIn, writableHierarchies } from "./hierarchy.ts";
+import { HeavyTenants } from "./heavy-tenants.ts";
+import {
+  type Controller,
+  childrenOf,
+  type Hierarchy,
+  removeGroup,
+  wordsIn,
+  writableHierarchies,
+} from "./hierarchy.ts";
 import type { CpuShares, CpuStatus } from "./shares.ts";
 
 /** Processes and threads, for all of a tenant's functions and builds together. */
@@ -24,14 +32,15 @@ const REMEDY =
   "Run sless as a systemd service with Delegate=yes, or with `systemd-run --user --scope -p Delegate=yes sless up`.";
 
 interface Group {
-  /** Its path below the installation's cgroup. */
+  /** Its path, after the prefix that all of this server's have. */
   path: string;
+  namespace?: string;
   members: number;
 }
 
 /**
- * Gives each tenant a cgroup of the same weight, inside one that weighs as much as the server. With cgroup v2 they
- * are threaded, which is the kind that may stand below a cgroup with processes in it. So the server stays where it is.
+ * Gives each tenant a cgroup that weighs as much as the server, and stands beside it. With cgroup v2 they are
+ * threaded, which is the kind that may stand below a cgroup with processes in it. So the server stays where it is.
  */
 export class Cgroups implements CpuShares {
   readonly status: CpuStatus;
@@ -39,6 +48,8 @@ export class Cgroups implements CpuShares {
   readonly #groupOf = new WeakMap<Child, Group>();
   /** The kernel changes cgroups one at a time, and waiting for that would take up the threads that read files. */
   readonly #changes = new KeyedLock();
+  readonly #removals = new Set<Promise<unknown>>();
+  readonly #heavy = new HeavyTenants();
   #made = 0;
 
   private constructor(
@@ -46,9 +57,11 @@ export class Cgroups implements CpuShares {
     private readonly name: string,
     private readonly log: Log,
   ) {
-    const having = (controller: "cpu" | "pids"): Hierarchy | undefined =>
-      hierarchies.find(({ controllers }) => controllers.includes(controller));
-    this.status = { method: "cgroups", version: having("cpu")?.version ?? 2, limitsTasks: !!having("pids") };
+    this.status = {
+      method: "cgroups",
+      version: this.#having("cpu")?.version ?? 2,
+      limitsTasks: !!this.#having("pids"),
+    };
   }
 
   static async open(log: Log): Promise<Cgroups | Lack> {
@@ -62,7 +75,7 @@ export class Cgroups implements CpuShares {
     try {
       for (const hierarchy of hierarchies) {
         await removeStale(hierarchy.own);
-        await cgroups.#makeRoot(hierarchy);
+        await cgroups.#prepare(hierarchy);
       }
       return cgroups;
     } catch (error) {
@@ -107,28 +120,40 @@ export class Cgroups implements CpuShares {
   }
 
   async close(): Promise<void> {
-    await this.#changes.run("", async () => {});
-    await this.#remove({ path: "", members: 0 });
+    this.#heavy[Symbol.dispose]();
+    await Promise.all([...this.#removals, this.#remove({ path: SPARES, members: 0 })]);
   }
 
-  async #makeRoot(hierarchy: Hierarchy): Promise<void> {
-    const root = join(hierarchy.own, this.name);
-    for (const folder of [root, join(root, SPARES)]) {
-      await mkdir(folder);
-      if (hierarchy.version === 2) await writeFile(join(folder, "cgroup.type"), "threaded");
-    }
+  async #prepare(hierarchy: Hierarchy): Promise<void> {
+    const spares = this.#folder(hierarchy, { path: SPARES, members: 0 });
+    await mkdir(spares);
     if (hierarchy.version === 1) return;
+    await writeFile(join(spares, "cgroup.type"), "threaded");
     const enabled = hierarchy.controllers.map((name) => `+${name}`).join(" ");
-    for (const folder of [hierarchy.own, root, join(root, SPARES)])
+    for (const folder of [hierarchy.own, spares])
       await writeFile(join(folder, "cgroup.subtree_control"), enabled);
+  }
+
+  #having(controller: Controller): Hierarchy | undefined {
+    return this.hierarchies.find(({ controllers }) => controllers.includes(controller));
   }
 
   /** A tenant who comes back gets a new path, since the earlier one may be about to be removed. */
   #of(namespace: string): Group {
-    return this.#tenants.getOrInsertComputed(namespace, () => ({
-      path: `tenant-${namespace}-${++this.#made}`,
-      members: 0,
-    }));
+    return this.#tenants.getOrInsertComputed(namespace, () => {
+      const group = { path: `${namespace}-${++this.#made}`, members: 0, namespace };
+      const cpu = this.#having("cpu");
+      const usage = cpu?.version === 1 ? this.#having("cpuacct") : cpu;
+      if (cpu && usage) {
+        const { version } = cpu;
+        this.#heavy.add(namespace, {
+          version,
+          cpu: this.#folder(cpu, group),
+          usage: this.#folder(usage, group),
+        });
+      }
+      return group;
+    });
   }
 
   #join(child: Child, group: Group): void {
@@ -136,8 +161,12 @@ export class Cgroups implements CpuShares {
     this.#groupOf.set(child, group);
     void child.exited.then(() => {
       if (--group.members > 0) return;
-      for (const [namespace, other] of this.#tenants) if (other === group) this.#tenants.delete(namespace);
-      return this.#remove(group);
+      if (group.namespace) {
+        this.#tenants.delete(group.namespace);
+        this.#heavy.delete(group.namespace);
+      }
+      const removal: Promise<unknown> = this.#remove(group).then(() => this.#removals.delete(removal));
+      this.#removals.add(removal);
     });
   }
 
@@ -173,7 +202,7 @@ export class Cgroups implements CpuShares {
   }
 
   #folder({ own }: Hierarchy, { path }: Group): string {
-    return join(own, this.name, path);
+    return join(own, `${this.name}-${path}`);
   }
 }
 

@@ -3,7 +3,7 @@ import { constants } from "node:fs";
 import { access, readdir, readFile, rmdir } from "node:fs/promises";
 import { join, relative } from "node:path";
 
-export type Controller = "cpu" | "pids";
+export type Controller = "cpu" | "cpuacct" | "pids";
 
 export interface Hierarchy {
   version: 1 | 2;
@@ -12,7 +12,7 @@ export interface Hierarchy {
   controllers: Controller[];
 }
 
-const CONTROLLERS: Controller[] = ["cpu", "pids"];
+const CONTROLLERS: Controller[] = ["cpu", "cpuacct", "pids"];
 
 /** Those that have one of our controllers, and in which this user may make a cgroup. */
 export async function writableHierarchies(): Promise<Hierarchy[]> {
