@@ -36,6 +36,8 @@ const PROBE = {
       invoke: (name) => fetch(process.env.SLESS_FUNCTIONS_URL + "/" + name, {
         headers: { authorization: "Bearer " + process.env.SLESS_FUNCTION_TOKEN },
       }).then((response) => response.text()),
+      echo: (url) => fetch(url, { method: "POST", body: Buffer.alloc(20e6, 1) })
+        .then((response) => response.arrayBuffer()).then((body) => body.byteLength),
       get: (url) => fetch(url).then((response) => response.text()),
     };
     module.exports = async ({ request: { query } }) => ({ body: { result: await actions[query.action](JSON.parse(query.with)) } });`,
@@ -93,7 +95,7 @@ describe("a new installation behind a proxy, run by root", () => {
     await server.start();
     [first, tenant] = await Promise.all([
       withProbe(server, "local"),
-      withProbe(server, "second", { canInvoke: ["hello"] }),
+      withProbe(server, "second", { canInvoke: ["hello"], memoryMb: 512 }),
     ]);
   });
   afterAll(() => server.stop());
@@ -116,6 +118,11 @@ describe("a new installation behind a proxy, run by root", () => {
     const others = onPort(["10.2.0.7", MACHINE.private, MACHINE.ipv6], DATABASE_PORT);
     expect(await ask(tenant, "reach", [...allowed, ...others])).toEqual(allowed);
     expect(await ask(tenant, "get", `http://localhost:${DATABASE_PORT}`)).toBe("reached");
+  });
+
+  test("large bodies pass both ways", async () => {
+    for (const host of [INTERNET.ipv4, "127.0.0.1"])
+      expect(await ask(tenant, "echo", `http://${host}:${DATABASE_PORT}`)).toBe(20e6);
   });
 
   test("a function calls another through the gateway", async () => {

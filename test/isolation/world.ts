@@ -10,7 +10,7 @@ export const INTERNET = { ipv4: "198.51.100.7", ipv6: "2001:db8:2::7" };
 export const PRIVATE_IPV4 = ["10.2.0.7", "172.16.0.7", "192.168.0.7", "100.64.0.7", "169.254.7.7"];
 /** The last two stand for 10.2.0.7, through NAT64 and 6to4. */
 export const PRIVATE_IPV6 = ["fd00:2::7", "64:ff9b::a02:7", "2002:a02:7::1"];
-/** Both the machine and the internet answer `reached` on these, at every address that they have. */
+/** Both the machine and the internet answer `reached` on these, at every address that they have, and echo a POST. */
 export const PORTS = [7001, 7002, 7003];
 
 const NOBODY = 65_534;
@@ -21,7 +21,7 @@ export async function run(script: string) {
 }
 
 const ANSWER = `for (const port of ${JSON.stringify(PORTS)})
-  Bun.serve({ hostname: "::", port, fetch: () => new Response("reached") });
+  Bun.serve({ hostname: "::", port, fetch: async (request) => new Response(request.method === "POST" ? await request.bytes() : "reached") });
 console.log("listening");`;
 
 async function listening(command: string[], script: string) {

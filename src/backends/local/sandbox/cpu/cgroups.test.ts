@@ -34,6 +34,7 @@ describeWith(["bwrap"], "with cgroups", () => {
     async () => {
       const marker = `600.${process.pid}`;
       const sleeper = `require("child_process").spawn("sleep", ["${marker}"]); ${handler("return { status: 200 };")}`;
+      const before = groupsOf(process.pid);
       await using bench = await startBench();
       const other = await bench.tenantOf("other");
       await bench.package("build", {
@@ -61,7 +62,7 @@ describeWith(["bwrap"], "with cgroups", () => {
           expect(Number(readFileSync(join(folder, "pids.max"), "utf8"))).toBe(MOST_TASKS_OF_A_TENANT);
       });
       await bench.stop();
-      expect(groupsOf(process.pid)).toEqual([]);
+      expect(groupsOf(process.pid).filter((name) => !before.includes(name))).toEqual([]);
     },
   );
 

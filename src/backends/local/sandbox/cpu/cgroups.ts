@@ -22,14 +22,12 @@ import type { CpuShares, CpuStatus } from "./shares.ts";
 /** Processes and threads, for all of a tenant's functions and builds together. */
 export const MOST_TASKS_OF_A_TENANT = 4096;
 
+const SUBTREE = "cgroup.subtree_control";
 const SPARES = "spares";
 /** Moving a process stops a thread for some milliseconds, so it waits until the first call is likely over. */
 const MOVE_DELAY_MS = 50;
 const MOVE_MS = 10_000;
 const REMOVAL_TRIES = 100;
-
-const REMEDY =
-  "Run sless as a systemd service with Delegate=yes, or with `systemd-run --user --scope -p Delegate=yes sless up`.";
 
 interface Group {
   /** Its path, after the prefix that all of this server's have. */
@@ -50,6 +48,8 @@ export class Cgroups implements CpuShares {
   readonly #changes = new KeyedLock();
   readonly #removals = new Set<Promise<unknown>>();
   readonly #heavy = new HeavyTenants();
+  /** The controllers that were turned on for the children of the server's own cgroup. */
+  readonly #enabled: { own: string; names: Controller[] }[] = [];
   #made = 0;
 
   private constructor(
@@ -66,10 +66,8 @@ export class Cgroups implements CpuShares {
 
   static async open(log: Log): Promise<Cgroups | Lack> {
     const hierarchies = await writableHierarchies();
-    if (!hierarchies.some(({ controllers }) => controllers.includes("cpu"))) {
-      const remedy = process.platform === "linux" ? REMEDY : "Run sless on Linux.";
-      return { reason: "this user has no cgroup with the cpu controller", remedy };
-    }
+    if (!hierarchies.some(({ controllers }) => controllers.includes("cpu")))
+      return { reason: "this user has no cgroup with the cpu controller", remedy: remedy() };
     const name = `${namePrefix()}${process.pid}-${crypto.randomUUID().slice(0, 8)}`;
     const cgroups = new Cgroups(hierarchies, name, log);
     try {
@@ -80,7 +78,7 @@ export class Cgroups implements CpuShares {
       return cgroups;
     } catch (error) {
       await cgroups.close();
-      return { reason: `a cgroup could not be made (${messageOf(error)})`, remedy: REMEDY };
+      return { reason: `a cgroup could not be made (${messageOf(error)})`, remedy: remedy() };
     }
   }
 
@@ -122,6 +120,11 @@ export class Cgroups implements CpuShares {
   async close(): Promise<void> {
     this.#heavy[Symbol.dispose]();
     await Promise.all([...this.#removals, this.#remove({ path: SPARES, members: 0 })]);
+    for (const { own, names } of this.#enabled) {
+      // Another server in the same cgroup may need them still.
+      if ((await childrenOf(own)).length > 0) continue;
+      await writeFile(join(own, SUBTREE), names.map((name) => `-${name}`).join(" ")).catch(() => {});
+    }
   }
 
   async #prepare(hierarchy: Hierarchy): Promise<void> {
@@ -129,9 +132,13 @@ export class Cgroups implements CpuShares {
     await mkdir(spares);
     if (hierarchy.version === 1) return;
     await writeFile(join(spares, "cgroup.type"), "threaded");
+    const before = await wordsIn(join(hierarchy.own, SUBTREE));
+    this.#enabled.push({
+      own: hierarchy.own,
+      names: hierarchy.controllers.filter((name) => !before.includes(name)),
+    });
     const enabled = hierarchy.controllers.map((name) => `+${name}`).join(" ");
-    for (const folder of [hierarchy.own, spares])
-      await writeFile(join(folder, "cgroup.subtree_control"), enabled);
+    for (const folder of [hierarchy.own, spares]) await writeFile(join(folder, SUBTREE), enabled);
   }
 
   #having(controller: Controller): Hierarchy | undefined {
@@ -204,6 +211,15 @@ export class Cgroups implements CpuShares {
   #folder({ own }: Hierarchy, { path }: Group): string {
     return join(own, `${this.name}-${path}`);
   }
+}
+
+function remedy(): string {
+  if (process.platform !== "linux") return "Run sless on Linux.";
+  const service =
+    "as a systemd service with Delegate=yes, or with `systemd-run --user --scope -p Delegate=yes sless up`";
+  // systemd gives an ordinary user no controller of cgroup v1.
+  if (existsSync("/sys/fs/cgroup/cgroup.controllers")) return `Run sless ${service}.`;
+  return `Run sless as root, where /sys/fs/cgroup is writable. Or boot with cgroup v2 (systemd.unified_cgroup_hierarchy=1), and run it ${service}.`;
 }
 
 /** Returns how many it found. */

@@ -27,6 +27,8 @@ const IPV6 = ["--address", "fd73:6c65:7373::2", "--gateway", "fe80::1"];
 const COMMON = [
   ...["--foreground", "--quiet", "--pid", "/dev/stdout", "--no-netns-quit", "--config-net"],
   ...["--ns-ifname", "eth0", "--mac-addr", "02:73:6c:65:73:73", "--no-dhcp", "--no-dhcpv6", "--no-ra"],
+  // Errors still go to stderr. Without a log file, each start would write to the system's log.
+  ...["--log-file", "/dev/null"],
   // By default pasta maps its gateway's address to the machine's loopback, and publishes every port inside.
   ...["--no-map-gw", "--tcp-ports", "none", "--udp-ports", "none"],
 ];
@@ -94,7 +96,7 @@ exec ${line([nsenter, network])} "$@"`;
 function flagsOf({ loopbackPorts, ipv6Interface, forwardsQueries, mountPoint }: Link): string[] {
   const ports = loopbackPorts === "all" ? "auto" : [...new Set(loopbackPorts)].join(",") || "none";
   return [
-    ...[...COMMON, "--netns", mountPoint, "--tcp-ns", ports, "--udp-ns", "none", ...IPV4],
+    ...[...COMMON, "--netns", mountPoint, "--tcp-ns", ports, "--udp-ns", ports, ...IPV4],
     ...(forwardsQueries ? ["--dns-forward", FORWARDED_RESOLVER] : []),
     // With an interface named, pasta also starts on a machine that has no default route.
     ...(ipv6Interface ? ["--interface", ipv6Interface, ...IPV6] : ["--interface", "lo", "--ipv4-only"]),
