@@ -15,6 +15,7 @@ import { keys } from "./keys.ts";
 import { logIds } from "./log-ids.ts";
 import { logs } from "./logs.ts";
 import { neighbours } from "./neighbours.ts";
+import { privateNetwork } from "./private-network.ts";
 import { queues } from "./queues.ts";
 import { scale } from "./scale.ts";
 import { scaleOut } from "./scale-out.ts";
@@ -31,6 +32,7 @@ const parts = {
   queues,
   connections,
   starts,
+  "private-network": privateNetwork,
   scale,
   "scale-out": scaleOut,
   functions,

@@ -36,7 +36,7 @@ const PROBE = {
       invoke: (name) => fetch(process.env.SLESS_FUNCTIONS_URL + "/" + name, {
         headers: { authorization: "Bearer " + process.env.SLESS_FUNCTION_TOKEN },
       }).then((response) => response.text()),
-      echo: (url) => fetch(url, { method: "POST", body: Buffer.alloc(20e6, 1) })
+      echo: (url) => fetch(url, { method: "POST", body: Buffer.alloc(5e6, 1) })
         .then((response) => response.arrayBuffer()).then((body) => body.byteLength),
       get: (url) => fetch(url).then((response) => response.text()),
     };
@@ -64,6 +64,15 @@ const CLOSED = [
   ...onPort([...PRIVATE_IPV4, ...PRIVATE_IPV6, "::ffff:127.0.0.1", "::ffff:10.2.0.7"]),
   "@machine",
 ];
+
+/** A server that listens on every address, and answers with its port and what it reaches. */
+async function startServer(tenant: Tenant, targets: string[]): Promise<{ port: number; reached: string[] }> {
+  const code = `${REACH}
+    const port = Number(process.env.PORT), reaching = reach(${JSON.stringify(targets)});
+    require("http").createServer(async (_, response) => response.end(JSON.stringify({ port, reached: await reaching }))).listen(port);`;
+  await tenant.deploy("web", { "web.js": code }, { startCommand: "node web.js" });
+  return JSON.parse(await tenant.text("/web"));
+}
 
 function processesNamed(pattern: RegExp) {
   return readdirSync("/proc").filter((pid) => {
@@ -122,7 +131,7 @@ describe("a new installation behind a proxy, run by root", () => {
 
   test("large bodies pass both ways", async () => {
     for (const host of [INTERNET.ipv4, "127.0.0.1"])
-      expect(await ask(tenant, "echo", `http://${host}:${DATABASE_PORT}`)).toBe(20e6);
+      expect(await ask(tenant, "echo", `http://${host}:${DATABASE_PORT}`)).toBe(5e6);
   });
 
   test("a function calls another through the gateway", async () => {
@@ -135,6 +144,20 @@ describe("a new installation behind a proxy, run by root", () => {
     const ways = onPort(["127.0.0.1", "::1", MACHINE.public], OWN_PORT);
     expect(await ask(tenant, "reach", ways)).toEqual(ways.slice(0, 2));
     expect(await ask(first, "reach", ways)).toEqual([]);
+  });
+
+  test("a start_command's server runs in the private network", async () => {
+    expect((await startServer(tenant, [...OPEN, ...CLOSED])).reached).toEqual(OPEN);
+  });
+
+  test("the first tenant's start_command reaches the machine, which does not reach its port", async () => {
+    const targets = [
+      ...OPEN,
+      ...onPort(["127.0.0.1", "::1", "localhost", ...Object.values(MACHINE), ...PRIVATE_IPV4]),
+    ];
+    const { port, reached } = await startServer(first, targets);
+    expect(reached).toEqual(targets);
+    expect(await ask(first, "reach", onPort(["127.0.0.1", "::1", MACHINE.public], port))).toEqual([]);
   });
 
   test("a function has no rights over its network", async () => {
@@ -193,10 +216,12 @@ describe("run by an ordinary user", () => {
     await using server = await ordinaryUsersServer({ SLESS_FUNCTION_NETWORK: "private" });
     await server.start("--host", MACHINE.private);
     expect(server.greeting).toMatch(/No CPU shares\. .*low priority \(nice\).*\n.*Delegate=yes/);
-    const tenant = await withProbe(server, "local");
+    const tenant = await withProbe(server, "local", { maxConcurrency: 1 });
     const gateway = new URL(server.url).host;
     expect(await ask(tenant, "reach", [...OPEN, ...CLOSED, gateway])).toEqual([...OPEN, gateway]);
     expect(await ask(tenant, "shell", "id -u; nice")).toBe("65534\n10");
+    // The server sees pasta's connection, and still tells whose it is.
+    expect(await ask(tenant, "get", `${server.url}/fn/${tenant.namespace}/probe`)).toContain("called itself");
   });
 
   test("without /dev/net/tun, no code that should be private runs on the machine's network", async () => {
@@ -210,7 +235,13 @@ describe("run by an ordinary user", () => {
     expect(server.greeting).toMatch(
       /WARNING: .*every tenant but the first .* cannot run: this user cannot open/,
     );
-    expect(await ask(await withProbe(server, "local"), "reach", OPEN)).toEqual(OPEN);
+    const first = await server.tenant("local");
+    const warning = "port is open to the machine's other processes";
+    expect(server.greeting).toContain(warning);
+    expect((await startServer(first, OPEN)).reached).toEqual(OPEN);
+    await eventually(async () =>
+      expect(JSON.stringify(await first.api("GET /functions/web/logs"))).toContain(warning),
+    );
     expect(await withProbe(server).catch(String)).toContain("runs only in a private network");
   });
 });

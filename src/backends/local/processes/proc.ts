@@ -30,13 +30,23 @@ export async function cpuMsOf(pid: number): Promise<number> {
   return ticks.reduce((sum, field) => sum + Number(field), 0) * TICK_MS;
 }
 
-/** The local ports of the TCP sockets that they hold. */
+/** In a network of its own, a sandbox's connections are made by pasta, which runs beside bubblewrap's first process. */
+async function connectorOf(pid: number): Promise<number> {
+  const [theirs, ours] = await Promise.all(
+    [pid, "self"].map((it) => readlink(`/proc/${it}/ns/net`).catch(() => "")),
+  );
+  const parentOf = async (child: number): Promise<number> =>
+    Number(/^PPid:\s+(\d+)/m.exec(await read(`/proc/${child}/status`))?.[1]);
+  return theirs === ours ? pid : parentOf(await parentOf(pid));
+}
+
+/** The local ports of the TCP sockets that they hold in the machine's network. */
 export async function tcpPortsOf(pid: number): Promise<number[]> {
   const targets = new Set<string>();
-  for (const folder of await foldersOf(pid))
+  for (const folder of await foldersOf(await connectorOf(pid)))
     for (const name of await list(`${folder}/fd`))
       targets.add(await readlink(`${folder}/fd/${name}`).catch(() => ""));
-  const tables = await Promise.all(["tcp", "tcp6"].map((name) => read(`/proc/${pid}/net/${name}`)));
+  const tables = await Promise.all(["tcp", "tcp6"].map((name) => read(`/proc/self/net/${name}`)));
   return tables
     .flatMap((table) => table.split("\n").map((row) => row.trim().split(/\s+/)))
     .filter((fields) => targets.has(`socket:[${fields[9]}]`))

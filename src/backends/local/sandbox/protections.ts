@@ -24,7 +24,7 @@ export async function protectionsOf(sandbox: TenantSandbox, buildDiskMb: number)
     network: await network(sandbox.networks),
     ports: await ports(sandbox.networks),
     cpu: cpu(sandbox.cpu.status),
-    disk: on(`A build is stopped once it has written ${buildDiskMb} MB (SLESS_BUILD_DISK_MB).`),
+    disk: on(`A build is stopped once it has more than ${buildDiskMb} MB on disk (SLESS_BUILD_DISK_MB).`),
   };
 }
 

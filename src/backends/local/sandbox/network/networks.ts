@@ -1,4 +1,4 @@
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { isIP } from "node:net";
 import { join } from "node:path";
 import type { Child } from "#backends/local/sandbox/child.ts";
@@ -12,7 +12,7 @@ import { Problem } from "#support/problem.ts";
 import { destinationsOf, type MachineNetwork, readMachineNetwork, resolversIn } from "./machine.ts";
 import { FORWARDED_RESOLVER, type Link, lackOfTools, launcherOf } from "./pasta.ts";
 import { proxiesIn, registriesIn } from "./registries.ts";
-import { covers, isPublic, rulesOf } from "./rules.ts";
+import { covers, isForwarded, isPublic, rulesOf } from "./rules.ts";
 
 /** `outbound` reaches what `host` does, but nothing outside can reach a port in it. */
 export type NetworkKind = "host" | "outbound" | "private";
@@ -106,6 +106,7 @@ export class Networks {
     const mounts = new MountSet(true);
     mounts.entries.push(...launch.mounts.entries);
     if (this.#hasLoopbackResolver()) mounts.expose(this.#file("resolv.conf"), "/etc/resolv.conf");
+    if (kind === "outbound") mounts.expose(this.#file("hosts"), "/etc/hosts");
     const launcher = [...(launch.launcher ?? []), ...launcherOf(this.#linkOf(kind, launch.reaches))];
     const child = this.sandbox.spawn({ ...launch, mounts, launcher });
     if (kind === "private") this.#living.set(child, launch.onLine);
@@ -136,6 +137,9 @@ export class Networks {
 
   readonly #prepare = once(async () => {
     await writeFile(this.#file("network"), "");
+    // pasta accepts on ::1 even for a server that has only 127.0.0.1, so a client would not go on to try that.
+    const hosts = await readFile("/etc/hosts", "utf8").catch(() => "127.0.0.1 localhost\n");
+    await writeFile(this.#file("hosts"), hosts.replace(/^::1\s.*$/gm, "::1 ip6-localhost ip6-loopback"));
     await Promise.all([this.#readMachine(), this.#lookUpGateways()]);
     void this.#follow();
   });
@@ -144,14 +148,14 @@ export class Networks {
     const { own, ipv6Interface } = this.#machine;
     const forwardsQueries = this.#resolvers()[0]?.address === FORWARDED_RESOLVER;
     const common = { ipv6Interface, forwardsQueries, mountPoint: this.#file("network") };
-    if (kind === "outbound") return { ...common, loopbackPorts: "all" };
+    if (kind === "outbound") return { ...common, mirroredPorts: "all" };
     const needed = [...this.#gateways.values(), ...this.#resolvers(), ...reaches];
     const allowed = [...this.policy.allowed, ...needed.filter((to) => this.#isClosed(to))];
     const ports = allowed
-      .filter((to) => isLoopbackAddress(to.address) && !isOtherLoopback(to))
+      .filter((to) => isLoopbackAddress(to.address) && !isOtherLoopback(to) && !isForwarded(to))
       .map(({ port }) => port);
-    const loopbackPorts = ports.every((port) => port !== undefined) ? ports : "all";
-    return { ...common, loopbackPorts, rules: rulesOf(allowed, own) };
+    const mirroredPorts = ports.every((port) => port !== undefined) ? ports : "all";
+    return { ...common, mirroredPorts, rules: rulesOf(allowed, own) };
   }
 
   #isClosed(destination: Destination): boolean {

@@ -4,12 +4,16 @@ import { dyingWithParent } from "#backends/local/sandbox/plain.ts";
 import type { Lack } from "#backends/local/sandbox/sandbox.ts";
 import { SYSTEM_PATH } from "#support/mount-set.ts";
 import { shellWord } from "#support/quoting.ts";
+import { MACHINE_LOOPBACK } from "./rules.ts";
 
 export interface Link {
   /** Without rules, everything that the machine reaches is open. */
   rules?: string;
-  /** The ports of the machine's loopback that appear on the namespace's. */
-  loopbackPorts: number[] | "all";
+  /**
+   * The ports of the machine's loopback on which pasta listens inside. The rules forward what they can instead,
+   * since this way older pastas can hang on a large transfer.
+   */
+  mirroredPorts: number[] | "all";
   ipv6Interface?: string;
   /** Only if it is needed: with it, older pastas give the wrong sender to the answers of a resolver asked directly. */
   forwardsQueries: boolean;
@@ -21,7 +25,7 @@ export interface Link {
 export const FORWARDED_RESOLVER = "192.0.0.3";
 
 // The namespace has addresses of its own, so that the machine's still mean the machine. These are never routed.
-const IPV4 = ["--address", "192.0.0.2", "--netmask", "29", "--gateway", "192.0.0.1"];
+const IPV4 = ["--address", "192.0.0.2", "--netmask", "29", "--gateway", MACHINE_LOOPBACK];
 const IPV6 = ["--address", "fd73:6c65:7373::2", "--gateway", "fe80::1"];
 
 const COMMON = [
@@ -29,9 +33,18 @@ const COMMON = [
   ...["--ns-ifname", "eth0", "--mac-addr", "02:73:6c:65:73:73", "--no-dhcp", "--no-dhcpv6", "--no-ra"],
   // Errors still go to stderr. Without a log file, each start would write to the system's log.
   ...["--log-file", "/dev/null"],
-  // By default pasta maps its gateway's address to the machine's loopback, and publishes every port inside.
-  ...["--no-map-gw", "--tcp-ports", "none", "--udp-ports", "none"],
+  // By default pasta publishes every port inside.
+  ...["--tcp-ports", "none", "--udp-ports", "none"],
 ];
+
+const KERNEL_SETTINGS = [
+  // An IPv6 address is otherwise unusable for its first second.
+  ["ipv6/conf/default/accept_dad", "0"],
+  // This lets the rules send a connection from loopback to pasta.
+  ["ipv4/conf/all/route_localnet", "1"],
+  // pasta drops what it cannot pass on yet, after which BBR takes many seconds to recover.
+  ["ipv4/tcp_congestion_control", "reno"],
+].map(([name, value]) => `echo ${value} 2>/dev/null >/proc/sys/net/${name}`);
 
 const PACKAGES = { pasta: "passt", nft: "nftables", unshare: "util-linux", nsenter: "util-linux" };
 type Program = keyof typeof PACKAGES;
@@ -71,8 +84,7 @@ export function launcherOf(link: Link): string[] {
     (program) => find(program) ?? program,
   ) as [string, string, string, string];
   const network = `--net=${link.mountPoint}`;
-  // An IPv6 address is otherwise unusable for its first second.
-  const prepare = `echo 0 2>/dev/null >/proc/sys/net/ipv6/conf/default/accept_dad; [ -z "$1" ] || exec "$0" "$1"`;
+  const prepare = [...KERNEL_SETTINGS, '[ -z "$1" ] || exec "$0" "$1"'].join("\n");
   const line = (words: string[]): string => words.map(shellWord).join(" ");
   // pasta prints its pid when it is ready. If it ends later, nobody reads the `echo`, and the sandbox is killed.
   const script = `PATH=${SYSTEM_PATH}
@@ -93,10 +105,11 @@ exec ${line([nsenter, network])} "$@"`;
   return dyingWithParent([unshare, ...namespaces, "/bin/sh", "-c", script, "sh"]);
 }
 
-function flagsOf({ loopbackPorts, ipv6Interface, forwardsQueries, mountPoint }: Link): string[] {
-  const ports = loopbackPorts === "all" ? "auto" : [...new Set(loopbackPorts)].join(",") || "none";
+function flagsOf({ rules, mirroredPorts, ipv6Interface, forwardsQueries, mountPoint }: Link): string[] {
+  const ports = mirroredPorts === "all" ? "auto" : [...new Set(mirroredPorts)].join(",") || "none";
   return [
     ...[...COMMON, "--netns", mountPoint, "--tcp-ns", ports, "--udp-ns", ports, ...IPV4],
+    ...(rules ? [] : ["--no-map-gw"]),
     ...(forwardsQueries ? ["--dns-forward", FORWARDED_RESOLVER] : []),
     // With an interface named, pasta also starts on a machine that has no default route.
     ...(ipv6Interface ? ["--interface", ipv6Interface, ...IPV6] : ["--interface", "lo", "--ipv4-only"]),

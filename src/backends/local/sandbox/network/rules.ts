@@ -1,6 +1,9 @@
 // The firewall of a private network, in nftables' language.
 import { BlockList, isIP } from "node:net";
-import { type Destination, isLoopbackAddress } from "#support/destination.ts";
+import { type Destination, isLoopbackAddress, isOtherLoopback } from "#support/destination.ts";
+
+/** pasta takes the address of its gateway for the machine's 127.0.0.1. */
+export const MACHINE_LOOPBACK = "192.0.0.1";
 
 const CLOSED_IPV4 = [
   ...["0.0.0.0/8", "127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"],
@@ -29,11 +32,22 @@ export function covers(destinations: Destination[], { address, port }: Destinati
   return listOf(onPort).check(address, familyOf(address));
 }
 
-/** The rules see only the namespace's own loopback. What pasta forwards from there is decided by its flags. */
+/** Whether the rules can forward it. They cannot send ::1 elsewhere, nor tell which ports a process keeps for itself. */
+export function isForwarded(to: Destination): boolean {
+  return (
+    to.address !== "::1" && isLoopbackAddress(to.address) && !isOtherLoopback(to) && to.port !== undefined
+  );
+}
+
 export function rulesOf(allowed: Destination[], own: Destination[]): string {
   const ownPublic = own.filter(isPublic);
   const ipv4 = [...CLOSED_IPV4, ...ownPublic.filter(({ address }) => isIP(address) === 4)];
   const closed = [...ipv4, ...ipv4.map(throughNat64), ...TUNNELLED_IPV6, ...ownPublic];
+  const forwarded = allowed.filter(isForwarded);
+  const open = [
+    ...allowed.filter(({ address }) => !isLoopbackAddress(address)),
+    ...forwarded.map(({ port }) => ({ address: MACHINE_LOOPBACK, port })),
+  ];
   const neighbours = "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept";
   const lines = (rules: string[]): string => [...new Set(rules)].sort().join("\n");
   return `table inet sless {
@@ -41,11 +55,19 @@ chain refuse {
 meta l4proto tcp reject with tcp reset
 reject with icmpx type admin-prohibited
 }
+chain forwarding {
+type nat hook output priority -100;
+${lines(forwarded.map(({ port }) => `${matchOf({ address: "127.0.0.1", port })} dnat ip to ${MACHINE_LOOPBACK}`))}
+}
+chain leaving {
+type nat hook postrouting priority 100;
+ip saddr 127.0.0.0/8 ip daddr ${MACHINE_LOOPBACK} masquerade
+}
 chain outgoing {
 type filter hook output priority 0; policy drop;
 oifname "lo" accept
 ${neighbours}
-${lines(allowed.filter(({ address }) => !isLoopbackAddress(address)).map((to) => `${matchOf(to)} accept`))}
+${lines(open.map((to) => `${matchOf(to)} accept`))}
 ${lines(closed.map((to) => `${matchOf(to)} goto refuse`))}
 meta nfproto ipv4 accept
 ${lines(OPEN_IPV6.map((to) => `${matchOf(to)} accept`))}
