@@ -25,6 +25,7 @@ sockets() {
 }
 
 is_taken() {
+  case " ${SLESS_FORWARDED_PORTS-} " in *" $1 "*) return 0 ;; esac
   [ -f /proc/net/tcp ] || { nc -z 127.0.0.1 "$1" 2>/dev/null; return; }
   case $(sockets 0A) in *:$(printf %04X "$1")" "*) ;; *) return 1 ;; esac
 }

@@ -1,8 +1,8 @@
-import { letCallsPass } from "#support/time-slices.ts";
 import type { Context, MiddlewareHandler } from "hono";
 import type { ObjectKey } from "#store/store.ts";
 import { readBody, type SizeLimit } from "#support/bodies.ts";
 import { Problem } from "#support/problem.ts";
+import { letCallsPass } from "#support/time-slices.ts";
 import type { ApiEnv, Services } from "./services.ts";
 
 /** Finds the caller and its tenant, made on its first request, and refuses a path whose `:namespace` is another's. */

@@ -24,11 +24,11 @@ export function chooseNetwork(
   settings: Settings,
   directory: DataDirectory,
   host: string,
-  listeners: ({ url: string } | undefined)[],
+  listeners: ({ numericUrl: string } | undefined)[],
 ): NetworkPolicy {
   const isPublic = isServedBeyondLoopback(host, settings);
   if (isPublic) directory.notePublic();
-  const urls = [...listeners.map((listener) => listener?.url), settings.SLESS_PUBLIC_URL];
+  const urls = [...listeners.map((listener) => listener?.numericUrl), settings.SLESS_PUBLIC_URL];
   return networkPolicyOf(
     settings,
     directory.defaultNetwork(isPublic),

@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { StreamedResponse } from "#gateway/bodies/streamed-response.ts";
 import type { Answer } from "#gateway/gateway.ts";
 import { bridge, Upgrade } from "#gateway/websockets/bridge.ts";
@@ -33,6 +34,13 @@ export class Listener {
   get url(): string {
     const host = { "0.0.0.0": "127.0.0.1", "::": "::1" }[this.hostname] ?? this.hostname;
     return `http://${host.includes(":") ? `[${host}]` : host}:${this.port}`;
+  }
+
+  /** As `url`, but with the one address that it took of those that a name such as `localhost` has. */
+  get numericUrl(): string {
+    const { address } = this.#server as BunServer & { address?: { address: string } };
+    if (isIP(this.hostname) || !address) return this.url;
+    return `http://${isIP(address.address) === 6 ? `[${address.address}]` : address.address}:${this.port}`;
   }
 
   get port(): number {

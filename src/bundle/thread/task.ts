@@ -1,8 +1,9 @@
 // Work that grows with a tenant's code must not run on the thread that serves calls. It is declared as a task, which a
 // server gives to its code thread. Small code is not worth the trip, and a provider or the CLI has no such thread.
-import { letCallsPass } from "#support/time-slices.ts";
+
 import { type ArchiveLimits, defaultArchiveLimits } from "#bundle/limits.ts";
 import { isProblem } from "#support/problem.ts";
+import { letCallsPass } from "#support/time-slices.ts";
 import { amountIn } from "./transfer.ts";
 
 export interface TaskRunner {
@@ -49,7 +50,8 @@ export function unzippingTask<A extends unknown[], R>(
   const large = largeTask(name, work);
   return async (bytes, limits = defaultArchiveLimits, ...rest) => {
     try {
-      if (runner && isSmall(bytes)) return await betweenCalls(() => work(bytes, smallWithin(limits), ...rest));
+      if (runner && isSmall(bytes))
+        return await betweenCalls(() => work(bytes, smallWithin(limits), ...rest));
     } catch (error) {
       if (!isProblem(error, "too_large")) throw error;
     }

@@ -1,4 +1,3 @@
-import { letCallsPass } from "#support/time-slices.ts";
 import type { Database } from "bun:sqlite";
 import { isDeepStrictEqual } from "node:util";
 import {
@@ -18,6 +17,7 @@ import {
 import { changed, notFound } from "#store/writes.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { openDatabase } from "#support/sqlite.ts";
+import { letCallsPass } from "#support/time-slices.ts";
 import { ChangeFeed } from "./change-feed.ts";
 
 export const migrations = [

@@ -22,7 +22,7 @@ export interface NetworkPolicy {
   /** The namespace of a tenant who stays on the machine's network. */
   exempt?: string;
   allowed: Destination[];
-  /** The addresses at which the gateway listens or is published. */
+  /** The addresses at which the gateway listens, first, or is published. */
   gateways: string[];
 }
 
@@ -106,9 +106,13 @@ export class Networks {
     const mounts = new MountSet(true);
     mounts.entries.push(...launch.mounts.entries);
     if (this.#hasLoopbackResolver()) mounts.expose(this.#file("resolv.conf"), "/etc/resolv.conf");
-    if (kind === "outbound") mounts.expose(this.#file("hosts"), "/etc/hosts");
-    const launcher = [...(launch.launcher ?? []), ...launcherOf(this.#linkOf(kind, launch.reaches))];
-    const child = this.sandbox.spawn({ ...launch, mounts, launcher });
+    if (kind === "outbound" && this.#gatewayAddress() !== "::1")
+      mounts.expose(this.#file("hosts"), "/etc/hosts");
+    const link = this.#linkOf(kind, launch.reaches);
+    const launcher = [...(launch.launcher ?? []), ...launcherOf(link)];
+    // A start_command must not be given one of these ports, which look free from inside.
+    const env = { ...launch.env, SLESS_FORWARDED_PORTS: link.forwardedPorts.join(" ") };
+    const child = this.sandbox.spawn({ ...launch, mounts, launcher, env });
     if (kind === "private") this.#living.set(child, launch.onLine);
     void child.exited.then(() => this.#living.delete(child));
     return child;
@@ -123,9 +127,12 @@ export class Networks {
     const lack = this.visibleLackOf(kind);
     if (lack) return lack;
     await this.#prepare();
-    const [listener] = this.policy.gateways.map((url) => new URL(url).hostname);
-    if (listener && isOtherLoopback({ address: listener }))
-      return { reason: `pasta cannot reach the gateway on ${listener}`, remedy: "Use --host 127.0.0.1." };
+    const gateway = this.#gatewayAddress();
+    if (isOtherLoopback({ address: gateway }) || (gateway === "::1" && !this.#machine.ipv6Interface))
+      return {
+        reason: `pasta cannot reach the gateway on ${gateway}`,
+        remedy: "Use --host 127.0.0.1 or 0.0.0.0.",
+      };
     const failure = await failureOf((launch) => this.spawn(kind, launch));
     if (failure === undefined) return undefined;
     return {
@@ -144,18 +151,23 @@ export class Networks {
     void this.#follow();
   });
 
-  #linkOf(kind: NetworkKind, reaches: Destination[] = []): Link {
+  #linkOf(kind: NetworkKind, reaches: Destination[] = []): Link & { forwardedPorts: unknown[] } {
     const { own, ipv6Interface } = this.#machine;
     const forwardsQueries = this.#resolvers()[0]?.address === FORWARDED_RESOLVER;
     const common = { ipv6Interface, forwardsQueries, mountPoint: this.#file("network") };
-    if (kind === "outbound") return { ...common, mirroredPorts: "all" };
+    if (kind === "outbound") return { ...common, mirroredPorts: "all", forwardedPorts: [] };
     const needed = [...this.#gateways.values(), ...this.#resolvers(), ...reaches];
     const allowed = [...this.policy.allowed, ...needed.filter((to) => this.#isClosed(to))];
     const ports = allowed
       .filter((to) => isLoopbackAddress(to.address) && !isOtherLoopback(to) && !isForwarded(to))
       .map(({ port }) => port);
     const mirroredPorts = ports.every((port) => port !== undefined) ? ports : "all";
-    return { ...common, mirroredPorts, rules: rulesOf(allowed, own) };
+    const forwardedPorts = allowed.filter(isForwarded).map(({ port }) => port);
+    return { ...common, mirroredPorts, forwardedPorts, rules: rulesOf(allowed, own) };
+  }
+
+  #gatewayAddress(): string {
+    return URL.parse(this.policy.gateways[0] ?? "")?.hostname.replace(/^\[|\]$/g, "") ?? "";
   }
 
   #isClosed(destination: Destination): boolean {
