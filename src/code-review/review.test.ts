@@ -4,6 +4,7 @@ import { readSettings } from "#app/settings.ts";
 import { TenantNames } from "#auth/tenant.ts";
 import { MB } from "#support/bodies.ts";
 import { silentLog } from "#support/log.ts";
+import { eventually } from "#test/eventually.ts";
 import type { Tree } from "#test/files.ts";
 import { freePorts } from "#test/ports.ts";
 import { FakeReviewer, saying } from "#test/reviewer.ts";
@@ -131,4 +132,17 @@ test("input is bounded, the author's code goes first, and what is cut of that is
   ]);
   expect(model.timesAskedAbout("mine")).toBe(2);
   for (const { code } of model.requests) expect(code.length).toBeLessThanOrEqual(2048);
+});
+
+test("one tenant's flood gets half of the reviews at once, and another's code is reviewed meanwhile", async () => {
+  using model = new FakeReviewer();
+  const opened = Promise.withResolvers<undefined>();
+  model.intercept = (body) => (JSON.stringify(body).includes("FLOOD") ? opened.promise : undefined);
+  const { check } = reviewing(model, { SLESS_REVIEW_TIMEOUT: "50s" });
+  const flood = Array.from({ length: 25 }, (_, index) => check({ "a.js": `FLOOD ${index}` }));
+  await eventually(() => expect(model.timesAskedAbout("FLOOD")).toBe(10));
+  await expect(check({ "a.js": "MINER" }, "bob")).rejects.toMatchObject({ code: "bad_request" });
+  expect(model.timesAskedAbout("FLOOD")).toBe(10);
+  opened.resolve(undefined);
+  expect((await Promise.all(flood)).flat()).toEqual([]);
 });

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { isProblem, Problem } from "./problem.ts";
 
 export interface SizeLimit {
@@ -57,6 +58,22 @@ function hasLengthWithin({ headers }: Request, limit: SizeLimit): boolean {
 
 function mostBytes({ bytes, slack = 0 }: SizeLimit): number {
   return bytes + slack;
+}
+
+const DOWNLOAD_SLICE_BYTES = MB;
+
+/** A body for bytes that may be many. A `Response` would copy them all at once, and calls would wait for that. */
+export function downloadOf(bytes: Uint8Array): Uint8Array | ReadableStream<Uint8Array> {
+  if (bytes.length <= DOWNLOAD_SLICE_BYTES) return bytes;
+  let sent = 0;
+  return new ReadableStream({
+    async pull(controller) {
+      await setImmediate();
+      controller.enqueue(new Uint8Array(bytes.subarray(sent, sent + DOWNLOAD_SLICE_BYTES)));
+      sent += DOWNLOAD_SLICE_BYTES;
+      if (sent >= bytes.length) controller.close();
+    },
+  });
 }
 
 /** The same stream, but it fails once more than `bytes` have passed. */

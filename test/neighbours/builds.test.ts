@@ -1,9 +1,11 @@
 // One tenant's builds and uploads must not hold up another's.
+
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { getPriority } from "node:os";
 import { join } from "node:path";
+import { readZip } from "#bundle/index.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { sharedServer, spawnSless, type Tenant } from "#test/server.ts";
@@ -186,7 +188,7 @@ test("code with many files goes through every door, by a thread of low priority"
   form.set("language", "nodejs");
   form.set(
     "archive",
-    new Blob([await zipOf({ ...files, noise: crypto.getRandomValues(new Uint8Array(400_000)) })]),
+    new Blob([await zipOf({ ...files, noise: crypto.getRandomValues(new Uint8Array(1_500_000)) })]),
   );
 
   await tenant.api("POST /functions", form);
@@ -200,7 +202,8 @@ test("code with many files goes through every door, by a thread of low priority"
   await tenant.api("PATCH /functions/form/code", { files: { "data/59.txt": "edited" } });
   expect(await tenant.text("/form")).toBe("edited");
   expect((await viewOf(tenant, "form")).files).toHaveLength(62);
-  expect((await tenant.api("GET /functions/form/export")).status).toBe(200);
+  const exported = await readZip((await tenant.api("GET /functions/form/export")).body);
+  expect(exported.files.find(({ path }) => path === "code/noise")?.content).toHaveLength(1_500_000);
   const refused = await tenant.api("POST /functions", {
     name: "bad",
     language: "nodejs",

@@ -8,6 +8,7 @@ import type { ApiEnv, Services } from "#api/services.ts";
 import { reaches, requireFunction } from "#auth/principal.ts";
 import { functionName } from "#functions/spec.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { downloadOf } from "#support/bodies.ts";
 import { pickBy, withoutNullish } from "#support/records.ts";
 import { bodyOf, jsonOrForm } from "./body.ts";
 import { functionDetail } from "./function-queries.ts";
@@ -162,7 +163,7 @@ export function functionOperations(services: Services) {
       async (c) => {
         const disposition = `attachment; filename="${keyOf(c).name}.zip"`;
         const headers = { "content-type": "application/zip", "content-disposition": disposition };
-        return new Response((await commands.export(keyOf(c))) as Uint8Array<ArrayBuffer>, { headers });
+        return new Response(downloadOf(await commands.export(keyOf(c))), { headers });
       },
     );
 }

@@ -14,7 +14,7 @@ import { namedSettings, settingKeys } from "#functions/settings.ts";
 import { functionSpec } from "#functions/spec.ts";
 import { OPERATOR } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { MB } from "#support/bodies.ts";
+import { downloadOf, MB } from "#support/bodies.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import { toldProblem } from "#support/problem-response.ts";
 import { pick } from "#support/records.ts";
@@ -53,7 +53,7 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
     })
     .get("/archives", allow(needs("read", "tenant")), async (c) => {
       const bytes = await archives.get(c.var.tenant.namespace, c.req.query("url") ?? "");
-      return new Response(bytes, { headers: { "content-type": "application/octet-stream" } });
+      return new Response(downloadOf(bytes), { headers: { "content-type": "application/octet-stream" } });
     })
     .get("/functions/:name", allow(needs("read", "function")), async (c) => {
       const key = existingKeyOf(c);
