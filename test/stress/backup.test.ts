@@ -111,7 +111,10 @@ test(`${BACKUPS} backups during the churn of ${TENANTS} tenants restore all that
   try {
     while (backups.length < BACKUPS) {
       const due = changes() + CHANGES_BETWEEN;
-      const isDue = () => expect(changes() >= due && bookkeeper.receipts.calls > 0).toBe(true);
+      const isDue = () => {
+        expect(changes(), churns.flatMap(({ faults }) => faults).at(0)).toBeGreaterThanOrEqual(due);
+        expect(bookkeeper.receipts.calls).toBeGreaterThan(0);
+      };
       await Promise.race([running, eventually(isDue, PATIENCE_MS)]);
       const [receipts, places] = [bookkeeper.soFar(), churns.map(({ acknowledged }) => acknowledged)];
       const file = await backupOf(server.dataDirectory);
