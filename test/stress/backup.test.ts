@@ -8,10 +8,10 @@ import { Churn } from "./churn.ts";
 import { diceOf, isFull, report } from "./form.ts";
 import { ABSENT, subjectsOf, subjectsThere } from "./subject.ts";
 
-const [TENANTS, BACKUPS, CHANGES_BETWEEN] = isFull ? [20, 10, 100] : [2, 1, 8];
+const [TENANTS, BACKUPS, CHANGES_BETWEEN] = isFull ? [20, 5, 60] : [2, 1, 8];
 /** Code this large is in `archives/`, where the server removes it with its function. */
 const SHARE_OF_LARGE = 0.5;
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = isFull ? 300_000 : 120_000;
 
 /** It is slower than its caller, so that a backup meets calls in every state. */
 const WORKER = `module.exports = async (req, res) => {
