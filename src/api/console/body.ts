@@ -10,6 +10,7 @@ import { settings } from "#functions/settings.ts";
 import { describeLimit, MB } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
 import { Problem } from "#support/problem.ts";
+import { letCallsPass } from "#support/time-slices.ts";
 import { validated } from "#support/validation.ts";
 import type { TenantPolicy } from "#tenants/policy.ts";
 import { UploadedArchive } from "./requests.ts";
@@ -40,7 +41,11 @@ export async function bodyOf<T>(schema: z.ZodType<T>, request: Request, policy: 
       `${files ? "files" : "code"}: is past ${describeLimit(limit)}. Send an archive instead.`,
     );
   }
-  return validated(schema, body, "bad_request");
+  // Thousands of files take a while to parse, and again to validate.
+  await letCallsPass();
+  const valid = validated(schema, body, "bad_request");
+  await letCallsPass();
+  return valid;
 }
 
 /** In a form these stay text, however much they look like JSON. */

@@ -14,7 +14,7 @@ import {
 import { languageNamed, languages } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
 import { unlessEmpty, withoutNullish } from "#support/records.ts";
-import { type Edit, edited } from "./code-edits.ts";
+import { edited } from "./code-edits.ts";
 import { amendedRoutes } from "./own-route.ts";
 
 const LONGEST_TTL_MS = 3650 * 86_400_000;
@@ -153,11 +153,7 @@ export async function codeFor(
   present: () => Promise<{ path: string; bundle?: Bundle }>,
 ): Promise<Bundle> {
   if (request.archive) return request.archive.bundle;
-  if (request.files) return edited(undefined, editsOf(request.files), limits);
+  if (request.files) return edited(undefined, request.files, limits);
   const { path, bundle } = await present();
-  return edited(bundle, editsOf(request.edit?.files ?? { [path]: request.code ?? "" }), limits);
-}
-
-function editsOf(texts: EditRequest["files"]): Edit[] {
-  return Object.entries(texts).map(([path, content]) => ({ path, content }));
+  return edited(bundle, request.edit?.files ?? { [path]: request.code ?? "" }, limits);
 }
