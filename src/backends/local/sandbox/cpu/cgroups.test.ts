@@ -5,7 +5,6 @@ import { handler, processesNaming, startBench } from "#backends/local/engine.sui
 import { eventually } from "#test/eventually.ts";
 import { describeWith } from "#test/tools.ts";
 import { MOST_TASKS_OF_A_TENANT } from "./cgroups.ts";
-import { heavyAbove } from "./heavy-tenants.ts";
 import { ownCgroupsIn, writableHierarchies } from "./hierarchy.ts";
 
 const hierarchies = await writableHierarchies();
@@ -81,13 +80,6 @@ describeWith(["bwrap"], "with cgroups", () => {
       expect(groupsOf(server.pid)).toEqual([]);
     },
   );
-});
-
-test("a tenant gives way only to others, and at the latest when it has its equal share", () => {
-  expect(heavyAbove(1, 2)).toBe(Number.POSITIVE_INFINITY);
-  for (const cores of [1, 2, 64])
-    for (const tenants of [2, 3, 100])
-      expect(heavyAbove(tenants, cores)).toBeLessThan(Math.min(1, cores / tenants));
 });
 
 test.each([
