@@ -1,6 +1,7 @@
 // The pods driver, installed by the chart, with real pods, S3, RabbitMQ and a registry that wants a password.
 
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { TENANT } from "#backends/pods/kinds.ts";
 import { eventually } from "#test/eventually.ts";
 import { postgresTools } from "#test/postgres.ts";
 import { RabbitMq, rabbitMqTools } from "#test/rabbitmq.ts";
@@ -245,6 +246,26 @@ function podsDriver() {
   });
 
   upgradeSuite(() => installation);
+
+  test("builds past a tenant's share wait and say so, and each pod has a limit on disk", async () => {
+    const { tenant } = await signUp();
+    const names = ["a", "b", "c"];
+    const fields = { language: "nodejs", code: "module.exports = () => 1;" };
+    for (const name of names)
+      await tenant.api("POST /functions", { name, ...fields, build_command: `sleep 600 # ${name}` });
+    const waiting = async () =>
+      (await tenant.api("GET /functions")).body.filter((fn) => fn.build_wait).map((fn) => fn.name);
+    const jobs = () => listed("sless-builds", "jobs", `--selector=${TENANT}=${tenant.namespace}`);
+    await untilSuccess(async () => expect([(await jobs()).length, (await waiting()).length]).toEqual([2, 1]));
+    const { initContainers } = (await jobs())[0].spec.template.spec;
+    expect(initContainers[0].resources.limits["ephemeral-storage"]).toBe("6Gi");
+
+    const [last] = await waiting();
+    for (const name of names.filter((name) => name !== last)) await tenant.api(`DELETE /functions/${name}`);
+    await untilSuccess(async () => expect(await waiting()).toEqual([]));
+    await tenant.api(`DELETE /functions/${last}`);
+    await untilSuccess(async () => expect(await jobs()).toEqual([]));
+  });
 
   test("a build outlives the operators, finds no credentials, and is never made twice", async () => {
     const v1 = await signUp();
