@@ -1,5 +1,6 @@
 // How the machine's processes are shared between tenants, and between a tenant's functions.
 import type { EngineLimits } from "#backends/local/limits.ts";
+import { mayTakeSlot } from "#support/fair-slots.ts";
 import type { FunctionPool } from "./function-pool.ts";
 import type { Instance } from "./instance.ts";
 
@@ -29,7 +30,7 @@ export function findRoom(
 function isWithinShare({ namespace }: FunctionPool, all: Instance[], { processes }: Limits): boolean {
   const working = all.filter((instance) => instance.calls > 0 && !isPinned(instance));
   const free = processes - working.length - all.filter(isPinned).length;
-  return working.filter(({ pool }) => pool.namespace === namespace).length < free;
+  return mayTakeSlot(working.filter(({ pool }) => pool.namespace === namespace).length, free);
 }
 
 function isPinned({ pool, isRetired }: Instance): boolean {
