@@ -1,4 +1,4 @@
-import { backoff, pause } from "#support/async.ts";
+import { backoff, pause, untilAborted } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
 import type { Settlement } from "./broker.ts";
@@ -46,6 +46,9 @@ export class Consumer {
   readonly #aborting = new AbortController();
   readonly #turns = new Turns();
   readonly #firstTry = Promise.withResolvers<void>();
+  /** A reading that has been replaced takes no more messages, and stays here until it has settled those it has. */
+  readonly #readings = new Set<Promise<unknown>>();
+  #replacing = new AbortController();
   #inactiveReason: string | undefined = "It is connecting to the message broker.";
 
   constructor(
@@ -53,15 +56,19 @@ export class Consumer {
     private readonly options: ConsumerOptions,
   ) {
     setTimeout(this.#firstTry.resolve, FIRST_TRY_MS).unref();
-    this.stopped = this.#run(AbortSignal.any([options.signal, this.#stopping.signal]));
+    this.#startReading();
+    this.stopped = untilAborted(AbortSignal.any([options.signal, this.#stopping.signal])).then(async () => {
+      await Promise.all(this.#readings);
+    });
   }
 
   /** Goes on with this subscription. Returns false if that needs a new consumer. */
   update(subscription: Subscription): boolean {
     const { queue, prefetch } = this.subscription;
-    const fits = subscription.queue.name === queue.name && subscription.prefetch === prefetch;
-    if (fits) this.subscription = subscription;
-    return fits;
+    if (subscription.queue.name !== queue.name) return false;
+    this.subscription = subscription;
+    if (subscription.prefetch !== prefetch) this.#startReading();
+    return true;
   }
 
   /** Why no messages arrive. A new consumer is first given a moment to connect. */
@@ -76,6 +83,14 @@ export class Consumer {
     const timer = setTimeout(() => this.#aborting.abort(), graceMs);
     await this.stopped;
     clearTimeout(timer);
+  }
+
+  #startReading(): void {
+    this.#replacing.abort();
+    this.#replacing = new AbortController();
+    const stopping = AbortSignal.any([this.options.signal, this.#stopping.signal, this.#replacing.signal]);
+    const reading: Promise<unknown> = this.#run(stopping).then(() => this.#readings.delete(reading));
+    this.#readings.add(reading);
   }
 
   async #run(stopping: AbortSignal): Promise<void> {
