@@ -52,11 +52,13 @@ export class Invoker implements FunctionRunner {
     if (isSuspended(target.namespace)) throw new Problem("forbidden", "This tenant is suspended.");
     const leave = call.turn ? await this.#awaitTurn(target, call.turn) : throttle.enter(target.namespace);
     if (!call.headers.has(REQUEST_ID_HEADER)) call.headers.set(REQUEST_ID_HEADER, crypto.randomUUID());
-    const { workload, version } = this.#choose(target, call);
+    let { workload, version } = this.#choose(target, call);
     const timing: Timing = { started: performance.now() };
     call.onWait = (ms, reason) => {
       timing.waitedMs = (timing.waitedMs ?? 0) + ms;
       timing.waitReason = reason;
+      // A deploy may have replaced the version meanwhile.
+      version &&= this.options.functions.get(workload)?.serving?.version ?? version;
     };
     try {
       const answer = await this.options.runner.call(workload, call);

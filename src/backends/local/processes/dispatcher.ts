@@ -48,7 +48,8 @@ export class Dispatcher {
         const answer = await unlessAborted(this.#attempt(instance, call, attempt < ATTEMPTS), call.signal);
         if (!answer) continue;
         const { response, socket, ended, settled, failure, thrown } = answer;
-        return { response, socket, ended, settled, failure, thrown, coldStart, answeredBy };
+        const { version } = instance;
+        return { response, socket, ended, settled, failure, thrown, coldStart, answeredBy, version };
       }
     } catch (error) {
       if (isProblem(error, "rate_limited")) throw error;

@@ -2,6 +2,7 @@ import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
 import { type FunctionSocket, REPLACED } from "#invocation/function-socket.ts";
 import { Responsiveness } from "#invocation/responsiveness.ts";
 import type { InvokeRequest } from "#invocation/runner.ts";
+import { servingIn } from "#invocation/serving.ts";
 import type { FunctionPool } from "./function-pool.ts";
 import type { RuntimeProcess } from "./runtime-process.ts";
 
@@ -20,6 +21,7 @@ export class Instance {
   readonly #killed = new AbortController();
   readonly started: Promise<RuntimeProcess>;
   readonly startedAt = performance.now();
+  readonly version: number | undefined;
   /** Set once the code has loaded. */
   process?: RuntimeProcess;
   calls = 0;
@@ -43,6 +45,7 @@ export class Instance {
     private readonly ports: InstancePorts,
   ) {
     const { start, onChange } = ports;
+    this.version = servingIn(fn)?.version;
     this.responsiveness = new Responsiveness({
       ping: () => this.#ping(),
       patienceMs: PING_PATIENCE_MS,
