@@ -33,7 +33,7 @@ export async function awaitVersion(
     await using connection = await prober.reach(target, partOf(version.key));
     lastSeen = "no answer came";
     for (let attempt = 1; ; attempt++) {
-      const seen = await probe(connection, subject, signal);
+      const seen = await probe(connection, subject, signal).catch(explainOverload);
       if (typeof seen !== "string") return seen;
       lastSeen = seen;
       await pause(backoff(attempt, 10, 500), signal);
@@ -42,6 +42,12 @@ export async function awaitVersion(
     if (!isTimeout(error)) throw error;
     throw new Problem("load_failed", `The function did not load in time: ${lastSeen.replace(/\.$/, "")}.`);
   }
+}
+
+/** Calls may keep every instance busy for longer than a probe is let wait, which says nothing against the version. */
+function explainOverload(error: unknown): string {
+  if (!isProblem(error, "rate_limited")) throw error;
+  return "its instances were busy with calls";
 }
 
 /** Why the live version of a simple function does not load, if that is what is wrong with it. */
