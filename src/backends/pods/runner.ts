@@ -88,9 +88,11 @@ export class PodsRunner {
   }
 
   async #deliver(target: ObjectKey, call: InvokeRequest, traffic: Traffic): Promise<InvokeResult> {
-    const started = performance.now();
+    // The wait for a slot has its own limit, and says nothing of how long a pod takes to start.
+    let wakingMs = 0;
     for (let tries = 0; ; tries++) {
       const { address, release } = await traffic.slots.acquire(call);
+      const started = performance.now();
       const isReady = this.#stayingPods(target).some(({ conditions }) => conditions?.ready);
       const version = address ? this.#versions.at(target, address) : undefined;
       const answer =
@@ -98,9 +100,10 @@ export class PodsRunner {
       if (answer) return { ...answer, version, coldStart: tries > 0 || !isReady };
 
       if (!isReady) await this.#wake(target, traffic);
-      const cause = await this.#whyGiveUp(target, traffic, performance.now() - started);
+      const cause = await this.#whyGiveUp(target, traffic, wakingMs + performance.now() - started);
       if (cause) return failed(503, cause);
       await pause(KNOCK_MS, call.signal);
+      wakingMs += performance.now() - started;
     }
   }
 
