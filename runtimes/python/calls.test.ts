@@ -44,6 +44,23 @@ async def say(word: str, tasks: fastapi.BackgroundTasks):
     await Promise.all([..."abcdefgh"].map(follow));
   });
 
+  test("a probe waits while an async handler blocks the loop", async () => {
+    const code = `import time
+async def main():
+    print("blocking", flush=True)
+    time.sleep(0.3)
+    print("free at", time.time() * 1000, "ms", flush=True)
+`;
+    await using running = await hosted(code);
+    const call = running.call("/");
+    await eventually(() => expect(running.output).toContain("blocking"));
+    await running.probe();
+    const answeredAt = Date.now() + 1;
+    await call;
+    await eventually(() => expect(running.output).toContain(" ms"));
+    expect(answeredAt).toBeGreaterThanOrEqual(Number(/free at (\S+)/.exec(running.output)?.[1]));
+  });
+
   test("an unfinished line of a job that outlasts its call is not lost", async () => {
     const code = `import concurrent.futures, time
 pool = concurrent.futures.ThreadPoolExecutor(1)

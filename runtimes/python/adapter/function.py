@@ -21,6 +21,7 @@ from .files import enter_folder
 from .host import Host, LocalHost, Reply, text_reply
 from .imports import use_packages
 from .invoker import is_same_key
+from .loop import wait_for_turn
 from .marks import mark_output
 from .request import Request
 from .settings import Settings, build_warnings, read_settings
@@ -109,6 +110,9 @@ class Function:
             return text_reply(200, "ok") if status == 200 else text_reply(status, "", {"Connection": "close"})
         offered = request.header(PROBE_HEADER)
         if offered and is_same_key(offered, self.settings.get("probeKey")):
+            # A late answer tells the platform that calls would wait too. An ASGI app's is given on the loop itself.
+            if self.style != "asgi":
+                wait_for_turn()
             return Reply(200, [("Content-Type", "application/json")], json.dumps(self.report()).encode())
         return text_reply(500, "Internal Server Error") if self.error else None
 

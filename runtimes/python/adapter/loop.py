@@ -41,6 +41,12 @@ def awaited(result: Any) -> Any:
     return value
 
 
+def wait_for_turn() -> None:
+    """Returns once no async code holds up the loop. It must be called from another thread."""
+    if runner:
+        awaited(asyncio.sleep(0))
+
+
 def start() -> None:
     global loop, runner
     with starting:
