@@ -16,12 +16,17 @@ export class Responsiveness {
   /** True only while `onChange` reports an answer, since the very next call may block it. */
   hasJustAnswered = false;
   #heardAt = 0;
+  #pingedAt = 0;
   #isPinging = false;
 
   constructor(private readonly options: ResponsivenessOptions) {}
 
   get isSilent(): boolean {
     return performance.now() - this.#heardAt > SILENT_MS;
+  }
+
+  get blockedMs(): number {
+    return this.isBlocked ? performance.now() - this.#pingedAt : 0;
   }
 
   noteActivity(): void {
@@ -32,6 +37,7 @@ export class Responsiveness {
   check(): void {
     if (this.#isPinging) return;
     this.#isPinging = true;
+    this.#pingedAt = performance.now();
     const { ping, patienceMs, onChange } = this.options;
     const timer = setTimeout(() => {
       this.isBlocked = true;

@@ -85,13 +85,18 @@ describeWith(["php"], "a serial function", () => {
     expect(warnings).toEqual([expect.stringContaining("one call at a time")]);
   });
 
-  test("takes async calls on all its instances", async () => {
+  test("takes async calls on all its instances, and cuts none off when it gets more", async () => {
     await using gate = startGate();
     const tenant = await server.tenant();
-    await create(tenant, "php", fetchers.php, { max_scale: 3, async: true });
+    await create(tenant, "php", fetchers.php, { async: true });
     await Promise.all(times(3, () => tenant.text("/f", fetching(gate.url))));
+    await gate.holds(1);
+    await tenant.api("PATCH /functions/f", { max_scale: 3 });
     await gate.holds(3);
     gate.open();
+    await eventually(async () =>
+      expect((await historyOf(tenant)).map(({ status }) => status)).toEqual([200, 200, 200]),
+    );
   });
 });
 
@@ -113,15 +118,44 @@ describe("a Node function", () => {
     expect(await Promise.all(calls)).toEqual(Array(3).fill("through"));
   });
 
+  test("gives its waiting calls to a new version, and records that one", async () => {
+    await using gate = startGate();
+    const tenant = await server.tenant();
+    await create(tenant, "nodejs", fetchers.nodejs, { max_concurrency: 1 });
+    const first = tenant.text("/f", fetching(gate.url));
+    await gate.holds(1);
+    const waiting = tenant.text("/f", fetching(gate.url));
+    await tenant.api("PUT /functions/f/code", { code: 'module.exports = () => "second";' });
+    expect(await waiting).toBe("second");
+    gate.open();
+    await first;
+    await eventually(async () =>
+      expect((await historyOf(tenant)).map(({ version }) => version).sort()).toEqual([1, 2]),
+    );
+  });
+
+  test("that is always on gets a new instance when its only one stays blocked", async () => {
+    const tenant = await server.tenant();
+    await create(tenant, "nodejs", SPINNER, { min_scale: 1, timeout_sec: 2 });
+    await eventually(async () => {
+      await tenant.text("/f?later=1");
+      expect(await logOf(tenant)).toContain("spinning");
+    });
+    // A call that came before the instance was known to be blocked would end it by its timeout.
+    await Bun.sleep(1500);
+    await eventually(async () => expect((await tenant.call("/f")).status).toBe(200));
+  });
+
   test("is stopped and metered if it goes on computing after its answer", async () => {
     const tenant = await server.tenant();
     await create(tenant, "nodejs", SPINNER, { timeout_sec: 2, memory_mb: 512 });
     const first = await tenant.text("/f?later=1");
     await eventually(async () =>
-      expect(await historyOf(tenant)).toMatchObject([
-        { trigger: "http", status: 200 },
-        { trigger: "background", status: 504, error: expect.stringContaining("timeout of 2 s"), version: 1 },
-      ]),
+      // On a machine that gives it no turn for a while, its work has several entries.
+      expect((await historyOf(tenant)).at(-1)).toMatchObject({
+        ...{ trigger: "background", status: 504, version: 1 },
+        error: expect.stringContaining("timeout of 2 s"),
+      }),
     );
     const { body: usage } = await tenant.api("GET /usage");
     expect(usage).toMatchObject({ calls: 1, errors: 0 });

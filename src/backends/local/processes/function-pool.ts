@@ -85,6 +85,17 @@ export class FunctionPool {
     return [...this.instances].sort((a, b) => a.calls - b.calls)[0];
   }
 
+  /**
+   * The instances that have been blocked for a whole timeout, while calls wait. They get no call whose timeout would
+   * end them, and one that is always on would otherwise stay for good.
+   */
+  stuck(): Instance[] {
+    if (this.waiters.size === 0) return [];
+    return [...this.instances].filter(
+      ({ calls, responsiveness }) => calls === 0 && responsiveness.blockedMs >= this.policy.timeoutMs,
+    );
+  }
+
   /** Returns the idle instances beyond the `kept` that must stay, longest idle first. */
   spare(kept: number): Instance[] {
     return [...this.instances]

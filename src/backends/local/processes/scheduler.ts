@@ -215,7 +215,12 @@ export class ProcessScheduler {
   #scale(): void {
     void this.#background.sample(this.#instances);
     for (const [id, pool] of this.#pools) {
-      const { retainedProcesses, idleMs } = pool.policy;
+      const { retainedProcesses, idleMs, timeoutMs } = pool.policy;
+      for (const instance of pool.stuck()) {
+        const failure = `The instance was stopped: calls were waiting, and it had been blocked for longer than its timeout of ${timeoutMs / 1000} s.`;
+        this.#background.end(instance, failure);
+        this.drain(instance);
+      }
       for (const instance of pool.spare(retainedProcesses)) {
         if (performance.now() - instance.lastUsedAt >= idleMs) this.#retire(instance);
       }
