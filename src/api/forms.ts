@@ -32,9 +32,12 @@ export function textOf(value: FormValue): string {
 const MOST_FIELDS = 1000;
 
 const parseForm = task("parseForm", async (body: Uint8Array, type: string): Promise<Form> => {
-  const form = await new Response(body, { headers: { "content-type": type } }).formData().catch(() => {
-    throw new Problem("bad_request", "The body is not valid multipart/form-data.");
-  });
+  // Bun also takes shared memory, which the standard's types leave out.
+  const form = await new Response(body as Uint8Array<ArrayBuffer>, { headers: { "content-type": type } })
+    .formData()
+    .catch(() => {
+      throw new Problem("bad_request", "The body is not valid multipart/form-data.");
+    });
   const fields: [string, string | Blob][] = [];
   form.forEach((value, name) => void fields.push([name, value]));
   if (fields.length > MOST_FIELDS)

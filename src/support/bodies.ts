@@ -63,8 +63,8 @@ function mostBytes({ bytes, slack = 0 }: SizeLimit): number {
 const DOWNLOAD_SLICE_BYTES = MB;
 
 /** A body for bytes that may be many. A `Response` would copy them all at once, and calls would wait for that. */
-export function downloadOf(bytes: Uint8Array): Uint8Array | ReadableStream<Uint8Array> {
-  if (bytes.length <= DOWNLOAD_SLICE_BYTES) return bytes;
+export function downloadOf(bytes: Uint8Array): Uint8Array<ArrayBuffer> | ReadableStream<Uint8Array> {
+  if (bytes.length <= DOWNLOAD_SLICE_BYTES) return new Uint8Array(bytes);
   let sent = 0;
   return new ReadableStream({
     async pull(controller) {
