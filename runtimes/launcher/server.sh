@@ -68,10 +68,13 @@ keep_last_lines() {
 start_server() {
   keep_last_lines <"$state/both" >"$state/output" 3>&- 4<&- 5>&- &
   keeper=$!
-  tee "$state/both" <"$state/out" 3>&- 4<&- 5>&- &
-  copiers=$!
-  tee "$state/both" <"$state/err" >&2 3>&- 4<&- 5>&- &
-  copiers="$copiers $!"
+  # Both hold the pipe from their start. Otherwise it could end with the first, before the second has opened it.
+  {
+    tee "$state/both" <"$state/out" 3>&- 4<&- 5>&- &
+    copiers=$!
+    tee "$state/both" <"$state/err" >&2 3>&- 4<&- 5>&- &
+    copiers="$copiers $!"
+  } 6>"$state/both"
   (
     cd "$state/app" || exit
     use_dependencies
