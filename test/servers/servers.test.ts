@@ -145,6 +145,8 @@ describeWith(["python3"], "in Python, through /v1", () => {
 
 describeWith(["terraform"], "from the command line", () => {
   test.concurrent("a build script runs, async calls and the timeout work, and the export adopts it", async () => {
+    // The export must change nothing that is stored, and the other tests deploy meanwhile.
+    const tenant = await server.tenant();
     const { "server.js": source, ...others } = NODE_SERVER;
     const scripts = { build: "cp source.txt server.js", start: "node server.js" };
     const folder = scratchDirectory({
