@@ -90,6 +90,8 @@ export interface ObjectStore {
 
   /** Whether `create` and `update` ignore the status of this kind. */
   separatesStatus(kind: Kind): Promise<boolean>;
+  /** For a store that shows a change before it is on disk. Resolves once all that it has shown is. */
+  flush?(): Promise<void>;
 
   /**
    * Says whether there was such an object. Fails with `conflict` if it does not meet the preconditions. One

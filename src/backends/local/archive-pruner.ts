@@ -6,7 +6,7 @@ import type { EngineContext } from "./context.ts";
 
 /** Removes an archive once no Package refers to it. An upload that was never used gets a grace period. */
 export async function pruneArchives(
-  { limits, log, signal }: EngineContext,
+  { store, limits, log, signal }: EngineContext,
   archives: ArchiveFolder,
   packages: Informer<Package>,
 ): Promise<void> {
@@ -22,7 +22,11 @@ export async function pruneArchives(
 
   packages.subscribe(({ namespace }, { before, after }) => {
     const released = urlsOf(before).filter((url) => !urlsOf(after).includes(url));
-    if (released.length > 0) prune(namespace, released).catch(warn);
+    // A power cut could otherwise bring back a Package whose archive is gone.
+    if (released.length > 0)
+      Promise.resolve(store.flush?.())
+        .then(() => prune(namespace, released))
+        .catch(warn);
   });
   while (!signal.aborted) {
     try {

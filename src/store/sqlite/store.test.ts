@@ -1,5 +1,6 @@
 import { Database } from "bun:sqlite";
 import { describe, expect, test } from "bun:test";
+import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { ConfigMaps } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
@@ -33,6 +34,20 @@ describe("SqliteStore", () => {
       second.watch(ConfigMaps, { resourceVersion, signal: new AbortController().signal }),
     );
     await expect(events).rejects.toMatchObject({ code: "expired" });
+  });
+
+  test("a change is not acknowledged unless its log reaches the disk", async () => {
+    const path = newPath();
+    const own = new SqliteStore(path);
+    // SQLite goes on writing to the log that it has open.
+    renameSync(`${path}-wal`, `${path}-moved`);
+    mkdirSync(`${path}-wal`);
+    await expect(own.create(ConfigMaps, { metadata: key })).rejects.toThrow("may not be on disk");
+    const shown = await own.get(ConfigMaps, key);
+    await expect(own.update(ConfigMaps, shown)).rejects.toThrow("may not be on disk");
+    renameSync(`${path}-wal`, `${path}-folder`);
+    renameSync(`${path}-moved`, `${path}-wal`);
+    expect(await own.update(ConfigMaps, shown)).toEqual(shown);
   });
 
   test("the generation counts changes of intent, not of status or metadata", async () => {

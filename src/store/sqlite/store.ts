@@ -19,6 +19,7 @@ import { messageOf, Problem } from "#support/problem.ts";
 import { openDatabase } from "#support/sqlite.ts";
 import { letCallsPass } from "#support/time-slices.ts";
 import { ChangeFeed } from "./change-feed.ts";
+import { LogSync } from "./log-sync.ts";
 
 export const migrations = [
   `CREATE TABLE objects (
@@ -55,20 +56,26 @@ export const migrations = [
 export class SqliteStore implements ObjectStore {
   readonly #database: Database;
   readonly #feed: ChangeFeed;
+  readonly #log: LogSync;
   #revision: number;
 
   constructor(path: string) {
     this.#database = openDatabase(path, migrations);
+    // A commit then waits for no disk. Its answer waits for `LogSync` instead, and so still survives a power cut.
+    this.#database.run("PRAGMA synchronous = NORMAL");
+    this.#log = new LogSync(this.#database.filename);
     this.#revision =
       this.#database.query<{ latest: number }, []>("SELECT latest FROM revision").get()?.latest ?? 1;
     this.#feed = new ChangeFeed(this.#revision);
   }
 
   async get<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
+    await letCallsPass();
     return this.#read(kind, key);
   }
 
   async list<T extends ApiObject>(kind: Kind<T>, options: ListOptions = {}): Promise<ObjectList<T>> {
+    await letCallsPass();
     const { namespace, labels = {}, containing, namesOnly, metadataOnly } = options;
     // Callers name the most selective label last, and the index finds the objects that have it.
     const [label, value = ""] = Object.entries(labels).at(-1) ?? [];
@@ -115,7 +122,7 @@ export class SqliteStore implements ObjectStore {
     const { uid, creationTimestamp, deletionTimestamp, generation = 1 } = current.metadata;
     const next = stamped(kind, object, { uid, creationTimestamp, deletionTimestamp, generation });
     if (deletionTimestamp && !next.metadata.finalizers?.length) return this.#erase(kind, next);
-    if (isDeepStrictEqual(next, current)) return current;
+    if (isDeepStrictEqual(next, current)) return this.flush().then(() => current);
     if (!isDeepStrictEqual(intentOf(next), intentOf(current))) next.metadata.generation = generation + 1;
     return this.#commit(kind, next, current.metadata);
   }
@@ -130,7 +137,7 @@ export class SqliteStore implements ObjectStore {
 
   async delete(kind: Kind, key: ObjectKey, preconditions: Preconditions = {}): Promise<boolean> {
     const current = this.#read(kind, key);
-    if (!current) return false;
+    if (!current) return this.flush().then(() => false);
     checkPreconditions(kind, current.metadata, preconditions);
 
     const { metadata } = current;
@@ -142,6 +149,10 @@ export class SqliteStore implements ObjectStore {
 
   watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncIterable<WatchEvent<T>> {
     return this.#feed.watch(idOf(kind), options);
+  }
+
+  flush(): Promise<void> {
+    return this.#log.settled().catch(failToSync);
   }
 
   close(): void {
@@ -164,6 +175,7 @@ export class SqliteStore implements ObjectStore {
     const row = [idOf(kind), after.namespace, after.name, JSON.stringify(after.labels ?? {}), json];
     this.#write("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?)", row);
     this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, after, json });
+    await this.#log.request().catch(failToSync);
     await letCallsPass();
     return JSON.parse(json);
   }
@@ -174,6 +186,7 @@ export class SqliteStore implements ObjectStore {
     const key = [idOf(kind), before.namespace, before.name];
     this.#write("DELETE FROM objects WHERE kind = ? AND namespace = ? AND name = ?", key);
     this.#feed.publish({ revision: this.#revision, kind: idOf(kind), before, json });
+    await this.#log.request().catch(failToSync);
     await letCallsPass();
     return object;
   }
@@ -194,6 +207,12 @@ export class SqliteStore implements ObjectStore {
     }
     this.#revision++;
   }
+}
+
+function failToSync(error: unknown): never {
+  throw new Problem("unavailable", `The change was made, but may not be on disk: ${messageOf(error)}.`, {
+    cause: error,
+  });
 }
 
 function now(): string {
