@@ -2,6 +2,7 @@ import type { Invocation } from "#history/history.ts";
 import { BACKGROUND } from "#history/records.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
+import { noteCallAt } from "#support/time-slices.ts";
 import { type FunctionSource, memoryOf } from "./function-index.ts";
 import {
   type FunctionRunner,
@@ -163,6 +164,7 @@ export class Invoker implements FunctionRunner {
   ): void {
     const { started, waitedMs, waitReason } = outcome.timing;
     const durationMs = performance.now() - started;
+    noteCallAt(started + durationMs);
     const invocation = {
       namespace: fn.namespace,
       function: fn.name,

@@ -2,11 +2,20 @@
 // waiting for the sum of their work. Such work asks here between its steps.
 
 const SLICE_MS = 1;
+/** A call needs several turns of the event loop. In this time it can have them all, and so meets one slice at most. */
+const REST_MS = 2;
+const RECENT_MS = 100;
 
 const waiting: (() => void)[] = [];
 let sliceBegan: number | undefined;
+let lastCallAt = Number.NEGATIVE_INFINITY;
 
-/** Resolves at once while this turn's slice lasts. After that, one caller goes on in each turn of the event loop. */
+/** While calls keep coming, a slice that was used up is followed by a rest. `time` is a `performance.now()`. */
+export function noteCallAt(time: number): void {
+  lastCallAt = time;
+}
+
+/** Resolves at once while this turn's slice lasts. After that, one caller goes on in each slice. */
 export function letCallsPass(): Promise<void> | undefined {
   sliceBegan ??= beginSlice();
   if (performance.now() - sliceBegan < SLICE_MS) return undefined;
@@ -14,10 +23,17 @@ export function letCallsPass(): Promise<void> | undefined {
 }
 
 function beginSlice(): number {
+  const began = performance.now();
   setImmediate(() => {
-    const next = waiting.shift();
-    sliceBegan = next && beginSlice();
-    next?.();
+    const now = performance.now();
+    if (now - began >= SLICE_MS && now - lastCallAt < RECENT_MS) setTimeout(passOn, REST_MS);
+    else passOn();
   });
-  return performance.now();
+  return began;
+}
+
+function passOn(): void {
+  const next = waiting.shift();
+  sliceBegan = next && beginSlice();
+  next?.();
 }

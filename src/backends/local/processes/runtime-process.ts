@@ -19,6 +19,7 @@ import { removeTree } from "#support/files.ts";
 import { parseJson } from "#support/json.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
+import { letCallsPass } from "#support/time-slices.ts";
 import { crashHint, describeExit, isFatalOutOfMemory, isOutOfMemory, outOfMemory } from "./failures.ts";
 import { ceilingFor, watchServerMemory } from "./server-memory.ts";
 
@@ -31,6 +32,12 @@ export interface LoadRequest {
   /** A plain function has neither. */
   version: { id?: string; number?: number };
   onLine: (line: OutputLine) => void;
+}
+
+/** A spare has no namespace. */
+interface Placement {
+  network: NetworkKind;
+  namespace?: string;
 }
 
 /** A message from a runtime server on its control pipe. */
@@ -67,7 +74,7 @@ export class RuntimeProcess {
     private readonly context: EngineContext,
     readonly directory: string,
     private readonly server: ServerCommand,
-    { mounts, network }: { mounts: MountSet; network: NetworkKind },
+    { mounts, ...placement }: { mounts: MountSet } & Placement,
   ) {
     const { command, env, scratchBytes } = server;
     const expose = (name: string): string => mounts.expose(join(directory, name), `/${name}`);
@@ -82,7 +89,7 @@ export class RuntimeProcess {
       command: [...command, join("..", "listen", SOCKET)],
       cwd: mounts.isPrivate ? "/tmp" : temporary,
       mounts,
-      network,
+      ...placement,
       scratchBytes,
       env: { ...env, ...folders, HOME: temporary, TMPDIR: temporary, LANG: "C.UTF-8", MALLOC_ARENA_MAX: "2" },
       onLine: (stream, text) => this.#takeOutput(stream, text),
@@ -98,7 +105,7 @@ export class RuntimeProcess {
   static async spawn(
     context: EngineContext,
     language: string,
-    network: NetworkKind,
+    placement: Placement,
   ): Promise<RuntimeProcess> {
     const mounts = new MountSet(context.sandbox.status.active);
     const server = await (await context.toolchains.get(language)).server(mounts);
@@ -109,8 +116,9 @@ export class RuntimeProcess {
       // Without a sandbox, Node would take its module type from a project in a parent folder.
       await writeFile(join(directory, "package.json"), "{}");
       mounts.expose(join(directory, "listen"), "/listen", { writable: true });
+      await letCallsPass();
       context.signal.throwIfAborted();
-      return new RuntimeProcess(context, directory, server, { mounts, network });
+      return new RuntimeProcess(context, directory, server, { mounts, ...placement });
     } catch (error) {
       await removeTree(directory);
       throw error;

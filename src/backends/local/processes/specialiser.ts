@@ -75,7 +75,7 @@ export class Specialiser {
       onOutput?.({ namespace, name, version: record?.number }, "stderr", line),
     );
 
-    const process = await this.pool.take(languageOf(environment), network);
+    const process = await this.pool.take(languageOf(environment), network, namespace);
     process.assignTo(namespace);
     signal.addEventListener("abort", () => process.kill());
     try {

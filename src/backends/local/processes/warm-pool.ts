@@ -14,7 +14,9 @@ export class WarmPool {
   constructor(private readonly context: EngineContext) {}
 
   /** The caller must kill the process. */
-  take(language: string, network: NetworkKind): Promise<RuntimeProcess> {
+  take(language: string, network: NetworkKind, namespace: string): Promise<RuntimeProcess> {
+    // Spares start outside every tenant's share of the CPU, so one that has used up its share starts its own.
+    if (this.context.sandbox.cpu.givesWay(namespace)) return this.#start(language, network, namespace);
     setTimeout(() => void this.fill(language, network).catch(() => {}), REFILL_DELAY_MS).unref();
     return this.#spares.get(`${language} ${network}`)?.shift() ?? this.#start(language, network);
   }
@@ -40,17 +42,17 @@ export class WarmPool {
     await Promise.all([...this.#living].map((process) => process.removed));
   }
 
-  #start(language: string, network: NetworkKind): Promise<RuntimeProcess> {
-    const starting = this.#spawn(language, network);
+  #start(language: string, network: NetworkKind, namespace?: string): Promise<RuntimeProcess> {
+    const starting = this.#spawn(language, network, namespace);
     const forget = (): boolean => this.#starting.delete(starting);
     this.#starting.add(starting);
     starting.then(forget, forget);
     return starting;
   }
 
-  async #spawn(language: string, network: NetworkKind): Promise<RuntimeProcess> {
+  async #spawn(language: string, network: NetworkKind, namespace?: string): Promise<RuntimeProcess> {
     this.context.signal.throwIfAborted();
-    const process = await RuntimeProcess.spawn(this.context, language, network);
+    const process = await RuntimeProcess.spawn(this.context, language, { network, namespace });
     this.#living.add(process);
     void process.removed.then(() => this.#living.delete(process));
     try {

@@ -117,6 +117,10 @@ export class Cgroups implements CpuShares {
     void child.exited.then(() => clearTimeout(timer));
   }
 
+  givesWay(namespace: string): boolean {
+    return this.#heavy.givesWay(namespace);
+  }
+
   async close(): Promise<void> {
     this.#heavy[Symbol.dispose]();
     await Promise.all([...this.#removals, this.#remove({ path: SPARES, members: 0 })]);
@@ -180,7 +184,7 @@ export class Cgroups implements CpuShares {
   /** A process may start another while it is being moved, and one that is ending stays, so this takes rounds. */
   async #move(child: Child, namespace: string): Promise<void> {
     const from = this.#groupOf.get(child);
-    if (!from || !child.isAlive) return;
+    if (!from || from.namespace || !child.isAlive) return;
     const to = this.#of(namespace);
     this.#join(child, to);
     const round = async (): Promise<boolean> => {

@@ -21,7 +21,7 @@ interface Usage {
   givesWay: boolean;
 }
 
-const PERIOD_MS = 200;
+const PERIOD_MS = 100;
 /** A runtime that only waits uses less. */
 const LEAST_ACTIVE_CORES = 0.002;
 const ACTIVE_MS = 30_000;
@@ -38,6 +38,10 @@ export class HeavyTenants implements Disposable {
 
   add(key: string, account: Account): void {
     this.#usages.set(key, { account, totalMs: 0, cores: 0, activeAt: performance.now(), givesWay: false });
+  }
+
+  givesWay(key: string): boolean {
+    return this.#usages.get(key)?.givesWay ?? false;
   }
 
   delete(key: string): void {

@@ -31,6 +31,7 @@ export function lowerPriority(lack: Lack, sessionOf: (child: Child) => number): 
       return child;
     },
     assign,
+    givesWay: () => false,
     close: async () => {},
   };
 }

@@ -11,6 +11,8 @@ export interface CpuShares {
   spawn(namespace: string | undefined, start: (launcher: string[]) => Child): Child;
   /** Counts a spare, and whatever it has started, as the tenant's from now on. */
   assign(child: Child, namespace: string): void;
+  /** Whether the tenant uses so much of its share that it gives way to the others. */
+  givesWay(namespace: string): boolean;
   /** Call it after every process has ended. */
   close(): Promise<void>;
 }
