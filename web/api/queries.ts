@@ -1,5 +1,6 @@
 // A query's key begins with its path, so that a change can name what it outdates.
 import {
+  focusManager,
   keepPreviousData,
   MutationCache,
   QueryClient,
@@ -116,6 +117,12 @@ export function useChange<Input = void>(
   change: (input: Input) => Promise<FunctionView>,
 ): UseMutationResult<FunctionView, Error, Input> {
   return useMutation({ mutationFn: change, onSettled: () => refreshFunction(name) });
+}
+
+/** Holds back every poll, as for a hidden tab, until the returned function is called. */
+export function pausePolling(): () => void {
+  focusManager.setFocused(false);
+  return () => focusManager.setFocused(undefined);
 }
 
 export function forgetFunction(name: string): void {

@@ -3,7 +3,7 @@ import { CopyPlus, Download, Trash2, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { flushSync } from "react-dom";
 import { functionApi, named, read } from "#web/api/client.ts";
-import { forgetFunction, refreshFunction, useChange, useFunctions } from "#web/api/queries.ts";
+import { forgetFunction, pausePolling, refreshFunction, useChange, useFunctions } from "#web/api/queries.ts";
 import type { FunctionView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { navigate } from "#web/shell/router.ts";
@@ -122,6 +122,9 @@ function Delete({ name, onClose }: Props): ReactNode {
   const [typed, setTyped] = useState("");
   const remove = useMutation({
     mutationFn: () => functionApi.$delete(named(name)),
+    // A poll could find the function gone before the answer to this has come.
+    onMutate: pausePolling,
+    onSettled: (_data, _error, _input, resume) => resume?.(),
     onSuccess() {
       // Before the list changes, so that nothing asks for the function that is gone.
       flushSync(() => navigate("/functions"));
