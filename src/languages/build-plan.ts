@@ -1,4 +1,5 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
+import { withUnixLines } from "#support/quoting.ts";
 import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "./adapter.ts";
 import type { NodeOrder, PythonOrder, ShellOrder } from "./build-order.ts";
 import type { HandlerStyle } from "./handler-styles.ts";
@@ -71,4 +72,8 @@ export function unusableBuildSettings({
     ["build_command", builderImage ? `${complaint} unless there is a start_command` : complaint],
     ["build_env_vars", complaint],
   ];
+}
+
+export function buildCommandOf({ buildCommand }: { buildCommand?: string }): string | undefined {
+  return buildCommand && withUnixLines(buildCommand);
 }

@@ -25,3 +25,8 @@ export function withoutSecrets(text: string, secrets: string[]): string {
     .filter((value) => value.length >= 4)
     .reduce((told, secret) => told.replaceAll(secret, "(secret)"), text);
 }
+
+/** A command that was typed on Windows, whose carriage returns a shell would take for part of a word. */
+export function withUnixLines(command: string): string {
+  return command.replaceAll("\r\n", "\n");
+}

@@ -47,7 +47,7 @@ async function busyTenant() {
 
 test("while a tenant's builds sleep, another builds, and the first is told of its wait at every door", async () => {
   await using busy = await busyTenant();
-  await create(busy, "console", "true");
+  await create(busy, "console", "true\r\n");
   const v1 = await V1.of(busy);
   const fields = { runtime: "nodejs", build_command: "true" };
   await v1.send("POST /functions", { name: "declared", ...fields }, handling("1"));
@@ -104,7 +104,7 @@ test("a build that a later deploy cancels gives its slot to that deploy", async 
 });
 
 describeWith(["terraform"], "a wait for a slot", () => {
-  const TIMEOUT_SEC = 5;
+  const TIMEOUT_SEC = 8;
   const CONFIGURATION = `
     terraform {
       required_providers {

@@ -99,7 +99,10 @@ describe("a deploy is red, and the old version serves on", () => {
 
 describeWith(["perl", "dancer2", "twiggy"], "in Perl", () => {
   test.concurrent("a server runs, and one that ignores $PORT is told so", async () => {
-    await deploy(tenant, "perl", PERL_SERVER, { language: "perl", start_command: 'perl web.pl "$PORT"' });
+    await deploy(tenant, "perl", PERL_SERVER, {
+      language: "perl",
+      start_command: 'true\r\nperl web.pl "$PORT"\r\n',
+    });
     expect(await tenant.text("/perl/any")).toBe("from Perl");
     const settings = { start_command: "perl web.pl 0", env: { SLESS_START_TIMEOUT_SEC: "3" } };
     expect((await deploy(tenant, "perl", PERL_SERVER, settings)).error).toMatch(

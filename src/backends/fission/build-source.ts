@@ -5,6 +5,7 @@ import type { Bundle, BundleFile } from "#bundle/index.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
 import { orderFile } from "#languages/build-order.ts";
 import {
+  buildCommandOf,
   inBuildFolder,
   reportFiles,
   unusableBuildSettings,
@@ -35,7 +36,11 @@ export function buildSourceOf(buildable: Buildable): BuildSource {
   refuseUnusable(language, settings);
   if (!script) return stockBuild(buildable, []);
   const style = settings.handlerStyle === "auto" ? undefined : settings.handlerStyle;
-  const plan = script.plan(code, { entrypoint, style, command: settings.buildCommand });
+  const plan = script.plan(code, {
+    entrypoint,
+    style,
+    command: buildCommandOf(settings),
+  });
   const { order, report } = plan;
   const { builder } = environment.spec;
   if (

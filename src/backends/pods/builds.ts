@@ -1,7 +1,7 @@
 import type { NewVersion } from "#functions/backend.ts";
 import { waitReason } from "#functions/build-wait.ts";
 import { partOf, type Version } from "#functions/version.ts";
-import { unusedVariablesWarning } from "#languages/build-plan.ts";
+import { buildCommandOf, unusedVariablesWarning } from "#languages/build-plan.ts";
 import type { Language } from "#languages/index.ts";
 import { Secrets } from "#store/core-kinds.ts";
 import { podFailureOf } from "#store/pods.ts";
@@ -64,7 +64,7 @@ export class Builds {
       throw new Problem("invalid", "environment: needs Fission, which this function does not run on.");
     const { plan, command } = await planOf(settings, code, {
       entrypoint,
-      command: settings.buildCommand,
+      command: buildCommandOf(settings),
     });
     plan.report.warnings.push(...unusedVariablesWarning(plan, buildSecrets !== undefined));
     const hasVariables = buildSecrets !== undefined && plan.order !== undefined;

@@ -1,7 +1,7 @@
 // A server's settings as shell code, since the launcher cannot read JSON.
 import { type AdapterSettings, LOG_IDS_VARIABLE } from "#languages/adapter.ts";
 import { Problem } from "#support/problem.ts";
-import { shellAssignments } from "#support/quoting.ts";
+import { shellAssignments, withUnixLines } from "#support/quoting.ts";
 
 /** The key in a version's Secret that holds the script. */
 export const START_SCRIPT_KEY = "start.sh";
@@ -32,7 +32,7 @@ export function startScriptOf(command: string, { version, number, probeKey, env 
     version,
     probe_key: probeKey,
     log_mark: env[LOG_IDS_VARIABLE] === "off" ? "" : `\x1e[v${number ?? ""}/${version}]`,
-    start_command: command,
+    start_command: withUnixLines(command),
     start_seconds: timeout ?? USUAL_START_SEC,
     stray_seconds: timeout ?? USUAL_STRAY_SEC,
   });

@@ -21,8 +21,6 @@ import type { ProcessScheduler } from "./scheduler.ts";
 /** The header in which a runtime server reports the cause of its own 500, in base64. */
 const FAILURE_HEADER = "x-sless-runtime-failure";
 const ATTEMPTS = 4;
-/** A dying process drops its connections a moment before its exit is known. */
-const EXIT_NOTICE_MS = 1000;
 
 /** Forwards a call to a process and returns the response, as Fission's router does. */
 export class Dispatcher {
@@ -200,7 +198,7 @@ function addForwardedHost(headers: CallHeaders): void {
 }
 
 function exitOf(process: RuntimeProcess): Promise<Exit | undefined> {
-  return Promise.race([process.exited, pause(EXIT_NOTICE_MS).then(() => undefined)]);
+  return Promise.race([process.exited, pause(process.exitNoticeMs).then(() => undefined)]);
 }
 
 class ProcessEnded extends Problem {}

@@ -129,6 +129,11 @@ export class RuntimeProcess {
     return this.#child.exited;
   }
 
+  /** A dying process drops its connections a moment before its exit is known. A launcher first collects its server's output. */
+  get exitNoticeMs(): number {
+    return this.server.isLauncher ? 4000 : 1000;
+  }
+
   get pid(): number {
     return this.#pid;
   }
