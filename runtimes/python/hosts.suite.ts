@@ -136,7 +136,8 @@ export class Hosted {
       .replace("/dev/termination-log", this.terminationLog)
       .replace("linger_seconds = 3", "linger_seconds = 0");
     writeFileSync(file, text);
-    this.#run(["python3", "-S", "-B", file], { PYTHONPATH: (await runtimeLibraries()).join(":") });
+    const paths = [join(import.meta.dir, "image"), ...(await runtimeLibraries())];
+    this.#run(["python3", "-S", "-B", file], { PYTHONPATH: paths.join(":") });
     let hasEnded = false;
     void this.child.exited.then(() => {
       hasEnded = true;
