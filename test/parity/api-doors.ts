@@ -71,6 +71,7 @@ export const consoleApi: Door = {
 function flagsOf(change: Change) {
   return Object.entries(inConsoleTerms(change)).flatMap(([name, value]) => {
     const flag = name.replaceAll("_", "-");
+    if (value === null) return [`--${flag}`, ""];
     if (typeof value === "boolean") return value ? `--${flag}` : `--no-${flag}`;
     if (typeof value !== "object" || Array.isArray(value)) return [`--${flag}`, String(value)];
     return Object.entries(value).flatMap((pair) => [`--${flag}`, pair.join("=")]);

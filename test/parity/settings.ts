@@ -42,9 +42,10 @@ export const settingRows: { [K in SettingKey]: Row<K> } = {
 };
 
 export const everySetting: Change = Object.fromEntries(
-  Object.entries(settingRows)
-    .map(([key, { value, isSetApart }]) => [settings[key].name, isSetApart ? settings[key].default : value])
-    .filter(([, value]) => value !== undefined),
+  Object.entries(settingRows).map(([key, { value, isSetApart }]) => [
+    settings[key].name,
+    isSetApart ? (settings[key].default ?? null) : value,
+  ]),
 );
 
 /** What each door changes of the others' functions. Only the memory makes a new version, which costs a pod. */
