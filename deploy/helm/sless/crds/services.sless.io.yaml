@@ -58,7 +58,7 @@ spec:
                     - lambda
                     - yandex
                 buildCommand:
-                  description: "Runs after dependencies are installed, for Node and Python. For Node it is `npm run build` unless given, where the entry file needs that. `\"\"` runs nothing."
+                  description: "Runs after dependencies are installed, for Node, Python, and servers in Go, PHP and Ruby. For Node it is `npm run build` unless given, where the entry file or a server needs that. `\"\"` runs nothing."
                   type: string
                 startCommand:
                   description: "Starts any HTTP server, in the code's folder and with `$PORT` set, in place of a handler."
