@@ -1,6 +1,6 @@
 // A backup is a gzipped tar file: its manifest, then the data directory's files, then their checksums.
 import { createHash, type Hash } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, read } from "node:fs";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { constants, createGunzip, createGzip } from "node:zlib";
@@ -16,6 +16,9 @@ const MANIFEST = "sless-backup.json";
 /** In the format of `sha256sum`. */
 const CHECKSUMS = "SHA256SUMS";
 const CHUNK_BYTES = MB / 4;
+
+/** A stream that is destroyed closes its descriptor, even without `autoClose`, and these are not its own. */
+const LEAVING_OPEN = { read, close: (_: number, done: () => void): void => done() };
 
 const manifestSchema = z.object({
   release: z.string(),
@@ -57,7 +60,7 @@ async function addEntries(tar: Pack, manifest: Manifest, entries: Entry[]): Prom
   let checksums = checksumLine(MANIFEST, createHash("sha256").update(text));
   for (const { path, descriptor: fd, size } of entries) {
     const hash = createHash("sha256");
-    const file = createReadStream("", { fd, start: 0, autoClose: false, highWaterMark: CHUNK_BYTES });
+    const file = createReadStream("", { fd, start: 0, fs: LEAVING_OPEN, highWaterMark: CHUNK_BYTES });
     const sink = tar.entry({ ...common, name: path, size }) as unknown as NodeJS.WritableStream;
     await pipeline(hashed(file, hash), sink);
     checksums += checksumLine(path, hash);
