@@ -126,8 +126,10 @@ export function brokerSuite(open: () => Broker) {
       await counts({ dead: index + 1 });
     }
     await dying.stop();
-    for (const most of [2, 4, 1, 3, 4])
+    for (const most of [2, 4, 1, 3, 4]) {
       expect((await broker.readDead(key, most)).map(({ id }) => id)).toEqual(numbers(most));
+      expect(await broker.declare(key)).toMatchObject({ dead: 4 });
+    }
 
     expect((await broker.redriveDead(key)).sort()).toEqual(numbers(4));
     await counts({ waiting: 4 });

@@ -2,7 +2,7 @@ import type { Channel, ConsumeMessage, GetMessage, Replies } from "amqplib";
 import { type Broker, MOST_READ, type Reader, retryUntilAborted } from "#queue/broker.ts";
 import type { Message } from "#queue/message.ts";
 import type { QueueKey } from "#queue/names.ts";
-import { KeyedLock, untilAborted } from "#support/async.ts";
+import { KeyedLock, untilAborted, waitUntil } from "#support/async.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
 import {
   AmqpConnection,
@@ -17,6 +17,8 @@ import { Retries } from "./retries.ts";
 import { QUORUM_ARGUMENTS, queuesIn, topologyOf } from "./topology.ts";
 
 const REDRIVE_BATCH = 100;
+/** Another request may take or purge the messages meanwhile, so their return is not awaited for longer. */
+const RETURN_MS = 2000;
 
 /** Keeps messages in RabbitMQ. It connects when it is first used. */
 export class RabbitMqBroker implements Broker {
@@ -96,9 +98,9 @@ export class RabbitMqBroker implements Broker {
   readDead(key: QueueKey, most: number): Promise<Message[]> {
     return this.#withQueue(key, async (channel) => {
       // A quorum queue puts messages back behind those that it got back before, so the same ones are always taken.
-      const taken = await take(channel, topologyOf(key).dead, MOST_READ);
-      // A closed channel gives them back only later, when the next request may have missed them.
-      channel.nackAll();
+      const { dead } = topologyOf(key);
+      const taken = await take(channel, dead, MOST_READ);
+      await giveBack(channel, dead, taken);
       const timeOf = ({ failure }: Message): number => failure?.at ?? 0;
       return taken
         .map(decode)
@@ -197,4 +199,11 @@ async function take(channel: Channel, queue: string, most: number): Promise<GetM
     taken.push(stored);
   }
   return taken;
+}
+
+/** A quorum queue takes messages back only after a write of its own, and until then the next request would miss them. */
+async function giveBack(channel: Channel, queue: string, taken: GetMessage[]): Promise<void> {
+  const count = taken.length + (taken.at(-1)?.fields.messageCount ?? 0);
+  channel.nackAll();
+  await waitUntil(async () => (await channel.checkQueue(queue)).messageCount >= count, RETURN_MS);
 }
