@@ -108,6 +108,19 @@ describe("processes", () => {
     expect((await bench.text("stream")).length).toBe(6_553_600);
   });
 
+  test("a call that waits for a Function that is then deleted finds none", async () => {
+    await bench.deploy("going", worker, { concurrency: 1 });
+    const caller = new AbortController();
+    const running = bench.call("going", { path: "/held?ms=30000", signal: caller.signal });
+    await seen("going stdout began /held");
+    const waiting = bench.call("going");
+    await Bun.sleep(50);
+    await bench.store.delete(Functions, bench.key("going"));
+    expect((await waiting).status).toBe(404);
+    caller.abort();
+    await running;
+  });
+
   test("newdeploy keeps MinScale running, and stays within MaxScale", async () => {
     const ExecutionStrategy = { ExecutorType: "newdeploy", MinScale: 1, MaxScale: 2 } as const;
     await bench.deploy("kept", `${worker} // kept`, { InvokeStrategy: { ExecutionStrategy } });

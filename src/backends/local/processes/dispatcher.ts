@@ -16,7 +16,7 @@ import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { isOutOfMemory, withoutRuntimeFrames } from "./failures.ts";
 import type { Instance } from "./instance.ts";
 import type { RuntimeProcess } from "./runtime-process.ts";
-import type { ProcessScheduler } from "./scheduler.ts";
+import { FunctionDeleted, type ProcessScheduler } from "./scheduler.ts";
 
 /** The header in which a runtime server reports the cause of its own 500, in base64. */
 const FAILURE_HEADER = "x-sless-runtime-failure";
@@ -50,11 +50,15 @@ export class Dispatcher {
         return { response, socket, ended, settled, failure, thrown, coldStart, answeredBy, version };
       }
     } catch (error) {
-      if (isProblem(error, "rate_limited")) throw error;
-      const cause = this.#explain(error, call);
-      const crashed = error instanceof ProcessEnded;
-      return { ...failed(500, "error sending request to function", cause), crashed, coldStart, answeredBy };
+      return { ...this.#resultOfFailure(error, call), coldStart, answeredBy };
     }
+  }
+
+  #resultOfFailure(error: unknown, call: InvokeRequest): InvokeResult {
+    if (isProblem(error, "rate_limited")) throw error;
+    if (error instanceof FunctionDeleted) return failed(404, "404 page not found", error.message);
+    const crashed = error instanceof ProcessEnded;
+    return { ...failed(500, "error sending request to function", this.#explain(error, call)), crashed };
   }
 
   /** Returns undefined if the call certainly reached no handler and should be retried. */

@@ -16,6 +16,9 @@ import type { Specialiser } from "./specialiser.ts";
 
 const SCALE_INTERVAL_MS = 500;
 
+/** Ends the wait of a call whose Function has gone. */
+export class FunctionDeleted extends Problem {}
+
 export interface SchedulerOptions {
   environments: Informer<Environment>;
   onBackgroundWork?(work: BackgroundWork): void;
@@ -110,7 +113,7 @@ export class ProcessScheduler {
     const pool = this.#pools.get(formatKey(key));
     if (!pool) return;
     this.#pools.delete(formatKey(key));
-    pool.waiters.rejectAll(new Problem("not_found", "The Function was deleted."));
+    pool.waiters.rejectAll(new FunctionDeleted("not_found", "The Function was deleted."));
     this.#outdate(pool);
     this.#serveWaiters();
   }
