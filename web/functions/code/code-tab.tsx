@@ -4,7 +4,7 @@ import { useSources } from "#web/api/queries.ts";
 import type { FunctionDetail, SourceFile, Sources } from "#web/api/types.ts";
 import { type Fault, faultIn } from "#web/editor/fault.ts";
 import { LazyEditor } from "#web/editor/lazy-editor.tsx";
-import { TestPanel } from "#web/functions/trial/test-panel.tsx";
+import { TestPanel } from "#web/functions/test-panel/test-panel.tsx";
 import { formatSize } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { Button } from "#web/ui/button.tsx";
