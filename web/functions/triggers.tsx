@@ -6,7 +6,7 @@ import { t } from "#web/i18n/index.ts";
 import { Address } from "#web/ui/address.tsx";
 import { Badge } from "#web/ui/badge.tsx";
 import type { Column } from "#web/ui/table.tsx";
-import { METHODS } from "./trial/call.ts";
+import { METHODS } from "./test-panel/call.ts";
 
 export const ANY_METHOD = "*";
 

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { api } from "#web/api/client.ts";
 import { usePolled } from "#web/api/queries.ts";
 import type { FunctionDetail, RouteRow, SettingsRequest } from "#web/api/types.ts";
-import { METHODS } from "#web/functions/trial/call.ts";
+import { METHODS } from "#web/functions/test-panel/call.ts";
 import { ANY_METHOD, NextRuns, routeColumns, routeMethods } from "#web/functions/triggers.tsx";
 import { t } from "#web/i18n/index.ts";
 import { Button } from "#web/ui/button.tsx";
