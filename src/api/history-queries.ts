@@ -2,13 +2,15 @@
 
 import { z } from "zod";
 import type { InvocationPage, LogPage } from "#history/history.ts";
-import { type InvocationQuery, type LogQuery, levels } from "#history/records.ts";
+import { BACKGROUND, type InvocationQuery, type LogQuery, levels, streams } from "#history/records.ts";
 import { parseDuration } from "#support/duration.ts";
 import { Problem } from "#support/problem.ts";
 import type * as results from "./console/results.ts";
 import { versionQuery } from "./versions.ts";
 
 const LONGEST_SEARCH = 1024;
+
+const triggers = ["http", "timer", "queue", "async", "job", "console", BACKGROUND] as const;
 
 const limit = z.coerce.number().int().min(1).max(1000).default(100);
 
@@ -44,6 +46,8 @@ export const invocationQuery = pageQuery.extend({
     .stringbool()
     .optional()
     .describe("With `true`, only those with a 5xx status or an `error`. With `false`, only the others."),
+  trigger: z.enum(triggers).optional().describe("Only those with this kind of trigger."),
+  trigger_name: z.string().min(1, "must not be empty").optional().describe("Only those of this trigger."),
 });
 
 export const logQuery = z.object({
@@ -53,13 +57,15 @@ export const logQuery = z.object({
   ...filters,
   q: z.string().max(LONGEST_SEARCH).optional().describe("Only lines that hold this plain text, in any case."),
   level: z.enum(levels).optional().describe("Only lines of JSON with this level or a higher one."),
+  stream: z.enum(streams).optional().describe("Only lines of this stream."),
 });
 
 export function invocationQueryOf({
   request_id,
+  trigger_name,
   ...query
 }: z.output<typeof invocationQuery>): InvocationQuery {
-  return inOrder({ ...query, requestId: request_id });
+  return inOrder({ ...query, requestId: request_id, triggerName: trigger_name });
 }
 
 export function logQueryOf({ request_id, q, ...query }: z.output<typeof logQuery>): LogQuery {

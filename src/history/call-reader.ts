@@ -42,8 +42,8 @@ export async function readInvocations(
   return pageOf(rows, limit, (row) => recordOf<Invocation>(fn, row));
 }
 
-function isSearch({ failed, requestId, version }: InvocationQuery): boolean {
-  return failed !== undefined || requestId !== undefined || version !== undefined;
+function isSearch({ failed, requestId, version, trigger, triggerName }: InvocationQuery): boolean {
+  return [failed, requestId, version, trigger, triggerName].some((value) => value !== undefined);
 }
 
 /** Where the step that ends at `end` starts, unless it is the last. */
@@ -63,12 +63,14 @@ async function stepBack(
  * is escaped, so no value can pass for a field.
  */
 function conditionsOf(
-  { failed, requestId, version }: InvocationQuery,
+  { failed, requestId, version, trigger, triggerName }: InvocationQuery,
   has: (part: string) => string,
 ): string[] {
   const conditions: string[] = [];
   if (requestId !== undefined)
     conditions.push(has(`,"requestId":${JSON.stringify(storedRequestId(requestId))}`));
+  if (trigger !== undefined) conditions.push(has(`{"trigger":${JSON.stringify(trigger)},`));
+  if (triggerName !== undefined) conditions.push(has(`,"triggerName":${JSON.stringify(triggerName)},`));
   if (version !== undefined)
     conditions.push(`(${has(`,"version":${version},`)} OR ${has(`,"version":${version}}`)})`);
   if (failed !== undefined) {

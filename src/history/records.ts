@@ -35,11 +35,14 @@ export interface Invocation {
   times?: number;
 }
 
+export const streams = ["stdout", "stderr"] as const;
+export type Stream = (typeof streams)[number];
+
 export interface LogLine {
   namespace: string;
   function: string;
   time: number;
-  stream: "stdout" | "stderr";
+  stream: Stream;
   line: string;
   /** Of the call that wrote it. A line that was written as the code loaded has none. */
   requestId?: string;
@@ -81,6 +84,8 @@ export interface InvocationQuery extends Filter {
   cursor?: string;
   /** A call has failed if it has a 5xx status or an error. */
   failed?: boolean;
+  trigger?: string;
+  triggerName?: string;
 }
 
 export interface LogFilter extends Filter {
@@ -88,6 +93,7 @@ export interface LogFilter extends Filter {
   text?: string;
   /** This level and those above it. */
   level?: Level;
+  stream?: Stream;
 }
 
 export interface LogQuery extends LogFilter {

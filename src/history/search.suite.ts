@@ -90,6 +90,7 @@ export function searchSuite({ engine, open, connect }: Fixture) {
       level: some(undefined, 20, 30, 50),
       requestId: some(undefined, "a", "A", "ab"),
       version: some(undefined, 1, 11),
+      stream: some("stdout", "stdout", "stderr"),
       lateness: some(0, 0, 0, 500),
     });
     const all = fc
@@ -111,6 +112,7 @@ export function searchSuite({ engine, open, connect }: Fixture) {
         level: some("info", "error", "fatal"),
         requestId: some("a", "ab", "none"),
         version: some(1, 11),
+        stream: some("stdout", "stderr"),
         since: moment,
         until: moment,
       },
@@ -133,6 +135,7 @@ export function searchSuite({ engine, open, connect }: Fixture) {
       { level: "error" },
       { requestId: "a" },
       { version: 1 },
+      { stream: "stderr" },
     ];
     const check = (seed: number) =>
       fc.assert(
@@ -241,12 +244,17 @@ export function searchSuite({ engine, open, connect }: Fixture) {
     expect(await owners()).toEqual(["full"]);
   });
 
-  test("picks calls by failure, request, version and time, through many that do not match", async () => {
+  test("picks calls by failure, request, version, trigger and time, through many that do not match", async () => {
     const history = await open();
     const calls = {
-      oldest: { status: 500, requestId: "m", version: 1, attempt: 1 },
+      oldest: { status: 500, requestId: "m", version: 1, attempt: 1, trigger: "queue" },
       left: { status: 499, error: "It left.", requestId: 'm"%', version: 11 },
-      disguised: { status: 404, path: '/,"status":500,"error":"x","version":1}', requestId: "M", error: "" },
+      disguised: {
+        status: 404,
+        path: '/,"status":500,"error":"x","version":1}{"trigger":"queue",',
+        requestId: "M",
+        error: "",
+      },
       latest: { requestId: "m", version: 1 },
     };
     for (const [index, [triggerName, fields]] of Object.entries(calls).entries()) {
@@ -262,6 +270,8 @@ export function searchSuite({ engine, open, connect }: Fixture) {
     expect(await picked({ requestId: "m" })).toEqual(["latest", "oldest"]);
     expect(await picked({ requestId: 'm"%' })).toEqual(["left"]);
     expect(await picked({ version: 1 })).toEqual(["latest", "oldest"]);
+    expect(await picked({ trigger: "queue" })).toEqual(["oldest"]);
+    expect(await picked({ triggerName: "left" })).toEqual(["left"]);
     expect(await picked({ version: 1, failed: false })).toEqual(["latest"]);
     expect(await picked({ failed: true, since: now + 1 })).toEqual(["left"]);
     expect(await picked({ failed: true, until: now + 1 })).toEqual(["oldest"]);

@@ -62,8 +62,10 @@ export function historyOperations(services: Services) {
       "The latest lines that a function printed, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow, with the same filters.",
       async (c) => {
         await queries.require(keyOf(c));
-        await collectLogs?.(keyOf(c));
-        return c.json(logPageOf(await history.logs(keyOf(c), logQueryOf(c.req.valid("query")))));
+        const query = logQueryOf(c.req.valid("query"));
+        // Lines that are collected now come after every cursor.
+        if (!query.before) await collectLogs?.(keyOf(c));
+        return c.json(logPageOf(await history.logs(keyOf(c), query)));
       },
     )
     .add(

@@ -32,6 +32,10 @@ const invokeQuery = z.object({
   version: versionQuery.describe(
     "A kept version, whether or not it has traffic. This needs the scope `deploy` too.",
   ),
+  full_timeout: z
+    .stringbool()
+    .prefault("false")
+    .describe("Waits as long as the function's own timeout allows, and not only `FISSION_INVOKE_TIMEOUT`."),
   async: z
     .stringbool()
     .prefault("false")
@@ -67,7 +71,10 @@ export function invokeOperations(services: Services) {
       if (query.version) requireScope(c.var.principal, "deploy");
       const request = await requestOf(c, query, testInvocation.bodyLimit);
       const call = { ...request, signal: c.req.raw.signal, trigger: { type: "console" as const } };
-      const result = await testInvoke(testInvocation, keyOf(c), call, query.version);
+      const result = await testInvoke(testInvocation, keyOf(c), call, {
+        version: query.version,
+        hasFullTimeout: query.full_timeout,
+      });
       return c.json(
         result.error && !hasScope(c.var.principal, "read") ? { ...result, error: WITHHELD_CAUSE } : result,
         (result.code ? new Problem(result.code, "").status : 200) as 200,

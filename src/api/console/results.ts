@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { scopes } from "#auth/principal.ts";
-import { levels, waitReasons } from "#history/records.ts";
+import { levels, streams, waitReasons } from "#history/records.ts";
 
 const text = z.string().nullable();
 const named = { name: z.string(), created_at: text };
@@ -135,7 +135,7 @@ export const logPage = z.object({
   items: z.array(
     z.object({
       time: z.iso.datetime(),
-      stream: z.enum(["stdout", "stderr"]),
+      stream: z.enum(streams),
       line: z.string(),
       request_id: text.describe("Of the call that wrote it. Null for a line that no call wrote."),
       version: z.number().nullable(),

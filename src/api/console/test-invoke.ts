@@ -6,7 +6,7 @@ import type { FunctionService } from "#functions/service.ts";
 import { keptVersion, staysAside } from "#functions/traffic.ts";
 import { type Version, versionKey } from "#functions/version.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
-import type { FunctionRunner, InvokeRequest } from "#invocation/runner.ts";
+import { type FunctionRunner, type InvokeRequest, REQUEST_ID_HEADER } from "#invocation/runner.ts";
 import { PREFIX_HEADER } from "#languages/adapter.ts";
 import { isApp } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
@@ -15,14 +15,20 @@ import { capped, responseTooLarge, type SizeLimit } from "#support/bodies.ts";
 import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
 import type { AsyncCalls, AsyncRequest } from "#triggers/async-calls.ts";
 import type { FunctionQueries } from "./function-queries.ts";
-import { type KnownFunction, whyNotCalled } from "./function-view.ts";
+import { type FunctionView, type KnownFunction, whyNotCalled } from "./function-view.ts";
 
 export const testInvokeResult = z.object({
   invoke_url: z.string().nullable().describe("Null for a function without a route."),
   latency_ms: z.number(),
   status: z.number().describe("The function's own."),
-  response_raw: z.string(),
+  request_id: z.string().nullable().describe("Of the call and its lines. Null if no call was made."),
+  response_raw: z.string().describe("The body, read as UTF-8."),
+  response_base64: z
+    .string()
+    .optional()
+    .describe("The body's bytes, if `response_raw` is not exactly those."),
   headers: z.record(z.string(), z.string()),
+  set_cookies: z.array(z.string()).describe("Every `Set-Cookie`, of which `headers` has only the last."),
   error: z.string().optional().describe("Why the function could not answer."),
   code: z.string().optional(),
 });
@@ -43,14 +49,16 @@ export interface TestInvokeOptions {
 export const WITHHELD_CAUSE = "The function failed. A key with the scope read is told why.";
 
 const WATCH_LAG_MS = 10_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-type Outcome = Omit<TestInvokeResult, "invoke_url" | "latency_ms">;
+type Outcome = Omit<TestInvokeResult, "invoke_url" | "latency_ms" | "request_id">;
+type Wait = { ms: number; setting: string };
 
 export async function testInvoke(
   options: TestInvokeOptions,
   key: ObjectKey,
   call: InvokeRequest,
-  version?: number,
+  { version, hasFullTimeout }: { version?: number; hasFullTimeout: boolean },
 ): Promise<TestInvokeResult> {
   const { functions, queries, timeoutMs } = options;
   const fn = await queries.require(key);
@@ -61,7 +69,7 @@ export async function testInvoke(
   if (url && !fn.live?.isPlain && isApp(asked?.loadReport.style)) addAddress(call, new URL(url));
   const started = performance.now();
   const outcome = serving
-    ? await outcomeOf(options, key, call)
+    ? await outcomeOf(options, key, call, waitOf(options, view, hasFullTimeout))
     : failure(buildError ? "bad_gateway" : "unavailable", buildError ?? whyIdle);
   const latency_ms = Math.round(performance.now() - started);
   const isUnexplained =
@@ -73,9 +81,14 @@ export async function testInvoke(
   return {
     invoke_url: url,
     latency_ms,
+    request_id: requestIdOf(view, call),
     ...outcome,
     ...(loadError && { error: loadError, code: "bad_gateway" }),
   };
+}
+
+function requestIdOf({ serving }: FunctionView, { headers }: InvokeRequest): string | null {
+  return (serving && headers.get(REQUEST_ID_HEADER)) || null;
 }
 
 /** Stores the call, and resolves to its id. */
@@ -121,23 +134,36 @@ function addAddress({ headers }: Pick<InvokeRequest, "headers">, { protocol, hos
   for (const [name, value] of Object.entries(address)) if (!headers.has(name)) headers.set(name, value);
 }
 
+/** The runner enforces the function's own timeout. The server's limit is added to it, for an instance to start. */
+function waitOf({ timeoutMs }: TestInvokeOptions, { timeout_sec }: FunctionView, isFull: boolean): Wait {
+  if (!isFull) return { ms: timeoutMs, setting: "FISSION_INVOKE_TIMEOUT" };
+  const ms = Math.min(timeout_sec * 1000 + timeoutMs, LONGEST_TIMER_MS);
+  return { ms, setting: "timeout_sec + FISSION_INVOKE_TIMEOUT" };
+}
+
 async function outcomeOf(
-  { invoker, diagnose, timeoutMs, bodyLimit }: TestInvokeOptions,
+  { invoker, diagnose, bodyLimit }: TestInvokeOptions,
   key: ObjectKey,
   call: InvokeRequest,
+  wait: Wait,
 ): Promise<Outcome> {
-  const signal = withDeadline(call.signal ?? new AbortController().signal, timeoutMs);
+  const signal = withDeadline(call.signal ?? new AbortController().signal, wait.ms);
   try {
     const { response, failure: cause } = await invoker.call(key, { ...call, signal });
-    const response_raw = await new Response(
+    const body = await new Response(
       response.body && capped(response.body, bodyLimit.bytes, () => responseTooLarge(bodyLimit)),
-    ).text();
+    ).arrayBuffer();
     signal.throwIfAborted();
-    const answered = { status: response.status, response_raw, headers: Object.fromEntries(response.headers) };
+    const answered = {
+      status: response.status,
+      ...bodyFieldsOf(Buffer.from(body)),
+      headers: Object.fromEntries(response.headers),
+      set_cookies: response.headers.getSetCookie(),
+    };
     return cause ? { ...answered, error: cause, code: "bad_gateway" } : answered;
   } catch (error) {
     if (isTimeout(signal.reason)) {
-      const waited = `No answer came in ${timeoutMs / 1000}s (FISSION_INVOKE_TIMEOUT): specialization timed out, or the handler is still running.`;
+      const waited = `No answer came in ${wait.ms / 1000}s (${wait.setting}): specialization timed out, or the handler is still running.`;
       return failure("timeout", (await diagnose?.(key)) ?? waited);
     }
     if (isProblem(error) && error.status < 500) throw error;
@@ -145,6 +171,19 @@ async function outcomeOf(
   }
 }
 
+function bodyFieldsOf(bytes: Buffer): Pick<Outcome, "response_raw" | "response_base64"> {
+  const response_raw = new TextDecoder().decode(bytes);
+  const isExact = bytes.equals(Buffer.from(response_raw));
+  return isExact ? { response_raw } : { response_raw, response_base64: bytes.toString("base64") };
+}
+
 function failure(code: ProblemCode, error: string): Outcome {
-  return { status: new Problem(code, error).status, response_raw: "", headers: {}, error, code };
+  return {
+    status: new Problem(code, error).status,
+    response_raw: "",
+    headers: {},
+    set_cookies: [],
+    error,
+    code,
+  };
 }

@@ -39,13 +39,13 @@ export async function invoke(name: string, options: InvokeOptions): Promise<void
   }
   // A server that has no versions would ignore the number, and call the live code.
   if (options.version !== undefined) await client.versions(name);
-  const result = await client.invoke(name, { query, body });
+  const result = await client.invoke(name, { query: { ...query, full_timeout: "true" }, body });
 
-  const { status, latency_ms, response_raw, error } = result;
+  const { status, latency_ms, response_raw, response_base64, error } = result;
   if (error || status >= 400) process.exitCode = exitCodes.functionFailed;
   if (options.json) return print(options, result, "");
   if (error) return tell(`sless: ${error}`);
-  await printAnswer(response_raw);
+  await printAnswer(response_raw, response_base64);
   tell(`${status} in ${latency_ms} ms`);
 }
 
@@ -68,7 +68,10 @@ export async function result(id: string, options: ClientOptions & { wait?: boole
   tell(notes.filter(Boolean).join("\n"));
 }
 
-async function printAnswer(text: string): Promise<void> {
+/** A pipe gets the exact bytes, and a terminal only text. */
+async function printAnswer(text: string, base64?: string): Promise<void> {
+  if (base64 && !process.stdout.isTTY)
+    return void (await Bun.write(Bun.stdout, Buffer.from(base64, "base64")));
   const ending = process.stdout.isTTY && !text.endsWith("\n") ? "\n" : "";
   await Bun.write(Bun.stdout, harmless(text) + ending);
 }

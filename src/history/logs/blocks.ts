@@ -19,6 +19,8 @@ const LISTS = {
   numbers: /\d[\da-f]{2,}/g,
 };
 const ASKED_OF_A_LIST = 3;
+/** Most lines are on stdout, so a tag would rule out few. */
+const STREAM_TAGS = { stdout: "", stderr: "*" };
 
 /** The ids that a block covers, and those among them that may match. */
 export interface BlockMatch {
@@ -75,10 +77,11 @@ function partsOfList(pattern: RegExp, text: string): string[] {
 }
 
 /** A line that passes a filter has each of the filter's tags within its own. */
-function tagsOf({ requestId, version, level }: LogFilter): string[] {
+function tagsOf({ requestId, version, level, stream }: LogFilter): string[] {
   return [
     requestId === undefined ? "" : `r${Bun.hash.crc32(requestId).toString(36)};`,
     version === undefined ? "" : `v${version};`,
+    stream === undefined ? "" : STREAM_TAGS[stream],
     // The tag of a level holds those of all below it.
     level === undefined ? "" : "!".repeat(levels.indexOf(level) + 1),
   ].filter((tag) => tag !== "");

@@ -38,11 +38,10 @@ export class LogReader {
     filter: LogFilter,
     range: IdRange & { limit: number },
   ): Promise<{ found: NumberedLine[]; searchedTo?: number }> {
-    const { text, requestId, version, level, since, until } = filter;
-    if ([text, requestId, version, level, since, until].every((value) => value === undefined))
+    if (Object.values(filter).every((value) => value === undefined))
       return { found: await linesIn(this.database, fn, range, range.limit) };
     const last = Math.min(range.last, await lastLineId(this.database, fn));
-    const stored = { ...filter, requestId: requestId && storedRequestId(requestId) };
+    const stored = { ...filter, requestId: filter.requestId && storedRequestId(filter.requestId) };
     const search = new Search(this.database, fn, stored, { ...range, last });
     const found = await search.run();
     if (search.lackedBlocks) this.indexer.markDue(fn);

@@ -93,12 +93,13 @@ export class Search {
 
   /** This decides, and no SQL does, so both databases give the same answer. */
   #matches(line: StoredLine): boolean {
-    const { requestId, version, level, since = 0, until = Infinity } = this.filter;
+    const { requestId, version, level, stream, since = 0, until = Infinity } = this.filter;
     return (
       line.time >= since &&
       line.time < until &&
       (requestId === undefined || line.requestId === requestId) &&
       (version === undefined || line.version === version) &&
+      (stream === undefined || line.stream === stream) &&
       (level === undefined ||
         (line.level !== undefined && levels.indexOf(line.level) >= levels.indexOf(level))) &&
       (this.#text === "" || searchableText(line.line).includes(this.#text))
