@@ -8,18 +8,19 @@ import { PackagesPage } from "./pages/packages.tsx";
 import { TriggersPage } from "./pages/triggers.tsx";
 import { UsagePage } from "./pages/usage.tsx";
 import { Layout } from "./shell/layout.tsx";
-import { route } from "./shell/router.ts";
+import { usePath } from "./shell/router.ts";
 import { SignIn } from "./shell/sign-in.tsx";
 import { useStore } from "./shell/store.ts";
+import { TenantScope } from "./shell/tenant-scope.tsx";
 
 export function App(): ReactNode {
   const signedInAs = useStore(identity);
-  const [, section = "", name, tab] = useStore(route).split("/");
+  const [, section = "", name, tab] = usePath().split("/");
   if (!signedInAs) return <SignIn />;
   return (
-    <Layout key={signedInAs} section={section}>
-      {pageAt(section, name, tab)}
-    </Layout>
+    <TenantScope key={signedInAs}>
+      <Layout section={section}>{pageAt(section, name, tab)}</Layout>
+    </TenantScope>
   );
 }
 

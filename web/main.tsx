@@ -9,11 +9,15 @@ import { locale } from "./i18n/index.ts";
 import { CrashBoundary } from "./shell/crash.tsx";
 import { startRouter } from "./shell/router.ts";
 import { applyTheme } from "./shell/theme.ts";
+import { clearToasts } from "./shell/toast.tsx";
 
 document.documentElement.lang = locale;
 applyTheme();
 // Nothing of one tenant's is shown to the next.
-identity.subscribe(() => queryClient.clear());
+identity.subscribe(() => {
+  queryClient.clear();
+  clearToasts();
+});
 acceptSignInLinks();
 returnFromProvider();
 startRouter();

@@ -38,10 +38,10 @@ export function createApi(services: Services): Hono<ApiEnv> {
 /** Gives each request an id, and the log a line for it. Reads are many, so those need the debug level. */
 function logged(log: Log): MiddlewareHandler<ApiEnv> {
   return async (c, next) => {
-    const requestId = crypto.randomUUID();
     const started = performance.now();
-    c.set("requestId", requestId);
+    c.set("requestId", crypto.randomUUID());
     await next();
+    const { requestId } = c.var;
     c.res.headers.set(REQUEST_ID_HEADER, requestId);
     const { method, path } = c.req;
     const { status } = c.res;

@@ -56,13 +56,62 @@ export class Visit {
   }
 
   async expectAccessible() {
-    await this.page.evaluate(axe.source);
-    const { violations } = await this.page.evaluate("axe.run()");
-    const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-    expect(serious.map(({ id, nodes }) => `${this.page.url()} ${id}: ${nodes[0].html}`)).toEqual([]);
+    if (!(await this.page.evaluate("window.axe !== undefined"))) await this.page.evaluate(axe.source);
+    const { violations } = await this.page.evaluate("axe.run({ resultTypes: ['violations'] })");
+    expect(violations.map(({ id, nodes }) => `${this.page.url()} ${id}: ${nodes[0].html}`)).toEqual([]);
+  }
+
+  /** The page reads its data again when the user comes back to it, which saves waiting for a poll. */
+  async refresh() {
+    await this.page.evaluate("dispatchEvent(new Event('visibilitychange'))");
+  }
+
+  async anotherTab(url = this.page.url()) {
+    const visit = new Visit(await this.page.context().newPage(), new URL(url).origin);
+    await visit.page.goto(url);
+    return visit;
+  }
+
+  /** A slow network: these requests do not reach the server until they are released. */
+  async hold(method: string, pattern: string | RegExp) {
+    const [arrived, released] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    const held = { count: 0, arrived: arrived.promise, release: () => released.resolve() };
+    await this.page.route(pattern, async (route) => {
+      if (route.request().method() !== method) return route.fallback();
+      held.count++;
+      arrived.resolve();
+      await released.promise;
+      await route.fallback();
+    });
+    return held;
+  }
+
+  /** Cuts the next such request, before the server gets it or after the server has answered. */
+  async cut(method: string, pattern: string | RegExp, when: "before" | "after") {
+    let isCut = false;
+    await this.page.route(pattern, async (route) => {
+      const request = route.request();
+      if (isCut || request.method() !== method) return route.fallback();
+      isCut = true;
+      if (when === "after") {
+        const answer = await fetch(request.url(), {
+          method,
+          headers: request.headers(),
+          body: request.postDataBuffer(),
+        });
+        await answer.arrayBuffer();
+      }
+      await route.abort("connectionreset");
+    });
   }
 
   async [Symbol.asyncDispose]() {
     await this.page.context().close();
   }
 }
+
+export const linkFor = (url: string, { token }: { token: string }) => `${url}/console/#token=${token}`;
+
+/** Chromium itself reports each refusal that the page then explains. */
+export const refusal = (status: number) =>
+  expect.stringMatching(new RegExp(`^Failed to load resource.*${status}`));

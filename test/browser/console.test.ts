@@ -211,12 +211,6 @@ describeWith(["chromium"], "the web console", () => {
     await using visit = await open(linkFor(tenant));
     await visit.click("link", "f");
     await visit.write(saying("mine"));
-    const asked = new Promise((resolve) =>
-      visit.page.once("dialog", (question) => resolve(question.dismiss())),
-    );
-    await visit.click("link", "Usage");
-    await asked;
-
     await tenant.deploy("f", { "index.js": saying("theirs") });
     await visit.page.keyboard.press("Control+S");
     await visit.sees("Someone else has changed this function");

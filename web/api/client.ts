@@ -1,7 +1,10 @@
 import { hc } from "hono/client";
-import { t } from "#web/i18n/index.ts";
 import { currentBearer } from "./bearer.ts";
+import { newChangeId, recoverAnswer } from "./lost-answer.ts";
+import { request } from "./transport.ts";
 import type { ConsoleApi, SignInOptions } from "./types.ts";
+
+const CHANGE_ID_HEADER = "x-sless-change-id";
 
 export class ApiError extends Error {
   constructor(
@@ -41,23 +44,37 @@ export async function signInOptions(): Promise<SignInOptions> {
   return (await succeeded(await request("sign-in.json", {}))).json();
 }
 
-/** A 401 comes before the server has done anything, so even a change can be repeated. */
 async function send(url: string, init: RequestInit): Promise<Response> {
-  const bearer = await currentBearer();
-  const response = await request(url, init, bearer.token);
-  if (response.status !== 401) return succeeded(response);
-  const renewed = await bearer.renewed();
-  const repeated = await request(url, init, renewed.token);
-  if (repeated.status === 401) await renewed.giveUp();
-  return succeeded(repeated);
+  // A test call's answer is the function's, which the server does not keep.
+  const isChange =
+    init.method !== "GET" && !/\/api\/(auth|functions\/[^/]+\/invoke)$/.test(new URL(url).pathname);
+  return succeeded(await withToken(url, init, isChange ? requestChange : request));
 }
 
-function request(url: string, init: RequestInit, token?: string): Promise<Response> {
+/** A 401 comes before the server has done anything, so even a change can be repeated. */
+async function withToken(url: string, init: RequestInit, attempt: typeof request): Promise<Response> {
+  const bearer = await currentBearer();
+  const response = await attempt(url, init, bearer.token);
+  if (response.status !== 401) return response;
+  const renewed = await bearer.renewed();
+  const repeated = await attempt(url, init, renewed.token);
+  if (repeated.status === 401) await renewed.giveUp();
+  return repeated;
+}
+
+async function requestChange(url: string, init: RequestInit, token?: string): Promise<Response> {
+  const id = newChangeId();
   const headers = new Headers(init.headers);
-  if (token !== undefined) headers.set("authorization", `Bearer ${token}`);
-  return fetch(url, { ...init, headers, cache: "no-store" }).catch(() => {
-    throw new ApiError(t("The server cannot be reached."), 0);
-  });
+  headers.set(CHANGE_ID_HEADER, id);
+  try {
+    const response = await request(url, { ...init, headers }, token);
+    // The connection can be cut within the body too.
+    await response.clone().arrayBuffer();
+    if (response.headers.get(CHANGE_ID_HEADER) !== "repeated") return response;
+  } catch {
+    init.signal?.throwIfAborted();
+  }
+  return recoverAnswer(() => read(api.changes[":id"].$get({ param: { id } })));
 }
 
 async function succeeded(response: Response): Promise<Response> {

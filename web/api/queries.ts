@@ -1,7 +1,7 @@
 // A query's key begins with its path, so that a change can name what it outdates.
 import {
   focusManager,
-  keepPreviousData,
+  type InvalidateOptions,
   MutationCache,
   QueryClient,
   type UseMutationResult,
@@ -33,6 +33,11 @@ function isRefusal(error: Error): boolean {
   return error instanceof ApiError && error.status >= 400 && error.status < 500;
 }
 
+/** Reads again what the page shows. What it does not show is read when it next does. */
+export function refreshAll(options?: InvalidateOptions): Promise<void> {
+  return queryClient.invalidateQueries({ predicate: ({ queryKey: [path] }) => path !== "/auth" }, options);
+}
+
 export function pathOf(functionName: string, rest = ""): string {
   return `/functions/${encodeURIComponent(functionName)}${rest}`;
 }
@@ -45,7 +50,6 @@ export function usePolled<Args, T>(
     queryKey: endpoint.$path(args).split("?"),
     queryFn: () => read(endpoint.$get(args)),
     refetchInterval: POLL_MS,
-    placeholderData: keepPreviousData,
   });
 }
 

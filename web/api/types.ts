@@ -4,10 +4,11 @@ import type { z } from "zod";
 import type * as results from "#api/console/results.ts";
 import type { testInvokeResult } from "#api/console/test-invoke.ts";
 
+export type { ChangeOutcome } from "#api/console/change-outcomes.ts";
 export type { FunctionDetail } from "#api/console/function-queries.ts";
 export type { FunctionView } from "#api/console/function-view.ts";
 export type { EditRequest, SettingsRequest } from "#api/console/requests.ts";
-export type { DomainView } from "#api/console/results.ts";
+export type { DomainView, KeyView } from "#api/console/results.ts";
 export type { ConsoleApi } from "#api/console/routes.ts";
 export type { SourceFile, Sources } from "#api/console/sources.ts";
 export type { Grant, SignInOffer, SignInOptions } from "#auth/sign-in.ts";
@@ -15,6 +16,7 @@ export type { languageStyles, StyleSetting } from "#languages/handler-styles.ts"
 
 export type Account = z.infer<typeof results.account>;
 export type Activity = z.infer<typeof results.activity>;
+export type AuditPage = z.infer<typeof results.auditPage>;
 export type EnvironmentRow = z.infer<typeof results.environmentRow>;
 export type InvocationPage = z.infer<typeof results.invocationPage>;
 export type LanguageRow = z.infer<typeof results.languageRow>;

@@ -1,4 +1,4 @@
-import russian from "./russian.json";
+import { russian } from "./russian/index.ts";
 
 const KEY = "sless.locale";
 

@@ -1,7 +1,7 @@
 // That every text has a translation is checked by the types.
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import russian from "./russian.json";
+import { russian } from "./russian/index.ts";
 
 test("a translation has the placeholders of its English", () => {
   const placeholders = (text: string): Set<string> => new Set(text.match(/\{\w+\}/g));

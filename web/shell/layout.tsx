@@ -4,9 +4,10 @@ import { signOut } from "#web/api/provider-sign-in.ts";
 import { useAccount } from "#web/api/queries.ts";
 import { t } from "#web/i18n/index.ts";
 import { IconButton } from "#web/ui/button.tsx";
+import { ConnectionNotice } from "./connection-notice.tsx";
 import { Preferences } from "./preferences.tsx";
 import { mayLeave } from "./router.ts";
-import { Toast } from "./toast.tsx";
+import { Toasts } from "./toast.tsx";
 
 const sections = [
   { id: "functions", label: t("Functions"), Icon: SquareFunction },
@@ -42,8 +43,11 @@ export function Layout({ section, children }: { section: string; children: React
           </div>
         </div>
       </header>
-      <main>{children}</main>
-      <Toast />
+      <main className="stack">
+        <ConnectionNotice />
+        {children}
+      </main>
+      <Toasts />
     </div>
   );
 }

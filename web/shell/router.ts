@@ -1,7 +1,7 @@
 // Pages are named in the fragment, so links are plain anchors and the server has one page to serve.
-import { useEffect } from "react";
+import { useEffect, useMemo } from "react";
 import { t } from "#web/i18n/index.ts";
-import { Store } from "./store.ts";
+import { Store, useStore } from "./store.ts";
 
 export const route = new Store("");
 
@@ -11,8 +11,7 @@ let guarded: string | undefined;
 export function startRouter(): void {
   const follow = (): void => {
     const wanted = location.hash.slice(1);
-    if (`${wanted}/`.startsWith(`${guarded}/`) || mayLeave()) route.set(wanted);
-    else history.pushState(null, "", `#${route.get()}`);
+    route.set(wanted);
   };
   follow();
   addEventListener("hashchange", follow);
@@ -27,6 +26,46 @@ export function mayLeave(): boolean {
 export function navigate(path: string): void {
   history.pushState(null, "", `#${path}`);
   route.set(path);
+}
+
+export function currentPath(): string {
+  return partsOf(route.get()).path;
+}
+
+export function usePath(): string {
+  return partsOf(useStore(route)).path;
+}
+
+function partsOf(address: string): { path: string; query: string } {
+  const [path = "", ...rest] = address.split("?");
+  return { path, query: rest.join("?") };
+}
+
+export type Filters = Record<string, string | undefined>;
+
+function addressOf(path: string, filters: Filters): string {
+  const query = new URLSearchParams(
+    Object.entries(filters).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+  );
+  return query.size > 0 ? `${path}?${query}` : path;
+}
+
+export function hrefOf(path: string, filters: Filters = {}): string {
+  return `#${addressOf(path, filters)}`;
+}
+
+/** A page's filters are in its address, so that Back, a reload and a shared link keep them. */
+export function useFilters(): [Filters, typeof setFilters] {
+  const { query } = partsOf(useStore(route));
+  return [useMemo(() => Object.fromEntries(new URLSearchParams(query)), [query]), setFilters];
+}
+
+/** With `push`, Back undoes the change. */
+function setFilters(changes: Filters, { push = false } = {}): void {
+  const { path, query } = partsOf(route.get());
+  const address = addressOf(path, { ...Object.fromEntries(new URLSearchParams(query)), ...changes });
+  history[push ? "pushState" : "replaceState"](null, "", `#${address}`);
+  route.set(address);
 }
 
 export function useLeaveGuard(scope: string, hasUnsavedWork: boolean): void {

@@ -1,12 +1,15 @@
-import { Check } from "lucide-react";
+import { Check, CircleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
+import { t } from "#web/i18n/index.ts";
+import { IconButton } from "#web/ui/button.tsx";
 import { Store, useStore } from "./store.ts";
 
 const SHOWN_FOR_MS = 4000;
 const message = new Store("");
+const failure = new Store("");
 let timer: number | undefined;
 
-/** Says that something went well. Failures are shown where they happened, and stay. */
+/** Says that something went well. */
 export function announce(text: string): void {
   message.set(text);
   clearTimeout(timer);
@@ -17,10 +20,30 @@ export function withdrawAnnouncement(): void {
   message.set("");
 }
 
-export function Toast(): ReactNode {
-  const text = useStore(message);
+/** For a failure whose page the user has left. It stays until it is dismissed. */
+export function announceFailure(text: string): void {
+  failure.set(text);
+}
+
+export function clearToasts(): void {
+  message.set("");
+  failure.set("");
+}
+
+export function Toasts(): ReactNode {
+  const [text, cause] = [useStore(message), useStore(failure)];
   return (
-    <div role="status">
+    <div className="toasts" role="status">
+      {cause && (
+        <div className="toast failure">
+          <CircleAlert />
+          <div>
+            <strong>{t("An earlier action failed")}</strong>
+            <p className="breaking">{cause}</p>
+          </div>
+          <IconButton icon={X} label={t("Dismiss")} onClick={() => failure.set("")} />
+        </div>
+      )}
       {text && (
         <div className="toast">
           <Check /> {text}

@@ -1,6 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { t } from "#web/i18n/index.ts";
+import { FindingOut } from "#web/shell/connection-notice.tsx";
 import { Button, IconButton } from "./button.tsx";
 import { Form } from "./form.tsx";
 import { Failure } from "./notice.tsx";
@@ -12,11 +13,13 @@ interface Props {
   isAllowed?: boolean;
   progress?: { isPending: boolean; error: Error | null };
   onSubmit(): void;
+  /** Called before `onClose` when the user presses Cancel. Escape only closes, so that a slip discards no draft. */
+  onCancel?(): void;
   onClose(): void;
   children: ReactNode;
 }
 
-/** The browser's own modal, which holds the focus and closes on Escape. */
+/** The browser's own modal. An action that has begun cannot be called off, so the dialog stays until it ends. */
 export function Dialog({
   title,
   action,
@@ -24,11 +27,13 @@ export function Dialog({
   isAllowed = true,
   progress,
   onSubmit,
+  onCancel,
   onClose,
   children,
 }: Props): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
+  const isPending = progress?.isPending ?? false;
   useEffect(() => {
     const opener = document.activeElement;
     dialog.current?.showModal();
@@ -37,14 +42,29 @@ export function Dialog({
     };
   }, []);
   return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
-      <Form className="stack" onSubmit={onSubmit}>
+    <dialog
+      ref={dialog}
+      aria-labelledby={heading}
+      onCancel={(event) => isPending && event.preventDefault()}
+      // A browser lets a second Escape through.
+      onClose={({ currentTarget }) => (isPending ? currentTarget.showModal() : onClose())}
+    >
+      <Form className="stack" onSubmit={() => isAllowed && onSubmit()}>
         <h2 id={heading}>{title}</h2>
         {children}
+        {isPending && <FindingOut />}
         <Failure error={progress?.error ?? null} />
         <div className="row end">
-          <Button onClick={onClose}>{t("Cancel")}</Button>
-          <Button type="submit" tone={tone} disabled={!isAllowed} busy={progress?.isPending}>
+          <Button
+            disabled={isPending}
+            onClick={() => {
+              onCancel?.();
+              onClose();
+            }}
+          >
+            {t("Cancel")}
+          </Button>
+          <Button type="submit" tone={tone} disabled={!isAllowed} busy={isPending}>
             {action}
           </Button>
         </div>

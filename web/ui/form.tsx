@@ -11,6 +11,8 @@ export function Form({
       {...rest}
       onSubmit={(event) => {
         event.preventDefault();
+        // A dialog's form may be inside the page's.
+        event.stopPropagation();
         onSubmit();
       }}
     />

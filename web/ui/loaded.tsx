@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { Unreachable } from "#web/api/transport.ts";
 import { t } from "#web/i18n/index.ts";
 import { Failure } from "./notice.tsx";
 
@@ -11,7 +12,8 @@ interface Props<Data> {
 export function Loaded<Data>({ query: { data, error }, children }: Props<Data>): ReactNode {
   return (
     <>
-      <Failure error={error} />
+      {/* The shell says that the server is away, once for the whole page. */}
+      <Failure error={error instanceof Unreachable && data !== undefined ? null : error} />
       {data === undefined ? !error && <p className="empty loading">{t("Loading…")}</p> : children(data)}
     </>
   );

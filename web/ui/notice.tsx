@@ -1,5 +1,6 @@
 import { CircleAlert, Info, LoaderCircle, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { errorText } from "#web/i18n/server-text.ts";
 import { Output } from "./output.tsx";
 
 const icons = {
@@ -32,8 +33,8 @@ export function Notice({
 export function Failure({ title, error }: { title?: string; error: Error | null }): ReactNode {
   if (!error) return null;
   return (
-    <Notice tone="danger" title={title ?? error.message}>
-      {title && <Output label={title} text={error.message} />}
+    <Notice tone="danger" title={title ?? errorText(error)}>
+      {title && <Output label={title} text={errorText(error)} />}
     </Notice>
   );
 }

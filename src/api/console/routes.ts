@@ -7,6 +7,7 @@ import type { Services } from "#api/services.ts";
 import { languages } from "#languages/index.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { asyncOperations } from "./async-operations.ts";
+import { ChangeOutcomes, changeOperations } from "./change-outcomes.ts";
 import { domainOperations } from "./domain-operations.ts";
 import { functionOperations } from "./function-operations.ts";
 import { historyOperations } from "./history-operations.ts";
@@ -21,7 +22,10 @@ export type ConsoleApi = ReturnType<typeof consoleRoutes>;
 
 export function consoleRoutes(services: Services) {
   const { publicUrl, version, idleKinds, queueTypes, languageStatus } = services;
-  return new Router([authenticated(services)])
+  const outcomes = new ChangeOutcomes();
+  const router = new Router([authenticated(services)]);
+  router.use(outcomes.record);
+  return router
     .serveDocument(`${publicUrl}/console/api`, { title: "sless console API", version })
     .add(
       route("POST /auth", { 200: json(account) }),
@@ -56,6 +60,7 @@ export function consoleRoutes(services: Services) {
         return c.json(await Promise.all(rows));
       },
     )
+    .route("/", changeOperations(services, outcomes))
     .route("/", objectOperations(services))
     .route("/", functionOperations(services))
     .route("/", invokeOperations(services))

@@ -1,0 +1,82 @@
+// The one way to run anything that a user asks for.
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
+import { errorText } from "#web/i18n/server-text.ts";
+import { currentPath } from "#web/shell/router.ts";
+import { announce, announceFailure, withdrawAnnouncement } from "#web/shell/toast.tsx";
+import { isConnected } from "./connection.ts";
+import { refreshAll } from "./queries.ts";
+import { identity } from "./session.ts";
+
+interface ActionOptions<Result, Input> {
+  /** Runs even if the user has gone elsewhere, so it is the place to clear a draft. */
+  onSuccess?(result: Result, input: Input): unknown;
+  /** Runs only if the user is still there, so it is the place to close a dialog or to navigate. */
+  onDone?(result: Result, input: Input): unknown;
+  announce?: string | ((result: Result) => string | undefined);
+  /** Nothing on the page needs reading again afterwards. */
+  changesNothing?: boolean;
+}
+
+export interface Action<Result, Input = void> {
+  /** Does nothing while an earlier run is pending. */
+  run(input: Input): void;
+  /** Lasts until the page shows the outcome. */
+  isPending: boolean;
+  error: Error | null;
+  data: Result | undefined;
+  reset(): void;
+}
+
+export function useAction<Result, Input = void>(
+  perform: (input: Input) => Promise<Result>,
+  options: ActionOptions<Result, Input> = {},
+): Action<Result, Input> {
+  // State would come too late for the second click of a double click.
+  const isRunning = useRef(false);
+  const isMounted = useIsMounted();
+
+  const refresh = (): unknown => options.changesNothing || (isConnected.get() && refreshAll());
+
+  async function mutationFn(input: Input): Promise<Result> {
+    const [path, whose] = [currentPath(), identity.get()];
+    withdrawAnnouncement();
+    try {
+      const result = await perform(input).finally(refresh);
+      options.onSuccess?.(result, input);
+      if (identity.get() !== whose) return result;
+      announce(announcementOf(result, options));
+      if (isMounted() || currentPath() === path) options.onDone?.(result, input);
+      return result;
+    } catch (error) {
+      // The place that would have shown it has gone.
+      if (!isMounted() && identity.get() === whose) announceFailure(errorText(error as Error));
+      throw error;
+    } finally {
+      isRunning.current = false;
+    }
+  }
+
+  const { mutate, isPending, error, data, reset } = useMutation({ mutationFn });
+  const run = (input: Input): void => {
+    if (isRunning.current) return;
+    isRunning.current = true;
+    mutate(input);
+  };
+  return { run, isPending, error, data, reset };
+}
+
+function announcementOf<Result>(result: Result, { announce }: ActionOptions<Result, never>): string {
+  return (typeof announce === "function" ? announce(result) : announce) ?? "";
+}
+
+function useIsMounted(): () => boolean {
+  const isMounted = useRef(false);
+  useEffect(() => {
+    isMounted.current = true;
+    return () => {
+      isMounted.current = false;
+    };
+  }, []);
+  return () => isMounted.current;
+}

@@ -1,0 +1,30 @@
+// One request to the server, and what its fate says about the connection.
+import { t } from "#web/i18n/index.ts";
+import { isConnected } from "./connection.ts";
+
+/** A read that has had no answer for this long means that the page can no longer be trusted to be current. */
+const SILENCE_MS = 20_000;
+
+export class Unreachable extends Error {
+  constructor() {
+    super(t("The server cannot be reached."));
+  }
+}
+
+export async function request(url: string, init: RequestInit, token?: string): Promise<Response> {
+  const headers = new Headers(init.headers);
+  if (token !== undefined) headers.set("authorization", `Bearer ${token}`);
+  const silence = init.method === "GET" ? setTimeout(() => isConnected.set(false), SILENCE_MS) : undefined;
+  const response = await fetch(url, { ...init, headers, cache: "no-store" }).catch(() => undefined);
+  clearTimeout(silence);
+  init.signal?.throwIfAborted();
+  const isAnswered = response !== undefined && !isFromProxy(response);
+  isConnected.set(isAnswered);
+  if (!isAnswered) throw new Unreachable();
+  return response;
+}
+
+/** The server's own failures are JSON. */
+function isFromProxy({ status, headers }: Response): boolean {
+  return [502, 503, 504].includes(status) && !headers.get("content-type")?.includes("json");
+}
