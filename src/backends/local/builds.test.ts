@@ -64,9 +64,10 @@ test("only pending starts a build, which then replaces warm processes", async ()
   });
   await bench.built("again");
   expect(await bench.text("again")).toBe("two");
-  expect(
-    (await bench.store.get(Functions, bench.key("again")))?.spec.package.packageref?.resourceversion,
-  ).toBeString();
+  await eventually(async () => {
+    const { spec } = await bench.store.get(Functions, bench.key("again"));
+    expect(spec.package.packageref?.resourceversion).toBeString();
+  });
 });
 
 test("a failure keeps the end of its log, and calls say so", async () => {

@@ -206,6 +206,9 @@ export class LocalEngine implements FunctionRunner {
     configMaps.subscribe((key, { after }) => after && renewUsers(key, (spec) => spec.configmaps ?? []));
     packages.subscribe((key, { before, after }) => {
       if (before && before.metadata.generation !== after?.metadata.generation) forget(key);
+      // The Functions are rewritten only after this is on disk, and a call in between must not get the previous build.
+      if (before?.status?.buildstatus === "running" && after?.status?.buildstatus === "succeeded")
+        renewUsers(key, (spec) => [spec.package.packageref ?? {}]);
     });
     functions.subscribe((key, { before, after }) => {
       if (!after) this.#scheduler.remove(key);
