@@ -46,13 +46,14 @@ export async function recordChange(
   });
 }
 
-const VARIABLES = ["env", "env_vars", "secret_env", "build_env_vars"];
+const VARIABLES = ["env", "env_changes", "env_vars", "secret_env", "build_env_vars"];
 
 /** The names of the fields that differ, and for a set of variables the name of each. */
 export function changedFields(before: object | undefined, after: object): string[] {
   return changedKeys(before, after).flatMap((field) => {
     const [was, is] = [Object(before)[field], Object(after)[field]];
     const isSet = VARIABLES.includes(field) && isRecord(is);
-    return isSet ? changedKeys(was, is).map((name) => `${field}.${name}`) : field;
+    const set = field === "env_changes" ? "env" : field;
+    return isSet ? changedKeys(was, is).map((name) => `${set}.${name}`) : field;
   });
 }

@@ -76,12 +76,18 @@ function exactlyOneKindOfCode(request: CodeRequest, context: z.RefinementCtx): v
 
 const anyCode = z.strictObject(code).partial();
 
-const secretChanges = z
+const variableChanges = z
   .record(variables.keyType, variables.valueType.nullable())
   .describe("Merged with those there are; null removes one.");
 
 export const settingsRequest = z
-  .strictObject({ ...settings, secret_env: secretChanges, build_env_vars: secretChanges })
+  .strictObject({
+    ...settings,
+    env: variables.describe("Replaces all the plain variables."),
+    env_changes: variableChanges,
+    secret_env: variableChanges,
+    build_env_vars: variableChanges,
+  })
   .partial();
 export type SettingsRequest = z.infer<typeof settingsRequest>;
 
@@ -137,7 +143,7 @@ export function amended(base: Partial<FunctionSpec>, request: SettingsRequest): 
     buildEnv: unlessEmpty(withoutNullish({ ...base.buildEnv, ...request.build_env_vars })),
     ttlSec: request.ttl === undefined ? base.ttlSec : secondsIn(request.ttl),
     restartsTtl: request.ttl !== undefined,
-    env: request.env ?? base.env,
+    env: withoutNullish({ ...(request.env ?? base.env), ...request.env_changes }),
     secretEnv: withoutNullish({ ...base.secretEnv, ...request.secret_env }),
   };
 }
