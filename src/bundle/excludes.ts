@@ -35,6 +35,16 @@ const defaultExcludes: readonly string[] = [
 /** Tells whether to leave a path out. A folder's path ends in `/`. */
 export type Exclusion = (path: string) => boolean;
 
+/** The patterns that bring back whichever of these files the defaults would leave out. */
+export function patternsToKeep(paths: readonly string[]): string[] {
+  const isExcluded = exclusionOf();
+  const leftOut = paths.filter(isExcluded).map(canonical);
+  return defaultExcludes.flatMap((pattern) => {
+    const rule = ignore({ ignorecase: false, allowRelativePaths: true }).add(pattern);
+    return leftOut.some((path) => rule.ignores(path)) ? `!${pattern}` : [];
+  });
+}
+
 /** Applies the defaults and then these gitignore patterns, so that `!.env` overrides a default. */
 export function exclusionOf(patterns: readonly string[] = []): Exclusion {
   const rules = ignore({ ignorecase: false, allowRelativePaths: true });

@@ -1,5 +1,5 @@
 export { type Bundle, type BundleFile, bundleOf } from "./bundle.ts";
-export { exclusionOf } from "./excludes.ts";
+export { exclusionOf, patternsToKeep } from "./excludes.ts";
 export {
   type ArchiveLimits,
   checkUnpacked,

@@ -1,10 +1,11 @@
 // A function as a Terraform configuration that adopts it.
 
-import { type Bundle, type BundleFile, task, writeZip } from "#bundle/index.ts";
+import { type Bundle, type BundleFile, patternsToKeep, task, writeZip } from "#bundle/index.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
-import { isRecord } from "#support/json.ts";
+import { type Attributes, Expression, hclBlock, hclValue } from "#support/hcl.ts";
 import { hclString } from "#support/quoting.ts";
-import { byName, type Setting, type SettingKey, settingKeys } from "./settings.ts";
+import { mapRecord, unlessEmpty } from "#support/records.ts";
+import { byName, settingKeys, UNREAD } from "./settings.ts";
 import type { FunctionSpec } from "./spec.ts";
 
 const HEADER = `terraform {
@@ -19,51 +20,66 @@ const HEADER = `terraform {
 provider "fission" {}
 `;
 
-// Written in two halves, so that it is Terraform that fills it in.
-export const CODE_DIRECTORY = ['"$', '{path.module}/code"'].join("");
+const SWITCHED_OFF = `# It is switched off, which this provider cannot ask for. Remove this block to switch it on.
+${hclBlock("lifecycle", { ignore_changes: [new Expression("max_scale")] })}`;
 
-/** Attributes as HCL expressions. Those that are not strings are left out. */
-type Attributes = Record<string, string | false | undefined>;
-
-export function exportFunction(key: ObjectKey, spec: FunctionSpec, code: Bundle): Promise<Uint8Array> {
-  const { route, env, secretEnv, buildEnv = {}, labels } = spec;
-  const expressionOf = (setting: Setting, key: SettingKey): string | false => {
-    const value = spec[key];
-    return value !== undefined && value !== setting.default && hclValue(value);
-  };
-  const secrets = Object.entries({ secret_env_vars: secretEnv, build_env_vars: buildEnv }).filter(
-    ([, values]) => Object.keys(values).length > 0,
+export async function exportFunction(key: ObjectKey, spec: FunctionSpec, code: Bundle): Promise<Uint8Array> {
+  const { route, environment } = spec;
+  const isOff = spec.maxScale === 0;
+  const wanted = { ...spec, maxScale: isOff ? undefined : spec.maxScale };
+  const secrets = Object.entries({
+    secret_env_vars: spec.secretEnv,
+    build_env_vars: spec.buildEnv ?? {},
+  }).filter(([, values]) => unlessEmpty(values));
+  const resource = adopted(
+    "fission_simple_function",
+    key,
+    {
+      runtime: spec.runtime,
+      code_dir: codePath(),
+      excludes: await excludesFor(code),
+      url: route?.url,
+      methods: route?.methods,
+      ...byName(settingKeys, (setting, key) => (wanted[key] === setting.default ? undefined : wanted[key])),
+      env_vars: unlessEmpty(spec.env),
+      ...Object.fromEntries(
+        secrets.map(([attribute, values]) => [attribute, givenOrKept(attribute, values)]),
+      ),
+      labels: spec.labels,
+    },
+    ...(environment
+      ? [`# Its first change from here moves it out of the Environment ${environment}.\n`]
+      : []),
+    ...(isOff ? [SWITCHED_OFF] : []),
   );
-  const resource = adopted("fission_simple_function", key, {
-    runtime: hclString(spec.runtime),
-    code_dir: CODE_DIRECTORY,
-
-    url: route && hclString(route.url),
-    methods: route && hclValue(route.methods),
-    ...byName(settingKeys, expressionOf),
-    ...Object.fromEntries(secrets.map(([attribute]) => [attribute, `var.${attribute}`])),
-    env_vars: mapOf(env),
-    labels: mapOf(labels),
-  });
-  const variables = secrets.map(([attribute, values]) => secretVariable(attribute, Object.keys(values)));
+  const variables = secrets.map(([attribute, values]) => secretVariable(attribute, values));
   return exportZip([...variables, resource], code);
 }
 
-function hclValue(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(hclValue).join(", ")}]`;
-  if (!isRecord(value)) return typeof value === "string" ? hclString(value) : String(value);
-  return `{ ${Object.entries(value)
-    .map(([name, member]) => `${name} = ${hclValue(member)}`)
-    .join(", ")} }`;
-}
-
-function secretVariable(attribute: string, names: string[]): string {
-  return block(`variable "${attribute}"`, {
-    description: hclString(`Secret values are never exported. Give those of ${names.join(", ")}.`),
-    type: `object({ ${names.map((name) => `${name} = string`).join(", ")} })`,
-    sensitive: "true",
+/** Terraform's prompt shows the description, and nothing of the type. */
+function secretVariable(attribute: string, values: Record<string, string>): string {
+  const form = hclValue(mapRecord(values, () => "value"));
+  return hclBlock(`variable "${attribute}"`, {
+    description: `Secret values are never exported. Enter {} to keep those that are deployed, or set them as ${form}.`,
+    type: new Expression("map(string)"),
+    sensitive: true,
   });
 }
+
+function givenOrKept(attribute: string, values: Record<string, string>): Expression {
+  return new Expression(`merge(${hclValue(mapRecord(values, () => UNREAD))}, var.${attribute})`);
+}
+
+/** The folder that holds the code in the zip, or one of its files. */
+export function codePath(file?: string): Expression {
+  const path = hclString(file === undefined ? "/code" : `/code/${file}`);
+  return new Expression(`"\${path.module}${path.slice(1)}`);
+}
+
+/** Without these, the provider would deploy the code again without files such as `.env`. */
+export const excludesFor = task("excludesFor", ({ files }: Bundle) =>
+  unlessEmpty(patternsToKeep(files.map(({ path }) => path))),
+);
 
 export const exportZip = task("export", (blocks: string[], code: Bundle): Promise<Uint8Array> => {
   const main: BundleFile = {
@@ -74,26 +90,21 @@ export const exportZip = task("export", (blocks: string[], code: Bundle): Promis
   return writeZip([...code.files.map((file) => ({ ...file, path: `code/${file.path}` })), main]);
 });
 
-/** A name in Terraform cannot start with a digit. */
-function labelOf({ name }: ObjectKey): string {
-  return name.replace(/\W/g, "_").replace(/^\d/, "_$&");
-}
-
-export function importOf(type: string, key: ObjectKey): string {
-  return block("import", { to: `${type}.${labelOf(key)}`, id: hclString(formatKey(key)) });
-}
-
-export function adopted(type: string, key: ObjectKey, attributes: Attributes): string {
-  return `${importOf(type, key)}\n${block(`resource "${type}" "${labelOf(key)}"`, { name: hclString(key.name), ...attributes })}`;
-}
-
-function mapOf(entries: Record<string, string>): string | false {
-  const pairs = Object.entries(entries).map(([name, value]) => `${hclString(name)} = ${hclString(value)}`);
-  return pairs.length > 0 && `{ ${pairs.join(", ")} }`;
-}
-
-function block(head: string, attributes: Attributes): string {
-  const given = Object.entries(attributes).filter(([, expression]) => expression);
-  const width = Math.max(...given.map(([name]) => name.length));
-  return `${head} {\n${given.map(([name, expression]) => `  ${name.padEnd(width)} = ${expression}\n`).join("")}}\n`;
+/** A resource, and the block that imports it. */
+export function adopted(
+  type: string,
+  key: ObjectKey,
+  { labels, ...attributes }: Attributes & { labels: Record<string, string> },
+  ...rest: string[]
+): string {
+  // A name in Terraform cannot start with a digit.
+  const label = key.name.replace(/\W/g, "_").replace(/^\d/, "_$&");
+  return [
+    hclBlock("import", { to: new Expression(`${type}.${label}`), id: formatKey(key) }),
+    hclBlock(
+      `resource "${type}" "${label}"`,
+      { name: key.name, ...attributes, labels: unlessEmpty(labels) },
+      ...rest,
+    ),
+  ].join("\n");
 }

@@ -13,6 +13,9 @@ export const MOST_INVOKED = 100;
 /** The handler under the event convention, unless another is given. */
 export const EVENT_ENTRYPOINT = "handler.handle";
 
+/** In Terraform, stands for a secret value that Terraform did not set. Planning it keeps the deployed value. */
+export const UNREAD = "(set outside Terraform)";
+
 export type Setting = {
   /** In the APIs and in Terraform. The CLI's flag has hyphens. */
   name: string;

@@ -168,7 +168,7 @@ describeWith(["terraform"], "from the command line", () => {
     await eventually(async () =>
       expect((await tenant.api(`GET /async/${body.id}`)).body.state).toBe("succeeded"),
     );
-    await adoptExport(tenant, "cli", { secret: "sless_adapter", tfvars: "" });
+    await adoptExport(tenant, "cli", { secret: "sless_adapter" });
 
     await deploy(tenant, "slow", NODE_SERVER, { ...node, timeout_sec: 1 });
     expect((await tenant.call("/slow/hang")).status).toBeGreaterThanOrEqual(500);

@@ -1,10 +1,12 @@
 import { expect, test } from "bun:test";
+import { TimeTriggers } from "#backends/fission/objects/kinds.ts";
 import { writeZip } from "#bundle/index.ts";
 import { eventually } from "#test/eventually.ts";
 import { adoptExport } from "#test/export.ts";
 import { plainFunction } from "#test/plain-function.ts";
 import { bundleOfTree, Server, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
+import { handling, V1 } from "#test/v1.ts";
 
 const server = sharedServer({ FISSION_INVOKE_TIMEOUT: "5s" });
 
@@ -293,12 +295,85 @@ test("calls of every kind are in the history, in pages, and add up to the usage,
   expect((await tenant.api("GET /usage")).body.gb_seconds).toBeGreaterThan(0);
 });
 
+test("env_changes changes only the variables that it names, and env replaces them all", async () => {
+  const tenant = await server.tenant();
+  await tenant.api("POST /functions", node("f", { env: { A: "1", B: "2" } }));
+  const change = (env_changes: object) => tenant.api("PATCH /functions/f", { env_changes });
+  await Promise.all([change({ C: "3", A: null }), change({ D: "" })]);
+  expect((await tenant.settled("f")).env).toEqual({ B: "2", C: "3", D: "" });
+  await eventually(async () => {
+    const { items } = (await tenant.api("GET /audit")).body;
+    expect(items.map(({ changes }) => changes)).toContainEqual(["env.A", "env.C"]);
+  });
+
+  await tenant.api("PATCH /functions/f", { env: { E: "5" } });
+  expect((await tenant.settled("f")).env).toEqual({ E: "5" });
+});
+
 describeWith(["terraform"], "an export", () => {
-  test("adopts its function without redeploying it, whatever its variables hold", async () => {
+  test.concurrent("adopts its function without redeploying it, whatever its variables and files hold", async () => {
     const tenant = await server.tenant();
-    const env = { TEXT: ['"$', '{file("x")}" %{ if true }\n\\n\u0008é'].join("") };
-    await tenant.api("POST /functions", node("1st", { env, secret_env: { KEY: "hunter2" }, timeout_sec: 9 }));
-    await adoptExport(tenant, "1st", { secret: "hunter2", tfvars: 'secret_env_vars = { KEY = "hunter2" }' });
-    expect((await tenant.settled("1st")).env).toEqual(env);
+    const env = {
+      TEXT: ['"$', '{file("x")}" $$', "{a} %{ if true } %%{ b }\n\\n\u0008é"].join(""),
+      null: "",
+    };
+    const files = {
+      "index.js": answering("1st"),
+      ".env": "A=1",
+      ".vscode/a.json": "{}",
+      "b/__pycache__/c.pyc": "",
+    };
+    const secret_env = { for: "hunter2", KEY: "hunter2" };
+    const created = await tenant.api("POST /functions", {
+      name: "1st",
+      language: "nodejs",
+      files,
+      env,
+      secret_env,
+      timeout_sec: 9,
+    });
+    expect(created.status, created.body.error).toBe(201);
+    const tfvars = 'secret_env_vars = { "for" = "hunter2" }';
+    const { main } = await adoptExport(tenant, "1st", { secret: "hunter2", tfvars, learnsSecrets: true });
+    expect(main).toContain(
+      String.raw`Enter {} to keep those that are deployed, or set them as { \"for\" = \"value\"`,
+    );
+    expect(await tenant.settled("1st")).toMatchObject({ env, secret_env: ["for", "KEY"], latest_version: 1 });
+  });
+
+  test.concurrent.each(["one file", "a zip"])(
+    "adopts a plain function of %s, with its triggers",
+    async (kind) => {
+      const tenant = await server.tenant();
+      await plainFunction(tenant, answering("plain"));
+      if (kind === "a zip")
+        await tenant.api("PUT /functions/plain/code", {
+          files: { "index.js": answering("plain"), ".env": "A=1" },
+        });
+      await tenant.store.create(TimeTriggers, {
+        metadata: { ...tenant.key("nightly"), labels: { team: "a" } },
+        spec: { cron: "@daily", subpath: "/x", functionref: { type: "name", name: "plain" } },
+      });
+      const { output, main } = await adoptExport(tenant, "plain");
+      expect(main).toContain(kind === "a zip" ? '["!.env"]' : "code_path");
+      expect(output).toContain("4 imported");
+      expect(await tenant.text("/p")).toBe("plain");
+    },
+  );
+
+  test.concurrent("leaves a function that is switched off so, and keeps its executable files", async () => {
+    const v1 = await V1.of(await server.tenant());
+    const script = { path: "run.sh", content: Buffer.from("true"), executable: true };
+    const form = new FormData();
+    form.set("spec", JSON.stringify({ name: "off", runtime: "nodejs", replicas: 0, can_invoke: [] }));
+    form.set(
+      "archive",
+      new Blob([await writeZip([...bundleOfTree(handling("1")).files, script])]),
+      "code.zip",
+    );
+    await v1.send("POST /functions", form);
+    await v1.settled("/functions/off");
+    await adoptExport(v1.tenant, "off");
+    expect(await v1.tenant.settled("off")).toMatchObject({ max_scale: 0, can_invoke: [] });
   });
 });

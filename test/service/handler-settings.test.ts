@@ -143,10 +143,20 @@ test("a plain function has no style", async () => {
 describeWith(["terraform"], "an export", () => {
   test("adopts an app with its settings, and does not deploy it again", async () => {
     const tenant = await server.tenant();
-    const settings = { handler_style: "http", can_invoke: ["g"], rollout: { steps: [25], min_calls: 3 } };
+    const settings = {
+      handler_style: "http",
+      can_invoke: ["g"],
+      rollout: { steps: [25], min_calls: 3 },
+      max_retries: 0,
+      on_failure: "g",
+      max_concurrency: 3,
+      idle_timeout_sec: 30,
+      schedule: "@yearly",
+      ttl: "1h",
+    };
     await tenant.api("POST /functions", node("f", app, { ...building, ...settings }));
     await tenant.settled("f");
-    await adoptExport(tenant, "f", { secret: "hunter2", tfvars: 'build_env_vars = { WORD = "hunter2" }' });
+    await adoptExport(tenant, "f", { secret: "hunter2", tfvars: "build_env_vars = {}" });
     expect(await tenant.text("/f/a", { method: "PUT" })).toBe("PUT /a 7");
   });
 });

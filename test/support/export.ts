@@ -3,20 +3,33 @@ import { readZip, writeFiles } from "#bundle/index.ts";
 import { workspaceFor } from "./scenario.ts";
 import type { Tenant } from "./server.ts";
 
-/** Applies a function's export, which must hold no secret, and must import it without deploying it again. */
+interface Options {
+  /** Must not be in the export. */
+  secret?: string;
+  tfvars?: string;
+  /** The state takes the values of `tfvars`, which Terraform counts as a change. */
+  learnsSecrets?: boolean;
+}
+
+/** Applies a function's export, which must import it and change nothing. */
 export async function adoptExport(
   tenant: Tenant,
   name: string,
-  { secret, tfvars }: { secret: string; tfvars: string },
+  { secret, tfvars = "", learnsSecrets }: Options = {},
 ) {
   const before = await tenant.stored();
-  const { files } = await readZip((await tenant.api(`GET /functions/${name}/export`)).body);
-  expect(files.map(({ content }) => Buffer.from(content)).join()).not.toContain(secret);
+  const { status, body } = await tenant.api(`GET /functions/${name}/export`);
+  expect(status, body.error).toBe(200);
+  const { files } = await readZip(body);
+  if (secret) expect(files.map(({ content }) => Buffer.from(content)).join()).not.toContain(secret);
 
   const terraform = workspaceFor(tenant);
   await writeFiles(files, terraform.directory);
   terraform.write({ "versions.tf": "", "terraform.tfvars": tfvars });
-  expect(await terraform.apply()).toContain("1 imported, 0 added");
+  await terraform.succeed("fmt", "-check", "-diff", "main.tf");
+  const output = await terraform.apply();
+  expect(output).toContain(`imported, 0 added, ${learnsSecrets ? 1 : 0} changed, 0 destroyed`);
   await terraform.expectEmptyPlan();
   expect(await tenant.stored()).toEqual(before);
+  return { output, main: await Bun.file(`${terraform.directory}/main.tf`).text() };
 }

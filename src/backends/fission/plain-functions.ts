@@ -9,18 +9,25 @@ import {
 } from "#backends/fission/objects/kinds.ts";
 import { bundleOf } from "#bundle/index.ts";
 import { noSuchFunction } from "#functions/deploy-request.ts";
-import { adopted, CODE_DIRECTORY, exportZip, importOf } from "#functions/export.ts";
+import { adopted, codePath, excludesFor, exportZip } from "#functions/export.ts";
 import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import { languageOfImage } from "#languages/index.ts";
-import { formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
+import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
+import type { Attributes } from "#support/hcl.ts";
 import { Problem } from "#support/problem.ts";
-import { hclString } from "#support/quoting.ts";
+import { pickBy } from "#support/records.ts";
 import { holdsCode } from "./archives.ts";
 import { createPackage } from "./builds.ts";
 import { authoredArchive, readCode } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 import { packageFor, replaceCode } from "./package-deploy.ts";
 import { type FunctionObjects, getObjects, listObjects } from "./stored-function.ts";
+import {
+  functionAttributes,
+  ownersLabels,
+  routeAttributes,
+  scheduleAttributes,
+} from "./terraform-attributes.ts";
 import { routeTrigger } from "./triggers.ts";
 
 type PlainObjects = FunctionObjects & { fn: FissionFunction };
@@ -101,25 +108,34 @@ export class FissionPlainFunctions implements PlainFunctions {
   }
 
   async export(key: ObjectKey): Promise<Uint8Array> {
-    const objects = (await listObjects(this.target.store, key.namespace)).find(
+    // The provider sees the objects as their tenant does, without the prefix of their routes.
+    const objects = (await listObjects(this.storeOf(key.namespace), key.namespace)).find(
       (it) => it.key.name === key.name,
     );
-    if (!objects) throw noSuchFunction(key);
-    const { pkg, routes, schedules } = objects;
-    const source =
+    if (!objects?.fn) throw noSuchFunction(key);
+    const { fn, pkg, routes, schedules } = objects;
+    // A container has no Package.
+    const source = pkg && (await this.source(key));
+    const resource = (type: string, { metadata }: ApiObject, attributes: Attributes): string =>
+      adopted(type, metadata, { ...pickBy(attributes, isSet), labels: ownersLabels(metadata.labels) });
+    const blocks = [
       pkg &&
-      adopted("fission_package", pkg.metadata, {
-        environment: hclString(pkg.spec.environment.name),
-        source_dir: CODE_DIRECTORY,
-        build_command: pkg.spec.buildcmd && hclString(pkg.spec.buildcmd),
-      });
-    const rest = [
-      "# Terraform writes the rest itself: terraform plan -generate-config-out=generated.tf\n",
-      importOf("fission_function", key),
-      ...routes.map(({ metadata }) => importOf("fission_http_trigger", metadata)),
-      ...schedules.map(({ metadata }) => importOf("fission_time_trigger", metadata)),
+        source &&
+        resource("fission_package", pkg, {
+          environment: pkg.spec.environment.name,
+          ...(source.isBare
+            ? { code_path: codePath(source.path) }
+            : { source_dir: codePath(), excludes: await excludesFor(source.bundle) }),
+          build_command: pkg.spec.buildcmd || null,
+        }),
+      resource("fission_function", fn, functionAttributes(fn)),
+      ...routes.map((route) => resource("fission_http_trigger", route, routeAttributes(route.spec))),
+      ...schedules.map((timer) => resource("fission_time_trigger", timer, scheduleAttributes(timer))),
     ];
-    return exportZip([...(source ? [source] : []), ...rest], (await this.source(key)).bundle);
+    return exportZip(
+      blocks.filter((block) => block !== undefined),
+      source?.bundle ?? bundleOf([]),
+    );
   }
 
   async imageOfEnvironment(key: ObjectKey): Promise<string | undefined> {
@@ -131,4 +147,9 @@ export class FissionPlainFunctions implements PlainFunctions {
     if (!fn) throw noSuchFunction(key);
     return { fn, ...objects };
   }
+}
+
+/** An import leaves an empty list unset, so writing one would be a change. */
+function isSet(value: unknown): boolean {
+  return !Array.isArray(value) || value.length > 0;
 }

@@ -24,6 +24,13 @@ export const codeAttributes = {
   ),
 };
 
+/** It is computed only so that the plan may keep the old patterns while the code is the same, as after an import. */
+export const keptExcludes = tf.list(codeAttributes.excludes.description, tf.element.string(), {
+  optional: true,
+  computed: true,
+  stable: true,
+});
+
 type CodeState = tf.State<typeof codeAttributes>;
 export type CodePlan = Pick<tf.Planned<typeof codeAttributes>, "source_hash" | "source_files">;
 

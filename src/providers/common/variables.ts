@@ -1,6 +1,6 @@
 // A function's environment variables, plain and secret, and those of its build.
 
-import { validateVariableName } from "#functions/settings.ts";
+import { UNREAD, validateVariableName } from "#functions/settings.ts";
 import { pickBy } from "#support/records.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { quoting, withoutNul } from "./validators.ts";
@@ -47,9 +47,6 @@ export interface SecretRecords {
 }
 
 type SecretValues = Record<string, string>;
-
-/** Stands in the state for a secret value that Terraform did not put there. Only `ignore_changes` plans it. */
-export const UNREAD = "(set outside Terraform)";
 
 export function unreadNames(values: SecretValues | null): string[] {
   return Object.keys(pickBy(values ?? {}, (value) => value === UNREAD));

@@ -1,5 +1,6 @@
 // The attributes that every resource has, and how they map to an object's metadata.
 
+import { ownersLabels } from "#backends/fission/terraform-attributes.ts";
 import { parseImportId, refuseOtherTenants, warnOfOtherNamespace } from "#providers/common/identity.ts";
 import { timeouts } from "#providers/common/timeouts.ts";
 import { dnsLabel, labelKey, labelValue } from "#providers/common/validators.ts";
@@ -97,9 +98,8 @@ export function importIdentity(id: string, context: Context): Partial<Identity> 
 
 /** Only the labels that Terraform set are its business. Just after an import, those are all but the tools' own. */
 export function trackedLabels(state: Identity, stored: Labels = {}): Labels {
-  const isTracked = (key: string): boolean =>
-    state.uid === null ? !/(^|\.)(sless|fission)\.io\//.test(key) : Object.hasOwn(state.labels ?? {}, key);
-  return Object.fromEntries(Object.entries(stored).filter(([key]) => isTracked(key)));
+  if (state.uid === null) return ownersLabels(stored);
+  return pickBy(stored, (_, key) => Object.hasOwn(state.labels ?? {}, key));
 }
 
 export function relabel(metadata: Metadata, prior: Identity, planned: Identity): void {

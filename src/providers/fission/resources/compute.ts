@@ -48,15 +48,6 @@ export function toResources(values: Compute, current: Resources): Resources {
   };
 }
 
-export function fromResources(resources: Resources): Compute {
-  return {
-    min_cpu: resources?.requests?.cpu?.toString() ?? null,
-    max_cpu: resources?.limits?.cpu?.toString() ?? null,
-    min_memory: resources?.requests?.memory?.toString() ?? null,
-    max_memory: resources?.limits?.memory?.toString() ?? null,
-  };
-}
-
 export function validateScale(
   { min_scale, max_scale }: Record<"min_scale" | "max_scale", number | tf.Unknown>,
   report: tf.Report,

@@ -1,8 +1,9 @@
 import { type Environment, Environments } from "#backends/fission/objects/kinds.ts";
+import { computeAttributesOf } from "#backends/fission/terraform-attributes.ts";
 import { between } from "#providers/common/validators.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
 import * as tf from "#terraform-plugin/index.ts";
-import { computeAttributes, fromResources, toResources, validateCompute } from "./compute.ts";
+import { computeAttributes, toResources, validateCompute } from "./compute.ts";
 
 const DEFAULT_POOL_SIZE = 3;
 
@@ -90,7 +91,7 @@ export const environment: ObjectMapping<typeof schema, Environment> = {
       builder_image: spec.builder?.image || null,
       builder_command: (!isImplied && spec.builder?.command) || null,
       poolsize: spec.poolsize ?? 0,
-      ...fromResources(spec.resources),
+      ...computeAttributesOf(spec.resources),
       image_pull_secret: spec.imagepullsecret || null,
       keepalive: spec.allowedFunctionsPerContainer || "single",
     };

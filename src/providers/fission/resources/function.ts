@@ -1,9 +1,8 @@
-import { functionDefaults as defaults } from "#backends/fission/objects/constants.ts";
 import { type FissionFunction, Functions, Packages } from "#backends/fission/objects/kinds.ts";
+import { containersIn, functionAttributes } from "#backends/fission/terraform-attributes.ts";
 import type { ObjectMapping, Values, Writing } from "#providers/fission/object-resource.ts";
 import { annotations } from "#store/labels.ts";
-import type * as tf from "#terraform-plugin/index.ts";
-import { fromResources, toResources } from "./compute.ts";
+import { toResources } from "./compute.ts";
 import { schema, validateFunction } from "./function-schema.ts";
 
 type Schema = typeof schema;
@@ -46,37 +45,8 @@ export const fissionFunction: ObjectMapping<Schema, FissionFunction> = {
     };
   },
 
-  fromObject({ spec }) {
-    const strategy = spec.InvokeStrategy.ExecutionStrategy ?? {};
-    const container = strategy.ExecutorType === "container" ? containersIn(spec)[0] : undefined;
-    return {
-      environment: spec.environment.name || null,
-      package_name: spec.package.packageref?.name || null,
-      entrypoint: spec.package.functionName || null,
-      executor_type: strategy.ExecutorType || "poolmgr",
-      image: container?.image ?? null,
-      port: container?.ports?.[0]?.containerPort ?? null,
-      ...limitsIn(spec),
-      ...fromResources(spec.resources),
-      secrets: (spec.secrets ?? []).map(({ name }) => name),
-      configmaps: (spec.configmaps ?? []).map(({ name }) => name),
-    };
-  },
+  fromObject: functionAttributes,
 };
-
-function limitsIn(spec: Spec): Partial<tf.State<Schema>> {
-  const strategy = spec.InvokeStrategy.ExecutionStrategy ?? {};
-  return {
-    min_scale: strategy.MinScale ?? 0,
-    max_scale: strategy.MaxScale || 1,
-    target_cpu_percent: strategy.TargetCPUPercent || null,
-    specialization_timeout: strategy.SpecializationTimeout || defaults.specializationTimeout,
-    function_timeout: spec.functionTimeout || defaults.functionTimeout,
-    idle_timeout: spec.idletimeout ?? defaults.idleTimeout,
-    concurrency: spec.concurrency || defaults.concurrency,
-    requests_per_pod: spec.requestsPerPod || defaults.requestsPerPod,
-  };
-}
 
 type Runnable = Pick<Spec, "environment" | "package" | "podspec">;
 
@@ -95,16 +65,6 @@ async function codeOf(
     package: { packageref, functionName: values.entrypoint ?? undefined },
     podspec: prior?.executor_type === "container" ? undefined : current?.spec.podspec,
   };
-}
-
-interface Container {
-  name: string;
-  image?: string;
-  ports?: { name?: string; containerPort?: number }[];
-}
-
-function containersIn(spec: Spec | undefined): Container[] {
-  return Array.isArray(spec?.podspec?.containers) ? spec.podspec.containers : [];
 }
 
 async function containerOf(

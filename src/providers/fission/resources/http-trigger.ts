@@ -5,6 +5,7 @@ import {
   HttpTriggers,
 } from "#backends/fission/objects/kinds.ts";
 import { listRivals, routeOf, routeOfTrigger } from "#backends/fission/routes.ts";
+import { routeAttributes } from "#backends/fission/terraform-attributes.ts";
 import { validatePath } from "#functions/path-template.ts";
 import { checkRouteIsFree, httpMethods } from "#functions/route.ts";
 import { type Move, pathAside } from "#providers/common/route-moves.ts";
@@ -170,23 +171,10 @@ export const httpTrigger: ObjectMapping<typeof schema, HttpTrigger> = {
 
   async fromObject(trigger, { backend, state }) {
     const { spec } = trigger;
-    const { path, isPrefix, methods } = routeOf(spec);
-    const { type, name, functionweights } =
+    const functionref =
       state && (await isRolledOut(trigger, state, backend)) ? targetOf(state) : spec.functionref;
-    const route = {
-      url: isPrefix ? null : path,
-      prefix: isPrefix ? path : null,
-      methods,
-      create_ingress: spec.createingress ?? false,
-      host: spec.ingressconfig?.host || null,
-    };
-    return {
-      ...route,
-      function: type === "name" ? name : null,
-      function_weights: type === "name" ? null : (functionweights ?? null),
-      keep_prefix: spec.keepPrefix ?? false,
-      invoke_url: urlOf(backend, route),
-    };
+    const route = routeAttributes({ ...spec, functionref });
+    return { ...route, invoke_url: urlOf(backend, route) };
   },
 };
 

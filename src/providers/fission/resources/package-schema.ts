@@ -1,4 +1,4 @@
-import { codeAttributes } from "#providers/common/code.ts";
+import { codeAttributes, keptExcludes } from "#providers/common/code.ts";
 import { pathAttributes } from "#providers/common/code-paths.ts";
 import { dnsLabel } from "#providers/common/validators.ts";
 import { identityAttributes } from "#providers/fission/identity.ts";
@@ -12,6 +12,7 @@ export const schema = {
   }),
   ...pathAttributes,
   ...codeAttributes,
+  excludes: keptExcludes,
   code_hash: tf.string(`${codeAttributes.code_hash.description} It is then built and deployed again.`),
   build_command: tf.string(
     "What the builder runs in place of its default. It is split at spaces, with no shell.",

@@ -62,17 +62,23 @@ export const fissionPackage = tf.defineResource({
   async plan({ config, prior }, context: Context) {
     await warnIfIgnored(config, prior, context);
     const identity = planIdentity(config, prior, context);
-    const { source_dir, code_path } = config;
+    const { source_dir, code_path, excludes } = config;
     const source = plannedSource(config);
     if (!source && !prior) throw noCode();
 
     const code = source && (await planCode(source, { config, prior }, context));
     if (prior && !code && !(await callsForRedeploy(config, prior, context)))
-      return { ...identity, source_dir: prior.source_dir, code_path: prior.code_path };
+      return {
+        ...identity,
+        source_dir: prior.source_dir,
+        code_path: prior.code_path,
+        excludes: prior.excludes,
+      };
     return {
       ...identity,
       source_dir,
       code_path,
+      excludes,
       ...code,
       build: config.build ?? tf.UNKNOWN,
       build_status: tf.UNKNOWN,
@@ -117,7 +123,7 @@ export const fissionPackage = tf.defineResource({
     await deleteAndWait(Packages, state, context);
   },
 
-  import: (id, context) => ({ ...importIdentity(id, context), ...importedPaths }),
+  import: (id, context) => ({ ...importIdentity(id, context), ...importedPaths, excludes: [] }),
 });
 
 /** Setting a trigger for the first time, as after an import, is not a change of it. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { UNREAD } from "#functions/settings.ts";
 import { dataKey } from "#providers/common/validators.ts";
-import { UNREAD, unreadNames } from "#providers/common/variables.ts";
+import { unreadNames } from "#providers/common/variables.ts";
 import type { ObjectMapping } from "#providers/fission/object-resource.ts";
 import { type Secret, Secrets } from "#store/core-kinds.ts";
 import { annotations } from "#store/labels.ts";

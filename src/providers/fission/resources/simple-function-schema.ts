@@ -4,7 +4,7 @@ import { LONGEST_FUNCTION_NAME, settingKeys } from "#functions/settings.ts";
 import { unusableBuildSettings } from "#languages/build-plan.ts";
 import { type Language, languageNamed, languages } from "#languages/index.ts";
 import { forServers } from "#languages/servers/language.ts";
-import { codeAttributes } from "#providers/common/code.ts";
+import { codeAttributes, keptExcludes } from "#providers/common/code.ts";
 import {
   appUrl,
   detectedHandlerStyle,
@@ -37,6 +37,7 @@ export const schema = {
     required: true,
   }),
   ...codeAttributes,
+  excludes: keptExcludes,
   ...settingAttributes(settingKeys),
   detected_handler_style: detectedHandlerStyle,
   url: tf.string(

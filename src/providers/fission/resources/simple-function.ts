@@ -49,7 +49,9 @@ export const simpleFunction = tf.defineResource({
     const code = source && (await planCode(source, { config, prior }, context));
     return {
       ...planIdentity(config, prior, context),
-      ...(code ?? { code_dir: prior?.code_dir }),
+      ...(code
+        ? { ...code, excludes: config.excludes }
+        : { code_dir: prior?.code_dir, excludes: prior?.excludes }),
       ...(await planRoute(config, prior, context)),
       // A part that someone removed or replaced is thereby planned again.
       status: "succeeded",
@@ -88,7 +90,7 @@ export const simpleFunction = tf.defineResource({
     await awaitRemoval(Functions, state, context);
   },
 
-  import: (id, context) => ({ ...importIdentity(id, context), code_dir: "" }),
+  import: (id, context) => ({ ...importIdentity(id, context), code_dir: "", excludes: [] }),
 });
 
 function sourceOf({ code_dir, excludes }: Pick<State, "code_dir" | "excludes">): CodeSource | undefined {

@@ -1,5 +1,6 @@
 import { type TimeTrigger, TimeTriggers } from "#backends/fission/objects/kinds.ts";
-import { cronOf, sinceOf } from "#backends/fission/time-trigger.ts";
+import { scheduleAttributes } from "#backends/fission/terraform-attributes.ts";
+import { sinceOf } from "#backends/fission/time-trigger.ts";
 import { validateSubpath } from "#functions/path-template.ts";
 import { httpMethods } from "#functions/route.ts";
 import { quoting } from "#providers/common/validators.ts";
@@ -57,13 +58,11 @@ export const timeTrigger: ObjectMapping<typeof schema, TimeTrigger> = {
   }),
 
   fromObject(trigger) {
-    const [{ spec }, cron] = [trigger, cronOf(trigger)];
+    const attributes = scheduleAttributes(trigger);
+    const { cron } = attributes;
     const schedule = validateSchedule(cron) ? undefined : parseSchedule(cron, sinceOf(trigger));
     return {
-      function: spec.functionref.name,
-      cron,
-      method: spec.method || "POST",
-      subpath: spec.subpath || "/",
+      ...attributes,
       time_zone: schedule?.timeZone ?? null,
       next_runs: schedule ? nextRuns(schedule) : [],
     };
