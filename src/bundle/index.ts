@@ -9,7 +9,7 @@ export {
 } from "./limits.ts";
 export { type Manifest, manifestOf } from "./manifest.ts";
 export { bundleOfZip, type ReadOptions, readBuildOutput, readCodePath, readDirectory } from "./read.ts";
-export { checksumOf, readUserZip, readZip, zipOf } from "./tasks.ts";
+export { checksumOf, openUserZip, readUserZip, readZip, zipOf } from "./tasks.ts";
 export { largeTask, task, unzippingTask } from "./thread/task.ts";
 export { joined } from "./thread/transfer.ts";
 export { NoFiles } from "./tree.ts";

@@ -52,20 +52,29 @@ export async function readCodePath(path: string, { excludes, limits }: ReadOptio
     .catch((error) => failToLocate(quoted(path), error));
   if (isZip(start)) {
     checkZippedSize(file.size, limits);
-    return bundleOfUserZip(await file.read(), { excludes, limits });
+    return (await unpackUserZip(await file.read(), { excludes, limits })).bundle;
   }
   const name = basename(path);
   new SizeCounter(limits).addFile(name, file.size);
   return bundleOf([{ path: name, content: await file.read(), executable: file.executable }]);
 }
 
-/** `readUserZip` on this thread. */
-export async function bundleOfUserZip(
+export interface UserZip {
+  bundle: Bundle;
+  /** The files and folders that were excluded. A folder's path ends in `/`. */
+  leftOut: string[];
+}
+
+/** `openUserZip` on this thread. */
+export async function unpackUserZip(
   bytes: Uint8Array,
   { excludes, limits }: ReadOptions = {},
-): Promise<Bundle> {
+): Promise<UserZip> {
   const root = await unwrapped(await zipTree(bytes, limits, normalisePath));
-  return bundleOfTree(root, { subject: "The zip", isExcluded: exclusionOf(excludes), limits });
+  const exclusion = exclusionOf(excludes);
+  const leftOut: string[] = [];
+  const isExcluded = (path: string): boolean => exclusion(path) && leftOut.push(path) > 0;
+  return { bundle: await bundleOfTree(root, { subject: "The zip", isExcluded, limits }), leftOut };
 }
 
 /** `readZip` on this thread, for use inside a task. */

@@ -2,13 +2,13 @@
 import { sha256Hex } from "#support/sha256.ts";
 import type { Bundle } from "./bundle.ts";
 import type { ArchiveLimits } from "./limits.ts";
-import { bundleOfUserZip, bundleOfZip, type ReadOptions } from "./read.ts";
+import { bundleOfZip, type ReadOptions, type UserZip, unpackUserZip } from "./read.ts";
 import { task, unzippingTask } from "./thread/task.ts";
 import { writeZip } from "./zip.ts";
 
 const unzip = unzippingTask("unzip", bundleOfZip);
 const unzipUsers = unzippingTask("unzipUsers", (bytes, limits, excludes: ReadOptions["excludes"]) =>
-  bundleOfUserZip(bytes, { limits, excludes }),
+  unpackUserZip(bytes, { limits, excludes }),
 );
 
 /** Exactly what the zip holds; the inverse of `zipOf`. */
@@ -17,7 +17,12 @@ export function readZip(bytes: Uint8Array, limits?: ArchiveLimits): Promise<Bund
 }
 
 /** Reads a user's zip, with the same result as reading the folder that was zipped. */
-export function readUserZip(bytes: Uint8Array, { limits, excludes }: ReadOptions = {}): Promise<Bundle> {
+export async function readUserZip(bytes: Uint8Array, options?: ReadOptions): Promise<Bundle> {
+  return (await openUserZip(bytes, options)).bundle;
+}
+
+/** Like `readUserZip`, and tells what it has left out. */
+export function openUserZip(bytes: Uint8Array, { limits, excludes }: ReadOptions = {}): Promise<UserZip> {
   return unzipUsers(bytes, limits, excludes);
 }
 

@@ -88,11 +88,8 @@ export function declarationOf(
       const [secretEnv, buildEnv] = await Promise.all(
         [program.secretEnv, program.buildEnv].map((it) => codeAndSecrets.secrets(namespace, it)),
       );
-      return {
-        settings: validated(functionSpec, { ...spec, env: program.env, secretEnv, buildEnv }),
-        code,
-        latestCode: code,
-      };
+      const settings = validated(functionSpec, { ...spec, env: program.env, secretEnv, buildEnv });
+      return { settings, code, latestCode: code, latestSettings: async () => settings };
     },
   };
 }

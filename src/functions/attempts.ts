@@ -1,5 +1,6 @@
 // An attempt is a deploy whose caller was answered when its build began. It must not vanish unnoticed, so it
-// is resumed if it loses its process, and kept with its cause if it fails, until another deploy succeeds.
+// is resumed if it loses its process, and kept with its cause if it fails. It may hold the only copy of its code,
+// so it stays until other code is sent, whatever else changes meanwhile.
 
 import { ignoring } from "#support/problem.ts";
 import { type Backend, isGone, type StoredFunction } from "./backend.ts";
@@ -7,14 +8,34 @@ import { serves, type Version } from "./version.ts";
 
 const LONGEST_FAILURE = 32 * 1024;
 
-/** The newest attempt that has not become the live version. */
-export function attemptOf({ live, versions }: Omit<StoredFunction, "key">): Version | undefined {
+type Stored = Omit<StoredFunction, "key">;
+
+/** Newest first. */
+function allAttemptsOf({ live, versions }: Stored): Version[] {
   // A deploy that has switched is newer than any attempt, even before it has pruned those.
-  if (live?.isPlain || live?.version?.state === "deploying") return undefined;
+  const switched = live?.version?.state === "deploying" ? live.version : undefined;
+  if (live?.isPlain || (switched && !switched.keepsCode)) return [];
   return versions
-    .filter(({ acceptedAt, state }) => acceptedAt && state !== "deployed")
+    .filter(
+      ({ acceptedAt, state, keepsCode }) => acceptedAt && state !== "deployed" && !(switched && keepsCode),
+    )
     .filter((version) => (live ? !serves(live, version) : expiryOfAttempt(version) > Date.now()))
-    .sort((a, b) => (b.acceptedAt ?? 0) - (a.acceptedAt ?? 0))[0];
+    .sort((a, b) => (b.acceptedAt ?? 0) - (a.acceptedAt ?? 0));
+}
+
+/** The newest attempt that has not become the live version. */
+export function attemptOf(stored: Stored): Version | undefined {
+  return allAttemptsOf(stored)[0];
+}
+
+/** The newest attempt for which code was sent. A later one may have tried other settings on the live code. */
+export function codeAttemptOf(stored: Stored): Version | undefined {
+  return allAttemptsOf(stored).find(({ keepsCode }) => !keepsCode);
+}
+
+/** The one or two attempts that are kept, oldest first. */
+export function keptAttempts(stored: Stored): Version[] {
+  return [...new Set([codeAttemptOf(stored), attemptOf(stored)])].filter((attempt) => attempt !== undefined);
 }
 
 export function expiryOfAttempt({ acceptedAt, settings: { ttlSec } }: Version): number {

@@ -62,7 +62,7 @@ export interface DeployRequest extends DeployContext {
   /** `create` fails with `already_exists`, and `update` with `not_found`. */
   mode: "create" | "update" | "either";
   settings: FunctionSpec;
-  /** Without it, the deployed code stays. */
+  /** Without it, the deployed code stays, and so does any code that has failed. */
   code?: Bundle;
   /** Replaces a live version that has the adapter of release 0.1.20, even if nothing else differs. */
   renewsAdapter?: boolean;

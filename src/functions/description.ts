@@ -3,11 +3,12 @@
 import type { Bundle } from "#bundle/index.ts";
 import { weightsOf } from "#invocation/serving.ts";
 import { scheduleWarnings } from "#triggers/cron.ts";
-import { attemptOf } from "./attempts.ts";
+import { attemptOf, codeAttemptOf } from "./attempts.ts";
 import type { LiveFunction, StoredFunction } from "./backend.ts";
 import { concurrencyWarningsOf } from "./concurrency.ts";
 import { undeployedChange } from "./declarations.ts";
 import { type FunctionDescription, noSuchFunction } from "./deploy-request.ts";
+import { withPendingSettings } from "./pending-settings.ts";
 import { statusOfRollout } from "./rollout-status.ts";
 import type { ServiceParts } from "./service-parts.ts";
 import type { FunctionSpec } from "./spec.ts";
@@ -82,6 +83,8 @@ export interface RedeployInput {
   code(): Promise<Bundle>;
   /** The code that its owner sent last, even if that did not deploy. */
   latestCode(): Promise<Bundle>;
+  /** The settings, with those that went with a deploy that failed or is still building. */
+  latestSettings(): Promise<FunctionSpec>;
 }
 
 export async function redeployInputOf(
@@ -101,11 +104,13 @@ export async function redeployInputOf(
   const variables = version
     ? variablesOf(version, await readSecrets(store, version))
     : { env: {}, secretEnv: {} };
+  const spec = { ...settings, ...variables };
   return {
-    settings: { ...settings, ...variables },
+    settings: spec,
+    latestSettings: () => withPendingSettings(store, stored, spec),
     code: () => codeOf(backend, version),
     latestCode: () =>
       undeployedChange(stored, declared)?.readCode() ??
-      codeOf(backend, attempt ?? rolloutVersionOf(stored) ?? version),
+      codeOf(backend, codeAttemptOf(stored) ?? rolloutVersionOf(stored) ?? version),
   };
 }

@@ -1,6 +1,6 @@
 import type { ObjectKey } from "#store/store.ts";
 import { ignoring } from "#support/problem.ts";
-import { attemptOf } from "./attempts.ts";
+import { keptAttempts } from "./attempts.ts";
 import { isGone, type LiveFunction, type StoredFunction } from "./backend.ts";
 import { writeTriggers } from "./own-triggers.ts";
 import { cleanUp, purgeFunction, removeFunction } from "./removal.ts";
@@ -22,9 +22,8 @@ export async function recover(parts: ServiceParts, key: ObjectKey): Promise<Stor
 function repairOf(parts: ServiceParts, stored: StoredFunction): (() => Promise<void>) | undefined {
   const { live, versions } = stored;
   if (live?.removal === "marked") return () => purgeFunction(parts, stored);
-  const attempt = attemptOf(stored);
   if (!live || live.isPlain)
-    return versions.some((version) => version !== attempt) ? () => cleanUp(parts, stored) : undefined;
+    return versions.length > keptAttempts(stored).length ? () => cleanUp(parts, stored) : undefined;
 
   return repairOfLive(parts, stored, live);
 }
@@ -52,7 +51,7 @@ function repairOfLive(
       await writeTriggers(parts, key, triggers).catch(ignoring("route_taken", "already_exists"));
       await cleanUp(parts, stored);
     };
-  return versions.length > versionsToKeep(stored, parts.keptVersions).length + (attemptOf(stored) ? 1 : 0)
+  return versions.length > versionsToKeep(stored, parts.keptVersions).length + keptAttempts(stored).length
     ? () => cleanUp(parts, stored)
     : undefined;
 }

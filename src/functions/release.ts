@@ -1,6 +1,6 @@
 import type { Serving } from "#invocation/serving.ts";
 import { isProblem, isTimeout } from "#support/problem.ts";
-import { markFailed } from "./attempts.ts";
+import { codeAttemptOf, markFailed } from "./attempts.ts";
 import type { Activation, Backend, StoredFunction } from "./backend.ts";
 import type { WaitListener } from "./build-wait.ts";
 import type { DeployContext } from "./deploy-request.ts";
@@ -26,6 +26,8 @@ export interface Release extends Pick<DeployContext, "signal" | "timeoutMs" | "r
   before: StoredFunction;
   /** Whether to check that the version loads. */
   verifies: boolean;
+  /** Set unless the change brings code, which takes the place of any code that has failed. */
+  keepsFailedCode: boolean;
   /** Which versions take calls, once this one can. */
   plan(version: VersionWithSecrets): TrafficPlan | Promise<TrafficPlan>;
 }
@@ -68,7 +70,9 @@ export async function releaseVersion(
     await undo(parts, release, { revert, version, error }).catch(() => {});
     throw error;
   }
-  await pruneVersions(parts, await backend.read(key), { keepsAttempt: false });
+  const after = await backend.read(key);
+  const failed = release.keepsFailedCode && codeAttemptOf(after);
+  await pruneVersions(parts, after, { attempts: failed ? [failed] : [] });
   // The deploy has succeeded, however this wait ends.
   if (verifies && before.live && settings.minScale > 0)
     await backend.awaitOldInstances?.(key, signal).catch(() => {});

@@ -1,7 +1,7 @@
 // Removes versions and functions. Every step leaves a state from which any process can go on.
 import type { ObjectKey } from "#store/store.ts";
 import { isProblem, Problem } from "#support/problem.ts";
-import { attemptOf } from "./attempts.ts";
+import { keptAttempts } from "./attempts.ts";
 import type { LiveFunction, StoredFunction } from "./backend.ts";
 import { writeTriggers } from "./own-triggers.ts";
 import type { ServiceParts } from "./service-parts.ts";
@@ -10,19 +10,18 @@ import { type Version, versionsToKeep } from "./version.ts";
 import { pruneSecrets } from "./version-secrets.ts";
 
 /**
- * Removes every version but those that are to be kept, and perhaps the latest attempt. A version leaves the
+ * Removes every version but those that are to be kept, and these attempts. A version leaves the
  * state `deploying` last, since recovery finds an unfinished deploy by that.
  */
 export async function pruneVersions(
   { backend, store, keptVersions }: ServiceParts,
   stored: StoredFunction,
-  { keepsAttempt, spared = [] }: { keepsAttempt: boolean; spared?: Version[] },
+  { attempts = [], spared = [] }: { attempts?: Version[]; spared?: Version[] } = {},
 ): Promise<void> {
-  const attempt = keepsAttempt ? attemptOf(stored) : undefined;
   const served = [...versionsToKeep(stored, keptVersions), ...spared].filter(
-    (version) => version !== attempt,
+    (version) => !attempts.includes(version),
   );
-  const kept = attempt ? [...served, attempt] : served;
+  const kept = [...served, ...attempts];
   await backend.stopAside(stored.key, neededAside(stored.live, served));
   await pruneSecrets(store, stored.key, kept);
   await backend.prune(stored, kept);
@@ -30,14 +29,14 @@ export async function pruneVersions(
     if (version.state !== "deployed") await backend.updateVersion(version, { state: "deployed" });
 }
 
-/** Removes what a failed or lost deploy left, except the latest attempt. */
+/** Removes what a failed or lost deploy left, except the attempts that are kept. */
 export async function cleanUp(parts: ServiceParts, stored: StoredFunction): Promise<void> {
   const live = stored.live?.isPlain ? undefined : stored.live;
   if (!live) await writeTriggers(parts, stored.key, {});
   // They hold the only copy of the code, from which the operator makes a lost function again.
   const isLost = !live && (parts.isOperator || parts.declarations?.find(stored.key));
   const spared = isLost ? stored.versions.filter(({ state }) => state === "deployed") : [];
-  await pruneVersions(parts, { ...stored, live }, { keepsAttempt: true, spared });
+  await pruneVersions(parts, { ...stored, live }, { attempts: keptAttempts({ ...stored, live }), spared });
 }
 
 /** Callers lose the function first and its storage last, so that stopping at any point leaves nothing broken. */
@@ -47,7 +46,7 @@ export async function removeFunction(
 ): Promise<void> {
   await writeTriggers(parts, key, {});
   if (live && !live.isPlain) await deactivate(parts, key, live);
-  await pruneVersions(parts, { key, versions }, { keepsAttempt: false });
+  await pruneVersions(parts, { key, versions });
 }
 
 async function deactivate(parts: ServiceParts, key: ObjectKey, live: LiveFunction): Promise<void> {
@@ -83,7 +82,6 @@ export async function purgeFunction(parts: ServiceParts, stored: StoredFunction)
   await parts.backend.removeOtherTriggers?.(key);
   if (live?.isPlain) return deactivate(parts, key, live);
   // An attempt that outlived the function would pass for a function of its own.
-  if (live && versions.some(({ state }) => state !== "deployed"))
-    await pruneVersions(parts, stored, { keepsAttempt: false });
+  if (live && versions.some(({ state }) => state !== "deployed")) await pruneVersions(parts, stored);
   await removeFunction(parts, stored);
 }

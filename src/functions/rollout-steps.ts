@@ -79,7 +79,11 @@ export async function promote(
     const settings = withSettingsOf(version, { ...live.settings, appRoute, timeoutSec: rollout.timeoutSec });
     const plan = { live: target, shares: [{ ...target, percent: 100 }], rollout };
     const release = { settings, before: stored, signal, timeoutMs: DEPLOY_TIMEOUT_MS, verifies: true };
-    await releaseVersion(parts, { ...release, plan: () => plan, report() {} }, async () => target);
+    await releaseVersion(
+      parts,
+      { ...release, keepsFailedCode: true, plan: () => plan, report() {} },
+      async () => target,
+    );
   } catch (error) {
     const after = await backend.read(key);
     if (signal.aborted || !isProblem(error) || after.live?.serving?.version === rollout.version) throw error;

@@ -158,9 +158,11 @@ export class FunctionService implements SimpleFunctions {
       const plan = await planFor(before);
       const settings = { ...withSettingsOf(plan.live.version, own), ...ownershipOf(parts, context, before) };
       const verifies = await parts.backend.canLoad();
+      // What an object declares is all that its function has.
+      const keepsFailedCode = !context.owner;
       await releaseVersion(
         parts,
-        { ...context, ...timing, before, verifies, settings, plan: () => plan },
+        { ...context, ...timing, before, verifies, settings, keepsFailedCode, plan: () => plan },
         async () => plan.live,
       );
     });
@@ -263,6 +265,9 @@ export class FunctionService implements SimpleFunctions {
     const before = await recover(parts, context.key);
     const attempt = attemptOf(before);
     if (!attempt || (onlyIn && attempt.state !== onlyIn)) return;
+    // A later version may have been given the number of an attempt that failed.
+    if (attempt.state === "failed" && keptVersions(before).some(({ number }) => number === attempt.number))
+      return;
     const secrets = await readSecrets(store, attempt);
     if (!secrets) return markFailed(backend, attempt, "The deploy was interrupted. Deploy again.");
     if (Number(parts.declarations?.find(context.key)?.settings.edition) > Number(attempt.settings.edition))
@@ -276,6 +281,7 @@ export class FunctionService implements SimpleFunctions {
       report,
       before,
       settings: attempt.settings,
+      keepsFailedCode: attempt.keepsCode ?? false,
       verifies: await backend.canLoad(),
     };
     await releaseVersion(
@@ -353,7 +359,7 @@ export class FunctionService implements SimpleFunctions {
       noTraffic: settings.noTraffic,
       number: same?.version.number,
     });
-    const release = { ...request, settings, before, verifies };
+    const release = { ...request, settings, before, verifies, keepsFailedCode: !request.code };
     await releaseVersion(
       parts,
       { ...release, plan: (version) => planDeploy(parts.store, release, version) },

@@ -154,7 +154,7 @@ function addressesFor(
 /** Stores a version that nothing runs yet. Its record comes before its Secrets, since recovery finds it by that. */
 export async function stageVersion(
   parts: ServiceParts,
-  { detaches, author }: DeployRequest,
+  { detaches, author, code }: DeployRequest,
   draft: Draft,
   stored: StoredFunction,
 ): Promise<VersionWithSecrets> {
@@ -184,7 +184,8 @@ export async function stageVersion(
     secrets: recordOfSecrets(secretEnv, before?.secretEnv, current?.version.secrets),
     buildSecrets,
     settings,
-    acceptedAt: detaches && prepared.needsBuild ? Date.now() : undefined,
+    keepsCode: code ? undefined : true,
+    ...(detaches && prepared.needsBuild && { acceptedAt: Date.now(), settingsBefore: stored.live?.settings }),
   };
   const adapter: AdapterSettings = {
     format: 1,

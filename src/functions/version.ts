@@ -52,6 +52,10 @@ export interface VersionRecord {
   settings: StoredSpec;
   /** Set, in milliseconds since the epoch, if the deploy is an attempt. */
   acceptedAt?: number;
+  /** Set if no code was sent for it, so that it has the code of the version that was live. */
+  keepsCode?: true;
+  /** Of an attempt: the function's settings when it began, which tell what it was to change. */
+  settingsBefore?: StoredSpec;
 }
 
 /** What changes about a version after it is stored. */

@@ -31,6 +31,47 @@ test("an edit changes the files that it names, and keeps the others byte for byt
   expect(escaping.body.error).toContain("../x");
 });
 
+test("a file is moved with its content and its executable bit, with the entrypoint, and is read alone", async () => {
+  const tenant = await server.tenant();
+  await tenant.deploy("f", tree, { entrypoint: "index.js" });
+  const edit = (files: object, settings?: object) =>
+    tenant.api("PATCH /functions/f/code", { files, settings });
+  await edit({ "run.sh": { text: "true", executable: true }, "a.bin": { base64: "AP8=" } });
+  const moves = { "index.js": "app.js", "run.sh": "bin/run", "logo.png": "a.bin", "a.bin": "logo.png" };
+  const files = Object.fromEntries(Object.entries(moves).map(([from, to]) => [to, { from }]));
+  expect((await edit({ ...files, "index.js": null, "run.sh": null }, { entrypoint: "app.js" })).status).toBe(
+    200,
+  );
+
+  const { body } = await tenant.api("GET /functions/f/files?texts=false");
+  expect(body).toMatchObject({ file: "app.js", entrypoint: "app.js", state: "serving" });
+  expect(body.files.slice(0, 3)).toMatchObject([
+    { path: "a.bin", size: 4, binary: true },
+    { path: "app.js", text: null, binary: false, executable: false },
+    { path: "bin/run", executable: true },
+  ]);
+  const read = (query: string) => tenant.api(`GET /functions/f/file?${query}`);
+  expect((await read(`path=a.bin&sha256=${body.files[0].sha256}`)).body).toEqual(tree["logo.png"]);
+  expect([(await read("path=a.bin&sha256=0")).status, (await read("path=run.sh")).status]).toEqual([
+    409, 404,
+  ]);
+  expect((await edit({ copy: { from: "run.sh" } })).body.error).toBe('The code has no file "run.sh".');
+  expect((await edit({ big: { base64: "A".repeat(1_500_000) } })).status).toBe(413);
+});
+
+test("vendored code crowds none of the owner's texts out", async () => {
+  const tenant = await server.tenant();
+  await tenant.deploy("f", {
+    ...tree,
+    "node_modules/big.js": " ".repeat(1_048_000),
+    "src/a/b/own.js": " ".repeat(999),
+  });
+  const { files } = (await tenant.api("GET /functions/f/files")).body;
+  expect(files.filter(({ text, binary }) => text === null && !binary)).toMatchObject([
+    { path: "node_modules/big.js", vendored: true },
+  ]);
+});
+
 test("of two edits of one revision, one is refused; a change of settings outdates neither", async () => {
   const tenant = await server.tenant();
   await tenant.deploy("f", tree);

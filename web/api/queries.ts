@@ -100,7 +100,7 @@ export function useFunction(name: string): UseQueryResult<FunctionDetail> {
 export function useSources(name: string): UseQueryResult<Sources> {
   return useQuery({
     queryKey: [pathOf(name), "files"],
-    queryFn: () => read(functionApi.files.$get(named(name))),
+    queryFn: () => read(functionApi.files.$get({ ...named(name), query: {} })),
   });
 }
 

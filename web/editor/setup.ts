@@ -68,21 +68,26 @@ const phrases = EditorState.phrases.of({
 /** The page's policy admits the editor's styles by this. */
 const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
 
-export const editorSetup: Extension = [
+/** All that it takes to show code. */
+export const viewerSetup: Extension = [
   EditorView.cspNonce.of(nonce),
   theme,
   phrases,
   syntaxHighlighting(colours),
-  lintGutter(),
   lineNumbers(),
+  EditorView.lineWrapping,
+  highlightSpecialChars(),
+];
+
+export const editorSetup: Extension = [
+  lintGutter(),
+  viewerSetup,
   history(),
   indentOnInput(),
   bracketMatching(),
   closeBrackets(),
   autocompletion({ icons: false }),
-  EditorView.lineWrapping,
   highlightActiveLine(),
-  highlightSpecialChars(),
   highlightSelectionMatches(),
   keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...searchKeymap, ...historyKeymap, indentWithTab]),
 ];

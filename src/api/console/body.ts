@@ -5,7 +5,7 @@ import { z } from "zod";
 import { type FormValue, isForm, readForm, textOf } from "#api/forms.ts";
 import { zipFile } from "#api/openapi.ts";
 import { readJson, zipLimit } from "#api/requests.ts";
-import { readUserZip } from "#bundle/index.ts";
+import { openUserZip } from "#bundle/index.ts";
 import { settings } from "#functions/settings.ts";
 import { describeLimit, MB } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
@@ -34,8 +34,7 @@ export async function bodyOf<T>(schema: z.ZodType<T>, request: Request, policy: 
     : await readJson(request, { ...limit, slack: 2 * limit.bytes });
 
   const { code, files } = Object(body);
-  const inline = [code, ...Object.values(Object(files))].filter((text) => typeof text === "string");
-  if (Buffer.byteLength(inline.join("")) > limit.bytes) {
+  if ([code, ...Object.values(Object(files))].reduce((sum, it) => sum + inlineBytesOf(it), 0) > limit.bytes) {
     throw new Problem(
       "too_large",
       `${files ? "files" : "code"}: is past ${describeLimit(limit)}. Send an archive instead.`,
@@ -46,6 +45,13 @@ export async function bodyOf<T>(schema: z.ZodType<T>, request: Request, policy: 
   const valid = validated(schema, body, "bad_request");
   await letCallsPass();
   return valid;
+}
+
+/** A file is given as its text or, in an edit, as an object that may hold its content. */
+function inlineBytesOf(file: unknown): number {
+  const { text, base64 } = typeof file === "string" ? { text: file, base64: undefined } : Object(file);
+  if (typeof text === "string") return Buffer.byteLength(text);
+  return typeof base64 === "string" ? Buffer.byteLength(base64, "base64") : 0;
 }
 
 /** In a form these stay text, however much they look like JSON. */
@@ -61,8 +67,10 @@ const TEXT_FIELDS = [
 async function formOf(request: Request, policy: TenantPolicy): Promise<unknown> {
   const form = await readForm(request, { ...zipLimit(policy), slack: MB });
   const fieldOf = async (name: string, value: FormValue): Promise<unknown> => {
-    if (name === "archive" && typeof value !== "string")
-      return new UploadedArchive(await readUserZip(value, { limits: policy.archiveLimits }));
+    if (name === "archive" && typeof value !== "string") {
+      const { bundle, leftOut } = await openUserZip(value, { limits: policy.archiveLimits });
+      return new UploadedArchive(bundle, leftOut);
+    }
     const text = textOf(value);
     // A form's encoding turns each line break into CRLF, which a shell would take for part of the command.
     if (name === "build_command" || name === "start_command") return text.replaceAll("\r\n", "\n");

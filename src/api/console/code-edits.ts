@@ -1,28 +1,72 @@
-import { type ArchiveLimits, type Bundle, bundleOf, checkUnpacked, largeTask, task } from "#bundle/index.ts";
+import { z } from "zod";
+import {
+  type ArchiveLimits,
+  type Bundle,
+  type BundleFile,
+  bundleOf,
+  checkUnpacked,
+  largeTask,
+  task,
+} from "#bundle/index.ts";
+import { quoted } from "#bundle/paths.ts";
 import { Problem } from "#support/problem.ts";
 
-/** Each path's new text, or null to remove it. */
-type Texts = Record<string, string | null>;
+const fileDetails = z
+  .strictObject({
+    from: z
+      .string()
+      .describe("A file as it was before this edit, whose content and executable bit this one gets."),
+    text: z.string(),
+    base64: z.base64().describe("The content of a binary file."),
+    executable: z.boolean(),
+  })
+  .partial()
+  .refine(
+    ({ text, base64 }) => text === undefined || base64 === undefined,
+    "must not have both text and base64",
+  );
 
-const FEW_TEXTS = 32;
+export const fileEdit = z.union([z.string(), z.null(), fileDetails], {
+  error: "must be a text, null, or an object with from, text, base64 or executable",
+});
 
-export function edited(before: Bundle | undefined, texts: Texts, limits: ArchiveLimits): Promise<Bundle> {
+type Edits = Record<string, z.infer<typeof fileEdit>>;
+
+const FEW_EDITS = 32;
+
+export function edited(before: Bundle | undefined, edits: Edits, limits: ArchiveLimits): Promise<Bundle> {
   // JSON crosses between threads many times faster than thousands of strings do.
-  return (Object.keys(texts).length > FEW_TEXTS ? editMany : editFew)(before, JSON.stringify(texts), limits);
+  return (Object.keys(edits).length > FEW_EDITS ? editMany : editFew)(before, JSON.stringify(edits), limits);
 }
 
 const editFew = task("editFew", edit);
 const editMany = largeTask("editMany", edit);
 
 function edit(before: Bundle | undefined, json: string, limits: ArchiveLimits): Bundle {
-  const files = new Map(before?.files.map((file) => [file.path, file]));
-  for (const [path, text] of Object.entries(JSON.parse(json) as Texts)) {
-    const executable = files.get(path)?.executable ?? false;
-    if (text === null) files.delete(path);
-    else files.set(path, { path, content: Buffer.from(text), executable });
+  const originals = new Map(before?.files.map((file) => [file.path, file]));
+  const files = new Map(originals);
+  for (const [path, change] of Object.entries(JSON.parse(json) as Edits)) {
+    if (change === null) files.delete(path);
+    else files.set(path, editedFile(path, typeof change === "string" ? { text: change } : change, originals));
   }
   if (files.size === 0) throw new Problem("bad_request", "files: must not be empty");
   const bundle = bundleOf(files.values());
   checkUnpacked(bundle, limits);
   return bundle;
+}
+
+function editedFile(
+  path: string,
+  { from, text, base64, executable }: z.infer<typeof fileDetails>,
+  originals: ReadonlyMap<string, BundleFile>,
+): BundleFile {
+  const original = originals.get(from ?? path);
+  const given = base64 === undefined ? text : Buffer.from(base64, "base64");
+  const content = typeof given === "string" ? Buffer.from(given) : (given ?? original?.content);
+  if (!content || (from !== undefined && !original)) throw noSuchFile(from ?? path, "bad_request");
+  return { path, content, executable: executable ?? original?.executable ?? false };
+}
+
+export function noSuchFile(path: string, code: "bad_request" | "not_found"): Problem {
+  return new Problem(code, `The code has no file ${quoted(path)}.`);
 }

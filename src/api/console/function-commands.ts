@@ -1,6 +1,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { CodeReview } from "#code-review/code-review.ts";
 import { attemptOf } from "#functions/attempts.ts";
+import type { StoredFunction } from "#functions/backend.ts";
 import { buildTimeout } from "#functions/build-wait.ts";
 import { refuseJob } from "#functions/declarations.ts";
 import {
@@ -10,6 +11,7 @@ import {
   type DeployContext,
   nameTaken,
 } from "#functions/deploy-request.ts";
+import type { RedeployInput } from "#functions/description.ts";
 import { exportFunction } from "#functions/export.ts";
 import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import type { FunctionService } from "#functions/service.ts";
@@ -67,7 +69,7 @@ export class FunctionCommands {
       path: language.sourceFile(settings.entrypoint),
     }));
     const warnings = await this.options.review.check(key, code);
-    return warned(await this.#create({ key, author }, settings, code), warnings);
+    return warned(await this.#create({ key, author }, settings, code), request, warnings);
   }
 
   /** An edit is applied twice: for the review, during which no lock is held, and again under the lock. */
@@ -81,6 +83,7 @@ export class FunctionCommands {
       await (fn.live?.isPlain
         ? this.#replacePlainCode(key, request)
         : this.#replaceCode(fn, request, author)),
+      request,
       warnings,
     );
   }
@@ -104,15 +107,18 @@ export class FunctionCommands {
     if (request.edit) requireRevision(fn, request.edit);
     await this.#functions.cancelAttempt(key);
     return this.#run({ key, author }, (context) =>
-      this.#functions.amend(context, async ({ settings: present, latestCode }, stored) => {
+      this.#functions.amend(context, async (input, stored) => {
         if (request.edit) requireRevision({ ...stored, declared }, request.edit);
-        const served = stored.live?.version;
-        const base = served && !isApp(served.loadReport.style) ? withAppRoute(key.name, present) : present;
+        const base = await settingsToAmend(request, input, stored);
         const settings = request.settings ? await this.#admitted(key, amended(base, request.settings)) : base;
         return {
           settings: { ...settings, noTraffic: request.no_traffic || undefined },
           renewsAdapter: true,
-          code: await this.#codeFor(request, async () => sourceIn(await latestCode(), settings)),
+          code: await this.#codeFor(request, async () => {
+            const bundle = await input.latestCode();
+            // An edit names its files, and may bring the one that a new entrypoint names.
+            return request.edit ? { bundle, path: "" } : sourceIn(bundle, settings);
+          }),
         };
       }),
     );
@@ -123,10 +129,32 @@ export class FunctionCommands {
     // It would deploy the live code again, which cancels the rollout.
     if (runningRollout(live)) throw beingRolledOut(key);
     return this.#run({ key, author }, (context) =>
-      this.#functions.amend(context, async ({ settings, code }) => ({
+      this.#functions.amend(context, async ({ settings, code }, stored) => ({
         settings: await this.#admitted(key, amended(settings, request)),
-        code: await code(),
+        // Where nothing serves, the settings can only be tried on the code that failed.
+        code: stored.live ? undefined : await code(),
       })),
+    );
+  }
+
+  /** Deploys what serves again, which builds nothing and takes the place of what has failed. */
+  async discardFailedDeploy(
+    key: ObjectKey,
+    revision: string | undefined,
+    author: Author,
+  ): Promise<FunctionView> {
+    const { live, declared } = await this.#requireSimpleAndIdle(key, NO_VERSIONS);
+    if (!live?.version)
+      throw new Problem(
+        "conflict",
+        `No version of ${key.name} serves, so there is none to go back to. Mend its code, or delete it.`,
+      );
+    if (runningRollout(live)) throw beingRolledOut(key);
+    return this.#run({ key, author }, (context) =>
+      this.#functions.amend(context, async ({ settings, code }, stored) => {
+        requireRevision({ ...stored, declared }, { revision });
+        return { settings: { ...settings, restartsTtl: false }, code: await code() };
+      }),
     );
   }
 
@@ -247,6 +275,18 @@ export class FunctionCommands {
   }
 }
 
-function warned(view: FunctionView, warnings: string[]): FunctionView {
+/** The settings that new code gets, but for those that its request names. */
+async function settingsToAmend(
+  request: CodeRequest,
+  input: RedeployInput,
+  { key, live }: StoredFunction,
+): Promise<FunctionSpec> {
+  const hasPending = request.with_pending_settings ?? request.edit !== undefined;
+  const present = hasPending ? await input.latestSettings() : input.settings;
+  return live?.version && !isApp(live.version.loadReport.style) ? withAppRoute(key.name, present) : present;
+}
+
+function warned(view: FunctionView, { archive }: CodeRequest, ofReview: string[]): FunctionView {
+  const warnings = [...(archive?.warnings ?? []), ...ofReview];
   return warnings.length > 0 ? { ...view, warnings: [...warnings, ...(view.warnings ?? [])] } : view;
 }

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { authorOf, changedFields } from "#api/audit.ts";
-import { json, jsonBody, Router, route, zipFile } from "#api/openapi.ts";
+import { anyBytes, json, jsonBody, Router, route, zipFile } from "#api/openapi.ts";
 import { changes, checkCallees, needs } from "#api/permissions.ts";
 import { authenticated, keyOf } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
@@ -30,6 +30,22 @@ const showQuery = z.object({
 });
 
 const cloneRequest = z.strictObject({ name: functionName });
+
+const filesQuery = z.object({
+  texts: z.stringbool().prefault("true").describe("With `false`, every `text` is null."),
+});
+
+const fileQuery = z.object({
+  path: z.string(),
+  sha256: z.string().optional().describe("As it was listed. If the file has changed since, it is a 409."),
+});
+
+const discardQuery = z.object({
+  revision: z
+    .string()
+    .optional()
+    .describe("Of the code to discard. If other code has come since, it is a 409."),
+});
 
 const view = json(functionView);
 const zip = { description: "Success.", content: { "application/zip": { schema: zipFile } } };
@@ -127,10 +143,23 @@ export function functionOperations(services: Services) {
       },
     )
     .add(
-      route("GET /functions/{name}/files", { 200: json(sources) }),
+      route("GET /functions/{name}/files", { 200: json(sources) }, { query: filesQuery }),
       needs("read", "function"),
       "The files that were submitted last, with their text.",
-      async (c) => c.json(await queries.sources(keyOf(c))),
+      async (c) => c.json(await queries.sources(keyOf(c), { hasTexts: c.req.valid("query").texts })),
+    )
+    .add(
+      route(
+        "GET /functions/{name}/file",
+        { 200: { description: "Success.", ...anyBytes } },
+        { query: fileQuery },
+      ),
+      needs("read", "function"),
+      "The content of one of those files.",
+      async (c) => {
+        const headers = { "content-type": "application/octet-stream", "content-disposition": "attachment" };
+        return new Response(downloadOf(await queries.file(keyOf(c), c.req.valid("query"))), { headers });
+      },
     )
     .add(
       route("PATCH /functions/{name}/code", { 200: view }, jsonBody(editRequest)),
@@ -139,9 +168,16 @@ export function functionOperations(services: Services) {
       async (c) => {
         const edit = await read(c, editRequest);
         await admit(c, keyOf(c), edit.settings, ["code"]);
-        const { settings, no_traffic } = edit;
-        return c.json(await commands.replaceCode(keyOf(c), { edit, settings, no_traffic }, authorOf(c)));
+        const { files, revision, ...options } = edit;
+        return c.json(await commands.replaceCode(keyOf(c), { edit, ...options }, authorOf(c)));
       },
+    )
+    .add(
+      route("DELETE /functions/{name}/failed-deploy", { 200: view }, { query: discardQuery }),
+      changes("function", "function.discard"),
+      "Discards the code and the settings of a deploy that failed. What serves goes on serving. 409 if nothing does.",
+      async (c) =>
+        c.json(await commands.discardFailedDeploy(keyOf(c), c.req.valid("query").revision, authorOf(c))),
     )
     .add(
       route("POST /functions/{name}/clone", { 201: view }, jsonBody(cloneRequest)),

@@ -6,7 +6,8 @@ import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import type { FunctionService } from "#functions/service.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { isDnsSubdomain } from "#support/names.ts";
-import { isProblem } from "#support/problem.ts";
+import { ignoring, isProblem } from "#support/problem.ts";
+import { failedDeploy, failedDeployOf } from "./failed-deploy.ts";
 import {
   type FunctionView,
   functionView,
@@ -15,7 +16,7 @@ import {
   type ViewContext,
   viewOf,
 } from "./function-view.ts";
-import { filesWithTexts, outlineOf, type Sources, sourceIn } from "./sources.ts";
+import { listFiles, outlineOf, readFile, type Sources, sourceIn, stateOfCode } from "./sources.ts";
 
 export const functionDetail = functionView.extend({
   file: z.string().nullable().describe("The handler's file."),
@@ -26,6 +27,9 @@ export const functionDetail = functionView.extend({
   files: z.array(z.object({ path: z.string(), size: z.number() })),
   env: z.record(z.string(), z.string()),
   secret_env: z.array(z.string()).describe("Names only."),
+  failed_deploy: failedDeploy
+    .nullable()
+    .describe("It is kept until other code is deployed, or it is discarded. `buildError` has the cause."),
 });
 
 export type FunctionDetail = z.infer<typeof functionDetail>;
@@ -87,23 +91,41 @@ export class FunctionQueries {
       ...(await outlineOf(source, this.options.maxInlineBytes)),
       env: input?.settings.env ?? {},
       secret_env: Object.keys(input?.settings.secretEnv ?? {}),
+      failed_deploy: await failedDeployOf(fn, input),
     };
   }
 
-  async sources(key: ObjectKey): Promise<Sources> {
+  async sources(key: ObjectKey, { hasTexts }: { hasTexts: boolean }): Promise<Sources> {
+    const { maxInlineBytes } = this.options;
     const fn = await this.require(key);
-    const source = await this.sourceOf(fn);
+    const input = await this.#inputOf(fn);
+    const source = await this.sourceOf(fn, input);
     return {
       revision: latestRevision(fn),
+      state: stateOfCode(fn),
       file: source.path,
-      files: await filesWithTexts(source, this.options.maxInlineBytes),
+      entrypoint: (await input?.latestSettings())?.entrypoint ?? null,
+      max_edit_bytes: maxInlineBytes,
+      files: await listFiles(source, hasTexts ? maxInlineBytes : undefined),
     };
+  }
+
+  async file(key: ObjectKey, { path, sha256 }: { path: string; sha256?: string }): Promise<Uint8Array> {
+    return readFile((await this.sourceOf(await this.require(key))).bundle, path, sha256);
   }
 
   /** The code that was submitted last. */
   async sourceOf(fn: KnownFunction, known?: RedeployInput): Promise<Source> {
     const input = known ?? (await this.#inputOf(fn));
-    return input ? sourceIn(await input.latestCode(), input.settings) : this.options.plain.source(fn.key);
+    if (!input) return this.options.plain.source(fn.key);
+    const bundle = await input.latestCode();
+    // The entrypoint may have been changed to one that the failed code lacks, which must not hide its files.
+    return (
+      (await sourceIn(bundle, await input.latestSettings()).catch(ignoring("invalid"))) ?? {
+        bundle,
+        path: "",
+      }
+    );
   }
 
   #inputOf(fn: KnownFunction): Promise<RedeployInput> | undefined {

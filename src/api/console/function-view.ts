@@ -1,7 +1,7 @@
 // A function as the console shows it, whichever door made it.
 
 import { z } from "zod";
-import { attemptOf, expiryOfAttempt } from "#functions/attempts.ts";
+import { attemptOf, codeAttemptOf, expiryOfAttempt } from "#functions/attempts.ts";
 import type { LiveFunction, StoredFunction } from "#functions/backend.ts";
 import type { CodeIdentity } from "#functions/code-identity.ts";
 import { concurrencyWarningsOf } from "#functions/concurrency.ts";
@@ -178,7 +178,7 @@ function settingsOf(fn: KnownFunction): StoredSpec {
 
 function latestCode(fn: KnownFunction): CodeIdentity | undefined {
   return (
-    attemptOf(fn) ??
+    codeAttemptOf(fn) ??
     undeployedChange(fn, fn.declared) ??
     rolloutVersionOf(fn) ??
     fn.live?.version ??

@@ -14,7 +14,7 @@ import {
 import { languageNamed, languages } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
 import { unlessEmpty, withoutNullish } from "#support/records.ts";
-import { edited } from "./code-edits.ts";
+import { edited, fileEdit } from "./code-edits.ts";
 import { amendedRoutes } from "./own-route.ts";
 
 const LONGEST_TTL_MS = 3650 * 86_400_000;
@@ -27,9 +27,25 @@ const ttl = z
   }, "must be a duration from 1s to 3650d, such as 45s, 30m, 1h or 7d")
   .describe("How long until it is removed, from when this is set.");
 
+const MOST_NAMED = 10;
+
 /** A class, so that no JSON can pass for one. */
 export class UploadedArchive {
-  constructor(readonly bundle: Bundle) {}
+  constructor(
+    readonly bundle: Bundle,
+    private readonly leftOut: string[],
+  ) {}
+
+  get warnings(): string[] {
+    if (this.leftOut.length === 0) return [];
+    // Code misses a `.env` sooner than a cache, so those are named first.
+    const isEnv = (path: string): number => Number(/(^|\/)\.env[^/]*$/.test(path));
+    const names = this.leftOut.toSorted((a, b) => isEnv(b) - isEnv(a));
+    const list = names.slice(0, MOST_NAMED).join(", ") + (names.length > MOST_NAMED ? ", …" : "");
+    return [
+      `These were left out of the zip, as secrets, caches and tools' files are: ${list}. Set any variables that the code needs in its settings.`,
+    ];
+  }
 }
 
 const code = {
@@ -97,14 +113,22 @@ const accompanyingSettings = settingsRequest
 
 const noTraffic = z.boolean().optional().describe("With `true`, the new version is kept and gets no calls.");
 
+const withPendingSettings = z
+  .boolean()
+  .optional()
+  .describe(
+    "Whether the settings that went with a deploy that failed go with this one too. By default they go with an edit, and not with new code.",
+  );
+
 export const editRequest = z.strictObject({
-  files: z.record(z.string(), z.string().nullable()).describe("The new text of each file; null removes it."),
+  files: z.record(z.string(), fileEdit).describe("By path: its new text, null to remove it, or an object."),
   revision: z
     .string()
     .nullish()
     .describe("The one that was edited. If the code has changed since, it is a 409."),
   settings: accompanyingSettings,
   no_traffic: noTraffic,
+  with_pending_settings: withPendingSettings,
 });
 export type EditRequest = z.infer<typeof editRequest>;
 
@@ -112,10 +136,15 @@ export type CodeRequest = z.infer<typeof anyCode> & {
   edit?: EditRequest;
   settings?: SettingsRequest;
   no_traffic?: boolean;
+  with_pending_settings?: boolean;
 };
 
 export const codeRequest = anyCode
-  .extend({ settings: accompanyingSettings, no_traffic: noTraffic })
+  .extend({
+    settings: accompanyingSettings,
+    no_traffic: noTraffic,
+    with_pending_settings: withPendingSettings,
+  })
   .superRefine(exactlyOneKindOfCode);
 
 export const createRequest = z

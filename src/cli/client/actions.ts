@@ -44,3 +44,16 @@ export async function audit(
   ]);
   print(options, items, table(["TIME", "WHO", "DOOR", "ACTION", "TARGET", "CHANGED"], rows));
 }
+
+export async function discard(name: string, options: ClientOptions & { yes?: boolean }): Promise<void> {
+  const client = await connect(options);
+  if ((await client.find(name))?.status === "ready")
+    throw new Problem(
+      "conflict",
+      `The latest deploy of ${name} has not failed, so there is nothing to discard.`,
+    );
+  if (!options.yes && process.stdin.isTTY && !confirm(`Discard the code of ${name} that failed?`))
+    throw new Problem("conflict", "Nothing was discarded.");
+  const fn = await step(`Discarding the failed deploy of ${name}`, () => client.discard(name));
+  print(options, fn, `The failed deploy is discarded. ${name} serves version ${fn.version}.`);
+}

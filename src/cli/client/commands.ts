@@ -158,6 +158,12 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
     .option("-n, --lines <count>", "how many of the latest changes, up to 1000", wholeNumber, 100)
     .action(reporting(async (name, options) => (await actions()).audit(name, options)));
 
+  command("discard <name>", "drop the code of a deploy that failed; what serves stays", [
+    "sless discard hello",
+  ])
+    .option("-y, --yes", "do not ask, even on a terminal")
+    .action(reporting(async (name, options) => (await actions()).discard(name, options)));
+
   command("delete <name>", "delete a function, with its routes and history", ["sless delete hello --yes"])
     .option("-y, --yes", "do not ask, even on a terminal")
     .action(reporting(async (name, options) => (await actions()).remove(name, options)));

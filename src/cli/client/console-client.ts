@@ -48,6 +48,7 @@ export async function connect({ dataDir }: ClientOptions) {
       read(fn.traffic.$put({ ...named(name), json: { weights } })),
     rollBack: (name: string, version?: number) =>
       read(fn.rollback.$post({ ...named(name), json: { version } })),
+    discard: (name: string) => read(fn["failed-deploy"].$delete({ ...named(name), query: {} })),
     remove: (name: string) => read(fn.$delete(named(name))),
     invoke: (name: string, { query = {}, body }: Pick<ApiRequest, "query" | "body">) =>
       read<unknown>(

@@ -16,6 +16,7 @@ import { logsSuite } from "../../logs/cluster.suite.ts";
 import { paritySuite } from "../../parity/parity.suite.ts";
 import { NODE_SERVER } from "../../servers/code.ts";
 import { checkCalls, ODD_TEXT } from "../../servers/servers.suite.ts";
+import { failedCodeSuite } from "../../shipping/failed-code.suite.ts";
 import { CALLER, change, versionsSuite } from "../../shipping/versions.suite.ts";
 import { appsSuite } from "../../styles/apps.suite.ts";
 import { slessApi } from "../../styles/doors.ts";
@@ -306,6 +307,12 @@ function podsDriver() {
   });
 
   shippingSuite(() => installation);
+
+  describe.concurrent("failed code", () =>
+    failedCodeSuite({
+      newTenant: () => installation.newTenant(),
+      leftovers: (tenant) => installation.leftovers(tenant),
+    }));
 
   describe.concurrent("versions", () =>
     versionsSuite({

@@ -6,7 +6,18 @@ function sources(revision: string, files: Record<string, string>): Sources {
   return {
     revision,
     file: "a",
-    files: Object.entries(files).map(([path, text]) => ({ path, text, size: text.length })),
+    files: Object.entries(files).map(([path, text]) => ({
+      path,
+      text,
+      size: text.length,
+      sha256: "",
+      executable: false,
+      binary: false,
+      vendored: false,
+    })),
+    state: "serving",
+    entrypoint: null,
+    max_edit_bytes: 0,
   };
 }
 

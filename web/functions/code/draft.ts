@@ -22,7 +22,9 @@ export function draftOf(base: Sources, changes: Iterable<[string, string | null]
 
 export function filesOf({ base, changes }: Draft): SourceFile[] {
   const written = [...changes].flatMap(([path, text]) =>
-    text === null ? [] : { path, text, size: text.length },
+    text === null
+      ? []
+      : { path, text, size: text.length, sha256: "", executable: false, binary: false, vendored: false },
   );
   return [...base.files.filter(({ path }) => !changes.has(path)), ...written].sort((a, b) =>
     a.path.localeCompare(b.path),
