@@ -1,6 +1,7 @@
 import type { FunctionCommands } from "#api/console/function-commands.ts";
 import type { FunctionQueries } from "#api/console/function-queries.ts";
 import type { TestInvokeOptions } from "#api/console/test-invoke.ts";
+import type { TriggerService } from "#api/console/trigger-service.ts";
 import type { ResourceService } from "#api/v1/resource-service.ts";
 import type { Authenticator } from "#auth/authenticator.ts";
 import type { KeyService } from "#auth/key-service.ts";
@@ -35,6 +36,9 @@ export interface Services extends Background {
   queries: FunctionQueries;
   commands: FunctionCommands;
   resources: ResourceService;
+  triggers: TriggerService;
+  /** Without one, no object of the sless API can be made. */
+  hasOperator: boolean;
   domains: DomainService;
   keys: KeyService;
   hosts: Hosts;
@@ -43,6 +47,8 @@ export interface Services extends Background {
   /** Missing where the installation has no broker. */
   queues?: Queues;
   asyncCalls: AsyncCalls;
+  /** Every tenant's objects, as they are stored. */
+  store: ObjectStore;
   storeOf(namespace: string): ObjectStore;
   /** Brings a function's logs up to date, where they have to be fetched. */
   collectLogs?(fn: ObjectKey): Promise<void>;

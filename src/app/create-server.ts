@@ -1,14 +1,19 @@
 import { createApi, isApiPath } from "#api/app.ts";
 import { FunctionCommands } from "#api/console/function-commands.ts";
 import { FunctionQueries } from "#api/console/function-queries.ts";
+import { TriggerService } from "#api/console/trigger-service.ts";
 import type { Services } from "#api/services.ts";
 import { ResourceService } from "#api/v1/resource-service.ts";
 import type { TokenVerifier } from "#auth/authenticator.ts";
 import { FissionPlainFunctions } from "#backends/fission/plain-functions.ts";
+import { FissionTriggerSource } from "#backends/fission/trigger-source.ts";
+import { PodsTriggerSource } from "#backends/pods/trigger-source.ts";
 import { ResourceDeclarations } from "#controller/declarations.ts";
 import { slessKinds } from "#controller/objects.ts";
+import { ResourceTriggerSource } from "#controller/trigger-source.ts";
 import { Janitor } from "#functions/janitor.ts";
 import { FunctionService } from "#functions/service.ts";
+import type { TriggerSource } from "#functions/trigger-source.ts";
 import type { GatewayOptions } from "#gateway/gateway.ts";
 import type { Hosts } from "#gateway/hosts.ts";
 import { Deployments } from "#store/core-kinds.ts";
@@ -18,6 +23,7 @@ import { Admission } from "#tenants/admission.ts";
 import { CountLimits } from "#tenants/count-limits.ts";
 import { admitSettings } from "#tenants/policy.ts";
 import { startReapers } from "#tenants/reapers/index.ts";
+import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { tenantStore } from "#tenants/tenant-store.ts";
 import { consoleDirectory, VERSION } from "./assets.ts";
 import { reviewOf } from "./code-review.ts";
@@ -164,6 +170,8 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
       log,
     },
     commands: new FunctionCommands({ functions, plain, queries, policy, review, signal, log }),
+    triggers: new TriggerService({ sources: triggerSourcesOf(ports), resources, history, urlOf }),
+    hasOperator: ports.uploads !== undefined,
     testInvocation: {
       functions,
       queries,
@@ -192,4 +200,12 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     closeSockets: () => sockets.closeAll(),
     stopped: Promise.all([reapers.stopped, scheduling, reconciling]).then(() => rollouts.idle()),
   };
+}
+
+function triggerSourcesOf({ store, pods, leadAs }: Ports): TriggerSource[] {
+  return [
+    new FissionTriggerSource({ store, prefixing: tenantPrefixing, isCluster: leadAs !== undefined }),
+    ...(pods ? [new PodsTriggerSource(store)] : []),
+    new ResourceTriggerSource(store),
+  ];
 }

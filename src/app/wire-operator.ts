@@ -120,6 +120,7 @@ export function runOperator(
       ...operatorsParts(ports, settings),
       ...{ invoker, index, failures, log },
       scheduler: schedulerFor("trigger", ports, wiring, { settings, log, signal }),
+      jobRuns: ports.history.jobRuns,
       migrate: ports.pods?.migrate,
       startDriver: async (cache) =>
         ports.pods?.startDriver(wiring, cache, signal) ?? new CallDriver({ invoker, signal }),

@@ -4,7 +4,6 @@ import type { Informer } from "#store/informer.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ApiObject, Kind, ObjectKey } from "#store/store.ts";
 import { untilAborted } from "#support/async.ts";
-import type { Log } from "#support/log.ts";
 import type { TriggerDriver } from "#triggers/driver.ts";
 import { QueueConsumers } from "#triggers/queue-consumers.ts";
 import { FunctionJobs, isNewIntent, SlessFunctions, SlessServices, Triggers } from "./objects.ts";
@@ -20,7 +19,6 @@ export interface OperatorOptions extends Omit<Context, "cache" | "driver" | "con
   startDriver(cache: ResourceCache): Promise<TriggerDriver>;
   invoker: FunctionRunner;
   queues?: Queues;
-  log: Log;
 }
 
 /** A pass mostly waits, for a build or a pod, and builds have a cap of their own. */

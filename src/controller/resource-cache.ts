@@ -2,6 +2,7 @@ import type { Route, RouteSource } from "#functions/route.ts";
 import type { FunctionSource, IndexedFunction } from "#invocation/function-index.ts";
 import { Informer, type InformerOptions } from "#store/informer.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
+import { isOff } from "#store/switches.ts";
 import {
   type FunctionJob,
   FunctionJobs,
@@ -92,7 +93,9 @@ export class ResourceCache implements RouteSource {
   onRoutesChange(listener: (namespace: string) => void): void {
     for (const informer of [this.services, this.triggers])
       informer.subscribe(
-        ({ namespace }, { before, after }) => isNewIntent(before, after) && listener(namespace),
+        ({ namespace }, { before, after }) =>
+          (isNewIntent(before, after) || isOff(before, "route") !== isOff(after, "route")) &&
+          listener(namespace),
       );
   }
 

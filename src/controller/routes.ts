@@ -1,7 +1,9 @@
 // The routes that Triggers and Services ask for.
+
 import { ANY_METHOD, basePathOf, routeKey, toRoute } from "#functions/function-route.ts";
 import type { Route } from "#functions/route.ts";
 import type { ApiObject, Kind, ObjectKey } from "#store/store.ts";
+import { isOff } from "#store/switches.ts";
 import { SlessServices, type Trigger, type Workload } from "./objects.ts";
 
 /** Every method on `/<name>` and below. */
@@ -20,7 +22,11 @@ export function routesOf(triggers: Trigger[], services: Workload[]): Route[] {
   return [
     ...services
       .filter((service) => stays(service) && !service.spec.route)
-      .map(({ metadata }) => ({ ...routeTo(metadata.name, metadata), replacedBy: routeKey(metadata).name })),
+      .map((service) => ({
+        ...routeTo(service.metadata.name, service.metadata),
+        replacedBy: routeKey(service.metadata).name,
+        isOff: isOff(service, "route"),
+      })),
     ...triggers
       .filter((trigger) => stays(trigger) && trigger.spec.type === "http")
       .map(({ metadata, spec }) => routeTo(spec.functionRef, metadata)),

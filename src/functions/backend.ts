@@ -36,7 +36,13 @@ export interface LiveFunction {
   /** The Environment that it runs in, on Fission. */
   environment?: string;
   /** Its own route and schedule or, for want of those, another that calls it. `show` and `list` fill this in. */
-  triggers?: TriggerSettings & { routeName?: string; basePath?: string; scheduleSince?: string };
+  triggers?: TriggerSettings & {
+    routeName?: string;
+    basePath?: string;
+    scheduleSince?: string;
+    isRouteOff?: boolean;
+    isScheduleOff?: boolean;
+  };
   /** The limit that is enforced, where it is known. */
   memoryMb?: number;
 }

@@ -33,6 +33,8 @@ export interface Route extends RoutePattern {
   createdAt?: string;
   /** Also takes the methods that `methods` cannot list, such as PROPFIND. */
   takesAnyMethod: boolean;
+  /** It is switched off. It takes no requests, and keeps its path from other routes of the same shape. */
+  isOff?: boolean;
   /** A sless.io object asks for it. It may overlap with another route that leads to the same function. */
   isDeclared?: true;
   /** It calls a function by its name, which needs credentials even if that is public. */

@@ -34,7 +34,7 @@ export class RouteTable {
   match(method: string, path: RequestPath, host: string): RouteMatch | { allowed: string[] } {
     const allowed: string[] = [];
     for (const entry of this.#candidatesFor(path.decoded)) {
-      const found = (!entry.host || entry.host === host) && entry.expression.exec(path.decoded);
+      const found = (!entry.host || entry.host === host) && this.#find(entry, method, path);
       if (!found) continue;
       if (takes(entry, method)) return matchOf(entry, method, path, found);
       if (method === "HEAD" && takes(entry, "GET") && !this.#hasHeadRouteBeside(entry, path))
@@ -45,7 +45,7 @@ export class RouteTable {
   }
 
   get isEmpty(): boolean {
-    return this.#routes.size === 0;
+    return this.#routes.values().every((routes) => routes.every(({ isOff }) => isOff));
   }
 
   /** How many routes could take this request, whichever of them wins. */
@@ -55,9 +55,33 @@ export class RouteTable {
     ).length;
   }
 
+  #find(entry: Entry, method: string, { decoded }: RequestPath): RegExpExecArray | null {
+    if (entry.isOff || (entry.isWeighted && this.#isBehindOffRoute(entry, method, decoded))) return null;
+    return entry.expression.exec(decoded);
+  }
+
+  /** Fission's router matches a weighted route's request again, and knows nothing of switches. */
+  #isBehindOffRoute(entry: Entry, method: string, decoded: string): boolean {
+    const candidates = this.#candidatesFor(decoded);
+    const methods = method === "HEAD" ? [method, "GET"] : [method];
+    return candidates
+      .slice(0, candidates.indexOf(entry))
+      .some(
+        (other) =>
+          other.isOff &&
+          other.routerPath &&
+          methods.some((it) => takes(other, it)) &&
+          other.expression.test(decoded),
+      );
+  }
+
   #hasHeadRouteBeside({ expression, host }: Entry, { decoded }: RequestPath): boolean {
     return this.#candidatesFor(decoded).some(
-      (other) => takes(other, "HEAD") && other.host === host && other.expression.source === expression.source,
+      (other) =>
+        !other.isOff &&
+        takes(other, "HEAD") &&
+        other.host === host &&
+        other.expression.source === expression.source,
     );
   }
 

@@ -1,4 +1,6 @@
+import { Problem } from "#support/problem.ts";
 import type { Database, Integer, Value } from "./database.ts";
+import { Parameters, pageSize } from "./pages.ts";
 import type { Retention } from "./pruner.ts";
 import { DAY_MS } from "./records.ts";
 
@@ -32,7 +34,16 @@ export interface AsyncProgress {
 
 export type AsyncRecord = AcceptedCall & AsyncProgress & { endedAt?: number };
 
-interface Row extends Pick<AsyncRecord, "function" | "receipt" | "fingerprint" | "state" | "attempts"> {
+export interface AsyncQuery {
+  limit: number;
+  cursor?: string;
+  state?: AsyncProgress["state"];
+  /** Only the calls of these. */
+  functions?: readonly string[];
+}
+
+interface Row
+  extends Pick<AsyncRecord, "id" | "function" | "receipt" | "fingerprint" | "state" | "attempts"> {
   accepted_at: Integer;
   ended_at: Integer | null;
   status: number | null;
@@ -42,6 +53,7 @@ interface Row extends Pick<AsyncRecord, "function" | "receipt" | "fingerprint" |
 
 /** A tenant's oldest records go once more than this many calls have ended. */
 const MOST_ENDED = 200_000;
+const LISTED_RESULT_BYTES = 2048;
 const IDS_PER_STATEMENT = 500;
 
 const INSERT = `INSERT INTO history_async_calls
@@ -61,15 +73,30 @@ export class AsyncRecords {
   async get(namespace: string, id: string): Promise<AsyncRecord | undefined> {
     const sql = "SELECT * FROM history_async_calls WHERE namespace = $1 AND id = $2";
     const [row] = await this.guarded(() => this.database.query<Row>(sql, namespace, id));
-    if (!row) return undefined;
-    const { function: name, receipt, fingerprint, state, attempts } = row;
+    return row && recordIn(namespace, row);
+  }
+
+  /** Newest first. A long result is left out, so that a page stays small. */
+  async list(namespace: string, query: AsyncQuery): Promise<{ items: AsyncRecord[]; next?: string }> {
+    const { state, functions, cursor } = query;
+    if (functions?.length === 0) return { items: [] };
+    const limit = pageSize(query.limit);
+    const { values, add } = new Parameters(namespace, limit + 1);
+    const conditions = [
+      "namespace = $1",
+      state && `state = ${add(state)}`,
+      functions && `function IN (${functions.map(add)})`,
+      cursor && `(accepted_at, id) < (${positionIn(cursor).map(add)})`,
+    ];
+    const sql = `SELECT id, function, receipt, fingerprint, state, attempts, accepted_at, ended_at, status, error,
+        CASE WHEN result_bytes <= ${LISTED_RESULT_BYTES} THEN result END AS result
+      FROM history_async_calls WHERE ${conditions.filter(Boolean).join(" AND ")}
+      ORDER BY accepted_at DESC, id DESC LIMIT $2`;
+    const rows = await this.guarded(() => this.database.query<Row>(sql, ...values));
+    const last = rows.length > limit ? rows[limit - 1] : undefined;
     return {
-      ...{ namespace, id, function: name, receipt, fingerprint, state, attempts },
-      acceptedAt: Number(row.accepted_at),
-      endedAt: row.ended_at === null ? undefined : Number(row.ended_at),
-      status: row.status ?? undefined,
-      error: row.error === null ? undefined : JSON.parse(row.error),
-      result: row.result === null ? undefined : JSON.parse(row.result),
+      items: rows.slice(0, limit).map((row) => recordIn(namespace, row)),
+      next: last && `${last.accepted_at}.${last.id}`,
     };
   }
 
@@ -155,6 +182,24 @@ export class AsyncRecords {
   #write(sql: string, ...values: Value[]): Promise<unknown> {
     return this.guarded(() => this.database.write(sql, ...values));
   }
+}
+
+function recordIn(namespace: string, row: Row): AsyncRecord {
+  const { id, function: name, receipt, fingerprint, state, attempts } = row;
+  return {
+    ...{ namespace, id, function: name, receipt, fingerprint, state, attempts },
+    acceptedAt: Number(row.accepted_at),
+    endedAt: row.ended_at === null ? undefined : Number(row.ended_at),
+    status: row.status ?? undefined,
+    error: row.error === null ? undefined : JSON.parse(row.error),
+    result: row.result === null ? undefined : JSON.parse(row.result),
+  };
+}
+
+function positionIn(cursor: string): Value[] {
+  const [, time, id] = /^(\d{1,15})\.([\w-]+)$/.exec(cursor) ?? [];
+  if (!id) throw new Problem("bad_request", "cursor: is not a cursor that an earlier page gave");
+  return [Number(time), id];
 }
 
 function valuesOf({

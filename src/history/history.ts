@@ -6,6 +6,7 @@ import { readInvocations } from "./call-reader.ts";
 import { readCounters } from "./counters.ts";
 import type { Database } from "./database.ts";
 import { auditEntry, callEntry, logEntry } from "./entry.ts";
+import { JobRuns } from "./job-runs.ts";
 import { Indexer } from "./logs/indexer.ts";
 import { LogReader } from "./logs/reader.ts";
 import { openPostgres } from "./postgres.ts";
@@ -57,6 +58,7 @@ const FLOOD_BYTES = 4 << 20;
 /** Invocations, logs, usage and the audit trail. Writing only buffers, so calls never wait for the database or fail with it. */
 export class History {
   readonly asyncCalls: AsyncRecords;
+  readonly jobRuns: JobRuns;
   readonly #buffer = new WriteBuffer();
   readonly #closing = new AbortController();
   readonly #writer: Writer;
@@ -80,6 +82,7 @@ export class History {
         this.#loggedSincePrune += bytes;
       },
     );
+    this.jobRuns = new JobRuns(database, (work) => this.#orUnavailable(work));
     this.#indexer = new Indexer(database);
     this.#logs = new LogReader(database, this.#indexer);
     this.#writeSoon();
@@ -176,6 +179,7 @@ export class History {
     return this.#afterFlush(async () => {
       await this.#pruner.forget(namespace, name);
       await this.asyncCalls.forget(namespace, name);
+      if (name === undefined) await this.jobRuns.forget({ namespace });
     });
   }
 
@@ -191,6 +195,7 @@ export class History {
     await this.flush().catch(() => {});
     await this.#orUnavailable(() => this.#pruner.prune(this.#closing.signal));
     await this.#orUnavailable(() => this.asyncCalls.prune(this.options));
+    await this.jobRuns.prune(this.options);
   }
 
   /** Flushes the buffer if it can, and closes the database. */

@@ -147,5 +147,17 @@ export function migrations(serialKey: string): string[] {
       PRIMARY KEY (namespace, function, version)
     );
     `,
+    `
+    CREATE INDEX history_async_calls_by_age ON history_async_calls (namespace, accepted_at, id, state, function);
+
+    CREATE TABLE history_job_runs (
+      namespace TEXT NOT NULL,
+      job_uid TEXT NOT NULL,
+      run_id BIGINT NOT NULL,
+      time BIGINT NOT NULL,
+      detail TEXT NOT NULL,
+      PRIMARY KEY (namespace, job_uid, run_id)
+    );
+    `,
   ];
 }

@@ -2,7 +2,7 @@
 import { afterEach, beforeEach, expect, test } from "bun:test";
 import fc from "fast-check";
 import { eventually } from "#test/eventually.ts";
-import type { Broker, Settlement } from "./broker.ts";
+import { type Broker, MOST_READ, type Settlement } from "./broker.ts";
 import { afterFailure, type Message } from "./message.ts";
 import type { QueueKey } from "./names.ts";
 
@@ -138,6 +138,26 @@ export function brokerSuite(open: () => Broker) {
     expect(seen).toMatchObject(Array(4).fill({ failures: 0, failure: undefined }));
     expect(await broker.purgeDead(key)).toBe(4);
     await counts({});
+  });
+
+  test("one dead letter is found, sent back or purged, also from behind all that can be read", async () => {
+    const count = MOST_READ + 5;
+    await addAll(numbers(count));
+    const dying = read((message) => failing("dead", message));
+    await counts({ dead: count });
+    await dying.stop();
+    const readable = (await broker.readDead(key, MOST_READ)).map(({ id }) => id);
+    const [near, far] = [readable[3], numbers(count).find((id) => !readable.includes(id))];
+    for (const id of [near, far]) expect(await broker.findDead(key, id)).toMatchObject({ id, failures: 1 });
+    expect(await broker.purgeDead(key, near)).toBe(1);
+    expect(await broker.redriveDead(key, far)).toEqual([far]);
+    await counts({ waiting: 1, dead: count - 2 });
+    expect(await broker.findDead(key, far)).toBeUndefined();
+    expect([await broker.purgeDead(key, far), await broker.redriveDead(key, near)]).toEqual([0, []]);
+    const { seen, sees } = read(() => "done");
+    await sees(1);
+    expect(seen).toMatchObject([{ id: far, failures: 0 }]);
+    await counts({ dead: count - 2 });
   });
 
   test("erasing a queue leaves the one of that name in another namespace", async () => {

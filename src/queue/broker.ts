@@ -40,10 +40,12 @@ export interface Broker {
   read(key: QueueKey, reader: Reader): Promise<void>;
   /** The oldest, which stay. */
   readDead(key: QueueKey, most: number): Promise<Message[]>;
-  /** Moves each dead letter back once, with its failures forgotten. Resolves to their ids. */
-  redriveDead(key: QueueKey): Promise<string[]>;
-  /** Resolves to how many there were. */
-  purgeDead(key: QueueKey): Promise<number>;
+  /** It stays too. */
+  findDead(key: QueueKey, id: string): Promise<Message | undefined>;
+  /** Moves each dead letter back once, or only the one with this id, with its failures forgotten. Resolves to their ids. */
+  redriveDead(key: QueueKey, id?: string): Promise<string[]>;
+  /** Deletes them all, or only the one with this id. Resolves to how many there were. */
+  purgeDead(key: QueueKey, id?: string): Promise<number>;
   /** Deletes the queue with its messages, even if it has readers. */
   erase(key: QueueKey): Promise<void>;
 }

@@ -90,12 +90,22 @@ export class Queues {
     return this.#withExisting(key, (broker) => broker.readDead(key, most));
   }
 
-  redriveDead(key: QueueKey): Promise<string[]> {
-    return this.#withExisting(key, (broker) => broker.redriveDead(key));
+  async findDead(key: QueueKey, id: string): Promise<Message> {
+    const message = await this.#withExisting(key, (broker) => broker.findDead(key, id));
+    if (!message) throw noDeadLetter();
+    return message;
   }
 
-  purgeDead(key: QueueKey): Promise<number> {
-    return this.#withExisting(key, (broker) => broker.purgeDead(key));
+  async redriveDead(key: QueueKey, id?: string): Promise<string[]> {
+    const ids = await this.#withExisting(key, (broker) => broker.redriveDead(key, id));
+    if (id !== undefined && ids.length === 0) throw noDeadLetter();
+    return ids;
+  }
+
+  async purgeDead(key: QueueKey, id?: string): Promise<number> {
+    const count = await this.#withExisting(key, (broker) => broker.purgeDead(key, id));
+    if (id !== undefined && count === 0) throw noDeadLetter();
+    return count;
   }
 
   /** Deletes a queue with all its messages, unless something reads it. */
@@ -154,4 +164,11 @@ export class Queues {
     pending.then(() => setTimeout(forget, COUNTS_TTL_MS).unref(), forget);
     return pending;
   }
+}
+
+function noDeadLetter(): Problem {
+  return new Problem(
+    "not_found",
+    "There is no dead letter with this id. It may have been sent again, or deleted.",
+  );
 }

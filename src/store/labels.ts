@@ -62,7 +62,7 @@ export const annotations = {
   changedBy: "sless.io/changed-by",
   /** On a Function: the keys of the labels that its owner asked for. */
   labelKeys: "sless.io/label-keys",
-  /** On a Function: the tool that deployed it last. */
+  /** On a Function: the tool that deployed it last. On a sless.io object: `terraform` if that wrote it, or else `console` if that made it. */
   managedBy: "sless.io/managed-by",
   /** On a Function: that tool's own name for what it deployed. */
   edition: "sless.io/edition",
@@ -76,6 +76,12 @@ export const annotations = {
   schedule: "sless.io/schedule",
   /** On a TimeTrigger or a Deployment: when its schedule was set, or taken over from Fission's timer. */
   scheduleSince: "sless.io/schedule-since",
+  /** On an HTTPTrigger, a Deployment or a sless.io Service: its route is switched off. */
+  routeOff: "sless.io/route-off",
+  /** On a TimeTrigger or a Deployment: its schedule is. */
+  scheduleOff: "sless.io/schedule-off",
+  /** On a MessageQueueTrigger: it is. */
+  queueOff: "sless.io/queue-off",
   /** On a Lease: how far a schedule has come, and which records it still owes the history. */
   scheduleState: "sless.io/schedule-state",
   private: "sless.io/private",

@@ -21,6 +21,9 @@ export const readOnlyAnnotations: string[] = [
   annotations.dataKeys,
   annotations.dataRevision,
   annotations.scheduleSince,
+  annotations.routeOff,
+  annotations.scheduleOff,
+  annotations.queueOff,
 ];
 
 /** Fission and the platform keep Secrets and ConfigMaps of their own in a tenant's namespace. */

@@ -82,10 +82,10 @@ export class AsyncCalls {
     );
   }
 
-  /** Sends the dead letters of any queue back, and resolves to their number. */
-  async redrive(queue: QueueKey): Promise<number> {
+  /** Sends the dead letters of any queue back, or only the one with this id, and resolves to their number. */
+  async redrive(queue: QueueKey, id?: string): Promise<number> {
     const time = Date.now();
-    const ids = await this.#queues.redriveDead(queue);
+    const ids = await this.#queues.redriveDead(queue, id);
     if (functionOfQueue(queue.name)) await this.options.records.reopen(queue.namespace, ids, time);
     return ids.length;
   }

@@ -1,4 +1,4 @@
-import type { FunctionRunner } from "#invocation/runner.ts";
+import { type FunctionRunner, REQUEST_ID_HEADER } from "#invocation/runner.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { retry, withDeadline } from "#support/async.ts";
 import { isProblem, isTimeout, messageOf } from "#support/problem.ts";
@@ -71,7 +71,7 @@ export class CallDriver implements TriggerDriver {
       {
         method: "POST",
         path: "/",
-        headers: new Headers({ "content-type": "application/json" }),
+        headers: new Headers({ "content-type": "application/json", [REQUEST_ID_HEADER]: run.key.name }),
         body: Buffer.from(run.eventJson),
         trigger: { type: "job", name: run.owner.name },
         signal,

@@ -2,7 +2,7 @@ import type { ObjectKey } from "#store/store.ts";
 
 /** One run of a job. */
 export interface Run {
-  /** No other run has this name. */
+  /** No other run has this name, which is also its request id. */
   key: ObjectKey;
   /** Of its FunctionJob. */
   owner: ObjectKey & { uid: string };

@@ -13,6 +13,7 @@ import { scratchDirectory } from "#test/files.ts";
 import { postgresTools } from "#test/postgres.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
+import { backgroundSuite } from "./background.suite.ts";
 import { driverSuite } from "./driver.suite.ts";
 import { startGate } from "./gate.ts";
 import { ClusterInstallation } from "./installation.ts";
@@ -51,6 +52,7 @@ describeWith(
 
     driverSuite(installation);
     schedulesSuite(installation);
+    backgroundSuite(() => installation.newTenant());
 
     test("with no broker, queues and async calls name the setting, and on_failure is still called", async () => {
       const v1 = await signUp();

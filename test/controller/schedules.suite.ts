@@ -6,6 +6,7 @@ import { annotations, labels } from "#store/labels.ts";
 import { modify } from "#store/writes.ts";
 import { eventually } from "#test/eventually.ts";
 import { causes } from "#triggers/schedule-plan.ts";
+import { flip } from "./background.suite.ts";
 import type { ClusterInstallation } from "./installation.ts";
 
 const EVERY_SECOND = "* * * * * *";
@@ -44,6 +45,21 @@ export function schedulesSuite(installation: ClusterInstallation) {
   const { plane } = installation;
   const historyOf = async (tenant) =>
     (await tenant.api("GET /functions/f/invocations?limit=1000")).body.items;
+
+  test("a plain trigger that is switched off is kept from Fission's timer, and is given back to it", async () => {
+    const tenant = await installation.newTenant();
+    await tenant.api("POST /auth");
+    const [key, cron] = [tenant.key("plain"), "0 0 1 1 0"];
+    await tenant.store.create(TimeTriggers, {
+      metadata: key,
+      spec: { cron, functionref: { type: "name", name: "f" } },
+    });
+    const cronIn = async (store) => (await store.get(TimeTriggers, key)).spec.cron;
+    expect(await flip(tenant, "timetrigger/plain", false)).toMatchObject({ cron, history: "not_kept" });
+    expect([await cronIn(plane.store), await cronIn(tenant.store)]).toEqual(["0 0 31 2 *", cron]);
+    await flip(tenant, "timetrigger/plain", true);
+    expect(await cronIn(plane.store)).toBe(cron);
+  });
 
   test("a function's own trigger is taken over from Fission's timer with no double call, and a plain one is left to it", async () => {
     await using listener = startListener();

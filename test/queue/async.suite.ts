@@ -46,6 +46,45 @@ export function asyncSuite(site: Site) {
     expect((await (await site.tenant()).api(`GET /async/${id}`)).status).toBe(404);
   });
 
+  test("calls are listed by state and function, and one that failed is read and made again alone", async () => {
+    const tenant = await site.tenant();
+    let status = 500;
+    await site.serve(tenant, "f", { async: true, maxRetries: 0 }, () => new Response("no", { status }));
+    await site.serve(tenant, "g", { async: true }, () => new Response("x".repeat(3000)));
+    const ids = await Array.fromAsync(["/f/a", "/f/b", "/g"], (path) =>
+      accepted(tenant, path, { body: Buffer.from([255]) }),
+    );
+    await stands(tenant, ids[2], { state: "succeeded", result: "x".repeat(3000) });
+    await shows(tenant, "/queues/async:f", { dead: 2 });
+    const list = async (query: string, caller = tenant) => (await caller.api(`GET /async?${query}`)).body;
+    const first = await list("limit=2");
+    const all = [...first.items, ...(await list(`limit=2&cursor=${first.next}`)).items];
+    expect(all.map(({ id }) => id).sort()).toEqual(ids.toSorted());
+    expect(await list("state=failed")).toMatchObject({ items: Array(2).fill({ result: "no" }), next: null });
+    expect((await list("function=g")).items).toMatchObject([{ id: ids[2], result: null }]);
+    expect(await tenant.api("GET /async?cursor=x")).toMatchObject(refusal(400, "cursor: "));
+
+    const limited = await tenant.withKey({ scopes: ["deploy"], functions: ["g"] });
+    expect((await list("", limited)).items).toMatchObject([{ id: ids[2] }]);
+    for (const route of [
+      `GET /async/${ids[0]}/request`,
+      `POST /async/${ids[0]}/retry`,
+      "GET /async?function=f",
+    ])
+      expect((await limited.api(route)).status).toBe(403);
+
+    expect((await tenant.api(`GET /async/${ids[1]}/request`)).body).toMatchObject({
+      path: "/b",
+      body_base64: "/w==",
+    });
+    status = 200;
+    expect((await tenant.api(`POST /async/${ids[1]}/retry`)).status).toBe(202);
+    await stands(tenant, ids[1], { state: "succeeded", attempts: 1 });
+    expect(await tenant.api(`POST /async/${ids[1]}/retry`)).toMatchObject(refusal(409, "has not failed"));
+    expect((await v1(tenant, `DELETE /queues/async:f/dead-letters/${ids[0]}`)).body).toEqual({ deleted: 1 });
+    expect(await tenant.api(`POST /async/${ids[0]}/retry`)).toMatchObject(refusal(404, "no dead letter"));
+  });
+
   test("a failure is retried, ends as a dead letter with its cause, is reported, and can be sent back", async () => {
     const tenant = await site.tenant();
     const reports = await site.serve(tenant, "alert", { private: true });

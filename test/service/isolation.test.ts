@@ -66,7 +66,9 @@ beforeAll(async () => {
 
 function send(route: string, namespace: string, headers: object) {
   const [method, pattern] = route.split(" ");
-  const path = pattern.replace(":namespace", namespace).replace(":name", MARK);
+  // A message makes its queue, which would give the stranger one of that name.
+  const name = pattern.endsWith("/messages") ? "orders" : MARK;
+  const path = pattern.replace(":namespace", namespace).replace(":name", name);
   const theirs = { metadata: owner.key(MARK), name: "copy", code: "module.exports = () => 1" };
   const code = method === "PUT" ? { code: theirs.code } : { files: { "index.js": theirs.code } };
   const bodies = { code, clone: { name: "copy" } };
@@ -102,6 +104,7 @@ const WITHOUT_DEPLOY = {
   "POST /console/api/auth": "any",
   "POST /v1/namespaces/:namespace/ensure": "any",
   "POST /console/api/functions/:name/invoke": "invoke",
+  "POST /console/api/queues/:name/messages": "publish",
   "POST /v1/namespaces/:namespace/queues/:name/messages": "publish",
 };
 

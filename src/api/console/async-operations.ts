@@ -1,10 +1,16 @@
+import type { Context } from "hono";
 import { z } from "zod";
+import { pageQuery } from "#api/history-queries.ts";
 import { json, Router, route } from "#api/openapi.ts";
-import { needs } from "#api/permissions.ts";
+import { changes, needs } from "#api/permissions.ts";
+import { deadLetterView, deadLetterViewOf, queuesOf } from "#api/queues.ts";
 import { authenticated } from "#api/requests.ts";
-import type { Services } from "#api/services.ts";
+import type { ApiEnv, Services } from "#api/services.ts";
 import { hasScope, requireFunction } from "#auth/principal.ts";
+import { functionName } from "#functions/spec.ts";
 import { ASYNC_STATES, type AsyncRecord } from "#history/async-records.ts";
+import { asyncQueueOf, type QueueKey } from "#queue/names.ts";
+import { Problem } from "#support/problem.ts";
 import { WITHHELD_CAUSE } from "./test-invoke.ts";
 
 export const acceptedCall = z.object({ id: z.string().describe("Also the request id of each attempt.") });
@@ -23,19 +29,74 @@ const asyncCall = acceptedCall.extend({
 
 export type AsyncCall = z.infer<typeof asyncCall>;
 
+const listQuery = pageQuery.extend({
+  state: z.enum(ASYNC_STATES).optional(),
+  function: functionName.optional(),
+});
+const asyncPage = z.object({ items: z.array(asyncCall), next: z.string().nullable() });
+
 export function asyncOperations(services: Services) {
-  return new Router([authenticated(services)]).add(
-    route("GET /async/{id}", { 200: json(asyncCall) }),
-    { ...needs("read", "some"), orScope: "invoke" },
-    "How an async call stands. The scope `invoke` will do too, and is not told why it failed.",
-    async (c) => {
-      const { principal, tenant } = c.var;
-      const mayRead = hasScope(principal, "read");
-      const record = await services.asyncCalls.show(tenant.namespace, c.req.param("id") ?? "");
-      requireFunction(principal, record.function);
-      return c.json(viewOf(mayRead ? record : { ...record, error: record.error && WITHHELD_CAUSE }));
-    },
-  );
+  const { asyncCalls, history } = services;
+
+  async function recordIn(c: Context<ApiEnv>): Promise<AsyncRecord> {
+    const record = await asyncCalls.show(c.var.tenant.namespace, c.req.param("id") ?? "");
+    requireFunction(c.var.principal, record.function);
+    return record;
+  }
+
+  return new Router([authenticated(services)])
+    .add(
+      route("GET /async", { 200: json(asyncPage) }, { query: listQuery }),
+      needs("read", "some"),
+      "Async calls, newest first. Pass `next` as `cursor` for older ones. A `result` past 2 KB is null here.",
+      async (c) => {
+        const { principal, tenant } = c.var;
+        const { function: name, ...query } = c.req.valid("query");
+        if (name) requireFunction(principal, name);
+        const functions = name ? [name] : principal.functions;
+        const { items, next = null } = await history.asyncCalls.list(tenant.namespace, {
+          ...query,
+          functions,
+        });
+        return c.json({ items: items.map(viewOf), next });
+      },
+    )
+    .add(
+      route("GET /async/{id}", { 200: json(asyncCall) }),
+      { ...needs("read", "some"), orScope: "invoke" },
+      "How an async call stands. The scope `invoke` will do too, and is not told why it failed.",
+      async (c) => {
+        const mayRead = hasScope(c.var.principal, "read");
+        const record = await recordIn(c);
+        return c.json(viewOf(mayRead ? record : { ...record, error: record.error && WITHHELD_CAUSE }));
+      },
+    )
+    .add(
+      route("GET /async/{id}/request", { 200: json(deadLetterView) }),
+      needs("read", "some"),
+      "The request of a call that has failed, for as long as it is a dead letter.",
+      async (c) => {
+        const record = await recordIn(c);
+        return c.json(deadLetterViewOf(await queuesOf(services).findDead(queueOfFailed(record), record.id)));
+      },
+    )
+    .add(
+      route("POST /async/{id}/retry", { 202: json(acceptedCall) }),
+      changes("some", "async.retry"),
+      "Makes a call that has failed again, under the same id and with fresh retries.",
+      async (c) => {
+        const record = await recordIn(c);
+        c.set("audit", { target: record.function, changes: [`id=${record.id}`] });
+        await asyncCalls.redrive(queueOfFailed(record), record.id);
+        return c.json({ id: record.id }, 202);
+      },
+    );
+}
+
+function queueOfFailed({ namespace, function: name, state }: AsyncRecord): QueueKey {
+  if (state !== "failed")
+    throw new Problem("conflict", "This async call has not failed, or has been sent again.");
+  return asyncQueueOf({ namespace, name });
 }
 
 function viewOf(record: AsyncRecord): AsyncCall {

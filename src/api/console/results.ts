@@ -64,6 +64,14 @@ export const account = z.object({
     .array(z.string())
     .describe("The kinds of trigger that this installation stores but does not run."),
   queue_types: z.array(z.string()).optional().describe("The MessageQueueTriggers that it runs all the same."),
+  has_queues: z
+    .boolean()
+    .optional()
+    .describe("False without a broker: then there are no queues and no async calls."),
+  has_operator: z
+    .boolean()
+    .optional()
+    .describe("False where the sless API's triggers and jobs cannot be made."),
 });
 export type Account = z.infer<typeof account>;
 

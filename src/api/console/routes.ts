@@ -2,6 +2,7 @@ import { z } from "zod";
 import { objectOperations } from "#api/objects/console-operations.ts";
 import { json, Router, route } from "#api/openapi.ts";
 import { needs } from "#api/permissions.ts";
+import { queueRoutes } from "#api/queues.ts";
 import { authenticated } from "#api/requests.ts";
 import type { Services } from "#api/services.ts";
 import { languages } from "#languages/index.ts";
@@ -12,9 +13,11 @@ import { domainOperations } from "./domain-operations.ts";
 import { functionOperations } from "./function-operations.ts";
 import { historyOperations } from "./history-operations.ts";
 import { invokeOperations } from "./invoke-operations.ts";
+import { jobOperations } from "./job-operations.ts";
 import { keyOperations } from "./key-operations.ts";
 import { metricOperations } from "./metrics/operations.ts";
 import { account, languageRow } from "./results.ts";
+import { triggerOperations } from "./trigger-operations.ts";
 import { versionOperations } from "./version-operations.ts";
 
 /** Types hono's client, in the web console and the CLI. */
@@ -43,6 +46,8 @@ export function consoleRoutes(services: Services) {
           app_url_pattern,
           idle_kinds: idleKinds,
           queue_types: queueTypes,
+          has_queues: services.queues !== undefined,
+          has_operator: services.hasOperator,
         });
       },
     )
@@ -65,6 +70,9 @@ export function consoleRoutes(services: Services) {
     .route("/", functionOperations(services))
     .route("/", invokeOperations(services))
     .route("/", asyncOperations(services))
+    .route("/", triggerOperations(services))
+    .route("/", jobOperations(services))
+    .route("/queues", queueRoutes(services, authenticated(services)))
     .route("/", versionOperations(services))
     .route("/", keyOperations(services))
     .route("/", domainOperations(services))

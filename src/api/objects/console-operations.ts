@@ -11,6 +11,7 @@ import { Environments, HttpTriggers, Packages, TimeTriggers } from "#backends/fi
 import { routeOf } from "#backends/fission/routes.ts";
 import { sinceOf } from "#backends/fission/time-trigger.ts";
 import { languageOfImage } from "#languages/index.ts";
+import { isOff } from "#store/switches.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 
 /** The console API's lists of Fission's objects. */
@@ -83,6 +84,7 @@ export function objectOperations(services: Services) {
           created_at: trigger.metadata.creationTimestamp ?? null,
           function: trigger.spec.functionref.name || null,
           ...scheduleView(trigger.spec.cron, sinceOf(trigger)),
+          ...(isOff(trigger, "schedule") && { next_runs: [] }),
         }));
         return c.json(rows);
       },

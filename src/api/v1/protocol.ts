@@ -167,20 +167,6 @@ export const jobView = z.object({
   completion_time: text,
 });
 
-export const queueView = z.object({ name: z.string(), waiting: z.int(), retrying: z.int(), dead: z.int() });
-
-export const deadLetterView = z.object({
-  id: z.string(),
-  attempts: z.int(),
-  cause: text,
-  failed_at: text,
-  content_type: text,
-  method: z.string().optional().describe("Of an async call, as is `path`."),
-  path: z.string().optional(),
-  body: z.string().optional(),
-  body_base64: z.string().optional().describe("In place of `body`, for one that is not UTF-8."),
-});
-
 export type CodeView = Omit<z.infer<z.ZodObject<typeof programView>>, "detected_handler_style">;
 export type WorkloadRequest = z.infer<typeof workloadRequest>;
 export type TriggerRequest = z.infer<typeof triggerRequest>;

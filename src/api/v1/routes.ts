@@ -6,6 +6,7 @@ import { fieldOf, isForm, readForm, readUpload, textOf } from "#api/forms.ts";
 import { invocationPageOf, invocationQuery, invocationQueryOf } from "#api/history-queries.ts";
 import { json, Router, route, zipFile } from "#api/openapi.ts";
 import { allow, changes, checkCallees, needs } from "#api/permissions.ts";
+import { queueRoutes } from "#api/queues.ts";
 import { authenticated, keyOf, parseBody, readJson, zipLimit } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { reaches, requireFunction } from "#auth/principal.ts";
@@ -18,7 +19,6 @@ import { ignoring, Problem } from "#support/problem.ts";
 import { pickBy } from "#support/records.ts";
 import type { TenantPolicy } from "#tenants/policy.ts";
 import { jobView, triggerView, workloadView } from "./protocol.ts";
-import { queueRoutes } from "./queue-routes.ts";
 import type { ResourceMapping, View } from "./resource-mapping.ts";
 import { resourceMappings } from "./resource-mappings.ts";
 import type { WriteRequest } from "./resource-service.ts";
@@ -40,7 +40,10 @@ export function v1Routes(services: Services): Router {
   router.serveDocument(`${services.publicUrl}/v1`, { title: "sless API", version: services.version });
   for (const [segment, mapping] of Object.entries(resourceMappings))
     router.route(`/namespaces/:namespace/${segment}`, resourceRoutes(services, mapping, segment));
-  router.route("/namespaces/:namespace/queues", queueRoutes(services));
+  router.route(
+    "/namespaces/:namespace/queues",
+    queueRoutes(services, authenticated(services, { provisions: false })),
+  );
   return router.add(
     route("POST /namespaces/{namespace}/ensure", { 200: json(z.object({ namespace: z.string() })) }),
     needs("any", "none"),

@@ -4,6 +4,7 @@ import { FINALIZER } from "#controller/objects.ts";
 import type { Author } from "#functions/deploy-request.ts";
 import type { Route } from "#functions/route.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
+import { annotations } from "#store/labels.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import type { Lock } from "#support/async.ts";
@@ -39,6 +40,7 @@ export function writeObject(
         metadata.annotations = {
           ...metadata.annotations,
           ...authorAnnotation(author, (metadata.generation ?? 0) + 1),
+          ...managerAnnotation(author, ["terraform"]),
         };
       object.spec = spec;
     });
@@ -54,7 +56,11 @@ export function writeObject(
     const metadata = {
       ...key,
       finalizers: [FINALIZER],
-      annotations: { ...current?.object.metadata.annotations, ...authorAnnotation(author, 1) },
+      annotations: {
+        ...current?.object.metadata.annotations,
+        ...authorAnnotation(author, 1),
+        ...managerAnnotation(author, ["terraform", "console"]),
+      },
     };
     const written = await (current?.stored ? write(spec) : store.create(kind, { metadata, spec }));
     // Kubernetes silently drops a field that its CRD lacks, which could make a private function public.
@@ -68,6 +74,11 @@ export function writeObject(
       `This cluster's CRDs have no field ${dropped[0]}. Its administrator must apply those of this release.`,
     );
   });
+}
+
+/** It outlasts other doors' changes, so that the console can tell whether an apply would undo its own. */
+function managerAnnotation(author: Author | undefined, doors: string[]): Record<string, string> {
+  return author && doors.includes(author.door) ? { [annotations.managedBy]: author.door } : {};
 }
 
 async function admit(

@@ -1,6 +1,7 @@
 import { httpMethods, type Route, type RoutePattern } from "#functions/route.ts";
 import { annotations, isPlatformMade } from "#store/labels.ts";
 import type { ListOptions, ObjectStore } from "#store/store.ts";
+import { isOff } from "#store/switches.ts";
 import { isProblem } from "#support/problem.ts";
 import { type HttpTrigger, HttpTriggers } from "./objects/kinds.ts";
 
@@ -40,6 +41,7 @@ export function routeOfTrigger(trigger: HttpTrigger): Route {
     key: { namespace: metadata.namespace, name: metadata.name },
     createdAt: metadata.creationTimestamp,
     takesAnyMethod: takesAnyMethod(trigger),
+    isOff: isOff(trigger, "route"),
     keepsPrefix: spec.keepPrefix ?? false,
     // Plain triggers behave as they do on Fission.
     isMount: Boolean(spec.prefix) && isPlatformMade(trigger),

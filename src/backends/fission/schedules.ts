@@ -9,7 +9,7 @@ import type { Background } from "#support/log.ts";
 import { parseSchedule, validateSchedule } from "#triggers/cron.ts";
 import type { ScheduledCall } from "#triggers/scheduled-run.ts";
 import type { ScheduleSource } from "#triggers/scheduler.ts";
-import { cronOf, isParked, sinceOf, withSchedule } from "./time-trigger.ts";
+import { cronOf, isParked, isSwitchedOff, sinceOf, withSchedule } from "./time-trigger.ts";
 import { isOwnSchedule } from "./triggers.ts";
 
 export interface TimeTriggerOptions extends Background {
@@ -47,7 +47,7 @@ export class TimeTriggerSchedules implements ScheduleSource {
 
   scheduleOf(key: ObjectKey): ScheduledCall | undefined {
     const trigger = this.#find(key);
-    if (!trigger || !this.#isTakenOver(trigger)) return undefined;
+    if (!trigger || !this.#isTakenOver(trigger) || isSwitchedOff(trigger)) return undefined;
     const { metadata, spec } = trigger;
     const headers = { "x-fission-timer-name": key.name };
     return {

@@ -37,13 +37,14 @@ import {
   type ObjectKey,
   type ObjectStore,
 } from "#store/store.ts";
+import { isOff } from "#store/switches.ts";
 import { buildFailureOf, isReady } from "./builds.ts";
 import { memoryMbOf } from "./environments.ts";
 import { packageNameOf, runsVersion, settingsIn } from "./function-object.ts";
 import { functionRouteOf } from "./function-route.ts";
 import { routeOf, withPaths } from "./routes.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
-import { cronOf, sinceOf } from "./time-trigger.ts";
+import { cronOf, isSwitchedOff, sinceOf } from "./time-trigger.ts";
 import { isPartOf, scheduleKey } from "./triggers.ts";
 import { recordIn, versionOf } from "./version-package.ts";
 
@@ -210,7 +211,12 @@ function triggersIn(
         (isSimple(fn) ? functionRouteOf(visible(shown)) : { url: plain.path, methods: plain.methods }),
       routeName: shown?.metadata.name,
       basePath: plain?.path,
-      ...(shownSchedule && { schedule: cronOf(shownSchedule), scheduleSince: sinceOf(shownSchedule) }),
+      isRouteOff: isOff(shown, "route"),
+      ...(shownSchedule && {
+        schedule: cronOf(shownSchedule),
+        scheduleSince: sinceOf(shownSchedule),
+        isScheduleOff: isSwitchedOff(shownSchedule),
+      }),
     },
   };
 }

@@ -3,6 +3,7 @@
 
 import type { TimeTrigger } from "#backends/fission/objects/kinds.ts";
 import { annotations } from "#store/labels.ts";
+import { isOff } from "#store/switches.ts";
 import { withoutNullish } from "#support/records.ts";
 import { withSundayAsZero } from "#triggers/cron.ts";
 
@@ -10,6 +11,11 @@ const NEVER = "0 0 31 2 *";
 
 export function isParked({ metadata, spec }: TimeTrigger): boolean {
   return spec.cron === NEVER && metadata.annotations?.[annotations.schedule] !== undefined;
+}
+
+/** One that is switched off is parked too, unless somebody has edited `cron` since, which Fission's timer obeys. */
+export function isSwitchedOff(trigger: TimeTrigger): boolean {
+  return isOff(trigger, "schedule") && isParked(trigger);
 }
 
 /** The schedule as its owner wrote it. If somebody has edited `cron` since, that counts. */

@@ -26,7 +26,8 @@ import { ConfigMaps, Deployments, Services } from "#store/core-kinds.ts";
 import { annotations, isCandidate } from "#store/labels.ts";
 import { Pods } from "#store/pods.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
-import { annotate } from "#store/writes.ts";
+import { setSwitch } from "#store/switches.ts";
+import { annotate, modify } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { Builds, type BuildsOptions } from "./builds.ts";
 import { loadCandidate } from "./candidate.ts";
@@ -233,7 +234,14 @@ export class PodsBackend implements Backend {
         [annotations.scheduleSince]: new Date().toISOString(),
       }),
     };
-    await guard(() => annotate(this.#store, Deployments, workloadKey(key), marks));
+    await guard(() =>
+      modify(this.#store, Deployments, workloadKey(key), (current) => {
+        current.metadata.annotations = { ...current.metadata.annotations, ...marks };
+        // The next route or schedule is a new one, and so is on.
+        if (!route) setSwitch(current, "route", true);
+        if (!schedule) setSwitch(current, "schedule", true);
+      }),
+    );
   }
 
   async prune({ key, versions }: StoredFunction, kept: Version[]): Promise<void> {

@@ -11,7 +11,7 @@ export const TASK_FOLDER = "/var/task";
  */
 export const CALL_HEADER = "x-sless-call";
 
-/** Gives a single run the id under which it is recorded, which is its Job's uid. */
+/** Gives a single run the id under which it is recorded, which is its Job's name. */
 export const REQUEST_ID_VARIABLE = "SLESS_REQUEST_ID";
 
 /** Starts the line in which a single run prints its result. */

@@ -12,6 +12,7 @@ import { languageNamed } from "#languages/index.ts";
 import { type Deployment, Deployments, Services } from "#store/core-kinds.ts";
 import { annotations, isCandidate, isRemoving, labels } from "#store/labels.ts";
 import type { ApiObject, Labels, ObjectKey, ObjectStore } from "#store/store.ts";
+import { isOff, setSwitch } from "#store/switches.ts";
 import { modify, retryOnConflict } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
@@ -24,6 +25,8 @@ import { Autoscalers, FUNCTION, notes, workloadKey } from "./kinds.ts";
 import { limitsIn, START_SEC, servingLabels, servingTemplate } from "./templates.ts";
 
 export const TARGET_CPU_PERCENT = 80;
+
+export const OWN_SWITCHES = ["route", "schedule"] as const;
 
 export function asideLabels(fn: ObjectKey): Labels {
   return { [labels.candidate]: "true", ...partOf(fn) };
@@ -71,7 +74,13 @@ export function ownRoutesOf(deployments: Deployment[]): Route[] {
   return deployments.flatMap((deployment) => {
     const { route } = ownTriggersIn(deployment);
     return route
-      ? [{ ...toRoute(functionKeyOf(deployment), route), createdAt: deployment.metadata.creationTimestamp }]
+      ? [
+          {
+            ...toRoute(functionKeyOf(deployment), route),
+            createdAt: deployment.metadata.creationTimestamp,
+            isOff: isOff(deployment, "route"),
+          },
+        ]
       : [];
   });
 }
@@ -109,6 +118,8 @@ export function liveFunctionOf(
       schedule,
       scheduleSince: scheduleSinceOf(deployment),
       basePath: route && basePathOf(route.url),
+      isRouteOff: isOff(deployment, "route"),
+      isScheduleOff: isOff(deployment, "schedule"),
     },
   };
 }
@@ -198,7 +209,10 @@ export async function switchDeployment(
 export async function switchBack(cluster: Cluster, before: Deployment): Promise<void> {
   const { [notes.minScale]: min, [notes.maxScale]: max } = before.metadata.annotations ?? {};
   await modify(cluster.store, Deployments, before.metadata, (deployment) => {
+    // A switch may have been moved during the deploy.
+    const switches = OWN_SWITCHES.map((type) => [type, !isOff(deployment, type)] as const);
     deployment.metadata.annotations = before.metadata.annotations;
+    for (const [type, isOn] of switches) setSwitch(deployment, type, isOn);
     deployment.spec = before.spec;
   });
   await putAutoscaler(cluster, functionKeyOf(before), Number(max), Number(min));

@@ -62,6 +62,7 @@ export class Runs {
 
   /** A Job, but for its name. It runs the version that the function's Deployment has. */
   async #jobFor({
+    key,
     owner,
     function: name,
     eventJson,
@@ -87,7 +88,12 @@ export class Runs {
         backoffLimit: 0,
         activeDeadlineSeconds: timeoutSec + START_SEC,
         ttlSecondsAfterFinished: KEPT_SEC,
-        template: runTemplate(deployment.spec.template, { owner: owner.uid, eventJson, timeoutSec }),
+        template: runTemplate(deployment.spec.template, {
+          name: key.name,
+          owner: owner.uid,
+          eventJson,
+          timeoutSec,
+        }),
       },
     };
   }
@@ -149,7 +155,7 @@ export class Runs {
       record({
         ...{ namespace: fn.namespace, function: fn.name, memoryMb: memoryMbOf(fn), version: purpose.version },
         ...{ trigger: purpose.trigger, triggerName: purpose.name, method: "POST", path: "/" },
-        ...{ status, error: error ?? undefined, coldStart: true, requestId: job.metadata.uid ?? "" },
+        ...{ status, error: error ?? undefined, coldStart: true, requestId: key.name },
         ...timesOf(pod, durationMs),
       });
     }

@@ -8,6 +8,7 @@ import type { Deployment } from "#store/core-kinds.ts";
 import type { Informer } from "#store/informer.ts";
 import { annotations, isCandidate, isRemoving } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { isOff } from "#store/switches.ts";
 import type { ScheduledCall } from "#triggers/scheduled-run.ts";
 import type { ScheduleSource } from "#triggers/scheduler.ts";
 import {
@@ -39,9 +40,14 @@ export class PodsSources implements FunctionSource, RouteSource, ScheduleSource 
     // Calls and the autoscaler change a Deployment all the time, and those changes are left out.
     const recordOf = (deployment?: Deployment): unknown =>
       deployment &&
-      [annotations.settings, annotations.serving, annotations.removing, notes.triggers].map(
-        (name) => deployment.metadata.annotations?.[name],
-      );
+      [
+        annotations.settings,
+        annotations.serving,
+        annotations.removing,
+        annotations.routeOff,
+        annotations.scheduleOff,
+        notes.triggers,
+      ].map((name) => deployment.metadata.annotations?.[name]);
     this.deployments.subscribe((_, { before, after }) => {
       const deployment = after ?? before;
       if (deployment && !isDeepStrictEqual(recordOf(before), recordOf(after)))
@@ -61,7 +67,7 @@ export class PodsSources implements FunctionSource, RouteSource, ScheduleSource 
   scheduleOf(key: ObjectKey): ScheduledCall | undefined {
     const deployment = this.deployments.get(workloadKey(key));
     const cron = deployment && ownTriggersIn(deployment).schedule;
-    if (!cron) return undefined;
+    if (!cron || isOff(deployment, "schedule")) return undefined;
     const { metadata } = deployment;
     return {
       ...{ key: { ...key, uid: metadata.uid }, name: `${key.name}-schedule`, function: key.name, cron },

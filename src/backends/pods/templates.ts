@@ -99,7 +99,7 @@ export function servingTemplate(version: Version, timeoutSec: number, key = vers
 /** The same pod, but for one call, after which it ends. */
 export function runTemplate(
   { metadata, spec }: PodTemplate,
-  run: { owner: string; eventJson: string; timeoutSec: number },
+  run: { name: string; owner: string; eventJson: string; timeoutSec: number },
 ): PodTemplate {
   const containers = spec.containers.map(
     ({ startupProbe, readinessProbe, livenessProbe, ports, ...container }) => ({
@@ -111,10 +111,11 @@ export function runTemplate(
         'timeout -s KILL "$0" /opt/sless/serve; exit',
         String(run.timeoutSec + LOADING_SEC),
       ],
-      env: [
-        ...variables({ HOME: "/tmp", SLESS_EVENT: Buffer.from(run.eventJson).toString("base64") }),
-        { name: REQUEST_ID_VARIABLE, valueFrom: { fieldRef: { fieldPath: JOB_UID_FIELD } } },
-      ],
+      env: variables({
+        HOME: "/tmp",
+        SLESS_EVENT: Buffer.from(run.eventJson).toString("base64"),
+        [REQUEST_ID_VARIABLE]: run.name,
+      }),
     }),
   );
   return {
@@ -124,4 +125,3 @@ export function runTemplate(
 }
 
 const LOADING_SEC = 5;
-const JOB_UID_FIELD = "metadata.labels['batch.kubernetes.io/controller-uid']";

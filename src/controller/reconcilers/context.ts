@@ -3,8 +3,10 @@ import type { Recorder } from "#controller/events.ts";
 import type { ResourceCache } from "#controller/resource-cache.ts";
 import type { Declaration } from "#functions/declarations.ts";
 import type { FunctionService } from "#functions/service.ts";
+import type { JobRuns } from "#history/job-runs.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
 import type { ObjectStore } from "#store/store.ts";
+import type { Log } from "#support/log.ts";
 import type { TriggerDriver } from "#triggers/driver.ts";
 import type { FailureReporter } from "#triggers/failure-reports.ts";
 import type { QueueConsumers } from "#triggers/queue-consumers.ts";
@@ -24,6 +26,8 @@ export interface Context {
   consumers?: QueueConsumers;
   failures: FailureReporter;
   record: Recorder;
+  jobRuns: Pick<JobRuns, "add" | "forget">;
+  log: Log;
   /** The address of one of a tenant's paths. */
   urlOf(namespace: string, path: string): string;
   /** Brings what an earlier release deployed for an object to the present format. */

@@ -1,3 +1,4 @@
+import { functionOfJob, latestRunOf } from "#controller/job-runs.ts";
 import { loadStatusOf } from "#controller/load-status.ts";
 import {
   type FunctionJob,
@@ -57,6 +58,7 @@ export class JobReconciler implements Reconciler<FunctionJob> {
   async cleanUp(job: FunctionJob): Promise<void> {
     const { namespace, name, uid = "" } = job.metadata;
     await this.context.driver.removeRuns({ namespace, name, uid });
+    this.#inBackground(job, this.context.jobRuns.forget({ namespace, uid }));
     const { program } = job.spec;
     if (program) await withdraw(this.context, { kind: FunctionJobs, object: job, program });
   }
@@ -98,6 +100,8 @@ export class JobReconciler implements Reconciler<FunctionJob> {
   async #start(job: FunctionJob): Promise<void> {
     const { runId } = job.spec;
     const run = runOf(job, runId);
+    // The database may have been away when the run before ended, and its status is about to be replaced.
+    this.#keepRun(job);
     const fresh = { message: undefined, outcome: undefined, completionTime: undefined };
     await this.#report(job, {
       ...fresh,
@@ -117,6 +121,7 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     const now: Status =
       job.spec.runId > (job.status?.runId ?? 0) ? { phase: "Pending" } : restingStatus(ended);
     await this.#report(job, { ...now, outcome, completionTime: new Date().toISOString() });
+    this.#keepRun(job);
     if (!succeeded) this.#reportFailure(job, outcome.message);
     const reason = succeeded ? "Succeeded" : "Failed";
     this.context.record(FunctionJobs, job, {
@@ -124,6 +129,18 @@ export class JobReconciler implements Reconciler<FunctionJob> {
       message: `Run ${job.status?.runId} has ended.`,
       isWarning: !succeeded,
     });
+  }
+
+  #keepRun(job: FunctionJob): void {
+    const run = latestRunOf(job);
+    if (run) this.#inBackground(job, this.context.jobRuns.add(job.metadata, run));
+  }
+
+  /** Jobs go on while the history's database is away. */
+  #inBackground({ metadata: { namespace, name } }: FunctionJob, write: Promise<void>): void {
+    write.catch((err) =>
+      this.context.log.warn({ err, namespace, name }, "A job's runs could not be written"),
+    );
   }
 
   #reportFailure({ metadata: { namespace, name }, spec, status }: FunctionJob, cause: string): void {
@@ -174,11 +191,13 @@ function restingStatus({ spec, status }: FunctionJob): Status {
   return { phase: status.outcome.succeeded ? "Succeeded" : "Failed", message: status.outcome.message };
 }
 
-function runOf({ metadata: { namespace, name, uid = "" }, spec }: FunctionJob, runId: number): Run {
+function runOf(job: FunctionJob, runId: number): Run {
+  const { metadata, spec } = job;
+  const { namespace, name, uid = "" } = metadata;
   return {
     key: { namespace, name: `${name}-${sha256Hex(`${uid}/${runId}`).slice(0, 10)}` },
     owner: { namespace, name, uid },
-    function: spec.program ? name : (spec.functionRef ?? name),
+    function: functionOfJob(job),
     eventJson: spec.eventJson,
     timeoutSec: spec.timeoutSec,
   };

@@ -1,9 +1,10 @@
 import type { Channel, ConsumeMessage, GetMessage, Replies } from "amqplib";
-import { type Broker, MOST_READ, type Reader, retryUntilAborted } from "#queue/broker.ts";
+import { type Broker, type Reader, retryUntilAborted } from "#queue/broker.ts";
 import type { Message } from "#queue/message.ts";
 import type { QueueKey } from "#queue/names.ts";
-import { KeyedLock, untilAborted, waitUntil } from "#support/async.ts";
+import { KeyedLock, untilAborted } from "#support/async.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
+import { peek, pick, take } from "./browsing.ts";
 import {
   AmqpConnection,
   type AmqpConnectionOptions,
@@ -17,8 +18,6 @@ import { Retries } from "./retries.ts";
 import { QUORUM_ARGUMENTS, queuesIn, topologyOf } from "./topology.ts";
 
 const REDRIVE_BATCH = 100;
-/** Another request may take or purge the messages meanwhile, so their return is not awaited for longer. */
-const RETURN_MS = 2000;
 
 /** Keeps messages in RabbitMQ. It connects when it is first used. */
 export class RabbitMqBroker implements Broker {
@@ -97,10 +96,7 @@ export class RabbitMqBroker implements Broker {
 
   readDead(key: QueueKey, most: number): Promise<Message[]> {
     return this.#withQueue(key, async (channel) => {
-      // A quorum queue puts messages back behind those that it got back before, so the same ones are always taken.
-      const { dead } = topologyOf(key);
-      const taken = await take(channel, dead, MOST_READ);
-      await giveBack(channel, dead, taken);
+      const taken = await peek(channel, topologyOf(key).dead);
       const timeOf = ({ failure }: Message): number => failure?.at ?? 0;
       return taken
         .map(decode)
@@ -109,12 +105,19 @@ export class RabbitMqBroker implements Broker {
     });
   }
 
-  async redriveDead(key: QueueKey): Promise<string[]> {
+  findDead(key: QueueKey, id: string): Promise<Message | undefined> {
+    return this.#withQueue(key, (channel) => pick(channel, topologyOf(key).dead, id));
+  }
+
+  async redriveDead(key: QueueKey, id?: string): Promise<string[]> {
+    const sendBack = (message: Message): Promise<void> =>
+      this.add(key, { ...message, failures: 0, failure: undefined });
+    if (id !== undefined) return (await this.#removeDead(key, id, sendBack)) ? [id] : [];
     const { dead } = await this.declare(key);
     return this.#withChannel(async (channel) => {
       const requeue = async (stored: GetMessage): Promise<string> => {
         const message = decode(stored);
-        await this.add(key, { ...message, failures: 0, failure: undefined });
+        await sendBack(message);
         channel.ack(stored);
         return message.id;
       };
@@ -128,7 +131,8 @@ export class RabbitMqBroker implements Broker {
     });
   }
 
-  purgeDead(key: QueueKey): Promise<number> {
+  async purgeDead(key: QueueKey, id?: string): Promise<number> {
+    if (id !== undefined) return (await this.#removeDead(key, id, async () => {})) ? 1 : 0;
     return this.#withQueue(
       key,
       async (channel) => (await channel.purgeQueue(topologyOf(key).dead)).messageCount,
@@ -138,6 +142,14 @@ export class RabbitMqBroker implements Broker {
   async erase(key: QueueKey): Promise<void> {
     const parts = queuesIn(topologyOf(key));
     await this.#withChannel((channel) => Promise.all(parts.map((part) => channel.deleteQueue(part))));
+  }
+
+  #removeDead(
+    key: QueueKey,
+    id: string,
+    before: (message: Message) => Promise<void>,
+  ): Promise<Message | undefined> {
+    return this.#withQueue(key, (channel) => pick(channel, topologyOf(key).dead, id, before));
   }
 
   /** Undefined if any is missing. It names no type, so it also finds the classic queues of release 0.1.20. */
@@ -189,21 +201,4 @@ export class RabbitMqBroker implements Broker {
       await channel?.close().catch(() => {});
     }
   }
-}
-
-async function take(channel: Channel, queue: string, most: number): Promise<GetMessage[]> {
-  const taken: GetMessage[] = [];
-  while (taken.length < most) {
-    const stored = await channel.get(queue);
-    if (!stored) break;
-    taken.push(stored);
-  }
-  return taken;
-}
-
-/** A quorum queue takes messages back only after a write of its own, and until then the next request would miss them. */
-async function giveBack(channel: Channel, queue: string, taken: GetMessage[]): Promise<void> {
-  const count = taken.length + (taken.at(-1)?.fields.messageCount ?? 0);
-  channel.nackAll();
-  await waitUntil(async () => (await channel.checkQueue(queue)).messageCount >= count, RETURN_MS);
 }

@@ -72,14 +72,18 @@ export class SqliteBroker implements Broker {
     return (await this.#table.first(pathOf(key), "dead", most)).map(({ message }) => message);
   }
 
-  async redriveDead(key: QueueKey): Promise<string[]> {
-    const ids = await this.#table.redriveDead(pathOf(key));
+  findDead(key: QueueKey, id: string): Promise<Message | undefined> {
+    return this.#table.findDead(pathOf(key), id);
+  }
+
+  async redriveDead(key: QueueKey, id?: string): Promise<string[]> {
+    const ids = await this.#table.redriveDead(pathOf(key), id);
     this.#wake(pathOf(key));
     return ids;
   }
 
-  purgeDead(key: QueueKey): Promise<number> {
-    return this.#table.delete(pathOf(key), "dead");
+  purgeDead(key: QueueKey, id?: string): Promise<number> {
+    return this.#table.delete(pathOf(key), "dead", id);
   }
 
   async erase(key: QueueKey): Promise<void> {

@@ -72,18 +72,13 @@ export class MessageTable {
        ORDER BY due_at, failures, number LIMIT $4`,
       ...[queue, Number(part === "dead"), JSON.stringify([...except]), most],
     );
-    return rows.map(({ number, due_at, failures, failure, id, head, body }) => ({
-      number,
-      // A new message is due even if the clock has been set back.
-      dueAt: failures > 0 ? due_at : 0,
-      message: {
-        ...JSON.parse(head),
-        id,
-        body,
-        failures,
-        failure: failure ? JSON.parse(failure) : undefined,
-      },
-    }));
+    return rows.map(storedMessageIn);
+  }
+
+  async findDead(queue: string, id: string): Promise<Message | undefined> {
+    const sql = "SELECT * FROM messages WHERE queue = $1 AND is_dead = 1 AND id = $2";
+    const [row] = await this.#query<Row>(sql, queue, id);
+    return row && storedMessageIn(row).message;
   }
 
   async count(queue: string, except: Iterable<number>): Promise<Counts> {
@@ -113,19 +108,20 @@ export class MessageTable {
     );
   }
 
-  async redriveDead(queue: string): Promise<string[]> {
+  async redriveDead(queue: string, only?: string): Promise<string[]> {
     const rows = await this.#commits.write<{ id: string }>(
       `UPDATE messages SET is_dead = 0, due_at = $2, failures = 0, failure = NULL
-       WHERE queue = $1 AND is_dead = 1 RETURNING id`,
-      ...[queue, Date.now()],
+       WHERE queue = $1 AND is_dead = 1 AND ($3 IS NULL OR id = $3) RETURNING id`,
+      ...[queue, Date.now(), only ?? null],
     );
     return rows.map(({ id }) => id);
   }
 
   /** Resolves to how many were deleted. */
-  async delete(queue: string, part: "dead" | "all"): Promise<number> {
-    const sql = "DELETE FROM messages WHERE queue = $1 AND is_dead >= $2 RETURNING number";
-    return (await this.#commits.write(sql, queue, Number(part === "dead"))).length;
+  async delete(queue: string, part: "dead" | "all", only?: string): Promise<number> {
+    const sql =
+      "DELETE FROM messages WHERE queue = $1 AND is_dead >= $2 AND ($3 IS NULL OR id = $3) RETURNING number";
+    return (await this.#commits.write(sql, queue, Number(part === "dead"), only ?? null)).length;
   }
 
   #query<T>(sql: string, ...values: Value[]): Promise<T[]> {
@@ -161,4 +157,13 @@ export class MessageTable {
     signal.addEventListener("abort", () => thread.call({ type: "close" }).then(end, end));
     return thread;
   }
+}
+
+function storedMessageIn({ number, due_at, failures, failure, id, head, body }: Row): StoredMessage {
+  return {
+    number,
+    // A new message is due even if the clock has been set back.
+    dueAt: failures > 0 ? due_at : 0,
+    message: { ...JSON.parse(head), id, body, failures, failure: failure ? JSON.parse(failure) : undefined },
+  };
 }

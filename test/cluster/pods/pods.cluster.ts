@@ -9,6 +9,7 @@ import { keepCalling, type Tenant } from "#test/server.ts";
 import { helloScenario } from "#test/sless-hello.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
+import { backgroundSuite } from "../../controller/background.suite.ts";
 import { driverSuite } from "../../controller/driver.suite.ts";
 import { httpSuite } from "../../front-door/http.suite.ts";
 import { webSocketsSuite } from "../../front-door/websockets.suite.ts";
@@ -68,6 +69,7 @@ function podsDriver() {
     });
 
     logsSuite(() => installation.newTenant());
+    backgroundSuite(() => installation.newTenant());
 
     test("a job's lines have the id of its run", async () => {
       const v1 = await signUp();

@@ -2,6 +2,7 @@ import { prefetchOf } from "#backends/fission/capacity.ts";
 import type { Informers } from "#backends/local/informers.ts";
 import { BROKER_TYPE } from "#queue/queues.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { isOff } from "#store/switches.ts";
 import type { QueueConsumers } from "#triggers/queue-consumers.ts";
 
 /** Gives the MessageQueueTriggers of type rabbitmq to the consumers. They read the tenant's own queues. */
@@ -10,7 +11,8 @@ export function followQueueTriggers(
   consumers: QueueConsumers,
 ): void {
   function follow(key: ObjectKey): void {
-    const spec = queueTriggers.get(key)?.spec;
+    const trigger = queueTriggers.get(key);
+    const spec = isOff(trigger, "queue") ? undefined : trigger?.spec;
     const name = spec?.functionref?.name ?? "";
     const fn = functions.get({ namespace: key.namespace, name });
     // While there is no function, its messages wait rather than fail.

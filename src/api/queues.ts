@@ -1,8 +1,11 @@
+// The routes of queues, which the console API and `/v1` both have.
+
+import type { Context, MiddlewareHandler } from "hono";
 import { z } from "zod";
 import { anyBytes, json, Router, route } from "#api/openapi.ts";
 import { changes, needs } from "#api/permissions.ts";
-import { authenticated, keyOf, parseBody } from "#api/requests.ts";
-import type { Services } from "#api/services.ts";
+import { keyOf, parseBody } from "#api/requests.ts";
+import type { ApiEnv, Services } from "#api/services.ts";
 import { MOST_READ } from "#queue/broker.ts";
 import { type Content, type Message, textOrBase64 } from "#queue/message.ts";
 import { invalidQueueName, type QueueKey } from "#queue/names.ts";
@@ -12,23 +15,44 @@ import { isQueueName } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { traceContextIn } from "#support/trace-context.ts";
 import { shownRequest, storedRequestIn } from "#triggers/async-calls.ts";
-import { deadLetterView, queueView } from "./protocol.ts";
+
+const text = z.string().nullable();
+
+const queueView = z.object({ name: z.string(), waiting: z.int(), retrying: z.int(), dead: z.int() });
+
+export const deadLetterView = z.object({
+  id: z.string(),
+  attempts: z.int(),
+  cause: text,
+  failed_at: text,
+  content_type: text,
+  method: z.string().optional().describe("Of an async call, as is `path`."),
+  path: z.string().optional(),
+  body: z.string().optional(),
+  body_base64: z.string().optional().describe("In place of `body`, for one that is not UTF-8."),
+});
 
 const deadQuery = z.object({ limit: z.coerce.number().int().min(1).max(MOST_READ).default(20) });
 
-export function queueRoutes(services: Services): Router {
-  const queues = (): Queues => {
-    if (!services.queues) throw new Problem("unavailable", NO_BROKER);
-    return services.queues;
-  };
+export function queuesOf({ queues }: Services): Queues {
+  if (!queues) throw new Problem("unavailable", NO_BROKER);
+  return queues;
+}
+
+export function queueRoutes(services: Services, guard: MiddlewareHandler<ApiEnv>) {
+  const queues = (): Queues => queuesOf(services);
   const describe = async (key: QueueKey): Promise<z.infer<typeof queueView>> => ({
     name: key.name,
     ...(await queues().counts(key)),
   });
 
-  const router = new Router();
-  router.use(authenticated(services, { provisions: false }));
-  return router
+  const letterIn = (c: Context<ApiEnv>): string => {
+    const id = c.req.param("id") ?? "";
+    c.set("audit", { changes: [`id=${id}`] });
+    return id;
+  };
+
+  return new Router([guard])
     .add(
       route("GET /", { 200: json(z.array(queueView)) }),
       needs("read", "tenant"),
@@ -69,7 +93,8 @@ export function queueRoutes(services: Services): Router {
       route("GET /{name}/dead-letters", { 200: json(z.array(deadLetterView)) }, { query: deadQuery }),
       needs("read", "tenant"),
       "Shows the messages that ran out of retries.",
-      async (c) => c.json((await queues().readDead(keyOf(c), c.req.valid("query").limit)).map(viewOf)),
+      async (c) =>
+        c.json((await queues().readDead(keyOf(c), c.req.valid("query").limit)).map(deadLetterViewOf)),
     )
     .add(
       route("POST /{name}/dead-letters/redrive", { 200: json(z.object({ moved: z.int() })) }),
@@ -82,6 +107,18 @@ export function queueRoutes(services: Services): Router {
       changes("tenant", "queue.purge"),
       "Deletes the dead letters.",
       async (c) => c.json({ deleted: await queues().purgeDead(keyOf(c)) }),
+    )
+    .add(
+      route("POST /{name}/dead-letters/{id}/redrive", { 200: json(z.object({ moved: z.int() })) }),
+      changes("tenant", "queue.redrive"),
+      "Puts one dead letter back in the queue.",
+      async (c) => c.json({ moved: await services.asyncCalls.redrive(keyOf(c), letterIn(c)) }),
+    )
+    .add(
+      route("DELETE /{name}/dead-letters/{id}", { 200: json(z.object({ deleted: z.int() })) }),
+      changes("tenant", "queue.purge"),
+      "Deletes one dead letter.",
+      async (c) => c.json({ deleted: await queues().purgeDead(keyOf(c), letterIn(c)) }),
     );
 }
 
@@ -94,7 +131,7 @@ async function contentOf(request: Request, limit: SizeLimit): Promise<Content> {
   return { body, contentType, trace: traceContextIn(request.headers) };
 }
 
-function viewOf(message: Message): z.infer<typeof deadLetterView> {
+export function deadLetterViewOf(message: Message): z.infer<typeof deadLetterView> {
   const { id, failures, failure, body } = message;
   const request = storedRequestIn(message);
   const contentType = message.contentType ?? request?.headers["content-type"];
