@@ -159,7 +159,7 @@ export const examples: Record<string, Example> = {
     tools: ["terraform"],
     scenario: () => ({
       steps: [{ files: { "terraform.tfvars": 'webhook_secret = "shared"' }, check: checkWebhook }],
-      notImported: ["secret_env_vars", "excludes"],
+      notImported: ["secret_env_vars"],
     }),
   },
   "fastapi-app": { tools: ["terraform"], scenario: () => ({ steps: [{ check: checkRates }] }) },

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { t } from "#web/i18n/index.ts";
-import { TextField } from "#web/ui/form.tsx";
+import { Checkbox, TextField } from "#web/ui/form.tsx";
 
 interface Props {
   value: string;
@@ -29,6 +29,25 @@ export function TtlField(props: Props): ReactNode {
       hint={t("It is deleted after this long, such as 30m, 1h or 7d. Leave empty to keep it.")}
       {...props}
     />
+  );
+}
+
+export function EntrypointField(props: Props): ReactNode {
+  return <TextField label={t("Entrypoint")} hint={t("Leave empty to have it detected.")} {...props} />;
+}
+
+export function AsyncField({
+  value,
+  onChange,
+}: {
+  value: boolean;
+  onChange(isOn: boolean): void;
+}): ReactNode {
+  return (
+    <div className="field">
+      <Checkbox label={t("Async: answer 202 at once")} checked={value} onChange={onChange} />
+      <small>{t("The request is stored, and the call is made afterwards, with retries.")}</small>
+    </div>
   );
 }
 

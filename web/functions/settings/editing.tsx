@@ -1,71 +1,99 @@
 import { Pencil } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
+import { useAction } from "#web/api/action.ts";
 import { functionApi, named, read } from "#web/api/client.ts";
-import { useChange } from "#web/api/queries.ts";
 import type { FunctionDetail, SettingsRequest } from "#web/api/types.ts";
+import { useDraftDiscarder } from "#web/functions/draft-form.ts";
 import { t } from "#web/i18n/index.ts";
-import { announce } from "#web/shell/toast.tsx";
+import { useDraft } from "#web/shell/drafts.ts";
+import { Badge } from "#web/ui/badge.tsx";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
+import { Checkbox } from "#web/ui/form.tsx";
 
 export interface EditorProps {
   fn: FunctionDetail;
   /** The label of the button that opened it. */
   title: string;
+  draftKey: string;
   onClose(): void;
 }
 
-/** A button that opens a dialog, for a function whose settings are the console's to change. */
-export function Edit({
-  fn,
-  label,
-  dialog: Editor,
-}: {
+interface EditProps {
   fn: FunctionDetail;
   label: string;
+  /** The tab that it is on, a space, and a name. */
+  draft: string;
   dialog(props: EditorProps): ReactNode;
-}): ReactNode {
+}
+
+/** A button that opens a dialog, for a function whose settings are the console's to change. */
+export function Edit({ fn, label, draft, dialog: Editor }: EditProps): ReactNode {
+  const draftKey = `/functions/${fn.name}/${draft}`;
+  const [typed] = useDraft(draftKey);
   if (fn.read_only || fn.kind === "plain") return null;
   return (
-    <Opener label={label} icon={Pencil} disabled={fn.status === "building"}>
-      {(close) => <Editor fn={fn} title={label} onClose={close} />}
-    </Opener>
+    <div className="row wrap">
+      {typed !== undefined && <Badge tone="warning">{t("Not saved")}</Badge>}
+      <Opener label={label} icon={Pencil} disabled={fn.status === "building"}>
+        {(close) => <Editor fn={fn} title={label} draftKey={draftKey} onClose={close} />}
+      </Opener>
+    </div>
   );
 }
 
 interface SettingsProps extends EditorProps {
+  /** Only what was changed. A field that is undefined is not sent. */
   changes: SettingsRequest;
   isAllowed?: boolean;
-  /** After a failed deploy, the changes go with the code that failed, which they are likely meant to mend. */
-  retries?: boolean;
+  /** Whether these settings may be what failed code lacks, so that trying it again is ticked at first. */
+  mayMendCode?: boolean;
   children: ReactNode;
 }
 
 export function SettingsDialog({
-  fn: { name, status },
+  fn,
+  draftKey,
   changes,
-  retries,
+  mayMendCode = false,
   children,
   ...dialog
 }: SettingsProps): ReactNode {
-  const isRetry = retries && status === "failed";
-  const save = useChange(name, (settings: SettingsRequest) =>
-    isRetry
-      ? read(functionApi.code.$patch({ ...named(name), json: { files: {}, settings } }))
-      : read(functionApi.$patch({ ...named(name), json: settings })),
+  const discarder = useDraftDiscarder();
+  const canRetry = fn.status === "failed" && fn.version !== null;
+  const [wantsRetry, setWantsRetry] = useState(mayMendCode);
+  const isRetry = canRetry && wantsRetry;
+  const save = useAction(
+    async () => {
+      const discard = discarder(draftKey);
+      const view = await (isRetry
+        ? read(functionApi.code.$patch({ ...named(fn.name), json: { files: {}, settings: changes } }))
+        : read(functionApi.$patch({ ...named(fn.name), json: changes })));
+      discard();
+      return view;
+    },
+    {
+      announce: ({ status }) => (status === "building" ? undefined : t("Saved")),
+      onDone: dialog.onClose,
+    },
   );
-  const onSuccess = (): void => {
-    announce(t("Saved"));
-    dialog.onClose();
+  const discard = (): void => discarder(draftKey)();
+  const submit = (): void => {
+    if (Object.values(changes).some((value) => value !== undefined)) save.run();
+    else {
+      discard();
+      dialog.onClose();
+    }
   };
   return (
-    <Dialog
-      {...dialog}
-      action={t("Save")}
-      progress={save}
-      onSubmit={() => save.mutate(changes, { onSuccess })}
-    >
+    <Dialog {...dialog} action={t("Save")} progress={save} onSubmit={submit} onCancel={discard}>
       {children}
-      {isRetry && <p className="muted">{t("Saving deploys the code that failed again.")}</p>}
+      {canRetry && (
+        <Checkbox
+          label={t("Try the code that failed again, with this change")}
+          checked={wantsRetry}
+          onChange={setWantsRetry}
+        />
+      )}
     </Dialog>
   );
 }

@@ -1,5 +1,6 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { FunctionDetail } from "#web/api/types.ts";
+import { useForm } from "#web/functions/draft-form.ts";
 import {
   BuildCommandField,
   describeStyle,
@@ -19,7 +20,9 @@ export function HandlerSection({ fn }: { fn: FunctionDetail }): ReactNode {
   return (
     <Section
       title={t("Handler and build")}
-      action={<Edit fn={fn} label={t("Edit handler and build")} dialog={HandlerDialog} />}
+      action={
+        <Edit fn={fn} label={t("Edit handler and build")} draft="settings handler" dialog={HandlerDialog} />
+      }
     >
       <Facts
         facts={[
@@ -46,18 +49,30 @@ function describeCommand(command: string | null): ReactNode {
 
 function HandlerDialog(props: EditorProps): ReactNode {
   const { fn } = props;
-  const [style, setStyle] = useState(fn.requested_handler_style ?? "auto");
-  const [command, setCommand] = useState(fn.build_command);
-  const [start, setStart] = useState(fn.start_command);
-  const builds = takesBuildCommand(fn.language, start);
-  const changes = { handler_style: style, start_command: start, build_command: builds ? command : null };
+  const { values, changed, set } = useForm(props, {
+    handler_style: fn.requested_handler_style ?? "auto",
+    start_command: fn.start_command,
+    build_command: fn.build_command,
+  });
+  const builds = takesBuildCommand(fn.language, values.start_command);
+  // Without its server, such a function would be refused for its build command.
+  const changes = builds || values.build_command === null ? changed : { ...changed, build_command: null };
   return (
-    <SettingsDialog {...props} changes={changes} retries>
-      {hasHandlerSettings(fn.language) && !start && (
-        <StyleField language={fn.language} value={style} onChange={setStyle} />
+    <SettingsDialog {...props} changes={changes} mayMendCode>
+      {hasHandlerSettings(fn.language) && !values.start_command && (
+        <StyleField
+          language={fn.language}
+          value={values.handler_style}
+          onChange={(handler_style) => set({ handler_style })}
+        />
       )}
-      <StartCommandField value={start} onChange={setStart} />
-      {builds && <BuildCommandField value={command} onChange={setCommand} />}
+      <StartCommandField value={values.start_command} onChange={(start_command) => set({ start_command })} />
+      {builds && (
+        <BuildCommandField
+          value={values.build_command}
+          onChange={(build_command) => set({ build_command })}
+        />
+      )}
     </SettingsDialog>
   );
 }

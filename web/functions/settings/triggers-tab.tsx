@@ -22,7 +22,7 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
       <Section
         title={t("Routes")}
         description={t("The URLs at which it answers.")}
-        action={<Edit fn={fn} label={t("Edit route")} dialog={RouteDialog} />}
+        action={<Edit fn={fn} label={t("Edit route")} draft="triggers route" dialog={RouteDialog} />}
       >
         <Loaded query={usePolled(api.httptriggers, {})}>
           {(routes) => (
@@ -40,7 +40,7 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
       <Section
         title={t("Schedule")}
         description={t("Calls it at set times.")}
-        action={<Edit fn={fn} label={t("Edit schedule")} dialog={ScheduleDialog} />}
+        action={<Edit fn={fn} label={t("Edit schedule")} draft="triggers schedule" dialog={ScheduleDialog} />}
       >
         {schedule ? (
           <Facts

@@ -1,8 +1,10 @@
 import { Lock } from "lucide-react";
-import { type ComponentProps, type ReactNode, useState } from "react";
+import type { ComponentProps, ReactNode } from "react";
 import type { FunctionDetail } from "#web/api/types.ts";
 import { hasHandlerSettings } from "#web/functions/handler-fields.tsx";
-import { useVariableDraft, type Variable, VariableRows, valuesOf } from "#web/functions/variable-rows.tsx";
+import type { Variable } from "#web/functions/variables/edits.ts";
+import { useVariables, type VariablesDraft } from "#web/functions/variables/use-variables.ts";
+import { VariableRows } from "#web/functions/variables/variable-rows.tsx";
 import { t } from "#web/i18n/index.ts";
 import { Section } from "#web/ui/section.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
@@ -34,13 +36,13 @@ export function VariablesTab({ fn }: { fn: FunctionDetail }): ReactNode {
       <Variables
         title={t("Environment variables")}
         description={t("Saving deploys a new version, without a new build.")}
-        action={<Edit fn={fn} label={t("Edit variables")} dialog={PlainDialog} />}
+        action={<Edit fn={fn} label={t("Edit variables")} draft="variables env" dialog={PlainDialog} />}
         rows={plainOf(fn)}
       />
       <Variables
         title={t("Secrets")}
         description={t("The function reads them as variables. Once saved, a value is never shown again.")}
-        action={<Edit fn={fn} label={t("Edit secrets")} dialog={SecretsDialog} />}
+        action={<Edit fn={fn} label={t("Edit secrets")} draft="variables secrets" dialog={SecretsDialog} />}
         rows={hidden(fn.secret_env)}
         empty={t("There are no secrets.")}
       />
@@ -50,7 +52,14 @@ export function VariablesTab({ fn }: { fn: FunctionDetail }): ReactNode {
           description={t(
             "Only the build sees them, such as a registry's token. Once saved, a value is never shown again.",
           )}
-          action={<Edit fn={fn} label={t("Edit build variables")} dialog={BuildVariablesDialog} />}
+          action={
+            <Edit
+              fn={fn}
+              label={t("Edit build variables")}
+              draft="variables build"
+              dialog={BuildVariablesDialog}
+            />
+          }
           rows={hidden(fn.build_env_vars)}
         />
       )}
@@ -72,39 +81,35 @@ function Variables({ rows, empty = t("There are no variables."), ...section }: V
 }
 
 function PlainDialog(props: EditorProps): ReactNode {
-  const draft = useVariableDraft(plainOf(props.fn));
-  return (
-    <SettingsDialog {...props} changes={{ env: valuesOf(draft.variables) }} isAllowed={!draft.repeated}>
-      <VariableRows draft={draft} />
-    </SettingsDialog>
-  );
+  const { fn, draftKey } = props;
+  const draft = useVariables(draftKey, { saved: plainOf(fn), otherNames: fn.secret_env });
+  return <VariablesDialog {...props} field="env_changes" draft={draft} />;
 }
 
 function SecretsDialog(props: EditorProps): ReactNode {
-  return <HiddenValuesDialog {...props} field="secret_env" />;
+  const { fn, draftKey } = props;
+  const draft = useVariables(draftKey, {
+    saved: hidden(fn.secret_env),
+    isSecret: true,
+    otherNames: Object.keys(fn.env),
+  });
+  return <VariablesDialog {...props} field="secret_env" draft={draft} />;
 }
 
 function BuildVariablesDialog(props: EditorProps): ReactNode {
-  return <HiddenValuesDialog {...props} field="build_env_vars" />;
+  const draft = useVariables(props.draftKey, { saved: hidden(props.fn.build_env_vars), isSecret: true });
+  return <VariablesDialog {...props} field="build_env_vars" draft={draft} />;
 }
 
-function HiddenValuesDialog({
-  field,
-  ...props
-}: EditorProps & { field: "secret_env" | "build_env_vars" }): ReactNode {
-  // As they were when the dialog opened, so that one which somebody adds meanwhile is not taken for removed.
-  const [initial] = useState(hidden(props.fn[field]));
-  const draft = useVariableDraft(initial);
-  const removed = initial.filter(({ name }) => !draft.variables.some((kept) => kept.name === name));
-  const written = draft.variables.filter(({ value }) => value !== null);
-  const changes = Object.fromEntries([...removed, ...written].map(({ name, value }) => [name, value]));
+interface VariablesDialogProps extends EditorProps {
+  field: "env_changes" | "secret_env" | "build_env_vars";
+  draft: VariablesDraft;
+}
+
+function VariablesDialog({ field, draft, ...props }: VariablesDialogProps): ReactNode {
+  const changes = Object.keys(draft.changes).length > 0 ? { [field]: draft.changes } : {};
   return (
-    <SettingsDialog
-      {...props}
-      changes={{ [field]: changes }}
-      isAllowed={!draft.repeated}
-      retries={field === "build_env_vars"}
-    >
+    <SettingsDialog {...props} changes={changes} isAllowed={draft.isValid} mayMendCode>
       <VariableRows draft={draft} />
     </SettingsDialog>
   );
