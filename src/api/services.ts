@@ -9,6 +9,8 @@ import type { Principal } from "#auth/principal.ts";
 import type { SignInSettings } from "#auth/sign-in.ts";
 import type { Tenant, TenantNames } from "#auth/tenant.ts";
 import type { CodeReview } from "#code-review/code-review.ts";
+import type { Declarations } from "#functions/declarations.ts";
+import type { Rollouts } from "#functions/rollout-controller.ts";
 import type { FunctionService } from "#functions/service.ts";
 import type { DomainService } from "#gateway/domains/service.ts";
 import type { Hosts } from "#gateway/hosts.ts";
@@ -33,6 +35,8 @@ export interface Services extends Background {
   review: CodeReview;
   archives: TenantArchives;
   functions: FunctionService;
+  declarations: Declarations;
+  rollouts: Rollouts;
   queries: FunctionQueries;
   commands: FunctionCommands;
   resources: ResourceService;

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import type { StoredFunction } from "#functions/backend.ts";
-import { trafficOf } from "#functions/description.ts";
+import { lacksToken, trafficOf } from "#functions/description.ts";
 import { MOST_SERVING } from "#functions/traffic.ts";
 import { keptVersions, numberOf } from "#functions/version.ts";
 import { validated } from "#support/validation.ts";
@@ -68,6 +68,11 @@ export const versionList = z.object({
       door: text,
       revision: text.describe("Of its code."),
       percent: z.number().describe("Of the calls, now."),
+      lacks_token: z
+        .boolean()
+        .describe(
+          "True if it was made before `can_invoke` was last set, so that it cannot call what that names.",
+        ),
       changes: z
         .object({
           from: z.number().describe("The version that was live when it was made."),
@@ -93,6 +98,7 @@ export function versionListOf(stored: StoredFunction): z.infer<typeof versionLis
       door: kept.door ?? null,
       revision: kept.code?.hash ?? null,
       percent: traffic[version] ?? 0,
+      lacks_token: stored.live !== undefined && lacksToken(stored.live, kept),
       changes: kept.changes ?? null,
     };
   });

@@ -12,6 +12,7 @@ import "#code-review/excerpt.ts";
 import "#functions/code-identity.ts";
 import "#functions/entrypoint.ts";
 import "#functions/export.ts";
+import "#functions/file-diff.ts";
 import { serveTasks } from "#bundle/thread/serve.ts";
 
 serveTasks();

@@ -161,6 +161,8 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
       review,
       storeOf,
       functions,
+      declarations,
+      rollouts,
       queries,
       resources,
       domains,

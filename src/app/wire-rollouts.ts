@@ -1,10 +1,9 @@
 // Gives the rollouts the history to judge by.
 import type { LogSource } from "#backends/fission/cluster/pod-logs.ts";
-import { controlRollouts } from "#functions/rollout-controller.ts";
+import { controlRollouts, type Rollouts } from "#functions/rollout-controller.ts";
 import type { FunctionService } from "#functions/service.ts";
 import type { History } from "#history/history.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
-import type { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { Background } from "#support/log.ts";
 
@@ -19,7 +18,7 @@ interface RolloutPorts extends Background {
 const CALLS_READ = 1000;
 const LINES_SHOWN = 15;
 
-export function wireRollouts(ports: RolloutPorts): ReconcileLoop {
+export function wireRollouts(ports: RolloutPorts): Rollouts {
   const { history } = ports;
   return controlRollouts({
     ...ports,

@@ -3,6 +3,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { StoredFunction } from "#functions/backend.ts";
 import type { Declaration, Declarations } from "#functions/declarations.ts";
+import type { Dependent } from "#functions/dependents.ts";
 import { ANY_METHOD } from "#functions/function-route.ts";
 import { fixedPartOf, type Route } from "#functions/route.ts";
 import { pickSettings, settingKeys, withDefaults } from "#functions/settings.ts";
@@ -78,7 +79,7 @@ export function declarationOf(
       secretNames: program.secretEnv?.names ?? [],
       buildNames: program.buildEnv?.names ?? [],
     },
-    status: statusOf(phase),
+    status: hasRun(object) ? "ready" : statusOf(phase),
     message,
     code: program.archive && { hash: program.archive.hash, files: program.archive.files ?? {} },
     createdAt: creationTimestamp,
@@ -92,6 +93,13 @@ export function declarationOf(
       return { settings, code, latestCode: code, latestSettings: async () => settings };
     },
   };
+}
+
+/** A job's phase is then that of its run, which says nothing of its code. */
+function hasRun({ spec, status }: Entry["object"]): boolean {
+  return (
+    "runId" in spec && spec.runId > 0 && spec.runId <= ((status && "runId" in status && status.runId) || 0)
+  );
 }
 
 function statusOf(phase = "Pending"): Declaration["status"] {
@@ -132,6 +140,19 @@ export class ResourceDeclarations implements Declarations {
       schedule: timed?.spec.schedule,
       scheduleSince: timed && intervalStartOf(timed),
     };
+  }
+
+  dependentsOf(key: ObjectKey): Dependent[] {
+    const kinds = { http: "route", cron: "schedule", queue: "queue" } as const;
+    const triggers = this.cache.triggersOf(key).map(({ metadata, spec }) => ({
+      kind: kinds[spec.type],
+      name: spec.type === "http" ? `/${key.name}` : (spec.queue ?? metadata.name),
+    }));
+    const jobs = this.cache.jobs
+      .inNamespace(key.namespace)
+      .filter(({ spec }) => spec.functionRef === key.name)
+      .map(({ metadata }) => ({ kind: "job" as const, name: metadata.name }));
+    return [...triggers, ...jobs].map((it) => ({ ...it, outcome: "orphaned" }));
   }
 
   /** A disabled trigger keeps its route, so that it can be enabled again.  */

@@ -157,6 +157,8 @@ export interface Backend {
   prune(stored: StoredFunction, kept: Version[]): Promise<void>;
   /** Marks the function as `removal: "marked"`. */
   markRemoving(key: ObjectKey): Promise<unknown>;
+  /** Gives its share of each weighted route to the route's other functions. */
+  leaveWeightedRoutes?(key: ObjectKey): Promise<void>;
   /** Removes the triggers that others made for it. */
   removeOtherTriggers?(key: ObjectKey): Promise<void>;
   /** Removes the function with its instances. Its versions stay, but a plain function takes its code along. */

@@ -5,6 +5,7 @@ import { Problem } from "#support/problem.ts";
 import { attemptOf } from "./attempts.ts";
 import type { StoredFunction } from "./backend.ts";
 import type { CodeIdentity } from "./code-identity.ts";
+import type { Dependent } from "./dependents.ts";
 import type { RedeployInput } from "./description.ts";
 import type { Route } from "./route.ts";
 import type { StoredSpec } from "./version.ts";
@@ -37,6 +38,8 @@ export interface Declarations {
   inNamespace(namespace: string): Declaration[];
   /** The route and the schedule with which Triggers or a Service call the function. */
   triggersOf(key: ObjectKey): { route?: Route; schedule?: string; scheduleSince?: string };
+  /** The Triggers and the jobs that call the function. They outlast it. */
+  dependentsOf(key: ObjectKey): Dependent[];
   /** The routes that they hold against this one. They are read from the store, for use under the namespace's lock. */
   findRivals(route: Route): Promise<Route[]>;
   /** Whether the object has a change that the operator has yet to deploy. It is read from the store too. */

@@ -13,7 +13,7 @@ import { statusOfRollout } from "./rollout-status.ts";
 import type { ServiceParts } from "./service-parts.ts";
 import type { FunctionSpec } from "./spec.ts";
 import { codeOf } from "./staging.ts";
-import { numberOf, rolloutVersionOf, warningsOf } from "./version.ts";
+import { numberOf, rolloutVersionOf, type Version, warningsOf } from "./version.ts";
 import { readSecrets, variablesOf } from "./version-secrets.ts";
 
 export async function describe(
@@ -58,9 +58,18 @@ export function trafficOf(stored: StoredFunction): Pick<FunctionDescription, "tr
 }
 
 /** What someone who has deployed might wrongly assume. */
-export function trafficWarningsOf({ serving, settings, version }: LiveFunction): string[] {
-  const lacksToken = settings.canInvoke && !(version?.tokenHash && version.tokenHash === serving?.tokenHash);
-  return [...sharingWarningsOf(serving), ...(lacksToken && !serving?.rollout ? [LACKS_TOKEN] : [])];
+export function trafficWarningsOf(live: LiveFunction): string[] {
+  const { serving, version } = live;
+  return [
+    ...sharingWarningsOf(serving),
+    ...(lacksToken(live, version) && !serving?.rollout ? [LACKS_TOKEN] : []),
+  ];
+}
+
+export function lacksToken({ serving, settings }: LiveFunction, version: Version | undefined): boolean {
+  return (
+    settings.canInvoke !== undefined && !(version?.tokenHash && version.tokenHash === serving?.tokenHash)
+  );
 }
 
 const LACKS_TOKEN =

@@ -1,6 +1,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { BuildTimeout } from "./build-wait.ts";
+import type { FunctionRoute } from "./function-route.ts";
 
 export interface Source {
   bundle: Bundle;
@@ -17,7 +18,7 @@ export interface PlainFunctions {
     edit: (present: () => Promise<Source>) => Promise<Bundle>,
     timeout: BuildTimeout,
   ): Promise<void>;
-  clone(key: ObjectKey, name: string): Promise<void>;
+  clone(key: ObjectKey, name: string, route: FunctionRoute | undefined): Promise<void>;
   /** A zip with the code and a Terraform configuration that imports the objects. */
   export(key: ObjectKey): Promise<Uint8Array>;
   /** The image of one of a tenant's Environments, if it has one of that name. */

@@ -41,6 +41,7 @@ function repairOfLive(
   if (isHalfMade || live.removal) return () => removeFunction(parts, stored);
   if (isGone(live))
     return async () => {
+      await parts.backend.leaveWeightedRoutes?.(key);
       await parts.declarations?.withdraw(stored);
       await removeFunction(parts, stored);
     };

@@ -60,6 +60,8 @@ async function deactivate(parts: ServiceParts, key: ObjectKey, live: LiveFunctio
  */
 export async function beginPurge(parts: ServiceParts, stored: StoredFunction): Promise<void> {
   const { key, live } = stored;
+  // It comes before the mark, from which on such a route would answer nobody.
+  await parts.backend.leaveWeightedRoutes?.(key);
   // Fission's webhook may refuse the update, which must not keep a function from being deleted.
   const isMarked =
     live &&

@@ -3,6 +3,7 @@ import type { Rollout } from "#invocation/serving.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import type { Background } from "#support/log.ts";
+import { progressOf, type RolloutProgress } from "./rollout-progress.ts";
 import { judge, NO_CALLS } from "./rollout-verdict.ts";
 import type { FunctionService } from "./service.ts";
 import { StepClock } from "./step-clock.ts";
@@ -17,6 +18,12 @@ export interface RolloutControllerOptions extends Background {
   isSuspended(namespace: string): boolean;
 }
 
+export interface Rollouts {
+  /** The time that is left is by this replica's clock, so another may end the step sooner. */
+  progressOf(key: ObjectKey, rollout: Rollout): Promise<RolloutProgress>;
+  idle(): Promise<void>;
+}
+
 const LOOK_MS = 500;
 /** A version that lost its share earlier than this has been stopped already. */
 const DRAINED_LONG_AGO_MS = 86_400_000;
@@ -25,12 +32,16 @@ const DRAINED_LONG_AGO_MS = 86_400_000;
  * Takes each rollout through its steps, and stops the versions that have lost their calls. Every replica runs it: all
  * its lasting state is on the function, and a verdict is carried out under the function's lock, once.
  */
-export function controlRollouts(options: RolloutControllerOptions): ReconcileLoop {
+export function controlRollouts(options: RolloutControllerOptions): Rollouts {
   const { functions, index, signal, log } = options;
   const clock = new StepClock();
 
+  async function countsOf(key: ObjectKey, { version }: Rollout): Promise<Rollout["counts"]> {
+    return (await options.countsOf(key)).get(version) ?? NO_CALLS;
+  }
+
   async function advance(key: ObjectKey, rollout: Rollout): Promise<void> {
-    const counts = (await options.countsOf(key)).get(rollout.version) ?? NO_CALLS;
+    const counts = await countsOf(key, rollout);
     const verdict = judge(rollout, counts, clock.look(formatKey(key), rollout, performance.now()));
     if (verdict.next === "wait") return;
     if (verdict.next === "undo" && counts.errors > 0)
@@ -57,5 +68,12 @@ export function controlRollouts(options: RolloutControllerOptions): ReconcileLoo
     const serving = index.get(key)?.serving;
     if (serving?.rollout || serving?.drainsUntil) loop.enqueue(key);
   });
-  return loop;
+  return {
+    progressOf: async (key, rollout) =>
+      progressOf(rollout, {
+        counts: await countsOf(key, rollout),
+        stepMs: clock.read(formatKey(key), rollout),
+      }),
+    idle: () => loop.idle(),
+  };
 }

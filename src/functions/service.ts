@@ -43,6 +43,7 @@ import {
   type TrafficPlan,
 } from "./traffic.ts";
 import { keptVersions, numberOf, type StoredSpec, type Version, withSettingsOf } from "./version.ts";
+import { type DiffRequest, diffVersions, type VersionDiff } from "./version-diff.ts";
 import { readSecrets } from "./version-secrets.ts";
 
 export type Amendment = (
@@ -90,6 +91,10 @@ export class FunctionService implements SimpleFunctions {
     const { backend } = await this.#locate(key);
     const version = (await backend.read(key)).versions.find(({ code }) => code?.hash === hash);
     return version && backend.readCode(version);
+  }
+
+  async diff(stored: StoredFunction, request: DiffRequest): Promise<VersionDiff> {
+    return diffVersions(await this.#locate(stored.key), stored, request);
   }
 
   /** Why the live version does not load, if that is what is wrong with it. */

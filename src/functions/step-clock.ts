@@ -19,6 +19,12 @@ export class StepClock {
     return ms;
   }
 
+  /** The milliseconds up to the last look. */
+  read(id: string, { version, step }: Pick<Rollout, "version" | "step">): number {
+    const last = this.#steps.get(id);
+    return last?.version === version && last.step === step ? last.ms : 0;
+  }
+
   forget(id: string): void {
     this.#steps.delete(id);
   }

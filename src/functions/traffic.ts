@@ -43,17 +43,17 @@ export async function findVersion(
 }
 
 /** The version that a rollback with no number goes to. While calls are split, that is the live one. */
+export function versionBefore({ live, versions }: StoredFunction): Version | undefined {
+  const isSplit = live?.serving?.shares.some(({ version }) => version !== live.serving?.version);
+  return isSplit ? live?.version : versions.find(({ name }) => name === live?.previous);
+}
+
 export async function previousVersion(
   store: ObjectStore,
   stored: StoredFunction,
 ): Promise<VersionWithSecrets> {
-  const { key, live, versions } = stored;
-  const isSplit = live?.serving?.shares.some(({ version }) => version !== live.serving?.version);
-  const found = await withSecrets(
-    store,
-    isSplit ? live?.version : versions.find(({ name }) => name === live?.previous),
-  );
-  if (!found) throw new NoSuchVersion("conflict", `The function ${key.name} has no previous version.`);
+  const found = await withSecrets(store, versionBefore(stored));
+  if (!found) throw new NoSuchVersion("conflict", `The function ${stored.key.name} has no previous version.`);
   return found;
 }
 

@@ -26,8 +26,15 @@ import { validated } from "#support/validation.ts";
 import { admitSettings, type TenantPolicy } from "#tenants/policy.ts";
 import type { FunctionQueries } from "./function-queries.ts";
 import type { FunctionView, KnownFunction } from "./function-view.ts";
-import { defaultRoutes, routesOfCopy, withAppRoute } from "./own-route.ts";
-import { amended, type CodeRequest, type CreateRequest, codeFor, type SettingsRequest } from "./requests.ts";
+import { defaultRoutes, routeIn, routeOfCopy, routesOfCopy, withAppRoute } from "./own-route.ts";
+import {
+  amended,
+  type CloneRequest,
+  type CodeRequest,
+  type CreateRequest,
+  codeFor,
+  type SettingsRequest,
+} from "./requests.ts";
 import { requireRevision, sourceIn } from "./sources.ts";
 
 const NO_SETTINGS = "its settings are those of its Fission objects";
@@ -168,11 +175,16 @@ export class FunctionCommands {
     return this.#run({ key, author }, (context) => this.#functions.splitTraffic(context, weights));
   }
 
-  async clone(key: ObjectKey, name: string, author: Author): Promise<FunctionView> {
+  async clone(key: ObjectKey, { name, route: url }: CloneRequest, author: Author): Promise<FunctionView> {
     const fn = await this.#editable(key);
     const copyKey = { ...key, name };
+    const original = routeIn(this.#queries.viewOf(fn));
     if (fn.live?.isPlain) {
-      await this.options.plain.clone(key, name);
+      await this.options.plain.clone(
+        key,
+        name,
+        routeOfCopy(original ?? defaultRoutes(name).route, name, url),
+      );
       return this.#view(copyKey);
     }
     const { settings, code } = await this.#functions.inputOf(fn);
@@ -182,7 +194,10 @@ export class FunctionCommands {
       managedBy: undefined,
       edition: undefined,
       schedule: undefined,
-      ...routesOfCopy(settings, name),
+      noTraffic: undefined,
+      ...(settings.route && url === undefined
+        ? routesOfCopy(settings, name)
+        : { route: routeOfCopy(settings.route ?? original, name, url), appRoute: undefined }),
     };
     return this.#create({ key: copyKey, author }, await this.#admitted(copyKey, copy), await code());
   }

@@ -6,7 +6,6 @@ import { changes, checkCallees, needs } from "#api/permissions.ts";
 import { authenticated, keyOf } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { reaches, requireFunction } from "#auth/principal.ts";
-import { functionName } from "#functions/spec.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { downloadOf } from "#support/bodies.ts";
 import { pickBy, withoutNullish } from "#support/records.ts";
@@ -14,6 +13,7 @@ import { bodyOf, jsonOrForm } from "./body.ts";
 import { functionDetail } from "./function-queries.ts";
 import { functionView } from "./function-view.ts";
 import {
+  cloneRequest,
   codeRequest,
   createRequest,
   editRequest,
@@ -28,8 +28,6 @@ const WHEN =
 const showQuery = z.object({
   code: z.stringbool().prefault("true").describe("With `false`, its code and variables are left out."),
 });
-
-const cloneRequest = z.strictObject({ name: functionName });
 
 const filesQuery = z.object({
   texts: z.stringbool().prefault("true").describe("With `false`, every `text` is null."),
@@ -182,14 +180,15 @@ export function functionOperations(services: Services) {
     .add(
       route("POST /functions/{name}/clone", { 201: view }, jsonBody(cloneRequest)),
       changes("function", "function.create"),
-      "Copies a function under a new name, at `/<name>` or `/<name>/*` and without its schedule.",
+      "Copies a function under a new name, with a route of its own and without its schedule.",
       async (c) => {
-        const { name } = await read(c, cloneRequest);
+        const request = await read(c, cloneRequest);
+        const { name } = request;
         const { can_invoke, on_failure } = queries.viewOf(await queries.require(keyOf(c)));
         await admit(c, { ...keyOf(c), name }, withoutNullish({ can_invoke, on_failure }), [
           `copy of ${keyOf(c).name}`,
         ]);
-        return c.json(await commands.clone(keyOf(c), name, authorOf(c)), 201);
+        return c.json(await commands.clone(keyOf(c), request, authorOf(c)), 201);
       },
     )
     .add(

@@ -13,10 +13,12 @@ import {
 } from "#functions/declarations.ts";
 import { noSuchFunction } from "#functions/deploy-request.ts";
 import { trafficOf, trafficWarningsOf } from "#functions/description.ts";
-import { basePathOf, routeKey } from "#functions/function-route.ts";
+import { basePathOf, routeKey, takesSubpaths } from "#functions/function-route.ts";
 import type { RolloutStatus } from "#functions/rollout-status.ts";
+import type { Route } from "#functions/route.ts";
 import { EVENT_ENTRYPOINT, keysExcept, namedSettings } from "#functions/settings.ts";
 import { rolloutStatus, viewFields } from "#functions/spec.ts";
+import { versionBefore } from "#functions/traffic.ts";
 import {
   keptVersions,
   numberOf,
@@ -87,6 +89,9 @@ export const functionView = z.object({
     .boolean()
     .describe("Whether some version answers, which an older one may while the status is not `ready`."),
   route: text.describe("With `/*` at its end if it takes all paths below it too."),
+  is_prefix: z
+    .boolean()
+    .describe("Whether it takes all paths below it, as a route that `/v1` gave it does without the `/*`."),
   methods: z.array(z.string()).describe('`["*"]` is every method.'),
   httptrigger: text,
   url: text,
@@ -94,7 +99,14 @@ export const functionView = z.object({
     "Its own host, where it answers at `/`. Null without a route, or without an apps domain.",
   ),
   schedule: z.object({ cron: z.string(), time_zone: text, next_runs: z.array(z.string()) }).nullable(),
+  switched_off: z.boolean().describe("True while `/v1` has its replicas at 0, so that it takes no calls."),
   can_roll_back: z.boolean(),
+  rollback_version: z
+    .number()
+    .nullable()
+    .describe(
+      "The version to roll back to, to undo the latest change. After a deploy that failed, and during a split or a rollout, that is the live one.",
+    ),
   created_at: text,
   expires_at: text,
 });
@@ -143,6 +155,8 @@ export function viewOf(fn: KnownFunction, context: ViewContext): FunctionView {
     ...versionViewOf(fn),
     ...trafficViewOf(fn),
     ...status,
+    switched_off: isSwitchedOff(fn),
+    rollback_version: rollbackVersionOf(fn, status.status),
     ...triggers,
     ...timesOf(fn),
   };
@@ -275,34 +289,54 @@ function failureOf(fn: KnownFunction, rollout: RolloutStatus | undefined): strin
 export function whyNotCalled(fn: KnownFunction): string | undefined {
   // A call from the console would be a run that no run id asked for.
   if (fn.declared?.isJob) return "It is a job. Raise its run_id to run it.";
-  const isOff = [fn.live, standingDeclaration(fn, fn.declared)].some((it) => it?.settings.maxScale === 0);
-  return isOff ? "It is switched off: its replicas are 0." : undefined;
+  return isSwitchedOff(fn) ? "It is switched off: its replicas are 0." : undefined;
+}
+
+function isSwitchedOff(fn: KnownFunction): boolean {
+  return [fn.live, standingDeclaration(fn, fn.declared)].some((it) => it?.settings.maxScale === 0);
+}
+
+function rollbackVersionOf(fn: KnownFunction, status: FunctionView["status"]): number | null {
+  const { live, declared } = fn;
+  if (!live || live.isPlain || declared?.isJob) return null;
+  const isOlderThanLive = Number(attemptOf(fn)?.acceptedAt) < Date.parse(live.version?.createdAt ?? "");
+  // What failed never replaced the live version, so going back from there would skip it.
+  const version =
+    status === "failed" && isLoadable(live) && !isOlderThanLive ? live.version : versionBefore(fn);
+  return version ? numberOf(fn, version) : null;
 }
 
 function intendedTriggers(key: ObjectKey, { route, schedule }: StoredSpec): LiveFunction["triggers"] {
   return { route, schedule, routeName: routeKey(key).name, basePath: route && basePathOf(route.url) };
 }
 
-function triggerViewOf(
-  fn: KnownFunction,
-  { declarations, urlOf, appUrlOf }: ViewContext,
-): Pick<FunctionView, "route" | "methods" | "httptrigger" | "url" | "app_url" | "schedule"> {
+type RouteView = Pick<FunctionView, "route" | "is_prefix" | "methods" | "httptrigger" | "url" | "app_url">;
+
+function triggerViewOf(fn: KnownFunction, context: ViewContext): RouteView & Pick<FunctionView, "schedule"> {
   const { key, live } = fn;
   const own = live ? live.triggers : intendedTriggers(key, settingsOf(fn));
-  const other: ReturnType<Declarations["triggersOf"]> = fn.declared?.isJob
-    ? {}
-    : declarations.triggersOf(key);
-  const route = own?.route ?? (other.route && { url: other.route.path, methods: other.route.methods });
+  const other = fn.declared?.isJob ? {} : context.declarations.triggersOf(key);
   const { schedule: cron, scheduleSince } = own?.schedule ? own : other;
   return {
-    route: route?.url ?? null,
-    methods: route?.methods ?? [],
-    httptrigger: (own?.route && own.routeName) ?? null,
-    ...(route
-      ? { url: urlOf(key.namespace, own?.basePath ?? route.url), app_url: appUrlOf(key) }
-      : { url: null, app_url: null }),
+    ...routeViewOf(key, own, other.route, context),
     schedule: cron ? scheduleView(cron, scheduleSince) : null,
   };
+}
+
+function routeViewOf(
+  key: ObjectKey,
+  own: LiveFunction["triggers"],
+  declared: Route | undefined,
+  { urlOf, appUrlOf }: ViewContext,
+): RouteView {
+  const urlsAt = (path: string) => ({ url: urlOf(key.namespace, path), app_url: appUrlOf(key) });
+  if (own?.route) {
+    const { route: { url, methods }, routeName = null, basePath = url } = own;
+    return { route: url, is_prefix: takesSubpaths(url), methods, httptrigger: routeName, ...urlsAt(basePath) };
+  }
+  if (!declared) return { route: null, is_prefix: false, methods: [], httptrigger: null, url: null, app_url: null };
+  const { path, isPrefix, methods } = declared;
+  return { route: path, is_prefix: isPrefix, methods, httptrigger: null, ...urlsAt(path) };
 }
 
 export function scheduleView(cron: string, since: string | undefined): NonNullable<FunctionView["schedule"]> {

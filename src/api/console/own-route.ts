@@ -1,7 +1,9 @@
 // The route that the console API gives a function: the one that was asked for, or else a default.
 
 import { ANY_METHOD, type FunctionRoute, takesSubpaths } from "#functions/function-route.ts";
+import { httpMethods } from "#functions/route.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
+import type { FunctionView } from "./function-view.ts";
 
 type Routes = Pick<FunctionSpec, "route" | "appRoute">;
 type Methods = FunctionRoute["methods"];
@@ -36,6 +38,25 @@ export function routesOfCopy({ route, appRoute }: Routes, name: string): Routes 
   const moved = (present?: FunctionRoute): FunctionRoute | undefined =>
     present && { ...present, url: takesSubpaths(present.url) ? `/${name}/*` : `/${name}` };
   return { route: moved(route), appRoute: moved(appRoute) };
+}
+
+/** The route that a function shows, whichever door gave it that. */
+export function routeIn({ route, is_prefix, methods }: FunctionView): FunctionRoute | undefined {
+  if (route === null) return undefined;
+  return {
+    url: is_prefix && !takesSubpaths(route) ? `${route}/*` : route,
+    methods: methods.length === httpMethods.length ? [ANY_METHOD] : (methods as Methods),
+  };
+}
+
+/** The route of a copy, with the methods of the original's route. `url` is null for none, and else as for the original. */
+export function routeOfCopy(
+  original: FunctionRoute | undefined,
+  name: string,
+  url: string | null | undefined,
+): FunctionRoute | undefined {
+  if (url === undefined) return routesOfCopy({ route: original }, name).route;
+  return url === null ? undefined : { methods: defaultMethods(url), ...original, url };
 }
 
 function routeAt(url: string, methods: Methods | undefined): FunctionRoute {

@@ -163,6 +163,16 @@ export const createRequest = z
   });
 export type CreateRequest = z.infer<typeof createRequest>;
 
+export const cloneRequest = z.strictObject({
+  name: functionName,
+  route: routePath
+    .nullish()
+    .describe(
+      "Null for none. Unless given, it is `/<name>` or `/<name>/*`, like the original's. It takes the same methods.",
+    ),
+});
+export type CloneRequest = z.infer<typeof cloneRequest>;
+
 /** The settings with those that the request names replaced. They still need validating as a whole. */
 export function amended(base: Partial<FunctionSpec>, request: SettingsRequest): Partial<FunctionSpec> {
   return {

@@ -9,6 +9,7 @@ import { languages } from "#languages/index.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import { asyncOperations } from "./async-operations.ts";
 import { ChangeOutcomes, changeOperations } from "./change-outcomes.ts";
+import { dependentOperations } from "./dependent-operations.ts";
 import { domainOperations } from "./domain-operations.ts";
 import { functionOperations } from "./function-operations.ts";
 import { historyOperations } from "./history-operations.ts";
@@ -74,6 +75,7 @@ export function consoleRoutes(services: Services) {
     .route("/", jobOperations(services))
     .route("/queues", queueRoutes(services, authenticated(services)))
     .route("/", versionOperations(services))
+    .route("/", dependentOperations(services))
     .route("/", keyOperations(services))
     .route("/", domainOperations(services))
     .route("/", metricOperations(services))

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { authorOf } from "#api/audit.ts";
 import { json, Router, route } from "#api/openapi.ts";
 import { changes, needs } from "#api/permissions.ts";
@@ -10,20 +11,46 @@ import {
   versionAskedIn,
   versionList,
   versionListOf,
+  versionQuery,
   weightsAskedIn,
 } from "#api/versions.ts";
+import { rolloutProgress } from "#functions/rollout-progress.ts";
+import { versionDiff } from "#functions/version-diff.ts";
 import { functionView } from "./function-view.ts";
 
 const shown = { 200: json(functionView) };
 
+const diffQuery = z.object({
+  from: versionQuery.unwrap(),
+  to: versionQuery.unwrap(),
+  path: z.string().optional().describe("Only this file, with more room for its lines."),
+});
+
 export function versionOperations(services: Services) {
-  const { queries, commands } = services;
+  const { queries, commands, functions, rollouts } = services;
   return new Router([authenticated(services)])
     .add(
       route("GET /functions/{name}/versions", { 200: json(versionList) }),
       needs("read", "function"),
       "The versions that are kept, newest first, with who made each and what it changed.",
       async (c) => c.json(versionListOf(await queries.require(keyOf(c)))),
+    )
+    .add(
+      route("GET /functions/{name}/diff", { 200: json(versionDiff) }, { query: diffQuery }),
+      needs("read", "function"),
+      "The settings, variables and files that differ between two kept versions. It has no secret's value.",
+      async (c) => c.json(await functions.diff(await queries.require(keyOf(c)), c.req.valid("query"))),
+    )
+    .add(
+      route("GET /functions/{name}/rollout", {
+        200: json(z.object({ rollout: rolloutProgress.nullable() })),
+      }),
+      needs("read", "function"),
+      "The rollout that the latest change began, if it began one, with the calls of its present step.",
+      async (c) => {
+        const rollout = (await queries.require(keyOf(c))).live?.serving?.rollout;
+        return c.json({ rollout: rollout ? await rollouts.progressOf(keyOf(c), rollout) : null });
+      },
     )
     .add(
       route("POST /functions/{name}/rollback", shown, rollbackBody),

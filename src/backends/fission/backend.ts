@@ -29,6 +29,7 @@ import { preparePackage } from "./staging.ts";
 import { findUnsettled, getObjects, listObjects, storedFunctionOf } from "./stored-function.ts";
 import { checkTriggerNames, findRivals, writeOwnTriggers } from "./triggers.ts";
 import { codeReaderFor, packageKeyOf, updatePackage, versionOf } from "./version-package.ts";
+import { leaveWeightedRoutes } from "./weighted-routes.ts";
 
 /** Runs functions as Fission's objects, for Fission itself or for the local engine. */
 export class FissionBackend implements Backend {
@@ -186,6 +187,10 @@ export class FissionBackend implements Backend {
 
   markRemoving(key: ObjectKey): Promise<unknown> {
     return annotate(this.target.store, Functions, key, { [annotations.removing]: "true" });
+  }
+
+  leaveWeightedRoutes(key: ObjectKey): Promise<void> {
+    return leaveWeightedRoutes(this.target.store, key);
   }
 
   removeOtherTriggers(key: ObjectKey): Promise<void> {

@@ -10,6 +10,7 @@ import {
 import { bundleOf } from "#bundle/index.ts";
 import { noSuchFunction } from "#functions/deploy-request.ts";
 import { adopted, codePath, excludesFor, exportZip } from "#functions/export.ts";
+import { type FunctionRoute, routeKey } from "#functions/function-route.ts";
 import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import { languageOfImage } from "#languages/index.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
@@ -81,7 +82,7 @@ export class FissionPlainFunctions implements PlainFunctions {
   }
 
   /** It writes as the tenant, so that the copy gets nothing that the tenant could not have asked for. */
-  async clone(key: ObjectKey, name: string): Promise<void> {
+  async clone(key: ObjectKey, name: string, route: FunctionRoute | undefined): Promise<void> {
     const { fn, pkg } = await this.#objectsOf(key);
     const store = this.storeOf(key.namespace);
     const [copy, packageKey] = [
@@ -100,7 +101,9 @@ export class FissionPlainFunctions implements PlainFunctions {
         await createPackage(store, { metadata: packageKey, spec: pkg.spec });
         made.push([Packages, packageKey]);
       }
-      await store.create(HttpTriggers, routeTrigger(copy, { url: `/${name}`, methods: ["GET", "POST"] }));
+      // A tenant may not write the marks that the platform's own routes have.
+      if (route)
+        await store.create(HttpTriggers, { metadata: routeKey(copy), spec: routeTrigger(copy, route).spec });
     } catch (error) {
       for (const [kind, key] of made) await store.delete(kind, key);
       throw error;

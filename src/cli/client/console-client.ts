@@ -44,6 +44,8 @@ export async function connect({ dataDir }: ClientOptions) {
       fields: { settings?: SettingsRequest; no_traffic?: true },
     ) => read(fn.code.$put(named(name), { init: { body: await formWith(code, fields) } })),
     versions: (name: string) => read(fn.versions.$get(named(name))),
+    diff: (name: string, query: { from: number; to: number }) =>
+      read(fn.diff.$get({ ...named(name), query })),
     splitTraffic: (name: string, weights: Record<string, number>) =>
       read(fn.traffic.$put({ ...named(name), json: { weights } })),
     rollBack: (name: string, version?: number) =>

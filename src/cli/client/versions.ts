@@ -1,5 +1,6 @@
 // The commands for versions and their traffic.
 import { table } from "#cli/table.ts";
+import type { VersionDiff } from "#functions/version-diff.ts";
 import { Problem } from "#support/problem.ts";
 import { type ClientOptions, connect } from "./console-client.ts";
 import { print, step } from "./terminal.ts";
@@ -47,13 +48,33 @@ function weightsIn(given: string[]): Record<string, number> {
   return weights;
 }
 
+/** It sends a version's number, so that after a failed deploy the version that serves is not skipped. */
 export async function rollback(name: string, options: ClientOptions & { to?: number }): Promise<void> {
   const client = await connect(options);
-  const fn = await step(`Rolling ${name} back`, () => client.rollBack(name, options.to));
+  const before = await client.find(name);
+  const wanted = options.to ?? before?.rollback_version ?? undefined;
+  const fn = await step(`Rolling ${name} back`, () => client.rollBack(name, wanted));
   if (options.to !== undefined && fn.version !== options.to)
     throw new Problem(
       "conflict",
       `This server does not know --to, and has gone back to the previous version of ${name}.`,
     );
-  print(options, fn, `${name} serves ${options.to ? `version ${options.to}` : "its previous version"}.`);
+  const lines = [`${name} serves ${fn.version ? `version ${fn.version}` : "its previous version"}.`];
+  const [from, to] = [before?.version, fn.version];
+  if (from && to && from !== to) {
+    // The rollback is done, so a failure to describe it must not pass for its own.
+    const diff = await client.diff(name, { from, to }).catch(() => undefined);
+    lines.push(...(diff ? describeDiff(diff) : []));
+  } else if (options.to === undefined && before?.status === "failed" && wanted)
+    lines.push("The deploy that failed never replaced it. To go further back, name a version with --to.");
+  print(options, fn, lines.join("\n"));
+}
+
+function describeDiff({ files, settings }: VersionDiff): string[] {
+  const code = files.length > 0 ? [describeFiles(files.map(({ path }) => path))] : [];
+  const others = settings.map(({ name, change, from, to }) =>
+    // A variable's value does not belong in the log of a pipeline.
+    name.includes(".") ? `${name}: ${change}` : `${name}: ${from ?? "none"} -> ${to ?? "none"}`,
+  );
+  return [...code, ...others].map((line) => `  ${line}`);
 }
