@@ -18,6 +18,7 @@ import { Progress } from "./progress.tsx";
 import { SettingsTab } from "./settings/settings-tab.tsx";
 import { TriggersTab } from "./settings/triggers-tab.tsx";
 import { VariablesTab } from "./settings/variables-tab.tsx";
+import { FunctionStateContext, useStateOf } from "./state.ts";
 import { Waiting } from "./waiting.tsx";
 import { Warnings } from "./warnings.tsx";
 
@@ -35,47 +36,53 @@ export function FunctionPage({ name, tab }: { name: string; tab?: string }): Rea
   const query = useFunction(name);
   const { data: fn } = query;
   const { id: current = "code", Content } = tabs.find(({ id }) => id === tab) ?? {};
+  const stateOf = useStateOf();
+  const state = fn && stateOf(fn, query.error);
   return (
-    <Page
-      title={name}
-      badges={
-        fn && (
-          <>
-            <Status status={fn.status} />
-            <Traits fn={fn} />
-          </>
-        )
-      }
-      summary={fn && <Summary fn={fn} />}
-      actions={fn && <Actions fn={fn} />}
-    >
-      <Loaded query={query}>
-        {(fn) => (
-          <>
-            <Ownership fn={fn} />
-            <Progress fn={fn} />
-            <Warnings fn={fn} />
-            <Waiting fn={fn} />
-            <nav className="tabs" aria-label={t("Function")}>
-              {tabs.map(({ id, label }) => (
-                <a
-                  key={id}
-                  ref={id === current ? reveal : undefined}
-                  href={`#/functions/${name}/${id}`}
-                  aria-current={id === current ? "page" : undefined}
-                >
-                  {label}
-                </a>
-              ))}
-            </nav>
-            {/* It stays while another tab is shown, and so do the edits and the test request in it. */}
-            <CodeTab fn={fn} isShown={!Content} />
-            {Content && <Content fn={fn} />}
-          </>
-        )}
-      </Loaded>
-      {query.error && !fn && <a href="#/functions">{t("Back to the functions")}</a>}
-    </Page>
+    <FunctionStateContext value={state}>
+      {" "}
+      <Page
+        title={name}
+        badges={
+          fn &&
+          state && (
+            <>
+              <Status status={state.phase} />
+              <Traits fn={fn} />
+            </>
+          )
+        }
+        summary={fn && <Summary fn={fn} />}
+        actions={fn && <Actions fn={fn} />}
+      >
+        <Loaded query={query}>
+          {(fn) => (
+            <>
+              <Ownership fn={fn} />
+              <Progress fn={fn} />
+              <Warnings fn={fn} />
+              <Waiting fn={fn} />
+              <nav className="tabs" aria-label={t("Function")}>
+                {tabs.map(({ id, label }) => (
+                  <a
+                    key={id}
+                    ref={id === current ? reveal : undefined}
+                    href={`#/functions/${name}/${id}`}
+                    aria-current={id === current ? "page" : undefined}
+                  >
+                    {label}
+                  </a>
+                ))}
+              </nav>
+              {/* It stays while another tab is shown, and so do the edits and the test request in it. */}
+              <CodeTab fn={fn} isShown={!Content} />
+              {Content && <Content fn={fn} />}
+            </>
+          )}
+        </Loaded>
+        {query.error && !fn && <a href="#/functions">{t("Back to the functions")}</a>}
+      </Page>
+    </FunctionStateContext>
   );
 }
 

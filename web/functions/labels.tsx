@@ -3,17 +3,26 @@ import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import type { FunctionView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
-import { Badge } from "#web/ui/badge.tsx";
+import { Badge, type Tone } from "#web/ui/badge.tsx";
+import type { Phase } from "./state.ts";
 import { templateOf } from "./templates.ts";
 
-const statuses = {
+export const phases: Record<Phase, { tone: Tone; text: string }> = {
   ready: { tone: "good", text: t("Ready") },
   building: { tone: "warning", text: t("Building") },
+  rolling_out: { tone: "warning", text: t("Rolling out") },
+  deploy_failed: { tone: "danger", text: t("Deploy failed") },
   failed: { tone: "danger", text: t("Failed") },
-} as const;
+  off: { tone: "neutral", text: t("Switched off") },
+  job: { tone: "neutral", text: t("Job") },
+  gone: { tone: "danger", text: t("Deleted") },
+  expired: { tone: "danger", text: t("Expired") },
+  suspended: { tone: "danger", text: t("Suspended") },
+  unknown: { tone: "neutral", text: t("Unknown") },
+};
 
-export function Status({ status }: Pick<FunctionView, "status">): ReactNode {
-  const { tone, text } = statuses[status];
+export function Status({ status }: { status: Phase }): ReactNode {
+  const { tone, text } = phases[status];
   return (
     <Badge tone={tone}>
       <i className={`dot ${status}`} />

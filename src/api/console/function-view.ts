@@ -331,10 +331,21 @@ function routeViewOf(
 ): RouteView {
   const urlsAt = (path: string) => ({ url: urlOf(key.namespace, path), app_url: appUrlOf(key) });
   if (own?.route) {
-    const { route: { url, methods }, routeName = null, basePath = url } = own;
-    return { route: url, is_prefix: takesSubpaths(url), methods, httptrigger: routeName, ...urlsAt(basePath) };
+    const {
+      route: { url, methods },
+      routeName = null,
+      basePath = url,
+    } = own;
+    return {
+      route: url,
+      is_prefix: takesSubpaths(url),
+      methods,
+      httptrigger: routeName,
+      ...urlsAt(basePath),
+    };
   }
-  if (!declared) return { route: null, is_prefix: false, methods: [], httptrigger: null, url: null, app_url: null };
+  if (!declared)
+    return { route: null, is_prefix: false, methods: [], httptrigger: null, url: null, app_url: null };
   const { path, isPrefix, methods } = declared;
   return { route: path, is_prefix: isPrefix, methods, httptrigger: null, ...urlsAt(path) };
 }
