@@ -92,6 +92,7 @@ export const functionView = z.object({
   is_prefix: z
     .boolean()
     .describe("Whether it takes all paths below it, as a route that `/v1` gave it does without the `/*`."),
+  route_off: z.boolean().describe("True while the route is switched off."),
   methods: z.array(z.string()).describe('`["*"]` is every method.'),
   httptrigger: text,
   url: text,
@@ -299,27 +300,39 @@ function isSwitchedOff(fn: KnownFunction): boolean {
 function rollbackVersionOf(fn: KnownFunction, status: FunctionView["status"]): number | null {
   const { live, declared } = fn;
   if (!live || live.isPlain || declared?.isJob) return null;
-  const isOlderThanLive = Number(attemptOf(fn)?.acceptedAt) < Date.parse(live.version?.createdAt ?? "");
   // What failed never replaced the live version, so going back from there would skip it.
   const version =
-    status === "failed" && isLoadable(live) && !isOlderThanLive ? live.version : versionBefore(fn);
+    status === "failed" && isLoadable(live) && hasFailedSinceLive(fn) ? live.version : versionBefore(fn);
   return version ? numberOf(fn, version) : null;
+}
+
+/** Code that failed is kept while changes of settings make further versions. */
+function hasFailedSinceLive(fn: KnownFunction): boolean {
+  const { version, serving } = fn.live ?? {};
+  const failedAt = attemptOf(fn)?.acceptedAt;
+  return (
+    !failedAt || serving?.rollout?.state === "undone" || failedAt >= Date.parse(version?.createdAt ?? "1970")
+  );
 }
 
 function intendedTriggers(key: ObjectKey, { route, schedule }: StoredSpec): LiveFunction["triggers"] {
   return { route, schedule, routeName: routeKey(key).name, basePath: route && basePathOf(route.url) };
 }
 
-type RouteView = Pick<FunctionView, "route" | "is_prefix" | "methods" | "httptrigger" | "url" | "app_url">;
+type RouteView = Pick<
+  FunctionView,
+  "route" | "is_prefix" | "route_off" | "methods" | "httptrigger" | "url" | "app_url"
+>;
 
 function triggerViewOf(fn: KnownFunction, context: ViewContext): RouteView & Pick<FunctionView, "schedule"> {
   const { key, live } = fn;
   const own = live ? live.triggers : intendedTriggers(key, settingsOf(fn));
   const other = fn.declared?.isJob ? {} : context.declarations.triggersOf(key);
   const { schedule: cron, scheduleSince } = own?.schedule ? own : other;
+  const schedule = cron ? scheduleView(cron, scheduleSince) : null;
   return {
     ...routeViewOf(key, own, other.route, context),
-    schedule: cron ? scheduleView(cron, scheduleSince) : null,
+    schedule: schedule && own?.isScheduleOff ? { ...schedule, next_runs: [] } : schedule,
   };
 }
 
@@ -339,15 +352,24 @@ function routeViewOf(
     return {
       route: url,
       is_prefix: takesSubpaths(url),
+      route_off: own.isRouteOff ?? false,
       methods,
       httptrigger: routeName,
       ...urlsAt(basePath),
     };
   }
   if (!declared)
-    return { route: null, is_prefix: false, methods: [], httptrigger: null, url: null, app_url: null };
-  const { path, isPrefix, methods } = declared;
-  return { route: path, is_prefix: isPrefix, methods, httptrigger: null, ...urlsAt(path) };
+    return {
+      route: null,
+      is_prefix: false,
+      route_off: false,
+      methods: [],
+      httptrigger: null,
+      url: null,
+      app_url: null,
+    };
+  const { path, isPrefix, isOff = false, methods } = declared;
+  return { route: path, is_prefix: isPrefix, route_off: isOff, methods, httptrigger: null, ...urlsAt(path) };
 }
 
 export function scheduleView(cron: string, since: string | undefined): NonNullable<FunctionView["schedule"]> {

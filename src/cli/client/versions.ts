@@ -34,7 +34,8 @@ export async function traffic(name: string, given: string[], options: ClientOpti
   if (!fn) throw new Problem("not_found", `The function ${name} does not exist.`);
   const rows = Object.entries(fn.traffic ?? {}).map(([version, percent]) => [version, `${percent}%`]);
   const rollout = fn.rollout_status?.state === "running" ? `\n\n${fn.rollout_status.message}` : "";
-  print(options, fn, table(["VERSION", "CALLS"], rows) + rollout);
+  const failed = given.length > 0 && fn.status === "failed" ? `\n\n${failedCodeNote(name)}` : "";
+  print(options, fn, table(["VERSION", "CALLS"], rows) + rollout + failed);
 }
 
 function weightsIn(given: string[]): Record<string, number> {
@@ -65,9 +66,14 @@ export async function rollback(name: string, options: ClientOptions & { to?: num
     // The rollback is done, so a failure to describe it must not pass for its own.
     const diff = await client.diff(name, { from, to }).catch(() => undefined);
     lines.push(...(diff ? describeDiff(diff) : []));
-  } else if (options.to === undefined && before?.status === "failed" && wanted)
+  } else if (options.to === undefined && before?.status === "failed")
     lines.push("The deploy that failed never replaced it. To go further back, name a version with --to.");
+  if (fn.status === "failed") lines.push(failedCodeNote(name));
   print(options, fn, lines.join("\n"));
+}
+
+function failedCodeNote(name: string): string {
+  return `What failed to deploy is kept. Deploy it again, or run \`sless discard ${name}\`.`;
 }
 
 function describeDiff({ files, settings }: VersionDiff): string[] {
