@@ -2,8 +2,9 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { REQUEST_ID_HEADER } from "#invocation/runner.ts";
 import { holdsCredential } from "#support/credentials.ts";
 import type { Log } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
-import { problemResponse, toldProblem } from "#support/problem-response.ts";
+import { detailedResponse, toldProblem } from "#support/problem-response.ts";
 import { audited } from "./audit.ts";
 import { consolePages } from "./console/pages.ts";
 import { consoleRoutes } from "./console/routes.ts";
@@ -31,8 +32,8 @@ export function createApi(services: Services): Hono<ApiEnv> {
     .route("/", platformRoutes(services))
     .route("/v1", v1Routes(services))
     .route("/", kubernetesRoutes(services))
-    .notFound(() => problemResponse(new Problem("not_found", "The API has no such route.")))
-    .onError((error, c) => problemResponse(toldProblem(error, services.log, c.var.requestId)));
+    .notFound(() => detailedResponse(new Problem("not_found", coded("no_such_api_route"))))
+    .onError((error, c) => detailedResponse(toldProblem(error, services.log, c.var.requestId)));
 }
 
 /** Gives each request an id, and the log a line for it. Reads are many, so those need the debug level. */

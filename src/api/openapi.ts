@@ -12,8 +12,13 @@ import { allow, type Permission } from "./permissions.ts";
 import type { ApiEnv } from "./services.ts";
 
 const error = z.string().describe("What went wrong, and how to mend it.");
+const detail = z.object({
+  code: z.string().describe("Stable."),
+  params: z.record(z.string(), z.unknown()).describe("Each is text, or another detail."),
+});
+const details = z.array(detail).describe("The messages that `error` is made of.");
 const failure = json(
-  z.object({ error, code: z.string().describe("Stable.") }).meta({ id: "Error" }),
+  z.object({ error, code: z.string().describe("Stable."), details }).meta({ id: "Error" }),
   "Failure.",
 );
 

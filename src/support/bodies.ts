@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { coded, say } from "./messages/index.ts";
 import { isProblem, Problem } from "./problem.ts";
 
 export interface SizeLimit {
@@ -12,16 +13,19 @@ export interface SizeLimit {
 export const MB = 1024 * 1024;
 
 export function describeLimit({ bytes, setting }: SizeLimit): string {
-  const size = bytes < MB && bytes % 1024 === 0 ? `${bytes / 1024} KB` : `${bytes / MB} MB`;
-  return `the limit of ${size}${setting ? ` (${setting})` : ""}`;
+  const size =
+    bytes < MB && bytes % 1024 === 0
+      ? say("kilobytes", { size: bytes / 1024 })
+      : say("megabytes", { size: bytes / MB });
+  return setting ? say("limit_of_setting", { size, setting }) : say("limit_of", { size });
 }
 
 export function requestTooLarge(limit: SizeLimit): Problem {
-  return new Problem("too_large", `The request is past ${describeLimit(limit)}.`);
+  return new Problem("too_large", coded("request_too_large", { limit: describeLimit(limit) }));
 }
 
 export function responseTooLarge(limit: SizeLimit): Problem {
-  return new Problem("bad_gateway", `The function's response is past ${describeLimit(limit)}.`);
+  return new Problem("bad_gateway", coded("response_too_large", { limit: describeLimit(limit) }));
 }
 
 /** Reads a request's body, and fails as soon as it is known to exceed the limit. */
@@ -41,7 +45,7 @@ export async function readChunks(request: Request, limit: SizeLimit): Promise<Ui
 }
 
 export function callerLeft(): Problem {
-  return new Problem("bad_request", "The caller left before its body had arrived.");
+  return new Problem("bad_request", coded("caller_left_before_body"));
 }
 
 /** Only the caller's connection can make a read fail, so that is no error of the server's. */

@@ -1,3 +1,5 @@
+import { say } from "./messages/index.ts";
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Like `withDeadline`, but its clock can be stopped. */
@@ -22,7 +24,7 @@ export class Deadline {
 
   resume(): void {
     const expire = (): void =>
-      this.#expiry.abort(new DOMException("The operation timed out.", "TimeoutError"));
+      this.#expiry.abort(new DOMException(say("operation_timed_out"), "TimeoutError"));
     this.#running ??= {
       since: performance.now(),
       timer: setTimeout(expire, Math.min(Math.max(this.#leftMs, 0), LONGEST_TIMER_MS)).unref(),

@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import { domainToASCII } from "node:url";
+import { say } from "./messages/index.ts";
 import { isDnsSubdomain } from "./names.ts";
 
 /** The proof's own label must fit before it. */
@@ -13,10 +14,9 @@ export function canonicalHost(text: string): string {
 
 /** What is wrong with the text as a custom domain, if anything is. */
 export function validateHost(text: string): string | undefined {
-  if (text.includes("*")) return "cannot be a wildcard. Add each host by itself";
+  if (text.includes("*")) return say("host_is_wildcard");
   const host = canonicalHost(text);
-  if (isIP(host)) return "must be a name, and not an address";
-  if (!host.includes("."))
-    return "must be a host's full name, such as shop.example.com, with no scheme, port or path";
-  return host.length > LONGEST ? `must be at most ${LONGEST} characters` : undefined;
+  if (isIP(host)) return say("host_is_address");
+  if (!host.includes(".")) return say("host_not_full_name");
+  return host.length > LONGEST ? say("too_long", { limit: LONGEST }) : undefined;
 }

@@ -1,3 +1,5 @@
+import { coded, inEnglish, type Message } from "./messages/index.ts";
+
 const statusByCode = {
   bad_request: 400,
   unauthorized: 401,
@@ -36,13 +38,16 @@ export function isProblemCode(code: unknown): code is ProblemCode {
  */
 export class Problem extends Error {
   override readonly name = "Problem";
+  /** What it was made of. It is empty for a text that was stored, or that another process sent. */
+  readonly messages: Message[];
 
   constructor(
     readonly code: ProblemCode,
-    message: string,
+    message: Message | Message[] | string,
     options?: ErrorOptions,
   ) {
-    super(message, options);
+    super(inEnglish(message), options);
+    this.messages = typeof message === "string" ? [] : [message].flat();
   }
 
   get status(): number {
@@ -75,7 +80,7 @@ export function isDiskFull(error: unknown): boolean {
 }
 
 export function diskFull(cause: unknown): Problem {
-  return new Problem("unavailable", "The server's disk is full. Its administrator must make room.", {
+  return new Problem("unavailable", coded("disk_full"), {
     cause,
   });
 }
@@ -89,5 +94,5 @@ export function isTimeout(reason: unknown): boolean {
 export function problemInAnswer(status: number, { code, error }: { code?: unknown; error: string }): Problem {
   return isProblemCode(code)
     ? new Problem(code, error)
-    : new Problem("unavailable", `The server answered ${status}.`);
+    : new Problem("unavailable", coded("server_answered", { status }));
 }

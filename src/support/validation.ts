@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { aboutField, type Message, say } from "./messages/index.ts";
 import { Problem, type ProblemCode } from "./problem.ts";
 
 /** Turns a function that says what is wrong with a value into a zod refinement. */
@@ -11,23 +12,37 @@ export function unless<T>(
   };
 }
 
-/** The parsed value, or a Problem that names each field that is wrong. Values are never quoted. */
-export function validated<T>(schema: z.ZodType<T>, value: unknown, code: ProblemCode = "invalid"): T {
+/**
+ * The parsed value, or a Problem that names each field that is wrong. Values are never quoted. If the caller knows the
+ * fields by other names than the schema does, `names` has those.
+ */
+export function validated<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  code: ProblemCode = "invalid",
+  names: Record<string, string> = {},
+): T {
   const result = schema.safeParse(value, {
     error: ({ code, input }) =>
       (code === "invalid_type" || code === "invalid_union") && input === undefined
-        ? "is required"
+        ? say("required")
         : undefined,
   });
   if (result.success) return result.data;
-  throw new Problem(code, result.error.issues.slice(0, 10).flatMap(describeIssue).join("; "));
+  throw new Problem(
+    code,
+    result.error.issues.slice(0, 10).flatMap((issue) => describeIssue(issue, names)),
+  );
 }
 
-function describeIssue(issue: z.core.$ZodIssue): string[] {
-  const field = (...more: string[]): string => [...issue.path, ...more].join(".") || "the body";
+function describeIssue(issue: z.core.$ZodIssue, names: Record<string, string>): Message[] {
+  const path = issue.path
+    .map(String)
+    .map((key, depth) => (depth === 0 && Object.hasOwn(names, key) ? names[key] : key));
+  const field = (...more: string[]): string => [...path, ...more].join(".") || "the body";
   if (issue.code === "unrecognized_keys")
-    return issue.keys.map((key) => `${field(key)}: is not a known field`);
+    return issue.keys.map((key) => aboutField(field(key), say("unknown_field")));
   if (issue.code === "invalid_key")
-    return issue.issues.map(({ message }) => `${field()}: the name ${message}`);
-  return [`${field()}: ${issue.message}`];
+    return issue.issues.map(({ message }) => aboutField(field(), say("name_invalid", { reason: message })));
+  return [aboutField(field(), issue.message)];
 }

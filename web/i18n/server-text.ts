@@ -1,8 +1,25 @@
-/** A text of the server's, in the console's language. */
+import { english } from "#support/messages/catalogue.ts";
+import { inEnglish, type Message } from "#support/messages/index.ts";
+import { locale } from "./index.ts";
+import { translateMessage, translateText } from "./translate.ts";
+
+const language = locale === "ru" ? "ru" : "en";
+
+/** A text of the server's, in the console's language. A tool's output and a user's text stay as they came. */
 export function inLocale(text: string): string {
-  return text;
+  return translateText(text, language);
 }
 
-export function errorText(error: Error): string {
-  return inLocale(error.message);
+/** An answer of the API is translated by its codes, and any other error by its text. */
+export function errorText(error: Error & { body?: object }): string {
+  const { details }: { details?: Message[] } = error.body ?? {};
+  // A server of another release may have other messages than this page.
+  return Array.isArray(details) && details.every(isKnown) && inEnglish(details) === error.message
+    ? details.map((message) => translateMessage(message, language)).join("; ")
+    : inLocale(error.message);
+}
+
+function isKnown(message: Message | string): boolean {
+  if (typeof message === "string") return true;
+  return Object.hasOwn(english, message.code) && Object.values(message.params).every(isKnown);
 }

@@ -1,0 +1,81 @@
+// Tokens, keys, scopes and the tenant's account.
+
+export const sentences = {
+  token_needed: "A token is needed. Send it as `Authorization: Bearer <token>`.",
+  token_refused: "The token {flaw:phrase}.",
+  local_token_refused: "The token {flaw:phrase}. Source its env file again, or run `sless token`.",
+  identity_api_unavailable:
+    "The token cannot be checked, because the identity API {cause:phrase}. Try again shortly.",
+  signing_keys_unavailable:
+    "The token cannot be checked, because the identity provider's keys cannot be fetched. Try again shortly.",
+  issuer_mismatch: 'SLESS_TOKEN_ISSUER is "{issuer}", but the provider\'s name is "{actual}".',
+  provider_has_no_keys: "The identity provider {issuer:word} publishes no keys.",
+  provider_keys_not_https: "The identity provider's keys are at {url:word}, which is not HTTPS.",
+  provider_unusable: "Cannot use the identity provider {issuer:word}: {cause:term}",
+  not_a_function_token: "The token is not that of a deployed function that has can_invoke.",
+  test_subject_needed: "This server checks no tokens. Send X-Test-Sub.",
+  key_cannot_make_stronger: "A key cannot make a stronger one, and {actor:term} {rights:phrase}.",
+  access_to_nothing: "Access for {actor:term} is limited to no functions, {reason:phrase}.{hint:term}",
+  key_cannot_revoke_stronger: "A key cannot revoke a stronger one, and {actor:term} {rights:phrase}.",
+  key_revoked: "The key has been revoked.",
+  key_limit_reached: "The limit of {limit:number} keys is reached (SLESS_MAX_KEYS). Revoke one.",
+  no_such_key: "There is no key with this id. It may have been revoked.",
+  key_unknown: "The key is not known here. It may have been revoked.",
+  key_expired: "The key {name} has expired.",
+  scope_needed: "This needs the scope {scope:word}, and {actor:term} has only {scopes}.",
+  access_limited: "Access for {actor:term} is limited to {functions}, {reason:phrase}.{hint:term}",
+  other_namespace: "This token is for the namespace {namespace:word} only.",
+  namespace_not_made:
+    "The namespace {namespace:word} does not exist yet. POST to /v1/namespaces/{namespace:word}/ensure first.",
+  namespace_being_deleted: "The namespace {namespace:word} is being deleted.",
+  tenant_being_deleted:
+    "The namespace {namespace:word} is being deleted. Try again in a minute, to start afresh.",
+  account_suspended: "This account is suspended. Ask the service's administrator to resume it.",
+  tenant_suspended: "This tenant is suspended.",
+  no_such_tenant: "There is no tenant with the namespace {namespace:word}.",
+  quota_reached:
+    "The limit of {limit:number} {objects:term} is reached. Delete one, or ask for a larger quota.",
+  quota_not_counted: "Kubernetes has not counted the quota of {namespace:word} yet. Try again shortly.",
+  server_has_no_rights:
+    "The server has no rights in {namespace:word}. SLESS_NAMESPACE and SLESS_SERVICE_ACCOUNT must name its own account.",
+  namespace_not_registered:
+    "Fission has not taken on the namespace {namespace:word} yet: {cause:term}. Try again shortly.",
+  kind_not_writable: "Tenants cannot write {kinds:word}.",
+  part_of_declared_function:
+    "This is part of {name:word}, which the sless API declares. Change that function instead.",
+  no_such_archive: "This tenant has no such archive.",
+} as const;
+
+export const phrases = {
+  token_not_jwt: "is not a signed JWT",
+  token_of_other_provider: "was not issued by this platform's identity provider",
+  token_wrong_audience_claim: "has a wrong `aud` claim",
+  token_wrong_expiry_claim: "has a wrong `exp` claim",
+  token_expired: "has expired",
+  token_without_subject: "names no subject",
+  token_refused_by_api: "was refused by the identity API",
+  token_wrong_claim: "has a missing or wrong `{claim:word}` claim",
+  token_wrong_signature: "is not signed with a key of this platform's identity provider",
+  token_of_other_audience: "is meant for another audience",
+  token_of_other_installation: "was not issued by this installation",
+  did_not_answer: "did not answer",
+  answered_status: "answered {status:number}",
+  it_answered: "it answered {status:number}",
+  has_only: "has only {scopes}",
+  has_only_for: "has only {scopes} for {functions}",
+  rights_until: "{rights:phrase}, until {time:time}",
+  actor_key: "key {name} ({id:word})",
+  actor_function: "function {name:word}",
+  not_to_function: "not to {name}",
+  concerns_whole_tenant: "and this concerns the whole tenant",
+  can_invoke_says_which: " Its can_invoke says which.",
+  quota_functions: "functions",
+  quota_environments: "environments",
+  quota_packages: "packages",
+  quota_routes: "httptriggers",
+  quota_schedules: "timetriggers",
+  quota_triggers: "triggers",
+  quota_jobs: "functionjobs",
+  quota_secrets: "secrets",
+  tenant_controller_silent: "its tenant controller does not answer",
+} as const;
