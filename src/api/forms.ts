@@ -1,6 +1,8 @@
 // Uploads, which are read and parsed without stalling the thread that serves calls.
+
 import { joined, task } from "#bundle/index.ts";
 import { readChunks, type SizeLimit } from "#support/bodies.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** A field's text, or a file's bytes. */
@@ -36,12 +38,12 @@ const parseForm = task("parseForm", async (body: Uint8Array, type: string): Prom
   const form = await new Response(body as Uint8Array<ArrayBuffer>, { headers: { "content-type": type } })
     .formData()
     .catch(() => {
-      throw new Problem("bad_request", "The body is not valid multipart/form-data.");
+      throw new Problem("bad_request", coded("bad_form"));
     });
   const fields: [string, string | Blob][] = [];
   form.forEach((value, name) => void fields.push([name, value]));
   if (fields.length > MOST_FIELDS)
-    throw new Problem("bad_request", `The form has more than ${MOST_FIELDS} fields.`);
+    throw new Problem("bad_request", coded("too_many_form_fields", { limit: MOST_FIELDS }));
   return Array.fromAsync(
     fields,
     async ([name, value]): Promise<Form[number]> => [

@@ -46,7 +46,13 @@ test.each(doors)(
     const url = base + path.replace("{namespace}", "n");
     const refusal = async (url, init) => (await app.request(url, init)).json();
     const post = (body) => refusal(url, { method: "POST", body, headers: { "content-type": "text/plain" } });
-    const naming = (field) => ({ code: "bad_request", error: expect.stringContaining(`${field}: `) });
+    const naming = (field) => ({
+      code: "bad_request",
+      error: expect.stringContaining(`${field}: `),
+      details: expect.arrayContaining([
+        { code: "field_invalid", params: { field, reason: expect.anything() } },
+      ]),
+    });
     expect(await post('{"name":"f","memory_mb":1}')).toEqual(naming("memory_mb"));
     expect(await post('{"name":"f","colour":1}')).toEqual(naming("colour"));
     expect(await refusal(`${url}/f?wait=x&code=x`)).toEqual(naming(base === "/v1" ? "wait" : "code"));

@@ -10,6 +10,7 @@ import {
   type Scope,
 } from "#auth/principal.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { ApiEnv, Services } from "./services.ts";
 
@@ -62,7 +63,8 @@ export async function checkCallees(
 ): Promise<void> {
   const { principal } = c.var;
   const { can_invoke: callees, on_failure: handler } = wanted;
-  if (handler === key.name) throw new Problem("invalid", "on_failure: must be another function");
+  if (handler === key.name)
+    throw new Problem("invalid", aboutField("on_failure", say("on_failure_is_itself")));
   if (!principal.functions || !(callees || handler)) return;
   const present = (await functions.read(key)).live?.settings;
   // Any other type is refused by the request's own validation.

@@ -1,6 +1,7 @@
 import type { Context, MiddlewareHandler } from "hono";
 import type { ObjectKey } from "#store/store.ts";
 import { readBody, type SizeLimit } from "#support/bodies.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { letCallsPass } from "#support/time-slices.ts";
 import type { ApiEnv, Services } from "./services.ts";
@@ -16,15 +17,12 @@ export function authenticated(
     const { tenant } = principal;
     const asked = c.req.param("namespace");
     if (asked !== undefined && names.namespaceMeantBy(asked) !== tenant.namespace) {
-      throw new Problem("forbidden", `This token is for the namespace ${tenant.namespace} only.`);
+      throw new Problem("forbidden", coded("other_namespace", { namespace: tenant.namespace }));
     }
     c.set("principal", principal);
     c.set("tenant", tenant);
     if (!provisions && !(await tenants.exists(tenant.namespace)))
-      throw new Problem(
-        "not_found",
-        `The namespace ${tenant.namespace} does not exist yet. POST to /v1/namespaces/${tenant.namespace}/ensure first.`,
-      );
+      throw new Problem("not_found", coded("namespace_not_made", { namespace: tenant.namespace }));
     await tenants.ensure(tenant);
     await next();
   };
@@ -38,12 +36,12 @@ export function keyOf(c: Context<ApiEnv>): ObjectKey {
 export async function readJson(request: Request, limit: SizeLimit): Promise<unknown> {
   const body = await readBody(request, limit);
   await letCallsPass();
-  return parseBody(new TextDecoder().decode(body), "The body");
+  return parseBody(new TextDecoder().decode(body), say("subject_body"));
 }
 
 /** An empty body reads as `{}`. */
 export async function readOptionalJson(request: Request, limit: SizeLimit): Promise<unknown> {
-  return parseBody(new TextDecoder().decode(await readBody(request, limit)) || "{}", "The body");
+  return parseBody(new TextDecoder().decode(await readBody(request, limit)) || "{}", say("subject_body"));
 }
 
 export function zipLimit({ archiveLimits }: Services["policy"]): SizeLimit {
@@ -55,6 +53,6 @@ export function parseBody(text: string, subject: string): unknown {
     return JSON.parse(text);
   } catch {
     // The parser's own message would quote the text, which may be a secret.
-    throw new Problem("bad_request", `${subject} is not valid JSON.`);
+    throw new Problem("bad_request", coded("not_json", { subject }));
   }
 }

@@ -1,5 +1,6 @@
 import type { Invoker } from "#invocation/invoker.ts";
 import { waitUntil } from "#support/async.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Listener } from "./listener.ts";
 
@@ -17,7 +18,7 @@ export async function drain(
   listeners: Listener[],
   { delayMs, timeoutMs }: { delayMs: number; timeoutMs: number },
 ): Promise<void> {
-  const cause = `The platform stopped, and the call did not end within ${timeoutMs / 1000} s (SLESS_DRAIN_TIMEOUT).`;
+  const cause = say("call_cut_by_shutdown", { seconds: timeoutMs / 1000 });
   const deadline = performance.now() + delayMs + timeoutMs;
   invoker.shutdown = { deadline, cause: new Problem("unavailable", cause) };
   const asyncCalls = drainAsyncCalls(delayMs + timeoutMs);

@@ -6,6 +6,7 @@ import { AcmeCertificates } from "#gateway/domains/acme.ts";
 import { Dns } from "#gateway/domains/dns.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { problemResponse } from "#support/problem-response.ts";
 import type { Server } from "./create-server.ts";
@@ -51,7 +52,7 @@ export class Https {
     listener.serve((request, url, peer) =>
       url.protocol === "https:" && isServed(url)
         ? handle(request, url, peer)
-        : problemResponse(new Problem("not_found", "Nothing answers at this host by HTTPS.")),
+        : problemResponse(new Problem("not_found", coded("no_https_here"))),
     );
     if (hosts.isHttps(hosts.publicHostname)) this.#certifyPlatformHosts(server);
 

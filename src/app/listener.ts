@@ -4,6 +4,7 @@ import type { Answer } from "#gateway/gateway.ts";
 import { bridge, Upgrade } from "#gateway/websockets/bridge.ts";
 import { ABNORMAL_CLOSURE, type FunctionSocket } from "#invocation/function-socket.ts";
 import type { Peer } from "#invocation/runner.ts";
+import { coded } from "#support/messages/index.ts";
 import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 import { problemResponse } from "#support/problem-response.ts";
 
@@ -107,8 +108,7 @@ export class Listener {
 
   async #answer(request: Request, server: BunServer): Promise<Response | undefined> {
     const url = URL.parse(request.url);
-    if (!url)
-      return problemResponse(new Problem("bad_request", "The request's URL or Host header is not valid."));
+    if (!url) return problemResponse(new Problem("bad_request", coded("bad_request_url")));
     const peer = server.requestIP(request) ?? undefined;
     // A function's own timeout bounds the wait for it, and may be longer than a connection may idle.
     server.timeout(request, 0);
@@ -133,5 +133,5 @@ function keepOpen(request: Request, server: BunServer, { isWaiting, ended }: Str
 function upgrade(request: Request, server: BunServer, { headers, socket }: Upgrade): Response | undefined {
   if (server.upgrade(request, { headers, data: socket })) return undefined;
   socket.close({ code: ABNORMAL_CLOSURE, reason: "" });
-  return problemResponse(new Problem("bad_request", "This connection cannot become a WebSocket."));
+  return problemResponse(new Problem("bad_request", coded("not_upgradable")));
 }

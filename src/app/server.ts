@@ -1,6 +1,7 @@
 import type { TokenVerifier } from "#auth/authenticator.ts";
 import { IngressCertificates } from "#gateway/domains/cert-manager.ts";
 import { untilAborted } from "#support/async.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { problemResponse } from "#support/problem-response.ts";
 import { stopSignal } from "#support/signals.ts";
@@ -93,7 +94,6 @@ function verifierOf(self: Process): TokenVerifier {
     );
   return {
     recognises: () => false,
-    verify: () =>
-      Promise.reject(new Problem("unauthorized", "This server checks no tokens. Send X-Test-Sub.")),
+    verify: () => Promise.reject(new Problem("unauthorized", coded("test_subject_needed"))),
   };
 }

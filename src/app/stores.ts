@@ -30,6 +30,7 @@ import type { ObjectStore } from "#store/store.ts";
 import { KeyedLock, type Lock } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
 import type { Background } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import { adoptedStore } from "#tenants/adoption/adopted-store.ts";
 import type { FunctionNames } from "#tenants/count-limits.ts";
 import { ClusterProvisioner } from "#tenants/provisioning/cluster-provisioner.ts";
@@ -42,13 +43,11 @@ import type { Settings } from "./settings.ts";
 const OPTIONAL_GROUP: Record<Settings["SLESS_DRIVER"], OptionalGroup> = {
   fission: {
     kind: SlessFunctions,
-    advice:
-      "This cluster lacks the CRDs of sless.io. Its administrator must install them, and restart sless.",
+    advice: say("crds_missing"),
   },
   pods: {
     kind: Functions,
-    advice:
-      "This installation has no Fission, so it stores none of Fission's objects. Deploy a function instead.",
+    advice: say("no_fission"),
   },
 };
 

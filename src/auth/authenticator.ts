@@ -1,4 +1,5 @@
 import { FUNCTION_TOKEN_PREFIX, holdsCredential, KEY_PREFIX } from "#support/credentials.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { ownerOf, type Principal } from "./principal.ts";
 import type { TenantNames } from "./tenant.ts";
@@ -30,8 +31,7 @@ export class Authenticator {
     const claimed = this.#testSubject(headers);
     if (claimed) return ownerOf(this.names.tenantOf(claimed));
     const token = bearerToken(headers);
-    if (!token)
-      throw new Problem("unauthorized", "A token is needed. Send it as `Authorization: Bearer <token>`.");
+    if (!token) throw new Problem("unauthorized", coded("token_needed"));
     if (token.startsWith(KEY_PREFIX)) return this.options.verifyKey(token);
     if (token.startsWith(FUNCTION_TOKEN_PREFIX)) return this.options.verifyFunctionToken(token);
     return ownerOf(this.names.tenantOf(await this.verifier.verify(token)));
@@ -53,7 +53,7 @@ export class Authenticator {
 }
 
 export function refused(flaw: string): Problem {
-  return new Problem("unauthorized", `The token ${flaw}.`);
+  return new Problem("unauthorized", coded("token_refused", { flaw }));
 }
 
 function bearerToken(headers: Headers): string | undefined {

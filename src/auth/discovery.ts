@@ -1,4 +1,5 @@
 import * as openid from "openid-client";
+import { coded, say } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import type { SignInOffer } from "./sign-in.ts";
 
@@ -20,19 +21,15 @@ export async function discover({ issuer, clientId }: Client): Promise<openid.Con
     });
   // The library overlooks a trailing slash here, but a token's `iss` is compared exactly.
   const { issuer: actual } = provider.serverMetadata();
-  if (actual !== issuer)
-    throw new Problem(
-      "invalid",
-      `SLESS_TOKEN_ISSUER is "${issuer}", but the provider's name is "${actual}".`,
-    );
+  if (actual !== issuer) throw new Problem("invalid", coded("issuer_mismatch", { issuer, actual }));
   return provider;
 }
 
 export async function discoverKeys(client: Client): Promise<string> {
   const { jwks_uri: url } = (await discover(client)).serverMetadata();
-  if (!url) throw new Problem("invalid", `The identity provider ${client.issuer} publishes no keys.`);
+  if (!url) throw new Problem("invalid", coded("provider_has_no_keys", { issuer: client.issuer }));
   if (new URL(url).protocol !== "https:" && client.issuer.startsWith("https:"))
-    throw new Problem("invalid", `The identity provider's keys are at ${url}, which is not HTTPS.`);
+    throw new Problem("invalid", coded("provider_keys_not_https", { url }));
   return url;
 }
 
@@ -41,9 +38,9 @@ export function providerUnavailable(issuer: string, error: unknown): Problem {
   const { cause } = Object(error);
   const reason =
     cause instanceof Response
-      ? `it answered ${cause.status}`
+      ? say("it_answered", { status: cause.status })
       : messageOf(cause instanceof Error ? cause : error);
-  return new Problem("unavailable", `Cannot use the identity provider ${issuer}: ${reason}`, {
+  return new Problem("unavailable", coded("provider_unusable", { issuer, cause: reason }), {
     cause: error,
   });
 }

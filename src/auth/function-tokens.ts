@@ -1,5 +1,6 @@
 import type { ObjectKey } from "#store/store.ts";
 import { FUNCTION_TOKEN_PREFIX, partsOf } from "#support/credentials.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { Principal } from "./principal.ts";
@@ -12,7 +13,7 @@ export interface FunctionTokenOptions {
 }
 
 export function functionActor(name: string): string {
-  return `function ${name}`;
+  return say("actor_function", { name });
 }
 
 /** Checks the token of a function that has `can_invoke`. It allows what that setting says at the time of the call. */
@@ -33,5 +34,5 @@ export function verifyFunctionToken(options: FunctionTokenOptions, token: string
   }
   const principal = current();
   if (principal) return principal;
-  throw new Problem("unauthorized", "The token is not that of a deployed function that has can_invoke.");
+  throw new Problem("unauthorized", coded("not_a_function_token"));
 }

@@ -1,6 +1,7 @@
 import { isForAudience, LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
 import { parseJson } from "#support/json.ts";
 import type { Log } from "#support/log.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { refused, type TokenVerifier } from "./authenticator.ts";
@@ -59,14 +60,14 @@ export class IdentityApiVerifier implements TokenVerifier {
 
   /** This runs before the cache is read, so an expired token is refused even if it is cached. */
   #subjectIfPlausible(token: string): string {
-    if (!isSignedJwt(token)) throw refused("is not a signed JWT");
+    if (!isSignedJwt(token)) throw refused(say("token_not_jwt"));
     const { sub, iss, exp = Infinity } = unverifiedClaims(token);
     if (iss === LOCAL_ISSUER || (this.options.issuer && iss !== this.options.issuer))
-      throw refused("was not issued by this platform's identity provider");
-    if (this.#isForOthers(token)) throw refused("has a wrong `aud` claim");
-    if (typeof exp !== "number") throw refused("has a wrong `exp` claim");
-    if (exp * 1000 <= Date.now()) throw refused("has expired");
-    if (typeof sub !== "string" || sub === "") throw refused("names no subject");
+      throw refused(say("token_of_other_provider"));
+    if (this.#isForOthers(token)) throw refused(say("token_wrong_audience_claim"));
+    if (typeof exp !== "number") throw refused(say("token_wrong_expiry_claim"));
+    if (exp * 1000 <= Date.now()) throw refused(say("token_expired"));
+    if (typeof sub !== "string" || sub === "") throw refused(say("token_without_subject"));
     return sub;
   }
 
@@ -77,12 +78,12 @@ export class IdentityApiVerifier implements TokenVerifier {
       redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch((error) => {
-      throw this.#unavailable("did not answer", error);
+      throw this.#unavailable(say("did_not_answer"), error);
     });
     // Reading to the end lets the connection be used again.
     response.arrayBuffer().catch(() => {});
-    if (response.status === 401 || response.status === 403) throw refused("was refused by the identity API");
-    if (!response.ok) throw this.#unavailable(`answered ${response.status}`);
+    if (response.status === 401 || response.status === 403) throw refused(say("token_refused_by_api"));
+    if (!response.ok) throw this.#unavailable(say("answered_status", { status: response.status }));
   }
 
   #cache(hash: string, token: string): void {
@@ -95,10 +96,7 @@ export class IdentityApiVerifier implements TokenVerifier {
 
   #unavailable(what: string, cause?: unknown): Problem {
     this.options.log?.warn({ reason: cause && messageOf(cause) }, `The identity API ${what}`);
-    return new Problem(
-      "unavailable",
-      `The token cannot be checked, because the identity API ${what}. Try again shortly.`,
-    );
+    return new Problem("unavailable", coded("identity_api_unavailable", { cause: what }));
   }
 }
 

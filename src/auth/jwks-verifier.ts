@@ -1,6 +1,7 @@
 import { errors, type JWTPayload, type JWTVerifyOptions, jwtVerify } from "jose";
 import { isForAudience, unverifiedClaims } from "#support/issuer.ts";
 import type { Log } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { refused, type TokenVerifier } from "./authenticator.ts";
 import { SigningKeys } from "./signing-keys.ts";
@@ -35,12 +36,11 @@ export class JwksVerifier implements TokenVerifier {
   }
 
   async verify(token: string): Promise<string> {
-    if (unverifiedClaims(token).iss !== this.#rules.issuer)
-      throw refused("was not issued by this platform's identity provider");
+    if (unverifiedClaims(token).iss !== this.#rules.issuer) throw refused(say("token_of_other_provider"));
     const { sub } = await this.#claims(token).catch((error) => {
       throw isProblem(error) ? error : refused(flawOf(error));
     });
-    if (typeof sub !== "string" || sub === "") throw refused("names no subject");
+    if (typeof sub !== "string" || sub === "") throw refused(say("token_without_subject"));
     return sub;
   }
 
@@ -72,8 +72,8 @@ export class JwksVerifier implements TokenVerifier {
 }
 
 function flawOf(error: unknown): string {
-  if (error instanceof errors.JWTExpired) return "has expired";
+  if (error instanceof errors.JWTExpired) return say("token_expired");
   if (error instanceof errors.JWTClaimValidationFailed)
-    return `has a missing or wrong \`${error.claim}\` claim`;
-  return "is not signed with a key of this platform's identity provider";
+    return say("token_wrong_claim", { claim: error.claim });
+  return say("token_wrong_signature");
 }

@@ -3,6 +3,7 @@ import { ConfigMaps } from "#store/core-kinds.ts";
 import type { ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
 import { KEY_PREFIX, newCredential } from "#support/credentials.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { dataOf, type KeyRecord, keyIn, keyLabelsOf, objectKeyOf } from "./key-record.ts";
@@ -28,7 +29,7 @@ export class KeyService {
     if (!covers(maker, rights))
       throw new Problem(
         "forbidden",
-        `A key cannot make a stronger one, and ${maker.actor} has only ${describe(maker)}.`,
+        coded("key_cannot_make_stronger", { actor: maker.actor, rights: describe(maker) }),
       );
     const id = randomBytes(8).toString("hex");
     const key = newCredential(KEY_PREFIX, id);
@@ -42,12 +43,9 @@ export class KeyService {
     await lock.run(namespace, async () => {
       const present = await this.#recordsOf(namespace);
       if (maker.keyId && !present.some(({ id }) => id === maker.keyId))
-        throw new Problem("unauthorized", "The key has been revoked.");
+        throw new Problem("unauthorized", coded("key_revoked"));
       if (present.length >= mostPerTenant)
-        throw new Problem(
-          "limit_reached",
-          `The limit of ${mostPerTenant} keys is reached (SLESS_MAX_KEYS). Revoke one.`,
-        );
+        throw new Problem("limit_reached", coded("key_limit_reached", { limit: mostPerTenant }));
       const metadata = { ...objectKeyOf(home, id), labels: keyLabelsOf(namespace) };
       await store.create(ConfigMaps, { metadata, data: dataOf(record) });
     });
@@ -72,7 +70,7 @@ export class KeyService {
       if (!covers(caller, revoked[0]))
         throw new Problem(
           "forbidden",
-          `A key cannot revoke a stronger one, and ${caller.actor} has only ${describe(caller)}.`,
+          coded("key_cannot_revoke_stronger", { actor: caller.actor, rights: describe(caller) }),
         );
       for (const { id } of revoked) revoked.push(...records.filter(({ parentId }) => parentId === id));
       // The key itself goes last, so that a request that was cut off can be repeated.
@@ -100,10 +98,12 @@ export class KeyService {
 
 /** The id is not quoted, since someone may give the key itself for it. */
 function noSuchKey(): Problem {
-  return new Problem("not_found", "There is no key with this id. It may have been revoked.");
+  return new Problem("not_found", coded("no_such_key"));
 }
 
 function describe({ scopes, functions, expiresAt }: Rights): string {
-  const reach = functions ? ` for ${functions.join(", ")}` : "";
-  return `${scopes.join(", ")}${reach}${expiresAt ? `, until ${new Date(expiresAt).toISOString()}` : ""}`;
+  const rights = functions
+    ? say("has_only_for", { scopes: scopes.join(", "), functions: functions.join(", ") })
+    : say("has_only", { scopes: scopes.join(", ") });
+  return expiresAt ? say("rights_until", { rights, time: new Date(expiresAt).toISOString() }) : rights;
 }

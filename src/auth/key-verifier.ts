@@ -5,6 +5,7 @@ import { modify } from "#store/writes.ts";
 import { KEY_PREFIX, partsOf } from "#support/credentials.ts";
 import type { Background } from "#support/log.ts";
 import { memoize } from "#support/memoize.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { ignoring, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { dataOf, isKeyId, KEY_LABELS, type KeyRecord, keyIn, objectKeyOf } from "./key-record.ts";
@@ -52,9 +53,9 @@ export class KeyVerifier {
     const known = this.#find(id) ?? (await this.#lookUp(id));
     // Hashes are compared, so the time that this takes tells nothing of the key.
     if (known?.record.hash !== sha256Hex(key) || !(await this.options.hasTenant(known.record.namespace)))
-      throw new Problem("unauthorized", "The key is not known here. It may have been revoked.");
+      throw new Problem("unauthorized", coded("key_unknown"));
     if (hasExpired(known.record))
-      throw new Problem("unauthorized", `The key ${known.record.name} has expired.`);
+      throw new Problem("unauthorized", coded("key_expired", { name: known.record.name }));
     if (Date.now() - known.notedAt >= NOTE_USE_EVERY_MS) void this.#noteUse(known);
     return known.principal;
   }
@@ -80,7 +81,7 @@ export class KeyVerifier {
     const principal: Principal = {
       ...{ scopes, functions, expiresAt },
       tenant: tenantIn(namespace, sub),
-      actor: `key ${name} (${id})`,
+      actor: say("actor_key", { name, id }),
       keyId: id,
       current: () => (hasExpired(record) ? undefined : this.#find(id)?.principal),
     };

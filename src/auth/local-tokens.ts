@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { errors, jwtVerify, SignJWT } from "jose";
 import { LOCAL_ISSUER, unverifiedClaims } from "#support/issuer.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { refused, type TokenVerifier } from "./authenticator.ts";
 
@@ -24,16 +25,14 @@ export class LocalTokens implements TokenVerifier {
   }
 
   async verify(token: string): Promise<string> {
-    if (unverifiedClaims(token).aud !== undefined) throw refused("is meant for another audience");
+    if (unverifiedClaims(token).aud !== undefined) throw refused(say("token_of_other_audience"));
     const options = { algorithms: [ALGORITHM], issuer: LOCAL_ISSUER, requiredClaims: ["sub", "exp"] };
     try {
       return String((await jwtVerify(token, this.key, options)).payload.sub);
     } catch (error) {
-      const flaw = error instanceof errors.JWTExpired ? "has expired" : "was not issued by this installation";
-      throw new Problem(
-        "unauthorized",
-        `The token ${flaw}. Source its env file again, or run \`sless token\`.`,
-      );
+      const flaw =
+        error instanceof errors.JWTExpired ? say("token_expired") : say("token_of_other_installation");
+      throw new Problem("unauthorized", coded("local_token_refused", { flaw }));
     }
   }
 

@@ -1,3 +1,4 @@
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Tenant } from "./tenant.ts";
 
@@ -54,23 +55,25 @@ export function requireScope(principal: Principal, scope: Scope): void {
   if (hasScope(principal, scope)) return;
   throw new Problem(
     "forbidden",
-    `This needs the scope ${scope}, and ${principal.actor} has only ${principal.scopes.join(", ")}.`,
+    coded("scope_needed", { scope, actor: principal.actor, scopes: principal.scopes.join(", ") }),
   );
 }
 
 export function requireFunction(principal: Principal, name: string): void {
-  if (!reaches(principal, name)) throw limited(principal, `not to ${name}`);
+  if (!reaches(principal, name)) throw limited(principal, say("not_to_function", { name }));
 }
 
 export function requireWholeTenant(principal: Principal): void {
-  if (principal.functions) throw limited(principal, "and this concerns the whole tenant");
+  if (principal.functions) throw limited(principal, say("concerns_whole_tenant"));
 }
 
-function limited({ actor, functions = [], keyId }: Principal, what: string): Problem {
-  const hint = keyId ? "" : " Its can_invoke says which.";
+function limited({ actor, functions = [], keyId }: Principal, reason: string): Problem {
+  const hint = keyId ? "" : say("can_invoke_says_which");
   return new Problem(
     "forbidden",
-    `Access for ${actor} is limited to ${functions.join(", ") || "no functions"}, ${what}.${hint}`,
+    functions.length > 0
+      ? coded("access_limited", { actor, functions: functions.join(", "), reason, hint })
+      : coded("access_to_nothing", { actor, reason, hint }),
   );
 }
 

@@ -6,6 +6,7 @@ import {
   type JWSHeaderParameters,
 } from "jose";
 import type { Log } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 
 /** How long keys are used before they are fetched again, and so how long a removed one works. */
@@ -76,8 +77,5 @@ export class SigningKeys {
 }
 
 function unavailable(): Problem {
-  return new Problem(
-    "unavailable",
-    "The token cannot be checked, because the identity provider's keys cannot be fetched. Try again shortly.",
-  );
+  return new Problem("unavailable", coded("signing_keys_unavailable"));
 }

@@ -1,6 +1,7 @@
 import { constants, type Stats } from "node:fs";
 import { lstat, open, readdir, realpath } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem, systemCodeOf } from "#support/problem.ts";
 import { isExecutable } from "./bundle.ts";
 import { quoted } from "./paths.ts";
@@ -40,7 +41,7 @@ export class DiskTree {
       if (stats.isSymbolicLink()) return await this.follow(path);
       if (stats.isDirectory()) return this.folder(path);
       if (stats.isFile()) return this.file(path, stats);
-      return unusable("is a pipe, socket or device, not a file");
+      return unusable(say("special_file"));
     } catch (error) {
       return unusable(unreadable(error));
     }
@@ -50,12 +51,10 @@ export class DiskTree {
     const target = await realpath(link).catch((error: unknown) => ({ failure: systemCodeOf(error) }));
     if (this.reach === "inside" && !(typeof target === "string" && this.holds(target))) {
       // Every cause gets the same message, so that a build cannot probe which files exist on the server.
-      return unusable("is a symbolic link that does not lead to anything inside it");
+      return unusable(say("link_leads_outside"));
     }
     if (typeof target === "string") return this.nodeAt(target);
-    return unusable(
-      target.failure === "ELOOP" ? "leads round a loop of symbolic links" : "is a broken symbolic link",
-    );
+    return unusable(target.failure === "ELOOP" ? say("link_loop") : say("link_broken"));
   }
 
   private holds(path: string): boolean {
@@ -63,8 +62,10 @@ export class DiskTree {
   }
 
   private failToRead(path: string, error: unknown): never {
-    const name = quoted(relative(this.root, path) || ".");
-    throw new Problem("invalid", `${name} ${unreadable(error)}.`, { cause: error });
+    const name = quoted(relative(this.root, path) || ".").slice(1, -1);
+    throw new Problem("invalid", coded("path_unreadable", { path: name, flaw: unreadable(error) }), {
+      cause: error,
+    });
   }
 }
 
@@ -91,7 +92,7 @@ async function readUnchanged(path: string, measured: Stats): Promise<Uint8Array>
 }
 
 export function unreadable(error: unknown): string {
-  if (error instanceof FileChanged) return "changed while it was being read; try again";
+  if (error instanceof FileChanged) return say("file_changed");
   const code = systemCodeOf(error);
-  return `cannot be read (${code === "EACCES" ? "permission denied" : code})`;
+  return say("file_unreadable", { cause: code === "EACCES" ? say("permission_denied") : code });
 }

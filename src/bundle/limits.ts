@@ -1,4 +1,5 @@
 import { MB } from "#support/bodies.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Bundle } from "./bundle.ts";
 import { quoted } from "./paths.ts";
@@ -32,7 +33,7 @@ export function checkZippedSize(bytes: number, limits: ArchiveLimits = defaultAr
   if (bytes <= limits.zippedBytes) return;
   throw new Problem(
     "too_large",
-    `The zip is ${sizeText(bytes)}, past the limit of ${sizeText(limits.zippedBytes)} zipped. Leave out what the function does not need.`,
+    coded("zip_too_large", { size: sizeText(bytes), limit: sizeText(limits.zippedBytes) }),
   );
 }
 
@@ -54,28 +55,28 @@ export class SizeCounter {
     const { files, unpackedBytes } = this.limits;
     this.files += 1;
     this.bytes += size;
-    if (this.files > files) throw pastLimit(`${countText(files)} files`, path);
-    if (this.bytes > unpackedBytes) throw pastLimit(`${sizeText(unpackedBytes)} unpacked`, path);
+    if (this.files > files) throw pastLimit(say("limit_files", { count: countText(files) }), path);
+    if (this.bytes > unpackedBytes)
+      throw pastLimit(say("limit_unpacked", { size: sizeText(unpackedBytes) }), path);
   }
 
   /** Folders take no space, but a few links between them can create billions of paths to visit. */
   addFolder(path: string): void {
     const limit = this.limits.folders ?? Math.max(this.limits.files, defaultArchiveLimits.files);
     this.folders += 1;
-    if (this.folders > limit) throw pastLimit(`${countText(limit)} folders`, path);
+    if (this.folders > limit) throw pastLimit(say("limit_folders", { count: countText(limit) }), path);
   }
 }
 
 function pastLimit(limit: string, path: string): Problem {
-  const advice = /(^|\/)node_modules\//.test(path) ? ', such as "node_modules/", which a build installs' : "";
-  return new Problem(
-    "too_large",
-    `The code passes the limit of ${limit} at ${quoted(path)}. Leave out what the function does not need${advice}.`,
-  );
+  const advice = /(^|\/)node_modules\//.test(path) ? say("such_as_node_modules") : "";
+  return new Problem("too_large", coded("code_past_limit", { limit, path: quoted(path), advice }));
 }
 
 function sizeText(bytes: number): string {
-  return bytes < MB ? `${countText(bytes)} bytes` : `${Math.ceil((bytes / MB) * 10) / 10} MB`;
+  return bytes < MB
+    ? say("bytes", { size: countText(bytes) })
+    : say("megabytes", { size: Math.ceil((bytes / MB) * 10) / 10 });
 }
 
 function countText(count: number): string {

@@ -1,3 +1,4 @@
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 export const MAX_PATH_BYTES = 1024;
@@ -6,19 +7,19 @@ const MAX_NAME_BYTES = 255;
 /** Refuses a path that could leave the folder it is unpacked into, or that cannot be unpacked at all. */
 export function checkPath(path: string): void {
   const flaw = flawOf(path);
-  if (flaw) throw new Problem("invalid", `The path ${quoted(path)} ${flaw}.`);
+  if (flaw) throw new Problem("invalid", coded("path_invalid", { path: quoted(path), flaw }));
 }
 
 function flawOf(path: string): string | undefined {
   const names = path.split("/");
-  if (/^(\/|[A-Za-z]:)/.test(path)) return "is absolute; paths must be relative to the function's folder";
-  if (names.includes("..")) return 'contains ".."; paths must stay inside the function\'s folder';
-  if (names.includes("") || names.includes(".")) return 'has an empty or "." part';
-  if (path.includes("\\")) return "contains a backslash; separate folders with /";
-  if (path.includes("\0") || !path.isWellFormed()) return "contains a character that no file name can hold";
-  if (Buffer.byteLength(path) > MAX_PATH_BYTES) return `is longer than ${MAX_PATH_BYTES} bytes`;
+  if (/^(\/|[A-Za-z]:)/.test(path)) return say("path_is_absolute");
+  if (names.includes("..")) return say("path_leaves_folder");
+  if (names.includes("") || names.includes(".")) return say("path_empty_part");
+  if (path.includes("\\")) return say("path_has_backslash");
+  if (path.includes("\0") || !path.isWellFormed()) return say("path_bad_character");
+  if (Buffer.byteLength(path) > MAX_PATH_BYTES) return say("path_past_bytes", { limit: MAX_PATH_BYTES });
   if (names.some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES)) {
-    return `has a part longer than ${MAX_NAME_BYTES} bytes`;
+    return say("path_part_past_bytes", { limit: MAX_NAME_BYTES });
   }
   return undefined;
 }
@@ -41,9 +42,9 @@ export function quoted(path: string): string {
 }
 
 export function duplicatePath(path: string): Problem {
-  return new Problem("invalid", `The path ${quoted(path)} appears more than once.`);
+  return new Problem("invalid", coded("path_repeated", { path: quoted(path) }));
 }
 
 export function fileAndFolder(path: string): Problem {
-  return new Problem("invalid", `The path ${quoted(path)} is both a file and a folder.`);
+  return new Problem("invalid", coded("path_file_and_folder", { path: quoted(path) }));
 }

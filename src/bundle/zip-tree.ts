@@ -1,3 +1,4 @@
+import { say } from "#support/messages/index.ts";
 import { isExecutable } from "./bundle.ts";
 import { type ArchiveLimits, checkZippedSize, SizeCounter } from "./limits.ts";
 import { checkPath, duplicatePath, fileAndFolder, MAX_PATH_BYTES } from "./paths.ts";
@@ -67,9 +68,9 @@ class ZipFolder implements FolderNode {
 
   async open(name: string): Promise<TreeNode> {
     const member = await this.lookUp(name);
-    if (!member) return unusable("is a symbolic link that does not lead to anything inside it");
+    if (!member) return unusable(say("link_leads_outside"));
     if (member instanceof ZipFolder) return member;
-    if (member.encrypted) return unusable("is encrypted; zip the code without a password");
+    if (member.encrypted) return unusable(say("file_encrypted"));
     return {
       kind: "file",
       size: member.uncompressedSize,

@@ -1,4 +1,5 @@
 import type { Entry, FileEntry } from "@zip.js/zip.js";
+import { coded, say } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { type BundleFile, modeOf } from "./bundle.ts";
 import { checkPath, comparePaths, quoted } from "./paths.ts";
@@ -44,13 +45,13 @@ export async function writeZip(files: readonly BundleFile[]): Promise<Uint8Array
 
 /** Lists the entries with their stored names, unchecked. Nothing is unpacked. */
 export async function* entriesOf(bytes: Uint8Array): AsyncGenerator<Entry> {
-  if (!isZip(bytes)) throw new Problem("invalid", "The archive is not a zip file.");
+  if (!isZip(bytes)) throw new Problem("invalid", coded("not_a_zip"));
   const { ZipReader, Uint8ArrayReader } = await zipLibrary();
   const reader = new ZipReader(new Uint8ArrayReader(bytes), { useWebWorkers: false });
   try {
     yield* reader.getEntriesGenerator({ filenameValidation: "tolerant" });
   } catch (cause) {
-    throw new Problem("invalid", `The zip is damaged or incomplete: ${messageOf(cause)}.`, { cause });
+    throw new Problem("invalid", coded("zip_damaged", { cause: messageOf(cause) }), { cause });
   }
 }
 
@@ -64,10 +65,14 @@ export async function unpack(zip: Uint8Array, entry: FileEntry): Promise<Uint8Ar
   } catch (cause) {
     const reason =
       messageOf(cause) === ERR_INVALID_UNCOMPRESSED_SIZE
-        ? `its size is not the ${entry.uncompressedSize} bytes that it declares`
+        ? say("zip_entry_wrong_size", { size: entry.uncompressedSize })
         : messageOf(cause);
-    throw new Problem("invalid", `${quoted(entry.filename)} in the zip cannot be unpacked: ${reason}.`, {
-      cause,
-    });
+    throw new Problem(
+      "invalid",
+      coded("zip_entry_damaged", { path: quoted(entry.filename), cause: reason }),
+      {
+        cause,
+      },
+    );
   }
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { capped, MB } from "#support/bodies.ts";
 import { relay } from "#support/http-client.ts";
 import { parseJson } from "#support/json.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem, Problem, systemCodeOf } from "#support/problem.ts";
 import type { Excerpt } from "./excerpt.ts";
 import { promptFor, type Verdict, verdictIn, verdictSchema } from "./prompt.ts";
@@ -37,11 +38,13 @@ export class ChatReviewer {
     const { model, key, timeoutMs } = this.#options;
     const signal = AbortSignal.timeout(timeoutMs);
     const answer = await this.#complete({ model, messages: promptFor(files) }, signal).catch((error) => {
-      if (signal.aborted) throw failure(`did not answer in ${timeoutMs / 1000} s`);
-      throw isProblem(error) ? error : failure(`could not be reached (${systemCodeOf(error) ?? "no cause"})`);
+      if (signal.aborted) throw failure(say("reviewer_timed_out", { seconds: timeoutMs / 1000 }));
+      throw isProblem(error)
+        ? error
+        : failure(say("reviewer_unreachable", { cause: systemCodeOf(error) ?? say("no_cause") }));
     });
     const verdict = verdictIn(key ? answer.replaceAll(key, "[key]") : answer);
-    if (!verdict) throw failure("gave no verdict");
+    if (!verdict) throw failure(say("reviewer_gave_no_verdict"));
     return verdict;
   }
 
@@ -49,7 +52,7 @@ export class ChatReviewer {
     let { status, text } = await this.#post({ ...request, ...structuredOutput }, signal);
     // Some servers reject `response_format`, and some models reject `temperature`.
     if (status === 400 || status === 422) ({ status, text } = await this.#post(request, signal));
-    if (status !== 200) throw failure(`answered with HTTP ${status}`);
+    if (status !== 200) throw failure(say("reviewer_answered_status", { status }));
     return completion.safeParse(parseJson(text)).data?.choices[0]?.message.content ?? "";
   }
 
@@ -64,8 +67,7 @@ export class ChatReviewer {
       body,
       signal,
     });
-    const answer =
-      response.body && capped(response.body, MB, () => failure("answered at too great a length"));
+    const answer = response.body && capped(response.body, MB, () => failure(say("reviewer_answer_too_long")));
     return { status: response.status, text: await new Response(answer).text() };
   }
 }

@@ -1,6 +1,7 @@
 import type { Tenant } from "#auth/tenant.ts";
 import { FairSlots } from "#support/fair-slots.ts";
 import type { Log } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { ChatReviewer } from "./chat-reviewer.ts";
@@ -53,13 +54,13 @@ export class ModelReview implements CodeReview {
       log.warn({ namespace }, warning);
       return [warning];
     };
-    if (files.length === 0) return warn("The code was not reviewed: it holds no text that could be sent.");
+    if (files.length === 0) return warn(say("review_without_text"));
 
     const judged = await this.#verdictOn(namespace, files).catch(messageOf);
-    if (typeof judged === "string") return warn(`The code was not reviewed: the reviewer ${judged}.`);
+    if (typeof judged === "string") return warn(say("review_unavailable", { cause: judged }));
     if (judged.verdict === "safe") return cut.length > 0 ? warn(describeCut(cut, maxBytes)) : [];
-    if (reportsOnly) return warn(`The review found the code unsafe, but only reports: ${judged.reason}`);
-    const refusal = `The review refused the code as unsafe: ${judged.reason}`;
+    if (reportsOnly) return warn(say("review_reported", { reason: judged.reason }));
+    const refusal = say("review_refused", { reason: judged.reason });
     warn(refusal);
     throw new Problem("bad_request", refusal);
   }
@@ -79,7 +80,7 @@ export class ModelReview implements CodeReview {
 }
 
 function describeCut(cut: string[], maxBytes: number): string {
-  const more = cut.length > 1 ? ` and ${cut.length - 1} more` : "";
   const first = JSON.stringify(cut[0]?.slice(0, 200));
-  return `Only ${maxBytes / 1024} KB of the code was reviewed (SLESS_REVIEW_MAX_KB). Left out, in whole or in part: ${first}${more}.`;
+  const files = cut.length > 1 ? say("and_more", { list: first, count: cut.length - 1 }) : first;
+  return say("review_partial", { size: maxBytes / 1024, files });
 }

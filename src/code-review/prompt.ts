@@ -1,6 +1,8 @@
 // The prompt for the model, and the parser of its response.
+
 import { z } from "zod";
 import { parseJson } from "#support/json.ts";
+import { say } from "#support/messages/index.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { Excerpt } from "./excerpt.ts";
 
@@ -50,7 +52,7 @@ export function verdictIn(answer: string): Verdict | undefined {
   const { verdict, reason } = Object(parseJson(json));
   return verdictSchema.safeParse({
     verdict: typeof verdict === "string" && verdict.toLowerCase(),
-    reason: oneLine(typeof reason === "string" ? reason : "") || "It gave no reason.",
+    reason: oneLine(typeof reason === "string" ? reason : "") || say("review_without_reason"),
   }).data;
 }
 

@@ -15,6 +15,7 @@ import type { Uploads } from "#functions/uploads/uploads.ts";
 import { Secrets } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { Metadata, ObjectStore } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { mapRecord } from "#support/records.ts";
 import type { ResourceSpec } from "./objects.ts";
@@ -43,7 +44,7 @@ export class CodeAndSecretStore {
 
   /** An upload is discarded once a version holds its code, and is then read from that version. */
   async code(namespace: string, { archive }: ResourceSpec): Promise<Bundle> {
-    if (!archive) throw new Problem("not_found", "No code has been uploaded.");
+    if (!archive) throw new Problem("not_found", coded("no_code_uploaded"));
     try {
       return await readZip(await this.uploads.get(archive.key), limitsOnceStored(this.limits));
     } catch (error) {
@@ -74,7 +75,7 @@ export class CodeAndSecretStore {
   async secrets(namespace: string, secretEnv: ResourceSpec["secretEnv"]): Promise<Record<string, string>> {
     if (!secretEnv) return {};
     const secret = await this.store.get(Secrets, { namespace, name: secretEnv.secretName });
-    if (!secret) throw new Problem("not_found", "The secret variables are gone. Set them again.");
+    if (!secret) throw new Problem("not_found", coded("secrets_gone"));
     return mapRecord(secret.data ?? {}, (value) => Buffer.from(value, "base64").toString());
   }
 

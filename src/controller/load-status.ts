@@ -4,6 +4,7 @@ import type { LiveFunction, StoredFunction } from "#functions/backend.ts";
 import type { FunctionDescription } from "#functions/deploy-request.ts";
 import { numberOf, warningsOf } from "#functions/version.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
+import { say } from "#support/messages/index.ts";
 import { type FunctionJob, isObserved, type Workload } from "./objects.ts";
 
 export function loadStatusOf({
@@ -23,7 +24,7 @@ export function editedStatusOf(
 ): NonNullable<Workload["status"]> {
   return {
     phase: isIntact ? "Ready" : "Failed",
-    message: isIntact ? "It was changed through another door, and may differ from this spec." : flaw,
+    message: isIntact ? say("changed_through_other_door") : flaw,
     image: version?.image,
     version: version && numberOf(stored, version),
     rollout: undefined,

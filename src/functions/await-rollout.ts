@@ -1,6 +1,8 @@
 // How the CLI and the providers wait for a rollout.
+
 import { pause, retry } from "#support/async.ts";
 import { parseDuration } from "#support/duration.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import type { RolloutPolicy } from "./rollout-policy.ts";
 import type { RolloutStatus } from "./rollout-status.ts";
@@ -46,7 +48,7 @@ export async function awaitRollout<T extends RolloutView>(
       [told, deadline] = [status.message, Date.now() + stepMs];
       onProgress(told);
     }
-    if (Date.now() > deadline) throw new Problem("timeout", `The rollout has stopped moving. ${told}`);
+    if (Date.now() > deadline) throw new Problem("timeout", coded("rollout_stalled", { status: told }));
     await pause(POLL_MS, signal);
     fn = await retry(read, (error) => isOutage(error) && Date.now() < deadline && POLL_MS, signal);
     status = fn?.rollout_status?.version === began.version ? fn.rollout_status : undefined;
@@ -61,8 +63,5 @@ function isOutage(error: unknown): boolean {
 }
 
 function takenBack(version: number, status: RolloutStatus | undefined): Problem {
-  return new Problem(
-    "rollout_failed",
-    status?.message ?? `A later change cancelled the rollout of version ${version}.`,
-  );
+  return new Problem("rollout_failed", status?.message ?? say("rollout_of_version_cancelled", { version }));
 }

@@ -1,6 +1,7 @@
 // A build may have to wait for a slot. Its owner is told, and the wait does not count against any timeout.
 
 import { Deadline } from "#support/deadline.ts";
+import { say } from "#support/messages/index.ts";
 import type { DeployContext } from "./deploy-request.ts";
 
 /** It is stored in statuses, and a client of another release may look for it there. */
@@ -10,7 +11,7 @@ const OPENING = "Waiting for a build slot";
 export type WaitListener = (reason: string | undefined) => void;
 
 export function waitReason(slots: number): string {
-  return `${OPENING}. Tenants share ${slots} (SLESS_BUILD_CONCURRENCY), and one may have half. The wait does not count against the timeout.`;
+  return say("build_waits", { slots });
 }
 
 /** The message, if it is a `waitReason`. */

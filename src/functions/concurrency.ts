@@ -1,5 +1,6 @@
 import { MANY_CALLS } from "#invocation/capacity.ts";
 import { languageNamed } from "#languages/index.ts";
+import { say } from "#support/messages/index.ts";
 import type { LiveFunction } from "./backend.ts";
 import type { StoredSpec, Version } from "./version.ts";
 
@@ -17,7 +18,5 @@ export function concurrencyOf(
 
 export function concurrencyWarningsOf({ version, settings: { maxConcurrency = 1 } }: LiveFunction): string[] {
   if (!version || maxConcurrency === 1 || !isSerial(version)) return [];
-  return [
-    `max_concurrency is ${maxConcurrency}, but a handler in this language takes one call at a time. Raise max_scale instead, or run a server with start_command.`,
-  ];
+  return [say("concurrency_unused", { limit: maxConcurrency })];
 }

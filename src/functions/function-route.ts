@@ -1,6 +1,7 @@
 // A function's own route as its owner writes it, with `/*` and `*`.
 
 import type { ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { validatePath } from "./path-template.ts";
 import { type HttpMethod, httpMethods, type Route } from "./route.ts";
 
@@ -28,7 +29,8 @@ export function basePathOf(url: string): string {
 /** What is wrong with the path of a function's route, if anything is. */
 export function validateFunctionUrl(url: string): string | undefined {
   // Fission's router strips a prefix as plain text, so the code would get the whole path.
-  if (takesSubpaths(url) && url.includes("{")) return "cannot have both a {variable} and /* at its end";
+  if (takesSubpaths(url) && url.includes("{"))
+    return say("route_variable_and_wildcard", { variable: "{variable}" });
   return validatePath(url);
 }
 

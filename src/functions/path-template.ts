@@ -1,5 +1,7 @@
 // The paths of routes, which may hold variables.
 
+import { say } from "#support/messages/index.ts";
+
 export type TemplatePart = { text: string } | { variable: string; pattern?: string };
 
 /** Splits `/users/{id:[0-9]+}` into text and variables. Answers undefined if the braces do not pair. */
@@ -21,14 +23,14 @@ const LONGEST_PATH = 512;
 
 /** What is wrong with a route's path on any Fission, if anything is. */
 export function validatePath(path: string): string | undefined {
-  if (!path.startsWith("/")) return 'must start with "/"';
-  if (path.length > LONGEST_PATH) return `must be at most ${LONGEST_PATH} characters long`;
+  if (!path.startsWith("/")) return say("path_not_absolute");
+  if (path.length > LONGEST_PATH) return say("path_too_long", { limit: LONGEST_PATH });
   const parts = parseTemplate(path);
-  if (!parts) return "has a brace without its pair";
+  if (!parts) return say("path_unpaired_brace");
 
   const text = parts.map((part) => ("text" in part ? part.text : "x")).join("");
-  if (/[\s?#%\\\p{Cc}\p{Cs}]/u.test(text)) return "must be a plain path, without white space, ?, #, % or \\";
-  if (/\/\/|\/\.\.?(\/|$)/.test(text)) return 'must not contain "//", or "." or ".." as a segment';
+  if (/[\s?#%\\\p{Cc}\p{Cs}]/u.test(text)) return say("path_not_plain");
+  if (/\/\/|\/\.\.?(\/|$)/.test(text)) return say("path_bad_segment");
   return parts.map((part) => ("variable" in part ? validateRouteVariable(part) : undefined)).find(Boolean);
 }
 
@@ -45,12 +47,12 @@ function validateRouteVariable({
   variable: string;
   pattern?: string;
 }): string | undefined {
-  if (!/^[\w-]+$/.test(variable)) return `has a variable named "${variable}"; use letters, digits, - and _`;
+  if (!/^[\w-]+$/.test(variable)) return say("path_bad_variable", { name: variable });
   if (pattern === undefined) return undefined;
-  if (pattern === "") return `has an empty pattern for {${variable}}`;
+  if (pattern === "") return say("path_empty_pattern", { name: variable });
   const outsideClasses = pattern.replace(/\\.|\[(?:\\.|[^\]])*\]/g, "");
   if (/\((?!\?)|\(\?P?</.test(outsideClasses)) {
-    return `has a capturing group in {${variable}}, which would crash Fission's router; write (?:…)`;
+    return say("path_capturing_group", { name: variable });
   }
   return undefined;
 }

@@ -1,6 +1,8 @@
 // The setting `rollout`. Like the table of settings, this loads no zod.
+
 import type { RolloutPolicy } from "#invocation/serving.ts";
 import { parseDuration } from "#support/duration.ts";
+import { say } from "#support/messages/index.ts";
 
 export type { RolloutPolicy };
 
@@ -26,7 +28,7 @@ export const policyFields: Fields = {
       steps.length <= MOST_STEPS &&
       steps.every((step, index) => Number.isInteger(step) && step > (steps[index - 1] ?? 0) && step <= 100)
         ? undefined
-        : `must be 1 to ${MOST_STEPS} rising whole percentages, from 1 to 100`,
+        : say("bad_rollout_steps", { limit: MOST_STEPS }),
   },
   interval: {
     description: "How long each step lasts.",
@@ -34,16 +36,15 @@ export const policyFields: Fields = {
       const milliseconds = parseDuration(text) ?? 0;
       return milliseconds >= 1000 && milliseconds <= LONGEST_INTERVAL_MS
         ? undefined
-        : "must be a duration from 1s to 1h, such as 30s or 5m";
+        : say("bad_rollout_interval");
     },
   },
   max_error_percent: {
     description: "The new code is taken back if more of its calls than this fail in a step.",
-    validate: (percent) => (percent >= 0 && percent <= 100 ? undefined : "must be from 0 to 100"),
+    validate: (percent) => (percent >= 0 && percent <= 100 ? undefined : say("bad_percent")),
   },
   min_calls: {
     description: "It is also taken back if it has had fewer calls than this by the end of the last step.",
-    validate: (calls) =>
-      Number.isSafeInteger(calls) && calls >= 0 ? undefined : "must be a whole number, 0 or more",
+    validate: (calls) => (Number.isSafeInteger(calls) && calls >= 0 ? undefined : say("bad_count")),
   },
 };

@@ -1,5 +1,7 @@
 // A rollout as clients see it.
+
 import type { Rollout } from "#invocation/serving.ts";
+import { say } from "#support/messages/index.ts";
 
 export interface RolloutStatus {
   version: number;
@@ -19,14 +21,20 @@ export function statusOfRollout(rollout: Rollout): RolloutStatus {
 }
 
 function describe({ version, state, policy: { steps, interval }, step, counts, cause }: Rollout): string {
-  const tally = `${counts.errors} of ${counts.calls} calls failed`;
-  if (state === "undone")
-    return `Version ${version} was taken back at ${steps[step]}% of the calls. ${cause}`;
+  const tally = say("rollout_tally", { errors: counts.errors, calls: counts.calls });
+  if (state === "undone") return say("rollout_undone", { version, percent: steps[step], cause });
   if (state === "succeeded")
     return counts.calls > 0
-      ? `Version ${version} takes all calls. During its rollout, ${tally}.`
-      : `Version ${version} takes all calls, but got none during its rollout, so that has not tested it. Set min_calls to refuse this.`;
-  if (step === steps.length) return `Version ${version} has passed, and is taking over.`;
-  const soFar = counts.calls > 0 ? `So far, ${tally}.` : "No call has reached it yet.";
-  return `Version ${version} takes ${steps[step]}% of the calls for ${interval} (step ${step + 1} of ${steps.length}).${step > 0 ? ` ${soFar}` : ""}`;
+      ? say("rollout_succeeded", { version, tally })
+      : say("rollout_untested", { version });
+  if (step === steps.length) return say("rollout_passed", { version });
+  const soFar = counts.calls > 0 ? say("rollout_so_far", { tally }) : say("rollout_without_calls");
+  const now = say("rollout_step", {
+    version,
+    percent: steps[step],
+    interval,
+    step: step + 1,
+    steps: steps.length,
+  });
+  return step > 0 ? `${now} ${soFar}` : now;
 }

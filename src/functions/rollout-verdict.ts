@@ -1,6 +1,8 @@
 // Decides, from the calls of a new version, what its rollout does next.
+
 import type { Rollout } from "#invocation/serving.ts";
 import { parseDuration } from "#support/duration.ts";
+import { say } from "#support/messages/index.ts";
 
 type Counts = Rollout["counts"];
 
@@ -22,7 +24,7 @@ export function judge(rollout: Rollout, total: Counts, stepMs: number): Verdict 
   const allowed = (calls * policy.max_error_percent) / 100;
   const failed: Verdict = {
     next: "undo",
-    cause: `${errors} of its ${calls} calls failed, and max_error_percent is ${policy.max_error_percent}.`,
+    cause: say("rollout_too_many_errors", { errors, calls, percent: policy.max_error_percent }),
   };
   if (errors >= LEAST_EARLY_ERRORS && errors > allowed + STANDARD_DEVIATIONS * Math.sqrt(allowed))
     return failed;
@@ -35,11 +37,14 @@ export function judge(rollout: Rollout, total: Counts, stepMs: number): Verdict 
   if (abandoned >= LEAST_EARLY_ERRORS && abandoned * 2 > calls)
     return {
       next: "undo",
-      cause: `The callers of ${abandoned} of its ${calls} calls left before its answer.`,
+      cause: say("rollout_callers_left", { abandoned, calls }),
     };
   if (step < policy.steps.length - 1) return { next: "step" };
   if (total.calls >= policy.min_calls) return { next: "promote" };
-  return { next: "undo", cause: `It had ${total.calls} calls, and min_calls is ${policy.min_calls}.` };
+  return {
+    next: "undo",
+    cause: say("rollout_too_few_calls", { calls: total.calls, least: policy.min_calls }),
+  };
 }
 
 /** Code that hangs has no errors until its calls time out. */

@@ -2,6 +2,7 @@
 // flags and the reference docs are made from this table. It loads no zod, so that providers start quickly.
 
 import { styleSettings } from "#languages/handler-styles.ts";
+import { say } from "#support/messages/index.ts";
 import { isDnsLabel } from "#support/names.ts";
 import { validateSchedule } from "#triggers/cron.ts";
 import { DEFAULT_RETRIES } from "#triggers/defaults.ts";
@@ -183,7 +184,7 @@ export const settings = {
       "Another function, which is called with each message, async call, job, scheduled call or rollout of this one that fails for good. Only on a platform.",
     scope: "function",
     type: "text",
-    validate: (name: string) => (isDnsLabel(name) ? undefined : "must be the name of a function"),
+    validate: (name: string) => (isDnsLabel(name) ? undefined : say("bad_function_name")),
   },
 } as const satisfies Record<string, Setting>;
 
@@ -283,14 +284,14 @@ export function validateText(
   { maxLength, validate }: Setting & { type: "text" },
   text: string,
 ): string | undefined {
-  if (text.includes("\0")) return "must not contain a NUL character";
-  return maxLength && text.length > maxLength ? `must be at most ${maxLength} characters` : validate?.(text);
+  if (text.includes("\0")) return say("has_nul");
+  return maxLength && text.length > maxLength ? say("too_long", { limit: maxLength }) : validate?.(text);
 }
 
 /** What is wrong with an environment variable's name, if anything is. */
 export function validateVariableName(name: string): string | undefined {
-  if (name === "__proto__") return "cannot be held by Node's process.env";
-  return /^[A-Za-z_]\w*$/.test(name) ? undefined : "must be letters, digits and _, not starting with a digit";
+  if (name === "__proto__") return say("unusable_variable_name");
+  return /^[A-Za-z_]\w*$/.test(name) ? undefined : say("bad_variable_name");
 }
 
 /** The settings, with the default in place of each that is left out. */

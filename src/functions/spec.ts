@@ -1,8 +1,10 @@
 // The one description of a function that every door translates to.
 
 import { z } from "zod";
-import { DNS_LABEL_RULE, isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
-import { unless } from "#support/validation.ts";
+import { say } from "#support/messages/index.ts";
+import { isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
+import type { ProblemCode } from "#support/problem.ts";
+import { unless, validated } from "#support/validation.ts";
 import { ANY_METHOD, validateFunctionUrl } from "./function-route.ts";
 import { PLATFORM_VARIABLES } from "./function-token.ts";
 import { defaultPolicy, policyFields, type RolloutPolicy } from "./rollout-policy.ts";
@@ -28,27 +30,24 @@ export const functionName = z
   .string()
   .refine(
     (name) => isDnsLabel(name, LONGEST_FUNCTION_NAME),
-    `must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}`,
+    say("bad_name", { limit: LONGEST_FUNCTION_NAME }),
   );
 
 export const variables = z.record(
   z.string().superRefine(unless(validateVariableName)),
-  z.string().refine((value) => !value.includes("\0"), "must not contain a NUL character"),
+  z.string().refine((value) => !value.includes("\0"), say("has_nul")),
 );
 
 export const labelSet = z.record(
-  z.string().refine(isLabelKey, "is not a valid label key"),
-  z.string().refine(isLabelValue, "is not a valid label value"),
+  z.string().refine(isLabelKey, say("bad_label_key")),
+  z.string().refine(isLabelValue, say("bad_label_value")),
 );
 
 export const routePath = z.string().superRefine(unless(validateFunctionUrl));
 export const routeMethods = z
   .array(z.enum([...httpMethods, ANY_METHOD]))
   .min(1)
-  .refine(
-    (methods) => methods.length === 1 || !methods.includes(ANY_METHOD),
-    'must be "*" alone, or a list of methods',
-  );
+  .refine((methods) => methods.length === 1 || !methods.includes(ANY_METHOD), say("any_method_not_alone"));
 
 /** A `url` that ends in `/*` takes that path and all below it. */
 const route = z.strictObject({
@@ -86,7 +85,7 @@ function schemaOf(setting: Setting): z.ZodType {
     case "rollout":
       return rolloutPolicy;
     case "choice":
-      return z.enum(setting.choices, `must be one of ${setting.choices.join(", ")}`);
+      return z.enum(setting.choices, say("not_one_of", { choices: setting.choices.join(", ") }));
     case "text":
       return z.string().superRefine(unless((text) => validateText(setting, text)));
   }
@@ -128,7 +127,7 @@ export const functionSpec = z
     maxScale: z.int().min(0).optional(),
     runtime: z.string(),
     /** An Environment of the owner's, in place of the platform's. It then decides the memory. */
-    environment: z.string().refine(isDnsLabel, "is not the name of an Environment").optional(),
+    environment: z.string().refine(isDnsLabel, say("bad_environment_name")).optional(),
     /** With `event`, a plain function is called as `handle(event)`. A deploy that leaves it out keeps it. */
     convention: z.literal("event").optional(),
     /** Secret, and seen only by the build. */
@@ -154,9 +153,9 @@ export const functionSpec = z
   .transform((spec) => withDefaults(spec))
   .superRefine(({ env, secretEnv, minScale, maxScale, canInvoke }, context) => {
     if (minScale > maxScale)
-      context.addIssue({ code: "custom", path: ["min_scale"], message: "must be at most max_scale" });
+      context.addIssue({ code: "custom", path: ["min_scale"], message: say("above_max_scale") });
     for (const name of Object.keys(secretEnv).filter((name) => Object.hasOwn(env, name)))
-      context.addIssue({ code: "custom", path: ["secretEnv", name], message: "is also a plain variable" });
+      context.addIssue({ code: "custom", path: ["secretEnv", name], message: say("also_plain_variable") });
     const taken = PLATFORM_VARIABLES.find(
       (name) => Object.hasOwn(env, name) || Object.hasOwn(secretEnv, name),
     );
@@ -164,12 +163,22 @@ export const functionSpec = z
       context.addIssue({
         code: "custom",
         path: ["can_invoke"],
-        message: `sets ${taken} itself, so remove that variable`,
+        message: say("sets_variable", { name: taken }),
       });
   });
 
 /** Everything about a function but its name and its code. */
 export type FunctionSpec = z.infer<typeof functionSpec>;
+
+/** A refusal names each field as its door does. The doors differ only in what they call the variables. */
+export function validatedSpec(
+  value: unknown,
+  code: ProblemCode,
+  variableFields = { env: "env_vars", secretEnv: "secret_env_vars" },
+): FunctionSpec {
+  const names = Object.fromEntries(settingKeys.map((key) => [key, settings[key].name]));
+  return validated(functionSpec, value, code, { ...names, ...variableFields, buildEnv: "build_env_vars" });
+}
 
 /** A rollout in an answer, and in the status of a sless.io object. */
 export const rolloutStatus = z.object({

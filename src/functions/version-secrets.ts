@@ -6,6 +6,7 @@ import { type Secret, Secrets } from "#store/core-kinds.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { parseJson } from "#support/json.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { withoutSecrets } from "#support/quoting.ts";
 import { PLATFORM_VARIABLES, TOKEN_VARIABLE } from "./function-token.ts";
@@ -105,5 +106,5 @@ export function redacted(text: string, source: VersionWithSecrets): string {
 }
 
 export function notLoaded(cause: string, source: VersionWithSecrets): Problem {
-  return new Problem("load_failed", `The function does not load: ${redacted(cause, source)}`);
+  return new Problem("load_failed", coded("function_does_not_load", { cause: redacted(cause, source) }));
 }

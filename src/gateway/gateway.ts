@@ -10,6 +10,7 @@ import {
 } from "#invocation/runner.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { problemResponse, toldProblem } from "#support/problem-response.ts";
 import { type Arrival, arrivalOf, type TrustedProxies } from "./arrival.ts";
@@ -156,7 +157,7 @@ export class Gateway {
   }
 
   #refusal(error: unknown, { request, requestId }: Arrival): Response {
-    const problem = request.signal.aborted ? new Problem("bad_request", "The caller left.") : error;
+    const problem = request.signal.aborted ? new Problem("bad_request", coded("caller_left")) : error;
     return problemResponse(toldProblem(problem, this.options.log, requestId), {
       [REQUEST_ID_HEADER]: requestId,
       ...(error instanceof Refusal && error.headers),

@@ -1,3 +1,4 @@
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** A request's path, normalised once so that every later check sees the same thing. */
@@ -16,10 +17,7 @@ export function normalisePath(pathname: string): RequestPath {
   const segments = raw.split("/").map(decodeSegment);
   // The next hop decodes %2F, after which a hidden ".." would lead to another function.
   if (segments.some((segment) => /(^|[/\\])\.\.?([/\\]|$)|\p{Cc}/u.test(segment))) {
-    throw new Problem(
-      "bad_request",
-      'The path must not hide "..", "." or a control character in its escapes.',
-    );
+    throw new Problem("bad_request", coded("path_hides_segment"));
   }
   return { raw, decoded: segments.map((segment) => segment.replace(/[/%]/g, encodeURIComponent)).join("/") };
 }
@@ -28,7 +26,7 @@ function decodeSegment(segment: string): string {
   try {
     return decodeURIComponent(segment);
   } catch {
-    throw new Problem("bad_request", "The path has a % that does not start an escape of UTF-8.");
+    throw new Problem("bad_request", coded("path_bad_escape"));
   }
 }
 

@@ -1,5 +1,7 @@
 // What an adapter tells the invoker in the headers of an answer. `languages/adapter.ts` has the contract.
+
 import { AWAIT_HEADER, THROWN_HEADER, WORKING_HEADER } from "#languages/adapter.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import type { InvokeRequest } from "./runner.ts";
 
@@ -28,13 +30,12 @@ function take(headers: Headers, name: string): string | null {
 
 /** Decodes what a handler threw. Unlike `decodeURIComponent`, this accepts any text. */
 export function thrownIn(header: string): string {
-  return new URLSearchParams(`cause=${header}`).get("cause") || "The handler failed.";
+  return new URLSearchParams(`cause=${header}`).get("cause") || say("handler_failed");
 }
 
 /** Given the headers of the answer to `awaitWork`, resolves to what `InvokeResult.settled` does. */
 export function workOutcome(answered: Promise<Headers | undefined>): Promise<string | undefined> {
-  const failed = (cause?: string): string | undefined =>
-    cause && `The work after the answer failed: ${cause}`;
+  const failed = (cause?: string): string | undefined => cause && say("late_work_failed", { cause });
   return answered.then(
     (headers) => failed(headers && takeNotes(headers).thrown),
     (error) => failed(messageOf(error)),
@@ -42,5 +43,5 @@ export function workOutcome(answered: Promise<Headers | undefined>): Promise<str
 }
 
 export function timedOut(timeoutMs: number): Problem {
-  return new Problem("timeout", `The function timed out after ${timeoutMs / 1000} s.`);
+  return new Problem("timeout", coded("function_timed_out", { seconds: timeoutMs / 1000 }));
 }

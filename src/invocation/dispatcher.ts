@@ -1,5 +1,6 @@
 import { ERROR_HEADER, EVENT_TYPE, EVENT_TYPE_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { thrownIn } from "./adapter-notes.ts";
 import type { FunctionSource } from "./function-index.ts";
@@ -43,7 +44,7 @@ export class Dispatcher implements FunctionRunner {
 }
 
 export function switchedOff(name: string): string {
-  return `${name} is switched off: its replicas are 0.`;
+  return say("switched_off", { name });
 }
 
 /** `curl -d '{"a": 1}'` claims to send a form, and a runtime that believed it would garble the JSON. */

@@ -1,4 +1,5 @@
 import type { WebSocket } from "ws-node";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** Why a WebSocket was closed. The codes are those of RFC 6455, section 7.4, and its registry. */
@@ -11,7 +12,7 @@ export const NO_STATUS = 1005;
 export const ABNORMAL_CLOSURE = 1006;
 
 /** Tells a client that it may connect again at once. */
-export const REPLACED: Closure = { code: 1012, reason: "The function's instance is being replaced." };
+export const REPLACED: Closure = { code: 1012, reason: say("instance_being_replaced") };
 
 /** An open WebSocket to a function. It starts paused, so that no message is lost before someone listens. */
 export class FunctionSocket {
@@ -19,9 +20,9 @@ export class FunctionSocket {
 
   constructor(readonly connection: WebSocket) {
     connection.pause();
-    connection.on("error", (error) => this.#fail(`The function's WebSocket failed: ${error.message}.`));
+    connection.on("error", (error) => this.#fail(say("websocket_failed", { cause: error.message })));
     connection.on("close", (code, reason) => {
-      if (code === ABNORMAL_CLOSURE) this.#fail("The function dropped the WebSocket without closing it.");
+      if (code === ABNORMAL_CLOSURE) this.#fail(say("websocket_dropped"));
       else this.#closed.resolve({ code, reason: reason.toString() });
     });
   }
@@ -44,7 +45,7 @@ export class FunctionSocket {
   #fail(cause: string): void {
     this.#closed.resolve({
       code: 1011,
-      reason: "The function failed.",
+      reason: say("function_failed"),
       failure: new Problem("bad_gateway", cause),
     });
   }

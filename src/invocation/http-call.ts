@@ -1,9 +1,11 @@
 // Sends a call with `node:http`: any call over TCP, and a WebSocket's handshake over a unix socket too.
+
 import type { Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 // This is the package `ws`. Under that name Bun supplies its own, which cuts off the body of a refusal.
 import { WebSocket } from "ws-node";
 import { canHaveBody, type Exchange, headersOf, sendRequest } from "#support/http-client.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { FunctionSocket } from "./function-socket.ts";
 import { withoutHopByHop } from "./hop-by-hop.ts";
@@ -11,12 +13,10 @@ import type { InvokeRequest, InvokeResult } from "./runner.ts";
 
 export type HttpResult = Pick<InvokeResult, "response" | "socket" | "ended">;
 
-export const BROKE_OFF = "The function broke off its answer";
-
 /** The function answered, but with no valid handshake. */
 export class HandshakeError extends Problem {
   constructor({ message }: Error) {
-    super("bad_gateway", `The function's WebSocket handshake is not valid: ${message}.`);
+    super("bad_gateway", say("bad_websocket_handshake", { cause: message }));
   }
 }
 
@@ -61,14 +61,14 @@ export function openWebSocket(url: URL, call: InvokeRequest, connect?: () => Soc
 async function resultOf({ message, sent }: Exchange, { method, signal }: InvokeRequest): Promise<HttpResult> {
   if (message.statusCode === 101) {
     message.destroy();
-    throw new Error("The function switched protocols unasked.");
+    throw new Error(say("switched_protocols"));
   }
   const init = { status: message.statusCode, headers: withoutHopByHop(headersOf(message)) };
   // A webhook may answer 202 first and read afterwards, and Bun drops the caller's body once the caller is answered.
   const delivered = (init.status ?? 0) < 400 ? sent : undefined;
   const { promise: ended, resolve: end } = Promise.withResolvers<Problem | undefined>();
   const brokeOff = (): Problem | undefined => {
-    if (!signal?.aborted) return new Problem("bad_gateway", `${BROKE_OFF}: it failed, or ran out of time.`);
+    if (!signal?.aborted) return new Problem("bad_gateway", coded("answer_broken_off_or_late"));
     return isProblem(signal.reason) ? signal.reason : undefined;
   };
   message

@@ -1,6 +1,7 @@
 import type { Invocation } from "#history/history.ts";
 import { BACKGROUND } from "#history/records.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { noteCallAt } from "#support/time-slices.ts";
 import { type FunctionSource, memoryOf } from "./function-index.ts";
@@ -50,7 +51,7 @@ export class Invoker implements FunctionRunner {
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     const { throttle, isSuspended } = this.options;
-    if (isSuspended(target.namespace)) throw new Problem("forbidden", "This tenant is suspended.");
+    if (isSuspended(target.namespace)) throw new Problem("forbidden", coded("tenant_suspended"));
     const leave = call.turn ? await this.#awaitTurn(target, call.turn) : throttle.enter(target.namespace);
     if (!call.headers.has(REQUEST_ID_HEADER)) call.headers.set(REQUEST_ID_HEADER, crypto.randomUUID());
     let { workload, version } = this.#choose(target, call);

@@ -1,4 +1,5 @@
 import { pause } from "#support/async.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 export interface ThrottleLimits {
@@ -50,9 +51,8 @@ export class Throttle {
   #refusalOf({ underWay, tokens }: Allowance, reserved: number): string | undefined {
     const { rate, concurrency } = this.limits;
     if (concurrency > 0 && underWay + reserved >= concurrency)
-      return `This tenant has ${concurrency} calls under way, which is the limit (SLESS_CONCURRENCY_LIMIT).`;
-    if (rate > 0 && tokens < 1 + reserved)
-      return `This tenant is past the limit of ${rate} calls a second (SLESS_RATE_LIMIT).`;
+      return say("concurrency_limit_reached", { limit: concurrency });
+    if (rate > 0 && tokens < 1 + reserved) return say("rate_limit_reached", { limit: rate });
     return undefined;
   }
 

@@ -1,3 +1,4 @@
+import { say } from "#support/messages/index.ts";
 import type { InvokeRequest, InvokeResult } from "./runner.ts";
 
 /** Sends a call to a remote instance, and releases its slot when the instance is done with it. */
@@ -26,7 +27,7 @@ export function unlessAborted<T extends InvokeResult | undefined>(
       answer
         .then(
           (late) =>
-            late?.response.body?.cancel() ?? late?.socket?.close({ code: 1001, reason: "The caller left." }),
+            late?.response.body?.cancel() ?? late?.socket?.close({ code: 1001, reason: say("caller_left") }),
         )
         .catch(() => {});
     };

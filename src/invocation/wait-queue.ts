@@ -1,5 +1,6 @@
 import type { WaitReason } from "#history/records.ts";
 import { PROBE_HEADER } from "#languages/adapter.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { InvokeRequest } from "./runner.ts";
 
@@ -21,10 +22,10 @@ export const MOST_WAITING = 1000;
 const OWN_CALL_MS = 1000;
 
 const causes: Record<WaitReason, string> = {
-  full: "every instance has all the calls that it can take. Raise max_scale",
-  blocked: "every instance is too busy to answer. Raise max_scale",
-  starting: "further instances have not started",
-  machine: "the machine's processes are in use, or this tenant's share of them",
+  full: say("instances_full"),
+  blocked: say("instances_blocked"),
+  starting: say("instances_starting"),
+  machine: say("machine_full"),
 };
 
 /** The calls that wait for one function's instances, first come first served. One whose caller leaves is dropped. */
@@ -46,7 +47,7 @@ export class WaitQueue<Slot> {
     const { signal } = call;
     signal?.throwIfAborted();
     const line = call.isOwn || call.headers.has(PROBE_HEADER) ? this.#urgent : this.#others;
-    if (line.size >= MOST_WAITING) throw this.#refusal(`${MOST_WAITING} calls are waiting already`);
+    if (line.size >= MOST_WAITING) throw this.#refusal(say("queue_of_calls_full", { count: MOST_WAITING }));
 
     const { promise, resolve, reject } = Promise.withResolvers<Slot>();
     const since = performance.now();
@@ -72,7 +73,7 @@ export class WaitQueue<Slot> {
     };
     const abort = (): void => waiter.reject(signal?.reason);
     const timer = setTimeout(
-      () => waiter.reject(this.#refusal(`No instance came free within ${timeoutMs / 1000} s`)),
+      () => waiter.reject(this.#refusal(say("none_came_free", { seconds: timeoutMs / 1000 }))),
       timeoutMs,
     );
     const deadlockTimer = setInterval(
@@ -107,13 +108,13 @@ export class WaitQueue<Slot> {
   }
 
   #refusal(summary: string): Problem {
-    return new Problem("rate_limited", `${summary}: ${causes[this.reason ?? "blocked"]}.`);
+    return new Problem(
+      "rate_limited",
+      coded("no_free_instance", { summary, cause: causes[this.reason ?? "blocked"] }),
+    );
   }
 }
 
 function deadlock(): Problem {
-  return new Problem(
-    "rate_limited",
-    "The function called itself, and has no instance free to take that call. Raise max_scale, or make the call async.",
-  );
+  return new Problem("rate_limited", coded("function_called_itself"));
 }

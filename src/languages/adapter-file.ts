@@ -1,4 +1,5 @@
 import { type Bundle, type BundleFile, bundleOf } from "#bundle/index.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { BUILD_FOLDER } from "./adapter.ts";
 import type { Language } from "./language.ts";
@@ -9,8 +10,7 @@ export const RESERVED = "sless_adapter";
 /** Refuses code that has a file where the adapter goes. */
 export function refuseReserved({ files }: Bundle, isReserved: (file: BundleFile) => boolean): void {
   const path = files.find(isReserved)?.path;
-  if (path)
-    throw new Problem("invalid", `The name ${RESERVED} is reserved for the platform. Rename ${path}.`);
+  if (path) throw new Problem("invalid", coded("file_name_reserved", { name: RESERVED, path }));
 }
 
 /** For languages whose adapter is one fixed module beside the user's files, exporting `handler`. */

@@ -1,4 +1,5 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
+import { say } from "#support/messages/index.ts";
 import { withUnixLines } from "#support/quoting.ts";
 import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "./adapter.ts";
 import type { NodeOrder, PythonOrder, ShellOrder } from "./build-order.ts";
@@ -48,12 +49,12 @@ export function reportFiles(report: BuildReport): BundleFile[] {
 export function miscasedWarnings(bundle: Bundle, names: readonly string[]): string[] {
   return bundle.files.flatMap(({ path }) => {
     const meant = names.find((name) => name.toLowerCase() === path.toLowerCase());
-    return meant && !hasFile(bundle, meant) ? [`${path} was ignored. Rename it to ${meant}.`] : [];
+    return meant && !hasFile(bundle, meant) ? [say("manifest_misnamed", { path, meant })] : [];
   });
 }
 
 export function unusedVariablesWarning({ order }: BuildPlan, hasVariables: boolean): string[] {
-  return hasVariables && !order ? ["build_env_vars were not used, since the code needs no build."] : [];
+  return hasVariables && !order ? [say("build_variables_unused")] : [];
 }
 
 /** The build settings that a language cannot take, each with the reason. */
@@ -66,10 +67,10 @@ export function unusableBuildSettings({
   buildScript?: BuildScript;
   builderImage: string;
 }): ["build_command" | "build_env_vars", string][] {
-  const complaint = `is for Node and Python, and cannot be used with ${name}`;
+  const complaint = say("only_for_node_and_python", { language: name });
   if (buildScript) return buildScript.hasNoVariables ? [["build_env_vars", complaint]] : [];
   return [
-    ["build_command", builderImage ? `${complaint} unless there is a start_command` : complaint],
+    ["build_command", builderImage ? say("unless_start_command", { reason: complaint }) : complaint],
     ["build_env_vars", complaint],
   ];
 }

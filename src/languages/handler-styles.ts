@@ -1,3 +1,5 @@
+import { say } from "#support/messages/index.ts";
+
 /** The ways in which an adapter can call the user's code. Each is a file under `runtimes/<language>`. */
 export const handlerStyles = [
   "fission",
@@ -37,5 +39,5 @@ export function validateHandlerStyle(
   style: StyleSetting = "auto",
 ): string | undefined {
   if (style === "auto" || styles.includes(style)) return undefined;
-  return `${name} has no style "${style}". Choose from ${["auto", ...styles].join(", ")}`;
+  return say("no_such_style", { language: name, style, choices: ["auto", ...styles].join(", ") });
 }

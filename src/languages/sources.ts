@@ -1,4 +1,5 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** A file's text without any byte order mark. */
@@ -34,23 +35,27 @@ const MAX_LISTED = 20;
 
 export function undetected(candidates: readonly string[], kind: string, example: string): Problem {
   if (candidates.length === 0) {
-    return new Problem("invalid", `The code has no ${kind} file. Check the language and the directory.`);
+    return new Problem("invalid", coded("no_source_file", { kind }));
   }
-  const more = candidates.length > MAX_LISTED ? ` and ${candidates.length - MAX_LISTED} more` : "";
-  const list = candidates.slice(0, MAX_LISTED).join(", ") + more;
-  return new Problem(
-    "invalid",
-    `Cannot tell which file holds the handler: ${list}. Set the entrypoint, as in "${example}".`,
-  );
+  const list = candidates.slice(0, MAX_LISTED).join(", ");
+  const count = candidates.length - MAX_LISTED;
+  const files = count > 0 ? say("and_more", { list, count }) : list;
+  return new Problem("invalid", coded("handler_ambiguous", { files, example }));
 }
 
 export function unmatched(entrypoint: string): Problem {
-  return new Problem("invalid", `The entrypoint ${JSON.stringify(entrypoint)} matches no file of the code.`);
+  return new Problem(
+    "invalid",
+    coded("entrypoint_matches_nothing", { entrypoint: JSON.stringify(entrypoint) }),
+  );
 }
 
 export function malformed(entrypoint: string, wanted: string, example: string): Problem {
-  const advice = `Name ${wanted}, as in "${example}".`;
-  return new Problem("invalid", `The entrypoint ${JSON.stringify(entrypoint)} is not valid. ${advice}`);
+  const advice = say("entrypoint_advice", { wanted, example });
+  return new Problem(
+    "invalid",
+    coded("entrypoint_invalid", { entrypoint: JSON.stringify(entrypoint), advice }),
+  );
 }
 
 /** Gives a relative path of names joined by dots and slashes, without a leading `./`. */
@@ -58,5 +63,5 @@ export function checkedEntrypoint(given: string, example: string): string {
   const entrypoint = given.replace(/^\.\//, "");
   const isName = (part: string): boolean => part !== "" && part === part.trim() && !/[\\:\p{Cc}]/u.test(part);
   if (entrypoint.split(/[./]/).every(isName)) return entrypoint;
-  throw malformed(given, "a file inside the code and a function", example);
+  throw malformed(given, say("wanted_file_and_function"), example);
 }

@@ -1,4 +1,5 @@
 // As much of Kubernetes' pods and events as tells why a function does not run.
+import { say } from "#support/messages/index.ts";
 import type { ApiObject, Kind } from "./store.ts";
 
 interface ContainerState {
@@ -52,15 +53,12 @@ export function podFailureOf({ status }: Pod): string | undefined {
   ]) {
     const ended = state?.terminated ?? lastState?.terminated;
     const waiting = state?.waiting?.reason ?? "";
-    if (ended?.reason === "OOMKilled")
-      return "The function ran out of memory (OOMKilled). Raise memory_mb, or the Environment's memory limit.";
-    if (/ImagePull|InvalidImageName/.test(waiting))
-      return `The image ${image} cannot be pulled (${waiting}).`;
-    if (waiting === "CrashLoopBackOff")
-      return `The function's container keeps ending, with code ${ended?.exitCode} (CrashLoopBackOff).`;
+    if (ended?.reason === "OOMKilled") return say("pod_out_of_memory");
+    if (/ImagePull|InvalidImageName/.test(waiting)) return say("image_not_pulled", { image, cause: waiting });
+    if (waiting === "CrashLoopBackOff") return say("container_keeps_ending", { code: ended?.exitCode });
   }
   const unschedulable = status?.conditions?.some(({ reason }) => reason === "Unschedulable");
-  return unschedulable ? "The cluster has no room for the function's pod (Unschedulable)." : undefined;
+  return unschedulable ? say("pod_unschedulable") : undefined;
 }
 
 /** A pod that the quota or the limit range refuses never appears, so only an event tells of it. */
@@ -71,5 +69,5 @@ export function quotaFailureOf(events: ClusterEvent[], names: (string | undefine
       names.some((name) => name && involvedObject.name?.includes(name)) &&
       Date.now() - Date.parse(lastTimestamp) < RECENT_MS,
   );
-  return refusal && `The function's pod was refused: ${refusal.message?.replace(/^.*is forbidden: /, "")}`;
+  return refusal && say("pod_refused", { cause: refusal.message?.replace(/^.*is forbidden: /, "") });
 }

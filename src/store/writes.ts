@@ -1,4 +1,5 @@
 import { retry } from "#support/async.ts";
+import { coded } from "#support/messages/index.ts";
 import { ignoring, isProblem, Problem } from "#support/problem.ts";
 import {
   type ApiObject,
@@ -20,14 +21,11 @@ export function retryOnConflict<T>(readThenWrite: () => Promise<T>): Promise<T> 
 }
 
 export function notFound(kind: Kind, key: ObjectKey): Problem {
-  return new Problem("not_found", `${kind.kind} ${formatKey(key)} does not exist.`);
+  return new Problem("not_found", coded("no_such_object", { kind: kind.kind, key: formatKey(key) }));
 }
 
 export function changed(kind: Kind, key: ObjectKey): Problem {
-  return new Problem(
-    "conflict",
-    `${kind.kind} ${formatKey(key)} was changed by someone else. Read it again.`,
-  );
+  return new Problem("conflict", coded("object_changed", { kind: kind.kind, key: formatKey(key) }));
 }
 
 export async function getExisting<T extends ApiObject>(

@@ -17,7 +17,8 @@ import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
 import { annotations, labels, OPERATOR } from "#store/labels.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { valueAt } from "#support/json.ts";
-import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
+import { coded, say } from "#support/messages/index.ts";
+import { isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import { allowedKinds } from "./allowlist.ts";
@@ -30,7 +31,7 @@ export interface TenantArchives extends ArchiveStore {
 
 const envelope = z.looseObject({
   metadata: z.looseObject({
-    name: z.string().refine(isDnsLabel, `must be at most 63 ${DNS_LABEL_RULE}`),
+    name: z.string().refine(isDnsLabel, say("bad_name", { limit: 63 })),
     uid: z.string().optional(),
     resourceVersion: z.string().optional(),
     labels: labelSet.optional(),
@@ -53,7 +54,7 @@ export class Admission {
   /** Whatever an administrator put in the current object may stay there, as long as it is not changed. */
   async admit<T extends ApiObject>(kind: Kind<T>, object: T, current: T | undefined): Promise<void> {
     const allowed = allowedKinds.find((entry) => entry.kind === kind);
-    if (!allowed) throw new Problem("forbidden", `Tenants cannot write ${kind.plural}.`);
+    if (!allowed) throw new Problem("forbidden", coded("kind_not_writable", { kinds: kind.plural }));
     validated(envelope, object);
     const { apiVersion: _version, kind: _kind, metadata: _metadata, ...body } = object;
     validated(allowed.body, body);
@@ -74,10 +75,7 @@ export class Admission {
   admitChangeOf({ metadata: { namespace, labels: marks } }: ApiObject): void {
     const name = marks?.[labels.function];
     if (name && this.others.declarations.find({ namespace, name }))
-      throw new Problem(
-        "conflict",
-        `This is part of ${name}, which the sless API declares. Change that function instead.`,
-      );
+      throw new Problem("conflict", coded("part_of_declared_function", { name }));
   }
 
   /** Fission's fetcher would unpack an entry such as `../x` outside the function's folder. */
@@ -90,7 +88,7 @@ export class Admission {
     for (const field of ["secrets", "configmaps"] as const) {
       const kind = field === "secrets" ? Secrets : ConfigMaps;
       for (const [index, { name }] of (spec[field] ?? []).entries()) {
-        const reason = `the ${kind.kind} ${name} is the platform's own`;
+        const reason = say("object_is_platforms", { kind: kind.kind, name });
         if (await this.#isPlatforms(kind, { namespace, name }))
           refusals.push({ field: `spec.${field}.${index}.name`, reason });
       }
@@ -111,7 +109,7 @@ export class Admission {
       if (url && !(await this.archives.owns(metadata.namespace, url))) {
         refusals.push({
           field: `spec.${field}.url`,
-          reason: "must be the URL of an archive that this tenant uploaded",
+          reason: say("not_own_archive"),
         });
       }
     }
@@ -123,20 +121,20 @@ function metadataRefusals(kind: Kind, { metadata }: ApiObject): Refusal[] {
   const known = [...writableAnnotations, ...readOnlyAnnotations];
   const reserved = isShared(kind) && RESERVED_NAMES.test(metadata.name);
   return [
-    ...refusalIf("metadata.name", reserved && "this name is reserved for the platform"),
+    ...refusalIf("metadata.name", reserved && say("name_reserved")),
     ...labelRefusals("metadata.labels", metadata.labels),
     ...refusalIf(
       `metadata.annotations.${annotations.managedBy}`,
-      metadata.annotations?.[annotations.managedBy] === OPERATOR && "this value is reserved for the platform",
+      metadata.annotations?.[annotations.managedBy] === OPERATOR && say("value_reserved"),
     ),
     ...Object.keys(metadata.annotations ?? {})
       .filter((key) => !known.includes(key))
       .map((key) => ({
         field: `metadata.annotations.${key}`,
-        reason: "annotations are not allowed for tenants",
+        reason: say("annotations_not_allowed"),
       })),
     ...["finalizers", "ownerReferences"].flatMap((field) =>
-      refusalIf(`metadata.${field}`, field in metadata && "is not allowed for tenants"),
+      refusalIf(`metadata.${field}`, field in metadata && say("not_allowed")),
     ),
   ];
 }

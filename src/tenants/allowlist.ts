@@ -1,4 +1,5 @@
 // The kinds that a tenant may use, with the schema and the forbidden fields of each.
+
 import { z } from "zod";
 import * as kinds from "#backends/fission/objects/kinds.ts";
 import * as schemas from "#backends/fission/objects/schemas.ts";
@@ -6,7 +7,8 @@ import { validateSubpath } from "#functions/path-template.ts";
 import { BROKER_TYPE } from "#queue/queues.ts";
 import { ConfigMaps, Secrets } from "#store/core-kinds.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
-import { isDataKey, isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
+import { say } from "#support/messages/index.ts";
+import { isDataKey, isQueueName } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
 import { unless } from "#support/validation.ts";
 import { validateSchedule } from "#triggers/cron.ts";
@@ -43,14 +45,11 @@ function asksForSomething(value: unknown): boolean {
 }
 
 function never(field: string, value: unknown): Refusal[] {
-  return refusalIf(field, asksForSomething(value) && "is not allowed for tenants");
+  return refusalIf(field, asksForSomething(value) && say("not_allowed"));
 }
 
 function ownNamespace(field: string, namespace: string | undefined, { metadata }: ApiObject): Refusal[] {
-  return refusalIf(
-    field,
-    Boolean(namespace) && namespace !== metadata.namespace && `must be ${metadata.namespace}`,
-  );
+  return refusalIf(field, Boolean(namespace) && namespace !== metadata.namespace && say("bad_queue_name"));
 }
 
 function memory(resources: kinds.Environment["spec"]["resources"], policy: TenantPolicy): Refusal[] {
@@ -60,7 +59,7 @@ function memory(resources: kinds.Environment["spec"]["resources"], policy: Tenan
   });
 }
 
-const dataKey = z.string().refine(isDataKey, "must be letters, digits, -, _ and .");
+const dataKey = z.string().refine(isDataKey, say("bad_data_key"));
 const immutable = z.boolean().optional();
 
 export const allowedKinds: AllowedKind[] = [
@@ -75,7 +74,7 @@ export const allowedKinds: AllowedKind[] = [
     ...never("spec.allowAccessToExternalNetwork", spec.allowAccessToExternalNetwork),
     ...refusalIf(
       "spec.allowedFunctionsPerContainer",
-      spec.allowedFunctionsPerContainer === "infinite" && "infinite is not allowed for tenants",
+      spec.allowedFunctionsPerContainer === "infinite" && say("infinite_not_allowed"),
     ),
     ...memory(spec.resources, policy),
   ]),
@@ -89,8 +88,7 @@ export const allowedKinds: AllowedKind[] = [
     ...refusalIf("spec.functionTimeout", validateTimeout(fn.spec.functionTimeout)),
     ...refusalIf(
       "spec.InvokeStrategy.ExecutionStrategy.ExecutorType",
-      fn.spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "container" &&
-        "the container executor is not allowed for tenants",
+      fn.spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "container" && say("container_not_allowed"),
     ),
     ...ownNamespace("spec.environment.namespace", fn.spec.environment.namespace, fn),
     ...ownNamespace("spec.package.packageref.namespace", fn.spec.package.packageref?.namespace, fn),
@@ -107,7 +105,7 @@ export const allowedKinds: AllowedKind[] = [
     {
       spec: schemas.httpTriggerSpec.refine(
         (spec) => spec.relativeurl || spec.prefix,
-        "needs relativeurl or prefix",
+        say("needs_url_or_prefix"),
       ),
     },
     ({ spec }) => [
@@ -130,14 +128,10 @@ export const allowedKinds: AllowedKind[] = [
   ),
 
   allow(kinds.QueueTriggers, { spec: schemas.queueTriggerSpec }, ({ spec }) => [
-    ...refusalIf(
-      "spec.mqtkind",
-      spec.mqtkind !== "keda" &&
-        "must be keda, since Fission's own broker has one set of topics for everybody",
-    ),
+    ...refusalIf("spec.mqtkind", spec.mqtkind !== "keda" && say("needs_keda")),
     ...(["topic", "respTopic", "errorTopic"] as const).flatMap((field) => {
       const name = spec.messageQueueType === BROKER_TYPE && spec[field];
-      return refusalIf(`spec.${field}`, name && !isQueueName(name) && `must be ${QUEUE_NAME_RULE}`);
+      return refusalIf(`spec.${field}`, name && !isQueueName(name) && say("bad_queue_name"));
     }),
     ...never("spec.metadata", spec.metadata),
     ...never("spec.podspec", spec.podspec),

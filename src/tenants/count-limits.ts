@@ -2,6 +2,7 @@ import { Functions } from "#backends/fission/objects/kinds.ts";
 import { nameTaken } from "#functions/deploy-request.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { Kind, ListOptions, ObjectKey, ObjectStore } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** Of any other kind: ample for real use, and a bound on what one tenant can put in the store. */
@@ -50,8 +51,5 @@ export class CountLimits {
 
 function checkRoom({ plural }: Kind, count: number, limit: number): void {
   if (count < limit) return;
-  throw new Problem(
-    "limit_reached",
-    `The limit of ${limit} ${plural} is reached. Delete one, or ask for a larger quota.`,
-  );
+  throw new Problem("limit_reached", coded("quota_reached", { limit, objects: plural }));
 }

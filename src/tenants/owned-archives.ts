@@ -4,6 +4,7 @@ import { ConfigMaps } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure, modify } from "#store/writes.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { TenantArchives } from "./admission.ts";
@@ -41,8 +42,7 @@ export class OwnedArchives implements TenantArchives {
   }
 
   async get(namespace: string, url: string): Promise<Uint8Array> {
-    if (!(await this.owns(namespace, url)))
-      throw new Problem("not_found", "This tenant has no such archive.");
+    if (!(await this.owns(namespace, url))) throw new Problem("not_found", coded("no_such_archive"));
     return this.storage.get(namespace, url);
   }
 

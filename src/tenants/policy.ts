@@ -2,6 +2,7 @@ import type { ArchiveLimits } from "#bundle/index.ts";
 import { parseTemplate, validatePath } from "#functions/path-template.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
 import { NO_BROKER } from "#queue/queues.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** What an installation lets its tenants ask for. */
@@ -24,7 +25,10 @@ export interface Refusal {
 
 export function refuse(refusals: Refusal[]): void {
   if (refusals.length === 0) return;
-  throw new Problem("forbidden", refusals.map(({ field, reason }) => `${field}: ${reason}`).join("; "));
+  throw new Problem(
+    "forbidden",
+    refusals.map(({ field, reason }) => aboutField(field, reason)),
+  );
 }
 
 export function refusalIf(field: string, reason: string | false | undefined): Refusal[] {
@@ -39,7 +43,7 @@ export function validateImage(image: string, { allowedImages }: TenantPolicy): s
   };
   return allowedImages.some(matches)
     ? undefined
-    : `the image ${image} is not one of ${allowedImages.join(", ")}`;
+    : say("image_not_allowed", { image, choices: allowedImages.join(", ") });
 }
 
 // A class of plain characters with a count. It cannot match a slash, so it cannot backtrack far.
@@ -52,13 +56,13 @@ export function validateTenantPath(path: string): string | undefined {
   if (complaint) return complaint;
   const parts = parseTemplate(path) ?? [];
   const outline = parts.map((part) => ("text" in part ? part.text : "{}")).join("");
-  if (/\{\}[^/]*\{\}/.test(outline)) return "may have only one variable in each segment";
+  if (/\{\}[^/]*\{\}/.test(outline)) return say("path_several_variables");
   const last = parts.at(-1);
   const costly = parts.some((part) => {
     if ("text" in part || part.pattern === undefined) return false;
     return !SIMPLE_PATTERN.test(part.pattern) && !(part === last && /^\.[*+]$/.test(part.pattern));
   });
-  return costly ? "may use only simple regexes, such as {id:[0-9]+}, or {rest:.*} at its end" : undefined;
+  return costly ? say("path_complex_regex") : undefined;
 }
 
 const FISSION_LABELS = /^(managed|owner|executorType|executorInstanceId|(function|environment|env)[A-Z]\w*)$/;
@@ -70,20 +74,20 @@ export function labelRefusals(field: string, labels: Record<string, string> = {}
     const reserved =
       FISSION_LABELS.test(key) || (RESERVED_DOMAINS.test(key) && !key.startsWith("app.kubernetes.io/"));
     return [
-      ...refusalIf(`${field}.${key}`, reserved && "this label is reserved for the platform"),
-      ...refusalIf(`${field}.${key}`, key.length > LONGEST_LABEL_KEY && "this key is too long"),
+      ...refusalIf(`${field}.${key}`, reserved && say("label_reserved")),
+      ...refusalIf(`${field}.${key}`, key.length > LONGEST_LABEL_KEY && say("label_key_too_long")),
     ];
   });
 }
 
 export function validateMemory(megabytes: number, { maxMemoryMb }: TenantPolicy): string | undefined {
-  return megabytes > maxMemoryMb ? `is past the limit of ${maxMemoryMb} MB (SLESS_MAX_MEMORY_MB)` : undefined;
+  return megabytes > maxMemoryMb ? say("memory_past_limit", { limit: maxMemoryMb }) : undefined;
 }
 
 const LONGEST_CALL_SEC = 3600;
 
 export function validateTimeout(seconds = 0): string | undefined {
-  return seconds > LONGEST_CALL_SEC ? `is past the limit of ${LONGEST_CALL_SEC} seconds` : undefined;
+  return seconds > LONGEST_CALL_SEC ? say("timeout_past_limit", { limit: LONGEST_CALL_SEC }) : undefined;
 }
 
 export function admitSettings(
@@ -94,8 +98,8 @@ export function admitSettings(
     [env, secretEnv, buildEnv].flatMap((variables = {}) => Object.entries(variables).flat()).join(""),
   );
   if (envBytes > policy.maxEnvBytes) {
-    const limit = `${policy.maxEnvBytes / 1024} KB (SLESS_MAX_ENV_KB)`;
-    throw new Problem("too_large", `env: the variables take ${envBytes} bytes, past the limit of ${limit}.`);
+    const limit = say("variables_limit", { size: policy.maxEnvBytes / 1024 });
+    throw new Problem("too_large", aboutField("env", say("variables_too_large", { bytes: envBytes, limit })));
   }
   refuse([
     ...refusalIf("route", route && validateTenantPath(route.url)),

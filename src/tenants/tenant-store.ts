@@ -2,6 +2,7 @@ import { labels } from "#store/labels.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore, Selection } from "#store/store.ts";
 import { changed, notFound } from "#store/writes.ts";
 import type { Lock } from "#support/async.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Admission } from "./admission.ts";
 import type { CountLimits } from "./count-limits.ts";
@@ -57,8 +58,7 @@ export function tenantStore(
   }
 
   function checkNamespace(asked: string): void {
-    if (asked !== namespace)
-      throw new Problem("forbidden", `This token is for the namespace ${namespace} only.`);
+    if (asked !== namespace) throw new Problem("forbidden", coded("other_namespace", { namespace }));
   }
 
   return {

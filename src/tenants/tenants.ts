@@ -6,6 +6,7 @@ import type { ApiObject, Kind, Labels } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import type { Lock } from "#support/async.ts";
 import { memoize } from "#support/memoize.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { unlessEmpty, withoutNullish } from "#support/records.ts";
 import { sha256Hex } from "#support/sha256.ts";
@@ -281,16 +282,9 @@ class TenantClosed extends Problem {}
 function refuseIfClosed(object: ApiObject): void {
   const { namespace, suspended } = recordOf(object);
   if (isLeaving(object)) {
-    throw new TenantClosed(
-      "unavailable",
-      `The namespace ${namespace} is being deleted. Try again in a minute, to start afresh.`,
-    );
+    throw new TenantClosed("unavailable", say("tenant_being_deleted", { namespace }));
   }
-  if (suspended)
-    throw new TenantClosed(
-      "forbidden",
-      "This account is suspended. Ask the service's administrator to resume it.",
-    );
+  if (suspended) throw new TenantClosed("forbidden", say("account_suspended"));
 }
 
 /** An adopted tenant's subject is not known until its first request. */

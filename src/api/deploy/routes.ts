@@ -11,10 +11,11 @@ import type { ApiEnv, Services } from "#api/services.ts";
 import { readZip } from "#bundle/index.ts";
 import { type FunctionDescription, noSuchFunction } from "#functions/deploy-request.ts";
 import { namedSettings, settingKeys } from "#functions/settings.ts";
-import { functionSpec } from "#functions/spec.ts";
+import { validatedSpec } from "#functions/spec.ts";
 import { OPERATOR } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { downloadOf, MB } from "#support/bodies.ts";
+import { say } from "#support/messages/index.ts";
 import { isDnsSubdomain } from "#support/names.ts";
 import { toldProblem } from "#support/problem-response.ts";
 import { pick } from "#support/records.ts";
@@ -65,14 +66,12 @@ export function platformRoutes(services: Services): Hono<ApiEnv> {
       const key = keyOf(c);
       const { mode, timeoutSeconds } = validated(deployQuery, c.req.query(), "bad_request");
       const form = await readForm(c.req.raw, { ...archiveLimit, slack: MB });
-      const settings = validated(
-        functionSpec,
-        parseBody(textOf(fieldOf(form, "settings") ?? "null"), "The part `settings`"),
+      const settings = validatedSpec(
+        parseBody(textOf(fieldOf(form, "settings") ?? "null"), say("subject_settings_part")),
+        "invalid",
       );
       admitSettings(settings, policy);
-      refuse(
-        refusalIf("managedBy", settings.managedBy === OPERATOR && "this value is reserved for the platform"),
-      );
+      refuse(refusalIf("managedBy", settings.managedBy === OPERATOR && say("value_reserved")));
       await checkCallees(c, services, key, {
         can_invoke: settings.canInvoke,
         on_failure: settings.onFailure,

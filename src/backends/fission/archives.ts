@@ -1,4 +1,5 @@
 import { checksumOf } from "#bundle/index.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { LITERAL_LIMIT_BYTES } from "./objects/constants.ts";
@@ -37,7 +38,7 @@ export async function loadArchive(
   if (archive.literal) return Buffer.from(archive.literal, "base64");
   const bytes = await archives.get(namespace, archive.url ?? "");
   if (archive.checksum?.sum && archive.checksum.sum !== (await checksumOf(bytes))) {
-    throw new Problem("invalid", "The archive does not match its checksum.");
+    throw new Problem("invalid", coded("archive_checksum_mismatch"));
   }
   return bytes;
 }

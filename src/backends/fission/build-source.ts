@@ -12,6 +12,7 @@ import {
   unusedVariablesWarning,
 } from "#languages/build-plan.ts";
 import { type Language, languageOfImage } from "#languages/index.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 export interface BuildSource {
@@ -47,13 +48,13 @@ export function buildSourceOf(buildable: Buildable): BuildSource {
     builder?.command !== language.buildCommand ||
     languageOfImage(builder.image ?? "")?.name !== language.name
   ) {
-    const cause = `the Environment ${environment.metadata.name} has ${builder?.image ? "a builder of its own" : "no builder"}`;
-    refuseBuildSettings(settings, `cannot be used, since ${cause}`);
+    const cause = say("environment_builder", {
+      name: environment.metadata.name,
+      builder: builder?.image ? say("own_builder") : say("no_builder"),
+    });
+    refuseBuildSettings(settings, say("build_setting_unusable", { cause }));
     const isSkipped = order !== undefined && !language.needsBuild(code);
-    return stockBuild(
-      buildable,
-      isSkipped ? [`The code was neither installed nor compiled, since ${cause}.`] : [],
-    );
+    return stockBuild(buildable, isSkipped ? [say("build_skipped", { cause })] : []);
   }
 
   report.warnings.push(...unusedVariablesWarning(plan, hasBuildVariables(settings)));
@@ -68,7 +69,7 @@ function stockBuild({ language, code, environment }: Buildable, warnings: string
   const isNeeded = language.needsBuild(code);
   if (isNeeded && !environment.spec.builder?.image) {
     const { name } = environment.metadata;
-    throw new Problem("invalid", `environment: ${name} has no builder, and the code needs one.`);
+    throw new Problem("invalid", aboutField("environment", say("environment_needs_builder", { name })));
   }
   return { isNeeded, files: reportFiles({ format: 1, warnings }) };
 }
@@ -79,12 +80,13 @@ function refuseUnusable(language: Language, settings: FunctionSpec): void {
     build_env_vars: hasBuildVariables(settings),
   };
   for (const [name, complaint] of unusableBuildSettings(language))
-    if (given[name]) throw new Problem("invalid", `${name}: ${complaint}.`);
+    if (given[name]) throw new Problem("invalid", aboutField(name, say("full_stop", { reason: complaint })));
 }
 
 function refuseBuildSettings(settings: FunctionSpec, complaint: string): void {
-  if (settings.buildCommand) throw new Problem("invalid", `build_command: ${complaint}.`);
-  if (hasBuildVariables(settings)) throw new Problem("invalid", `build_env_vars: ${complaint}.`);
+  const reason = say("full_stop", { reason: complaint });
+  if (settings.buildCommand) throw new Problem("invalid", aboutField("build_command", reason));
+  if (hasBuildVariables(settings)) throw new Problem("invalid", aboutField("build_env_vars", reason));
 }
 
 export function hasBuildVariables({ buildEnv = {} }: FunctionSpec): boolean {

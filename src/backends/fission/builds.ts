@@ -3,6 +3,7 @@ import { annotations } from "#store/labels.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { getExisting, initialiseStatus, retryOnConflict } from "#store/writes.ts";
 import { backoff, pause } from "#support/async.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isTimeout, Problem } from "#support/problem.ts";
 import { holdsCode } from "./archives.ts";
 import { type Package, Packages } from "./objects/kinds.ts";
@@ -21,7 +22,7 @@ export function waitReasonOf({ status }: Package): string | undefined {
 
 export function buildFailureOf({ status }: Package): string | undefined {
   return status?.buildstatus === "failed"
-    ? `The build failed:\n\n${status.buildlog?.trim() || "(no log)"}`
+    ? `${say("build_failed")}\n\n${status.buildlog?.trim() || say("no_build_log")}`
     : undefined;
 }
 
@@ -94,12 +95,15 @@ function restartBuild(store: ObjectStore, { metadata }: Package): Promise<Packag
 
 function stalled(pkg: Package): Problem {
   const { metadata, spec, status } = pkg;
-  const subject = `The build of Package ${formatKey(metadata)}`;
-  if (status?.buildstatus === "running") return new Problem("timeout", `${subject} did not end in time.`);
-  if (waitReasonOf(pkg)) return new Problem("timeout", `${subject} was still waiting for a build slot.`);
+  const subject = say("subject_package_build", { key: formatKey(metadata) });
+  if (status?.buildstatus === "running") return new Problem("timeout", coded("build_not_ended", { subject }));
+  if (waitReasonOf(pkg)) return new Problem("timeout", coded("build_still_waiting", { subject }));
   return new Problem(
     "timeout",
-    `${subject} never started: no builder took it up. Check that the builder pod of Environment ` +
-      `${spec.environment.name} runs, and that Fission watches the namespace ${metadata.namespace}.`,
+    coded("build_never_started", {
+      subject,
+      environment: spec.environment.name,
+      namespace: metadata.namespace,
+    }),
   );
 }

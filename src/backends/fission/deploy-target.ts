@@ -3,6 +3,7 @@ import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/ru
 import { Unreachable } from "#store/kubernetes/failures.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
+import { say } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import type { ArchiveStore } from "./archives.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
@@ -41,7 +42,7 @@ export interface Prober {
 /** A probe calls no handler, so one that a restarting router dropped can simply be repeated. */
 export function asPassingFailure(error: unknown): InvokeResult {
   if (!(error instanceof RouterUnreachable || error instanceof Unreachable)) throw error;
-  const failure = "Fission's router cannot be reached";
+  const failure = say("router_unreachable_cause");
   return { response: new Response(null, { status: 502 }), failure, retryable: true };
 }
 
@@ -58,7 +59,7 @@ export function proberOf(runner: FunctionRunner & { loadQueue?: LoadQueue }): Pr
 /** Thrown while the router restarts. With static tenancy, each sign-up restarts it. */
 export class RouterUnreachable extends Problem {
   constructor(cause: unknown) {
-    super("bad_gateway", "Fission's router cannot be reached.", { cause: messageOf(cause) });
+    super("bad_gateway", say("router_unreachable"), { cause: messageOf(cause) });
   }
 }
 

@@ -8,6 +8,7 @@ import { annotations } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { ignoring, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type ArchiveStore, saveArchive } from "./archives.ts";
@@ -177,9 +178,6 @@ function callsForBuild(code: Bundle, environment: Environment | undefined): bool
 }
 
 function noBuilder(name: string, environment: Environment | undefined): Problem {
-  const lack = environment ? "has no builder. Give it a builder_image" : "does not exist. Create it first";
-  return new Problem(
-    "build_failed",
-    `The code is to be built, but the Environment ${name} ${lack}, or set build = false.`,
-  );
+  const lack = environment ? say("lacks_builder_image") : say("lacks_environment");
+  return new Problem("build_failed", coded("package_cannot_be_built", { name, lack }));
 }

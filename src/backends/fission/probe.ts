@@ -5,6 +5,7 @@ import { describeLoadError, type LoadReport, PROBE_HEADER, probeAnswerSchema } f
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, pause, withDeadline } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblem, isTimeout, Problem } from "#support/problem.ts";
 import type { ProbeConnection, Prober } from "./deploy-target.ts";
 
@@ -26,12 +27,12 @@ export async function awaitVersion(
 ): Promise<LoadReport> {
   const { target, version } = subject;
   const environment = { namespace: target.namespace, name: version.environment ?? "" };
-  let lastSeen = "other deploys were ahead of it";
+  let lastSeen = say("probe_behind_others");
   try {
     using _turn = await prober.loadQueue?.awaitTurn(environment, cancelled);
     const signal = withDeadline(cancelled, TIMEOUT_MS);
     await using connection = await prober.reach(target, partOf(version.key));
-    lastSeen = "no answer came";
+    lastSeen = say("probe_unanswered");
     for (let attempt = 1; ; attempt++) {
       const seen = await probe(connection, subject, signal).catch(explainOverload);
       if (typeof seen !== "string") return seen;
@@ -40,14 +41,14 @@ export async function awaitVersion(
     }
   } catch (error) {
     if (!isTimeout(error)) throw error;
-    throw new Problem("load_failed", `The function did not load in time: ${lastSeen.replace(/\.$/, "")}.`);
+    throw new Problem("load_failed", coded("load_timed_out", { cause: lastSeen.replace(/\.$/, "") }));
   }
 }
 
 /** Calls may keep every instance busy for longer than a probe is let wait, which says nothing against the version. */
 function explainOverload(error: unknown): string {
   if (!isProblem(error, "rate_limited")) throw error;
-  return "its instances were busy with calls";
+  return say("probe_instances_busy");
 }
 
 /** Why the live version of a simple function does not load, if that is what is wrong with it. */
@@ -81,8 +82,8 @@ async function probe(
   signal.throwIfAborted();
   if (failure && retryable) return failure;
   if (failure) throw notLoaded(failure, subject);
-  if (!answer) return `the last answer was a ${response.status}`;
-  if (answer.version !== version.id) return "an older version still answered";
+  if (!answer) return say("probe_last_status", { status: response.status });
+  if (answer.version !== version.id) return say("probe_older_version");
   if (answer.error) throw notLoaded(describeLoadError(answer.error), subject);
   return { style: answer.style ?? "fission", warnings: answer.warnings };
 }

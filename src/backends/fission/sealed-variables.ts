@@ -8,6 +8,7 @@ import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { SEALED_FILE } from "#languages/build-order.ts";
 import { inBuildFolder } from "#languages/build-plan.ts";
 import { modify } from "#store/writes.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { ignoring, Problem } from "#support/problem.ts";
 import { holdsCode, loadArchive, saveArchive } from "./archives.ts";
 import { identifyCode, recordOf } from "./code-identity.ts";
@@ -25,7 +26,7 @@ export function seal(
 ): { command: string; file: BundleFile } {
   const plain = Buffer.from(JSON.stringify(variables));
   if (plain.length > MOST_BYTES)
-    throw new Problem("too_large", "build_env_vars: must be at most 64 KB in all.");
+    throw new Problem("too_large", aboutField("build_env_vars", say("build_variables_too_large")));
   const key = randomBytes(plain.length);
   const sealed = plain.map((byte, index) => byte ^ key.readUInt8(index));
   return {

@@ -15,6 +15,7 @@ import { type Language, languageOfImage } from "#languages/index.ts";
 import { annotations, isPlatformMade, labels } from "#store/labels.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
+import { aboutField, coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { fingerprintOf, holdsCode, saveArchive } from "./archives.ts";
 import { hasBuildVariables } from "./build-source.ts";
@@ -104,10 +105,7 @@ async function earlierBuild(source: Uint8Array, live: Package | undefined): Prom
 async function provideEnvironment(store: ObjectStore, environment: Environment): Promise<void> {
   const stored = await ensure(store, Environments, environment);
   if (!isPlatformMade(stored))
-    throw new Problem(
-      "already_exists",
-      `Simple functions need the name of the Environment ${formatKey(stored.metadata)}. Rename that one.`,
-    );
+    throw new Problem("already_exists", coded("environment_name_taken", { key: formatKey(stored.metadata) }));
   const { resources, runtime } = environment.spec;
   // An Environment for servers holds the launcher, which an upgrade may have changed.
   const hasLauncher =
@@ -130,15 +128,15 @@ async function ownEnvironment(
   language: Language,
 ): Promise<Environment> {
   const environment = await store.get(Environments, key);
-  const refuse = (flaw: string): Problem => new Problem("invalid", `environment: ${key.name} ${flaw}.`);
-  if (!environment) throw refuse("does not exist");
-  if (language.runsServers)
-    throw refuse("cannot be used with start_command, which runs in an Environment of the platform's");
-  if (runsServers(environment)) throw refuse("runs only functions with a start_command");
+  const refuse = (flaw: string): Problem =>
+    new Problem("invalid", aboutField("environment", say("environment_unusable", { name: key.name, flaw })));
+  if (!environment) throw refuse(say("does_not_exist"));
+  if (language.runsServers) throw refuse(say("environment_with_start_command"));
+  if (runsServers(environment)) throw refuse(say("environment_only_for_servers"));
   if (languageOfImage(environment.spec.runtime.image) !== language)
-    throw refuse(`does not run ${language.name}`);
+    throw refuse(say("environment_of_other_language", { language: language.name }));
   if ((environment.spec.version === 1) !== (language.environmentVersion === 1))
-    throw refuse(`must have version ${language.environmentVersion}`);
+    throw refuse(say("environment_of_other_version", { version: language.environmentVersion }));
   return environment;
 }
 

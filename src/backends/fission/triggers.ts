@@ -19,6 +19,7 @@ import {
   type ObjectStore,
 } from "#store/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { pickBy, unlessEmpty } from "#support/records.ts";
 import type { DeployTarget } from "./deploy-target.ts";
@@ -133,6 +134,6 @@ function checkOwner(fn: ObjectKey, kind: Kind, trigger: ApiObject | undefined): 
   if (!trigger || isPartOf(fn, trigger)) return;
   throw new Problem(
     "already_exists",
-    `The function ${fn.name} needs the name of the ${kind.kind} ${formatKey(trigger.metadata)}, which is not its own. Rename one of them.`,
+    coded("trigger_name_taken", { name: fn.name, kind: kind.kind, key: formatKey(trigger.metadata) }),
   );
 }

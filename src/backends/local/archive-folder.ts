@@ -2,6 +2,7 @@ import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from "node:fs
 import { join } from "node:path";
 import type { ArchiveStore } from "#backends/fission/archives.ts";
 import { KeyedLock } from "#support/async.ts";
+import { coded } from "#support/messages/index.ts";
 import { isDnsLabel } from "#support/names.ts";
 import { Problem, systemCodeOf } from "#support/problem.ts";
 
@@ -35,7 +36,7 @@ export class ArchiveFolder implements ArchiveStore {
   async get(namespace: string, url: string): Promise<Uint8Array> {
     const path = this.#pathOf(namespace, url);
     const bytes = path && (await readFile(path).catch(unlessMissing));
-    if (!bytes) throw new Problem("not_found", `The archive ${url} was not uploaded to this namespace.`);
+    if (!bytes) throw new Problem("not_found", coded("archive_of_other_namespace", { url }));
     return bytes;
   }
 

@@ -2,6 +2,7 @@ import type { ArchiveStore } from "#backends/fission/archives.ts";
 import type { ApiObject, Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { getExisting } from "#store/writes.ts";
 import type { Background } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { EngineLimits } from "./limits.ts";
 import type { TenantSandbox } from "./sandbox/tenant-sandbox.ts";
@@ -25,9 +26,13 @@ export async function getReferenced<T extends ApiObject>(
   owner: ApiObject,
   { name, namespace }: Partial<ObjectKey> = {},
 ): Promise<T> {
-  if (!name) throw new Problem("invalid", `${owner.metadata.name} names no ${kind.kind}.`);
+  if (!name)
+    throw new Problem("invalid", coded("reference_missing", { name: owner.metadata.name, kind: kind.kind }));
   if (namespace && namespace !== owner.metadata.namespace) {
-    throw new Problem("forbidden", `${kind.kind} ${namespace}/${name} is in another namespace.`);
+    throw new Problem(
+      "forbidden",
+      coded("reference_in_other_namespace", { kind: kind.kind, namespace, name }),
+    );
   }
   return getExisting(store, kind, { namespace: owner.metadata.namespace, name });
 }

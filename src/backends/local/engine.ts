@@ -14,6 +14,7 @@ import { isPlatformMade } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { removeTree } from "#support/files.ts";
 import type { Log } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import { messageOf } from "#support/problem.ts";
 import type { FailureReporter } from "#triggers/failure-reports.ts";
 import { QueueConsumers } from "#triggers/queue-consumers.ts";
@@ -163,7 +164,7 @@ export class LocalEngine implements FunctionRunner {
     call: InvokeRequest,
   ): Promise<InvokeResult> {
     const name = pickByWeight(weights, Math.random());
-    if (!name) return failed(404, "404 page not found", `Every weight of the trigger ${route.name} is 0.`);
+    if (!name) return failed(404, "404 page not found", say("weights_all_zero", { name: route.name }));
     const answer = await this.#dispatcher.call({ namespace: route.namespace, name }, call);
     this.#canaries.record(route, name, answer.response.status);
     return answer;

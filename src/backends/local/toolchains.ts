@@ -10,6 +10,7 @@ import { findPython } from "#languages/python/toolchain.ts";
 import { findRuby } from "#languages/ruby/toolchain.ts";
 import { toolchainForServers } from "#languages/servers/toolchain.ts";
 import type { FindToolchain, LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 const finders = new Map<string, FindToolchain>([
@@ -34,7 +35,7 @@ export function languageOf(environment: Environment): string {
   if (language) return language.name + (runsServers(environment) ? FOR_SERVERS : "");
   throw new Problem(
     "unavailable",
-    `Environment ${metadata.name} has the image ${spec.runtime.image}, which is of no language known here. Other images need a cluster.`,
+    coded("image_of_unknown_language", { name: metadata.name, image: spec.runtime.image }),
   );
 }
 
@@ -59,7 +60,7 @@ export class Toolchains {
       const served = languages.find(({ name }) => name + FOR_SERVERS === language)?.name;
       if (served) return toolchainForServers(served, await this.get(served), directory);
       const find = finders.get(language);
-      if (!find) throw new Problem("unavailable", `Functions in ${language} need a cluster.`);
+      if (!find) throw new Problem("unavailable", coded("language_needs_cluster", { language }));
       return await find({ ...this.context, directory });
     } catch (error) {
       setTimeout(() => this.#found.delete(language), RETRY_MS).unref();

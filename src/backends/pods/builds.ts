@@ -9,6 +9,7 @@ import type { ObjectKey, Selection } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { type Lock, pause } from "#support/async.ts";
 import { nextInTurn, TenantQueues } from "#support/fair-slots.ts";
+import { aboutField, coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type BuildOrder, buildJob } from "./build-job.ts";
@@ -61,7 +62,7 @@ export class Builds {
 
   async recipeOf({ key, language, code, entrypoint, settings, buildSecrets }: NewVersion): Promise<Recipe> {
     if (settings.environment)
-      throw new Problem("invalid", "environment: needs Fission, which this function does not run on.");
+      throw new Problem("invalid", aboutField("environment", say("environment_needs_fission")));
     const { plan, command } = await planOf(settings, code, {
       entrypoint,
       command: buildCommandOf(settings),
@@ -104,7 +105,7 @@ export class Builds {
       if (job && !endOf(job)?.succeeded) throw await this.#failureOf(job);
       if (job && !(await this.#registry.pin(tag))) {
         await cluster.store.delete(Jobs, key);
-        throw new Problem("unavailable", `The image ${tag} was pushed, but the registry does not show it.`);
+        throw new Problem("unavailable", coded("image_not_listed", { image: tag }));
       }
     }
   }
@@ -124,10 +125,7 @@ export class Builds {
     const image = this.options.settings.baseImages[name === "python" ? "python" : "nodejs"];
     const base = await this.#registry.pin(image);
     if (base) return base;
-    throw new Problem(
-      "unavailable",
-      `The base image ${image} does not exist. The installation's administrator must publish it.`,
-    );
+    throw new Problem("unavailable", coded("no_base_image", { image }));
   }
 
   async #build(build: Build, key: ObjectKey, signal: AbortSignal): Promise<Job | undefined> {
@@ -220,35 +218,29 @@ export class Builds {
     const pod = await this.options.cluster.podOfJob(metadata);
     const failure = pod && podFailureOf(pod);
     if (failure?.includes("cannot be pulled"))
-      throw new Problem("unavailable", `The build cannot start. ${failure}`);
+      throw new Problem("unavailable", coded("build_cannot_start", { cause: failure }));
   }
 
   async #failureOf(job: Job): Promise<Problem> {
     const { cluster, settings } = this.options;
-    if (endOf(job)?.reason === "DeadlineExceeded") return new Problem("timeout", "The build took too long.");
+    if (endOf(job)?.reason === "DeadlineExceeded") return new Problem("timeout", coded("build_too_long"));
     const pod = await cluster.podOfJob(job.metadata);
-    if (!pod) return new Problem("build_failed", "The build failed, and its pod is gone.");
+    if (!pod) return new Problem("build_failed", coded("build_pod_gone"));
     if (pod.status?.reason === "Evicted") return evictionOf(pod.status.message ?? "", settings);
     const ended = pod.status?.initContainerStatuses?.[0]?.state?.terminated;
     if (ended?.exitCode === 0)
       return new Problem(
         "build_failed",
-        `The image could not be pushed:\n${await cluster.logTail(pod, "push", LOG_LINES)}`,
+        `${say("image_not_pushed")}\n${await cluster.logTail(pod, "push", LOG_LINES)}`,
       );
-    const cause = ended?.reason === "OOMKilled" ? "ran out of memory" : "failed";
-    return new Problem(
-      "build_failed",
-      `The build ${cause}:\n${await cluster.logTail(pod, "install", LOG_LINES)}`,
-    );
+    const summary = say(ended?.reason === "OOMKilled" ? "build_out_of_memory" : "build_failed");
+    return new Problem("build_failed", `${summary}\n${await cluster.logTail(pod, "install", LOG_LINES)}`);
   }
 }
 
 /** A node also evicts pods when it is short of room itself, which is no fault of the build. */
 function evictionOf(message: string, { buildDiskMb }: PodsSettings): Problem {
   return /exceed(s|ed) (the|its) .*limit/.test(message)
-    ? new Problem(
-        "build_failed",
-        `The build used more than ${buildDiskMb} MB of disk (SLESS_BUILD_DISK_MB). ${message}`,
-      )
-    : new Problem("build_failed", `The build's pod was evicted. ${message}`);
+    ? new Problem("build_failed", coded("build_pod_disk_exceeded", { size: buildDiskMb, cause: message }))
+    : new Problem("build_failed", coded("build_pod_evicted", { cause: message }));
 }

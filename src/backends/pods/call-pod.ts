@@ -3,6 +3,7 @@ import { takeNotes, workOutcome } from "#invocation/adapter-notes.ts";
 import { CallTimer } from "#invocation/call-timer.ts";
 import { callOverHttp, type HttpResult } from "#invocation/http-call.ts";
 import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem, systemCodeOf } from "#support/problem.ts";
 import { CALL_HEADER } from "./contract.ts";
 
@@ -40,7 +41,7 @@ export async function callPod(
 ): Promise<InvokeResult | undefined> {
   const timeout = new AbortController();
   const timer = new CallTimer(call.body, timeoutMs, () =>
-    timeout.abort(new Problem("timeout", `The call took longer than its timeout of ${timeoutMs / 1000}s.`)),
+    timeout.abort(new Problem("timeout", coded("call_timed_out", { seconds: timeoutMs / 1000 }))),
   );
   const signal = call.signal ? AbortSignal.any([call.signal, timeout.signal]) : timeout.signal;
   const origin = originOf(pod);

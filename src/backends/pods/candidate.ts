@@ -6,6 +6,7 @@ import { type Pod, Pods, podFailureOf } from "#store/pods.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { REPORT_MARK, REPORT_VARIABLE } from "./contract.ts";
@@ -32,7 +33,7 @@ export async function loadCandidate(
   );
   const hasLoaded = async (): Promise<boolean> => {
     const found = await store.get(Pods, key);
-    const failure = found ? loadFailureOf(found) : "Its pod was removed.";
+    const failure = found ? loadFailureOf(found) : say("pod_removed");
     if (failure) throw notLoaded(failure, candidate);
     pod = found ?? pod;
     return pod.status?.containerStatuses?.[0]?.started === true;
@@ -42,7 +43,7 @@ export async function loadCandidate(
       return reportIn(await cluster.logTail(pod, CONTAINER, LOG_LINES));
     throw new Problem(
       "load_failed",
-      `The function did not load in ${START_SEC}s. ${podFailureOf(pod) ?? ""}`.trim(),
+      `${say("pod_load_timed_out", { seconds: START_SEC })} ${podFailureOf(pod) ?? ""}`.trim(),
     );
   } finally {
     await store.delete(Pods, key);
@@ -83,5 +84,5 @@ function loadFailureOf(pod: Pod): string | undefined {
   const error = loadErrorSchema.safeParse(parseJson(ended.message)).data;
   return error
     ? describeLoadError(error)
-    : (podFailureOf(pod) ?? `Its process ended with code ${ended.exitCode}.`);
+    : (podFailureOf(pod) ?? say("pod_process_ended", { code: ended.exitCode }));
 }

@@ -1,3 +1,4 @@
+import { coded } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 
 export interface Login {
@@ -41,12 +42,15 @@ export class Registry {
     const isOwn = host === this.own.host;
     const url = `${isOwn && this.own.isInsecure ? "http" : "https"}://${host}/v2/${repository}/manifests/${version}`;
     const response = await headOf(url, isOwn ? this.own.login : undefined).catch((error) => {
-      throw new Problem("unavailable", `The registry ${host} cannot be reached: ${messageOf(error)}`);
+      throw new Problem("unavailable", coded("registry_unreachable", { host, cause: messageOf(error) }));
     });
     if (response.status === 404) return undefined;
     const digest = response.headers.get("docker-content-digest");
     if (response.ok && digest) return `${host}/${repository}@${digest}`;
-    throw new Problem("unavailable", `The registry ${host} answered ${response.status} about ${repository}.`);
+    throw new Problem(
+      "unavailable",
+      coded("registry_answered", { host, status: response.status, repository }),
+    );
   }
 }
 

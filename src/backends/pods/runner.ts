@@ -7,6 +7,7 @@ import { Informer } from "#store/informer.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { pause } from "#support/async.ts";
 import type { Background } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem } from "#support/problem.ts";
 import { callPod, pingPod } from "./call-pod.ts";
 import { CALL_HEADER, PORT } from "./contract.ts";
@@ -82,7 +83,7 @@ export class PodsRunner {
       return result;
     } catch (error) {
       leave();
-      if (isProblem(error, "not_found")) return failed(404, `${target.name} has not been deployed.`);
+      if (isProblem(error, "not_found")) return failed(404, say("not_deployed", { name: target.name }));
       throw error;
     }
   }
@@ -110,7 +111,7 @@ export class PodsRunner {
   async #whyGiveUp(target: ObjectKey, traffic: Traffic, waitedMs: number): Promise<string | undefined> {
     if (waitedMs < USUAL_WAKE_MS) return undefined;
     const failure = await this.#diagnose(target, traffic);
-    if (waitedMs > WAKE_MS) return failure?.cause ?? `No pod started in ${WAKE_MS / 1000}s.`;
+    if (waitedMs > WAKE_MS) return failure?.cause ?? say("no_pod_started", { seconds: WAKE_MS / 1000 });
     return failure?.lasts ? failure.cause : undefined;
   }
 
@@ -162,7 +163,7 @@ export class PodsRunner {
       const failure = await this.#diagnose(target, traffic);
       if (failure) return { ...failed(502, failure.cause), crashed: true };
     }
-    return { ...failed(502, "The function's process ended during the call."), crashed: true };
+    return { ...failed(502, say("process_ended_during_call")), crashed: true };
   }
 
   #capacityOf(target: ObjectKey): Capacity {
@@ -236,5 +237,5 @@ export class PodsRunner {
 
 /** The cause is for the owner alone. */
 function failed(status: number, failure: string): InvokeResult {
-  return { response: Response.json({ error: "The function failed." }, { status }), failure };
+  return { response: Response.json({ error: say("function_failed") }, { status }), failure };
 }

@@ -11,6 +11,7 @@ import { editionFor } from "#functions/declarations.ts";
 import { type DeployEvent, type FunctionDescription, nameTaken } from "#functions/deploy-request.ts";
 import { NoSuchVersion } from "#functions/traffic.ts";
 import type { ApiObject, ObjectStore } from "#store/store.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblem, isTimeout, Problem, type ProblemCode } from "#support/problem.ts";
 import type { Context } from "./context.ts";
 
@@ -58,7 +59,7 @@ export async function tryDeploy(
     signal.throwIfAborted();
     const problem = isProblem(error) ? error : undefined;
     if (isTimeout(error) || problem?.code === "timeout") {
-      const late = `The deploy did not end in ${entry.program.buildTimeoutSec}s. Raise build_timeout_sec if it needs longer.`;
+      const late = say("deploy_timed_out", { seconds: entry.program.buildTimeoutSec });
       return { failure: `${late} ${problem?.message ?? ""}`.trim() };
     }
     if (
@@ -117,9 +118,15 @@ async function checkName(store: ObjectStore, { metadata }: ApiObject): Promise<v
     const holder = await store.get(kind, metadata);
     if (holder?.metadata.uid === metadata.uid) return;
     if (holder?.metadata.deletionTimestamp)
-      throw new Problem("conflict", `The ${kind.kind} ${metadata.name} is still being deleted.`);
+      throw new Problem(
+        "conflict",
+        coded("resource_still_being_deleted", { kind: kind.kind, name: metadata.name }),
+      );
     if (holder)
-      throw new Problem("already_exists", `A ${kind.kind} has the name ${metadata.name}. Choose another.`);
+      throw new Problem(
+        "already_exists",
+        coded("name_of_other_resource", { kind: kind.kind, name: metadata.name }),
+      );
   }
 }
 

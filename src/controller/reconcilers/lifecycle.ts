@@ -12,6 +12,7 @@ import type { Informer } from "#store/informer.ts";
 import type { Reconcile } from "#store/reconcile-loop.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectStore } from "#store/store.ts";
 import { modify, retryOnConflict } from "#store/writes.ts";
+import { coded } from "#support/messages/index.ts";
 import { ignoring, Problem } from "#support/problem.ts";
 import type { Next, Reconciler } from "./context.ts";
 
@@ -101,7 +102,7 @@ export async function report<T extends Workload | Trigger | FunctionJob>(
     )
       throw new Problem(
         "unavailable",
-        `${kind.kind} ${formatKey(object.metadata)} changed while it was being reconciled.`,
+        coded("changed_while_reconciled", { kind: kind.kind, key: formatKey(object.metadata) }),
       );
     return store.updateStatus(kind, { ...current, status });
   });

@@ -8,6 +8,7 @@ import {
 } from "#controller/objects.ts";
 import { switchedOff } from "#invocation/dispatcher.ts";
 import { NO_BROKER } from "#queue/queues.ts";
+import { say } from "#support/messages/index.ts";
 import { validateSchedule } from "#triggers/cron.ts";
 import { type Context, type Next, RESYNC, type Reconciler } from "./context.ts";
 import { report } from "./lifecycle.ts";
@@ -32,7 +33,7 @@ export class TriggerReconciler implements Reconciler<Trigger> {
     if (active !== wasActive)
       record(Triggers, trigger, {
         reason: active ? "Active" : "Inactive",
-        message: message ?? "Calls arrive.",
+        message: message ?? say("trigger_active"),
       });
     const url = spec.type === "http" ? urlOf(metadata.namespace, `/${spec.functionRef}`) : undefined;
     await report(store, Triggers, trigger, { active, message, url });
@@ -82,7 +83,7 @@ export class TriggerReconciler implements Reconciler<Trigger> {
   }
 
   #inactiveReasonOf({ metadata: { namespace }, spec }: Trigger): string | undefined {
-    if (!spec.enabled) return "It is disabled.";
+    if (!spec.enabled) return say("trigger_disabled");
     const { cache, index } = this.context;
     const key = { namespace, name: spec.functionRef };
     const [entry, fn] = [cache.find(key), index.get(key)];
@@ -91,8 +92,8 @@ export class TriggerReconciler implements Reconciler<Trigger> {
         ? entry.kind === FunctionJobs || entry.object.metadata.deletionTimestamp
         : !fn || fn.expiry <= Date.now()
     )
-      return `There is no function named ${key.name}.`;
-    if (!fn) return `${key.name} has not been deployed yet.`;
+      return say("trigger_function_missing", { name: key.name });
+    if (!fn) return say("trigger_function_not_deployed", { name: key.name });
     return flawOf(spec) ?? (fn.isOff ? switchedOff(key.name) : undefined);
   }
 }
@@ -100,7 +101,7 @@ export class TriggerReconciler implements Reconciler<Trigger> {
 /** The API has checked these, but kubectl has not. */
 function flawOf(spec: Trigger["spec"]): string | undefined {
   if (spec.type === "cron") return validateSchedule(spec.schedule ?? "");
-  return spec.type === "queue" && !spec.queue ? "It names no queue." : undefined;
+  return spec.type === "queue" && !spec.queue ? say("trigger_without_queue") : undefined;
 }
 
 /** Those of a function that is switched off still come, and are recorded as skipped. */

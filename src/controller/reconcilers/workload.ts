@@ -7,6 +7,7 @@ import { isGone, type StoredFunction } from "#functions/backend.ts";
 import { isEditedElsewhere } from "#functions/declarations.ts";
 import { trafficOf } from "#functions/description.ts";
 import type { Kind } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem } from "#support/problem.ts";
 import { type Context, type Next, RESYNC, type Reconciler } from "./context.ts";
 import { readFunction, tryDeploy, withdraw } from "./deploy.ts";
@@ -41,14 +42,20 @@ export class WorkloadReconciler implements Reconciler<Workload> {
         rollout: undefined,
         replacedEdition,
       });
-      record(this.kind, workload, { reason: "Building", message: `Deploying generation ${generation}.` });
+      record(this.kind, workload, {
+        reason: "Building",
+        message: say("deploying_generation", { generation }),
+      });
     }
     const showWait = (message?: string): Promise<void> =>
       this.#report(workload, { phase: "Building", message });
     const result = await tryDeploy(this.context, this.#entryOf(workload), signal, showWait).catch(
       async (error) => {
         if (isProblem(error))
-          await this.#report(workload, { phase: "Building", message: `Will try again: ${error.message}` });
+          await this.#report(workload, {
+            phase: "Building",
+            message: say("will_try_again", { cause: error.message }),
+          });
         throw error;
       },
     );
@@ -73,7 +80,7 @@ export class WorkloadReconciler implements Reconciler<Workload> {
       ...loadStatusOf(description),
       lastBuiltAt: new Date().toISOString(),
     });
-    record(this.kind, workload, { reason: "Ready", message: `Generation ${generation} is serving.` });
+    record(this.kind, workload, { reason: "Ready", message: say("generation_serving", { generation }) });
     return RESYNC;
   }
 
@@ -89,7 +96,7 @@ export class WorkloadReconciler implements Reconciler<Workload> {
     if (!workload.spec.archive)
       return {
         phase: "Pending",
-        message: "No code has been uploaded yet.",
+        message: say("no_code_uploaded_yet"),
         replacedEdition: replacedEditionIn(workload, stored),
       };
     const phase = isObserved(workload) ? workload.status?.phase : undefined;

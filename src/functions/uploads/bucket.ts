@@ -1,5 +1,6 @@
 import { S3Client } from "bun";
 import { pause } from "#support/async.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { ignoring, Problem, systemCodeOf } from "#support/problem.ts";
 import { checkedKey, checkedPrefix, noSuchUpload } from "./keys.ts";
 import type { Uploads } from "./uploads.ts";
@@ -15,11 +16,11 @@ export interface BucketOptions {
 }
 
 const adviceByCode: Record<string, string> = {
-  NoSuchBucket: "Make it, or check SLESS_S3_BUCKET.",
-  InvalidAccessKeyId: "Check SLESS_S3_ACCESS_KEY.",
-  SignatureDoesNotMatch: "Check SLESS_S3_SECRET_KEY.",
-  AuthorizationHeaderMalformed: "Check SLESS_S3_REGION.",
-  AccessDenied: "SLESS_S3_ACCESS_KEY must be allowed to list, get, put and delete there.",
+  NoSuchBucket: say("bucket_advice_create"),
+  InvalidAccessKeyId: say("bucket_advice_access_key"),
+  SignatureDoesNotMatch: say("bucket_advice_secret_key"),
+  AuthorizationHeaderMalformed: say("bucket_advice_region"),
+  AccessDenied: say("bucket_advice_rights"),
 };
 
 /** Uploads in an S3 bucket, which must exist. */
@@ -76,7 +77,7 @@ export class UploadBucket implements Uploads {
   async #answerTo<T>(key: string, request: Promise<T>): Promise<T> {
     const answered = new AbortController();
     const late = pause(this.#timeoutMs, answered.signal).then(() =>
-      Promise.reject(unavailable(`no answer in ${this.#timeoutMs / 1000} s`)),
+      Promise.reject(unavailable(say("no_answer_in", { seconds: this.#timeoutMs / 1000 }))),
     );
     const told = request.catch((error) => {
       const code = systemCodeOf(error) ?? "UnknownError";
@@ -92,6 +93,6 @@ export class UploadBucket implements Uploads {
 
 /** Only the error's code is told: the server's own text may quote the signed request. */
 function unavailable(reason: string): Problem {
-  const advice = adviceByCode[reason] ?? "Check SLESS_S3_ENDPOINT, and the service there.";
-  return new Problem("unavailable", `The S3 bucket of uploads cannot be used: ${reason}. ${advice}`);
+  const advice = adviceByCode[reason] ?? say("bucket_advice_endpoint");
+  return new Problem("unavailable", coded("bucket_unusable", { cause: reason, advice }));
 }

@@ -2,6 +2,7 @@ import { closeSync, fsyncSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { readFile, unlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { replaceFile } from "#support/durable-file.ts";
+import { say } from "#support/messages/index.ts";
 import { diskFull, isDiskFull, Problem, systemCodeOf } from "#support/problem.ts";
 import { checkedKey, checkedPrefix, noSuchUpload } from "./keys.ts";
 import type { Uploads } from "./uploads.ts";
@@ -66,6 +67,6 @@ function isAbsent(error: unknown): boolean {
 /** Tenants read this, so it holds no path of the server's. */
 function unavailable(cause: unknown): Problem {
   if (isDiskFull(cause)) return diskFull(cause);
-  const message = `The folder of uploads (SLESS_UPLOAD_DIR) cannot be used: ${systemCodeOf(cause)}.`;
+  const message = say("upload_folder_unusable", { cause: systemCodeOf(cause) });
   return new Problem("unavailable", message, { cause });
 }

@@ -1,3 +1,4 @@
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** What means the same to a file system and to S3. No part begins with a dot, so none is `..`. */
@@ -15,5 +16,5 @@ export function checkedPrefix(prefix: string): string {
 }
 
 export function noSuchUpload(key: string): Problem {
-  return new Problem("not_found", `The upload ${key} does not exist.`);
+  return new Problem("not_found", coded("no_such_upload", { key }));
 }

@@ -1,12 +1,13 @@
 import { callerLeft, requestTooLarge, type SizeLimit } from "#support/bodies.ts";
 import type { BodyStream } from "#support/http-client.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** The longest that the gateway waits, in all, for a caller to send its body. */
 export const UPLOAD_MS = 120_000;
 
 export function bodyIsLate(): Problem {
-  return new Problem("bad_request", "The request's body did not arrive in time.");
+  return new Problem("bad_request", coded("body_timed_out"));
 }
 
 /** A body that is read from the caller's connection as it is wanted. One that is cut short never seems to end. */
@@ -38,10 +39,7 @@ export class ArrivingBody implements BodyStream {
   }
 
   async *read(): AsyncGenerator<Uint8Array> {
-    if (this.#state !== "unread")
-      this.#fail(
-        new Problem("unavailable", "The function moved while it was being sent the body. Send it again."),
-      );
+    if (this.#state !== "unread") this.#fail(new Problem("unavailable", coded("function_moved")));
     this.#state = "reading";
     let size = 0;
     for (let bytes = await this.#next(); bytes; bytes = await this.#next()) {
@@ -56,8 +54,7 @@ export class ArrivingBody implements BodyStream {
 
   /** Discards what has not been read. */
   close(): void {
-    if (this.#state !== "complete")
-      this.#fail(new Problem("bad_request", "The call ended before its body did."));
+    if (this.#state !== "complete") this.#fail(new Problem("bad_request", coded("call_ended_before_body")));
   }
 
   async #next(): Promise<Uint8Array | undefined> {

@@ -1,6 +1,7 @@
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { BodyStream } from "#support/http-client.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 const READ_BYTES = 64 * 1024;
@@ -41,7 +42,7 @@ export class BodyFile implements BodyStream {
   /** Once it is closed, its number may be that of another tenant's body. */
   get #open(): number {
     if (this.#descriptor === undefined)
-      throw new Problem("bad_request", "The call ended before its body was sent.");
+      throw new Problem("bad_request", coded("call_ended_before_body_sent"));
     return this.#descriptor;
   }
 }

@@ -1,4 +1,5 @@
 import { describeLimit, type SizeLimit } from "#support/bodies.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** Bytes that the server may hold at once, of which one tenant may have half. Each replica counts for itself. */
@@ -19,8 +20,8 @@ export class ByteBudget {
     if (this.tryReserve(namespace, bytes)) return;
     const limit = describeLimit(this.limit);
     throw this.#fitsTenant(namespace, bytes)
-      ? new Problem("unavailable", `The uploads under way on this server fill ${limit}. Try again shortly.`)
-      : new Problem("rate_limited", `This tenant's uploads would take more than its half of ${limit}.`);
+      ? new Problem("unavailable", coded("uploads_fill_server", { limit }))
+      : new Problem("rate_limited", coded("uploads_fill_share", { limit }));
   }
 
   release(namespace: string, bytes: number): void {

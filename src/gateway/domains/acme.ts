@@ -6,6 +6,7 @@ import type { ObjectStore } from "#store/store.ts";
 import { ensure, modify } from "#store/writes.ts";
 import { backoff, once } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem, messageOf, systemCodeOf } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { CertificateStatus, Certificates } from "./certificates.ts";
@@ -107,7 +108,7 @@ export class AcmeCertificates implements Certificates {
     const waitMs = Math.min(dueAt() - Date.now(), validMs > 0 ? validMs : LONGEST_WAIT_MS, LONGEST_WAIT_MS);
     const againInMs = obstacle ? undefined : waitMs;
     if (validMs <= 0) return { message: cause, againInMs };
-    const message = cause && `Its certificate could not be renewed. ${cause}`;
+    const message = cause && say("certificate_not_renewed", { cause });
     return { url: this.options.urlAt(host), expiresAt: new Date(expiry).toISOString(), message, againInMs };
   }
 
@@ -115,8 +116,7 @@ export class AcmeCertificates implements Certificates {
   async #renew(host: string): Promise<string | undefined> {
     const { dns, log } = this.options;
     try {
-      if (!(await dns.hasAddress(host)))
-        return `It waits for DNS to give ${host} an address that leads here.`;
+      if (!(await dns.hasAddress(host))) return say("domain_awaits_address", { host });
       await this.#save(await this.#order(host));
       this.#failures.delete(host);
       log.info({ host }, "Got a certificate");
@@ -124,8 +124,8 @@ export class AcmeCertificates implements Certificates {
       if (isProblem(error)) return error.message;
       const count = (this.#failures.get(host)?.count ?? 0) + 1;
       const retryAt = Date.now() + backoff(count, FIRST_RETRY_MS, LONGEST_RETRY_MS);
-      const next = `The next try is at ${new Date(retryAt).toISOString()}.`;
-      const message = `The certificate authority issued none. ${messageOf(error).replace(/\.?$/, ".")} ${next}`;
+      const next = say("next_try_at", { time: new Date(retryAt).toISOString() });
+      const message = say("certificate_not_issued", { cause: messageOf(error).replace(/\.?$/, "."), next });
       this.#failures.set(host, { count, retryAt, message });
       log.warn({ host, cause: messageOf(error) }, "Could not get a certificate");
     }
@@ -137,7 +137,7 @@ export class AcmeCertificates implements Certificates {
     const directory = await fetch(this.options.directoryUrl, {
       signal: AbortSignal.timeout(REQUEST_MS),
     }).catch((error) => {
-      throw new Error(`It cannot be reached (${systemCodeOf(error) ?? messageOf(error)})`);
+      throw new Error(say("authority_unreachable", { cause: systemCodeOf(error) ?? messageOf(error) }));
     });
     await directory.arrayBuffer();
     const client = await this.#client();

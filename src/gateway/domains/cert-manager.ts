@@ -2,6 +2,7 @@ import { type Ingress, Ingresses, kindOf } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
+import { say } from "#support/messages/index.ts";
 import { ignoring, isProblem } from "#support/problem.ts";
 import type { CertificateStatus, Certificates } from "./certificates.ts";
 
@@ -36,9 +37,9 @@ export class IngressCertificates implements Certificates {
     } catch (error) {
       // An admission webhook refuses a host that another Ingress has, for one.
       if (!isProblem(error, "forbidden", "invalid", "bad_request")) throw error;
-      return { message: `The cluster refused its Ingress or its Certificate: ${error.message}` };
+      return { message: say("certificate_objects_refused", { cause: error.message }) };
     }
-    const message = "It has no certificate, since the administrator has not set SLESS_CERT_ISSUER.";
+    const message = say("no_certificate_issuer");
     return { url: `http://${host}`, message, againInMs: RESYNC_MS };
   }
 
@@ -75,7 +76,7 @@ export class IngressCertificates implements Certificates {
       .catch(ignoring("not_found", "unavailable"));
     if (!certificate)
       return {
-        message: "It waits for cert-manager to take up its Ingress. The cluster must have that installed.",
+        message: say("awaits_cert_manager"),
       };
     const { notAfter, conditions = [] } = certificate.status ?? {};
     const [ready, issuing] = ["Ready", "Issuing"].map((wanted) =>
@@ -84,9 +85,9 @@ export class IngressCertificates implements Certificates {
     const failure = issuing?.status === "False" ? issuing.message : undefined;
     if (ready?.status !== "True")
       return {
-        message: `It waits for its certificate. cert-manager says: ${failure ?? ready?.message ?? "nothing yet"}`,
+        message: say("awaits_certificate", { cause: failure ?? ready?.message ?? say("nothing_yet") }),
       };
-    const message = failure && `Its certificate could not be renewed. cert-manager says: ${failure}`;
+    const message = failure && say("cert_manager_did_not_renew", { cause: failure });
     return { url: `https://${host}`, expiresAt: notAfter, message, againInMs: RESYNC_MS };
   }
 }

@@ -1,6 +1,8 @@
 // What a tenant must put in DNS, and the lookups that check it.
+
 import { Resolver } from "node:dns/promises";
 import { isIP } from "node:net";
+import { coded } from "#support/messages/index.ts";
 import { Problem, systemCodeOf } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 
@@ -54,7 +56,7 @@ export class Dns {
     } catch (error) {
       const code = systemCodeOf(error);
       if (code === "ENOTFOUND" || code === "ENODATA") return [];
-      throw new Problem("unavailable", `DNS gave no answer for ${name} (${code}).`, { cause: error });
+      throw new Problem("unavailable", coded("dns_silent", { name, cause: code }), { cause: error });
     }
   }
 }

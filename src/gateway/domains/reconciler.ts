@@ -3,6 +3,7 @@ import type { Informer } from "#store/informer.ts";
 import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectStore } from "#store/store.ts";
 import type { Background } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem } from "#support/problem.ts";
 import type { Certificates } from "./certificates.ts";
 import { type Dns, proofRecordOf } from "./dns.ts";
@@ -20,7 +21,7 @@ type Outcome = { domain: Domain; againInMs?: number };
 
 export function awaitingProof(domain: Domain): string {
   const { name, value } = proofRecordOf(domain);
-  return `It waits for a TXT record at ${name}, with the value ${value}.`;
+  return say("domain_awaits_txt", { record: name, value });
 }
 
 /** Someone who has just asked is probably watching, so the wait between two looks grows with the age of the request. */

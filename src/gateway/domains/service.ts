@@ -8,6 +8,7 @@ import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
 import type { Lock } from "#support/async.ts";
 import { canonicalHost, validateHost } from "#support/host-name.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { ignoring, Problem } from "#support/problem.ts";
 import { addressRecordOf, type Dns, proofRecordOf } from "./dns.ts";
 import type { DomainView } from "./protocol.ts";
@@ -56,10 +57,7 @@ export class DomainService {
         const current = await store.get(ConfigMaps, key);
         if (current) await this.#checkTakeover(domainIn(current), domain);
         if ((await this.#recordsOf(namespace)).length >= mostPerTenant)
-          throw new Problem(
-            "limit_reached",
-            `A tenant may have ${mostPerTenant} domains (SLESS_MAX_DOMAINS). Remove one first.`,
-          );
+          throw new Problem("limit_reached", coded("domain_limit_reached", { limit: mostPerTenant }));
         if (current)
           return store.update(
             ConfigMaps,
@@ -68,7 +66,9 @@ export class DomainService {
         const created = await store
           .create(ConfigMaps, withDomain({ metadata: key }, domain))
           .catch(ignoring("already_exists"));
-        return created ?? Promise.reject(new Problem("conflict", `${host} was claimed at the same moment.`));
+        return (
+          created ?? Promise.reject(new Problem("conflict", coded("domain_claimed_meanwhile", { host })))
+        );
       }),
     );
     return this.#viewOf(stored);
@@ -95,10 +95,10 @@ export class DomainService {
   #claimable(text: string): string {
     const { reservedHosts, reservedDomains } = this.options;
     const flaw = validateHost(text);
-    if (flaw) throw new Problem("bad_request", `host ${flaw}.`);
+    if (flaw) throw new Problem("bad_request", coded("host_invalid", { flaw }));
     const host = canonicalHost(text);
     if (reservedHosts.includes(host) || reservedDomains.some((domain) => isAtOrUnder(domain, host)))
-      throw new Problem("forbidden", `${host} is one of the platform's own hosts.`);
+      throw new Problem("forbidden", coded("host_is_platforms", { host }));
     return host;
   }
 
@@ -108,14 +108,14 @@ export class DomainService {
     if (held?.namespace === wanted.namespace)
       throw new Problem(
         "already_exists",
-        `You have ${held.host} already, for the function ${held.function}.`,
+        coded("domain_already_yours", { host: held.host, name: held.function }),
       );
     const isOwner = await dns.proves(wanted).catch(ignoring("unavailable"));
     if (isOwner && !(held && (await dns.proves(held)))) return;
     const { name, value } = proofRecordOf(wanted);
     throw new Problem(
       "already_exists",
-      `Another tenant holds ${wanted.host}. If it is yours, make ${value} the only TXT record of ${name}, and add it again.`,
+      coded("domain_of_other_tenant", { host: wanted.host, value, record: name }),
     );
   }
 
@@ -129,7 +129,7 @@ export class DomainService {
     const { store, home } = this.options;
     const object = await store.get(ConfigMaps, domainKey(home, canonicalHost(host)));
     if (object && domainIn(object)?.namespace === namespace) return object;
-    throw new Problem("not_found", `You have no domain ${host}.`);
+    throw new Problem("not_found", coded("no_such_domain", { host }));
   }
 
   #viewOf(object: ConfigMap): DomainView {
@@ -150,14 +150,13 @@ export class DomainService {
     const { functions, routes } = this.options;
     const { namespace, function: name, provedAt, url, message } = domain;
     if (!provedAt) return { state: "waiting_for_dns", message: message ?? awaitingProof(domain) };
-    if (!url)
-      return { state: "waiting_for_certificate", message: message ?? "Its certificate has been asked for." };
+    if (!url) return { state: "waiting_for_certificate", message: message ?? say("certificate_requested") };
     if (!functions.get({ namespace, name }))
-      return { state: "waiting_for_function", message: `The function ${name} is not deployed.` };
+      return { state: "waiting_for_function", message: say("domain_function_not_deployed", { name }) };
     if (routes.routesOfSite({ namespace, label: labelOf(name) }).isEmpty)
       return {
         state: "waiting_for_function",
-        message: `The function ${name} has no route. Give it one, such as /${name}/*.`,
+        message: say("domain_function_without_route", { name }),
       };
     return { state: "ready", message: message ?? null };
   }
@@ -166,5 +165,5 @@ export class DomainService {
 function recordIn(object: ConfigMap): Domain {
   const domain = domainIn(object);
   if (domain) return domain;
-  throw new Problem("unavailable", `The record ${object.metadata.name} is damaged, or of a newer release.`);
+  throw new Problem("unavailable", coded("domain_record_damaged", { name: object.metadata.name }));
 }

@@ -12,6 +12,7 @@ import { noSuchFunction } from "#functions/deploy-request.ts";
 import type { Route } from "#functions/route.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { noRoute } from "./routing.ts";
 
@@ -51,17 +52,12 @@ export async function authorise(
   const fn = { namespace, name: route.targets[0]?.name ?? "" };
   if (access === "none" && !route.isByName) {
     if (!(await mayRead(options, fn, headers))) throw noRoute();
-    throw new Problem("not_found", `The trigger ${name} names a function that does not exist.`);
+    throw new Problem("not_found", coded("trigger_without_function", { name }));
   }
   // Access cannot depend on which function is picked.
-  if (route.isWeighted)
-    throw new Problem(
-      "forbidden",
-      "A weighted route cannot lead to a private function. Make it public, or take it out of the weights.",
-    );
+  if (route.isWeighted) throw new Problem("forbidden", coded("weighted_route_to_private"));
   const principal = await options.authenticator.authenticate(headers);
-  if (principal.tenant.namespace !== namespace)
-    throw new Problem("forbidden", "This function is private, and the token is not its owner's.");
+  if (principal.tenant.namespace !== namespace) throw new Problem("forbidden", coded("function_is_private"));
   requireScope(principal, "invoke");
   requireFunction(principal, fn.name);
   if (access === "none") throw noSuchFunction(fn);

@@ -4,6 +4,7 @@ import type { Route } from "#functions/route.ts";
 import { Refusal } from "#gateway/refusal.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
 import { REQUEST_ID_HEADER } from "#invocation/runner.ts";
+import { coded } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import type { AsyncCalls } from "#triggers/async-calls.ts";
 import { type BodyOptions, readInTime } from "./request-body.ts";
@@ -22,11 +23,7 @@ export function isAsync(functions: FunctionSource, { arrival, match: { route } }
   const { request, search } = arrival;
   if (route.isByName && ASKED.test(search)) return true;
   if (!hasAsyncTarget(functions, route)) return false;
-  if (route.isWeighted)
-    throw new Problem(
-      "forbidden",
-      "A weighted route cannot lead to an async function. Turn async off, or take it out of the weights.",
-    );
+  if (route.isWeighted) throw new Problem("forbidden", coded("weighted_route_to_async"));
   // A preflight asks a question, which only the function can answer.
   return !(request.method === "OPTIONS" && request.headers.has("access-control-request-method"));
 }
@@ -62,8 +59,7 @@ async function store(
   source: string | undefined,
 ): Promise<string> {
   const { request, search } = arrival;
-  if (headers.has("sec-websocket-key"))
-    throw new Problem("bad_request", "An async call is made later, so it cannot open a WebSocket.");
+  if (headers.has("sec-websocket-key")) throw new Problem("bad_request", coded("async_websocket"));
   const target = targetOf(route);
   const limit = asyncCalls.bodyLimit.bytes < bodies.limit.bytes ? asyncCalls.bodyLimit : bodies.limit;
   // The body is in memory until it is stored, so the number of them is what bounds that memory.

@@ -6,6 +6,7 @@ import type { IndexedFunction } from "#invocation/function-index.ts";
 import type { FunctionSocket } from "#invocation/function-socket.ts";
 import type { InvokeRequest } from "#invocation/runner.ts";
 import type { SizeLimit } from "#support/bodies.ts";
+import { say } from "#support/messages/index.ts";
 
 const KEY = /^[+/\dA-Za-z]{22}==$/;
 const VERSION = "13";
@@ -25,7 +26,7 @@ export function webSocketRequestOf(
   if (fn?.style && fn.style !== "http" && fn.style !== "asgi") return undefined;
 
   if (!KEY.test(key) || headers.get("sec-websocket-version") !== VERSION) {
-    const message = `A WebSocket needs a valid Sec-WebSocket-Key, and Sec-WebSocket-Version ${VERSION}.`;
+    const message = say("bad_websocket_request", { version: VERSION });
     throw new Refusal("bad_request", message, { "sec-websocket-version": VERSION });
   }
   for (const name of OWN_HEADERS) headers.delete(name);

@@ -1,5 +1,7 @@
 // What RFC 9110 asks of an intermediary for particular methods.
+
 import type { Arrival } from "#gateway/arrival.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** Counts `Max-Forwards` down in the function's headers, and returns an answer if the request ends here. */
@@ -7,14 +9,10 @@ export function applyMethodRules(
   { request: { method }, hasBody }: Arrival,
   headers: Map<string, string>,
 ): Response | undefined {
-  if (method === "CONNECT")
-    throw new Problem("bad_request", "The gateway opens no tunnels, so it takes no CONNECT.");
+  if (method === "CONNECT") throw new Problem("bad_request", coded("no_tunnels"));
   // Bun discards such a body, and the function must not get the request as if it were whole.
   if ((method === "GET" || method === "HEAD" || method === "TRACE") && hasBody)
-    throw new Problem(
-      "bad_request",
-      `A ${method} request must not have a body. Send it with another method.`,
-    );
+    throw new Problem("bad_request", coded("body_not_allowed", { method }));
 
   const forwards =
     (method === "OPTIONS" || method === "TRACE") && /^\d+$/.exec(headers.get("max-forwards") ?? "");

@@ -7,6 +7,7 @@ import { afterSegments, isSpecializePath, normalisePath, type RequestPath } from
 import { Refusal } from "#gateway/refusal.ts";
 import type { RouteIndex } from "#gateway/route-index.ts";
 import type { RouteMatch, RouteTable } from "#gateway/route-table.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 export interface RoutingOptions {
@@ -28,14 +29,12 @@ export interface RoutedRequest {
 
 function methodNotAllowed(methods: string[], { headers }: Request): Refusal {
   const allow = [...new Set(methods)].join(", ");
-  const hint = headers.has("access-control-request-method")
-    ? " A CORS preflight needs OPTIONS among them."
-    : "";
-  return new Refusal("method_not_allowed", `This route takes only ${allow}.${hint}`, { allow });
+  const hint = headers.has("access-control-request-method") ? say("preflight_needs_options") : "";
+  return new Refusal("method_not_allowed", say("method_not_allowed", { methods: allow, hint }), { allow });
 }
 
 export function noRoute(): Problem {
-  return new Problem("not_found", "No function answers at this path.");
+  return new Problem("not_found", coded("no_function_at_path"));
 }
 
 export function findRoute(options: RoutingOptions, arrival: Arrival, site: Site | undefined): RoutedRequest {

@@ -7,6 +7,7 @@ import type { FunctionSource, IndexedFunction } from "#invocation/function-index
 import type { InvokeRequest } from "#invocation/runner.ts";
 import { pickShare } from "#invocation/serving.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { RoutedRequest } from "./routing.ts";
 
@@ -52,8 +53,7 @@ export function routerPathOf(
   if (!routerPath || !(isWeighted || (!fn?.style && arrival.request.headers.has("origin")))) return undefined;
   // The router matches the path again, decoded, and could then find another route.
   const hasHiddenSlash = /%2f/i.test(path.raw);
-  if (isWeighted && hasHiddenSlash)
-    throw new Problem("bad_request", "The path of a weighted route must not hold %2F.");
+  if (isWeighted && hasHiddenSlash) throw new Problem("bad_request", coded("weighted_path_has_slash"));
   const whole = routerPath(path);
   return isWeighted || (!hasHiddenSlash && isOnlyMatch(routed, whole, routes))
     ? whole + arrival.search

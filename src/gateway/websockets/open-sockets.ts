@@ -4,6 +4,7 @@ import { accessTo, mayStillInvoke } from "#gateway/steps/access.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
 import { type Closure, type FunctionSocket, REPLACED } from "#invocation/function-socket.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 
 export interface OpenSocketsOptions {
   functions: FunctionSource;
@@ -24,8 +25,8 @@ export interface Admission {
 }
 
 const CHECK_MS = 500;
-const GOING_AWAY: Closure = { code: 1001, reason: "The server is stopping." };
-const WITHDRAWN: Closure = { code: 1008, reason: "The function no longer takes this connection." };
+const GOING_AWAY: Closure = { code: 1001, reason: say("server_stopping") };
+const WITHDRAWN: Closure = { code: 1008, reason: say("connection_no_longer_taken") };
 
 /** A socket outlives the checks of its handshake, so they are repeated while it is open. */
 export class OpenSockets {

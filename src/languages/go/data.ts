@@ -1,4 +1,5 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
+import { say } from "#support/messages/index.ts";
 
 /** Data files are stored twice and unpacked into memory. The cap keeps functions that embed large files working. */
 const MAX_DATA_MB = 10;
@@ -33,8 +34,12 @@ function literalOf({ path, content, executable }: BundleFile): string {
 function noticeOf(leftOut: BundleFile[]): string {
   if (leftOut.length === 0) return "";
   const names = leftOut.slice(-MAX_LISTED).map(({ path }) => path);
-  const more = leftOut.length > MAX_LISTED ? ` and ${leftOut.length - MAX_LISTED} more` : "";
-  return `The working directory holds ${MAX_DATA_MB} MB of files. Only go:embed can read ${names.join(", ")}${more}.`;
+  const list = names.join(", ");
+  const count = leftOut.length - MAX_LISTED;
+  return say("go_data_left_out", {
+    size: MAX_DATA_MB,
+    files: count > 0 ? say("and_more", { list, count }) : list,
+  });
 }
 
 /** JSON's escapes are also Go's, but Go refuses a byte order mark inside a file. */

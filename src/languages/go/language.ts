@@ -1,6 +1,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { Language } from "#languages/language.ts";
 import { malformed, onlyOne } from "#languages/sources.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { adapt, withoutAdapter } from "./adapter.ts";
 import { declaredNames, folderOf, type GoFile, goFilesOf, handlerNames } from "./source.ts";
@@ -34,31 +35,28 @@ function locate(bundle: Bundle, given?: string): { name: string; path: string } 
   }
   const advice =
     handlers.length > 0
-      ? `Set the entrypoint to one of: ${handlers.join(", ")}.`
-      : `Write it as: func ${name ?? USUAL_NAME}(w http.ResponseWriter, r *http.Request)`;
+      ? say("go_choose_handler", { handlers: handlers.join(", ") })
+      : say("go_write_handler", { name: name ?? USUAL_NAME });
   const isProgram = files.some((file) => declaredNames(file).includes("main"));
-  const other = isProgram ? '\nIf the code is a server, set start_command to "./server".' : "";
-  throw new Problem("invalid", `The code has no function named "${name ?? USUAL_NAME}". ${advice}${other}`);
+  const other = isProgram ? `\n${say("go_maybe_server")}` : "";
+  throw new Problem("invalid", say("go_function_missing", { name: name ?? USUAL_NAME, advice }) + other);
 }
 
 function checkedName(given: string): string {
   const name = /^(?:main\.)?([\p{L}_][\p{L}\p{Nd}_]*)$/u.exec(given)?.[1];
   if (name) return name;
-  throw malformed(given, "a function of package main", USUAL_NAME);
+  throw malformed(given, say("wanted_go_function"), USUAL_NAME);
 }
 
 function mainPackageOf(bundle: Bundle): GoFile[] {
   const files = goFilesOf(bundle).filter((file) => folderOf(file) === ".");
   if (files.length === 0) {
-    throw new Problem(
-      "invalid",
-      "The code has no .go file at its top. Check the language and the directory.",
-    );
+    throw new Problem("invalid", coded("go_files_missing"));
   }
   const misplaced = files.find(({ packageName = "main" }) => packageName !== "main");
   if (!misplaced) return files;
   throw new Problem(
     "invalid",
-    `${misplaced.path} is in package ${misplaced.packageName}. It must be in package main.`,
+    coded("go_wrong_package", { path: misplaced.path, name: misplaced.packageName }),
   );
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { asUnavailable, forwardingScript, runTool } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { type MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 import { COMPILER_SETTINGS, type Go, GoCache } from "./cache.ts";
@@ -41,10 +42,7 @@ fi`;
 /** Each thread reserves a stack of this size, which counts against the memory limit. Goroutines have their own. */
 const WITH_SMALL_STACKS = ["/bin/sh", "-c", 'ulimit -s 512; exec "$@"', "sh"];
 
-const unavailable = asUnavailable(
-  `Go functions need Go 1.${OLDEST_MINOR_VERSION} or later and a C compiler`,
-  "Install them with: apt-get install golang-go gcc libc6-dev (newer versions of Go are at https://go.dev/dl)",
-);
+const unavailable = asUnavailable(say("needs_go", { version: OLDEST_MINOR_VERSION }), say("install_go"));
 
 export async function findGo(context: LanguageContext): Promise<Toolchain> {
   const { go, settings } = await describeGo(context.signal).catch(unavailable);
@@ -53,10 +51,7 @@ export async function findGo(context: LanguageContext): Promise<Toolchain> {
   return {
     tools() {
       if (Bun.which("perl", { PATH: SYSTEM_PATH })) return { scripts: {}, env: { PATH: SYSTEM_PATH } };
-      throw new Problem(
-        "unavailable",
-        "A Go server's calls are relayed by Perl. Install it with: apt-get install perl-base",
-      );
+      throw new Problem("unavailable", coded("go_server_needs_perl"));
     },
 
     async server(mounts) {
@@ -91,9 +86,9 @@ async function describeGo(signal: AbortSignal): Promise<{ go: Go; settings: Sett
   const answer = await runTool(["go", "env", "-json", "GOROOT", "GOVERSION", ...MODULE_SETTINGS], signal);
   const { GOROOT = "", GOVERSION = "", ...settings }: Settings = JSON.parse(answer);
   if (!(Number(/go1\.(\d+)/.exec(GOVERSION)?.[1]) >= OLDEST_MINOR_VERSION))
-    throw new Error(`this is ${GOVERSION}`);
+    throw new Error(say("version_found", { version: GOVERSION }));
   const compiler = Bun.which(COMPILER_SETTINGS.CC, { PATH: SYSTEM_PATH });
-  if (!compiler) throw new Error("there is no C compiler");
+  if (!compiler) throw new Error(say("no_c_compiler"));
 
   // What is on the PATH may be a version manager's shim.
   const own = join(GOROOT, "bin", "go");

@@ -11,6 +11,7 @@ import {
 import { hasFile, textOf } from "#languages/sources.ts";
 import { buildScriptSource } from "#runtimes/nodejs/build/source.ts" with { type: "macro" };
 import { filesNamed, isJavaScript, isScript, isTypeScript } from "#runtimes/nodejs/extensions.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { isOutputOf, typeScriptBeside } from "./build-output.ts";
 import { enginesOf } from "./engines.ts";
@@ -106,13 +107,10 @@ function skippedBuildWarnings(bundle: Bundle, entry: string): string[] {
     .filter((member) => scriptOf(member, "build") && !buildsOnInstall(member))
     .map(({ folder }) => posix.join(folder, "package.json"));
   if (manifests.length > 0) {
-    return [
-      `The build script of ${manifests.join(", ")} was not run, since the entry file ${entry} is not its output. ` +
-        'To run it, set build_command, as in "npm run build". To silence this, set build_command to "".',
-    ];
+    return [say("build_script_not_run", { manifests: manifests.join(", "), entry })];
   }
   const source = typeScriptBeside(bundle, entry);
-  return source ? [`${entry} is served as it is. To have ${source} compiled, make that the entrypoint.`] : [];
+  return source ? [say("served_uncompiled", { entry, source })] : [];
 }
 
 function buildsOnInstall(member: Member): boolean {
@@ -149,8 +147,5 @@ function runTimeTargets(value: unknown, depth = 0): string[] {
 function decoratorWarnings(bundle: Bundle): string[] {
   if (!/^(?:(?!\/\/|\/\*).)*"emitDecoratorMetadata"\s*:\s*true/m.test(textOf(bundle, "tsconfig.json") ?? ""))
     return [];
-  return [
-    "emitDecoratorMetadata in tsconfig.json was ignored, since only tsc can emit that. " +
-      "Add a build script that runs tsc, and make its output the entrypoint.",
-  ];
+  return [say("decorator_metadata_ignored")];
 }

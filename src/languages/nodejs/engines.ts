@@ -1,6 +1,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { BuildReport } from "#languages/adapter.ts";
 import { textOf } from "#languages/sources.ts";
+import { say } from "#support/messages/index.ts";
 
 /** A longer range was not written by a person, and would be slow to test. */
 export const LONGEST_RANGE = 256;
@@ -9,7 +10,7 @@ const MAJORS = Array.from({ length: 50 }, (_, index) => 18 + index);
 /** The major versions of Node that the project allows. Only the adapter knows which one it runs on. */
 export function enginesOf(bundle: Bundle, manifest: Record<string, unknown>): BuildReport["engines"] {
   const declared = [
-    { source: "engines.node in package.json", range: Object(manifest.engines).node },
+    { source: say("node_engines_field"), range: Object(manifest.engines).node },
     ...[".nvmrc", ".node-version"].map((source) => ({
       source,
       range: /^v?(\d+)/.exec(textOf(bundle, source) ?? "")?.[1],

@@ -11,6 +11,7 @@ import {
 } from "#languages/sources.ts";
 import { mayExportHandler } from "#runtimes/nodejs/adapter/export-text.ts";
 import { filesNamed, isJavaScript, isScript, NODE_EXTENSIONS } from "#runtimes/nodejs/extensions.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { packageJsonOf } from "./package-json.ts";
 import { buildScriptName, membersOf, startedFile } from "./start-script.ts";
@@ -32,7 +33,7 @@ export function entrypointOf(bundle: Bundle, given?: string): string {
     const isHandler = plain && !TOOL_SETTINGS.test(plain) && mayExportHandler(textOf(bundle, plain) ?? "");
     const detected = isHandler ? plain : (projectFile(bundle, manifest) ?? plain);
     if (detected) return detected;
-    throw undetected(candidateFiles(bundle, isOwnScript), "JavaScript or TypeScript", EXAMPLE);
+    throw undetected(candidateFiles(bundle, isOwnScript), say("javascript_or_typescript"), EXAMPLE);
   }
   const entrypoint = checkedEntrypoint(given, EXAMPLE);
   if (scriptNamed(bundle, entrypoint, isJavaScript)) return entrypoint;

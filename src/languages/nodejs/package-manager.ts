@@ -1,7 +1,9 @@
 // Chooses the package manager that the project's author used.
+
 import type { Bundle } from "#bundle/index.ts";
 import type { PackageManager } from "#languages/build-order.ts";
 import { hasFile, textOf } from "#languages/sources.ts";
+import { say } from "#support/messages/index.ts";
 import { LONGEST_RANGE } from "./engines.ts";
 import { usualRelease } from "./manager-releases.ts";
 import { membersOf } from "./start-script.ts";
@@ -33,13 +35,13 @@ export function managerOf(
   const lockFile = locks.find((path) => LOCK_FILES[path] === family);
 
   const instead = lockFile
-    ? `${family} installed from ${lockFile}`
-    : `${family} chose versions by package.json. To pin them, add a lock file of ${family}`;
+    ? say("installed_from_lock", { manager: family, lockFile })
+    : say("installed_without_lock", { manager: family });
   const warnings = locks
     .filter((path) => path !== lockFile)
-    .map((path) => `${path} was not used: ${instead}.`);
+    .map((path) => say("lock_file_unused", { path, instead }));
   if (declared && declared.name !== family)
-    warnings.push(`package.json asks for the package manager ${declared.name}, but ${family} was used.`);
+    warnings.push(say("other_package_manager", { asked: declared.name, used: family }));
   const name = family === "yarn" && isBerry(bundle, version) ? "berry" : family;
   const usual = usualRelease(name, (lockFile && textOf(bundle, lockFile)) ?? "");
   const required = name === "pnpm" ? unmetRange(Object(manifest.engines).pnpm, usual) : undefined;

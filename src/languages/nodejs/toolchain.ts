@@ -4,15 +4,17 @@ import {
   asUnavailable,
   exposeInterpreter,
   forwardingScript,
+  missingToolScript,
   runTool,
 } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
+import { say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
 
 const OLDEST_VERSION = 18;
-const INSTALL_ADVICE = "Install it with: apt-get install nodejs npm";
+const INSTALL_ADVICE = say("install_it", { command: "apt-get install nodejs npm" });
 const NPM_SETTINGS = ["registry", "cafile", "strict-ssl", "proxy", "https-proxy", "noproxy"];
 
 const STOCK_BUILD = `cd "$SRC_PKG"
@@ -27,7 +29,7 @@ const LAUNCHER = 'require("node:v8").setFlagsFromString("--no-lazy"); require(".
 
 export async function findNode({ directory, signal }: LanguageContext): Promise<Toolchain> {
   const node = await locateNode(signal).catch(
-    asUnavailable(`Node.js functions need Node ${OLDEST_VERSION} or later`, INSTALL_ADVICE),
+    asUnavailable(say("needs_node", { version: OLDEST_VERSION }), INSTALL_ADVICE),
   );
   const serverFile = join(directory, "server.cjs");
   const launcherFile = join(directory, "launch.cjs");
@@ -72,14 +74,15 @@ export async function findNode({ directory, signal }: LanguageContext): Promise<
 async function locateNode(signal: AbortSignal): Promise<string> {
   const answer = await runTool(["node", "-p", "JSON.stringify([process.execPath, process.version])"], signal);
   const [path, version]: [string, string] = JSON.parse(answer);
-  if (Number.parseInt(version.slice(1), 10) < OLDEST_VERSION) throw new Error(`this is ${version}`);
+  if (Number.parseInt(version.slice(1), 10) < OLDEST_VERSION)
+    throw new Error(say("version_found", { version }));
   return path;
 }
 
 /** npm may be installed apart from Node. */
 function npmScripts(mounts: MountSet, node: string, exposedNode: string): Record<string, string> {
   const found = Bun.which("npm", { PATH: `${dirname(node)}:${process.env.PATH}` });
-  if (!found) return { npm: 'echo "npm is missing. Install it with: apt-get install npm" >&2; exit 127' };
+  if (!found) return { npm: missingToolScript("npm", "apt-get install npm") };
   const cli = realpathSync(found);
   // A distribution's npm needs other system packages, and is already visible in the sandbox.
   if (basename(cli) !== "npm-cli.js" || cli.startsWith("/usr/")) return {};

@@ -7,6 +7,7 @@ import {
 } from "#languages/toolchain/interpreter.ts";
 import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
 import serverSource from "#runtimes/perl/server.pl" with { type: "text" };
+import { coded, say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 
@@ -15,11 +16,11 @@ const DESCRIBE = `
 for my $module (qw(Dancer2 Twiggy)) { grep { -f "$_/$module.pm" } @INC or die "$module is missing\\n" }
 print join "\\n", $^X, grep { m{^/} && -d } @INC;`;
 
-const INSTALL_ADVICE = "Install them with: apt-get install libdancer2-perl twiggy";
+const INSTALL_ADVICE = say("install_them", { command: "apt-get install libdancer2-perl twiggy" });
 
 export async function findPerl({ directory, signal }: LanguageContext): Promise<Toolchain> {
   const description = await runTool(["perl", "-e", DESCRIBE], signal).catch(
-    asUnavailable("Perl functions need Perl with Dancer2 and Twiggy", INSTALL_ADVICE),
+    asUnavailable(say("needs_perl"), INSTALL_ADVICE),
   );
   const [perl = "", ...folders] = description.split("\n");
   const serverFile = join(directory, "server.pl");
@@ -46,7 +47,7 @@ export async function findPerl({ directory, signal }: LanguageContext): Promise<
     },
 
     async builder() {
-      throw new Problem("build_failed", "Perl has no builder. Put the file in the Package's deployment.");
+      throw new Problem("build_failed", coded("perl_has_no_builder"));
     },
   };
 }

@@ -21,6 +21,7 @@ import requestBody from "#runtimes/php/adapter/RequestBody.php" with { type: "te
 import script from "#runtimes/php/adapter/Script.php" with { type: "text" };
 import workingDirectory from "#runtimes/php/adapter/WorkingDirectory.php" with { type: "text" };
 import { parseJson } from "#support/json.ts";
+import { say } from "#support/messages/index.ts";
 
 const USUAL_FILES = ["main.php", "handler.php", "index.php"];
 const USUAL_FUNCTION = "handler";
@@ -99,7 +100,7 @@ function partsOf(given: string | undefined): { file?: string; name?: string } {
   if (file.endsWith(".php") && rest.length === 0 && (name === undefined || FUNCTION_NAME.test(name))) {
     return { file: checkedEntrypoint(file, EXAMPLE), name };
   }
-  throw malformed(given, "a .php file inside the code, a function, or both", EXAMPLE);
+  throw malformed(given, say("wanted_php_handler"), EXAMPLE);
 }
 
 function detectedFile(bundle: Bundle): string {

@@ -5,6 +5,7 @@ import {
   exposeInterpreter,
   exposeUnlessSystem,
   forwardingScript,
+  missingToolScript,
   runTool,
 } from "#languages/toolchain/interpreter.ts";
 import { networkVariables } from "#languages/toolchain/network-settings.ts";
@@ -13,6 +14,7 @@ import connection from "#runtimes/php/server/Connection.php" with { type: "text"
 import handler from "#runtimes/php/server/Handler.php" with { type: "text" };
 import logger from "#runtimes/php/server/Logger.php" with { type: "text" };
 import main from "#runtimes/php/server/main.php" with { type: "text" };
+import { coded, say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 
@@ -46,18 +48,15 @@ const STOCK_BUILD = `if [ -f "$SRC_PKG/composer.json" ]; then
 fi
 cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 
-const INSTALL_ADVICE = "Install it with: apt-get install php-cli php-nyholm-psr7 composer";
+const INSTALL_ADVICE = say("install_it", { command: "apt-get install php-cli php-nyholm-psr7 composer" });
 
 export async function findPhp({ directory, signal }: LanguageContext): Promise<Toolchain> {
   const php: Php = await runTool(["php", "-r", DESCRIBE], signal)
     // PHP prints its start-up warnings first.
     .then((output) => JSON.parse(output.split("\n").at(-1) ?? ""))
-    .catch(asUnavailable("PHP functions need PHP 8.1 or later", INSTALL_ADVICE));
+    .catch(asUnavailable(say("needs_php"), INSTALL_ADVICE));
   if (!php.psr7) {
-    throw new Problem(
-      "unavailable",
-      `PHP functions need Nyholm's PSR-7 library on the include_path. ${INSTALL_ADVICE}`,
-    );
+    throw new Problem("unavailable", coded("php_needs_psr7", { advice: INSTALL_ADVICE }));
   }
   const libraries = dirname(dirname(dirname(php.psr7)));
   for (const [name, source] of Object.entries(SERVER))
@@ -113,6 +112,6 @@ function settingsFor({ extensions }: Php): string {
 
 function composerScript(mounts: MountSet): string {
   const found = Bun.which("composer", { PATH: process.env.PATH });
-  if (!found) return 'echo "Composer is missing. Install it with: apt-get install composer" >&2; exit 127';
+  if (!found) return missingToolScript("Composer", "apt-get install composer");
   return forwardingScript("php", exposeUnlessSystem(mounts, found, "composer"));
 }

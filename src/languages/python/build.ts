@@ -10,6 +10,7 @@ import {
 import { hasFile, textOf } from "#languages/sources.ts";
 import { buildScriptSources } from "#runtimes/python/build/sources.ts" with { type: "macro" };
 import serverRequirements from "#runtimes/python/server-requirements.txt" with { type: "text" };
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { needsAsgiServer } from "./entrypoint.ts";
 import { type Pyproject, pyprojectOf } from "./pyproject.ts";
@@ -92,8 +93,6 @@ function unusedWarnings(
     );
   }
   if (unused.length === 0) return [];
-  const instead = used
-    ? `They came from ${used}.`
-    : "Name them in requirements.txt, or in the project table of pyproject.toml.";
-  return [`No dependencies were installed from ${unused.join(", ")}. ${instead}`];
+  const instead = used ? say("dependencies_came_from", { file: used }) : say("name_dependencies");
+  return [say("dependencies_unused", { files: unused.join(", "), instead })];
 }

@@ -1,6 +1,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { PythonProject } from "#languages/build-order.ts";
 import { textOf } from "#languages/sources.ts";
+import { coded } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 
 export interface Pyproject {
@@ -17,15 +18,11 @@ const UV_KEYS = ["sources", "index", "workspace", "override-dependencies", "cons
 /** Returns undefined for a file that holds only the settings of tools. */
 export function pyprojectOf(bundle: Bundle): Pyproject | Problem | undefined {
   const text = textOf(bundle, "pyproject.toml") ?? "";
-  if (text.includes("\0"))
-    return new Problem(
-      "invalid",
-      "pyproject.toml has NUL bytes, as a file in UTF-16 does. Save it as UTF-8.",
-    );
+  if (text.includes("\0")) return new Problem("invalid", coded("pyproject_utf16"));
   try {
     return describe({ ...Bun.TOML.parse(text) });
   } catch (cause) {
-    return new Problem("invalid", `pyproject.toml is not valid: ${messageOf(cause)}.`, { cause });
+    return new Problem("invalid", coded("pyproject_invalid", { cause: messageOf(cause) }), { cause });
   }
 }
 
@@ -34,7 +31,7 @@ function describe(tables: Table): Pyproject | Problem | undefined {
   const [uv, poetry] = [Object(Object(tables.tool).uv), Object(Object(tables.tool).poetry)];
   if (!tables.project && !poetry.name && !poetry.dependencies && !uv.workspace) return undefined;
   if (!Array.isArray(project.dependencies ?? []))
-    return new Problem("invalid", "In pyproject.toml, project.dependencies must be a list.");
+    return new Problem("invalid", coded("pyproject_dependencies_not_list"));
 
   const tool = toolOf(uv, poetry);
   const isDynamic = [project.dynamic].flat().includes("dependencies") && tool !== "poetry";

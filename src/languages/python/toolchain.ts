@@ -3,11 +3,13 @@ import {
   asUnavailable,
   exposeInterpreter,
   forwardingScript,
+  missingToolScript,
   runTool,
 } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { pythonServerSources } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
+import { coded, say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { ASGI_SERVER, HANDLER_LIBRARIES, installLibraries } from "./server-libraries.ts";
@@ -63,7 +65,7 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
   const { directory, signal } = context;
   const python: Python = await runTool(["python3", "-c", DESCRIBE], signal)
     .then(JSON.parse)
-    .catch(asUnavailable("Python functions need Python 3.9 or later", `Install it with: ${INSTALL_ADVICE}`));
+    .catch(asUnavailable(say("needs_python"), say("install_it", { command: INSTALL_ADVICE })));
   const { libraries, asgiServer } = await findLibraries(python, context);
   for (const [name, source] of Object.entries(pythonServerSources))
     await Bun.write(join(directory, name), source);
@@ -96,7 +98,7 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
       const { scripts, env, executable } = tools(mounts);
       const pip = python.pip
         ? forwardingScript(executable, mounts.expose(python.pip, "/opt/sless/pip/pip"))
-        : `echo "pip is missing. Install it with: ${INSTALL_ADVICE}" >&2; exit 127`;
+        : missingToolScript("pip", INSTALL_ADVICE);
       settings ??= await readPipSettings(python, signal);
       return {
         scripts: { build: STOCK_BUILD, ...scripts, pip, pip3: pip },
@@ -125,10 +127,7 @@ async function findLibraries(
     return { libraries: [libraries], asgiServer };
   } catch (error) {
     if (python.ownLibraries.length > 0) return { libraries: python.ownLibraries };
-    throw new Problem(
-      "unavailable",
-      `Python functions need Flask and gevent, and pip could not fetch them (${messageOf(error)}). Install them with: apt-get install python3-pip python3-flask python3-gevent python3-uvicorn`,
-    );
+    throw new Problem("unavailable", coded("python_needs_flask", { cause: messageOf(error) }));
   }
 }
 

@@ -2,6 +2,7 @@ import { type Bundle, bundleOf } from "#bundle/index.ts";
 import type { AdaptedCode, Language } from "#languages/language.ts";
 import { malformed, onlyOne, textFile, textOf, undetected } from "#languages/sources.ts";
 import adapterSource from "#runtimes/ruby/adapter.rb" with { type: "text" };
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 const USUAL_METHODS = ["handler", "main"];
@@ -77,12 +78,12 @@ function sourceFile(given: string | undefined, bundle?: Bundle): string {
     USUAL_FILES.find((path) => files.includes(path)) ??
     onlyOne(files);
   if (file) return file;
-  throw new Problem("invalid", `No file of the code defines the method "${method}".`);
+  throw new Problem("invalid", coded("ruby_method_missing", { name: method }));
 }
 
 function checkedMethod(given: string): string {
   if (/^[\p{L}_][\p{L}\p{N}_]*[?!]?$/u.test(given)) return given;
-  throw malformed(given, "a top-level method, without its file", EXAMPLE);
+  throw malformed(given, say("wanted_ruby_method"), EXAMPLE);
 }
 
 function loadedFiles(bundle: Bundle): string[] {

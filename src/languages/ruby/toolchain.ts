@@ -5,6 +5,7 @@ import {
   exposeInterpreter,
   exposeUnlessSystem,
   forwardingScript,
+  missingToolScript,
   runTool,
 } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
@@ -13,6 +14,7 @@ import connection from "#runtimes/ruby/server/connection.rb" with { type: "text"
 import context from "#runtimes/ruby/server/context.rb" with { type: "text" };
 import handler from "#runtimes/ruby/server/handler.rb" with { type: "text" };
 import main from "#runtimes/ruby/server/main.rb" with { type: "text" };
+import { say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
 import { pickBy } from "#support/records.ts";
 
@@ -46,7 +48,7 @@ const STOCK_BUILD = `if [ -f "$SRC_PKG/Gemfile.lock" ]; then
   cd "$SRC_PKG"
   BUNDLE_DEPLOYMENT=true bundle install
 elif [ -f "$SRC_PKG/Gemfile" ]; then
-  echo "As on Fission, no gem is installed without a Gemfile.lock. Make one with: bundle lock"
+  echo "${say("gems_need_lock")}"
 fi
 cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 
@@ -55,16 +57,14 @@ const INSTALL_ADVICE = "apt-get install ruby ruby-rack bundler";
 export async function findRuby({ directory, signal }: LanguageContext): Promise<Toolchain> {
   const ruby: Ruby = await runTool(["ruby", "-e", DESCRIBE], signal)
     .then(JSON.parse)
-    .catch(
-      asUnavailable("Ruby functions need Ruby 3 or later, and Rack", `Install them with: ${INSTALL_ADVICE}`),
-    );
+    .catch(asUnavailable(say("needs_ruby"), say("install_them", { command: INSTALL_ADVICE })));
   for (const [name, source] of Object.entries(SERVER)) await Bun.write(join(directory, `${name}.rb`), source);
 
   function tools(mounts: MountSet): Tools {
     const { executable, env } = exposeRuby(mounts, ruby);
     const bundle = ruby.bundler
       ? forwardingScript(executable, exposeUnlessSystem(mounts, ruby.bundler.program, "bundle"))
-      : `echo "Bundler is missing. Install it with: ${INSTALL_ADVICE}" >&2; exit 127`;
+      : missingToolScript("Bundler", INSTALL_ADVICE);
     return {
       scripts: { ruby: forwardingScript(executable), bundle },
       // Otherwise Bundler would try to install the version that wrote the lock file.

@@ -1,4 +1,5 @@
 // How the code of a server is built.
+
 import type { Bundle } from "#bundle/index.ts";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
 import type { BuildPlan, BuildScript } from "#languages/build-plan.ts";
@@ -6,6 +7,7 @@ import { folderOf, goFilesOf } from "#languages/go/source.ts";
 import type { Language, LanguageName } from "#languages/language.ts";
 import { hasFile, onlyOne } from "#languages/sources.ts";
 import script from "#runtimes/launcher/build.sh" with { type: "text" };
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { shellAssignments, shellWord } from "#support/quoting.ts";
 
@@ -46,17 +48,12 @@ function goBuildOf(code: Bundle): string {
   const folders = [...new Set(files.filter(({ packageName }) => packageName === "main").map(folderOf))];
   const folder = folders.includes(".") ? "." : onlyOne(folders);
   if (!folder) {
-    const found = folders.length > 0 ? `several main packages: ${folders.join(", ")}` : "no package main";
-    throw new Problem(
-      "invalid",
-      `The code has ${found}. Set build_command, as in "go build -o server ./cmd/web".`,
-    );
+    const found =
+      folders.length > 0 ? say("go_several_mains", { folders: folders.join(", ") }) : say("go_no_main");
+    throw new Problem("invalid", coded("go_main_unclear", { found }));
   }
   if (code.files.some(({ path }) => path.startsWith("server/"))) {
-    throw new Problem(
-      "invalid",
-      'The executable cannot be named "server", since a folder is. Set build_command, as in "go build -o app .".',
-    );
+    throw new Problem("invalid", coded("go_server_name_taken"));
   }
   return `go build -o server ${folder === "." ? "." : shellWord(`./${folder}`)}`;
 }

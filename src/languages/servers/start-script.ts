@@ -1,5 +1,7 @@
 // A server's settings as shell code, since the launcher cannot read JSON.
+
 import { type AdapterSettings, LOG_IDS_VARIABLE } from "#languages/adapter.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { shellAssignments, withUnixLines } from "#support/quoting.ts";
 
@@ -18,11 +20,14 @@ function startTimeoutIn(env: Record<string, string>): number | undefined {
   const text = env[TIMEOUT_VARIABLE];
   if (text === undefined) return undefined;
   if (/^[1-9]\d*$/.test(text) && Number(text) <= LONGEST_START_SEC) return Number(text);
-  throw new Problem("invalid", `${TIMEOUT_VARIABLE}: must be a whole number from 1 to ${LONGEST_START_SEC}.`);
+  throw new Problem(
+    "invalid",
+    aboutField(TIMEOUT_VARIABLE, say("bad_start_timeout", { limit: LONGEST_START_SEC })),
+  );
 }
 
 export function checkServerSettings(command: string, env: Record<string, string>): void {
-  if (command.trim() === "") throw new Problem("invalid", "start_command: must not be blank.");
+  if (command.trim() === "") throw new Problem("invalid", aboutField("start_command", say("blank")));
   startTimeoutIn(env);
 }
 

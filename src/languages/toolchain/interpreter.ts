@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { isInside } from "#support/files.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { type MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { shellWord } from "#support/quoting.ts";
@@ -17,17 +18,17 @@ export interface ExposedInterpreter {
 /** Runs one of the user's own tools, in the user's environment, and returns its output. */
 export async function runTool([name = "", ...args]: string[], signal: AbortSignal): Promise<string> {
   const program = Bun.which(name, { PATH: process.env.PATH });
-  if (!program) throw new Error(`${name} is not on the PATH`);
+  if (!program) throw new Error(say("not_on_path", { name }));
   const tool = Bun.spawn([program, ...args], { env: process.env, signal, stderr: "pipe" });
   const [output, errors, code] = await Promise.all([tool.stdout.text(), tool.stderr.text(), tool.exited]);
-  if (code !== 0) throw new Error(errors.trim().split("\n").at(-1) || `${name} ended with code ${code}`);
+  if (code !== 0) throw new Error(errors.trim().split("\n").at(-1) || say("tool_ended", { name, code }));
   return output.trim();
 }
 
 /** Returns a handler that turns a failed search for a language into advice on installing it. */
 export function asUnavailable(needs: string, advice: string): (error: unknown) => never {
   return (error) => {
-    throw new Problem("unavailable", `${needs}: ${messageOf(error)}. ${advice}`);
+    throw new Problem("unavailable", coded("toolchain_missing", { needs, cause: messageOf(error), advice }));
   };
 }
 
@@ -65,4 +66,9 @@ export function exposeUnlessSystem(mounts: MountSet, path: string, name: string)
 /** A script that hands its arguments to this command. */
 export function forwardingScript(...command: string[]): string {
   return `exec ${command.map(shellWord).join(" ")} "$@"`;
+}
+
+/** A script in place of a build's tool that is not installed, which says how to get it. */
+export function missingToolScript(tool: string, command: string): string {
+  return `echo ${shellWord(say("tool_missing", { tool, advice: say("install_it", { command }) }))} >&2; exit 127`;
 }

@@ -1,5 +1,6 @@
 import { backoff, pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
+import { coded } from "#support/messages/index.ts";
 import { isLoopbackHost } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { pickBy, withoutNullish } from "#support/records.ts";
@@ -51,10 +52,7 @@ export class ApiClient {
   async json<T>(request: ApiRequest): Promise<T> {
     const value = parseJson(await this.#withRetries(request, (response) => response.text()));
     if (value !== undefined) return value as T;
-    throw new Problem(
-      "unavailable",
-      `${this.connection.server} did not answer in JSON. Is the address right?`,
-    );
+    throw new Problem("unavailable", coded("cluster_not_json", { server: this.connection.server }));
   }
 
   /** Retries on throttling and transient errors. Returns a successful response, and throws on any other. */

@@ -1,4 +1,5 @@
 import { parseJson } from "#support/json.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblemCode, messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 import { isStatus, problemOf, type Status } from "./status.ts";
 
@@ -18,7 +19,7 @@ export class Unreachable extends Problem {
 
   constructor(server: string, cause: unknown) {
     const reason = messageOf(cause).replace(/\s*For more information, pass `verbose.*/s, "");
-    super("unavailable", `Cannot reach ${server}: ${reason}`);
+    super("unavailable", say("cluster_unreachable", { server, cause: reason }));
     this.retryable = !/cert|timed out/i.test(`${systemCodeOf(cause)} ${reason}`);
   }
 }
@@ -27,10 +28,8 @@ export class Unreachable extends Problem {
 export class UnknownPath extends Problem {
   constructor(url: string) {
     const { origin, pathname } = new URL(url);
-    const advice = pathname.includes("/fission.io/")
-      ? "Is Fission installed there?"
-      : "Is the address right?";
-    super("unavailable", `${origin} does not serve ${pathname}. ${advice}`);
+    const advice = pathname.includes("/fission.io/") ? say("is_fission_installed") : say("is_address_right");
+    super("unavailable", say("cluster_lacks_path", { origin, path: pathname, advice }));
   }
 }
 
@@ -56,7 +55,7 @@ function problemIn(status: number, url: string, text: string): Problem {
   // The body is left out: a proxy's error page may repeat the request's credentials.
   return new Problem(
     status === 401 ? "unauthorized" : "unavailable",
-    `${new URL(url).origin} answered ${status}.`,
+    coded("cluster_answered", { origin: new URL(url).origin, status }),
   );
 }
 
@@ -65,12 +64,12 @@ function problemInStatus(status: Status, url: string): Problem {
   const { origin, pathname } = new URL(url);
   const { name, kind, causes } = status.details ?? {};
   if (status.code === 401 && !causes) {
-    return new Problem("unauthorized", `${origin} refused the credentials (401). They may have expired.`);
+    return new Problem("unauthorized", coded("cluster_refused_credentials", { origin }));
   }
   if (status.code !== 404) return problemOf(status);
   if (name === undefined && causes === undefined) return new UnknownPath(url);
   if (kind === "namespaces" && pathname.includes(`/namespaces/${name}/`)) {
-    return new Problem("invalid", `The namespace "${name}" does not exist at ${origin}. Create it first.`);
+    return new Problem("invalid", coded("no_such_cluster_namespace", { name, origin }));
   }
   return problemOf(status);
 }

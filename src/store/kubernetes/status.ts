@@ -1,5 +1,6 @@
 // Kubernetes reports a failure as a Status object. Both directions live here, so that a Problem crosses
 // the wire between our server and our client unchanged.
+import { say } from "#support/messages/index.ts";
 import { isProblemCode, Problem, type ProblemCode } from "#support/problem.ts";
 
 export interface Status {
@@ -46,7 +47,7 @@ export function isStatus(body: unknown): body is Status {
 }
 
 export function problemOf(status: Status): Problem {
-  return new Problem(codeOf(status), status.message || `The server answered ${status.code}.`);
+  return new Problem(codeOf(status), status.message || say("server_answered", { status: status.code }));
 }
 
 function codeOf({ code, reason, details }: Status): ProblemCode {

@@ -12,6 +12,7 @@ import type {
 } from "#store/store.ts";
 import { backoff, once, pause, withDeadline } from "#support/async.ts";
 import { jsonLines } from "#support/json.ts";
+import { coded } from "#support/messages/index.ts";
 import { ignoring, isProblem, Problem, type ProblemCode } from "#support/problem.ts";
 import type { ApiClient, ApiRequest } from "./client.ts";
 import { holdsAllOf, isSameContent } from "./own-writes.ts";
@@ -194,7 +195,8 @@ function objectPath(kind: Kind, { namespace, name }: ObjectKey): string {
 }
 
 function segment(name: string): string {
-  if (/^\.{0,2}$/.test(name) || ESCAPES.test(name)) throw new Problem("invalid", `"${name}" is not a name.`);
+  if (/^\.{0,2}$/.test(name) || ESCAPES.test(name))
+    throw new Problem("invalid", coded("not_a_name", { name }));
   return encodeURIComponent(name);
 }
 

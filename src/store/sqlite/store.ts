@@ -15,6 +15,7 @@ import {
   type WatchOptions,
 } from "#store/store.ts";
 import { changed, notFound } from "#store/writes.ts";
+import { coded } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { openDatabase } from "#support/sqlite.ts";
 import { letCallsPass } from "#support/time-slices.ts";
@@ -105,7 +106,10 @@ export class SqliteStore implements ObjectStore {
 
   async create<T extends ApiObject>(kind: Kind<T>, object: T): Promise<T> {
     if (this.#read(kind, object.metadata)) {
-      throw new Problem("already_exists", `${kind.kind} ${formatKey(object.metadata)} already exists.`);
+      throw new Problem(
+        "already_exists",
+        coded("object_exists", { kind: kind.kind, key: formatKey(object.metadata) }),
+      );
     }
     const fields = { uid: crypto.randomUUID(), creationTimestamp: now(), generation: 1 };
     return this.#commit(kind, stamped(kind, object, fields));
@@ -203,14 +207,16 @@ export class SqliteStore implements ObjectStore {
         this.#database.query("UPDATE revision SET latest = ?").run(this.#revision + 1);
       })();
     } catch (error) {
-      throw new Problem("unavailable", `The change was not saved: ${messageOf(error)}.`, { cause: error });
+      throw new Problem("unavailable", coded("change_not_saved", { cause: messageOf(error) }), {
+        cause: error,
+      });
     }
     this.#revision++;
   }
 }
 
 function failToSync(error: unknown): never {
-  throw new Problem("unavailable", `The change was made, but may not be on disk: ${messageOf(error)}.`, {
+  throw new Problem("unavailable", coded("change_not_synced", { cause: messageOf(error) }), {
     cause: error,
   });
 }

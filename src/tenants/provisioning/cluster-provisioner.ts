@@ -2,6 +2,7 @@ import { Installation, type Tenancy } from "#backends/fission/cluster/installati
 import { ResourceQuotas } from "#store/core-kinds.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
+import { coded } from "#support/messages/index.ts";
 import { ignoring, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { admitFission, admitPlatform, operatorAccountOf } from "./access.ts";
@@ -64,10 +65,7 @@ export class ClusterProvisioner {
     await writeQuota(this.store, namespace, resolveQuota);
     const isEnforced = (): Promise<boolean> => isQuotaEnforced(this.store, namespace, this.options);
     if (await waitUntil(isEnforced, TIMEOUT_MS, this.options.signal)) return;
-    throw new Problem(
-      "unavailable",
-      `Kubernetes has not counted the quota of ${namespace} yet. Try again shortly.`,
-    );
+    throw new Problem("unavailable", coded("quota_not_counted", { namespace }));
   }
 
   /** Returns the given namespaces that Fission does not watch, as after a `helm upgrade`, and others that it does. */
@@ -91,9 +89,6 @@ export class ClusterProvisioner {
     const isAdmitted = async (): Promise<boolean> =>
       (await this.store.list(ResourceQuotas, { namespace }).catch(ignoring("forbidden"))) !== undefined;
     if (await waitUntil(isAdmitted, TIMEOUT_MS, signal)) return;
-    throw new Problem(
-      "unavailable",
-      `The server has no rights in ${namespace}. SLESS_NAMESPACE and SLESS_SERVICE_ACCOUNT must name its own account.`,
-    );
+    throw new Problem("unavailable", coded("server_has_no_rights", { namespace }));
   }
 }

@@ -3,6 +3,7 @@ import type { ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
 import type { Background } from "#support/log.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { platformMade } from "./converge.ts";
 import type { ProvisioningSettings } from "./settings.ts";
@@ -48,7 +49,7 @@ export class TenantObjects implements Registration {
     if (await waitUntil(isReady, settings.SLESS_REGISTRATION_TIMEOUT, signal)) return;
     throw new Problem(
       "unavailable",
-      `Fission has not taken on the namespace ${namespace} yet: ${reason || "its tenant controller does not answer"}. Try again shortly.`,
+      coded("namespace_not_registered", { namespace, cause: reason || say("tenant_controller_silent") }),
     );
   }
 

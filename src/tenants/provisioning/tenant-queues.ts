@@ -3,6 +3,7 @@ import type { QueueRegistry } from "#queue/queues.ts";
 import { annotations } from "#store/labels.ts";
 import type { ApiObject } from "#store/store.ts";
 import type { Lock } from "#support/async.ts";
+import { coded } from "#support/messages/index.ts";
 import { isQueueName } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { isLeaving } from "./tenant-record.ts";
@@ -24,15 +25,13 @@ export class TenantQueues implements QueueRegistry {
     if (this.namesIn(namespace).includes(name)) return;
     await this.lock.run(namespace, async () => {
       const stored = await this.repository.readExisting(namespace);
-      if (isLeaving(stored)) throw new Problem("unavailable", `The namespace ${namespace} is being deleted.`);
+      if (isLeaving(stored))
+        throw new Problem("unavailable", coded("namespace_being_deleted", { namespace }));
       const names = queueNamesOn(stored);
       if (names.includes(name)) return;
       // The queues of async calls are limited by the number of functions.
       if (isQueueName(name) && names.filter(isQueueName).length >= most)
-        throw new Problem(
-          "limit_reached",
-          `The limit of ${most} queues is reached (SLESS_MAX_QUEUES). Delete one.`,
-        );
+        throw new Problem("limit_reached", coded("queue_limit_reached", { limit: most }));
       await this.#write(namespace, [...names, name].sort());
     });
   }

@@ -6,6 +6,7 @@ import { modify } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
 import type { Background } from "#support/log.ts";
 import { memoize } from "#support/memoize.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { withoutNullish } from "#support/records.ts";
 import { namespaceKey } from "./tenant-record.ts";
@@ -64,7 +65,7 @@ export class TenantRepository {
 
   async readExisting(namespace: string): Promise<ApiObject> {
     const object = await this.read(namespace);
-    if (!object) throw new Problem("not_found", `There is no tenant with the namespace ${namespace}.`);
+    if (!object) throw new Problem("not_found", coded("no_such_tenant", { namespace }));
     return object;
   }
 

@@ -6,6 +6,7 @@ import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/ru
 import { INVOKER_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, retry } from "#support/async.ts";
+import { say } from "#support/messages/index.ts";
 import { systemCodeOf } from "#support/problem.ts";
 import { unwrapCors, withCorsWrapped } from "./cors.ts";
 import { KeepAlive, type KeepAliveOptions } from "./keep-alive.ts";
@@ -84,7 +85,7 @@ export class InternalRouter implements FunctionRunner {
         const { response } = await this.#callByName(target, { ...request, signal });
         await response.arrayBuffer();
         if (response.ok) return response.headers;
-        if (response.status !== MISDIRECTED) throw new Error("Its pod ended, or could not be reached.");
+        if (response.status !== MISDIRECTED) throw new Error(say("pod_unreachable"));
       }
       return undefined;
     } catch (error) {
@@ -144,8 +145,7 @@ export class InternalRouter implements FunctionRunner {
     return {
       // The router's own words name its components, which are no business of a caller's.
       response: new Response("error sending request to function", { status: response.status }),
-      failure:
-        cause ?? "Fission could not get an answer: specialization or the call timed out, or the pod ended.",
+      failure: cause ?? say("fission_got_no_answer"),
       retryable: cause === undefined,
       crashed,
     };

@@ -10,6 +10,7 @@ import type { InvokeResult } from "#invocation/runner.ts";
 import { labels } from "#store/labels.ts";
 import type { Labels, ObjectKey, ObjectStore } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Endpoint, EndpointRequest } from "./endpoint.ts";
 import { PoolQueue } from "./pool-queue.ts";
@@ -66,10 +67,7 @@ export class PublicRouter implements Prober {
     await using later = await this.#temporaryRoute(fn, partOf(fn));
     if (await this.#becomesKnown({ method: "OPTIONS", path: later.path, signal }, FUNCTION_ROUTE_WAIT_MS))
       return;
-    throw new Problem(
-      "timeout",
-      `The function is deployed, but Fission's router has not learnt of its route in ${FUNCTION_ROUTE_WAIT_MS / 1000}s. Look at the router's log.`,
-    );
+    throw new Problem("timeout", coded("route_not_learnt", { seconds: FUNCTION_ROUTE_WAIT_MS / 1000 }));
   }
 
   #becomesKnown(request: EndpointRequest & { signal: AbortSignal }, waitMs: number): Promise<boolean> {
@@ -130,8 +128,6 @@ function unusedMethod(methods: RoutePattern["methods"]): string | undefined {
 /** Adapters answer a probe with 200 even when the code is broken, so a server error is the router's. */
 function explained(response: Response): InvokeResult {
   if (response.status < 500) return { response };
-  const failure =
-    `Fission's router answered ${response.status}, having got no pod for it. ` +
-    "Look at the pods of its Environment, and at the executor's log";
+  const failure = say("router_got_no_pod", { status: response.status });
   return { response, failure, retryable: true };
 }

@@ -1,5 +1,6 @@
 import { unverifiedClaims } from "#support/issuer.ts";
 import { parseJson } from "#support/json.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Endpoint } from "./endpoint.ts";
 
@@ -39,11 +40,11 @@ export class RouterLogin {
     });
     const { accesstoken } = Object(parseJson(await response.text()));
     if (typeof accesstoken !== "string") {
-      const cause = response.status === 404 ? "it has authentication off" : `it answered ${response.status}`;
-      throw new Problem(
-        "unavailable",
-        `Cannot log in to Fission's router as ${this.account.username}: ${cause}.`,
-      );
+      const cause =
+        response.status === 404
+          ? say("router_without_authentication")
+          : say("it_answered", { status: response.status });
+      throw new Problem("unavailable", coded("router_login_failed", { user: this.account.username, cause }));
     }
     const lifeMs = Number(unverifiedClaims(accesstoken).exp) * 1000 - Date.now();
     this.#renewAt = Date.now() + (lifeMs > 0 ? lifeMs / 2 : 10_000);

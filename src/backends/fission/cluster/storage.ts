@@ -1,5 +1,6 @@
 import type { ArchiveStore } from "#backends/fission/archives.ts";
 import { parseJson } from "#support/json.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { Endpoint, EndpointRequest } from "./endpoint.ts";
@@ -29,21 +30,21 @@ export class StorageService implements ArchiveStore {
     const text = await response.text();
     const { id } = Object(parseJson(text));
     if (!response.ok || typeof id !== "string")
-      throw this.#refused("store the archive, which is too large for a Package", response, text);
+      throw this.#refused(say("storage_task_store"), response, text);
     // Pods download the archive, so the URL is the in-cluster one even if we used a proxy.
     return `http://storagesvc.${this.installation.namespace}/v1/archive?id=${encodeURIComponent(id)}`;
   }
 
   async get(namespace: string, url: string): Promise<Uint8Array> {
     const id = archiveIdOf(url);
-    if (!id) throw new Problem("not_found", "The archive is not in Fission's storage.");
+    if (!id) throw new Problem("not_found", coded("archive_not_in_storage"));
     const path = `/v1/archive?id=${encodeURIComponent(id)}`;
     const response = await this.#send(namespace, { method: "GET", path });
     if (response.ok) return new Uint8Array(await response.arrayBuffer());
     const text = await response.text();
     if (text.startsWith("Error retrieving item"))
-      throw new Problem("not_found", "Fission's storage no longer has the archive.");
-    throw this.#refused("read the archive", response, text);
+      throw new Problem("not_found", coded("archive_gone_from_storage"));
+    throw this.#refused(say("storage_task_read"), response, text);
   }
 
   async #send(namespace: string, request: EndpointRequest): Promise<Response> {
@@ -68,11 +69,11 @@ export class StorageService implements ArchiveStore {
     const answer = `${status} ${said}`.trim();
     const advice =
       status === 401
-        ? `It wants requests signed, which takes the right to read the Secret ${namespace}/fission-internal-auth.`
+        ? say("storage_wants_signature", { namespace })
         : this.endpoint.isProxied
-          ? `It is looked for in the namespace ${namespace}; set storage_url to reach it another way.`
+          ? say("storage_looked_for", { namespace })
           : "";
-    return new Problem("unavailable", `Fission's storagesvc did not ${task}: ${answer}. ${advice}`.trim());
+    return new Problem("unavailable", say("storage_refused", { task, answer, advice }).trim());
   }
 }
 

@@ -1,13 +1,15 @@
 // Fission's objects, with the checks of its CRDs and its webhook. The field names are Fission's, in its
 // mixed spelling. Objects are strict because Kubernetes would silently drop a misspelt field. Fission
 // writes a field that was left out back as "", 0, null or {}, so those pass wherever it may be left out.
+
 import { z } from "zod";
 import { httpMethods } from "#functions/route.ts";
-import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
+import { say } from "#support/messages/index.ts";
+import { isDnsLabel } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
 import { executorTypes, LITERAL_LIMIT_BYTES } from "./constants.ts";
 
-const name = z.string().refine(isDnsLabel, `must be at most 63 ${DNS_LABEL_RULE}`);
+const name = z.string().refine(isDnsLabel, say("bad_name", { limit: 63 }));
 const count = z.int32().min(0);
 const strings = z.record(z.string(), z.string());
 const opaque = z.record(z.string(), z.unknown());
@@ -15,7 +17,7 @@ const reference = z.strictObject({ name, namespace: name });
 
 const quantity = z
   .union([z.string(), z.int()])
-  .refine((value) => parseQuantity(value) !== undefined, "must be a quantity such as 500m or 256Mi");
+  .refine((value) => parseQuantity(value) !== undefined, say("bad_quantity"));
 const quantities = z.strictObject({ cpu: quantity, memory: quantity }).partial();
 const resources = z.strictObject({ requests: quantities, limits: quantities }).partial();
 
@@ -49,7 +51,7 @@ export const archive = z
       .base64()
       .refine(
         (literal) => Buffer.byteLength(literal, "base64") <= LITERAL_LIMIT_BYTES,
-        "must hold at most 256 KiB; upload a larger archive",
+        say("literal_too_large"),
       ),
     url: z.string(),
     checksum: z.strictObject({ type: z.enum(["", "sha256"]), sum: z.string() }).partial(),
@@ -88,7 +90,7 @@ const executionStrategy = z
   .refine(
     ({ ExecutorType, MinScale = 0, MaxScale = 0 }) =>
       !ExecutorType || ExecutorType === "poolmgr" || (MaxScale > 0 && MinScale <= MaxScale),
-    { path: ["MaxScale"], error: "must be above 0, and at least MinScale" },
+    { path: ["MaxScale"], error: say("bad_max_scale") },
   );
 
 /** A function of the container executor has neither Environment nor Package, and leaves these empty. */
@@ -132,7 +134,7 @@ export const functionReference = z
   .refine(
     (target) =>
       target.type === "name" ? target.name !== "" : Object.keys(target.functionweights ?? {}).length > 0,
-    "must name a function",
+    say("names_no_function"),
   );
 
 const method = z.enum(httpMethods);

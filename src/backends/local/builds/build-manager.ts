@@ -10,6 +10,7 @@ import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type Metadata, type ObjectKey } from "#store/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
 import { FairSlots } from "#support/fair-slots.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
 import { type BuildStatus, buildStatusOf, withStatus } from "./build-status.ts";
 import { runBuild } from "./run-build.ts";
@@ -63,8 +64,7 @@ export class BuildManager {
     const owner = await this.context.store.get(Packages, key);
     if (!owner || owner.status?.buildstatus) return;
     const status = buildStatusOf(owner);
-    const log =
-      status === "failed" ? "The Package has neither a source nor a deployment archive." : undefined;
+    const log = status === "failed" ? say("package_without_archive") : undefined;
     await this.context.store.updateStatus(Packages, withStatus(owner, status, log));
   }
 
@@ -73,11 +73,7 @@ export class BuildManager {
     const pending = await store.get(Packages, key);
     if (!pending || !needsBuild(pending)) return undefined;
     if (isAbandoned(pending)) {
-      await this.#mark(
-        pending,
-        "failed",
-        "The build was stopped, since its deploy had failed or been cancelled.",
-      );
+      await this.#mark(pending, "failed", say("build_stopped"));
       return undefined;
     }
     if (await this.#awaitsEnvironment(pending)) return { againInMs: ENVIRONMENT_CHECK_MS };

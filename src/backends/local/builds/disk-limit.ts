@@ -1,7 +1,9 @@
 // Holds a build to its share of the disk. A quota would need root and a file system that has them, so it is measured.
+
 import { statfs } from "node:fs/promises";
 import { pause } from "#support/async.ts";
 import { MB } from "#support/bodies.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { BYTES_PER_FILE, diskUsageOf } from "./disk-usage.ts";
 
@@ -19,17 +21,11 @@ export class DiskLimit {
     let usage = await diskUsageOf(this.directory, pid);
     // A tool may make a folder first, and give it its permissions afterwards.
     if (pid && usage.isIncomplete) usage = await pause(POLL_MS).then(() => diskUsageOf(this.directory, pid));
-    const limit = `${this.limitBytes / MB} MB of disk (SLESS_BUILD_DISK_MB)`;
+    const limit = say("build_disk_limit", { size: this.limitBytes / MB });
     if (usage.bytes > this.limitBytes)
-      throw new Problem(
-        "build_failed",
-        `The build used more than ${limit}. Its code, its dependencies and their caches all count, and each file 1 KB more than its size.`,
-      );
+      throw new Problem("build_failed", coded("build_disk_exceeded", { limit }));
     if (pid && usage.isIncomplete)
-      throw new Problem(
-        "build_failed",
-        `The build made a folder that its owner may not read, so it cannot be held to ${limit}.`,
-      );
+      throw new Problem("build_failed", coded("build_folder_unreadable", { limit }));
     return usage.bytes;
   }
 

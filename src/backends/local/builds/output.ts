@@ -7,6 +7,7 @@ import {
   readBuildOutput,
   writeZip,
 } from "#bundle/index.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 /** The deployment archive of what a build left at this path. */
@@ -14,7 +15,7 @@ export const collectOutput = largeTask(
   "collectOutput",
   async (path: string, limits: ArchiveLimits, keepArchive: boolean): Promise<Uint8Array> => {
     const stats = await lstat(path).catch(() => undefined);
-    if (!stats) throw new Problem("build_failed", "The build command left nothing at $DEPLOY_PKG.");
+    if (!stats) throw new Problem("build_failed", coded("build_left_nothing"));
     if (!stats.isFile()) {
       const zip = await writeZip((await readBuildOutput(path, limits)).files);
       checkZippedSize(zip.length, limits);

@@ -12,6 +12,7 @@ import type { Launch } from "#backends/local/sandbox/sandbox.ts";
 import { languageOf } from "#backends/local/toolchains.ts";
 import { HAS_SERVER_VARIABLE } from "#languages/build-order.ts";
 import { removeTree } from "#support/files.ts";
+import { coded } from "#support/messages/index.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 import { DiskLimit } from "./disk-limit.ts";
@@ -28,7 +29,7 @@ export async function runBuild(context: EngineContext, build: Build): Promise<Ui
   const { owner } = build;
   const environment = await getReferenced(context.store, Environments, owner, owner.spec.environment);
   const command = commandOf(owner, environment);
-  if (!holdsCode(owner.spec.source)) throw new Problem("invalid", "The Package has no source to build.");
+  if (!holdsCode(owner.spec.source)) throw new Problem("invalid", coded("package_without_source"));
   const source = await loadArchive(context.archives, owner.metadata.namespace, owner.spec.source);
 
   const directory = await mkdtemp(join(context.runDirectory, "build-"));
@@ -52,17 +53,11 @@ export async function runBuild(context: EngineContext, build: Build): Promise<Ui
 
 function commandOf(owner: Package, { metadata, spec }: Environment): string[] {
   if (spec.version < 2 || !spec.builder?.image) {
-    throw new Problem(
-      "build_failed",
-      `Environment ${metadata.name} has no builder. Give it a builder image and version 2 or 3, or put runnable code in the Package's deployment.`,
-    );
+    throw new Problem("build_failed", coded("environment_without_builder", { name: metadata.name }));
   }
   const command = owner.spec.buildcmd?.trim() || spec.builder.command?.trim();
   if (command) return command.split(/ +/);
-  throw new Problem(
-    "build_failed",
-    `There is no build command, so Fission would run /build, which its builder images lack. Set the builder's command to "build".`,
-  );
+  throw new Problem("build_failed", coded("no_build_command"));
 }
 
 type Workspace = Pick<Launch, "mounts" | "cwd" | "env">;
@@ -141,11 +136,11 @@ async function execute(
   // A quick build ends between two measurements, and must have the same outcome as a slow one.
   await disk.check();
 
-  if (isLate) throw new Problem("timeout", `The build did not finish within ${limits.buildMs / 1000} s.`);
+  if (isLate) throw new Problem("timeout", coded("build_timed_out", { seconds: limits.buildMs / 1000 }));
   if (!exit.succeeded) {
     throw new Problem(
       "build_failed",
-      `The build command "${withoutKey(command.join(" "))}" failed (${exit.description}).`,
+      coded("build_command_failed", { command: withoutKey(command.join(" ")), exit: exit.description }),
     );
   }
 }

@@ -1,12 +1,13 @@
 import type { Socket } from "bun";
 import { canHaveBody } from "#support/http-client.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
 import type { EncodedRequest } from "./request-encoder.ts";
 import { type ResponseHead, type ResponseListener, ResponseParser } from "./response-parser.ts";
 
 /** Not one byte of the request was delivered, so it is safe to send again. */
 export class UnreachedError extends Error {
-  override readonly message = "The function takes no connections.";
+  override readonly message = say("takes_no_connections");
 }
 
 export class MalformedResponseError extends Error {}
@@ -113,7 +114,7 @@ export class Exchange implements ResponseListener {
   onClosed(): void {
     if (this.#isOver) return;
     if (this.#parser.endsAtClose || this.#isAnswered) this.onEnd(false);
-    else if (this.#isDelivered) this.abort(new Error("The function closed the connection."));
+    else if (this.#isDelivered) this.abort(new Error(say("closed_connection")));
     else this.abort(new UnreachedError());
   }
 

@@ -1,5 +1,6 @@
 import { connectionOptions, HOP_BY_HOP } from "#invocation/hop-by-hop.ts";
 import { canHaveBody } from "#support/http-client.ts";
+import { say } from "#support/messages/index.ts";
 
 export interface ResponseHead {
   status: number;
@@ -67,7 +68,7 @@ export class ResponseParser {
   #takeUntil(delimiter: Buffer): string | undefined {
     const end = this.#bytes.indexOf(delimiter, this.#at);
     if ((end === -1 ? this.#unread : end - this.#at) > LONGEST_HEAD)
-      throw new Error("its headers pass 64 KiB");
+      throw new Error(say("http_headers_too_large"));
     if (end === -1) return undefined;
     const text = this.#bytes.toString("latin1", this.#at, end);
     this.#at = end + delimiter.length;
@@ -90,13 +91,13 @@ export class ResponseParser {
     } else if (this.#state === "chunk-size" && /^[\da-f]{1,12}(;|$)/i.test(line)) {
       this.#remaining = Number.parseInt(line, 16);
       this.#state = this.#remaining === 0 ? "trailers" : "chunk";
-    } else throw new Error("its chunks are malformed");
+    } else throw new Error(say("http_bad_chunks"));
   }
 
   #readHead(text: string): void {
-    if (!STATUS_LINE.test(text)) throw new Error("it has no status between 100 and 599");
+    if (!STATUS_LINE.test(text)) throw new Error(say("http_bad_status"));
     const status = Number(text.slice(9, 12));
-    if (status === 101) throw new Error("it switches protocols unasked");
+    if (status === 101) throw new Error(say("http_switched_protocols"));
     if (status < 200) return;
 
     this.#keepsAlive = text.startsWith("HTTP/1.1");
@@ -118,7 +119,7 @@ export class ResponseParser {
     }
     // Most answers have just this, and calls are spared parsing it.
     if (connection !== ", keep-alive") this.#obeyConnection(connection, headers);
-    if (codings && !/^\s*chunked\s*$/i.test(codings)) throw new Error("its Transfer-Encoding is not chunked");
+    if (codings && !/^\s*chunked\s*$/i.test(codings)) throw new Error(say("http_bad_encoding"));
     if (codings) headers.delete("content-length");
     return { headers, isChunked: codings !== "" };
   }
@@ -132,7 +133,7 @@ export class ResponseParser {
   #bodyState(headers: Headers, isChunked: boolean): State {
     if (isChunked) return "chunk-size";
     const length = headers.get("content-length");
-    if (length !== null && !/^\d{1,15}$/.test(length)) throw new Error("its Content-Length is no number");
+    if (length !== null && !/^\d{1,15}$/.test(length)) throw new Error(say("http_bad_length"));
     this.#remaining = length === null ? Number.POSITIVE_INFINITY : Number(length);
     if (length === null) return "until-close";
     return this.#remaining === 0 ? "done" : "sized";
@@ -146,6 +147,6 @@ function lineEnd(text: string, start: number): number {
 
 function colonIn(text: string, start: number, end: number): number {
   const colon = text.indexOf(":", start);
-  if (colon === -1 || colon > end) throw new Error("it has a header without a name");
+  if (colon === -1 || colon > end) throw new Error(say("http_nameless_header"));
   return colon;
 }

@@ -1,5 +1,7 @@
 // A timer, a thread or a child process can go on computing after its call, and no adapter would know. The kernel does.
+
 import type { BackgroundWork } from "#invocation/invoker.ts";
+import { say } from "#support/messages/index.ts";
 import type { Instance } from "./instance.ts";
 import { cpuMsOf } from "./proc.ts";
 import { sourceOfOutput } from "./specialiser.ts";
@@ -74,7 +76,7 @@ export class BackgroundWatch {
     const { timeoutMs, minProcesses, avoidsBlocked } = instance.pool.policy;
     // An always-on function is there to work between calls too.
     if (minProcesses === 0 && stretch.durationMs >= timeoutMs) {
-      const failure = `The instance was stopped: it computed for longer than its timeout of ${timeoutMs / 1000} s with no call under way.`;
+      const failure = say("computed_without_call", { seconds: timeoutMs / 1000 });
       this.end(instance, failure);
       this.ports.stop(instance);
       return;

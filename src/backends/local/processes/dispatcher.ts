@@ -5,13 +5,13 @@ import { MalformedResponseError, type Reply, UnreachedError } from "#backends/lo
 import type { Exit } from "#backends/local/sandbox/child.ts";
 import { takeNotes, timedOut, workOutcome } from "#invocation/adapter-notes.ts";
 import { CallTimer } from "#invocation/call-timer.ts";
-import { BROKE_OFF } from "#invocation/http-call.ts";
 import type { CallHeaders, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { unlessAborted } from "#invocation/unless-aborted.ts";
 import type { Informer } from "#store/informer.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { notFound } from "#store/writes.ts";
 import { pause } from "#support/async.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { isOutOfMemory, withoutRuntimeFrames } from "./failures.ts";
 import type { Instance } from "./instance.ts";
@@ -181,8 +181,8 @@ export class Dispatcher {
   }
 
   #explain(error: unknown, call: InvokeRequest): string {
-    if (this.context.signal.aborted) return "The server is stopping.";
-    if (call.signal?.aborted) return "The caller went away before the answer came.";
+    if (this.context.signal.aborted) return say("server_stopping");
+    if (call.signal?.aborted) return say("caller_went_away");
     if (!isProblem(error)) this.context.log.error({ err: error }, "Could not run a function");
     return messageOf(error);
   }
@@ -210,11 +210,11 @@ class ProcessEnded extends Problem {}
 async function explainDisconnect(error: unknown, process: RuntimeProcess): Promise<Problem> {
   if (isProblem(error)) return error;
   if (error instanceof MalformedResponseError) {
-    return new Problem("bad_gateway", `The function's answer is not valid HTTP: ${error.message}.`);
+    return new Problem("bad_gateway", coded("answer_not_http", { cause: error.message }));
   }
   const exit = await exitOf(process);
   return exit
-    ? new ProcessEnded("bad_gateway", process.explainExit("The function's process ended", exit))
+    ? new ProcessEnded("bad_gateway", process.explainExit(say("process_ended"), exit))
     : new Problem("bad_gateway", messageOf(error));
 }
 
@@ -224,7 +224,10 @@ async function explainEnd(ended: Promise<unknown>, process: RuntimeProcess): Pro
   const error = await ended;
   if (!error || isProblem(error)) return error as Problem | undefined;
   const exit = await exitOf(process);
-  if (exit) return new Problem("bad_gateway", process.explainExit(`${BROKE_OFF}: its process ended`, exit));
-  const flaw = error instanceof MalformedResponseError ? `: ${error.message}` : "";
-  return new Problem("bad_gateway", `${BROKE_OFF}${flaw}.\n${withoutRuntimeFrames(printed())}`.trim());
+  if (exit) return new Problem("bad_gateway", process.explainExit(say("answer_broken_off_by_exit"), exit));
+  const summary =
+    error instanceof MalformedResponseError
+      ? say("answer_broken_off_because", { cause: error.message })
+      : say("answer_broken_off");
+  return new Problem("bad_gateway", `${summary}\n${withoutRuntimeFrames(printed())}`.trim());
 }

@@ -2,6 +2,7 @@
 
 import type { Exit } from "#backends/local/sandbox/child.ts";
 import { MB } from "#support/bodies.ts";
+import { say } from "#support/messages/index.ts";
 
 const OUT_OF_MEMORY =
   /out of memory|allocation (still )?failed|bad_alloc|MemoryError|Cannot allocate memory|can't start new thread/i;
@@ -17,7 +18,7 @@ export function isFatalOutOfMemory(line: string): boolean {
 }
 
 export function outOfMemory(limitBytes: number): string {
-  return `The function ran out of memory: its limit is ${Math.round(limitBytes / MB)}Mi. Raise memory_mb, or the Environment's memory limit.`;
+  return say("out_of_memory", { limit: Math.round(limitBytes / MB) });
 }
 
 /** Removes the runtime's stack frames, and keeps the function's own. */
@@ -26,11 +27,16 @@ export function withoutRuntimeFrames(text: string): string {
 }
 
 export function describeExit(summary: string, exit: Exit, stderr: string): string {
-  return `${summary} (${exit.description}).\n${withoutRuntimeFrames(stderr)}`.trim();
+  return `${say("process_exited", { summary, exit: exit.description })}\n${withoutRuntimeFrames(stderr)}`.trim();
 }
 
 /** V8 often crashes with no message when an allocation fails. */
 export function crashHint({ description }: Exit, stderr: string, limitBytes: number): string {
-  if (description !== "signal SIGSEGV" || limitBytes === 0 || /segmentation/i.test(stderr)) return "";
-  return `\nMost often this means that memory ran out. Its limit is ${Math.round(limitBytes / MB)}Mi: try a higher memory_mb.`;
+  if (
+    description !== say("exit_signal", { signal: "SIGSEGV" }) ||
+    limitBytes === 0 ||
+    /segmentation/i.test(stderr)
+  )
+    return "";
+  return `\n${say("probably_out_of_memory", { limit: Math.round(limitBytes / MB) })}`;
 }

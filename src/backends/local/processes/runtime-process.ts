@@ -17,6 +17,7 @@ import { launchOrder } from "#languages/servers/launcher.ts";
 import type { ServerCommand } from "#languages/toolchain/toolchain.ts";
 import { removeTree } from "#support/files.ts";
 import { parseJson } from "#support/json.ts";
+import { say } from "#support/messages/index.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 import { letCallsPass } from "#support/time-slices.ts";
@@ -139,7 +140,7 @@ export class RuntimeProcess {
   }
 
   async awaitReady(): Promise<void> {
-    await this.#nextReport("The runtime could not start", START_MS);
+    await this.#nextReport(say("runtime_did_not_start"), START_MS);
     this.#pid = this.context.sandbox.commandPidOf(this.#child);
     // The socket is moved out of the sandbox before untrusted code runs, so that it cannot be replaced with a
     // symlink. Removing the folder also removes the process's only writable place on our disk.
@@ -182,11 +183,11 @@ export class RuntimeProcess {
     const { isLauncher } = this.server;
     const order = isLauncher ? launchOrder(path, env) : JSON.stringify({ path, entrypoint, env });
     this.#child.control.write(`${order}\n`);
-    const { event, message } = await this.#nextReport("The code could not be loaded", timeoutMs);
+    const { event, message } = await this.#nextReport(say("code_did_not_load"), timeoutMs);
     if (event !== "loaded")
       throw new Problem(
         "load_failed",
-        isLauncher ? `${message}` : `The entrypoint "${entrypoint}" is wrong: ${message}`,
+        isLauncher ? `${message}` : say("entrypoint_wrong", { entrypoint, cause: message }),
       );
   }
 
@@ -202,8 +203,7 @@ export class RuntimeProcess {
   }
 
   explainExit(summary: string, exit: Exit): string {
-    if (this.#startedTooMany)
-      return `The function was stopped: it had more than ${MOST_PROCESSES} processes.`;
+    if (this.#startedTooMany) return say("too_many_processes", { limit: MOST_PROCESSES });
     const stderr = this.#stderr.toString();
     if (this.#ranOutOfMemory || isOutOfMemory(stderr)) return this.explainOutOfMemory();
     return describeExit(summary, exit, stderr) + crashHint(exit, stderr, this.#memoryBytes);
@@ -243,7 +243,7 @@ export class RuntimeProcess {
   #nextReport(summary: string, timeoutMs: number): Promise<Report> {
     const { promise, resolve, reject } = Promise.withResolvers<Report>();
     const fail = (message: string): void => reject(new Problem("load_failed", message));
-    const timer = setTimeout(fail, timeoutMs, `${summary} within ${timeoutMs / 1000} s.`);
+    const timer = setTimeout(fail, timeoutMs, say("process_late", { summary, seconds: timeoutMs / 1000 }));
     this.#onReport = (report) => report.event && resolve(report);
     void this.exited.then((exit) => fail(this.explainExit(summary, exit)));
     return promise.finally(() => {

@@ -7,6 +7,7 @@ import type { BackgroundWork } from "#invocation/invoker.ts";
 import type { WaitingCall } from "#invocation/wait-queue.ts";
 import type { Informer } from "#store/informer.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { BackgroundWatch } from "./background-work.ts";
 import { FunctionPool, type PoolPorts } from "./function-pool.ts";
@@ -113,7 +114,7 @@ export class ProcessScheduler {
     const pool = this.#pools.get(formatKey(key));
     if (!pool) return;
     this.#pools.delete(formatKey(key));
-    pool.waiters.rejectAll(new FunctionDeleted("not_found", "The Function was deleted."));
+    pool.waiters.rejectAll(new FunctionDeleted("not_found", say("function_deleted")));
     this.#outdate(pool);
     this.#serveWaiters();
   }
@@ -220,7 +221,7 @@ export class ProcessScheduler {
     for (const [id, pool] of this.#pools) {
       const { retainedProcesses, idleMs, timeoutMs } = pool.policy;
       for (const instance of pool.stuck()) {
-        const failure = `The instance was stopped: calls were waiting, and it had been blocked for longer than its timeout of ${timeoutMs / 1000} s.`;
+        const failure = say("blocked_too_long", { seconds: timeoutMs / 1000 });
         this.#background.end(instance, failure);
         this.drain(instance);
       }

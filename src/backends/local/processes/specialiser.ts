@@ -22,6 +22,7 @@ import { ConfigMaps, type Secret, Secrets } from "#store/core-kinds.ts";
 import { isCandidate, labels } from "#store/labels.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { retry } from "#support/async.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isDataKey } from "#support/names.ts";
 import { isDiskFull, Problem } from "#support/problem.ts";
 import type { CodeCache } from "./code-cache.ts";
@@ -55,7 +56,7 @@ export class Specialiser {
 
   async #specialise(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {
     if (executorOf(fn) === "container") {
-      throw new Problem("unavailable", "The container executor runs an image, which needs a cluster.");
+      throw new Problem("unavailable", coded("container_needs_cluster"));
     }
     const { store, limits } = this.context;
     const environment = await getReferenced(store, Environments, fn, fn.spec.environment);
@@ -112,7 +113,7 @@ export class Specialiser {
     if (kind === "private" || !listens) return kind;
     const lack = await networks.lackOf("outbound");
     if (!lack) return "outbound";
-    warn(`This server's port is open to the machine's other processes, because ${lack.reason}.`);
+    warn(say("server_port_open", { cause: lack.reason }));
     return "host";
   }
 
@@ -121,7 +122,7 @@ export class Specialiser {
     const add = (root: string, name: string, encoding: BufferEncoding, data: Secret["data"] = {}): void => {
       for (const [key, value] of Object.entries(data)) {
         if (![fn.metadata.namespace, name, key].every(isDataKey)) {
-          throw new Problem("invalid", `The key "${key}" of ${name} cannot be the name of a file.`);
+          throw new Problem("invalid", coded("key_not_a_file_name", { key, name }));
         }
         files.set(join(root, fn.metadata.namespace, name, key), Buffer.from(value, encoding));
       }
@@ -151,13 +152,13 @@ function deploymentOf(owner: Package): Archive {
   const status = buildStatusOf(owner);
   if (status === "failed") {
     const log = owner.status?.buildlog?.slice(-2000) ?? "";
-    throw new Problem("build_failed", `The build of Package ${name} failed.\n${log}`.trim());
+    throw new Problem("build_failed", `${say("package_build_failed", { name })}\n${log}`.trim());
   }
   if (status === "pending" || status === "running") {
-    throw new Problem("unavailable", `Package ${name} is not built yet: its build is ${status}.`);
+    throw new Problem("unavailable", coded("package_not_built", { name, status }));
   }
   if (!holdsCode(owner.spec.deployment))
-    throw new Problem("invalid", `Package ${name} has no deployment archive.`);
+    throw new Problem("invalid", coded("package_without_deployment", { name }));
   return owner.spec.deployment;
 }
 

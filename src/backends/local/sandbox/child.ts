@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
+import { say } from "#support/messages/index.ts";
 import { withoutCapabilities } from "./capabilities.ts";
 import { readLines } from "./output.ts";
 
@@ -87,5 +88,8 @@ export class Child {
 function exitOf(code: number | null, signal: string | null): Exit {
   // Shells and bubblewrap report their child's signal as 128 plus its number.
   const name = signal ?? Object.entries(constants.signals).find(([, number]) => number + 128 === code)?.[0];
-  return { succeeded: code === 0, description: name ? `signal ${name}` : `exit code ${code}` };
+  return {
+    succeeded: code === 0,
+    description: name ? say("exit_signal", { signal: name }) : say("exit_code", { code: String(code) }),
+  };
 }

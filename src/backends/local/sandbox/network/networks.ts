@@ -7,6 +7,7 @@ import { once, pause } from "#support/async.ts";
 import { type Destination, isLoopbackAddress, isOtherLoopback } from "#support/destination.ts";
 import { replaceFile } from "#support/durable-file.ts";
 import type { Background } from "#support/log.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 import { destinationsOf, type MachineNetwork, readMachineNetwork, resolversIn } from "./machine.ts";
@@ -62,8 +63,7 @@ export class Networks {
 
   /** As much of that as can be told without trying. */
   visibleLackOf(kind: "outbound" | "private"): Lack | undefined {
-    if (!this.sandbox.status.active)
-      return { reason: "there is no sandbox", remedy: "Get the sandbox first." };
+    if (!this.sandbox.status.active) return { reason: say("no_sandbox"), remedy: "Get the sandbox first." };
     return lackOfTools(kind === "private");
   }
 
@@ -77,7 +77,7 @@ export class Networks {
     if (kind !== "private" || !this.#privateLack) return;
     throw new Problem(
       "unavailable",
-      `This tenant's code runs only in a private network, which the server cannot make: ${this.#privateLack.reason}. Its administrator can run \`sless doctor\` for the remedy.`,
+      coded("private_network_unavailable", { cause: this.#privateLack.reason }),
     );
   }
 
@@ -95,7 +95,7 @@ export class Networks {
     const closed = proxies.find((proxy) => this.#isClosed(proxy) && !covers(this.policy.allowed, proxy));
     if (closed) {
       const host = isIP(closed.address) === 6 ? `[${closed.address}]` : closed.address;
-      note(`The server's proxy is closed to builds until SLESS_EGRESS_ALLOW has ${host}:${closed.port}.`);
+      note(say("proxy_closed", { host, port: closed.port }));
     }
     return registries;
   }
@@ -130,13 +130,13 @@ export class Networks {
     const gateway = this.#gatewayAddress();
     if (isOtherLoopback({ address: gateway }) || (gateway === "::1" && !this.#machine.ipv6Interface))
       return {
-        reason: `pasta cannot reach the gateway on ${gateway}`,
+        reason: say("pasta_cannot_reach", { gateway }),
         remedy: "Use --host 127.0.0.1 or 0.0.0.0.",
       };
     const failure = await failureOf((launch) => this.spawn(kind, launch));
     if (failure === undefined) return undefined;
     return {
-      reason: `a trial failed (${failure})`,
+      reason: say("network_trial_failed", { cause: failure }),
       remedy:
         "Allow this user's programs to make user and network namespaces, and load the module nf_tables.",
     };
@@ -216,10 +216,7 @@ export class Networks {
       }
       if (this.#linkOf("private").rules === before) continue;
       for (const [child, onLine] of this.#living) {
-        onLine(
-          "stderr",
-          "This process is being ended, because the machine's addresses or resolvers changed.",
-        );
+        onLine("stderr", say("network_changed"));
         child.kill();
       }
     }

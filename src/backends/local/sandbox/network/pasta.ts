@@ -1,7 +1,9 @@
 // Gives one sandbox a network namespace, which a pasta process of its own connects to the machine's.
+
 import { accessSync, constants } from "node:fs";
 import { dyingWithParent } from "#backends/local/sandbox/plain.ts";
 import type { Lack } from "#backends/local/sandbox/sandbox.ts";
+import { say } from "#support/messages/index.ts";
 import { SYSTEM_PATH } from "#support/mount-set.ts";
 import { shellWord } from "#support/quoting.ts";
 import { MACHINE_LOOPBACK } from "./rules.ts";
@@ -60,7 +62,10 @@ export function lackOfTools(needsRules: boolean): Lack | undefined {
   const missing = programs.filter((program) => (needsRules || program !== "nft") && !find(program));
   if (missing.length > 0) {
     return {
-      reason: `${missing.join(" and ")} ${missing.length > 1 ? "are" : "is"} not installed`,
+      reason:
+        missing.length > 1
+          ? say("tools_not_installed", { first: missing[0], rest: missing.slice(1).join(" and ") })
+          : say("tool_not_installed", { name: missing[0] }),
       remedy: `Run: apt-get install ${[...new Set(missing.map((program) => PACKAGES[program]))].join(" ")}`,
     };
   }
@@ -69,7 +74,7 @@ export function lackOfTools(needsRules: boolean): Lack | undefined {
     return undefined;
   } catch {
     return {
-      reason: "this user cannot open /dev/net/tun",
+      reason: say("no_tun_device"),
       remedy: "As root, run `modprobe tun; chmod 666 /dev/net/tun`. A container needs --device /dev/net/tun.",
     };
   }
