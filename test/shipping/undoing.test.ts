@@ -61,8 +61,8 @@ test.concurrent("after a failed build the CLI's rollback keeps the version that 
     "f serves version 2.\nThe deploy that failed never replaced it.",
   );
   expect(await tenant.text("/f")).toBe("2");
-  expect((await runSless(["rollback", "f", "--to", "1"], tenant.variables)).stdout).toBe(
-    "f serves version 1.\n  code (index.js)\n  memory_mb: 128 -> 256\n  env.MODE: added\n",
+  expect((await runSless(["rollback", "f", "--to", "1"], tenant.variables)).stdout).toStartWith(
+    "f serves version 1.\n  code (index.js)\n  memory_mb: 128 -> 256\n  env.MODE: added\nWhat failed",
   );
 });
 
