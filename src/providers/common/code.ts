@@ -31,6 +31,13 @@ export const keptExcludes = tf.list(codeAttributes.excludes.description, tf.elem
   stable: true,
 });
 
+type Excludes = tf.Planned<typeof codeAttributes>["excludes"];
+
+/** For code that is read again. The empty list of an import stays, since it means the same as none. */
+export function planExcludes(configured: Excludes, prior: { excludes: string[] | null } | null): Excludes {
+  return configured ?? (prior?.excludes?.length === 0 ? [] : null);
+}
+
 type CodeState = tf.State<typeof codeAttributes>;
 export type CodePlan = Pick<tf.Planned<typeof codeAttributes>, "source_hash" | "source_files">;
 

@@ -16,7 +16,7 @@ import {
 import { type Bundle, bundleOf } from "#bundle/index.ts";
 import { type BuildTimeout, buildTimeout } from "#functions/build-wait.ts";
 import { isSameCode } from "#functions/code-identity.ts";
-import { codeState, loadCode, planCode } from "#providers/common/code.ts";
+import { codeState, loadCode, planCode, planExcludes } from "#providers/common/code.ts";
 import {
   importedPaths,
   noCode,
@@ -78,7 +78,7 @@ export const fissionPackage = tf.defineResource({
       ...identity,
       source_dir,
       code_path,
-      excludes,
+      excludes: planExcludes(excludes, prior),
       ...code,
       build: config.build ?? tf.UNKNOWN,
       build_status: tf.UNKNOWN,

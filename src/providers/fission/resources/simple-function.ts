@@ -6,7 +6,7 @@ import type { DeployRequest, FunctionDescription, SimpleFunctions } from "#funct
 import { basePathOf, toRoute } from "#functions/function-route.ts";
 import { changedSettings, namedSettings, settingKeys, withDefaults } from "#functions/settings.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
-import { type CodeSource, codeState, loadCode, planCode } from "#providers/common/code.ts";
+import { type CodeSource, codeState, loadCode, planCode, planExcludes } from "#providers/common/code.ts";
 import { showProgress } from "#providers/common/progress.ts";
 import type { Move } from "#providers/common/route-moves.ts";
 import { timeoutMs } from "#providers/common/timeouts.ts";
@@ -50,7 +50,7 @@ export const simpleFunction = tf.defineResource({
     return {
       ...planIdentity(config, prior, context),
       ...(code
-        ? { ...code, excludes: config.excludes }
+        ? { ...code, excludes: planExcludes(config.excludes, prior) }
         : { code_dir: prior?.code_dir, excludes: prior?.excludes }),
       ...(await planRoute(config, prior, context)),
       // A part that someone removed or replaced is thereby planned again.
