@@ -8,7 +8,7 @@ export interface CurlRequest {
 }
 
 /** One word to a POSIX shell, whatever is in it. */
-function quote(text: string): string {
+export function quote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
