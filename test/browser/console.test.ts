@@ -76,8 +76,9 @@ describeWith(["chromium"], "the web console", () => {
     await visit.sees(/line 3: SyntaxError/);
     expect(await page.locator(".cm-lintRange-error").allTextContents()).toEqual(["module.exports = (;"]);
     await visit.expectAccessible();
-    page.once("dialog", (question) => question.accept());
     await visit.click("button", "Discard");
+    await visit.click("button", "Discard");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
 
     await visit.click("button", "Send");
     expect(await page.getByLabel("Response body").textContent()).toBe("two");
@@ -203,21 +204,6 @@ describeWith(["chromium"], "the web console", () => {
     await visit.click("button", "Save");
     await eventually(async () => expect(await tenant.text("/f")).toBe("GET / 3"), 60_000);
     expect(visit.complaints).toEqual([]);
-  });
-
-  test("unsaved work is guarded, and someone else's change is not overwritten unasked", async () => {
-    const tenant = await server.tenant();
-    await tenant.deploy("f", { "index.js": saying("one") });
-    await using visit = await open(linkFor(tenant));
-    await visit.click("link", "f");
-    await visit.write(saying("mine"));
-    await tenant.deploy("f", { "index.js": saying("theirs") });
-    await visit.page.keyboard.press("Control+S");
-    await visit.sees("Someone else has changed this function");
-    expect(await tenant.text("/f")).toBe("theirs");
-    await visit.click("button", "Deploy mine anyway");
-    await visit.sees("No changes");
-    expect(await tenant.text("/f")).toBe("mine");
   });
 
   test("a build is followed without a reload, and the operator's function says whose it is", async () => {

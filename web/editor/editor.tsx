@@ -14,16 +14,26 @@ export interface EditorProps {
   text: string;
   readOnly?: boolean;
   fault?: Fault;
+  /** Each time that this grows, the editor takes the focus. */
+  focusCount?: number;
   onChange(text: string): void;
 }
 
 /** Each file keeps its own selection and undo history while another is open. */
 interface OpenFile {
   text: string;
+  readOnly: boolean;
   state: EditorState;
 }
 
-export function Editor({ path, text, readOnly = false, fault, onChange }: EditorProps): ReactNode {
+export function Editor({
+  path,
+  text,
+  readOnly = false,
+  fault,
+  focusCount,
+  onChange,
+}: EditorProps): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<EditorView>();
   const [files] = useState(() => new Map<string, OpenFile>());
@@ -37,7 +47,10 @@ export function Editor({ path, text, readOnly = false, fault, onChange }: Editor
 
   useLayoutEffect(() => {
     const known = files.get(path);
-    const file = known?.text === text ? known : open({ path, text, readOnly }, (typed) => report(typed));
+    const file =
+      known?.text === text && known.readOnly === readOnly
+        ? known
+        : open({ path, text, readOnly }, (typed) => report(typed));
     files.set(path, file);
     if (view && view.state !== file.state) view.setState(file.state);
   }, [view, files, path, text, readOnly]);
@@ -45,6 +58,10 @@ export function Editor({ path, text, readOnly = false, fault, onChange }: Editor
   useEffect(() => {
     if (view) mark(view, fault?.path === path ? fault : undefined);
   }, [view, path, fault]);
+
+  useEffect(() => {
+    if (focusCount) view?.focus();
+  }, [view, focusCount]);
 
   return <div className="editor" ref={host} />;
 }
@@ -68,7 +85,7 @@ function open(
       flushSync(() => onChange(file.text));
     }),
   ];
-  const file: OpenFile = { text, state: EditorState.create({ doc: shown, extensions }) };
+  const file: OpenFile = { text, readOnly, state: EditorState.create({ doc: shown, extensions }) };
   return file;
 }
 

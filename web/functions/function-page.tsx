@@ -9,6 +9,7 @@ import { Notice } from "#web/ui/notice.tsx";
 import { Page } from "#web/ui/page.tsx";
 import { Actions } from "./actions.tsx";
 import { CodeTab } from "./code/code-tab.tsx";
+import { LeftDraft } from "./code/left-draft.tsx";
 import { hasHandlerSettings } from "./handler-fields.tsx";
 import { HistoryTab } from "./history/history-tab.tsx";
 import { LogsTab } from "./history/logs-tab.tsx";
@@ -18,7 +19,7 @@ import { Progress } from "./progress.tsx";
 import { SettingsTab } from "./settings/settings-tab.tsx";
 import { TriggersTab } from "./settings/triggers-tab.tsx";
 import { VariablesTab } from "./settings/variables-tab.tsx";
-import { FunctionStateContext, useStateOf } from "./state.ts";
+import { FunctionStateContext, isNotFound, useStateOf } from "./state.ts";
 import { Waiting } from "./waiting.tsx";
 import { Warnings } from "./warnings.tsx";
 
@@ -80,6 +81,7 @@ export function FunctionPage({ name, tab }: { name: string; tab?: string }): Rea
             </>
           )}
         </Loaded>
+        {isNotFound(query.error) && !fn && <LeftDraft name={name} />}
         {query.error && !fn && <a href="#/functions">{t("Back to the functions")}</a>}
       </Page>
     </FunctionStateContext>

@@ -1,24 +1,27 @@
-import { RotateCw } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import { RotateCw, Trash2 } from "lucide-react";
+import { type ReactNode, useRef } from "react";
+import { actorText, doorText } from "#web/account/authors.ts";
+import { useAction } from "#web/api/action.ts";
 import { functionApi, named, read } from "#web/api/client.ts";
-import { useChange } from "#web/api/queries.ts";
-import type { EditRequest, FunctionDetail } from "#web/api/types.ts";
+import type { FunctionDetail } from "#web/api/types.ts";
+import { formatDateTime } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
-import { announce } from "#web/shell/toast.tsx";
+import { inLocale } from "#web/i18n/server-text.ts";
 import { Button } from "#web/ui/button.tsx";
 import { Elapsed } from "#web/ui/clock.tsx";
-import { Notice } from "#web/ui/notice.tsx";
+import { Dialog, Opener } from "#web/ui/dialog.tsx";
+import { Failure, Notice } from "#web/ui/notice.tsx";
 import { Output } from "#web/ui/output.tsx";
+import { useCodeDraft } from "./code/use-code.ts";
+import { useDeploy } from "./code/use-deploy.ts";
+import { useFunctionState } from "./state.ts";
+
+type FailedDeploy = NonNullable<FunctionDetail["failed_deploy"]>;
 
 /** How the latest deploy is going, unless it has ended well. */
 export function Progress({ fn }: { fn: FunctionDetail }): ReactNode {
-  const { status, serving, buildError } = fn;
-  const previous = useRef(status);
-  useEffect(() => {
-    if (previous.current === "building" && status === "ready") announce(t("Deployed"));
-    previous.current = status;
-  }, [status]);
-
+  const { status, serving, buildError, failed_deploy: failed } = fn;
+  const { can } = useFunctionState();
   if (status === "building") {
     return (
       <Notice
@@ -40,23 +43,113 @@ export function Progress({ fn }: { fn: FunctionDetail }): ReactNode {
   if (!buildError) return null;
   return (
     <Notice tone="danger" title={t("The deploy failed")}>
-      {serving && <p>{t("The previous version is still serving.")}</p>}
-      <Output label={t("Build log")} text={buildError} />
-      {fn.kind === "simple" && !fn.read_only && <Retry fn={fn} />}
+      <p>
+        {serving && fn.version !== null && t("Version {number} serves.", { number: fn.version })}{" "}
+        {failed?.has_code && t("The code that failed is kept in the editor, and is not deployed.")}
+      </p>
+      {failed && <Origin failed={failed} />}
+      <Output label={t("Build log")} text={inLocale(buildError)} />
+      {failed && <PendingSettings failed={failed} />}
+      {fn.kind === "simple" && can.edit && <Remedies fn={fn} />}
     </Notice>
   );
 }
 
-/** For a build that failed through no fault of the code, such as a registry that was down. */
-function Retry({ fn: { name } }: { fn: FunctionDetail }): ReactNode {
-  const json: EditRequest = { files: {} };
-  const retry = useChange(name, () => read(functionApi.code.$patch({ ...named(name), json })));
+function Origin({
+  failed: { created_at, created_by, door, no_traffic },
+}: {
+  failed: FailedDeploy;
+}): ReactNode {
+  if (!created_at || !created_by || !door) return null;
   return (
-    <div className="row wrap">
-      <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>
-        {t("Try again")}
-      </Button>
-      {retry.error && <span className="cause">{retry.error.message}</span>}
+    <p className="muted">
+      <time dateTime={created_at}>{formatDateTime(created_at)}</time> · {actorText(created_by)} (
+      {doorText(door)})
+      {no_traffic && `. ${t("It was sent to take no calls. Deployed from here, it takes them all.")}`}
+    </p>
+  );
+}
+
+function PendingSettings({ failed: { settings } }: { failed: FailedDeploy }): ReactNode {
+  if (settings.length === 0) return null;
+  return (
+    <div className="row wrap tight pending-settings">
+      {t("These settings wait with it:")}
+      {settings.map(({ name, value, removed }) => (
+        <code key={name} className="clipped" title={value ?? undefined}>
+          {removed ? t("{name} is removed", { name }) : `${name} = ${value ?? "•••"}`}
+        </code>
+      ))}
     </div>
+  );
+}
+
+function Remedies({ fn }: { fn: FunctionDetail }): ReactNode {
+  const { deploy, isDeploying, error } = useDeploy(fn.name);
+  const failed = fn.failed_deploy;
+  const { can, whyNot } = useFunctionState();
+  const isBarred = isDeploying || !can.deploy;
+  return (
+    <>
+      <div className="row wrap">
+        <Button
+          icon={RotateCw}
+          busy={isDeploying}
+          disabled={!isDeploying && !can.deploy}
+          title={whyNot.deploy}
+          onClick={() => deploy()}
+        >
+          {t("Try again")}
+        </Button>
+        {failed?.has_code && failed.settings.length > 0 && (
+          <Button disabled={isBarred} onClick={() => deploy({ with_pending_settings: false })}>
+            {t("Try without these settings")}
+          </Button>
+        )}
+        {failed && fn.version !== null && (
+          <Opener label={t("Discard the failed deploy")} icon={Trash2} disabled={isBarred}>
+            {(close) => <Discard fn={fn} onClose={close} />}
+          </Opener>
+        )}
+      </div>
+      <Failure error={error} />
+    </>
+  );
+}
+
+function Discard({ fn, onClose }: { fn: FunctionDetail; onClose(): void }): ReactNode {
+  const [draft, setDraft] = useCodeDraft(fn.name);
+  // What is discarded is what the page showed when it asked.
+  const { current: revision } = useRef(fn.revision ?? undefined);
+  const goesToo = draft?.revision === revision && fn.failed_deploy?.has_code;
+  const discard = useAction(
+    async () => {
+      const view = await read(
+        functionApi["failed-deploy"].$delete({ ...named(fn.name), query: { revision } }),
+      );
+      if (goesToo) setDraft(undefined);
+      return view;
+    },
+    { announce: t("Discarded"), onDone: onClose },
+  );
+  return (
+    <Dialog
+      title={t("Discard the failed deploy?")}
+      action={t("Discard")}
+      tone="danger"
+      progress={discard}
+      onSubmit={() => discard.run()}
+      onClose={onClose}
+    >
+      <p>
+        {fn.failed_deploy?.has_code
+          ? t("The code that failed is deleted for good, and the editor goes back to version {number}.", {
+              number: fn.version ?? "",
+            })
+          : t("The settings that failed are dropped.")}{" "}
+        {t("What serves does not change.")}
+      </p>
+      {goesToo && <p>{t("Your later changes in the editor are discarded with it.")}</p>}
+    </Dialog>
   );
 }

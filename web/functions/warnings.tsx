@@ -2,6 +2,7 @@ import { useMutationState } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { FunctionView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
+import { inLocale } from "#web/i18n/server-text.ts";
 import { Notice } from "#web/ui/notice.tsx";
 
 /** The live version's warnings, and the review's, which only the answer to the latest change has. */
@@ -9,15 +10,15 @@ export function Warnings({ fn }: { fn: FunctionView }): ReactNode {
   const answers = useMutationState({
     select: ({ state }) => state.data as Partial<FunctionView> | undefined,
   });
-  const latest = answers.findLast((answer) => answer?.name === fn.name);
+  const latest = answers.findLast((answer) => answer?.name === fn.name && "revision" in answer);
   const answered = latest?.revision === fn.revision ? latest.warnings : undefined;
   const warnings = [...new Set([...(answered ?? []), ...(fn.warnings ?? [])])];
   if (warnings.length === 0) return null;
   return (
-    <Notice tone="warning" title={t("The code was accepted with a warning")}>
+    <Notice tone="warning" title={t("Worth knowing about this function")}>
       {warnings.map((warning) => (
         <p key={warning} className="breaking">
-          {warning}
+          {inLocale(warning)}
         </p>
       ))}
     </Notice>

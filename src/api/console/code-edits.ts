@@ -9,6 +9,7 @@ import {
   task,
 } from "#bundle/index.ts";
 import { quoted } from "#bundle/paths.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 const fileDetails = z
@@ -21,13 +22,10 @@ const fileDetails = z
     executable: z.boolean(),
   })
   .partial()
-  .refine(
-    ({ text, base64 }) => text === undefined || base64 === undefined,
-    "must not have both text and base64",
-  );
+  .refine(({ text, base64 }) => text === undefined || base64 === undefined, say("text_and_base64"));
 
 export const fileEdit = z.union([z.string(), z.null(), fileDetails], {
-  error: "must be a text, null, or an object with from, text, base64 or executable",
+  error: say("bad_file_edit"),
 });
 
 type Edits = Record<string, z.infer<typeof fileEdit>>;
@@ -68,5 +66,5 @@ function editedFile(
 }
 
 export function noSuchFile(path: string, code: "bad_request" | "not_found"): Problem {
-  return new Problem(code, `The code has no file ${quoted(path)}.`);
+  return new Problem(code, coded("no_such_code_file", { path: quoted(path) }));
 }

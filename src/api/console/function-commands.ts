@@ -21,6 +21,7 @@ import { isApp } from "#languages/handler-styles.ts";
 import { type Language, languageNamed, languageOfImage } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import { admitSettings, type TenantPolicy } from "#tenants/policy.ts";
@@ -151,11 +152,7 @@ export class FunctionCommands {
     author: Author,
   ): Promise<FunctionView> {
     const { live, declared } = await this.#requireSimpleAndIdle(key, NO_VERSIONS);
-    if (!live?.version)
-      throw new Problem(
-        "conflict",
-        `No version of ${key.name} serves, so there is none to go back to. Mend its code, or delete it.`,
-      );
+    if (!live?.version) throw new Problem("conflict", coded("nothing_to_go_back_to", { name: key.name }));
     if (runningRollout(live)) throw beingRolledOut(key);
     return this.#run({ key, author }, (context) =>
       this.#functions.amend(context, async ({ settings, code }, stored) => {

@@ -13,6 +13,7 @@ import {
 } from "#functions/spec.ts";
 import { languageNamed, languages } from "#languages/index.ts";
 import { parseDuration } from "#support/duration.ts";
+import { say } from "#support/messages/index.ts";
 import { unlessEmpty, withoutNullish } from "#support/records.ts";
 import { edited, fileEdit } from "./code-edits.ts";
 import { amendedRoutes } from "./own-route.ts";
@@ -42,9 +43,7 @@ export class UploadedArchive {
     const isEnv = (path: string): number => Number(/(^|\/)\.env[^/]*$/.test(path));
     const names = this.leftOut.toSorted((a, b) => isEnv(b) - isEnv(a));
     const list = names.slice(0, MOST_NAMED).join(", ") + (names.length > MOST_NAMED ? ", …" : "");
-    return [
-      `These were left out of the zip, as secrets, caches and tools' files are: ${list}. Set any variables that the code needs in its settings.`,
-    ];
+    return [say("left_out_of_zip", { paths: list })];
   }
 }
 

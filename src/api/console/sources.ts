@@ -10,6 +10,7 @@ import type { Source } from "#functions/plain-functions.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
 import { rolloutVersionOf } from "#functions/version.ts";
 import { languageOfSettings } from "#languages/index.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { noSuchFile } from "./code-edits.ts";
@@ -89,7 +90,7 @@ export const readFile = task("readFile", ({ files }: Bundle, path: string, sha25
   const content = files.find((file) => file.path === path)?.content;
   if (!content) throw noSuchFile(path, "not_found");
   if (sha256 && sha256 !== sha256Hex(content))
-    throw new Problem("conflict", `The file ${quoted(path)} has changed since it was listed.`);
+    throw new Problem("conflict", coded("code_file_changed", { path: quoted(path) }));
   return content;
 });
 

@@ -5,6 +5,8 @@ export const sentences = {
 } as const;
 
 export const reasons = {
+  text_and_base64: "must not have both text and base64",
+  bad_file_edit: "must be a text, null, or an object with from, text, base64 or executable",
   required: "is required",
   unknown_field: "is not a known field",
   name_invalid: "the name {reason:reason}",

@@ -13,6 +13,12 @@ export const sentences = {
   function_is_job: "It is a job. Raise its run_id to run it.",
   function_is_off: "It is switched off: its replicas are 0.",
   code_changed: "The code of {name:word} has changed since this edit began.",
+  no_such_code_file: "The code has no file {path}.",
+  code_file_changed: "The file {path} has changed since it was listed.",
+  left_out_of_zip:
+    "These were left out of the zip, as secrets, caches and tools' files are: {paths}. Set any variables that the code needs in its settings.",
+  nothing_to_go_back_to:
+    "No version of {name:word} serves, so there is none to go back to. Mend its code, or delete it.",
   resource_exists: "The {kind:word} {name:word} already exists. Choose another name, or import it.",
   resource_being_deleted: "The {kind:word} {name:word} is being deleted.",
   resource_still_being_deleted: "The {kind:word} {name:word} is still being deleted.",
