@@ -1,4 +1,7 @@
 import type { ReactNode } from "react";
+import { AuditTrailPage } from "./account/audit-page.tsx";
+import { DomainsPage } from "./account/domains.tsx";
+import { KeysPage } from "./account/keys-page.tsx";
 import { identity } from "./api/session.ts";
 import { CreatePage } from "./functions/create-page.tsx";
 import { FunctionPage } from "./functions/function-page.tsx";
@@ -19,7 +22,7 @@ export function App(): ReactNode {
   if (!signedInAs) return <SignIn />;
   return (
     <TenantScope key={signedInAs}>
-      <Layout section={section}>{pageAt(section, name, tab)}</Layout>
+      <Layout>{pageAt(section, name, tab)}</Layout>
     </TenantScope>
   );
 }
@@ -28,6 +31,12 @@ function pageAt(section: string, name?: string, tab?: string): ReactNode {
   switch (section) {
     case "new":
       return <CreatePage language={name} />;
+    case "domains":
+      return <DomainsPage />;
+    case "keys":
+      return <KeysPage />;
+    case "audit":
+      return <AuditTrailPage />;
     case "environments":
       return <EnvironmentsPage />;
     case "packages":

@@ -125,10 +125,10 @@ describeWith(["chromium"], "the web console", () => {
     expect(page.url()).not.toContain(tenant.token);
 
     const tabs = ["code", "logs", "history", "metrics", "variables", "triggers", "settings"];
-    const others = ["functions", "triggers", "environments", "packages", "usage"];
+    const others = ["functions", "environments", "packages", "usage"];
     for (const path of [...tabs.map((tab) => `functions/f/${tab}`), ...others]) {
       await page.goto(`${server.url}/console/#/${path}`);
-      await page.locator(`a[aria-current=page][href="#/${path}"]`).waitFor();
+      await page.locator(`a[aria-current=page][href="#/${path}"]`).waitFor({ state: "attached" });
       await page.locator(".loading").first().waitFor({ state: "detached" });
       await visit.expectAccessible();
       expect([path, await page.evaluate("document.documentElement.scrollWidth")]).toEqual([

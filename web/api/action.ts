@@ -19,8 +19,8 @@ interface ActionOptions<Result, Input> {
 }
 
 export interface Action<Result, Input = void> {
-  /** Does nothing while an earlier run is pending. */
-  run(input: Input): void;
+  /** Does nothing new while an earlier run is pending. It resolves when the run has ended, however that was. */
+  run(input: Input): Promise<void>;
   /** Lasts until the page shows the outcome. */
   isPending: boolean;
   error: Error | null;
@@ -33,7 +33,7 @@ export function useAction<Result, Input = void>(
   options: ActionOptions<Result, Input> = {},
 ): Action<Result, Input> {
   // State would come too late for the second click of a double click.
-  const isRunning = useRef(false);
+  const running = useRef<Promise<void>>(undefined);
   const isMounted = useIsMounted();
 
   const refresh = (): unknown => options.changesNothing || (isConnected.get() && refreshAll());
@@ -52,16 +52,16 @@ export function useAction<Result, Input = void>(
       // The place that would have shown it has gone.
       if (!isMounted() && identity.get() === whose) announceFailure(errorText(error as Error));
       throw error;
-    } finally {
-      isRunning.current = false;
     }
   }
 
-  const { mutate, isPending, error, data, reset } = useMutation({ mutationFn });
-  const run = (input: Input): void => {
-    if (isRunning.current) return;
-    isRunning.current = true;
-    mutate(input);
+  const { mutateAsync, isPending, error, data, reset } = useMutation({ mutationFn });
+  const end = (): void => {
+    running.current = undefined;
+  };
+  const run = (input: Input): Promise<void> => {
+    running.current ??= mutateAsync(input).then(end, end);
+    return running.current;
   };
   return { run, isPending, error, data, reset };
 }

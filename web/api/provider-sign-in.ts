@@ -1,5 +1,7 @@
 // Signing in and out through the OpenID provider. Both leave the page, and come back to a new one.
+
 import { t } from "#web/i18n/index.ts";
+import { errorText } from "#web/i18n/server-text.ts";
 import { forgetInterruptedWork } from "#web/shell/interrupted.ts";
 import { navigate } from "#web/shell/router.ts";
 import { checkToken } from "./client.ts";
@@ -45,7 +47,7 @@ export function returnFromProvider(): void {
     return;
   }
   signInNotice.set({ tone: "progress", title: t("Signing in…") });
-  finish(attempt, callback).catch((error) => fail(error.message));
+  finish(attempt, callback).catch((error) => fail(errorText(error)));
 }
 
 async function finish({ offer, checks }: Attempt, callback: URL): Promise<void> {

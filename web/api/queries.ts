@@ -16,6 +16,8 @@ import { ApiError, api, functionApi, named, read, signInOptions } from "./client
 import type { Account, FunctionDetail, FunctionView, LanguageRow, SignInOptions, Sources } from "./types.ts";
 
 export const POLL_MS = 5000;
+/** No action of a tenant's changes these, and the languages can take a minute to check. */
+const UNCHANGING = ["/auth", "/languages"];
 const POLL_WHILE_BUILDING_MS = 1000;
 
 export const queryClient = new QueryClient({
@@ -35,7 +37,10 @@ function isRefusal(error: Error): boolean {
 
 /** Reads again what the page shows. What it does not show is read when it next does. */
 export function refreshAll(options?: InvalidateOptions): Promise<void> {
-  return queryClient.invalidateQueries({ predicate: ({ queryKey: [path] }) => path !== "/auth" }, options);
+  return queryClient.invalidateQueries(
+    { predicate: ({ queryKey: [path] }) => !UNCHANGING.includes(`${path}`) },
+    options,
+  );
 }
 
 export function pathOf(functionName: string, rest = ""): string {

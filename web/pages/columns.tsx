@@ -2,13 +2,13 @@ import type { ReactNode } from "react";
 import { useFunctions } from "#web/api/queries.ts";
 import type { FunctionView } from "#web/api/types.ts";
 import { FunctionLink } from "#web/functions/labels.tsx";
-import { formatDateTime } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
+import { Moment } from "#web/ui/clock.tsx";
 import type { Column } from "#web/ui/table.tsx";
 
 export const created: Column<{ created_at: string | null }> = {
   title: t("Created"),
-  cell: ({ created_at }) => created_at && <time dateTime={created_at}>{formatDateTime(created_at)}</time>,
+  cell: ({ created_at }) => created_at && <Moment time={created_at} />,
 };
 
 export function usedBy(field: "environment" | "package"): Column<{ name: string }> {

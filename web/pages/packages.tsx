@@ -4,6 +4,7 @@ import { usePolled } from "#web/api/queries.ts";
 import type { PackageRow } from "#web/api/types.ts";
 import { Status } from "#web/functions/labels.tsx";
 import { t } from "#web/i18n/index.ts";
+import { inLocale } from "#web/i18n/server-text.ts";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Output } from "#web/ui/output.tsx";
 import { Page } from "#web/ui/page.tsx";
@@ -26,7 +27,7 @@ function Build({ name, build_status, buildError }: PackageRow): ReactNode {
       <Status status="failed" />
       <details>
         <summary>{t("Build log")}</summary>
-        <Output label={t("Build log of {name}", { name })} text={buildError} />
+        <Output label={t("Build log of {name}", { name })} text={inLocale(buildError)} />
       </details>
     </div>
   );
@@ -34,10 +35,7 @@ function Build({ name, build_status, buildError }: PackageRow): ReactNode {
 
 export function PackagesPage(): ReactNode {
   return (
-    <Page
-      title={t("Packages")}
-      summary={t("Your code, as it was built. A function keeps its previous package for a rollback.")}
-    >
+    <Page title={t("Packages")} summary={t("Your code, as it was built. Each kept version has a package.")}>
       <Loaded query={usePolled(api.packages, {})}>
         {(rows) => (
           <Table

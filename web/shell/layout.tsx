@@ -1,53 +1,93 @@
-import { Boxes, Gauge, LogOut, Package, SquareFunction, Waypoints } from "lucide-react";
-import type { ReactNode } from "react";
-import { signOut } from "#web/api/provider-sign-in.ts";
+import { Menu, UserRound, X } from "lucide-react";
+import { type ReactNode, useId, useState } from "react";
+import { actorText } from "#web/account/authors.ts";
 import { useAccount } from "#web/api/queries.ts";
 import { t } from "#web/i18n/index.ts";
 import { IconButton } from "#web/ui/button.tsx";
 import { ConnectionNotice } from "./connection-notice.tsx";
 import { Preferences } from "./preferences.tsx";
-import { mayLeave } from "./router.ts";
+import { usePath } from "./router.ts";
+import { fissionSections, type Section, sectionGroups, sectionOf } from "./sections.ts";
+import { SignOutButton } from "./sign-out.tsx";
 import { Toasts } from "./toast.tsx";
+import { StorageNotice, UnsavedWork } from "./unsaved-work.tsx";
 
-const sections = [
-  { id: "functions", label: t("Functions"), Icon: SquareFunction },
-  { id: "triggers", label: t("Triggers"), Icon: Waypoints },
-  { id: "environments", label: t("Environments"), Icon: Boxes },
-  { id: "packages", label: t("Packages"), Icon: Package },
-  { id: "usage", label: t("Usage"), Icon: Gauge },
-];
-
-export function Layout({ section, children }: { section: string; children: ReactNode }): ReactNode {
-  const account = useAccount().data;
-  const current = sections.some(({ id }) => id === section) ? section : "functions";
+export function Layout({ children }: { children: ReactNode }): ReactNode {
+  // On a phone the menu is closed until it is asked for.
+  const [isOpen, setOpen] = useState(false);
+  const menu = useId();
   return (
     <div className="layout">
-      <header className="sidebar">
+      <header className={isOpen ? "sidebar open" : "sidebar"}>
         <a className="brand" href="#/functions">
           <img src="icon.svg" alt="" /> sless
         </a>
-        <nav aria-label={t("Sections")}>
-          {sections.map(({ id, label, Icon }) => (
-            <a key={id} href={`#/${id}`} aria-current={id === current ? "page" : undefined}>
-              <Icon /> {label}
-            </a>
-          ))}
-        </nav>
-        <div className="account">
+        <span className="menu-button">
+          <IconButton
+            icon={isOpen ? X : Menu}
+            label={t("Menu")}
+            aria-expanded={isOpen}
+            aria-controls={menu}
+            onClick={() => setOpen(!isOpen)}
+          />
+        </span>
+        <div className="menu" id={menu}>
+          <Navigation onFollow={() => setOpen(false)} />
+          <UnsavedWork onFollow={() => setOpen(false)} />
           <Preferences />
-          <div className="row spread">
-            <span className="clipped muted" title={account?.namespace}>
-              {account?.sub}
-            </span>
-            <IconButton icon={LogOut} label={t("Sign out")} onClick={() => mayLeave() && signOut()} />
-          </div>
         </div>
+        <Account />
       </header>
       <main className="stack">
         <ConnectionNotice />
+        <StorageNotice />
         {children}
       </main>
       <Toasts />
+    </div>
+  );
+}
+
+function Navigation({ onFollow }: { onFollow(): void }): ReactNode {
+  const current = sectionOf(usePath());
+  const link = (section: Section): ReactNode => (
+    <a
+      key={section.id}
+      href={`#/${section.id}`}
+      aria-current={section === current ? "page" : undefined}
+      onClick={onFollow}
+    >
+      {section.Icon && <section.Icon />}
+      {section.label}
+    </a>
+  );
+  return (
+    <nav aria-label={t("Sections")}>
+      {sectionGroups.map(({ title = "", sections }) => (
+        <div key={title}>
+          {title && <small>{title}</small>}
+          {sections.map(link)}
+        </div>
+      ))}
+      <div className="minor">
+        <small>{t("Fission's objects")}</small>
+        {fissionSections.map(link)}
+      </div>
+    </nav>
+  );
+}
+
+function Account(): ReactNode {
+  const { sub, actor = sub, namespace } = useAccount().data ?? {};
+  // A key acts for its tenant under a name of its own.
+  const who = actor === sub ? sub : `${sub} · ${actorText(actor ?? "")}`;
+  return (
+    <div className="account">
+      <UserRound />
+      <span className="clipped" title={`${who}\n${namespace}`}>
+        {who}
+      </span>
+      <SignOutButton />
     </div>
   );
 }

@@ -1,10 +1,11 @@
-import { useMutation } from "@tanstack/react-query";
 import { LogIn } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useAction } from "#web/api/action.ts";
 import { checkToken } from "#web/api/client.ts";
 import { goToProvider } from "#web/api/provider-sign-in.ts";
 import { useSignInOptions } from "#web/api/queries.ts";
 import { signInNotice, signInWithToken } from "#web/api/session.ts";
+import type { SignInOffer } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { Button } from "#web/ui/button.tsx";
 import { Form, TextField } from "#web/ui/form.tsx";
@@ -37,30 +38,32 @@ function Choices(): ReactNode {
   const [typed, setTyped] = useState("");
   const options = useSignInOptions();
   const offer = options.data?.openid;
-  const onMutate = (): void => signInNotice.set(null);
-  const redirect = useMutation({ mutationFn: goToProvider, onMutate });
-  const check = useMutation({
-    mutationFn: checkToken,
-    onMutate,
-    onSuccess: (_, token) => signInWithToken(token),
-  });
+  const redirect = useAction(
+    (offer: SignInOffer) => {
+      signInNotice.set(null);
+      return goToProvider(offer);
+    },
+    { changesNothing: true },
+  );
+  const check = useAction(
+    (token: string) => {
+      signInNotice.set(null);
+      return checkToken(token);
+    },
+    { changesNothing: true, onSuccess: (_, token) => signInWithToken(token) },
+  );
   return (
     <>
       <Failure error={options.error ?? redirect.error} />
       {offer && (
         <>
-          <Button
-            tone="primary"
-            icon={LogIn}
-            busy={redirect.isPending}
-            onClick={() => redirect.mutate(offer)}
-          >
+          <Button tone="primary" icon={LogIn} busy={redirect.isPending} onClick={() => redirect.run(offer)}>
             {t("Sign in with {provider}", { provider: new URL(offer.issuer).hostname })}
           </Button>
           <p className="divider muted">{t("or")}</p>
         </>
       )}
-      <Form className="stack" onSubmit={() => check.mutate(typed.trim())}>
+      <Form className="stack" onSubmit={() => check.run(typed.trim())}>
         <TextField
           label={t("Token")}
           hint={t("Paste your API token, or open the link that “sless up” prints.")}

@@ -10,6 +10,10 @@ export function useNow(): number {
   return now;
 }
 
+export function Moment({ time, precision }: { time: string; precision?: "short" | "medium" }): ReactNode {
+  return <time dateTime={time}>{formatDateTime(time, precision)}</time>;
+}
+
 export function Countdown({ until }: { until: string }): ReactNode {
   return (
     <time dateTime={until} title={formatDateTime(until)}>

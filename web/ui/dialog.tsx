@@ -19,7 +19,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** The browser's own modal. An action that has begun cannot be called off, so the dialog stays until it ends. */
+/** A modal with a form. An action that has begun cannot be called off, so the dialog stays until it ends. */
 export function Dialog({
   title,
   action,
@@ -31,9 +31,39 @@ export function Dialog({
   onClose,
   children,
 }: Props): ReactNode {
+  const isPending = progress?.isPending ?? false;
+  const cancel = (): void => {
+    onCancel?.();
+    onClose();
+  };
+  return (
+    <Modal title={title} isLocked={isPending} onClose={onClose}>
+      <Form className="stack" onSubmit={() => isAllowed && onSubmit()}>
+        {children}
+        {isPending && <FindingOut />}
+        <Failure error={progress?.error ?? null} />
+        <div className="row end wrap">
+          <Button disabled={isPending} onClick={cancel}>
+            {t("Cancel")}
+          </Button>
+          <Button type="submit" tone={tone} disabled={!isAllowed && !isPending} busy={isPending}>
+            {action}
+          </Button>
+        </div>
+      </Form>
+    </Modal>
+  );
+}
+
+interface ModalProps extends Pick<Props, "title" | "onClose" | "children"> {
+  /** Escape does not close it. */
+  isLocked?: boolean;
+}
+
+/** The browser's own modal, which holds the focus and closes on Escape. */
+export function Modal({ title, isLocked, onClose, children }: ModalProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
-  const isPending = progress?.isPending ?? false;
   useEffect(() => {
     const opener = document.activeElement;
     dialog.current?.showModal();
@@ -45,30 +75,14 @@ export function Dialog({
     <dialog
       ref={dialog}
       aria-labelledby={heading}
-      onCancel={(event) => isPending && event.preventDefault()}
+      onCancel={(event) => isLocked && event.preventDefault()}
       // A browser lets a second Escape through.
-      onClose={({ currentTarget }) => (isPending ? currentTarget.showModal() : onClose())}
+      onClose={({ currentTarget }) => (isLocked ? currentTarget.showModal() : onClose())}
     >
-      <Form className="stack" onSubmit={() => isAllowed && onSubmit()}>
+      <div className="stack">
         <h2 id={heading}>{title}</h2>
         {children}
-        {isPending && <FindingOut />}
-        <Failure error={progress?.error ?? null} />
-        <div className="row end">
-          <Button
-            disabled={isPending}
-            onClick={() => {
-              onCancel?.();
-              onClose();
-            }}
-          >
-            {t("Cancel")}
-          </Button>
-          <Button type="submit" tone={tone} disabled={!isAllowed} busy={isPending}>
-            {action}
-          </Button>
-        </div>
-      </Form>
+      </div>
     </dialog>
   );
 }
@@ -77,17 +91,26 @@ interface OpenerProps {
   label: string;
   icon: LucideIcon;
   isIconOnly?: boolean;
+  /** Why it is disabled. */
+  title?: string;
+  tone?: Props["tone"];
   disabled?: boolean;
   children(close: () => void): ReactNode;
 }
 
 /** A button and the dialog that it opens, which starts afresh each time. */
-export function Opener({ label, icon, isIconOnly, disabled, children }: OpenerProps): ReactNode {
+export function Opener({ label, icon, isIconOnly, title, tone, disabled, children }: OpenerProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
-  const button = { icon, disabled, onClick: () => setOpen(true) };
+  const button = { icon, disabled, ...(title && { title }), onClick: () => setOpen(true) };
   return (
     <>
-      {isIconOnly ? <IconButton label={label} {...button} /> : <Button {...button}>{label}</Button>}
+      {isIconOnly ? (
+        <IconButton label={label} {...button} />
+      ) : (
+        <Button tone={tone} {...button}>
+          {label}
+        </Button>
+      )}
       {isOpen && children(() => setOpen(false))}
     </>
   );

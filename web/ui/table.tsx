@@ -5,6 +5,8 @@ export interface Column<Row> {
   title: string;
   cell(row: Row): ReactNode;
   isNumber?: boolean;
+  /** It holds buttons, so only screen readers need its title. */
+  isAction?: boolean;
 }
 
 interface Props<Row> {
@@ -22,9 +24,9 @@ export function Table<Row>({ label, columns, rows, keyOf, empty }: Props<Row>): 
       <table>
         <thead>
           <tr>
-            {columns.map(({ title, isNumber }) => (
+            {columns.map(({ title, isNumber, isAction }) => (
               <th key={title} scope="col" className={isNumber ? "number" : undefined}>
-                {title}
+                {isAction ? <span className="visually-hidden">{title}</span> : title}
               </th>
             ))}
           </tr>
@@ -32,8 +34,8 @@ export function Table<Row>({ label, columns, rows, keyOf, empty }: Props<Row>): 
         <tbody>
           {rows.map((row) => (
             <tr key={keyOf(row)}>
-              {columns.map(({ title, cell, isNumber }) => (
-                <td key={title} data-title={title} className={isNumber ? "number" : undefined}>
+              {columns.map(({ title, cell, isNumber, isAction }) => (
+                <td key={title} data-title={title} className={isNumber || isAction ? "number" : undefined}>
                   {cell(row) ?? <span className="muted blank">—</span>}
                 </td>
               ))}
