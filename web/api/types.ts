@@ -4,6 +4,7 @@ import type { z } from "zod";
 import type * as results from "#api/console/results.ts";
 import type { testInvokeResult } from "#api/console/test-invoke.ts";
 
+export type { AsyncCall } from "#api/console/async-operations.ts";
 export type { ChangeOutcome } from "#api/console/change-outcomes.ts";
 export type { FunctionDetail } from "#api/console/function-queries.ts";
 export type { FunctionView } from "#api/console/function-view.ts";

@@ -1,10 +1,11 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { api } from "#web/api/client.ts";
 import { useFunctions, usePolled } from "#web/api/queries.ts";
 import type { Usage } from "#web/api/types.ts";
 import { FunctionLink } from "#web/functions/labels.tsx";
 import { formatMonth, formatNumber, formatShare } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
+import { useFilters } from "#web/shell/router.ts";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Page } from "#web/ui/page.tsx";
 import { Meter, Stat } from "#web/ui/stat.tsx";
@@ -33,14 +34,20 @@ function monthAgo(count: number): string {
 }
 
 export function UsagePage(): ReactNode {
-  const [month, setMonth] = useState(monthAgo(0));
-  const months = Array.from({ length: 13 }, (_, count) => monthAgo(count));
+  const [{ month: asked = "" }, setFilters] = useFilters();
+  const month = /^\d{4}-(0[1-9]|1[0-2])$/.test(asked) ? asked : monthAgo(0);
+  // Usage is kept for good, so an address may name a month that is not among the recent ones.
+  const months = [...new Set([...Array.from({ length: 13 }, (_, count) => monthAgo(count)), month])];
   return (
     <Page
       title={t("Usage")}
       summary={t("By calendar month, in UTC.")}
       actions={
-        <select aria-label={t("Month")} value={month} onChange={(event) => setMonth(event.target.value)}>
+        <select
+          aria-label={t("Month")}
+          value={month}
+          onChange={(event) => setFilters({ month: event.target.value }, { push: true })}
+        >
           {months.map((each) => (
             <option key={each} value={each}>
               {formatMonth(each)}
@@ -54,7 +61,7 @@ export function UsagePage(): ReactNode {
           <>
             <div className="stats">
               <Stat label={t("Calls")} value={formatNumber(usage.calls)}>
-                <small>{t("By route, schedule and console")}</small>
+                <small>{t("By all triggers")}</small>
               </Stat>
               <Stat label={t("Errors")} value={formatNumber(usage.errors)}>
                 <small>

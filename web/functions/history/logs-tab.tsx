@@ -1,112 +1,137 @@
-import { Download, Pause, Play } from "lucide-react";
-import { memo, type ReactNode, useLayoutEffect, useRef, useState } from "react";
-import type { FunctionView, LogPage } from "#web/api/types.ts";
-import { formatDay, formatTime } from "#web/i18n/format.ts";
+import { Download } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { FunctionView } from "#web/api/types.ts";
+import { formatNumber } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
-import { Badge } from "#web/ui/badge.tsx";
+import { type Filters, useFilters } from "#web/shell/router.ts";
 import { Button } from "#web/ui/button.tsx";
-import { download } from "#web/ui/download.ts";
-import { Checkbox, Search } from "#web/ui/form.tsx";
+import { Search } from "#web/ui/form.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Failure } from "#web/ui/notice.tsx";
-import { Scroller } from "#web/ui/output.tsx";
-import { useLog } from "./use-log.ts";
+import {
+  ClearFilters,
+  FilterChip,
+  PeriodFilter,
+  SelectFilter,
+  useNamedFilters,
+  VersionFilter,
+} from "./filters.tsx";
+import { LiveControl } from "./live.tsx";
+import { LogView } from "./log-view.tsx";
+import { useLog, useLogDownload } from "./use-log.ts";
 
-type Entry = LogPage["items"][number];
+const FILTERS = ["q", "request_id", "stream", "level", "version", "since", "until"];
+const LEVELS = ["debug", "info", "warn", "error", "fatal"];
+const FOLLOW_MS = 1000;
 
-export function LogsTab({ fn: { name } }: { fn: FunctionView }): ReactNode {
-  const [isLive, setLive] = useState(true);
-  const [filter, setFilter] = useState("");
-  const [onlyErrors, setOnlyErrors] = useState(false);
-  const { query, earlier } = useLog(name, isLive);
-  const { items = [], start = 0 } = query.data ?? {};
-  const shown = items
-    .map((entry, index) => ({ ...entry, number: start + index }))
-    .filter(
-      ({ line, stream }) =>
-        line.toLowerCase().includes(filter.toLowerCase()) && (!onlyErrors || stream === "stderr"),
-    );
-  const save = (): void =>
-    download(`${name}.log`, new Blob(shown.map(({ time, stream, line }) => `${time} ${stream} ${line}\n`)));
+export function LogsTab({ fn }: { fn: FunctionView }): ReactNode {
+  const [, setFilters] = useFilters();
+  const filters = useNamedFilters(FILTERS);
+  // Back undoes a whole search, and not each of its letters.
+  const search = (q: string): void => setFilters({ q }, { push: !filters.q });
   return (
-    <>
-      <div className="row spread wrap">
+    <div className="logs">
+      <div className="filter-bar">
+        <Search label={t("Search the logs")} value={filters.q ?? ""} onChange={search} />
+        <SelectFilter
+          name="stream"
+          label={t("Stream")}
+          options={[
+            ["", t("Both streams")],
+            ["stdout", "stdout"],
+            ["stderr", "stderr"],
+          ]}
+        />
+        <SelectFilter
+          name="level"
+          label={t("Level")}
+          options={[["", t("Any level")], ...LEVELS.map((level): [string, string] => [level, `≥ ${level}`])]}
+        />
+        <VersionFilter fn={fn} />
+        <PeriodFilter />
+        <FilterChip name="request_id" label={t("Request ID")} />
+        <ClearFilters filters={filters} />
+      </div>
+      <MatchingLines key={JSON.stringify(filters)} name={fn.name} filters={filters} />
+    </div>
+  );
+}
+
+function MatchingLines({ name, filters }: { name: string; filters: Filters }): ReactNode {
+  const [isPaused, setPaused] = useState(false);
+  const log = useLog(name, filters, isPaused ? undefined : () => FOLLOW_MS, "end");
+  const saving = useLogDownload(name, filters);
+  const { items = [], older, isBehind = false } = log.query.data ?? {};
+  const resume = (): void => {
+    setPaused(false);
+    log.catchUp();
+  };
+  return (
+    <section className="card pane" aria-label={t("Lines")}>
+      <div className="toolbar">
+        <Extent count={items.length} hasMore={Boolean(older) || isBehind} filters={filters} />
         <div className="row wrap">
-          <Search label={t("Filter lines")} value={filter} onChange={setFilter} />
-          <Checkbox label={t("Only stderr")} checked={onlyErrors} onChange={setOnlyErrors} />
-        </div>
-        <div className="row wrap">
-          {isLive ? (
-            <Badge tone="good">
-              <i className="dot building" />
-              {t("Live")}
-            </Badge>
-          ) : (
-            <Badge>{t("Paused")}</Badge>
-          )}
-          <Button icon={isLive ? Pause : Play} disabled={!query.data} onClick={() => setLive(!isLive)}>
-            {isLive ? t("Pause") : t("Resume")}
-          </Button>
-          <Button icon={Download} disabled={shown.length === 0} onClick={save}>
+          <LiveControl
+            query={log.query}
+            isPaused={isPaused || isBehind}
+            onPause={() => setPaused(true)}
+            onResume={resume}
+          />
+          <Button
+            icon={Download}
+            disabled={items.length === 0}
+            busy={saving.isPending}
+            onClick={() => saving.run()}
+          >
             {t("Download")}
           </Button>
         </div>
       </div>
-      <Failure error={earlier.error} />
-      <Loaded query={query}>
-        {({ older }) => (
-          <Tail>
-            {older && (
-              <div className="row centred">
-                <Button busy={earlier.isPending} onClick={() => earlier.mutate()}>
-                  {t("Show earlier lines")}
-                </Button>
-              </div>
-            )}
-            {shown.map(({ number, ...entry }) => (
-              <Line key={number} {...entry} />
-            ))}
-            {shown.length === 0 && (
-              <p className="empty">
-                {items.length > 0
-                  ? t("No line matches.")
-                  : t("Nothing has been printed yet. Lines appear here as they come.")}
-              </p>
-            )}
-          </Tail>
+      <Failure error={saving.error} />
+      <Loaded query={log.query}>
+        {() => (
+          <LogView log={log} label={t("Logs")} className="all-lines" name={name} marked={filters.q}>
+            <NoLines filters={filters} />
+          </LogView>
         )}
       </Loaded>
-    </>
+    </section>
   );
 }
 
-const Line = memo(({ time, stream, line }: Entry) => (
-  <div className={`line ${stream}`}>
-    <time dateTime={time} title={`${time} ${stream}`}>
-      {formatDay(time)} {formatTime(time)}
-    </time>
-    <span>{line}</span>
-  </div>
-));
-
-/** Keeps to the end, unless the reader has scrolled away from it. */
-function Tail({ children }: { children: ReactNode }): ReactNode {
-  const box = useRef<HTMLElement>(null);
-  const isAtEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (isAtEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight });
-  });
+function Extent({
+  count,
+  hasMore,
+  filters,
+}: {
+  count: number;
+  hasMore: boolean;
+  filters: Filters;
+}): ReactNode {
+  const [, setFilters] = useFilters();
+  const id = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.exec(filters.q?.trim() ?? "")?.[0];
+  // An ID is seldom in a line's text.
+  if (id)
+    return (
+      <Button onClick={() => setFilters({ q: undefined, request_id: id }, { push: true })}>
+        {t("Show the lines of this request")}
+      </Button>
+    );
+  const values = { count: formatNumber(count) };
   return (
-    <Scroller
-      ref={box}
-      label={t("Logs")}
-      role="log"
-      className="card log"
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        isAtEnd.current = scrollHeight - scrollTop - clientHeight < 24;
-      }}
-    >
-      {children}
-    </Scroller>
+    <span className="muted">
+      {count > 0 &&
+        (hasMore ? t("Lines shown: {count}. Download has all.", values) : t("Lines: {count}", values))}
+    </span>
+  );
+}
+
+function NoLines({ filters }: { filters: Filters }): ReactNode {
+  if (Object.keys(filters).length === 0)
+    return <p className="empty">{t("Nothing has been printed yet. Lines appear here as they come.")}</p>;
+  return (
+    <p className="empty">
+      {t("No line matches.")} {filters.level && t("Only a line of JSON has a level.")}
+    </p>
   );
 }

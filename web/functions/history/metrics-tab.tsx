@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { functionApi, named } from "#web/api/client.ts";
 import { usePolled } from "#web/api/queries.ts";
 import type { Activity, FunctionView } from "#web/api/types.ts";
@@ -13,10 +13,13 @@ import {
   formatTime,
 } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
+import { useFilters } from "#web/shell/router.ts";
 import { Checkbox } from "#web/ui/form.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Segments } from "#web/ui/segments.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
+import { historyHref } from "./addresses.ts";
+import { VersionFilter } from "./filters.tsx";
 
 type Step = Activity["steps"][number];
 
@@ -38,22 +41,41 @@ const columns: Column<Step>[] = [
   { title: t("Highest latency"), isNumber: true, cell: ({ max_ms }) => latencyOf(max_ms) },
 ];
 
-export function MetricsTab({ fn: { name } }: { fn: FunctionView }): ReactNode {
-  const [range, setRange] = useState<Range>("1h");
-  const [asTable, setAsTable] = useState(false);
-  const query = usePolled(functionApi.activity, { ...named(name), query: { range } });
+export function MetricsTab({ fn }: { fn: FunctionView }): ReactNode {
+  const [{ range: asked, version, view }, setFilters] = useFilters();
+  const range = ranges.find(({ value }) => value === asked)?.value ?? "1h";
+  const asTable = view === "table";
+  const query = usePolled(functionApi.activity, { ...named(fn.name), query: { range, version } });
+  const failures = query.data?.steps.some(({ errors }) => errors > 0) && {
+    failed: "true",
+    version,
+    since: query.data.steps[0]?.time,
+  };
   return (
     <>
       <div className="row spread wrap">
         <div className="row wrap">
-          <Segments label={t("Period")} options={ranges} value={range} onChange={setRange} />
+          <Segments
+            label={t("Period")}
+            options={ranges}
+            value={range}
+            onChange={(range) => setFilters({ range }, { push: true })}
+          />
+          <VersionFilter fn={fn} />
           {query.data && (
             <span className="muted">
               {t("In steps of {span}", { span: formatSpan(query.data.step_sec * 1000) })}
             </span>
           )}
         </div>
-        <Checkbox label={t("Show as a table")} checked={asTable} onChange={setAsTable} />
+        <div className="row wrap metrics-options">
+          {failures && <a href={historyHref(fn.name, failures)}>{t("Show the failed calls")}</a>}
+          <Checkbox
+            label={t("Show as a table")}
+            checked={asTable}
+            onChange={(isOn) => setFilters({ view: isOn ? "table" : "" })}
+          />
+        </div>
       </div>
       <Loaded query={query}>
         {({ steps }) =>

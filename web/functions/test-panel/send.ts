@@ -1,0 +1,39 @@
+import { SignedOut } from "#web/api/bearer.ts";
+import { ApiError, functionApi, named, read } from "#web/api/client.ts";
+import type { TestInvokeResult } from "#web/api/types.ts";
+import type { TestRequest } from "./call.ts";
+
+export type Outcome =
+  | { kind: "answered"; result: TestInvokeResult }
+  | { kind: "accepted"; id: string }
+  /** No answer came, and the call may or may not have been made. */
+  | { kind: "stopped" | "cut" };
+
+export function queryOf({ method, path, headers, version, isAsync }: TestRequest): Record<string, string> {
+  return {
+    method,
+    path,
+    headers: Object.keys(headers).length > 0 ? JSON.stringify(headers) : "",
+    version,
+    [isAsync ? "async" : "full_timeout"]: "true",
+  };
+}
+
+export async function send(name: string, request: TestRequest, signal: AbortSignal): Promise<Outcome> {
+  const type = request.headers["content-type"];
+  const options = {
+    headers: { ...(type && { "content-type": type }) },
+    init: { body: request.body || undefined, signal },
+  };
+  try {
+    const answer = await read<TestInvokeResult | { id: string }>(
+      functionApi.invoke.$post({ ...named(name), query: queryOf(request) }, options),
+    );
+    return "id" in answer ? { kind: "accepted", id: answer.id } : { kind: "answered", result: answer };
+  } catch (error) {
+    if (error instanceof ApiError && "latency_ms" in error.body)
+      return { kind: "answered", result: error.body as TestInvokeResult };
+    if (error instanceof ApiError || error instanceof SignedOut) throw error;
+    return { kind: signal.aborted ? "stopped" : "cut" };
+  }
+}
