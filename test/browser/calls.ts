@@ -5,11 +5,13 @@ import { linkFor, sharedBrowser } from "./browser.ts";
 
 /** The query says what it prints, waits for and answers. */
 export const scripted = (word = "one") => ({
-  "index.mjs": `export default { async fetch(request) {
+  "index.mjs": `import { execSync } from "node:child_process";
+  export default { async fetch(request) {
     const query = new URL(request.url).searchParams;
     const say = query.get("say") ?? "line";
     const count = Number(query.get("lines") ?? 1);
     if (count > 0) console.log(Array.from({ length: count }, (_, index) => say + " " + (index + 1)).join("\\n"));
+    if (query.has("child")) execSync("echo from a child", { stdio: "inherit" });
     if (query.has("gate")) await fetch(query.get("gate"));
     const attempt = request.headers.get("x-sless-attempt") ?? 1;
     if (attempt <= Number(query.get("fail"))) throw new Error("no stock at try " + attempt);

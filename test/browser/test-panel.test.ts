@@ -58,8 +58,9 @@ describeWith(["chromium"], "the test panel", () => {
     await using visit = await openAt(tenant, PAGE);
     const { page } = visit;
     await page.getByLabel("Version to call").selectOption("1");
-    await send(visit, "/");
+    await send(visit, "/?child");
     expect(await page.getByLabel("Response body").textContent()).toBe("one");
+    await page.getByLabel("Printed meanwhile").getByText("from a child").waitFor();
 
     await page.getByLabel("Call asynchronously").check();
     await send(visit, "/?fail=1");
@@ -117,9 +118,15 @@ describeWith(["chromium"], "the test panel", () => {
     await page.goBack();
     expect(await headers.inputValue()).toBe("X-Plain: 1\nX-Api-Key: hunter2");
 
+    const slow = await visit.hold("POST", /\/invoke\?.*slow/);
+    await send(visit, "/slow");
+    await slow.arrived;
+    await visit.click("button", "Stop waiting");
+    await visit.sees("You stopped waiting");
+
     await visit.cut("POST", /\/invoke\?/, "after");
-    await visit.click("button", "Send");
-    await visit.sees("The function may have been called all the same.");
+    await send(visit, "/");
+    await visit.sees("The connection was cut before the response");
     await visit.click("link", "Look in the history");
     await page.getByRole("cell", { name: "Console" }).waitFor();
 

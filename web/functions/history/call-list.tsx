@@ -136,7 +136,12 @@ const details: Column<Call>[] = [
   { title: t("Duration"), isNumber: true, cell: (call) => <CallDuration call={call} /> },
   {
     title: t("Request ID"),
-    cell: ({ request_id: id }) => (id ? <span className="mono muted" title={id}>{shortId(id)}</span> : null),
+    cell: ({ request_id: id }) =>
+      id ? (
+        <span className="mono muted" title={id}>
+          {shortId(id)}
+        </span>
+      ) : null,
   },
 ];
 

@@ -31,7 +31,7 @@ export function HistoryTab({ fn }: { fn: FunctionView }): ReactNode {
           options={[
             { value: "", label: t("All") },
             { value: "true", label: t("Failures") },
-            { value: "false", label: t("Successes") },
+            { value: "false", label: t("The rest") },
           ]}
         />
         <VersionFilter fn={fn} />
@@ -41,7 +41,11 @@ export function HistoryTab({ fn }: { fn: FunctionView }): ReactNode {
           options={[["", t("All triggers")], ...Object.entries(triggers)]}
         />
         <PeriodFilter />
-        <Search label={t("Request ID")} value={filters.request_id ?? ""} onChange={(id) => setFilters({ request_id: id.trim() }, { push: !filters.request_id })} />
+        <Search
+          label={t("Request ID")}
+          value={filters.request_id ?? ""}
+          onChange={(id) => setFilters({ request_id: id.trim() }, { push: !filters.request_id })}
+        />
         <FilterChip name="trigger_name" label={t("Trigger")} />
         <ClearFilters filters={filters} />
       </div>

@@ -43,7 +43,12 @@ export function readLines(
 }
 
 /** The latest lines that pass the filters. It follows them at this interval, and is paused without one. */
-export function useLog(name: string, filters: Filters, interval: (() => number) | undefined, edge: Edge): Log {
+export function useLog(
+  name: string,
+  filters: Filters,
+  interval: (() => number) | undefined,
+  edge: Edge,
+): Log {
   const scroll = useScroll(edge);
   // Two views of the same lines pause and scroll apart, so they share no query.
   const queryKey = [pathOf(name, "/logs"), filters, useId()];

@@ -21,7 +21,8 @@ export function useScroll(edge: Edge): Scroll {
     let isAtEdge = true;
     let shown = { start: 0, height: 0 };
     const isBeingRead = (): boolean => box.current !== null && (!isAtEdge || hasSelectionIn(box.current));
-    const scrollToEdge = (): void => box.current?.scrollTo({ top: edge === "end" ? box.current.scrollHeight : 0 });
+    const scrollToEdge = (): void =>
+      box.current?.scrollTo({ top: edge === "end" ? box.current.scrollHeight : 0 });
     const onScroll = (): void => {
       const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = box.current ?? {};
       isAtEdge = (edge === "end" ? scrollHeight - scrollTop - clientHeight : scrollTop) < NEAR_PX;

@@ -15,7 +15,8 @@ export function differenceAtUrl(fn: FunctionView, typed: TypedRequest): string |
   const { method, path, headers, isAsync } = typed;
   const { url, route, methods } = fn;
   if (!url || !route) return t("It has no route, so no URL takes this request.");
-  if (partsOf(path).pathname !== "/" && !route.endsWith("/*"))
+  if (fn.route_off) return t("Its URL would answer 404: the route is switched off.");
+  if (partsOf(path).pathname !== "/" && !fn.is_prefix)
     return t("Its URL would answer 404: the route {route} takes no paths below it.", { route });
   // The gateway answers a HEAD from a GET.
   if (!["*", method, method === "HEAD" && "GET"].some((each) => each && methods.includes(each)))
