@@ -98,7 +98,11 @@ test.each([
   const refusal = await tenant.api("POST /functions", request);
   expect(refusal).toEqual({
     status,
-    body: { error: expect.stringContaining(cause), code: expect.any(String) },
+    body: {
+      error: expect.stringContaining(cause),
+      code: expect.any(String),
+      details: expect.arrayContaining([expect.anything()]),
+    },
   });
   expect(await tenant.stored()).toEqual([]);
 });
