@@ -38,7 +38,7 @@ export function TestPanel({ fn }: { fn: FunctionView }): ReactNode {
   });
   const submit = (): void => {
     copying.reset();
-    if (can.invoke) sending.run();
+    if (can.invoke) void sending.run();
   };
   const hint = can.invoke ? differenceAtUrl(fn, typed) : whyNot.invoke;
   return (
