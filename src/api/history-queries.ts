@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { InvocationPage, LogPage } from "#history/history.ts";
 import { BACKGROUND, type InvocationQuery, type LogQuery, levels, streams } from "#history/records.ts";
 import { parseDuration } from "#support/duration.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type * as results from "./console/results.ts";
 import { versionQuery } from "./versions.ts";
@@ -26,15 +27,13 @@ const moment = z
     // An offset's plus sign that was not escaped arrives as a space.
     const time = text.replace(/ (?=\d\d:\d\d$)/, "+");
     if (isoTime.safeParse(time).success) return Math.max(0, Date.parse(time));
-    context.addIssue(
-      "must be a time with its zone, such as 2026-01-31T09:00:00Z, or how long ago, such as 15m",
-    );
+    context.addIssue(say("bad_time"));
     return z.NEVER;
   })
   .optional();
 
 const filters = {
-  request_id: z.string().min(1, "must not be empty").optional().describe("Only those of this request."),
+  request_id: z.string().min(1, say("empty")).optional().describe("Only those of this request."),
   version: versionQuery.describe("Only those of this version."),
   since: moment.describe("Only from this time on: `2026-01-31T09:00:00Z`, or how long ago, as in `15m`."),
   until: moment.describe("Only before this time, which is written like `since`."),
@@ -47,7 +46,7 @@ export const invocationQuery = pageQuery.extend({
     .optional()
     .describe("With `true`, only those with a 5xx status or an `error`. With `false`, only the others."),
   trigger: z.enum(triggers).optional().describe("Only those with this kind of trigger."),
-  trigger_name: z.string().min(1, "must not be empty").optional().describe("Only those of this trigger."),
+  trigger_name: z.string().min(1, say("empty")).optional().describe("Only those of this trigger."),
 });
 
 export const logQuery = z.object({
@@ -74,7 +73,7 @@ export function logQueryOf({ request_id, q, ...query }: z.output<typeof logQuery
 
 function inOrder<Query extends { since?: number; until?: number }>(query: Query): Query {
   const { since = 0, until = Infinity } = query;
-  if (since > until) throw new Problem("bad_request", "since: must not be later than until");
+  if (since > until) throw new Problem("bad_request", aboutField("since", say("since_after_until")));
   return query;
 }
 

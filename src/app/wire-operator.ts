@@ -10,6 +10,7 @@ import type { ServiceOptions } from "#functions/service-parts.ts";
 import type { Uploads } from "#functions/uploads/uploads.ts";
 import { asyncQueueOf } from "#queue/names.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { ignoring, Problem } from "#support/problem.ts";
 import type { TenantArchives } from "#tenants/admission.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
@@ -50,10 +51,7 @@ export function deployTargetOf(
 }
 
 export async function refuseUploads(): Promise<never> {
-  throw new Problem(
-    "unavailable",
-    "This installation has nowhere to keep code. Its administrator must set SLESS_S3_BUCKET.",
-  );
+  throw new Problem("unavailable", coded("no_code_storage"));
 }
 
 const noUploads: Uploads = {

@@ -1,4 +1,5 @@
 // Gives the rollouts the history to judge by.
+
 import type { LogSource } from "#backends/fission/cluster/pod-logs.ts";
 import { controlRollouts, type Rollouts } from "#functions/rollout-controller.ts";
 import type { FunctionService } from "#functions/service.ts";
@@ -6,6 +7,7 @@ import type { History } from "#history/history.ts";
 import type { FunctionSource } from "#invocation/function-index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { Background } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 
 interface RolloutPorts extends Background {
   functions: FunctionService;
@@ -35,15 +37,15 @@ async function explainErrors(
 ): Promise<string> {
   const { items } = await history.invocations(key, { limit: CALLS_READ, version, failed: true });
   const failed = items.find((call) => call.status >= 500);
-  const call = failed ? `${failed.method} ${failed.path} answered ${failed.status}` : "";
-  if (failed?.error) return `${call}: ${failed.error}`;
+  const call = failed && { method: failed.method, path: failed.path, status: failed.status };
+  if (call && failed.error) return say("rollout_call_failed", { ...call, cause: failed.error });
 
   const workload = index.get(key)?.serving?.shares.find((share) => share.version === version)?.workload;
   if (workload) await collectLogs?.({ ...key, aside: { workload, version } });
   const { items: lines } = await history.logs(key, { limit: LINES_SHOWN, version });
   const printed =
     lines.length > 0
-      ? `Its last lines were:\n${lines.map(({ line }) => line).join("\n")}`
-      : "It printed nothing.";
-  return call ? `${call}. ${printed}` : printed;
+      ? `${say("last_lines")}\n${lines.map(({ line }) => line).join("\n")}`
+      : say("printed_nothing");
+  return call ? `${say("rollout_call_answered", call)} ${printed}` : printed;
 }

@@ -2,6 +2,7 @@ import type { Stats } from "node:fs";
 import { lstat, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem, systemCodeOf } from "#support/problem.ts";
 import { type Bundle, bundleOf } from "./bundle.ts";
 import { DiskTree, unreadable } from "./disk-tree.ts";
@@ -23,27 +24,28 @@ export async function readDirectory(
   directory: string,
   { excludes, limits }: ReadOptions = {},
 ): Promise<Bundle> {
-  const subject = `The directory ${quoted(directory)}`;
+  const subject = say("subject_directory", { path: quoted(directory) });
   const { real, stats } = await locate(expandHome(directory), subject);
-  if (!stats.isDirectory()) throw new Problem("invalid", `${quoted(directory)} is not a directory.`);
+  if (!stats.isDirectory())
+    throw new Problem("invalid", coded("not_a_directory", { subject: quoted(directory) }));
   const root = new DiskTree(real, "anywhere").folder();
   return bundleOfTree(root, { subject, isExcluded: exclusionOf(excludes), limits });
 }
 
 /** Reads the output of an untrusted build. Nothing outside the directory is ever read. */
 export async function readBuildOutput(directory: string, limits?: ArchiveLimits): Promise<Bundle> {
-  const subject = "The build's output";
+  const subject = say("subject_build_output");
   // The build may have made the directory itself, and could have made it a link.
   const own = await lstat(resolve(directory)).catch((error) => failToLocate(subject, error));
-  if (!own.isDirectory()) throw new Problem("invalid", `${subject} is not a directory.`);
+  if (!own.isDirectory()) throw new Problem("invalid", coded("not_a_directory", { subject }));
   const { real } = await locate(directory, subject);
   return bundleOfTree(new DiskTree(real, "inside").folder(), { subject, limits });
 }
 
 /** Reads a zip, detected by its content, or else a single file. Excludes do not apply to a single file. */
 export async function readCodePath(path: string, { excludes, limits }: ReadOptions = {}): Promise<Bundle> {
-  const { real, stats } = await locate(expandHome(path), `The file ${quoted(path)}`);
-  if (!stats.isFile()) throw new Problem("invalid", `${quoted(path)} is neither a zip nor a single file.`);
+  const { real, stats } = await locate(expandHome(path), say("subject_file", { path: quoted(path) }));
+  if (!stats.isFile()) throw new Problem("invalid", coded("not_zip_or_file", { path: quoted(path) }));
   const file = new DiskTree(dirname(real), "anywhere").file(real, stats);
 
   const start = await Bun.file(real)
@@ -74,13 +76,13 @@ export async function unpackUserZip(
   const exclusion = exclusionOf(excludes);
   const leftOut: string[] = [];
   const isExcluded = (path: string): boolean => exclusion(path) && leftOut.push(path) > 0;
-  return { bundle: await bundleOfTree(root, { subject: "The zip", isExcluded, limits }), leftOut };
+  return { bundle: await bundleOfTree(root, { subject: say("subject_zip"), isExcluded, limits }), leftOut };
 }
 
 /** `readZip` on this thread, for use inside a task. */
 export async function bundleOfZip(bytes: Uint8Array, limits?: ArchiveLimits): Promise<Bundle> {
   const root = await zipTree(bytes, limits, withoutDots);
-  return bundleOfTree(root, { subject: "The zip", limits });
+  return bundleOfTree(root, { subject: say("subject_zip"), limits });
 }
 
 function normalisePath(storedName: string): string {
@@ -107,7 +109,7 @@ function expandHome(path: string): string {
 }
 
 async function locate(path: string, subject: string): Promise<{ real: string; stats: Stats }> {
-  if (path === "") throw new Problem("invalid", "The path to the code is empty.");
+  if (path === "") throw new Problem("invalid", coded("code_path_empty"));
   try {
     const real = await realpath(path);
     return { real, stats: await lstat(real) };
@@ -118,6 +120,6 @@ async function locate(path: string, subject: string): Promise<{ real: string; st
 
 function failToLocate(subject: string, cause: unknown): never {
   if (systemCodeOf(cause) === "ENOENT")
-    throw new Problem("not_found", `${subject} does not exist.`, { cause });
+    throw new Problem("not_found", coded("code_path_missing", { subject }), { cause });
   throw new Problem("invalid", `${subject} ${unreadable(cause)}.`, { cause });
 }

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { type Bundle, type BundleFile, bundleOf } from "./bundle.ts";
 import type { Exclusion } from "./excludes.ts";
@@ -51,8 +52,10 @@ export async function bundleOfTree(root: FolderNode, rules: TreeRules): Promise<
   const walker = new TreeWalker(rules);
   await walker.visitFolder(root, "");
   if (walker.files.length === 0) {
-    const why = walker.excludedAny ? "has no files but excluded ones" : "has no files";
-    throw new NoFiles("invalid", `${rules.subject} ${why}.`);
+    const message = coded(walker.excludedAny ? "only_excluded_files" : "no_files", {
+      subject: rules.subject,
+    });
+    throw new NoFiles("invalid", message);
   }
 
   const files: BundleFile[] = [];
@@ -98,12 +101,15 @@ class TreeWalker {
       this.files.push([path, node]);
       return;
     }
-    if (this.openFolders.has(node.identity)) throw this.refusal(path, "leads round a loop of symbolic links");
+    if (this.openFolders.has(node.identity)) throw this.refusal(path, say("link_loop"));
     this.counter.addFolder(path);
     await this.visitFolder(node, `${path}/`);
   }
 
   private refusal(path: string, reason: string): Problem {
-    return new Problem("invalid", `${this.rules.subject} cannot be used: ${quoted(path)} ${reason}.`);
+    return new Problem(
+      "invalid",
+      coded("files_unusable", { subject: this.rules.subject, path: quoted(path), flaw: reason }),
+    );
   }
 }

@@ -7,10 +7,9 @@ import type { Dependent } from "#functions/dependents.ts";
 import { ANY_METHOD } from "#functions/function-route.ts";
 import { fixedPartOf, type Route } from "#functions/route.ts";
 import { pickSettings, settingKeys, withDefaults } from "#functions/settings.ts";
-import { functionSpec } from "#functions/spec.ts";
+import { validatedSpec } from "#functions/spec.ts";
 import { OPERATOR } from "#store/labels.ts";
 import type { ApiObject, ListOptions, ObjectKey, ObjectStore } from "#store/store.ts";
-import { validated } from "#support/validation.ts";
 import type { CodeAndSecretStore } from "./code-and-secret-store.ts";
 import { defaultMinScale } from "./constants.ts";
 import {
@@ -89,7 +88,7 @@ export function declarationOf(
       const [secretEnv, buildEnv] = await Promise.all(
         [program.secretEnv, program.buildEnv].map((it) => codeAndSecrets.secrets(namespace, it)),
       );
-      const settings = validated(functionSpec, { ...spec, env: program.env, secretEnv, buildEnv });
+      const settings = validatedSpec({ ...spec, env: program.env, secretEnv, buildEnv }, "invalid");
       return { settings, code, latestCode: code, latestSettings: async () => settings };
     },
   };

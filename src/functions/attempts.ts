@@ -2,6 +2,7 @@
 // is resumed if it loses its process, and kept with its cause if it fails. It may hold the only copy of its code,
 // so it stays until other code is sent, whatever else changes meanwhile.
 
+import { say } from "#support/messages/index.ts";
 import { ignoring } from "#support/problem.ts";
 import { type Backend, isGone, type StoredFunction } from "./backend.ts";
 import { serves, type Version } from "./version.ts";
@@ -53,7 +54,7 @@ export async function markFailed(backend: Backend, version: Version, cause: stri
 export async function cancelAttempt(backend: Backend, { versions }: StoredFunction): Promise<void> {
   const attempt = attemptOf({ versions });
   if (attempt?.state === "deploying" && attempt.build !== "succeeded")
-    await markFailed(backend, attempt, "The build was cancelled by a later change.");
+    await markFailed(backend, attempt, say("build_cancelled"));
 }
 
 /** Whether a tenant sees a function under this name. */

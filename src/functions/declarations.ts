@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Bundle } from "#bundle/index.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { aboutField, coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { attemptOf } from "./attempts.ts";
 import type { StoredFunction } from "./backend.ts";
@@ -70,11 +71,7 @@ export function isEditedElsewhere(edition: string | undefined): boolean {
 }
 
 export function refuseJob(declared: Declaration | undefined): void {
-  if (declared?.isJob)
-    throw new Problem(
-      "conflict",
-      `${declared.key.name} is the code of a job, and is changed through /v1 or the sless provider.`,
-    );
+  if (declared?.isJob) throw new Problem("conflict", coded("function_of_job", { name: declared.key.name }));
 }
 
 /** For a change that takes the route away. A Service would fall back on its default route, which takes everything. */
@@ -82,6 +79,6 @@ export function refuseService(declared: Declaration | undefined): void {
   if (declared?.isService)
     throw new Problem(
       "invalid",
-      `route: ${declared.key.name} is a Service, which always has one. Choose another, or make it private.`,
+      aboutField("route", say("service_needs_route", { name: declared.key.name })),
     );
 }

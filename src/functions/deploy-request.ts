@@ -1,6 +1,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { CodeIdentity } from "./code-identity.ts";
 import type { RolloutStatus } from "./rollout-status.ts";
@@ -77,30 +78,21 @@ export interface SimpleFunctions {
 }
 
 export function noSuchFunction(key: ObjectKey): Problem {
-  return new Problem(
-    "not_found",
-    `The function ${formatKey(key)} does not exist: it may have expired, or been removed.`,
-  );
+  return new Problem("not_found", coded("no_such_function", { key: formatKey(key) }));
 }
 
 export function nameTaken(key: ObjectKey): Problem {
-  return new Problem(
-    "already_exists",
-    `The function ${formatKey(key)} already exists. Choose another name, or import it.`,
-  );
+  return new Problem("already_exists", coded("function_exists", { key: formatKey(key) }));
 }
 
 export function beingDeployed({ name }: ObjectKey): Problem {
-  return new Problem("conflict", `The function ${name} is being deployed. Try again once that ends.`);
+  return new Problem("conflict", coded("function_being_deployed", { name }));
 }
 
 export function noCodeToKeep(): Problem {
-  return new Problem("invalid", "No code was given, and there is none deployed to keep.");
+  return new Problem("invalid", coded("no_code_to_keep"));
 }
 
 export function beingRolledOut({ name }: ObjectKey): Problem {
-  return new Problem(
-    "conflict",
-    `A version of ${name} is being rolled out. Try again once that ends, or roll back.`,
-  );
+  return new Problem("conflict", coded("function_being_rolled_out", { name }));
 }

@@ -2,6 +2,7 @@
 
 import type { Bundle } from "#bundle/index.ts";
 import { weightsOf } from "#invocation/serving.ts";
+import { say } from "#support/messages/index.ts";
 import { scheduleWarnings } from "#triggers/cron.ts";
 import { attemptOf, codeAttemptOf } from "./attempts.ts";
 import type { LiveFunction, StoredFunction } from "./backend.ts";
@@ -72,17 +73,16 @@ export function lacksToken({ serving, settings }: LiveFunction, version: Version
   );
 }
 
-const LACKS_TOKEN =
-  "This version was made before can_invoke was last set, so it has no valid token. Deploy its code again to give it one.";
+const LACKS_TOKEN = say("version_without_token");
 
 function sharingWarningsOf(serving: LiveFunction["serving"]): string[] {
   if (serving?.rollout?.state === "succeeded" && serving.rollout.counts.calls === 0)
     return [statusOfRollout(serving.rollout).message];
   if (!serving?.shares.length || serving.rollout?.state === "running") return [];
-  const split = Object.entries(weightsOf(serving)).map(
-    ([version, percent]) => `${percent}% to version ${version}`,
+  const split = Object.entries(weightsOf(serving)).map(([version, percent]) =>
+    say("share_of_version", { percent, version }),
   );
-  return [`Its calls are split: ${split.join(", ")}.`];
+  return [say("calls_are_split", { shares: split.join(", ") })];
 }
 
 /** All that it takes to deploy a function again, secret values included. It never leaves the server. */

@@ -1,4 +1,5 @@
 import type { Serving } from "#invocation/serving.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem, isTimeout } from "#support/problem.ts";
 import { codeAttemptOf, markFailed } from "./attempts.ts";
 import type { Activation, Backend, StoredFunction } from "./backend.ts";
@@ -171,7 +172,7 @@ async function undo(
   // The triggers go first, so that the new route never answers with the old access.
   if (revert) await writeTriggers(parts, before.key, before.live?.settings ?? {}).then(revert);
   if (attempt)
-    await markFailed(backend, attempt, isProblem(error) ? error.message : "The deploy failed on the server.");
+    await markFailed(backend, attempt, isProblem(error) ? error.message : say("deploy_failed_on_server"));
   // It is read again, because a write whose answer was lost may still have switched the function.
   await cleanUp(parts, await backend.read(before.key));
 }

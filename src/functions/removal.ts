@@ -1,5 +1,7 @@
 // Removes versions and functions. Every step leaves a state from which any process can go on.
+
 import type { ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { keptAttempts } from "./attempts.ts";
 import type { LiveFunction, StoredFunction } from "./backend.ts";
@@ -73,7 +75,7 @@ export async function beginPurge(parts: ServiceParts, stored: StoredFunction): P
     await purgeFunction(parts, stored);
   } catch (cause) {
     if (!isMarked || !isProblem(cause)) throw cause;
-    const told = `The function ${key.name} is deleted, but its parts will be removed only later. ${cause.message}`;
+    const told = say("removal_deferred", { name: key.name, cause: cause.message });
     throw new Problem(cause.code, told, { cause });
   }
 }

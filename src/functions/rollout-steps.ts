@@ -1,5 +1,7 @@
 // Carries out a verdict on a rollout. The function's lock must be held.
+
 import type { Rollout } from "#invocation/serving.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import type { StoredFunction } from "./backend.ts";
 import { beingRolledOut, DEPLOY_TIMEOUT_MS } from "./deploy-request.ts";
@@ -87,7 +89,7 @@ export async function promote(
   } catch (error) {
     const after = await backend.read(key);
     if (signal.aborted || !isProblem(error) || after.live?.serving?.version === rollout.version) throw error;
-    return failRollout(parts, after, rollout, `It could not take over. ${error.message}`);
+    return failRollout(parts, after, rollout, say("takeover_failed", { cause: error.message }));
   }
   return updateRollout(parts, await backend.read(key), { ...rollout, state: "succeeded" });
 }
@@ -103,13 +105,10 @@ export async function makeWayFor(
 ): Promise<StoredFunction> {
   const { key, live } = stored;
   if (noTraffic && !live?.version)
-    throw new Problem(
-      "conflict",
-      `No version of ${key.name} serves yet, so its first deploy must take the calls.`,
-    );
+    throw new Problem("conflict", coded("first_deploy_takes_calls", { name: key.name }));
   const running = runningRollout(live);
   if (!running || running.version === number) return stored;
   if (noTraffic || running.version === live?.serving?.version) throw beingRolledOut(key);
-  await undoRollout(parts, stored, running, "A later change cancelled its rollout.");
+  await undoRollout(parts, stored, running, say("rollout_cancelled"));
   return parts.backend.read(key);
 }

@@ -1,4 +1,5 @@
 import { formatKey, type ObjectKey } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { parseTemplate } from "./path-template.ts";
 
@@ -84,10 +85,10 @@ export function checkRouteIsFree(route: Route, existing: readonly Route[]): void
       continue;
     const name = held.isWeighted ? undefined : held.targets[0]?.name;
     if ((route.isDeclared || held.isDeclared) && leadsTo(route, name)) continue;
+    const taken = { methods: shared.join(", "), path: route.path, trigger: formatKey(held.key) };
     throw new Problem(
       "route_taken",
-      `${shared.join(", ")} ${route.path} is already served by the trigger ${formatKey(held.key)}` +
-        `${name ? ` for the function ${name}` : ""}. Choose another path or method, or free the route first.`,
+      name ? coded("route_taken_by_function", { ...taken, name }) : coded("route_taken", taken),
     );
   }
 }

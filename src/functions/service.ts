@@ -3,7 +3,8 @@ import type { Bundle } from "#bundle/index.ts";
 import type { Rollout } from "#invocation/serving.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
-import { DNS_LABEL_RULE, isDnsLabel } from "#support/names.ts";
+import { aboutField, coded, say } from "#support/messages/index.ts";
+import { isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { pickBy, unlessEmpty } from "#support/records.ts";
 import { attemptOf, cancelAttempt, exists, markFailed } from "./attempts.ts";
@@ -119,7 +120,10 @@ export class FunctionService implements SimpleFunctions {
 
   async deploy(request: DeployRequest): Promise<FunctionDescription> {
     if (!isDnsLabel(request.key.name, LONGEST_FUNCTION_NAME))
-      throw new Problem("invalid", `name: must be at most ${LONGEST_FUNCTION_NAME} ${DNS_LABEL_RULE}.`);
+      throw new Problem(
+        "invalid",
+        aboutField("name", say("bad_deployed_name", { limit: LONGEST_FUNCTION_NAME })),
+      );
     return this.#change(request, (parts, stored, timing) =>
       this.#deploy(parts, { ...request, ...timing }, stored),
     );
@@ -274,9 +278,9 @@ export class FunctionService implements SimpleFunctions {
     if (attempt.state === "failed" && keptVersions(before).some(({ number }) => number === attempt.number))
       return;
     const secrets = await readSecrets(store, attempt);
-    if (!secrets) return markFailed(backend, attempt, "The deploy was interrupted. Deploy again.");
+    if (!secrets) return markFailed(backend, attempt, say("deploy_interrupted"));
     if (Number(parts.declarations?.find(context.key)?.settings.edition) > Number(attempt.settings.edition))
-      return markFailed(backend, attempt, "The deploy was cancelled by a later change.");
+      return markFailed(backend, attempt, say("deploy_cancelled"));
     if (attempt.state === "failed") await backend.updateVersion(attempt, { state: "deploying" });
     using timeout = deployTimeout(context);
     const { signal, report } = backend.timesBuildAlone ? context : timeout;
@@ -375,9 +379,9 @@ export class FunctionService implements SimpleFunctions {
   async #verifies(backend: Backend, { settings, report }: DeployRequest): Promise<boolean> {
     if (settings.verify === "never") return false;
     if (await backend.canLoad()) return true;
-    const cause = "Fission's router was not found, so nothing can check that the code loads.";
-    if (settings.verify === "always") throw new Problem("unavailable", `${cause} Set router_url.`);
-    if (!this.#hasWarnedOfNoRouter) report({ warning: `${cause} Set router_url, or verify = "never".` });
+    const cause = say("router_missing_for_check");
+    if (settings.verify === "always") throw new Problem("unavailable", coded("set_router_url", { cause }));
+    if (!this.#hasWarnedOfNoRouter) report({ warning: say("set_router_url_or_verify", { cause }) });
     this.#hasWarnedOfNoRouter = true;
     return false;
   }

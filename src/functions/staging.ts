@@ -8,6 +8,7 @@ import { seesTimeout, validateHandlerStyle } from "#languages/handler-styles.ts"
 import { type Language, languageOfSettings, languages } from "#languages/index.ts";
 import { checkServerSettings } from "#languages/servers/start-script.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem, type ProblemCode } from "#support/problem.ts";
 import { unlessEmpty } from "#support/records.ts";
 import { sha256Hex } from "#support/sha256.ts";
@@ -48,14 +49,17 @@ export function languageFor(
   if (!language)
     throw new Problem(
       code,
-      `runtime: "${runtime}" is not one of ${languages.map(({ name }) => name).join(", ")}.`,
+      aboutField(
+        "runtime",
+        say("unknown_runtime", { value: runtime, choices: languages.map(({ name }) => name).join(", ") }),
+      ),
     );
   const [unsupported, badStyle] = [
     backend.validateLanguage?.(language),
     validateHandlerStyle(language, handlerStyle),
   ];
-  if (unsupported) throw new Problem(code, `runtime: ${unsupported}`);
-  if (badStyle) throw new Problem(code, `handler_style: ${badStyle}.`);
+  if (unsupported) throw new Problem(code, aboutField("runtime", unsupported));
+  if (badStyle) throw new Problem(code, aboutField("handler_style", say("full_stop", { reason: badStyle })));
   return language;
 }
 

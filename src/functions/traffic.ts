@@ -1,6 +1,8 @@
 // Decides which versions take a function's calls after a change.
+
 import type { Rollout, Serving } from "#invocation/serving.ts";
 import type { ObjectStore } from "#store/store.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { LiveFunction, StoredFunction } from "./backend.ts";
 import { NO_CALLS } from "./rollout-verdict.ts";
@@ -25,7 +27,7 @@ export function keptVersion(stored: StoredFunction, number: number): Version {
   const numbers = kept.map((version) => numberOf(stored, version)).reverse();
   throw new NoSuchVersion(
     "conflict",
-    `The function ${stored.key.name} has no version ${number}. It keeps: ${numbers.join(", ") || "none"}.`,
+    say("no_such_version", { name: stored.key.name, version: number, kept: numbers.join(", ") || "none" }),
   );
 }
 
@@ -38,7 +40,7 @@ export async function findVersion(
   if (found) return found;
   throw new NoSuchVersion(
     "conflict",
-    `The Secret of version ${number} of ${stored.key.name} has been deleted.`,
+    say("version_secret_deleted", { version: number, name: stored.key.name }),
   );
 }
 
@@ -53,7 +55,7 @@ export async function previousVersion(
   stored: StoredFunction,
 ): Promise<VersionWithSecrets> {
   const found = await withSecrets(store, versionBefore(stored));
-  if (!found) throw new NoSuchVersion("conflict", `The function ${stored.key.name} has no previous version.`);
+  if (!found) throw new NoSuchVersion("conflict", say("no_previous_version", { name: stored.key.name }));
   return found;
 }
 
@@ -69,7 +71,7 @@ export async function planSplit(
   }));
   const weighted = named.filter(({ percent }) => percent > 0).sort((a, b) => b.percent - a.percent);
   const live = weighted.find(({ version }) => version.name === stored.live?.version?.name) ?? weighted[0];
-  if (!live) throw new Problem("bad_request", "weights: must add up to 100");
+  if (!live) throw new Problem("bad_request", aboutField("weights", say("weights_not_100")));
   return { live, shares: weighted.filter((it) => it !== live) };
 }
 

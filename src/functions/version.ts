@@ -2,6 +2,7 @@ import type { LoadReport } from "#languages/adapter.ts";
 import { type HandlerStyle, isApp, seesTimeout } from "#languages/handler-styles.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { Labels, ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import type { LiveFunction, StoredFunction } from "./backend.ts";
 import type { CodeIdentity } from "./code-identity.ts";
 import { basePathOf, type FunctionRoute, takesSubpaths } from "./function-route.ts";
@@ -172,18 +173,15 @@ export function warningsOf(
   const warnings = [...(loadReport.warnings ?? []), ...unusedByServer(settings)];
   if (!route || !style || !ROUTING_STYLES.includes(style) || takesSubpaths(route.url)) return warnings;
   const wider = route.url.includes("{")
-    ? "a route that ends in /*"
+    ? say("route_with_wildcard")
     : `${basePathOf(route.url).replace(/\/$/, "")}/*`;
-  return [
-    ...warnings,
-    `The route ${route.url} gives the app only its path "/". For all its paths, use ${wider}.`,
-  ];
+  return [...warnings, say("app_route_too_narrow", { route: route.url, wider })];
 }
 
 /** These are not refused, since a function keeps them when it is given a start command. */
 function unusedByServer({ startCommand, entrypoint = EVENT_ENTRYPOINT, handlerStyle }: StoredSpec): string[] {
   const unused = [entrypoint !== EVENT_ENTRYPOINT && "entrypoint", handlerStyle && "handler_style"];
   return startCommand
-    ? unused.flatMap((name) => (name ? `${name} is not used, since start_command runs the code.` : []))
+    ? unused.flatMap((name) => (name ? say("unused_with_start_command", { setting: name }) : []))
     : [];
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { AsyncRecords } from "./async-records.ts";
 import { readInvocations } from "./call-reader.ts";
@@ -235,9 +236,5 @@ export class History {
 }
 
 function unavailable(cause: unknown): Problem {
-  return new Problem(
-    "unavailable",
-    "The history database is unavailable. Functions are not affected. Try again shortly.",
-    { cause },
-  );
+  return new Problem("unavailable", coded("history_unavailable"), { cause });
 }

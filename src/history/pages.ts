@@ -1,4 +1,5 @@
 // What the readers share: keys, rows, cursors and the parameters of a statement.
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Integer, Value } from "./database.ts";
 import { storedName } from "./entry.ts";
@@ -33,7 +34,7 @@ export function recordOf<T>({ namespace, name }: FunctionName, row: EntryRow): T
 
 export function pageSize(limit: number): number {
   if (!Number.isInteger(limit) || limit < 1)
-    throw new Problem("bad_request", "limit: must be a whole number, 1 or more");
+    throw new Problem("bad_request", aboutField("limit", say("bad_page_size")));
   return Math.min(limit, LARGEST_PAGE);
 }
 
@@ -50,7 +51,7 @@ export function decodeCursor(field: string, cursor: string | undefined, length: 
     encodeCursor(...position) === cursor
   )
     return position;
-  throw new Problem("bad_request", `${field}: is not a cursor that an earlier page gave`);
+  throw new Problem("bad_request", aboutField(field, say("bad_cursor")));
 }
 
 export class Parameters {

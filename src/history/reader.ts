@@ -1,3 +1,4 @@
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Integer, Statements } from "./database.ts";
 import { storedName } from "./entry.ts";
@@ -131,7 +132,7 @@ export async function readLastCall(database: Statements, namespace: string): Pro
 /** The month's first day, and the next month's. */
 function daysOf(month: string): number[] {
   if (!/^\d{4}-(0[1-9]|1[0-2])$/.test(month))
-    throw new Problem("bad_request", "month: must be written as YYYY-MM, such as 2026-01");
+    throw new Problem("bad_request", aboutField("month", say("bad_month_format")));
   const start = new Date(`${month}-01T00:00:00Z`);
   return [start.getTime() / DAY_MS, start.setUTCMonth(start.getUTCMonth() + 1) / DAY_MS];
 }

@@ -1,3 +1,4 @@
+import { say } from "#support/messages/index.ts";
 import { type CallEntry, type Entry, encoded, type LogEntry, logEntry } from "./entry.ts";
 import { BACKGROUND, DAY_MS, DURATION_BOUNDS_MS, type FunctionName, MINUTE_MS } from "./records.ts";
 
@@ -59,9 +60,9 @@ const ZERO_USAGE = {
   lastScheduledSuccessAt: 0,
 };
 const DROPPED = {
-  log: "Log lines dropped",
-  call: "Calls counted in usage but left out of the history",
-  audit: "Changes left out of the audit trail",
+  log: say("dropped_log_lines"),
+  call: say("dropped_calls"),
+  audit: say("dropped_changes"),
 };
 
 /** Holds unwritten entries. It is bounded, and a tenant that overfills it loses only its own entries. */
@@ -165,7 +166,7 @@ export class WriteBuffer {
     const taken = new Set(leaving);
     for (const [key, { entry, dropped }] of this.#notices) {
       if (!taken.has(entry)) continue;
-      entry.detail.line = `[sless] ${entry.detail.line}: ${dropped}. They came faster than they could be stored.`;
+      entry.detail.line = say("lines_dropped", { what: entry.detail.line, count: dropped });
       this.#notices.delete(key);
     }
   }

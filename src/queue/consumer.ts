@@ -1,5 +1,6 @@
 import { backoff, pause, untilAborted } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
 import type { Settlement } from "./broker.ts";
 import { afterFailure, type Message } from "./message.ts";
@@ -49,7 +50,7 @@ export class Consumer {
   /** A reading that has been replaced takes no more messages, and stays here until it has settled those it has. */
   readonly #readings = new Set<Promise<unknown>>();
   #replacing = new AbortController();
-  #inactiveReason: string | undefined = "It is connecting to the message broker.";
+  #inactiveReason: string | undefined = say("broker_connecting");
 
   constructor(
     private subscription: Subscription,
@@ -102,7 +103,7 @@ export class Consumer {
           signal: stopping,
           prefetch,
           onStart: () => this.#report(undefined),
-          onLoss: () => this.#report("The message broker cannot be reached."),
+          onLoss: () => this.#report(say("broker_unreachable")),
           handle: (message, ending) => this.#process(message, ending),
         });
         failures = 1;
@@ -137,7 +138,7 @@ export class Consumer {
     const cause = messageOf(error);
     if (cause !== this.#inactiveReason)
       this.options.log.warn({ ...this.subscription.queue, cause }, "A queue cannot be read; will try again");
-    this.#report(isProblem(error) ? cause : "The queue could not be opened.");
+    this.#report(isProblem(error) ? cause : say("queue_not_opened"));
   }
 
   #report(inactiveReason: string | undefined): void {

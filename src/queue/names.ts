@@ -1,4 +1,5 @@
-import { isDnsLabel, isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
+import { coded } from "#support/messages/index.ts";
+import { isDnsLabel, isQueueName } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 
 export interface QueueKey {
@@ -25,12 +26,12 @@ export function isStoredQueueName(name: string): boolean {
 }
 
 export function invalidQueueName(): Problem {
-  return new Problem("invalid", `A queue's name must be ${QUEUE_NAME_RULE}.`);
+  return new Problem("invalid", coded("queue_name_invalid"));
 }
 
 /** Neither a namespace nor a name can hold a slash, so no key reaches the queues of another. */
 export function pathOf({ namespace, name }: QueueKey): string {
-  if (!isDnsLabel(namespace)) throw new Problem("invalid", "A queue must be in a namespace.");
+  if (!isDnsLabel(namespace)) throw new Problem("invalid", coded("queue_without_namespace"));
   if (!isStoredQueueName(name)) throw invalidQueueName();
   return `${namespace}/${name}`;
 }

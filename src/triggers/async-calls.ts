@@ -8,6 +8,7 @@ import type { ObjectKey } from "#store/store.ts";
 import { KeyedLock, pause } from "#support/async.ts";
 import type { SizeLimit } from "#support/bodies.ts";
 import type { Background } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { traceContextIn } from "#support/trace-context.ts";
 
@@ -51,7 +52,7 @@ export class AsyncCalls {
   /** Resolves to the call's id once the request is on disk. */
   async accept(fn: ObjectKey, request: AsyncRequest): Promise<string> {
     const { records, isSuspended, signal } = this.options;
-    if (isSuspended(fn.namespace)) throw new Problem("forbidden", "This tenant is suspended.");
+    if (isSuspended(fn.namespace)) throw new Problem("forbidden", coded("tenant_suspended"));
     const key = request.headers.get("idempotency-key") ?? undefined;
     const call = acceptedCallOf(fn, request, key);
     if (key !== undefined && (await this.#isOnRecord(call))) return call.id;
@@ -76,10 +77,7 @@ export class AsyncCalls {
   async show(namespace: string, id: string): Promise<AsyncRecord> {
     const record = /^[\da-f-]{36}$/.test(id) && (await this.options.records.get(namespace, id));
     if (record) return record;
-    throw new Problem(
-      "not_found",
-      "There is no async call with this id. One that has ended is kept for as long as the history.",
-    );
+    throw new Problem("not_found", coded("no_such_async_call"));
   }
 
   /** Sends the dead letters of any queue back, or only the one with this id, and resolves to their number. */
@@ -99,10 +97,7 @@ export class AsyncCalls {
   async #isOnRecord({ namespace, id, fingerprint }: AcceptedCall): Promise<boolean> {
     const record = await this.options.records.get(namespace, id);
     if (record && record.fingerprint !== fingerprint)
-      throw new Problem(
-        "invalid",
-        "This Idempotency-Key was used for a request with another method, path or body.",
-      );
+      throw new Problem("invalid", coded("idempotency_key_reused"));
     return record !== undefined;
   }
 
@@ -135,7 +130,7 @@ function acceptedCallOf(
   if (key === undefined)
     return { ...call, id: headers.get(REQUEST_ID_HEADER) ?? crypto.randomUUID(), fingerprint: "" };
   if (key === "" || key.length > LONGEST_KEY)
-    throw new Problem("bad_request", `Idempotency-Key must be 1 to ${LONGEST_KEY} characters.`);
+    throw new Problem("bad_request", coded("idempotency_key_invalid", { limit: LONGEST_KEY }));
   return {
     ...call,
     id: Bun.randomUUIDv5(`${namespace}/${name}/${key}`, "url"),

@@ -9,6 +9,7 @@ import type { Message } from "#queue/message.ts";
 import { asyncQueueOf } from "#queue/names.ts";
 import type { Queues } from "#queue/queues.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { ignoring, messageOf } from "#support/problem.ts";
 import { type StoredRequest, shownRequest, storedRequestIn } from "./async-calls.ts";
 import { DEFAULT_RETRIES } from "./defaults.ts";
@@ -51,7 +52,7 @@ async function deliver(
   const { signal } = context;
   const { records } = ports;
   const request = storedRequestIn(message);
-  if (!request) return { cause: "The message is not an async call." };
+  if (!request) return { cause: say("not_an_async_call") };
   const call = { ...request, namespace: fn.namespace, function: fn.name, id: message.id };
   const attempts = message.failures + 1;
   const isWanted = await records.start(call, attempts).catch(ignoring("unavailable"));

@@ -1,6 +1,7 @@
 import { type FunctionRunner, REQUEST_ID_HEADER } from "#invocation/runner.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { retry, withDeadline } from "#support/async.ts";
+import { say } from "#support/messages/index.ts";
 import { isProblem, isTimeout, messageOf } from "#support/problem.ts";
 import type { Outcome, Run, TriggerDriver } from "./driver.ts";
 import { outcomeOf } from "./job-outcome.ts";
@@ -60,7 +61,7 @@ export class CallDriver implements TriggerDriver {
       const delayAfter = (error: unknown): number | false => isProblem(error, "rate_limited") && 1000;
       return await retry(() => this.#call(run, signal), delayAfter, signal);
     } catch (error) {
-      const late = `The run did not end in ${run.timeoutSec}s. Raise timeout_sec if it needs longer.`;
+      const late = say("run_timed_out", { seconds: run.timeoutSec });
       return { succeeded: false, message: isTimeout(signal.reason) ? late : messageOf(error) };
     }
   }

@@ -1,5 +1,6 @@
 import { Cron } from "croner";
 import { parseDuration } from "#support/duration.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { nextInZone } from "./time-zone.ts";
 
@@ -19,12 +20,12 @@ const descriptors: Record<string, string> = {
 };
 
 const fields = [
-  { name: "second", least: 0, most: 59, words: "" },
-  { name: "minute", least: 0, most: 59, words: "" },
-  { name: "hour", least: 0, most: 23, words: "" },
-  { name: "day of the month", least: 1, most: 31, words: "" },
-  { name: "month", least: 1, most: 12, words: "jan feb mar apr may jun jul aug sep oct nov dec" },
-  { name: "day of the week", least: 0, most: 7, words: "sun mon tue wed thu fri sat" },
+  { name: say("cron_second"), least: 0, most: 59, words: "" },
+  { name: say("cron_minute"), least: 0, most: 59, words: "" },
+  { name: say("cron_hour"), least: 0, most: 23, words: "" },
+  { name: say("cron_day"), least: 1, most: 31, words: "" },
+  { name: say("cron_month"), least: 1, most: 12, words: "jan feb mar apr may jun jul aug sep oct nov dec" },
+  { name: say("cron_weekday"), least: 0, most: 7, words: "sun mon tue wed thu fri sat" },
 ] as const;
 type Field = (typeof fields)[number];
 
@@ -48,7 +49,7 @@ export function parseSchedule(expression: string, since?: string): Schedule {
         : calendar(rest, timeZone),
     };
   } catch (error) {
-    throw new Problem("invalid", `"${expression}" is not a schedule: ${messageOf(error)}.`);
+    throw new Problem("invalid", coded("schedule_invalid", { expression, cause: messageOf(error) }));
   }
 }
 
@@ -79,7 +80,7 @@ export function validateSchedule(expression: string): string | undefined {
 export function scheduleWarnings(expression: string | null | undefined): string[] {
   if (!expression || validateSchedule(expression) || parseSchedule(expression).nextAfter(new Date()))
     return [];
-  return [`The schedule "${expression}" never runs, since no year has that date.`];
+  return [say("schedule_never_runs", { expression })];
 }
 
 /** The same schedule as Fission's timer reads it, which knows Sunday only as 0. */
@@ -93,14 +94,14 @@ function checkTimeZone(timeZone: string): void {
   try {
     if (timeZone !== "UTC") Temporal.Now.zonedDateTimeISO(timeZone);
   } catch {
-    throw new Error(`there is no time zone ${timeZone}`);
+    throw new Error(say("no_such_time_zone", { zone: timeZone }));
   }
 }
 
 function every(duration: string, since: number): Schedule["nextAfter"] {
   const milliseconds = duration.includes("d") ? undefined : parseDuration(duration);
-  if (milliseconds === undefined) throw new Error("@every takes a duration such as 30s, 5m or 1h30m");
-  if (milliseconds > LONGEST_INTERVAL_MS) throw new Error("@every takes at most 292 years");
+  if (milliseconds === undefined) throw new Error(say("every_needs_duration"));
+  if (milliseconds > LONGEST_INTERVAL_MS) throw new Error(say("every_too_long"));
   const step = Math.max(1, Math.floor(milliseconds / 1000)) * 1000;
   const start = since - (since % 1000);
   return (time) => new Date(start + (Math.max(0, Math.floor((time.getTime() - start) / step)) + 1) * step);
@@ -110,7 +111,7 @@ function calendar(text: string, timeZone: string): Schedule["nextAfter"] {
   const given = (descriptors[text] ?? text).trim().split(/\s+/);
   if (given.length === 5) given.unshift("0");
   if (given.length !== 6) {
-    throw new Error("it needs five fields (minute, hour, day, month, weekday), or six with the second first");
+    throw new Error(say("cron_field_count"));
   }
   const pattern = fields.map((field, index) => spellOut(given[index] ?? "", field));
   // Croner is given no zone, because it would lose the 2 of `0 2,14 * * *` in spring, and repeat it in autumn.
@@ -137,13 +138,14 @@ function spellOut(text: string, field: Field): string {
 
 function valuesOf(item: string, field: Field): number[] {
   const [matched, from, to, step] = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/(\d+))?$/.exec(item) ?? [];
-  if (!matched || Number(step) === 0) throw new Error(`the ${field.name} "${item}" cannot be read`);
+  if (!matched || Number(step) === 0)
+    throw new Error(say("cron_item_unreadable", { unit: field.name, item }));
   const first = from ? numberOf(from, field) : field.least;
   const openEnded = !from || step !== undefined;
   // An open range of weekdays ends on Saturday, so `1/2` has no Sunday.
   const end = field === WEEKDAY ? Math.max(first, 6) : field.most;
   const last = to ? numberOf(to, field) : openEnded ? end : first;
-  if (first > last) throw new Error(`the ${field.name} range ${item} runs backwards`);
+  if (first > last) throw new Error(say("cron_range_backwards", { unit: field.name, range: item }));
   const stride = Number(step ?? 1);
   return Array.from(
     { length: Math.floor((last - first) / stride) + 1 },
@@ -154,6 +156,6 @@ function valuesOf(item: string, field: Field): number[] {
 function numberOf(word: string, { name, least, most, words }: Field): number {
   const value = /^\d+$/.test(word) ? Number(word) : words.split(" ").indexOf(word.toLowerCase()) + least;
   if (value < least || value > most)
-    throw new Error(`the ${name} must be from ${least} to ${most}, not ${word}`);
+    throw new Error(say("cron_out_of_range", { unit: name, least, most, value: word }));
   return value;
 }

@@ -10,6 +10,7 @@ import {
 import type { DeliveryContext } from "#queue/consumer.ts";
 import type { Message } from "#queue/message.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { ignoring } from "#support/problem.ts";
 
 interface MessageRequest extends Pick<InvokeRequest, "method" | "path" | "callerPath"> {
@@ -58,6 +59,6 @@ export function causeOf({ response, failure, thrown }: InvokeResult, answer: Asy
   return (
     failure ??
     thrown ??
-    `The function answered ${response.status}. ${answer.text.slice(0, EXCERPT_BYTES)}`.trim()
+    say("delivery_answered", { status: response.status, body: answer.text.slice(0, EXCERPT_BYTES) }).trim()
   );
 }

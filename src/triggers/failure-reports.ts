@@ -8,6 +8,7 @@ import { type Message, retryDelaySec, textOrBase64 } from "#queue/message.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { retry } from "#support/async.ts";
 import type { Background } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import { messageOf } from "#support/problem.ts";
 import type { TraceContext } from "#support/trace-context.ts";
 import type { AsyncCalls, AsyncRequest } from "./async-calls.ts";
@@ -63,7 +64,7 @@ export function failureOfMessage(
 export function reportIfFailed(failures: Pick<FailureReporter, "reportLater">, call: Invocation): void {
   const { namespace, function: name, status, error, requestId } = call;
   if (call.skipped ? error !== causes.lost : status < 400 && !error) return;
-  const cause = error ?? `The function answered ${status}.`;
+  const cause = error ?? say("function_answered", { status });
   const details = { trigger: call.triggerName, version: call.version };
   failures.reportLater({ namespace, name }, { kind: "schedule", cause, requestId, details });
 }
@@ -79,13 +80,13 @@ export class FailureReports implements FailureReporter {
     const handler = { namespace: fn.namespace, name };
     try {
       const known = functions.get(handler);
-      if (!known || known.isJob || known.isAside) throw new Error("There is no function of that name.");
+      if (!known || known.isJob || known.isAside) throw new Error(say("no_function_of_that_name"));
       const request = requestOf(fn, failure, asyncCalls?.bodyLimit.bytes ?? 0);
       if (asyncCalls) await retryUntilAborted(() => asyncCalls.accept(handler, request), signal);
       else await this.#callDirectly(handler, request, signal);
     } catch (error) {
       signal.throwIfAborted();
-      writeLine(fn, `sless: on_failure could not call ${name}. ${messageOf(error)}`, failure.requestId);
+      writeLine(fn, say("on_failure_not_called", { name, cause: messageOf(error) }), failure.requestId);
     }
   }
 

@@ -1,6 +1,7 @@
 import type { InvokeResult } from "#invocation/runner.ts";
 import { capped } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
+import { say } from "#support/messages/index.ts";
 import type { Outcome } from "./driver.ts";
 
 /** It is kept in the job's status, and in Terraform's state. */
@@ -13,9 +14,8 @@ export async function outcomeOf({ response, failure }: InvokeResult): Promise<Ou
     .catch((error) => (error === tooLong ? undefined : Promise.reject(error)));
   if (failure) return { succeeded: false, message: failure };
   if (!response.ok)
-    return { succeeded: false, message: `The function answered ${response.status}: ${text ?? "…"}` };
+    return { succeeded: false, message: say("run_answered", { status: response.status, body: text ?? "…" }) };
   // The work is done, so that must not read as a failure.
-  if (text === undefined)
-    return { succeeded: true, message: JSON.stringify("The result was past 64 KB, and is not kept.") };
+  if (text === undefined) return { succeeded: true, message: JSON.stringify(say("result_not_kept")) };
   return { succeeded: true, message: parseJson(text) === undefined ? JSON.stringify(text) : text };
 }

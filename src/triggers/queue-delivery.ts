@@ -8,6 +8,7 @@ import type { Queues } from "#queue/queues.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { capped, describeLimit } from "#support/bodies.ts";
 import type { Log } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { callWithMessage, causeOf, readAnswer } from "./delivery.ts";
 import { type FailureReporter, failureOfMessage } from "./failure-reports.ts";
@@ -88,7 +89,7 @@ async function contentOf(
   const tooLarge = (): Problem =>
     new Problem(
       "too_large",
-      `The answer is past ${describeLimit(messageLimit)}, so it cannot go to ${queue}.`,
+      coded("answer_too_large_for_queue", { limit: describeLimit(messageLimit), queue }),
     );
   const bytes = await new Response(body && capped(body, messageLimit.bytes, tooLarge)).bytes();
   return { body: bytes, contentType: headers.get("content-type") ?? undefined };

@@ -1,5 +1,6 @@
 // Decides what becomes of each time that a schedule has come to: a call, or a skip with its cause.
 
+import { say } from "#support/messages/index.ts";
 import type { Schedule } from "./cron.ts";
 
 /** One record that the history is owed. Times are in milliseconds since the epoch. */
@@ -25,16 +26,16 @@ export interface Progress {
 }
 
 export const causes = {
-  down: "The platform was down, changing leader or unable to store anything.",
-  running: "The previous run was still going.",
-  waiting: "The previous run was still waiting for the tenant to be within its limits.",
-  suspended: "The tenant was suspended.",
-  off: "The function was switched off: its replicas were 0.",
-  expired: "The function had expired.",
-  stopped: "The platform stopped while the run waited for the tenant to be within its limits.",
-  removed: "The schedule was removed while the run waited for the tenant to be within its limits.",
-  changed: "The schedule was changed before the run began.",
-  lost: "The platform crashed or lost its store as it made this call. The function may have run, in full or in part.",
+  down: say("skipped_platform_down"),
+  running: say("skipped_previous_running"),
+  waiting: say("skipped_previous_waiting"),
+  suspended: say("skipped_suspended"),
+  off: say("skipped_switched_off"),
+  expired: say("skipped_expired"),
+  stopped: say("skipped_platform_stopped"),
+  removed: say("skipped_schedule_removed"),
+  changed: say("skipped_schedule_changed"),
+  lost: say("scheduled_call_lost"),
 } as const;
 
 /** The latest time that was missed by less than this, as in a change of leader, is made up for. */
@@ -77,8 +78,8 @@ export function describeSkip({ due, cause = causes.lost, count = 1, last }: Note
   if (count === 1) return cause;
   const from = new Date(due).toISOString();
   return last === undefined
-    ? `${cause} More than ${MOST_COUNTED} times were skipped, from ${from} on.`
-    : `${cause} ${count} times were skipped, from ${from} to ${new Date(last).toISOString()}.`;
+    ? say("skipped_uncounted", { cause, count: MOST_COUNTED, from })
+    : say("skipped_several", { cause, count, from, to: new Date(last).toISOString() });
 }
 
 function skip(progress: Progress, note: Note, now: number): void {

@@ -4,6 +4,7 @@ import { withoutQuery } from "#invocation/runner.ts";
 import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { backoff, KeyedLock, retry, untilAborted } from "#support/async.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { parseSchedule, validateSchedule } from "./cron.ts";
 import { advance, causes, endSkipping, type Note } from "./schedule-plan.ts";
@@ -117,7 +118,7 @@ export class Scheduler {
   /** Call it once the signal has aborted. It resolves when every call has ended and has its record. */
   async stop(): Promise<void> {
     for (const run of this.#runs.values()) run.stopWaiting(causes.stopped);
-    const cause = new Problem("unavailable", "The platform stopped or changed leader during this call.");
+    const cause = new Problem("unavailable", coded("scheduled_call_cut"));
     const timer = setTimeout(() => this.#cutOff.abort(cause), this.options.drainMs());
     await this.idle();
     clearTimeout(timer);

@@ -9,6 +9,7 @@ import { openUserZip } from "#bundle/index.ts";
 import { settings } from "#functions/settings.ts";
 import { describeLimit, MB } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { letCallsPass } from "#support/time-slices.ts";
 import { validated } from "#support/validation.ts";
@@ -37,7 +38,7 @@ export async function bodyOf<T>(schema: z.ZodType<T>, request: Request, policy: 
   if ([code, ...Object.values(Object(files))].reduce((sum, it) => sum + inlineBytesOf(it), 0) > limit.bytes) {
     throw new Problem(
       "too_large",
-      `${files ? "files" : "code"}: is past ${describeLimit(limit)}. Send an archive instead.`,
+      aboutField(files ? "files" : "code", say("inline_code_too_large", { limit: describeLimit(limit) })),
     );
   }
   // Thousands of files take a while to parse, and again to validate.

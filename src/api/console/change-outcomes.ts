@@ -1,4 +1,5 @@
 // A client that gives its change an id can ask how it ended, if the connection is cut before the answer.
+
 import type { MiddlewareHandler } from "hono";
 import { z } from "zod";
 import { json, Router, route } from "#api/openapi.ts";
@@ -6,6 +7,7 @@ import { needs } from "#api/permissions.ts";
 import { authenticated } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import type { Principal } from "#auth/principal.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 const CHANGE_ID_HEADER = "x-sless-change-id";
@@ -40,7 +42,7 @@ export class ChangeOutcomes {
     // A browser repeats a request by itself if a connection that it reused is closed. It then has to ask.
     if (this.#changes.has(id))
       return c.json(
-        { error: "A change with this id was seen before. Ask how it ended.", code: "conflict" },
+        { error: say("change_repeated"), code: "conflict", details: [coded("change_repeated")] },
         409,
         {
           [CHANGE_ID_HEADER]: "repeated",
@@ -84,8 +86,7 @@ function callerOf({ tenant, actor }: Principal): string {
 }
 
 function requireChangeId(id: string): void {
-  if (!/^[0-9a-f]{32}$/.test(id))
-    throw new Problem("bad_request", "A change's id must be 32 random hexadecimal digits, in lower case.");
+  if (!/^[0-9a-f]{32}$/.test(id)) throw new Problem("bad_request", coded("bad_change_id"));
 }
 
 export function changeOperations(services: Services, outcomes: ChangeOutcomes) {

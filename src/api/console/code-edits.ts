@@ -9,7 +9,7 @@ import {
   task,
 } from "#bundle/index.ts";
 import { quoted } from "#bundle/paths.ts";
-import { coded, say } from "#support/messages/index.ts";
+import { aboutField, coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 
 const fileDetails = z
@@ -47,7 +47,7 @@ function edit(before: Bundle | undefined, json: string, limits: ArchiveLimits): 
     if (change === null) files.delete(path);
     else files.set(path, editedFile(path, typeof change === "string" ? { text: change } : change, originals));
   }
-  if (files.size === 0) throw new Problem("bad_request", "files: must not be empty");
+  if (files.size === 0) throw new Problem("bad_request", aboutField("files", say("empty")));
   const bundle = bundleOf(files.values());
   checkUnpacked(bundle, limits);
   return bundle;

@@ -5,12 +5,13 @@ import { changes, needs } from "#api/permissions.ts";
 import { authenticated, readJson } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import { domainView } from "#gateway/domains/protocol.ts";
+import { say } from "#support/messages/index.ts";
 import { validated } from "#support/validation.ts";
 
 const target = z.strictObject({
-  function: z.string("is required").describe("The function that answers there."),
+  function: z.string(say("required")).describe("The function that answers there."),
 });
-const claim = target.extend({ host: z.string("is required").describe("Such as `shop.example.com`.") });
+const claim = target.extend({ host: z.string(say("required")).describe("Such as `shop.example.com`.") });
 
 const shown = json(domainView);
 

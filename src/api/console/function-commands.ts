@@ -15,15 +15,14 @@ import type { RedeployInput } from "#functions/description.ts";
 import { exportFunction } from "#functions/export.ts";
 import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import type { FunctionService } from "#functions/service.ts";
-import { type FunctionSpec, functionSpec } from "#functions/spec.ts";
+import { type FunctionSpec, validatedSpec } from "#functions/spec.ts";
 import { runningRollout } from "#functions/traffic.ts";
 import { isApp } from "#languages/handler-styles.ts";
 import { type Language, languageNamed, languageOfImage } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
-import { coded } from "#support/messages/index.ts";
+import { aboutField, coded, say } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
-import { validated } from "#support/validation.ts";
 import { admitSettings, type TenantPolicy } from "#tenants/policy.ts";
 import type { FunctionQueries } from "./function-queries.ts";
 import type { FunctionView, KnownFunction } from "./function-view.ts";
@@ -38,8 +37,8 @@ import {
 } from "./requests.ts";
 import { requireRevision, sourceIn } from "./sources.ts";
 
-const NO_SETTINGS = "its settings are those of its Fission objects";
-const NO_VERSIONS = "it has no versions";
+const NO_SETTINGS = say("plain_has_object_settings");
+const NO_VERSIONS = say("plain_has_no_versions");
 
 type Asked = Pick<DeployContext, "key" | "author">;
 
@@ -163,7 +162,7 @@ export class FunctionCommands {
   }
 
   async rollBack(key: ObjectKey, number: number | undefined, author: Author): Promise<FunctionView> {
-    await this.#requireSimpleAndIdle(key, "it has no previous version");
+    await this.#requireSimpleAndIdle(key, say("plain_has_no_previous_version"));
     return this.#run({ key, author }, (context) => this.#functions.rollBack(context, { number }));
   }
 
@@ -202,7 +201,7 @@ export class FunctionCommands {
   async export(key: ObjectKey): Promise<Uint8Array> {
     const fn = await this.#editable(key);
     if (fn.live?.isPlain) return this.options.plain.export(key);
-    if (!fn.live) throw new Problem("conflict", `The function ${key.name} has not been deployed yet.`);
+    if (!fn.live) throw new Problem("conflict", coded("function_not_deployed_yet", { name: key.name }));
     const { settings, code } = await this.#functions.inputOf(fn);
     return exportFunction(key, settings, await code());
   }
@@ -259,7 +258,7 @@ export class FunctionCommands {
   }
 
   async #admitted(key: ObjectKey, unchecked: Partial<FunctionSpec>): Promise<FunctionSpec> {
-    const settings = validated(functionSpec, unchecked, "bad_request");
+    const settings = validatedSpec(unchecked, "bad_request", { env: "env", secretEnv: "secret_env" });
     await this.#functions.checkRuntime(key, settings);
     admitSettings(settings, this.options.policy);
     return settings;
@@ -269,20 +268,22 @@ export class FunctionCommands {
   async #requireSimpleAndIdle(key: ObjectKey, consequence: string): Promise<KnownFunction> {
     const fn = await this.#editable(key);
     if (fn.live?.isPlain)
-      throw new Problem(
-        "conflict",
-        `The function ${key.name} is a plain Fission function, so ${consequence}.`,
-      );
+      throw new Problem("conflict", coded("function_is_plain", { name: key.name, consequence }));
     if (attemptOf(fn)?.state === "deploying")
-      throw new Problem("conflict", `The function ${key.name} is being built. Try again once that ends.`);
+      throw new Problem("conflict", coded("function_being_built", { name: key.name }));
     return fn;
   }
 
   async #languageFor(namespace: string, { language, environment: name }: CreateRequest): Promise<Language> {
     const image = name ? await this.options.plain.imageOfEnvironment({ namespace, name }) : undefined;
-    if (name && !image) throw new Problem("bad_request", `environment: ${name} does not exist`);
+    if (name && !image)
+      throw new Problem("bad_request", aboutField("environment", say("no_such_environment", { name })));
     const found = language ? languageNamed(language) : languageOfImage(image ?? "");
-    if (!found) throw new Problem("bad_request", `environment: the language of ${name} is not known`);
+    if (!found)
+      throw new Problem(
+        "bad_request",
+        aboutField("environment", say("environment_language_unknown", { name })),
+      );
     return found;
   }
 }

@@ -31,6 +31,7 @@ import {
 import { handlerStyles, styleSettings } from "#languages/handler-styles.ts";
 import { languageNamed } from "#languages/index.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { nextRuns, parseSchedule, scheduleWarnings, validateSchedule } from "#triggers/cron.ts";
 
 const text = z.string().nullable();
@@ -289,8 +290,8 @@ function failureOf(fn: KnownFunction, rollout: RolloutStatus | undefined): strin
 /** Why the console may not call a function, even if it is deployed. */
 export function whyNotCalled(fn: KnownFunction): string | undefined {
   // A call from the console would be a run that no run id asked for.
-  if (fn.declared?.isJob) return "It is a job. Raise its run_id to run it.";
-  return isSwitchedOff(fn) ? "It is switched off: its replicas are 0." : undefined;
+  if (fn.declared?.isJob) return say("function_is_job");
+  return isSwitchedOff(fn) ? say("function_is_off") : undefined;
 }
 
 function isSwitchedOff(fn: KnownFunction): boolean {

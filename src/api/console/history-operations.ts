@@ -16,6 +16,7 @@ import { versionQuery } from "#api/versions.ts";
 import { reaches } from "#auth/principal.ts";
 import type { Span } from "#history/history.ts";
 import { MINUTE_MS } from "#history/records.ts";
+import { say } from "#support/messages/index.ts";
 import { totalOf } from "#tenants/administration.ts";
 import * as results from "./results.ts";
 
@@ -23,7 +24,7 @@ const auditQuery = pageQuery.extend({
   target: z.string().optional().describe("Only the changes of what has this name."),
 });
 
-const yearAndMonth = z.string().regex(/^\d{4}-(0[1-9]|1[0-2])$/, "must be a month, such as 2025-01");
+const yearAndMonth = z.string().regex(/^\d{4}-(0[1-9]|1[0-2])$/, say("bad_month"));
 
 const RANGES = { "1h": [1, 60], "24h": [30, 48], "7d": [180, 56] } as const;
 const rangeQuery = z.object({

@@ -10,21 +10,22 @@ import { hasScope, requireScope } from "#auth/principal.ts";
 import { isSpecializePath, normalisePath } from "#gateway/path.ts";
 import { headersForTestInvoke } from "#gateway/steps/request-headers.ts";
 import { readBody, type SizeLimit } from "#support/bodies.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
 import { acceptedCall } from "./async-operations.ts";
 import { invokeLater, testInvoke, testInvokeResult, WITHHELD_CAUSE } from "./test-invoke.ts";
 
 const headerSet = z.record(
-  z.string().regex(/^[\w-]+$/, "is not a header's name"),
-  z.string().regex(/^[\t -~]*$/, "must be printable ASCII"),
+  z.string().regex(/^[\w-]+$/, say("bad_header_name")),
+  z.string().regex(/^[\t -~]*$/, say("not_printable_ascii")),
 );
 
 const invokeQuery = z.object({
   method: z
     .enum(
       METHODS.filter((method) => method !== "CONNECT"),
-      "must be an HTTP method other than CONNECT",
+      say("bad_method"),
     )
     .default("POST"),
   path: z.string().startsWith("/").default("/").describe("The path that the function sees, with any query."),
@@ -49,7 +50,7 @@ export function invokeOperations(services: Services) {
 
   async function accept(c: Context<ApiEnv>, query: z.infer<typeof invokeQuery>): Promise<string> {
     if (query.version)
-      throw new Problem("bad_request", "version: an async call goes to whichever version serves by then");
+      throw new Problem("bad_request", aboutField("version", say("async_call_has_no_version")));
     const { body = new Uint8Array(), ...request } = await requestOf(c, query, asyncCalls.bodyLimit);
     if (authenticator.carriesCredentials(new Headers([...request.headers])))
       request.headers.delete("authorization");
@@ -90,7 +91,7 @@ async function requestOf(
 ): Promise<{ method: string; path: string; headers: Map<string, string>; body?: Uint8Array }> {
   const url = new URL(`http://function${path}`);
   const { raw } = normalisePath(url.pathname);
-  if (isSpecializePath(raw)) throw new Problem("bad_request", "path: is reserved for Fission");
+  if (isSpecializePath(raw)) throw new Problem("bad_request", aboutField("path", say("path_reserved")));
   const chosen = validated(
     z.object({ headers: headerSet }),
     { headers: parseBody(headers || "{}", "headers:") },

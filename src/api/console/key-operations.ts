@@ -8,20 +8,21 @@ import { MOST_KEY_FUNCTIONS, validateKeyLifetime, validateKeyName } from "#auth/
 import { scopes } from "#auth/principal.ts";
 import { functionName } from "#functions/spec.ts";
 import { parseDuration } from "#support/duration.ts";
+import { say } from "#support/messages/index.ts";
 import { unless, validated } from "#support/validation.ts";
 import { type KeyView, keyView } from "./results.ts";
 
 const keyRequest = z.strictObject({
   name: z.string().superRefine(unless(validateKeyName)).describe("What it is for, such as `ci`."),
-  scopes: z.array(z.enum(scopes, `must be one of ${scopes.join(", ")}`)).min(1, "must not be empty"),
+  scopes: z.array(z.enum(scopes, say("not_one_of", { choices: scopes.join(", ") }))).min(1, say("empty")),
   functions: z
     .array(functionName)
-    .min(1, "must not be empty. Leave it out for all functions")
+    .min(1, say("empty_function_list"))
     .max(MOST_KEY_FUNCTIONS)
     .nullish()
     .describe("The only functions that it is for. They need not exist yet."),
   expires_in: z
-    .union([z.string(), z.int()], "must be a duration, such as 90d, or a number of seconds")
+    .union([z.string(), z.int()], say("bad_key_lifetime"))
     .transform((given) => (typeof given === "number" ? `${given}s` : given))
     .superRefine(unless(validateKeyLifetime))
     .nullish()

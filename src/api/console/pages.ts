@@ -6,6 +6,7 @@ import { compress } from "hono/compress";
 import { etag } from "hono/etag";
 import type { Services } from "#api/services.ts";
 import { offerOf, type SignInOptions } from "#auth/sign-in.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { providerOrigins } from "./provider-origins.ts";
 
@@ -34,7 +35,7 @@ export function consolePages({
   const open = async (name: string): Promise<Bun.BunFile> => {
     const file = Bun.file(join(directory, name));
     if (await file.exists()) return file;
-    throw new Problem("not_found", `The console has no file ${name}.`);
+    throw new Problem("not_found", coded("no_such_console_file", { name }));
   };
 
   const origins = providerOrigins(signIn);

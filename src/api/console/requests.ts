@@ -25,7 +25,7 @@ const ttl = z
   .refine((text) => {
     const milliseconds = parseDuration(text) ?? 0;
     return text === "" || (milliseconds >= 1000 && milliseconds <= LONGEST_TTL_MS);
-  }, "must be a duration from 1s to 3650d, such as 45s, 30m, 1h or 7d")
+  }, say("bad_lifetime"))
   .describe("How long until it is removed, from when this is set.");
 
 const MOST_NAMED = 10;
@@ -50,10 +50,10 @@ export class UploadedArchive {
 const code = {
   code: z
     .string()
-    .refine((text) => text.trim() !== "", "must not be empty")
+    .refine((text) => text.trim() !== "", say("empty"))
     .describe("The text of the handler's file."),
   files: z.record(z.string(), z.string()).describe("Every file, by path, as text."),
-  archive: z.instanceof(UploadedArchive, { error: "must be sent as a file of a multipart form" }),
+  archive: z.instanceof(UploadedArchive, { error: say("not_a_form_file") }),
 };
 
 /** The console spells the lifetime as a duration. */
@@ -77,7 +77,10 @@ const settings = {
 
 const language = z
   .string()
-  .refine((name) => languageNamed(name), `must be one of ${languages.map(({ name }) => name).join(", ")}`);
+  .refine(
+    (name) => languageNamed(name),
+    say("not_one_of", { choices: languages.map(({ name }) => name).join(", ") }),
+  );
 
 function exactlyOneKindOfCode(request: CodeRequest, context: z.RefinementCtx): void {
   if ([request.code, request.files, request.archive].filter((given) => given !== undefined).length === 1)
@@ -85,7 +88,7 @@ function exactlyOneKindOfCode(request: CodeRequest, context: z.RefinementCtx): v
   context.addIssue({
     code: "custom",
     path: ["code"],
-    message: "is required, or in its place one of files and archive",
+    message: say("code_required"),
   });
 }
 
@@ -158,7 +161,7 @@ export const createRequest = z
   .superRefine(exactlyOneKindOfCode)
   .refine(({ language, environment }) => language || environment, {
     path: ["language"],
-    error: "is required, or in its place environment",
+    error: say("language_required"),
   });
 export type CreateRequest = z.infer<typeof createRequest>;
 

@@ -132,5 +132,5 @@ export function stateOfCode(fn: KnownFunction): Sources["state"] {
 
 export function requireRevision(fn: KnownFunction, { revision }: Pick<EditRequest, "revision">): void {
   if (!revision || revision === latestRevision(fn)) return;
-  throw new Problem("conflict", `The code of ${fn.key.name} has changed since this edit began.`);
+  throw new Problem("conflict", coded("code_changed", { name: fn.key.name }));
 }

@@ -12,6 +12,7 @@ import { isApp } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { waitUntil, withDeadline } from "#support/async.ts";
 import { capped, responseTooLarge, type SizeLimit } from "#support/bodies.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
 import type { AsyncCalls, AsyncRequest } from "#triggers/async-calls.ts";
 import type { FunctionQueries } from "./function-queries.ts";
@@ -46,7 +47,7 @@ export interface TestInvokeOptions {
   bodyLimit: SizeLimit;
 }
 
-export const WITHHELD_CAUSE = "The function failed. A key with the scope read is told why.";
+export const WITHHELD_CAUSE = say("failure_needs_read_scope");
 
 const WATCH_LAG_MS = 10_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -63,7 +64,7 @@ export async function testInvoke(
   const { functions, queries, timeoutMs } = options;
   const fn = await queries.require(key);
   const view = queries.viewOf(fn);
-  const whyIdle = whyNotCalled(fn) ?? fn.declared?.message ?? "The function is still being built.";
+  const whyIdle = whyNotCalled(fn) ?? fn.declared?.message ?? say("still_being_built");
   const { url, serving, buildError } = view;
   const asked = version && serving ? await chooseVersion(options, fn, version, call) : fn.live?.version;
   if (url && !fn.live?.isPlain && isApp(asked?.loadReport.style)) addAddress(call, new URL(url));
@@ -100,7 +101,7 @@ export async function invokeLater(
   const fn = await queries.require(key);
   const { url, serving } = queries.viewOf(fn);
   const refusal = whyNotCalled(fn);
-  if (refusal || !serving) throw new Problem("conflict", refusal ?? "No version of the function serves yet.");
+  if (refusal || !serving) throw new Problem("conflict", refusal ?? say("no_serving_version"));
   if (url && !fn.live?.isPlain && isApp(fn.live?.version?.loadReport.style))
     addAddress(request, new URL(url));
   return asyncCalls.accept(key, request);
@@ -121,7 +122,7 @@ async function chooseVersion(
   if (!staysAside(live, version) || !isKnown())
     await functions.runVersion(key, number, AbortSignal.timeout(DEPLOY_TIMEOUT_MS));
   if (await waitUntil(isKnown, WATCH_LAG_MS)) return version;
-  throw new Problem("unavailable", "The version is still being started. Try again shortly.");
+  throw new Problem("unavailable", coded("version_starting"));
 }
 
 /** Tells an app where it lives, as the gateway does, so that its links and its check of the host are the same. */
@@ -163,7 +164,7 @@ async function outcomeOf(
     return cause ? { ...answered, error: cause, code: "bad_gateway" } : answered;
   } catch (error) {
     if (isTimeout(signal.reason)) {
-      const waited = `No answer came in ${wait.ms / 1000}s (${wait.setting}): specialization timed out, or the handler is still running.`;
+      const waited = say("test_call_timed_out", { seconds: wait.ms / 1000, setting: wait.setting });
       return failure("timeout", (await diagnose?.(key)) ?? waited);
     }
     if (isProblem(error) && error.status < 500) throw error;

@@ -27,6 +27,7 @@ import { languageNamed } from "#languages/index.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { notFound } from "#store/writes.ts";
 import type { Lock } from "#support/async.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Change, Stored } from "./resource-mapping.ts";
 
@@ -57,10 +58,7 @@ export async function getCurrent(
   const current = await currentOf(sources, kind, stored, fn);
   if (current) return current;
   if (!fn?.live?.isPlain) throw notFound(kind, key);
-  throw new Problem(
-    "not_found",
-    `${key.name} is a plain Fission function, which /v1 can call but neither show nor change.`,
-  );
+  throw new Problem("not_found", coded("plain_function_in_v1", { name: key.name }));
 }
 
 /** A spec that was made from the function halfway through another door's change would undo that change. */

@@ -23,11 +23,12 @@ import {
 } from "#functions/spec.ts";
 import { handlerStyles } from "#languages/handler-styles.ts";
 import { parseJson } from "#support/json.ts";
-import { isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
+import { say } from "#support/messages/index.ts";
+import { isQueueName } from "#support/names.ts";
 
 const programFields = {
   name: functionName,
-  runtime: z.enum(runtimes, `must be one of ${runtimes.join(", ")}`),
+  runtime: z.enum(runtimes, say("not_one_of", { choices: runtimes.join(", ") })),
   ...requestFields(codeKeys),
   build_timeout_sec: z.int().min(1).max(LONGEST_BUILD_SEC),
   env_vars: variables,
@@ -62,7 +63,7 @@ export const triggerRequest = z
     type: z.enum(triggerTypes),
     function_ref: functionName,
     ...requestFields(["schedule"]),
-    queue: z.string().refine(isQueueName, `must be ${QUEUE_NAME_RULE}`).nullable(),
+    queue: z.string().refine(isQueueName, say("bad_queue_name")).nullable(),
     max_retries: z.int().min(0).max(MOST_RETRIES).nullable(),
     enabled: z.boolean(),
   })
@@ -76,8 +77,8 @@ export const jobRequest = z
     run_id: z.int().min(0),
     event_json: z
       .string()
-      .refine((text) => Buffer.byteLength(text) <= LONGEST_EVENT_BYTES, "must be at most 64 KB")
-      .refine((text) => parseJson(text) !== undefined, "must be valid JSON"),
+      .refine((text) => Buffer.byteLength(text) <= LONGEST_EVENT_BYTES, say("past_64_kb"))
+      .refine((text) => parseJson(text) !== undefined, say("invalid_json")),
   })
   .partial();
 

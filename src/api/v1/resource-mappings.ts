@@ -16,6 +16,7 @@ import { heldForms, routeTo } from "#controller/routes.ts";
 import { ANY_METHOD, toRoute } from "#functions/function-route.ts";
 import { changedSettings } from "#functions/settings.ts";
 import type { Kind } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { unlessEmpty } from "#support/records.ts";
 import * as wire from "./protocol.ts";
@@ -27,7 +28,7 @@ function refusal(message: string): Problem {
 }
 
 function required<T>(field: string, value: T | undefined): T {
-  if (value === undefined) throw refusal(`${field}: is required`);
+  if (value === undefined) throw refusal(say("field_invalid", { field, reason: say("required") }));
   return value;
 }
 
@@ -64,14 +65,14 @@ function programFor(request: wire.JobRequest, current: ResourceSpec | undefined)
 function refuseProgramFields(request: wire.JobRequest): void {
   for (const field of ["env_vars", "secret_env_vars", "build_env_vars"] as const) {
     if (Object.keys(request[field] ?? {}).length > 0)
-      throw refusal(`${field}: a job with function_ref has the variables of that function`);
+      throw refusal(say("field_invalid", { field, reason: say("job_has_function_variables") }));
   }
   if ((request.handler_style ?? "auto") !== "auto")
-    throw refusal("handler_style: a job with function_ref has the style of that function");
+    throw refusal(say("field_invalid", { field: "handler_style", reason: say("job_has_function_style") }));
   if (typeof request.build_command === "string")
-    throw refusal("build_command: a job with function_ref builds nothing");
+    throw refusal(say("field_invalid", { field: "build_command", reason: say("job_builds_nothing") }));
   if (request.on_failure)
-    throw refusal("on_failure: a job with function_ref has the on_failure of that function");
+    throw refusal(say("field_invalid", { field: "on_failure", reason: say("job_has_function_on_failure") }));
 }
 
 /** Writing to an object that has failed asks for another try, even if nothing else changes. */
@@ -86,7 +87,8 @@ function routeFor(
 ): Pick<Workload["spec"], "route" | "methods"> {
   const [route, methods] = [keep(request.route, before?.route), keep(request.methods, before?.methods)];
   if (!methods || methods.includes(ANY_METHOD)) return { route };
-  if (!route && request.methods) throw refusal("methods: needs a route");
+  if (!route && request.methods)
+    throw refusal(say("field_invalid", { field: "methods", reason: say("needs_route") }));
   return { route, methods: route ? methods : undefined };
 }
 
@@ -109,7 +111,7 @@ function workloadMapping(kind: Kind<Workload>): ResourceMapping<Workload, wire.W
         attempt: attemptAfter(current),
       };
       if (spec.replicas > 0 && (spec.minScale ?? 0) > spec.replicas)
-        throw refusal("min_scale: must be at most replicas");
+        throw refusal(say("field_invalid", { field: "min_scale", reason: say("above_replicas") }));
 
       // Defaults are not stored, so that what was read can be sent back and change nothing.
       return {
@@ -149,7 +151,7 @@ const triggers: ResourceMapping<Trigger, wire.TriggerRequest> = {
       ["max_retries", spec.maxRetries, "queue"],
     ] as const) {
       if (type !== owner && value !== undefined)
-        throw refusal(`${field}: is only for a trigger of type ${owner}`);
+        throw refusal(say("field_invalid", { field, reason: say("only_for_trigger_type", { type: owner }) }));
       if (type === owner && field !== "max_retries") required(field, value);
     }
     return spec;
@@ -170,11 +172,9 @@ const jobs: ResourceMapping<FunctionJob, wire.JobRequest> = {
     const functionRef = keep(request.function_ref, before?.functionRef);
     const runtime = keep(request.runtime, before?.program?.runtime);
     if (Boolean(functionRef) === Boolean(runtime))
-      throw refusal("function_ref: give either this, or runtime with code");
+      throw refusal(say("field_invalid", { field: "function_ref", reason: say("function_or_code") }));
     if (current && Boolean(runtime) !== Boolean(before?.program))
-      throw refusal(
-        "function_ref: a job cannot change between a function and code of its own. Replace the job",
-      );
+      throw refusal(say("field_invalid", { field: "function_ref", reason: say("job_source_fixed") }));
     if (functionRef) refuseProgramFields(request);
     return {
       functionRef,

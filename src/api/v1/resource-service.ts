@@ -5,6 +5,7 @@ import type { ResourceSpec } from "#controller/objects.ts";
 import type { Author } from "#functions/deploy-request.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { isRecord } from "#support/json.ts";
+import { aboutField, coded, say } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { pickBy } from "#support/records.ts";
 import { validated } from "#support/validation.ts";
@@ -75,13 +76,13 @@ export class ResourceService {
     { fields, ...upload }: WriteRequest,
   ): Promise<View> {
     const request = requestIn(mapping, fields);
-    if (!request.name) throw new Problem("bad_request", "name: is required");
+    if (!request.name) throw new Problem("bad_request", aboutField("name", say("required")));
     const key = { namespace, name: request.name };
     return this.#exclusively(mapping, key, async () => {
       if (await this.options.store.get(mapping.kind, key))
         throw new Problem(
           "already_exists",
-          `The ${mapping.kind.kind} ${key.name} already exists. Choose another name, or import it.`,
+          coded("resource_exists", { kind: mapping.kind.kind, name: key.name }),
         );
       return this.#write(mapping, key, { request, ...upload });
     });
@@ -89,11 +90,15 @@ export class ResourceService {
 
   async update(mapping: ResourceMapping, key: ObjectKey, { fields, ...upload }: WriteRequest): Promise<View> {
     const request = requestIn(mapping, fields);
-    if ((request.name ?? key.name) !== key.name) throw new Problem("bad_request", "name: cannot be changed");
+    if ((request.name ?? key.name) !== key.name)
+      throw new Problem("bad_request", aboutField("name", say("unchangeable")));
     const write = async (): Promise<View> => {
       const current = await getCurrent(this.options, mapping.kind, key);
       if (current.object.metadata.deletionTimestamp)
-        throw new Problem("conflict", `The ${mapping.kind.kind} ${key.name} is being deleted.`);
+        throw new Problem(
+          "conflict",
+          coded("resource_being_deleted", { kind: mapping.kind.kind, name: key.name }),
+        );
       const whole = await this.#withKeptSecrets(mapping, request, current);
       return this.#write(mapping, key, { request: whole, ...upload, current });
     };
@@ -186,7 +191,8 @@ export class ResourceService {
   }
 
   #admitWithoutProgram({ kind }: ResourceMapping, spec: object, code: Bundle | undefined): void {
-    if (code) throw new Problem("bad_request", `archive: this ${kind.kind} has no code of its own`);
+    if (code)
+      throw new Problem("bad_request", aboutField("archive", say("has_no_own_code", { kind: kind.kind })));
     this.options.checks.admitSettings(spec);
   }
 
@@ -205,7 +211,8 @@ export class ResourceService {
     const secrets = await this.#secretValues(owner, program.secretEnv, request.secret_env_vars);
     const build = await this.#secretValues(owner, program.buildEnv, request.build_env_vars);
     const twice = Object.keys(secrets.values).find((name) => Object.hasOwn(program.env ?? {}, name));
-    if (twice) throw new Problem("bad_request", `secret_env_vars.${twice}: is also in env_vars`);
+    if (twice)
+      throw new Problem("bad_request", aboutField(`secret_env_vars.${twice}`, say("also_in_env_vars")));
     const route = program.route ? { url: program.route, methods: [] } : undefined;
     checks.admitSettings({ ...program, route, secretEnv: secrets.values, buildEnv: build.values });
     await checks.admitRuntime(owner, program);

@@ -14,6 +14,7 @@ import { type Bundle, readUserZip, readZip } from "#bundle/index.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { notFound } from "#store/writes.ts";
 import { MB } from "#support/bodies.ts";
+import { aboutField, coded, say } from "#support/messages/index.ts";
 import { isDnsLabel } from "#support/names.ts";
 import { ignoring, Problem } from "#support/problem.ts";
 import { pickBy } from "#support/records.ts";
@@ -199,13 +200,13 @@ async function writeRequestOf(request: Request, policy: TenantPolicy): Promise<W
   if (!isForm(request)) return { fields: await readJson(request, { bytes: MB + 2 * policy.maxEnvBytes }) };
   const form = await readForm(request, { ...zipLimit(policy), slack: MB });
   const [spec, archive] = [fieldOf(form, "spec") ?? "{}", fieldOf(form, "archive")];
-  if (typeof archive === "string") throw new Problem("bad_request", "archive: must be sent as a file");
+  if (typeof archive === "string") throw new Problem("bad_request", aboutField("archive", say("not_a_file")));
   const isVerbatim = new URL(request.url).searchParams.get("verbatim") === "true";
   const limits = policy.archiveLimits;
   const read = (zip: Uint8Array): Promise<Bundle> =>
     isVerbatim ? readZip(zip, limits) : readUserZip(zip, { limits });
   return {
-    fields: parseBody(textOf(spec), "The part `spec`"),
+    fields: parseBody(textOf(spec), say("subject_spec_part")),
     code: archive && (await read(archive)),
     zip: isVerbatim ? archive : undefined,
   };
@@ -218,7 +219,6 @@ async function uploadOf(request: Request, policy: TenantPolicy): Promise<Bundle>
   const form = await readForm(request, { ...zipLimit(policy), slack: MB });
   const files = form.map(([, value]) => value).filter((value) => typeof value !== "string");
   const [zip] = files;
-  if (!zip || files.length > 1)
-    throw new Problem("bad_request", "The form must hold exactly one file: the zip.");
+  if (!zip || files.length > 1) throw new Problem("bad_request", coded("form_needs_one_file"));
   return readUserZip(zip, options);
 }

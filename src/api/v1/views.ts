@@ -17,6 +17,7 @@ import { waitReasonIn } from "#functions/build-wait.ts";
 import { ANY_METHOD } from "#functions/function-route.ts";
 import { namedSettings } from "#functions/settings.ts";
 import type { ApiObject, Kind } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { scheduleWarnings } from "#triggers/cron.ts";
 import type { CodeView, JobView, TriggerView, WorkloadView } from "./protocol.ts";
 import type { Addresses } from "./resource-mapping.ts";
@@ -59,9 +60,7 @@ function loadViewOf(
 
 function rollbackWarnings(version: number | undefined, phase: string): string[] {
   if (!version || phase !== "Ready") return [];
-  return [
-    `rollback_to keeps version ${version} serving. New code and variables are deployed only once it is removed.`,
-  ];
+  return [say("version_pinned", { version })];
 }
 
 export function workloadViewOf(kind: Kind, workload: Workload, { urlOf, appUrlOf }: Addresses): WorkloadView {

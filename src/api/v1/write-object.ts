@@ -8,6 +8,7 @@ import { annotations } from "#store/labels.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import type { Lock } from "#support/async.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Current } from "./current.ts";
 import type { ResourceMapping, Stored } from "./resource-mapping.ts";
@@ -69,10 +70,7 @@ export function writeObject(
     );
     if (!dropped) return written;
     await undo();
-    throw new Problem(
-      "conflict",
-      `This cluster's CRDs have no field ${dropped[0]}. Its administrator must apply those of this release.`,
-    );
+    throw new Problem("conflict", coded("crds_outdated", { field: dropped[0] }));
   });
 }
 

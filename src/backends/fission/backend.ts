@@ -18,6 +18,7 @@ import type { LoadReport } from "#languages/adapter.ts";
 import { annotations, isCandidate, isSimple } from "#store/labels.ts";
 import type { Metadata, ObjectKey } from "#store/store.ts";
 import { annotate, ensure, getExisting, modify, retryOnConflict } from "#store/writes.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { awaitBuild } from "./builds.ts";
 import { authoredArchive, identifyCode, readCode } from "./code-identity.ts";
@@ -208,7 +209,7 @@ export class FissionBackend implements Backend {
 
   async #prober(): Promise<Prober> {
     const prober = await this.target.prober();
-    if (!prober) throw new Problem("unavailable", "Fission's router was not found.");
+    if (!prober) throw new Problem("unavailable", coded("router_not_found"));
     return prober;
   }
 }

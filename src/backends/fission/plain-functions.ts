@@ -15,6 +15,7 @@ import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import { languageOfImage } from "#languages/index.ts";
 import { type ApiObject, formatKey, type Kind, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import type { Attributes } from "#support/hcl.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { pickBy } from "#support/records.ts";
 import { holdsCode } from "./archives.ts";
@@ -43,7 +44,7 @@ export class FissionPlainFunctions implements PlainFunctions {
   async source(key: ObjectKey): Promise<Source & { isBare: boolean }> {
     const { fn, pkg, environment } = await this.#objectsOf(key);
     const archive = pkg && authoredArchive(pkg);
-    if (!archive) throw new Problem("conflict", `The function ${key.name} has no Package with code in it.`);
+    if (!archive) throw new Problem("conflict", coded("function_without_code", { name: key.name }));
     const code = await readCode(key.namespace, archive, this.target);
     const language = environment && languageOfImage(environment.spec.runtime.image);
     const entrypoint = fn.spec.package.functionName || undefined;
@@ -62,7 +63,7 @@ export class FissionPlainFunctions implements PlainFunctions {
     const target = { ...this.target, signal, onWait };
     return target.lock.run(formatKey(key), async () => {
       const { pkg } = await this.#objectsOf(key);
-      if (!pkg) throw new Problem("conflict", `The function ${key.name} has no Package to put code in.`);
+      if (!pkg) throw new Problem("conflict", coded("function_without_package", { name: key.name }));
       let wasBare = false;
       const code = await edit(async () => {
         const source = await this.source(key);

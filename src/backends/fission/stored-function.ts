@@ -38,6 +38,7 @@ import {
   type ObjectStore,
 } from "#store/store.ts";
 import { isOff } from "#store/switches.ts";
+import { say } from "#support/messages/index.ts";
 import { buildFailureOf, isReady } from "./builds.ts";
 import { memoryMbOf } from "./environments.ts";
 import { packageNameOf, runsVersion, settingsIn } from "./function-object.ts";
@@ -223,10 +224,10 @@ function triggersIn(
 
 function flawOf({ pkg, environment }: FunctionObjects, { spec }: FissionFunction): string | undefined {
   if (spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "container") return undefined;
-  if (!pkg) return `Its Package, ${spec.package.packageref?.name}, does not exist.`;
+  if (!pkg) return say("package_missing", { name: spec.package.packageref?.name });
   return (
     buildFailureOf(pkg) ??
-    (environment ? undefined : `Its Environment, ${spec.environment.name}, does not exist.`)
+    (environment ? undefined : say("environment_missing", { name: spec.environment.name }))
   );
 }
 

@@ -28,6 +28,7 @@ import { Pods } from "#store/pods.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { setSwitch } from "#store/switches.ts";
 import { annotate, modify } from "#store/writes.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { Builds, type BuildsOptions } from "./builds.ts";
 import { loadCandidate } from "./candidate.ts";
@@ -72,7 +73,7 @@ export class PodsBackend implements Backend {
   validateLanguage({ name }: Language): string | undefined {
     return name in this.options.settings.baseImages
       ? undefined
-      : `${name} has no base image, so the pods driver cannot run it. It runs nodejs and python.`;
+      : say("language_without_base_image", { language: name });
   }
 
   async read(key: ObjectKey): Promise<StoredFunction> {

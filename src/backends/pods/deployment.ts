@@ -17,6 +17,7 @@ import { modify, retryOnConflict } from "#store/writes.ts";
 import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { memoize } from "#support/memoize.ts";
+import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { PORT } from "./contract.ts";
@@ -108,7 +109,7 @@ export function liveFunctionOf(
     previous: record.previous,
     serving: servingIn(deployment),
     isIntact: hasService && digestOf(spec.template.spec.containers[0]?.image) === digestOf(version?.image),
-    flaw: version ? undefined : `The ConfigMap of its version, ${record.version}, does not exist.`,
+    flaw: version ? undefined : say("version_record_missing", { name: record.version }),
     expiresAt: record.expiresAt,
     removal: metadata.deletionTimestamp ? "deleted" : isRemoving(deployment) ? "marked" : undefined,
     isPlain: false,
@@ -233,10 +234,7 @@ export async function awaitSwitch(store: ObjectStore, fn: ObjectKey, signal: Abo
     return observedGeneration >= (metadata?.generation ?? 1) && replicas === updatedReplicas && isUp;
   };
   if (await waitUntil(hasSwitched, START_SEC * 1000, signal)) return;
-  throw new Problem(
-    "unavailable",
-    (await diagnosePods(store, fn))?.cause ?? "Its pods are still being replaced.",
-  );
+  throw new Problem("unavailable", (await diagnosePods(store, fn))?.cause ?? say("pods_being_replaced"));
 }
 
 export function idleMsOf(deployment: Deployment | undefined, usualMs: number): number {

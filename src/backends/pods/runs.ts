@@ -10,6 +10,7 @@ import type { ObjectKey } from "#store/store.ts";
 import { annotate } from "#store/writes.ts";
 import { parseJson } from "#support/json.ts";
 import type { Background } from "#support/log.ts";
+import { say } from "#support/messages/index.ts";
 import type { Outcome, Run } from "#triggers/driver.ts";
 import { outcomeOf } from "#triggers/job-outcome.ts";
 import type { Cluster } from "./cluster.ts";
@@ -108,7 +109,7 @@ export class Runs {
       this.#refusals.set(owner.uid, {
         run: key.name,
         succeeded: false,
-        message: "This tenant is suspended.",
+        message: say("tenant_suspended"),
       });
       return true;
     }
@@ -173,7 +174,7 @@ export class Runs {
     const error =
       (pod && failureOf(pod, timeoutSec)) ??
       quotaFailureOf(events, [job.metadata.name]) ??
-      "Its pod could not start, or was removed before it ended.";
+      say("run_pod_lost");
     return { status: 500, body: "", error, durationMs: 0 };
   }
 }
@@ -190,15 +191,12 @@ function recordedOutcome({ metadata }: Job): Outcome | undefined {
 function failureOf(pod: Pod, timeoutSec: number): string | undefined {
   const ended = pod.status?.containerStatuses?.[0]?.state?.terminated;
   const loadError = loadErrorSchema.safeParse(parseJson(ended?.message)).data;
-  if (loadError) return `The function does not load: ${describeLoadError(loadError)}`;
+  if (loadError) return say("function_does_not_load", { cause: describeLoadError(loadError) });
   const failure = podFailureOf(pod);
   if (failure || !ended) return failure;
-  if (ended.exitCode !== KILLED)
-    return `Its process ended with code ${ended.exitCode} before the handler did.`;
+  if (ended.exitCode !== KILLED) return say("run_process_ended", { code: ended.exitCode });
   const isLate = timesOf(pod, 0).durationMs >= timeoutSec * 1000;
-  return isLate
-    ? `The run did not end in ${timeoutSec}s. Raise timeout_sec if it needs longer.`
-    : "Its process was killed. It may have run out of memory: if so, raise memory_mb.";
+  return isLate ? say("run_timed_out", { seconds: timeoutSec }) : say("run_process_killed");
 }
 
 /** The pod's own figure is finer, but it is the tenant's word. Kubernetes' is in whole seconds. */

@@ -2,6 +2,7 @@ import type { Statements } from "#history/database.ts";
 import { storedRequestId } from "#history/entry.ts";
 import { decodeCursor, END, encodeCursor, pageSize } from "#history/pages.ts";
 import type { FunctionName, LogFilter, LogPage, LogQuery } from "#history/records.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Indexer } from "./indexer.ts";
 import { type IdRange, lastLineId, linesIn, type NumberedLine } from "./lines.ts";
@@ -15,7 +16,8 @@ export class LogReader {
   ) {}
 
   async read(fn: FunctionName, { limit: asked, before, after, ...filter }: LogQuery): Promise<LogPage> {
-    if (before && after) throw new Problem("bad_request", "before and after: give only one of them");
+    if (before && after)
+      throw new Problem("bad_request", aboutField("before and after", say("only_one_cursor")));
     const limit = pageSize(asked);
     const [end = END] = decodeCursor("before", before, 1);
     const [start = 0] = decodeCursor("after", after, 1);

@@ -1,5 +1,6 @@
 import { type Channel, type ChannelModel, connect } from "amqplib";
 import type { Log } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 
 export interface AmqpConnectionOptions {
@@ -16,7 +17,7 @@ const RECONNECT_DELAY_MS = 500;
 
 /** The error that tenants see. The cause may name the broker's address and user, so it is only logged. */
 export function brokerUnavailable(): Problem {
-  return new Problem("unavailable", "The message broker cannot be reached.");
+  return new Problem("unavailable", coded("broker_unreachable"));
 }
 
 /** The broker's answer about a queue that does not exist. It also closes the channel. */

@@ -1,5 +1,6 @@
 import type { ConfirmChannel } from "amqplib";
 import type { Message } from "#queue/message.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { type AmqpConnection, brokerUnavailable } from "./connection.ts";
 import { encode } from "./encoding.ts";
@@ -20,15 +21,11 @@ export class Publisher {
 
   /** Fails with `not_found` if the broker has no such queue. After any other failure the message may be there. */
   async send(queue: string, message: Message): Promise<void> {
-    if (this.connection.isBlocked)
-      throw new Problem(
-        "unavailable",
-        "The message broker is short of memory or disk, and takes no messages.",
-      );
+    if (this.connection.isBlocked) throw new Problem("unavailable", coded("broker_short_of_room"));
     const { promise, resolve, reject: fail } = Promise.withResolvers<void>();
     const unconfirmed = { queue, fail };
     const timer = setTimeout(
-      () => fail(new Problem("unavailable", "The message broker did not confirm the message in time.")),
+      () => fail(new Problem("unavailable", coded("broker_did_not_confirm"))),
       CONFIRM_TIMEOUT_MS,
     );
     const publish = (channel: ConfirmChannel): void => {
@@ -57,7 +54,7 @@ export class Publisher {
       // The broker also confirms an unroutable message, but emits `return` first.
       channel.on("return", ({ fields }) => {
         for (const { queue, fail } of this.#unconfirmed)
-          if (queue === fields.routingKey) fail(new Problem("not_found", "The queue has just been deleted."));
+          if (queue === fields.routingKey) fail(new Problem("not_found", coded("queue_just_deleted")));
       });
       return channel.on("close", forget);
     } catch (error) {

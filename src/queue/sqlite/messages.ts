@@ -2,6 +2,7 @@ import type { Counts, Settlement } from "#queue/broker.ts";
 import { type Message, retryDelaySec } from "#queue/message.ts";
 import { once } from "#support/async.ts";
 import type { Background } from "#support/log.ts";
+import { coded } from "#support/messages/index.ts";
 import { diskFull, messageOf, Problem, systemCodeOf } from "#support/problem.ts";
 import { GroupCommit } from "#support/sqlite-thread/group-commit.ts";
 import { SqliteThread, type Value, type WorkerRequest } from "#support/sqlite-thread/thread.ts";
@@ -139,7 +140,7 @@ export class MessageTable {
       this.#lastWarning = cause;
       throw systemCodeOf(error) === "SQLITE_FULL"
         ? diskFull(error)
-        : new Problem("unavailable", "The queues cannot be read or written. The server's log says why.");
+        : new Problem("unavailable", coded("queues_unusable"));
     }
   }
 

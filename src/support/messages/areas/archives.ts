@@ -25,6 +25,9 @@ export const sentences = {
     "It wants requests signed, which takes the right to read the Secret {namespace:word}/fission-internal-auth.",
   storage_looked_for:
     "It is looked for in the namespace {namespace:word}; set storage_url to reach it another way.",
+  not_zip_or_file: "{path} is neither a zip nor a single file.",
+  code_path_empty: "The path to the code is empty.",
+  code_path_missing: "{subject:phrase} does not exist.",
 } as const;
 
 export const phrases = {

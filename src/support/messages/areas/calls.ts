@@ -6,7 +6,7 @@ export const sentences = {
   no_serving_version: "No version of the function serves yet.",
   version_starting: "The version is still being started. Try again shortly.",
   test_call_timed_out:
-    "No answer came in {seconds:number}s (FISSION_INVOKE_TIMEOUT): specialization timed out, or the handler is still running.",
+    "No answer came in {seconds:number}s ({setting}): specialization timed out, or the handler is still running.",
   call_cut_by_shutdown:
     "The platform stopped, and the call did not end within {seconds:number} s (SLESS_DRAIN_TIMEOUT).",
   handler_failed: "The handler failed.",

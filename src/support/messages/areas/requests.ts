@@ -42,6 +42,7 @@ export const sentences = {
   bucket_unusable: "The S3 bucket of uploads cannot be used: {cause:term}. {advice:phrase}",
   upload_folder_unusable: "The folder of uploads (SLESS_UPLOAD_DIR) cannot be used: {cause}.",
   no_such_upload: "The upload {key:word} does not exist.",
+  bad_change_id: "A change's id must be 32 random hexadecimal digits, in lower case.",
 } as const;
 
 export const phrases = {
