@@ -185,6 +185,8 @@ test("a kill loses no build, and the run that it cut off is reported and not rep
   const packages = async () =>
     (await tenant.store.list(Packages, tenant)).items.map(({ metadata }) => metadata.uid);
   const before = await eventually(async () => {
+    // A version is whole once it has its Secret. Recovery would replace one that is not.
+    expect(await tenant.stored()).toContainEqual(expect.stringMatching(/^secrets\/sless-slow-/));
     expect(await packages()).toHaveLength(3);
     return packages();
   });
