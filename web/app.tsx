@@ -6,15 +6,19 @@ import { identity } from "./api/session.ts";
 import { CreatePage } from "./functions/create-page.tsx";
 import { FunctionPage } from "./functions/function-page.tsx";
 import { ListPage } from "./functions/list-page.tsx";
+import { JobPage } from "./jobs/job-page.tsx";
+import { JobsPage } from "./jobs/list-page.tsx";
 import { EnvironmentsPage } from "./pages/environments.tsx";
 import { PackagesPage } from "./pages/packages.tsx";
-import { TriggersPage } from "./pages/triggers.tsx";
 import { UsagePage } from "./pages/usage.tsx";
+import { QueuesPage } from "./queues/list-page.tsx";
+import { QueuePage } from "./queues/queue-page.tsx";
 import { Layout } from "./shell/layout.tsx";
 import { usePath } from "./shell/router.ts";
 import { SignIn } from "./shell/sign-in.tsx";
 import { useStore } from "./shell/store.ts";
 import { TenantScope } from "./shell/tenant-scope.tsx";
+import { RoutesPage, SchedulesPage } from "./triggers/list-pages.tsx";
 
 export function App(): ReactNode {
   const signedInAs = useStore(identity);
@@ -42,7 +46,14 @@ function pageAt(section: string, name?: string, tab?: string): ReactNode {
     case "packages":
       return <PackagesPage />;
     case "triggers":
-      return <TriggersPage />;
+    case "routes":
+      return <RoutesPage />;
+    case "schedules":
+      return <SchedulesPage />;
+    case "jobs":
+      return name ? <JobPage key={name} name={name} /> : <JobsPage />;
+    case "queues":
+      return name ? <QueuePage key={name} name={name} /> : <QueuesPage />;
     case "usage":
       return <UsagePage />;
     default:

@@ -32,6 +32,9 @@ export const deadLetterView = z.object({
   body_base64: z.string().optional().describe("In place of `body`, for one that is not UTF-8."),
 });
 
+export type QueueView = z.infer<typeof queueView>;
+export type DeadLetter = z.infer<typeof deadLetterView>;
+
 const deadQuery = z.object({ limit: z.coerce.number().int().min(1).max(MOST_READ).default(20) });
 
 export function queuesOf({ queues }: Services): Queues {
@@ -41,7 +44,7 @@ export function queuesOf({ queues }: Services): Queues {
 
 export function queueRoutes(services: Services, guard: MiddlewareHandler<ApiEnv>) {
   const queues = (): Queues => queuesOf(services);
-  const describe = async (key: QueueKey): Promise<z.infer<typeof queueView>> => ({
+  const describe = async (key: QueueKey): Promise<QueueView> => ({
     name: key.name,
     ...(await queues().counts(key)),
   });
@@ -131,7 +134,7 @@ async function contentOf(request: Request, limit: SizeLimit): Promise<Content> {
   return { body, contentType, trace: traceContextIn(request.headers) };
 }
 
-export function deadLetterViewOf(message: Message): z.infer<typeof deadLetterView> {
+export function deadLetterViewOf(message: Message): DeadLetter {
   const { id, failures, failure, body } = message;
   const request = storedRequestIn(message);
   const contentType = message.contentType ?? request?.headers["content-type"];

@@ -12,6 +12,7 @@ import {
 import { attemptOf, exists } from "#functions/attempts.ts";
 import type { StoredFunction } from "#functions/backend.ts";
 import { waitReasonIn } from "#functions/build-wait.ts";
+import type { Version } from "#functions/version.ts";
 import { switchedOff } from "#invocation/dispatcher.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { withoutSecrets } from "#support/quoting.ts";
@@ -180,10 +181,17 @@ function readinessOf(
   if (workload && !isSuperseded(workload, live?.settings.edition))
     return { ...(isObserved(workload) && workload.status), isOff: workload.spec.replicas === 0 };
   const isOff = live?.settings.maxScale === 0;
-  const attempt = attemptOf(stored);
+  const attempt = standingAttemptOf(stored);
   const message = attempt ? attempt.failure : live?.flaw;
   if (message) return { phase: "Failed", message, isOff };
   return { phase: attempt || live?.version?.build === "running" ? "Building" : "Ready", isOff };
+}
+
+/** Failed code is kept through later changes, but holds a job back only until another version serves. */
+function standingAttemptOf(stored: StoredFunction): Version | undefined {
+  const attempt = attemptOf(stored);
+  const [from, serving] = [attempt?.changes?.from, stored.live?.version?.number];
+  return attempt?.failure && from !== undefined && from !== serving ? undefined : attempt;
 }
 
 function restingStatus({ spec, status }: FunctionJob): Status {

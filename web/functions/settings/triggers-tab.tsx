@@ -1,22 +1,45 @@
-import { type ReactNode, useState } from "react";
-import { api } from "#web/api/client.ts";
-import { usePolled } from "#web/api/queries.ts";
-import type { FunctionDetail, RouteRow, SettingsRequest } from "#web/api/types.ts";
-import { METHODS } from "#web/functions/test-panel/call.ts";
-import { ANY_METHOD, NextRuns, routeColumns, routeMethods } from "#web/functions/triggers.tsx";
+import type { ReactNode } from "react";
+import { useAccount } from "#web/api/queries.ts";
+import type { FunctionDetail, TriggerView } from "#web/api/types.ts";
+import { useFunctionState } from "#web/functions/state.ts";
 import { t } from "#web/i18n/index.ts";
-import { Button } from "#web/ui/button.tsx";
-import { Checkbox, TextField } from "#web/ui/form.tsx";
+import { useJobs } from "#web/jobs/queries.ts";
+import { JobTable } from "#web/jobs/table.tsx";
+import { whyNoQueueTriggers } from "#web/queues/availability.ts";
+import { hrefOf } from "#web/shell/router.ts";
+import { AddQueueTrigger, AddSchedule } from "#web/triggers/add-trigger.tsx";
+import { RouteDialog, ScheduleDialog } from "#web/triggers/own-dialogs.tsx";
+import { ofType, useTriggersOf } from "#web/triggers/queries.ts";
+import { TriggerTable } from "#web/triggers/tables.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
-import { Facts, Section } from "#web/ui/section.tsx";
-import { Table } from "#web/ui/table.tsx";
-import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
+import { Section } from "#web/ui/section.tsx";
+import { Edit } from "./editing.tsx";
 import { HostsSection } from "./hosts-section.tsx";
 
 export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
-  const leadsHere = (route: RouteRow): boolean =>
-    route.function === fn.name || Object.hasOwn(route.function_weights ?? {}, fn.name);
-  const { schedule } = fn;
+  const triggers = useTriggersOf(fn.name);
+  const jobs = useJobs().data?.filter((job) => job.function === fn.name) ?? [];
+  return (
+    <>
+      {!fn.read_only && <Loaded query={triggers}>{(all) => <Triggers fn={fn} all={all} />}</Loaded>}
+      {jobs.length > 0 && (
+        <Section title={t("Jobs")} description={t("Each calls it once for every run.")}>
+          <JobTable jobs={jobs} empty="" />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Triggers({ fn, all }: { fn: FunctionDetail; all: TriggerView[] }): ReactNode {
+  const { can } = useFunctionState();
+  const account = useAccount().data;
+  const adding = {
+    page: `/functions/${fn.name}/triggers`,
+    fixed: { function: fn.name },
+    disabled: !can.deploy,
+  };
+  const [schedules, watches] = [ofType(all, "schedule"), ofType(all, "watch")];
   return (
     <>
       <Section
@@ -24,139 +47,58 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
         description={t("The URLs at which it answers.")}
         action={<Edit fn={fn} label={t("Edit route")} draft="triggers route" dialog={RouteDialog} />}
       >
-        <Loaded query={usePolled(api.httptriggers, {})}>
-          {(routes) => (
-            <Table
-              label={t("Routes")}
-              columns={routeColumns}
-              rows={withOwnRoute(fn, routes.filter(leadsHere))}
-              keyOf={({ name }) => name}
-              empty={t("It has no route. A schedule and the test panel can still call it.")}
-            />
-          )}
-        </Loaded>
+        <TriggerTable
+          isOfOneFunction
+          type="route"
+          label={t("Routes")}
+          rows={ofType(all, "route")}
+          empty={t("It has no route. A schedule and the test panel can still call it.")}
+        />
+        {fn.async && (
+          <p className="section-part">
+            <a href={hrefOf("/queues", { view: "async", function: fn.name })}>
+              {t("Its calls are async: see how they stand")}
+            </a>
+          </p>
+        )}
       </Section>
       <HostsSection fn={fn} />
       <Section
-        title={t("Schedule")}
+        title={t("Schedules")}
         description={t("Calls it at set times.")}
-        action={<Edit fn={fn} label={t("Edit schedule")} draft="triggers schedule" dialog={ScheduleDialog} />}
+        action={
+          <div className="row wrap">
+            <Edit fn={fn} label={t("Edit schedule")} draft="triggers schedule" dialog={ScheduleDialog} />
+            {(schedules.length > 0 || fn.kind === "plain") && <AddSchedule {...adding} />}
+          </div>
+        }
       >
-        {schedule ? (
-          <Facts
-            facts={[
-              [t("Cron expression"), <code key="cron">{schedule.cron}</code>],
-              [t("Time zone"), schedule.time_zone],
-              [t("Next runs, in your time"), <NextRuns key="runs" runs={schedule.next_runs} />],
-            ]}
-          />
-        ) : (
-          <p className="empty">{t("It has no schedule.")}</p>
-        )}
+        <TriggerTable
+          isOfOneFunction
+          type="schedule"
+          label={t("Schedules")}
+          rows={schedules}
+          empty={t("It has no schedule.")}
+        />
       </Section>
+      <Section
+        title={t("Queue triggers")}
+        description={t("Each calls it with every message of a queue.")}
+        action={<AddQueueTrigger {...adding} />}
+      >
+        <TriggerTable
+          isOfOneFunction
+          type="queue"
+          label={t("Queue triggers")}
+          rows={ofType(all, "queue")}
+          empty={whyNoQueueTriggers(account) ?? t("It reads no queue.")}
+        />
+      </Section>
+      {watches.length > 0 && (
+        <Section title={t("Kubernetes events")}>
+          <TriggerTable isOfOneFunction type="watch" label={t("Kubernetes events")} rows={watches} empty="" />
+        </Section>
+      )}
     </>
-  );
-}
-
-/** A route of the sless API is no HTTPTrigger, so only the function tells of it. */
-function withOwnRoute(fn: FunctionDetail, listed: RouteRow[]): RouteRow[] {
-  const { name, route, url, methods, httptrigger, created_at } = fn;
-  if (!route || !url || listed.some((row) => row.name === httptrigger)) return listed;
-  return [
-    { name: "", created_at, route, url, methods, is_prefix: false, function: name, function_weights: null },
-    ...listed,
-  ];
-}
-
-const USUAL_METHODS = ["GET", "POST"];
-
-/** What is ticked at first: a path that gains `/*` is offered every method, unless it had unusual ones. */
-function methodsFor(path: string, { route, methods }: FunctionDetail): string[] {
-  const isUsual = !route?.endsWith("/*") && methods.toSorted().join() === USUAL_METHODS.join();
-  if (route && !isUsual) return methods;
-  return path.endsWith("/*") ? [ANY_METHOD] : USUAL_METHODS;
-}
-
-function RouteDialog(props: EditorProps): ReactNode {
-  const { fn } = props;
-  const [route, setRoute] = useState(fn.route ?? "");
-  const [ticked, setChosen] = useState<string[]>();
-  const path = route.trim();
-  const chosen = ticked ?? methodsFor(path, fn);
-  const takesAll = chosen.includes(ANY_METHOD);
-  const methods: SettingsRequest["methods"] = takesAll
-    ? [ANY_METHOD]
-    : routeMethods.filter((method) => chosen.includes(method));
-  return (
-    <SettingsDialog
-      {...props}
-      changes={path ? { route: path, methods } : { route: null }}
-      isAllowed={!path || methods.length > 0}
-    >
-      <TextField
-        label={t("Path")}
-        className="mono"
-        hint={t(
-          "Such as /orders, /orders/{example}, or /shop/* for all paths below /shop. Leave empty for no route.",
-          { example: "{id}" },
-        )}
-        value={route}
-        onChange={setRoute}
-      />
-      <fieldset>
-        <legend>{t("Methods")}</legend>
-        <div className="row wrap">
-          <Checkbox
-            label={t("* (every method)")}
-            checked={takesAll}
-            onChange={(isOn) => setChosen(isOn ? [ANY_METHOD] : USUAL_METHODS)}
-          />
-          {!takesAll &&
-            METHODS.map((method) => (
-              <Checkbox
-                key={method}
-                label={method}
-                checked={chosen.includes(method)}
-                onChange={(isOn) =>
-                  setChosen(isOn ? [...chosen, method] : chosen.filter((each) => each !== method))
-                }
-              />
-            ))}
-        </div>
-      </fieldset>
-    </SettingsDialog>
-  );
-}
-
-const presets = [
-  { label: t("Every 5 minutes"), cron: "*/5 * * * *" },
-  { label: t("Hourly"), cron: "@hourly" },
-  {
-    label: t("Daily at 09:00"),
-    cron: `CRON_TZ=${Intl.DateTimeFormat().resolvedOptions().timeZone} 0 9 * * *`,
-  },
-];
-
-function ScheduleDialog(props: EditorProps): ReactNode {
-  const [cron, setCron] = useState(props.fn.schedule?.cron ?? "");
-  return (
-    <SettingsDialog {...props} changes={{ schedule: cron.trim() || null }}>
-      <TextField
-        label={t("Cron expression")}
-        className="mono"
-        hint={t(
-          "Minute, hour, day, month and weekday, or @every 90s. In UTC, unless it begins with CRON_TZ=. Leave empty for no schedule.",
-        )}
-        value={cron}
-        onChange={setCron}
-      />
-      <div className="row wrap">
-        {presets.map(({ label, cron }) => (
-          <Button key={cron} onClick={() => setCron(cron)}>
-            {label}
-          </Button>
-        ))}
-      </div>
-    </SettingsDialog>
   );
 }

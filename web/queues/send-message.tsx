@@ -1,0 +1,88 @@
+import { Send } from "lucide-react";
+import type { ReactNode } from "react";
+import { useAction } from "#web/api/action.ts";
+import { named, read } from "#web/api/client.ts";
+import { formatSize } from "#web/i18n/format.ts";
+import { t } from "#web/i18n/index.ts";
+import { useDraft } from "#web/shell/drafts.ts";
+import { navigate } from "#web/shell/router.ts";
+import { useWhyNot } from "#web/triggers/permission.ts";
+import { Dialog, Opener } from "#web/ui/dialog.tsx";
+import { Field, TextArea } from "#web/ui/form.tsx";
+import { Segments } from "#web/ui/segments.tsx";
+import { queueApi } from "./queries.ts";
+import { QueueField } from "./queue-field.tsx";
+
+interface Message {
+  queue: string;
+  form: "json" | "text" | "file";
+  text: string;
+}
+
+const BLANK: Message = { queue: "", form: "json", text: "{}" };
+
+const forms = [
+  { value: "json", label: "JSON" },
+  { value: "text", label: t("Text") },
+  { value: "file", label: t("File") },
+] as const;
+
+const contentTypes = {
+  json: "application/json",
+  text: "text/plain; charset=utf-8",
+  file: "application/octet-stream",
+};
+
+/** Without a queue it asks for one. */
+export function SendMessage({ queue }: { queue?: string }): ReactNode {
+  return (
+    <Opener label={t("Send a message")} icon={Send} disabled={useWhyNot("publish") !== undefined}>
+      {(close) => <SendDialog queue={queue} onClose={close} />}
+    </Opener>
+  );
+}
+
+function SendDialog({ queue, onClose }: { queue?: string; onClose(): void }): ReactNode {
+  const page = queue ? `/queues/${queue}` : "/queues";
+  // A message stays after it is sent, since the next is likely to resemble it.
+  const [message = BLANK, setMessage] = useDraft<Message>(`${page} message`, { isScratch: true });
+  const [file, setFile] = useDraft<File>(`${page} file`, { isScratch: true });
+  const set = (changes: Partial<Message>): void => setMessage({ ...message, ...changes });
+  const { form, text } = message;
+  const name = queue ?? message.queue.trim();
+  const chosen = form === "file" ? file : undefined;
+  const init = { body: chosen ?? text, headers: { "content-type": chosen?.type || contentTypes[form] } };
+  const send = useAction(() => read(queueApi.messages.$post(named(name), { init })), {
+    onDone({ id }) {
+      onClose();
+      navigate(`/queues/${name}?sent=${id}`);
+    },
+  });
+  const discard = (): void => {
+    setMessage(undefined);
+    setFile(undefined);
+  };
+  return (
+    <Dialog
+      title={t("Send a message")}
+      action={t("Send")}
+      isAllowed={form !== "file" || file !== undefined}
+      progress={send}
+      onSubmit={send.run}
+      onCancel={discard}
+      onClose={onClose}
+    >
+      {!queue && <QueueField value={message.queue} onChange={(queue) => set({ queue })} />}
+      <Segments label={t("Content")} options={[...forms]} value={form} onChange={(form) => set({ form })} />
+      {form === "file" ? (
+        <Field label={t("Body")} hint={file && `${file.name}, ${formatSize(file.size)}`}>
+          {(control) => (
+            <input {...control} type="file" onChange={(event) => setFile(event.target.files?.[0])} />
+          )}
+        </Field>
+      ) : (
+        <TextArea label={t("Body")} rows={8} value={text} onChange={(text) => set({ text })} />
+      )}
+    </Dialog>
+  );
+}
