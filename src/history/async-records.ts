@@ -1,3 +1,4 @@
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Database, Integer, Value } from "./database.ts";
 import { Parameters, pageSize } from "./pages.ts";
@@ -198,7 +199,7 @@ function recordIn(namespace: string, row: Row): AsyncRecord {
 
 function positionIn(cursor: string): Value[] {
   const [, time, id] = /^(\d{1,15})\.([\w-]+)$/.exec(cursor) ?? [];
-  if (!id) throw new Problem("bad_request", "cursor: is not a cursor that an earlier page gave");
+  if (!id) throw new Problem("bad_request", aboutField("cursor", say("bad_cursor")));
   return [Number(time), id];
 }
 

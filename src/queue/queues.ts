@@ -1,5 +1,6 @@
 import { KeyedLock } from "#support/async.ts";
 import { describeLimit, type SizeLimit } from "#support/bodies.ts";
+import { coded } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import type { Broker, Counts, Reader } from "./broker.ts";
 import type { Content, Message } from "./message.ts";
@@ -167,8 +168,5 @@ export class Queues {
 }
 
 function noDeadLetter(): Problem {
-  return new Problem(
-    "not_found",
-    "There is no dead letter with this id. It may have been sent again, or deleted.",
-  );
+  return new Problem("not_found", coded("no_such_dead_letter"));
 }

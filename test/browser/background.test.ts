@@ -164,7 +164,8 @@ describeWith(["chromium"], "what calls a function, in Chromium", () => {
     await visit.expectAccessible();
     await visit.click("link", "Its lines");
     await comesToSee(visit, "Migrating");
-    expect(await visit.page.getByText("Migrating").count()).toBe(1);
+    const { body } = await tenant.api(`GET ${new URL(visit.page.url()).hash.slice(1)}`);
+    expect(body.items).toMatchObject([{ line: "Migrating" }]);
     await go(visit, "/jobs/broken");
     await visit.sees("Run 1 could not start, so nothing has run");
     expect(visit.complaints).toEqual([]);
@@ -205,7 +206,7 @@ describeWith(["chromium"], "what calls a function, in Chromium", () => {
     const binary = page.getByRole("listitem").filter({ hasText: "image/png" });
     const [saved] = await Promise.all([
       page.waitForEvent("download"),
-      binary.getByRole("button", { name: "Download the body" }).click(),
+      binary.getByRole("button", { name: "Download as a file" }).click(),
     ]);
     expect(Buffer.from(await Bun.file(await saved.path()).bytes())).toEqual(buffer);
 

@@ -18,6 +18,7 @@ export const fieldLabels: Record<string, Label> = {
   build_env_vars: { en: "Build variables", ru: "Переменные сборки" },
   can_invoke: { en: "Functions it may call", ru: "Функции, которые она может вызывать" },
   code: { en: "Code", ru: "Код" },
+  cron: { en: "Cron expression", ru: "Выражение cron" },
   entrypoint: { en: "Entrypoint", ru: "Точка входа" },
   env: variables,
   env_vars: variables,

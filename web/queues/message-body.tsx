@@ -28,7 +28,7 @@ export function MessageBody({ letter }: { letter: DeadLetter }): ReactNode {
         {bytes.length > 0 && (
           <IconButton
             icon={Download}
-            label={t("Download the body")}
+            label={t("Download as a file")}
             onClick={() => download(`${id}.${body === undefined ? "bin" : "txt"}`, new Blob([bytes]))}
           />
         )}

@@ -10,6 +10,7 @@ import { hasScope, requireFunction } from "#auth/principal.ts";
 import { functionName } from "#functions/spec.ts";
 import { ASYNC_STATES, type AsyncRecord } from "#history/async-records.ts";
 import { asyncQueueOf, type QueueKey } from "#queue/names.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { WITHHELD_CAUSE } from "./test-invoke.ts";
 
@@ -94,8 +95,7 @@ export function asyncOperations(services: Services) {
 }
 
 function queueOfFailed({ namespace, function: name, state }: AsyncRecord): QueueKey {
-  if (state !== "failed")
-    throw new Problem("conflict", "This async call has not failed, or has been sent again.");
+  if (state !== "failed") throw new Problem("conflict", coded("async_call_not_failed"));
   return asyncQueueOf({ namespace, name });
 }
 

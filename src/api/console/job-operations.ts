@@ -11,6 +11,7 @@ import { reaches, requireFunction } from "#auth/principal.ts";
 import { functionOfJob, latestRunOf } from "#controller/job-runs.ts";
 import { type FunctionJob, FunctionJobs } from "#controller/objects.ts";
 import { KEPT_RUNS } from "#history/job-runs.ts";
+import { coded } from "#support/messages/index.ts";
 import { isDnsLabel } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { validated } from "#support/validation.ts";
@@ -30,8 +31,7 @@ export function jobOperations(services: Services) {
   async function jobIn(c: Context<ApiEnv>): Promise<FunctionJob> {
     const key = keyOf(c);
     const job = isDnsLabel(key.name) && (await store.get(FunctionJobs, key));
-    if (!job || job.metadata.deletionTimestamp)
-      throw new Problem("not_found", "There is no job with this name.");
+    if (!job || job.metadata.deletionTimestamp) throw new Problem("not_found", coded("no_such_job"));
     requireFunction(c.var.principal, functionOfJob(job));
     return job;
   }
@@ -76,13 +76,8 @@ export function jobOperations(services: Services) {
           "bad_request",
         );
         const { next_run_id: run_id } = jobDetailOf(await jobIn(c));
-        if (run_id === null)
-          throw new Problem("conflict", "A run of this job is pending or running. Wait for it to end.");
-        if (run_id !== (asked.run_id ?? run_id))
-          throw new Problem(
-            "conflict",
-            "This job has been run meanwhile. Look at that run before you ask for another.",
-          );
+        if (run_id === null) throw new Problem("conflict", coded("job_is_running"));
+        if (run_id !== (asked.run_id ?? run_id)) throw new Problem("conflict", coded("job_run_meanwhile"));
         c.set("audit", { changes: [`run_id=${run_id}`] });
         await resources.update(resourceMappings.jobs as ResourceMapping, keyOf(c), {
           fields: { run_id },

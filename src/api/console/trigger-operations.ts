@@ -10,6 +10,7 @@ import { triggerRequest } from "#api/v1/protocol.ts";
 import type { WaitOptions } from "#api/v1/resource-service.ts";
 import { reaches, requireFunction } from "#auth/principal.ts";
 import { functionName } from "#functions/spec.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { unless, validated } from "#support/validation.ts";
 import { validateSchedule } from "#triggers/cron.ts";
@@ -18,30 +19,26 @@ import { triggerTypes, triggerView } from "./trigger-view.ts";
 
 const listQuery = z.object({ type: z.enum(triggerTypes).optional(), function: z.string().optional() });
 
-const switchRequest = z.strictObject({ enabled: z.boolean("must be true or false") });
+const switchRequest = z.strictObject({ enabled: z.boolean() });
 
 const named = {
   function: functionName,
   name: functionName.optional().describe("One is made up unless given."),
 };
 const { queue, max_retries } = triggerRequest.shape;
-const newTrigger = z.discriminatedUnion(
-  "type",
-  [
-    z.strictObject({
-      ...named,
-      type: z.literal("queue"),
-      queue: queue.unwrap().unwrap(),
-      max_retries: max_retries.unwrap().unwrap().optional(),
-    }),
-    z.strictObject({
-      ...named,
-      type: z.literal("schedule"),
-      cron: z.string().superRefine(unless(validateSchedule)),
-    }),
-  ],
-  "must be queue or schedule",
-);
+const newTrigger = z.discriminatedUnion("type", [
+  z.strictObject({
+    ...named,
+    type: z.literal("queue"),
+    queue: queue.unwrap().unwrap(),
+    max_retries: max_retries.unwrap().unwrap().optional(),
+  }),
+  z.strictObject({
+    ...named,
+    type: z.literal("schedule"),
+    cron: z.string().superRefine(unless(validateSchedule)),
+  }),
+]);
 
 /** The operator usually takes a change up at once. If it does not, the answer says `pending`. */
 const OPERATOR_WAIT_MS = 5000;
@@ -85,16 +82,9 @@ export function triggerOperations(services: Services) {
         const wanted = await bodyOf(c, newTrigger);
         requireFunction(c.var.principal, wanted.function);
         if (wanted.type === "queue") queuesOf(services);
-        if (!services.hasOperator)
-          throw new Problem(
-            "unavailable",
-            "This installation has no operator, which runs queue triggers and further schedules.",
-          );
+        if (!services.hasOperator) throw new Problem("unavailable", coded("trigger_needs_operator"));
         if ((await queries.require({ namespace, name: wanted.function })).declared?.isJob)
-          throw new Problem(
-            "conflict",
-            `${wanted.function} is the code of a job, which no trigger can call.`,
-          );
+          throw new Problem("conflict", coded("trigger_of_job_code", { name: wanted.function }));
         const fields = [
           `function=${wanted.function}`,
           wanted.type === "queue" ? `queue=${wanted.queue}` : "schedule",

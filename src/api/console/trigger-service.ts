@@ -5,6 +5,7 @@ import type { Author } from "#functions/deploy-request.ts";
 import type { ListedTrigger, TriggerSource } from "#functions/trigger-source.ts";
 import type { History } from "#history/history.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { coded } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type TriggerContext, type TriggerView, triggerViewOf } from "./trigger-view.ts";
@@ -45,7 +46,7 @@ export class TriggerService {
 
   async require(kind: string, { namespace, name }: ObjectKey): Promise<FoundTrigger> {
     const found = (await this.list(namespace)).find((it) => it.kind === kind && it.key.name === name);
-    if (!found) throw new Problem("not_found", "There is no such trigger. It may have been removed.");
+    if (!found) throw new Problem("not_found", coded("no_such_trigger"));
     return found;
   }
 
@@ -55,12 +56,8 @@ export class TriggerService {
   }
 
   async setEnabled(trigger: FoundTrigger, isEnabled: boolean, wait: WaitOptions): Promise<FoundTrigger> {
-    if (trigger.noSwitch === "fission")
-      throw new Problem(
-        "conflict",
-        "Fission runs this trigger, and has no switch for it. Delete it to stop it.",
-      );
-    if (trigger.noSwitch) throw new Problem("conflict", "This installation does not run this trigger.");
+    if (trigger.noSwitch === "fission") throw new Problem("conflict", coded("trigger_is_fissions"));
+    if (trigger.noSwitch) throw new Problem("conflict", coded("trigger_not_run"));
     await trigger.source.setEnabled(trigger, isEnabled);
     return this.#settled(trigger.kind, trigger.key, wait);
   }
@@ -74,10 +71,7 @@ export class TriggerService {
     const present = await this.list(namespace);
     // A second would share a queue's messages, or make each scheduled call twice.
     if (present.some((it) => isSame(it, wanted)))
-      throw new Problem(
-        "already_exists",
-        `${wanted.function} has such a trigger already. If it is switched off, switch it on.`,
-      );
+      throw new Problem("already_exists", coded("trigger_exists", { name: wanted.function }));
     const name = wanted.name ?? nameFor(wanted, present);
     const fields = {
       ...{ name, function_ref: wanted.function },
@@ -90,11 +84,7 @@ export class TriggerService {
   }
 
   async remove({ kind, key }: ListedTrigger, wait: WaitOptions): Promise<void> {
-    if (kind !== "trigger")
-      throw new Problem(
-        "conflict",
-        "Only a trigger of the sless API is removed here. Remove any other where it was made.",
-      );
+    if (kind !== "trigger") throw new Problem("conflict", coded("trigger_removed_elsewhere"));
     await this.options.resources.remove(mapping, key, wait);
   }
 
