@@ -117,9 +117,10 @@ describeWith(["chromium"], "the Code tab", () => {
 
     await visit.click("button", "Deploy mine anyway");
     await visit.sees(/SyntaxError/);
-    await visit.page.reload();
-    await visit.sees(/SyntaxError/);
-    await shows(visit, "(;");
+    const later = await visit.anotherTab();
+    await later.sees(/SyntaxError/);
+    await shows(later, "(;");
+    await later.page.close();
     expect(await tenant.text("/f")).toBe("theirs");
 
     await tenant.api("POST /functions/f/rollback");
@@ -152,12 +153,12 @@ describeWith(["chromium"], "the Code tab", () => {
     await other.write(saying("three"));
     await shows(visit, "three");
     await tenant.api("DELETE /functions/f");
-    await other.page.reload();
-    await other.sees("Your changes to its code are kept");
-    expect(await (await downloaded(other)).text()).toBe(saying("three"));
-    await other.expectAccessible();
-    await other.click("button", "Create it again");
-    await other.sees("No changes");
+    const later = await visit.anotherTab();
+    await later.sees("Your changes to its code are kept");
+    expect(await (await downloaded(later)).text()).toBe(saying("three"));
+    await later.expectAccessible();
+    await later.click("button", "Create it again");
+    await later.sees("No changes");
     expect(await tenant.text("/f")).toBe("three");
   });
 

@@ -1,5 +1,6 @@
 import { ChevronDown, ChevronRight, File as FileIcon } from "lucide-react";
 import {
+  Fragment,
   type KeyboardEvent,
   memo,
   type ReactNode,
@@ -176,6 +177,16 @@ interface RowProps {
   isFaulty: boolean;
 }
 
+/** A long name breaks before a dot or an underscore rather than within a word. */
+function breakable(name: string): ReactNode {
+  return Array.from(name.matchAll(/[._]*[^._]*/g), ({ 0: part, index }) => (
+    <Fragment key={index}>
+      {index > 0 && <wbr />}
+      {part}
+    </Fragment>
+  ));
+}
+
 const Row = memo(function Row({ row, takesFocus, isSelected, isChanged, isFaulty }: RowProps): ReactNode {
   const { node, level, position, siblings, isExpanded } = row;
   const FolderIcon = isExpanded ? ChevronDown : ChevronRight;
@@ -194,7 +205,7 @@ const Row = memo(function Row({ row, takesFocus, isSelected, isChanged, isFaulty
       aria-selected={isSelected}
     >
       {node.children ? <FolderIcon /> : <FileIcon />}
-      <span>{node.name}</span>
+      <span>{breakable(node.name)}</span>
       {isChanged && <i className="dot" role="img" aria-label={t("changed")} />}
     </div>
   );

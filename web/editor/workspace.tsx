@@ -1,4 +1,4 @@
-import { Crosshair, FilePen, FilePlus, FileUp, FileX } from "lucide-react";
+import { Crosshair, FilePlus, Pencil, Trash2, Upload } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { t } from "#web/i18n/index.ts";
 import { IconButton } from "#web/ui/button.tsx";
@@ -142,15 +142,15 @@ function FileButtons({ isFolder, hasFiles, onOpen }: ButtonsProps): ReactNode {
   return (
     <>
       <IconButton icon={FilePlus} label={t("New file")} onClick={() => onOpen("new")} />
-      <IconButton icon={FileUp} label={t("Add a file from this computer")} onClick={() => onOpen("add")} />
+      <IconButton icon={Upload} label={t("Add a file from this computer")} onClick={() => onOpen("add")} />
       <IconButton
-        icon={FilePen}
+        icon={Pencil}
         label={isFolder ? t("Rename the folder") : t("Rename the file")}
         disabled={!hasFiles}
         onClick={() => onOpen("rename")}
       />
       <IconButton
-        icon={FileX}
+        icon={Trash2}
         label={isFolder ? t("Remove the folder") : t("Remove the file")}
         disabled={!hasFiles}
         onClick={() => onOpen("remove")}

@@ -4,8 +4,9 @@ import { actorText, doorText } from "#web/account/authors.ts";
 import { useAction } from "#web/api/action.ts";
 import { functionApi, named, read } from "#web/api/client.ts";
 import type { FunctionDetail } from "#web/api/types.ts";
+import { labelOf } from "#web/i18n/field-labels.ts";
 import { formatDateTime } from "#web/i18n/format.ts";
-import { t } from "#web/i18n/index.ts";
+import { locale, t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { Button } from "#web/ui/button.tsx";
 import { Elapsed } from "#web/ui/clock.tsx";
@@ -48,11 +49,18 @@ export function Progress({ fn }: { fn: FunctionDetail }): ReactNode {
         {failed?.has_code && t("The code that failed is kept in the editor, and is not deployed.")}
       </p>
       {failed && <Origin failed={failed} />}
-      <Output label={t("Build log")} text={inLocale(buildError)} />
+      <div key={buildError} ref={scrollToEnd}>
+        <Output label={t("Build log")} text={inLocale(buildError)} />
+      </div>
       {failed && <PendingSettings failed={failed} />}
       {fn.kind === "simple" && can.edit && <Remedies fn={fn} />}
     </Notice>
   );
+}
+
+/** A build's log has its cause at its end. */
+function scrollToEnd(holder: HTMLElement | null): void {
+  holder?.firstElementChild?.scrollTo({ top: holder.firstElementChild.scrollHeight });
 }
 
 function Origin({
@@ -77,7 +85,9 @@ function PendingSettings({ failed: { settings } }: { failed: FailedDeploy }): Re
       {t("These settings wait with it:")}
       {settings.map(({ name, value, removed }) => (
         <code key={name} className="clipped" title={value ?? undefined}>
-          {removed ? t("{name} is removed", { name }) : `${name} = ${value ?? "•••"}`}
+          {removed
+            ? t("{name} is removed", { name: labelOf(name, locale) })
+            : `${labelOf(name, locale)}: ${value ?? "•••"}`}
         </code>
       ))}
     </div>

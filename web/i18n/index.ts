@@ -2,7 +2,7 @@ import { russian } from "./russian/index.ts";
 
 const KEY = "sless.locale";
 
-export const locale: string =
+export const locale: "en" | "ru" =
   [localStorage.getItem(KEY), ...navigator.languages]
     .map((tag) => tag?.split("-")[0])
     .find((language) => language === "en" || language === "ru") ?? "en";

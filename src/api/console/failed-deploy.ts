@@ -32,7 +32,9 @@ export async function failedDeployOf(
   input: RedeployInput | undefined,
 ): Promise<FailedDeploy | null> {
   const latest = attemptOf(fn);
-  if ((latest?.state ?? standingDeclaration(fn, fn.declared)?.status) !== "failed") return null;
+  // A job fails by its run too, which is no deploy.
+  const declared = fn.declared?.isJob ? undefined : standingDeclaration(fn, fn.declared);
+  if ((latest?.state ?? declared?.status) !== "failed") return null;
   const { createdAt, createdBy, door, settings } = codeAttemptOf(fn) ?? latest ?? {};
   return {
     has_code: latestRevision(fn) !== fn.live?.version?.code?.hash,

@@ -117,7 +117,9 @@ export class FunctionCommands {
       this.#functions.amend(context, async (input, stored) => {
         if (request.edit) requireRevision({ ...stored, declared }, request.edit);
         const base = await settingsToAmend(request, input, stored);
-        const settings = request.settings ? await this.#admitted(key, amended(base, request.settings)) : base;
+        // Settings that have waited with an attempt are checked again, beside those that have changed since.
+        const changes = request.settings ?? (attemptOf(stored) && {});
+        const settings = changes ? await this.#admitted(key, amended(base, changes)) : base;
         return {
           settings: { ...settings, noTraffic: request.no_traffic || undefined },
           renewsAdapter: true,

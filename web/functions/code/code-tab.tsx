@@ -8,7 +8,7 @@ import { TestPanel } from "#web/functions/test-panel/test-panel.tsx";
 import { t } from "#web/i18n/index.ts";
 import { Button } from "#web/ui/button.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
-import { Conflict } from "./conflict.tsx";
+import { BriefConflict, Conflict } from "./conflict.tsx";
 import {
   type CodeDraft,
   emptyDraft,
@@ -26,7 +26,7 @@ import { LeftDraft } from "./left-draft.tsx";
 import { StatusBar } from "./status-bar.tsx";
 import { UploadZip } from "./upload-zip.tsx";
 import { readListed, useCodeDraft, useListing } from "./use-code.ts";
-import { useBuildAnnouncement, useDeploy } from "./use-deploy.ts";
+import { useBuildAnnouncement, useDeploy, useIsDeploying } from "./use-deploy.ts";
 
 interface Props {
   fn: FunctionDetail;
@@ -36,6 +36,7 @@ interface Props {
 export function CodeTab({ fn, isShown }: Props): ReactNode {
   const query = useListing(fn.name);
   const [draft] = useCodeDraft(fn.name);
+  const isDeploying = useIsDeploying(fn.name);
   useBuildAnnouncement(fn);
   const { data: listing, error, refetch } = query;
   const behind = draft && listing && isBehind(listing, draft) ? draft.basedAt : undefined;
@@ -47,6 +48,9 @@ export function CodeTab({ fn, isShown }: Props): ReactNode {
   return (
     <>
       {!isShown && <DraftFailure name={fn.name} isBrief />}
+      {!isShown && draft && listing && !isDeploying && isOutdated(draft, listing) && (
+        <BriefConflict name={fn.name} />
+      )}
       <div className="split" hidden={!isShown}>
         <div className="stack">
           <Loaded query={query}>{(listing) => <Code fn={fn} isShown={isShown} listing={listing} />}</Loaded>
@@ -62,7 +66,7 @@ function Code({ fn, isShown, listing }: Props & { listing: Listing }): ReactNode
   const deployer = useDeploy(name);
   const { draft, edit } = useReconciledDraft(fn, listing, deployer.isDeploying);
   const files = useMemo(() => filesOf(listing, draft), [listing, draft]);
-  const changes = missingFrom(listing, draft ?? emptyDraft(listing, null));
+  const changes = missingFrom(listing, draft ?? emptyDraft(listing));
   const hasConflict = draft !== undefined && !deployer.isDeploying && isOutdated(draft, listing);
   const { can, whyNot } = useFunctionState();
   const hasWork = !isEmpty(changes) || failed_deploy !== null;
@@ -126,6 +130,7 @@ interface ReconciledDraft {
 
 /** During a deploy the stored draft keeps every change, since a queued one may still need it. */
 function useReconciledDraft(fn: FunctionDetail, listing: Listing, isDeploying: boolean): ReconciledDraft {
+  const origin = { language: fn.language, private: fn.private };
   const [stored, setDraft] = useCodeDraft(fn.name);
   const draft = useMemo(() => stored && reconciled(stored, listing), [stored, listing]);
   useEffect(() => {
@@ -133,6 +138,6 @@ function useReconciledDraft(fn: FunctionDetail, listing: Listing, isDeploying: b
   }, [isDeploying, draft, stored, setDraft]);
   return {
     draft,
-    edit: (change) => setDraft((present) => change(present ?? emptyDraft(listing, fn.language))),
+    edit: (change) => setDraft((present) => change(present ?? emptyDraft(listing, origin))),
   };
 }

@@ -74,3 +74,12 @@ export function Conflict({ name, draft, onOverwrite }: Props): ReactNode {
     </Notice>
   );
 }
+
+/** For the function's other tabs, from which a deploy can be tried too. */
+export function BriefConflict({ name }: { name: string }): ReactNode {
+  return (
+    <Notice tone="warning" title={t("The code has changed since you began to edit")}>
+      <a href={`#/functions/${name}/code`}>{t("Deploy or discard your changes in the editor.")}</a>
+    </Notice>
+  );
+}

@@ -40,7 +40,7 @@ function listingOf(revision: string, files: EditorFile[], more: Partial<Listing>
 const writing = (path: string, text: string): Change => [path, fileWith(path, text)];
 const before = listingOf("1", [fileWith("a", "old")]);
 const after = listingOf("2", [fileWith("a", "new")]);
-const typed = withChanges(emptyDraft(before, null), [writing("a", "new")]);
+const typed = withChanges(emptyDraft(before), [writing("a", "new")]);
 const sent: CodeDraft = { ...typed, sent: identitiesOf(typed) };
 
 test("changes that were taken back are none", () => {
@@ -57,11 +57,11 @@ test("nothing is left once the server has what was sent, unless it may still und
 test.each(["newer", "old"])("text that became %p during a deploy is kept, and is no conflict", (text) => {
   const during = withChanges(sent, [writing("a", text)]);
   expect(reconciled(during, before)).toBe(during);
-  expect(reconciled(during, after)).toEqual(withChanges(emptyDraft(after, null), [writing("a", text)]));
+  expect(reconciled(during, after)).toEqual(withChanges(emptyDraft(after), [writing("a", text)]));
 });
 
 test("a listing from before another tab's deploy neither outdates a draft nor ends it", () => {
-  const back = withChanges(emptyDraft({ ...after, askedAt: 2 }, null), [writing("a", "old")]);
+  const back = withChanges(emptyDraft({ ...after, askedAt: 2 }), [writing("a", "old")]);
   expect([reconciled(back, before), isOutdated(back, before)]).toEqual([back, false]);
   expect(isOutdated(typed, listingOf("3", [fileWith("a", "theirs")]))).toBe(true);
 });
@@ -95,7 +95,7 @@ test("whatever is written, moved and removed, the server ends up with what the e
   );
   return fc.assert(
     fc.asyncProperty(fc.array(step, { maxLength: 8 }), async (steps) => {
-      let draft = withChanges(emptyDraft(listing, null), [writing("stays", "")]);
+      let draft = withChanges(emptyDraft(listing), [writing("stays", "")]);
       for (const step of steps) draft = withChanges(draft, changesOf(filesOf(listing, draft), step));
       const { files } = editOf(listing, missingFrom(listing, draft).files);
       expect(stored(await edited(bundle, files, defaultArchiveLimits))).toEqual(

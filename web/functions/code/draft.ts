@@ -1,5 +1,5 @@
 // Code that is not deployed, as changes to the files that the server lists.
-import type { EditRequest, Sources } from "#web/api/types.ts";
+import type { EditRequest, FunctionView, Sources } from "#web/api/types.ts";
 import type { Change, EditorFile } from "#web/editor/files.ts";
 
 export interface Listing extends Sources {
@@ -20,15 +20,15 @@ export interface CodeDraft extends Changes<EditorFile> {
   revision: string | null;
   basedAt: number;
   /** For making the function again, should it be deleted. */
-  language: string | null;
+  origin?: Pick<FunctionView, "language" | "private">;
   /** What a deploy has sent, until its answer comes. If that is lost, the listing shows whether it arrived. */
   sent?: Changes<Identity>;
   /** Why its latest deploy ended badly. */
   failure?: { message: string; isCertain: boolean };
 }
 
-export function emptyDraft({ revision, askedAt }: Listing, language: string | null): CodeDraft {
-  return { revision, basedAt: askedAt, language, files: new Map() };
+export function emptyDraft({ revision, askedAt }: Listing, origin?: CodeDraft["origin"]): CodeDraft {
+  return { revision, basedAt: askedAt, origin, files: new Map() };
 }
 
 export function withChanges(draft: CodeDraft, changes: Change[]): CodeDraft {
@@ -70,7 +70,7 @@ export function reconciled(draft: CodeDraft, listing: Listing): CodeDraft | unde
   if (draft.sent && !isEmpty(missingFrom(listing, draft.sent))) return draft;
   const left = missingFrom(listing, draft);
   if (isEmpty(left)) return undefined;
-  if (draft.sent) return { ...emptyDraft(listing, draft.language), ...left };
+  if (draft.sent) return { ...emptyDraft(listing, draft.origin), ...left };
   // A deploy from older code was refused for that alone.
   if (draft.revision !== listing.revision) return draft.failure ? { ...draft, failure: undefined } : draft;
   return left.files.size === draft.files.size && left.entrypoint === draft.entrypoint

@@ -32,13 +32,13 @@ function LeftFiles({
     const texts = files.flatMap(({ path, content }) =>
       typeof content === "string" ? [[path, content]] : [],
     );
-    const { language, entrypoint } = draft;
-    const body = JSON.stringify({ name, language, entrypoint, files: Object.fromEntries(texts) });
+    const { origin, entrypoint } = draft;
+    const body = JSON.stringify({ name, ...origin, entrypoint, files: Object.fromEntries(texts) });
     const view = await read(api.functions.$post({}, { init: { body } }));
     // What a new function cannot be sent with, such as a binary file, stays as a change to it.
     setDraft((present) => {
       const kept = [...(present?.files ?? [])].filter(([, file]) => hasContent(file));
-      return { language, revision: view.revision, basedAt: Date.now(), files: new Map(kept) };
+      return { origin, revision: view.revision, basedAt: Date.now(), files: new Map(kept) };
     });
     return view;
   });
@@ -48,7 +48,7 @@ function LeftFiles({
       <Notice tone="info" title={t("Your changes to its code are kept")}>
         <p>
           {t(
-            "These are the files that you had changed. Download them, or make a new function of them, with the default settings.",
+            "These are the files that you had changed. Download them, or make a new function of them. It keeps the language and the access, and no other setting.",
           )}
         </p>
       </Notice>

@@ -37,7 +37,7 @@ function undeployedText({ fn, listing, deployer, changes }: Props): string | und
   if (deployer.isQueued) return t("Deploying, and then again with your latest changes…");
   if (deployer.isDeploying) return t("Deploying…");
   if (!isEmpty(changes)) return t("Changes are not deployed");
-  if (listing.state === "serving") return undefined;
+  if (listing.state === "serving" || fn.status === "ready") return undefined;
   return fn.status === "failed"
     ? t("This code failed, and is not deployed")
     : t("This code is being deployed");

@@ -1,16 +1,17 @@
-import { FolderUp } from "lucide-react";
+import { FileArchive } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAction } from "#web/api/action.ts";
 import { functionApi, named, read } from "#web/api/client.ts";
 import type { FunctionDetail } from "#web/api/types.ts";
-import { t } from "#web/i18n/index.ts";
+import { labelOf } from "#web/i18n/field-labels.ts";
+import { locale, t } from "#web/i18n/index.ts";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 import { Checkbox, ZipField } from "#web/ui/form.tsx";
 import { useCodeDraft } from "./use-code.ts";
 
 export function UploadZip({ fn, disabled }: { fn: FunctionDetail; disabled: boolean }): ReactNode {
   return (
-    <Opener label={t("Upload a zip")} icon={FolderUp} isIconOnly disabled={disabled}>
+    <Opener label={t("Upload a zip")} icon={FileArchive} isIconOnly disabled={disabled}>
       {(close) => <UploadDialog fn={fn} onClose={close} />}
     </Opener>
   );
@@ -19,7 +20,7 @@ export function UploadZip({ fn, disabled }: { fn: FunctionDetail; disabled: bool
 function UploadDialog({ fn, onClose }: { fn: FunctionDetail; onClose(): void }): ReactNode {
   const [draft, setDraft] = useCodeDraft(fn.name);
   const [archive, setArchive] = useState<File>();
-  const pending = fn.failed_deploy?.settings.map(({ name }) => name) ?? [];
+  const pending = fn.failed_deploy?.settings.map(({ name }) => labelOf(name, locale)) ?? [];
   const [hasPending, setHasPending] = useState(true);
   const upload = useAction(
     async (file: File) => {
@@ -50,7 +51,7 @@ function UploadDialog({ fn, onClose }: { fn: FunctionDetail; onClose(): void }):
       <ZipField onChange={setArchive} />
       {pending.length > 0 && (
         <Checkbox
-          label={t("With the settings of the failed deploy: {names}", { names: pending.join(", ") })}
+          label={t("With the settings of the failed deploy: {names}", { names: pending.join("; ") })}
           checked={hasPending}
           onChange={setHasPending}
         />
