@@ -75,9 +75,7 @@ export function CallList({ name, filters, open }: Props): ReactNode {
               columns={columnsOf({ name, filters, open })}
               rows={calls}
               keyOf={keyOfCall}
-              empty={
-                Object.keys(filters).length > 0 ? t("No call matches.") : t("It has not been called yet.")
-              }
+              empty={whyEmpty(filters)}
             />
           )}
         </Loaded>
@@ -91,6 +89,11 @@ export function CallList({ name, filters, open }: Props): ReactNode {
       </div>
     </>
   );
+}
+
+function whyEmpty(filters: Filters): string {
+  if (filters.request_id) return t("No call matches. A request is found only by its whole ID.");
+  return Object.keys(filters).length > 0 ? t("No call matches.") : t("It has not been called yet.");
 }
 
 function followLinkOfRow({ target }: MouseEvent): void {

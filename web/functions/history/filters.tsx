@@ -96,7 +96,7 @@ export function PeriodFilter(): ReactNode {
     <>
       <Choice
         label={t("Period")}
-        options={[...periods, [CUSTOM, t("Between two times")]]}
+        options={[...periods, [CUSTOM, t("Custom period")]]}
         value={isCustom ? CUSTOM : since}
         onChange={choose}
       />
