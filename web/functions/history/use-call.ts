@@ -42,7 +42,7 @@ export function useCall(name: string, id: string | null, mayBeAsync = true): Cal
     refetchInterval: ({ state }) => state.data?.items[0]?.attempt !== null && interval(),
   });
   const { data } = useQuery({
-    queryKey: ["/async", id],
+    queryKey: ["/async", id, "if any"],
     queryFn: () => readAsyncCall(id ?? ""),
     enabled: mayBeAsync && attempts.data?.items.every(({ trigger }) => trigger === "async") === true,
     refetchInterval: ({ state }) => state.data !== null && !state.data?.ended_at && interval(),
