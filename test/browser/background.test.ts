@@ -162,7 +162,7 @@ describeWith(["chromium"], "what calls a function, in Chromium", () => {
     await visit.page.getByRole("region", { name: "Result of run 2" }).getByText('["first row"]').waitFor();
     await visit.page.getByRole("region", { name: "Why run 1 failed" }).waitFor();
     await visit.expectAccessible();
-    await visit.click("link", "Its lines");
+    await visit.click("link", "Logs");
     await comesToSee(visit, "Migrating");
     const { body } = await tenant.api(`GET ${new URL(visit.page.url()).hash.slice(1)}`);
     expect(body.items).toMatchObject([{ line: "Migrating" }]);

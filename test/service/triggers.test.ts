@@ -154,3 +154,29 @@ test("a job that could not start says why, and keeps its run id for the next try
   expect((await tenant.api("POST /jobs/j/runs")).status).toBe(202);
   await jobIs(tenant, "j", { phase: "Succeeded", last_run: { run_id: 4, result: "1" } });
 });
+
+test("a schedule's last run may be a skip, which has its cause", async () => {
+  const v1 = await V1.of(await server.tenant());
+  await v1.apply("/functions/f", { runtime: "nodejs", replicas: 0, schedule: EVERY_SECOND }, handling("1"));
+  await eventually(async () => {
+    const [{ last_run }] = (await v1.tenant.api("GET /triggers")).body;
+    expect(last_run).toMatchObject({ skipped: true, error: expect.stringContaining("switched off") });
+  });
+  await flip(v1.tenant, "schedule/f", false);
+});
+
+test("a run's cause is what the handler threw, in any style, and failed code holds it back only until a rollback", async () => {
+  const v1 = await V1.of(await server.tenant());
+  const { tenant } = v1;
+  const throwing = (text: string) => `module.exports = (req, res) => { throw new Error("${text}"); };`;
+  for (const text of ["first", "second"]) await tenant.deploy("f", { "index.js": throwing(text) });
+  const manifest = JSON.stringify({ scripts: { install: "exit 1" } });
+  await tenant.api("PATCH /functions/f/code", { files: { "package.json": manifest } });
+  await tenant.settled("f");
+  expect((await v1.apply("/jobs/j", { function_ref: "f", run_id: 1 })).job_message).toContain(
+    "did not deploy",
+  );
+  await tenant.api("POST /functions/f/rollback", { version: 1 });
+  await tenant.api("POST /jobs/j/runs");
+  await jobIs(tenant, "j", { last_run: { run_id: 1, error: "Error: first" } });
+});

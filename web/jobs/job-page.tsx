@@ -38,8 +38,8 @@ export function JobPage({ name }: { name: string }): ReactNode {
         {(job) => (
           <>
             <Obstacle job={job} />
-            <Definition job={job} />
             <Runs job={job} />
+            <Definition job={job} />
           </>
         )}
       </Loaded>
@@ -77,9 +77,9 @@ function Definition({ job }: { job: JobDetail }): ReactNode {
         facts={[
           [t("Function"), code],
           [t("Timeout"), formatSeconds(job.timeout_sec)],
-          [t("Event"), <Output key="event" label={t("Event")} text={job.event_json} />],
         ]}
       />
+      <Facts facts={[[t("Event"), <Output key="event" label={t("Event")} text={job.event_json} />]]} />
     </Section>
   );
 }

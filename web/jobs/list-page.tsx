@@ -39,7 +39,7 @@ function Jobs({ jobs }: { jobs: JobRow[] }): ReactNode {
   );
   return (
     <>
-      <div className="row wrap">
+      <div className="row wrap list-filters">
         <Search label={t("Search jobs")} value={q} onChange={(q) => setFilters({ q })} />
         <select
           aria-label={t("State")}

@@ -68,7 +68,7 @@ export function AsyncCalls(): ReactNode {
   );
   return (
     <>
-      <div className="row wrap call-filters">
+      <div className="row wrap list-filters">
         <select aria-label={t("State")} value={state ?? ""} onChange={filter("state")}>
           <option value="">{t("Any state")}</option>
           {STATES.map((state) => (

@@ -34,8 +34,8 @@ export function CallLinks({
 }): ReactNode {
   return (
     <span className="links">
-      {hasEnded && <a href={hrefOf(`/functions/${name}/history`, { call: id })}>{t("Call")}</a>}
-      <a href={hrefOf(`/functions/${name}/logs`, { request_id: id })}>{t("Its lines")}</a>
+      {hasEnded && <a href={hrefOf(`/functions/${name}/history`, { call: id })}>{t("History")}</a>}
+      <a href={hrefOf(`/functions/${name}/logs`, { request_id: id })}>{t("Logs")}</a>
     </span>
   );
 }

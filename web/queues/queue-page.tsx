@@ -113,7 +113,13 @@ function Consumers({ queue }: { queue: string }): ReactNode {
     >
       <Loaded query={useTriggers("queue")}>
         {(all) => (
-          <TriggerTable type="queue" label={t("Queue triggers")} rows={readersOf(queue, all)} empty={empty} />
+          <TriggerTable
+            isOfOneQueue
+            type="queue"
+            label={t("Queue triggers")}
+            rows={readersOf(queue, all)}
+            empty={empty}
+          />
         )}
       </Loaded>
     </Section>

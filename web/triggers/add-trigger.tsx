@@ -1,4 +1,5 @@
 // Adds a queue trigger or a further schedule. What the page already says, such as the function, is not asked for.
+
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction } from "#web/api/action.ts";
@@ -7,6 +8,7 @@ import { useAccount, useFunctions } from "#web/api/queries.ts";
 import { t } from "#web/i18n/index.ts";
 import { QueueField } from "#web/queues/queue-field.tsx";
 import { useDraft } from "#web/shell/drafts.ts";
+import { useFormDraft } from "#web/shell/form-draft.ts";
 import { Badge } from "#web/ui/badge.tsx";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 import { Select, TextField } from "#web/ui/form.tsx";
@@ -58,10 +60,7 @@ function Add(props: TypedProps): ReactNode {
 
 function AddDialog({ onClose, ...props }: TypedProps & { onClose(): void }): ReactNode {
   const { type, title, fixed } = props;
-  const [draft, setDraft] = useDraft<Partial<Values>>(draftKeyOf(props));
-  const values = { ...BLANK, ...draft, ...fixed };
-  const set = (changes: Partial<Values>): void => setDraft({ ...draft, ...changes });
-  const discard = (): void => setDraft(undefined);
+  const { values, bind, discard } = useFormDraft(draftKeyOf(props), { ...BLANK, ...fixed });
   const json =
     type === "queue"
       ? { type, function: values.function, queue: values.queue.trim(), max_retries: Number(values.retries) }
@@ -81,20 +80,15 @@ function AddDialog({ onClose, ...props }: TypedProps & { onClose(): void }): Rea
       onCancel={discard}
       onClose={onClose}
     >
-      {!fixed?.function && (
-        <FunctionField value={values.function} onChange={(name) => set({ function: name })} />
-      )}
-      {type === "schedule" && <CronField required value={values.cron} onChange={(cron) => set({ cron })} />}
-      {type === "queue" && !fixed?.queue && (
-        <QueueField value={values.queue} onChange={(queue) => set({ queue })} />
-      )}
+      {!fixed?.function && <FunctionField {...bind("function")} />}
+      {type === "schedule" && <CronField required {...bind("cron")} />}
+      {type === "queue" && !fixed?.queue && <QueueField {...bind("queue")} />}
       {type === "queue" && (
         <TextField
           label={t("Retries")}
           hint={t("After these, a message that still fails becomes a dead letter.")}
           {...{ type: "number", min: 0, max: 20, required: true }}
-          value={values.retries}
-          onChange={(retries) => set({ retries })}
+          {...bind("retries")}
         />
       )}
     </Dialog>

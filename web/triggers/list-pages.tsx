@@ -33,7 +33,7 @@ export function SchedulesPage(): ReactNode {
     <Page
       title={t("Schedules")}
       summary={t(
-        "Calls at set times. The times that pass while a schedule is switched off are not made up for.",
+        "Runs are shown in your time zone. Those that fall while a schedule is switched off are not made up for.",
       )}
       actions={<AddSchedule page="/schedules" />}
     >
@@ -67,7 +67,7 @@ function List({ type, label, search, empty }: ListProps): ReactNode {
       {(all) => (
         <>
           {all.length > 0 && (
-            <div className="row wrap">
+            <div className="row wrap list-filters">
               <Search label={search} value={q} onChange={(q) => setFilters({ q })} />
               <Segments<string>
                 label={t("State")}

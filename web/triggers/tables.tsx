@@ -44,13 +44,13 @@ const columnsOf: { [T in Type]: Column<TriggerOf<T>>[] } = {
     {
       title: t("Schedule"),
       cell: ({ cron, time_zone }) => (
-        <div className="lines cron">
+        <div className="lines">
           <code>{cron.replace(/^(CRON_)?TZ=\S+\s+/, "")}</code>
           <small>{time_zone}</small>
         </div>
       ),
     },
-    { title: t("Next runs, in your time"), cell: (schedule) => <NextRuns schedule={schedule} /> },
+    { title: t("Next runs"), cell: (schedule) => <NextRuns schedule={schedule} /> },
     { title: t("Last run"), cell: (schedule) => <LastRun schedule={schedule} /> },
   ],
   queue: [
@@ -75,9 +75,16 @@ interface Props<T extends Type> {
   empty: string;
   /** On a function's own page its name is not repeated. */
   isOfOneFunction?: boolean;
+  /** Nor is a queue's on its own. */
+  isOfOneQueue?: boolean;
 }
 
-export function TriggerTable<T extends Type>({ type, isOfOneFunction, ...table }: Props<T>): ReactNode {
+export function TriggerTable<T extends Type>({
+  type,
+  isOfOneFunction,
+  isOfOneQueue,
+  ...table
+}: Props<T>): ReactNode {
   const own: Column<TriggerOf<T>>[] = columnsOf[type];
   const source: Column<TriggerView> = {
     title: isOfOneFunction ? t("Defined as") : t("Function"),
@@ -87,7 +94,7 @@ export function TriggerTable<T extends Type>({ type, isOfOneFunction, ...table }
   return (
     <Table<TriggerOf<T>>
       {...table}
-      columns={[...own.slice(0, 1), source, ...own.slice(1), state]}
+      columns={[...own.slice(0, isOfOneQueue ? 0 : 1), source, ...own.slice(1), state]}
       keyOf={({ kind, name }: TriggerView) => `${kind} ${name}`}
     />
   );
@@ -105,7 +112,9 @@ function Path({ route: { path, url, host, enabled } }: { route: TriggerOf<"route
 function Source({ trigger, showsFunction }: { trigger: TriggerView; showsFunction: boolean }): ReactNode {
   const { kind, name, targets } = trigger;
   const isShared = targets.length > 1;
-  const origin = ["route", "schedule", "service"].includes(kind) ? origins[kind] : `${origins[kind]} ${name}`;
+  const origin = ["route", "schedule", "service"].includes(kind)
+    ? origins[kind]
+    : `${origins[kind]}: ${name}`;
   if (!showsFunction && !isShared) return <div className="lines">{origin}</div>;
   return (
     <div className="lines">

@@ -129,5 +129,5 @@ function nameFor(wanted: NewTrigger, present: ListedTrigger[]): string {
   const isTaken = present.some(({ kind, key }) => kind === "trigger" && key.name === plain);
   if (!isTaken && plain.length <= LONGEST_NAME) return plain;
   const digest = sha256Hex(`${wanted.function} ${subject}`).slice(0, 6);
-  return `${plain.slice(0, LONGEST_NAME - digest.length - 1)}-${digest}`;
+  return `${plain.slice(0, LONGEST_NAME - digest.length - 1).replace(/-$/, "")}-${digest}`;
 }

@@ -65,7 +65,7 @@ function Triggers({ fn, all }: { fn: FunctionDetail; all: TriggerView[] }): Reac
       <HostsSection fn={fn} />
       <Section
         title={t("Schedules")}
-        description={t("Calls it at set times.")}
+        description={t("Each calls it at set times, which are shown in your time zone.")}
         action={
           <div className="row wrap">
             <Edit fn={fn} label={t("Edit schedule")} draft="triggers schedule" dialog={ScheduleDialog} />
