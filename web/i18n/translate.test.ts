@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { settings } from "#functions/settings.ts";
-import { english } from "#support/messages/catalogue.ts";
+import { codesIn, english } from "#support/messages/catalogue.ts";
 import { allCodes, exampleOf } from "#support/messages/examples.suite.ts";
 import { parametersOf } from "#support/messages/template.ts";
 import { fieldLabels } from "./field-labels.ts";
@@ -30,6 +30,18 @@ test("a user's values pass through a translation unchanged", () => {
           if (kind === "value" || kind === "file") expect(russian).toContain(String(message.params[name]));
       }),
       { numRuns: 3 },
+    );
+});
+
+test("a sentence is translated the same as the cause of another", () => {
+  for (const code of codesIn("sentences"))
+    fc.assert(
+      fc.property(exampleOf(code), ({ message, text }) => {
+        expect(translateText(`The function does not load: main.py, line 3: ${text}`, "ru")).toBe(
+          `Функция не загружается: main.py, строка 3: ${translateMessage(message, "ru")}`,
+        );
+      }),
+      { numRuns: 2 },
     );
 });
 
@@ -70,10 +82,11 @@ test.each([
   expect(translateText(text, "ru")).toBe(russian);
 });
 
-test("English changes only the names of fields", () => {
+test("English changes only the names of fields, and leaves out the namespace", () => {
   expect(translateText("secret_env.API_KEY: is also a plain variable", "en")).toBe(
     "Secrets, API_KEY: is also a plain variable",
   );
+  expect(translateText("Package fission-1/shop does not exist.", "en")).toBe("Package shop does not exist.");
   const log = "The build failed:\n\nnpm error 1,000.5 things\nThe build did not finish within 0.5 s.";
   expect(translateText(log, "en")).toBe(log);
 });

@@ -31,6 +31,8 @@ function translateValue(value: string, kind: Kind, language: Language, depth: nu
   switch (kind) {
     case "field":
       return labelOf(value, language);
+    case "key":
+      return value.slice(value.indexOf("/") + 1);
     case "number":
       return language === "ru" ? value.replaceAll(",", "\u00a0").replace(".", ",") : value;
     case "time":

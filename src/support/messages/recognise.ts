@@ -24,22 +24,43 @@ const ANY_GROUP: Group[] = ["sentences", "reasons", "phrases"];
 const groupsByKind: Partial<Record<Kind, Group[]>> = {
   sentence: ["sentences"],
   reason: ["reasons"],
-  phrase: ANY_GROUP,
+  phrase: ["reasons", "phrases"],
 };
 
-let compiled: Pattern[] | undefined;
+let byInitial: Map<string, Pattern[]> | undefined;
 
-/** Those with the most text of their own come first, since a shorter one may match the same line. */
-function patterns(): Pattern[] {
-  compiled ??= ANY_GROUP.flatMap((group) =>
+/** Those that may match, by the text's first character. They are compiled at the first use, which most processes never make. */
+function patternsFor(text: string): Pattern[] {
+  if (!byInitial) {
+    const all = compile();
+    const initials = new Set(all.map(initialOf));
+    byInitial = new Map(
+      [...initials].map((initial) => [initial, all.filter((it) => ["", initial].includes(initialOf(it)))]),
+    );
+  }
+  return byInitial.get(text.charAt(0)) ?? byInitial.get("") ?? [];
+}
+
+function initialOf({ literals: [opening = ""] }: Pattern): string {
+  return opening.charAt(0);
+}
+
+/** In the order in which they are tried. Those with the most text of their own come first. */
+function compile(): Pattern[] {
+  const lengthOf = ({ literals }: Pattern): number => literals.join("").length;
+  return ANY_GROUP.flatMap((group) =>
     codesIn(group).map((code) => ({
       code,
       group,
       literals: literalsOf(english[code]),
       parameters: parametersOf(english[code]),
     })),
-  ).sort((a, b) => b.literals.join("").length - a.literals.join("").length);
-  return compiled;
+  ).sort((a, b) => opensWithAnyText(a) - opensWithAnyText(b) || lengthOf(b) - lengthOf(a));
+}
+
+/** Such a template is tried last, since it would take the opening of a message that it is the cause of. */
+function opensWithAnyText({ literals, parameters: [first] }: Pattern): number {
+  return Number(literals[0] === "" && (first?.kind === "value" || first?.kind === "term"));
 }
 
 /** Splits a text into our sentences and everything else, which is kept as it is. */
@@ -75,7 +96,7 @@ class LineMatcher {
     for (const { index, 0: gap } of line.matchAll(/(?<=\.) |; /g).take(MOST_IN_A_LINE)) {
       if (this.#tries-- < MOST_TRIES / 2) break;
       const first = this.whole(line.slice(0, index), ["sentences"]);
-      const rest = first && this.sentences(line.slice(index + gap.length));
+      const rest = first && !endsWithCause(first) && this.sentences(line.slice(index + gap.length));
       if (first && rest) return [first, gap, ...rest];
     }
     const only = this.whole(line, ["sentences"]);
@@ -83,7 +104,7 @@ class LineMatcher {
   }
 
   whole(text: string, groups: Group[]): Message | undefined {
-    for (const pattern of patterns()) {
+    for (const pattern of patternsFor(text)) {
       const params = groups.includes(pattern.group) && this.#match(pattern, text);
       if (params) return { code: pattern.code, params };
     }
@@ -107,18 +128,23 @@ class LineMatcher {
     for (const end of endsOf(rest, following, index === pattern.parameters.length - 1)) {
       if (this.#tries-- <= 0) break;
       const value = rest.slice(0, end);
+      if (!looksLike(value, parameter.kind)) continue;
       const others = this.#values(pattern, index + 1, rest.slice(end + following.length));
-      if (others && (others[parameter.name] ?? value) === value && this.#fits(value, parameter.kind))
-        return { [parameter.name]: value, ...others };
+      if (!others || (others[parameter.name] ?? value) !== value) continue;
+      const groups = groupsByKind[parameter.kind];
+      if (!groups || this.whole(value, groups)) return { [parameter.name]: value, ...others };
     }
     return undefined;
   }
+}
 
-  #fits(value: string, kind: Kind): boolean {
-    const groups = groupsByKind[kind];
-    if (groups) return this.whole(value, groups) !== undefined;
-    return (valuePatterns as Partial<Record<Kind, RegExp>>)[kind]?.test(value) ?? true;
-  }
+function looksLike(value: string, kind: Kind): boolean {
+  return (valuePatterns as Partial<Record<Kind, RegExp>>)[kind]?.test(value) ?? true;
+}
+
+/** A cause takes the rest of its line, however many sentences that is. */
+function endsWithCause({ code }: Message): boolean {
+  return english[code].endsWith(":message}");
 }
 
 /** Where a value may end, given the template's text that follows it. */

@@ -6,9 +6,9 @@ export const valuePatterns = {
   word: /^\S+$/,
   number: /^-?\d[\d.,]*$/,
   time: /^\d{4}-\d\d-\d\dT[\d:.]+Z$/,
-  /** An object's namespace and name. */
-  key: /^[^\s/]+\/\S+$/,
-  file: /\.\w+$/,
+  /** An object's namespace and name. The console shows only the name. */
+  key: /^[^\s/]+\/./,
+  file: /^[^:]+\.\w+$/,
   /** The path of a field in a request. The console shows the field's label. */
   field: /^[a-z]/,
 };
@@ -16,7 +16,7 @@ export const valuePatterns = {
 /**
  * The other kinds hold messages of the catalogue, which are translated too:
  * - `sentence`, `reason`: always one of that group.
- * - `phrase`: always one of any group.
+ * - `phrase`: always a phrase or a reason.
  * - `term`: one of any group, or else text that is kept.
  * - `list`: names and phrases, separated by commas.
  * - `message`: any text, such as a tool's or a user's, in which only whole sentences are ours.

@@ -48,7 +48,7 @@ export const reasons = {
 } as const;
 
 export const phrases = {
-  subject_package_build: "The build of Package {key:word}",
+  subject_package_build: "The build of Package {key:key}",
   environment_builder: "the Environment {name:word} has {builder:phrase}",
   own_builder: "a builder of its own",
   no_builder: "no builder",

@@ -1,8 +1,8 @@
 // Functions and their deploys.
 
 export const sentences = {
-  no_such_function: "The function {key} does not exist: it may have expired, or been removed.",
-  function_exists: "The function {key:word} already exists. Choose another name, or import it.",
+  no_such_function: "The function {key:key} does not exist: it may have expired, or been removed.",
+  function_exists: "The function {key:key} already exists. Choose another name, or import it.",
   function_being_deployed: "The function {name:word} is being deployed. Try again once that ends.",
   function_being_built: "The function {name:word} is being built. Try again once that ends.",
   function_not_deployed_yet: "The function {name:word} has not been deployed yet.",
@@ -25,9 +25,9 @@ export const sentences = {
   name_of_other_resource: "A {kind:word} has the name {name:word}. Choose another.",
   changed_while_reconciled: "{kind:word} {key:key} changed while it was being reconciled.",
   function_of_job: "{name:word} is the code of a job, and is changed through /v1 or the sless provider.",
-  environment_name_taken: "Simple functions need the name of the Environment {key:word}. Rename that one.",
+  environment_name_taken: "Simple functions need the name of the Environment {key:key}. Rename that one.",
   trigger_name_taken:
-    "The function {name:word} needs the name of the {kind:word} {key:word}, which is not its own. Rename one of them.",
+    "The function {name:word} needs the name of the {kind:word} {key:key}, which is not its own. Rename one of them.",
   build_cancelled: "The build was cancelled by a later change.",
   deploy_interrupted: "The deploy was interrupted. Deploy again.",
   deploy_cancelled: "The deploy was cancelled by a later change.",
@@ -41,8 +41,8 @@ export const sentences = {
   fault_in: "{source:word}: {cause:sentence}",
   load_timed_out: "The function did not load in time: {cause:term}.",
   router_missing_for_check: "Fission's router was not found, so nothing can check that the code loads.",
-  set_router_url: "{cause:phrase} Set router_url.",
-  set_router_url_or_verify: '{cause:phrase} Set router_url, or verify = "never".',
+  set_router_url: "{cause:sentence} Set router_url.",
+  set_router_url_or_verify: '{cause:sentence} Set router_url, or verify = "never".',
   concurrency_unused:
     "max_concurrency is {limit:number}, but a handler in this language takes one call at a time. Raise max_scale instead, or run a server with start_command.",
   app_route_too_narrow:

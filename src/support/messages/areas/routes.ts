@@ -2,9 +2,9 @@
 
 export const sentences = {
   route_taken:
-    "{methods} {path:word} is already served by the trigger {trigger:word}. Choose another path or method, or free the route first.",
+    "{methods} {path:word} is already served by the trigger {trigger:key}. Choose another path or method, or free the route first.",
   route_taken_by_function:
-    "{methods} {path:word} is already served by the trigger {trigger:word} for the function {name:word}. Choose another path or method, or free the route first.",
+    "{methods} {path:word} is already served by the trigger {trigger:key} for the function {name:word}. Choose another path or method, or free the route first.",
   body_timed_out: "The request's body did not arrive in time.",
   function_moved: "The function moved while it was being sent the body. Send it again.",
   call_ended_before_body: "The call ended before its body did.",
@@ -47,7 +47,7 @@ export const sentences = {
   domain_awaits_address: "It waits for DNS to give {host:word} an address that leads here.",
   certificate_not_renewed: "Its certificate could not be renewed. {cause:message}",
   next_try_at: "The next try is at {time:time}.",
-  certificate_not_issued: "The certificate authority issued none. {cause:message} {next:phrase}",
+  certificate_not_issued: "The certificate authority issued none. {cause:message} {next:sentence}",
   authority_unreachable: "It cannot be reached ({cause}).",
   certificate_objects_refused: "The cluster refused its Ingress or its Certificate: {cause:message}",
   no_certificate_issuer: "It has no certificate, since the administrator has not set SLESS_CERT_ISSUER.",

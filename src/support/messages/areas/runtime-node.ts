@@ -4,9 +4,9 @@ export const sentences = {
   node_no_takeover:
     "The Environment's image does not run Fission's Node server as sless knows it: one Express server, which process._getActiveHandles() shows.",
   node_no_raw_body:
-    "{cause:phrase} So request.rawBody is missing, and the image's own limits on bodies hold.",
+    "{cause:sentence} So request.rawBody is missing, and the image's own limits on bodies hold.",
   node_style_needs_takeover:
-    '{cause:phrase} The style "{style}" needs that. Use the image ghcr.io/fission/node-env.',
+    '{cause:sentence} The style "{style}" needs that. Use the image ghcr.io/fission/node-env.',
   node_other_server_served: "{summary:phrase}: they all go to the one on {place:term}.",
   node_export_served:
     '{summary:phrase}: they go to what it exports, in the style "{style}". For the server, set handler_style to "http".',

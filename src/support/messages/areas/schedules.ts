@@ -15,8 +15,8 @@ export const sentences = {
   skipped_schedule_changed: "The schedule was changed before the run began.",
   scheduled_call_lost:
     "The platform crashed or lost its store as it made this call. The function may have run, in full or in part.",
-  skipped_uncounted: "{cause:phrase} More than {count:number} times were skipped, from {from:time} on.",
-  skipped_several: "{cause:phrase} {count:number} times were skipped, from {from:time} to {to:time}.",
+  skipped_uncounted: "{cause:sentence} More than {count:number} times were skipped, from {from:time} on.",
+  skipped_several: "{cause:sentence} {count:number} times were skipped, from {from:time} to {to:time}.",
   scheduled_call_cut: "The platform stopped or changed leader during this call.",
 } as const;
 
