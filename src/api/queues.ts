@@ -11,6 +11,7 @@ import { type Content, type Message, textOrBase64 } from "#queue/message.ts";
 import { invalidQueueName, type QueueKey } from "#queue/names.ts";
 import { NO_BROKER, type Queues } from "#queue/queues.ts";
 import { readBody, type SizeLimit } from "#support/bodies.ts";
+import { say } from "#support/messages/index.ts";
 import { isQueueName } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import { traceContextIn } from "#support/trace-context.ts";
@@ -130,7 +131,7 @@ async function contentOf(request: Request, limit: SizeLimit): Promise<Content> {
   const contentType = request.headers.get("content-type") ?? undefined;
   const body = await readBody(request, limit);
   if (body.length > 0 && /^application\/json\s*(;|$)/i.test(contentType ?? ""))
-    parseBody(new TextDecoder().decode(body), "The message");
+    parseBody(new TextDecoder().decode(body), say("subject_message"));
   return { body, contentType, trace: traceContextIn(request.headers) };
 }
 

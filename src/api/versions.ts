@@ -1,5 +1,6 @@
 // What the console API and `/v1` both take and show of versions.
 
+import { say } from "#support/messages/index.ts";
 import { z } from "zod";
 import type { StoredFunction } from "#functions/backend.ts";
 import { lacksToken, trafficOf } from "#functions/description.ts";
@@ -34,14 +35,14 @@ export const versionQuery = z.coerce
 
 const trafficRequest = z.strictObject({
   weights: z
-    .record(z.string().regex(/^[1-9]\d{0,8}$/, "must be a version's number"), z.int().min(0).max(100))
+    .record(z.string().regex(/^[1-9]\d{0,8}$/, say("bad_version_number")), z.int().min(0).max(100))
     .refine(
       (weights) => Object.values(weights).reduce((sum, weight) => sum + weight, 0) === 100,
-      "must add up to 100",
+      say("weights_not_100"),
     )
     .refine(
       (weights) => Object.values(weights).filter(Boolean).length <= MOST_SERVING,
-      `must give calls to at most ${MOST_SERVING} versions`,
+      say("too_many_serving_versions", { limit: MOST_SERVING }),
     )
     .describe("The percentage of calls for each version, by its number."),
 });

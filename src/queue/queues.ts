@@ -1,6 +1,6 @@
 import { KeyedLock } from "#support/async.ts";
 import { describeLimit, type SizeLimit } from "#support/bodies.ts";
-import { coded } from "#support/messages/index.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
 import type { Broker, Counts, Reader } from "./broker.ts";
 import type { Content, Message } from "./message.ts";
@@ -28,8 +28,7 @@ export interface QueuesOptions {
 /** The `messageQueueType` of a MessageQueueTrigger that reads these queues, whichever broker keeps them. */
 export const BROKER_TYPE = "rabbitmq";
 
-export const NO_BROKER =
-  "This installation has no message broker. Its administrator must set SLESS_RABBITMQ_URL.";
+export const NO_BROKER = say("no_broker");
 
 /** A queue's counts are cached for this long, and incremented on each publish. */
 const COUNTS_TTL_MS = 1000;
@@ -55,15 +54,14 @@ export class Queues {
   async publish(key: QueueKey, content: Content, id: string = crypto.randomUUID()): Promise<string> {
     const { broker, messageLimit, mostMessages } = this.options;
     if (content.body.length > messageLimit.bytes)
-      throw new Problem("too_large", `The message is past ${describeLimit(messageLimit)}.`);
+      throw new Problem("too_large", coded("message_too_large", { limit: describeLimit(messageLimit) }));
     if (Buffer.byteLength(content.contentType ?? "") > LONGEST_CONTENT_TYPE)
-      throw new Problem("invalid", `A message's content type must be at most ${LONGEST_CONTENT_TYPE} bytes.`);
+      throw new Problem("invalid", coded("content_type_too_long", { limit: LONGEST_CONTENT_TYPE }));
     const counts = await this.#recentCounts(key);
     if (counts.waiting + counts.retrying + counts.dead >= mostMessages) {
       throw new Problem(
         "limit_reached",
-        `The queue ${key.name} is full: it may hold ${mostMessages} messages (SLESS_MAX_QUEUE_LENGTH), ` +
-          `and ${counts.dead} of those in it are dead letters.`,
+        coded("queue_full", { name: key.name, limit: mostMessages, dead: counts.dead }),
       );
     }
     counts.waiting++;
@@ -113,10 +111,8 @@ export class Queues {
   async delete(key: QueueKey): Promise<void> {
     const { readers } = await this.#withExisting(key, (broker) => broker.declare(key));
     const fn = functionOfQueue(key.name);
-    if (fn)
-      throw new Problem("conflict", `This queue holds the async calls of ${fn}, and is deleted with it.`);
-    if (readers > 0)
-      throw new Problem("conflict", `A trigger reads the queue ${key.name}. Delete or disable that first.`);
+    if (fn) throw new Problem("conflict", coded("queue_of_async_calls", { name: fn }));
+    if (readers > 0) throw new Problem("conflict", coded("queue_in_use", { name: key.name }));
     await this.remove(key);
   }
 
@@ -146,7 +142,7 @@ export class Queues {
   async #withExisting<T>(key: QueueKey, work: (broker: Broker) => Promise<T>): Promise<T> {
     const path = pathOf(key);
     if (!this.namesIn(key.namespace).includes(key.name))
-      throw new Problem("not_found", `There is no queue named ${key.name}.`);
+      throw new Problem("not_found", coded("no_such_queue", { name: key.name }));
     try {
       return await this.#tenantLock.run(key.namespace, () => work(this.options.broker));
     } finally {

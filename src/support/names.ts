@@ -1,6 +1,3 @@
-export const DNS_LABEL_RULE =
-  "lower-case letters, digits and hyphens, starting and ending with a letter or digit";
-
 export function isDnsLabel(name: string, longest = 63): boolean {
   return name.length <= longest && /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(name);
 }
@@ -23,8 +20,6 @@ export function isLabelKey(key: string): boolean {
 export function isDataKey(key: string): boolean {
   return /^[-\w.]{1,253}$/.test(key) && key !== "." && !key.startsWith("..");
 }
-
-export const QUEUE_NAME_RULE = "1 to 100 letters, digits, dots, hyphens and underscores";
 
 export function isQueueName(name: string): boolean {
   return /^[\w.-]{1,100}$/.test(name);

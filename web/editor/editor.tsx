@@ -4,6 +4,7 @@ import { EditorView } from "@codemirror/view";
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { t } from "#web/i18n/index.ts";
+import { inLocale } from "#web/i18n/server-text.ts";
 import { encodingOf } from "./encoding.ts";
 import type { Fault } from "./fault.ts";
 import { languageOf } from "./languages.ts";
@@ -96,7 +97,10 @@ function mark(view: EditorView, fault: Fault | undefined): void {
     return;
   }
   const { from, to } = doc.line(Math.max(1, Math.min(fault.line, doc.lines)));
-  view.dispatch(setDiagnostics(view.state, [{ from, to, severity: "error", message: fault.message }]), {
-    effects: EditorView.scrollIntoView(from),
-  });
+  view.dispatch(
+    setDiagnostics(view.state, [{ from, to, severity: "error", message: inLocale(fault.message) }]),
+    {
+      effects: EditorView.scrollIntoView(from),
+    },
+  );
 }

@@ -21,6 +21,7 @@ export const fieldLabels: Record<string, Label> = {
   cron: { en: "Cron expression", ru: "Выражение cron" },
   entrypoint: { en: "Entrypoint", ru: "Точка входа" },
   env: variables,
+  env_changes: variables,
   env_vars: variables,
   environment: { en: "Environment", ru: "Окружение" },
   expires_in: { en: "Expires in", ru: "Срок действия" },

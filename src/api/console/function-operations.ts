@@ -22,7 +22,7 @@ import {
 } from "./requests.ts";
 import { sources } from "./sources.ts";
 
-const WHEN =
+const ANSWER_DESCRIPTION =
   "It answers once the new code does or, where a build is needed, at once with the status `building`.";
 
 const showQuery = z.object({
@@ -89,7 +89,7 @@ export function functionOperations(services: Services) {
     .add(
       route("POST /functions", { 201: view }, jsonOrForm(createRequest)),
       changes("some", "function.create"),
-      `Creates a function. ${WHEN} 409 if it exists, 422 if it does not load, 429 past the function limit.`,
+      `Creates a function. ${ANSWER_DESCRIPTION} 409 if it exists, 422 if it does not load, 429 past the function limit.`,
       async (c) => {
         const { namespace } = c.var.tenant;
         const request = await read(c, createRequest);
@@ -133,7 +133,7 @@ export function functionOperations(services: Services) {
     .add(
       route("PUT /functions/{name}/code", { 200: view }, jsonOrForm(codeRequest)),
       changes("function", "function.update"),
-      `Replaces the handler's file, or all the code. ${WHEN} A failure leaves the previous version serving.`,
+      `Replaces the handler's file, or all the code. ${ANSWER_DESCRIPTION} A failure leaves the previous version serving.`,
       async (c) => {
         const request = await read(c, codeRequest);
         await admit(c, keyOf(c), request.settings, ["code"]);
@@ -162,7 +162,7 @@ export function functionOperations(services: Services) {
     .add(
       route("PATCH /functions/{name}/code", { 200: view }, jsonBody(editRequest)),
       changes("function", "function.update"),
-      `Changes the files that are named, and keeps the rest. ${WHEN}`,
+      `Changes the files that are named, and keeps the rest. ${ANSWER_DESCRIPTION}`,
       async (c) => {
         const edit = await read(c, editRequest);
         await admit(c, keyOf(c), edit.settings, ["code"]);

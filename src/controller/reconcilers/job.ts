@@ -15,6 +15,7 @@ import { waitReasonIn } from "#functions/build-wait.ts";
 import type { Version } from "#functions/version.ts";
 import { switchedOff } from "#invocation/dispatcher.ts";
 import type { ObjectKey } from "#store/store.ts";
+import { say } from "#support/messages/index.ts";
 import { withoutSecrets } from "#support/quoting.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import type { Outcome, Run } from "#triggers/driver.ts";
@@ -28,8 +29,7 @@ const POLL: Next = { againInMs: 10_000 };
 
 const LOST: Outcome = {
   succeeded: false,
-  message:
-    "The run was cut off by a restart, and may have done part of its work. Raise run_id to run it again.",
+  message: say("run_cut_off"),
 };
 
 /** A run is put on record before it starts, and one that is on record is never started again. */
@@ -72,9 +72,9 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     if (!program)
       return functionRef
         ? this.#awaitFunction({ namespace: job.metadata.namespace, name: functionRef })
-        : { phase: "Failed", message: "It has neither a function nor code of its own." };
-    if (!program.archive) return { phase: "Pending", message: "No code has been uploaded yet." };
-    const show = (message = "Its code is being deployed."): Promise<void> =>
+        : { phase: "Failed", message: say("job_without_code") };
+    if (!program.archive) return { phase: "Pending", message: say("no_code_uploaded_yet") };
+    const show = (message = say("job_being_deployed")): Promise<void> =>
       this.#report(job, { phase: "Pending", message });
     await show();
     const result = await tryDeploy(this.context, { kind: FunctionJobs, object: job, program }, signal, show);
@@ -90,12 +90,12 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     const workload = (await store.get(SlessFunctions, key)) ?? (await store.get(SlessServices, key));
     const stored = await functions.read(key);
     if (!workload && (!exists(stored) || cache.find(key)?.kind === FunctionJobs))
-      return { phase: "Pending", message: `There is no function named ${name} yet.` };
+      return { phase: "Pending", message: say("job_function_missing", { name }) };
     const { phase, message, isOff } = readinessOf(stored, workload);
     if (isOff) return { phase: "Failed", message: switchedOff(name) };
-    if (phase === "Failed") return { phase, message: `${name} did not deploy. ${message}` };
+    if (phase === "Failed") return { phase, message: say("job_function_failed", { name, cause: message }) };
     if (phase === "Ready") return undefined;
-    return { phase: "Pending", message: waitReasonIn(message) ?? `Waiting for ${name} to be Ready.` };
+    return { phase: "Pending", message: waitReasonIn(message) ?? say("job_awaits_function", { name }) };
   }
 
   async #start(job: FunctionJob): Promise<void> {
@@ -111,7 +111,10 @@ export class JobReconciler implements Reconciler<FunctionJob> {
       jobName: run.key.name,
       startTime: new Date().toISOString(),
     });
-    this.context.record(FunctionJobs, job, { reason: "Started", message: `Run ${runId} has started.` });
+    this.context.record(FunctionJobs, job, {
+      reason: "Started",
+      message: say("run_started", { run: runId }),
+    });
     await this.context.driver.startRun(run);
   }
 
@@ -127,7 +130,7 @@ export class JobReconciler implements Reconciler<FunctionJob> {
     const reason = succeeded ? "Succeeded" : "Failed";
     this.context.record(FunctionJobs, job, {
       reason,
-      message: `Run ${job.status?.runId} has ended.`,
+      message: say("run_ended", { run: job.status?.runId }),
       isWarning: !succeeded,
     });
   }

@@ -1,12 +1,13 @@
 import { ANY_METHOD } from "#functions/function-route.ts";
 import { parseDuration } from "#support/duration.ts";
-import { DNS_LABEL_RULE, isDataKey, isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
+import { say } from "#support/messages/index.ts";
+import { isDataKey, isDnsLabel, isLabelKey, isLabelValue } from "#support/names.ts";
 import { parseQuantity } from "#support/quantity.ts";
 import type { Validator } from "#terraform-plugin/index.ts";
 
 export function dnsLabel(longest = 63): Validator<string> {
   return (name) =>
-    isDnsLabel(name, longest) ? undefined : `"${name}" must be at most ${longest} ${DNS_LABEL_RULE}.`;
+    isDnsLabel(name, longest) ? undefined : `"${name}" ${say("bad_name", { limit: longest })}.`;
 }
 
 export function between(least: number, most = 2 ** 31 - 1): Validator<number> {

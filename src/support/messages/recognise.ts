@@ -124,17 +124,22 @@ class LineMatcher {
   #values(pattern: Pattern, index: number, rest: string): Record<string, string> | undefined {
     const parameter = pattern.parameters[index];
     if (!parameter) return {};
+    const { name, kind } = parameter;
     const following = pattern.literals[index + 1] ?? "";
     for (const end of endsOf(rest, following, index === pattern.parameters.length - 1)) {
       if (this.#tries-- <= 0) break;
       const value = rest.slice(0, end);
-      if (!looksLike(value, parameter.kind)) continue;
-      const others = this.#values(pattern, index + 1, rest.slice(end + following.length));
-      if (!others || (others[parameter.name] ?? value) !== value) continue;
-      const groups = groupsByKind[parameter.kind];
-      if (!groups || this.whole(value, groups)) return { [parameter.name]: value, ...others };
+      const others =
+        looksLike(value, kind) && this.#values(pattern, index + 1, rest.slice(end + following.length));
+      if (others && (others[name] ?? value) === value && this.#isMessageIfNeeded(value, kind))
+        return { [name]: value, ...others };
     }
     return undefined;
+  }
+
+  #isMessageIfNeeded(value: string, kind: Kind): boolean {
+    const groups = groupsByKind[kind];
+    return !groups || this.whole(value, groups) !== undefined;
   }
 }
 

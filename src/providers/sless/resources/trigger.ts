@@ -11,7 +11,8 @@ import {
   objectOf,
   write,
 } from "#providers/sless/lifecycle.ts";
-import { isQueueName, QUEUE_NAME_RULE } from "#support/names.ts";
+import { say } from "#support/messages/index.ts";
+import { isQueueName } from "#support/names.ts";
 import { Problem } from "#support/problem.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { validateSchedule } from "#triggers/cron.ts";
@@ -27,7 +28,7 @@ const schema = {
     validate: validateSchedule,
   }),
   queue: tf.string("For `queue`: the name of one of the tenant's queues.", {
-    validate: quoting((name) => (isQueueName(name) ? undefined : `must be ${QUEUE_NAME_RULE}`)),
+    validate: quoting((name) => (isQueueName(name) ? undefined : say("bad_queue_name"))),
   }),
   max_retries: tf.integer(
     `For \`queue\`: how often a message is tried again before it goes to the dead-letter queue. ${defaults.maxRetries} unless given.`,
