@@ -15,7 +15,15 @@ export function CalleesSection({ fn }: { fn: FunctionDetail }): ReactNode {
   return (
     <Section
       title={t("Permissions")}
-      action={<Edit fn={fn} label={t("Edit permissions")} draft="settings callees" dialog={CalleesDialog} />}
+      action={
+        <Edit
+          fn={fn}
+          label={t("Edit permissions")}
+          draft="settings callees"
+          mayMendCode
+          dialog={CalleesDialog}
+        />
+      }
     >
       <Facts
         facts={[
@@ -48,11 +56,7 @@ function CalleesDialog(props: EditorProps): ReactNode {
   const [search, setSearch] = useState("");
   const wanted = values.hasToken ? names.filter((name) => values[name]) : null;
   return (
-    <SettingsDialog
-      {...props}
-      changes={Object.keys(changed).length > 0 ? { can_invoke: wanted } : {}}
-      mayMendCode
-    >
+    <SettingsDialog {...props} changes={Object.keys(changed).length > 0 ? { can_invoke: wanted } : {}}>
       <Checkbox
         label={t("Give it a token, to publish to your queues and call other functions")}
         checked={values.hasToken ?? false}

@@ -21,7 +21,13 @@ export function HandlerSection({ fn }: { fn: FunctionDetail }): ReactNode {
     <Section
       title={t("Handler and build")}
       action={
-        <Edit fn={fn} label={t("Edit handler and build")} draft="settings handler" dialog={HandlerDialog} />
+        <Edit
+          fn={fn}
+          label={t("Edit handler and build")}
+          draft="settings handler"
+          mayMendCode
+          dialog={HandlerDialog}
+        />
       }
     >
       <Facts
@@ -58,7 +64,7 @@ function HandlerDialog(props: EditorProps): ReactNode {
   // Without its server, such a function would be refused for its build command.
   const changes = builds || values.build_command === null ? changed : { ...changed, build_command: null };
   return (
-    <SettingsDialog {...props} changes={changes} mayMendCode>
+    <SettingsDialog {...props} changes={changes}>
       {hasHandlerSettings(fn.language) && !values.start_command && (
         <StyleField
           language={fn.language}

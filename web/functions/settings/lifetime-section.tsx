@@ -42,7 +42,7 @@ function LifetimeDialog(props: EditorProps): ReactNode {
         value={values.expires ? "expires" : "stays"}
         onChange={(choice) => set({ expires: choice === "expires" })}
         options={[
-          { value: "expires", label: t("Expires") },
+          { value: "expires", label: t("Has an expiry") },
           { value: "stays", label: t("Never expires") },
         ]}
       />

@@ -32,8 +32,8 @@ function factsOf({ steps, interval, max_error_percent, min_calls }: Policy): [st
       t("Share of calls, step by step"),
       [...new Set([...steps, 100])].map((step) => formatShare(step, 100)).join(" → "),
     ],
-    [t("Each step lasts"), interval],
-    [t("Most errors, %"), max_error_percent],
+    [t("Time per step"), interval],
+    [t("Errors allowed, %"), max_error_percent],
     [t("Fewest calls"), min_calls],
   ];
 }
@@ -75,14 +75,14 @@ function RolloutDialog(props: EditorProps): ReactNode {
             onChange={(steps) => set({ steps })}
           />
           <TextField
-            label={t("Each step lasts")}
+            label={t("Time per step")}
             hint={t("From 1s to 1h, such as 30s or 5m.")}
             required
             value={values.interval}
             onChange={(interval) => set({ interval })}
           />
           <TextField
-            label={t("Most errors, %")}
+            label={t("Errors allowed, %")}
             hint={t("The version is taken back if more of its calls fail in a step.")}
             type="number"
             required

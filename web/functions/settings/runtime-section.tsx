@@ -16,7 +16,9 @@ export function RuntimeSection({ fn }: { fn: FunctionDetail }): ReactNode {
   return (
     <Section
       title={t("Runtime")}
-      action={<Edit fn={fn} label={t("Edit runtime")} draft="settings runtime" dialog={RuntimeDialog} />}
+      action={
+        <Edit fn={fn} label={t("Edit runtime")} draft="settings runtime" mayMendCode dialog={RuntimeDialog} />
+      }
     >
       <Facts
         facts={[
@@ -74,7 +76,7 @@ function RuntimeDialog(props: EditorProps): ReactNode {
     if (field in changed) changes[field] = values[field] ? Number(values[field]) : null;
   const isCrossed = values.max_scale !== "" && Number(values.min_scale) > Number(values.max_scale);
   return (
-    <SettingsDialog {...props} changes={changes} isAllowed={!isCrossed} mayMendCode>
+    <SettingsDialog {...props} changes={changes} isAllowed={!isCrossed}>
       <div className="pairs aligned">
         {numbers.map(({ field, label, ...rules }) => (
           <TextField

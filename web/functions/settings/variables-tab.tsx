@@ -36,13 +36,23 @@ export function VariablesTab({ fn }: { fn: FunctionDetail }): ReactNode {
       <Variables
         title={t("Environment variables")}
         description={t("Saving deploys a new version, without a new build.")}
-        action={<Edit fn={fn} label={t("Edit variables")} draft="variables env" dialog={PlainDialog} />}
+        action={
+          <Edit fn={fn} label={t("Edit variables")} draft="variables env" mayMendCode dialog={PlainDialog} />
+        }
         rows={plainOf(fn)}
       />
       <Variables
         title={t("Secrets")}
         description={t("The function reads them as variables. Once saved, a value is never shown again.")}
-        action={<Edit fn={fn} label={t("Edit secrets")} draft="variables secrets" dialog={SecretsDialog} />}
+        action={
+          <Edit
+            fn={fn}
+            label={t("Edit secrets")}
+            draft="variables secrets"
+            mayMendCode
+            dialog={SecretsDialog}
+          />
+        }
         rows={hidden(fn.secret_env)}
         empty={t("There are no secrets.")}
       />
@@ -57,6 +67,7 @@ export function VariablesTab({ fn }: { fn: FunctionDetail }): ReactNode {
               fn={fn}
               label={t("Edit build variables")}
               draft="variables build"
+              mayMendCode
               dialog={BuildVariablesDialog}
             />
           }
@@ -109,7 +120,7 @@ interface VariablesDialogProps extends EditorProps {
 function VariablesDialog({ field, draft, ...props }: VariablesDialogProps): ReactNode {
   const changes = Object.keys(draft.changes).length > 0 ? { [field]: draft.changes } : {};
   return (
-    <SettingsDialog {...props} changes={changes} isAllowed={draft.isValid} mayMendCode>
+    <SettingsDialog {...props} changes={changes} isAllowed={draft.isValid}>
       <VariableRows draft={draft} />
     </SettingsDialog>
   );
