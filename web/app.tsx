@@ -3,7 +3,7 @@ import { AuditTrailPage } from "./account/audit-page.tsx";
 import { DomainsPage } from "./account/domains.tsx";
 import { KeysPage } from "./account/keys-page.tsx";
 import { identity } from "./api/session.ts";
-import { CreatePage } from "./functions/create-page.tsx";
+import { CreatePage } from "./functions/create/create-page.tsx";
 import { FunctionPage } from "./functions/function-page.tsx";
 import { ListPage } from "./functions/list-page.tsx";
 import { JobPage } from "./jobs/job-page.tsx";

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { useAccount } from "#web/api/queries.ts";
 import { t } from "#web/i18n/index.ts";
 import { Checkbox, TextField } from "#web/ui/form.tsx";
 
@@ -43,6 +44,8 @@ export function AsyncField({
   value: boolean;
   onChange(isOn: boolean): void;
 }): ReactNode {
+  if (useAccount().data?.has_queues === false && !value)
+    return <small>{t("This installation has no message broker, so it cannot make async calls.")}</small>;
   return (
     <div className="field">
       <Checkbox label={t("Async: answer 202 at once")} checked={value} onChange={onChange} />

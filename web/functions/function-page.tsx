@@ -10,6 +10,7 @@ import { Page } from "#web/ui/page.tsx";
 import { Actions } from "./actions.tsx";
 import { CodeTab } from "./code/code-tab.tsx";
 import { LeftDraft } from "./code/left-draft.tsx";
+import { NextSteps } from "./create/next-steps.tsx";
 import { hasHandlerSettings } from "./handler-fields.tsx";
 import { HistoryTab } from "./history/history-tab.tsx";
 import { LogsTab } from "./history/logs-tab.tsx";
@@ -62,6 +63,7 @@ export function FunctionPage({ name, tab }: { name: string; tab?: string }): Rea
               <Ownership fn={fn} />
               <Progress fn={fn} />
               <Warnings fn={fn} />
+              <NextSteps fn={fn} />
               <Waiting fn={fn} />
               <nav className="tabs" aria-label={t("Function")}>
                 {tabs.map(({ id, label }) => (
