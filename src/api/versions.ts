@@ -88,6 +88,8 @@ export const versionList = z.object({
   ),
 });
 
+export type VersionRow = z.infer<typeof versionList>["items"][number];
+
 export function versionListOf(stored: StoredFunction): z.infer<typeof versionList> {
   const { traffic = {} } = trafficOf(stored);
   const items = (stored.live?.isPlain ? [] : keptVersions(stored)).map((kept) => {

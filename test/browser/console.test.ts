@@ -184,7 +184,7 @@ describeWith(["chromium"], "the web console", () => {
     const { page } = visit;
     await visit.click("link", "f");
     await visit.sees("For all its paths, use /f/*");
-    await visit.click("link", "Route and schedule");
+    await visit.click("link", "Triggers");
     await visit.click("button", "Edit route");
     await page.getByRole("dialog").getByLabel("Path").fill("/f/*");
     expect(await page.getByLabel("* (every method)").isChecked()).toBe(true);
@@ -216,7 +216,7 @@ describeWith(["chromium"], "the web console", () => {
     );
     await using visit = await open(linkFor(v1.tenant));
     await visit.click("link", "s");
-    await visit.sees("Managed by the operator");
+    await visit.sees("Managed through the sless API");
     await visit.sees(/what went wrong\s/);
     expect(await visit.page.getByRole("button", { name: "Delete" }).count()).toBe(1);
   });
@@ -227,7 +227,7 @@ describeWith(["chromium"], "the web console", () => {
     await using visit = await open(linkFor(v1.tenant));
     await visit.click("link", "Packages");
     await visit.click("link", "greet");
-    await visit.click("link", "Route and schedule");
+    await visit.click("link", "Triggers");
     await visit.page.getByRole("cell").getByText("/greet").waitFor();
     expect(await visit.page.getByText("It has no route.").count()).toBe(0);
   });

@@ -85,7 +85,7 @@ describeWith(["chromium"], "a function's own host, as `npm start` gives it", () 
   test("the console shows the host, and adds and removes a domain", async () => {
     await using visit = await open(`${server.url}/console/#token=${ann.token}`);
     await visit.click("link", "login");
-    await visit.click("link", "Route and schedule");
+    await visit.click("link", "Triggers");
     await visit.sees(shop);
     await visit.click("button", "Add domain");
     await visit.page.getByLabel("Host", { exact: true }).fill("a.localhost");

@@ -15,7 +15,12 @@ export type { ConsoleApi } from "#api/console/routes.ts";
 export type { SourceFile, Sources } from "#api/console/sources.ts";
 export type { TriggerView } from "#api/console/trigger-view.ts";
 export type { DeadLetter, QueueView } from "#api/queues.ts";
+export type { VersionRow } from "#api/versions.ts";
 export type { Grant, SignInOffer, SignInOptions } from "#auth/sign-in.ts";
+export type { Dependent } from "#functions/dependents.ts";
+export type { FileDiff } from "#functions/file-diff.ts";
+export type { RolloutProgress } from "#functions/rollout-progress.ts";
+export type { VersionDiff } from "#functions/version-diff.ts";
 export type { languageStyles, StyleSetting } from "#languages/handler-styles.ts";
 
 export type Account = z.infer<typeof results.account>;

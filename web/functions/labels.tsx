@@ -3,6 +3,7 @@ import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import type { FunctionView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
+import { Address } from "#web/ui/address.tsx";
 import { Badge, type Tone } from "#web/ui/badge.tsx";
 import type { Phase } from "./state.ts";
 import { templateOf } from "./templates.ts";
@@ -13,6 +14,7 @@ export const phases: Record<Phase, { tone: Tone; text: string }> = {
   rolling_out: { tone: "warning", text: t("Rolling out") },
   deploy_failed: { tone: "danger", text: t("Deploy failed") },
   failed: { tone: "danger", text: t("Failed") },
+  no_code: { tone: "neutral", text: t("No code") },
   off: { tone: "neutral", text: t("Switched off") },
   job: { tone: "neutral", text: t("Job") },
   gone: { tone: "danger", text: t("Deleted") },
@@ -43,7 +45,7 @@ export function Language({ name }: { name: string | null }): ReactNode {
 }
 
 export function Traits({ fn }: { fn: FunctionView }): ReactNode {
-  const managers: Record<string, string> = { terraform: "Terraform", operator: t("Operator") };
+  const managers: Record<string, string> = { terraform: "Terraform", operator: "sless API" };
   return (
     <>
       {fn.private && (
@@ -52,8 +54,17 @@ export function Traits({ fn }: { fn: FunctionView }): ReactNode {
           {t("Private")}
         </Badge>
       )}
-      {fn.managed_by && <Badge>{managers[fn.managed_by] ?? fn.managed_by}</Badge>}
+      {fn.managed_by && !fn.read_only && <Badge>{managers[fn.managed_by] ?? fn.managed_by}</Badge>}
     </>
+  );
+}
+
+export function RouteAddress({ fn, children }: { fn: FunctionView; children?: ReactNode }): ReactNode {
+  return (
+    <span className="route-address">
+      <Address url={fn.url}>{children}</Address>
+      {fn.route_off && <Badge tone="warning">{t("Route is off")}</Badge>}
+    </span>
   );
 }
 

@@ -1,32 +1,42 @@
 import { Plus } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
+import { useMayChange } from "#web/account/rights.ts";
 import { api } from "#web/api/client.ts";
 import { useFunctions, usePolled } from "#web/api/queries.ts";
 import type { FunctionView } from "#web/api/types.ts";
 import { Sparkline } from "#web/charts/sparkline.tsx";
 import { t } from "#web/i18n/index.ts";
-import { Address } from "#web/ui/address.tsx";
+import { useFilters } from "#web/shell/router.ts";
 import { Countdown } from "#web/ui/clock.tsx";
 import { Search } from "#web/ui/form.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Page } from "#web/ui/page.tsx";
 import { Meter } from "#web/ui/stat.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
-import { FunctionLink, Language, Status, Traits } from "./labels.tsx";
+import { Language, phases, RouteAddress, Status, Traits } from "./labels.tsx";
+import { ReadOnlyKey, Suspended } from "./notices.tsx";
+import { type Phase, useStateOf } from "./state.ts";
 import { templateOf, templates } from "./templates.ts";
 
 const NO_CALLS: number[] = Array(24).fill(0);
 
 export function ListPage(): ReactNode {
   const query = useFunctions();
+  const stateOf = useStateOf();
+  const [first] = query.data ?? [];
+  const isSuspended = first && stateOf(first).phase === "suspended";
   return (
     <Page
       title={t("Functions")}
       summary={t("Code that runs when it is called, each at its own URL.")}
-      actions={Boolean(query.data?.length) && <CreateLink />}
+      actions={first && !isSuspended && <CreateLink />}
     >
-      <Loaded query={query}>
-        {(functions) => (functions.length > 0 ? <List functions={functions} /> : <Welcome />)}
+      {isSuspended && <Suspended />}
+      <ReadOnlyKey />
+      <Loaded query={{ data: query.data, error: isSuspended ? null : query.error }}>
+        {(functions) =>
+          first ? <List rows={functions.map((fn) => ({ fn, phase: stateOf(fn).phase }))} /> : <Welcome />
+        }
       </Loaded>
     </Page>
   );
@@ -34,66 +44,122 @@ export function ListPage(): ReactNode {
 
 function CreateLink(): ReactNode {
   return (
-    <a className="button primary" href="#/new">
-      <Plus />
-      {t("Create function")}
-    </a>
+    useMayChange() && (
+      <a className="button primary" href="#/new">
+        <Plus />
+        {t("Create function")}
+      </a>
+    )
   );
 }
 
-function List({ functions }: { functions: FunctionView[] }): ReactNode {
-  const [search, setSearch] = useState("");
-  const [language, setLanguage] = useState("");
-  const calls = new Map(Object.entries(usePolled(api.activity, {}).data?.calls ?? {}));
-  const limit = usePolled(api.usage, { query: {} }).data?.max_functions;
-  const columns: Column<FunctionView>[] = [
+interface Row {
+  fn: FunctionView;
+  phase: Phase;
+}
+
+function List({ rows }: { rows: Row[] }): ReactNode {
+  const [{ q = "", language, status }] = useFilters();
+  const activity = usePolled(api.activity, {}).data;
+  const calls = new Map(Object.entries(activity?.calls ?? {}));
+  const columns: Column<Row>[] = [
+    { title: t("Name"), cell: ({ fn }) => <Name fn={fn} /> },
+    { title: t("Status"), cell: (row) => <StatusAndExpiry {...row} /> },
+    { title: t("Language"), cell: ({ fn }) => <Language name={fn.language} /> },
     {
-      title: t("Name"),
-      cell: (fn) => (
-        <span className="row wrap">
-          <FunctionLink name={fn.name} />
-          <Traits fn={fn} />
-        </span>
-      ),
+      title: "URL",
+      cell: ({ fn }) => (fn.read_only ? null : <RouteAddress fn={fn}>{fn.route}</RouteAddress>),
     },
-    { title: t("Status"), cell: (fn) => <Status status={fn.status} /> },
-    { title: t("Language"), cell: (fn) => <Language name={fn.language} /> },
-    { title: "URL", cell: (fn) => <Address url={fn.url}>{fn.route}</Address> },
-    { title: t("Calls in 24 hours"), cell: (fn) => <Sparkline values={calls.get(fn.name) ?? NO_CALLS} /> },
-    { title: t("Expires in"), cell: (fn) => fn.expires_at && <Countdown until={fn.expires_at} /> },
+    {
+      title: t("Calls in 24 hours"),
+      cell: ({ fn }) => activity && <Sparkline values={calls.get(fn.name) ?? NO_CALLS} />,
+    },
   ];
-  const shown = functions.filter((fn) => matches(fn, search) && (!language || fn.language === language));
+  const shown = rows.filter(
+    ({ fn, phase }) =>
+      matches(fn, q) &&
+      (!language || fn.language === language) &&
+      // While the server is away, any of them may have the status.
+      (!status || phase === status || phase === "unknown"),
+  );
   return (
-    <>
-      <div className="row wrap">
-        <Search label={t("Search functions")} value={search} onChange={setSearch} />
-        <select
-          aria-label={t("Language")}
-          value={language}
-          onChange={(event) => setLanguage(event.target.value)}
-        >
-          <option value="">{t("All languages")}</option>
-          {templates.map(({ language, title }) => (
-            <option key={language} value={language}>
-              {title}
-            </option>
-          ))}
-        </select>
-        {limit !== undefined && (
-          <span className="quota">
-            {t("{used} of {limit} functions", { used: functions.length, limit })}
-            <Meter label={t("Quota in use")} value={functions.length} max={limit} />
-          </span>
-        )}
-      </div>
+    <div className="stack function-list">
+      <Filters rows={rows} />
       <Table
         label={t("Functions")}
         columns={columns}
         rows={shown}
-        keyOf={(fn) => fn.name}
+        keyOf={({ fn }) => fn.name}
         empty={t("No function matches.")}
       />
-    </>
+    </div>
+  );
+}
+
+function Filters({ rows }: { rows: Row[] }): ReactNode {
+  const [{ q = "", language = "", status = "" }, setFilters] = useFilters();
+  const usage = usePolled(api.usage, { query: {} }).data;
+  const present = Object.entries(phases).filter(
+    ([it]) => it === status || rows.some(({ phase }) => phase === it),
+  );
+  return (
+    <div className="row wrap">
+      <Search label={t("Search functions")} value={q} onChange={(q) => setFilters({ q })} />
+      <select
+        aria-label={t("Language")}
+        value={language}
+        onChange={(event) => setFilters({ language: event.target.value })}
+      >
+        <option value="">{t("All languages")}</option>
+        {templates.map(({ language, title }) => (
+          <option key={language} value={language}>
+            {title}
+          </option>
+        ))}
+      </select>
+      <select
+        aria-label={t("Status")}
+        value={status}
+        onChange={(event) => setFilters({ status: event.target.value })}
+      >
+        <option value="">{t("Any status")}</option>
+        {present.map(([phase, { text }]) => (
+          <option key={phase} value={phase}>
+            {text}
+          </option>
+        ))}
+      </select>
+      {usage && (
+        <span className="quota">
+          {t("{used} of {limit} functions", { used: rows.length, limit: usage.max_functions })}
+          <Meter label={t("Quota in use")} value={rows.length} max={usage.max_functions} />
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Name({ fn }: { fn: FunctionView }): ReactNode {
+  return (
+    <span className="row wrap tight">
+      <a className="name" href={`#/${fn.read_only ? "jobs" : "functions"}/${fn.name}`}>
+        {fn.name}
+      </a>
+      <Traits fn={fn} />
+    </span>
+  );
+}
+
+function StatusAndExpiry({ fn, phase }: Row): ReactNode {
+  return (
+    <span>
+      <Status status={phase} />
+      {fn.expires_at && (
+        <small className="detail">
+          {t("Expires in")} <Countdown until={fn.expires_at} />
+        </small>
+      )}
+    </span>
   );
 }
 

@@ -13,6 +13,7 @@ export type Phase =
   | "suspended"
   | "unknown"
   | "job"
+  | "no_code"
   | "rolling_out"
   | "building"
   | "off"
@@ -64,8 +65,11 @@ export function isNotFound(error: Error | null): boolean {
   return error instanceof ApiError && error.body.code === "not_found";
 }
 
-function phaseOf({ read_only, status, rollout_status, switched_off, serving }: FunctionView): Phase {
+function phaseOf(fn: FunctionView): Phase {
+  const { read_only, status, rollout_status, switched_off, serving } = fn;
   if (read_only) return "job";
+  // `/v1` makes a function first, and takes its code afterwards.
+  if (status === "building" && fn.kind === "simple" && fn.revision === null) return "no_code";
   if (status === "building") return rollout_status?.state === "running" ? "rolling_out" : "building";
   if (switched_off) return "off";
   return status === "failed" && serving ? "deploy_failed" : status;
