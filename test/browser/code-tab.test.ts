@@ -65,6 +65,21 @@ describeWith(["chromium"], "the Code tab", () => {
     expect(visit.complaints).toEqual([]);
   });
 
+  test("code that does not load for want of a variable is deployed when that is saved", async () => {
+    const tenant = await withFunction();
+    await using visit = await openCode(tenant);
+    await visit.write(`if (!process.env.A) throw new Error("No A");\n${saying("two")}`);
+    await save(visit);
+    await visit.sees("The changes were not deployed");
+    await visit.click("link", "Variables");
+    await visit.click("button", "Edit variables");
+    await visit.page.getByLabel("Name 1").fill("A");
+    await visit.page.getByLabel("Value 1").fill("!");
+    await visit.click("button", "Save");
+    await visit.page.getByRole("dialog").waitFor({ state: "detached" });
+    expect([await tenant.text("/f"), await count(visit, "not deployed")]).toEqual(["two!", 0]);
+  });
+
   test("on a slow network a second Ctrl-S waits its turn, and text typed after it stays", async () => {
     const tenant = await withFunction();
     await using visit = await openCode(tenant);

@@ -17,6 +17,8 @@ import { useCodeDraft } from "./code/use-code.ts";
 import { useDeploy } from "./code/use-deploy.ts";
 import { useFunctionState } from "./state.ts";
 
+const LONGEST_VALUE = 40;
+
 type FailedDeploy = NonNullable<FunctionDetail["failed_deploy"]>;
 
 /** How the latest deploy is going, unless it has ended well. */
@@ -81,17 +83,21 @@ function Origin({
 function PendingSettings({ failed: { settings } }: { failed: FailedDeploy }): ReactNode {
   if (settings.length === 0) return null;
   return (
-    <div className="row wrap tight pending-settings">
+    <div className="row wrap tight">
       {t("These settings wait with it:")}
       {settings.map(({ name, value, removed }) => (
-        <code key={name} className="clipped" title={value ?? undefined}>
+        <code key={name} className="breaking" title={value ?? undefined}>
           {removed
             ? t("{name} is removed", { name: labelOf(name, locale) })
-            : `${labelOf(name, locale)}: ${value ?? "•••"}`}
+            : `${labelOf(name, locale)}: ${value === null ? "•••" : shortened(value)}`}
         </code>
       ))}
     </div>
   );
+}
+
+function shortened(value: string): string {
+  return value.length > LONGEST_VALUE ? `${value.slice(0, LONGEST_VALUE)}…` : value;
 }
 
 function Remedies({ fn }: { fn: FunctionDetail }): ReactNode {
