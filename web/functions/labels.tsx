@@ -5,8 +5,8 @@ import type { FunctionView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { Address } from "#web/ui/address.tsx";
 import { Badge, type Tone } from "#web/ui/badge.tsx";
+import { languageOf } from "./languages.ts";
 import type { Phase } from "./state.ts";
-import { templateOf } from "./templates.ts";
 
 export const phases: Record<Phase, { tone: Tone; text: string }> = {
   ready: { tone: "good", text: t("Ready") },
@@ -34,12 +34,12 @@ export function Status({ status }: { status: Phase }): ReactNode {
 }
 
 export function Language({ name }: { name: string | null }): ReactNode {
-  const template = templateOf(name);
-  if (!template) return <span className="muted">{name ?? t("Custom image")}</span>;
+  const known = languageOf(name);
+  if (!known) return <span className="muted">{name ?? t("Custom image")}</span>;
   return (
     <span className="language">
-      <i className={template.language} data-mark={template.mark} aria-hidden="true" />
-      {template.title}
+      <i className={known.language} data-mark={known.mark} aria-hidden="true" />
+      {known.title}
     </span>
   );
 }

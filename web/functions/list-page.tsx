@@ -14,9 +14,9 @@ import { Page } from "#web/ui/page.tsx";
 import { Meter } from "#web/ui/stat.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
 import { Language, phases, RouteAddress, Status, Traits } from "./labels.tsx";
+import { languageOf, languages } from "./languages.ts";
 import { ReadOnlyKey, Suspended } from "./notices.tsx";
 import { type Phase, useStateOf } from "./state.ts";
-import { templateOf, templates } from "./templates.ts";
 
 const NO_CALLS: number[] = Array(24).fill(0);
 
@@ -111,7 +111,7 @@ function Filters({ rows }: { rows: Row[] }): ReactNode {
         onChange={(event) => setFilters({ language: event.target.value })}
       >
         <option value="">{t("All languages")}</option>
-        {templates.map(({ language, title }) => (
+        {languages.map(({ language, title }) => (
           <option key={language} value={language}>
             {title}
           </option>
@@ -164,7 +164,7 @@ function StatusAndExpiry({ fn, phase }: Row): ReactNode {
 }
 
 function matches({ name, route, language }: FunctionView, search: string): boolean {
-  return [name, route, language, templateOf(language)?.title].some((text) =>
+  return [name, route, language, languageOf(language)?.title].some((text) =>
     text?.toLowerCase().includes(search.trim().toLowerCase()),
   );
 }
@@ -177,7 +177,7 @@ function Welcome(): ReactNode {
       <p className="muted">{t("Start from a template that works, and have a URL in a few seconds.")}</p>
       <CreateLink />
       <div className="choices">
-        {templates.map(({ language }) => (
+        {languages.map(({ language }) => (
           <a key={language} href={`#/new/${language}`}>
             <Language name={language} />
           </a>

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useLanguages } from "#web/api/queries.ts";
 import { Language } from "#web/functions/labels.tsx";
-import { templateOf } from "#web/functions/templates.ts";
+import { languageOf } from "#web/functions/languages.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { Notice } from "#web/ui/notice.tsx";
@@ -51,7 +51,7 @@ export function LanguageChoice({ fn: { starter, language, choose } }: { fn: NewF
         <Notice
           tone="warning"
           title={t("This installation cannot run {language}", {
-            language: templateOf(language)?.title ?? language,
+            language: languageOf(language)?.title ?? language,
           })}
         >
           {obstacle.reason && <p>{inLocale(obstacle.reason)}</p>}

@@ -1,6 +1,6 @@
 // What a new function can start from. The code is in `web/starters/<id>/<language>/`.
 import { AppWindow, CalendarClock, FileArchive, Hand, Inbox, type LucideIcon, Webhook } from "lucide-react";
-import { templates } from "#web/functions/templates.ts";
+import { languages } from "#web/functions/languages.ts";
 import { t } from "#web/i18n/index.ts";
 
 /** Filled in by `scripts/bundle-console.ts`. */
@@ -83,7 +83,7 @@ export const starters: [Starter, ...Starter[]] = [
     description: t("Code that you have already."),
     icon: FileArchive,
     name: "hello",
-    entries: Object.fromEntries(templates.map(({ language }) => [language, undefined])),
+    entries: Object.fromEntries(languages.map(({ language }) => [language, undefined])),
     hasRoute: true,
   },
 ];

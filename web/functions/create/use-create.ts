@@ -57,7 +57,7 @@ function bodyFor(fn: NewFunction): string | FormData {
     });
 
   if (!archive) throw new Error(t("Choose a zip first."));
-  const { entrypoint, start_command, build_command, handler_style } = values;
+  const { entrypoint, start_command, build_command, handler_style } = fn.zipForm.values;
   return formOf({
     ...common,
     archive,

@@ -14,6 +14,7 @@ const CHOICE = `${PAGE} choice`;
 const FIELDS = `${PAGE} fields`;
 /** Each starter and language has its own, so that looking at another loses nothing. */
 const CODE = `${PAGE} code`;
+const ZIP = `${CODE} zip`;
 
 interface Choice {
   starter?: string;
@@ -30,6 +31,9 @@ interface Fields {
   async: boolean;
   schedule: string;
   queue: string;
+}
+
+interface ZipFields {
   entrypoint: string;
   handler_style: StyleSetting;
   build_command: string | null;
@@ -43,6 +47,7 @@ export interface NewFunction {
   name: string;
   suggestedName: string;
   form: DraftForm<Fields>;
+  zipForm: DraftForm<ZipFields>;
   files: Record<string, string>;
   setFiles(files: Record<string, string>): void;
   archive: File | undefined;
@@ -66,6 +71,11 @@ export function useNewFunction(linkedLanguage: string | undefined): NewFunction 
       async: useAccount().data?.has_queues ?? false,
       schedule: `CRON_TZ=${Intl.DateTimeFormat().resolvedOptions().timeZone} 0 9 * * *`,
       queue: "orders",
+    },
+  );
+  const zipForm = useForm<ZipFields>(
+    { draftKey: `${ZIP} fields` },
+    {
       entrypoint: "",
       handler_style: "auto",
       build_command: null,
@@ -79,7 +89,7 @@ export function useNewFunction(linkedLanguage: string | undefined): NewFunction 
   const codeKey = `${CODE} ${starter.id} ${language}`;
   const original = useMemo(() => filesOf(starter, language), [starter, language]);
   const [edited, setEdited] = useDraft<Record<string, string>>(codeKey);
-  const [archive, setArchive] = useDraft<File>(`${CODE} zip`);
+  const [archive, setArchive] = useDraft<File>(ZIP);
 
   const generatedSecret = useRandomSecret(`${FIELDS} generated`);
   const env = useVariables(`${FIELDS} env`, {
@@ -97,20 +107,21 @@ export function useNewFunction(linkedLanguage: string | undefined): NewFunction 
     language,
     choose(choice) {
       // Each language has styles of its own.
-      if (choice.language) form.set({ handler_style: "auto" });
+      if (choice.language) zipForm.set({ handler_style: "auto" });
       choose(choice);
     },
     name: form.values.name ?? suggestedName,
     suggestedName,
     form,
+    zipForm,
     files: edited ?? original,
     setFiles: (files) => setEdited(JSON.stringify(files) === JSON.stringify(original) ? undefined : files),
     archive,
     setArchive,
     env,
     secrets,
-    buildVariables: useVariables(`${FIELDS} build`, { isSecret: true }),
-    draftKeys: [CHOICE, FIELDS, starter.id === "zip" ? `${CODE} zip` : codeKey],
+    buildVariables: useVariables(`${ZIP} build`, { isSecret: true }),
+    draftKeys: [CHOICE, FIELDS, starter.id === "zip" ? ZIP : codeKey],
   };
 }
 

@@ -20,7 +20,7 @@ import type { NewFunction } from "./use-new-function.ts";
 
 export function ZipSource({ fn }: { fn: NewFunction }): ReactNode {
   const { language, buildVariables } = fn;
-  const { values, changed, set } = fn.form;
+  const { values, changed, set } = fn.zipForm;
   const isTypedIn =
     "handler_style" in changed || "build_command" in changed || buildVariables.rows.some(({ name }) => name);
   return (

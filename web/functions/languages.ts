@@ -1,11 +1,11 @@
-export interface Template {
+export interface LanguageLabel {
   language: string;
   title: string;
   /** Two or three letters that stand for the language. */
   mark: string;
 }
 
-export const templates: [Template, ...Template[]] = [
+export const languages: LanguageLabel[] = [
   { language: "nodejs", title: "Node.js", mark: "JS" },
   { language: "python", title: "Python", mark: "Py" },
   { language: "go", title: "Go", mark: "Go" },
@@ -14,6 +14,6 @@ export const templates: [Template, ...Template[]] = [
   { language: "perl", title: "Perl", mark: "Pl" },
 ];
 
-export function templateOf(language: string | null | undefined): Template | undefined {
-  return templates.find((template) => template.language === language);
+export function languageOf(language: string | null | undefined): LanguageLabel | undefined {
+  return languages.find((label) => label.language === language);
 }
