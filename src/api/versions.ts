@@ -1,11 +1,11 @@
 // What the console API and `/v1` both take and show of versions.
 
-import { say } from "#support/messages/index.ts";
 import { z } from "zod";
 import type { StoredFunction } from "#functions/backend.ts";
 import { lacksToken, trafficOf } from "#functions/description.ts";
 import { MOST_SERVING } from "#functions/traffic.ts";
 import { keptVersions, numberOf } from "#functions/version.ts";
+import { say } from "#support/messages/index.ts";
 import { validated } from "#support/validation.ts";
 import { json, jsonBody } from "./openapi.ts";
 import { readJson, readOptionalJson } from "./requests.ts";

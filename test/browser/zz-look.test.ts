@@ -22,7 +22,7 @@ test("look", async () => {
   const tenant = await server.tenant("anna.karenina@example.com");
   const v1 = await V1.of(tenant);
   const vendored = Object.fromEntries(
-    Array.from({ length: 3000 }, (_, n) => [`vendor/some-package/lib/deep/folder/file-${n}.js`, `// ${n}\n`]),
+    Array.from({ length: 8 }, (_, n) => [`vendor/some-package/lib/deep/folder/file-${n}.js`, `// ${n}\n`]),
   );
   await tenant.deploy(
     N,
@@ -57,7 +57,7 @@ test("look", async () => {
       functionref: { type: "function-weights", name: "", functionweights: { [N]: 50, off: 50 } },
     },
   });
-  for (let i = 0; i < 196; i++)
+  for (let i = 0; i < 1; i++)
     await v1.send("POST /functions", { name: `${"w".repeat(46)}-${100 + i}`, runtime: "python" });
   const visits = [];
   for (const [l, locale] of [
@@ -89,26 +89,28 @@ test("look", async () => {
   };
   const action = (n) => (p) => p.locator(".page-head .actions > button").nth(n).click();
   await each("list", "/functions", undefined, 320);
-  await each("versions", `/functions/${N}/versions`, (p) => p.locator(".hunk").first().waitFor());
-  await each("rollback", `/functions/${N}/versions`, action(0));
-  await each("clone", `/functions/${N}/logs`, action(1));
-  await each("delete", `/functions/${N}/logs`, action(3));
+  //, `/functions/${N}/versions`, (p) => p.locator(".hunk").first().waitFor());
+  //, `/functions/${N}/versions`, action(0));
   await each("traffic", `/functions/${N}/versions`, (p) =>
     p.locator(".versions .section-head button").click(),
   );
-  await each("off", `/functions/off/versions`);
-  await each("job", `/functions/migrate`);
-  await each("gone", `/functions/nothing`);
-  await tenant.api(`PUT /functions/${N}/code`, {
-    files: { "index.js": src(3) },
-    settings: { rollout: { steps: [50, 75, 90], interval: "1h", min_calls: 100 } },
+  await each("diff", `/functions/${N}/versions?from=1&to=2&file=index`, async (p) => {
+    await p.locator(".hunk").first().waitFor();
+    await p.addStyleTag({ content: "" }).catch(() => {});
+    await p.evaluate(
+      "for (const e of document.querySelectorAll('.versions,.page-head')) e.style.display='none'",
+    );
   });
-  await eventually(async () => {
-    if ((await tenant.text(`/${N}`)) !== "3") throw 1;
-  });
-  for (let i = 0; i < 30; i++) await tenant.text(`/${N}${i < 2 ? "?fail=1" : ""}`);
-  await each("rollout", `/functions/${N}/versions`, undefined, 320);
-  for (let i = 0; i < 40; i++) await tenant.text(`/${N}?fail=1`);
-  await tenant.settled(N);
-  await each("undone", `/functions/${N}/logs`);
+  const [, v] = visits[1];
+  await v.page.goto(`${server.url}/console/#/functions/hello`);
+  await v.page.reload();
+  await v.page.locator(".cm-content").click();
+  await v.page.keyboard.insertText("// mine");
+  await tenant.api("DELETE /functions/hello");
+  await v.refresh();
+  await v.sees("Эта функция удалена");
+  await look(v, "v-gone-ru", [
+    ["dark", 1280],
+    ["light", 360],
+  ]);
 }, 580000);

@@ -127,7 +127,10 @@ test.concurrent("what depends on a function is listed, and a route that it share
   const limited = await listedFor(await tenant.withKey({ scopes: ["deploy"], functions: ["f"] }));
   expect(limited.map(([, name, , weights]) => name ?? weights)).toEqual(Array(8).fill(undefined));
 
-  await tenant.api("DELETE /functions/f");
+  expect(await runSless(["delete", "f"], tenant.variables)).toMatchObject({
+    stdout: "Deleted f.\n",
+    stderr: expect.stringContaining("The route /shared gives its calls to its other functions."),
+  });
   await eventually(async () => expect(await tenant.text("/shared")).toBe("g"));
   expect((await tenant.stored()).filter((name) => /^(httptriggers|canaryconfigs)/.test(name))).toEqual([
     "httptriggers/g-route",

@@ -59,6 +59,11 @@ export function versionsSuite(installation: Installation) {
       env: { WORD: "two" },
     });
     expect(await call()).toBe("two");
+    expect((await tenant.api(`GET ${path}/diff?from=2&to=3`)).body.settings).toMatchObject([
+      { name: "env.WORD", from: "two", to: "three" },
+      { name: "secret_env.KEY", change: "added", to: null },
+    ]);
+    expect((await tenant.api(`GET ${path}/dependents`)).body).toEqual({ items: [] });
     expect((await tenant.api(`POST ${path}/invoke?version=3`)).body.response_raw).toBe("three");
     expect((await tenant.api(`POST ${path}/invoke?version=9`)).body.error).toContain(
       "no version 9. It keeps: 1, 2, 3",

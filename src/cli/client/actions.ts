@@ -1,7 +1,9 @@
 // A tenant's commands for functions that exist, and for their record.
 
+import { tell } from "#cli/output.ts";
 import { table } from "#cli/table.ts";
-import { Problem } from "#support/problem.ts";
+import type { Dependent } from "#functions/dependents.ts";
+import { ignoring, Problem } from "#support/problem.ts";
 import { type ClientOptions, connect } from "./console-client.ts";
 import { print, step } from "./terminal.ts";
 
@@ -23,10 +25,23 @@ export async function list(options: ClientOptions): Promise<void> {
 
 export async function remove(name: string, options: ClientOptions & { yes?: boolean }): Promise<void> {
   const client = await connect(options);
+  // An earlier server has no such list, and the delete itself says whether the function is missing.
+  const dependents = await client.dependents(name).catch(ignoring("not_found"));
+  for (const dependent of dependents?.items ?? []) tell(describeDependent(dependent));
   // A script has nobody to ask.
   if (!options.yes && process.stdin.isTTY && !confirm(`Delete ${name}, with its history?`))
     throw new Problem("conflict", "Nothing was deleted.");
   print(options, await step(`Deleting ${name}`, () => client.remove(name)), `Deleted ${name}.`);
+}
+
+function describeDependent({ kind, name, outcome }: Dependent): string {
+  const outcomes = {
+    removed: "is deleted with it",
+    rerouted: "gives its calls to its other functions",
+    orphaned: "stays, with no function to call",
+  };
+  const subject = kind === "on_failure" || kind === "can_invoke" ? `${kind} of` : kind;
+  return `The ${subject} ${name ?? "(hidden from this key)"} ${outcomes[outcome]}.`;
 }
 
 export async function audit(

@@ -51,6 +51,7 @@ export async function connect({ dataDir }: ClientOptions) {
     rollBack: (name: string, version?: number) =>
       read(fn.rollback.$post({ ...named(name), json: { version } })),
     discard: (name: string) => read(fn["failed-deploy"].$delete({ ...named(name), query: {} })),
+    dependents: (name: string) => read(fn.dependents.$get(named(name))),
     remove: (name: string) => read(fn.$delete(named(name))),
     invoke: (name: string, { query = {}, body }: Pick<ApiRequest, "query" | "body">) =>
       read<unknown>(
