@@ -56,8 +56,15 @@ describeWith(["chromium"], "a function's state in the console", () => {
   test("nothing is claimed while the server is away or the account suspended, and a key that only reads is told so", async () => {
     const tenant = await server.tenant();
     await tenant.deploy("f", CODE);
-    await using visit = await pageOf(tenant, "f");
-    await statusIs(visit, "Ready");
+    await using visit = await open(linkFor(server.url, tenant));
+    await visit.sees("Create function");
+    // The editor's script is fetched only now, and its loss must not take the page along.
+    await visit.cut("GET", /\/chunk-\w+\.js$/, "before");
+    await visit.click("link", "f");
+    await visit.sees("The editor could not be loaded.");
+    expect(await visit.page.locator(".page-head .badge").allTextContents()).toEqual(["Ready"]);
+    await visit.click("button", "Reload");
+    await visit.sees("module.exports");
     await visit.sees("Copy as curl");
     expect(await liveButtons(visit)).toEqual(["Clone", "Export to Terraform", "Delete", "Send"]);
 
