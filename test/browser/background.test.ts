@@ -87,7 +87,7 @@ describeWith(["chromium"], "what calls a function, in Chromium", () => {
     await answers(tenant, "/own", 404);
     await visit.cut("PATCH", /triggers\/trigger\/web$/, "after");
     await switchOf(visit, "/f/*", false).click();
-    await visit.sees("Switched on");
+    await switchOf(visit, "/f/*", true).waitFor();
     await answers(tenant, "/f/a", 200);
     await rowOf(visit, "/f/*").getByText("Terraform's next apply undoes").waitFor();
 
@@ -211,7 +211,7 @@ describeWith(["chromium"], "what calls a function, in Chromium", () => {
     expect(Buffer.from(await Bun.file(await saved.path()).bytes())).toEqual(buffer);
 
     await switchOf(visit, "orders", true).click();
-    await switchOf(visit, "orders", false).waitFor();
+    await shows(tenant, "/triggers/f-orders", { enabled: false, settled: true });
     await binary.getByRole("button", { name: "Send again" }).click();
     await binary.waitFor({ state: "detached" });
     await visit.click("button", "Delete all");

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { JobRow, RunView } from "#web/api/types.ts";
+import type { JobRow } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { Badge, type Tone } from "#web/ui/badge.tsx";
 
@@ -19,7 +19,7 @@ export function phaseOf({ phase, run_id, last_run }: JobRow): Phase {
   return phase.toLowerCase() as Lowercase<typeof phase>;
 }
 
-export function PhaseBadge({ phase }: { phase: Phase | RunView["state"] }): ReactNode {
+export function PhaseBadge({ phase }: { phase: Phase }): ReactNode {
   const { tone, text } = phases[phase];
   return (
     <Badge tone={tone}>

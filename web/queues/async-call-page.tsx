@@ -19,7 +19,7 @@ import { Failure, Notice } from "#web/ui/notice.tsx";
 import { Output } from "#web/ui/output.tsx";
 import { Page } from "#web/ui/page.tsx";
 import { Facts, Section } from "#web/ui/section.tsx";
-import { AsyncState } from "./async-calls.tsx";
+import { AsyncState } from "./async-state.tsx";
 import { CallLinks } from "./links.tsx";
 import { MessageBody } from "./message-body.tsx";
 

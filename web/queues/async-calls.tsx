@@ -5,19 +5,16 @@ import type { AsyncCall } from "#web/api/types.ts";
 import { FunctionLink } from "#web/functions/labels.tsx";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
-import { PhaseBadge, phases } from "#web/jobs/phase.tsx";
+import { phases } from "#web/jobs/phase.tsx";
 import { hrefOf, useFilters } from "#web/shell/router.ts";
 import { Moment } from "#web/triggers/schedule-runs.tsx";
 import { Button } from "#web/ui/button.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
+import { AsyncState, phaseOfState } from "./async-state.tsx";
 
 const PAGE = 50;
 const STATES = ["waiting", "running", "succeeded", "failed"] as const;
-
-export function AsyncState({ state }: Pick<AsyncCall, "state">): ReactNode {
-  return <PhaseBadge phase={state === "waiting" ? "pending" : state} />;
-}
 
 const columns: Column<AsyncCall>[] = [
   {
@@ -73,7 +70,7 @@ export function AsyncCalls(): ReactNode {
           <option value="">{t("Any state")}</option>
           {STATES.map((state) => (
             <option key={state} value={state}>
-              {phases[state === "waiting" ? "pending" : state].text}
+              {phases[phaseOfState(state)].text}
             </option>
           ))}
         </select>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import { historyHref, logsHref } from "#web/functions/history/addresses.ts";
 import { t } from "#web/i18n/index.ts";
-import { hrefOf } from "#web/shell/router.ts";
 
 const ASYNC_PREFIX = "async:";
 
@@ -34,8 +34,8 @@ export function CallLinks({
 }): ReactNode {
   return (
     <span className="links">
-      {hasEnded && <a href={hrefOf(`/functions/${name}/history`, { call: id })}>{t("History")}</a>}
-      <a href={hrefOf(`/functions/${name}/logs`, { request_id: id })}>{t("Logs")}</a>
+      {hasEnded && <a href={historyHref(name, { call: id })}>{t("History")}</a>}
+      <a href={logsHref(name, { request_id: id })}>{t("Logs")}</a>
     </span>
   );
 }

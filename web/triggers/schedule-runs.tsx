@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import { historyHref } from "#web/functions/history/addresses.ts";
 import { formatDateTime } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
-import { hrefOf } from "#web/shell/router.ts";
 import { Badge } from "#web/ui/badge.tsx";
 import { useObstacle } from "./controls.tsx";
 import type { TriggerOf } from "./queries.ts";
@@ -41,7 +41,7 @@ export function LastRun({ schedule: { last_run: run, history, targets } }: Props
   return (
     <div className="lines last-run">
       <Outcome {...run} />
-      <a href={hrefOf(`/functions/${targets[0]?.function}/history`, { call: run.request_id })}>
+      <a href={historyHref(targets[0]?.function ?? "", { call: run.request_id })}>
         <Moment time={run.time} />
       </a>
       {run.error && <small className="excerpt">{inLocale(run.error)}</small>}

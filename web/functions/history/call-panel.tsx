@@ -4,8 +4,8 @@ import type { AsyncCall } from "#web/api/types.ts";
 import { formatDateTime, formatLatency, formatTime } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
+import { AsyncState } from "#web/queues/async-state.tsx";
 import { type Filters, hrefOf } from "#web/shell/router.ts";
-import { Badge } from "#web/ui/badge.tsx";
 import { IconButton } from "#web/ui/button.tsx";
 import { copy } from "#web/ui/copy.ts";
 import { Loaded } from "#web/ui/loaded.tsx";
@@ -106,17 +106,6 @@ function factsOf(id: string, call: Call | undefined, asyncCall: AsyncCall | unde
     </span>,
   ]);
   return facts;
-}
-
-const asyncStates = {
-  waiting: { tone: "neutral", text: t("Waiting") },
-  running: { tone: "warning", text: t("Running") },
-  succeeded: { tone: "good", text: t("Succeeded") },
-  failed: { tone: "danger", text: t("Failed") },
-} as const;
-
-export function AsyncState({ state }: Pick<AsyncCall, "state">): ReactNode {
-  return <Badge tone={asyncStates[state].tone}>{asyncStates[state].text}</Badge>;
 }
 
 function Attempts({ attempts, hasEarlier }: { attempts: Call[]; hasEarlier: boolean }): ReactNode {
