@@ -1,19 +1,14 @@
 import { expect, test } from "bun:test";
-import { readZip } from "#bundle/index.ts";
 import { app, BUILD_COMMAND } from "#test/app.ts";
 import { eventually } from "#test/eventually.ts";
-import { sharedServer, type Tenant } from "#test/server.ts";
+import { sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1, zipOf } from "#test/v1.ts";
 import { create, fetchers, fetching, historyOf, startGate } from "../neighbours/gate.ts";
-import { sharedBrowser } from "./browser.ts";
+import { linkFor, refusal, sharedBrowser } from "./browser.ts";
+import { lifeCycleSuite } from "./life-cycle.suite.ts";
 
 const server = sharedServer();
-
-const saying = (word: string) => `module.exports = () => { console.log("said ${word}"); return "${word}"; };`;
-const linkFor = ({ token }: Tenant) => `${server.url}/console/#token=${token}`;
-/** Chromium itself reports each refusal that the page then explains. */
-const refusal = (status: number) => expect.stringMatching(new RegExp(`^Failed to load resource.*${status}`));
 
 describeWith(["chromium"], "the web console", () => {
   const open = sharedBrowser();
@@ -31,7 +26,7 @@ describeWith(["chromium"], "the web console", () => {
     gate.open();
     await held;
 
-    await using visit = await open(linkFor(tenant));
+    await using visit = await open(linkFor(server.url, tenant));
     await visit.click("link", "f");
     await visit.sees(/The function may have only one instance/);
     await visit.click("link", "History");
@@ -47,101 +42,11 @@ describeWith(["chromium"], "the web console", () => {
     await visit.sees("As many as the runtime can take");
   });
 
-  test("a function's whole life, from signing in to deleting it", async () => {
-    const tenant = await server.tenant();
-    await using visit = await open(`${server.url}/console`);
-    const { page } = visit;
-    await visit.sees("Paste your API token");
-    await visit.expectAccessible();
-    await page.getByLabel("Token").fill(tenant.token);
-    await visit.click("button", "Sign in");
-
-    await visit.sees("Deploy your first function");
-    await visit.expectAccessible();
-    await visit.click("link", "Create function");
-    await page.getByRole("textbox", { name: /^Code of/ }).waitFor();
-    await visit.expectAccessible();
-    await visit.click("button", "Create and deploy");
-    await visit.sees("No changes");
-    const template = await tenant.text("/hello");
-    expect(template).toContain("Hello");
-
-    await visit.write(saying("two"));
-    await page.keyboard.press("Control+S");
-    await visit.sees(/^ Deployed$/);
-    expect(await tenant.text("/hello")).toBe("two");
-
-    await visit.write("// one\n// two\nmodule.exports = (;");
-    await visit.click("button", "Deploy");
-    await visit.sees(/line 3: SyntaxError/);
-    expect(await page.locator(".cm-lintRange-error").allTextContents()).toEqual(["module.exports = (;"]);
-    await visit.expectAccessible();
-    await visit.click("button", "Discard");
-    await visit.click("button", "Discard");
-    await page.getByRole("dialog").waitFor({ state: "detached" });
-
-    await visit.click("button", "Send");
-    expect(await page.getByLabel("Response body").textContent()).toBe("two");
-    await visit.expectAccessible();
-    await visit.click("link", "Logs");
-    await page.getByRole("log").getByText("said two").first().waitFor();
-    await visit.click("link", "History");
-    await page.getByRole("cell", { name: "Console" }).waitFor();
-
-    await visit.click("button", "Roll back");
-    await visit.expectAccessible();
-    await visit.click("button", "Roll back");
-    await visit.sees("Rolled back");
-    expect(await tenant.text("/hello")).toBe(template);
-
-    await visit.click("button", "Export to Terraform");
-    const [download] = await Promise.all([page.waitForEvent("download"), visit.click("button", "Download")]);
-    const { files } = await readZip(await Bun.file(await download.path()).bytes());
-    expect(files.map(({ path }) => path)).toContain("main.tf");
-
-    await page.getByRole("dialog").waitFor({ state: "detached" });
-    await visit.click("button", "Delete");
-    await page.getByLabel("Type its name to confirm").fill("hello");
-    await visit.click("button", "Delete");
-    await visit.sees("Deploy your first function");
-    expect(await tenant.stored()).toEqual([]);
-    expect(visit.complaints).toEqual([refusal(422)]);
-  });
-
-  test.each([
-    { colorScheme: "light", locale: "en-GB", viewport: { width: 1280, height: 800 }, title: "Functions" },
-    { colorScheme: "dark", locale: "ru-RU", viewport: { width: 375, height: 700 }, title: "Функции" },
-  ])("every page is accessible and fits: $colorScheme, $locale", async ({ title, ...options }) => {
-    const tenant = await server.tenant();
-    await tenant.deploy(
-      "f",
-      { "index.js": saying("hi") },
-      { schedule: "@daily", ttlSec: 3600, managedBy: "terraform" },
-    );
-    await tenant.call("/f");
-    await using visit = await open(linkFor(tenant), options);
-    const { page } = visit;
-    await page.getByRole("heading", { name: title }).waitFor();
-    expect(page.url()).not.toContain(tenant.token);
-
-    const tabs = ["code", "logs", "history", "metrics", "variables", "triggers", "settings"];
-    const others = ["functions", "environments", "packages", "usage"];
-    for (const path of [...tabs.map((tab) => `functions/f/${tab}`), ...others]) {
-      await page.goto(`${server.url}/console/#/${path}`);
-      await page.locator(`a[aria-current=page][href="#/${path}"]`).waitFor({ state: "attached" });
-      await page.locator(".loading").first().waitFor({ state: "detached" });
-      await visit.expectAccessible();
-      expect([path, await page.evaluate("document.documentElement.scrollWidth")]).toEqual([
-        path,
-        options.viewport.width,
-      ]);
-    }
-    expect(visit.complaints).toEqual([]);
-  });
+  lifeCycleSuite(open, { newTenant: () => server.tenant(), leftovers: (tenant) => tenant.stored() });
 
   test("an app is made from a zip with build settings, and is called at any path", async () => {
     const tenant = await server.tenant();
-    await using visit = await open(linkFor(tenant));
+    await using visit = await open(linkFor(server.url, tenant));
     const { page } = visit;
     await visit.click("link", "Create function");
     await page.getByText("Upload a zip").click();
@@ -180,7 +85,7 @@ describeWith(["chromium"], "the web console", () => {
   test("a warning goes once the route is widened, and a build variable mends the code that failed", async () => {
     const tenant = await server.tenant();
     await tenant.deploy("f", app);
-    await using visit = await open(linkFor(tenant));
+    await using visit = await open(linkFor(server.url, tenant));
     const { page } = visit;
     await visit.click("link", "f");
     await visit.sees("For all its paths, use /f/*");
@@ -214,7 +119,7 @@ describeWith(["chromium"], "the web console", () => {
       { name: "s", runtime: "nodejs" },
       { ...handling("1"), "package.json": manifest },
     );
-    await using visit = await open(linkFor(v1.tenant));
+    await using visit = await open(linkFor(server.url, v1.tenant));
     await visit.click("link", "s");
     await visit.sees("Managed through the sless API");
     await visit.sees(/what went wrong\s/);
@@ -224,7 +129,7 @@ describeWith(["chromium"], "the web console", () => {
   test("the operator's function shows its route, and is named as its package's user", async () => {
     const v1 = await V1.of(await server.tenant());
     await v1.publish("greet", handling("1"));
-    await using visit = await open(linkFor(v1.tenant));
+    await using visit = await open(linkFor(server.url, v1.tenant));
     await visit.click("link", "Packages");
     await visit.click("link", "greet");
     await visit.click("link", "Triggers");
@@ -237,7 +142,7 @@ describeWith(["chromium"], "the web console", () => {
     const markup = "<img id=planted src=x onerror=alert(1)>";
     const code = `module.exports = () => { console.log("${markup}"); return { body: "${markup}", headers: { "content-type": "text/html" } }; };`;
     await tenant.deploy("f", { "index.js": code });
-    await using visit = await open(linkFor(tenant));
+    await using visit = await open(linkFor(server.url, tenant));
     const { page } = visit;
     await visit.click("link", "f");
     await visit.click("button", "Send");

@@ -40,6 +40,7 @@ export function useAction<Result, Input = void>(
 
   async function mutationFn(input: Input): Promise<Result> {
     const [path, whose] = [currentPath(), identity.get()];
+    // "Deployed" must not stand beside the failure of the next deploy.
     withdrawAnnouncement();
     try {
       const result = await perform(input).finally(refresh);

@@ -2,7 +2,6 @@
 
 import { t } from "#web/i18n/index.ts";
 import { errorText } from "#web/i18n/server-text.ts";
-import { forgetInterruptedWork } from "#web/shell/interrupted.ts";
 import { navigate } from "#web/shell/router.ts";
 import { checkToken } from "./client.ts";
 import { forgetGrant, savedGrant, saveGrant, withGrantLock } from "./grant.ts";
@@ -63,7 +62,6 @@ export async function signOut(): Promise<void> {
   const hasGrant = !pastedToken();
   if (hasGrant) signInNotice.set({ tone: "progress", title: t("Signing out…") });
   forgetIdentity(identity.get());
-  forgetInterruptedWork();
   // The next user must not land on this one's function.
   navigate("/functions");
   if (hasGrant) await leaveProvider().catch((error) => warnOfSignOut(error.message));

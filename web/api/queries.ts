@@ -1,19 +1,15 @@
-// A query's key begins with its path, so that a change can name what it outdates.
+// A query's key begins with its path, so that all of one function's can be named together.
 import {
   focusManager,
   type InvalidateOptions,
-  MutationCache,
   QueryClient,
-  type UseMutationResult,
   type UseQueryResult,
-  useMutation,
   useQuery,
 } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
-import { withdrawAnnouncement } from "#web/shell/toast.tsx";
 import { SignedOut } from "./bearer.ts";
 import { ApiError, api, functionApi, named, read, signInOptions } from "./client.ts";
-import type { Account, FunctionDetail, FunctionView, LanguageRow, SignInOptions, Sources } from "./types.ts";
+import type { Account, FunctionDetail, FunctionView, LanguageRow, SignInOptions } from "./types.ts";
 
 export const POLL_MS = 5000;
 /** No action of a tenant's changes these, and the languages can take a minute to check. */
@@ -21,8 +17,6 @@ const UNCHANGING = ["/auth", "/languages"];
 const POLL_WHILE_BUILDING_MS = 1000;
 
 export const queryClient = new QueryClient({
-  // "Deployed" must not stand beside the failure of the next deploy.
-  mutationCache: new MutationCache({ onMutate: withdrawAnnouncement }),
   defaultOptions: {
     // A browser that is offline can still reach `sless up`.
     queries: { networkMode: "always", retry: (failures, error) => failures < 2 && !isRefusal(error) },
@@ -100,32 +94,6 @@ export function useFunction(name: string): UseQueryResult<FunctionDetail> {
     queryKey: [pathOf(name)],
     queryFn: () => read(functionApi.$get({ ...named(name), query: {} })) as Promise<FunctionDetail>,
   });
-}
-
-export function useSources(name: string): UseQueryResult<Sources> {
-  return useQuery({
-    queryKey: [pathOf(name), "files"],
-    queryFn: () => read(functionApi.files.$get({ ...named(name), query: {} })),
-  });
-}
-
-export function latestSources(name: string): Sources | undefined {
-  return queryClient.getQueryData([pathOf(name), "files"]);
-}
-
-export async function refreshFunction(name: string): Promise<void> {
-  await queryClient.invalidateQueries({ queryKey: ["/functions"] });
-  await Promise.all(
-    [pathOf(name), "/httptriggers"].map((path) => queryClient.invalidateQueries({ queryKey: [path] })),
-  );
-}
-
-/** A change to a function. It stays pending until the page shows its outcome. */
-export function useChange<Input = void>(
-  name: string,
-  change: (input: Input) => Promise<FunctionView>,
-): UseMutationResult<FunctionView, Error, Input> {
-  return useMutation({ mutationFn: change, onSettled: () => refreshFunction(name) });
 }
 
 /** Holds back every poll, as for a hidden tab, until the returned function is called. */

@@ -1,28 +1,15 @@
 // Pages are named in the fragment, so links are plain anchors and the server has one page to serve.
-import { useEffect, useMemo } from "react";
-import { t } from "#web/i18n/index.ts";
+import { useMemo } from "react";
 import { Store, useStore } from "./store.ts";
 
 export const route = new Store("");
 
-/** The part of the console that holds unsaved work, if any does. */
-let guarded: string | undefined;
-
 export function startRouter(): void {
-  const follow = (): void => {
-    const wanted = location.hash.slice(1);
-    route.set(wanted);
-  };
+  const follow = (): void => route.set(location.hash.slice(1));
   follow();
   addEventListener("hashchange", follow);
-  addEventListener("beforeunload", (event) => guarded && event.preventDefault());
 }
 
-export function mayLeave(): boolean {
-  return !guarded || confirm(t("Leave, and lose the changes that are not deployed?"));
-}
-
-/** Goes somewhere without asking about unsaved work. */
 export function navigate(path: string): void {
   history.pushState(null, "", `#${path}`);
   route.set(path);
@@ -66,13 +53,4 @@ function setFilters(changes: Filters, { push = false } = {}): void {
   const address = addressOf(path, { ...Object.fromEntries(new URLSearchParams(query)), ...changes });
   history[push ? "pushState" : "replaceState"](null, "", `#${address}`);
   route.set(address);
-}
-
-export function useLeaveGuard(scope: string, hasUnsavedWork: boolean): void {
-  useEffect(() => {
-    guarded = hasUnsavedWork ? scope : undefined;
-    return () => {
-      guarded = undefined;
-    };
-  }, [scope, hasUnsavedWork]);
 }

@@ -53,13 +53,8 @@ export const fissionSections: Section[] = [
 
 const all = [...sectionGroups.flatMap(({ sections }) => sections), ...fissionSections];
 
-/** Pages that are listed under another's name. */
-const parents = new Map([
-  ["triggers", "routes"],
-  ["async", "queues"],
-]);
-
 export function sectionOf(path: string): Section {
   const [, first = ""] = path.split("/");
-  return all.find(({ id }) => id === (parents.get(first) ?? first)) ?? (all[0] as Section);
+  // The routes were at `/triggers` in release 0.1.20.
+  return all.find(({ id }) => id === (first === "triggers" ? "routes" : first)) ?? (all[0] as Section);
 }

@@ -9,6 +9,8 @@ import { keepCalling, type Tenant } from "#test/server.ts";
 import { helloScenario } from "#test/sless-hello.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
+import { sharedBrowser } from "../../browser/browser.ts";
+import { lifeCycleSuite } from "../../browser/life-cycle.suite.ts";
 import { backgroundSuite } from "../../controller/background.suite.ts";
 import { driverSuite } from "../../controller/driver.suite.ts";
 import { httpSuite } from "../../front-door/http.suite.ts";
@@ -310,11 +312,14 @@ function podsDriver() {
 
   shippingSuite(() => installation);
 
-  describe.concurrent("failed code", () =>
-    failedCodeSuite({
+  describe.concurrent("as a tenant works", () => {
+    const tenants = {
       newTenant: () => installation.newTenant(),
-      leftovers: (tenant) => installation.leftovers(tenant),
-    }));
+      leftovers: (tenant: Tenant) => installation.leftovers(tenant),
+    };
+    failedCodeSuite(tenants);
+    lifeCycleSuite(sharedBrowser(), tenants);
+  });
 
   describe.concurrent("versions", () =>
     versionsSuite({
@@ -345,7 +350,7 @@ function podsDriver() {
 
 describeInCluster("the pods driver", () => {
   describeWith(
-    ["helm", "terraform", "weed", "python3", ...postgresTools, ...rabbitMqTools],
+    ["helm", "terraform", "weed", "python3", "chromium", ...postgresTools, ...rabbitMqTools],
     "with no Fission",
     podsDriver,
   );
