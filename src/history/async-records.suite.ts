@@ -34,6 +34,30 @@ export function asyncRecordsSuite(open: (changes?: Partial<HistoryOptions>) => P
     expect(await asyncCalls.get("bob", "a")).toBeUndefined();
   });
 
+  test("async calls are listed newest first, in pages that lose none of one moment", async () => {
+    const { asyncCalls } = await open();
+    const later = { acceptedAt: Date.now() };
+    const calls = [
+      callOf("a"),
+      { ...callOf("b"), ...later },
+      { ...callOf("c"), ...later, function: "other" },
+    ];
+    for (const call of [...calls, { ...callOf("d"), namespace: "bob" }]) await asyncCalls.add(call);
+    await asyncCalls.finishAttempt(callOf("b"), succeeded("ok"));
+    const first = await asyncCalls.list("ann", { limit: 1 });
+    expect(first.items).toMatchObject([{ id: "c" }]);
+    expect(await asyncCalls.list("ann", { limit: 2, cursor: first.next })).toMatchObject({
+      items: [{ id: "b", ...succeeded("ok") }, { id: "a" }],
+      next: undefined,
+    });
+    const waiting = await asyncCalls.list("ann", {
+      limit: 9,
+      state: "waiting",
+      functions: ["hello", "absent"],
+    });
+    expect(waiting.items).toMatchObject([{ id: "a" }]);
+  });
+
   test("a dead async call that is sent back waits again, unless it has failed since", async () => {
     const { asyncCalls } = await open();
     await asyncCalls.add(callOf("a"));

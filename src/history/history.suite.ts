@@ -6,6 +6,7 @@ import { counterSuite } from "./counters.suite.ts";
 import type { Database } from "./database.ts";
 import { callEntry, logEntry } from "./entry.ts";
 import { History, type HistoryOptions } from "./history.ts";
+import { jobRunsSuite } from "./job-runs.suite.ts";
 import { DAY_MS } from "./records.ts";
 import { searchSuite } from "./search.suite.ts";
 import { WriteBuffer } from "./write-buffer.ts";
@@ -33,6 +34,7 @@ export function historySuite(engine: Engine) {
   }
 
   asyncRecordsSuite(open);
+  jobRunsSuite(open);
 
   async function connect(location: string) {
     const database = await engine.connect(location);

@@ -70,7 +70,7 @@ export function triggerOperations(services: Services) {
           .filter((trigger) => trigger.type === (type ?? trigger.type))
           .filter(({ targets }) => !wanted || targets.some(({ name }) => name === wanted))
           .filter(({ targets }) => targets.every(({ name }) => reaches(c.var.principal, name)));
-        return c.json(await Array.fromAsync(picked, (trigger) => triggers.viewOf(trigger)));
+        return c.json(await triggers.viewsOf(picked));
       },
     )
     .add(

@@ -51,8 +51,17 @@ export class TriggerService {
   }
 
   async viewOf(trigger: ListedTrigger): Promise<TriggerView> {
-    const urlOf = (path: string): string => this.options.urlOf(trigger.key.namespace, path);
-    return triggerViewOf(trigger, { urlOf, lastRun: await this.#lastRunOf(trigger) });
+    return this.#viewWith(trigger, await this.#lastRunOf(trigger));
+  }
+
+  /** A history that is away is asked only once, since each try may last until a timeout. */
+  viewsOf(triggers: ListedTrigger[]): Promise<TriggerView[]> {
+    let isAway = false;
+    return Array.fromAsync(triggers, async (trigger) => {
+      const lastRun = await this.#lastRunOf(trigger, isAway);
+      isAway ||= lastRun === "unavailable";
+      return this.#viewWith(trigger, lastRun);
+    });
   }
 
   async setEnabled(trigger: FoundTrigger, isEnabled: boolean, wait: WaitOptions): Promise<FoundTrigger> {
@@ -88,14 +97,20 @@ export class TriggerService {
     await this.options.resources.remove(mapping, key, wait);
   }
 
+  #viewWith(trigger: ListedTrigger, lastRun: TriggerContext["lastRun"]): TriggerView {
+    const urlOf = (path: string): string => this.options.urlOf(trigger.key.namespace, path);
+    return triggerViewOf(trigger, { urlOf, lastRun });
+  }
+
   async #settled(kind: string, key: ObjectKey, wait: WaitOptions): Promise<FoundTrigger> {
     if (kind === "trigger") await this.options.resources.show(mapping, key, wait);
     return this.require(kind, key);
   }
 
   /** The switches must work while the history's database is away. */
-  async #lastRunOf(trigger: ListedTrigger): Promise<TriggerContext["lastRun"]> {
+  async #lastRunOf(trigger: ListedTrigger, isAway = false): Promise<TriggerContext["lastRun"]> {
     if (trigger.type !== "schedule" || !trigger.recordedAs) return undefined;
+    if (isAway) return "unavailable";
     const fn = { namespace: trigger.key.namespace, name: trigger.targets[0]?.name ?? "" };
     const query = { limit: 1, trigger: "timer", triggerName: trigger.recordedAs };
     try {
