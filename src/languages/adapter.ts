@@ -1,7 +1,6 @@
 /** The contract between the deploy routine and the adapters in `runtimes/`. */
 
 import { z } from "zod";
-import { say } from "#support/messages/index.ts";
 import { type HandlerStyle, handlerStyles } from "./handler-styles.ts";
 
 /** The key in a version's Secret that holds its `AdapterSettings` as JSON. */
@@ -129,9 +128,3 @@ export const probeAnswerSchema = loadReportSchema.extend({
 export type LoadError = z.infer<typeof loadErrorSchema>;
 export type LoadReport = z.infer<typeof loadReportSchema>;
 export type ProbeAnswer = z.infer<typeof probeAnswerSchema>;
-
-/** For the function's owner, such as "main.py, line 3: SyntaxError: invalid syntax". */
-export function describeLoadError({ file, line, message }: LoadError): string {
-  if (file === undefined) return message;
-  return line === undefined ? `${file}: ${message}` : say("fault_at_line", { file, line, cause: message });
-}

@@ -1,5 +1,3 @@
-import { say } from "#support/messages/index.ts";
-
 /** The ways in which an adapter can call the user's code. Each is a file under `runtimes/<language>`. */
 export const handlerStyles = [
   "fission",
@@ -31,13 +29,4 @@ export function isApp(style: HandlerStyle | undefined): boolean {
 /** Whether the handler's context includes the function's timeout. */
 export function seesTimeout(style: HandlerStyle | undefined): boolean {
   return style === "lambda" || style === "yandex";
-}
-
-/** Returns an error message if the language does not support the style. */
-export function validateHandlerStyle(
-  { name, handlerStyles: styles = ["fission"] }: { name: string; handlerStyles?: readonly HandlerStyle[] },
-  style: StyleSetting = "auto",
-): string | undefined {
-  if (style === "auto" || styles.includes(style)) return undefined;
-  return say("no_such_style", { language: name, style, choices: ["auto", ...styles].join(", ") });
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { type Bundle, bundleOf } from "#bundle/index.ts";
-import { describeLoadError } from "./adapter.ts";
 import { languageNamed, languageOfImage } from "./index.ts";
+import { describeLoadError } from "./load-error.ts";
 import { nodejs } from "./nodejs/language.ts";
 import { python } from "./python/language.ts";
 

@@ -7,7 +7,6 @@ import { russian } from "#web/i18n/russian/index.ts";
 import { linkFor, sharedBrowser, type Visit } from "./browser.ts";
 
 const server = sharedServer();
-const HELLO = 'module.exports = () => "hi";';
 
 /** Waits for this text. The page, apart from the editor, then has no English but these words of a user or a tool. */
 async function seesInRussian(visit: Visit, text: string | RegExp, ...foreign: string[]) {
@@ -21,8 +20,8 @@ async function seesInRussian(visit: Visit, text: string | RegExp, ...foreign: st
 describeWith(["chromium"], "the server's messages in the console", () => {
   const open = sharedBrowser();
 
-  async function visitFunction(tenant: Tenant, tab: string, locale = "ru-RU") {
-    const visit = await open(linkFor(server.url, tenant), { locale });
+  async function visitFunction(tenant: Tenant, tab: string) {
+    const visit = await open(linkFor(server.url, tenant), { locale: "ru-RU" });
     await visit.page.getByRole("heading", { level: 1 }).waitFor();
     await visit.page.goto(`${server.url}/console/#/functions/f/${tab}`);
     return visit;
@@ -70,25 +69,30 @@ describeWith(["chromium"], "the server's messages in the console", () => {
   });
 
   test.each([
-    ["ru-RU", russian, "Имя: нужно от 1 до 64 печатных символов", "Функции absent нет"],
-    ["en-GB", undefined, "Name: must be 1 to 64 printable characters", "The function absent does not exist"],
-  ])(
-    "a refusal names a field by its label, and a function without its namespace (%s)",
-    async (locale, texts, field, name) => {
-      const label = (text: string) => texts?.[text] ?? text;
-      const tenant = await server.tenant();
-      await tenant.deploy("f", { "index.js": HELLO });
-      await using visit = await visitFunction(tenant, "code", locale);
-      await visit.click("link", label("Keys"));
-      await visit.click("button", label("Create key"));
-      await visit.page.getByRole("dialog").getByLabel(label("Name")).fill("a\u200bb");
-      await visit.page.getByLabel("deploy: ").check();
-      await visit.click("button", label("Create"));
-      await visit.sees(field);
-      await visit.click("button", label("Cancel"));
+    ["ru-RU", russian, "Имя: нужно от 1 до 64 печатных символов"],
+    ["en-GB", undefined, "Name: must be 1 to 64 printable characters"],
+  ])("a refusal names a field by its label (%s)", async (locale, texts, refusal) => {
+    const label = (text: string) => texts?.[text] ?? text;
+    await using visit = await open(linkFor(server.url, await server.tenant()), { locale });
+    await visit.click("link", label("Keys"));
+    await visit.click("button", label("Create key"));
+    await visit.page.getByRole("dialog").getByLabel(label("Name")).fill("a\u200bb");
+    await visit.page.getByLabel("deploy: ").check();
+    await visit.click("button", label("Create"));
+    await visit.sees(refusal);
+  });
 
-      await visit.page.goto(`${server.url}/console/#/functions/absent/code`);
-      await visit.sees(name);
-    },
-  );
+  test("the log has the platform's lines in Russian, and the function's as it printed them", async () => {
+    const tenant = await server.tenant();
+    const code = 'module.exports = () => { console.log("The caller left."); return { status: 500 }; };';
+    await tenant.deploy("f", { "index.js": code }, { async: true, maxRetries: 0, onFailure: "absent" });
+    await tenant.text("/f");
+    await using visit = await visitFunction(tenant, "logs");
+    await visit.sees("The caller left.");
+    await seesInRussian(
+      visit,
+      "не удалось вызвать absent по настройке on_failure. Функции с таким именем нет.",
+      "The caller left.",
+    );
+  });
 });

@@ -47,6 +47,8 @@ export function actionText(action: string): string {
 export function changeText(change: string): string {
   const [, number, share] = /^version (\d+)(?:=(\d+%))?$/.exec(change) ?? [];
   if (number) return t("Version {number}", { number }) + (share ? `: ${share}` : "");
+  const [, rolledOut] = /^rollout of version (\d+)$/.exec(change) ?? [];
+  if (rolledOut) return `${t("Rollout")}: ${t("Version {number}", { number: rolledOut })}`;
   const [, name] = /^copy of (.+)$/.exec(change) ?? [];
   return name ? t("Copy of {name}", { name }) : change;
 }

@@ -1,7 +1,8 @@
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import { partOf } from "#functions/version.ts";
 import { notLoaded, type VersionWithSecrets } from "#functions/version-secrets.ts";
-import { describeLoadError, type LoadReport, PROBE_HEADER, probeAnswerSchema } from "#languages/adapter.ts";
+import { type LoadReport, PROBE_HEADER, probeAnswerSchema } from "#languages/adapter.ts";
+import { describeLoadError } from "#languages/load-error.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, pause, withDeadline } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";

@@ -1,6 +1,7 @@
 import { versionKey } from "#functions/version.ts";
 import { notLoaded, type VersionWithSecrets } from "#functions/version-secrets.ts";
-import { describeLoadError, type LoadReport, loadErrorSchema, loadReportSchema } from "#languages/adapter.ts";
+import { type LoadReport, loadErrorSchema, loadReportSchema } from "#languages/adapter.ts";
+import { describeLoadError } from "#languages/load-error.ts";
 import type { PodTemplate } from "#store/core-kinds.ts";
 import { type Pod, Pods, podFailureOf } from "#store/pods.ts";
 import type { ObjectKey } from "#store/store.ts";

@@ -1,7 +1,8 @@
 import type { Invocation } from "#history/history.ts";
 import { thrownIn } from "#invocation/adapter-notes.ts";
 import { servingIn } from "#invocation/serving.ts";
-import { describeLoadError, loadErrorSchema } from "#languages/adapter.ts";
+import { loadErrorSchema } from "#languages/adapter.ts";
+import { describeLoadError } from "#languages/load-error.ts";
 import { Deployments } from "#store/core-kinds.ts";
 import type { Informer } from "#store/informer.ts";
 import { Events, type Pod, podFailureOf, quotaFailureOf } from "#store/pods.ts";

@@ -10,7 +10,8 @@ import {
   type Settings,
   validateText,
 } from "#functions/settings.ts";
-import { type StyleSetting, validateHandlerStyle } from "#languages/handler-styles.ts";
+import type { StyleSetting } from "#languages/handler-styles.ts";
+import { validateHandlerStyle } from "#languages/validate-style.ts";
 import type { Attribute } from "#terraform-plugin/index.ts";
 import * as tf from "#terraform-plugin/index.ts";
 import { between, dnsLabel } from "./validators.ts";

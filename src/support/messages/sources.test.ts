@@ -1,7 +1,8 @@
 // Compares the catalogue with the source code that should use it.
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { areas } from "./catalogue.ts";
+import { buildScriptSource } from "#runtimes/nodejs/build/source.ts";
+import { areas, english } from "./catalogue.ts";
 import { literalsOf } from "./template.ts";
 
 const ROOT = join(import.meta.dir, "../../..");
@@ -88,4 +89,8 @@ test("the runtimes say what the catalogue has for them", async () => {
     .flatMap((literal) => literal.split(": "))
     .filter((literal) => !code.includes(wordsOf(literal)));
   expect(missing).toEqual([]);
+});
+
+test("the catalogue is not in the build script, which is stored with each function's code", () => {
+  expect(buildScriptSource().includes(english.no_such_api_route)).toBe(false);
 });

@@ -1,7 +1,7 @@
 import { Fragment, memo, type ReactNode, useLayoutEffect } from "react";
 import { formatDay, formatTime } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
-import { inLocale } from "#web/i18n/server-text.ts";
+import { logLineInLocale } from "#web/i18n/server-text.ts";
 import { Button } from "#web/ui/button.tsx";
 import { Failure } from "#web/ui/notice.tsx";
 import { Scroller } from "#web/ui/output.tsx";
@@ -64,8 +64,7 @@ export function LogView({ log, label, className, name, marked, headingOf, childr
 
 const LogLine = memo(({ line, name, marked }: { line: Line } & Pick<Props, "name" | "marked">) => {
   const { time, stream, level, request_id: call, version } = line;
-  // What the function printed stays as it came.
-  const text = /^(\[sless\]|sless:) /.test(line.line) ? inLocale(line.line) : line.line;
+  const text = logLineInLocale(line.line);
   const details = [time, stream, version && t("Version {number}", { number: version })];
   return (
     <div className={`line ${level ? `level-${level}` : stream}`}>

@@ -78,4 +78,7 @@ export const phrases = {
   quota_jobs: "functionjobs",
   quota_secrets: "secrets",
   tenant_controller_silent: "its tenant controller does not answer",
+  quota_services: "services",
+  quota_config_maps: "configmaps",
+  quota_queue_triggers: "messagequeuetriggers",
 } as const;

@@ -39,6 +39,7 @@ export const sentences = {
   node_no_status: "The handler gave no status, so on Fission the request would hang. Give { status, body }.",
   node_answer_unsendable: "The handler's answer cannot be sent: {error}",
   node_not_a_response: "The handler returned {value}. Return a Response.",
+  node_did_not_load_at: "The function did not load ({place}): {cause:message}",
 } as const;
 
 export const phrases = {
