@@ -1,5 +1,6 @@
 import { BlockList, isIP, isIPv6 } from "node:net";
 import type { Peer } from "#invocation/runner.ts";
+import { familyOf } from "#support/destination.ts";
 
 /** A request as its caller sent it, before any proxy in front of the gateway. */
 export interface Arrival {
@@ -83,10 +84,6 @@ function asForwarded(arrival: Arrival, proxies: TrustedProxies): Arrival {
 function addressIn(entry: string): string | undefined {
   const address = entry.trim().replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, "$1$2");
   return isIP(address) ? address : undefined;
-}
-
-function familyOf(address: string): "ipv4" | "ipv6" {
-  return address.includes(":") ? "ipv6" : "ipv4";
 }
 
 export function withoutFinalDot(hostname: string): string {

@@ -35,3 +35,7 @@ export function isOtherLoopback({ address, prefix = 32 }: Destination): boolean 
   const isWholeRange = address === "127.0.0.0" && prefix < 32;
   return isLoopbackAddress(address) && !["127.0.0.1", "::1"].includes(address) && !isWholeRange;
 }
+
+export function familyOf(address: string): "ipv4" | "ipv6" {
+  return address.includes(":") ? "ipv6" : "ipv4";
+}

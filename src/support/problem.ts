@@ -75,6 +75,13 @@ export function systemCodeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
 
+/** For `catch`: a system call's failure with this code becomes `undefined`. */
+export function ignoringSystemError(code: string): (error: unknown) => undefined {
+  return (error) => {
+    if (systemCodeOf(error) !== code) throw error;
+  };
+}
+
 export function isDiskFull(error: unknown): boolean {
   return ["ENOSPC", "EDQUOT"].includes(systemCodeOf(error) ?? "");
 }

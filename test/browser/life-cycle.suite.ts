@@ -85,8 +85,10 @@ export function lifeCycleSuite(open: ReturnType<typeof sharedBrowser>, installat
     await visit.click("link", "Audit");
     await visit.sees("Function: deletion");
     await eventually(async () => expect(await installation.leftovers(tenant)).toEqual([]), BUILD_MS);
-    // Only where nothing is built is the code that does not load refused at once.
-    expect(visit.complaints.filter((text) => !text.includes("status of 422"))).toEqual([]);
+    // Code that does not load is a 422 where nothing is built, and the test cluster has no HTTPS.
+    expect(visit.complaints.filter((text) => !/status of 422|origin was untrustworthy/.test(text))).toEqual(
+      [],
+    );
   }, 900_000);
 }
 

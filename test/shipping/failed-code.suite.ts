@@ -1,5 +1,7 @@
 // Code that failed to deploy stays until its owner replaces or discards it, whichever backend holds it.
+
 import { expect, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
 import type { Tenant } from "#test/server.ts";
 import type { Installation } from "../controller/driver.suite.ts";
 import { change } from "./versions.suite.ts";
@@ -54,6 +56,7 @@ export function failedCodeSuite(installation: Pick<Installation, "newTenant" | "
     expect(await retry({ TWO: "hush" })).toMatchObject({ status: "ready", version: 3, failed_deploy: null });
     expect(await tenant.text("/moved")).toBe("new!");
     await tenant.api("DELETE /functions/f");
-    expect(await installation.leftovers(tenant)).toEqual(before);
+    // A pod takes a moment to end.
+    await eventually(async () => expect(await installation.leftovers(tenant)).toEqual(before), 120_000);
   });
 }

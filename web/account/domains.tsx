@@ -17,7 +17,7 @@ import { Loaded } from "#web/ui/loaded.tsx";
 import { Page } from "#web/ui/page.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
 import { AddDomainDialog, MoveDomainDialog, RemoveDomainDialog } from "./domain-dialogs.tsx";
-import { useMayChange } from "./rights.ts";
+import { useWhyNot } from "./rights.ts";
 
 const stateLabels: Record<DomainView["state"], string> = {
   waiting_for_dns: t("Waiting for DNS"),
@@ -58,12 +58,14 @@ export function DomainsPage(): ReactNode {
 
 /** Without a function's name, the dialog asks for one. */
 export function AddDomain({ name, disabled }: { name?: string; disabled?: boolean }): ReactNode {
+  const whyNot = useWhyNot("deploy");
   return (
     <Opener
       label={t("Add domain")}
       icon={Plus}
       tone={name ? undefined : "primary"}
-      disabled={!useMayChange() || disabled}
+      disabled={Boolean(whyNot) || disabled}
+      title={whyNot}
     >
       {(close) => <AddDomainDialog name={name} onClose={close} />}
     </Opener>
@@ -78,7 +80,7 @@ export function Domain({
   showsFunction?: boolean;
 }): ReactNode {
   const { host, state, message, url, dns, certificate_expires_at: certifiedUntil } = domain;
-  const disabled = !useMayChange();
+  const disabled = Boolean(useWhyNot("deploy"));
   const records = (
     <Table
       label={t("DNS records of {host}", { host })}

@@ -19,7 +19,7 @@ import { Page } from "#web/ui/page.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
 import { actorText } from "./authors.ts";
 import { type NewKey, NewKeyDialog } from "./new-key-dialog.tsx";
-import { useMayChange } from "./rights.ts";
+import { useWhyNot } from "./rights.ts";
 
 const columns: Column<KeyView>[] = [
   {
@@ -58,6 +58,7 @@ const columns: Column<KeyView>[] = [
 export function KeysPage(): ReactNode {
   // The server cannot show it again, so it is held like typed work until its owner has it.
   const [made, setMade] = useDraft<NewKey[]>("/keys made", { isSecret: true });
+  const whyNot = useWhyNot("deploy");
   const forget = ({ id }: NewKey): void =>
     setMade((keys = []) => (keys.length > 1 ? keys.filter((key) => key.id !== id) : undefined));
   return (
@@ -67,7 +68,7 @@ export function KeysPage(): ReactNode {
         "A key stands in for your token in CI, in a script or in another service, with fewer rights.",
       )}
       actions={
-        <Opener label={t("Create key")} icon={Plus} tone="primary" disabled={!useMayChange()}>
+        <Opener label={t("Create key")} icon={Plus} tone="primary" disabled={Boolean(whyNot)} title={whyNot}>
           {(close) => (
             <NewKeyDialog onMade={(key) => setMade((keys = []) => [...keys, key])} onClose={close} />
           )}
@@ -114,7 +115,7 @@ function Revoke({ apiKey }: { apiKey: KeyView }): ReactNode {
       label={t("Revoke {name}", { name: apiKey.name })}
       icon={Ban}
       isIconOnly
-      disabled={!useMayChange()}
+      disabled={Boolean(useWhyNot("deploy"))}
     >
       {(close) => <RevokeDialog apiKey={apiKey} onClose={close} />}
     </Opener>

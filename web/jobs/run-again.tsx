@@ -1,10 +1,10 @@
 import { Play } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useWhyNot } from "#web/account/rights.ts";
 import { useAction } from "#web/api/action.ts";
 import { named, read } from "#web/api/client.ts";
 import type { JobRow } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
-import { useWhyNot } from "#web/triggers/permission.ts";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 import { Notice } from "#web/ui/notice.tsx";
 import { jobApi } from "./queries.ts";

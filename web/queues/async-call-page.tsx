@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
+import { useWhyNot } from "#web/account/rights.ts";
 import { useAction } from "#web/api/action.ts";
 import { api, read } from "#web/api/client.ts";
 import { POLL_MS } from "#web/api/queries.ts";
@@ -10,7 +11,6 @@ import { isNotFound } from "#web/functions/state.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { hrefOf } from "#web/shell/router.ts";
-import { useWhyNot } from "#web/triggers/permission.ts";
 import { Moment } from "#web/triggers/schedule-runs.tsx";
 import { HttpStatus } from "#web/ui/badge.tsx";
 import { Button } from "#web/ui/button.tsx";

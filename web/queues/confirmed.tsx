@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { useWhyNot } from "#web/account/rights.ts";
 import { useAction } from "#web/api/action.ts";
-import { useWhyNot } from "#web/triggers/permission.ts";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 
 interface Props {

@@ -1,5 +1,6 @@
 import { RotateCw, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { useWhyNot } from "#web/account/rights.ts";
 import { useAction } from "#web/api/action.ts";
 import { named, read } from "#web/api/client.ts";
 import type { DeadLetter, QueueView } from "#web/api/types.ts";
@@ -7,7 +8,6 @@ import { formatNumber } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { useFilters } from "#web/shell/router.ts";
-import { useWhyNot } from "#web/triggers/permission.ts";
 import { Moment } from "#web/triggers/schedule-runs.tsx";
 import { Button } from "#web/ui/button.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";

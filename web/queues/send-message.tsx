@@ -1,12 +1,12 @@
 import { Send } from "lucide-react";
 import type { ReactNode } from "react";
+import { useWhyNot } from "#web/account/rights.ts";
 import { useAction } from "#web/api/action.ts";
 import { named, read } from "#web/api/client.ts";
 import { formatSize } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { useDraft } from "#web/shell/drafts.ts";
 import { navigate } from "#web/shell/router.ts";
-import { useWhyNot } from "#web/triggers/permission.ts";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 import { Field, TextArea } from "#web/ui/form.tsx";
 import { Segments } from "#web/ui/segments.tsx";

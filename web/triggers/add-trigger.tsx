@@ -2,6 +2,7 @@
 
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import { useWhyNot } from "#web/account/rights.ts";
 import { useAction } from "#web/api/action.ts";
 import { api, read } from "#web/api/client.ts";
 import { useAccount, useFunctions } from "#web/api/queries.ts";
@@ -13,7 +14,6 @@ import { Badge } from "#web/ui/badge.tsx";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 import { Select, TextField } from "#web/ui/form.tsx";
 import { CronField } from "./cron-field.tsx";
-import { useWhyNot } from "./permission.ts";
 
 const BLANK = { function: "", queue: "", retries: "5", cron: "" };
 

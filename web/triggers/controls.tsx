@@ -1,6 +1,7 @@
 // A trigger's switch, with what must be known before it is moved.
 import { LoaderCircle, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { useWhyNot } from "#web/account/rights.ts";
 import { useAction } from "#web/api/action.ts";
 import { read } from "#web/api/client.ts";
 import { useFunctions } from "#web/api/queries.ts";
@@ -10,7 +11,6 @@ import { errorText, inLocale } from "#web/i18n/server-text.ts";
 import { Badge } from "#web/ui/badge.tsx";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 import { Notice } from "#web/ui/notice.tsx";
-import { useWhyNot } from "./permission.ts";
 import { addressOf, subjectOf, triggerApi } from "./queries.ts";
 
 const withoutSwitch = {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { backup, DatabaseSync } from "node:sqlite";
 import type { DataDirectory } from "#app/data-directory.ts";
 import { pause } from "#support/async.ts";
-import { messageOf, Problem, systemCodeOf } from "#support/problem.ts";
+import { ignoringSystemError, messageOf, Problem } from "#support/problem.ts";
 import type { Entry } from "./backup-file.ts";
 import { FILES, FOLDERS, isKept } from "./contents.ts";
 
@@ -154,7 +154,6 @@ function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (systemCodeOf(error) !== "ENOENT") throw error;
-    return undefined;
+    return ignoringSystemError("ENOENT")(error);
   }
 }

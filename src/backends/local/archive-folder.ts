@@ -4,7 +4,7 @@ import type { ArchiveStore } from "#backends/fission/archives.ts";
 import { KeyedLock } from "#support/async.ts";
 import { coded } from "#support/messages/index.ts";
 import { isDnsLabel } from "#support/names.ts";
-import { Problem, systemCodeOf } from "#support/problem.ts";
+import { ignoringSystemError, Problem } from "#support/problem.ts";
 
 const ARCHIVE_URL = /^sless:\/\/archives\/([-a-z\d]+)\/([-a-f\d]{36})$/;
 
@@ -35,7 +35,7 @@ export class ArchiveFolder implements ArchiveStore {
 
   async get(namespace: string, url: string): Promise<Uint8Array> {
     const path = this.#pathOf(namespace, url);
-    const bytes = path && (await readFile(path).catch(unlessMissing));
+    const bytes = path && (await readFile(path).catch(ignoringSystemError("ENOENT")));
     if (!bytes) throw new Problem("not_found", coded("archive_of_other_namespace", { url }));
     return bytes;
   }
@@ -46,14 +46,16 @@ export class ArchiveFolder implements ArchiveStore {
   }
 
   async namespaces(): Promise<string[]> {
-    return ((await readdir(this.root).catch(unlessMissing)) ?? []).filter((name) => isDnsLabel(name));
+    return ((await readdir(this.root).catch(ignoringSystemError("ENOENT"))) ?? []).filter((name) =>
+      isDnsLabel(name),
+    );
   }
 
   /** Removes the archives that `isUnwanted` picks, and the namespace's folder with its last one. */
   prune(namespace: string, isUnwanted: (url: string, ageMs: number) => boolean): Promise<void> {
     const folder = join(this.root, namespace);
     return this.#lock.run(namespace, async () => {
-      const names = await readdir(folder).catch(unlessMissing);
+      const names = await readdir(folder).catch(ignoringSystemError("ENOENT"));
       if (!names) return;
       let left = names.length;
       for (const name of names) {
@@ -81,9 +83,4 @@ async function flush(path: string, content?: Uint8Array): Promise<void> {
   await using handle = await open(path, content ? "wx" : "r", 0o600);
   if (content) await handle.writeFile(content);
   await handle.sync();
-}
-
-function unlessMissing(error: unknown): undefined {
-  if (systemCodeOf(error) !== "ENOENT") throw error;
-  return undefined;
 }

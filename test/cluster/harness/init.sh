@@ -48,6 +48,9 @@ cover /proc/sys/kernel/panic_on_oops 1
 cover /proc/sys/kernel/keys/root_maxkeys 1000000
 cover /proc/sys/kernel/keys/root_maxbytes 25000000
 
+# Chromium drops its connections when the node gains an address, as it would with each pod's interface.
+if [[ -d /proc/sys/net/ipv6 ]]; then echo 1 >/proc/sys/net/ipv6/conf/default/disable_ipv6; fi
+
 # unshare has already cut these mounts off from the host's: this shares them with pods alone.
 mount --make-rshared /
 

@@ -6,7 +6,7 @@ import type { Lack } from "#backends/local/sandbox/sandbox.ts";
 import { KeyedLock, retry, waitUntil } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
 import { SYSTEM_PATH } from "#support/mount-set.ts";
-import { messageOf, systemCodeOf } from "#support/problem.ts";
+import { ignoringSystemError, messageOf, systemCodeOf } from "#support/problem.ts";
 import { shellWord } from "#support/quoting.ts";
 import { HeavyTenants } from "./heavy-tenants.ts";
 import {
@@ -203,7 +203,7 @@ export class Cgroups implements CpuShares {
     for (const hierarchy of this.hierarchies) {
       const folder = this.#folder(hierarchy, group);
       const remove = async (): Promise<void> => {
-        while (existsSync(folder)) await removeGroup(folder).catch(ignoring("ENOENT"));
+        while (existsSync(folder)) await removeGroup(folder).catch(ignoringSystemError("ENOENT"));
       };
       await retry(
         () => this.#changes.run("", remove),
@@ -232,7 +232,7 @@ async function moveAll(hierarchy: Hierarchy, from: string, to: string): Promise<
   if (ids.length === 0) return 0;
   await mkdir(to, { recursive: true });
   for (const [file, value] of settingsOf(hierarchy)) await writeFile(join(to, file), value);
-  for (const id of ids) await writeFile(join(to, "cgroup.procs"), id).catch(ignoring("ESRCH"));
+  for (const id of ids) await writeFile(join(to, "cgroup.procs"), id).catch(ignoringSystemError("ESRCH"));
   return ids.length;
 }
 
@@ -262,11 +262,4 @@ function isRunning(pid: number): boolean {
   } catch (error) {
     return systemCodeOf(error) !== "ESRCH";
   }
-}
-
-function ignoring(code: string): (error: unknown) => undefined {
-  return (error) => {
-    if (systemCodeOf(error) !== code) throw error;
-    return undefined;
-  };
 }

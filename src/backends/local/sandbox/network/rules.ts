@@ -1,6 +1,7 @@
 // The firewall of a private network, in nftables' language.
+
 import { BlockList, isIP } from "node:net";
-import { type Destination, isLoopbackAddress, isOtherLoopback } from "#support/destination.ts";
+import { type Destination, familyOf, isLoopbackAddress, isOtherLoopback } from "#support/destination.ts";
 
 /** pasta takes the address of its gateway for the machine's 127.0.0.1. */
 export const MACHINE_LOOPBACK = "192.0.0.1";
@@ -96,10 +97,6 @@ function throughNat64({ address, prefix = 32 }: Destination): Destination {
 function rangeOf(cidr: string): Destination {
   const [address = "", prefix] = cidr.split("/");
   return { address, prefix: Number(prefix) };
-}
-
-function familyOf(address: string): "ipv4" | "ipv6" {
-  return isIP(address) === 4 ? "ipv4" : "ipv6";
 }
 
 function listOf(destinations: Destination[]): BlockList {
