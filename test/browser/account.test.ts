@@ -20,11 +20,11 @@ describeWith(["chromium"], "keys, domains and the audit trail in the console", (
     await visit.click("button", "Create key");
     await page.getByLabel("Name").fill("ci");
     await page.getByLabel("deploy: ").check();
-    await page.getByLabel("Expires in").fill("soon");
+    await page.getByLabel("Lifetime of the key").fill("soon");
     await visit.click("button", "Create");
     await visit.sees(/must be a duration/);
     await visit.expectAccessible();
-    await page.getByLabel("Expires in").fill("12h");
+    await page.getByLabel("Lifetime of the key").fill("12h");
     await visit.click("button", "Create");
     const shown = page.getByLabel("Key “ci”");
     const withKey = new Tenant(server, tenant.namespace, await shown.textContent());

@@ -107,7 +107,7 @@ describeWith(["chromium"], "the console's drafts and actions", () => {
   test("a failure is told even if its page was left, and its draft stays", async () => {
     await using visit = await open(linkFor(server.url, await server.tenant()));
     await typeKey(visit, "kept");
-    await visit.page.getByLabel("Expires in").fill("soon");
+    await visit.page.getByLabel("Lifetime of the key").fill("soon");
     const held = await visit.hold("POST", KEYS);
     await visit.click("button", "Create");
     await held.arrived;

@@ -71,7 +71,7 @@ export function NewKeyDialog({ onMade, onClose }: { onMade(key: NewKey): void; o
         {...bind("functions")}
       />
       <TextField
-        label={t("Expires in")}
+        label={t("Lifetime of the key")}
         hint={t("Such as 12h or 90d. Leave empty for a key that does not expire.")}
         {...bind("lifetime")}
       />

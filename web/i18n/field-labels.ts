@@ -16,7 +16,7 @@ export const fieldLabels: Record<string, keyof typeof russian> = {
   env_changes: "Environment variables",
   env_vars: "Environment variables",
   environment: "Environment",
-  expires_in: "Expires in",
+  expires_in: "Lifetime of the key",
   files: "Files",
   function: "Function",
   functions: "Functions",
