@@ -63,7 +63,7 @@ describeWith(["chromium"], "keys, domains and the audit trail in the console", (
     await page.getByRole("dialog").getByLabel("Function").selectOption("new");
     await visit.expectAccessible();
     await visit.click("button", "Move");
-    await visit.sees("Saved");
+    await visit.wasTold("Saved");
     expect((await tenant.api("GET /domains")).body).toMatchObject([{ function: "new" }]);
     await visit.expectAccessible();
 

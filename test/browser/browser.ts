@@ -1,8 +1,16 @@
 import { afterAll, beforeAll, expect } from "bun:test";
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { eventually } from "#test/eventually.ts";
 
+const PATIENCE_MS = 60_000;
 const OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"];
+
+/** A toast goes after a few seconds, which a busy machine may sleep through. */
+const NOTE_TOASTS = `window.toasts = new Set();
+  new MutationObserver(() => {
+    for (const toast of document.querySelectorAll(".toast")) toasts.add(toast.textContent.trim());
+  }).observe(document, { subtree: true, childList: true, characterData: true });`;
 
 /** One Chromium for the tests of a suite, each of which gets a profile of its own. */
 export function sharedBrowser() {
@@ -14,7 +22,8 @@ export function sharedBrowser() {
 
   return async (url: string, options: BrowserContextOptions = {}) => {
     const context = await browser.newContext({ locale: "en-GB", reducedMotion: "reduce", ...options });
-    context.setDefaultTimeout(60_000);
+    context.setDefaultTimeout(PATIENCE_MS);
+    await context.addInitScript(NOTE_TOASTS);
     const page = await context.newPage();
     const visit = new Visit(page, new URL(url).origin);
     await page.goto(url);
@@ -38,11 +47,25 @@ export class Visit {
     );
   }
 
-  /** In the open dialog, if there is one. */
+  /** In the open dialog, if there is one. That is decided at each try, since one may be about to open or close. */
   async click(role: "button" | "link", name: string) {
-    const dialog = this.page.getByRole("dialog");
-    const scope = (await dialog.count()) > 0 ? dialog : this.page;
+    const scope = this.page.locator("dialog[open], body:not(:has(dialog[open]))");
     await scope.getByRole(role, { name, exact: true }).first().click();
+  }
+
+  /** Resolves once the tenant's pages are shown. */
+  async signIn({ token }: { token: string }) {
+    await this.page.getByLabel("Token", { exact: true }).fill(token);
+    await this.click("button", "Sign in");
+    await this.page.locator(".layout").waitFor();
+  }
+
+  /** Waits until this toast has been shown, even if it has gone again. */
+  async wasTold(text: string) {
+    await eventually(
+      async () => expect(await this.page.evaluate("[...toasts]")).toContain(text),
+      PATIENCE_MS,
+    );
   }
 
   sees(text: string | RegExp) {

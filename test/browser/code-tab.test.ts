@@ -93,7 +93,7 @@ describeWith(["chromium"], "the Code tab", () => {
     await visit.write(saying("one"));
     held.release();
 
-    await visit.sees("Deployed, without your later changes");
+    await visit.wasTold("Deployed, without your later changes");
     expect([await tenant.text("/f"), held.count]).toEqual(["three", 2]);
     await visit.sees("Changes are not deployed");
     await save(visit);
@@ -154,8 +154,7 @@ describeWith(["chromium"], "the Code tab", () => {
     );
     await visit.write(saying("two"));
     await save(visit);
-    await visit.page.getByLabel("Token").fill(tenant.token);
-    await visit.click("button", "Sign in");
+    await visit.signIn(tenant);
     await shows(visit, "two");
 
     const other = await visit.anotherTab();

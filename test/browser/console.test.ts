@@ -39,7 +39,7 @@ describeWith(["chromium"], "the web console", () => {
     await visit.click("button", "Edit runtime");
     await visit.page.getByLabel("Calls per instance").fill("");
     await visit.click("button", "Save");
-    await visit.sees("As many as the runtime can take");
+    await visit.sees(/^As many as the runtime can take$/);
   });
 
   lifeCycleSuite(open, { newTenant: () => server.tenant(), leftovers: (tenant) => tenant.stored() });
@@ -52,6 +52,7 @@ describeWith(["chromium"], "the web console", () => {
     await page.getByText("Upload a zip").click();
     const zip = { name: "app.zip", mimeType: "application/zip", buffer: Buffer.from(await zipOf(app)) };
     await page.getByLabel("Zip archive").setInputFiles(zip);
+    await visit.sees("app.zip");
     await page.getByText("Handler and build").click();
     await page.getByLabel("Handler style").selectOption("http");
     await page.getByLabel("Build command", { exact: true }).fill(BUILD_COMMAND);
@@ -76,6 +77,7 @@ describeWith(["chromium"], "the web console", () => {
     await page.getByLabel("Run no build command").check();
     await visit.expectAccessible();
     await visit.click("button", "Save");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
     await visit.sees("Nothing is run");
     await tenant.settled("hello");
     expect(await tenant.text("/hello")).toBe("GET / unbuilt");
@@ -94,6 +96,7 @@ describeWith(["chromium"], "the web console", () => {
     await page.getByRole("dialog").getByLabel("Path").fill("/f/*");
     expect(await page.getByLabel("* (every method)").isChecked()).toBe(true);
     await visit.click("button", "Save");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
     await page.getByText("For all its paths").waitFor({ state: "detached" });
     expect(await tenant.text("/f/a", { method: "DELETE" })).toBe("DELETE /a unbuilt");
 

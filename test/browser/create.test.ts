@@ -28,8 +28,7 @@ describeWith(["chromium"], "creating a function", () => {
     const [{ id }] = (await tenant.api("GET /keys")).body;
     await tenant.api(`DELETE /keys/${id}`);
     await visit.refresh();
-    await page.getByLabel("Token").fill(tenant.token);
-    await visit.click("button", "Sign in");
+    await visit.signIn(tenant);
     await page.getByLabel("Interface language").selectOption("ru");
     await visit.sees("Создать и развернуть");
 

@@ -1,5 +1,6 @@
 // What every form and every action of the console has, tried on the form that makes a key.
 import { expect, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
 import { sharedServer, type Tenant } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { linkFor, sharedBrowser, type Visit } from "./browser.ts";
@@ -23,11 +24,6 @@ async function typedName(visit: Visit) {
   await visit.page.keyboard.press("Escape");
   await visit.page.getByRole("dialog").waitFor({ state: "detached" });
   return name;
-}
-
-async function signIn(visit: Visit, { token }: Tenant) {
-  await visit.page.getByLabel("Token").fill(token);
-  await visit.click("button", "Sign in");
 }
 
 describeWith(["chromium"], "the console's drafts and actions", () => {
@@ -67,25 +63,27 @@ describeWith(["chromium"], "the console's drafts and actions", () => {
     await first.expectAccessible();
     await first.click("button", "Sign out");
 
-    await signIn(first, bob);
+    await first.signIn(bob);
     await second.sees("Deploy your first function");
     expect([second.page.url(), await typedName(second)]).toEqual([`${server.url}/console/#/functions`, ""]);
     await first.click("button", "Sign out");
-    await signIn(first, annsKey);
+    await first.signIn(annsKey);
     expect(await typedName(first)).toBe("kept");
 
+    // Only the tab that meets the refusal explains it, and the other's poll could be the first to.
+    await second.page.close();
     const [{ id }] = (await ann.api("GET /keys")).body;
     await ann.api(`DELETE /keys/${id}`);
     await first.refresh();
     await first.sees("The token has expired or is not valid");
-    await signIn(first, ann);
+    await first.signIn(ann);
     expect(await typedName(first)).toBe("kept");
 
     await first.click("button", "Sign out");
     await first.page.getByLabel("Discard it").check();
     await first.click("button", "Sign out");
-    await signIn(first, ann);
-    expect(await typedName(second)).toBe("");
+    await first.signIn(ann);
+    expect(await typedName(await first.anotherTab())).toBe("");
   });
 
   test("on a slow network a double click runs once, and the dialog cannot pretend to cancel it", async () => {
@@ -136,6 +134,29 @@ describeWith(["chromium"], "the console's drafts and actions", () => {
     asking.release();
     expect(await visit.page.getByLabel("Key “cut”").textContent()).toStartWith("sless_key_");
     expect(await keysOf(tenant)).toEqual(["cut"]);
+  });
+
+  test("a slow read is not taken for a server that is away, unless nothing else is answered", async () => {
+    await using visit = await open(linkFor(server.url, await server.tenant()));
+    const { page } = visit;
+    const away = page.getByText("This page may be out of date");
+    await visit.sees("Deploy your first function");
+    await page.clock.install();
+    const slow = await visit.hold("GET", "**/api/languages");
+    await visit.hold("GET", "**/health");
+    await page.reload();
+    await visit.click("link", "Create function");
+    await slow.arrived;
+    await visit.click("link", "Keys");
+    await visit.sees("There are no keys.");
+    await page.clock.fastForward(20_000);
+    expect(await away.count()).toBe(0);
+
+    await visit.hold("GET", "**/api/**");
+    await eventually(async () => {
+      await page.clock.fastForward(20_000);
+      expect(await away.count()).toBe(1);
+    });
   });
 
   test("while the server is away the page says so, and it catches up by itself", async () => {

@@ -46,11 +46,21 @@ describeWith(["chromium"], "a function's state in the console", () => {
     await visit.click("link", "g");
     await statusIs(visit, "Ready");
     // The page may never read the shorter lifetime, so its clock is put past the longer one.
-    await visit.page.clock.setFixedTime(Date.now() + 3_600_000);
+    await visit.page.clock.setFixedTime(Date.now() + 2 * 3_600_000);
     await tenant.api("PATCH /functions/g", { ttl: "1s" });
     await eventually(async () => expect((await tenant.api("GET /functions/g")).status).toBe(404));
     await visit.refresh();
     await statusIs(visit, "Expired");
+  });
+
+  test("a build that ends while its page is first read does not stay Building", async () => {
+    const tenant = await server.tenant();
+    await tenant.deploy("f", CODE);
+    const json = { ...(await tenant.settled("f")), status: "building" };
+    await using visit = await open(linkFor(server.url, tenant));
+    await visit.page.route(/api\/functions\/f\??$/, (route) => route.fulfill({ json }), { times: 1 });
+    await visit.click("link", "f");
+    await statusIs(visit, "Ready");
   });
 
   test("nothing is claimed while the server is away or the account suspended, and a key that only reads is told so", async () => {
@@ -71,7 +81,7 @@ describeWith(["chromium"], "a function's state in the console", () => {
     await visit.page.context().setOffline(true);
     await visit.refresh();
     await statusIs(visit, "Unknown");
-    expect(await liveButtons(visit)).toEqual([]);
+    await eventually(async () => expect(await liveButtons(visit)).toEqual([]));
     await visit.page.context().setOffline(false);
     await visit.refresh();
     await statusIs(visit, "Ready");
@@ -150,5 +160,19 @@ describeWith(["chromium"], "a function's state in the console", () => {
     await statusIs(visit, "Job");
     await visit.sees("The job's runs and results");
     expect([await page.getByText("The deploy failed").count(), await liveButtons(visit)]).toEqual([0, []]);
+
+    // The function with no code is not a build, for which the list would be read every second.
+    await page.clock.install();
+    await page.goto(`${server.url}/console/#/functions`);
+    await page.reload();
+    await visit.sees(long);
+    await page.clock.pauseAt(Date.now() + 600_000);
+    let reads = 0;
+    page.on("request", (request) => request.url().endsWith("/api/functions") && reads++);
+    for (let second = 0; second < 8; second++) {
+      await page.clock.runFor(1000);
+      await page.evaluate("fetch('health').then(() => {})");
+    }
+    expect(reads).toBeLessThan(4);
   });
 });

@@ -25,8 +25,7 @@ export function lifeCycleSuite(open: ReturnType<typeof sharedBrowser>, installat
     const closed = () => page.getByRole("dialog").waitFor({ state: "detached" });
     const serves = (version: number) => ready(visit, version);
 
-    await page.getByLabel("Token").fill(tenant.token);
-    await visit.click("button", "Sign in");
+    await visit.signIn(tenant);
     await visit.click("link", "Create function");
     await page.getByRole("textbox", { name: /^Code of/ }).waitFor();
     await visit.click("button", "Create and deploy");
@@ -78,6 +77,12 @@ export function lifeCycleSuite(open: ReturnType<typeof sharedBrowser>, installat
     expect(files.map(({ path }) => path)).toContain("main.tf");
     await closed();
 
+    // Code that does not load is a 422 where nothing is built, and the test cluster has no HTTPS.
+    const unexpected = visit.complaints
+      .splice(0)
+      .filter((text) => !/status of 422|origin was untrustworthy/.test(text));
+    expect(unexpected).toEqual([]);
+
     await visit.click("button", "Delete");
     await page.getByLabel("Type its name to confirm").fill("hello");
     await visit.click("button", "Delete");
@@ -85,10 +90,8 @@ export function lifeCycleSuite(open: ReturnType<typeof sharedBrowser>, installat
     await visit.click("link", "Audit");
     await visit.sees("Function: deletion");
     await eventually(async () => expect(await installation.leftovers(tenant)).toEqual([]), BUILD_MS);
-    // Code that does not load is a 422 where nothing is built, and the test cluster has no HTTPS.
-    expect(visit.complaints.filter((text) => !/status of 422|origin was untrustworthy/.test(text))).toEqual(
-      [],
-    );
+    // A poll that was on its way may find the function gone.
+    expect(visit.complaints.filter((text) => !/status of 404/.test(text))).toEqual([]);
   }, 900_000);
 }
 

@@ -44,6 +44,8 @@ describeWith(["chromium"], "the test panel", () => {
         Array.from({ length: 620 }, (_, index) => `mine ${index + 1}`),
       ),
     );
+    // Until the history has the call, its panel would look for an async one, and get a 404.
+    await page.getByRole("status").getByText("Version 1").waitFor();
     await visit.click("link", "Open the call");
     await page.getByRole("region", { name: "Call", exact: true }).getByText("mine 620").waitFor();
     expect(
@@ -74,7 +76,7 @@ describeWith(["chromium"], "the test panel", () => {
       expect.stringMatching(/^500Attempt 1.*no stock at try 1/),
       expect.stringMatching(/^200Attempt 2.*Version 2$/),
     ]);
-    await call.getByRole("log").getByText("Attempt 2").waitFor();
+    await call.getByRole("log").getByText("Attempt 2").first().waitFor();
   });
 
   test("it says what the URL would refuse, and its curl does what Send does", async () => {

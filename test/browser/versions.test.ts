@@ -78,14 +78,14 @@ describeWith(["chromium"], "versions in the console", () => {
     await doubleClick(visit, "Roll back");
     await slow.arrived;
     slow.release();
-    await visit.sees("Rolled back: version 1 serves");
+    await visit.wasTold("Rolled back: version 1 serves");
     expect([slow.count, await tenant.text("/f")]).toEqual([1, "1"]);
 
     await dialogOf(visit).waitFor({ state: "detached" });
     await visit.cut("POST", /rollback/, "after");
     await visit.click("button", "Roll back");
     await visit.click("button", "Roll back");
-    await visit.sees("Rolled back: version 2 serves");
+    await visit.wasTold("Rolled back: version 2 serves");
     expect(await tenant.text("/f")).toBe("2");
 
     await dialogOf(visit).waitFor({ state: "detached" });
@@ -100,6 +100,8 @@ describeWith(["chromium"], "versions in the console", () => {
     await visit.click("button", "Roll back");
     await dialogOf(visit).waitFor({ state: "detached" });
     expect(await tenant.text("/f")).toBe("2");
+    await visit.sees("This code failed, and is not deployed");
+    await visit.sees('module.exports = () => "3"');
   });
 
   test("a rollout shows its progress, can be stopped, and says why it was undone", async () => {
@@ -113,8 +115,9 @@ describeWith(["chromium"], "versions in the console", () => {
       );
     };
     await rollOut(saying(2)["index.js"]);
-    await eventually(async () => expect(await tenant.text("/f")).toBe("2"));
     await using visit = await pageOf(tenant);
+    await visit.sees("No calls yet");
+    await eventually(async () => expect(await tenant.text("/f")).toBe("2"));
     await visit.sees("Rolling out version 2");
     await visit.sees("0 of 1 (0%)");
     await visit.sees(/^(1 hr|5\d min)/);
@@ -122,7 +125,7 @@ describeWith(["chromium"], "versions in the console", () => {
     await visit.expectAccessible();
     await visit.click("button", "Stop the rollout");
     await visit.click("button", "Stop the rollout");
-    await visit.sees("The rollout is stopped");
+    await visit.wasTold("The rollout is stopped");
     expect(await tenant.settled("f")).toMatchObject({ status: "ready", traffic: { 1: 100 } });
 
     await rollOut('module.exports = () => { throw new Error("no database"); };');
@@ -165,7 +168,7 @@ describeWith(["chromium"], "versions in the console", () => {
     await page.goBack();
     await page.getByRole("heading", { name: "f", exact: true }).waitFor();
     deleting.release();
-    await visit.sees("Deleted g");
+    await visit.wasTold("Deleted g");
     expect([deleting.count, new URL(page.url()).hash]).toEqual([1, "#/functions/f"]);
     await eventually(async () => expect(await tenant.text("/both")).toBe("hi"));
   });

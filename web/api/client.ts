@@ -16,6 +16,10 @@ export class ApiError extends Error {
   }
 }
 
+export function isNotFound(error: Error | null): boolean {
+  return error instanceof ApiError && error.body.code === "not_found";
+}
+
 export const api = hc<ConsoleApi>(new URL("api", document.baseURI).href, {
   fetch: send as typeof fetch,
   buildSearchParams: (query) =>

@@ -6,9 +6,9 @@ import {
   type UseQueryResult,
   useQuery,
 } from "@tanstack/react-query";
-import { useEffect, useRef } from "react";
+import { useEffect, useEffectEvent, useRef } from "react";
 import { SignedOut } from "./bearer.ts";
-import { ApiError, api, functionApi, named, read, signInOptions } from "./client.ts";
+import { ApiError, api, functionApi, isNotFound, named, read, signInOptions } from "./client.ts";
 import type { Account, FunctionDetail, FunctionView, LanguageRow, SignInOptions } from "./types.ts";
 
 export const POLL_MS = 5000;
@@ -73,27 +73,48 @@ export function useLanguages(): UseQueryResult<LanguageRow[]> {
   return useQuery({ queryKey: ["/languages"], queryFn: () => read(api.languages.$get()) });
 }
 
+/** The server says `building` also during a rollout, and of a function that `/v1` has made without code. */
+export function isBuilding({ status, kind, revision, rollout_status }: FunctionView): boolean {
+  const hasCode = kind !== "simple" || revision !== null;
+  return status === "building" && hasCode && rollout_status?.state !== "running";
+}
+
 export function useFunctions(): UseQueryResult<FunctionView[]> {
   return useQuery({
     queryKey: ["/functions"],
     queryFn: () => read(api.functions.$get()),
-    refetchInterval: ({ state }) =>
-      state.data?.some(({ status }) => status === "building") ? POLL_WHILE_BUILDING_MS : POLL_MS,
+    refetchInterval: ({ state }) => (state.data?.some(isBuilding) ? POLL_WHILE_BUILDING_MS : POLL_MS),
   });
 }
 
 /** The detail and the files cost the server a read of the code, so it is the list that is polled for changes. */
 export function useFunction(name: string): UseQueryResult<FunctionDetail> {
-  const listed = useFunctions().data?.find((fn) => fn.name === name);
+  const { data: all, dataUpdatedAt: listedAt } = useFunctions();
+  const listed = all?.find((fn) => fn.name === name);
   const seen = useRef(listed);
-  useEffect(() => {
-    if (seen.current !== listed) void queryClient.invalidateQueries({ queryKey: [pathOf(name)] });
-    seen.current = listed;
-  }, [listed, name]);
-  return useQuery({
+  const query = useQuery({
     queryKey: [pathOf(name)],
     queryFn: () => read(functionApi.$get({ ...named(name), query: {} })) as Promise<FunctionDetail>,
   });
+  const follow = useEffectEvent(() => {
+    const hasChanged = seen.current !== listed;
+    seen.current = listed;
+    if (hasChanged || isBehind(query, listed))
+      void queryClient.invalidateQueries({ queryKey: [pathOf(name)] }, { cancelRefetch: hasChanged });
+  });
+  useEffect(() => {
+    if (listedAt) follow();
+  }, [listedAt]);
+  return query;
+}
+
+/** A read that failed, or that began before the list's last change, would otherwise stay for good. */
+function isBehind(
+  { data, error }: UseQueryResult<FunctionDetail>,
+  listed: FunctionView | undefined,
+): boolean {
+  if (error) return !isNotFound(error) || listed !== undefined;
+  return data !== undefined && (data.status !== listed?.status || data.revision !== listed.revision);
 }
 
 /** Holds back every poll, as for a hidden tab, until the returned function is called. */

@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from "react";
+import { useEffectEvent, useLayoutEffect } from "react";
 
 /** Takes Ctrl-S or ⌘S from the browser. It does nothing while a dialog is open. */
 export function useSaveKey(onSave: () => void, isActive = true): void {
@@ -9,7 +9,7 @@ export function useSaveKey(onSave: () => void, isActive = true): void {
     event.preventDefault();
     if (!event.repeat && !document.querySelector("dialog[open]")) onSave();
   });
-  useEffect(() => {
+  useLayoutEffect(() => {
     addEventListener("keydown", onKeyDown);
     return () => removeEventListener("keydown", onKeyDown);
   }, []);

@@ -1,5 +1,6 @@
-import { type ReactNode, useEffect, useEffectEvent } from "react";
-import { useFunction, useFunctions } from "#web/api/queries.ts";
+import type { ReactNode } from "react";
+import { isNotFound } from "#web/api/client.ts";
+import { useFunction } from "#web/api/queries.ts";
 import type { FunctionDetail } from "#web/api/types.ts";
 import { formatShare } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
@@ -18,7 +19,7 @@ import { Gone, Notices } from "./notices.tsx";
 import { SettingsTab } from "./settings/settings-tab.tsx";
 import { TriggersTab } from "./settings/triggers-tab.tsx";
 import { VariablesTab } from "./settings/variables-tab.tsx";
-import { FunctionStateContext, isNotFound, useFunctionState, useStateOf } from "./state.ts";
+import { FunctionStateContext, useFunctionState, useStateOf } from "./state.ts";
 import { VersionsTab } from "./versions/versions-tab.tsx";
 
 const tabs: { id: string; label: string; Content?(props: { fn: FunctionDetail }): ReactNode }[] = [
@@ -33,17 +34,9 @@ const tabs: { id: string; label: string; Content?(props: { fn: FunctionDetail })
 ];
 
 export function FunctionPage({ name, tab }: { name: string; tab?: string }): ReactNode {
-  const query = useFunction(name);
-  const { data: fn, error, refetch } = query;
+  const { data: fn, error } = useFunction(name);
   const stateOf = useStateOf();
   const state = fn && stateOf(fn, error);
-
-  // Only the list is polled, so a failure to read the function would otherwise stay for good.
-  const listedAt = useFunctions().dataUpdatedAt;
-  const retry = useEffectEvent(() => error && !isNotFound(error) && refetch({ cancelRefetch: false }));
-  useEffect(() => {
-    if (listedAt) void retry();
-  }, [listedAt]);
 
   if (isNotFound(error))
     return (

@@ -1,8 +1,8 @@
 // The one source of what a function is and of what may be done with it, for the list, its page and every button.
 import { createContext, useContext, useEffect } from "react";
-import { ApiError } from "#web/api/client.ts";
+import { ApiError, isNotFound } from "#web/api/client.ts";
 import { useIsConnected } from "#web/api/connection.ts";
-import { POLL_MS, useAccount, useFunctions } from "#web/api/queries.ts";
+import { isBuilding, POLL_MS, useAccount, useFunctions } from "#web/api/queries.ts";
 import type { FunctionView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 
@@ -61,16 +61,11 @@ function doubtAbout({ expires_at }: FunctionView, { isConnected, error }: Circum
   return error || !isConnected ? "unknown" : undefined;
 }
 
-export function isNotFound(error: Error | null): boolean {
-  return error instanceof ApiError && error.body.code === "not_found";
-}
-
 function phaseOf(fn: FunctionView): Phase {
   const { read_only, status, rollout_status, switched_off, serving } = fn;
   if (read_only) return "job";
-  // `/v1` makes a function first, and takes its code afterwards.
-  if (status === "building" && fn.kind === "simple" && fn.revision === null) return "no_code";
-  if (status === "building") return rollout_status?.state === "running" ? "rolling_out" : "building";
+  if (isBuilding(fn)) return "building";
+  if (status === "building") return rollout_status?.state === "running" ? "rolling_out" : "no_code";
   if (switched_off) return "off";
   return status === "failed" && serving ? "deploy_failed" : status;
 }

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { isNotFound } from "#web/api/client.ts";
 import type { JobDetail, RunView } from "#web/api/types.ts";
 import { FunctionLink } from "#web/functions/labels.tsx";
-import { isNotFound } from "#web/functions/state.ts";
 import { formatLatency, formatSeconds } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";

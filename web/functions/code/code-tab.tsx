@@ -1,9 +1,10 @@
 import { Rocket } from "lucide-react";
 import { type ReactNode, useEffect, useMemo } from "react";
+import { isNotFound } from "#web/api/client.ts";
 import type { FunctionDetail } from "#web/api/types.ts";
 import { useSaveKey } from "#web/editor/save-key.ts";
 import { Workspace } from "#web/editor/workspace.tsx";
-import { isNotFound, useFunctionState } from "#web/functions/state.ts";
+import { useFunctionState } from "#web/functions/state.ts";
 import { TestPanel } from "#web/functions/test-panel/test-panel.tsx";
 import { t } from "#web/i18n/index.ts";
 import { Button } from "#web/ui/button.tsx";
