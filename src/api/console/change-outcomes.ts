@@ -7,12 +7,12 @@ import { needs } from "#api/permissions.ts";
 import { authenticated } from "#api/requests.ts";
 import type { ApiEnv, Services } from "#api/services.ts";
 import type { Principal } from "#auth/principal.ts";
-import { coded, say } from "#support/messages/index.ts";
+import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
+import { problemResponse } from "#support/problem-response.ts";
+import { EndedChanges } from "./ended-changes.ts";
 
 const CHANGE_ID_HEADER = "x-sless-change-id";
-const KEPT_MS = 5 * 60_000;
-const MOST_KEPT = 1000;
 const AUDIT_EVENTS_SEARCHED = 100;
 
 const changeOutcome = z.discriminatedUnion("state", [
@@ -25,64 +25,40 @@ const changeOutcome = z.discriminatedUnion("state", [
 ]);
 export type ChangeOutcome = z.infer<typeof changeOutcome>;
 
-interface Answer {
-  caller: string;
-  status: number;
-  body: string;
-}
-
-/** The latest changes of this process, by id. An answer can hold a new key, so it is only in memory. */
+/** The changes that this process is making, or has lately ended. */
 export class ChangeOutcomes {
-  readonly #changes = new Map<string, Answer | "running" | "refused">();
+  readonly #running = new Set<string>();
+  readonly #ended = new EndedChanges();
 
   readonly record: MiddlewareHandler<ApiEnv> = async (c, next) => {
     const id = c.req.header(CHANGE_ID_HEADER);
     if (id === undefined || c.req.method === "GET") return next();
     requireChangeId(id);
     // A browser repeats a request by itself if a connection that it reused is closed. It then has to ask.
-    if (this.#changes.has(id))
-      return c.json(
-        { error: say("change_repeated"), code: "conflict", details: [coded("change_repeated")] },
-        409,
-        {
-          [CHANGE_ID_HEADER]: "repeated",
-        },
-      );
-    this.#changes.set(id, "running");
+    if (this.#running.has(id) || this.#ended.get(id)) {
+      const repeated = new Problem("conflict", coded("change_repeated"));
+      return problemResponse(repeated, { [CHANGE_ID_HEADER]: "repeated" }, repeated.messages);
+    }
+    this.#running.add(id);
     c.set("requestId", id);
     try {
       await next();
       const { principal } = c.var;
       if (principal)
-        this.#keep(id, {
-          caller: callerOf(principal),
-          status: c.res.status,
-          body: await c.res.clone().text(),
-        });
+        this.#ended.add(id, principal, { status: c.res.status, body: await c.res.clone().text() });
     } finally {
-      if (this.#changes.get(id) === "running") this.#changes.delete(id);
+      this.#running.delete(id);
     }
   };
 
   /** An id that is asked about before it has arrived is refused from then on, so that "unknown" stays true. */
   find(id: string, principal: Principal): ChangeOutcome | undefined {
-    const change = this.#changes.get(id);
-    if (change === undefined) this.#keep(id, "refused");
-    if (change === "running") return { state: "running" };
-    if (typeof change !== "object" || change.caller !== callerOf(principal)) return undefined;
-    return { state: "answered", status: change.status, body: change.body };
+    if (this.#running.has(id)) return { state: "running" };
+    const change = this.#ended.get(id);
+    if (!change) this.#ended.add(id, principal);
+    const isCallers = change?.namespace === principal.tenant.namespace && change.actor === principal.actor;
+    return isCallers && change.answer ? { state: "answered", ...change.answer } : undefined;
   }
-
-  #keep(id: string, change: Answer | "refused"): void {
-    this.#changes.set(id, change);
-    const [oldest] = this.#changes.keys();
-    if (oldest && this.#changes.size > MOST_KEPT) this.#changes.delete(oldest);
-    setTimeout(() => this.#changes.delete(id), KEPT_MS).unref();
-  }
-}
-
-function callerOf({ tenant, actor }: Principal): string {
-  return `${tenant.namespace} ${actor}`;
 }
 
 function requireChangeId(id: string): void {
