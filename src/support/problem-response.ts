@@ -4,6 +4,8 @@ import { coded } from "./messages/index.ts";
 import { recognise, withNestedMessages } from "./messages/recognise.ts";
 import { diskFull, isDiskFull, isProblem, isTimeout, Problem } from "./problem.ts";
 
+const LINES_AT_EACH_END = 10;
+
 /** Converts an error to a Problem that is safe to show. The details of an internal error go to the log. */
 export function toldProblem(err: unknown, log: Log, requestId: string = crypto.randomUUID()): Problem {
   if (isProblem(err)) return err;
@@ -30,10 +32,16 @@ export function problemResponse(
 export function detailedResponse(problem: Problem): Response {
   const { messages, message } = problem;
   const details =
-    messages.length > 0 ? messages : recognise(message).filter((part) => typeof part !== "string");
+    messages.length > 0 ? messages : recognise(endsOf(message)).filter((part) => typeof part !== "string");
   return problemResponse(
     problem,
     {},
     details.map((detail) => withNestedMessages(detail)),
   );
+}
+
+/** Searching all of a build's log would hold up calls, and our own sentences are at its ends. */
+function endsOf(text: string): string {
+  const lines = text.split("\n");
+  return lines.toSpliced(LINES_AT_EACH_END, lines.length - 2 * LINES_AT_EACH_END).join("\n");
 }

@@ -44,3 +44,8 @@ test("a field is named as its caller knows it, and a member keeps its own name",
   const { message } = refusalOf(z.object({ field: z.string() }), {}, { field: "secret_env" });
   expect(message).toBe("secret_env.field: is required");
 });
+
+test("of any number of unknown fields, ten are told", () => {
+  const fields = Object.fromEntries(Array.from({ length: 50 }, (_, index) => [`field${index}`, 1]));
+  expect(refusalOf(z.strictObject({}), fields).messages).toHaveLength(10);
+});

@@ -2,6 +2,8 @@ import type { z } from "zod";
 import { aboutField, type Message, say } from "./messages/index.ts";
 import { Problem, type ProblemCode } from "./problem.ts";
 
+const MOST_TOLD = 10;
+
 /** Turns a function that says what is wrong with a value into a zod refinement. */
 export function unless<T>(
   validate: (value: T) => string | undefined,
@@ -29,10 +31,8 @@ export function validated<T>(
         : undefined,
   });
   if (result.success) return result.data;
-  throw new Problem(
-    code,
-    result.error.issues.slice(0, 10).flatMap((issue) => describeIssue(issue, names)),
-  );
+  const issues = result.error.issues.slice(0, MOST_TOLD).flatMap((issue) => describeIssue(issue, names));
+  throw new Problem(code, issues.slice(0, MOST_TOLD));
 }
 
 function describeIssue(issue: z.core.$ZodIssue, names: Record<string, string>): Message[] {
@@ -41,7 +41,7 @@ function describeIssue(issue: z.core.$ZodIssue, names: Record<string, string>): 
     .map((key, depth) => (depth === 0 && Object.hasOwn(names, key) ? names[key] : key));
   const field = (...more: string[]): string => [...path, ...more].join(".") || "the body";
   if (issue.code === "unrecognized_keys")
-    return issue.keys.map((key) => aboutField(field(key), say("unknown_field")));
+    return issue.keys.slice(0, MOST_TOLD).map((key) => aboutField(field(key), say("unknown_field")));
   if (issue.code === "invalid_key")
     return issue.issues.map(({ message }) => aboutField(field(), say("name_invalid", { reason: message })));
   return [aboutField(field(), issue.message)];
