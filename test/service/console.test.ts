@@ -254,7 +254,7 @@ test("a plain function is shown, edited, invoked, cloned and deleted too, and it
   await tenant.api("PUT /functions/plain/code", { code: answering("edited") });
   expect((await tenant.api("POST /functions/plain/invoke")).body.response_raw).toBe("edited");
   await tenant.api("POST /functions/plain/clone", { name: "copy" });
-  expect(await tenant.text("/copy")).toBe("edited");
+  expect(await tenant.text("/copy", { method: "POST" })).toBe("edited");
   expect(
     await tenant.api("POST /functions", node("own", { language: undefined, environment: "node" })),
   ).toMatchObject({ body: { environment: "node" } });

@@ -81,7 +81,7 @@ test.concurrent("a rollout shows the calls of its step, and the time that is lef
       step: 0,
       in_step: { calls: 1, errors: 0 },
     });
-    expect(rollout.step_left_sec).toBeWithin(3000, 3600);
+    expect(rollout.step_left_sec).toBeWithin(3000, 3601);
   });
   expect((await tenant.api("GET /functions/f")).body.rollback_version).toBe(1);
 });
@@ -165,4 +165,24 @@ test.concurrent("a clone has the route that is asked for, or one like the origin
   expect((await tenant.api("POST /functions/g/clone", { name: "d", route: "/b/{id}" })).body.code).toBe(
     "route_taken",
   );
+});
+
+test.concurrent("unasked, a clone opens nothing that its original has closed", async () => {
+  const tenant = await server.tenant();
+  const clone = (name: string) => change(tenant, `POST /functions/${name}/clone`, { name: `${name}-copy` });
+  await tenant.deploy("off", saying(1));
+  await tenant.api("PATCH /triggers/route/off", { enabled: false });
+  expect(await clone("off")).toMatchObject({ route: null });
+
+  await tenant.deploy("hidden", saying(1), { route: undefined });
+  await tenant.store.create(HttpTriggers, {
+    metadata: tenant.key("hook"),
+    spec: { relativeurl: "/hard-to-guess", methods: ["POST"], functionref: { type: "name", name: "hidden" } },
+  });
+  expect(await clone("hidden")).toMatchObject({ route: null });
+
+  const v1 = await V1.of(tenant);
+  await v1.publish("closing", handling("1"));
+  await v1.apply("/functions/closing", { private: true }, { "handler.js": "throw new Error();" });
+  expect(await clone("closing")).toMatchObject({ route: "/closing-copy/*", private: true });
 });

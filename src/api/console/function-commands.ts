@@ -26,7 +26,7 @@ import { isProblem, Problem } from "#support/problem.ts";
 import { admitSettings, type TenantPolicy } from "#tenants/policy.ts";
 import type { FunctionQueries } from "./function-queries.ts";
 import type { FunctionView, KnownFunction } from "./function-view.ts";
-import { defaultRoutes, routeIn, routeOfCopy, routesOfCopy, withAppRoute } from "./own-route.ts";
+import { defaultRoutes, routesOfCopy, withAppRoute } from "./own-route.ts";
 import {
   amended,
   type CloneRequest,
@@ -176,13 +176,10 @@ export class FunctionCommands {
   async clone(key: ObjectKey, { name, route: url }: CloneRequest, author: Author): Promise<FunctionView> {
     const fn = await this.#editable(key);
     const copyKey = { ...key, name };
-    const original = routeIn(this.#queries.viewOf(fn));
+    const view = this.#queries.viewOf(fn);
     if (fn.live?.isPlain) {
-      await this.options.plain.clone(
-        key,
-        name,
-        routeOfCopy(original ?? defaultRoutes(name).route, name, url),
-      );
+      const { route } = routesOfCopy(view, { route: defaultRoutes(name).route }, { name, url });
+      await this.options.plain.clone(key, name, route);
       return this.#view(copyKey);
     }
     const { settings, code } = await this.#functions.inputOf(fn);
@@ -193,9 +190,8 @@ export class FunctionCommands {
       edition: undefined,
       schedule: undefined,
       noTraffic: undefined,
-      ...(settings.route && url === undefined
-        ? routesOfCopy(settings, name)
-        : { route: routeOfCopy(settings.route ?? original, name, url), appRoute: undefined }),
+      private: settings.private || isDeclaredPrivate(fn),
+      ...routesOfCopy(view, settings, { name, url }),
     };
     return this.#create({ key: copyKey, author }, await this.#admitted(copyKey, copy), await code());
   }
@@ -288,6 +284,11 @@ export class FunctionCommands {
       );
     return found;
   }
+}
+
+/** The gateway holds a function to this even if the object's deploy has failed. */
+function isDeclaredPrivate({ declared, live }: KnownFunction): boolean {
+  return Boolean(declared?.settings.private && !declared.isSupersededBy(live?.settings.edition));
 }
 
 /** The settings that new code gets, but for those that its request names. */

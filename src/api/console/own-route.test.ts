@@ -50,5 +50,5 @@ test.each([
 });
 
 test("a copy of a function that has not loaded yet has both of its routes under the new name", () => {
-  expect(routesOfCopy(defaultRoutes("f"), "g")).toEqual(defaultRoutes("g"));
+  expect(routesOfCopy({ route: null }, defaultRoutes("f"), { name: "g" })).toEqual(defaultRoutes("g"));
 });

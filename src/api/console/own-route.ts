@@ -33,30 +33,34 @@ export function amendedRoutes(
   return { route: withMethods(route), appRoute: withMethods(appRoute) };
 }
 
-/** The same routes for a copy of the function, under the copy's name. */
-export function routesOfCopy({ route, appRoute }: Routes, name: string): Routes {
+/** The routes of a copy, with the original's methods. A null `url` asks for none. */
+export function routesOfCopy(
+  original: FunctionView,
+  own: Routes,
+  { name, url }: { name: string; url?: string | null },
+): Routes {
+  // Unasked, a copy does not open what the original has closed.
+  if (url === null || (url === undefined && original.route_off))
+    return { route: undefined, appRoute: undefined };
+  const shown = routeIn(original);
+  if (url !== undefined) {
+    const like = original.kind === "plain" ? shown : (own.route ?? shown);
+    return { route: { methods: defaultMethods(url), ...like, url }, appRoute: undefined };
+  }
   const moved = (present?: FunctionRoute): FunctionRoute | undefined =>
     present && { ...present, url: takesSubpaths(present.url) ? `/${name}/*` : `/${name}` };
-  return { route: moved(route), appRoute: moved(appRoute) };
+  // An HTTPTrigger that was made apart from the function may guard it by its host or its path.
+  const declared = original.httptrigger === null ? shown : undefined;
+  return { route: moved(own.route ?? declared), appRoute: moved(own.appRoute) };
 }
 
 /** The route that a function shows, whichever door gave it that. */
-export function routeIn({ route, is_prefix, methods }: FunctionView): FunctionRoute | undefined {
+function routeIn({ route, is_prefix, methods }: FunctionView): FunctionRoute | undefined {
   if (route === null) return undefined;
   return {
     url: is_prefix && !takesSubpaths(route) ? `${route}/*` : route,
     methods: methods.length === httpMethods.length ? [ANY_METHOD] : (methods as Methods),
   };
-}
-
-/** The route of a copy, with the methods of the original's route. `url` is null for none, and else as for the original. */
-export function routeOfCopy(
-  original: FunctionRoute | undefined,
-  name: string,
-  url: string | null | undefined,
-): FunctionRoute | undefined {
-  if (url === undefined) return routesOfCopy({ route: original }, name).route;
-  return url === null ? undefined : { methods: defaultMethods(url), ...original, url };
 }
 
 function routeAt(url: string, methods: Methods | undefined): FunctionRoute {

@@ -170,7 +170,7 @@ export const cloneRequest = z.strictObject({
   route: routePath
     .nullish()
     .describe(
-      "Null for none. Unless given, it is `/<name>` or `/<name>/*`, like the original's. It takes the same methods.",
+      "Null for none. Unless given, it is `/<name>` or `/<name>/*`, like the original's own, unless that is switched off. It takes the same methods.",
     ),
 });
 export type CloneRequest = z.infer<typeof cloneRequest>;
