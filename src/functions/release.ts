@@ -73,6 +73,8 @@ export async function releaseVersion(
   }
   const after = await backend.read(key);
   const failed = release.keepsFailedCode && codeAttemptOf(after);
+  // One that lost its process would be resumed with the settings of its time, and so undo this change.
+  if (failed && failed.state === "deploying") await markFailed(backend, failed, say("deploy_cancelled"));
   await pruneVersions(parts, after, { attempts: failed ? [failed] : [] });
   // The deploy has succeeded, however this wait ends.
   if (verifies && before.live && settings.minScale > 0)

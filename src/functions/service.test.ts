@@ -9,6 +9,7 @@ import { SqliteStore } from "#store/sqlite/store.ts";
 import { KeyedLock } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
 import { bundleOfTree } from "#test/server.ts";
+import { attemptOf } from "./attempts.ts";
 import { FunctionService } from "./service.ts";
 import { functionSpec } from "./spec.ts";
 
@@ -114,6 +115,40 @@ test.each([
   backend.load = load;
   await service.resume(context());
   expect((await service.describe(context().key))?.status).toBe(status);
+});
+
+/** A function whose next deploy is an attempt, and a way to change its settings alone. */
+async function withAttempts(settings: object) {
+  const parts = setUp();
+  const { service, context, deploy, backend } = parts;
+  await deploy(settings);
+  const { prepare } = backend;
+  backend.prepare = async (...given) => ({ ...(await prepare.apply(backend, given)), needsBuild: true });
+  const change = (changes: object) =>
+    service.amend(context(), async (input) => ({ settings: { ...input.settings, ...changes } }));
+  return { ...parts, change };
+}
+
+test("an interrupted deploy keeps its code through a later change, and does not undo that", async () => {
+  const { service, context, deploy, backend, change } = await withAttempts({});
+  const [{ load }, stopping] = [backend, new AbortController()];
+  backend.load = async () => stopping.abort();
+  const request = { detaches: true, signal: stopping.signal };
+  await expect(deploy({ env: { A: "1" } }, "f", request)).rejects.toThrow("aborted");
+  backend.load = load;
+  await change({ private: true });
+  await service.resume(context());
+  expect(await service.describe(context().key)).toMatchObject({ version: 1, private: true });
+  expect(attemptOf(await service.read(context().key))?.failure).toContain("cancelled");
+});
+
+test("the variables that wait with failed code are the same however many versions follow", async () => {
+  const { service, context, deploy, change } = await withAttempts({ env: { MODE: "old", REVOKED: "x" } });
+  const env = { MODE: "new", REVOKED: "x", BROKEN: "yes" };
+  await expect(deploy({ env }, "f", { detaches: true })).rejects.toThrow("Broken.");
+  for (const N of ["1", "2", "3"]) await change({ env: { MODE: "old", N } });
+  const input = await service.inputOf(await service.read(context().key));
+  expect((await input.latestSettings()).env).toEqual({ MODE: "new", BROKEN: "yes", N: "3" });
 });
 
 test("whatever is deployed, fails or is rolled back, a number always means the same version", () =>

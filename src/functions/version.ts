@@ -126,13 +126,19 @@ export function keptVersions(stored: StoredFunction): Version[] {
 
 /**
  * Those that serve, and this many more. The previous one is among them for a rollback's sake, and the newest so that
- * its number is never used again.
+ * its number is never used again. The one that an attempt began from tells which variables that was to change.
  */
 export function versionsToKeep(stored: StoredFunction, most = 1): Version[] {
   const { live } = stored;
   const kept = keptVersions(stored);
   const idle = kept.filter((version) => !serves(live, version));
-  const needed = idle.filter((version) => version === kept[0] || version.name === live?.previous);
+  const origins = stored.versions.flatMap((it) =>
+    it.acceptedAt && !kept.includes(it) ? (it.changes?.from ?? []) : [],
+  );
+  const needed = idle.filter(
+    (version) =>
+      version === kept[0] || version.name === live?.previous || origins.includes(numberOf(stored, version)),
+  );
   const spared = [...new Set([...needed, ...idle])].slice(0, Math.max(most, needed.length));
   return kept.filter((version) => serves(live, version) || spared.includes(version));
 }
