@@ -17,7 +17,10 @@ async function withOldCode() {
 test("a setting whose own build fails does not push the failed code out, and a discard ends both", async () => {
   const tenant = await withOldCode();
   const before = await tenant.stored();
-  const { revision } = await settle(tenant, "PUT /functions/f/code", { files: needing("new", "ONE") });
+  const { revision, buildError } = await settle(tenant, "PUT /functions/f/code", {
+    files: needing("new", "ONE"),
+  });
+  expect(buildError).toEndWith("The build ended with an error (exit code 1).");
   expect(await settle(tenant, "PATCH /functions/f", { build_command: "echo no luck; exit 1" })).toMatchObject(
     {
       revision,

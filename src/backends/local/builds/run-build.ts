@@ -10,9 +10,10 @@ import type { Tail } from "#backends/local/sandbox/output.ts";
 import { limitedBuild } from "#backends/local/sandbox/resource-limits.ts";
 import type { Launch } from "#backends/local/sandbox/sandbox.ts";
 import { languageOf } from "#backends/local/toolchains.ts";
+import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { HAS_SERVER_VARIABLE } from "#languages/build-order.ts";
 import { removeTree } from "#support/files.ts";
-import { coded } from "#support/messages/index.ts";
+import { coded, type Message } from "#support/messages/index.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
 import { DiskLimit } from "./disk-limit.ts";
@@ -137,10 +138,12 @@ async function execute(
   await disk.check();
 
   if (isLate) throw new Problem("timeout", coded("build_timed_out", { seconds: limits.buildMs / 1000 }));
-  if (!exit.succeeded) {
-    throw new Problem(
-      "build_failed",
-      coded("build_command_failed", { command: withoutKey(command.join(" ")), exit: exit.description }),
-    );
-  }
+  if (!exit.succeeded) throw new Problem("build_failed", describeFailure(command, exit.description));
+}
+
+/** Our own script has named the step that failed, and its command would mean nothing to a tenant. */
+function describeFailure(command: string[], exit: string): Message {
+  return command.some((word) => word.startsWith(`${BUILD_FOLDER}/`))
+    ? coded("build_ended_badly", { exit })
+    : coded("build_command_failed", { command: withoutKey(command.join(" ")), exit });
 }

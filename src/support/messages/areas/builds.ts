@@ -29,6 +29,7 @@ export const sentences = {
     'There is no build command, so Fission would run /build, which its builder images lack. Set the builder\'s command to "build".',
   build_timed_out: "The build did not finish within {seconds:number} s.",
   build_command_failed: 'The build command "{command}" failed ({exit:phrase}).',
+  build_ended_badly: "The build ended with an error ({exit:phrase}).",
   proxy_closed:
     "The server's proxy is closed to builds until SLESS_EGRESS_ALLOW has {host:word}:{port:number}.",
   image_not_listed: "The image {image:word} was pushed, but the registry does not show it.",
