@@ -105,6 +105,13 @@ test("sockets count against the tenant's limit and in its usage, and end with it
   for (const { closed } of members) expect(await closed).toStartWith("1008 ");
 });
 
+test("a route that is switched off closes its sockets", async () => {
+  const tenant = await server.tenant();
+  const { closed } = await connect(await deployApp(tenant, "chat"));
+  expect((await tenant.api("PATCH /triggers/route/chat", { enabled: false })).status).toBe(200);
+  expect(await closed).toStartWith("1008 ");
+});
+
 test("a timeout closes its instance's sockets, and a caller that leaves is not the function's failure", async () => {
   const tenant = await server.tenant();
   const url = await deployApp(tenant, "chat", { timeoutSec: 1, maxScale: 1 });
