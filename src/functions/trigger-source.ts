@@ -30,7 +30,8 @@ export type TriggerDetails =
   | {
       type: "queue";
       queue: string;
-      maxRetries: number /** Unless it reads the tenant's own queues. */;
+      maxRetries: number;
+      /** Unless it reads the tenant's own queues. */
       broker?: string;
     }
   | { type: "watch"; resource: string };

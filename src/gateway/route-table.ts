@@ -56,8 +56,8 @@ export class RouteTable {
   }
 
   #find(entry: Entry, method: string, { decoded }: RequestPath): RegExpExecArray | null {
-    if (entry.isOff || (entry.isWeighted && this.#isBehindOffRoute(entry, method, decoded))) return null;
-    return entry.expression.exec(decoded);
+    const found = entry.isOff ? null : entry.expression.exec(decoded);
+    return found && entry.isWeighted && this.#isBehindOffRoute(entry, method, decoded) ? null : found;
   }
 
   /** Fission's router matches a weighted route's request again, and knows nothing of switches. */

@@ -1,4 +1,5 @@
 import { backoff } from "#support/async.ts";
+import { LONGEST_TIMER_MS } from "#support/deadline.ts";
 import { mayTakeSlot } from "#support/fair-slots.ts";
 import type { Background } from "#support/log.ts";
 import { formatKey, type ObjectKey } from "./store.ts";
@@ -95,5 +96,3 @@ export class ReconcileLoop {
     this.#startWork();
   }
 }
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;

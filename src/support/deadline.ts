@@ -1,6 +1,6 @@
 import { say } from "./messages/index.ts";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Like `withDeadline`, but its clock can be stopped. */
 export class Deadline {

@@ -124,6 +124,7 @@ export function backgroundSuite(newTenant: () => Promise<Tenant>) {
     });
 
     await v1.send("DELETE /jobs/j");
+    await eventually(async () => expect((await v1.send("GET /jobs/j")).status).toBe(404));
     await v1.apply("/jobs/j", { function_ref: "f" });
     expect((await tenant.api("GET /jobs/j/runs")).body.items).toEqual([]);
   });

@@ -41,9 +41,9 @@ test("its request id leads to the call and its lines, which can be picked by tri
   const { request_id } = await invoke("/");
   const own = (what: string, filter: string) =>
     tenant.api(`GET /functions/f/${what}?request_id=${request_id}&${filter}`);
-  expect((await own("invocations", "trigger=console")).body.items).toMatchObject([{ version: 1 }]);
-  expect((await own("invocations", "trigger=http")).body.items).toEqual([]);
   await eventually(async () => {
+    expect((await own("invocations", "trigger=console")).body.items).toMatchObject([{ version: 1 }]);
+    expect((await own("invocations", "trigger=http")).body.items).toEqual([]);
     expect((await own("logs", "stream=stderr")).body.items).toMatchObject([{ line: "err" }]);
     expect((await own("logs", "stream=stdout")).body.items).toMatchObject([{ line: "out" }]);
   });

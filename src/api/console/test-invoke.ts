@@ -12,6 +12,7 @@ import { isApp } from "#languages/handler-styles.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { waitUntil, withDeadline } from "#support/async.ts";
 import { capped, responseTooLarge, type SizeLimit } from "#support/bodies.ts";
+import { LONGEST_TIMER_MS } from "#support/deadline.ts";
 import { coded, say } from "#support/messages/index.ts";
 import { isProblem, isTimeout, messageOf, Problem, type ProblemCode } from "#support/problem.ts";
 import type { AsyncCalls, AsyncRequest } from "#triggers/async-calls.ts";
@@ -50,7 +51,6 @@ export interface TestInvokeOptions {
 export const WITHHELD_CAUSE = say("failure_needs_read_scope");
 
 const WATCH_LAG_MS = 10_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Outcome = Omit<TestInvokeResult, "invoke_url" | "latency_ms" | "request_id">;
 type Wait = { ms: number; setting: string };

@@ -1,8 +1,10 @@
 // A Function's scaling settings, translated for one machine.
+
 import { capacityOf } from "#backends/fission/capacity.ts";
 import { functionDefaults } from "#backends/fission/objects/constants.ts";
 import type { Environment, FissionFunction } from "#backends/fission/objects/kinds.ts";
 import { MB } from "#support/bodies.ts";
+import { LONGEST_TIMER_MS } from "#support/deadline.ts";
 import { parseQuantity } from "#support/quantity.ts";
 
 export interface Policy {
@@ -25,7 +27,6 @@ export interface Policy {
 const DEFAULT_MEMORY_BYTES = 256 * MB;
 /** Stands in for the CPU target by which a cluster scales a Deployment. */
 const CALLS_PER_REPLICA = 10;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function executorOf({ spec }: FissionFunction): string {
   return spec.InvokeStrategy.ExecutionStrategy?.ExecutorType || "poolmgr";
