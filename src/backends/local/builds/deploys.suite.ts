@@ -1,5 +1,5 @@
 // What the tests of builds share: the real deploy routine on the real engine, and private registries.
-import { afterAll, beforeAll } from "bun:test";
+import { afterAll, beforeAll, setDefaultTimeout } from "bun:test";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -20,7 +20,11 @@ import { bundleOfTree } from "#test/server.ts";
 
 export const json = JSON.stringify;
 
+/** A file's tests start together, so each may wait for the builds of all the others before its own. */
+const WHOLE_FILE_MS = 600_000;
+
 export function deploys(runtime: string, options: Partial<EngineOptions> = {}) {
+  setDefaultTimeout(WHOLE_FILE_MS);
   let bench: Bench;
   let deployer: FunctionService;
   beforeAll(async () => {
@@ -41,7 +45,7 @@ export function deploys(runtime: string, options: Partial<EngineOptions> = {}) {
 
   const context = (name: string) => ({
     key: bench.key(name),
-    signal: AbortSignal.timeout(170_000),
+    signal: AbortSignal.timeout(WHOLE_FILE_MS),
     timeoutMs: 170_000,
     report() {},
   });
