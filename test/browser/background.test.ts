@@ -273,5 +273,6 @@ describeWith(["chromium"], "what calls a function, in Chromium", () => {
         0,
       );
     }
+    expect(await visit.page.getByLabel("Call asynchronously").count()).toBe(0);
   });
 });

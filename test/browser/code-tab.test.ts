@@ -164,13 +164,24 @@ describeWith(["chromium"], "the Code tab", () => {
     await shows(visit, "two");
     expect([await tenant.text("/f"), await count(visit, "has changed")]).toEqual(["two", 0]);
 
-    await other.write(saying("three"));
-    await shows(visit, "three");
+    await other.wasTold("Deployed");
+
+    // A tab that only looks on may lag, so what it wrote back could undo later typing.
+    await visit.page.evaluate("window.written = 0; BroadcastChannel.prototype.postMessage = () => written++");
+    for (const word of ["other", "two", "three"]) {
+      await other.write(saying(word));
+      await shows(visit, word);
+    }
+    expect(await visit.page.evaluate("written")).toBe(0);
     await tenant.api("DELETE /functions/f");
     const later = await visit.anotherTab();
     await later.sees("Your changes to its code are kept");
     expect(await (await downloaded(later)).text()).toBe(saying("three"));
     await later.expectAccessible();
+    await later.cut("POST", "**/api/functions", "before");
+    await later.click("button", "Create it again");
+    await later.sees("the server has no record of this change");
+    expect(await count(later, "was not created")).toBe(0);
     await later.click("button", "Create it again");
     await later.sees("No changes");
     expect(await tenant.text("/f")).toBe("three");

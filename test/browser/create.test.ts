@@ -55,7 +55,7 @@ describeWith(["chromium"], "creating a function", () => {
     await visit.sees("Choose a zip first.");
     const code =
       'if (!process.env.WORD) throw new Error("No word."); module.exports = () => process.env.WORD;';
-    const buffer = Buffer.from(await zipOf({ "index.js": code }));
+    const buffer = Buffer.from(await zipOf({ "index.js": code, ".env": "WORD=local" }));
     await page
       .getByLabel("Zip archive")
       .setInputFiles({ name: "app.zip", mimeType: "application/zip", buffer });
@@ -72,6 +72,7 @@ describeWith(["chromium"], "creating a function", () => {
     await visit.click("button", "Create and deploy");
     await page.getByRole("heading", { name: "hello" }).waitFor();
     expect(await tenant.text("/hello")).toBe("zipped");
+    await visit.sees(/left out of the zip.*: \.env\./);
   });
 
   test("a cut connection makes no second function, and a trigger that was not made can be made afterwards", async () => {

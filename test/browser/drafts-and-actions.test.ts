@@ -86,7 +86,7 @@ describeWith(["chromium"], "the console's drafts and actions", () => {
     expect(await typedName(await first.anotherTab())).toBe("");
   });
 
-  test("on a slow network a double click runs once, and the dialog cannot pretend to cancel it", async () => {
+  test("on a slow network a double click runs once, cannot be cancelled, and takes no later typing with it", async () => {
     const tenant = await server.tenant();
     await using visit = await open(linkFor(server.url, tenant));
     const { page } = visit;
@@ -97,9 +97,11 @@ describeWith(["chromium"], "the console's drafts and actions", () => {
     await page.getByRole("button", { name: "Cancel", disabled: true }).waitFor();
     for (const key of ["Enter", "Escape", "Escape"]) await page.keyboard.press(key);
     await page.getByRole("dialog").waitFor();
+    await page.getByLabel("Name").fill("next");
     held.release();
     await visit.sees("It is not shown again");
     expect([held.count, await keysOf(tenant)]).toEqual([1, ["once"]]);
+    expect(await typedName(visit)).toBe("next");
   });
 
   test("a failure is told even if its page was left, and its draft stays", async () => {
@@ -128,6 +130,8 @@ describeWith(["chromium"], "the console's drafts and actions", () => {
     expect(await keysOf(tenant)).toEqual([]);
 
     await visit.cut("POST", KEYS, "after");
+    const failure = { status: 500, json: { error: "The question failed." } };
+    await visit.page.route("**/api/changes/*", (route) => route.fulfill(failure), { times: 1 });
     const asking = await visit.hold("GET", "**/api/changes/*");
     await visit.click("button", "Create");
     await visit.page.getByRole("dialog").getByText("Finding out whether the change was made").waitFor();
@@ -147,16 +151,21 @@ describeWith(["chromium"], "the console's drafts and actions", () => {
     await page.reload();
     await visit.click("link", "Create function");
     await slow.arrived;
+    await page.clock.fastForward(15_000);
     await visit.click("link", "Keys");
     await visit.sees("There are no keys.");
-    await page.clock.fastForward(20_000);
+    await page.clock.fastForward(5000);
     expect(await away.count()).toBe(0);
 
+    // The change is answered, and the reads after it never are.
+    await typeKey(visit, "made");
     await visit.hold("GET", "**/api/**");
+    await visit.click("button", "Create");
     await eventually(async () => {
       await page.clock.fastForward(20_000);
-      expect(await away.count()).toBe(1);
+      expect([await away.count(), await page.getByRole("dialog").count()]).toEqual([1, 0]);
     });
+    await visit.sees("It is not shown again");
   });
 
   test("while the server is away the page says so, and it catches up by itself", async () => {

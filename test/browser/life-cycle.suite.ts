@@ -84,9 +84,11 @@ export function lifeCycleSuite(open: ReturnType<typeof sharedBrowser>, installat
     expect(unexpected).toEqual([]);
 
     await visit.click("button", "Delete");
+    await visit.sees("Your drafts for it are discarded too.");
     await page.getByLabel("Type its name to confirm").fill("hello");
     await visit.click("button", "Delete");
     await visit.sees("Deploy your first function");
+    expect(await page.getByText("Drafts: ").count()).toBe(0);
     await visit.click("link", "Audit");
     await visit.sees("Function: deletion");
     await eventually(async () => expect(await installation.leftovers(tenant)).toEqual([]), BUILD_MS);

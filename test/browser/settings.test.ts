@@ -92,6 +92,14 @@ describeWith(["chromium"], "a function's settings", () => {
     await visit.click("button", "Trim it");
     await save(visit);
     expect(await tenant.text("/f")).toBe('"hunter2"');
+
+    await visit.click("button", "Edit secrets");
+    await page.getByLabel("Value 1").fill("hunter3");
+    const other = await visit.anotherTab();
+    await other.click("button", "Edit secrets");
+    await other.sees("Type its value again.");
+    await other.click("button", "Cancel");
+    await page.getByText("Drafts: 1").waitFor({ state: "detached" });
   });
 
   test("a refusal names the variable as the page does, and keeps what was typed", async () => {
@@ -158,6 +166,21 @@ describeWith(["chromium"], "a function's settings", () => {
       { ttl: null },
     ]);
     expect(visit.complaints).toEqual([]);
+  });
+
+  test("a key that is limited to the function is not told that others are missing", async () => {
+    const tenant = await server.tenant();
+    await tenant.api("POST /functions", { name: "alert", language: "nodejs", code: ECHO });
+    await tenant.api("POST /functions", { name: "f", language: "nodejs", code: ECHO, on_failure: "alert" });
+    await using visit = await open(
+      linkFor(server.url, await tenant.withKey({ scopes: ["deploy"], functions: ["f"] })),
+    );
+    await visit.click("link", "f");
+    await visit.click("link", "Settings");
+    await visit.page.getByRole("link", { name: "alert" }).waitFor();
+    await visit.click("link", "Triggers");
+    await visit.sees("Its own route");
+    expect(await visit.page.getByRole("button", { name: "Add domain" }).count()).toBe(0);
   });
 
   test("after a failed build, saving its missing variables one by one deploys that code", async () => {

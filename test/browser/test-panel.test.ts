@@ -84,7 +84,7 @@ describeWith(["chromium"], "the test panel", () => {
     await using visit = await openAt(tenant, PAGE, { permissions: ["clipboard-read", "clipboard-write"] });
     const { page } = visit;
     const copied = async () => {
-      await page.evaluate("navigator.clipboard.writeText('')");
+      await page.evaluate("Clipboard.prototype.writeText.call(navigator.clipboard, '')");
       await visit.click("button", "Copy as curl");
       return eventually(async () => {
         const command = await page.evaluate<string>("navigator.clipboard.readText()");
@@ -94,9 +94,14 @@ describeWith(["chromium"], "the test panel", () => {
       });
     };
     expect(await copied()).toBe("one");
+    // A page that came over plain HTTP lacks this.
+    await page.evaluate("navigator.clipboard.writeText = undefined");
     await page.getByRole("textbox", { name: "Headers" }).fill("Authorization: Basic b3du");
     await visit.sees("does not pass it on");
     expect(JSON.parse(await copied()).response_raw).toBe("one Basic b3du");
+    const [request] = await Promise.all([page.waitForRequest(/\/invoke/), visit.click("button", "Send")]);
+    expect(request.url()).not.toContain("b3du");
+    expect(await page.getByLabel("Response body").textContent()).toBe("one Basic b3du");
 
     const asOwner = { headers: tenant.authorization };
     await page.getByLabel("Method").selectOption("PUT");

@@ -1,20 +1,20 @@
 import { type ReactNode, useState } from "react";
 import { useAction } from "#web/api/action.ts";
 import { api, read } from "#web/api/client.ts";
-import { useFunctions } from "#web/api/queries.ts";
 import type { DomainView } from "#web/api/types.ts";
+import { FunctionSelect } from "#web/functions/names.tsx";
 import { t } from "#web/i18n/index.ts";
-import { useFormDraft } from "#web/shell/form-draft.ts";
+import { useFormDraft, useSave } from "#web/shell/form-draft.ts";
 import { Dialog } from "#web/ui/dialog.tsx";
-import { Select, TextField } from "#web/ui/form.tsx";
+import { TextField } from "#web/ui/form.tsx";
 
 const domainApi = api.domains[":host"];
 
 export function AddDomainDialog({ name, onClose }: { name?: string; onClose(): void }): ReactNode {
-  const page = name ? `/functions/${name}/triggers` : "/domains";
-  const { values, bind, discard } = useFormDraft(`${page} domain`, { host: "", function: name ?? "" });
+  const key = name ? `/functions/${name}/triggers domain` : "/domains domain";
+  const { values, bind } = useFormDraft(key, { host: "", function: name ?? "" });
   const json = { ...values, host: values.host.trim() };
-  const add = useAction(() => read(api.domains.$post({ json })), { onSuccess: discard, onDone: onClose });
+  const add = useSave([key], () => read(api.domains.$post({ json })), { onDone: onClose });
   return (
     <Dialog
       title={t("Add domain")}
@@ -22,7 +22,7 @@ export function AddDomainDialog({ name, onClose }: { name?: string; onClose(): v
       isAllowed={Boolean(json.host && json.function)}
       progress={add}
       onSubmit={add.run}
-      onCancel={discard}
+      onCancel={add.discard}
       onClose={onClose}
     >
       <TextField
@@ -72,20 +72,4 @@ export function RemoveDomainDialog({ host, onClose }: { host: string; onClose():
       <p>{t("The function stops answering there at once.")}</p>
     </Dialog>
   );
-}
-
-function FunctionSelect({
-  except,
-  ...props
-}: {
-  value: string;
-  except?: string;
-  onChange(name: string): void;
-}): ReactNode {
-  const offered = (useFunctions().data ?? []).filter(({ name, read_only }) => name !== except && !read_only);
-  const options = {
-    "": t("Choose a function"),
-    ...Object.fromEntries(offered.map(({ name }) => [name, name])),
-  };
-  return <Select label={t("Function")} options={options} {...props} />;
 }

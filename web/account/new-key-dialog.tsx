@@ -1,9 +1,8 @@
 import type { ReactNode } from "react";
-import { useAction } from "#web/api/action.ts";
 import { api, read } from "#web/api/client.ts";
 import type { KeyView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
-import { useFormDraft } from "#web/shell/form-draft.ts";
+import { useFormDraft, useSave } from "#web/shell/form-draft.ts";
 import { Dialog } from "#web/ui/dialog.tsx";
 import { Checkbox, TextField } from "#web/ui/form.tsx";
 
@@ -17,12 +16,14 @@ const scopeDescriptions: Record<Scope, string> = {
   publish: t("publish: send messages to queues"),
 };
 
+const DRAFT = "/keys new";
 const BLANK = { name: "", scopes: [] as Scope[], functions: "", lifetime: "90d" };
 
 export function NewKeyDialog({ onMade, onClose }: { onMade(key: NewKey): void; onClose(): void }): ReactNode {
-  const { values, bind, change, discard } = useFormDraft("/keys new", BLANK);
+  const { values, bind, set } = useFormDraft(DRAFT, BLANK);
   const { scopes } = values;
-  const create = useAction(
+  const create = useSave(
+    [DRAFT],
     () => {
       const functions = values.functions.split(/[\s,]+/).filter(Boolean);
       const json = {
@@ -33,13 +34,7 @@ export function NewKeyDialog({ onMade, onClose }: { onMade(key: NewKey): void; o
       };
       return read(api.keys.$post({ json }));
     },
-    {
-      onSuccess(key) {
-        discard();
-        onMade(key);
-      },
-      onDone: onClose,
-    },
+    { onSuccess: onMade, onDone: onClose },
   );
   return (
     <Dialog
@@ -48,7 +43,7 @@ export function NewKeyDialog({ onMade, onClose }: { onMade(key: NewKey): void; o
       isAllowed={values.name.trim() !== "" && scopes.length > 0}
       progress={create}
       onSubmit={create.run}
-      onCancel={discard}
+      onCancel={create.discard}
       onClose={onClose}
     >
       <TextField label={t("Name")} hint={t("What it is for, such as ci.")} maxLength={64} {...bind("name")} />
@@ -60,7 +55,7 @@ export function NewKeyDialog({ onMade, onClose }: { onMade(key: NewKey): void; o
             label={description}
             checked={scopes.includes(scope)}
             onChange={(isOn) =>
-              change({ scopes: isOn ? [...scopes, scope] : scopes.filter((it) => it !== scope) })
+              set({ scopes: isOn ? [...scopes, scope] : scopes.filter((it) => it !== scope) })
             }
           />
         ))}

@@ -1,15 +1,13 @@
 // The one way to run anything that a user asks for.
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
-import { errorText } from "#web/i18n/server-text.ts";
 import { currentPath } from "#web/shell/router.ts";
 import { announce, announceFailure, withdrawAnnouncement } from "#web/shell/toast.tsx";
-import { isConnected } from "./connection.ts";
-import { refreshAll } from "./queries.ts";
+import { refreshUnlessAway } from "./queries.ts";
 import { identity } from "./session.ts";
 
-interface ActionOptions<Result, Input> {
-  /** Runs even if the user has gone elsewhere, so it is the place to clear a draft. */
+export interface ActionOptions<Result, Input> {
+  /** Runs even if the user has gone elsewhere, unlike `onDone`. */
   onSuccess?(result: Result, input: Input): unknown;
   /** Runs only if the user is still there, so it is the place to close a dialog or to navigate. */
   onDone?(result: Result, input: Input): unknown;
@@ -36,7 +34,7 @@ export function useAction<Result, Input = void>(
   const running = useRef<Promise<void>>(undefined);
   const isMounted = useIsMounted();
 
-  const refresh = (): unknown => options.changesNothing || (isConnected.get() && refreshAll());
+  const refresh = (): unknown => options.changesNothing || refreshUnlessAway();
 
   async function mutationFn(input: Input): Promise<Result> {
     const [path, whose] = [currentPath(), identity.get()];
@@ -51,7 +49,7 @@ export function useAction<Result, Input = void>(
       return result;
     } catch (error) {
       // The place that would have shown it has gone.
-      if (!isMounted() && identity.get() === whose) announceFailure(errorText(error as Error));
+      if (!isMounted() && identity.get() === whose) announceFailure(error as Error);
       throw error;
     }
   }

@@ -1,6 +1,7 @@
 import { hc } from "hono/client";
+import { randomHex } from "#web/shell/bytes.ts";
 import { currentBearer } from "./bearer.ts";
-import { newChangeId, recoverAnswer } from "./lost-answer.ts";
+import { recoverAnswer } from "./lost-answer.ts";
 import { request } from "./transport.ts";
 import type { ConsoleApi, SignInOptions } from "./types.ts";
 
@@ -67,7 +68,7 @@ async function withToken(url: string, init: RequestInit, attempt: typeof request
 }
 
 async function requestChange(url: string, init: RequestInit, token?: string): Promise<Response> {
-  const id = newChangeId();
+  const id = randomHex(16);
   const headers = new Headers(init.headers);
   headers.set(CHANGE_ID_HEADER, id);
   try {

@@ -1,7 +1,6 @@
 // A change whose answer was lost may well have been made, so the server is asked how it ended.
 import { t } from "#web/i18n/index.ts";
 import { changesInDoubt } from "./connection.ts";
-import { Unreachable } from "./transport.ts";
 import type { ChangeOutcome } from "./types.ts";
 
 const ATTEMPTS = 20;
@@ -9,13 +8,6 @@ const PAUSE_MS = 1000;
 
 /** The server could not give a change's answer. The message says what is known. */
 export class UnknownOutcome extends Error {}
-
-/** `crypto.randomUUID` is missing on a page that came over plain HTTP. */
-export function newChangeId(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
-    byte.toString(16).padStart(2, "0"),
-  ).join("");
-}
 
 export async function recoverAnswer(ask: () => Promise<ChangeOutcome>): Promise<Response> {
   changesInDoubt.set(changesInDoubt.get() + 1);
@@ -28,9 +20,8 @@ export async function recoverAnswer(ask: () => Promise<ChangeOutcome>): Promise<
 
 async function untilEnded(ask: () => Promise<ChangeOutcome>): Promise<ChangeOutcome | undefined> {
   for (let failures = 0; failures < ATTEMPTS; ) {
-    const outcome = await ask().catch((error) =>
-      error instanceof Unreachable ? undefined : Promise.reject(error),
-    );
+    // Whatever keeps the question from an answer says nothing about the change.
+    const outcome = await ask().catch(() => undefined);
     if (outcome && outcome.state !== "running") return outcome;
     if (!outcome) failures++;
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));

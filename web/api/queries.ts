@@ -9,6 +9,7 @@ import {
 import { useEffect, useEffectEvent, useRef } from "react";
 import { SignedOut } from "./bearer.ts";
 import { ApiError, api, functionApi, isNotFound, named, read, signInOptions } from "./client.ts";
+import { isConnected } from "./connection.ts";
 import type { Account, FunctionDetail, FunctionView, LanguageRow, SignInOptions } from "./types.ts";
 
 export const POLL_MS = 5000;
@@ -35,6 +36,14 @@ export function refreshAll(options?: InvalidateOptions): Promise<void> {
     { predicate: ({ queryKey: [path] }) => !UNCHANGING.includes(`${path}`) },
     options,
   );
+}
+
+/** Resolves once the page is current, or the server is away. A read that is never answered must not hold an action. */
+export async function refreshUnlessAway(): Promise<void> {
+  if (!isConnected.get()) return;
+  const away = Promise.withResolvers<void>();
+  const stopWatching = isConnected.subscribe(away.resolve);
+  await Promise.race([refreshAll(), away.promise]).finally(stopWatching);
 }
 
 export function pathOf(functionName: string, rest = ""): string {

@@ -68,8 +68,8 @@ const phrases = EditorState.phrases.of({
 /** The page's policy admits the editor's styles by this. */
 const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
 
-/** All that it takes to show code. */
-export const viewerSetup: Extension = [
+export const editorSetup: Extension = [
+  lintGutter(),
   EditorView.cspNonce.of(nonce),
   theme,
   phrases,
@@ -77,11 +77,6 @@ export const viewerSetup: Extension = [
   lineNumbers(),
   EditorView.lineWrapping,
   highlightSpecialChars(),
-];
-
-export const editorSetup: Extension = [
-  lintGutter(),
-  viewerSetup,
   history(),
   indentOnInput(),
   bracketMatching(),

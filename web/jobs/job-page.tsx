@@ -6,8 +6,8 @@ import { formatLatency, formatSeconds } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { CallLinks } from "#web/queues/links.tsx";
-import { Moment } from "#web/triggers/schedule-runs.tsx";
 import { Badge } from "#web/ui/badge.tsx";
+import { Moment } from "#web/ui/clock.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Failure, Notice } from "#web/ui/notice.tsx";
 import { Output } from "#web/ui/output.tsx";
@@ -115,7 +115,7 @@ function Run({ run }: { run: RunView }): ReactNode {
           <strong>{t("Run {number}", { number })}</strong>
           <PhaseBadge phase={run.state} />
           <span className="muted">
-            {started_at && <Moment time={started_at} />}
+            {started_at && <Moment time={started_at} precision="medium" />}
             {started_at && ended_at && ` · ${formatLatency(Date.parse(ended_at) - Date.parse(started_at))}`}
           </span>
         </div>

@@ -3,7 +3,7 @@ import type { JobRow } from "#web/api/types.ts";
 import { FunctionLink } from "#web/functions/labels.tsx";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
-import { Moment } from "#web/triggers/schedule-runs.tsx";
+import { Moment } from "#web/ui/clock.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
 import { PhaseBadge, phaseOf } from "./phase.tsx";
 
@@ -33,7 +33,7 @@ const columns: Column<JobRow>[] = [
       run && (
         <div className="lines">
           {t("Run {number}", { number: run.run_id })}
-          <small>{run.started_at && <Moment time={run.started_at} />}</small>
+          <small>{run.started_at && <Moment time={run.started_at} precision="medium" />}</small>
         </div>
       ),
   },

@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import { api } from "#web/api/client.ts";
-import { useFunctions, usePolled } from "#web/api/queries.ts";
+import { usePolled } from "#web/api/queries.ts";
 import type { Usage } from "#web/api/types.ts";
 import { FunctionLink } from "#web/functions/labels.tsx";
+import { useIsMissing } from "#web/functions/names.tsx";
 import { formatMonth, formatNumber, formatShare } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { useFilters } from "#web/shell/router.ts";
@@ -20,8 +21,7 @@ const columns: Column<Usage["by_function"][number]>[] = [
 
 /** Usage outlives its function. */
 function Name({ name }: { name: string }): ReactNode {
-  const isGone = useFunctions().data?.every((fn) => fn.name !== name);
-  return isGone ? (
+  return useIsMissing()(name) ? (
     <span className="muted">{t("{name} (deleted)", { name })}</span>
   ) : (
     <FunctionLink name={name} />

@@ -10,9 +10,9 @@ import { FunctionLink } from "#web/functions/labels.tsx";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { hrefOf } from "#web/shell/router.ts";
-import { Moment } from "#web/triggers/schedule-runs.tsx";
 import { HttpStatus } from "#web/ui/badge.tsx";
 import { Button } from "#web/ui/button.tsx";
+import { Moment } from "#web/ui/clock.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Failure, Notice } from "#web/ui/notice.tsx";
 import { Output } from "#web/ui/output.tsx";
@@ -82,8 +82,8 @@ function Progress({ call }: { call: AsyncCall }): ReactNode {
             </span>,
           ],
           [t("Attempts"), attempts],
-          [t("Accepted"), <Moment key="accepted" time={accepted_at} />],
-          [t("Ended"), ended_at && <Moment key="ended" time={ended_at} />],
+          [t("Accepted"), <Moment key="accepted" time={accepted_at} precision="medium" />],
+          [t("Ended"), ended_at && <Moment key="ended" time={ended_at} precision="medium" />],
         ]}
       />
     </Section>

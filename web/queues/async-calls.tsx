@@ -7,8 +7,8 @@ import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { phases } from "#web/jobs/phase.tsx";
 import { hrefOf, useFilters } from "#web/shell/router.ts";
-import { Moment } from "#web/triggers/schedule-runs.tsx";
 import { Button } from "#web/ui/button.tsx";
+import { Moment } from "#web/ui/clock.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { type Column, Table } from "#web/ui/table.tsx";
 import { AsyncState, phaseOfState } from "./async-state.tsx";
@@ -22,7 +22,7 @@ const columns: Column<AsyncCall>[] = [
     cell: ({ id, accepted_at }) => (
       <div className="lines">
         <a href={hrefOf("/queues", { view: "async", call: id })}>
-          <Moment time={accepted_at} />
+          <Moment time={accepted_at} precision="medium" />
         </a>
         <small className="mono">{id.slice(0, 8)}</small>
       </div>

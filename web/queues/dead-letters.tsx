@@ -8,8 +8,8 @@ import { formatNumber } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { useFilters } from "#web/shell/router.ts";
-import { Moment } from "#web/triggers/schedule-runs.tsx";
 import { Button } from "#web/ui/button.tsx";
+import { Moment } from "#web/ui/clock.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Failure } from "#web/ui/notice.tsx";
 import { Section } from "#web/ui/section.tsx";
@@ -105,7 +105,8 @@ function Letter({ letter, queue, readers }: Props & { letter: DeadLetter }): Rea
         <div className="lines">
           <span className="mono">{id}</span>
           <small>
-            {failed_at && <Moment time={failed_at} />} · {t("Attempts: {count}", { count: attempts })}
+            {failed_at && <Moment time={failed_at} precision="medium" />} ·{" "}
+            {t("Attempts: {count}", { count: attempts })}
           </small>
         </div>
         <div className="row wrap">

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { DeadLetter } from "#web/api/types.ts";
 import { formatSize } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
+import { fromBase64 } from "#web/shell/bytes.ts";
 import { IconButton } from "#web/ui/button.tsx";
 import { download } from "#web/ui/download.ts";
 import { Output } from "#web/ui/output.tsx";
@@ -11,10 +12,7 @@ const SHOWN_BYTES = 512;
 
 export function MessageBody({ letter }: { letter: DeadLetter }): ReactNode {
   const { id, body, body_base64 = "", content_type, method, path } = letter;
-  const bytes =
-    body === undefined
-      ? Uint8Array.from(atob(body_base64), (it) => it.charCodeAt(0))
-      : new TextEncoder().encode(body);
+  const bytes = body === undefined ? fromBase64(body_base64) : new TextEncoder().encode(body);
   const facts = [
     method && `${method} ${path}`,
     content_type,

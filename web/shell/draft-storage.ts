@@ -7,6 +7,8 @@ export interface Draft {
   isScratch?: boolean;
   /** Never written to disk, nor sent to another tab. */
   isSecret?: boolean;
+  /** For a secret: the key of the draft that it goes with, even if another tab discards that. */
+  partOf?: string;
 }
 
 export interface DraftChange {

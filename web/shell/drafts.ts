@@ -46,7 +46,7 @@ export class TenantDrafts {
   show(key: string, draft: Draft | undefined): void {
     const all = new Map(this.all.get());
     if (draft) all.set(key, draft);
-    else all.delete(key);
+    else for (const [each, { partOf }] of all) if (each === key || partOf === key) all.delete(each);
     this.all.set(all);
   }
 
@@ -93,18 +93,23 @@ export function useTenantDrafts(): TenantDrafts {
  */
 export function useDraft<T>(
   key: string,
-  { isSecret, isScratch }: Omit<Draft, "value"> = {},
+  { isSecret, isScratch, partOf }: Omit<Draft, "value"> = {},
 ): [T | undefined, Dispatch<SetStateAction<T | undefined>>] {
   const drafts = useTenantDrafts();
   const current = useCallback(() => drafts.all.get().get(key)?.value as T | undefined, [drafts, key]);
   const set = useCallback(
     (next: SetStateAction<T | undefined>) => {
       const value = next instanceof Function ? next(current()) : next;
-      drafts.set(key, value === undefined ? undefined : { value, isSecret, isScratch });
+      drafts.set(key, value === undefined ? undefined : { value, isSecret, isScratch, partOf });
     },
-    [drafts, key, current, isSecret, isScratch],
+    [drafts, key, current, isSecret, isScratch, partOf],
   );
   return [useSyncExternalStore(drafts.all.subscribe, current), set];
+}
+
+/** Whether the key is one of these, or one of these and more words. */
+export function isUnder(key: string, keys: string[]): boolean {
+  return keys.some((each) => `${key} `.startsWith(`${each} `));
 }
 
 export function pageOfDraft(key: string): string {

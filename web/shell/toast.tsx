@@ -1,12 +1,14 @@
 import { Check, CircleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
+import { UnknownOutcome } from "#web/api/lost-answer.ts";
 import { t } from "#web/i18n/index.ts";
+import { errorText } from "#web/i18n/server-text.ts";
 import { IconButton } from "#web/ui/button.tsx";
 import { Store, useStore } from "./store.ts";
 
 const SHOWN_FOR_MS = 4000;
 const message = new Store("");
-const failure = new Store("");
+const failure = new Store<Error | null>(null);
 let timer: number | undefined;
 
 /** Says that something went well. */
@@ -21,13 +23,13 @@ export function withdrawAnnouncement(): void {
 }
 
 /** For a failure whose page the user has left. It stays until it is dismissed. */
-export function announceFailure(text: string): void {
-  failure.set(text);
+export function announceFailure(error: Error): void {
+  failure.set(error);
 }
 
 export function clearToasts(): void {
   message.set("");
-  failure.set("");
+  failure.set(null);
 }
 
 export function Toasts(): ReactNode {
@@ -38,10 +40,14 @@ export function Toasts(): ReactNode {
         <div className="toast failure">
           <CircleAlert />
           <div>
-            <strong>{t("An earlier action failed")}</strong>
-            <p className="breaking">{cause}</p>
+            <strong>
+              {cause instanceof UnknownOutcome
+                ? t("An earlier action was not confirmed")
+                : t("An earlier action failed")}
+            </strong>
+            <p className="breaking">{errorText(cause)}</p>
           </div>
-          <IconButton icon={X} label={t("Dismiss")} onClick={() => failure.set("")} />
+          <IconButton icon={X} label={t("Dismiss")} onClick={() => failure.set(null)} />
         </div>
       )}
       {text && (

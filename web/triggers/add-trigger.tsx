@@ -3,16 +3,16 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { useWhyNot } from "#web/account/rights.ts";
-import { useAction } from "#web/api/action.ts";
 import { api, read } from "#web/api/client.ts";
-import { useAccount, useFunctions } from "#web/api/queries.ts";
+import { useAccount } from "#web/api/queries.ts";
+import { FunctionSelect } from "#web/functions/names.tsx";
 import { t } from "#web/i18n/index.ts";
 import { QueueField } from "#web/queues/queue-field.tsx";
 import { useDraft } from "#web/shell/drafts.ts";
-import { useFormDraft } from "#web/shell/form-draft.ts";
+import { useFormDraft, useSave } from "#web/shell/form-draft.ts";
 import { Badge } from "#web/ui/badge.tsx";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
-import { Select, TextField } from "#web/ui/form.tsx";
+import { TextField } from "#web/ui/form.tsx";
 import { CronField } from "./cron-field.tsx";
 
 const BLANK = { function: "", queue: "", retries: "5", cron: "" };
@@ -60,14 +60,13 @@ function Add(props: TypedProps): ReactNode {
 
 function AddDialog({ onClose, ...props }: TypedProps & { onClose(): void }): ReactNode {
   const { type, title, fixed } = props;
-  const { values, bind, discard } = useFormDraft(draftKeyOf(props), { ...BLANK, ...fixed });
+  const { values, bind } = useFormDraft(draftKeyOf(props), { ...BLANK, ...fixed });
   const json =
     type === "queue"
       ? { type, function: values.function, queue: values.queue.trim(), max_retries: Number(values.retries) }
       : { type, function: values.function, cron: values.cron.trim() };
-  const add = useAction(() => read(api.triggers.$post({ json })), {
+  const add = useSave([draftKeyOf(props)], () => read(api.triggers.$post({ json })), {
     announce: t("Added"),
-    onSuccess: discard,
     onDone: onClose,
   });
   return (
@@ -77,10 +76,10 @@ function AddDialog({ onClose, ...props }: TypedProps & { onClose(): void }): Rea
       isAllowed={values.function !== ""}
       progress={add}
       onSubmit={add.run}
-      onCancel={discard}
+      onCancel={add.discard}
       onClose={onClose}
     >
-      {!fixed?.function && <FunctionField {...bind("function")} />}
+      {!fixed?.function && <FunctionSelect {...bind("function")} />}
       {type === "schedule" && <CronField required {...bind("cron")} />}
       {type === "queue" && !fixed?.queue && <QueueField {...bind("queue")} />}
       {type === "queue" && (
@@ -93,10 +92,4 @@ function AddDialog({ onClose, ...props }: TypedProps & { onClose(): void }): Rea
       )}
     </Dialog>
   );
-}
-
-function FunctionField(props: { value: string; onChange(name: string): void }): ReactNode {
-  const callable = useFunctions().data?.filter(({ read_only }) => !read_only) ?? [];
-  const options = Object.fromEntries(callable.map(({ name }) => [name, name]));
-  return <Select label={t("Function")} options={{ "": t("Choose one"), ...options }} {...props} />;
 }

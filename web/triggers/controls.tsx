@@ -6,6 +6,7 @@ import { useAction } from "#web/api/action.ts";
 import { read } from "#web/api/client.ts";
 import { useFunctions } from "#web/api/queries.ts";
 import type { TriggerView } from "#web/api/types.ts";
+import { useIsMissing } from "#web/functions/names.tsx";
 import { t } from "#web/i18n/index.ts";
 import { errorText, inLocale } from "#web/i18n/server-text.ts";
 import { Badge } from "#web/ui/badge.tsx";
@@ -82,16 +83,14 @@ export function Controls({ trigger }: { trigger: TriggerView }): ReactNode {
 /** Why a trigger may not do what its switch says. */
 export function useObstacle({ enabled, pending, message, targets }: TriggerView): string | undefined {
   const functions = useFunctions().data;
+  const isMissing = useIsMissing();
   if (pending) return t("The change has not taken effect yet.");
   if (!enabled) return undefined;
   if (message) return inLocale(message);
-  const called = targets.map(({ function: name }) => ({
-    name,
-    fn: functions?.find((fn) => fn.name === name),
-  }));
-  const missing = functions && called.find(({ fn }) => !fn);
-  if (missing) return t("There is no function named {name}.", { name: missing.name });
-  const off = called.find(({ fn }) => fn?.switched_off);
+  const names = targets.map((target) => target.function);
+  const missing = names.find(isMissing);
+  if (missing) return t("There is no function named {name}.", { name: missing });
+  const off = functions?.find((fn) => fn.switched_off && names.includes(fn.name));
   return off && t("The function {name} is switched off.", { name: off.name });
 }
 

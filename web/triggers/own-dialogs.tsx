@@ -1,10 +1,10 @@
 // The dialogs for a function's own route and schedule.
 import type { ReactNode } from "react";
 import type { FunctionDetail, SettingsRequest } from "#web/api/types.ts";
-import { useForm } from "#web/functions/draft-form.ts";
 import { type EditorProps, SettingsDialog } from "#web/functions/settings/editing.tsx";
 import { METHODS } from "#web/functions/test-panel/call.ts";
 import { t } from "#web/i18n/index.ts";
+import { useFormDraft } from "#web/shell/form-draft.ts";
 import { Checkbox, TextField } from "#web/ui/form.tsx";
 import { CronField } from "./cron-field.tsx";
 import { ofType, type TriggerOf, useTriggersOf } from "./queries.ts";
@@ -35,7 +35,7 @@ function useOwn(fn: FunctionDetail): { route?: Route; cron?: string } {
 
 export function RouteDialog(props: EditorProps): ReactNode {
   const own = useOwn(props.fn).route;
-  const form = useForm<{ route: string; ticked?: string[] }>(props, { route: own?.path ?? "" });
+  const form = useFormDraft<{ route: string; ticked?: string[] }>(props.draftKey, { route: own?.path ?? "" });
   const path = form.values.route.trim();
   const chosen = form.values.ticked ?? methodsFor(path, own);
   const tick = (ticked: string[]): void => form.set({ ticked });
@@ -86,7 +86,7 @@ export function RouteDialog(props: EditorProps): ReactNode {
 }
 
 export function ScheduleDialog(props: EditorProps): ReactNode {
-  const { values, changed, set } = useForm(props, { cron: useOwn(props.fn).cron ?? "" });
+  const { values, changed, set } = useFormDraft(props.draftKey, { cron: useOwn(props.fn).cron ?? "" });
   return (
     <SettingsDialog {...props} changes={"cron" in changed ? { schedule: values.cron.trim() || null } : {}}>
       <CronField value={values.cron} onChange={(cron) => set({ cron })} />

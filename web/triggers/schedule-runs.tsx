@@ -1,18 +1,14 @@
 import type { ReactNode } from "react";
 import { historyHref } from "#web/functions/history/addresses.ts";
-import { formatDateTime } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { Badge } from "#web/ui/badge.tsx";
+import { Moment } from "#web/ui/clock.tsx";
 import { useObstacle } from "./controls.tsx";
 import type { TriggerOf } from "./queries.ts";
 
 interface Props {
   schedule: TriggerOf<"schedule">;
-}
-
-export function Moment({ time }: { time: string }): ReactNode {
-  return <time dateTime={time}>{formatDateTime(time, "medium")}</time>;
 }
 
 export function NextRuns({ schedule }: Props): ReactNode {
@@ -23,7 +19,7 @@ export function NextRuns({ schedule }: Props): ReactNode {
     <ul className="next-runs">
       {schedule.next_runs.map((time) => (
         <li key={time}>
-          <Moment time={time} />
+          <Moment time={time} precision="medium" />
         </li>
       ))}
     </ul>
@@ -42,7 +38,7 @@ export function LastRun({ schedule: { last_run: run, history, targets } }: Props
     <div className="lines last-run">
       <Outcome {...run} />
       <a href={historyHref(targets[0]?.function ?? "", { call: run.request_id })}>
-        <Moment time={run.time} />
+        <Moment time={run.time} precision="medium" />
       </a>
       {run.error && <small className="excerpt">{inLocale(run.error)}</small>}
     </div>

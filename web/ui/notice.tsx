@@ -1,5 +1,6 @@
 import { CircleAlert, Info, LoaderCircle, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { UnknownOutcome } from "#web/api/lost-answer.ts";
 import { errorText } from "#web/i18n/server-text.ts";
 import { Output } from "./output.tsx";
 
@@ -32,6 +33,8 @@ export function Notice({
 
 export function Failure({ title, error }: { title?: string; error: Error | null }): ReactNode {
   if (!error) return null;
+  // It may not have failed at all, whatever the title says.
+  if (error instanceof UnknownOutcome) return <Notice tone="warning" title={error.message} />;
   return (
     <Notice tone="danger" title={title ?? errorText(error)}>
       {title && <Output label={title} text={errorText(error)} />}

@@ -16,6 +16,8 @@ import { validated } from "#support/validation.ts";
 import { acceptedCall } from "./async-operations.ts";
 import { invokeLater, testInvoke, testInvokeResult, WITHHELD_CAUSE } from "./test-invoke.ts";
 
+const HEADERS_HEADER = "x-sless-headers";
+
 const headerSet = z.record(
   z.string().regex(/^[\w-]+$/, say("bad_header_name")),
   z.string().regex(/^[\t -~]*$/, say("not_printable_ascii")),
@@ -29,7 +31,12 @@ const invokeQuery = z.object({
     )
     .default("POST"),
   path: z.string().startsWith("/").default("/").describe("The path that the function sees, with any query."),
-  headers: z.string().optional().describe("More headers, as a JSON object."),
+  headers: z
+    .string()
+    .optional()
+    .describe(
+      `More headers, as a JSON object. In the header \`${HEADERS_HEADER}\` it stays out of proxies' logs.`,
+    ),
   version: versionQuery.describe(
     "A kept version, whether or not it has traffic. This needs the scope `deploy` too.",
   ),
@@ -94,7 +101,7 @@ async function requestOf(
   if (isSpecializePath(raw)) throw new Problem("bad_request", aboutField("path", say("path_reserved")));
   const chosen = validated(
     z.object({ headers: headerSet }),
-    { headers: parseBody(headers || "{}", "headers:") },
+    { headers: parseBody(headers || c.req.header(HEADERS_HEADER) || "{}", "headers:") },
     "bad_request",
   );
   const body = await readBody(c.req.raw, limit);

@@ -55,6 +55,7 @@ export const account = z.object({
   namespace: z.string(),
   actor: z.string().optional().describe("Who the audit trail takes this caller for."),
   scopes: z.array(z.enum(scopes)).optional(),
+  functions: z.array(z.string()).optional().describe("Those to which the caller's key is limited, if it is."),
   base_url: z.string().describe("Where the tenant's routes answer."),
   app_url_pattern: z
     .string()

@@ -43,6 +43,7 @@ export function consoleRoutes(services: Services) {
           ...tenant,
           actor: principal.actor,
           scopes: [...principal.scopes],
+          functions: principal.functions ? [...principal.functions] : undefined,
           base_url,
           app_url_pattern,
           idle_kinds: idleKinds,

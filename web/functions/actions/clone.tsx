@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from "react";
-import { useAction } from "#web/api/action.ts";
 import { functionApi, named, read } from "#web/api/client.ts";
 import { useFunctions } from "#web/api/queries.ts";
 import type { FunctionView } from "#web/api/types.ts";
 import { freeName, NameField } from "#web/functions/fields.tsx";
 import { t } from "#web/i18n/index.ts";
 import { useDraft } from "#web/shell/drafts.ts";
+import { useSave } from "#web/shell/form-draft.ts";
 import { navigate } from "#web/shell/router.ts";
 import { Dialog } from "#web/ui/dialog.tsx";
 import { TextField } from "#web/ui/form.tsx";
@@ -16,15 +16,14 @@ const LONGEST_STEM = 41;
 export function Clone({ fn, onClose }: { fn: FunctionView; onClose(): void }): ReactNode {
   const functions = useFunctions().data;
   const [offered] = useState(() => freeName(`${fn.name.slice(0, LONGEST_STEM)}-copy`, functions));
-  const [draft, setDraft] = useDraft<{ name?: string; route?: string }>(`/functions/${fn.name} clone`, {
-    isScratch: true,
-  });
+  const key = `/functions/${fn.name} clone`;
+  const [draft, setDraft] = useDraft<{ name?: string; route?: string }>(key, { isScratch: true });
   const { name = offered, route = routeOfCopy(fn, name) } = draft ?? {};
-  const clone = useAction(
+  const clone = useSave(
+    [key],
     () => read(functionApi.clone.$post({ ...named(fn.name), json: { name, route: route.trim() || null } })),
     {
       announce: t("Cloned"),
-      onSuccess: () => setDraft(undefined),
       onDone: (copy) => navigate(`/functions/${copy.name}`),
     },
   );
@@ -34,7 +33,7 @@ export function Clone({ fn, onClose }: { fn: FunctionView; onClose(): void }): R
       action={t("Clone")}
       progress={clone}
       onSubmit={() => clone.run()}
-      onCancel={() => setDraft(undefined)}
+      onCancel={clone.discard}
       onClose={onClose}
     >
       <p>

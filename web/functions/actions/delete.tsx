@@ -5,6 +5,7 @@ import { forgetFunction, pausePolling, usePolled } from "#web/api/queries.ts";
 import type { Dependent } from "#web/api/types.ts";
 import { formatShare } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
+import { pageOfDraft, usePagesWithDrafts, useTenantDrafts } from "#web/shell/drafts.ts";
 import { currentPath, navigate } from "#web/shell/router.ts";
 import { Dialog } from "#web/ui/dialog.tsx";
 import { TextField } from "#web/ui/form.tsx";
@@ -14,12 +15,18 @@ import { Notice } from "#web/ui/notice.tsx";
 export function Delete({ name, onClose }: { name: string; onClose(): void }): ReactNode {
   const [typed, setTyped] = useState("");
   const dependents = usePolled(functionApi.dependents, named(name));
+  const drafts = useTenantDrafts();
+  const isOwn = (page: string): boolean => `${page}/`.startsWith(`/functions/${name}/`);
+  const hasDrafts = usePagesWithDrafts().some(isOwn);
   const remove = useAction(() => functionApi.$delete(named(name)), {
     // All that this page would read again is gone.
     changesNothing: true,
     announce: t("Deleted {name}", { name }),
-    onSuccess: () => forgetFunction(name),
-    onDone: () => `${currentPath()}/`.startsWith(`/functions/${name}/`) && navigate("/functions"),
+    onSuccess() {
+      forgetFunction(name);
+      drafts.discard((key) => isOwn(pageOfDraft(key)));
+    },
+    onDone: () => isOwn(currentPath()) && navigate("/functions"),
   });
   // A poll could find the function gone before the answer to this has come.
   useEffect(() => (remove.isPending ? pausePolling() : undefined), [remove.isPending]);
@@ -36,7 +43,8 @@ export function Delete({ name, onClose }: { name: string; onClose(): void }): Re
       <p>
         {t(
           "Its code and versions, its own route and schedule, its waiting async calls, its logs and its history go with it. This cannot be undone.",
-        )}
+        )}{" "}
+        {hasDrafts && <strong>{t("Your drafts for it are discarded too.")}</strong>}
       </p>
       <Loaded query={dependents}>{({ items }) => items.length > 0 && <Dependents items={items} />}</Loaded>
       <TextField label={t("Type its name to confirm")} placeholder={name} value={typed} onChange={setTyped} />

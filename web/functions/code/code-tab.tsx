@@ -134,11 +134,16 @@ function useReconciledDraft(fn: FunctionDetail, listing: Listing, isDeploying: b
   const origin = { language: fn.language, private: fn.private };
   const [stored, setDraft] = useCodeDraft(fn.name);
   const draft = useMemo(() => stored && reconciled(stored, listing), [stored, listing]);
+  // A change from another tab is not written back. This tab may be behind, and would undo what was typed since.
   useEffect(() => {
-    if (!isDeploying && draft !== stored) setDraft((present) => (present === stored ? draft : present));
-  }, [isDeploying, draft, stored, setDraft]);
+    if (!isDeploying) setDraft((present) => present && reconciled(present, listing));
+  }, [isDeploying, listing, setDraft]);
   return {
     draft,
-    edit: (change) => setDraft((present) => change(present ?? emptyDraft(listing, origin))),
+    edit: (change) =>
+      setDraft((present) => {
+        const changed = change(present ?? emptyDraft(listing, origin));
+        return isDeploying ? changed : reconciled(changed, listing);
+      }),
   };
 }

@@ -3,7 +3,7 @@ import { SignedOut } from "#web/api/bearer.ts";
 import { functionApi, named, read } from "#web/api/client.ts";
 import { isConnected } from "#web/api/connection.ts";
 import { UnknownOutcome } from "#web/api/lost-answer.ts";
-import { queryClient, refreshAll } from "#web/api/queries.ts";
+import { queryClient, refreshUnlessAway } from "#web/api/queries.ts";
 import { identity } from "#web/api/session.ts";
 import type { EditRequest, FunctionView, SettingsRequest } from "#web/api/types.ts";
 import { Store } from "#web/shell/store.ts";
@@ -73,8 +73,8 @@ function isRepeat({ draft: next }: DeployRequest, { draft }: DeployRequest): boo
 }
 
 async function refreshed(name: string): Promise<Listing | undefined> {
+  await refreshUnlessAway();
   if (!isConnected.get()) return undefined;
-  await refreshAll();
   return queryClient.fetchQuery({ ...listingQuery(name), staleTime: Infinity }).catch(() => undefined);
 }
 

@@ -1,5 +1,6 @@
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { UnknownOutcome } from "#web/api/lost-answer.ts";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
@@ -48,7 +49,8 @@ interface FailureProps {
 /** Why the editor's latest deploy was refused. It is kept with the draft, so a reload does not lose it. */
 export function DraftFailure({ name, serving, error, isBrief }: FailureProps): ReactNode {
   const [draft] = useCodeDraft(name);
-  const failure = draft?.failure ?? (error && { message: error.message, isCertain: true });
+  const failure =
+    draft?.failure ?? (error && { message: error.message, isCertain: !(error instanceof UnknownOutcome) });
   if (useIsDeploying(name) || !failure) return null;
   const cause = inLocale(failure.message);
   if (!failure.isCertain)

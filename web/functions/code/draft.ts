@@ -1,6 +1,7 @@
 // Code that is not deployed, as changes to the files that the server lists.
 import type { EditRequest, FunctionView, Sources } from "#web/api/types.ts";
 import type { Change, EditorFile } from "#web/editor/files.ts";
+import { toBase64 } from "#web/shell/bytes.ts";
 
 export interface Listing extends Sources {
   /** When it was asked for, by the browser's clock. */
@@ -101,15 +102,11 @@ export function editOf(
     if (from !== undefined) return { from, executable };
     if (content === undefined) lost.push(path);
     return typeof content === "object"
-      ? { base64: base64Of(content), executable }
+      ? { base64: toBase64(content), executable }
       : { text: content, executable };
   };
   return {
     files: Object.fromEntries([...files].map(([path, file]) => [path, file && describe(file)])),
     lost,
   };
-}
-
-function base64Of(bytes: Uint8Array): string {
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 }

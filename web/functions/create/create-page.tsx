@@ -1,17 +1,15 @@
 import { Rocket, Undo2 } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import type { Action } from "#web/api/action.ts";
-import { UnknownOutcome } from "#web/api/lost-answer.ts";
 import { useAccount } from "#web/api/queries.ts";
 import type { Account, FunctionView } from "#web/api/types.ts";
 import { useSaveKey } from "#web/editor/save-key.ts";
 import { TextFiles } from "#web/editor/text-files.tsx";
-import { useDraftDiscarder } from "#web/functions/draft-form.ts";
 import { AsyncField, NameField, TtlField } from "#web/functions/fields.tsx";
 import { VariableRows } from "#web/functions/variables/variable-rows.tsx";
 import { t } from "#web/i18n/index.ts";
 import { FindingOut } from "#web/shell/connection-notice.tsx";
-import { usePagesWithDrafts } from "#web/shell/drafts.ts";
+import { isUnder, usePagesWithDrafts, useTenantDrafts } from "#web/shell/drafts.ts";
 import { Button } from "#web/ui/button.tsx";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 import { Checkbox, Form, TextField } from "#web/ui/form.tsx";
@@ -155,7 +153,7 @@ function Options({
       )}
       {obstacle && <Notice tone="warning" title={obstacle} />}
       {create.isPending && <FindingOut />}
-      <CreateFailure error={create.error} />
+      <Failure title={t("The function was not created")} error={create.error} />
       <Button
         type="submit"
         tone="primary"
@@ -180,20 +178,10 @@ function obstacleTo(
   return undefined;
 }
 
-function CreateFailure({ error }: { error: Error | null }): ReactNode {
-  // Where the answer was lost, it may have been created.
-  return (
-    <Failure
-      title={error instanceof UnknownOutcome ? undefined : t("The function was not created")}
-      error={error}
-    />
-  );
-}
-
 function StartOver({ onDone, onClose }: { onDone(): void; onClose(): void }): ReactNode {
-  const discarder = useDraftDiscarder();
+  const drafts = useTenantDrafts();
   const startOver = (): void => {
-    discarder(PAGE)();
+    drafts.discard((key) => isUnder(key, [PAGE]));
     onDone();
     onClose();
   };

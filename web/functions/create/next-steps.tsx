@@ -3,6 +3,7 @@ import { Copy, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction } from "#web/api/action.ts";
 import { ApiError, api, read } from "#web/api/client.ts";
+import { UnknownOutcome } from "#web/api/lost-answer.ts";
 import type { FunctionDetail } from "#web/api/types.ts";
 import { formatDateTime } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
@@ -22,6 +23,8 @@ interface Steps {
   queue?: string;
   /** Why the queue's trigger was not made. */
   queueFailure?: string;
+  /** Set if it may have been made after all. */
+  isInDoubt?: boolean;
 }
 
 const ORDER = '{"id": "A-17", "items": [{"price_cents": 450, "quantity": 2}]}';
@@ -43,7 +46,8 @@ export function useFollowUp({ name, starter: { id }, form, secrets }: NewFunctio
     const steps = { starter: id, queue: form.values.queue };
     await readQueue(name, steps.queue).then(
       () => setSteps(steps),
-      (error: Error) => setSteps({ ...steps, queueFailure: error.message }),
+      (error: Error) =>
+        setSteps({ ...steps, queueFailure: error.message, isInDoubt: error instanceof UnknownOutcome }),
     );
   };
 }
@@ -70,7 +74,13 @@ export function NextSteps({ fn }: { fn: FunctionDetail }): ReactNode {
       {queueFailure ? (
         <Notice
           tone="danger"
-          title={t("The function was created, but not its trigger for the queue {queue}", { queue })}
+          title={
+            steps.isInDoubt || connect.error instanceof UnknownOutcome
+              ? t("The function was created, but its trigger for the queue {queue} was not confirmed", {
+                  queue,
+                })
+              : t("The function was created, but not its trigger for the queue {queue}", { queue })
+          }
         >
           <p>{connect.error ? errorText(connect.error) : inLocale(queueFailure)}</p>
           <div className="row">

@@ -1,19 +1,17 @@
-import { useRef, useState } from "react";
-import { type Action, useAction } from "#web/api/action.ts";
+import { useState } from "react";
+import type { Action } from "#web/api/action.ts";
 import { api, read } from "#web/api/client.ts";
 import type { FunctionView } from "#web/api/types.ts";
-import { useDraftDiscarder } from "#web/functions/draft-form.ts";
 import { hasHandlerSettings, takesBuildCommand } from "#web/functions/handler-fields.tsx";
 import type { VariablesDraft } from "#web/functions/variables/use-variables.ts";
 import { t } from "#web/i18n/index.ts";
+import { useSave } from "#web/shell/form-draft.ts";
 import { navigate } from "#web/shell/router.ts";
 import { useFollowUp } from "./next-steps.tsx";
 import type { NewFunction } from "./use-new-function.ts";
 
 export function useCreate(fn: NewFunction): Action<FunctionView> {
-  const discarder = useDraftDiscarder();
   const followUp = useFollowUp(fn);
-  const discardSent = useRef<() => void>(undefined);
   const choice = `${fn.starter.id} ${fn.language}`;
   const [tried, setTried] = useState<string>();
 
@@ -22,14 +20,12 @@ export function useCreate(fn: NewFunction): Action<FunctionView> {
     const body = bodyFor(fn);
     // A suggested name would move on once the list has this function, and another try would make a second one.
     fn.form.set({ suggested: { starter: fn.starter.id, name: fn.suggestedName } });
-    discardSent.current = discarder(...fn.draftKeys);
     const created = await read(api.functions.$post({}, { init: { body } }));
     await followUp();
     return created;
   }
 
-  const action = useAction(create, {
-    onSuccess: () => discardSent.current?.(),
+  const action = useSave(fn.draftKeys, create, {
     onDone: ({ name }) => navigate(`/functions/${name}`),
   });
   // An error says nothing about another starter's code.

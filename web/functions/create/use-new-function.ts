@@ -2,10 +2,11 @@
 import { useEffect, useMemo, useState } from "react";
 import { useAccount, useFunctions } from "#web/api/queries.ts";
 import type { StyleSetting } from "#web/api/types.ts";
-import { type DraftForm, useForm } from "#web/functions/draft-form.ts";
 import { freeName } from "#web/functions/fields.tsx";
 import { useVariables, type VariablesDraft } from "#web/functions/variables/use-variables.ts";
+import { randomHex } from "#web/shell/bytes.ts";
 import { useDraft, useTenantDrafts } from "#web/shell/drafts.ts";
+import { type FormDraft, useFormDraft } from "#web/shell/form-draft.ts";
 import { useFilters } from "#web/shell/router.ts";
 import { filesOf, type Starter, starters, WEBHOOK_SECRET } from "./starters.ts";
 
@@ -46,8 +47,8 @@ export interface NewFunction {
   choose(choice: Choice): void;
   name: string;
   suggestedName: string;
-  form: DraftForm<Fields>;
-  zipForm: DraftForm<ZipFields>;
+  form: FormDraft<Fields>;
+  zipForm: FormDraft<ZipFields>;
   files: Record<string, string>;
   setFiles(files: Record<string, string>): void;
   archive: File | undefined;
@@ -61,27 +62,21 @@ export interface NewFunction {
 
 export function useNewFunction(linkedLanguage: string | undefined): NewFunction {
   const { starter, language, choose } = useChoice(linkedLanguage);
-  const form = useForm<Fields>(
-    { draftKey: FIELDS },
-    {
-      name: null,
-      suggested: null,
-      ttl: "",
-      private: false,
-      async: useAccount().data?.has_queues ?? false,
-      schedule: `CRON_TZ=${Intl.DateTimeFormat().resolvedOptions().timeZone} 0 9 * * *`,
-      queue: "orders",
-    },
-  );
-  const zipForm = useForm<ZipFields>(
-    { draftKey: `${ZIP} fields` },
-    {
-      entrypoint: "",
-      handler_style: "auto",
-      build_command: null,
-      start_command: null,
-    },
-  );
+  const form = useFormDraft<Fields>(FIELDS, {
+    name: null,
+    suggested: null,
+    ttl: "",
+    private: false,
+    async: useAccount().data?.has_queues ?? false,
+    schedule: `CRON_TZ=${Intl.DateTimeFormat().resolvedOptions().timeZone} 0 9 * * *`,
+    queue: "orders",
+  });
+  const zipForm = useFormDraft<ZipFields>(`${ZIP} fields`, {
+    entrypoint: "",
+    handler_style: "auto",
+    build_command: null,
+    start_command: null,
+  });
   const { suggested } = form.values;
   const firstFree = freeName(starter.name, useFunctions().data);
   const suggestedName = suggested?.starter === starter.id ? suggested.name : firstFree;
@@ -152,9 +147,7 @@ function useChoice(linkedLanguage: string | undefined): Pick<NewFunction, "start
 function useRandomSecret(key: string): string {
   const [secret, setSecret] = useDraft<string>(key, { isSecret: true, isScratch: true });
   useEffect(() => {
-    if (secret !== undefined) return;
-    const bytes = crypto.getRandomValues(new Uint8Array(20));
-    setSecret(Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join(""));
+    if (secret === undefined) setSecret(randomHex(20));
   }, [secret, setSecret]);
   return secret ?? "";
 }

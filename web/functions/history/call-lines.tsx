@@ -3,6 +3,7 @@ import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { pathOf } from "#web/api/queries.ts";
 import { t } from "#web/i18n/index.ts";
+import { logLineInLocale } from "#web/i18n/server-text.ts";
 import { IconButton } from "#web/ui/button.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Failure } from "#web/ui/notice.tsx";
@@ -101,7 +102,7 @@ function LinesWithoutId({ name, call }: { name: string; call: Call }): ReactNode
       <h3 className="label">{t("Printed meanwhile, with no call's ID")}</h3>
       <Output
         label={t("Printed meanwhile, with no call's ID")}
-        text={lines.map(({ line }) => line).join("\n")}
+        text={lines.map(({ line }) => logLineInLocale(line)).join("\n")}
       />
       {data?.older && <a href={logsHref(name, period)}>{t("The logs have more lines from that time")}</a>}
     </div>

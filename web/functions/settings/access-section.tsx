@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { FunctionDetail } from "#web/api/types.ts";
-import { useForm } from "#web/functions/draft-form.ts";
 import { t } from "#web/i18n/index.ts";
+import { useFormDraft } from "#web/shell/form-draft.ts";
 import { Facts, Section } from "#web/ui/section.tsx";
 import { Segments } from "#web/ui/segments.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
@@ -24,7 +24,7 @@ function describeAccess(isPrivate: boolean): string {
 }
 
 function AccessDialog(props: EditorProps): ReactNode {
-  const { values, changed, set } = useForm(props, { private: props.fn.private });
+  const { values, changed, set } = useFormDraft(props.draftKey, { private: props.fn.private });
   return (
     <SettingsDialog {...props} changes={changed}>
       <Segments

@@ -1,17 +1,17 @@
 import { type ReactNode, useState } from "react";
 import type { FunctionDetail } from "#web/api/types.ts";
-import { useForm } from "#web/functions/draft-form.ts";
+import { LinkIfFound, useFunctionNames } from "#web/functions/names.tsx";
 import { t } from "#web/i18n/index.ts";
+import { useFormDraft } from "#web/shell/form-draft.ts";
 import { Checkbox, Search } from "#web/ui/form.tsx";
 import { Facts, Section } from "#web/ui/section.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
-import { FunctionLink, useFunctionNames } from "./function-names.tsx";
 
 const SHOWN_WITHOUT_SEARCH = 8;
 
 export function CalleesSection({ fn }: { fn: FunctionDetail }): ReactNode {
   const callees = fn.can_invoke;
-  const links = callees?.map((name) => <FunctionLink key={name} name={name} />) ?? [];
+  const links = callees?.map((name) => <LinkIfFound key={name} name={name} />) ?? [];
   return (
     <Section
       title={t("Permissions")}
@@ -49,7 +49,7 @@ function CalleesDialog(props: EditorProps): ReactNode {
   // Each tick is a field of its own, so that it leaves alone one that someone else sets meanwhile.
   const names = useFunctionNames(saved ?? []);
   const ticks = Object.fromEntries(names.map((name) => [name, saved?.includes(name) ?? false]));
-  const { values, changed, set } = useForm<Record<string, boolean>>(props, {
+  const { values, changed, set } = useFormDraft<Record<string, boolean>>(props.draftKey, {
     ...ticks,
     hasToken: saved !== null,
   });

@@ -1,13 +1,12 @@
 import { Pencil } from "lucide-react";
-import { type ReactNode, useRef, useState } from "react";
-import { useAction } from "#web/api/action.ts";
+import { type ReactNode, useState } from "react";
 import { functionApi, named, read } from "#web/api/client.ts";
 import type { FunctionDetail, FunctionView, SettingsRequest } from "#web/api/types.ts";
 import { useRetry } from "#web/functions/code/use-deploy.ts";
-import { useDraftDiscarder } from "#web/functions/draft-form.ts";
 import { useFunctionState } from "#web/functions/state.ts";
 import { t } from "#web/i18n/index.ts";
 import { useDraft } from "#web/shell/drafts.ts";
+import { useSave } from "#web/shell/form-draft.ts";
 import { Badge } from "#web/ui/badge.tsx";
 import { Button } from "#web/ui/button.tsx";
 import { Dialog } from "#web/ui/dialog.tsx";
@@ -134,23 +133,13 @@ export function SettingsDialog({
   ...dialog
 }: SettingsProps): ReactNode {
   const { whyNot } = useFunctionState();
-  const discarder = useDraftDiscarder();
-  const discardSent = useRef<() => void>(undefined);
-  const save = useAction(
-    () => {
-      discardSent.current = discarder(draftKey);
-      return send(changes);
-    },
-    {
-      onSuccess: () => discardSent.current?.(),
-      announce: ({ status }) => (status === "building" ? undefined : t("Saved")),
-      onDone: dialog.onClose,
-    },
-  );
-  const discard = (): void => discarder(draftKey)();
+  const save = useSave([draftKey], () => send(changes), {
+    announce: ({ status }) => (status === "building" ? undefined : t("Saved")),
+    onDone: dialog.onClose,
+  });
   const hasChanges = Object.values(changes).some((value) => value !== undefined);
   const closeUnchanged = (): void => {
-    discard();
+    save.discard();
     dialog.onClose();
   };
   // The function may have gone, or begun a build, since the dialog was opened.
@@ -162,7 +151,7 @@ export function SettingsDialog({
       isAllowed={isAllowed && !obstacle}
       progress={save}
       onSubmit={hasChanges ? save.run : closeUnchanged}
-      onCancel={discard}
+      onCancel={save.discard}
     >
       {children}
       {retryChoice}

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import type { FunctionDetail } from "#web/api/types.ts";
-import { useForm } from "#web/functions/draft-form.ts";
 import { AsyncField } from "#web/functions/fields.tsx";
+import { LinkIfFound, useFunctionNames } from "#web/functions/names.tsx";
 import { t } from "#web/i18n/index.ts";
+import { useFormDraft } from "#web/shell/form-draft.ts";
 import { Select, TextField } from "#web/ui/form.tsx";
 import { Facts, Section } from "#web/ui/section.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
-import { FunctionLink, useFunctionNames } from "./function-names.tsx";
 
 export function FailuresSection({ fn }: { fn: FunctionDetail }): ReactNode {
   return (
@@ -30,7 +30,7 @@ export function FailuresSection({ fn }: { fn: FunctionDetail }): ReactNode {
           [t("Retries of an async call"), fn.max_retries],
           [
             t("On failure, call"),
-            fn.on_failure ? <FunctionLink key="link" name={fn.on_failure} /> : t("No function"),
+            fn.on_failure ? <LinkIfFound key="link" name={fn.on_failure} /> : t("No function"),
           ],
         ]}
       />
@@ -41,7 +41,7 @@ export function FailuresSection({ fn }: { fn: FunctionDetail }): ReactNode {
 function FailuresDialog(props: EditorProps): ReactNode {
   const { fn } = props;
   const saved = { async: fn.async, max_retries: String(fn.max_retries), on_failure: fn.on_failure };
-  const { values, changed, set } = useForm(props, saved);
+  const { values, changed, set } = useFormDraft(props.draftKey, saved);
   const others = useFunctionNames([fn.on_failure ?? [], values.on_failure ?? []].flat()).filter(
     (name) => name !== fn.name,
   );

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
 import type { FunctionDetail } from "#web/api/types.ts";
-import { useForm } from "#web/functions/draft-form.ts";
 import {
   BuildCommandField,
   describeStyle,
@@ -10,6 +9,7 @@ import {
   takesBuildCommand,
 } from "#web/functions/handler-fields.tsx";
 import { t } from "#web/i18n/index.ts";
+import { useFormDraft } from "#web/shell/form-draft.ts";
 import { Facts, Section } from "#web/ui/section.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
 
@@ -55,7 +55,7 @@ function describeCommand(command: string | null): ReactNode {
 
 function HandlerDialog(props: EditorProps): ReactNode {
   const { fn } = props;
-  const { values, changed, set } = useForm(props, {
+  const { values, changed, set } = useFormDraft(props.draftKey, {
     handler_style: fn.requested_handler_style ?? "auto",
     start_command: fn.start_command,
     build_command: fn.build_command,

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { FunctionDetail } from "#web/api/types.ts";
-import { useForm } from "#web/functions/draft-form.ts";
 import { formatDateTime } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
+import { useFormDraft } from "#web/shell/form-draft.ts";
 import { Countdown } from "#web/ui/clock.tsx";
 import { TextField } from "#web/ui/form.tsx";
 import { Facts, Section } from "#web/ui/section.tsx";
@@ -28,7 +28,7 @@ export function LifetimeSection({ fn }: { fn: FunctionDetail }): ReactNode {
 
 function LifetimeDialog(props: EditorProps): ReactNode {
   const expiry = props.fn.expires_at;
-  const { values, changed, set } = useForm(props, { expires: expiry !== null, ttl: "" });
+  const { values, changed, set } = useFormDraft(props.draftKey, { expires: expiry !== null, ttl: "" });
   const ttl = values.expires ? values.ttl.trim() || undefined : changed.expires === false ? null : undefined;
   return (
     <SettingsDialog {...props} changes={{ ttl }}>

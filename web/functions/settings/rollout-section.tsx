@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { FunctionDetail } from "#web/api/types.ts";
-import { useForm } from "#web/functions/draft-form.ts";
 import { formatShare } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
+import { useFormDraft } from "#web/shell/form-draft.ts";
 import { Checkbox, TextField } from "#web/ui/form.tsx";
 import { Facts, Section } from "#web/ui/section.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
@@ -41,7 +41,7 @@ function factsOf({ steps, interval, max_error_percent, min_calls }: Policy): [st
 function RolloutDialog(props: EditorProps): ReactNode {
   const { rollout } = props.fn;
   const policy = rollout ?? SUGGESTED;
-  const { values, changed, set } = useForm(props, {
+  const { values, changed, set } = useFormDraft(props.draftKey, {
     isOn: rollout !== null,
     steps: policy.steps.join(", "),
     interval: policy.interval,

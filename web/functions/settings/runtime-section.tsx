@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import type { FunctionDetail, SettingsRequest } from "#web/api/types.ts";
-import { useForm } from "#web/functions/draft-form.ts";
 import { EntrypointField } from "#web/functions/fields.tsx";
 import { formatMegabytes, formatSeconds } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
+import { useFormDraft } from "#web/shell/form-draft.ts";
 import { TextField } from "#web/ui/form.tsx";
 import { Facts, Section } from "#web/ui/section.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
@@ -70,7 +70,10 @@ type Typed = Record<(typeof numbers)[number]["field"] | "entrypoint", string>;
 function RuntimeDialog(props: EditorProps): ReactNode {
   const { fn } = props;
   const saved = Object.fromEntries(numbers.map(({ field }) => [field, String(fn[field] ?? "")]));
-  const { values, changed, set } = useForm(props, { ...saved, entrypoint: fn.entrypoint ?? "" } as Typed);
+  const { values, changed, set } = useFormDraft(props.draftKey, {
+    ...saved,
+    entrypoint: fn.entrypoint ?? "",
+  } as Typed);
   const changes: SettingsRequest = { entrypoint: changed.entrypoint?.trim() };
   for (const { field } of numbers)
     if (field in changed) changes[field] = values[field] ? Number(values[field]) : null;

@@ -1,4 +1,5 @@
 import type { TestInvokeResult } from "#web/api/types.ts";
+import { fromBase64 } from "#web/shell/bytes.ts";
 
 /** Text has no control characters but these: backspace to carriage return, the bell and escape. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: These are what it looks for.
@@ -22,11 +23,6 @@ export function bodyOf(result: Pick<TestInvokeResult, "response_raw" | "response
     type: declared.replace(/;.*/, "").trim().toLowerCase(),
     text: text === undefined || NOT_TEXT.test(text) ? undefined : text,
   };
-}
-
-function fromBase64(base64: string): Uint8Array<ArrayBuffer> {
-  const binary = atob(base64);
-  return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
 }
 
 function decoded(bytes: Uint8Array, charset = "utf-8"): string | undefined {

@@ -4,7 +4,7 @@ import type { FunctionView } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { absolutePath, resolved, type TypedRequest } from "./call.ts";
 import { curlCommand } from "./curl.ts";
-import { queryOf } from "./send.ts";
+import { headersOf, queryOf } from "./send.ts";
 
 function partsOf(path: string): URL {
   return new URL(`http://function${absolutePath(path)}`);
@@ -37,12 +37,11 @@ export function asCurl(fn: FunctionView, typed: TypedRequest): string {
     const url = pathname === "/" ? fn.url : fn.url.replace(/\/$/, "") + pathname;
     return curlCommand({ method, url: url + search, headers, body, needsToken: fn.private });
   }
-  const { "content-type": type, ...others } = headers;
-  const url = functionApi.invoke.$url({ ...named(fn.name), query: queryOf({ ...request, headers: others }) });
+  const url = functionApi.invoke.$url({ ...named(fn.name), query: queryOf(request) });
   return curlCommand({
     method: "POST",
     url: url.href,
-    headers: type ? { "content-type": type } : {},
+    headers: headersOf(request),
     body,
     needsToken: true,
   });

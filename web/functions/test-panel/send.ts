@@ -9,20 +9,28 @@ export type Outcome =
   /** No answer came, and the call may or may not have been made. */
   | { kind: "stopped" | "cut" };
 
-export function queryOf({ method, path, headers, version, isAsync }: TestRequest): Record<string, string> {
+export function queryOf({ method, path, version, isAsync }: TestRequest): Record<string, string> {
   return {
     method,
     path,
-    headers: Object.keys(headers).length > 0 ? JSON.stringify(headers) : "",
     version,
     [isAsync ? "async" : "full_timeout"]: "true",
   };
 }
 
+/** The function's headers are not put in the query, which a proxy would log. */
+export function headersOf({
+  headers: { "content-type": type, ...others },
+}: TestRequest): Record<string, string> {
+  return {
+    ...(type && { "content-type": type }),
+    ...(Object.keys(others).length > 0 && { "x-sless-headers": JSON.stringify(others) }),
+  };
+}
+
 export async function send(name: string, request: TestRequest, signal: AbortSignal): Promise<Outcome> {
-  const type = request.headers["content-type"];
   const options = {
-    headers: { ...(type && { "content-type": type }) },
+    headers: headersOf(request),
     init: { body: request.body || undefined, signal },
   };
   try {

@@ -21,6 +21,7 @@ import { useTypedRequest } from "./use-typed-request.ts";
 export function TestPanel({ fn }: { fn: FunctionView }): ReactNode {
   const { can, whyNot } = useFunctionState();
   const { typed, hasSecrets, change } = useTypedRequest(fn.name);
+  const hasQueues = useAccount().data?.has_queues;
   const waiting = useRef<AbortController>(null);
   const sending = useAction(
     async () => {
@@ -70,11 +71,13 @@ export function TestPanel({ fn }: { fn: FunctionView }): ReactNode {
         {takesBody(typed.method) && (
           <TextArea label={t("Body")} rows={2} placeholder='{"name": "Ada"}' {...bind("body")} />
         )}
-        <Checkbox
-          label={t("Call asynchronously, with retries")}
-          checked={typed.isAsync}
-          onChange={(isAsync) => change({ isAsync })}
-        />
+        {(hasQueues || typed.isAsync) && (
+          <Checkbox
+            label={t("Call asynchronously, with retries")}
+            checked={typed.isAsync}
+            onChange={(isAsync) => change({ isAsync })}
+          />
+        )}
         {hint && (
           <p className="test-hint" role="note">
             <Info /> {hint}

@@ -40,7 +40,10 @@ export function useVariables(
   { saved = [], isSecret = false, otherNames = [], hasBlankRow = true }: Options = {},
 ): VariablesDraft {
   const [stored = NONE, setStored] = useDraft<Edits>(key);
-  const [secrets, setSecrets] = useDraft<ReadonlyMap<string, string>>(`${key} values`, { isSecret: true });
+  const [secrets, setSecrets] = useDraft<ReadonlyMap<string, string>>(`${key} values`, {
+    isSecret: true,
+    partOf: key,
+  });
   const hasSecret = (id: string): boolean => isSecret && stored.get(id)?.value !== undefined;
 
   const edits = new Map(stored);

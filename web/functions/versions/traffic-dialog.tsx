@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { useAction } from "#web/api/action.ts";
 import { functionApi, named, read } from "#web/api/client.ts";
 import type { FunctionView, VersionRow } from "#web/api/types.ts";
 import { formatDateTime, formatShare } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { useDraft } from "#web/shell/drafts.ts";
+import { useSave } from "#web/shell/form-draft.ts";
 import { Dialog } from "#web/ui/dialog.tsx";
 
 const MOST_SERVING = 4;
@@ -16,7 +16,8 @@ interface Props {
 }
 
 export function TrafficDialog({ fn, versions, onClose }: Props): ReactNode {
-  const [draft, setDraft] = useDraft<Record<string, string>>(`/functions/${fn.name}/versions traffic`);
+  const key = `/functions/${fn.name}/versions traffic`;
+  const [draft, setDraft] = useDraft<Record<string, string>>(key);
   // A draft has every share, since a rollout's own may move meanwhile.
   const typed = Object.fromEntries(
     versions.map(({ version }) => [version, String((draft ?? fn.traffic)[version] ?? "")]),
@@ -25,11 +26,14 @@ export function TrafficDialog({ fn, versions, onClose }: Props): ReactNode {
     Object.entries(typed).flatMap(([version, text]) => (Number(text) ? [[version, Number(text)]] : [])),
   );
   const flaw = flawOf(Object.values(weights));
-  const save = useAction(() => read(functionApi.traffic.$put({ ...named(fn.name), json: { weights } })), {
-    announce: t("The traffic is set"),
-    onSuccess: () => setDraft(undefined),
-    onDone: onClose,
-  });
+  const save = useSave(
+    [key],
+    () => read(functionApi.traffic.$put({ ...named(fn.name), json: { weights } })),
+    {
+      announce: t("The traffic is set"),
+      onDone: onClose,
+    },
+  );
   return (
     <Dialog
       title={t("Set traffic")}
@@ -37,7 +41,7 @@ export function TrafficDialog({ fn, versions, onClose }: Props): ReactNode {
       isAllowed={!flaw}
       progress={save}
       onSubmit={() => save.run()}
-      onCancel={() => setDraft(undefined)}
+      onCancel={save.discard}
       onClose={onClose}
     >
       <p>
