@@ -73,7 +73,7 @@ describeWith(["chromium"], "every screen of the console", () => {
       await eventually(async () => expect(await page.locator(".loading:visible").count()).toBe(0));
       await visit.expectAccessible();
       const tooWide = await page
-        .locator("html, .table, .card")
+        .locator("html, .tabs, .table, .card")
         .evaluateAll((all) =>
           all.filter((it) => it.scrollWidth > it.clientWidth + 1).map((it) => it.className || it.tagName),
         );

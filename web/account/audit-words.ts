@@ -13,6 +13,13 @@ const nouns = new Map([
   ["archive", t("Archive")],
   ["rollout", t("Rollout")],
   ["tenant", t("Account")],
+  ["Function", t("Function")],
+  ["Environment", t("Environment")],
+  ["Package", t("Package")],
+  ["HTTPTrigger", t("Fission's HTTP trigger")],
+  ["TimeTrigger", t("Fission's time trigger")],
+  ["MessageQueueTrigger", t("Fission's queue trigger")],
+  ["KubernetesWatchTrigger", t("Fission's watch trigger")],
 ]);
 
 const verbs = new Map([

@@ -27,9 +27,8 @@ const columns: Column<KeyView>[] = [
     cell: ({ name, created_by, created_at }) => (
       <div>
         <span className="name">{name}</span>
-        <small className="detail">
-          {actorText(created_by)}, {formatDateTime(created_at)}
-        </small>
+        <small className="detail">{actorText(created_by)}</small>
+        <small className="detail">{formatDateTime(created_at)}</small>
       </div>
     ),
   },

@@ -3,7 +3,7 @@ import { useAction } from "#web/api/action.ts";
 import { formatSize } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { Dialog } from "#web/ui/dialog.tsx";
-import { Checkbox, Field, TextField } from "#web/ui/form.tsx";
+import { Checkbox, FileField, TextField } from "#web/ui/form.tsx";
 import {
   type Change,
   type EditorFile,
@@ -83,11 +83,7 @@ export function AddFileDialog(props: FileDialogProps): ReactNode {
       onSubmit={() => chosen && add.run(chosen)}
       onClose={onClose}
     >
-      <Field label={t("File")}>
-        {(control) => (
-          <input {...control} type="file" onChange={(event) => choose(event.target.files?.[0])} />
-        )}
-      </Field>
+      <FileField label={t("File")} onChange={choose} />
       <PathField value={typed ?? path} complaint={complaint} onChange={setTyped} />
       {replaced && <p>{t("It takes the place of the file that has this path now.")}</p>}
     </Dialog>

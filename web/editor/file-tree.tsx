@@ -202,6 +202,7 @@ const Row = memo(function Row({ row, takesFocus, isSelected, isChanged, isFaulty
       aria-posinset={position}
       aria-setsize={siblings}
       aria-expanded={isExpanded}
+      ref={isSelected ? reveal : undefined}
       aria-selected={isSelected}
     >
       {node.children ? <FolderIcon /> : <FileIcon />}
@@ -210,3 +211,12 @@ const Row = memo(function Row({ row, takesFocus, isSelected, isChanged, isFaulty
     </div>
   );
 });
+
+/** Scrolls only the tree, where `scrollIntoView` would move the page too. */
+function reveal(row: HTMLElement | null): void {
+  const tree = row?.closest('[role="tree"]');
+  if (!row || !tree) return;
+  const [inner, outer] = [row.getBoundingClientRect(), tree.getBoundingClientRect()];
+  if (inner.bottom < outer.top || inner.top > outer.bottom)
+    tree.scrollTop += inner.top - outer.top - outer.height / 2;
+}

@@ -83,7 +83,6 @@ function Tabs({ fn, tab }: { fn: FunctionDetail; tab?: string }): ReactNode {
         {tabs.map(({ id, label }) => (
           <a
             key={id}
-            ref={id === current ? reveal : undefined}
             href={`#/functions/${fn.name}/${id}`}
             aria-current={id === current ? "page" : undefined}
           >
@@ -96,11 +95,6 @@ function Tabs({ fn, tab }: { fn: FunctionDetail; tab?: string }): ReactNode {
       {Content && <Content fn={fn} />}
     </>
   );
-}
-
-/** On a phone the tabs scroll sideways. */
-function reveal(tab: HTMLAnchorElement | null): void {
-  tab?.parentElement?.scrollTo({ left: tab.offsetLeft - tab.offsetWidth });
 }
 
 function Summary({ fn }: { fn: FunctionDetail }): ReactNode {

@@ -83,7 +83,7 @@ function List({ rows }: { rows: Row[] }): ReactNode {
       (!status || phase === status || phase === "unknown"),
   );
   return (
-    <div className="stack function-list">
+    <div className="stack function-list brief-rows">
       <Filters rows={rows} />
       <Table
         label={t("Functions")}

@@ -28,12 +28,18 @@ export function formatSize(bytes: number): string {
 }
 
 export function formatShare(part: number, whole: number): string {
-  return (whole && part / whole).toLocaleString(locale, { style: "percent", maximumFractionDigits: 1 });
+  // Russian may have a space before the sign, but the server's sentences have none.
+  return `${formatNumber(whole && (100 * part) / whole, 1)}%`;
 }
 
 /** Takes "2026-01". */
 export function formatMonth(month: string): string {
-  return new Date(month).toLocaleDateString(locale, { month: "long", year: "numeric", timeZone: "UTC" });
+  const text = new Date(month).toLocaleDateString(locale, {
+    month: "long",
+    year: "numeric",
+    timeZone: "UTC",
+  });
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 export function formatDateTime(moment: Moment, timeStyle: "short" | "medium" = "short"): string {

@@ -15,6 +15,7 @@ export function RunAgain({ job }: { job: JobRow }): ReactNode {
     <Opener
       label={job.last_run ? t("Run again") : t("Run")}
       icon={Play}
+      tone="primary"
       disabled={whyNot !== undefined || job.next_run_id === null}
     >
       {(close) => <RunDialog job={job} onClose={close} />}

@@ -48,6 +48,14 @@ const columns: Column<JobRow>[] = [
   },
 ];
 
-export function JobTable({ jobs, empty }: { jobs: JobRow[]; empty: string }): ReactNode {
-  return <Table label={t("Jobs")} columns={columns} rows={jobs} keyOf={({ name }) => name} empty={empty} />;
+interface Props {
+  jobs: JobRow[];
+  empty: string;
+  /** On a function's own page its name is not repeated. */
+  isOfOneFunction?: boolean;
+}
+
+export function JobTable({ jobs, empty, isOfOneFunction }: Props): ReactNode {
+  const shown = columns.filter(({ title }) => !isOfOneFunction || title !== t("Function"));
+  return <Table label={t("Jobs")} columns={shown} rows={jobs} keyOf={({ name }) => name} empty={empty} />;
 }

@@ -6,6 +6,9 @@ import { t } from "#web/i18n/index.ts";
 import { Moment } from "#web/ui/clock.tsx";
 import type { Column } from "#web/ui/table.tsx";
 
+/** A longer list of functions is folded. */
+const MOST_SHOWN = 3;
+
 export const created: Column<{ created_at: string | null }> = {
   title: t("Created"),
   cell: ({ created_at }) => created_at && <Moment time={created_at} />,
@@ -18,11 +21,23 @@ export function usedBy(field: "environment" | "package"): Column<{ name: string 
 function Users({ where }: { where(fn: FunctionView): boolean }): ReactNode {
   const users = useFunctions().data?.filter(where) ?? [];
   if (users.length === 0) return <span className="muted">—</span>;
-  return (
+  const links = (
     <span className="links">
       {users.map(({ name }) => (
         <FunctionLink key={name} name={name} />
       ))}
     </span>
+  );
+  return (
+    <div className="users">
+      {users.length > MOST_SHOWN ? (
+        <details>
+          <summary>{t("Functions: {count}", { count: users.length })}</summary>
+          {links}
+        </details>
+      ) : (
+        links
+      )}
+    </div>
   );
 }

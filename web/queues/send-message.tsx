@@ -3,12 +3,11 @@ import type { ReactNode } from "react";
 import { useWhyNot } from "#web/account/rights.ts";
 import { useAction } from "#web/api/action.ts";
 import { named, read } from "#web/api/client.ts";
-import { formatSize } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 import { useDraft } from "#web/shell/drafts.ts";
 import { navigate } from "#web/shell/router.ts";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
-import { Field, TextArea } from "#web/ui/form.tsx";
+import { FileField, TextArea } from "#web/ui/form.tsx";
 import { Segments } from "#web/ui/segments.tsx";
 import { queueApi } from "./queries.ts";
 import { QueueField } from "./queue-field.tsx";
@@ -36,7 +35,12 @@ const contentTypes = {
 /** Without a queue it asks for one. */
 export function SendMessage({ queue }: { queue?: string }): ReactNode {
   return (
-    <Opener label={t("Send a message")} icon={Send} disabled={useWhyNot("publish") !== undefined}>
+    <Opener
+      label={t("Send a message")}
+      icon={Send}
+      tone="primary"
+      disabled={useWhyNot("publish") !== undefined}
+    >
       {(close) => <SendDialog queue={queue} onClose={close} />}
     </Opener>
   );
@@ -75,11 +79,7 @@ function SendDialog({ queue, onClose }: { queue?: string; onClose(): void }): Re
       {!queue && <QueueField value={message.queue} onChange={(queue) => set({ queue })} />}
       <Segments label={t("Content")} options={[...forms]} value={form} onChange={(form) => set({ form })} />
       {form === "file" ? (
-        <Field label={t("Body")} hint={file && `${file.name}, ${formatSize(file.size)}`}>
-          {(control) => (
-            <input {...control} type="file" onChange={(event) => setFile(event.target.files?.[0])} />
-          )}
-        </Field>
+        <FileField label={t("Body")} earlier={file} onChange={setFile} />
       ) : (
         <TextArea label={t("Body")} rows={8} value={text} onChange={(text) => set({ text })} />
       )}

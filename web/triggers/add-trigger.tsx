@@ -23,6 +23,7 @@ interface Props {
   /** The address of the page, which holds the draft. */
   page: string;
   fixed?: Partial<Pick<Values, "function" | "queue">>;
+  tone?: "primary";
   disabled?: boolean;
 }
 
@@ -51,7 +52,12 @@ function Add(props: TypedProps): ReactNode {
   return (
     <div className="row wrap">
       {draft !== undefined && <Badge tone="warning">{t("Not saved")}</Badge>}
-      <Opener label={props.title} icon={Plus} disabled={props.disabled || whyNot !== undefined}>
+      <Opener
+        label={props.title}
+        icon={Plus}
+        tone={props.tone}
+        disabled={props.disabled || whyNot !== undefined}
+      >
         {(close) => <AddDialog {...props} onClose={close} />}
       </Opener>
     </div>

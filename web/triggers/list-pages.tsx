@@ -35,7 +35,7 @@ export function SchedulesPage(): ReactNode {
       summary={t(
         "Runs are shown in your time zone. Those that fall while a schedule is switched off are not made up for.",
       )}
-      actions={<AddSchedule page="/schedules" />}
+      actions={<AddSchedule page="/schedules" tone="primary" />}
     >
       <List
         type="schedule"

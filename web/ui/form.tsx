@@ -1,5 +1,6 @@
-import { Search as SearchIcon } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId } from "react";
+import { Search as SearchIcon, Upload } from "lucide-react";
+import { type ComponentProps, type ReactNode, useId, useState } from "react";
+import { formatSize } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
 
 export function Form({
@@ -110,22 +111,50 @@ export function Select({ label, hint, options, value, onChange }: SelectProps): 
   );
 }
 
-export function ZipField({ onChange }: { onChange(file: File | undefined): void }): ReactNode {
+interface FileProps
+  extends Omit<FieldProps, "children">,
+    Pick<ComponentProps<"input">, "accept" | "required"> {
+  /** One that was chosen before the field was shown. */
+  earlier?: File;
+  onChange(file: File | undefined): void;
+}
+
+/** The browser's own control is not drawn, since it speaks the browser's language and not the console's. */
+export function FileField({ label, hint, earlier, onChange, ...rest }: FileProps): ReactNode {
+  const [chosen, setChosen] = useState<File>();
+  const file = chosen ?? earlier;
+  const choose = (file: File | undefined): void => {
+    setChosen(file);
+    onChange(file);
+  };
   return (
-    <Field
-      label={t("Zip archive")}
-      hint={t("The handler is detected, and dependencies are installed by the build.")}
-    >
+    <Field label={label} hint={hint}>
       {(control) => (
-        <input
-          {...control}
-          type="file"
-          accept=".zip,application/zip"
-          required
-          onChange={(event) => onChange(event.target.files?.[0])}
-        />
+        <div className="file-field">
+          <input
+            {...control}
+            {...rest}
+            type="file"
+            title=""
+            onChange={(event) => choose(event.target.files?.[0])}
+          />
+          <Upload />
+          {file ? `${file.name}, ${formatSize(file.size)}` : t("Choose a file, or drop it here")}
+        </div>
       )}
     </Field>
+  );
+}
+
+export function ZipField({ onChange }: Pick<FileProps, "onChange">): ReactNode {
+  return (
+    <FileField
+      label={t("Zip archive")}
+      hint={t("The handler is detected, and dependencies are installed by the build.")}
+      accept=".zip,application/zip"
+      required
+      onChange={onChange}
+    />
   );
 }
 

@@ -18,7 +18,7 @@ export function Page({ title, badges, summary, actions, children }: Props): Reac
   return (
     <div className="stack">
       <div className="page-head">
-        <div className="row wrap">
+        <div className="title">
           <h1 ref={heading} tabIndex={-1}>
             {title}
           </h1>

@@ -67,7 +67,7 @@ export function CallList({ name, filters, open }: Props): ReactNode {
         />
       </div>
       {/* biome-ignore lint/a11y: a click on a row is only a shortcut to the link in it */}
-      <div ref={box} className="stack call-list" onClick={followLinkOfRow}>
+      <div ref={box} className="stack call-list brief-rows" onClick={followLinkOfRow}>
         <Loaded query={query}>
           {() => (
             <Table

@@ -68,8 +68,14 @@ export function Edit({ fn, label, draft, mayMendCode = false, dialog: Editor }: 
   return (
     <div className="row wrap">
       {typed !== undefined && <Badge tone="warning">{t("Not saved")}</Badge>}
-      <Button icon={Pencil} disabled={!can.configure} title={whyNot.configure} onClick={open}>
-        {label}
+      <Button
+        icon={Pencil}
+        aria-label={label}
+        disabled={!can.configure}
+        title={whyNot.configure}
+        onClick={open}
+      >
+        <span className="edit-label">{label}</span>
       </Button>
       {isOpen && (
         <Editor

@@ -24,7 +24,7 @@ export function TriggersTab({ fn }: { fn: FunctionDetail }): ReactNode {
       {!fn.read_only && <Loaded query={triggers}>{(all) => <Triggers fn={fn} all={all} />}</Loaded>}
       {jobs.length > 0 && (
         <Section title={t("Jobs")} description={t("Each calls it once for every run.")}>
-          <JobTable jobs={jobs} empty="" />
+          <JobTable isOfOneFunction jobs={jobs} empty="" />
         </Section>
       )}
     </>
