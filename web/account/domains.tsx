@@ -91,8 +91,8 @@ export function Domain({
     />
   );
   return (
-    <div className="stack section-part dns-records">
-      <div className="row spread top">
+    <div className="stack section-part domain">
+      <div className="row spread">
         <div className="row wrap">
           {url ? <Address url={url} /> : <span className="name">{host}</span>}
           <Badge tone={state === "ready" ? "good" : "warning"}>{stateLabels[state]}</Badge>
