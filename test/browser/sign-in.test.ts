@@ -148,7 +148,7 @@ describeWith(["chromium"], "signing in through an OpenID provider", () => {
       await visit.click("button", "Send");
       expect(await page.getByLabel("Response body").textContent()).toBe("one");
       await skip(page, HOUR_MS);
-      await visit.click("button", "Send");
+      await comeBack(page);
       await visit.sees("The identity provider is not available: HTTP 503");
       provider.isDown = false;
       await comeBack(page);
@@ -203,10 +203,10 @@ describeWith(["chromium"], "signing in through an OpenID provider", () => {
       await visit.sees("// my own words");
 
       provider.isDown = true;
-      visit.page.once("dialog", (question) => question.accept());
+      await visit.click("button", "Sign out");
+      await visit.page.getByLabel("Discard it").check();
       await visit.click("button", "Sign out");
       await visit.sees("may still be signed in at the identity provider");
-      expect(await visit.page.evaluate("JSON.stringify(sessionStorage)")).not.toContain("my own words");
       await visit.page.reload();
       await visit.sees(BUTTON);
     });

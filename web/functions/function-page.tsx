@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { isNotFound } from "#web/api/client.ts";
-import { useFunction } from "#web/api/queries.ts";
+import { useFunction, useFunctions } from "#web/api/queries.ts";
 import type { FunctionDetail } from "#web/api/types.ts";
 import { formatShare } from "#web/i18n/format.ts";
 import { t } from "#web/i18n/index.ts";
@@ -35,6 +35,7 @@ const tabs: { id: string; label: string; Content?(props: { fn: FunctionDetail })
 
 export function FunctionPage({ name, tab }: { name: string; tab?: string }): ReactNode {
   const { data: fn, error } = useFunction(name);
+  const listError = useFunctions().error;
   const stateOf = useStateOf();
   const state = fn && stateOf(fn, error);
 
@@ -61,7 +62,7 @@ export function FunctionPage({ name, tab }: { name: string; tab?: string }): Rea
         summary={fn && <Summary fn={fn} />}
         actions={fn && !fn.read_only && <Actions fn={fn} />}
       >
-        <Loaded query={{ data: fn, error: state?.phase === "suspended" ? null : error }}>
+        <Loaded query={{ data: fn, error: state?.phase === "suspended" ? null : (error ?? listError) }}>
           {(fn) => (
             <>
               <Notices fn={fn} />

@@ -1,5 +1,5 @@
-import { SignedOut } from "#web/api/bearer.ts";
 import { ApiError, functionApi, named, read } from "#web/api/client.ts";
+import { Unreachable } from "#web/api/transport.ts";
 import type { TestInvokeResult } from "#web/api/types.ts";
 import type { TestRequest } from "./call.ts";
 
@@ -41,7 +41,9 @@ export async function send(name: string, request: TestRequest, signal: AbortSign
   } catch (error) {
     if (error instanceof ApiError && "latency_ms" in error.body)
       return { kind: "answered", result: error.body as TestInvokeResult };
-    if (error instanceof ApiError || error instanceof SignedOut) throw error;
-    return { kind: signal.aborted ? "stopped" : "cut" };
+    if (signal.aborted) return { kind: "stopped" };
+    // A body that breaks off is a TypeError. After any other failure the call was not made.
+    if (error instanceof Unreachable || error instanceof TypeError) return { kind: "cut" };
+    throw error;
   }
 }
