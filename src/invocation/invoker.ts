@@ -1,7 +1,7 @@
 import type { Invocation } from "#history/history.ts";
 import { BACKGROUND } from "#history/records.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { coded } from "#support/messages/index.ts";
+import { coded, say } from "#support/messages/index.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
 import { noteCallAt } from "#support/time-slices.ts";
 import { type FunctionSource, memoryOf } from "./function-index.ts";
@@ -89,7 +89,7 @@ export class Invoker implements FunctionRunner {
     } catch (thrown) {
       leave();
       const { status, error } = outcomeOf(thrown, this.#cutOffCause ?? call.signal?.reason);
-      this.#record(target, workload, call, { timing, status, error: messageOf(error), version });
+      this.#record(target, workload, call, { timing, status, error: causeOf(error), version });
       throw error;
     }
   }
@@ -194,4 +194,9 @@ function outcomeOf(thrown: unknown, abortReason: unknown): { status: number; err
   if (isProblem(abortReason)) return { status: abortReason.status, error: abortReason };
   if (isProblem(thrown, "rate_limited")) return { status: thrown.status, error: thrown };
   return { status: abortReason ? CALLER_LEFT : 502, error: thrown };
+}
+
+/** The runtime's own text for an abort names no cause, and has no translation. */
+function causeOf(error: unknown): string {
+  return error instanceof Error && error.name === "AbortError" ? say("call_cut_off") : messageOf(error);
 }

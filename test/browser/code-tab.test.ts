@@ -20,6 +20,16 @@ const item = ({ page }: Visit, name: string) =>
 const count = ({ page }: Visit, text: string | RegExp) => page.getByText(text).count();
 const save = ({ page }: Visit) => page.keyboard.press("Control+S");
 
+const storedDrafts = ({ page }: Visit) =>
+  page.evaluate(async () => {
+    const ended = (request) =>
+      new Promise((resolve) => request.addEventListener("success", () => resolve(request.result)));
+    const [{ name }] = await indexedDB.databases();
+    const database = await ended(indexedDB.open(name));
+    const [store] = database.objectStoreNames;
+    return ended(database.transaction(store).objectStore(store).count());
+  });
+
 async function downloaded(visit: Visit) {
   const [download] = await Promise.all([
     visit.page.waitForEvent("download"),
@@ -63,6 +73,41 @@ describeWith(["chromium"], "the Code tab", () => {
     await visit.sees("No changes");
     expect(await tenant.settled("f")).toMatchObject({ status: "ready", timeout_sec: 9 });
     expect(visit.complaints).toEqual([]);
+  });
+
+  test("typed code whose build failed outlasts someone else's deploy, and code that has served is let go", async () => {
+    const tenant = await withFunction();
+    await settle(tenant, "PUT /functions/f/code", { files: needing("two", "WORD") });
+    await using visit = await openCode(tenant);
+    await visit.write(saying("mine"));
+    await save(visit);
+    await eventually(async () => expect((await tenant.settled("f")).code).toBe(saying("mine")), 60_000);
+    await visit.sees("This code failed, and is not deployed");
+    await visit.click("link", "Keys");
+
+    const colleague = await tenant.withKey({ name: "ci", scopes: ["read", "deploy"] });
+    const theirs = { files: needing("theirs", "WORD"), settings: { build_env_vars: { WORD: "1" } } };
+    await settle(colleague, "PUT /functions/f/code", theirs);
+    await visit.page.goBack();
+    await visit.page.reload();
+    await visit.sees("Someone else has changed this function");
+    await shows(visit, "mine");
+
+    // The page is left before this build ends, so only the list of versions can tell that it served.
+    const held = await visit.hold("PATCH", EDIT);
+    await visit.click("button", "Deploy mine anyway");
+    await held.arrived;
+    await visit.click("link", "Keys");
+    held.release();
+    await visit.page.getByRole("button", { name: "Drafts" }).waitFor({ state: "detached" });
+    await eventually(async () => expect(await tenant.text("/f")).toBe("mine"), 60_000);
+    await tenant.settled("f");
+    await settle(colleague, "PUT /functions/f/code", { files: { "index.js": saying("later") } });
+    await visit.page.goBack();
+    await visit.page.reload();
+    await eventually(async () => expect(await storedDrafts(visit)).toBe(0));
+    await shows(visit, "later");
+    await visit.sees("No changes");
   });
 
   test("code that does not load for want of a variable is deployed when that is saved", async () => {

@@ -1,5 +1,6 @@
 // What is typed on the page that creates a function, in Chromium.
 import { expect, test } from "bun:test";
+import { eventually } from "#test/eventually.ts";
 import { sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { zipOf } from "#test/v1.ts";
@@ -46,6 +47,17 @@ describeWith(["chromium"], "creating a function", () => {
     expect(await page.getByLabel("Имя", { exact: true }).inputValue()).toBe("hello");
   });
 
+  test("a webhook's random secret can be cleared, to paste the sender's", async () => {
+    await using visit = await open(linkFor(server.url, await server.tenant()));
+    await visit.page.goto(`${server.url}/console/#/new?starter=webhook`);
+    await visit.sees("Give this random secret");
+    const value = visit.page.getByRole("group", { name: "Secrets" }).getByLabel("Value 1");
+    await eventually(async () => expect(await value.inputValue()).toMatch(/^[0-9a-f]{40}$/));
+    await value.clear();
+    await visit.page.keyboard.insertText("theirs");
+    expect(await value.inputValue()).toBe("theirs");
+  });
+
   test("a zip outlives a failed load and a reload, and gets the variable that it lacked", async () => {
     const tenant = await server.tenant();
     await using visit = await open(linkFor(server.url, tenant));
@@ -59,9 +71,10 @@ describeWith(["chromium"], "creating a function", () => {
     await page
       .getByLabel("Zip archive")
       .setInputFiles({ name: "app.zip", mimeType: "application/zip", buffer });
-    await visit.sees("app.zip");
+    await page.getByRole("button", { name: "Remove app.zip" }).waitFor();
     await visit.click("button", "Create and deploy");
     await visit.sees("No word.");
+    await visit.sees("Files such as .env and .git are left out.");
 
     await page.reload();
     await page.getByText("Variables and secrets").click();

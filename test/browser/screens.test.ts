@@ -1,4 +1,4 @@
-// Every screen, with long names in it. The tests of each feature check its dialogs.
+// Every screen, with long names in it. The tests of each feature check most dialogs.
 import { beforeAll, expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
 import { sharedServer, type Tenant } from "#test/server.ts";
@@ -30,6 +30,21 @@ const SCREENS = [
   `jobs/j${NAME.slice(1)}`,
   `queues/${NAME}`,
 ];
+
+/** The dialogs that no test of a feature checks, by the screen that opens them. */
+const DIALOGS = {
+  [`functions/${NAME}/code`]: [
+    "Clone",
+    "Export to Terraform",
+    "Upload a zip",
+    "Remove the file",
+    "Change the entrypoint",
+  ],
+  [`functions/${NAME}/versions`]: ["Set traffic"],
+  [`functions/${NAME}/triggers`]: ["Edit schedule"],
+  [`functions/${NAME}/settings`]: ["Edit access"],
+  [`queues/${NAME}`]: ["Delete the queue"],
+};
 
 describeWith(["chromium"], "every screen of the console", () => {
   const open = sharedBrowser();
@@ -73,11 +88,27 @@ describeWith(["chromium"], "every screen of the console", () => {
       await eventually(async () => expect(await page.locator(".loading:visible").count()).toBe(0));
       await visit.expectAccessible();
       const tooWide = await page
-        .locator("html, .tabs, .table, .card")
+        .locator("html, .tabs, .table, .card, [role=treeitem], [role=treeitem] > span")
         .evaluateAll((all) =>
           all.filter((it) => it.scrollWidth > it.clientWidth + 1).map((it) => it.className || it.tagName),
         );
       expect([screen, tooWide]).toEqual([screen, []]);
+    }
+    expect(visit.complaints).toEqual([]);
+  });
+
+  test("and its dialogs are accessible", async () => {
+    await using visit = await open(linkFor(server.url, tenant));
+    const { page } = visit;
+    await page.locator(".layout").waitFor();
+    for (const [screen, buttons] of Object.entries(DIALOGS)) {
+      await page.goto(`${server.url}/console/#/${screen}`);
+      for (const button of buttons) {
+        await visit.click("button", button);
+        await page.getByRole("dialog").waitFor();
+        await visit.expectAccessible();
+        await visit.click("button", "Cancel");
+      }
     }
     expect(visit.complaints).toEqual([]);
   });

@@ -136,7 +136,7 @@ describeWith(["chromium"], "a function's settings", () => {
     await page.getByLabel("Idle time before sleep").fill("30");
     await save(visit);
 
-    await visit.click("button", "Edit async and failures");
+    await visit.click("button", "Edit async calls and failures");
     await page.getByLabel("Async: answer 202").check();
     await page.getByLabel("Retries of an async call").fill("0");
     await page.getByLabel("On failure, call").selectOption("alert");
@@ -196,7 +196,7 @@ describeWith(["chromium"], "a function's settings", () => {
       expect((await tenant.settled("f")).status).toBe("failed");
       await visit.page.reload();
       await visit.click("button", "Edit build variables");
-      expect(await visit.page.getByLabel("Try the code that failed again").isChecked()).toBe(true);
+      expect(await visit.page.getByLabel("deploy the code that is in the editor").isChecked()).toBe(true);
       if (index > 0) await visit.click("button", "Add");
       await type(visit, index + 1, name, "1");
       await save(visit);

@@ -54,6 +54,20 @@ describeWith(["chromium"], "the test panel", () => {
     expect(visit.complaints).toEqual([]);
   });
 
+  test("a double click calls once, even if the answer comes between its clicks", async () => {
+    const tenant = await tenantWithFunction();
+    await using visit = await openAt(tenant, PAGE);
+    const calls = await visit.hold("POST", /\/invoke/);
+    calls.release();
+    await send(visit, "/?say=once");
+    await visit.page.getByRole("log").getByText("once 1").waitFor();
+    const button = visit.page.getByRole("button", { name: "Send", disabled: false });
+    await button.dispatchEvent("click", { detail: 2 });
+    await send(visit, "/?say=next");
+    await visit.page.getByRole("log").getByText("next 1").waitFor();
+    expect(calls.count).toBe(2);
+  });
+
   test("it calls a chosen version, or asynchronously, and the call then has each attempt", async () => {
     const tenant = await tenantWithFunction();
     await tenant.deploy("f", scripted("two"));

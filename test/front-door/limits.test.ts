@@ -128,7 +128,10 @@ test("a timeout closes its instance's sockets, and a caller that leaves is not t
     expect((await tenant.api("GET /functions/slow/logs")).body.items).toHaveLength(1),
   );
   leaving.abort();
-  expect(await recorded(tenant, "slow", "")).toMatchObject({ status: 499 });
+  expect(await recorded(tenant, "slow", "")).toMatchObject({
+    status: 499,
+    error: "The call was cut off before its answer came.",
+  });
 });
 
 test("a handler or an app that takes no WebSockets answers as to any GET", async () => {

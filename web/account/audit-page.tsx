@@ -6,6 +6,7 @@ import type { AuditPage } from "#web/api/types.ts";
 import { t } from "#web/i18n/index.ts";
 import { hrefOf, useFilters } from "#web/shell/router.ts";
 import { Badge } from "#web/ui/badge.tsx";
+import { Breakable } from "#web/ui/breakable.tsx";
 import { Button } from "#web/ui/button.tsx";
 import { Moment } from "#web/ui/clock.tsx";
 import { Search } from "#web/ui/form.tsx";
@@ -44,7 +45,11 @@ const columns: Column<AuditEvent>[] = [
   {
     title: t("Changed"),
     cell: ({ changes }) =>
-      changes.length > 0 ? <span className="mono breaking">{changes.map(changeText).join(", ")}</span> : null,
+      changes.length > 0 ? (
+        <span className="mono breaking">
+          <Breakable text={changes.map(changeText).join(", ")} />
+        </span>
+      ) : null,
   },
 ];
 

@@ -5,7 +5,7 @@ const doors = new Map([
   ["console", t("Console")],
   ["cli", "CLI"],
   ["terraform", "Terraform"],
-  ["v1", "sless API"],
+  ["v1", t("sless API")],
   ["deploy", t("Deploy API")],
   ["objects", t("Object API")],
   ["kubernetes", "Kubernetes"],

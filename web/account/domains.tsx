@@ -1,4 +1,5 @@
 // Custom domains, on their own page and on a function's.
+
 import { ArrowRightLeft, Copy, Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "#web/api/client.ts";
@@ -10,6 +11,7 @@ import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
 import { Address } from "#web/ui/address.tsx";
 import { Badge } from "#web/ui/badge.tsx";
+import { Breakable } from "#web/ui/breakable.tsx";
 import { IconButton } from "#web/ui/button.tsx";
 import { copy } from "#web/ui/copy.ts";
 import { Opener } from "#web/ui/dialog.tsx";
@@ -36,7 +38,7 @@ export function DomainsPage(): ReactNode {
   return (
     <Page
       title={t("Domains")}
-      summary={t("Your own host names. On each, one function answers at /.")}
+      summary={t("Your own host names. Each leads to one function.")}
       actions={<AddDomain />}
     >
       <Loaded query={usePolled(api.domains, {})}>
@@ -137,7 +139,9 @@ export function Domain({
 function Copyable({ text }: { text: string }): ReactNode {
   return (
     <span className="row tight">
-      <span className="mono breaking">{text}</span>
+      <span className="mono breaking">
+        <Breakable text={text} />
+      </span>
       <IconButton icon={Copy} label={t("Copy {text}", { text })} onClick={() => copy(text)} />
     </span>
   );

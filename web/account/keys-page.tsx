@@ -1,4 +1,4 @@
-import { Ban, Copy, Plus } from "lucide-react";
+import { Copy, Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction } from "#web/api/action.ts";
 import { api, read } from "#web/api/client.ts";
@@ -112,7 +112,7 @@ function Revoke({ apiKey }: { apiKey: KeyView }): ReactNode {
   return (
     <Opener
       label={t("Revoke {name}", { name: apiKey.name })}
-      icon={Ban}
+      icon={Trash2}
       isIconOnly
       disabled={Boolean(useWhyNot("deploy"))}
     >

@@ -1,6 +1,5 @@
 import { ChevronDown, ChevronRight, File as FileIcon } from "lucide-react";
 import {
-  Fragment,
   type KeyboardEvent,
   memo,
   type ReactNode,
@@ -11,6 +10,7 @@ import {
   useState,
 } from "react";
 import { t } from "#web/i18n/index.ts";
+import { Breakable } from "#web/ui/breakable.tsx";
 import { Search } from "#web/ui/form.tsx";
 import type { EditorFile } from "./files.ts";
 import { foldersAbove, rowAfterKey, rowsOf, type TreeNode, type TreeRow, treeOf } from "./tree-rows.ts";
@@ -177,16 +177,6 @@ interface RowProps {
   isFaulty: boolean;
 }
 
-/** A long name breaks before a dot or an underscore rather than within a word. */
-function breakable(name: string): ReactNode {
-  return Array.from(name.matchAll(/[._]*[^._]*/g), ({ 0: part, index }) => (
-    <Fragment key={index}>
-      {index > 0 && <wbr />}
-      {part}
-    </Fragment>
-  ));
-}
-
 const Row = memo(function Row({ row, takesFocus, isSelected, isChanged, isFaulty }: RowProps): ReactNode {
   const { node, level, position, siblings, isExpanded } = row;
   const FolderIcon = isExpanded ? ChevronDown : ChevronRight;
@@ -206,7 +196,9 @@ const Row = memo(function Row({ row, takesFocus, isSelected, isChanged, isFaulty
       aria-selected={isSelected}
     >
       {node.children ? <FolderIcon /> : <FileIcon />}
-      <span>{breakable(node.name)}</span>
+      <span>
+        <Breakable text={node.name} />
+      </span>
       {isChanged && <i className="dot" role="img" aria-label={t("changed")} />}
     </div>
   );

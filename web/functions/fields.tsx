@@ -9,7 +9,7 @@ interface Props {
 }
 
 export function NameField(props: Props): ReactNode {
-  const rule = t("Lower-case letters, digits and hyphens, at most 50.");
+  const rule = t("Lower-case letters, digits and hyphens, up to 50 characters.");
   return (
     <TextField
       label={t("Name")}

@@ -11,7 +11,7 @@ const stylesOf: typeof languageStyles = {
 };
 
 const descriptions: Record<StyleSetting, string> = {
-  auto: t("Detected"),
+  auto: t("Automatic"),
   fission: t("Fission's handler"),
   event: t("The sless API's handler"),
   http: t("A request handler or an app"),

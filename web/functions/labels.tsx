@@ -45,13 +45,13 @@ export function Language({ name }: { name: string | null }): ReactNode {
 }
 
 export function Traits({ fn }: { fn: FunctionView }): ReactNode {
-  const managers: Record<string, string> = { terraform: "Terraform", operator: "sless API" };
+  const managers: Record<string, string> = { terraform: "Terraform", operator: t("sless API") };
   return (
     <>
       {fn.private && (
         <Badge>
           <Lock />
-          {t("Private")}
+          {t("Private function")}
         </Badge>
       )}
       {fn.managed_by && !fn.read_only && <Badge>{managers[fn.managed_by] ?? fn.managed_by}</Badge>}

@@ -28,7 +28,7 @@ export function ListPage(): ReactNode {
   return (
     <Page
       title={t("Functions")}
-      summary={t("Code that runs when it is called, each at its own URL.")}
+      summary={t("Code that runs on a request, a schedule or a message.")}
       actions={first && !isSuspended && <CreateLink />}
     >
       {isSuspended && <Suspended />}
@@ -131,7 +131,7 @@ function Filters({ rows }: { rows: Row[] }): ReactNode {
       </select>
       {usage && (
         <span className="quota">
-          {t("{used} of {limit} functions", { used: rows.length, limit: usage.max_functions })}
+          {t("Quota: {used} of {limit}", { used: rows.length, limit: usage.max_functions })}
           <Meter label={t("Quota in use")} value={rows.length} max={usage.max_functions} />
         </span>
       )}

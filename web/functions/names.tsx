@@ -36,6 +36,8 @@ interface SelectProps {
 export function FunctionSelect({ except, ...props }: SelectProps): ReactNode {
   // A draft may name one that has gone since, and the control must not show another.
   const names = useFunctionNames(props.value ? [props.value] : []).filter((name) => name !== except);
+  if (useFunctions().data?.length === 0 && !props.value)
+    return <p>{t("There are no functions yet. Create one first.")}</p>;
   const options = { "": t("Choose a function"), ...Object.fromEntries(names.map((name) => [name, name])) };
   return <Select label={t("Function")} options={options} {...props} />;
 }

@@ -13,6 +13,7 @@ import { Elapsed } from "#web/ui/clock.tsx";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 import { Failure, Notice } from "#web/ui/notice.tsx";
 import { Output } from "#web/ui/output.tsx";
+import { useSentCode } from "./code/sent-code.ts";
 import { useCodeDraft } from "./code/use-code.ts";
 import { useDeploy } from "./code/use-deploy.ts";
 import { useFunctionState } from "./state.ts";
@@ -84,7 +85,7 @@ function PendingSettings({ failed: { settings } }: { failed: FailedDeploy }): Re
   if (settings.length === 0) return null;
   return (
     <div className="row wrap tight">
-      {t("These settings wait with it:")}
+      {t("These settings were not applied either:")}
       {settings.map(({ name, value, removed }) => (
         <code key={name} className="breaking" title={value ?? undefined}>
           {removed
@@ -135,11 +136,13 @@ function Remedies({ fn }: { fn: FunctionDetail }): ReactNode {
 
 function Discard({ fn, onClose }: { fn: FunctionDetail; onClose(): void }): ReactNode {
   const [draft, setDraft] = useCodeDraft(fn.name);
+  const [, setSent] = useSentCode(fn.name);
   // What is discarded is what the page showed when it asked.
   const { current: revision } = useRef(fn.revision ?? undefined);
   const goesToo = draft?.revision === revision && fn.failed_deploy?.has_code;
   const discard = useAction(
     async () => {
+      setSent(undefined);
       const view = await read(
         functionApi["failed-deploy"].$delete({ ...named(fn.name), query: { revision } }),
       );
@@ -158,11 +161,11 @@ function Discard({ fn, onClose }: { fn: FunctionDetail; onClose(): void }): Reac
       onClose={onClose}
     >
       <p>
-        {fn.failed_deploy?.has_code
-          ? t("The code that failed is deleted for good, and the editor goes back to version {number}.", {
-              number: fn.version ?? "",
-            })
-          : t("The settings that failed are dropped.")}{" "}
+        {fn.failed_deploy?.has_code &&
+          t("The code that failed is deleted for good, and the editor goes back to version {number}.", {
+            number: fn.version ?? "",
+          })}{" "}
+        {Boolean(fn.failed_deploy?.settings.length) && t("The settings that failed are dropped.")}{" "}
         {t("What serves does not change.")}
       </p>
       {goesToo && <p>{t("Your later changes in the editor are discarded with it.")}</p>}

@@ -39,7 +39,7 @@ function RunDialog({ job, onClose }: { job: JobRow; onClose(): void }): ReactNod
       onClose={onClose}
     >
       <p>
-        {t("This is run {number}. It calls {name} once, with the job's event.", {
+        {t("This is run {number}. It calls the function {name} once, with the job's event.", {
           number,
           name: job.function,
         })}

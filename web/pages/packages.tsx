@@ -14,7 +14,10 @@ import { created, usedBy } from "./columns.tsx";
 const columns: Column<PackageRow>[] = [
   { title: t("Name"), cell: ({ name }) => <span className="name">{name}</span> },
   { title: t("Status"), cell: (row) => <Build {...row} /> },
-  { title: t("Environment"), cell: ({ environment }) => <div className="lines">{environment}</div> },
+  {
+    title: t("Environment"),
+    cell: ({ environment }) => <div className="lines environment">{environment}</div>,
+  },
   usedBy("package"),
   created,
 ];

@@ -61,7 +61,7 @@ export function AsyncCalls(): ReactNode {
       setFilters({ [field]: target.value, cursor: undefined });
   const turnTo = (cursor: string | undefined): void => setFilters({ cursor }, { push: true });
   const none = t(
-    "There are no async calls. A function with the setting async answers 202 at once, and is called afterwards.",
+    "There are no async calls. Turn on Async in a function's Settings, and its URL answers 202 at once.",
   );
   return (
     <>

@@ -129,7 +129,7 @@ function QueueTriggers(): ReactNode {
   return (
     <Section
       title={t("Queue triggers")}
-      description={t("Each calls a function with every message of a queue.")}
+      description={t("Each passes a queue's messages to a function. Triggers on one queue share them.")}
       action={<AddQueueTrigger page="/queues" />}
     >
       <Loaded query={triggers}>

@@ -94,7 +94,7 @@ function Depth({ queue: { waiting, retrying, dead } }: { queue: QueueView }): Re
   return (
     <div className="stats">
       <Stat label={t("In the queue")} value={formatNumber(waiting)}>
-        <small>{t("Without those that a function is working on")}</small>
+        <small>{t("Not counting those being processed")}</small>
       </Stat>
       <Stat label={t("Waiting for a retry")} value={formatNumber(retrying)} />
       <Stat label={t("Dead letters")} value={formatNumber(dead)} />
@@ -107,7 +107,7 @@ function Consumers({ queue }: { queue: string }): ReactNode {
     whyNoQueueTriggers(useAccount().data) ?? t("No function reads this queue, so its messages wait.");
   return (
     <Section
-      title={t("Queue triggers")}
+      title={t("Triggers")}
       description={t("They share the messages. While none is on, messages wait.")}
       action={<AddQueueTrigger page={`/queues/${queue}`} fixed={{ queue }} />}
     >
@@ -116,7 +116,7 @@ function Consumers({ queue }: { queue: string }): ReactNode {
           <TriggerTable
             isOfOneQueue
             type="queue"
-            label={t("Queue triggers")}
+            label={t("Triggers")}
             rows={readersOf(queue, all)}
             empty={empty}
           />

@@ -33,7 +33,7 @@ export function SchedulesPage(): ReactNode {
     <Page
       title={t("Schedules")}
       summary={t(
-        "Runs are shown in your time zone. Those that fall while a schedule is switched off are not made up for.",
+        "Runs are shown in your time zone. Runs that are missed while a schedule is off are skipped.",
       )}
       actions={<AddSchedule page="/schedules" tone="primary" />}
     >

@@ -22,7 +22,9 @@ export function Section({ title, description, action, children }: Props): ReactN
   );
 }
 
-export function Facts({ facts }: { facts: [name: string, value: ReactNode][] }): ReactNode {
+export type Fact = [name: string, value: ReactNode];
+
+export function Facts({ facts }: { facts: Fact[] }): ReactNode {
   return (
     <dl className="facts">
       {facts.map(([name, value]) => (

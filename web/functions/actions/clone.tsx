@@ -15,7 +15,9 @@ const LONGEST_STEM = 41;
 
 export function Clone({ fn, onClose }: { fn: FunctionView; onClose(): void }): ReactNode {
   const functions = useFunctions().data;
-  const [offered] = useState(() => freeName(`${fn.name.slice(0, LONGEST_STEM)}-copy`, functions));
+  const [offered] = useState(() =>
+    freeName(`${fn.name.slice(0, LONGEST_STEM).replace(/-+$/, "")}-copy`, functions),
+  );
   const key = `/functions/${fn.name} clone`;
   const [draft, setDraft] = useDraft<{ name?: string; route?: string }>(key, { isScratch: true });
   const { name = offered, route = routeOfCopy(fn, name) } = draft ?? {};
@@ -43,6 +45,7 @@ export function Clone({ fn, onClose }: { fn: FunctionView; onClose(): void }): R
       <NameField value={name} onChange={(name) => setDraft({ ...draft, name })} />
       <TextField
         label={t("Route")}
+        className="mono"
         hint={
           fn.route
             ? t("It takes the same methods. Leave empty for no route.")

@@ -79,6 +79,9 @@ function notesOf(fn: FunctionDetail, number: number, versions: VersionRow[]): st
     fn.status === "failed" && fn.version === number && t("The deploy that failed never replaced it."),
     fn.failed_deploy?.has_code && t("The code that failed is kept, on the Code tab."),
     fn.rollout_status?.state === "running" && t("This ends the rollout that is under way."),
+    fn.rollout_status?.state !== "running" &&
+      Object.values(fn.traffic).some((share) => share > 0 && share < 100) &&
+      t("This ends the split of calls between versions."),
     versions.find(({ version }) => version === number)?.lacks_token &&
       t(
         "This version is older than the function's token, so it cannot call other functions or publish to queues.",

@@ -24,6 +24,7 @@ import {
 } from "./draft.ts";
 import { DiscardDraft, DraftFailure } from "./draft-notices.tsx";
 import { LeftDraft } from "./left-draft.tsx";
+import { useFollowSentCode } from "./sent-code.ts";
 import { StatusBar } from "./status-bar.tsx";
 import { UploadZip } from "./upload-zip.tsx";
 import { readListed, useCodeDraft, useListing } from "./use-code.ts";
@@ -66,6 +67,7 @@ function Code({ fn, isShown, listing }: Props & { listing: Listing }): ReactNode
   const { name, failed_deploy } = fn;
   const deployer = useDeploy(name);
   const { draft, edit } = useReconciledDraft(fn, listing, deployer.isDeploying);
+  useFollowSentCode(name, listing, deployer.isDeploying);
   const files = useMemo(() => filesOf(listing, draft), [listing, draft]);
   const changes = missingFrom(listing, draft ?? emptyDraft(listing));
   const hasConflict = draft !== undefined && !deployer.isDeploying && isOutdated(draft, listing);

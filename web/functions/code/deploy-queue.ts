@@ -9,6 +9,7 @@ import type { EditRequest, FunctionView, SettingsRequest } from "#web/api/types.
 import { Store } from "#web/shell/store.ts";
 import {
   type CodeDraft,
+  combined,
   editOf,
   emptyDraft,
   identitiesOf,
@@ -44,15 +45,21 @@ export function enqueue(name: string, next: DeployRequest): void {
   note(name, { next });
 }
 
+interface Setters {
+  setDraft: SetDraft;
+  setSent: SetDraft;
+}
+
 /** Resolves or rejects as the last request did. */
 export async function deployInTurn(
   name: string,
   request: DeployRequest,
-  setDraft: SetDraft,
+  setters: Setters,
 ): Promise<FunctionView> {
+  const { setDraft } = setters;
   note(name, {});
   const whose = identity.get();
-  const outcome = send(name, request, setDraft);
+  const outcome = send(name, request, setters);
   const deployed = await outcome.catch(() => undefined);
   // Whoever has signed in meanwhile may have another function of this name.
   const isSameUser = (): boolean => identity.get() === whose;
@@ -60,7 +67,7 @@ export async function deployInTurn(
   const next = underWay.get().get(name)?.next;
   if (next && isSameUser() && !isRepeat(next, request)) {
     const draft = next.draft && { ...next.draft, revision: deployed?.revision ?? next.draft.revision };
-    return deployInTurn(name, { ...next, draft }, setDraft);
+    return deployInTurn(name, { ...next, draft }, setters);
   }
   if (listing) setDraft((draft) => draft && reconciled(draft, listing));
   else if (deployed) setDraft((draft) => (isRepeat({ draft }, request) ? undefined : draft));
@@ -78,7 +85,11 @@ async function refreshed(name: string): Promise<Listing | undefined> {
   return queryClient.fetchQuery({ ...listingQuery(name), staleTime: Infinity }).catch(() => undefined);
 }
 
-async function send(name: string, request: DeployRequest, setDraft: SetDraft): Promise<FunctionView> {
+async function send(
+  name: string,
+  request: DeployRequest,
+  { setDraft, setSent }: Setters,
+): Promise<FunctionView> {
   const update = (fields: Partial<CodeDraft>): void => setDraft((draft) => draft && { ...draft, ...fields });
   try {
     const listing = await listingFor(name, request);
@@ -90,7 +101,12 @@ async function send(name: string, request: DeployRequest, setDraft: SetDraft): P
     if (overwrites) update({ revision, basedAt: listing.askedAt });
     update({ sent: isEmpty(changes) ? undefined : identitiesOf(changes) });
     const view = await read(functionApi.code.$patch({ ...named(name), json }));
-    update({ revision: view.revision, basedAt: Date.now(), sent: undefined, failure: undefined });
+    const basis = { revision: view.revision, basedAt: Date.now() };
+    setSent((earlier) => {
+      const all = combined(earlier, { ...basis, ...changes, origin: draft.origin ?? earlier?.origin });
+      return view.status === "ready" || isEmpty(all) ? undefined : all;
+    });
+    update({ ...basis, sent: undefined, failure: undefined });
     return view;
   } catch (error) {
     update(afterFailure(error as Error));

@@ -36,6 +36,12 @@ export function withChanges(draft: CodeDraft, changes: Change[]): CodeDraft {
   return { ...draft, files: new Map([...draft.files, ...changes]) };
 }
 
+/** The later draft, with the earlier one's changes to whatever it leaves alone. */
+export function combined(earlier: CodeDraft | undefined, later: CodeDraft): CodeDraft {
+  const files = new Map([...(earlier?.files ?? []), ...later.files]);
+  return { ...later, files, entrypoint: later.entrypoint ?? earlier?.entrypoint };
+}
+
 /** The changes that the listed code does not have already. */
 export function missingFrom<File extends Identity>(listing: Listing, changes: Changes<File>): Changes<File> {
   const listed = new Map(listing.files.map((file) => [file.path, file]));

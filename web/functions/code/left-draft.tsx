@@ -1,5 +1,5 @@
 import { Rocket } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { useAction } from "#web/api/action.ts";
 import { api, read } from "#web/api/client.ts";
 import type { EditorFile } from "#web/editor/files.ts";
@@ -10,11 +10,14 @@ import { Button } from "#web/ui/button.tsx";
 import { Failure, Notice } from "#web/ui/notice.tsx";
 import { type CodeDraft, withChanges } from "./draft.ts";
 import { DiscardDraft } from "./draft-notices.tsx";
+import { useRestoreSentCode } from "./sent-code.ts";
 import { type SetDraft, useCodeDraft } from "./use-code.ts";
 
 /** The changes that were never deployed to a function that is gone, if there are any. */
 export function LeftDraft({ name }: { name: string }): ReactNode {
   const [draft, setDraft] = useCodeDraft(name);
+  const restore = useRestoreSentCode(name);
+  useEffect(restore, [restore]);
   return draft && <LeftFiles name={name} draft={draft} setDraft={setDraft} />;
 }
 

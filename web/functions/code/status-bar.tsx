@@ -24,7 +24,7 @@ export function StatusBar(props: Props): ReactNode {
       </span>
       {entrypoint !== undefined && (
         <span className="unsaved breaking">
-          {t("Entrypoint: {entrypoint}", { entrypoint: entrypoint || t("Detected") })}
+          {t("Entrypoint: {entrypoint}", { entrypoint: entrypoint || t("Automatic") })}
         </span>
       )}
       {can.deploy && <span className="keys">{t("Ctrl+S deploys. Esc, then Tab, leaves the editor.")}</span>}

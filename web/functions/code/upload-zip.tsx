@@ -7,6 +7,7 @@ import { labelOf } from "#web/i18n/field-labels.ts";
 import { locale, t } from "#web/i18n/index.ts";
 import { Dialog, Opener } from "#web/ui/dialog.tsx";
 import { Checkbox, ZipField } from "#web/ui/form.tsx";
+import { useSentCode } from "./sent-code.ts";
 import { useCodeDraft } from "./use-code.ts";
 
 export function UploadZip({ fn, disabled }: { fn: FunctionDetail; disabled: boolean }): ReactNode {
@@ -19,6 +20,7 @@ export function UploadZip({ fn, disabled }: { fn: FunctionDetail; disabled: bool
 
 function UploadDialog({ fn, onClose }: { fn: FunctionDetail; onClose(): void }): ReactNode {
   const [draft, setDraft] = useCodeDraft(fn.name);
+  const [, setSent] = useSentCode(fn.name);
   const [archive, setArchive] = useState<File>();
   const pending = fn.failed_deploy?.settings.map(({ name }) => labelOf(name, locale)) ?? [];
   const [hasPending, setHasPending] = useState(true);
@@ -27,6 +29,7 @@ function UploadDialog({ fn, onClose }: { fn: FunctionDetail; onClose(): void }):
       const body = new FormData();
       body.set("archive", file);
       if (hasPending && pending.length > 0) body.set("with_pending_settings", "true");
+      setSent(undefined);
       const view = await read(functionApi.code.$put(named(fn.name), { init: { body } }));
       // This comes before the new files are read, which would otherwise show as a conflict with the draft.
       setDraft(undefined);
@@ -38,6 +41,7 @@ function UploadDialog({ fn, onClose }: { fn: FunctionDetail; onClose(): void }):
     <Dialog
       title={t("Upload a zip")}
       action={t("Upload and deploy")}
+      isAllowed={archive !== undefined}
       progress={upload}
       onSubmit={() => archive && upload.run(archive)}
       onClose={onClose}

@@ -6,6 +6,7 @@ import { useTenantDrafts } from "#web/shell/drafts.ts";
 import { useStore } from "#web/shell/store.ts";
 import { announce } from "#web/shell/toast.tsx";
 import { type DeployOptions, type DeployRequest, deployInTurn, enqueue, underWay } from "./deploy-queue.ts";
+import { useSentCode } from "./sent-code.ts";
 import { draftKey, useCodeDraft } from "./use-code.ts";
 
 export interface Deployer {
@@ -22,10 +23,11 @@ export function useIsDeploying(name: string): boolean {
 
 export function useDeploy(name: string): Deployer {
   const [draft, setDraft] = useCodeDraft(name);
+  const [, setSent] = useSentCode(name);
   const deployedText = useDeployedText(name);
   const state = useStore(underWay).get(name);
   const isHeld = useRef(false);
-  const action = useAction((request: DeployRequest) => deployInTurn(name, request, setDraft), {
+  const action = useAction((request: DeployRequest) => deployInTurn(name, request, { setDraft, setSent }), {
     // It reads the page's data again itself, so that no request can come between that and its end.
     changesNothing: true,
     announce: ({ status }) => (status === "ready" ? deployedText() : undefined),
@@ -54,10 +56,11 @@ export function useRetry(
   fn: FunctionDetail,
 ): ((settings: SettingsRequest) => Promise<FunctionView>) | undefined {
   const [draft, setDraft] = useCodeDraft(fn.name);
+  const [, setSent] = useSentCode(fn.name);
   if (!fn.failed_deploy && !draft?.failure?.isCertain) return undefined;
   return async (settings) => {
     if (underWay.get().has(fn.name)) throw new Error(t("A deploy is under way. Try again once it ends."));
-    return deployInTurn(fn.name, { settings, draft }, setDraft);
+    return deployInTurn(fn.name, { settings, draft }, { setDraft, setSent });
   };
 }
 

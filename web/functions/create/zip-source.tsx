@@ -26,6 +26,7 @@ export function ZipSource({ fn }: { fn: NewFunction }): ReactNode {
   return (
     <div className="card padded stack">
       <Archive fn={fn} />
+      <small>{t("Files such as .env and .git are left out.")}</small>
       <EntrypointField value={values.entrypoint} onChange={(entrypoint) => set({ entrypoint })} />
       <StartCommandField value={values.start_command} onChange={(start_command) => set({ start_command })} />
       {takesBuildCommand(language, values.start_command) && (

@@ -93,7 +93,9 @@ export function CallList({ name, filters, open }: Props): ReactNode {
 
 function whyEmpty(filters: Filters): string {
   if (filters.request_id) return t("No call matches. A request is found only by its whole ID.");
-  return Object.keys(filters).length > 0 ? t("No call matches.") : t("It has not been called yet.");
+  return Object.keys(filters).length > 0
+    ? t("No call matches.")
+    : t("No recent calls. Send a test request from the Code tab.");
 }
 
 function followLinkOfRow({ target }: MouseEvent): void {

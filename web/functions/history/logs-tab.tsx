@@ -121,14 +121,16 @@ function Extent({
   return (
     <span className="muted">
       {count > 0 &&
-        (hasMore ? t("Lines shown: {count}. Download has all.", values) : t("Lines: {count}", values))}
+        (hasMore
+          ? t("Lines shown: {count}. Download to get them all.", values)
+          : t("Lines: {count}", values))}
     </span>
   );
 }
 
 function NoLines({ filters }: { filters: Filters }): ReactNode {
   if (Object.keys(filters).length === 0)
-    return <p className="empty">{t("Nothing has been printed yet. Lines appear here as they come.")}</p>;
+    return <p className="empty">{t("Nothing has been printed lately. Lines appear here as they come.")}</p>;
   return (
     <p className="empty">
       {t("No line matches.")} {filters.level && t("Only a line of JSON has a level.")}

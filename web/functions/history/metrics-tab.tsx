@@ -79,7 +79,7 @@ export function MetricsTab({ fn }: { fn: FunctionView }): ReactNode {
       </div>
       <Loaded query={query}>
         {({ steps }) =>
-          asTable ? (
+          asTable || steps.every(({ calls }) => calls === 0) ? (
             <Table
               label={t("Metrics")}
               columns={columns}

@@ -1,4 +1,4 @@
-import { Pencil } from "lucide-react";
+import { type LucideIcon, Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { functionApi, named, read } from "#web/api/client.ts";
 import type { FunctionDetail, FunctionView, SettingsRequest } from "#web/api/types.ts";
@@ -20,6 +20,8 @@ export interface EditorProps {
   draftKey: string;
   /** Saves the changes, together with any failed code that is to be tried again. */
   send(changes: SettingsRequest): Promise<FunctionView>;
+  /** Whether saving deploys code too, and so has work to do even with no change. */
+  retries: boolean;
   retryChoice: ReactNode;
   onClose(): void;
 }
@@ -27,6 +29,7 @@ export interface EditorProps {
 interface EditProps {
   fn: FunctionDetail;
   label: string;
+  icon?: LucideIcon;
   /** The tab that it is on, a space, and a name. */
   draft: string;
   /** Whether these settings may be what failed code lacks. Trying that code again is then ticked at first. */
@@ -35,7 +38,14 @@ interface EditProps {
 }
 
 /** A button that opens a dialog, for a function whose settings are the console's to change. */
-export function Edit({ fn, label, draft, mayMendCode = false, dialog: Editor }: EditProps): ReactNode {
+export function Edit({
+  fn,
+  label,
+  icon = Pencil,
+  draft,
+  mayMendCode = false,
+  dialog: Editor,
+}: EditProps): ReactNode {
   const draftKey = `/functions/${fn.name}/${draft}`;
   const [typed] = useDraft(draftKey);
   const { can, whyNot } = useFunctionState();
@@ -69,7 +79,7 @@ export function Edit({ fn, label, draft, mayMendCode = false, dialog: Editor }: 
     <div className="row wrap">
       {typed !== undefined && <Badge tone="warning">{t("Not saved")}</Badge>}
       <Button
-        icon={Pencil}
+        icon={icon}
         aria-label={label}
         disabled={!can.configure}
         title={whyNot.configure}
@@ -83,6 +93,7 @@ export function Edit({ fn, label, draft, mayMendCode = false, dialog: Editor }: 
           title={label}
           draftKey={draftKey}
           send={send}
+          retries={retry !== undefined}
           retryChoice={
             offer && <RetryChoice hasChoice={hasChoice} value={wantsRetry} onChange={setWantsRetry} />
           }
@@ -102,11 +113,11 @@ function RetryChoice({
   value: boolean;
   onChange(isOn: boolean): void;
 }): ReactNode {
-  if (!hasChoice) return <p className="retry">{t("Saving deploys the code that failed again.")}</p>;
+  if (!hasChoice) return <p className="retry">{t("Saving deploys the code that is in the editor.")}</p>;
   return (
     <div className="retry field">
       <Checkbox
-        label={t("Try the code that failed again, with this change")}
+        label={t("Try again: deploy the code that is in the editor, with this change")}
         checked={value}
         onChange={onChange}
       />
@@ -132,6 +143,7 @@ export function SettingsDialog({
   fn,
   draftKey,
   send,
+  retries,
   retryChoice,
   changes,
   isAllowed = true,
@@ -156,7 +168,7 @@ export function SettingsDialog({
       action={t("Save")}
       isAllowed={isAllowed && !obstacle}
       progress={save}
-      onSubmit={hasChanges ? save.run : closeUnchanged}
+      onSubmit={hasChanges || retries ? save.run : closeUnchanged}
       onCancel={save.discard}
     >
       {children}

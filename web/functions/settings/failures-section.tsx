@@ -15,7 +15,7 @@ export function FailuresSection({ fn }: { fn: FunctionDetail }): ReactNode {
       action={
         <Edit
           fn={fn}
-          label={t("Edit async and failures")}
+          label={t("Edit async calls and failures")}
           draft="settings failures"
           dialog={FailuresDialog}
         />
@@ -24,7 +24,7 @@ export function FailuresSection({ fn }: { fn: FunctionDetail }): ReactNode {
       <Facts
         facts={[
           [
-            t("Its URL"),
+            t("A request to its URL"),
             fn.async ? t("Answers 202, and calls it afterwards") : t("Waits for the function's answer"),
           ],
           [t("Retries of an async call"), fn.max_retries],

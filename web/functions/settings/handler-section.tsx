@@ -49,7 +49,7 @@ export function HandlerSection({ fn }: { fn: FunctionDetail }): ReactNode {
 }
 
 function describeCommand(command: string | null): ReactNode {
-  if (command === null) return t("Detected");
+  if (command === null) return t("Automatic");
   return command === "" ? t("Nothing is run") : <code className="breaking">{command}</code>;
 }
 

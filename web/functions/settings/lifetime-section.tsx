@@ -5,7 +5,7 @@ import { t } from "#web/i18n/index.ts";
 import { useFormDraft } from "#web/shell/form-draft.ts";
 import { Countdown } from "#web/ui/clock.tsx";
 import { TextField } from "#web/ui/form.tsx";
-import { Facts, Section } from "#web/ui/section.tsx";
+import { type Fact, Facts, Section } from "#web/ui/section.tsx";
 import { Segments } from "#web/ui/segments.tsx";
 import { Edit, type EditorProps, SettingsDialog } from "./editing.tsx";
 
@@ -19,7 +19,9 @@ export function LifetimeSection({ fn }: { fn: FunctionDetail }): ReactNode {
         facts={[
           [t("Created"), fn.created_at && formatDateTime(fn.created_at)],
           [t("Expires"), fn.expires_at ? formatDateTime(fn.expires_at) : t("Never")],
-          [t("Expires in"), fn.expires_at && <Countdown key="left" until={fn.expires_at} />],
+          ...(fn.expires_at
+            ? [[t("Expires in"), <Countdown key="left" until={fn.expires_at} />] satisfies Fact]
+            : []),
         ]}
       />
     </Section>

@@ -30,7 +30,7 @@ export function RuntimeSection({ fn }: { fn: FunctionDetail }): ReactNode {
             t("Sleeps when idle for"),
             fn.idle_timeout_sec ? formatSeconds(fn.idle_timeout_sec) : t("The installation's default"),
           ],
-          [t("Entrypoint"), fn.entrypoint ?? t("Detected")],
+          [t("Entrypoint"), fn.entrypoint ?? t("Automatic")],
           ...(fn.kind === "plain" ? ofFission : []),
         ]}
       />
@@ -46,7 +46,7 @@ const numbers = [
     label: t("Fewest instances"),
     min: 0,
     required: true,
-    hint: t("Above 0, there are no cold starts."),
+    hint: t("These run even when idle."),
   },
   { field: "max_scale", label: t("Most instances"), min: 1, required: true },
   {
@@ -54,7 +54,7 @@ const numbers = [
     label: t("Calls per instance"),
     min: 1,
     max: 1000,
-    hint: t("Leave empty for as many as the runtime can take: one for PHP, Ruby and Perl."),
+    hint: t("At the same time. Leave empty for as many as the runtime can take: one for PHP, Ruby and Perl."),
   },
   {
     field: "idle_timeout_sec",

@@ -1,3 +1,4 @@
+import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAccount } from "#web/api/queries.ts";
 import type { FunctionDetail, TriggerView } from "#web/api/types.ts";
@@ -68,7 +69,14 @@ function Triggers({ fn, all }: { fn: FunctionDetail; all: TriggerView[] }): Reac
         description={t("Each calls it at set times, which are shown in your time zone.")}
         action={
           <div className="row wrap">
-            <Edit fn={fn} label={t("Edit schedule")} draft="triggers schedule" dialog={ScheduleDialog} />
+            <Edit
+              fn={fn}
+              {...(schedules.length > 0
+                ? { label: t("Edit schedule") }
+                : { label: t("Add schedule"), icon: Plus })}
+              draft="triggers schedule"
+              dialog={ScheduleDialog}
+            />
             {(schedules.length > 0 || fn.kind === "plain") && <AddSchedule {...adding} />}
           </div>
         }
@@ -83,7 +91,7 @@ function Triggers({ fn, all }: { fn: FunctionDetail; all: TriggerView[] }): Reac
       </Section>
       <Section
         title={t("Queue triggers")}
-        description={t("Each calls it with every message of a queue.")}
+        description={t("Each calls it with the messages of a queue.")}
         action={<AddQueueTrigger {...adding} />}
       >
         <TriggerTable

@@ -60,7 +60,7 @@ export function VariablesTab({ fn }: { fn: FunctionDetail }): ReactNode {
         <Variables
           title={t("Build variables")}
           description={t(
-            "Only the build sees them, such as a registry's token. Once saved, a value is never shown again.",
+            "Only the build sees them. Use one for a registry's token. Once saved, a value is never shown again.",
           )}
           action={
             <Edit

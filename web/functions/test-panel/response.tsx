@@ -30,7 +30,7 @@ export function ResponseParts({ name, result }: { name: string; result: TestInvo
           value={part}
           onChange={setPart}
           options={[
-            { value: "body", label: t("Content") },
+            { value: "body", label: t("Body") },
             { value: "headers", label: t("Headers") },
           ]}
         />

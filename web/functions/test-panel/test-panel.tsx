@@ -112,15 +112,15 @@ function VersionChoice({ fn, typed: { version, isAsync }, onChange }: VersionCho
   const options = useVersionOptions(fn, version);
   // The server lets only those who may deploy call a version by its number.
   const mayChoose = useAccount().data?.scopes?.includes("deploy") && options.length > 1;
-  if (isAsync || !(mayChoose || version))
-    return <span className="muted">{t("Calls the deployed version")}</span>;
+  const usual = Object.keys(fn.traffic).length > 1 ? t("By the traffic split") : t("The version that serves");
+  if (isAsync || !(mayChoose || version)) return <span className="muted">{usual}</span>;
   return (
     <select
       aria-label={t("Version to call")}
       value={version}
       onChange={(event) => onChange(event.target.value)}
     >
-      <option value="">{t("The version that serves")}</option>
+      <option value="">{usual}</option>
       {options.map(([number, text]) => (
         <option key={number} value={number}>
           {text}

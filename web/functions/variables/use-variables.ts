@@ -89,8 +89,10 @@ export function useVariables(
     rename: ({ id }, name) => amend(id, { name }),
     setValue({ id }, value) {
       if (!isSecret) return amend(id, { value });
-      setSecret(id, value || undefined);
-      amend(id, { value: value ? "" : undefined });
+      // An empty field leaves a stored secret as it is, but clears a value that a starter has filled in.
+      const isTyped = value !== "" || Boolean(saved.find(({ name }) => name === id)?.value);
+      setSecret(id, isTyped ? value : undefined);
+      amend(id, { value: isTyped ? "" : undefined });
     },
     remove({ id }) {
       setSecret(id, undefined);

@@ -112,7 +112,7 @@ function StepFacts({ rollout, readAt }: { rollout: RolloutProgress; readAt: numb
         {calls > 0 ? failed : t("No calls yet")}
       </span>,
     ],
-    [t("Most that may fail"), formatShare(max_error_percent, 100)],
+    [t("Allowed failure rate"), formatShare(max_error_percent, 100)],
     [
       step < steps.length - 1 ? t("Next step in") : t("The last step ends in"),
       leftSec > 0 ? (

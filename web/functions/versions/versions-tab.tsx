@@ -159,7 +159,7 @@ function RolloutPolicy({ fn: { name, rollout, rollout_status: last } }: Pick<Pro
       <p>
         {rollout
           ? t("A new version takes its calls in steps: {steps}.", {
-              steps: rollout.steps.map((step) => formatShare(step, 100)).join(", "),
+              steps: [...new Set([...rollout.steps, 100])].map((step) => formatShare(step, 100)).join(", "),
             })
           : t("A new version takes all calls at once.")}{" "}
         {last?.state === "succeeded" &&

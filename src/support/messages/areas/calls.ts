@@ -18,6 +18,7 @@ export const sentences = {
   not_deployed: "{name:word} has not been deployed.",
   function_deleted: "The Function was deleted.",
   server_stopping: "The server is stopping.",
+  call_cut_off: "The call was cut off before its answer came.",
   caller_went_away: "The caller went away before the answer came.",
   concurrency_limit_reached:
     "This tenant has {limit:number} calls under way, which is the limit (SLESS_CONCURRENCY_LIMIT).",
