@@ -52,7 +52,7 @@ describeWith(["chromium"], "the web console", () => {
     await page.getByText("Upload a zip").click();
     const zip = { name: "app.zip", mimeType: "application/zip", buffer: Buffer.from(await zipOf(app)) };
     await page.getByLabel("Zip archive").setInputFiles(zip);
-    await visit.sees("app.zip");
+    await page.getByRole("button", { name: "Remove app.zip" }).waitFor();
     await page.getByText("Handler and build").click();
     await page.getByLabel("Handler style").selectOption("http");
     await page.getByLabel("Build command", { exact: true }).fill(BUILD_COMMAND);

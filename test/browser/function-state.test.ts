@@ -46,7 +46,7 @@ describeWith(["chromium"], "a function's state in the console", () => {
     await visit.click("link", "g");
     await statusIs(visit, "Ready");
     // The page may never read the shorter lifetime, so its clock is put past the longer one.
-    await visit.page.clock.setFixedTime(Date.now() + 2 * 3_600_000);
+    await visit.page.clock.setSystemTime(Date.now() + 2 * 3_600_000);
     await tenant.api("PATCH /functions/g", { ttl: "1s" });
     await eventually(async () => expect((await tenant.api("GET /functions/g")).status).toBe(404));
     await visit.refresh();

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
 import { describeWith } from "#test/tools.ts";
+import { historyOf } from "../neighbours/gate.ts";
 import { called, downloaded, filtersOf, scripted, selectionOf, sharedConsole } from "./calls.ts";
 
 describeWith(["chromium"], "history, logs and figures in the console", () => {
@@ -112,7 +113,7 @@ describeWith(["chromium"], "history, logs and figures in the console", () => {
     expect(await page.evaluate("[...seen]")).toEqual(["burst 10000"]);
     expect(await log.locator(".line").count()).toBe(500);
     await visit.click("button", "Show earlier lines");
-    await visit.sees("Lines shown: 1,000. Download has all.");
+    await visit.sees("Lines shown: 1,000. Download to get them all.");
     expect(await log.locator(".line > span").allTextContents()).toEqual(
       Array.from({ length: 1000 }, (_, index) => `burst ${9001 + index}`),
     );
@@ -171,7 +172,8 @@ describeWith(["chromium"], "history, logs and figures in the console", () => {
   test("while a month or a period loads, the figures of the last one are gone", async () => {
     const tenant = await tenantWithFunction();
     await called(tenant, "fail=1");
-    await using visit = await openAt(tenant, "/usage");
+    const time = await eventually(async () => (await historyOf(tenant))[0].time);
+    await using visit = await openAt(tenant, `/usage?month=${time.slice(0, 7)}`);
     const { page } = visit;
     await page.getByRole("cell", { name: "f", exact: true }).waitFor();
     const usage = await visit.hold("GET", /\/usage\?/);

@@ -83,6 +83,8 @@ export function lifeCycleSuite(open: ReturnType<typeof sharedBrowser>, installat
       .filter((text) => !/status of 422|origin was untrustworthy/.test(text));
     expect(unexpected).toEqual([]);
 
+    // Code that failed in a build is the server's to keep, so only new typing is a draft on every installation.
+    await visit.write("// unfinished");
     await visit.click("button", "Delete");
     await visit.sees("Your drafts for it are discarded too.");
     await page.getByLabel("Type its name to confirm").fill("hello");
