@@ -140,6 +140,18 @@ describeWith(["chromium"], "the web console", () => {
     expect(await visit.page.getByText("It has no route.").count()).toBe(0);
   });
 
+  test("the package of a version that is only kept is named as its function's, and as built", async () => {
+    const tenant = await server.tenant();
+    await tenant.deploy("f", { "index.js": "module.exports = () => 1;" });
+    await tenant.deploy("f", { "index.js": "module.exports = () => 2;" });
+    await using visit = await open(linkFor(server.url, tenant));
+    await visit.click("link", "Packages");
+    const rows = visit.page.getByRole("row").filter({ hasText: "Built" });
+    await eventually(async () =>
+      expect(await rows.getByRole("link", { name: "f", exact: true }).count()).toBe(2),
+    );
+  });
+
   test("markup in a response, a log line, a path or an error is shown as text", async () => {
     const tenant = await server.tenant();
     const markup = "<img id=planted src=x onerror=alert(1)>";

@@ -47,7 +47,7 @@ test("a new function answers at once, is listed with its parts, and cannot be ma
     { language: "nodejs", memory_mb: 256 },
   ]);
   expect((await tenant.api("GET /packages")).body).toMatchObject([
-    { name: "hello-pkg", build_status: "none" },
+    { name: "hello-pkg", function: "hello", build_status: "none" },
   ]);
   expect((await tenant.api("GET /httptriggers")).body).toMatchObject([
     { route: "/hello", function: "hello", url: body.url },

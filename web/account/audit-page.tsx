@@ -47,7 +47,11 @@ const columns: Column<AuditEvent>[] = [
     cell: ({ changes }) =>
       changes.length > 0 ? (
         <span className="mono breaking">
-          <Breakable text={changes.map(changeText).join(", ")} />
+          {changes.map((change, index) => (
+            <span key={change} className="whole">
+              <Breakable text={changeText(change) + (index < changes.length - 1 ? ", " : "")} />
+            </span>
+          ))}
         </span>
       ) : null,
   },

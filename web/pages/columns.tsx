@@ -14,8 +14,8 @@ export const created: Column<{ created_at: string | null }> = {
   cell: ({ created_at }) => created_at && <Moment time={created_at} />,
 };
 
-export function usedBy(field: "environment" | "package"): Column<{ name: string }> {
-  return { title: t("Used by"), cell: ({ name }) => <Users where={(fn) => fn[field] === name} /> };
+export function usedBy<Row>(uses: (fn: FunctionView, row: Row) => boolean): Column<Row> {
+  return { title: t("Used by"), cell: (row) => <Users where={(fn) => uses(fn, row)} /> };
 }
 
 function Users({ where }: { where(fn: FunctionView): boolean }): ReactNode {

@@ -23,7 +23,7 @@ const columns: Column<EnvironmentRow>[] = [
     ),
   },
   { title: t("Memory"), isNumber: true, cell: ({ memory_mb }) => memory_mb && formatMegabytes(memory_mb) },
-  usedBy("environment"),
+  usedBy((fn, row) => fn.environment === row.name),
   created,
 ];
 

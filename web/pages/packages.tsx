@@ -5,6 +5,7 @@ import type { PackageRow } from "#web/api/types.ts";
 import { Status } from "#web/functions/labels.tsx";
 import { t } from "#web/i18n/index.ts";
 import { inLocale } from "#web/i18n/server-text.ts";
+import { Badge } from "#web/ui/badge.tsx";
 import { Loaded } from "#web/ui/loaded.tsx";
 import { Output } from "#web/ui/output.tsx";
 import { Page } from "#web/ui/page.tsx";
@@ -18,13 +19,13 @@ const columns: Column<PackageRow>[] = [
     title: t("Environment"),
     cell: ({ environment }) => <div className="lines environment">{environment}</div>,
   },
-  usedBy("package"),
+  usedBy((fn, row) => fn.package === row.name || fn.name === row.function),
   created,
 ];
 
 function Build({ name, build_status, buildError }: PackageRow): ReactNode {
-  if (!buildError)
-    return <Status status={["pending", "running"].includes(build_status) ? "building" : "ready"} />;
+  if (["pending", "running"].includes(build_status)) return <Status status="building" />;
+  if (!buildError) return <Badge tone="good">{t("Built")}</Badge>;
   return (
     <div>
       <Status status="failed" />

@@ -94,6 +94,7 @@ export const environmentRow = z.object({
 export const packageRow = z.object({
   ...named,
   environment: z.string(),
+  function: text.describe("The simple function that it is a version of."),
   build_status: z.string(),
   buildError: text,
 });

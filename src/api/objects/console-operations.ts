@@ -11,12 +11,13 @@ import { Environments, HttpTriggers, Packages, TimeTriggers } from "#backends/fi
 import { routeOf } from "#backends/fission/routes.ts";
 import { sinceOf } from "#backends/fission/time-trigger.ts";
 import { languageOfImage } from "#languages/index.ts";
+import { labels } from "#store/labels.ts";
 import { isOff } from "#store/switches.ts";
 import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 
 /** The console API's lists of Fission's objects. */
 export function objectOperations(services: Services) {
-  const { storeOf, publicUrl } = services;
+  const { store, storeOf, publicUrl } = services;
   return new Router([authenticated(services)])
     .add(
       route("GET /environments", { 200: json(z.array(environmentRow)) }),
@@ -40,11 +41,20 @@ export function objectOperations(services: Services) {
       needs("read", "tenant"),
       "The tenant's Packages, without their code.",
       async (c) => {
-        const { items } = await storeOf(c.var.tenant.namespace).list(Packages);
+        const { namespace } = c.var.tenant;
+        // A tenant's store hides the platform's labels, which tell whose version a Package is.
+        const [{ items }, stored] = await Promise.all([
+          storeOf(namespace).list(Packages),
+          store.list(Packages, { namespace, metadataOnly: true }),
+        ]);
+        const functionOf = new Map(
+          stored.items.map(({ metadata }) => [metadata.name, metadata.labels?.[labels.function]]),
+        );
         const rows = items.map((pkg) => ({
           name: pkg.metadata.name,
           created_at: pkg.metadata.creationTimestamp ?? null,
           environment: pkg.spec.environment.name,
+          function: functionOf.get(pkg.metadata.name) ?? null,
           build_status: pkg.status?.buildstatus || "pending",
           buildError: buildFailureOf(pkg) ?? null,
         }));
