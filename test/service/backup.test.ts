@@ -88,7 +88,8 @@ describe("an installation", () => {
     const directory = join(scratchDirectory(), "restored");
     const stopHalfWay = async (signal: NodeJS.Signals) => {
       const restore = spawnSless(["restore", "-", "--data-dir", directory], {}, [], "pipe");
-      restore.stdin.write(readFileSync(file).subarray(0, -1000));
+      // A write that is still under way when the process ends would fail with EPIPE.
+      await restore.stdin.write(readFileSync(file).subarray(0, -1000));
       await eventually(() => expect(existsSync(join(directory, "restoring/archives"))).toBe(true));
       restore.kill(signal);
       await restore.exited;
