@@ -8,7 +8,7 @@ import { linkFor, refusal, sharedBrowser } from "./browser.ts";
 const server = sharedServer({ SLESS_DNS_SERVERS: `127.0.0.1:${freePorts(1)[0]}` });
 const HELLO = { "index.js": 'module.exports = () => "hi";' };
 
-describeWith(["chromium"], "keys, domains and the audit trail in the console", () => {
+describeWith(["chromium-headless-shell"], "keys, domains and the audit trail in the console", () => {
   const open = sharedBrowser();
 
   test("a key is made, shown until it is saved, and revoked with those that it made", async () => {

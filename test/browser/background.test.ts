@@ -37,7 +37,7 @@ function comesToSee(visit: Visit, text: string) {
   });
 }
 
-describeWith(["chromium"], "what calls a function, in Chromium", () => {
+describeWith(["chromium-headless-shell"], "what calls a function, in Chromium", () => {
   const server = sharedServer();
   const open = sharedBrowser();
 

@@ -16,7 +16,8 @@ const NOTE_TOASTS = `window.toasts = new Set();
 export function sharedBrowser() {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: Bun.which("chromium"), args: OFFLINE });
+    // The full browser would also draw a window's own interface for each profile, which is slow.
+    browser = await chromium.launch({ executablePath: Bun.which("chromium-headless-shell"), args: OFFLINE });
   });
   afterAll(() => browser.close());
 

@@ -38,7 +38,7 @@ async function downloaded(visit: Visit) {
   return Bun.file(await download.path());
 }
 
-describeWith(["chromium"], "the Code tab", () => {
+describeWith(["chromium-headless-shell"], "the Code tab", () => {
   const open = sharedBrowser();
 
   async function openCode(tenant: Tenant) {

@@ -10,7 +10,7 @@ import { lifeCycleSuite } from "./life-cycle.suite.ts";
 
 const server = sharedServer();
 
-describeWith(["chromium"], "the web console", () => {
+describeWith(["chromium-headless-shell"], "the web console", () => {
   const open = sharedBrowser();
 
   test("calls that had to wait are shown, with the way to more instances", async () => {

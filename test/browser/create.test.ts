@@ -10,7 +10,7 @@ const server = sharedServer();
 
 const CREATE = /\/api\/functions$/;
 
-describeWith(["chromium"], "creating a function", () => {
+describeWith(["chromium-headless-shell"], "creating a function", () => {
   const open = sharedBrowser();
 
   test("code and options outlive an expired token and a change of language, and Ctrl-S deploys them once", async () => {

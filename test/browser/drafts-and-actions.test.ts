@@ -26,7 +26,7 @@ async function typedName(visit: Visit) {
   return name;
 }
 
-describeWith(["chromium"], "the console's drafts and actions", () => {
+describeWith(["chromium-headless-shell"], "the console's drafts and actions", () => {
   const open = sharedBrowser();
 
   test("a draft outlives Escape, a language switch and its tab, until its author cancels it", async () => {

@@ -18,7 +18,7 @@ async function liveButtons({ page }: Visit) {
   return (await page.getByRole("button", { name, disabled: false }).allTextContents()).map((it) => it.trim());
 }
 
-describeWith(["chromium"], "a function's state in the console", () => {
+describeWith(["chromium-headless-shell"], "a function's state in the console", () => {
   const open = sharedBrowser();
 
   async function pageOf(tenant: Tenant, name: string) {

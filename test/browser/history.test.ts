@@ -4,7 +4,7 @@ import { describeWith } from "#test/tools.ts";
 import { historyOf } from "../neighbours/gate.ts";
 import { called, downloaded, filtersOf, scripted, selectionOf, sharedConsole } from "./calls.ts";
 
-describeWith(["chromium"], "history, logs and figures in the console", () => {
+describeWith(["chromium-headless-shell"], "history, logs and figures in the console", () => {
   const { tenantWithFunction, openAt } = sharedConsole();
 
   test("a failed call opens with its cause, version and own lines, and Back keeps the filter", async () => {

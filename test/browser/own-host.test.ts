@@ -14,7 +14,7 @@ const NEIGHBOUR = `module.exports = (request, response) => {
   response.setHeader("content-type", "text/html").end("<p>Neighbour " + (request.headers.cookie ?? "") + "</p>");
 };`;
 
-describeWith(["chromium"], "a function's own host, as `npm start` gives it", () => {
+describeWith(["chromium-headless-shell"], "a function's own host, as `npm start` gives it", () => {
   const open = sharedBrowser();
   let [ann, bob, shop, neighbour]: [Tenant, Tenant, string, string] = [];
 

@@ -17,7 +17,7 @@ async function seesInRussian(visit: Visit, text: string | RegExp, ...foreign: st
   for (const words of foreign) expect(shown).toContain(words);
 }
 
-describeWith(["chromium"], "the server's messages in the console", () => {
+describeWith(["chromium-headless-shell"], "the server's messages in the console", () => {
   const open = sharedBrowser();
 
   async function visitFunction(tenant: Tenant, tab: string) {

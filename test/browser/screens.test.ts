@@ -46,7 +46,7 @@ const DIALOGS = {
   [`queues/${NAME}`]: ["Delete the queue"],
 };
 
-describeWith(["chromium"], "every screen of the console", () => {
+describeWith(["chromium-headless-shell"], "every screen of the console", () => {
   const open = sharedBrowser();
   let tenant: Tenant;
 

@@ -20,7 +20,7 @@ async function type({ page }: Visit, row: number, name: string, value: string) {
   await page.getByLabel(`Value ${row}`).fill(value);
 }
 
-describeWith(["chromium"], "a function's settings", () => {
+describeWith(["chromium-headless-shell"], "a function's settings", () => {
   const open = sharedBrowser();
 
   async function visitTab(tenant: Tenant, tab: string, fields: object = {}) {

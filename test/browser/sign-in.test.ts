@@ -14,7 +14,7 @@ const AUDIENCE = "https://functions.example";
 const HOUR_MS = 3_600_000;
 const saying = (word: string) => `module.exports = () => { console.log("said ${word}"); return "${word}"; };`;
 
-describeWith(["chromium"], "signing in through an OpenID provider", () => {
+describeWith(["chromium-headless-shell"], "signing in through an OpenID provider", () => {
   const provider = new OpenIdProvider();
   const server = new Server(provider.settings);
   const withAudience = new Server({ ...provider.settings, SLESS_TOKEN_AUDIENCE: AUDIENCE });

@@ -13,7 +13,7 @@ const logged = (tenant: Tenant, name: string, text: string) =>
     expect(items.map(({ line }) => line).join("\n")).toContain(text);
   }, 60_000);
 
-describeWith(["chromium", "curl", "openssl"], "a starter", () => {
+describeWith(["chromium-headless-shell", "curl", "openssl"], "a starter", () => {
   const open = sharedBrowser();
 
   async function create(

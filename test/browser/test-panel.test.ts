@@ -4,7 +4,7 @@ import { describeWith } from "#test/tools.ts";
 import { startGate } from "../neighbours/gate.ts";
 import { called, downloaded, scripted, sharedConsole } from "./calls.ts";
 
-describeWith(["chromium"], "the test panel", () => {
+describeWith(["chromium-headless-shell"], "the test panel", () => {
   const { tenantWithFunction, openAt } = sharedConsole({ FISSION_INVOKE_TIMEOUT: "200ms" });
   const PAGE = "/functions/f/code";
 

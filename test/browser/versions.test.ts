@@ -12,7 +12,7 @@ const saying = (word: unknown) => ({ "index.js": `module.exports = () => "${word
 const dialogOf = ({ page }: Visit) => page.getByRole("dialog");
 const doubleClick = (visit: Visit, name: string) => dialogOf(visit).getByRole("button", { name }).dblclick();
 
-describeWith(["chromium"], "versions in the console", () => {
+describeWith(["chromium-headless-shell"], "versions in the console", () => {
   const open = sharedBrowser();
 
   async function pageOf(tenant: Tenant, name = "f") {

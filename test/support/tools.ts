@@ -22,7 +22,7 @@ const howToGet = {
   puma: "apt-get install puma",
   perl: "apt-get install perl",
   zip: "apt-get install zip",
-  chromium: "apt-get install chromium",
+  "chromium-headless-shell": "apt-get install chromium-headless-shell",
   pebble: "apt-get install pebble",
   "pebble-challtestsrv": "apt-get install pebble",
   prometheus: "apt-get install prometheus",

@@ -54,6 +54,8 @@ function podsDriver() {
   const broker = new RabbitMq();
   let installation: Awaited<ReturnType<typeof install>>;
   const signUp = async () => V1.of(await installation.newTenant());
+  // A hook inside a concurrent group would keep it from running beside the next one.
+  const visit = sharedBrowser();
 
   beforeAll(async () => {
     installation = await install({ brokerUrl: broker.start().then(() => broker.url) });
@@ -318,14 +320,9 @@ function podsDriver() {
       leftovers: (tenant: Tenant) => installation.leftovers(tenant),
     };
     failedCodeSuite(tenants);
-    lifeCycleSuite(sharedBrowser(), tenants);
+    lifeCycleSuite(visit, tenants);
+    describe("versions", () => versionsSuite(tenants));
   });
-
-  describe.concurrent("versions", () =>
-    versionsSuite({
-      newTenant: () => installation.newTenant(),
-      leftovers: (tenant) => installation.leftovers(tenant),
-    }));
 
   describe.concurrent("the front door", () => {
     const signUp = () => installation.newTenant();
@@ -350,7 +347,7 @@ function podsDriver() {
 
 describeInCluster("the pods driver", () => {
   describeWith(
-    ["helm", "terraform", "weed", "python3", "chromium", ...postgresTools, ...rabbitMqTools],
+    ["helm", "terraform", "weed", "python3", "chromium-headless-shell", ...postgresTools, ...rabbitMqTools],
     "with no Fission",
     podsDriver,
   );
