@@ -54,8 +54,12 @@ function podsDriver() {
   const broker = new RabbitMq();
   let installation: Awaited<ReturnType<typeof install>>;
   const signUp = async () => V1.of(await installation.newTenant());
+  const tenants = {
+    newTenant: () => installation.newTenant(),
+    leftovers: (tenant: Tenant) => installation.leftovers(tenant),
+  };
   // A hook inside a concurrent group would keep it from running beside the next one.
-  const visit = sharedBrowser();
+  const open = sharedBrowser();
 
   beforeAll(async () => {
     installation = await install({ brokerUrl: broker.start().then(() => broker.url) });
@@ -67,10 +71,7 @@ function podsDriver() {
 
   // Most of each test is waiting for Kubernetes, so they run side by side.
   describe.concurrent("side by side", () => {
-    driverSuite({
-      newTenant: () => installation.newTenant(),
-      leftovers: (tenant) => installation.leftovers(tenant),
-    });
+    driverSuite(tenants);
 
     logsSuite(() => installation.newTenant());
     backgroundSuite(() => installation.newTenant());
@@ -315,12 +316,8 @@ function podsDriver() {
   shippingSuite(() => installation);
 
   describe.concurrent("as a tenant works", () => {
-    const tenants = {
-      newTenant: () => installation.newTenant(),
-      leftovers: (tenant: Tenant) => installation.leftovers(tenant),
-    };
     failedCodeSuite(tenants);
-    lifeCycleSuite(visit, tenants);
+    lifeCycleSuite(open, tenants);
     describe("versions", () => versionsSuite(tenants));
   });
 
@@ -330,12 +327,7 @@ function podsDriver() {
     httpSuite({ signUp, passesBodiesOn: true });
   });
 
-  describe("parity", () =>
-    paritySuite({
-      driver: "pods",
-      newTenant: () => installation.newTenant(),
-      leftovers: (tenant) => installation.leftovers(tenant),
-    }));
+  describe("parity", () => paritySuite({ driver: "pods", ...tenants }));
 
   // Bun runs adjacent concurrent groups as one, and these builds would take the processor from the first group's.
   describe.concurrent("handler styles", () => {
