@@ -1,16 +1,25 @@
 import { join } from "node:path";
 import { repositoryRoot } from "#test/files.ts";
 
+interface Options {
+  crds?: string;
+  nodes?: 1 | 2;
+  enforcePolicies?: boolean;
+  environment?: object;
+}
+
 /** Runs a command in a cluster of its own, and answers with its exit status. */
 export function inCluster(
   command: string[],
-  { crds, environment }: { crds?: string; environment?: object } = {},
+  { crds, nodes = 1, enforcePolicies, environment }: Options = {},
 ) {
   const harness = Bun.spawn(
     [
       process.execPath,
       join(import.meta.dir, "harness", "run.ts"),
       ...(crds ? ["--crds", crds] : []),
+      `--nodes=${nodes}`,
+      ...(enforcePolicies ? ["--enforce-policies"] : []),
       "--",
       ...command,
     ],

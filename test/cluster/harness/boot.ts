@@ -2,25 +2,32 @@
 import { mkdirSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { installCrds, startApiServer, startControllers } from "./control-plane.ts";
+import { startDns } from "./dns.ts";
 import { readInvocation } from "./invocation.ts";
-import { KUBECONFIG, REGISTRY, STATE } from "./layout.ts";
-import { createNetwork, startServiceNetwork } from "./network.ts";
+import { FIRST_NODE, KUBECONFIG, REGISTRY, SECOND_NODE, STATE } from "./layout.ts";
+import { createNetwork, startFirewall, startServiceProxy } from "./network.ts";
 import { startContainerd, startKubelet, startRegistry, waitUntilPodsCanRun } from "./node.ts";
+import { startSecondNode } from "./second-node.ts";
 
 // The first step already rewrites /etc/hosts.
 if (networkInterfaces().lo) throw new Error("Start the cluster with run.ts, which keeps it off the host.");
 
-const { crds, command } = readInvocation(process.argv.slice(2));
+const { crds, nodes, enforcePolicies, command } = readInvocation(process.argv.slice(2));
 
 mkdirSync(STATE);
-await createNetwork();
-startContainerd();
+await createNetwork(FIRST_NODE);
+startContainerd(FIRST_NODE);
 await Promise.all([startApiServer(), startRegistry()]);
-startKubelet();
-startServiceNetwork();
+if (nodes > 1) await startSecondNode(enforcePolicies);
+startKubelet(FIRST_NODE);
+startServiceProxy();
 await installCrds(crds);
-startControllers();
-await waitUntilPodsCanRun();
+startControllers(nodes);
+await Promise.all([
+  waitUntilPodsCanRun([FIRST_NODE, SECOND_NODE].slice(0, nodes)),
+  startDns({ inPod: enforcePolicies }),
+  enforcePolicies && startFirewall(FIRST_NODE),
+]);
 
 const child = Bun.spawn(command, {
   stdio: ["inherit", "inherit", "inherit"],
@@ -28,6 +35,8 @@ const child = Bun.spawn(command, {
     ...process.env,
     SLESS_TEST_KUBECONFIG: KUBECONFIG,
     SLESS_TEST_REGISTRY: REGISTRY,
+    SLESS_TEST_NODES: String(nodes),
+    SLESS_TEST_ENFORCES_POLICIES: String(enforcePolicies),
     KUBECONFIG,
     KUBECACHEDIR: `${STATE}/.kube/cache`,
   },

@@ -82,13 +82,19 @@ export async function installCrds(paths: string[]): Promise<void> {
   await untilSuccess(() => kubectl("wait", "crds", "--all", "--for=condition=Established"));
 }
 
-export function startControllers(): void {
+/** Kubernetes' default is 50 seconds. */
+export const NODE_GRACE_SEC = 20;
+
+export function startControllers(nodes: number): void {
+  // A lone node is never lost, so it keeps the default, which a busy machine cannot overrun.
+  const grace = { "node-monitor-grace-period": `${NODE_GRACE_SEC}s`, "node-monitor-period": "1s" };
   const common = { kubeconfig: KUBECONFIG, "leader-elect": false, "secure-port": 0 };
   startDaemon("kube-scheduler", flags(common));
   startDaemon(
     "kube-controller-manager",
     flags({
       ...common,
+      ...(nodes > 1 && grace),
       "root-ca-file": CERTIFICATE,
       "service-account-private-key-file": PRIVATE_KEY,
       "flex-volume-plugin-dir": `${STATE}/volume-plugins`,

@@ -12,9 +12,14 @@ scratch=$1
 shift
 
 mount --no-mtab -t tmpfs -o mode=755 tmpfs /run
+# A second node runs this script inside the cluster, and keeps one folder of the first node's.
+if [[ ${SLESS_SHARED_FOLDER:-} ]]; then
+  mkdir -p "$scratch$SLESS_SHARED_FOLDER"
+  mount --rbind "$SLESS_SHARED_FOLDER" "$scratch$SLESS_SHARED_FOLDER"
+fi
 for folder in /var/lib /var/log; do
   mkdir -p "$scratch$folder"
-  mount --bind "$scratch$folder" "$folder"
+  mount --rbind "$scratch$folder" "$folder"
 done
 
 # cover FILE CONTENT

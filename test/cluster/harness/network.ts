@@ -1,25 +1,50 @@
 import { writeFileSync } from "node:fs";
-import { DOMAIN, KUBECONFIG, NODE_ADDRESS, NODE_NAME, POD_RANGE, SERVICE_RANGE, STATE } from "./layout.ts";
-import { flags, run, startDaemon, writeConfig } from "./programs.ts";
+import { kubectl, untilSuccess } from "./kubectl.ts";
+import {
+  DOMAIN,
+  FIRST_NODE,
+  KUBECONFIG,
+  NODE_ADDRESS,
+  type Node,
+  POD_RANGE,
+  PUBLIC_ADDRESS,
+  SERVICE_RANGE,
+} from "./layout.ts";
+import { flags, run, startDaemon } from "./programs.ts";
+
+export async function ip(...commands: string[]): Promise<void> {
+  await run(["ip", "-batch", "-"], `${commands.join("\n")}\n`);
+}
 
 /** There is no default route and no link to the host, so nothing can leave. */
-export async function createNetwork(): Promise<void> {
-  await run(["busybox", "hostname", NODE_NAME]);
+export async function createNetwork(node: Node): Promise<void> {
+  await run(["busybox", "hostname", node.name]);
   // A bridge holds the node's address, since not every kernel has dummy interfaces.
-  const steps = [
+  await ip(
     "link set lo up",
-    "link add node type bridge",
-    `address add ${NODE_ADDRESS}/32 dev node`,
+    `link add node address ${node.hardwareAddress} type bridge`,
+    `address add ${node.address}/24 dev node`,
     "link set node up",
-    `route add ${SERVICE_RANGE} dev node src ${NODE_ADDRESS}`,
-  ];
-  await run(["ip", "-batch", "-"], `${steps.join("\n")}\n`);
-  writeFileSync("/etc/hosts", `127.0.0.1 localhost\n${NODE_ADDRESS} ${NODE_NAME}\n`);
+    `route add ${SERVICE_RANGE} dev node src ${node.address}`,
+    node === FIRST_NODE
+      ? `address add ${PUBLIC_ADDRESS}/32 dev node`
+      : `route add ${PUBLIC_ADDRESS} via ${NODE_ADDRESS}`,
+  );
+  writeFileSync("/proc/sys/net/ipv4/ip_forward", "1");
+  writeFileSync("/etc/hosts", `127.0.0.1 localhost\n${node.address} ${node.name}\n`);
   writeFileSync("/etc/resolv.conf", `nameserver ${NODE_ADDRESS}\nsearch svc.${DOMAIN}\n`);
 }
 
-/** Makes Services answer, by address and by name, for pods and for tests alike. */
-export function startServiceNetwork(): void {
+/** The neighbour is permanent, or a failed ARP request would tell callers at once that the node is gone. */
+export function routeTo({ address, hardwareAddress, podRange }: Node): Promise<void> {
+  return ip(
+    `neighbour add ${address} lladdr ${hardwareAddress} dev node nud permanent`,
+    `route add ${podRange} via ${address}`,
+  );
+}
+
+/** Makes Services answer, for pods and for tests alike. */
+export function startServiceProxy(): void {
   startDaemon(
     "kube-proxy",
     flags({
@@ -30,11 +55,25 @@ export function startServiceNetwork(): void {
       "conntrack-max-per-core": 0,
     }),
   );
-  const corefile = `${DOMAIN} {
-    bind ${NODE_ADDRESS}
-    kubernetes {
-      kubeconfig ${KUBECONFIG}
-    }
-  }`;
-  startDaemon("coredns", ["-conf", writeConfig(`${STATE}/Corefile`, corefile)]);
+}
+
+/** Enforces NetworkPolicies on this node. kube-router rejects, so a blocked connection is mostly refused. */
+export async function startFirewall({ name }: Node): Promise<void> {
+  // kube-router ends if its node has no address yet.
+  await untilSuccess(() => kubectl("wait", `node/${name}`, "--for=jsonpath={.status.addresses[0].address}"));
+  startDaemon(
+    "kube-router",
+    flags({
+      kubeconfig: KUBECONFIG,
+      "hostname-override": name,
+      "service-cluster-ip-range": SERVICE_RANGE,
+      "run-firewall": true,
+      "run-router": false,
+      "run-service-proxy": false,
+      "enable-cni": false,
+      // This one would ask a cloud's metadata service.
+      "disable-source-dest-check": false,
+    }),
+  );
+  await untilSuccess(() => run(["iptables", "--wait", "--list-rules", "KUBE-ROUTER-FORWARD"]));
 }

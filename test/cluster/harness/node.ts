@@ -3,12 +3,12 @@ import { kubectl, untilSuccess } from "./kubectl.ts";
 import {
   CERTIFICATE,
   CNI_PLUGINS,
+  DNS_SERVICE_ADDRESS,
   DOMAIN,
   KUBECONFIG,
   MIRRORS,
-  NODE_ADDRESS,
-  NODE_NAME,
-  POD_RANGE,
+  NODE_STATE,
+  type Node,
   REGISTRY,
   STATE,
 } from "./layout.ts";
@@ -27,9 +27,9 @@ export async function startRegistry(): Promise<void> {
   await publishImage(PAUSE_IMAGE, { entrypoint: ["sleep", "inf"] });
 }
 
-export function startContainerd(): void {
-  const ipam = { type: "host-local", subnet: POD_RANGE };
-  writeConfig(`${STATE}/cni/pods.conflist`, {
+export function startContainerd({ podRange }: Node): void {
+  const ipam = { type: "host-local", subnet: podRange };
+  writeConfig(`${NODE_STATE}/cni/pods.conflist`, {
     cniVersion: "1.0.0",
     name: "pods",
     plugins: [{ type: "bridge", bridge: "pods", isDefaultGateway: true, hairpinMode: true, ipam }],
@@ -43,14 +43,14 @@ export function startContainerd(): void {
     sandbox_image = "${PAUSE_IMAGE}"
     restrict_oom_score_adj = true
     disable_apparmor = true
-    cni = { bin_dir = "${CNI_PLUGINS}", conf_dir = "${STATE}/cni" }
+    cni = { bin_dir = "${CNI_PLUGINS}", conf_dir = "${NODE_STATE}/cni" }
     registry = { config_path = "${MIRRORS}" }
   `;
-  startDaemon("containerd", ["--config", writeConfig(`${STATE}/containerd.toml`, config)]);
+  startDaemon("containerd", ["--config", writeConfig(`${NODE_STATE}/containerd.toml`, config)]);
 }
 
-export function startKubelet(): void {
-  const config = writeConfig(`${STATE}/kubelet.yaml`, {
+export function startKubelet({ address }: Node): void {
+  const config = writeConfig(`${NODE_STATE}/kubelet.yaml`, {
     apiVersion: "kubelet.config.k8s.io/v1beta1",
     kind: "KubeletConfiguration",
     authentication: { x509: { clientCAFile: CERTIFICATE } },
@@ -60,18 +60,21 @@ export function startKubelet(): void {
     failCgroupV1: false,
     failSwapOn: false,
     oomScoreAdj: 0,
-    clusterDNS: [NODE_ADDRESS],
+    // The kubelet reports four times in this period, which must be well within the controllers' grace.
+    nodeLeaseDurationSeconds: 10,
+    clusterDNS: [DNS_SERVICE_ADDRESS],
     clusterDomain: DOMAIN,
     resolvConf: "",
-    volumePluginDir: `${STATE}/volume-plugins`,
+    volumePluginDir: `${NODE_STATE}/volume-plugins`,
     // How full the host's disk is must not decide a test.
     evictionHard: { "nodefs.available": "0%", "imagefs.available": "0%" },
     imageGCHighThresholdPercent: 100,
   });
-  startDaemon("kubelet", flags({ config, kubeconfig: KUBECONFIG, "node-ip": NODE_ADDRESS }));
+  startDaemon("kubelet", flags({ config, kubeconfig: KUBECONFIG, "node-ip": address }));
 }
 
-export async function waitUntilPodsCanRun(): Promise<void> {
-  await untilSuccess(() => kubectl("wait", `node/${NODE_NAME}`, "--for=condition=Ready"));
+export async function waitUntilPodsCanRun(nodes: Node[]): Promise<void> {
+  const names = nodes.map(({ name }) => `node/${name}`);
+  await untilSuccess(() => kubectl("wait", ...names, "--for=condition=Ready"));
   await untilSuccess(() => kubectl("get", "serviceaccount/default", "configmap/kube-root-ca.crt"));
 }

@@ -38,3 +38,14 @@ export function unmetRequirements(): string[] {
     unmet.push("the test cluster needs Linux with cgroup v1 (boot with systemd.unified_cgroup_hierarchy=0)");
   return unmet;
 }
+
+/** What else `--enforce-policies` lacks. */
+export function unmetForPolicies(): string[] {
+  const remedies = {
+    "kube-router": "see github.com/cloudnativelabs/kube-router/releases",
+    ipset: "apt-get install ipset",
+  };
+  return Object.entries(remedies)
+    .filter(([program]) => !Bun.which(program))
+    .map(([program, remedy]) => `PATH lacks ${program} (${remedy})`);
+}

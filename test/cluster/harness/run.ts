@@ -1,16 +1,16 @@
 /**
- * Boots a one-node Kubernetes in namespaces of its own, runs a command there, and removes it all.
+ * Boots a Kubernetes cluster in namespaces of its own, runs a command there, and removes it all.
  *
- *     bun test/cluster/harness/run.ts [--crds FILE_OR_FOLDER]… -- bun test ./test/cluster/node.cluster.ts
+ *     bun test/cluster/harness/run.ts [--crds FILE_OR_FOLDER]… [--nodes 2] [--enforce-policies] -- COMMAND
  */
 import { join } from "node:path";
 import { readInvocation } from "./invocation.ts";
-import { unmetRequirements } from "./requirements.ts";
+import { unmetForPolicies, unmetRequirements } from "./requirements.ts";
 
 const args = process.argv.slice(2);
-const { command } = readInvocation(args);
+const { command, enforcePolicies } = readInvocation(args);
 
-const unmet = unmetRequirements().join("; ");
+const unmet = [...unmetRequirements(), ...(enforcePolicies ? unmetForPolicies() : [])].join("; ");
 if (unmet) {
   const isRequired = process.env.CI === "true";
   console.warn(`${isRequired ? "Cannot run" : "Skipping"} "${command.join(" ")}": ${unmet}`);
