@@ -7,7 +7,8 @@ import { endpointAt } from "#backends/fission/cluster/endpoint.ts";
 import { Installation } from "#backends/fission/cluster/installation.ts";
 import { InternalRouter, type InternalRouterOptions } from "#backends/fission/cluster/internal-router.ts";
 import { PodLogs } from "#backends/fission/cluster/pod-logs.ts";
-import { awaitOldPodsOf, removePodsOf } from "#backends/fission/cluster/pods.ts";
+import { removePodsOf } from "#backends/fission/cluster/pods.ts";
+import { RestartedPods } from "#backends/fission/cluster/restarted-pods.ts";
 import { RouterLogin } from "#backends/fission/cluster/router-login.ts";
 import { Signer } from "#backends/fission/cluster/signing.ts";
 import { StorageService } from "#backends/fission/cluster/storage.ts";
@@ -42,17 +43,22 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
   const installation = new Installation(store, settings.FISSION_SYSTEM_NAMESPACE);
   const diagnose = diagnostician(store);
   const podLogs = new PodLogs({ client, store, log, append: (line) => history.append(line) });
+  const restartedPods = new RestartedPods({ store, signal, log });
   const storage = endpointAt(settings.FISSION_STORAGESVC_URL ?? serviceUrl("storagesvc", settings));
   const ports: ClusterPorts = {
     ...{ ...stores, history, installation, diagnose, publicUrl },
     internalUrl: settings.SLESS_INTERNAL_URL ?? publicUrl,
     archives: new OwnedArchives(new StorageService(storage, installation), store),
     runner: new CapacityGate(
-      new InternalRouter({ ...(await routerOf(installation, store, self)), diagnose }),
+      new InternalRouter({
+        ...(await routerOf(installation, store, self)),
+        diagnose,
+        onFailure: (fn) => restartedPods.noteFailure(fn),
+      }),
       settings.SLESS_REPLICAS,
     ),
     removePods: (fn) => removePodsOf(store, fn),
-    awaitOldPods: (fn, signal) => awaitOldPodsOf(store, fn, signal),
+    isCluster: true,
     afterCall: (fn) => podLogs.noteCall(fn),
     collectLogs: (fn) => podLogs.collect(fn),
     leadAs: (name, work) => leadWhile(store, { ...leases, name, signal }, work),
@@ -76,7 +82,7 @@ async function routerOf(
   installation: Installation,
   store: ObjectStore,
   { settings, signal, log }: Process,
-): Promise<Omit<InternalRouterOptions, "diagnose">> {
+): Promise<Omit<InternalRouterOptions, "diagnose" | "onFailure">> {
   const { SLESS_ROUTER_USERNAME: username, SLESS_ROUTER_PASSWORD: password } = settings;
   const publicUrl = settings.FISSION_ROUTER_URL ?? serviceUrl("router", settings);
   const port = (await installation.service("router-internal"))?.spec.ports?.[0]?.port;

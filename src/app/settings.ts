@@ -1,10 +1,11 @@
 import { isIP } from "node:net";
 import { z } from "zod";
+import { validateImages } from "#backends/fission/images.ts";
 import { MB, type SizeLimit } from "#support/bodies.ts";
 import { canonicalHost } from "#support/host-name.ts";
 import { isDnsLabel, isDnsSubdomain } from "#support/names.ts";
 import { pickBy } from "#support/records.ts";
-import { validated } from "#support/validation.ts";
+import { unless, validated } from "#support/validation.ts";
 import type { TenantPolicy } from "#tenants/policy.ts";
 import { duration, isCidr, provisioningSettings, words } from "#tenants/provisioning/settings.ts";
 
@@ -72,7 +73,10 @@ const fields = z.object({
       "must be up to 47 lower-case letters, digits and hyphens",
     )
     .default("fission-"),
-  SLESS_ALLOWED_IMAGES: words.default(["ghcr.io/fission/*-env", "ghcr.io/fission/*-builder"]),
+  SLESS_ALLOWED_IMAGES: words.default(
+    ["*-env", "*-env-*", "*-builder", "*-builder-*"].map((name) => `ghcr.io/fission/${name}`),
+  ),
+  SLESS_FISSION_IMAGES: words.superRefine(unless(validateImages)).default([]),
   SLESS_MAX_ARCHIVE_MB: whole(1).default(50),
   SLESS_MAX_UNPACKED_MB: whole(1).default(250),
   SLESS_MAX_ARCHIVE_FILES: whole(1).default(20_000),

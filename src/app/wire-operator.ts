@@ -27,11 +27,11 @@ export interface DeployingPorts extends InvocationPorts {
   /** Where functions reach the platform. The local engine tells them itself. */
   internalUrl?: string;
   removePods?(fn: ObjectKey): Promise<void>;
-  awaitOldPods?: DeployTarget["awaitOldPods"];
+  isCluster?: boolean;
 }
 
 export function deployTargetOf(
-  { store, archives, lock, runner, removePods, awaitOldPods }: DeployingPorts,
+  { store, archives, lock, runner, removePods, isCluster }: DeployingPorts,
   settings: Settings,
 ): DeployTarget {
   const { archiveLimits: limits, maxMemoryMb } = policyOf(settings);
@@ -41,7 +41,8 @@ export function deployTargetOf(
     archives,
     lock,
     removePods,
-    awaitOldPods,
+    isCluster,
+    images: settings.SLESS_FISSION_IMAGES,
     limits,
     maxMemoryMb,
     isPlatform: true,

@@ -26,6 +26,8 @@ export interface LiveFunction {
   serving?: Serving;
   /** Whether it loads that version, with no part missing or replaced. */
   isIntact: boolean;
+  /** It has been switched, but `finishActivation` has yet to run. */
+  isHalfActivated?: boolean;
   /** Why it cannot answer, where the backend knows. */
   flaw?: string;
   expiresAt?: string;
@@ -125,7 +127,9 @@ export interface Backend {
 
   /** Switches the function to the version in one write. Its route and schedule stay. */
   activate(activation: Activation): Promise<{ isChanged: boolean; revert(): Promise<unknown> }>;
-  /** Resolves once the function itself answers with this version. */
+  /** Where a switch takes a second write, makes that for one that was cut off. */
+  finishActivation?(key: ObjectKey): Promise<void>;
+  /** Resolves once the function itself answers with this version, by every route that it has. */
   awaitActive(version: Version, secrets: VersionSecrets, signal: AbortSignal): Promise<void>;
   /** An always-on function's instances are replaced one by one, and meanwhile both versions answer. */
   awaitOldInstances?(key: ObjectKey, signal: AbortSignal): Promise<void>;

@@ -14,8 +14,9 @@ import { serves, versionsToKeep, withRouteFor } from "./version.ts";
 export async function recover(parts: ServiceParts, key: ObjectKey): Promise<StoredFunction> {
   const stored = await parts.backend.read(key);
   const repair = repairOf(parts, stored);
-  if (!repair) return stored;
-  await repair();
+  if (stored.live?.isHalfActivated) await parts.backend.finishActivation?.(key);
+  else if (!repair) return stored;
+  await repair?.();
   return parts.backend.read(key);
 }
 

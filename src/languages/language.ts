@@ -26,6 +26,7 @@ export interface Language {
   markers: ProjectMarkers;
   /** These also occur beside other languages' code, as a `cdk.ts` does, so they lose a tie against `markers`. */
   weakMarkers?: Partial<ProjectMarkers>;
+  /** Fission's image. It and the builder's are of one release, since a runtime may load only what its own builder made. */
   image: string;
   /** Empty for a language that has no builder. */
   builderImage: string;

@@ -46,6 +46,10 @@ export const annotations = {
   anyMethod: "sless.io/any-method",
   /** On a function's own HTTPTrigger: its owner named its methods, though they are the default ones. */
   chosenMethods: "sless.io/chosen-methods",
+  /** On an HTTPTrigger: the last switch of a function that it calls. Writing it makes Fission's router look again. */
+  refreshedFor: "sless.io/refreshed-for",
+  /** On an always-on Function that is pooled while Fission removes its Deployment: the `MinScale` to return to. */
+  pendingMinScale: "sless.io/pending-min-scale",
   /** On a version's Package: why its deploy failed. */
   failure: "sless.io/failure",
   /** On a Function: the handler style of the version that serves, as its adapter reported it. */

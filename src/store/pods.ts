@@ -17,12 +17,13 @@ interface ContainerStatus {
   name: string;
   image?: string;
   started?: boolean;
+  restartCount?: number;
   state?: ContainerState;
   lastState?: ContainerState;
 }
 
 export interface Pod extends ApiObject {
-  spec: { containers: { name: string }[] };
+  spec: { containers: { name: string; command?: string[]; lifecycle?: { postStart?: object } }[] };
   status?: {
     podIP?: string;
     reason?: string;

@@ -29,8 +29,11 @@ function declare(stack: Stack, edition: string) {
   stack.plain("pooled", { code, entrypoint: "index" });
   stack.plain("deployed", { code, entrypoint: "index", fn: alwaysOn });
   stack.plain("large", { code: { ...large, ...depending("7.0.0") }, entrypoint: "index" });
-  stack.simple("simple", code);
+  const simple = stack.simple("simple", code);
   stack.simple("simple-on", code, { min_scale: 1 });
+  const size = edition === "one" ? 128 : 192;
+  stack.simple("resized", code, { min_scale: 1, memory_mb: size, labels: { edition } });
+  stack.route("simple-too", { url: "/simple-too", function: simple, methods: ["GET"] });
   stack.simple("simple-large", large);
   stack.plain("mounts", {
     code: { "index.js": answering(MOUNTED) },
@@ -80,17 +83,20 @@ export function redeploys(stack: Stack) {
   describe("a redeploy of warm functions", () => {
     let meanwhile: string[];
     beforeAll(async () => {
-      const stop = keepCalling(() => stack.call("/simple"), 1);
+      const stops = ["/simple", "/resized"].map((path) => keepCalling(() => stack.call(path), 1));
       declare(stack, "two");
       await stack.apply().finally(async () => {
-        meanwhile = await stop();
+        meanwhile = (await Promise.all(stops.map((stop) => stop()))).flat();
       });
     }, APPLY_MS);
 
-    test.each(["/simple", "/simple-on"])("has switched %s when the apply ends", async (path) => {
-      const replies = await Promise.all(Array.from({ length: 10 }, () => stack.reply(path)));
-      expect(replies).toEqual(replies.map(() => [200, "two"]));
-    });
+    test.each(["/simple", "/simple-too", "/simple-on", "/resized"])(
+      "has switched %s when the apply ends",
+      async (path) => {
+        const replies = await Promise.all(Array.from({ length: 10 }, () => stack.reply(path)));
+        expect(replies).toEqual(replies.map(() => [200, "two"]));
+      },
+    );
 
     test("fails no call of a simple function", () => {
       expect(meanwhile.filter((answer) => !/^200 (one|two)$/.test(answer))).toEqual([]);

@@ -5,6 +5,7 @@ import { eventually } from "#test/eventually.ts";
 import { describeWith } from "#test/tools.ts";
 import { builds } from "./builds.suite.ts";
 import { APPLY_MS, firstDeploy, redeploys } from "./changes.suite.ts";
+import { crashes } from "./crashes.suite.ts";
 import { nodejs } from "./nodejs.suite.ts";
 import { otherLanguages } from "./other-languages.suite.ts";
 import { python } from "./python.suite.ts";
@@ -36,6 +37,7 @@ describeWith(["terraform"], `conformance of ${onCluster ? "a cluster" : "sless u
   otherLanguages(stack);
   timers(stack);
   failingCalls(stack);
+  crashes(stack);
   redeploys(stack);
 
   test("destroy leaves no object and no route", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { describeWith, type Tool } from "#test/tools.ts";
+import { crash } from "./crashes.suite.ts";
 import { languages, needing } from "./site.ts";
 import type { Stack } from "./stack.ts";
 
@@ -9,7 +10,7 @@ interface Sample {
   entrypoint?: string;
   /** Answers "plain" and the query's name. */
   plain: string;
-  /** Answers 201 with GREETING and the request's body, or throws if there is none. */
+  /** Answers 201 with GREETING and the request's body, or throws if there is none. The body "exit" ends its process. */
   simple: string;
 }
 
@@ -24,6 +25,7 @@ const samples: Record<string, Sample> = {
     simple: `func Handler(w http.ResponseWriter, r *http.Request) {
       body, _ := io.ReadAll(r.Body)
       if len(body) == 0 { panic("private words") }
+      if string(body) == "exit" { os.Exit(3) }
       w.WriteHeader(201)
       fmt.Fprintf(w, "%s %s", os.Getenv("GREETING"), body)
     }`,
@@ -37,6 +39,7 @@ const samples: Record<string, Sample> = {
     }`,
     simple: `<?php function handler($context) {
       $body = (string) $context["request"]->getBody() ?: throw new Exception("private words");
+      if ($body === "exit") exit(3);
       return ["status" => 201, "body" => getenv("GREETING") . " " . $body];
     }`,
   },
@@ -48,6 +51,7 @@ const samples: Record<string, Sample> = {
     simple: `def handler(context)
       body = context.request.body&.read.to_s
       raise "private words" if body.empty?
+      exit!(3) if body == "exit"
       [201, {}, [ENV["GREETING"] + " " + body]]
     end`,
   },
@@ -56,7 +60,13 @@ const samples: Record<string, Sample> = {
     file: "main.pl",
     plain: `return sub { "plain " . shift->param("name") };`,
     simple: `package App::Fission::Perl;
-      return sub { my $body = shift->body or die "private words"; status 201; "$ENV{GREETING} $body" };`,
+      use POSIX ();
+      return sub {
+        my $body = shift->body or die "private words";
+        POSIX::_exit(3) if $body eq "exit";
+        status 201;
+        "$ENV{GREETING} $body";
+      };`,
   },
 };
 
@@ -77,6 +87,12 @@ export function otherLanguages(stack: Stack) {
           201,
           "hello you",
         ]);
+      });
+
+      test("a simple function answers again after its process has ended", async () => {
+        const post = (body: string) => stack.reply(`/${language}`, { method: "POST", body });
+        await crash(stack, language, () => post("exit"));
+        expect(await post("you")).toEqual([201, "hello you"]);
       });
 
       test("a simple function gets a body above 64 KiB", async () => {

@@ -62,9 +62,9 @@ export class Stack {
     return reference;
   }
 
-  /** A simple function at `/<name>`. */
+  /** A simple function at `/<name>`. Answers with a reference to it. */
   simple(name: string, code: Tree, attributes: object = {}) {
-    this.resource("simple_function", name, {
+    return this.resource("simple_function", name, {
       runtime: "nodejs",
       code_dir: this.#folder(name, code),
       url: this.path(`/${name}`),

@@ -130,7 +130,10 @@ describeWith(["terraform"], "fission_simple_function", () => {
           ),
         ),
         restored("update", () => tenant.store.delete(HttpTriggers, tenant.key("it-route"))),
-        restored("update", () => tenant.store.delete(Environments, tenant.key("sless-nodejs-256"))),
+        restored("update", async () => {
+          const { spec } = await tenant.store.get(Functions, tenant.key("it"));
+          await tenant.store.delete(Environments, spec.environment);
+        }),
         restored("create", () => tenant.store.delete(Functions, tenant.key("it"))),
       ],
     });

@@ -21,6 +21,7 @@ const howToGet = {
   bundle: "apt-get install bundler",
   puma: "apt-get install puma",
   perl: "apt-get install perl",
+  busybox: "apt-get install busybox-static",
   zip: "apt-get install zip",
   "chromium-headless-shell": "apt-get install chromium-headless-shell",
   pebble: "apt-get install pebble",

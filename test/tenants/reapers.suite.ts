@@ -86,7 +86,10 @@ export function reapersSuite({ admin, start }: Setting) {
     await reapOnce(context);
     expect(await namesOf(Functions, namespace)).toEqual(["lives"]);
     expect(await namesOf(Packages, namespace)).toEqual(["by-hand", ...kept]);
-    expect(await namesOf(Environments, namespace)).toEqual(["by-hand", "sless-nodejs-256"]);
+    expect(await namesOf(Environments, namespace)).toEqual([
+      "by-hand",
+      expect.stringMatching(/^sless-nodejs-256-/),
+    ]);
     expect(context.history.pruned).toBe(2);
   });
 

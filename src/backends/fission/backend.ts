@@ -16,11 +16,14 @@ import type { VersionSecrets } from "#functions/version-secrets.ts";
 import { type Serving, servingAnnotation } from "#invocation/serving.ts";
 import type { LoadReport } from "#languages/adapter.ts";
 import { annotations, isCandidate, isSimple } from "#store/labels.ts";
-import type { Metadata, ObjectKey } from "#store/store.ts";
-import { annotate, ensure, getExisting, modify, retryOnConflict } from "#store/writes.ts";
+import type { ObjectKey } from "#store/store.ts";
+import { annotate, ensure, getExisting, retryOnConflict } from "#store/writes.ts";
 import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
+import { asPooled, needsNewDeployment, restoreAlwaysOn } from "./always-on.ts";
 import { awaitBuild } from "./builds.ts";
+import { awaitOldPodsOf } from "./cluster/pods.ts";
+import { refreshTriggers } from "./cluster/route-cache.ts";
 import { authoredArchive, identifyCode, readCode } from "./code-identity.ts";
 import type { DeployTarget, Prober } from "./deploy-target.ts";
 import { asideFunctionFor, candidateFor, liveFunctionFor } from "./function-object.ts";
@@ -110,35 +113,59 @@ export class FissionBackend implements Backend {
     const { store } = this.target;
     const { key } = activation.version;
     const pkg = await this.#packageOf(activation.version);
-    return retryOnConflict(async () => {
+    const { current, written } = await retryOnConflict(async () => {
       const current = await store.get(Functions, key);
       if (current && !isSimple(current)) throw nameTaken(key);
       const wanted = liveFunctionFor(activation, pkg, this.target, current);
-      const { metadata } = await (current
-        ? store.update(Functions, wanted)
-        : store.create(Functions, wanted));
       return {
-        isChanged: metadata.resourceVersion !== current?.metadata.resourceVersion,
-        revert: () => this.#switchBack(metadata, current),
+        current,
+        written: await (current ? this.#update(current, wanted) : store.create(Functions, wanted)),
       };
     });
+    await restoreAlwaysOn(store, written);
+    return {
+      isChanged: written.metadata.resourceVersion !== current?.metadata.resourceVersion,
+      revert: () => (current ? this.#switchBack(current) : deleteFunction(this.target, written.metadata)),
+    };
   }
 
-  #switchBack(metadata: Metadata, before: FissionFunction | undefined): Promise<unknown> {
-    if (!before) return deleteFunction(this.target, metadata);
-    return modify(this.target.store, Functions, metadata, (fn) => {
-      fn.spec = before.spec;
-      fn.metadata.labels = before.metadata.labels;
-      fn.metadata.annotations = before.metadata.annotations;
+  async finishActivation(key: ObjectKey): Promise<void> {
+    await restoreAlwaysOn(this.target.store, await getExisting(this.target.store, Functions, key));
+  }
+
+  #update(current: FissionFunction, wanted: FissionFunction): Promise<FissionFunction> {
+    const { store, isCluster } = this.target;
+    return store.update(
+      Functions,
+      isCluster && needsNewDeployment(current, wanted) ? asPooled(wanted) : wanted,
+    );
+  }
+
+  async #switchBack({ metadata, spec }: FissionFunction): Promise<void> {
+    const { store, isCluster } = this.target;
+    const { labels, annotations } = metadata;
+    const written = await retryOnConflict(async () => {
+      const current = await getExisting(store, Functions, metadata);
+      return this.#update(current, {
+        ...current,
+        metadata: { ...current.metadata, labels, annotations },
+        spec,
+      });
     });
+    await restoreAlwaysOn(store, written);
+    if (isCluster) await refreshTriggers(store, metadata);
   }
 
   async awaitActive(version: Version, secrets: VersionSecrets, signal: AbortSignal): Promise<void> {
-    await awaitVersion(await this.#prober(), { target: version.key, version, secrets }, signal);
+    const { store, isCluster } = this.target;
+    const prober = await this.#prober();
+    await awaitVersion(prober, { target: version.key, version, secrets }, signal);
+    if (isCluster && (await refreshTriggers(store, version.key)))
+      await prober.awaitTriggers?.(version.key, signal);
   }
 
   async awaitOldInstances(key: ObjectKey, signal: AbortSignal): Promise<void> {
-    await this.target.awaitOldPods?.(key, signal);
+    if (this.target.isCluster) await awaitOldPodsOf(this.target.store, key, signal);
   }
 
   async findLoadError(

@@ -16,13 +16,15 @@ export interface DeployTarget {
   lock: Lock;
   /** On a platform, whose gateway holds the calls that find no room, and whose scheduler takes the place of Fission's timer. */
   isPlatform?: boolean;
+  /** Set where Fission itself runs the objects, and not the local engine. */
+  isCluster?: boolean;
+  /** Images that take the place of the languages' own. `images.ts` has the rules. */
+  images?: readonly string[];
   limits?: ArchiveLimits;
   /** The most that any one container may have. */
   maxMemoryMb?: number;
   /** Fission leaves a deleted function's pods to idle out, and meanwhile they count against the quota. */
   removePods?(fn: ObjectKey): Promise<void>;
-  /** An always-on function's pods are replaced one by one, and meanwhile both versions answer. */
-  awaitOldPods?(fn: ObjectKey, signal: AbortSignal): Promise<void>;
 
   /** Answers with nothing where functions cannot be called, as on a bare API server. */
   prober(): Promise<Prober | undefined>;
@@ -37,6 +39,8 @@ export interface Prober {
   readonly loadQueue?: LoadQueue;
   /** Anything that it stores for the purpose gets these labels, so that it can be cleared up after a crash. */
   reach(target: ObjectKey, marks: Labels): Promise<ProbeConnection>;
+  /** Where callers come by triggers. Resolves once the router has learnt of every change of the namespace's triggers. */
+  awaitTriggers?(fn: ObjectKey, signal: AbortSignal): Promise<void>;
 }
 
 /** A probe calls no handler, so one that a restarting router dropped can simply be repeated. */

@@ -12,6 +12,7 @@ import { annotations, isPrivate, isSimple, labels, OPERATOR } from "#store/label
 import type { ObjectKey } from "#store/store.ts";
 import { parseJson } from "#support/json.ts";
 import { pickBy, withoutNullish } from "#support/records.ts";
+import { pendingMinScaleOf } from "./always-on.ts";
 import { maxScaleOf } from "./capacity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
@@ -149,6 +150,7 @@ function annotationsFor(
     [annotations.ttl]: settings.ttlSec?.toString(),
     [annotations.expiresAt]: expiresAt,
     [annotations.previous]: previous,
+    [annotations.pendingMinScale]: undefined,
     ...servingAnnotation(serving),
     [annotations.style]: version.loadReport.style,
     [annotations.concurrency]: String(concurrencyOf(version, settings)),
@@ -183,14 +185,13 @@ export function settingsIn(
   prefixing: TenantPrefixing,
 ): Omit<StoredSpec, "runtime" | "memoryMb" | "verify"> {
   const { ExecutorType, MinScale = 0 } = fn.spec.InvokeStrategy.ExecutionStrategy ?? {};
-  const alwaysOn = ExecutorType === "newdeploy";
   const present = fn.metadata.annotations ?? {};
   const labelOf = (label: string): string | undefined => fn.metadata.labels?.[prefixing.storedLabel(label)];
   const ownLabels = labelKeysOf(fn).map((label) => [label, labelOf(label)]);
   return {
     timeoutSec: fn.spec.functionTimeout || functionDefaults.functionTimeout,
     idleTimeoutSec: fn.spec.idletimeout || undefined,
-    minScale: alwaysOn ? MinScale : 0,
+    minScale: ExecutorType === "newdeploy" ? MinScale : pendingMinScaleOf(fn),
     maxScale: maxScaleOf(fn),
     private: isPrivate(fn),
     ttlSec: Number(present[annotations.ttl]) || undefined,

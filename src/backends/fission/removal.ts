@@ -85,15 +85,14 @@ export async function removeCandidates(
 
 export async function prunePackages(
   target: DeployTarget,
-  { key: { namespace }, versions }: StoredFunction,
+  { key: { namespace }, live, versions }: StoredFunction,
   kept: Version[],
 ): Promise<void> {
   const { store } = target;
   const dropped = versions.filter((version) => !kept.includes(version));
   for (const version of dropped) await store.delete(Packages, packageKeyOf(version));
-  for (const name of new Set(dropped.map(({ environment }) => environment)))
-    if (name && !kept.some(({ environment }) => environment === name))
-      await releaseEnvironment(target, { namespace, name });
+  for (const name of new Set(versions.map(({ environment }) => environment)))
+    if (name && name !== live?.environment) await releaseEnvironment(target, { namespace, name });
   for (const version of kept.filter(({ buildSecrets }) => buildSecrets)) {
     const pkg = await store.get(Packages, packageKeyOf(version));
     if (pkg) await discardSeal(target, pkg);

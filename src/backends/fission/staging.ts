@@ -1,6 +1,5 @@
 // Makes the Package of a new version.
 
-import { isDeepStrictEqual } from "node:util";
 import {
   type Archive,
   type Environment,
@@ -12,17 +11,22 @@ import { checksumOf, checkZippedSize, limitsOnceStored } from "#bundle/index.ts"
 import type { LiveFunction, NewVersion, PreparedVersion } from "#functions/backend.ts";
 import { partOf, type Version } from "#functions/version.ts";
 import { type Language, languageOfImage } from "#languages/index.ts";
-import { annotations, isPlatformMade, labels } from "#store/labels.ts";
-import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
-import { ensure } from "#store/writes.ts";
-import { aboutField, coded, say } from "#support/messages/index.ts";
+import { annotations, labels } from "#store/labels.ts";
+import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { fingerprintOf, holdsCode, saveArchive } from "./archives.ts";
 import { hasBuildVariables } from "./build-source.ts";
 import { createPackage, isReady } from "./builds.ts";
 import { recordOf } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
-import { environmentFor, memoryMbOf, runsServers } from "./environments.ts";
+import {
+  environmentFor,
+  memoryMbOf,
+  provideEnvironment,
+  runsServers,
+  withRestartHook,
+} from "./environments.ts";
 import { seal } from "./sealed-variables.ts";
 import { archiveOf, type VersionArchive, type VersionSource } from "./version-archive.ts";
 import { type PackageRecord, packageKeyOf, versionOf } from "./version-package.ts";
@@ -32,11 +36,11 @@ export async function preparePackage(
   draft: NewVersion,
   live: LiveFunction | undefined,
 ): Promise<PreparedVersion> {
-  const { store, maxMemoryMb } = target;
+  const { store, maxMemoryMb, images } = target;
   const { key, language, code, entrypoint, style, settings } = draft;
   const environment = settings.environment
     ? await ownEnvironment(target, { ...key, name: settings.environment }, language)
-    : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb });
+    : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb, images });
   const source = { code, entrypoint, environment, settings };
   const adapted = await archiveOf(source);
   const reusable =
@@ -47,7 +51,8 @@ export async function preparePackage(
     memoryMb: memoryMbOf(environment),
     // The namespace's lock keeps the Environment from being released before the Package names it.
     async store(record) {
-      if (!settings.environment) await provideEnvironment(store, environment);
+      if (!settings.environment)
+        await provideEnvironment(store, withRestartHook(environment, adapted.functionName));
       const pkg = await createPackage(store, {
         metadata: {
           namespace: key.namespace,
@@ -84,10 +89,7 @@ async function storeCode(
     const archive = await save(bytes);
     return { archive, deployment: archive };
   }
-  const deployment = await earlierBuild(
-    bytes,
-    reusable && (await target.store.get(Packages, packageKeyOf(reusable))),
-  );
+  const deployment = reusable && (await earlierBuild(target.store, reusable, bytes, source.environment));
   const sealed =
     !deployment && build.command && hasBuildVariables(settings)
       ? seal(build.command, settings.buildEnv ?? {})
@@ -97,29 +99,18 @@ async function storeCode(
 }
 
 /** A change of settings that the build does not see installs nothing again. The source holds the build command. */
-async function earlierBuild(source: Uint8Array, live: Package | undefined): Promise<Archive | undefined> {
+async function earlierBuild(
+  store: ObjectStore,
+  version: Version,
+  source: Uint8Array,
+  environment: Environment,
+): Promise<Archive | undefined> {
+  const live = await store.get(Packages, packageKeyOf(version));
   if (!live || !isReady(live) || !holdsCode(live.spec.source)) return undefined;
-  return fingerprintOf(live.spec.source) === (await checksumOf(source)) ? live.spec.deployment : undefined;
-}
-
-async function provideEnvironment(store: ObjectStore, environment: Environment): Promise<void> {
-  const stored = await ensure(store, Environments, environment);
-  if (!isPlatformMade(stored))
-    throw new Problem("already_exists", coded("environment_name_taken", { key: formatKey(stored.metadata) }));
-  const { resources, runtime } = environment.spec;
-  // An Environment for servers holds the launcher, which an upgrade may have changed.
-  const hasLauncher =
-    !runtime.container ||
-    isDeepStrictEqual(stored.spec.runtime.container?.command, runtime.container.command);
-  if (memoryMbOf(stored) === memoryMbOf(environment) && hasLauncher) return;
-  await store.update(Environments, {
-    ...stored,
-    spec: {
-      ...stored.spec,
-      resources,
-      ...(!hasLauncher && { runtime: { ...stored.spec.runtime, container: runtime.container } }),
-    },
-  });
+  if (fingerprintOf(live.spec.source) !== (await checksumOf(source))) return undefined;
+  // A Go plugin or a native module loads only beside the toolchain that built it.
+  const builtIn = await store.get(Environments, { ...version.key, name: live.spec.environment.name });
+  return builtIn?.spec.runtime.image === environment.spec.runtime.image ? live.spec.deployment : undefined;
 }
 
 async function ownEnvironment(

@@ -39,6 +39,7 @@ import {
 } from "#store/store.ts";
 import { isOff } from "#store/switches.ts";
 import { say } from "#support/messages/index.ts";
+import { pendingMinScaleOf } from "./always-on.ts";
 import { buildFailureOf, isReady } from "./builds.ts";
 import { memoryMbOf } from "./environments.ts";
 import { packageNameOf, runsVersion, settingsIn } from "./function-object.ts";
@@ -160,6 +161,7 @@ export function storedFunctionOf(objects: FunctionObjects, prefixing: TenantPref
     previous: metadata.annotations?.[annotations.previous],
     serving: servingIn(fn),
     isIntact: environment !== undefined && pkg !== undefined && isReady(pkg) && runsVersion(fn, pkg),
+    isHalfActivated: pendingMinScaleOf(fn) > 0,
     flaw: flawOf(objects, fn),
     expiresAt: metadata.annotations?.[annotations.expiresAt],
     removal: metadata.deletionTimestamp ? "deleted" : isRemoving(fn) ? "marked" : undefined,
@@ -271,7 +273,9 @@ export async function findUnsettled(
     return recordIn(pkg)?.number !== undefined && (versions.get(id)?.length ?? 0) <= mostVersions;
   };
   const suspects = [
-    ...functions.items.filter((fn) => isPlatformMade(fn) && expiryOf(fn) <= Date.now()),
+    ...functions.items.filter(
+      (fn) => isPlatformMade(fn) && (expiryOf(fn) <= Date.now() || pendingMinScaleOf(fn) > 0),
+    ),
     ...packages.items.filter((pkg) => !isInUse(pkg)),
   ];
   const ours = new Set(namespaces);

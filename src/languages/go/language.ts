@@ -12,8 +12,8 @@ export const go: Language = {
   name: "go",
   aliases: [],
   markers: { manifests: ["go.mod"], extensions: [".go"] },
-  image: "ghcr.io/fission/go-env",
-  builderImage: "ghcr.io/fission/go-builder",
+  image: "ghcr.io/fission/go-env:1.34.0",
+  builderImage: "ghcr.io/fission/go-builder:1.34.0",
   buildCommand: "build",
   environmentVersion: 3,
   // Go is always built, but this is also called for code whose language is unknown.

@@ -26,7 +26,7 @@ export const perl: Language = {
   isSerial: true,
   aliases: [],
   markers: { manifests: [], extensions: [".pl"] },
-  image: "ghcr.io/fission/perl-env",
+  image: "ghcr.io/fission/perl-env:1.32.0",
   builderImage: "",
   buildCommand: "",
   environmentVersion: 1,

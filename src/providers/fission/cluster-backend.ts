@@ -1,6 +1,6 @@
 import { endpointAt, endpointThrough } from "#backends/fission/cluster/endpoint.ts";
 import { Installation } from "#backends/fission/cluster/installation.ts";
-import { awaitOldPodsOf, removePodsOf } from "#backends/fission/cluster/pods.ts";
+import { removePodsOf } from "#backends/fission/cluster/pods.ts";
 import { PublicRouter } from "#backends/fission/cluster/public-router.ts";
 import { type RouterAccount, RouterLogin } from "#backends/fission/cluster/router-login.ts";
 import { StorageService } from "#backends/fission/cluster/storage.ts";
@@ -28,6 +28,7 @@ export interface ClusterOptions {
   routerUrl?: string;
   storageUrl?: string;
   routerAccount?: RouterAccount;
+  images?: readonly string[];
 }
 
 /**
@@ -49,7 +50,7 @@ function cachingParts(store: ObjectStore): CachingStore {
 
 /** Makes no call until one is needed. Fission's Services are reached through the API server, unless given a URL. */
 export function clusterBackend(connection: Connection, options: ClusterOptions): Backend {
-  const { namespace, systemNamespace, routerUrl, storageUrl, routerAccount } = options;
+  const { namespace, systemNamespace, routerUrl, storageUrl, routerAccount, images } = options;
   const client = new ApiClient(connection);
   const cache = cachingParts(new KubernetesStore(client));
   const store = cache.readingDirectly();
@@ -84,7 +85,8 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
         prefixing: noPrefixing,
         prober: findRouter,
         removePods: (fn) => removePodsOf(store, fn),
-        awaitOldPods: (fn, signal) => awaitOldPodsOf(store, fn, signal),
+        isCluster: true,
+        images,
       });
       return new FunctionService({ backends: [backend], store: cache, lock: site.lock });
     }),

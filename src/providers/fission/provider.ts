@@ -1,3 +1,4 @@
+import { validateImages } from "#backends/fission/images.ts";
 import { warnOfOtherNamespace } from "#providers/common/identity.ts";
 import { noToken, signIn } from "#providers/common/platform.ts";
 import { RouteMoves } from "#providers/common/route-moves.ts";
@@ -42,6 +43,11 @@ const schema = {
     "Where Fission's storagesvc answers. Without it that is reached through the API server.",
     { validate: httpUrl },
   ),
+  images: tf.list(
+    "Images for simple functions, in place of the pinned ones, such as `mirror.example.com/fission/go-env:1.34.0`. The name tells the language, and the builder is the `-builder` of the same name and tag unless it is listed too. A function changes its image with its next deploy. A platform has `SLESS_FISSION_IMAGES` for this.",
+    tf.element.string(),
+    { validate: validateImages },
+  ),
 };
 
 type Config = tf.State<typeof schema>;
@@ -81,6 +87,8 @@ async function onPlatform(endpoint: string, config: Config, context: tf.CallCont
     { endpoint, token, identityEndpoint: config.nubes_endpoint },
     context,
   );
+  if (config.images)
+    context.warn("images is not used", "On a platform the administrator chooses the images.", "images");
   warnOfOtherNamespace(config.namespace, account.namespace, context, "namespace");
   return {
     isPlatform: true,
@@ -107,6 +115,7 @@ async function onCluster(config: Config, context: tf.CallContext): Promise<Backe
     systemNamespace: config.system_namespace ?? (env.FISSION_SYSTEM_NAMESPACE || "fission"),
     routerUrl: config.router_url ?? undefined,
     storageUrl: config.storage_url ?? undefined,
+    images: config.images ?? undefined,
     routerAccount: username && password ? { username, password } : undefined,
   });
 }

@@ -21,6 +21,8 @@ export interface InternalRouterOptions {
   internal?: { url: string; signer?: Signer };
   login?: RouterLogin;
   diagnose(fn: ObjectKey): Promise<string | undefined>;
+  /** Is told of each server error that is not a handler's own, before the caller is. */
+  onFailure?(fn: ObjectKey): Promise<void>;
   keepAlive?: Omit<KeepAliveOptions, "call">;
 }
 
@@ -47,16 +49,10 @@ export class InternalRouter implements FunctionRunner {
   }
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
-    const { weighted, routerPath, adapter } = call;
-    const { internal, login, publicUrl } = this.options;
-    // The public router's login would replace the caller's Authorization, so only weights are worth that.
-    const isPublic =
-      routerPath !== undefined && (weighted !== undefined || (internal !== undefined && !login));
+    const { weighted, adapter } = call;
     if (adapter) call.headers.set(INVOKER_HEADER, adapter.key);
     const started = performance.now();
-    const result = isPublic
-      ? await this.#send(new URL(publicUrl + routerPath), call, true)
-      : await this.#callByName(target, call);
+    const result = await this.#callByRouteOrName(target, call);
     const { ended } = result;
     const { thrown, awaitWork } = takeNotes(result.response.headers);
     const names = weighted ? Object.keys(weighted.weights) : [target.name];
@@ -67,7 +63,10 @@ export class InternalRouter implements FunctionRunner {
       workOutcome(Promise.resolve(ended).then(() => this.#awaitWork(targets, awaitWork, adapter, started)));
     const busy = settled ?? ended;
     if (busy) for (const each of targets) this.#keepAlive?.hold(each, busy);
-    return { ...(weighted ? result : await this.#explained(target, result, call, started)), thrown, settled };
+    const explained = weighted ? result : await this.#explained(target, result, call, started);
+    if (result.response.status >= 500 && thrown === undefined)
+      for (const each of targets) await this.options.onFailure?.(each);
+    return { ...explained, thrown, settled };
   }
 
   /** Resolves to nothing if the pod was not found, which leaves its work uncounted. */
@@ -91,6 +90,17 @@ export class InternalRouter implements FunctionRunner {
     } catch (error) {
       throw signal.aborted ? timedOut(timeoutMs) : error;
     }
+  }
+
+  #callByRouteOrName(target: ObjectKey, call: InvokeRequest): Promise<HttpResult> {
+    const { weighted, routerPath } = call;
+    const { internal, login, publicUrl } = this.options;
+    // The public router's login would replace the caller's Authorization, so only weights are worth that.
+    const isPublic =
+      routerPath !== undefined && (weighted !== undefined || (internal !== undefined && !login));
+    return isPublic
+      ? this.#send(new URL(publicUrl + routerPath), call, true)
+      : this.#callByName(target, call);
   }
 
   async #callByName(target: ObjectKey, call: InvokeRequest): Promise<HttpResult> {

@@ -1,6 +1,6 @@
-import { Pods } from "#store/pods.ts";
+import { type Pod, Pods } from "#store/pods.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
-import { waitUntil } from "#support/async.ts";
+import { pause, waitUntil } from "#support/async.ts";
 import { ignoring } from "#support/problem.ts";
 
 /** Where we have no right to, they are left to idle out. */
@@ -14,20 +14,35 @@ export async function removePodsOf(store: ObjectStore, { namespace, name }: Obje
 }
 
 const REPLACEMENT_MS = 120_000;
+/** How long the executor is given where we may not look at pods. */
+const UNSEEN_REMOVAL_MS = 10_000;
+
+async function alwaysOnPodsOf(
+  store: ObjectStore,
+  { namespace, name }: ObjectKey,
+): Promise<Pod[] | undefined> {
+  const labels = { functionName: name, executorType: "newdeploy" };
+  return (await store.list(Pods, { namespace, labels }).catch(ignoring("forbidden")))?.items;
+}
 
 /**
  * Once a new pod of an always-on function answers, waits for the old ones to end. The router keeps its
  * connections to them, so even one that is terminating still answers.
  */
-export async function awaitOldPodsOf(
-  store: ObjectStore,
-  { namespace, name }: ObjectKey,
-  signal: AbortSignal,
-): Promise<void> {
-  const labels = { functionName: name, executorType: "newdeploy" };
+export async function awaitOldPodsOf(store: ObjectStore, fn: ObjectKey, signal: AbortSignal): Promise<void> {
   const areAlike = async (): Promise<boolean> => {
-    const pods = await store.list(Pods, { namespace, labels }).catch(ignoring("forbidden"));
-    return new Set(pods?.items.map(({ metadata }) => metadata.labels?.["pod-template-hash"])).size <= 1;
+    const pods = await alwaysOnPodsOf(store, fn);
+    return new Set(pods?.map(({ metadata }) => metadata.labels?.["pod-template-hash"])).size <= 1;
   };
   await waitUntil(areAlike, REPLACEMENT_MS, signal);
+}
+
+/** The Deployment is the last thing that the executor deletes, and its pods then begin to end. */
+export async function awaitDeploymentRemoval(store: ObjectStore, fn: ObjectKey): Promise<void> {
+  const areEnding = async (): Promise<boolean> => {
+    const pods = await alwaysOnPodsOf(store, fn);
+    if (!pods) await pause(UNSEEN_REMOVAL_MS);
+    return (pods ?? []).every(({ metadata }) => metadata.deletionTimestamp);
+  };
+  await waitUntil(areEnding, REPLACEMENT_MS);
 }

@@ -57,13 +57,14 @@ export class PublicRouter implements Prober {
     if (method) await this.#becomesKnown({ method, path: example, signal }, ROUTE_WAIT_MS);
   }
 
-  /**
-   * A route that takes every method cannot be asked without calling the function. The router learns of a
-   * namespace's triggers in order, so a later trigger is made and waited for in its place.
-   */
-  async awaitFunctionRoute(fn: ObjectKey, own: FunctionRoute, signal: AbortSignal): Promise<void> {
+  /** A route that takes every method cannot be asked without calling the function. */
+  awaitFunctionRoute(fn: ObjectKey, own: FunctionRoute, signal: AbortSignal): Promise<void> {
     const route = routeOf(triggerFieldsOf(own));
-    if (unusedMethod(route.methods)) return this.awaitRoute(route, signal);
+    return unusedMethod(route.methods) ? this.awaitRoute(route, signal) : this.awaitTriggers(fn, signal);
+  }
+
+  /** The router learns of a namespace's triggers in order, so a later trigger is made and waited for. */
+  async awaitTriggers(fn: ObjectKey, signal: AbortSignal): Promise<void> {
     await using later = await this.#temporaryRoute(fn, partOf(fn));
     if (await this.#becomesKnown({ method: "OPTIONS", path: later.path, signal }, FUNCTION_ROUTE_WAIT_MS))
       return;

@@ -1,0 +1,51 @@
+// Fission selects an always-on function's pods by its labels and its Environment, and Kubernetes lets no selector change.
+// So for such a change the function is pooled for a moment, which has Fission remove the Deployment. Calls go on meanwhile.
+import { isDeepStrictEqual } from "node:util";
+import { type FissionFunction, Functions } from "#backends/fission/objects/kinds.ts";
+import { annotations } from "#store/labels.ts";
+import type { ObjectStore } from "#store/store.ts";
+import { modify } from "#store/writes.ts";
+import { awaitDeploymentRemoval } from "./cluster/pods.ts";
+
+function isAlwaysOn({ spec }: FissionFunction): boolean {
+  return spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
+}
+
+function selectorOf({ metadata, spec }: FissionFunction): unknown {
+  return [spec.environment.name, metadata.labels];
+}
+
+export function needsNewDeployment(current: FissionFunction, wanted: FissionFunction): boolean {
+  return (
+    isAlwaysOn(current) && isAlwaysOn(wanted) && !isDeepStrictEqual(selectorOf(current), selectorOf(wanted))
+  );
+}
+
+/** An annotation keeps the function's minimum, so that any process can restore it. */
+export function asPooled(fn: FissionFunction): FissionFunction {
+  const pooled = structuredClone(fn);
+  const { metadata, spec } = pooled;
+  const minScale = String(spec.InvokeStrategy.ExecutionStrategy?.MinScale);
+  metadata.annotations = { ...metadata.annotations, [annotations.pendingMinScale]: minScale };
+  spec.InvokeStrategy.ExecutionStrategy = { ExecutorType: "poolmgr" };
+  return pooled;
+}
+
+export function pendingMinScaleOf({ metadata }: FissionFunction): number {
+  return Number(metadata.annotations?.[annotations.pendingMinScale] ?? 0);
+}
+
+/** Undoes `asPooled` once the old Deployment is gone. Any other function is left alone. */
+export async function restoreAlwaysOn(store: ObjectStore, fn: FissionFunction): Promise<void> {
+  const MinScale = pendingMinScaleOf(fn);
+  if (!MinScale) return;
+  await awaitDeploymentRemoval(store, fn.metadata);
+  await modify(store, Functions, fn.metadata, ({ metadata, spec }) => {
+    delete metadata.annotations?.[annotations.pendingMinScale];
+    spec.InvokeStrategy.ExecutionStrategy = {
+      ExecutorType: "newdeploy",
+      MinScale,
+      MaxScale: spec.concurrency,
+    };
+  });
+}
