@@ -90,8 +90,9 @@ export async function openCluster(
   const hasFission = store.serves(Functions);
   const leases = { namespace: settings.SLESS_NAMESPACE, identity: hostname(), log };
   const lock = new LeaseLock(store, leases);
-  const provisioner = new ClusterProvisioner(store, { settings, hasFission, signal, log });
   const hasPods = settings.SLESS_DRIVER === "pods";
+  const buildNamespace = hasPods ? settings.SLESS_BUILD_NAMESPACE : undefined;
+  const provisioner = new ClusterProvisioner(store, { settings, hasFission, buildNamespace, signal, log });
   const parts = {
     store,
     lock,

@@ -68,13 +68,14 @@ export interface Service extends ApiObject {
     type?: string;
     selector?: Labels;
     externalIPs?: string[];
-    ports?: { port: number; name?: string; targetPort?: number }[];
+    clusterIPs?: string[];
+    ports?: { port: number; name?: string; protocol?: string; targetPort?: number | string }[];
   };
 }
 
 export interface EndpointSlice extends ApiObject {
   endpoints?: { addresses: string[]; conditions?: { ready?: boolean; terminating?: boolean } }[] | null;
-  ports?: { port: number }[] | null;
+  ports?: { port: number; name?: string }[] | null;
 }
 
 export type IngressBackend = { service?: { name: string } };

@@ -17,6 +17,8 @@ export const labels = {
   tenantOwned: "sless.io/tenant-owned",
   /** On what was made for an object of the sless API: that object's uid. */
   owner: "sless.io/owner",
+  /** On what the pods driver makes, and so on each of its pods: what it is for. */
+  role: "sless.io/role",
   /** On a tenant's Namespace: the tenant's id. */
   tenant: "sless.io/tenant",
   /** On the ConfigMap that records a custom domain. */
@@ -113,6 +115,8 @@ export const annotations = {
   adoption: "sless.io/adoption",
   /** On a ResourceQuota: the limits as the platform last wrote them, which shows an edit by hand. */
   appliedQuota: "sless.io/applied-quota",
+  /** On a Namespace: the Pod Security level that the platform gave it, which shows a change by hand. */
+  appliedPodSecurity: "sless.io/applied-pod-security",
 } as const;
 
 export const PLATFORM = "platform";

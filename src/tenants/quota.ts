@@ -49,6 +49,14 @@ export const DEFAULT_KEPT_VERSIONS = 10;
 const PACKAGES_PER_FUNCTION = 4;
 /** There is one Environment per language, each with a pooled pod and a builder. */
 const ENVIRONMENTS = 6;
+/** Perl's has version 1, whose pool Fission gives three pods, whatever its `poolsize`. */
+const MORE_POOLED_PODS = 2;
+
+/** The pods that a tenant's Environments keep running, if its functions are in as many languages as can be. */
+export function standingPods(functions: number): { pooled: number; builders: number } {
+  const environments = Math.min(Math.max(functions, 1), ENVIRONMENTS);
+  return { pooled: environments + MORE_POOLED_PODS, builders: environments };
+}
 
 /** The default is enough to redeploy all functions at once while each is being called. */
 export function defaultQuota(
@@ -58,16 +66,16 @@ export function defaultQuota(
   keptVersions = DEFAULT_KEPT_VERSIONS,
 ): Quota {
   const functions = overrides.functions ?? maxFunctions;
-  const environments = Math.min(Math.max(functions, 1), ENVIRONMENTS);
-  const runtimes = functions * PODS_PER_FUNCTION + environments;
-  const pods = runtimes + environments;
+  const { pooled, builders } = standingPods(functions);
+  const runtimes = functions * PODS_PER_FUNCTION + pooled;
+  const pods = runtimes + builders;
   const fetcher = { ...container, ...fetcherRequests };
   const derived = quotaFrom(functions, (field) => {
     if (field === "pods") return pods;
     if (field === "packages") return Math.max(functions, 1) * (PACKAGES_PER_FUNCTION + keptVersions);
     return (
       runtimes * amountOf(container[field]) +
-      environments * Math.max(amountOf(builder[field]), amountOf(container[field])) +
+      builders * Math.max(amountOf(builder[field]), amountOf(container[field])) +
       pods * amountOf(fetcher[field])
     );
   });

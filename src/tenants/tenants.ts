@@ -197,6 +197,7 @@ export class Tenants {
     const { provisioner, names } = this.options;
     if (!provisioner) return [];
     const present = this.repository.all().filter((object) => !isLeaving(object));
+    const revision = await provisioner.revision();
     const misregistered = await provisioner.misregistered(present.map(({ metadata }) => metadata.name));
     const ours = misregistered.filter(
       (namespace) =>
@@ -205,7 +206,7 @@ export class Tenants {
     );
     const stale = present.filter(
       (object) =>
-        provisionedWith(object) !== this.#digestOf(recordOf(object).quota) ||
+        provisionedWith(object) !== this.#digestOf(revision, recordOf(object).quota) ||
         Date.now() - (this.#checkedAt.get(object.metadata.name) ?? 0) >= HOUR_MS,
     );
     return [...new Set([...ours, ...stale.map(({ metadata }) => metadata.name)])];
@@ -220,6 +221,11 @@ export class Tenants {
       if (!stored) await provisioner?.unregister(namespace);
       else if (names.isTenants(stored) && !isLeaving(stored)) await this.#provision(stored);
     });
+  }
+
+  /** Does the same for the namespace in which all tenants' builds run, if there is one. */
+  async repairBuildNamespace(): Promise<void> {
+    await this.options.provisioner?.provisionBuilds();
   }
 
   async #ensureStored(tenant: Tenant): Promise<void> {
@@ -242,12 +248,12 @@ export class Tenants {
     let own = quota;
     // An adopted namespace's first quota is the earlier tool's default, so it is not kept as an edit.
     const isInherited = adoptionIn(stored) !== undefined && !provisionedWith(stored);
-    await this.options.provisioner?.provision(namespace, async (edits) => {
+    const revision = await this.options.provisioner?.provision(namespace, async (edits) => {
       if (isInherited || Object.keys(edits).length === 0) return quotaWith(this.options.defaults, own);
       own = { ...own, ...edits };
       return this.#saveQuota(namespace, own);
     });
-    const digest = this.#digestOf(own);
+    const digest = this.#digestOf(revision, own);
     if (digest !== provisionedWith(stored))
       await this.repository.annotate(namespace, { [annotations.provisioned]: digest });
     this.#checkedAt.set(namespace, Date.now());
@@ -266,9 +272,8 @@ export class Tenants {
     });
   }
 
-  #digestOf(own: Partial<Quota>): string {
-    const { provisioner, defaults } = this.options;
-    return sha256Hex(JSON.stringify([provisioner?.revision, quotaWith(defaults, own)])).slice(0, 16);
+  #digestOf(revision: string | undefined, own: Partial<Quota>): string {
+    return sha256Hex(JSON.stringify([revision, quotaWith(this.options.defaults, own)])).slice(0, 16);
   }
 
   #isActivityDue(known: ApiObject): boolean {

@@ -136,7 +136,7 @@ describeWith([...controlPlaneTools, "helm"], "a cluster with an earlier tool's t
     expect(await versionsOf(...running)).toEqual(before);
     for (const namespace of [ann, bob]) {
       const { spec } = await plane.store.get(ResourceQuotas, { namespace, name: "user-quota" });
-      expect(spec.hard).toMatchObject({ pods: "72", "count/functions.fission.io": "40" });
+      expect(spec.hard).toMatchObject({ pods: "74", "count/functions.fission.io": "40" });
       const { annotations } = (await plane.store.get(Namespaces, { namespace: "", name: namespace }))
         .metadata;
       expect(annotations).not.toContainKey("sless.io/quota");
@@ -212,7 +212,7 @@ describeWith([...controlPlaneTools, "helm"], "a cluster with an earlier tool's t
     expect(report).toContain(`not adopted: ${annsOther}.`);
     expect(report).toContain("warning crds: The CRDs of sless.io are not installed");
     expect(report).toContain("warning operator: No operator is installed");
-    expect(report).toMatch(/ok quotas: .*fits 72 pods/);
+    expect(report).toMatch(/ok quotas: .*fits 74 pods/);
     expect(status).toBe(0);
 
     const blind = await doctor(await plane.kubeconfigFor("default", "nobody"));

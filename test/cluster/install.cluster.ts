@@ -79,6 +79,7 @@ function installation() {
       "resourcequota/user-quota",
       "limitrange/user-limits",
       "networkpolicy.networking.k8s.io/deny-cross-tenant",
+      "networkpolicy.networking.k8s.io/fission-fetchers",
     ]);
   });
 

@@ -77,6 +77,10 @@ export class ClusterSite implements Site {
     await this.#startPrograms([process.execPath, join(repositoryRoot, "src/cli/main.ts")]);
   }
 
+  get store() {
+    return this.#plane.store;
+  }
+
   async stop() {
     await this.#stopPrograms();
     await this.#cleanUp.disposeAsync();

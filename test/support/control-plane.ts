@@ -22,6 +22,8 @@ export interface ControlPlaneOptions {
   crds?: Manifest[];
   /** Needed for quotas, garbage collection and deleting namespaces. */
   controllerManager?: boolean;
+  /** The Pod Security level of a namespace that has no label. */
+  podSecurity?: "baseline" | "restricted";
 }
 
 export interface Manifest {
@@ -187,6 +189,7 @@ export class ControlPlane {
       "client-ca-file": this.authority.certPath,
       "token-auth-file": join(directory, "tokens.csv"),
       "authorization-mode": "RBAC",
+      "admission-control-config-file": admissionConfig(this.options.podSecurity),
       "service-account-issuer": "https://kubernetes.test",
       "service-account-key-file": serving.certPath,
       "service-account-signing-key-file": serving.keyPath,
@@ -224,6 +227,20 @@ export class ControlPlane {
     this.#daemons.push(daemon);
     return daemon;
   }
+}
+
+function admissionConfig(enforce = "privileged") {
+  const configuration = {
+    apiVersion: "pod-security.admission.config.k8s.io/v1",
+    kind: "PodSecurityConfiguration",
+    defaults: { enforce },
+  };
+  const config = JSON.stringify({
+    apiVersion: "apiserver.config.k8s.io/v1",
+    kind: "AdmissionConfiguration",
+    plugins: [{ name: "PodSecurity", configuration }],
+  });
+  return join(scratchDirectory({ config }), "config");
 }
 
 /** One control plane for all the tests of a suite. They keep apart by having different namespaces. */

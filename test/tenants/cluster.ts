@@ -48,12 +48,12 @@ export class Cluster {
   }
 
   /** One server process. */
-  replica({ variables = {}, store = this.serverStore, ...options } = {}) {
+  replica({ variables = {}, store = this.serverStore, hasFission = true, buildNamespace, ...options } = {}) {
     const given = { SLESS_REGISTRATION_BATCH: "10ms", ...variables };
     const settings = { ...z.object(provisioningSettings).parse(given), SLESS_MAX_MEMORY_MB: 1024 };
     return startReplica(store, options, ({ signal, log }) => ({
       lock: new LeaseLock(store, { namespace: "sless", identity: "test", log }),
-      provisioner: new ClusterProvisioner(store, { settings, signal, log }),
+      provisioner: new ClusterProvisioner(store, { settings, hasFission, buildNamespace, signal, log }),
     }));
   }
 

@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from "bun:test";
+import { beforeAll, describe, expect, test } from "bun:test";
 import { FissionTenants } from "#backends/fission/cluster/installation.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
 import { Secrets } from "#store/core-kinds.ts";
@@ -7,14 +7,20 @@ import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
 import { describeWith } from "#test/tools.ts";
 import { Cluster } from "./cluster.ts";
+import { networkSuite } from "./network.suite.ts";
 import { functionObject } from "./objects.ts";
+import { podSecuritySuite } from "./pod-security.suite.ts";
 import { namespaceKey, newTenant } from "./replica.ts";
 
 describeWith(
   [...controlPlaneTools, "helm"],
   "tenants on Fission 1.27, under the server's own account",
   () => {
-    const plane = sharedControlPlane({ fission: "v1.27.0", controllerManager: true });
+    const plane = sharedControlPlane({
+      fission: "v1.27.0",
+      controllerManager: true,
+      podSecurity: "restricted",
+    });
     const cluster = new Cluster(plane);
     beforeAll(async () => {
       await cluster.serveFissionTenants();
@@ -94,6 +100,12 @@ describeWith(
       await expect(cluster.serverStore.create(FissionTenants, stranger)).rejects.toThrow(
         "tenants' namespaces only",
       );
+    });
+
+    describe("on clusters of other kinds", () => {
+      beforeAll(() => installFission("cluster"));
+      podSecuritySuite(cluster);
+      networkSuite(cluster);
     });
   },
 );

@@ -8,11 +8,14 @@ import { modify } from "#store/writes.ts";
 import { Problem } from "#support/problem.ts";
 import { RoleBindings } from "#tenants/provisioning/access.ts";
 import { LimitRanges } from "#tenants/provisioning/limits.ts";
-import { NetworkPolicies } from "#tenants/provisioning/network-policy.ts";
+import { NetworkPolicies } from "#tenants/provisioning/policy-rules.ts";
 import { eventually } from "#test/eventually.ts";
 import { type Cluster, Pods } from "./cluster.ts";
 import { functionObject } from "./objects.ts";
 import { intercepted, namespaceKey, newTenant } from "./replica.ts";
+
+/** Before version 3, Fission takes no notice of `poolsize`. */
+const poolOf = ({ version, poolsize }) => Array(version < 3 ? 3 : poolsize).keys();
 
 export function provisioningSuite(cluster: Cluster) {
   const { plane } = cluster;
@@ -110,10 +113,12 @@ export function provisioningSuite(cluster: Cluster) {
       namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": name } },
     });
     expect(ingress).toEqual([{ from: [{ podSelector: {} }, podsIn("fission"), podsIn("sless")] }]);
-    expect(egress).toContainEqual({
+    const fetchers = await plane.store.get(NetworkPolicies, { namespace, name: "fission-fetchers" });
+    expect(fetchers.spec.egress).toContainEqual({
       to: [{ ipBlock: { cidr: "10.1.2.3/32" } }],
       ports: [{ protocol: "TCP", port: 6443 }],
     });
+    expect(JSON.stringify(egress)).not.toMatch(/10\.1\.2\.3|storagesvc/);
     const peers = egress.flatMap(({ to }) => to);
     expect(peers).toEqual(
       expect.arrayContaining([{ ipBlock: { cidr: "10.9.0.0/16" } }, podsIn("databases")]),
@@ -168,7 +173,7 @@ export function provisioningSuite(cluster: Cluster) {
       expect(after.tenants.get(namespace).quota).toEqual({ limitsCpu: "7500m", pods: 3 }),
     );
     await after.tenants.setQuota(namespace, "reset");
-    expect(await hardOf(namespace)).toMatchObject({ pods: "42", services: "9" });
+    expect(await hardOf(namespace)).toMatchObject({ pods: "44", services: "9" });
   });
 
   test("the pods of redeploying every function at once fit, in all languages, and then the quota refuses", async () => {
@@ -193,7 +198,7 @@ export function provisioningSuite(cluster: Cluster) {
     );
     await expect(addPod("huge", { limits: { memory: "2Gi" } })).rejects.toThrow("maximum memory usage");
     for (const { metadata, spec } of environments) {
-      await addPod(`${metadata.name}-pool`, spec.resources);
+      await Array.fromAsync(poolOf(spec), (pod) => addPod(`${metadata.name}-pool-${pod}`, spec.resources));
       await addPod(`${metadata.name}-builder`, spec.builder?.container?.resources);
     }
     for (let index = 0; index < functions; index++) {

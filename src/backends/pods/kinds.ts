@@ -27,7 +27,7 @@ export const CronJobs = kindOf<CronJob>("batch/v1", "CronJob");
 
 export type Role = "serve" | "candidate" | "run" | "build" | "route" | "version";
 
-export const ROLE = "sless.io/role";
+export const ROLE = labels.role;
 /** Fission's own label for the same, by which pods' logs are found. */
 export const FUNCTION = "functionName";
 /** On what is made for a tenant outside its namespace. */

@@ -1,41 +1,38 @@
 import { Installation, type Tenancy } from "#backends/fission/cluster/installation.ts";
 import { ResourceQuotas } from "#store/core-kinds.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
-import { waitUntil } from "#support/async.ts";
+import { once, waitUntil } from "#support/async.ts";
 import { coded } from "#support/messages/index.ts";
-import { ignoring, Problem } from "#support/problem.ts";
+import { ignoring, isProblem, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { admitFission, admitPlatform, operatorAccountOf } from "./access.ts";
+import { type ClusterNetwork, inspectNetwork } from "./cluster-network.ts";
 import { converge } from "./converge.ts";
 import { isQuotaEnforced, LimitRanges, limitRangeFor, type ResolveQuota, writeQuota } from "./limits.ts";
 import { NamespaceList } from "./namespace-list.ts";
-import { apiServerRule, NetworkPolicies, networkPolicyFor } from "./network-policy.ts";
+import { applyPolicies, buildPolicies, type Policies, tenantPolicies } from "./network-policy.ts";
+import { applyPodSecurity, podSecurityLevel } from "./pod-security.ts";
 import { type ClusterOptions, noRegistration, type Registration, TenantObjects } from "./registration.ts";
 
 const TIMEOUT_MS = 30_000;
+/** So that tenants who are provisioned together share one look at the cluster's network. */
+const INSPECTION_LIFETIME_MS = 30_000;
 
 /** Sets up a tenant's existing Namespace in a cluster. Every method is idempotent. */
 export class ClusterProvisioner {
-  /** Changes whenever the settings would provision a tenant differently. */
-  readonly revision: string;
   readonly #server: ObjectKey;
+  readonly #hasFission: boolean;
   readonly #installation: Installation;
   readonly #registrations: Record<Tenancy, Registration>;
+  #inspected?: { at: number; network: () => Promise<ClusterNetwork> };
 
   constructor(
     private readonly store: ObjectStore,
     private readonly options: ClusterOptions,
   ) {
-    const { settings } = options;
+    const { settings, hasFission = true } = options;
     this.#server = { namespace: settings.SLESS_NAMESPACE, name: settings.SLESS_SERVICE_ACCOUNT };
-    this.revision = sha256Hex(
-      JSON.stringify([
-        this.#server,
-        operatorAccountOf(this.#server),
-        limitRangeFor("", settings),
-        networkPolicyFor("", settings, undefined),
-      ]),
-    );
+    this.#hasFission = hasFission;
     this.#installation = new Installation(store, settings.FISSION_SYSTEM_NAMESPACE);
     this.#registrations = {
       static: new NamespaceList(store, options),
@@ -44,21 +41,38 @@ export class ClusterProvisioner {
     };
   }
 
-  /** Isolates a namespace before registering it with Fission, so that nothing runs there without limits. */
-  async provision(namespace: string, resolveQuota: ResolveQuota): Promise<void> {
+  /** Changes whenever the settings, or the cluster as it is now, would provision a tenant differently. */
+  async revision(): Promise<string> {
+    this.#inspected = undefined;
+    return this.#revisionOn(await this.#network());
+  }
+
+  /**
+   * Isolates a namespace before registering it with Fission, so that nothing runs there without limits.
+   * Returns the revision that it applied.
+   */
+  async provision(namespace: string, resolveQuota: ResolveQuota): Promise<string> {
     const { store } = this;
     const { settings, log } = this.options;
-    const [tenancy, apiServer] = await Promise.all([this.#tenancy(), apiServerRule(store)]);
-    if (!apiServer)
+    const [tenancy, network] = await Promise.all([this.#tenancy(), this.#network()]);
+    if (this.#hasFission && !network.apiServer)
       log.warn({ namespace }, "The API server publishes no endpoints; name it in SLESS_EGRESS_ALLOW");
 
     await this.#grantAccess(namespace);
+    await this.#applyPodSecurity(namespace);
     await converge(store, LimitRanges, limitRangeFor(namespace, settings));
-    await converge(store, NetworkPolicies, networkPolicyFor(namespace, settings, apiServer));
+    await applyPolicies(store, this.#policies(namespace, network));
     await this.applyQuota(namespace, resolveQuota);
     // A listed namespace that Fission may not read stalls Fission for every tenant.
     if (tenancy === "static") await admitFission(store, namespace, settings.FISSION_SYSTEM_NAMESPACE);
     await this.#registrations[tenancy].add(namespace);
+    return this.#revisionOn(network);
+  }
+
+  /** Lets the pods driver's builds reach the cluster's DNS. */
+  async provisionBuilds(): Promise<void> {
+    const { buildNamespace } = this.options;
+    if (buildNamespace) await applyPolicies(this.store, buildPolicies(buildNamespace, await this.#network()));
   }
 
   async applyQuota(namespace: string, resolveQuota: ResolveQuota): Promise<void> {
@@ -79,7 +93,45 @@ export class ClusterProvisioner {
   }
 
   async #tenancy(): Promise<Tenancy> {
-    return this.options.hasFission === false ? "cluster" : this.#installation.tenancy();
+    return this.#hasFission ? this.#installation.tenancy() : "cluster";
+  }
+
+  #network(): Promise<ClusterNetwork> {
+    if (!this.#inspected || Date.now() - this.#inspected.at > INSPECTION_LIFETIME_MS)
+      this.#inspected = {
+        at: Date.now(),
+        network: once(() => inspectNetwork(this.store, this.options.settings)),
+      };
+    return this.#inspected.network();
+  }
+
+  #policies(namespace: string, network: ClusterNetwork): Policies {
+    const { settings } = this.options;
+    return tenantPolicies(namespace, { settings, network, hasFission: this.#hasFission });
+  }
+
+  #revisionOn(network: ClusterNetwork): string {
+    const { settings } = this.options;
+    return sha256Hex(
+      JSON.stringify([
+        this.#server,
+        operatorAccountOf(this.#server),
+        podSecurityLevel(settings, this.#hasFission),
+        limitRangeFor("", settings),
+        this.#policies("", network),
+      ]),
+    );
+  }
+
+  /** Some clusters reserve the label for administrators. Their default level may well admit the tenant's pods. */
+  async #applyPodSecurity(namespace: string): Promise<void> {
+    const { settings, log } = this.options;
+    try {
+      await applyPodSecurity(this.store, namespace, podSecurityLevel(settings, this.#hasFission));
+    } catch (err) {
+      if (!isProblem(err, "forbidden", "unauthorized", "invalid", "bad_request")) throw err;
+      log.warn({ err, namespace }, "Could not set a Pod Security level; see SLESS_POD_SECURITY");
+    }
   }
 
   /** A new binding takes a moment to reach the API server's authorizer. */

@@ -1,112 +1,117 @@
-import { EndpointSlices, kindOf } from "#store/core-kinds.ts";
-import type { ApiObject, Labels, ObjectStore } from "#store/store.ts";
+// The policies of tenants' namespaces, and the part of the build namespace's that the chart cannot know.
+
+import { labels } from "#store/labels.ts";
+import type { ObjectStore } from "#store/store.ts";
 import { parseDestination } from "#support/destination.ts";
 import { isDnsLabel } from "#support/names.ts";
-import { platformMade } from "./converge.ts";
+import { CiliumPolicies, type CiliumPolicy, ciliumPolicyFor } from "./cilium-policy.ts";
+import type { ClusterNetwork } from "./cluster-network.ts";
+import { converge, platformMade } from "./converge.ts";
+import {
+  addressBlock,
+  type EgressRule,
+  NetworkPolicies,
+  type NetworkPolicy,
+  type Peer,
+  podsIn,
+  type Selector,
+} from "./policy-rules.ts";
 import type { ProvisioningSettings } from "./settings.ts";
 
-interface Peer {
-  namespaceSelector?: { matchLabels: Labels };
-  podSelector?: { matchLabels?: Labels };
-  ipBlock?: { cidr: string; except?: string[] };
+export interface Policies {
+  standard: NetworkPolicy[];
+  cilium?: CiliumPolicy;
 }
 
-interface EgressRule {
-  to: Peer[];
-  ports?: { protocol: "TCP" | "UDP"; port: number }[];
+export interface PolicyInputs {
+  settings: ProvisioningSettings;
+  network: ClusterNetwork;
+  hasFission: boolean;
 }
-
-interface NetworkPolicy extends ApiObject {
-  spec: { podSelector: object; policyTypes: string[]; ingress: { from: Peer[] }[]; egress: EgressRule[] };
-}
-
-export const NetworkPolicies = kindOf<NetworkPolicy>(
-  "networking.k8s.io/v1",
-  "NetworkPolicy",
-  "networkpolicies",
-);
 
 const STORAGE_PORT = 8000;
 const ownPods: Peer = { podSelector: {} };
 
-/** Everything but the private and link-local ranges, where pods, nodes and a cloud's own services are. */
+/** Each of Fission's pods has a fetcher. Those of the pods driver have none, and all have a role. */
+const podsWithFetchers: Selector = { matchExpressions: [{ key: labels.role, operator: "DoesNotExist" }] };
+
+/** Where pods, nodes and a cloud's own services are. */
+export const PRIVATE_RANGES = [
+  "10.0.0.0/8",
+  "100.64.0.0/10",
+  "169.254.0.0/16",
+  "172.16.0.0/12",
+  "192.168.0.0/16",
+  "198.18.0.0/15",
+  "240.0.0.0/4",
+];
+
 const internet: Peer[] = [
-  {
-    ipBlock: {
-      cidr: "0.0.0.0/0",
-      except: [
-        "10.0.0.0/8",
-        "100.64.0.0/10",
-        "169.254.0.0/16",
-        "172.16.0.0/12",
-        "192.168.0.0/16",
-        "198.18.0.0/15",
-        "240.0.0.0/4",
-      ],
-    },
-  },
+  { ipBlock: { cidr: "0.0.0.0/0", except: PRIVATE_RANGES } },
   { ipBlock: { cidr: "2000::/3" } },
 ];
 
-/** A NetworkPolicy sees a Service's endpoints, not its address, so the rule names the API server's endpoints. */
-export async function apiServerRule(store: ObjectStore): Promise<EgressRule | undefined> {
-  const slice = await store.get(EndpointSlices, { namespace: "default", name: "kubernetes" });
-  const addresses = (slice?.endpoints ?? []).flatMap(({ addresses }) => addresses).sort();
-  if (addresses.length === 0 || !slice?.ports?.length) return undefined;
+export function tenantPolicies(namespace: string, inputs: PolicyInputs): Policies {
+  const { network, hasFission } = inputs;
   return {
-    to: addresses.map((address) => ({ ipBlock: { cidr: `${address}/${address.includes(":") ? 128 : 32}` } })),
-    ports: slice.ports.map(({ port }) => ({ protocol: "TCP", port })),
+    // Release 0.1.20 had the fetchers' rules in the second. In this order they are never missing.
+    standard: [...(hasFission ? [fetcherPolicy(namespace, inputs)] : []), isolationPolicy(namespace, inputs)],
+    cilium: ciliumPolicyFor(namespace, network, hasFission ? podsWithFetchers : undefined),
   };
 }
 
-export function networkPolicyFor(
-  namespace: string,
-  settings: ProvisioningSettings,
-  apiServer: EgressRule | undefined,
-): NetworkPolicy {
-  const fission = podsIn(settings.FISSION_SYSTEM_NAMESPACE);
+export function buildPolicies(namespace: string, network: ClusterNetwork): Policies {
+  const spec = { podSelector: {}, policyTypes: ["Egress"], egress: network.dns.rules };
+  return {
+    standard: [{ metadata: platformMade(namespace, "cluster-dns"), spec }],
+    cilium: ciliumPolicyFor(namespace, network),
+  };
+}
+
+export async function applyPolicies(store: ObjectStore, { standard, cilium }: Policies): Promise<void> {
+  for (const policy of standard) await converge(store, NetworkPolicies, policy);
+  if (cilium) await converge(store, CiliumPolicies, cilium);
+}
+
+function isolationPolicy(namespace: string, { settings, network, hasFission }: PolicyInputs): NetworkPolicy {
+  const platform = podsIn(settings.SLESS_NAMESPACE);
+  const fission = hasFission ? [podsIn(settings.FISSION_SYSTEM_NAMESPACE)] : [];
   const allowed = settings.SLESS_EGRESS_ALLOW.map(ruleAllowing);
-  const dns: EgressRule = {
-    to: [podsIn("kube-system")],
-    ports: [
-      { protocol: "UDP", port: 53 },
-      { protocol: "TCP", port: 53 },
-    ],
-  };
-  const storage: EgressRule = {
-    to: [{ ...fission, podSelector: { matchLabels: { svc: "storagesvc" } } }],
-    ports: [{ protocol: "TCP", port: STORAGE_PORT }],
-  };
   const port = settings.SLESS_INTERNAL_PORT;
-  const server: EgressRule[] = port
-    ? [{ to: [podsIn(settings.SLESS_NAMESPACE)], ports: [{ protocol: "TCP", port }] }]
-    : [];
   return {
     metadata: platformMade(namespace, "deny-cross-tenant"),
     spec: {
       podSelector: {},
       policyTypes: ["Ingress", "Egress"],
-      ingress: [{ from: [ownPods, fission, podsIn(settings.SLESS_NAMESPACE)] }],
+      ingress: [{ from: [ownPods, ...fission, platform] }],
       egress: [
         { to: [ownPods, ...internet, ...allowed.flatMap(({ to, ports }) => (ports ? [] : to))] },
         ...allowed.filter(({ ports }) => ports),
-        dns,
-        storage,
-        ...server,
-        ...(apiServer ? [apiServer] : []),
+        ...network.dns.rules,
+        ...(port ? [{ to: [platform], ports: [{ protocol: "TCP", port }] }] : []),
       ],
     },
+  };
+}
+
+function fetcherPolicy(namespace: string, { settings, network: { apiServer } }: PolicyInputs): NetworkPolicy {
+  const storage: EgressRule = {
+    to: [
+      { ...podsIn(settings.FISSION_SYSTEM_NAMESPACE), podSelector: { matchLabels: { svc: "storagesvc" } } },
+    ],
+    ports: [{ protocol: "TCP", port: STORAGE_PORT }],
+  };
+  const egress = apiServer ? [storage, apiServer] : [storage];
+  return {
+    metadata: platformMade(namespace, "fission-fetchers"),
+    spec: { podSelector: podsWithFetchers, policyTypes: ["Egress"], egress },
   };
 }
 
 function ruleAllowing(entry: string): EgressRule {
   const destination = isDnsLabel(entry) ? undefined : parseDestination(entry);
   if (!destination) return { to: [podsIn(entry)] };
-  const { address, prefix = address.includes(":") ? 128 : 32, port } = destination;
-  const to = [{ ipBlock: { cidr: `${address}/${prefix}` } }];
-  return port ? { to, ports: (["TCP", "UDP"] as const).map((protocol) => ({ protocol, port })) } : { to };
-}
-
-function podsIn(namespace: string): Peer {
-  return { namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } } };
+  const { address, prefix, port } = destination;
+  const to = [prefix === undefined ? addressBlock(address) : { ipBlock: { cidr: `${address}/${prefix}` } }];
+  return port ? { to, ports: ["TCP", "UDP"].map((protocol) => ({ protocol, port })) } : { to };
 }

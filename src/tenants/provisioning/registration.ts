@@ -20,6 +20,8 @@ export interface ClusterOptions extends Background {
   settings: ProvisioningSettings;
   /** The default is true. Without Fission, registration is skipped. */
   hasFission?: boolean;
+  /** Set with the pods driver. */
+  buildNamespace?: string;
 }
 
 /** For cluster tenancy, in which Fission takes every namespace. */

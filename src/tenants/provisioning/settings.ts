@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { z } from "zod";
 import { parseDestination } from "#support/destination.ts";
 import { parseDuration } from "#support/duration.ts";
@@ -40,6 +41,15 @@ export const provisioningSettings = {
   SLESS_NAMESPACE: name.default("sless"),
   SLESS_SERVICE_ACCOUNT: name.default("sless"),
   SLESS_EGRESS_ALLOW: destinations.default([]),
+  SLESS_CLUSTER_DNS: words
+    .refine((entries) => entries.every((entry) => isIP(entry)), "must list addresses, such as 10.96.0.10")
+    .default([]),
+  SLESS_POD_SECURITY: z
+    .enum(
+      ["privileged", "baseline", "restricted", "none"],
+      "must be privileged, baseline, restricted or none",
+    )
+    .optional(),
   SLESS_INTERNAL_PORT: count
     .refine((port) => port >= 1 && port <= 65_535, "must be from 1 to 65535")
     .optional(),

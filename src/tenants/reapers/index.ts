@@ -13,6 +13,12 @@ export interface ReapersOptions extends ReaperContext {
 
 /** Upkeep gives back the rights that the others need, and each of those may leave work for the next. */
 const reapers: Reaper[] = [
+  {
+    name: "builds",
+    findTasks: async ({ tenants }) => [
+      { subject: "the build namespace", run: () => tenants.repairBuildNamespace() },
+    ],
+  },
   // This provisions tenants again, since one whose functions are only ever called never makes a request itself.
   {
     name: "upkeep",

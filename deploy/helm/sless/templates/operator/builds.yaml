@@ -30,4 +30,30 @@ spec:
         {{- with .Values.pods.buildEgress }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
+---
+# The server finds the cluster's DNS, wherever that is, and adds policies that let builds reach it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: sless-build-policies
+  namespace: {{ .Values.pods.buildNamespace | quote }}
+  labels: {{- include "sless.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [networking.k8s.io, cilium.io]
+    resources: [networkpolicies, ciliumnetworkpolicies]
+    verbs: [get, create]
+  - apiGroups: [networking.k8s.io, cilium.io]
+    resources: [networkpolicies, ciliumnetworkpolicies]
+    resourceNames: [cluster-dns, node-services]
+    verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: sless-build-policies
+  namespace: {{ .Values.pods.buildNamespace | quote }}
+  labels: {{- include "sless.labels" . | nindent 4 }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: sless-build-policies }
+subjects:
+  - { kind: ServiceAccount, name: sless, namespace: {{ .Release.Namespace | quote }} }
 {{- end }}

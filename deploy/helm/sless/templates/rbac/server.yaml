@@ -42,10 +42,20 @@ rules:
       - sless-fission-observer
       - sless-fission-router
       {{- end }}
-  # The API server's addresses, for tenants' network policies.
+  # For tenants' network policies: the API server's addresses, the cluster's DNS Service, and whether Cilium runs.
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     resourceNames: [kubernetes]
+    verbs: [get]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [ciliumnetworkpolicies.cilium.io]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -144,6 +154,9 @@ rules:
     verbs: [get, create]
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
+    verbs: [get, create, update]
+  - apiGroups: [cilium.io]
+    resources: [ciliumnetworkpolicies]
     verbs: [get, create, update]
   {{- if eq .Values.driver "pods" }}
   {{- include "sless.pods.tenantRules" . | nindent 2 }}
