@@ -1,7 +1,9 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Package } from "#backends/fission/objects/kinds.ts";
+import type { BuildObserver } from "#backends/pods/build-results.ts";
 import type { Invocation } from "#history/history.ts";
 import type { Informer } from "#store/informer.ts";
+import { formatKey } from "#store/store.ts";
 import type { RequestHandler } from "./listener.ts";
 
 const phases = ["pending", "running", "succeeded", "failed", "none"];
@@ -21,13 +23,23 @@ export class Metrics {
     registers: [this.#registry],
   });
   readonly #builds = this.#counter("sless_builds_total", "Builds that ended.", ["result"]);
+  readonly #buildDuration = new Histogram({
+    name: "sless_build_duration_seconds",
+    help: "The time that builds took, without their wait for a slot.",
+    buckets: [2.5, 5, 10, 20, 40, 80, 160, 320, 640],
+    registers: [this.#registry],
+  });
 
-  constructor(packages: Informer<Package>, countTenants: () => number) {
-    packages.subscribe((_, { before, after }) => {
-      const [from, to] = [phaseOf(before), phaseOf(after)];
-      const wasBuilding = before !== undefined && (from === "pending" || from === "running");
-      if (wasBuilding && (to === "succeeded" || to === "failed")) this.#builds.inc({ result: to });
-    });
+  /** `images` are the pods driver's builds. */
+  constructor(packages: Informer<Package>, countTenants: () => number, images?: BuildObserver) {
+    // Prometheus sees no increase in the first sample of a new series.
+    for (const result of ["succeeded", "failed", ...(images ? ["interrupted"] : [])])
+      this.#builds.inc({ result }, 0);
+    this.#countBuildsOf(packages);
+    images?.onEnd((result, seconds) => this.#countBuild(result, seconds));
+    this.#gauge("sless_builds_waiting", "The pods driver's builds that wait for a slot.", [], (gauge) =>
+      gauge.set(images?.countWaiting() ?? 0),
+    );
     this.#gauge("sless_packages", "Packages, by the phase of their build.", ["phase"], (gauge) => {
       const counted = Map.groupBy(packages.all(), phaseOf);
       for (const phase of phases) gauge.set({ phase }, counted.get(phase)?.length ?? 0);
@@ -52,6 +64,25 @@ export class Metrics {
           headers: { "content-type": this.#registry.contentType },
         })
       : new Response("Only /metrics is here.\n", { status: 404 });
+
+  #countBuildsOf(packages: Informer<Package>): void {
+    const starts = new Map<string, number>();
+    packages.subscribe((key, { before, after }) => {
+      const [id, from, to] = [formatKey(key), phaseOf(before), phaseOf(after)];
+      if (!before || from === to) return;
+      const start = starts.get(id);
+      if (to === "running") starts.set(id, performance.now());
+      else starts.delete(id);
+      if (["pending", "running"].includes(from) && ["succeeded", "failed"].includes(to))
+        this.#countBuild(to, start && (performance.now() - start) / 1000);
+    });
+  }
+
+  /** The duration is unknown for a build that began before this process did. */
+  #countBuild(result: string, seconds: number | undefined): void {
+    this.#builds.inc({ result });
+    if (seconds !== undefined) this.#buildDuration.observe(seconds);
+  }
 
   #counter(name: string, help: string, labelNames: string[] = []): Counter {
     return new Counter({ name, help, labelNames, registers: [this.#registry] });

@@ -3,6 +3,7 @@ import type { LoadQueue } from "#backends/fission/deploy-target.ts";
 import { type Package, Packages } from "#backends/fission/objects/kinds.ts";
 import { type Adoptions, FissionSources } from "#backends/fission/sources.ts";
 import type { PodsBackend } from "#backends/pods/backend.ts";
+import type { BuildObserver } from "#backends/pods/build-results.ts";
 import type { PodsSources } from "#backends/pods/sources.ts";
 import { ResourceCache } from "#controller/resource-cache.ts";
 import type { Declaration } from "#functions/declarations.ts";
@@ -31,6 +32,7 @@ export interface PodsPorts {
   backend: PodsBackend;
   migrate(declaration: Declaration): Promise<void>;
   startSources(): Promise<PodsSources>;
+  observeBuilds(): Promise<BuildObserver>;
   startDriver(wiring: InvocationWiring, cache: ResourceCache, signal: AbortSignal): Promise<TriggerDriver>;
 }
 
@@ -88,7 +90,7 @@ export async function wireInvocation(
   for (const informer of [cache.functions, cache.services, cache.jobs])
     informer.subscribe((key, { after }) => after || forgetIfGone(key));
 
-  const metrics = new Metrics(packages, () => tenants.list().length);
+  const metrics = new Metrics(packages, () => tenants.list().length, await ports.pods?.observeBuilds());
   const recordCall = (invocation: Invocation): void => {
     history.record(invocation);
     if (!invocation.skipped && invocation.trigger !== BACKGROUND) metrics.countCall(invocation);

@@ -1,6 +1,7 @@
 // Wires the pods driver.
 
 import { PodsBackend, type PodsBackendOptions } from "#backends/pods/backend.ts";
+import { watchResults } from "#backends/pods/build-results.ts";
 import { Cluster } from "#backends/pods/cluster.ts";
 import { diagnosePods } from "#backends/pods/diagnosis.ts";
 import { PodsDriver } from "#backends/pods/driver.ts";
@@ -49,6 +50,10 @@ export function withPodsDriver(
         await PodsRunner.start({ store, deployments, idleMs: podsSettings.idleMs, signal, log }),
       );
     },
+    observeBuilds: async () => ({
+      onEnd: await watchResults(store, { namespace: podsSettings.buildNamespace, signal, log }),
+      countWaiting: () => backend.builds.countWaiting(),
+    }),
     startDriver: ({ invoker, recordCall, index }, cache, signal) =>
       PodsDriver.start({
         ...{ cluster, invoker, signal, log },

@@ -29,6 +29,10 @@ export class TenantQueues<T> {
     return this.#queues.keys();
   }
 
+  get size(): number {
+    return this.#queues.values().reduce((sum, queue) => sum + queue.size, 0);
+  }
+
   firstOf(tenant: string): T | undefined {
     return this.#queues.get(tenant)?.values().next().value;
   }

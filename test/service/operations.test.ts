@@ -93,6 +93,7 @@ test("metrics are on their own port, and the log is JSON with request ids", asyn
     'sless_calls_total{trigger="http",status="2xx"}',
     "sless_call_duration_seconds_count",
     'sless_builds_total{result="succeeded"}',
+    "sless_build_duration_seconds_count",
     'sless_packages{phase="succeeded"}',
   ];
   for (const series of expected)

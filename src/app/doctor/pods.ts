@@ -11,7 +11,7 @@ const UPGRADE = "Install or upgrade the sless chart with driver=pods";
 const sharedRules = {
   everywhere: ["list,watch endpointslices.discovery.k8s.io,deployments.apps"],
   atBuilds: [
-    "get,list,create,delete jobs.batch",
+    "get,list,watch,create,update,delete jobs.batch",
     "get,list pods",
     "get pods/log",
     "get,create,update secrets",

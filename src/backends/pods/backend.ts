@@ -63,11 +63,11 @@ export interface PodsBackendOptions extends BuildsOptions {
 export class PodsBackend implements Backend {
   readonly timesBuildAlone = true;
   readonly #store: ObjectStore;
-  readonly #builds: Builds;
+  readonly builds: Builds;
 
   constructor(private readonly options: PodsBackendOptions) {
     this.#store = options.cluster.store;
-    this.#builds = new Builds(options);
+    this.builds = new Builds(options);
   }
 
   validateLanguage({ name }: Language): string | undefined {
@@ -115,8 +115,8 @@ export class PodsBackend implements Backend {
   async prepare(draft: NewVersion): Promise<PreparedVersion> {
     const { key, code, identity, style } = draft;
     const { uploads, limits } = this.options;
-    const recipe = await this.#builds.recipeOf(draft);
-    const [image, zip] = await Promise.all([this.#builds.findImage(recipe), zipOf(code)]);
+    const recipe = await this.builds.recipeOf(draft);
+    const [image, zip] = await Promise.all([this.builds.findImage(recipe), zipOf(code)]);
     checkZippedSize(zip.length, limitsOnceStored(limits));
     return {
       needsBuild: !image,
@@ -156,7 +156,7 @@ export class PodsBackend implements Backend {
       await updateRecord(this.#store, version, { buildWait });
       onWait(buildWait);
     };
-    const image = await this.#builds.imageOf(
+    const image = await this.builds.imageOf(
       {
         version,
         recipe,
@@ -249,7 +249,7 @@ export class PodsBackend implements Backend {
     const { cluster, uploads } = this.options;
     const dropped = versions.filter((version) => !kept.includes(version));
     await pruneLegacySecrets(cluster, await this.#store.get(Deployments, workloadKey(key)));
-    if (dropped.some(({ image }) => !image)) await this.#builds.cancel(key);
+    if (dropped.some(({ image }) => !image)) await this.builds.cancel(key);
     if (kept.length === 0) await uploads.deleteAll(codeFolderOf(key));
     for (const { code, id } of dropped) {
       if (code && !kept.some((it) => it.code?.hash === code.hash))

@@ -14,6 +14,7 @@ import { Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type BuildOrder, buildJob } from "./build-job.ts";
 import { planOf } from "./build-plan.ts";
+import { noteResult } from "./build-results.ts";
 import { provideVariables } from "./build-variables.ts";
 import type { Cluster } from "./cluster.ts";
 import { endOf, inRole, type Job, Jobs, notes, TENANT } from "./kinds.ts";
@@ -110,6 +111,10 @@ export class Builds {
     }
   }
 
+  countWaiting(): number {
+    return this.#waiting.size;
+  }
+
   cancel(fn: ObjectKey): Promise<void> {
     return this.options.cluster.sweep(Jobs, this.#selection(fn));
   }
@@ -135,6 +140,7 @@ export class Builds {
     await build.showWait(undefined);
     if (hasVariables && !endOf(started)) await provideVariables(store, started.metadata, build.variables);
     const job = await this.#untilEnded(build, started, signal);
+    if (job) await noteResult(store, job, endOf(job)?.succeeded ? "succeeded" : "failed");
     if (hasVariables) await store.delete(Secrets, key);
     return job;
   }

@@ -56,7 +56,7 @@ export const notes = {
   lastBusy: "sless.io/last-busy",
   /** On a run: what its history needs. */
   run: "sless.io/run",
-  /** On a run that is in the history. */
+  /** On a run that is in the history, and on a build that has been judged. */
   outcome: "sless.io/outcome",
   /** On anything that is kept up to date: a digest of the spec that was last written. */
   spec: "sless.io/spec",

@@ -54,7 +54,7 @@ metadata:
 rules:
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get, list, create, delete]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: [""]
     resources: [pods, pods/log]
     verbs: [get, list]
