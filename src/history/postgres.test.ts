@@ -1,27 +1,67 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
+import { issueCertificate } from "#test/certificates.ts";
 import { eventually } from "#test/eventually.ts";
 import { call, hello, line, month, options } from "#test/history.ts";
+import { startPgBouncer } from "#test/pgbouncer.ts";
 import { Postgres, postgresTools } from "#test/postgres.ts";
 import { describeWith } from "#test/tools.ts";
 import { historySuite } from "./history.suite.ts";
 import { History } from "./history.ts";
 import { openPostgres } from "./postgres.ts";
+import { connectorFor } from "./postgres-connection.ts";
 
-describeWith(postgresTools, "history on PostgreSQL", () => {
+describeWith([...postgresTools, "pgbouncer", "openssl"], "history on PostgreSQL", () => {
   let postgres: Postgres;
+  let pooler: Awaited<ReturnType<typeof startPgBouncer>>;
+  let authority: ReturnType<typeof issueCertificate>;
   beforeAll(async () => {
-    postgres = await Postgres.start();
+    authority = issueCertificate("/CN=authority");
+    postgres = await Postgres.start({
+      certificate: issueCertificate("/CN=postgres", { issuer: authority, names: "IP:127.0.0.1" }),
+      access: ["hostssl template1 all all reject", "host all all all scram-sha-256"],
+    });
+    pooler = await startPgBouncer(postgres);
   });
-  afterAll(() => postgres.stop());
+  afterAll(async () => {
+    await pooler?.stop();
+    await postgres.stop();
+  });
+  const pooled = async () => pooler.before(await postgres.createDatabase());
 
+  // What works behind a pooler in transaction mode works without one, as the tests below also show.
   historySuite({
-    newLocation: () => postgres.createDatabase(),
+    newLocation: pooled,
     connect: openPostgres,
     fromTheFuture: "INSERT INTO history_migrations VALUES (99)",
   });
 
-  test("a follower misses no line of replicas that write at once", async () => {
+  test("TLS is used where it is offered and allowed, unless the URL says otherwise", async () => {
+    const isEncrypted = async (url: string) => {
+      const database = await openPostgres(url);
+      const [{ ssl }] = await database.query("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()");
+      await database.close();
+      return ssl;
+    };
     const url = await postgres.createDatabase();
+    expect(await isEncrypted(url)).toBe(true);
+    expect(await isEncrypted(`${url}?application_name=a%20b`)).toBe(true);
+    expect(await isEncrypted(`${url}?sslmode=disable`)).toBe(false);
+    expect(await isEncrypted(`${url}?sslmode=verify-full&sslrootcert=${authority.certPath}`)).toBe(true);
+    await expect(isEncrypted(`${url}?sslmode=verify-full`)).rejects.toThrow("unable to verify");
+    // The pooler offers none.
+    await expect(isEncrypted(`${pooler.before(url)}?sslmode=require`)).rejects.toThrow("not support SSL");
+
+    await using refusingTls = (await connectorFor(new URL(postgres.url("template1"))))(1);
+    const [{ ssl }] = await refusingTls`SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()`;
+    expect(ssl).toBe(false);
+    await expect(isEncrypted(`${postgres.url("template1")}?sslmode=require`)).rejects.toThrow("pg_hba.conf");
+  });
+
+  test.each([
+    ["directly", () => postgres.createDatabase()],
+    ["through a pooler", pooled],
+  ])("replicas migrate and write at once, %s, and a follower misses no line", async (_, newDatabase) => {
+    const url = await newDatabase();
     const [reader, ...writers] = await Promise.all([1, 2, 3].map(() => History.open(url, options)));
     const writing = writers.map(async (writer) => {
       for (let index = 0; index < 500; index++) {

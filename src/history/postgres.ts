@@ -1,10 +1,10 @@
-import { unescape as percentDecoded } from "node:querystring";
-import { SQL } from "bun";
-import { messageOf, Problem } from "#support/problem.ts";
+import type { SQL } from "bun";
 import type { Database, Dialect, Transaction, Value } from "./database.ts";
+import { type Connect, cannotOpen, connectorFor, parsePostgresUrl } from "./postgres-connection.ts";
 import { migrations } from "./schema.ts";
 
 const TIMEOUT_MS = 15_000;
+const POOL_SIZE = 4;
 const MIGRATION_LOCK = 0x736c6573;
 
 const dialect: Dialect = {
@@ -13,36 +13,26 @@ const dialect: Dialect = {
 };
 
 export async function openPostgres(location: string): Promise<Database> {
-  const url = URL.parse(location);
-  if (!url || !/^postgres(ql)?:$/.test(url.protocol) || `${url.pathname}${url.hash}`.includes("@")) {
-    throw new Problem(
-      "invalid",
-      "The history database must be a file's path or a postgres:// URL, with its password percent-encoded.",
-    );
-  }
+  const url = parsePostgresUrl(location);
   let database: Postgres | undefined;
   try {
-    database = new Postgres(location);
+    database = new Postgres(await connectorFor(url));
     await database.migrate();
     return database;
   } catch (error) {
     await database?.close();
-    // The error is not kept as a cause, since it may hold the URL.
-    const reason = withoutPassword(messageOf(error), url);
-    throw new Problem(
-      "unavailable",
-      `Cannot open the history database at ${url.host}${url.pathname}: ${reason}`,
-    );
+    throw cannotOpen(url, error);
   }
 }
 
+/** Nothing here outlasts a transaction, so that it works behind a pooler: no lock, setting or prepared statement. */
 class Postgres implements Database {
   readonly dialect = dialect;
   readonly batchSize = 1000;
   #pool: SQL;
 
-  constructor(private readonly location: string) {
-    this.#pool = this.#newPool();
+  constructor(private readonly connect: Connect) {
+    this.#pool = this.connect(POOL_SIZE);
   }
 
   /** Replicas that start together migrate one at a time. There is no timeout, since a migration may be long. */
@@ -88,10 +78,6 @@ class Postgres implements Database {
     return this.#pool.close({ timeout: 1 });
   }
 
-  #newPool(): SQL {
-    return new SQL(this.location, { max: 4, connectionTimeout: 10 });
-  }
-
   /** A connection to a dead server never fails by itself, so a timeout replaces the pool. */
   async #withTimeout<T>(work: (pool: SQL) => Promise<T>): Promise<T> {
     const pool = this.#pool;
@@ -99,7 +85,7 @@ class Postgres implements Database {
     const timer = setTimeout(() => {
       timedOut.reject(new Error(`PostgreSQL gave no answer in ${TIMEOUT_MS / 1000} s.`));
       if (this.#pool !== pool) return;
-      this.#pool = this.#newPool();
+      this.#pool = this.connect(POOL_SIZE);
       pool.close({ timeout: 1 }).catch(() => {});
     }, TIMEOUT_MS);
     try {
@@ -120,7 +106,7 @@ function statementsOn(connection: SQL): Transaction {
     async insert<Row>(table: string, rows: Record<string, Value>[], clauses = ""): Promise<Row[]> {
       if (!rows[0]) return [];
       const columns = Object.keys(rows[0]);
-      // With the rows as one parameter, one prepared statement serves batches of every size.
+      // With the rows as one parameter, one statement serves batches of every size.
       const source = `json_populate_recordset(NULL::${table}, $1::text::json)`;
       return query(
         `INSERT INTO ${table} (${columns}) SELECT ${columns} FROM ${source} ${clauses}`,
@@ -128,11 +114,4 @@ function statementsOn(connection: SQL): Transaction {
       );
     },
   };
-}
-
-function withoutPassword(text: string, url: URL): string {
-  return [url.password, percentDecoded(url.password), url.searchParams.get("password")].reduce<string>(
-    (rest, secret) => (secret ? rest.replaceAll(secret, "***") : rest),
-    text,
-  );
 }

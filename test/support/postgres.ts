@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $, SQL } from "bun";
 import { shellWord } from "#support/quoting.ts";
+import type { Certificate } from "./certificates.ts";
 import { asOwner, Daemon } from "./daemon.ts";
 import { freePorts } from "./ports.ts";
 import type { Tool } from "./tools.ts";
@@ -17,6 +18,13 @@ function command(program: string) {
   return [...asOwner, join(VERSIONS, String(newest), "bin", program)];
 }
 
+interface PostgresOptions {
+  /** With one it offers TLS. */
+  certificate?: Certificate;
+  /** The lines of pg_hba.conf. */
+  access?: string[];
+}
+
 /** A real PostgreSQL on loopback, which asks for a password. */
 export class Postgres {
   readonly password = "p@ss/w0rd";
@@ -27,8 +35,10 @@ export class Postgres {
   #daemon?: Daemon;
   #databases = 0;
 
-  static async start() {
-    const postgres = new Postgres();
+  private constructor(private readonly options: PostgresOptions) {}
+
+  static async start(options: PostgresOptions = {}) {
+    const postgres = new Postgres(options);
     await postgres.#initialise();
     await postgres.resume();
     return postgres;
@@ -53,6 +63,8 @@ export class Postgres {
       unix_socket_directories: "",
       shared_buffers: "32MB",
       fsync: "off",
+      ...(this.options.certificate && { ssl: "on", ssl_cert_file: "../tls.crt", ssl_key_file: "../tls.key" }),
+      ...(this.options.access && { hba_file: join(this.#home, "access") }),
     });
     await this.#daemon.until(async () => {
       await $`${command("pg_isready")} -h 127.0.0.1 -p ${this.port} -U sless`.cwd(this.#home).quiet();
@@ -77,6 +89,10 @@ export class Postgres {
     const server = [...command("postgres"), "-D", this.#data].map(shellWord).join(" ");
     writeFileSync(join(this.#home, "postgres"), `#!/bin/sh\ncd /\nexec ${server} "$@"\n`, { mode: 0o755 });
     writeFileSync(join(this.#home, "password"), this.password);
+    const { certificate, access = [] } = this.options;
+    writeFileSync(join(this.#home, "access"), access.join("\n"));
+    writeFileSync(join(this.#home, "tls.crt"), certificate?.cert ?? "");
+    writeFileSync(join(this.#home, "tls.key"), certificate?.key ?? "", { mode: 0o600 });
     if (asOwner.length > 0) await $`chown -R 65534:65534 ${this.#home}`;
     const flags = "-U sless -A scram-sha-256 --pwfile=password -E UTF8 --no-locale --no-sync".split(" ");
     await $`${command("initdb")} -D ${this.#data} ${flags}`.cwd(this.#home).quiet();

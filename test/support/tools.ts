@@ -31,6 +31,7 @@ const howToGet = {
   curl: "apt-get install curl",
   openssl: "apt-get install openssl",
   pg_ctlcluster: "apt-get install postgresql",
+  pgbouncer: "apt-get install pgbouncer",
   "rabbitmq-server": "apt-get install rabbitmq-server",
   etcd: "micromamba install -c conda-forge etcd",
   "kube-apiserver": "micromamba install -c conda-forge kubernetes-server",
