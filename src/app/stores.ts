@@ -20,6 +20,7 @@ import { type QueueRegistry, Queues } from "#queue/queues.ts";
 import { RabbitMqBroker } from "#queue/rabbitmq/broker.ts";
 import { SqliteBroker } from "#queue/sqlite/broker.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
+import { firstTryMs } from "#store/kubernetes/first-try.ts";
 import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
 import type { LeaseOptions } from "#store/lease.ts";
@@ -85,7 +86,7 @@ export async function openCluster(
   kubeconfigPath?: string,
 ): Promise<Stores & { client: ApiClient; leases: LeaseOptions }> {
   const { settings, signal, log } = process;
-  const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection);
+  const client = new ApiClient((await connectToCluster({ kubeconfigPath })).connection, firstTryMs);
   const store = await partialStore(new KubernetesStore(client), OPTIONAL_GROUP[settings.SLESS_DRIVER]);
   const hasFission = store.serves(Functions);
   const leases = { namespace: settings.SLESS_NAMESPACE, identity: hostname(), log };

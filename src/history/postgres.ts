@@ -41,6 +41,8 @@ class Postgres implements Database {
     await this.#pool.begin(async (sql) => {
       const [{ server_encoding: encoding }] = await sql`SHOW server_encoding`;
       if (encoding !== "UTF8") throw new Error(`its encoding is ${encoding}, and must be UTF8.`);
+      // A replica that vanishes while it starts must not keep every other from starting.
+      await sql.unsafe(`SET LOCAL idle_in_transaction_session_timeout = ${TIMEOUT_MS}`);
       await sql`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK}::bigint)`;
       await sql`CREATE TABLE IF NOT EXISTS history_migrations (version INTEGER PRIMARY KEY)`;
       let [{ version }] = await sql`SELECT COALESCE(MAX(version), 0) AS version FROM history_migrations`;

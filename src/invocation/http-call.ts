@@ -4,9 +4,10 @@ import type { Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 // This is the package `ws`. Under that name Bun supplies its own, which cuts off the body of a refusal.
 import { WebSocket } from "ws-node";
+import { ConnectTimeout, failIfPeerDies, isPeerLost } from "#support/dead-peers.ts";
 import { canHaveBody, type Exchange, headersOf, sendRequest } from "#support/http-client.ts";
 import { coded, say } from "#support/messages/index.ts";
-import { isProblem, Problem } from "#support/problem.ts";
+import { isProblem, Problem, systemCodeOf } from "#support/problem.ts";
 import { FunctionSocket } from "./function-socket.ts";
 import { withoutHopByHop } from "./hop-by-hop.ts";
 import type { InvokeRequest, InvokeResult } from "./runner.ts";
@@ -20,8 +21,21 @@ export class HandshakeError extends Problem {
   }
 }
 
+/** Within a cluster. It leaves time for a lost first packet to be sent again. */
+export const CONNECT_TIMEOUT_MS = 2000;
+
+/** Whether the call failed before any process could see it, and so may be sent again. */
+export function isUnsent(error: unknown): boolean {
+  return (
+    error instanceof ConnectTimeout ||
+    systemCodeOf(error) === "ECONNREFUSED" ||
+    (Object(error).syscall === "connect" && isPeerLost(error))
+  );
+}
+
 export async function callOverHttp(url: URL, call: InvokeRequest): Promise<HttpResult> {
-  return call.webSocket ? openWebSocket(url, call) : resultOf(await sendRequest(url, call), call);
+  if (call.webSocket) return openWebSocket(url, call);
+  return resultOf(await sendRequest(url, { ...call, connectTimeoutMs: CONNECT_TIMEOUT_MS }), call);
 }
 
 export function openWebSocket(url: URL, call: InvokeRequest, connect?: () => Socket): Promise<HttpResult> {
@@ -33,6 +47,10 @@ export function openWebSocket(url: URL, call: InvokeRequest, connect?: () => Soc
     maxPayload: webSocket?.maxMessageBytes,
     perMessageDeflate: false,
     ...(connect && { createConnection: connect }),
+    finishRequest(request) {
+      if (!connect) failIfPeerDies(request, CONNECT_TIMEOUT_MS);
+      request.end();
+    },
   });
   const abort = (): void => connection.terminate();
   signal?.addEventListener("abort", abort);

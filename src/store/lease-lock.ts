@@ -1,5 +1,6 @@
 import { backoff, KeyedLock, type Lock, pause } from "#support/async.ts";
 import { sha256Hex } from "#support/sha256.ts";
+import { fenced } from "./fencing.ts";
 import { LeaseClient, type LeaseOptions } from "./lease.ts";
 import type { ObjectStore } from "./store.ts";
 
@@ -17,8 +18,8 @@ export class LeaseLock implements Lock {
 
   run<T>(key: string, work: () => Promise<T>): Promise<T> {
     return this.#queue.run(key, async () => {
-      await using _held = await this.#leases.take(leaseNameOf(key), LOCK_POLL_MS);
-      return await work();
+      await using held = await this.#leases.take(leaseNameOf(key), LOCK_POLL_MS);
+      return await fenced(() => held.confirm(), work);
     });
   }
 
@@ -26,7 +27,7 @@ export class LeaseLock implements Lock {
   tryRun<T>(key: string, work: () => Promise<T>): Promise<T | undefined> {
     return this.#queue.tryRun(key, async () => {
       await using held = await this.#leases.tryTake(leaseNameOf(key));
-      return held && (await work());
+      return held && (await fenced(() => held.confirm(), work));
     });
   }
 }

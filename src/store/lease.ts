@@ -1,6 +1,7 @@
 import { backoff, pause } from "#support/async.ts";
 import type { Log } from "#support/log.ts";
-import { isProblem } from "#support/problem.ts";
+import { coded } from "#support/messages/index.ts";
+import { isProblem, Problem } from "#support/problem.ts";
 import { type Lease, Leases } from "./core-kinds.ts";
 import type { ObjectStore } from "./store.ts";
 
@@ -86,6 +87,9 @@ export class HeldLease implements AsyncDisposable {
   readonly #lost = new AbortController();
   readonly #released = new AbortController();
   readonly #renewing: Promise<void>;
+  #renewedAt = performance.now();
+  /** Whether the next renewal succeeds. It stays false once the Lease is another's. */
+  #nextRenewal = Promise.withResolvers<boolean>();
 
   constructor(
     private readonly store: ObjectStore,
@@ -98,6 +102,12 @@ export class HeldLease implements AsyncDisposable {
   /** Aborts when renewals have failed for so long that another replica may soon take over, or one has. */
   get lost(): AbortSignal {
     return this.#lost.signal;
+  }
+
+  /** Resolves at once while no other replica may take the Lease, and otherwise only if it can still be renewed. */
+  async confirm(): Promise<void> {
+    if (performance.now() - this.#renewedAt < safeMsOf(this.lease)) return;
+    if (!(await this.#nextRenewal.promise)) throw new Problem("unavailable", coded("lock_lost"));
   }
 
   /** This never throws, because a Lease that is left behind expires. */
@@ -116,21 +126,28 @@ export class HeldLease implements AsyncDisposable {
   async #keepRenewing(): Promise<void> {
     const durationMs = durationMsOf(this.lease);
     const released = this.#released.signal;
-    const watchdog = setTimeout(() => this.#lose(), (durationMs * 2) / 3);
+    const watchdog = setTimeout(() => this.#lose(), safeMsOf(this.lease));
     while (!released.aborted) {
       try {
         await pause(durationMs / 5, released);
         if (!(await this.#ifStillOurs((lease) => this.#renew(lease)))) {
+          this.#renewedAt = Number.NEGATIVE_INFINITY;
           this.#lose();
           break;
         }
         watchdog.refresh();
+        this.#renewedAt = performance.now();
+        this.#nextRenewal.resolve(true);
+        this.#nextRenewal = Promise.withResolvers();
       } catch (err) {
         if (!released.aborted)
           this.log.warn({ err, lease: this.lease.metadata.name }, "Could not renew a Lease");
+        this.#nextRenewal.resolve(false);
+        this.#nextRenewal = Promise.withResolvers();
       }
     }
     clearTimeout(watchdog);
+    this.#nextRenewal.resolve(false);
   }
 
   async #renew(lease: Lease): Promise<void> {
@@ -162,6 +179,11 @@ export class HeldLease implements AsyncDisposable {
 
 function durationMsOf({ spec }: Lease): number {
   return (spec.leaseDurationSeconds ?? DURATION_SECONDS) * 1000;
+}
+
+/** How long after a renewal a holder is sure of its Lease. */
+function safeMsOf(lease: Lease): number {
+  return (durationMsOf(lease) * 2) / 3;
 }
 
 /** Kubernetes requires six decimals. */

@@ -23,12 +23,15 @@ interface ContainerStatus {
 }
 
 export interface Pod extends ApiObject {
-  spec: { containers: { name: string; command?: string[]; lifecycle?: { postStart?: object } }[] };
+  spec: {
+    nodeName?: string;
+    containers: { name: string; command?: string[]; lifecycle?: { postStart?: object } }[];
+  };
   status?: {
     podIP?: string;
     reason?: string;
     message?: string;
-    conditions?: { reason?: string; message?: string }[];
+    conditions?: { type?: string; status?: string; reason?: string; message?: string }[];
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];
   };
@@ -46,6 +49,17 @@ export const Pods: Kind<Pod> = { apiVersion: "v1", kind: "Pod", plural: "pods" }
 export const Events: Kind<ClusterEvent> = { apiVersion: "v1", kind: "Event", plural: "events" };
 
 const RECENT_MS = 3 * 60_000;
+
+/** A request for such a pod's log would hang. Kubernetes takes back its readiness, but leaves what its kubelet said last. */
+export function isOnLostNode({ status }: Pod): boolean {
+  const conditions = status?.conditions ?? [];
+  const holds = (wanted: string): boolean =>
+    conditions.some(({ type, status }) => type === wanted && status === "True");
+  return (
+    (holds("ContainersReady") && !holds("Ready")) ||
+    conditions.some(({ reason }) => reason === "DeletionByTaintManager")
+  );
+}
 
 export function podFailureOf({ status }: Pod): string | undefined {
   for (const { image, state, lastState } of [

@@ -2,6 +2,7 @@ import * as http from "node:http";
 import * as https from "node:https";
 import type { Socket } from "node:net";
 import { Readable } from "node:stream";
+import { failIfPeerDies } from "./dead-peers.ts";
 import { systemCodeOf } from "./problem.ts";
 
 /** A request's body that is not in memory. */
@@ -25,6 +26,8 @@ export interface OutgoingRequest {
   tls?: Bun.TLSOptions;
   /** Gives the request a connection of its own instead of a pooled one, as a watch needs. */
   longLived?: boolean;
+  /** The request then fails with `ConnectTimeout`. */
+  connectTimeoutMs?: number;
 }
 
 export interface Exchange {
@@ -35,10 +38,12 @@ export interface Exchange {
 
 const ignoringBrokenPipe = new WeakSet<Socket>();
 
-const agents = {
-  "http:": new http.Agent({ keepAlive: true }),
-  "https:": new https.Agent({ keepAlive: true }),
-};
+/**
+ * A request on a connection whose peer has died cannot be sent again, while one that gets no connection can. So a
+ * connection is used again only if its peer was there a moment ago.
+ */
+const pooling = { keepAlive: true, timeout: 1000 };
+const agents = { "http:": new http.Agent(pooling), "https:": new https.Agent(pooling) };
 
 /**
  * Sends a request over TCP, unchanged and only once. Bun's `fetch` runs at most 256 requests at a time in a
@@ -59,6 +64,7 @@ export function sendRequest(url: URL, request: OutgoingRequest): Promise<Exchang
     const outgoing = client
       .request(url, options, (message) => resolve({ message, sent }))
       .on("error", reject);
+    failIfPeerDies(outgoing, request.connectTimeoutMs);
     const sent = new Promise((done) => outgoing.once("finish", done).once("close", done));
     outgoing.once("upgrade", (_, socket) => {
       socket.destroy();

@@ -41,6 +41,19 @@ describeWith(["helm"], "the Helm chart", () => {
     expect(chart).toMatchObject({ version: VERSION, appVersion: VERSION });
   });
 
+  test("pods spread and leave a lost node soon, beside what the administrator asks for", async () => {
+    const patient = { key: "node.kubernetes.io/not-ready", operator: "Exists" };
+    const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [] } };
+    const server = { tolerations: [patient], affinity: { nodeAffinity } };
+    const objects = await renderChart({ ...pods, server, operator: { affinity: { podAntiAffinity: {} } } });
+    expect(podOf(objects, "sless-server").spec).toMatchObject({
+      tolerations: [patient, { key: "node.kubernetes.io/unreachable", tolerationSeconds: 15 }],
+      topologySpreadConstraints: [{ topologyKey: "kubernetes.io/hostname" }],
+      affinity: { nodeAffinity, podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{}] } },
+    });
+    expect(podOf(objects, "sless-operator").spec.affinity).toEqual({ podAntiAffinity: {} });
+  });
+
   test.each([
     [{ server: { replica: 3 } }, /schema.*replica/s],
     [{ settings: { MAX_FUNCTIONS: 5 } }, /schema.*MAX_FUNCTIONS/s],

@@ -66,6 +66,37 @@ export function leasesSuite({ admin, store }: Setting) {
     });
   });
 
+  test("a holder that was cut off writes on only if no other replica has taken its lock", async () => {
+    let isCutOff = false;
+    let refused = 0;
+    const fragile = intercepted(
+      store(),
+      () => isCutOff && ++refused && Promise.reject(new Error("Cut off.")),
+    );
+    const write = (name: string) =>
+      store().create(Leases, { metadata: { namespace: "sless", name }, spec: {} });
+
+    const challenge = Promise.withResolvers();
+    const takenOver = challenge.promise.then(() =>
+      new LeaseLock(store(), options).run("fenced", async () => {}),
+    );
+
+    await new LeaseLock(fragile, { ...options, durationSeconds: 2 }).run("fenced", async () => {
+      isCutOff = true;
+      await eventually(() => expect(refused).toBeGreaterThan(5));
+      isCutOff = false;
+      await write("unchallenged");
+
+      isCutOff = true;
+      challenge.resolve();
+      await takenOver;
+      isCutOff = false;
+      await expect(write("late")).rejects.toThrow("another may have taken over");
+    });
+    expect((await leases()).map(({ metadata }) => metadata.name)).toEqual(["unchallenged"]);
+    await admin().delete(Leases, { namespace: "sless", name: "unchallenged" });
+  });
+
   test("one replica leads, stops when it is cut off, and hands over at shutdown", async () => {
     const events: string[] = [];
     let isCutOff = false;

@@ -48,7 +48,7 @@ async function access(cluster: Cluster): Promise<Verdict> {
       ...needsOf(account, sharedRules.atBuilds, settings.SLESS_BUILD_NAMESPACE),
       ...tenants.flatMap(({ namespace }) => needsOf(account, sharedRules.atTenant, namespace)),
     ]),
-    ...needsOf(operator, ["list,watch jobs.batch,cronjobs.batch"]),
+    ...needsOf(operator, ["list,watch jobs.batch,cronjobs.batch,nodes"]),
     ...needsOf(operator, settings.SLESS_PUBLIC_URL ? [] : ROUTE_RULES, server.namespace),
   ]);
   if (!lacks) return ok("The server and the operator have the rights that the pods driver needs.");

@@ -1,16 +1,15 @@
-import { isIPv6 } from "node:net";
+import { once } from "node:events";
+import { connect, isIPv6 } from "node:net";
 import { takeNotes, workOutcome } from "#invocation/adapter-notes.ts";
 import { CallTimer } from "#invocation/call-timer.ts";
-import { callOverHttp, type HttpResult } from "#invocation/http-call.ts";
+import { CONNECT_TIMEOUT_MS, callOverHttp, type HttpResult } from "#invocation/http-call.ts";
 import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import { isPeerLost, limitConnecting } from "#support/dead-peers.ts";
 import { coded } from "#support/messages/index.ts";
-import { Problem, systemCodeOf } from "#support/problem.ts";
+import { Problem } from "#support/problem.ts";
 import { CALL_HEADER } from "./contract.ts";
 
 const MISDIRECTED = 421;
-
-/** With these, the request has reached no process. */
-const UNSENT = ["ECONNREFUSED", "EHOSTUNREACH", "ENETUNREACH"];
 
 interface PodAddress {
   address: string;
@@ -19,6 +18,20 @@ interface PodAddress {
 
 function originOf({ address, port }: PodAddress): string {
   return `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+}
+
+/** The pod's kernel answers this, however busy its process is. */
+export async function canReach({ address, port }: PodAddress): Promise<boolean> {
+  const socket = connect(port, address);
+  limitConnecting(socket, CONNECT_TIMEOUT_MS);
+  try {
+    await once(socket, "connect");
+    return true;
+  } catch (error) {
+    return !isPeerLost(error);
+  } finally {
+    socket.destroy();
+  }
 }
 
 /** A pod's server answers this itself, where it takes calls. */
@@ -33,7 +46,7 @@ export async function pingPod(pod: PodAddress, timeoutMs: number): Promise<void>
   await response.bytes();
 }
 
-/** Sends a call to one pod. It returns nothing if the call reached no handler, and so may be sent again. */
+/** Sends a call to one pod. It returns nothing if another function's pod has that address now. */
 export async function callPod(
   pod: PodAddress,
   call: InvokeRequest,
@@ -62,7 +75,7 @@ export async function callPod(
     if (!(await isMisdirected(result))) return { ...result, thrown, settled };
   } catch (error) {
     timer.stop();
-    if (!UNSENT.includes(systemCodeOf(error) ?? "")) throw timeout.signal.reason ?? error;
+    throw timeout.signal.reason ?? error;
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
 import type { ApiClient } from "#store/kubernetes/client.ts";
-import { type Pod, Pods } from "#store/pods.ts";
+import { isOnLostNode, type Pod, Pods } from "#store/pods.ts";
 import type { ApiObject, Kind, Metadata, ObjectStore, Selection } from "#store/store.ts";
 import { ensure, retryOnConflict } from "#store/writes.ts";
 import { sha256Hex } from "#support/sha256.ts";
@@ -44,8 +44,10 @@ export class Cluster {
       .items[0];
   }
 
-  /** Empty for a container that has not run. */
-  async logTail({ metadata: { namespace, name } }: Pod, container: string, lines: number): Promise<string> {
+  /** Empty for a container that has not run, or whose node is lost. */
+  async logTail(pod: Pod, container: string, lines: number): Promise<string> {
+    if (isOnLostNode(pod)) return "";
+    const { namespace, name } = pod.metadata;
     const response = await this.client.fetch({
       path: `/api/v1/namespaces/${namespace}/pods/${name}/log`,
       query: { container, tailLines: String(lines), limitBytes: String(4 << 20) },

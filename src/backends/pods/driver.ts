@@ -10,6 +10,7 @@ import { EarlierCronJobs } from "./cron-jobs.ts";
 import { keepIngresses } from "./ingresses.ts";
 import { type CronJob, CronJobs, inRole, type Job, Jobs } from "./kinds.ts";
 import { providePullLogin } from "./logins.ts";
+import { leaveLostNodes } from "./lost-nodes.ts";
 import { Runs, type RunsOptions } from "./runs.ts";
 import { scaleDown } from "./scaling.ts";
 import type { PodsSettings } from "./settings.ts";
@@ -66,6 +67,7 @@ export class PodsDriver implements TriggerDriver {
     ]);
     const sources = new PodsSources(deployments, invoker);
     const driver = new PodsDriver(options, { deployments, cronJobs, jobs });
+    driver.#background.push(await leaveLostNodes({ ...options, deployments }));
     if (ingress)
       driver.#background.push(
         await keepIngresses({ ...options, ingress, routes: [options.routes, sources] }),

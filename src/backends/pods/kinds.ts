@@ -62,10 +62,10 @@ export const notes = {
   spec: "sless.io/spec",
 } as const;
 
-/** How a Job has ended, if it has. */
+/** How a Job has ended, if it has. While a pod of it stays on a lost node, it gets `FailureTarget` but never `Failed`. */
 export function endOf({ status }: Job): { succeeded: boolean; reason?: string } | undefined {
   const end = status?.conditions?.find(
-    ({ type, status }) => status === "True" && /^(Complete|Failed)$/.test(type),
+    ({ type, status }) => status === "True" && /^(Complete|Failed|FailureTarget)$/.test(type),
   );
   return end && { succeeded: end.type === "Complete", reason: end.reason };
 }

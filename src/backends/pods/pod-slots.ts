@@ -5,6 +5,8 @@ import { type WaitingCall, WaitQueue } from "#invocation/wait-queue.ts";
 export interface PodSlotsPorts {
   capacity(): Capacity;
   addresses(): string[];
+  /** The pods that count as replicas, but are left out of `addresses` because they cannot be reached. */
+  unreachable: Pick<ReadonlySet<string>, "has" | "size">;
   /** The calls that have a slot or want one. */
   demand(): number;
   ping(address: string): Promise<unknown>;
@@ -76,12 +78,14 @@ export class PodSlots {
     if (needed > 1) this.ports.scaleTo(needed);
   }
 
-  /** The blocked pods, and enough others for the rest of the calls. */
+  /** The pods that are blocked or unreachable, and enough others for the rest of the calls. */
   #needed(): number {
     const { concurrency, maxScale } = this.ports.capacity();
-    const blocked = [...this.#pods.values()].filter(({ responsiveness }) => responsiveness.isBlocked);
+    const blocked = [...this.#pods.values()].filter(
+      ({ address, responsiveness }) => responsiveness.isBlocked && !this.ports.unreachable.has(address),
+    );
     const calls = blocked.reduce((left, pod) => left - pod.calls, this.ports.demand());
-    return Math.min(blocked.length + Math.ceil(calls / concurrency), maxScale);
+    return Math.min(blocked.length + this.ports.unreachable.size + Math.ceil(calls / concurrency), maxScale);
   }
 
   #currentPods(): Pod[] {

@@ -1,15 +1,17 @@
 import type { Capacity } from "#invocation/capacity.ts";
 import { type FunctionSocket, REPLACED } from "#invocation/function-socket.ts";
+import { isUnsent } from "#invocation/http-call.ts";
 import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { holdingSlot } from "#invocation/unless-aborted.ts";
 import { type Deployment, type EndpointSlice, EndpointSlices } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { pause } from "#support/async.ts";
+import { isPeerLost } from "#support/dead-peers.ts";
 import type { Background } from "#support/log.ts";
 import { say } from "#support/messages/index.ts";
 import { isProblem } from "#support/problem.ts";
-import { callPod, pingPod } from "./call-pod.ts";
+import { callPod, canReach, pingPod } from "./call-pod.ts";
 import { CALL_HEADER, PORT } from "./contract.ts";
 import { capacityOf, idleMsOf } from "./deployment.ts";
 import { diagnosePods, type PodFailure } from "./diagnosis.ts";
@@ -17,6 +19,7 @@ import { FUNCTION, inRole, workloadKey } from "./kinds.ts";
 import { PodSlots } from "./pod-slots.ts";
 import { endpointsOf, PodVersions } from "./pod-versions.ts";
 import { NOTES_PER_IDLE_PERIOD, noteCall } from "./scaling.ts";
+import { UnreachablePods } from "./unreachable-pods.ts";
 
 export interface PodsRunnerOptions extends Background {
   store: ObjectStore;
@@ -31,11 +34,14 @@ interface Traffic {
   /** The open WebSockets, each with its pod's address. */
   sockets: Map<FunctionSocket, string>;
   slots: PodSlots;
+  unreachable: UnreachablePods;
   isNoteDue: boolean;
   isScaling?: true;
   waking?: Promise<void>;
   diagnosing?: Promise<PodFailure | undefined>;
 }
+
+type Endpoints = NonNullable<EndpointSlice["endpoints"]>;
 
 const USUAL_WAKE_MS = 3000;
 const WAKE_MS = 60_000;
@@ -94,7 +100,7 @@ export class PodsRunner {
     for (let tries = 0; ; tries++) {
       const { address, release } = await traffic.slots.acquire(call);
       const started = performance.now();
-      const isReady = this.#stayingPods(target).some(({ conditions }) => conditions?.ready);
+      const isReady = this.#reachablePods(target, traffic).some(({ conditions }) => conditions?.ready);
       const version = address ? this.#versions.at(target, address) : undefined;
       const answer =
         address && (await holdingSlot(call, release, (it) => this.#send(target, address, it, traffic)));
@@ -111,18 +117,23 @@ export class PodsRunner {
   async #whyGiveUp(target: ObjectKey, traffic: Traffic, waitedMs: number): Promise<string | undefined> {
     if (waitedMs < USUAL_WAKE_MS) return undefined;
     const failure = await this.#diagnose(target, traffic);
-    if (waitedMs > WAKE_MS) return failure?.cause ?? say("no_pod_started", { seconds: WAKE_MS / 1000 });
-    return failure?.lasts ? failure.cause : undefined;
+    if (waitedMs <= WAKE_MS) return failure?.lasts ? failure.cause : undefined;
+    const code = traffic.unreachable.size > 0 ? "pod_node_lost" : "no_pod_started";
+    return failure?.cause ?? say(code, { seconds: WAKE_MS / 1000 });
   }
 
   /** A pod listens only once it has loaded, so one that is starting is tried without waiting for its probe. */
-  #addressesOf(target: ObjectKey): string[] {
-    const staying = this.#stayingPods(target);
-    const ready = staying.filter(({ conditions }) => conditions?.ready);
-    return (ready.length > 0 ? ready : staying).flatMap(({ addresses }) => addresses[0] ?? []);
+  #addressesOf(target: ObjectKey, traffic: Traffic): string[] {
+    const reachable = this.#reachablePods(target, traffic);
+    const ready = reachable.filter(({ conditions }) => conditions?.ready);
+    return (ready.length > 0 ? ready : reachable).flatMap(({ addresses }) => addresses[0] ?? []);
   }
 
-  #stayingPods(target: ObjectKey): NonNullable<EndpointSlice["endpoints"]> {
+  #reachablePods(target: ObjectKey, { unreachable }: Traffic): Endpoints {
+    return this.#stayingPods(target).filter(({ addresses: [address = ""] }) => !unreachable.has(address));
+  }
+
+  #stayingPods(target: ObjectKey): Endpoints {
     return endpointsOf(this.slices, target).filter(({ conditions }) => !conditions?.terminating);
   }
 
@@ -154,10 +165,17 @@ export class PodsRunner {
       if (result?.socket) this.#track(target, result.socket, address);
       return result;
     } catch (error) {
+      if (isPeerLost(error)) traffic.unreachable.add(address);
       call.signal?.throwIfAborted();
+      if (isUnsent(error)) return undefined;
+      if (isPeerLost(error)) return failed(502, say("pod_lost_during_call"));
       if (isProblem(error)) return failed(error.status, error.message);
     }
-    // The kubelet takes a moment to say why a container ended.
+    return this.#explainCrash(target, call, traffic);
+  }
+
+  /** The kubelet takes a moment to say why a container ended. */
+  async #explainCrash(target: ObjectKey, call: InvokeRequest, traffic: Traffic): Promise<InvokeResult> {
     for (let tries = 0; tries < EXPLAIN_TRIES; tries++) {
       await pause(LOOK_MS, call.signal);
       const failure = await this.#diagnose(target, traffic);
@@ -205,14 +223,25 @@ export class PodsRunner {
 
   #trafficOf(target: ObjectKey): Traffic {
     return this.#traffic.getOrInsertComputed(formatKey(target), () => {
-      const slots = new PodSlots({
+      const unreachable = new UnreachablePods({
+        isListed: (address) =>
+          this.#traffic.get(formatKey(target)) === traffic &&
+          this.#stayingPods(target).some(({ addresses }) => addresses.includes(address)),
+        isReachable: (address) => canReach({ address, port: PORT }),
+        onChange: () => slots.serveWaiters(),
+      });
+      const slots: PodSlots = new PodSlots({
         capacity: () => this.#capacityOf(target),
-        addresses: () => this.#addressesOf(target),
+        addresses: () => this.#addressesOf(target, traffic),
+        unreachable,
         demand: () => traffic.calls - traffic.sockets.size,
-        ping: (address) => pingPod({ address, port: PORT }, this.#capacityOf(target).timeoutMs),
+        ping: (address) =>
+          pingPod({ address, port: PORT }, this.#capacityOf(target).timeoutMs).catch(
+            (error) => isPeerLost(error) && unreachable.add(address),
+          ),
         scaleTo: (replicas) => this.#scaleTo(target, traffic, replicas),
       });
-      const traffic: Traffic = { calls: 0, sockets: new Map(), slots, isNoteDue: true };
+      const traffic: Traffic = { calls: 0, sockets: new Map(), slots, unreachable, isNoteDue: true };
       void this.#keepAwake(target, traffic);
       return traffic;
     });

@@ -14,8 +14,17 @@ export const CONTAINER = "function";
 /** What a pod may take to be scheduled, to pull its image and to load. */
 export const START_SEC = 120;
 
+export const LOST_NODE_TAINTS = ["node.kubernetes.io/unreachable", "node.kubernetes.io/not-ready"];
+
 /** Kubernetes' restricted profile, and no way to the API server. */
 export const confinedPod = {
+  // A pod is replaced this soon after Kubernetes has given its node up. The default is five minutes.
+  tolerations: LOST_NODE_TAINTS.map((key) => ({
+    key,
+    operator: "Exists",
+    effect: "NoExecute",
+    tolerationSeconds: 5,
+  })),
   automountServiceAccountToken: false,
   enableServiceLinks: false,
   imagePullSecrets: [{ name: PULL_SECRET }],
@@ -86,6 +95,15 @@ export function servingTemplate(version: Version, timeoutSec: number, key = vers
     metadata: { labels: servingLabels(key) },
     spec: {
       ...confinedPod,
+      topologySpreadConstraints: [
+        {
+          topologyKey: "kubernetes.io/hostname",
+          maxSkew: 1,
+          whenUnsatisfiable: "ScheduleAnyway",
+          labelSelector: { matchLabels: servingLabels(key) },
+          matchLabelKeys: ["pod-template-hash"],
+        },
+      ],
       terminationGracePeriodSeconds: timeoutSec + GRACE_SEC,
       containers: [container],
       volumes: [
@@ -120,7 +138,14 @@ export function runTemplate(
   );
   return {
     metadata: { labels: { ...metadata.labels, ...ownedBy(run.owner), ...inRole("run") } },
-    spec: { ...spec, restartPolicy: "Never", terminationGracePeriodSeconds: 1, containers },
+    // A run is never tried again, so its node gets Kubernetes' usual time to come back.
+    spec: {
+      ...spec,
+      tolerations: undefined,
+      restartPolicy: "Never",
+      terminationGracePeriodSeconds: 1,
+      containers,
+    },
   };
 }
 

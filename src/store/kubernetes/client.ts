@@ -1,4 +1,5 @@
-import { backoff, pause } from "#support/async.ts";
+import { confirmLocks } from "#store/fencing.ts";
+import { backoff, pause, withDeadline } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { coded } from "#support/messages/index.ts";
 import { isLoopbackHost } from "#support/names.ts";
@@ -42,11 +43,16 @@ type Outcome<T> = { answer: T } | Failure;
 
 const ATTEMPTS = 6;
 const DEADLINE_MS = 60_000;
+const WATCH_CONNECT_MS = 5000;
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
 
 /** A client for a Kubernetes API server, or for our own, with keep-alive and retries. */
 export class ApiClient {
-  constructor(readonly connection: Connection) {}
+  constructor(
+    readonly connection: Connection,
+    /** How long a request without a `signal` waits for its answer to begin before it is sent again. That doubles each time. */
+    private readonly firstTryMs?: (request: ApiRequest) => number,
+  ) {}
 
   /** Like `send`, but also retries if the response body is cut off. */
   async json<T>(request: ApiRequest): Promise<T> {
@@ -70,7 +76,8 @@ export class ApiClient {
     let refused: Credentials | undefined;
     for (let attempt = 1; ; attempt++) {
       const credentials = await this.#credentials(request, refused);
-      const outcome = await this.#try(request, credentials, read);
+      if ((request.method ?? "GET") !== "GET") await confirmLocks();
+      const outcome = await this.#try(request, { credentials, attempt }, read);
       if ("answer" in outcome) return outcome.answer;
       refused = outcome.problem.code === "unauthorized" && !renewed ? credentials : undefined;
       renewed ||= refused !== undefined;
@@ -93,11 +100,11 @@ export class ApiClient {
 
   async #try<T>(
     request: ApiRequest,
-    credentials: Credentials,
+    { credentials, attempt }: { credentials: Credentials; attempt: number },
     read: (response: Response) => Promise<T>,
   ): Promise<Outcome<T>> {
     try {
-      const response = await this.#fetch(request, credentials);
+      const response = await this.#fetchUnlessSilent(request, credentials, attempt);
       if (!response.ok) return await failureOf(response, this.connection.server + request.path);
       for (const text of warningsIn(response.headers)) this.connection.onWarning?.(text);
       return { answer: await read(response) };
@@ -108,7 +115,25 @@ export class ApiClient {
     }
   }
 
-  async #fetch(request: ApiRequest, credentials: Credentials): Promise<Response> {
+  async #fetchUnlessSilent(
+    request: ApiRequest,
+    credentials: Credentials,
+    attempt: number,
+  ): Promise<Response> {
+    const waitMs = (this.firstTryMs?.(request) ?? DEADLINE_MS) * 2 ** (attempt - 1);
+    if (request.signal || waitMs >= DEADLINE_MS / 2) return this.#fetch(request, credentials);
+    const silence = new AbortController();
+    const timer = setTimeout(() => silence.abort(new Error(`No answer in ${waitMs / 1000} s.`)), waitMs);
+    const signal = withDeadline(silence.signal, DEADLINE_MS);
+    try {
+      // The pool's other connections may lead to the same dead server.
+      return await this.#fetch({ ...request, signal }, credentials, { keepalive: attempt === 1 });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #fetch(request: ApiRequest, credentials: Credentials, init?: RequestInit): Promise<Response> {
     const { method, path, query, headers, json, signal } = request;
     const search = String(new URLSearchParams(pickBy<string>(withoutNullish(query ?? {}), Boolean)));
     const url = this.connection.server + path + (search && `?${search}`);
@@ -127,9 +152,22 @@ export class ApiClient {
       if (request.longLived && proxy === false) {
         const { relay } = await import("#support/http-client.ts");
         const headers = Object.entries(options.headers);
-        return await relay(new URL(url), { ...options, method: "GET", headers, longLived: true });
+        return await relay(new URL(url), {
+          ...options,
+          method: "GET",
+          headers,
+          longLived: true,
+          connectTimeoutMs: WATCH_CONNECT_MS,
+        });
       }
-      return await fetch(url, { ...options, method, body: bodyOf(request), redirect: "manual", proxy });
+      return await fetch(url, {
+        ...init,
+        ...options,
+        method,
+        body: bodyOf(request),
+        redirect: "manual",
+        proxy,
+      });
     } catch (error) {
       signal?.throwIfAborted();
       throw new Unreachable(this.connection.server, error);

@@ -137,7 +137,7 @@ export class KubernetesStore implements ObjectStore {
         resourceVersion: position.resourceVersion,
         labelSelector: selectorOf(position.labels),
       },
-      // A connection can die without a word, and then the server's own end never arrives.
+      // A proxy can keep the connection alive after the server has gone, and then its own end never arrives.
       signal: withDeadline(position.signal, (WATCH_SECONDS + 30) * 1000),
       longLived: true,
     });

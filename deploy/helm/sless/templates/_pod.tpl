@@ -17,14 +17,40 @@ volumes:
   {{- with $values.server.extraVolumes }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
+{{- $own := get $values .role }}
+{{- $selector := include (printf "sless.%s.selector" .role) .root }}
 topologySpreadConstraints:
-  {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
-  - topologyKey: {{ . }}
+  - topologyKey: kubernetes.io/hostname
     maxSkew: 1
     whenUnsatisfiable: ScheduleAnyway
     matchLabelKeys: [pod-template-hash]
     labelSelector:
-      matchLabels: {{- include (printf "sless.%s.selector" $.role) $.root | nindent 8 }}
+      matchLabels: {{- $selector | nindent 8 }}
+affinity:
+  {{- with $own.affinity }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+  {{- if not (hasKey ($own.affinity | default dict) "podAntiAffinity") }}
+  # As a second constraint, this would switch both off on nodes that have no zone.
+  podAntiAffinity:
+    preferredDuringSchedulingIgnoredDuringExecution:
+      - weight: 50
+        podAffinityTerm:
+          topologyKey: topology.kubernetes.io/zone
+          labelSelector:
+            matchLabels: {{- $selector | nindent 14 }}
+  {{- end }}
+tolerations:
+  {{- $tolerated := list }}
+  {{- range $own.tolerations }}
+  {{- $tolerated = append $tolerated .key }}
+  - {{ toJson . }}
+  {{- end }}
+  {{- /* Kubernetes would leave a pod on a lost node for five minutes. */}}
+  {{- range list "node.kubernetes.io/unreachable" "node.kubernetes.io/not-ready" }}
+  {{- if not (has . $tolerated) }}
+  - { key: {{ . }}, operator: Exists, effect: NoExecute, tolerationSeconds: 15 }
+  {{- end }}
   {{- end }}
 {{- with $values.image.pullSecrets }}
 imagePullSecrets:
@@ -32,7 +58,7 @@ imagePullSecrets:
   - name: {{ quote . }}
   {{- end }}
 {{- end }}
-{{- range $field, $value := pick (get $values .role) "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- range $field, $value := pick $own "priorityClassName" "nodeSelector" }}
 {{- with $value }}
 {{ $field }}: {{- toYaml . | nindent 2 }}
 {{- end }}

@@ -1,13 +1,12 @@
 import { createHash } from "node:crypto";
 import { RouterUnreachable } from "#backends/fission/deploy-target.ts";
 import { takeNotes, timedOut, workOutcome } from "#invocation/adapter-notes.ts";
-import { callOverHttp, HandshakeError, type HttpResult } from "#invocation/http-call.ts";
+import { callOverHttp, HandshakeError, type HttpResult, isUnsent } from "#invocation/http-call.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
 import { INVOKER_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, retry } from "#support/async.ts";
 import { say } from "#support/messages/index.ts";
-import { systemCodeOf } from "#support/problem.ts";
 import { unwrapCors, withCorsWrapped } from "./cors.ts";
 import { KeepAlive, type KeepAliveOptions } from "./keep-alive.ts";
 import { PoolQueue } from "./pool-queue.ts";
@@ -29,7 +28,7 @@ export interface InternalRouterOptions {
 /** What the router answers, in plain text or in JSON, when it is the one that failed. */
 const ROUTER_FAILURE = /^error sending request to function|^\{.*"component"\s*:/s;
 const LONGEST_FAILURE = 2048;
-/** A few seconds' worth: a router that is replaced stops listening before its Service stops naming it. */
+/** A Service goes on naming a router that has stopped listening, or whose node is lost. The next try may find another. */
 const CONNECTION_ATTEMPTS = 8;
 /** The router cannot be asked for one pod, so a request for the pod that is still working may reach others first. */
 const AWAIT_ATTEMPTS = 30;
@@ -129,7 +128,7 @@ export class InternalRouter implements FunctionRunner {
       headers.set("authorization", await this.options.login.authorization());
     // Only a request that nobody can have seen is sent again.
     const delayAfter = (error: unknown, failures: number): number | false =>
-      systemCodeOf(error) === "ECONNREFUSED" && failures < CONNECTION_ATTEMPTS && backoff(failures, 50, 1000);
+      isUnsent(error) && failures < CONNECTION_ATTEMPTS && backoff(failures, 50, 1000);
     return retry(() => callOverHttp(url, call), delayAfter, signal).catch((error) => {
       signal?.throwIfAborted();
       throw error instanceof HandshakeError ? error : new RouterUnreachable(error);

@@ -1,7 +1,7 @@
 import type { LogLine } from "#history/history.ts";
 import { MarkedOutput, type OutputLine } from "#invocation/marked-output.ts";
 import type { ApiClient } from "#store/kubernetes/client.ts";
-import { type Pod, Pods } from "#store/pods.ts";
+import { isOnLostNode, type Pod, Pods } from "#store/pods.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
 import { StockLines } from "./stock-lines.ts";
@@ -9,6 +9,8 @@ import { StockLines } from "./stock-lines.ts";
 const AFTER_CALL_MS = 2000;
 const MOST_BYTES = 1024 * 1024;
 const MOST_READS = 8;
+/** The API server waits far longer for a node that has just been lost. */
+const READ_TIMEOUT_MS = 10_000;
 const FORGET_AFTER_MS = 3_600_000;
 const FETCHER = "fetcher";
 /** The pods driver's images report to it in lines that start so. */
@@ -67,7 +69,7 @@ export class PodLogs {
         namespace: fn.namespace,
         labels: { functionName: fn.aside?.workload ?? fn.name },
       });
-      await Promise.all(items.map((pod) => this.#copyInTurn(fn, pod)));
+      await Promise.all(items.map((pod) => isOnLostNode(pod) || this.#copyInTurn(fn, pod)));
     } catch (err) {
       log.warn({ err, ...fn }, "Could not read a function's logs");
     }
@@ -100,6 +102,7 @@ export class PodLogs {
       path: `/api/v1/namespaces/${namespace}/pods/${name}/log`,
       query: { container, timestamps: "true", sinceTime: since, limitBytes: String(MOST_BYTES) },
       headers: { accept: "*/*" },
+      signal: AbortSignal.timeout(READ_TIMEOUT_MS),
     });
     const bytes = Buffer.from(await response.arrayBuffer());
     if (!response.ok) return false;

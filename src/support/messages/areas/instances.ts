@@ -47,6 +47,12 @@ export const sentences = {
   version_record_missing: "The ConfigMap of its version, {name:word}, does not exist.",
   pods_being_replaced: "Its pods are still being replaced.",
   no_pod_started: "No pod started in {seconds:number}s.",
+  no_connection: "No connection was made in {seconds:number}s.",
+  pod_lost_during_call: "The function's pod stopped answering during the call. Its node may be down.",
+  pod_node_lost:
+    "The function's pod cannot be reached, and no other started in {seconds:number}s. Its node may be down.",
+  lock_lost:
+    "This replica was cut off from the cluster during the change, and another may have taken over. Try again.",
   process_ended_during_call: "The function's process ended during the call.",
 } as const;
 
