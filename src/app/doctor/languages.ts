@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Toolchains } from "#backends/local/toolchains.ts";
 import { languages } from "#languages/index.ts";
 import { runTool } from "#languages/toolchain/interpreter.ts";
+import { installCommand } from "#support/install-command.ts";
 import { messageOf } from "#support/problem.ts";
 import { type Checks, ok, type Verdict, warning } from "./check.ts";
 
@@ -39,7 +40,7 @@ async function python(): Promise<Verdict> {
   } catch (error) {
     return warning(
       `Python functions need Python 3.9 or later, and pip: ${messageOf(error)}.`,
-      "Install it with: apt-get install python3 python3-pip",
+      `Install it with: ${installCommand("python")}`,
     );
   }
 }

@@ -1,5 +1,8 @@
 import { expect, test } from "bun:test";
+import { cpSync } from "node:fs";
+import { basename, join } from "node:path";
 import { eventually } from "#test/eventually.ts";
+import { scratchDirectory } from "#test/files.ts";
 import { cookiesOf, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { startBench, withVariables } from "./engine.suite.ts";
@@ -151,6 +154,28 @@ describeWith(["php", "composer"], "PHP", () => {
     expect(await bench.text("script")).toBe("GET");
     await bench.deploy("unnamed", "<?= 1;", { in: "php" });
     expect((await bench.call("unnamed")).failure).toContain("main.php::handler");
+  });
+
+  test("with no system package of PSR-7, as on macOS, the one that Composer installed globally serves", async () => {
+    const home = scratchDirectory({ "settings/path.ini": "include_path=." });
+    using _ = withVariables({ PHP_INI_SCAN_DIR: `:${home}/settings`, COMPOSER_HOME: home });
+    await using bare = await startBench();
+    expect((await bare.engine.languageStatus("php")).reason).toContain("Nyholm's PSR-7 library");
+
+    // These are the packages' own classes, without the autoloaders that Debian adds.
+    const install = (name: string, from: string, pattern: RegExp) =>
+      cpSync(join("/usr/share/php", from), join(home, "vendor", name, "src"), {
+        recursive: true,
+        filter: (path) => !path.endsWith(".php") || pattern.test(basename(path)),
+      });
+    install("nyholm/psr7", "Nyholm/Psr7", /^[A-Z]/);
+    install("psr/http-message", "Psr/Http/Message", /(?<!Factory)Interface/);
+    install("psr/http-factory", "Psr/Http/Message", /FactoryInterface/);
+    await using bench = await startBench();
+    await bench.environment("php", "php");
+    const code = "<?= (new ReflectionClass($request))->getFileName();";
+    await bench.deploy("script", code, { in: "php", entrypoint: "any.php" });
+    expect(await bench.text("script")).toMatch(/^(?!\/usr\/share).*\/Nyholm\/Psr7\/ServerRequest.php$/);
   });
 
   test("without PHP, the advice is how to install it", async () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { asUnavailable, forwardingScript, runTool } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import type { LanguageContext, Toolchain } from "#languages/toolchain/toolchain.ts";
+import { installCommand } from "#support/install-command.ts";
 import { coded, say } from "#support/messages/index.ts";
 import { type MountSet, SYSTEM_PATH } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
@@ -42,7 +43,10 @@ fi`;
 /** Each thread reserves a stack of this size, which counts against the memory limit. Goroutines have their own. */
 const WITH_SMALL_STACKS = ["/bin/sh", "-c", 'ulimit -s 512; exec "$@"', "sh"];
 
-const unavailable = asUnavailable(say("needs_go", { version: OLDEST_MINOR_VERSION }), say("install_go"));
+const unavailable = asUnavailable(
+  say("needs_go", { version: OLDEST_MINOR_VERSION }),
+  say("install_go", { command: installCommand("go") }),
+);
 
 export async function findGo(context: LanguageContext): Promise<Toolchain> {
   const { go, settings } = await describeGo(context.signal).catch(unavailable);
@@ -51,7 +55,7 @@ export async function findGo(context: LanguageContext): Promise<Toolchain> {
   return {
     tools() {
       if (Bun.which("perl", { PATH: SYSTEM_PATH })) return { scripts: {}, env: { PATH: SYSTEM_PATH } };
-      throw new Problem("unavailable", coded("go_server_needs_perl"));
+      throw new Problem("unavailable", coded("go_server_needs_perl", { command: installCommand("perl") }));
     },
 
     async server(mounts) {

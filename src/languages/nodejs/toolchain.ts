@@ -10,11 +10,12 @@ import {
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
+import { installCommand } from "#support/install-command.ts";
 import { say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
 
 const OLDEST_VERSION = 18;
-const INSTALL_ADVICE = say("install_it", { command: "apt-get install nodejs npm" });
+const INSTALL_ADVICE = say("install_it", { command: installCommand("node") });
 const NPM_SETTINGS = ["registry", "cafile", "strict-ssl", "proxy", "https-proxy", "noproxy"];
 
 const STOCK_BUILD = `cd "$SRC_PKG"
@@ -82,7 +83,7 @@ async function locateNode(signal: AbortSignal): Promise<string> {
 /** npm may be installed apart from Node. */
 function npmScripts(mounts: MountSet, node: string, exposedNode: string): Record<string, string> {
   const found = Bun.which("npm", { PATH: `${dirname(node)}:${process.env.PATH}` });
-  if (!found) return { npm: missingToolScript("npm", "apt-get install npm") };
+  if (!found) return { npm: missingToolScript("npm", installCommand("npm")) };
   const cli = realpathSync(found);
   // A distribution's npm needs other system packages, and is already visible in the sandbox.
   if (basename(cli) !== "npm-cli.js" || cli.startsWith("/usr/")) return {};

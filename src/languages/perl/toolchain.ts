@@ -7,6 +7,7 @@ import {
 } from "#languages/toolchain/interpreter.ts";
 import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
 import serverSource from "#runtimes/perl/server.pl" with { type: "text" };
+import { installCommand } from "#support/install-command.ts";
 import { coded, say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
@@ -16,7 +17,7 @@ const DESCRIBE = `
 for my $module (qw(Dancer2 Twiggy)) { grep { -f "$_/$module.pm" } @INC or die "$module is missing\\n" }
 print join "\\n", $^X, grep { m{^/} && -d } @INC;`;
 
-const INSTALL_ADVICE = say("install_them", { command: "apt-get install libdancer2-perl twiggy" });
+const INSTALL_ADVICE = say("install_them", { command: installCommand("dancer2") });
 
 export async function findPerl({ directory, signal }: LanguageContext): Promise<Toolchain> {
   const description = await runTool(["perl", "-e", DESCRIBE], signal).catch(

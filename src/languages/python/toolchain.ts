@@ -9,6 +9,7 @@ import {
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { pythonServerSources } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
+import { installCommand } from "#support/install-command.ts";
 import { coded, say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
 import { messageOf, Problem } from "#support/problem.ts";
@@ -59,7 +60,7 @@ const STOCK_BUILD = `if [ -f "$SRC_PKG/requirements.txt" ]; then
 fi
 cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 
-const INSTALL_ADVICE = "apt-get install python3 python3-pip";
+const INSTALL_ADVICE = installCommand("python");
 
 export async function findPython(context: LanguageContext): Promise<Toolchain> {
   const { directory, signal } = context;
@@ -127,7 +128,10 @@ async function findLibraries(
     return { libraries: [libraries], asgiServer };
   } catch (error) {
     if (python.ownLibraries.length > 0) return { libraries: python.ownLibraries };
-    throw new Problem("unavailable", coded("python_needs_flask", { cause: messageOf(error) }));
+    throw new Problem(
+      "unavailable",
+      coded("python_needs_flask", { cause: messageOf(error), command: installCommand("flask") }),
+    );
   }
 }
 

@@ -14,6 +14,7 @@ import connection from "#runtimes/ruby/server/connection.rb" with { type: "text"
 import context from "#runtimes/ruby/server/context.rb" with { type: "text" };
 import handler from "#runtimes/ruby/server/handler.rb" with { type: "text" };
 import main from "#runtimes/ruby/server/main.rb" with { type: "text" };
+import { installCommand } from "#support/install-command.ts";
 import { say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
 import { pickBy } from "#support/records.ts";
@@ -52,7 +53,7 @@ elif [ -f "$SRC_PKG/Gemfile" ]; then
 fi
 cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 
-const INSTALL_ADVICE = "apt-get install ruby ruby-rack bundler";
+const INSTALL_ADVICE = installCommand("ruby");
 
 export async function findRuby({ directory, signal }: LanguageContext): Promise<Toolchain> {
   const ruby: Ruby = await runTool(["ruby", "-e", DESCRIBE], signal)

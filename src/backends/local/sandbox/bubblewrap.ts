@@ -2,6 +2,7 @@ import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpat
 import { join, relative } from "node:path";
 import { MB } from "#support/bodies.ts";
 import { isInside } from "#support/files.ts";
+import { installCommand } from "#support/install-command.ts";
 import type { Mount } from "#support/mount-set.ts";
 import { withoutCapabilities } from "./capabilities.ts";
 import { Child } from "./child.ts";
@@ -29,7 +30,7 @@ const SCRATCH_BYTES = { "/tmp": 64 * MB, "/dev/shm": 16 * MB };
 export async function openSandbox(hidden: string[]): Promise<Sandbox> {
   const program = Bun.which("bwrap", { PATH: process.env.PATH });
   if (!program) {
-    const advice = process.platform === "linux" ? "apt-get install bubblewrap" : "it needs Linux";
+    const advice = process.platform === "linux" ? installCommand("bubblewrap") : "it needs Linux";
     return noSandbox(`bubblewrap is not installed (${advice})`);
   }
   const help = await Bun.spawn(withoutCapabilities([program, "--help"]), { stderr: "ignore" }).stdout.text();

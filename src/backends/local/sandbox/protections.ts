@@ -1,4 +1,5 @@
 // Which protections are on, in the words that the start and `sless doctor` share.
+import { installCommand } from "#support/install-command.ts";
 import { MOST_TASKS_OF_A_TENANT } from "./cpu/cgroups.ts";
 import type { CpuStatus } from "./cpu/shares.ts";
 import type { Networks } from "./network/networks.ts";
@@ -20,7 +21,10 @@ export async function protectionsOf(sandbox: TenantSandbox, buildDiskMb: number)
     sandbox: files(sandbox.status),
     memory: canLimitResources
       ? on("prlimit caps each function's memory and processes.")
-      : off("Without prlimit, nothing caps a function's memory.", "Run: apt-get install util-linux"),
+      : off(
+          "Without prlimit, nothing caps a function's memory.",
+          onLinux(`Run: ${installCommand("util-linux")}`),
+        ),
     network: await network(sandbox.networks),
     ports: await ports(sandbox.networks),
     cpu: cpu(sandbox.cpu.status),
@@ -31,11 +35,15 @@ export async function protectionsOf(sandbox: TenantSandbox, buildDiskMb: number)
 const on = (message: string): Protection => ({ state: "on", message });
 const off = (message: string, remedy: string): Protection => ({ state: "off", message, remedy });
 
+function onLinux(remedy: string): string {
+  return process.platform === "linux" ? remedy : "Only Linux has this.";
+}
+
 function files(status: SandboxStatus): Protection {
   if (status.active) return on("Functions run in bubblewrap.");
   return off(
     `Functions can read your files, and sless listens on loopback only: ${status.reason}.`,
-    "On Linux, run `apt-get install bubblewrap`, and allow unprivileged user namespaces.",
+    onLinux(`Run \`${installCommand("bubblewrap")}\`, and allow unprivileged user namespaces.`),
   );
 }
 

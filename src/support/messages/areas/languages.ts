@@ -39,10 +39,10 @@ export const sentences = {
     "Environment {name:word} has the image {image:word}, which is of no language known here. Other images need a cluster.",
   language_needs_cluster: "Functions in {language:word} need a cluster.",
   toolchain_missing: "{needs:phrase}: {cause:term}. {advice:phrase}",
-  go_server_needs_perl: "A Go server's calls are relayed by Perl. Install it with: apt-get install perl-base",
+  go_server_needs_perl: "A Go server's calls are relayed by Perl. Install it with: {command}",
   php_needs_psr7: "PHP functions need Nyholm's PSR-7 library on the include_path. {advice:phrase}",
   python_needs_flask:
-    "Python functions need Flask and gevent, and pip could not fetch them ({cause}). Install them with: apt-get install python3-pip python3-flask python3-gevent python3-uvicorn",
+    "Python functions need Flask and gevent, and pip could not fetch them ({cause}). Install them with: {command}",
 } as const;
 
 export const reasons = {
@@ -78,8 +78,7 @@ export const phrases = {
   needs_ruby: "Ruby functions need Ruby 3 or later, and Rack",
   install_it: "Install it with: {command}",
   install_them: "Install them with: {command}",
-  install_go:
-    "Install them with: apt-get install golang-go gcc libc6-dev (newer versions of Go are at https://go.dev/dl)",
+  install_go: "Install them with: {command} (newer versions of Go are at https://go.dev/dl)",
   version_found: "this is {version:word}",
   no_c_compiler: "there is no C compiler",
   not_on_path: "{name:word} is not on the PATH",

@@ -3,6 +3,7 @@
 import { accessSync, constants } from "node:fs";
 import { dyingWithParent } from "#backends/local/sandbox/plain.ts";
 import type { Lack } from "#backends/local/sandbox/sandbox.ts";
+import { installCommand } from "#support/install-command.ts";
 import { say } from "#support/messages/index.ts";
 import { SYSTEM_PATH } from "#support/mount-set.ts";
 import { shellWord } from "#support/quoting.ts";
@@ -48,7 +49,7 @@ const KERNEL_SETTINGS = [
   ["ipv4/tcp_congestion_control", "reno"],
 ].map(([name, value]) => `echo ${value} 2>/dev/null >/proc/sys/net/${name}`);
 
-const PACKAGES = { pasta: "passt", nft: "nftables", unshare: "util-linux", nsenter: "util-linux" };
+const PACKAGES = { pasta: "passt", nft: "nftables", unshare: "util-linux", nsenter: "util-linux" } as const;
 type Program = keyof typeof PACKAGES;
 
 /** An ordinary user's PATH often lacks the folder that has nft. */
@@ -66,7 +67,7 @@ export function lackOfTools(needsRules: boolean): Lack | undefined {
         missing.length > 1
           ? say("tools_not_installed", { first: missing[0], rest: missing.slice(1).join(" and ") })
           : say("tool_not_installed", { name: missing[0] }),
-      remedy: `Run: apt-get install ${[...new Set(missing.map((program) => PACKAGES[program]))].join(" ")}`,
+      remedy: `Run: ${installCommand([...new Set(missing.map((program) => PACKAGES[program]))])}`,
     };
   }
   try {
