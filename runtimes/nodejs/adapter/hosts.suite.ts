@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Child } from "#backends/local/sandbox/child.ts";
 import { readLines } from "#backends/local/sandbox/output.ts";
 import { PORT, TASK_FOLDER } from "#backends/pods/contract.ts";
-import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
+import { LAUNCHER, NODE_OPTIONS, writeServerFiles } from "#languages/nodejs/server-files.ts";
 import { bundled } from "#support/bundled.ts";
 import { eventually } from "#test/eventually.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";
@@ -45,7 +45,8 @@ const STOCK_SERVER = `
   });
 `;
 
-const servers = scratchDirectory({ "local.cjs": nodeServerSource, "stock.cjs": STOCK_SERVER });
+const servers = scratchDirectory({ "stock.cjs": STOCK_SERVER });
+let localServer: Promise<void> | undefined;
 let imageServer: string | undefined;
 
 function node(command: string[], { env, onLine }: Launch, variables = {}): Child {
@@ -60,7 +61,9 @@ function node(command: string[], { env, onLine }: Launch, variables = {}): Child
 export const hosts: Record<HostName, (launch: Launch) => Promise<RunningHost>> = {
   async local(launch) {
     const socketPath = join(scratchDirectory(), "http.sock");
-    const child = node([join(servers, "local.cjs"), socketPath], launch);
+    localServer ??= writeServerFiles(servers, Bun.which("node"));
+    await localServer;
+    const child = node([...NODE_OPTIONS, join(servers, LAUNCHER), socketPath], launch);
     const order = { path: launch.folder, entrypoint: "sless_adapter.handler", env: {} };
     await new Promise((loaded, failed) => {
       readLines(child.control, (line) =>

@@ -2,6 +2,7 @@ import Module from "node:module";
 import { dirname, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compileFunction } from "node:vm";
+import { importFile } from "#runtimes/nodejs/import-file.ts";
 import { isFile, isOwn, ownScripts, textOf } from "./own-files.ts";
 
 /**
@@ -12,7 +13,7 @@ export async function loadModule(file: string, asMain = false): Promise<unknown>
   // This is how an ES module tells that it is the program.
   if (asMain) process.argv = [process.execPath, file];
   if (asMain && file.endsWith(".cjs")) return { default: requireFile(file, asMain) };
-  if (!hasOpenFormat(file)) return import(pathToFileURL(file).href);
+  if (!hasOpenFormat(file)) return importFile(file);
 
   const type = packageTypeOf(dirname(file));
   // An import would read the file a second time, to guess at its exports.
@@ -22,7 +23,7 @@ export async function loadModule(file: string, asMain = false): Promise<unknown>
   // Syntax detection became Node's default no later than this feature did.
   const nodeDetects = type === undefined && process.features.require_module;
   if (type !== "module" && !nodeDetects) importAsModules([file, ...ownScripts().filter(hasModuleSyntax)]);
-  return import(pathToFileURL(file).href);
+  return importFile(file);
 }
 
 /** Scripts such as `bin/www` have no extension, and Node reads them as it does a `.js` file. */

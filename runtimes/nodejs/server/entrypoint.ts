@@ -1,8 +1,8 @@
 // Fission's rules for finding a handler: `file.export`, a bare `file`, or nothing at all.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join, parse } from "node:path";
-import { pathToFileURL } from "node:url";
 import { JAVASCRIPT_EXTENSIONS } from "#runtimes/nodejs/extensions.ts";
+import { importFile } from "#runtimes/nodejs/import-file.ts";
 import { startBuiltInAdapter } from "./built-in-adapter.ts";
 import type { Handler } from "./invoke.ts";
 
@@ -15,7 +15,7 @@ export class EntrypointError extends Error {}
 export async function loadHandler(path: string, entrypoint: string): Promise<Handler> {
   const [stem, exportName] = entrypoint.trim().split(".");
   const file = statSync(path).isFile() ? path : findScript(path, stem || mainStemOf(path));
-  const exports: Exports = (await startBuiltInAdapter(file)) ?? (await import(pathToFileURL(file).href));
+  const exports: Exports = (await startBuiltInAdapter(file)) ?? (await importFile(file));
   const found = exportName ? (exports[exportName] ?? exports.default?.[exportName]) : exports.default;
   if (typeof found === "function") return found as Handler;
 

@@ -4,10 +4,12 @@ import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { importFile } from "#runtimes/nodejs/import-file.ts";
 import { warmAdapter } from "./built-in-adapter.ts";
 import { EntrypointError, loadHandler } from "./entrypoint.ts";
 import { createExpressServer } from "./express-server.ts";
 import { type Handler, invoke } from "./invoke.ts";
+import { restoreFlags } from "./v8-flags.ts";
 
 interface LoadOrder {
   path: string;
@@ -57,7 +59,7 @@ async function warmModuleLoader(): Promise<void> {
   const imports = [...ADAPTERS_IMPORTS.map((name) => `node:${name}`), pathToFileURL(`${stem}.cjs`).href];
   writeFileSync(`${stem}.cjs`, "exports.warm = true;");
   writeFileSync(`${stem}.mjs`, imports.map((name) => `await import(${JSON.stringify(name)});`).join(""));
-  await import(pathToFileURL(`${stem}.mjs`).href);
+  await importFile(`${stem}.mjs`);
   for (const extension of ["cjs", "mjs"]) rmSync(`${stem}.${extension}`);
 }
 
@@ -72,5 +74,6 @@ const server = createExpressServer((request, response) => invoke(handler, { requ
 server.listen({ path: process.argv[2], backlog: 4096 }, async () => {
   await warmModuleLoader();
   warmAdapter();
+  restoreFlags();
   report("ready");
 });

@@ -8,11 +8,11 @@ import {
   runTool,
 } from "#languages/toolchain/interpreter.ts";
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
-import { nodeServerSource } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
 import { installCommand } from "#support/install-command.ts";
 import { say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
+import { LAUNCHER, NODE_OPTIONS, writeServerFiles } from "./server-files.ts";
 
 const OLDEST_VERSION = 18;
 const INSTALL_ADVICE = say("install_it", { command: installCommand("node") });
@@ -22,19 +22,11 @@ const STOCK_BUILD = `cd "$SRC_PKG"
 npm install
 cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 
-// V8 sizes its heap and threads for the whole machine, and the memory limit is set later, so these keep them small.
-const NODE_OPTIONS = ["--max-semi-space-size=8", "--v8-pool-size=2"];
-
-/** Makes V8 compile the whole server eagerly, before a call waits for it. The server's first line turns that off. */
-const LAUNCHER = 'require("node:v8").setFlagsFromString("--no-lazy"); require("./server.cjs");';
-
 export async function findNode({ directory, signal }: LanguageContext): Promise<Toolchain> {
   const node = await locateNode(signal).catch(
     asUnavailable(say("needs_node", { version: OLDEST_VERSION }), INSTALL_ADVICE),
   );
-  const serverFile = join(directory, "server.cjs");
-  const launcherFile = join(directory, "launch.cjs");
-  await Promise.all([Bun.write(serverFile, nodeServerSource), Bun.write(launcherFile, LAUNCHER)]);
+  await writeServerFiles(directory, node, signal);
   let settings: Settings | undefined;
 
   function tools(mounts: MountSet): Tools {
@@ -50,8 +42,7 @@ export async function findNode({ directory, signal }: LanguageContext): Promise<
 
     async server(mounts) {
       const { executable, env } = exposeInterpreter(mounts, "node", node);
-      mounts.expose(serverFile, "/opt/sless/server.cjs");
-      const launcher = mounts.expose(launcherFile, "/opt/sless/launch.cjs");
+      const launcher = join(mounts.expose(directory, "/opt/sless/server"), LAUNCHER);
       return { command: [executable, ...NODE_OPTIONS, launcher], env };
     },
 

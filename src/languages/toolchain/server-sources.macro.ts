@@ -8,9 +8,12 @@ import { sha256Hex } from "#support/sha256.ts";
 export function bundleNodeServer(): string {
   const entry = Bun.resolveSync("#runtimes/nodejs/server/main.ts", import.meta.dir);
   const digest = `--define=ADAPTER_SHA256="${sha256Hex(adapterSource())}"`;
-  // The launcher turns on eager compilation for this file. The banner turns it off for the user's code.
-  const banner = '--banner=require("node:v8").setFlagsFromString("--lazy");';
-  return bundled(entry, "--target=node", "--format=cjs", "--minify", digest, banner);
+  return bundled(entry, "--target=node", "--format=cjs", "--minify", digest);
+}
+
+export function bundleNodeLauncher(): string {
+  const entry = Bun.resolveSync("#runtimes/nodejs/server/launcher.ts", import.meta.dir);
+  return bundled(entry, "--target=node", "--format=cjs");
 }
 
 export function readPythonServer(): Record<string, string> {
