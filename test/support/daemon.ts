@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchDirectory } from "./files.ts";
+import { FRUGAL_GO } from "./frugal-go.ts";
 
 // The system closes the program's input however the tests end, and that ends its own process group.
 const TETHER = 'exec 3<&0; (read -r _ <&3; kill -s KILL -- "-$$") & exec "$@" >"$0" 2>&1';
@@ -21,7 +22,7 @@ export class Daemon {
   ) {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
     this.#process = Bun.spawn(["/bin/sh", "-c", TETHER, this.#logPath, program, ...command, ...args], {
-      env: { PATH: process.env.PATH, ...env },
+      env: { PATH: process.env.PATH, ...FRUGAL_GO, ...env },
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,
     });

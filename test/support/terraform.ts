@@ -2,6 +2,7 @@ import { expect } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchDirectory, type Tree, writeTree } from "./files.ts";
+import { FRUGAL_GO } from "./frugal-go.ts";
 
 export type TerraformTool = "terraform" | "tofu";
 export const terraformTools: TerraformTool[] = ["terraform", "tofu"];
@@ -23,6 +24,7 @@ export class Terraform {
     PATH: process.env.PATH,
     HOME: this.directory,
     CHECKPOINT_DISABLE: "1",
+    ...FRUGAL_GO,
   };
 
   constructor(readonly tool: string) {}
