@@ -1,16 +1,10 @@
 // Async calls on a cluster with Fission. docs/compatibility.md has the settings.
-import { afterAll, beforeAll, expect, setDefaultTimeout, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
-import { RabbitMq } from "#test/rabbitmq.ts";
 import { accepted, TRACE } from "../queue/site.ts";
-import { Service } from "./service.ts";
+import { sharedService } from "./service.ts";
 
-setDefaultTimeout(600_000);
-
-const broker = new RabbitMq();
-const service = new Service({ SLESS_RABBITMQ_URL: broker.url });
-beforeAll(() => broker.start().then(() => service.start()));
-afterAll(() => service.stop().then(() => broker.stop()));
+const service = sharedService();
 
 const HOOK = `module.exports = async (req, res) => {
   const body = Buffer.concat(await req.toArray());

@@ -1,5 +1,5 @@
 // WebSockets, streams and CORS through Fission's router. docs/compatibility.md has the settings.
-import { afterAll, beforeAll, describe, test } from "bun:test";
+import { describe, test } from "bun:test";
 import { HttpTriggers } from "#backends/fission/objects/kinds.ts";
 import { modify } from "#store/writes.ts";
 import { eventually } from "#test/eventually.ts";
@@ -8,20 +8,17 @@ import { corsHandlers, corsTest, expectCors } from "../front-door/cors.suite.ts"
 import { httpSuite } from "../front-door/http.suite.ts";
 import { webSocketsSuite } from "../front-door/websockets.suite.ts";
 import { DEPLOY_MS } from "../styles/apps.suite.ts";
-import { Service } from "./service.ts";
+import { sharedService } from "./service.ts";
 
-const service = new Service({});
+const service = sharedService();
 const signUp = () => service.signUp();
-beforeAll(() => service.start(), DEPLOY_MS);
-afterAll(() => service.stop(), DEPLOY_MS);
 
 // Fission drains a pod that it has reaped for at least 30 s more.
 describe("WebSockets", () => webSocketsSuite({ signUp, reapedAfterSec: 50 }));
 describe("HTTP", () => httpSuite({ signUp, passesBodiesOn: false }));
 
 describe("CORS", () => {
-  for (const [language, , code] of corsHandlers)
-    if (["nodejs", "python"].includes(language)) corsTest(signUp, language, code);
+  for (const [language, , code] of corsHandlers) corsTest(signUp, language, code);
 
   test(
     "a plain function's own answers arrive",

@@ -1,13 +1,9 @@
 // Scaling and the wait queue on a cluster with Fission. docs/compatibility.md has the settings.
-import { afterAll, beforeAll, expect, setDefaultTimeout, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
-import { Service } from "./service.ts";
+import { sharedService } from "./service.ts";
 
-setDefaultTimeout(600_000);
-
-const service = new Service({});
-beforeAll(() => service.start());
-afterAll(() => service.stop());
+const service = sharedService();
 
 /** It answers with its pod, and with how many calls that had under way and has had in all. */
 const COUNTER = `let running = 0, all = 0;

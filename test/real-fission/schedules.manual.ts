@@ -1,15 +1,11 @@
 // Functions' own schedules beside Fission's timer. docs/compatibility.md has the settings.
-import { afterAll, beforeAll, expect, setDefaultTimeout, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { TimeTriggers } from "#backends/fission/objects/kinds.ts";
 import { modify } from "#store/writes.ts";
 import { eventually } from "#test/eventually.ts";
-import { clusterStore, Service } from "./service.ts";
+import { clusterStore, sharedService } from "./service.ts";
 
-setDefaultTimeout(600_000);
-
-const service = new Service({});
-beforeAll(() => service.start());
-afterAll(() => service.stop());
+const service = sharedService();
 
 /** It answers with the scheduled calls that it has had. Only the invoker gives a call an id. */
 const CODE = `const calls = [];

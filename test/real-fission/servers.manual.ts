@@ -1,20 +1,16 @@
 // Functions with a start_command on a cluster with Fission. docs/compatibility.md has the settings.
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { beforeAll, expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
 import type { Tenant } from "#test/server.ts";
 import { NODE_SERVER, PERL_SERVER, PYTHON_SERVER } from "../servers/code.ts";
 import { checkCalls, checkCrash, deploy, ODD_TEXT } from "../servers/servers.suite.ts";
-import { Service } from "./service.ts";
+import { PATIENCE_MS, sharedService } from "./service.ts";
 
-const PATIENCE_MS = 600_000;
-
-const service = new Service({});
+const service = sharedService();
 let tenant: Tenant;
 beforeAll(async () => {
-  await service.start();
   tenant = await service.signUp();
 }, PATIENCE_MS);
-afterAll(() => service.stop(), PATIENCE_MS);
 
 test(
   "a server takes calls, outlives a red deploy and a crash, and can be always on",

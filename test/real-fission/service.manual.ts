@@ -1,22 +1,17 @@
 // The service on a cluster that has real Fission with Node and Python. docs/compatibility.md says how to run it.
-import { afterAll, beforeAll, expect, test } from "bun:test";
-import { FIRST_TENANT } from "#app/data-directory.ts";
+import { beforeAll, expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
 import { keepCalling, type Tenant } from "#test/server.ts";
 import { examples } from "../provider/examples.ts";
-import { Service } from "./service.ts";
+import { hasStaticTenancy, PATIENCE_MS, sharedService } from "./service.ts";
 
-const PATIENCE_MS = 600_000;
-const service = new Service({ SLESS_ROOT_TENANT: FIRST_TENANT });
+const service = sharedService();
 let tenant: Tenant;
 
 beforeAll(async () => {
-  await service.start();
   tenant = await service.signUp();
 }, PATIENCE_MS);
-
-afterAll(() => service.stop(), PATIENCE_MS);
 
 const slowly = (title: string, body: () => Promise<void>) => test(title, body, PATIENCE_MS);
 const node = (text: string) =>
@@ -160,7 +155,7 @@ slowly("with dynamic tenancy, a sign-up costs another tenant no request and no p
   const stopCalling = loadOn("/steady");
   await service.signUp();
   const answers = await stopCalling();
-  if (await service.hasStaticTenancy()) console.log(answers);
+  if (await hasStaticTenancy()) console.log(answers);
   else expect(answers).toEqual([`200 ${id}`]);
   expect((await tenant.call("/steady")).status).toBe(200);
 });

@@ -1,6 +1,7 @@
-import { expect } from "bun:test";
+// The chart's own pods beside Fission, with PostgreSQL, RabbitMQ and S3. docs/compatibility.md says how to run these suites.
+import { afterAll, beforeAll, setDefaultTimeout } from "bun:test";
 import { join } from "node:path";
-import { SignJWT } from "jose";
+import { FIRST_TENANT } from "#app/data-directory.ts";
 import { setUpTerraform } from "#app/terraform-setup.ts";
 import { TenantNames } from "#auth/tenant.ts";
 import { Installation } from "#backends/fission/cluster/installation.ts";
@@ -10,19 +11,86 @@ import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { Pods } from "#store/pods.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { eventually } from "#test/eventually.ts";
+import { once } from "#support/async.ts";
+import { chartDirectory, helm, requiredValues } from "#test/chart.ts";
 import { scratchDirectory } from "#test/files.ts";
-import { freePorts } from "#test/ports.ts";
-import { runSless, spawnSless, Tenant } from "#test/server.ts";
+import { RabbitMq } from "#test/rabbitmq.ts";
+import { S3Server } from "#test/s3.ts";
+import { Tenant } from "#test/server.ts";
+import { apply, kubectl, untilSuccess, waitForRollout } from "../cluster/harness/kubectl.ts";
+import { KUBECONFIG } from "../cluster/harness/layout.ts";
+import {
+  publishServerImage,
+  relayed,
+  startDatabase,
+  startIdentityProvider,
+} from "../cluster/surroundings.ts";
 
-const KUBECONFIG = process.env.SLESS_CONFORMANCE_KUBECONFIG;
-if (!KUBECONFIG)
-  throw new Error("Set SLESS_CONFORMANCE_KUBECONFIG to a kubeconfig of the server's service account.");
+export const PATIENCE_MS = 600_000;
+const URL = "http://sless.sless.svc.cluster.local";
+const SERVERS = ["--namespace=sless", "--selector=app.kubernetes.io/component=server"];
 
-export async function clusterStore() {
+export const clusterStore = once(async () => {
   const { connection } = await connectToCluster({ kubeconfigPath: KUBECONFIG }, { onSecret() {} });
   return new KubernetesStore(new ApiClient(connection));
+});
+
+export async function hasStaticTenancy() {
+  return (await new Installation(await clusterStore(), "fission").tenancy()) === "static";
 }
+
+async function waitUntilServing() {
+  for (const role of ["server", "operator"]) await waitForRollout(`deployment/sless-${role}`, "sless");
+  await untilSuccess(() => fetch(`${URL}/health`, { signal: AbortSignal.timeout(5000) }));
+}
+
+/** It takes the place of any earlier installation. What it starts lasts as long as the cluster. */
+const install = once(async () => {
+  const [s3, broker] = [new S3Server(), new RabbitMq()];
+  const [identity, database] = await Promise.all([
+    startIdentityProvider(),
+    startDatabase(),
+    s3.start(),
+    broker.start(),
+    publishServerImage(requiredValues.image.repository),
+    helm(["uninstall", "sless", "--ignore-not-found", "--wait"]),
+  ]);
+  const { accessKey, secretKey } = (await s3.bucket("uploads")).options;
+  const secrets = {
+    "sless-database": { url: database.url },
+    s3: { accessKey, secretKey },
+    broker: { url: await relayed("broker", broker.url) },
+  };
+  await apply(
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: "sless" } },
+    ...Object.entries(secrets).map(([name, stringData]) => ({
+      ...{ apiVersion: "v1", kind: "Secret" },
+      metadata: { namespace: "sless", name },
+      stringData,
+    })),
+  );
+  const policies = await kubectl("get", "networkpolicies", "--namespace=fission", "--output=name");
+  // The node has two processors to promise.
+  const resources = { requests: { cpu: "10m" } };
+  await helm(["install", "sless", chartDirectory], {
+    image: { ...requiredValues.image, pullPolicy: "Always" },
+    database: requiredValues.database,
+    identity: { jwks: identity.jwks },
+    fission: { staticTenancy: await hasStaticTenancy(), networkPolicy: policies !== "" },
+    publicUrl: URL,
+    s3: { existingSecret: "s3" },
+    rabbitmq: { existingSecret: "broker" },
+    server: { resources },
+    operator: { resources },
+    settings: {
+      SLESS_ROOT_TENANT: FIRST_TENANT,
+      SLESS_S3_BUCKET: "uploads",
+      SLESS_S3_ENDPOINT: await relayed("s3", s3.endpoint),
+    },
+  });
+  await waitUntilServing();
+  return identity;
+});
 
 class ClusterTenant extends Tenant {
   override async stored(): Promise<string[]> {
@@ -34,65 +102,43 @@ class ClusterTenant extends Tenant {
   }
 }
 
-/** A real `sless server` on loopback, with an identity API that accepts every token. */
-export class Service {
-  readonly url = `http://127.0.0.1:${freePorts(1)[0]}`;
+class Service {
+  readonly url = URL;
   readonly variables: Record<string, string>;
-  readonly #identity = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
   readonly #namespaces: string[] = [];
-  readonly settings: Record<string, string | undefined>;
-  #process?: ReturnType<typeof spawnSless>;
 
-  constructor(settings: Record<string, string>) {
-    this.settings = { ...settings, KUBECONFIG, SLESS_DATA_DIR: scratchDirectory() };
+  constructor() {
     const folder = scratchDirectory();
-    setUpTerraform({ file: (name) => join(folder, name) }, { endpoint: this.url, token: "" });
-    this.variables = { FISSION_ENDPOINT: this.url, TF_CLI_CONFIG_FILE: join(folder, "terraformrc") };
+    setUpTerraform({ file: (name) => join(folder, name) }, { endpoint: URL, token: "" });
+    this.variables = { FISSION_ENDPOINT: URL, TF_CLI_CONFIG_FILE: join(folder, "terraformrc") };
   }
 
-  async start() {
-    this.#process = spawnSless(["server", "--host", "127.0.0.1"], {
-      ...this.settings,
-      PORT: new URL(this.url).port,
-      SLESS_PUBLIC_URL: this.url,
-      SLESS_METRICS_PORT: "0",
-      SLESS_LOG_LEVEL: "warn",
-      SLESS_DRAIN_DELAY: "0s",
-      NUBES_ENDPOINT: this.#identity.url.href,
-    });
-    void this.#process.stderr.pipeTo(
-      new WritableStream({ write: (chunk) => void process.stderr.write(chunk) }),
-    );
-    await eventually(() => fetch(`${this.url}/health/ready`));
+  /** Runs one of the administrator's commands in a server's pod. */
+  administer(...args: string[]) {
+    return kubectl("exec", "--namespace=sless", "deployment/sless-server", "--", "sless", ...args);
   }
 
+  /** Kills both servers. */
   async crash() {
-    this.#process?.kill("SIGKILL");
-    await this.#process?.exited;
-    await this.start();
+    await kubectl("delete", "pods", ...SERVERS, "--force", "--grace-period=0");
+    await untilSuccess(() => kubectl("wait", "pods", ...SERVERS, "--for=condition=Ready"));
+    await waitUntilServing();
   }
 
   async whileDown(work: () => Promise<void>) {
-    this.#process?.kill();
-    await this.#process?.exited;
+    await kubectl("scale", "deployment", ...SERVERS, "--replicas=0");
+    await kubectl("wait", "pods", ...SERVERS, "--for=delete", "--timeout=2m");
     await work();
-    await this.start();
+    await kubectl("scale", "deployment", ...SERVERS, "--replicas=2");
+    await waitUntilServing();
   }
 
   async signUp(sub: string = crypto.randomUUID()): Promise<Tenant> {
-    const token = await new SignJWT({ sub, iss: "test" })
-      .setProtectedHeader({ alg: "HS256" })
-      .setExpirationTime("2h")
-      .sign(new Uint8Array(32));
-    const tenant = new ClusterTenant(this, new TenantNames("fission-").tenantOf(sub).namespace, token);
-    this.#namespaces.push(tenant.namespace);
-    expect(await tenant.api("POST /auth")).toMatchObject({ status: 200 });
+    const { namespace } = new TenantNames("fission-").tenantOf(sub);
+    const tenant = new ClusterTenant(this, namespace, await (await install()).tokenFor(sub));
+    this.#namespaces.push(namespace);
+    await tenant.platform.signIn();
     return tenant;
-  }
-
-  async hasStaticTenancy() {
-    const namespace = process.env.FISSION_SYSTEM_NAMESPACE ?? "fission";
-    return (await new Installation(await clusterStore(), namespace).tenancy()) === "static";
   }
 
   /** The pods that Fission keeps for a function, but for those that are ending. */
@@ -101,12 +147,16 @@ export class Service {
     return items.filter(({ metadata }) => !metadata.deletionTimestamp);
   }
 
-  /** Deletes the tenants that signed up. */
-  async stop() {
-    this.#process?.kill();
-    await this.#process?.exited;
-    for (const namespace of this.#namespaces)
-      await runSless(["tenants", "delete", namespace, "--yes", "--kubeconfig", KUBECONFIG], this.settings);
-    await this.#identity.stop();
+  async deleteTenants() {
+    await Promise.all(this.#namespaces.map((name) => this.administer("tenants", "delete", name, "--yes")));
   }
+}
+
+/** All files share one installation, and each deletes its own tenants. */
+export function sharedService() {
+  const service = new Service();
+  setDefaultTimeout(PATIENCE_MS);
+  beforeAll(install, PATIENCE_MS);
+  afterAll(() => service.deleteTenants(), PATIENCE_MS);
+  return service;
 }

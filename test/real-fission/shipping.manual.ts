@@ -1,15 +1,11 @@
 // Versions and rollouts on a cluster with Fission. docs/compatibility.md has the settings.
-import { afterAll, beforeAll, setDefaultTimeout, test } from "bun:test";
+import { test } from "bun:test";
 import { failedCodeSuite } from "../shipping/failed-code.suite.ts";
 import { rolloutScenario } from "../shipping/rollouts.suite.ts";
 import { versionsSuite } from "../shipping/versions.suite.ts";
-import { Service } from "./service.ts";
+import { sharedService } from "./service.ts";
 
-setDefaultTimeout(600_000);
-
-const service = new Service({});
-beforeAll(() => service.start());
-afterAll(() => service.stop());
+const service = sharedService();
 
 failedCodeSuite({ newTenant: () => service.signUp(), leftovers: (tenant) => tenant.stored() });
 versionsSuite({ newTenant: () => service.signUp(), leftovers: (tenant) => tenant.stored() });

@@ -1,11 +1,11 @@
 // The suite of styles on a cluster with Fission. docs/compatibility.md has the settings.
-import { afterAll, beforeAll, describe } from "bun:test";
+import { beforeAll, describe } from "bun:test";
 import type { Tenant } from "#test/server.ts";
 import { openSite, type Site } from "../conformance/site.ts";
 import { appsSuite, DEPLOY_MS } from "../styles/apps.suite.ts";
 import { commandLine, terraform } from "../styles/doors.ts";
 import { handlersSuite } from "../styles/handlers.suite.ts";
-import { Service } from "./service.ts";
+import { sharedService } from "./service.ts";
 
 /** Newer routers put these on every answer. */
 const ROUTER_HEADERS = ["vary", "x-content-type-options", "x-fission-request-id"];
@@ -21,13 +21,11 @@ describe("with a kubeconfig", () => {
 });
 
 describe("through the gateway", () => {
-  const service = new Service({});
+  const service = sharedService();
   let tenant: Tenant;
   beforeAll(async () => {
-    await service.start();
     tenant = await service.signUp();
   }, DEPLOY_MS);
-  afterAll(() => service.stop(), DEPLOY_MS);
   const door = commandLine(async () => tenant);
   handlersSuite(door);
   appsSuite(door, ROUTER_HEADERS);
