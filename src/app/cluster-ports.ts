@@ -15,6 +15,7 @@ import { StorageService } from "#backends/fission/cluster/storage.ts";
 import { type LeaderWork, leadWhile } from "#store/lease-lock.ts";
 import type { ObjectStore } from "#store/store.ts";
 import { OwnedArchives } from "#tenants/owned-archives.ts";
+import { refuseIfRestoring } from "./backup/cluster/marker.ts";
 import type { Ports } from "./create-server.ts";
 import { DataDirectory } from "./data-directory.ts";
 import type { Settings } from "./settings.ts";
@@ -40,6 +41,7 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
   const history = await openHistory(settings.SLESS_DATABASE_URL ?? ownDatabase(self), self);
   const { client, leases, ...stores } = await openCluster(self);
   const { store } = stores;
+  await refuseIfRestoring(store, settings.SLESS_NAMESPACE);
   const installation = new Installation(store, settings.FISSION_SYSTEM_NAMESPACE);
   const diagnose = diagnostician(store);
   const podLogs = new PodLogs({ client, store, log, append: (line) => history.append(line) });

@@ -41,17 +41,31 @@ program
 
 program
   .command("backup")
-  .description("write this machine's installation to one file, whether or not it is running")
+  .description(
+    "write this machine's installation, or a cluster's objects, to one file, whether or not it is running",
+  )
   .argument("<file>", "such as sless.tar.gz, or - for standard output")
   .addOption(dataDir)
+  .addOption(
+    new Option("--kubeconfig <path>", "the cluster, in place of this machine's installation").conflicts(
+      "dataDir",
+    ),
+  )
+  .option("--namespace <name>", "with --kubeconfig, where the chart is installed (default: sless)")
   .action(async (file, options) => (await import("./backup.ts")).backup(file, options));
 
 program
   .command("restore")
-  .description("make a data directory from a backup")
+  .description("make a data directory, or a cluster's objects, from a backup")
   .argument("<file>", "what `sless backup` wrote, or - for standard input")
   .addOption(dataDir)
   .option("--replace", "move aside the installation that is there")
+  .addOption(
+    new Option("--kubeconfig <path>", "an empty cluster, for a cluster's backup").conflicts([
+      "dataDir",
+      "replace",
+    ]),
+  )
   .action(async (file, options) => (await import("./backup.ts")).restore(file, options));
 
 program

@@ -66,6 +66,8 @@ export const annotations = {
   serving: "sless.io/serving",
   /** On a sless.io object: who wrote its spec through `/v1`, and for which generation. */
   changedBy: "sless.io/changed-by",
+  /** On a FunctionJob that was restored: the uid that it first had, under which the history has its runs. */
+  firstUid: "sless.io/first-uid",
   /** On a Function: the keys of the labels that its owner asked for. */
   labelKeys: "sless.io/label-keys",
   /** On a Function: the tool that deployed it last. On a sless.io object: `terraform` if that wrote it, or else `console` if that made it. */

@@ -42,13 +42,16 @@ export class ClusterInstallation implements Installation {
   readonly #cleanUp = new AsyncDisposableStack();
   #settings: Record<string, string>;
 
-  constructor(private readonly moreSettings: Record<string, string> = {}) {
-    beforeAll(() => this.#start(), 180_000);
+  /** With `isEmpty` there is only the control plane, until `start` is called. */
+  constructor(
+    private readonly moreSettings: Record<string, string> = {},
+    { isEmpty = false } = {},
+  ) {
+    if (!isEmpty) beforeAll(() => this.start(), 180_000);
     afterAll(() => this.#cleanUp.disposeAsync(), 60_000);
   }
 
-  async newTenant() {
-    const sub = crypto.randomUUID();
+  async newTenant(sub: string = crypto.randomUUID()) {
     return new TestModeTenant(this, new TenantNames("fission-").tenantOf(sub).namespace, sub);
   }
 
@@ -111,7 +114,7 @@ export class ClusterInstallation implements Installation {
     return { [Symbol.asyncDispose]: () => this.plane.store.delete(kind, metadata) };
   }
 
-  async #start() {
+  async start() {
     this.postgres = this.#cleanUp.adopt(await Postgres.start(), (it) => it.stop());
     const [database] = await Promise.all([this.postgres.createDatabase(), this.cluster.install()]);
     const history = await History.open(database, {

@@ -8,7 +8,7 @@ import type { ApiEnv, Services } from "#api/services.ts";
 import type { ResourceMapping } from "#api/v1/resource-mapping.ts";
 import { resourceMappings } from "#api/v1/resource-mappings.ts";
 import { reaches, requireFunction } from "#auth/principal.ts";
-import { functionOfJob, latestRunOf } from "#controller/job-runs.ts";
+import { functionOfJob, historyKeyOf, latestRunOf } from "#controller/job-runs.ts";
 import { type FunctionJob, FunctionJobs } from "#controller/objects.ts";
 import { KEPT_RUNS } from "#history/job-runs.ts";
 import { coded } from "#support/messages/index.ts";
@@ -58,7 +58,7 @@ export function jobOperations(services: Services) {
       `Its latest ${KEPT_RUNS} runs, newest first.`,
       async (c) => {
         const job = await jobIn(c);
-        const [latest, kept] = [latestRunOf(job), await history.jobRuns.list(job.metadata)];
+        const [latest, kept] = [latestRunOf(job), await history.jobRuns.list(historyKeyOf(job))];
         // A record has the function that was called, which the job may no longer name.
         const runs = latest && !kept.some(({ runId }) => runId === latest.runId) ? [latest, ...kept] : kept;
         const shown = runs.filter((run) => reaches(c.var.principal, run.function)).slice(0, KEPT_RUNS);

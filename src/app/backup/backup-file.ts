@@ -1,4 +1,4 @@
-// A backup is a gzipped tar file: its manifest, then the data directory's files, then their checksums.
+// A backup is a gzipped tar file: its manifest, then a data directory's files or a cluster's objects, then their checksums.
 import { createHash, type Hash } from "node:crypto";
 import { createReadStream, read } from "node:fs";
 import { Readable } from "node:stream";
@@ -9,7 +9,6 @@ import { z } from "zod";
 import { MB } from "#support/bodies.ts";
 import { parseJson } from "#support/json.ts";
 import { isProblem, messageOf, Problem } from "#support/problem.ts";
-import { isKept, REQUIRED } from "./contents.ts";
 
 const FORMAT = 1;
 const MANIFEST = "sless-backup.json";
@@ -25,6 +24,8 @@ const manifestSchema = z.object({
   takenAt: z.iso.datetime(),
   /** The settings that kept some of the installation's data elsewhere. */
   outsideStores: z.array(z.string()),
+  /** Only in a cluster's backup: the installation's own namespace. */
+  cluster: z.object({ home: z.string() }).optional(),
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;
@@ -33,6 +34,13 @@ export interface Entry {
   path: string;
   descriptor: number;
   size: number;
+}
+
+/** The files that a backup of one machine, or of a cluster, may have and must have. */
+export interface Layout {
+  isCluster: boolean;
+  isKept(path: string): boolean;
+  required: string[];
 }
 
 type Chunks = AsyncIterable<Uint8Array>;
@@ -70,12 +78,18 @@ async function addEntries(tar: Pack, manifest: Manifest, entries: Entry[]): Prom
 }
 
 /** Gives each file to `save`. None can be trusted until this resolves, since the checksums come last. */
-export async function readBackup(source: Readable, save: Save, signal: AbortSignal): Promise<Manifest> {
+export async function readBackup(
+  source: Readable,
+  save: Save,
+  signal: AbortSignal,
+  layout: Layout,
+): Promise<Manifest> {
   const entries = entriesOf(source, signal);
   try {
     const hash = createHash("sha256");
     const manifest = await readManifest(entries, hash).catch(ifMalformed(noBackup));
-    await readFiles(entries, save, checksumLine(MANIFEST, hash)).catch(ifMalformed(damaged));
+    if (layout.isCluster !== (manifest.cluster !== undefined)) throw otherKind(manifest);
+    await readFiles(entries, save, checksumLine(MANIFEST, hash), layout).catch(ifMalformed(damaged));
     return manifest;
   } finally {
     await entries.return();
@@ -97,7 +111,12 @@ async function readManifest(entries: Entries, hash: Hash): Promise<Manifest> {
   return data;
 }
 
-async function readFiles(entries: Entries, save: Save, firstChecksum: string): Promise<void> {
+async function readFiles(
+  entries: Entries,
+  save: Save,
+  firstChecksum: string,
+  { isKept, required }: Layout,
+): Promise<void> {
   let checksums = firstChecksum;
   const paths = new Set<string>();
   for await (const { header, content } of entries) {
@@ -113,7 +132,7 @@ async function readFiles(entries: Entries, save: Save, firstChecksum: string): P
     } else if (size !== checksums.length || (await textOf(content)) !== checksums)
       throw damaged("its files do not match their checksums");
   }
-  const missing = [CHECKSUMS, ...REQUIRED].find((path) => !paths.has(path));
+  const missing = [CHECKSUMS, ...required].find((path) => !paths.has(path));
   if (missing) throw damaged(`it has no ${missing}`);
 }
 
@@ -165,6 +184,15 @@ function ifMalformed(problemOf: (cause: string) => Problem): (error: unknown) =>
 
 function noBackup(): Problem {
   return new Problem("invalid", "It is not a file that `sless backup` wrote, or its beginning is damaged.");
+}
+
+function otherKind({ cluster }: Manifest): Problem {
+  return new Problem(
+    "invalid",
+    cluster
+      ? "It is the backup of a cluster. Name the new cluster with --kubeconfig."
+      : "It is the backup of one machine, which cannot become a cluster. Leave out --kubeconfig.",
+  );
 }
 
 function damaged(cause: string): Problem {

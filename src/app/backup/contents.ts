@@ -2,6 +2,7 @@
 import { migrations as historyMigrations } from "#history/schema.ts";
 import { MIGRATIONS as queueMigrations } from "#queue/sqlite/messages.ts";
 import { migrations as objectMigrations } from "#store/sqlite/store.ts";
+import type { Layout } from "./backup-file.ts";
 
 export const FILES = ["installation.json", "signing-key"];
 
@@ -27,3 +28,5 @@ export function isKept(path: string): boolean {
   if (FILES.includes(path) || Object.hasOwn(DATABASES, path)) return true;
   return PATH.test(path) && !DRAFT.test(path) && FOLDERS.some((folder) => path.startsWith(`${folder}/`));
 }
+
+export const machineLayout: Layout = { isCluster: false, isKept, required: REQUIRED };

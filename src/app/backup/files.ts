@@ -1,12 +1,21 @@
 // How a backup and a restore write files, and say why they could not.
-import { closeSync, fsyncSync, openSync } from "node:fs";
+import { closeSync, createReadStream, fsyncSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
+import type { Readable } from "node:stream";
 import { isDiskFull, isProblem, messageOf, systemCodeOf } from "#support/problem.ts";
 
 /** In place of a file's name, it means standard output or input. */
 export const STANDARD_STREAM = "-";
 
 const SQLITE_FULL = 13;
+
+export function openSource(file: string): Readable {
+  return file === STANDARD_STREAM ? process.stdin : createReadStream("", { fd: openSync(file, "r") });
+}
+
+export function nameOf(file: string): string {
+  return file === STANDARD_STREAM ? "The backup" : file;
+}
 
 /** Resolves once the content is on disk. Only its owner can read it. */
 export async function writeNewFile(path: string, chunks: AsyncIterable<Uint8Array>): Promise<void> {

@@ -1,12 +1,12 @@
 import { Database } from "bun:sqlite";
-import { createReadStream, existsSync, mkdirSync, openSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Readable } from "node:stream";
 import { DataDirectory } from "#app/data-directory.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import { type Manifest, readBackup } from "./backup-file.ts";
-import { DATABASES, REQUIRED } from "./contents.ts";
-import { explained, STANDARD_STREAM, syncFolder, writeNewFile } from "./files.ts";
+import { DATABASES, machineLayout, REQUIRED } from "./contents.ts";
+import { explained, nameOf, openSource, syncFolder, writeNewFile } from "./files.ts";
 import { Replacement } from "./replacement.ts";
 
 /** Inside the data directory, since that may be a disk of its own, in a folder that its user cannot write. */
@@ -30,8 +30,7 @@ export async function restore(
   { replace, signal }: RestoreOptions,
 ): Promise<Restored> {
   try {
-    const source =
-      file === STANDARD_STREAM ? process.stdin : createReadStream("", { fd: openSync(file, "r") });
+    const source = openSource(file);
     becomeOwnerOf(directory.path);
     using cleanUp = new DisposableStack();
     if (!existsSync(directory.path)) cleanUp.defer(() => removeIfUnused(directory));
@@ -57,8 +56,10 @@ export async function restore(
     signal.throwIfAborted();
     return { ...manifest, replaced: replacement.moveIn(staging) };
   } catch (error) {
-    const name = file === STANDARD_STREAM ? "The backup" : file;
-    throw new Problem("unavailable", `${name} was not restored. ${explained(error, directory.path, signal)}`);
+    throw new Problem(
+      "unavailable",
+      `${nameOf(file)} was not restored. ${explained(error, directory.path, signal)}`,
+    );
   }
 }
 
@@ -92,7 +93,7 @@ async function unpack(source: Readable, staging: DataDirectory, signal: AbortSig
     for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) folders.add(folder);
     return writeNewFile(staging.file(path), content);
   };
-  const manifest = await readBackup(source, save, signal);
+  const manifest = await readBackup(source, save, signal, machineLayout);
   for (const folder of folders) syncFolder(staging.file(folder));
   return manifest;
 }

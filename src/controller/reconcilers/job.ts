@@ -1,4 +1,4 @@
-import { functionOfJob, latestRunOf } from "#controller/job-runs.ts";
+import { functionOfJob, historyKeyOf, latestRunOf } from "#controller/job-runs.ts";
 import { loadStatusOf } from "#controller/load-status.ts";
 import {
   type FunctionJob,
@@ -59,7 +59,7 @@ export class JobReconciler implements Reconciler<FunctionJob> {
   async cleanUp(job: FunctionJob): Promise<void> {
     const { namespace, name, uid = "" } = job.metadata;
     await this.context.driver.removeRuns({ namespace, name, uid });
-    this.#inBackground(job, this.context.jobRuns.forget({ namespace, uid }));
+    this.#inBackground(job, this.context.jobRuns.forget(historyKeyOf(job)));
     const { program } = job.spec;
     if (program) await withdraw(this.context, { kind: FunctionJobs, object: job, program });
   }
@@ -137,7 +137,7 @@ export class JobReconciler implements Reconciler<FunctionJob> {
 
   #keepRun(job: FunctionJob): void {
     const run = latestRunOf(job);
-    if (run) this.#inBackground(job, this.context.jobRuns.add(job.metadata, run));
+    if (run) this.#inBackground(job, this.context.jobRuns.add(historyKeyOf(job), run));
   }
 
   /** Jobs go on while the history's database is away. */

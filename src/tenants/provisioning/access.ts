@@ -12,7 +12,7 @@ interface RoleBinding extends ApiObject {
 
 const RBAC = "rbac.authorization.k8s.io";
 export const RoleBindings = kindOf<RoleBinding>(`${RBAC}/v1`, "RoleBinding");
-const ServiceAccounts = kindOf("v1", "ServiceAccount");
+export const ServiceAccounts = kindOf("v1", "ServiceAccount");
 
 /** For the accounts that a tenant's own pods run as. */
 const podRoles = { "sless-fission-fetcher": "fission-fetcher", "sless-fission-builder": "fission-builder" };
