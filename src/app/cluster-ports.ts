@@ -47,6 +47,7 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
   const podLogs = new PodLogs({ client, store, log, append: (line) => history.append(line) });
   const restartedPods = new RestartedPods({ store, signal, log });
   const storage = endpointAt(settings.FISSION_STORAGESVC_URL ?? serviceUrl("storagesvc", settings));
+  const leadership = new Map<string, boolean>();
   const ports: ClusterPorts = {
     ...{ ...stores, history, installation, diagnose, publicUrl },
     internalUrl: settings.SLESS_INTERNAL_URL ?? publicUrl,
@@ -63,7 +64,14 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
     isCluster: true,
     afterCall: (fn) => podLogs.noteCall(fn),
     collectLogs: (fn) => podLogs.collect(fn),
-    leadAs: (name, work) => leadWhile(store, { ...leases, name, signal }, work),
+    leadership,
+    leadAs(name, work) {
+      leadership.set(name, false);
+      return leadWhile(store, { ...leases, name, signal }, (term) => {
+        leadership.set(name, true);
+        return work(term).finally(() => leadership.set(name, false));
+      });
+    },
   };
   return hasPods ? withPodsDriver(ports, client, self) : ports;
 }

@@ -8,7 +8,7 @@ import type { PodsSources } from "#backends/pods/sources.ts";
 import { ResourceCache } from "#controller/resource-cache.ts";
 import type { Declaration } from "#functions/declarations.ts";
 import { RouteIndex } from "#gateway/route-index.ts";
-import type { History, Invocation } from "#history/history.ts";
+import type { Invocation } from "#history/history.ts";
 import { BACKGROUND } from "#history/records.ts";
 import { Dispatcher } from "#invocation/dispatcher.ts";
 import { combineSources, type FunctionSource } from "#invocation/function-index.ts";
@@ -23,6 +23,7 @@ import { tenantPrefixing } from "#tenants/tenant-prefixing.ts";
 import type { TriggerDriver } from "#triggers/driver.ts";
 import { reportIfFailed } from "#triggers/failure-reports.ts";
 import type { ScheduleSource } from "#triggers/scheduler.ts";
+import { type HealthPorts, registerHealth } from "./health-metrics.ts";
 import { Metrics } from "./metrics.ts";
 import type { Process, Stores } from "./stores.ts";
 import { type AsyncWiring, wireAsync } from "./wire-async.ts";
@@ -36,10 +37,9 @@ export interface PodsPorts {
   startDriver(wiring: InvocationWiring, cache: ResourceCache, signal: AbortSignal): Promise<TriggerDriver>;
 }
 
-export interface InvocationPorts extends Stores {
+export interface InvocationPorts extends Stores, HealthPorts {
   /** Calls Fission's functions: its router, or the local engine. */
   runner: FunctionRunner & { loadQueue?: LoadQueue };
-  history: History;
   afterCall?(source: LogSource): void;
   pods?: PodsPorts;
 }
@@ -91,9 +91,11 @@ export async function wireInvocation(
     informer.subscribe((key, { after }) => after || forgetIfGone(key));
 
   const metrics = new Metrics(packages, () => tenants.list().length, await ports.pods?.observeBuilds());
+  registerHealth(metrics.registry, ports, { settings, signal, log });
   const recordCall = (invocation: Invocation): void => {
     history.record(invocation);
-    if (!invocation.skipped && invocation.trigger !== BACKGROUND) metrics.countCall(invocation);
+    if (invocation.skipped) metrics.countSkip(invocation);
+    else if (invocation.trigger !== BACKGROUND) metrics.countCall(invocation);
     if (invocation.trigger === "timer" && !signal.aborted) reportIfFailed(later.failures, invocation);
   };
   const invoker = new Invoker({

@@ -129,6 +129,11 @@ export class History {
     this.#failing = false;
   }
 
+  /** Fails if the database does not answer, or does not take what is buffered. */
+  check(): Promise<void> {
+    return this.#afterFlush(async () => void (await this.database.query("SELECT 1")));
+  }
+
   /** Newest first. */
   invocations(fn: FunctionName, page: InvocationQuery): Promise<InvocationPage> {
     return this.#afterFlush(() => readInvocations(this.database, fn, page));

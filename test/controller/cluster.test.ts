@@ -13,6 +13,7 @@ import { scratchDirectory } from "#test/files.ts";
 import { postgresTools } from "#test/postgres.ts";
 import { describeWith } from "#test/tools.ts";
 import { handling, V1 } from "#test/v1.ts";
+import { metricsSuite } from "../monitoring/metrics.suite.ts";
 import { backgroundSuite } from "./background.suite.ts";
 import { driverSuite } from "./driver.suite.ts";
 import { startGate } from "./gate.ts";
@@ -20,7 +21,7 @@ import { ClusterInstallation } from "./installation.ts";
 import { schedulesSuite } from "./schedules.suite.ts";
 
 describeWith(
-  [...controlPlaneTools, ...postgresTools, "helm", "kubectl", "python3"],
+  [...controlPlaneTools, ...postgresTools, "helm", "kubectl", "python3", "promtool"],
   "the operator on Kubernetes",
   () => {
     const installation = new ClusterInstallation();
@@ -50,6 +51,7 @@ describeWith(
       );
     }
 
+    metricsSuite(installation);
     driverSuite(installation);
     schedulesSuite(installation);
     backgroundSuite(() => installation.newTenant());

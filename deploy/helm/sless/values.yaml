@@ -60,7 +60,8 @@ pods:
   existingSecret: ""
   # The chart makes this namespace. Tenants' install scripts run there.
   buildNamespace: sless-builds
-  # Builds reach DNS and the internet. Add NetworkPolicy peers for a registry, S3 or a mirror that is private.
+  # Builds reach DNS and the internet. For a registry, S3 or a mirror that is private, add a NetworkPolicy's peers,
+  # or its egress rules, which have `to` and can name `ports`.
   buildEgress: []
 
 fission:
@@ -124,6 +125,25 @@ operator:
   nodeSelector: {}
   tolerations: []
   affinity: {}
+
+monitoring:
+  # For the two objects below, by which your Prometheus selects them. Both need the Prometheus Operator's CRDs.
+  labels: {}
+  # Scrapes the server and the operator.
+  serviceMonitor:
+    enabled: false
+  # A PrometheusRule with the alerts of files/alerts.yaml.
+  alerts:
+    enabled: false
+    # Names of alerts to leave out.
+    disabled: []
+  # A ConfigMap for Grafana's sidecar.
+  dashboard:
+    enabled: true
+    # Where the sidecar looks, if not in this release's namespace.
+    namespace: ""
+    labels:
+      grafana_dashboard: "1"
 
 service:
   type: ClusterIP
