@@ -161,7 +161,7 @@ export function openHistory(location: string, { settings, log }: Process): Promi
 }
 
 /** The bucket if one is set, else a folder if there is one. */
-function openUploads(settings: Settings, fallbackFolder?: string): Uploads | undefined {
+export function openUploads(settings: Settings, fallbackFolder?: string): Uploads | undefined {
   const {
     SLESS_S3_BUCKET: bucket,
     SLESS_S3_REGION: region,

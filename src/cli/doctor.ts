@@ -3,13 +3,18 @@ import { accessChecks, fissionAccess } from "#app/doctor/access.ts";
 import { type Finding, failure, findingsOf, ok, type Verdict, warning } from "#app/doctor/check.ts";
 import { Cluster } from "#app/doctor/cluster.ts";
 import { fissionChecks } from "#app/doctor/fission.ts";
+import { fissionImageChecks } from "#app/doctor/fission-images.ts";
 import { languageChecks } from "#app/doctor/languages.ts";
 import { machineChecks } from "#app/doctor/machine.ts";
+import { networkChecks } from "#app/doctor/network.ts";
+import { nodeChecks } from "#app/doctor/nodes.ts";
 import { operatorChecks } from "#app/doctor/operator.ts";
+import { podSecurityChecks } from "#app/doctor/pod-security.ts";
 import { podsChecks } from "#app/doctor/pods.ts";
 import { protectionChecks } from "#app/doctor/protections.ts";
 import { quotaChecks } from "#app/doctor/quota.ts";
 import { routerChecks } from "#app/doctor/router.ts";
+import { serviceChecks } from "#app/doctor/services.ts";
 import { readSettings, type Settings } from "#app/settings.ts";
 import { messageOf } from "#support/problem.ts";
 import { type AdminOptions, meansCluster, print } from "./administer.ts";
@@ -63,7 +68,12 @@ async function examineCluster(settings: Settings, { kubeconfig }: AdminOptions):
     ...operatorChecks,
     ...(settings.SLESS_DRIVER === "pods" && podsChecks),
     ...(cluster.usesFission && routerChecks),
+    ...(cluster.usesFission && fissionImageChecks),
     ...quotaChecks,
+    ...podSecurityChecks,
+    ...networkChecks,
+    ...nodeChecks,
+    ...serviceChecks,
   });
 }
 

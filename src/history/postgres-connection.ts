@@ -19,9 +19,7 @@ export function parsePostgresUrl(location: string): URL {
 
 /** Unless told otherwise it prefers TLS, as libpq does: it goes without if the server offers none, or refuses it. */
 export async function connectorFor(url: URL): Promise<Connect> {
-  const { searchParams } = url;
-  const mode = searchParams.get("sslmode") ?? searchParams.get("ssl") ?? searchParams.get("tls");
-  if ((mode ?? (process.env.PGSSLMODE || "prefer")) !== "prefer") return connector(url);
+  if (sslModeOf(url) !== "prefer") return connector(url);
   const preferring = connector(withSslMode(url, "prefer"));
   try {
     await tryOut(preferring);
@@ -32,6 +30,12 @@ export async function connectorFor(url: URL): Promise<Connect> {
     await tryOut(plain).catch(() => Promise.reject(error));
     return plain;
   }
+}
+
+/** Bun also takes `ssl` and `tls`, which may be true or false. */
+export function sslModeOf({ searchParams }: URL): string {
+  const given = searchParams.get("sslmode") ?? searchParams.get("ssl") ?? searchParams.get("tls");
+  return given ?? (process.env.PGSSLMODE || "prefer");
 }
 
 export function withSslMode(url: URL, mode: string): URL {

@@ -216,7 +216,14 @@ describeWith([...controlPlaneTools, "helm"], "a cluster with an earlier tool's t
     expect(status).toBe(0);
 
     const blind = await doctor(await plane.kubeconfigFor("default", "nobody"));
-    expect(blind.report.match(/^(?!unchecked).*?:/gm)).toEqual(["ok settings:", "ok kubernetes:"]);
+    // These need no right in the cluster.
+    expect(blind.report.match(/(?<=^(?!unchecked)\w+ ).*?(?=:)/gm)).toEqual([
+      "settings",
+      "kubernetes",
+      "fission-images",
+      "database",
+      "broker",
+    ]);
   });
 
   test("doctor finds unwatched namespaces, missing rights, an exposed router and its authentication", async () => {

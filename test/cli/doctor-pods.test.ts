@@ -1,12 +1,17 @@
 // One cluster's story, in order: Fission goes, the chart comes with the pods driver, and then parts of it break.
 import { expect, test } from "bun:test";
+import { findingsOf } from "#app/doctor/check.ts";
+import { Cluster } from "#app/doctor/cluster.ts";
+import { nodeChecks } from "#app/doctor/nodes.ts";
 import { readSettings } from "#app/settings.ts";
 import { Namespaces, ResourceQuotas } from "#store/core-kinds.ts";
+import { Pods } from "#store/pods.ts";
 import { RoleBindings } from "#tenants/provisioning/access.ts";
 import { ClusterProvisioner } from "#tenants/provisioning/cluster-provisioner.ts";
 import { chartCrds, renderChart } from "#test/chart.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
+import { freePorts } from "#test/ports.ts";
 import { runSless } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { namespaceKey, startReplica } from "../tenants/replica.ts";
@@ -15,7 +20,7 @@ const SETTINGS = {
   SLESS_DRIVER: "pods",
   SLESS_REGISTRY: "registry.test/sless",
   SLESS_S3_BUCKET: "uploads",
-  SLESS_S3_ENDPOINT: "https://s3.test",
+  SLESS_S3_ENDPOINT: `http://127.0.0.1:${freePorts(1)[0]}`,
   SLESS_S3_ACCESS_KEY: "access",
   SLESS_S3_SECRET_KEY: "secret",
 };
@@ -56,7 +61,7 @@ describeWith([...controlPlaneTools, "helm"], "doctor with the pods driver", () =
     });
   });
 
-  test("a cluster without Fission passes, with a warning that autoscalers have no metrics", async () => {
+  test("without Fission only the absent services fail, and a warning says that autoscalers have no metrics", async () => {
     for (const { metadata, spec } of (await plane.store.list(Definitions)).items)
       if (spec.group === "fission.io") await plane.store.delete(Definitions, namespaceKey(metadata.name));
     await eventually(async () =>
@@ -72,21 +77,37 @@ describeWith([...controlPlaneTools, "helm"], "doctor with the pods driver", () =
     await plane.apply([
       { apiVersion: "v1", kind: "Namespace", metadata: { name: "sless" } },
       ...chart.filter(({ kind }) => kind === "Namespace"),
-      ...chart.filter(({ kind }) => /ServiceAccount|Role/.test(kind)),
+      ...chart.filter(({ kind }) => /ServiceAccount|Role|NetworkPolicy/.test(kind)),
     ]);
     using server = await startReplica(plane.store, { maxFunctions: 20 }, (process) => ({
       provisioner: new ClusterProvisioner(plane.store, {
         ...process,
         settings: readSettings(SETTINGS),
         hasFission: false,
+        buildNamespace: "sless-builds",
       }),
     }));
-    await Promise.all([server.signUp(), eventually(countQuota, 60_000)]);
+    const [namespace] = await Promise.all([server.signUp(), eventually(countQuota, 60_000)]);
+    await server.tenants.repairBuildNamespace();
+    await plane.tokenFor(namespace, "default");
 
     const isOk = expect.stringMatching(/^ok/);
+    const isWarning = expect.stringMatching(/^warning/);
     expect(await doctor()).toEqual({
-      status: 0,
+      status: 1,
       findings: {
+        ...{
+          policies: isOk,
+          "pod-security": expect.stringMatching(/^ok: Pods are admitted .* is restricted/),
+        },
+        ...{
+          "policy-plugin": isWarning,
+          dns: isWarning,
+          nodes: isWarning,
+          database: isWarning,
+          broker: isWarning,
+        },
+        uploads: expect.stringMatching(/^failure: A trial of the bucket uploads failed/),
         ...{ settings: isOk, kubernetes: isOk, crds: isOk, "build-namespace": isOk },
         ...{ "server-rbac": isOk, "operator-rbac": isOk, "pods-rbac": isOk, "default-quota": isOk },
         quotas: expect.stringMatching(/^ok: .*fits \d+ pods \(/),
@@ -94,6 +115,53 @@ describeWith([...controlPlaneTools, "helm"], "doctor with the pods driver", () =
         "metrics-api": expect.stringMatching(/^warning: The cluster has no metrics.k8s.io/),
       },
     });
+  });
+
+  test("one node, replicas that share a node, and mixed architectures are found", async () => {
+    const Nodes = { apiVersion: "v1", kind: "Node", plural: "nodes" };
+    async function addNode(name: string, architecture: string, taints = []) {
+      const metadata = { ...namespaceKey(name), labels: { "kubernetes.io/arch": architecture } };
+      // The API server taints a new node as not ready.
+      await plane.store.update(Nodes, {
+        ...(await plane.store.create(Nodes, { metadata })),
+        spec: { taints },
+      });
+    }
+    const addReplica = (name: string, component: string, nodeName: string) => {
+      const labels = { "app.kubernetes.io/name": "sless", "app.kubernetes.io/component": component };
+      const spec = { nodeName, serviceAccountName: "sless", containers: [{ name, image: "sless" }] };
+      return plane.store.create(Pods, { metadata: { namespace: "sless", name, labels }, spec });
+    };
+    const report = async () => {
+      const cluster = await Cluster.reach(
+        readSettings(SETTINGS),
+        await plane.kubeconfigFor("sless", "sless"),
+      );
+      return (await findingsOf(cluster, nodeChecks)).map(({ status, message }) => `${status}: ${message}`);
+    };
+
+    await addNode("a", "amd64");
+    await addNode("control", "arm64", [
+      { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" },
+    ]);
+    await addReplica("one", "server", "a");
+    await addReplica("two", "server", "a");
+    await addReplica("only", "operator", "a");
+    expect((await report()).sort()).toEqual([
+      "warning: All 2 replicas of the server run on a, and stop with it.",
+      "warning: Only one node takes tenants' pods, so every function stops if it is lost.",
+      "warning: The operator has one replica, and stops with its node.",
+    ]);
+
+    await addNode("b", "arm64");
+    await addReplica("three", "server", "b");
+    expect(await report()).toEqual(
+      expect.arrayContaining([
+        "ok: 2 nodes take tenants' pods.",
+        expect.stringMatching(/^warning: .* amd64 \(a\) and arm64 \(b\)/),
+        "ok: The server's 3 replicas run on 2 nodes.",
+      ]),
+    );
   });
 
   test("lost rights, a namespace that is going and a metrics API that is down are found, despite bad settings", async () => {

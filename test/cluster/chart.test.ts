@@ -164,6 +164,14 @@ describeWith(["helm"], "the Helm chart", () => {
     expect([loginsOf("sless-server"), loginsOf("sless-operator")]).toEqual([LOGINS, LOGINS]);
   });
 
+  test("builds get more peers on every port, and more rules on theirs", async () => {
+    const peer = { ipBlock: { cidr: "10.0.5.0/24" } };
+    const rule = { to: [{ ipBlock: { cidr: "10.0.6.7/32" } }], ports: [{ port: 5000 }] };
+    const objects = await renderChart({ ...pods, pods: { ...pods.pods, buildEgress: [peer, rule] } });
+    const { spec } = ofKind(objects, "NetworkPolicy").find(({ metadata }) => metadata.name === "builds");
+    expect(spec.egress.slice(-2)).toEqual([{ to: [peer] }, rule]);
+  });
+
   test("functions' own hosts get a wildcard rule, and proxies are trusted only behind a ClusterIP", async () => {
     const ingress = { enabled: true, host: "functions.test", appsTlsSecret: "wildcard" };
     const [{ spec }] = ofKind(await renderChart({ ingress, appsDomain: "apps.test" }), "Ingress");

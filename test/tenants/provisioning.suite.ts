@@ -70,7 +70,7 @@ export function provisioningSuite(cluster: Cluster) {
       ["list secrets"],
       ["get secrets", "default"],
       ["list secrets", "fission"],
-      ["create pods", namespace],
+      ["create pods", "default"],
       ["create roles.rbac.authorization.k8s.io", namespace],
       ["create functions.fission.io", "default"],
     ];
@@ -78,6 +78,8 @@ export function provisioningSuite(cluster: Cluster) {
       expect([action, await cluster.may("sless/sless", action, where)]).toEqual([action, false]);
 
     const store = cluster.serverStore;
+    const pod = { metadata: { namespace, name: "real" }, spec: { containers: [{ name: "a", image: "a" }] } };
+    await eventually(() => expect(store.create(Pods, pod)).rejects.toThrow("only in a dry run"));
     const bind = (namespace: string, name: string) =>
       store.create(RoleBindings, {
         metadata: { namespace, name: "more" },

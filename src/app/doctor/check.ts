@@ -10,7 +10,7 @@ export interface Finding extends Verdict {
   check: string;
 }
 
-/** The checks by name. A check is read-only. */
+/** The checks by name. A check leaves everything as it was. */
 export type Checks<Subject> = Record<string, (subject: Subject) => Promise<Verdict | Verdict[]>>;
 
 export const ok = (message: string): Verdict => ({ status: "ok", message });
@@ -27,9 +27,16 @@ export async function findingsOf<Subject>(subject: Subject, checks: Checks<Subje
 
 function verdictOnError(error: unknown): Verdict {
   return isProblem(error, "forbidden")
-    ? { status: "unchecked", message: error.message, remedy: "Run this as an administrator of the cluster." }
+    ? {
+        status: "unchecked",
+        message: error.message,
+        remedy:
+          "Run this in the server's pod, with this release's chart, or as an administrator of the cluster.",
+      }
     : failure(messageOf(error), "Mend that, and run this again.");
 }
+
+export const READS_AT_ONCE = 20;
 
 const MOST_NAMED = 5;
 

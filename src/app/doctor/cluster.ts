@@ -2,12 +2,15 @@ import type { Settings } from "#app/settings.ts";
 import { TenantNames } from "#auth/tenant.ts";
 import { Installation, type Tenancy } from "#backends/fission/cluster/installation.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
-import { type Deployment, Deployments, Namespaces } from "#store/core-kinds.ts";
+import { type Deployment, Deployments, Namespaces, Services } from "#store/core-kinds.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
+import type { ObjectList } from "#store/store.ts";
 import { once } from "#support/async.ts";
 import { Problem } from "#support/problem.ts";
+import { inspectNetwork } from "#tenants/provisioning/cluster-network.ts";
+import { NetworkPolicies, type NetworkPolicy } from "#tenants/provisioning/policy-rules.ts";
 import { isLeaving, recordOf, type TenantRecord } from "#tenants/provisioning/tenant-record.ts";
 
 /** Returns the HTTP status of API discovery for a group version, which is 404 if it is not served. */
@@ -21,6 +24,7 @@ export async function discover(client: ApiClient, apiVersion: string): Promise<n
 export class Cluster {
   readonly store: KubernetesStore;
   readonly names: TenantNames;
+  readonly #policies = new Map<string, Promise<ObjectList<NetworkPolicy>>>();
 
   private constructor(
     readonly client: ApiClient,
@@ -51,6 +55,19 @@ export class Cluster {
 
   async tenants(): Promise<TenantRecord[]> {
     return (await this.namespaces()).filter((namespace) => this.names.isTenants(namespace)).map(recordOf);
+  }
+
+  /** Unlike the server's, this look at the network fails if it may not see all of it. */
+  readonly network = once(async () => {
+    await this.store.get(Services, { namespace: "kube-system", name: "kube-dns" });
+    return inspectNetwork(this.store, this.settings);
+  });
+
+  async policiesIn(namespace: string): Promise<NetworkPolicy[]> {
+    const listing = this.#policies.getOrInsertComputed(namespace, () =>
+      this.store.list(NetworkPolicies, { namespace }),
+    );
+    return (await listing).items;
   }
 
   /** Fission's Deployments. */

@@ -12,8 +12,23 @@ const OLDEST_MINOR = 22;
 const NEWEST_MINOR = 27;
 const SUPPORTED = `v1.${OLDEST_MINOR} to v1.${NEWEST_MINOR}`;
 
+/** Those that still reach tenants, whatever sless does. */
+const KNOWN_FAULTS = [
+  {
+    mendedIn: 23,
+    fault:
+      "a function holds the token that reads its namespace's Secrets, and Fission's storage and executor ask nobody who they are.",
+  },
+  {
+    mendedIn: 25,
+    fault:
+      "a function that is changed with kubectl or Fission's CLI can serve old code on some of its routes, and a builder's slow start can fail a build.",
+  },
+];
+
 export const fissionChecks: Checks<Cluster> = {
   fission: version,
+  "fission-faults": knownFaults,
   tenancy,
   restarts,
   namespaces: async (cluster) => [await watched(cluster), ...(await unadopted(cluster))],
@@ -40,6 +55,13 @@ async function version(cluster: Cluster): Promise<Verdict> {
         `Upgrade sless, or use ${SUPPORTED}.`,
       )
     : ok(`Fission ${found.name} is installed.`);
+}
+
+async function knownFaults(cluster: Cluster): Promise<Verdict[]> {
+  const { minor = NEWEST_MINOR } = (await cluster.fissionVersion()) ?? {};
+  return KNOWN_FAULTS.filter(({ mendedIn }) => minor < mendedIn).map(({ mendedIn, fault }) =>
+    warning(`Before Fission v1.${mendedIn}, ${fault}`, `Upgrade Fission to v1.${NEWEST_MINOR}.`),
+  );
 }
 
 async function tenancy(cluster: Cluster): Promise<Verdict> {

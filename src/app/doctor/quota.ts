@@ -1,10 +1,11 @@
 import { variableOf } from "#backends/fission/cluster/installation.ts";
 import { type Deployment, ResourceQuotas } from "#store/core-kinds.ts";
+import { mapInBatches } from "#support/async.ts";
 import { LimitRanges } from "#tenants/provisioning/limits.ts";
 import { containerOf, quotaDefaultsOf } from "#tenants/provisioning/settings.ts";
-import { amountOf, type Resources } from "#tenants/quota.ts";
+import { amountOf, type Resources, standingPods } from "#tenants/quota.ts";
 import type { TenantRecord } from "#tenants/tenants.ts";
-import { type Checks, failure, ok, someOf, type Verdict, warning } from "./check.ts";
+import { type Checks, failure, ok, READS_AT_ONCE, someOf, type Verdict, warning } from "./check.ts";
 import type { Cluster } from "./cluster.ts";
 
 type Limit = [resource: string, amount: string | number];
@@ -24,7 +25,7 @@ const quotaResources: Record<string, [field: keyof Resources, variable: string]>
   "limits.memory": ["limitsMemory", "FETCHER_MAXMEM"],
 };
 
-/** A tenant also needs a pooled pod and a builder, or with the pods driver a candidate and a job. */
+/** With the pods driver a tenant also needs a candidate and a job. */
 const SPARE_PODS = 2;
 
 export const quotaChecks: Checks<Cluster> = { "default-quota": defaultQuota, quotas: tenantsQuotas };
@@ -41,7 +42,7 @@ async function defaultQuota(cluster: Cluster): Promise<Verdict> {
 
 /** Tenants with the same verdict share a line. */
 async function tenantsQuotas(cluster: Cluster): Promise<Verdict[]> {
-  const judged = await Array.fromAsync(await cluster.tenants(), async (tenant) => ({
+  const judged = await mapInBatches(await cluster.tenants(), READS_AT_ONCE, async (tenant) => ({
     namespace: tenant.namespace,
     verdict: await tenantsQuota(cluster, tenant),
   }));
@@ -97,7 +98,10 @@ function verdictOn(room: Room | undefined, functions: number, remedy: string): V
   if (!room)
     return warning("no quota limits the pods.", "Restart the server, which provisions every tenant again.");
   const fits = `the quota fits ${room.pods} pods${room.hasFetchers ? " with their fetchers" : ""} (bound by ${room.bound})`;
-  if (room.pods >= functions + SPARE_PODS || functions === 0) return ok(`${fits}.`);
-  const message = `${fits}, and ${functions} functions need at least ${functions + SPARE_PODS}.`;
+  const { pooled, builders } = standingPods(functions);
+  const needed = functions + (room.hasFetchers ? pooled + builders : SPARE_PODS);
+  if (room.pods >= needed || functions === 0) return ok(`${fits}.`);
+  const pools = room.hasFetchers ? ", with their languages' pools and builders," : "";
+  const message = `${fits}, and ${functions} functions${pools} need at least ${needed}.`;
   return room.pods === 0 ? failure(message, remedy) : warning(message, remedy);
 }

@@ -2,7 +2,7 @@
 
 import type { ObjectKey } from "#store/store.ts";
 import { mapInBatches } from "#support/async.ts";
-import { someOf } from "./check.ts";
+import { READS_AT_ONCE, someOf } from "./check.ts";
 import type { Cluster } from "./cluster.ts";
 
 export interface Need {
@@ -13,7 +13,6 @@ export interface Need {
 }
 
 const SUBRESOURCES = ["status", "log"];
-const REVIEWS_AT_ONCE = 20;
 
 /** Expands each `verbs resources` rule into every pair of a verb and a resource. */
 export function needsOf(account: ObjectKey, rules: string[], namespace?: string): Need[] {
@@ -27,7 +26,7 @@ export function needsOf(account: ObjectKey, rules: string[], namespace?: string)
 
 /** Says which of the needs are not met, if any. */
 export async function lacking(cluster: Cluster, needs: Need[]): Promise<string | undefined> {
-  const answers = await mapInBatches(needs, REVIEWS_AT_ONCE, (need) => isMet(cluster, need));
+  const answers = await mapInBatches(needs, READS_AT_ONCE, (need) => isMet(cluster, need));
   const unmet = needs.filter((_, index) => !answers[index]);
   const byAccount = Map.groupBy(unmet, ({ account }) => account.name);
   const sentences = [...byAccount].map(([account, needs]) => {

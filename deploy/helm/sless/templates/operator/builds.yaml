@@ -27,9 +27,10 @@ spec:
             cidr: 0.0.0.0/0
             except: [10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16, 198.18.0.0/15, 240.0.0.0/4]
         - ipBlock: { cidr: "2000::/3" }
-        {{- with .Values.pods.buildEgress }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+    {{- range .Values.pods.buildEgress }}
+    {{- /* An entry is a whole rule or, as in release 0.1.20, a peer. */}}
+    - {{ hasKey . "to" | ternary . (dict "to" (list .)) | toJson }}
+    {{- end }}
 ---
 # The server finds the cluster's DNS, wherever that is, and adds policies that let builds reach it.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -41,7 +42,7 @@ metadata:
 rules:
   - apiGroups: [networking.k8s.io, cilium.io]
     resources: [networkpolicies, ciliumnetworkpolicies]
-    verbs: [get, create]
+    verbs: [get, list, create]
   - apiGroups: [networking.k8s.io, cilium.io]
     resources: [networkpolicies, ciliumnetworkpolicies]
     resourceNames: [cluster-dns, node-services]

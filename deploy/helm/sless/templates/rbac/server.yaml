@@ -158,6 +158,13 @@ rules:
   - apiGroups: [cilium.io]
     resources: [ciliumnetworkpolicies]
     verbs: [get, create, update]
+  # For `sless doctor`. Without the pods driver, an admission policy takes these pods only in a dry run.
+  - apiGroups: ["", networking.k8s.io]
+    resources: [limitranges, networkpolicies]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
   {{- if eq .Values.driver "pods" }}
   {{- include "sless.pods.tenantRules" . | nindent 2 }}
   {{- end }}
