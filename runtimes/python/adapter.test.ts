@@ -4,7 +4,7 @@ import { adapterContract, BARE_FAILURE, driving } from "#languages/driver.suite.
 import { python } from "#languages/python/language.ts";
 import type { Tree } from "#test/files.ts";
 import { describeWith } from "#test/tools.ts";
-import { runtimeLibraries } from "./libraries.suite.ts";
+import { interpreter, runtimeLibraries } from "./libraries.suite.ts";
 
 /** The least of a host. Like Fission's, it searches the function's folder last. */
 const DRIVER = `
@@ -23,7 +23,7 @@ print(json.dumps(replies))
 `;
 
 let libraries: string[];
-const drive = driving(python, () => ["python3", "-S", "-c", DRIVER, ...libraries]);
+const drive = driving(python, () => [interpreter().executable, "-S", "-c", DRIVER, ...libraries]);
 
 async function expectOk(tree: Tree, entrypoint?: string): Promise<void> {
   const { probe, reply } = await drive(tree, { entrypoint });

@@ -18,7 +18,7 @@ import { python } from "#languages/python/language.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory, type Tree } from "#test/files.ts";
 import { freePorts } from "#test/ports.ts";
-import { runtimeLibraries } from "./libraries.suite.ts";
+import { interpreter, runtimeLibraries } from "./libraries.suite.ts";
 
 export const hostNames = ["local", "pods", "fission"] as const;
 
@@ -115,8 +115,8 @@ export class Hosted {
     const [libraries, asgiServer] = await runtimeLibraries();
     const socketPath = join(this.#volume, "http.sock");
     this.#address = { socketPath };
-    const server = join(import.meta.dir, "server/sless_server.py");
-    this.#run(["python3", "-S", "-B", server, socketPath], {
+    const server = join(import.meta.dir, "server/sless_main.py");
+    this.#run([interpreter().executable, "-S", "-B", server, socketPath], {
       PYTHONPATH: libraries,
       SLESS_ASGI_SERVER: asgiServer,
     });
@@ -137,7 +137,7 @@ export class Hosted {
       .replace("linger_seconds = 3", "linger_seconds = 0");
     writeFileSync(file, text);
     const paths = [join(import.meta.dir, "image"), ...(await runtimeLibraries())];
-    this.#run(["python3", "-S", "-B", file], { PYTHONPATH: paths.join(":") });
+    this.#run([interpreter().executable, "-S", "-B", file], { PYTHONPATH: paths.join(":") });
     let hasEnded = false;
     void this.child.exited.then(() => {
       hasEnded = true;
@@ -157,7 +157,7 @@ export class Hosted {
     const upstream = process.env.FISSION_PYTHON_SERVER?.split(" ");
     if (upstream) this.#run(upstream, variables);
     else
-      this.#run(["python3", "-S", "-B", "-c", STOCK_SERVER], {
+      this.#run([interpreter().executable, "-S", "-B", "-c", STOCK_SERVER], {
         ...variables,
         PYTHONPATH: (await runtimeLibraries())[0],
       });

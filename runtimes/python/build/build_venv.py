@@ -20,11 +20,17 @@ def machine_pip(build: Build) -> Path:
     """A link to pip's package, in a folder that holds none of the machine's other packages."""
     link = build.scratch / "pip" / "pip"
     if not link.exists():
-        ask = ["sh", "-c", "pip3 --version || python3 -m pip --version"]
-        answer = build.run(ask, subject="pip", env=build.machine_env, is_quiet=True).check().output
+        # The local engine knows where it is, which saves starting pip to ask.
+        package = os.environ.get("SLESS_PIP_PACKAGE") or ask_for_pip(build)
         link.parent.mkdir()
-        link.symlink_to(re.findall(r"^pip \S+ from (.*) \(python ", answer, re.MULTILINE)[0])
+        link.symlink_to(package)
     return link
+
+
+def ask_for_pip(build: Build) -> str:
+    ask = ["sh", "-c", "pip3 --version || python3 -m pip --version"]
+    answer = build.run(ask, subject="pip", env=build.machine_env, is_quiet=True).check().output
+    return str(re.findall(r"^pip \S+ from (.*) \(python ", answer, re.MULTILINE)[0])
 
 
 class Venv:

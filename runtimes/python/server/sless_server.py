@@ -94,7 +94,3 @@ def main() -> None:
         os._exit(1)
     control.read()
     os._exit(0)
-
-
-if __name__ == "__main__":
-    main()

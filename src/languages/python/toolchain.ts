@@ -83,7 +83,7 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
 
     async server(mounts) {
       const { executable, env } = exposeInterpreter(mounts, "python", python.base);
-      const server = join(mounts.expose(directory, "/opt/sless/server"), "sless_server.py");
+      const server = join(mounts.expose(directory, "/opt/sless/server"), "sless_main.py");
       const path = libraries.map((folder, index) => mounts.expose(folder, `/opt/sless/libraries/${index}`));
       const variables = {
         PYTHONPATH: path.join(":"),
@@ -97,8 +97,9 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
 
     async builder(mounts) {
       const { scripts, env, executable } = tools(mounts);
-      const pip = python.pip
-        ? forwardingScript(executable, mounts.expose(python.pip, "/opt/sless/pip/pip"))
+      const pipPackage = python.pip && mounts.expose(python.pip, "/opt/sless/pip/pip");
+      const pip = pipPackage
+        ? forwardingScript(executable, pipPackage)
         : missingToolScript("pip", INSTALL_ADVICE);
       settings ??= await readPipSettings(python, signal);
       return {
@@ -106,6 +107,7 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
         env: {
           ...env,
           ...networkVariables(mounts, settings),
+          ...(pipPackage && { SLESS_PIP_PACKAGE: pipPackage }),
           PIP_DISABLE_PIP_VERSION_CHECK: "1",
           PIP_ROOT_USER_ACTION: "ignore",
           // Bytecode is tied to file times, which an archive does not keep.
