@@ -6,6 +6,7 @@ import { Daemon } from "#test/daemon.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";
 import { freePorts } from "#test/ports.ts";
 import { Postgres } from "#test/postgres.ts";
+import { slessCommand } from "#test/server.ts";
 import { startFissionStandIn } from "../controller/fission-stand-in.ts";
 import { startIdentityProvider } from "./identity-provider.ts";
 import { releasedHistory } from "./release.ts";
@@ -74,7 +75,7 @@ export class ClusterSite implements Site {
   async startPresent() {
     await this.#stopPrograms();
     await this.#plane.apply([...crdsIn(repositoryRoot), ...(await rightsIn(repositoryRoot))]);
-    await this.#startPrograms([process.execPath, join(repositoryRoot, "src/cli/main.ts")]);
+    await this.#startPrograms(slessCommand());
   }
 
   get store() {

@@ -1,29 +1,36 @@
 // Release 0.1.20, run from this repository's history with today's libraries.
 // The paths here are that commit's, and do not follow today's sources.
-import { symlinkSync, writeFileSync } from "node:fs";
+import { linkSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { shellWord } from "#support/quoting.ts";
-import { repositoryRoot, scratchDirectory } from "#test/files.ts";
+import { consoleDirectory } from "#app/assets.ts";
+import { compileExecutable } from "#app/compile.ts";
+import { cachedFolder, repositoryRoot, scratchDirectory } from "#test/files.ts";
 
 const COMMIT = "56f452e";
 
-const PROGRAMS = {
-  sless: "src/cli/main.ts",
-  "terraform-provider-fission": "src/providers/fission/main.ts",
-  "terraform-provider-sless": "src/providers/sless/main.ts",
-};
+/** Under a provider's file name, the standalone executable is that provider. */
+const PROGRAMS = ["sless", "terraform-provider-fission", "terraform-provider-sless"];
 
-/** A folder with the release's `sless` and its two providers. */
-export async function releasedPrograms() {
+/** A folder with the release's sources. */
+export async function releasedSources() {
   const folder = scratchDirectory();
   await Bun.$`git archive ${COMMIT} | tar -x -C ${folder}`.cwd(repositoryRoot).catch((cause) => {
     throw new Error(`The commit ${COMMIT} is missing. Run: git fetch --unshallow`, { cause });
   });
   for (const name of ["node_modules", "dist"]) symlinkSync(join(repositoryRoot, name), join(folder, name));
-  for (const [program, source] of Object.entries(PROGRAMS)) {
-    const command = [process.execPath, join(folder, source)].map(shellWord).join(" ");
-    writeFileSync(join(folder, program), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
-  }
+  return folder;
+}
+
+/** A folder with the release's sources, its `sless` and its two providers. */
+export async function releasedPrograms() {
+  const folder = await releasedSources();
+  const libraries = Bun.hash(readFileSync(join(repositoryRoot, "package-lock.json")));
+  const built = await cachedFolder(`release-${COMMIT}-${libraries}`, async (draft) =>
+    compileExecutable(join(folder, "src/cli/standalone.ts"), join(draft, "sless"), {
+      assets: [consoleDirectory],
+    }),
+  );
+  for (const program of PROGRAMS) linkSync(join(built, "sless"), join(folder, program));
   return folder;
 }
 

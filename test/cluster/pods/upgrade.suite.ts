@@ -9,7 +9,7 @@ import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { retryOnConflict } from "#store/writes.ts";
 import type { Tenant } from "#test/server.ts";
 import { handling, V1 } from "#test/v1.ts";
-import { releasedPrograms } from "../../released/release.ts";
+import { releasedSources } from "../../released/release.ts";
 import { kubectl, untilSuccess } from "../harness/kubectl.ts";
 import { KUBECONFIG } from "../harness/layout.ts";
 import { PRIVATE_REGISTRY, passwords } from "./images.ts";
@@ -19,7 +19,7 @@ const CODE = handling("[process.env.WORD, process.env.KEY]");
 const OPERATORS = ["--namespace=sless", "--selector=app.kubernetes.io/component=operator"];
 
 async function deployAsReleased(tenant: Tenant, image: string) {
-  const folder = join(await releasedPrograms(), "src/operator/drivers/pods");
+  const folder = join(await releasedSources(), "src/operator/drivers/pods");
   const [{ Rollouts }, { Cluster }, { Runs }] = await Promise.all(
     ["rollouts.ts", "cluster.ts", "runs.ts"].map((file) => import(join(folder, file))),
   );
