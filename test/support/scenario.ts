@@ -79,20 +79,27 @@ export function exampleWorkspace(target: Target, tool: string, example: string) 
 async function applyStep(terraform: Terraform, step: Step) {
   terraform.write({ ...step.files, ...(step.hcl === undefined ? {} : { "main.tf": step.hcl }) });
   await step.before?.(terraform);
-  if (step.actions) {
-    const changes = (await terraform.savePlan()).changes.map(({ address, change }) => [
-      address,
-      change.actions.join(),
-    ]);
-    expect(
-      Object.fromEntries(changes.filter(([, action]) => action !== "no-op" && action !== "read")),
-    ).toEqual(step.actions);
-  }
-  const output = step.fails ? await terraform.fail("apply", "-auto-approve") : await terraform.apply();
+  const planned = step.actions ? await expectPlan(terraform, step.actions) : "";
+  // A plan that was saved and checked is the one to apply.
+  const target = step.actions ? "plan" : "-auto-approve";
+  const applied = step.fails
+    ? await terraform.fail("apply", target)
+    : (await terraform.succeed("apply", target)).output;
+  const output = planned + applied;
   // The check comes first, since a URL must answer the moment that the apply ends.
   await step.check?.(terraform, output);
   for (const said of step.says ?? []) expect(output).toMatch(said);
   if (!step.fails) await terraform.expectEmptyPlan();
+}
+
+/** Answers with the plan's output. */
+async function expectPlan(terraform: Terraform, expected: Record<string, string>) {
+  const { output, changes } = await terraform.savePlan();
+  const actions = changes.map(({ address, change }) => [address, change.actions.join()]);
+  expect(Object.fromEntries(actions.filter(([, action]) => action !== "no-op" && action !== "read"))).toEqual(
+    expected,
+  );
+  return output;
 }
 
 async function checkImport(terraform: Terraform, notImported: string[]) {

@@ -7,6 +7,9 @@ import { FRUGAL_GO } from "./frugal-go.ts";
 export type TerraformTool = "terraform" | "tofu";
 export const terraformTools: TerraformTool[] = ["terraform", "tofu"];
 
+/** Bun reads this folder each time that a provider starts. The tests name the authorities that they need. */
+const NO_AUTHORITIES = process.env.NODE_ENV === "test" ? { SSL_CERT_DIR: "/nonexistent" } : {};
+
 export interface ResourceChange {
   address: string;
   change: {
@@ -25,6 +28,7 @@ export class Terraform {
     HOME: this.directory,
     CHECKPOINT_DISABLE: "1",
     ...FRUGAL_GO,
+    ...NO_AUTHORITIES,
   };
 
   constructor(readonly tool: string) {}
