@@ -5,6 +5,7 @@ import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "nod
 import { basename, join } from "node:path";
 import {
   baseImagesDirectory,
+  checkoutExecutable,
   consoleDirectory,
   packageDirectory,
   providerExecutable,
@@ -24,7 +25,7 @@ interface Target {
 }
 
 const root = join(import.meta.dir, "..");
-const PROGRAM = ["src/**/*", "runtimes/**/*.{ts,py,go,php,rb,pl}", "package*.json"];
+const PROGRAM = ["src/**/*", "runtimes/**/*.{ts,py,go,php,rb,pl,sh,txt}", "package*.json"];
 const WEB = ["web/**/*", "scripts/bundle-console.ts", "package*.json"];
 const WHOLE = [...PROGRAM, ...WEB, "examples/hello-node/*.tf", "examples/hello-node/code/*"];
 
@@ -54,6 +55,14 @@ const targets = new Map<string, Target>([
     },
   ],
   [
+    "sless-checkout",
+    {
+      output: checkoutExecutable,
+      sources: PROGRAM,
+      build: (draft) => compileExecutable(join(root, "src/cli/main.ts"), draft, { checkout: root }),
+    },
+  ],
+  [
     "package",
     { output: packageDirectory, sources: [...WHOLE, "scripts/bundle-package.ts"], build: bundlePackage },
   ],
@@ -70,7 +79,8 @@ const targets = new Map<string, Target>([
 
 function digestOf(patterns: string[]): string {
   const paths = patterns.flatMap((pattern) => [...new Bun.Glob(pattern).scanSync(root)]);
-  const hash = createHash("sha256");
+  // A checkout that has moved must be built again, since one executable holds its path.
+  const hash = createHash("sha256").update(root);
   for (const path of paths.filter((path) => !/\.(test|suite)\.ts$/.test(path)).sort()) {
     hash.update(`${path}\0`).update(readFileSync(join(root, path)));
   }

@@ -5,6 +5,9 @@ import manifest from "../../package.json" with { type: "json" };
 /** A release's build defines this, from the git tag. */
 declare const RELEASE_VERSION: string | undefined;
 
+/** The build of `checkoutExecutable` defines this. */
+declare const CHECKOUT_ROOT: string | undefined;
+
 export const VERSION: string = typeof RELEASE_VERSION === "string" ? RELEASE_VERSION : manifest.version;
 
 /** This machine, as Terraform names it. */
@@ -12,9 +15,11 @@ export const hostPlatform = `${process.platform}_${process.arch.replace("x64", "
 
 export const providerNames = ["fission", "sless"];
 
-export const isCheckout = !Bun.isStandaloneExecutable && import.meta.file.endsWith(".ts");
+const isSource = !Bun.isStandaloneExecutable && import.meta.file.endsWith(".ts");
 
-const root = join(import.meta.dir, "..", "..");
+export const isCheckout = isSource || typeof CHECKOUT_ROOT === "string";
+
+const root = typeof CHECKOUT_ROOT === "string" ? CHECKOUT_ROOT : join(import.meta.dir, "..", "..");
 
 /** The web console, built. The package and the standalone executable have it beside their code. */
 export const consoleDirectory = join(isCheckout ? join(root, "dist") : import.meta.dir, "console");
@@ -34,6 +39,9 @@ export function providerExecutable(name: string): string {
 
 /** Where `npm run build -- sless` leaves the standalone executable. */
 export const slessExecutable = join(root, "dist", "sless");
+
+/** Where `npm run build -- sless-checkout` leaves an executable that acts as the source does, and starts sooner. */
+export const checkoutExecutable = join(root, "dist", "sless-checkout");
 
 /** Where `npm run build -- package` leaves what the npm package holds. */
 export const packageDirectory = join(root, "dist", "package");

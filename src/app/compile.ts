@@ -25,6 +25,8 @@ export interface CompileOptions {
   assets?: string[];
   /** In place of the one in package.json. */
   version?: string;
+  /** A checkout, whose console, providers and examples it is to use. */
+  checkout?: string;
   /** Another platform: Bun's name for it, and Bun's executable for it. */
   foreign?: { target: string; runtime: string };
   /** For a program that ends before a JIT pays off. It takes seconds more to build. */
@@ -35,9 +37,11 @@ export interface CompileOptions {
 export function compileExecutable(
   entry: string,
   outfile: string,
-  { assets = [], version, foreign, prefersMachineCode }: CompileOptions = {},
+  { assets = [], version, checkout, foreign, prefersMachineCode }: CompileOptions = {},
 ): void {
-  const defines = version ? ["--define", `RELEASE_VERSION=${JSON.stringify(version)}`] : [];
+  const defines = Object.entries({ RELEASE_VERSION: version, CHECKOUT_ROOT: checkout }).flatMap(
+    ([name, value]) => (value ? ["--define", `${name}=${JSON.stringify(value)}`] : []),
+  );
   const flags = [
     ...FLAGS,
     `--outfile=${outfile}`,

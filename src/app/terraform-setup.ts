@@ -2,6 +2,7 @@ import {
   constants,
   copyFileSync,
   existsSync,
+  linkSync,
   mkdirSync,
   renameSync,
   rmSync,
@@ -52,11 +53,23 @@ interface Origin {
 }
 
 function originOf(name: string): Origin {
-  const copy: Origin["make"] = (from, to) => copyFileSync(from, to, constants.COPYFILE_FICLONE);
-  if (isCheckout) return { path: providerExecutable(name), make: copy };
+  if (isCheckout) return { path: providerExecutable(name), make: linkOrCopy };
   // Under a provider's file name, this executable is that provider.
   if (Bun.isStandaloneExecutable) return { path: process.execPath, make: copy };
   return { path: providerBundle(name), make: compileExecutable };
+}
+
+function copy(from: string, to: string): void {
+  copyFileSync(from, to, constants.COPYFILE_FICLONE);
+}
+
+/** A build replaces its executables and never writes to them, so a hard link is as good as a copy. */
+function linkOrCopy(from: string, to: string): void {
+  try {
+    linkSync(from, to);
+  } catch {
+    copy(from, to);
+  }
 }
 
 /** A file of its own, so that working directories which link to it outlive this installation. Earlier versions stay. */

@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, expect } from "bun:test";
-import { join } from "node:path";
 import { TenantNames } from "#auth/tenant.ts";
 import { slessKinds } from "#controller/objects.ts";
 import { History } from "#history/history.ts";
@@ -11,10 +10,10 @@ import { chartCrds } from "#test/chart.ts";
 import { sharedControlPlane } from "#test/control-plane.ts";
 import { Daemon } from "#test/daemon.ts";
 import { eventually } from "#test/eventually.ts";
-import { repositoryRoot, scratchDirectory } from "#test/files.ts";
+import { scratchDirectory } from "#test/files.ts";
 import { freePorts } from "#test/ports.ts";
 import { Postgres } from "#test/postgres.ts";
-import { runSless, Tenant } from "#test/server.ts";
+import { runSless, slessCommand, Tenant } from "#test/server.ts";
 import { Cluster } from "../tenants/cluster.ts";
 import type { Installation } from "./driver.suite.ts";
 import { startFissionStandIn } from "./fission-stand-in.ts";
@@ -144,9 +143,9 @@ export class ClusterInstallation implements Installation {
   }
 
   async #run(role: string, account: string, whenReady: string, more: Record<string, string> = {}) {
-    const command = [join(repositoryRoot, "src/cli/main.ts"), role];
+    const [program, ...command] = [...slessCommand(), role];
     const env = { ...this.#settings, ...more, KUBECONFIG: await this.plane.kubeconfigFor("sless", account) };
-    const daemon = new Daemon(process.execPath, { host: "127.0.0.1" }, { command, env });
+    const daemon = new Daemon(program, { host: "127.0.0.1" }, { command, env });
     this.#cleanUp.defer(() => daemon.stop());
     await daemon.until(async () => daemon.log.includes(whenReady));
     return daemon;

@@ -27,10 +27,7 @@ output "url" { value = sless_service.hello.url }
 const CONFINE = 'mount -t tmpfs none "$1" && mount --bind -o ro "$2" "$2" && shift 2 && exec "$@"';
 
 class Installed extends Server {
-  constructor(
-    folder: string,
-    private readonly command: string,
-  ) {
+  constructor(folder: string, command: string) {
     // Bun would obey these, and they are the user's own.
     const project = scratchDirectory({
       ".env": "SLESS_LOG_LEVEL=nonsense",
@@ -47,12 +44,7 @@ class Installed extends Server {
       repositoryRoot,
       folder,
     ];
-    super({}, scratchDirectory(), ["env", "--chdir", project, ...confined]);
-  }
-
-  override start() {
-    process.env.SLESS_TEST_EXECUTABLE = this.command;
-    return super.start().finally(() => delete process.env.SLESS_TEST_EXECUTABLE);
+    super({ SLESS_TEST_EXECUTABLE: command }, scratchDirectory(), ["env", "--chdir", project, ...confined]);
   }
 }
 

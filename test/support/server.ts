@@ -12,16 +12,19 @@ import { eventually } from "./eventually.ts";
 import { cacheDirectory, repositoryRoot, scratchDirectory, type Tree } from "./files.ts";
 import { freePorts } from "./ports.ts";
 
+/** The source, unless an executable is named: by `npm test`, by the benchmarks or by the tests of upgrades. */
+export function slessCommand(environment: Record<string, string | undefined> = {}) {
+  const { SLESS_TEST_EXECUTABLE: executable } = { ...process.env, ...environment };
+  return executable ? [executable] : [process.execPath, join(repositoryRoot, "src/cli/main.ts")];
+}
+
 export function spawnSless(
   args: string[],
   environment: Record<string, string | undefined> = {},
   launcher: string[] = [],
   stdin: Bun.Spawn.Writable = "ignore",
 ) {
-  // The benchmark names the executable that ships, and the tests of upgrades an earlier release.
-  const { SLESS_TEST_EXECUTABLE: executable } = { ...process.env, ...environment };
-  const command = executable ? [executable] : [process.execPath, join(repositoryRoot, "src/cli/main.ts")];
-  return Bun.spawn([...launcher, ...command, ...args], {
+  return Bun.spawn([...launcher, ...slessCommand(environment), ...args], {
     env: { ...process.env, SLESS_CACHE_DIR: cacheDirectory, ...environment },
     stdin,
     stderr: "pipe",
