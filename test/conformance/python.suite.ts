@@ -22,12 +22,17 @@ def answer():
 `;
 
 const SIMPLE = `import os
+import threading
 import inflection
 
 AT_LOAD = os.environ["GREETING"] + " " + inflection.pluralize("octopus")
+TEN_CALLS = threading.Barrier(10, timeout=30)
 
 def handler(context):
     form = context.request.args.get("as")
+    if form == "one-of-ten":
+        TEN_CALLS.wait()
+        return "together"
     if form == "throw":
         raise ValueError("private words")
     return {None: AT_LOAD, "envelope": {"status": 201, "body": "made"}, "nothing": None}[form]
@@ -58,6 +63,13 @@ export function python(stack: Stack) {
       ["?as=throw", 500, "Internal Server Error"],
     ])("a simple function answers /%s", async (query, status, text) => {
       expect(await stack.reply(`/python${query}`)).toEqual([status, text]);
+    });
+
+    test("a simple function takes ten calls at once", async () => {
+      const replies = await Promise.all(
+        Array.from({ length: 10 }, () => stack.reply("/python?as=one-of-ten")),
+      );
+      expect(replies).toEqual(Array(10).fill([200, "together"]));
     });
 
     test("a plain Package is built, and answers as Flask does", async () => {
