@@ -4,6 +4,8 @@ import { Events, Pods, podFailureOf, quotaFailureOf } from "#store/pods.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 
 const REMEMBER_MS = 2000;
+/** A pool's name has this much of its Environment's. */
+const NAME_IN_POOL = 18;
 
 /** Finds why a function's pods do not run. A storm of failing calls costs one look every few seconds. */
 export function diagnostician(store: ObjectStore): (fn: ObjectKey) => Promise<string | undefined> {
@@ -33,6 +35,9 @@ async function diagnose(store: ObjectStore, key: ObjectKey): Promise<string | un
   const pods = items.filter(({ metadata }) => (metadata.labels?.functionName ?? key.name) === key.name);
   return (
     pods.map(podFailureOf).find(Boolean) ??
-    quotaFailureOf((await store.list(Events, { namespace })).items, [key.name, environment])
+    quotaFailureOf((await store.list(Events, { namespace })).items, [
+      key.name,
+      environment?.slice(0, NAME_IN_POOL),
+    ])
   );
 }

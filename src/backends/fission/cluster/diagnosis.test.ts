@@ -1,0 +1,22 @@
+import { expect, test } from "bun:test";
+import { Functions } from "#backends/fission/objects/kinds.ts";
+import { Events } from "#store/pods.ts";
+import { SqliteStore } from "#store/sqlite/store.ts";
+import { diagnostician } from "./diagnosis.ts";
+
+test("a pod that the quota refuses is found under the name that Fission gives its pool", async () => {
+  const store = new SqliteStore(":memory:");
+  const key = { namespace: "fission-ba112fb12ae7bb93", name: "web" };
+  await store.create(Functions, {
+    metadata: key,
+    spec: { environment: { name: "sless-nodejs-256-490e2f" }, package: {} },
+  });
+  await store.create(Events, {
+    metadata: key,
+    reason: "FailedCreate",
+    message: 'pods "a" is forbidden: exceeded quota: user-quota',
+    lastTimestamp: new Date().toISOString(),
+    involvedObject: { name: "poolmgr-sless-nodejs-256-4-fission-ba112fb12a-16772-c7bdf874" },
+  });
+  expect(await diagnostician(store)(key)).toContain("exceeded quota");
+});
