@@ -9,7 +9,9 @@ import {
   Packages,
 } from "#backends/fission/objects/kinds.ts";
 import { Secrets } from "#store/core-kinds.ts";
+import { Informer } from "#store/informer.ts";
 import { modify } from "#store/writes.ts";
+import { silentLog } from "#support/log.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
 import { scenario, workspaceFor } from "#test/scenario.ts";
@@ -18,7 +20,7 @@ import { codeOfEditions, everyResource, lifeCycle } from "./every-resource.ts";
 import { answering, ignoringSecret, NODE_BUILDER, plain, simple, WITH_DEPENDENCY } from "./hcl.ts";
 
 /** No builder runs on a bare API server, so this writes what Fission's does. Code that says "fail" fails. */
-function standInForBuilder({ store, namespace }) {
+async function standInForBuilder({ store, namespace }) {
   const stop = new AbortController();
   const built: string[] = [];
   const build = async (pkg) => {
@@ -37,10 +39,13 @@ function standInForBuilder({ store, namespace }) {
       status: { buildstatus: fails ? "failed" : "succeeded", buildlog: "the builder's own words" },
     });
   };
+  const isPending = ({ status }) => status?.buildstatus === "pending";
+  const seen = await Informer.start(store, Packages, { namespace, signal: stop.signal, log: silentLog });
   const running = (async () => {
     while (!stop.signal.aborted) {
-      const { items } = await store.list(Packages, { namespace });
-      for (const pkg of items.filter(({ status }) => status?.buildstatus === "pending")) await build(pkg);
+      // The watch may lag, so it only says when a list is worth its cost: every Package holds its code.
+      const items = seen.all().some(isPending) ? (await store.list(Packages, { namespace })).items : [];
+      for (const pkg of items.filter(isPending)) await build(pkg);
       await Bun.sleep(50);
     }
   })();
@@ -69,7 +74,7 @@ for (const [fission, tool] of [
 
       test("builds are awaited, a changed Package refreshes its Functions, and a failed one changes nothing", async () => {
         const target = await cluster.namespace();
-        await using builder = standInForBuilder(target);
+        await using builder = await standInForBuilder(target);
         const hcl = (pkg = "") =>
           plain({
             environment: NODE_BUILDER,
@@ -109,7 +114,7 @@ for (const [fission, tool] of [
 
       test("many simple functions are built, mended, moved and refused as one is", async () => {
         const target = await cluster.namespace();
-        await using builder = standInForBuilder(target);
+        await using builder = await standInForBuilder(target);
         const indexes = Array.from({ length: 24 }, (_, index) => index);
         const route = (path: string) => `url = "/${target.namespace}/${path}"`;
         const hcl = (last: string) =>
