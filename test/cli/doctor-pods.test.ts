@@ -1,5 +1,6 @@
 // One cluster's story, in order: Fission goes, the chart comes with the pods driver, and then parts of it break.
 import { expect, test } from "bun:test";
+import { buildEgress } from "#app/doctor/build-egress.ts";
 import { findingsOf } from "#app/doctor/check.ts";
 import { Cluster } from "#app/doctor/cluster.ts";
 import { nodeChecks } from "#app/doctor/nodes.ts";
@@ -18,7 +19,7 @@ import { namespaceKey, startReplica } from "../tenants/replica.ts";
 
 const SETTINGS = {
   SLESS_DRIVER: "pods",
-  SLESS_REGISTRY: "registry.test/sless",
+  SLESS_REGISTRY: `127.0.0.1:${freePorts(1)[0]}/sless`,
   SLESS_S3_BUCKET: "uploads",
   SLESS_S3_ENDPOINT: `http://127.0.0.1:${freePorts(1)[0]}`,
   SLESS_S3_ACCESS_KEY: "access",
@@ -98,6 +99,7 @@ describeWith([...controlPlaneTools, "helm"], "doctor with the pods driver", () =
       findings: {
         ...{
           policies: isOk,
+          "build-egress": isOk,
           "pod-security": expect.stringMatching(/^ok: Pods are admitted .* is restricted/),
         },
         ...{
@@ -162,6 +164,24 @@ describeWith([...controlPlaneTools, "helm"], "doctor with the pods driver", () =
         "ok: The server's 3 replicas run on 2 nodes.",
       ]),
     );
+  });
+
+  test("a private registry that builds are given no way to is found", async () => {
+    // Only its address is looked at.
+    const settings = readSettings({ ...SETTINGS, SLESS_REGISTRY: "10.0.5.7:5000/sless" });
+    const verdict = async () =>
+      buildEgress(await Cluster.reach(settings, await plane.kubeconfigFor("sless", "sless")));
+    expect(await verdict()).toMatchObject({
+      status: "warning",
+      message: expect.stringContaining("10.0.5.7"),
+    });
+    const chart = await renderChart({
+      driver: "pods",
+      pods: { registry: settings.SLESS_REGISTRY, buildEgress: [{ ipBlock: { cidr: "10.0.5.0/24" } }] },
+      settings: { SLESS_S3_BUCKET: "uploads" },
+    });
+    await plane.apply(chart.filter(({ kind }) => kind === "NetworkPolicy"));
+    expect(await verdict()).toMatchObject({ status: "ok" });
   });
 
   test("lost rights, a namespace that is going and a metrics API that is down are found, despite bad settings", async () => {

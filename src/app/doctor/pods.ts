@@ -1,5 +1,6 @@
 import { Namespaces } from "#store/core-kinds.ts";
 import { operatorAccountOf } from "#tenants/provisioning/access.ts";
+import { buildEgress } from "./build-egress.ts";
 import { type Checks, failure, ok, type Verdict, warning } from "./check.ts";
 import { type Cluster, discover } from "./cluster.ts";
 import { lacking, needsOf } from "./reviews.ts";
@@ -25,6 +26,7 @@ export const podsChecks: Checks<Cluster> = {
   "build-namespace": buildNamespace,
   "pods-rbac": access,
   "metrics-api": metricsApi,
+  "build-egress": buildEgress,
 };
 
 async function buildNamespace({ store, settings }: Cluster): Promise<Verdict> {

@@ -46,7 +46,7 @@ export const PRIVATE_RANGES = [
   "240.0.0.0/4",
 ];
 
-const internet: Peer[] = [
+export const internet: Peer[] = [
   { ipBlock: { cidr: "0.0.0.0/0", except: PRIVATE_RANGES } },
   { ipBlock: { cidr: "2000::/3" } },
 ];
