@@ -5,8 +5,6 @@ import { eventually } from "#test/eventually.ts";
 
 const PATIENCE_MS = 60_000;
 const OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"];
-/** A test's page lives for seconds, in which optimising its code and collecting its garbage do not pay. */
-const SHORT_LIVED = "--js-flags=--no-turbofan --no-maglev --single-threaded-gc --min-semi-space-size=32";
 
 /** A toast goes after a few seconds, which a busy machine may sleep through. */
 const NOTE_TOASTS = `window.toasts = new Set();
@@ -19,10 +17,7 @@ export function sharedBrowser() {
   let browser: Browser;
   beforeAll(async () => {
     // The full browser would also draw a window's own interface for each profile, which is slow.
-    browser = await chromium.launch({
-      executablePath: Bun.which("chromium-headless-shell"),
-      args: [...OFFLINE, SHORT_LIVED],
-    });
+    browser = await chromium.launch({ executablePath: Bun.which("chromium-headless-shell"), args: OFFLINE });
   });
   afterAll(() => browser.close());
 
