@@ -8,7 +8,7 @@ RUN npm run -s build -- base-images
 
 FROM node:22-bookworm-slim
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends ca-certificates unzip wget \
+  && apt-get install -y --no-install-recommends ca-certificates openssl unzip wget \
   && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/dist/base-images/nodejs /opt/sless
 USER 65532:65532

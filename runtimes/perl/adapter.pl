@@ -184,9 +184,9 @@ package Sless::Marks {
         syswrite $streams{$_}, "$tag $_ $text]\n" for qw(out err);
     }
 
-    # The running children of this process. In the local sandbox, the process before it takes in the orphans.
+    # The running children of this process. In a sandbox or a pod, the first process takes in the orphans.
     sub other_processes {
-        my @children = map { split ' ', text_of("/proc/$_/task/$_/children") } $$ == 2 ? (1, 2) : $$;
+        my @children = map { split ' ', text_of("/proc/$_/task/$_/children") } getppid == 1 ? (1, $$) : $$;
         return grep { $_ != $$ && text_of("/proc/$_/stat") =~ /\) [^Z][^)]*\z/ } @children;
     }
 

@@ -8,7 +8,7 @@ RUN npm run -s build -- base-images
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends ca-certificates unzip wget \
+  && apt-get install -y --no-install-recommends ca-certificates openssl unzip wget \
   && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/dist/base-images/python /opt/sless
 RUN pip install --no-cache-dir --requirement /opt/sless/requirements.txt

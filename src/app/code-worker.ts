@@ -6,7 +6,7 @@ import "#backends/fission/version-archive.ts";
 import "#backends/local/builds/disk-usage.ts";
 import "#backends/local/builds/output.ts";
 import "#backends/local/processes/code-files.ts";
-import "#backends/pods/build-plan.ts";
+import "#backends/pods/build-source.ts";
 import "#bundle/tasks.ts";
 import "#code-review/excerpt.ts";
 import "#functions/code-identity.ts";

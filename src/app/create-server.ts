@@ -105,7 +105,6 @@ export async function createServer(ports: Ports, process: Process): Promise<Serv
     ...{ store, lock, cache, codeAndSecrets, functions, urlOf, appUrlOf },
     checks: {
       admitSettings: (asked) => admitSettings(asked, policy),
-      admitRuntime: (key, asked) => operators.functions.checkRuntime(key, asked),
       // Without uploads there is no operator, so an object would neither run nor ever be deleted.
       admitFunctionName: ports.uploads
         ? (key) => limits.admitFunction(key, { mayBeFissions: false })

@@ -160,17 +160,29 @@ const fields = z.object({
       /^(localhost|[\w-]*[.:][\w.:-]+)(\/[a-z0-9._-]+)*$/,
       "must be a host and a path, such as registry.example.com/sless",
     )
+    .refine(
+      (registry) => !/^([\w-]+\.)?docker\.io$/.test(registry),
+      "must name an account, such as docker.io/acme",
+    )
     .optional(),
   SLESS_REGISTRY_INSECURE: flag.default(false),
   SLESS_REGISTRY_PUSH_LOGIN: login.optional(),
   SLESS_REGISTRY_PULL_LOGIN: login.optional(),
   SLESS_NODE_IMAGE: z.string().optional(),
   SLESS_PYTHON_IMAGE: z.string().optional(),
+  SLESS_GO_IMAGE: z.string().optional(),
+  SLESS_PHP_IMAGE: z.string().optional(),
+  SLESS_RUBY_IMAGE: z.string().optional(),
+  SLESS_PERL_IMAGE: z.string().optional(),
   SLESS_CRANE_IMAGE: z.string().default("gcr.io/go-containerregistry/crane:debug"),
   SLESS_BUILD_NAMESPACE: z.string().refine(isDnsLabel, "must be a DNS label").default("sless-builds"),
   SLESS_BUILD_CONCURRENCY: whole(1).default(4),
   SLESS_NPM_REGISTRY: url.optional(),
   SLESS_PIP_INDEX_URL: url.optional(),
+  SLESS_GO_PROXY: url.optional(),
+  SLESS_COMPOSER_REPOSITORY: url.optional(),
+  SLESS_GEM_MIRROR: url.optional(),
+  SLESS_SWEEP_AFTER: period.default(3_600_000),
   SLESS_IDLE_TIMEOUT: period
     .refine((milliseconds) => milliseconds >= 5000, "must be at least 5s")
     .default(120_000),
@@ -235,6 +247,7 @@ export function bodyLimitOf(settings: Settings): SizeLimit {
 export function policyOf(settings: Settings): TenantPolicy {
   return {
     allowedImages: settings.SLESS_ALLOWED_IMAGES,
+    hasTenantImages: settings.SLESS_DRIVER === "pods",
     maxMemoryMb: settings.SLESS_MAX_MEMORY_MB,
     maxInlineBytes: settings.SLESS_MAX_INLINE_MB * MB,
     maxEnvBytes: settings.SLESS_MAX_ENV_KB * 1024,

@@ -6,7 +6,7 @@ import { KeyService } from "#auth/key-service.ts";
 import { TenantNames } from "#auth/tenant.ts";
 import { Functions } from "#backends/fission/objects/kinds.ts";
 import { fissionFunctionNames } from "#backends/fission/stored-function.ts";
-import { listPodFunctions } from "#backends/pods/backend.ts";
+import { listPodFunctions } from "#backends/pods/stored-functions.ts";
 import { declaredNames } from "#controller/declarations.ts";
 import { SlessFunctions, slessKinds } from "#controller/objects.ts";
 import { exists } from "#functions/attempts.ts";

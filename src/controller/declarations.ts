@@ -2,14 +2,14 @@
 
 import type { Bundle } from "#bundle/index.ts";
 import type { StoredFunction } from "#functions/backend.ts";
-import type { Declaration, Declarations } from "#functions/declarations.ts";
+import type { Declaration, Declarations, Declarer } from "#functions/declarations.ts";
 import type { Dependent } from "#functions/dependents.ts";
 import { ANY_METHOD } from "#functions/function-route.ts";
 import { fixedPartOf, type Route } from "#functions/route.ts";
 import { pickSettings, settingKeys, withDefaults } from "#functions/settings.ts";
 import { validatedSpec } from "#functions/spec.ts";
 import { OPERATOR } from "#store/labels.ts";
-import type { ApiObject, ListOptions, ObjectKey, ObjectStore } from "#store/store.ts";
+import type { ApiObject, Kind, ListOptions, ObjectKey, ObjectStore } from "#store/store.ts";
 import type { CodeAndSecretStore } from "./code-and-secret-store.ts";
 import { defaultMinScale } from "./constants.ts";
 import {
@@ -19,6 +19,7 @@ import {
   isDeploying,
   isObserved,
   isSuperseded,
+  type ResourceSpec,
   SlessFunctions,
   SlessServices,
   Triggers,
@@ -112,6 +113,19 @@ export function owns({ metadata }: ApiObject, { live, versions: [version] }: Sto
   return (
     (live ?? version)?.settings.owner === metadata.uid || (adopted !== undefined && adopted === live?.uid)
   );
+}
+
+export function declarersIn(cache: ResourceCache, namespace: string): Declarer[] {
+  const declarer = ({ apiVersion, kind }: Kind, object: ApiObject, program?: ResourceSpec): Declarer => ({
+    reference: { apiVersion, kind, name: object.metadata.name, uid: object.metadata.uid },
+    secretNames: [program?.secretEnv, program?.buildEnv].flatMap((it) => it?.secretName ?? []),
+    owns: (stored) => owns(object, stored),
+  });
+  return [
+    ...cache.functions.inNamespace(namespace).map((fn) => declarer(SlessFunctions, fn, fn.spec)),
+    ...cache.services.inNamespace(namespace).map((service) => declarer(SlessServices, service, service.spec)),
+    ...cache.jobs.inNamespace(namespace).map((job) => declarer(FunctionJobs, job, job.spec.program)),
+  ];
 }
 
 export class ResourceDeclarations implements Declarations {

@@ -99,8 +99,6 @@ export interface Activation {
 export interface Backend {
   /** Set where a deploy's timeout is for the build alone, since that may first wait for a place. */
   readonly timesBuildAlone?: true;
-  /** Why it cannot run this language, if it cannot. */
-  validateLanguage?(language: Language): string | undefined;
 
   read(key: ObjectKey): Promise<StoredFunction>;
   /** Like `read`, with `triggers`. */

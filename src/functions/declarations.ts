@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Bundle } from "#bundle/index.ts";
-import type { ObjectKey } from "#store/store.ts";
+import type { ObjectKey, OwnerReference } from "#store/store.ts";
 import { aboutField, coded, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { attemptOf } from "./attempts.ts";
@@ -81,4 +81,12 @@ export function refuseService(declared: Declaration | undefined): void {
       "invalid",
       aboutField("route", say("service_needs_route", { name: declared.key.name })),
     );
+}
+
+/** A Function, a Service or a job, as the owner of what is made for it. */
+export interface Declarer {
+  reference: OwnerReference;
+  /** Of the Secrets that hold its variables. */
+  secretNames: string[];
+  owns(stored: StoredFunction): boolean;
 }

@@ -32,7 +32,7 @@ import type { Route } from "./route.ts";
 import type { ServiceOptions, ServiceParts } from "./service-parts.ts";
 import { LONGEST_FUNCTION_NAME } from "./settings.ts";
 import type { FunctionSpec } from "./spec.ts";
-import { draftOf, findSameVersion, languageFor, stageVersion } from "./staging.ts";
+import { draftOf, findSameVersion, stageVersion } from "./staging.ts";
 import {
   drainEnd,
   findVersion,
@@ -103,14 +103,6 @@ export class FunctionService implements SimpleFunctions {
     const { backend, store } = await this.#locate(key);
     const secrets = live?.version && (await readSecrets(store, live.version));
     return live?.version && secrets && backend.findLoadError?.(live.version, secrets, signal);
-  }
-
-  /** Refuses a language that the function's backend cannot run, or a handler style that the language lacks. */
-  async checkRuntime(
-    key: ObjectKey,
-    settings: Pick<FunctionSpec, "runtime" | "handlerStyle">,
-  ): Promise<void> {
-    languageFor((await this.#locate(key)).backend, settings, "bad_request");
   }
 
   /** Refuses a route that is taken. The namespace's lock must be held until the route is stored. */

@@ -42,7 +42,6 @@ import {
 
 /** Refuses a language that no function can have, or a setting that this language cannot have. */
 export function languageFor(
-  backend: Backend,
   { runtime, handlerStyle, startCommand }: Pick<FunctionSpec, "runtime" | "handlerStyle" | "startCommand">,
   code: ProblemCode = "invalid",
 ): Language {
@@ -55,11 +54,7 @@ export function languageFor(
         say("unknown_runtime", { value: runtime, choices: languages.map(({ name }) => name).join(", ") }),
       ),
     );
-  const [unsupported, badStyle] = [
-    backend.validateLanguage?.(language),
-    validateHandlerStyle(language, handlerStyle),
-  ];
-  if (unsupported) throw new Problem(code, aboutField("runtime", unsupported));
+  const badStyle = validateHandlerStyle(language, handlerStyle);
   if (badStyle) throw new Problem(code, aboutField("handler_style", say("full_stop", { reason: badStyle })));
   return language;
 }
@@ -69,7 +64,7 @@ export async function draftOf(
   request: DeployRequest,
   live: LiveFunction | undefined,
 ): Promise<Draft> {
-  const language = languageFor(backend, request.settings);
+  const language = languageFor(request.settings);
   const convention = language.handlerStyles?.includes("event") ? request.settings.convention : undefined;
   const style = request.settings.handlerStyle === "auto" ? undefined : request.settings.handlerStyle;
   const settings = { ...request.settings, convention, handlerStyle: style };

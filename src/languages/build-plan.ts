@@ -1,5 +1,6 @@
 import type { Bundle, BundleFile } from "#bundle/index.ts";
-import { say } from "#support/messages/index.ts";
+import { aboutField, say } from "#support/messages/index.ts";
+import { Problem } from "#support/problem.ts";
 import { withUnixLines } from "#support/quoting.ts";
 import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "./adapter.ts";
 import type { NodeOrder, PythonOrder, ShellOrder } from "./build-order.ts";
@@ -73,6 +74,15 @@ export function unusableBuildSettings({
     ["build_command", builderImage ? say("unless_start_command", { reason: complaint }) : complaint],
     ["build_env_vars", complaint],
   ];
+}
+
+export function refuseUnusableSettings(
+  language: Parameters<typeof unusableBuildSettings>[0],
+  { hasCommand, hasVariables }: { hasCommand: boolean; hasVariables: boolean },
+): void {
+  const given = { build_command: hasCommand, build_env_vars: hasVariables };
+  for (const [name, complaint] of unusableBuildSettings(language))
+    if (given[name]) throw new Problem("invalid", aboutField(name, say("full_stop", { reason: complaint })));
 }
 
 export function buildCommandOf({ buildCommand }: { buildCommand?: string }): string | undefined {

@@ -25,9 +25,10 @@ interface ContainerStatus {
 export interface Pod extends ApiObject {
   spec: {
     nodeName?: string;
-    containers: { name: string; command?: string[]; lifecycle?: { postStart?: object } }[];
+    containers: { name: string; image?: string; command?: string[]; lifecycle?: { postStart?: object } }[];
   };
   status?: {
+    phase?: string;
     podIP?: string;
     reason?: string;
     message?: string;

@@ -14,6 +14,14 @@ export interface Metadata extends ObjectKey {
   labels?: Labels;
   annotations?: Record<string, string>;
   finalizers?: string[];
+  ownerReferences?: OwnerReference[];
+}
+
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid?: string;
 }
 
 export interface ApiObject {

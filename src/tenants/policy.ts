@@ -9,6 +9,8 @@ import { Problem } from "#support/problem.ts";
 export interface TenantPolicy {
   /** Patterns in which `*` stands for any part of one name. Any tag or digest of a match is allowed. */
   allowedImages: string[];
+  /** Set where the pods driver makes images of tenants' code. */
+  hasTenantImages?: boolean;
   maxMemoryMb: number;
   maxEnvBytes: number;
   maxInlineBytes: number;
@@ -35,7 +37,17 @@ export function refusalIf(field: string, reason: string | false | undefined): Re
   return reason ? [{ field, reason }] : [];
 }
 
-export function validateImage(image: string, { allowedImages }: TenantPolicy): string | undefined {
+/** A repository that is named after a tenant, or the id under which a node has cached an image. */
+function isTenantsImage(image: string): boolean {
+  return /\/[\w.-]*[0-9a-f]{16}(:[\w.-]+)?(@|$)|^(sha256:)?[0-9a-f]+$/.test(image);
+}
+
+export function validateImage(
+  image: string,
+  { allowedImages, hasTenantImages }: TenantPolicy,
+): string | undefined {
+  // A node runs what it has cached with no login, so no pattern may let a function's image in.
+  if (hasTenantImages && isTenantsImage(image)) return say("image_is_functions", { image });
   const repository = image.replace(/@sha256:[0-9a-f]{64}$/, "").replace(/:[\w][\w.-]*$/, "");
   const matches = (pattern: string): boolean => {
     const expression = new RegExp(`^${pattern.split("*").map(RegExp.escape).join("[\\w.-]*")}$`);

@@ -9,10 +9,6 @@ const NO_FISSION = "has no Fission";
 export const refusals: Record<Driver, Record<string, string>> = {
   local: {},
   pods: {
-    go: "go has no base image",
-    php: "php has no base image",
-    ruby: "ruby has no base image",
-    perl: "perl has no base image",
     HTTPTrigger: NO_FISSION,
     TimeTrigger: NO_FISSION,
   },

@@ -78,8 +78,7 @@ export function paritySuite(installation: Installation & { driver: Driver }) {
 
   describe("languages", () => {
     const sessions = new Map<Door, Session>();
-    const all = Object.keys(otherLanguages);
-    const [running, missing] = [all.filter((it) => !refused[it]), all.filter((it) => refused[it])];
+    const running = Object.keys(otherLanguages);
     const functionsIn = (runtimes: string[], { name }: Subject) =>
       Object.fromEntries(
         runtimes.map((runtime) => [
@@ -101,18 +100,10 @@ export function paritySuite(installation: Installation & { driver: Driver }) {
         await soon(async () => expect(await tenant.text(route)).toMatch(new RegExp(`^"?${runtime}"?$`)));
     });
 
-    if (missing.length > 0)
-      row(`${missing.join(", ")}: refused by name`, async (subject) => {
-        const functions = functionsIn(missing, subject);
-        const told = await failureOf(subject.door.open(tenant).deploy(functions));
-        for (const language of missing) expect(told).toContain(refused[language]);
-        expect(await consoleApi.open(tenant).read(Object.keys(functions))).toEqual({});
-      });
-
     row("all but Python's are deleted, and that is given a short ttl", async (subject) => {
       const session = sessions.get(subject.door);
       const { [`${subject.name}-python`]: _, ...others } = functionsIn(running, subject);
-      if (running.length > 1) await session.remove(Object.keys(others));
+      await session.remove(Object.keys(others));
       for (const { route } of Object.values(others))
         await soon(async () => expect((await tenant.call(route)).status).toBe(404));
       await session.deploy({ [`${subject.name}-python`]: { ttl: SHORT_TTL_SEC } });

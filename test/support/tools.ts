@@ -39,6 +39,8 @@ const howToGet = {
   kubectl: "micromamba install -c conda-forge kubernetes-client",
   weed: "micromamba install -c conda-forge seaweedfs",
   helm: "micromamba install -c conda-forge kubernetes-helm",
+  crane: "micromamba install -c conda-forge crane",
+  "docker-registry": "apt-get install docker-registry",
   git: "apt-get install git",
   gpg: "apt-get install gnupg",
   unzip: "apt-get install unzip",

@@ -56,7 +56,8 @@ driver: fission
 pods:
   # Such as registry.example.com/sless. It holds the base images, and gets a repository for each tenant.
   registry: ""
-  # A Secret with the keys `push` and `pull`, each username:password. Tenants' namespaces get only the second.
+  # A Secret with the keys `push` and `pull`, each username:password. Tenants' namespaces get only the second,
+  # and what it pulls of their code is encrypted.
   existingSecret: ""
   # The chart makes this namespace. Tenants' install scripts run there.
   buildNamespace: sless-builds

@@ -44,12 +44,13 @@ final class Marks
         }
     }
 
-    /** The running children of this process. In the local sandbox, the process before it takes in the orphans. */
+    /** The running children of this process. In a sandbox or a pod, the first process takes in the orphans. */
     private static function otherProcesses(): array
     {
         $own = getmypid();
         $running = [];
-        foreach ($own === 2 ? [1, 2] : [$own] as $parent) {
+        $isUnderFirst = preg_match('/\) . 1 [^)]*$/', self::read("/proc/$own/stat"));
+        foreach ($isUnderFirst ? [1, $own] : [$own] as $parent) {
             foreach (preg_split('/ /', self::read("/proc/$parent/task/$parent/children"), flags: PREG_SPLIT_NO_EMPTY) as $child) {
                 if ((int) $child !== $own && preg_match('/\) [^Z][^)]*$/', self::read("/proc/$child/stat"))) {
                     $running[] = $child;

@@ -35,7 +35,7 @@ final class Connection
         $headers = [];
         while ($line = rtrim((string) fgets($this->stream), "\r\n")) {
             [$name, $value] = explode(':', $line, 2);
-            $headers[$name] = trim($value);
+            $headers[strtolower($name)] = trim($value);
         }
         $body = (string) stream_get_contents($this->stream, (int) ($headers['content-length'] ?? 0));
         $server = ['REQUEST_TIME' => time(), 'REQUEST_TIME_FLOAT' => microtime(true), 'REMOTE_ADDR' => '127.0.0.1'];

@@ -58,7 +58,15 @@ class Venv:
         return self.build.run([*self._pip, *arguments], subject="pip", env=env, is_quiet=is_quiet)
 
     def install(self, *arguments: str) -> Ended:
-        return self.pip("install", "--no-warn-script-location", "--src", str(CLONES.resolve()), *arguments)
+        command = ["install", "--no-warn-script-location", "--src", str(CLONES.resolve()), *arguments]
+        ended = self.pip(*command)
+        if ended.code == 0 or "(from versions: none)" not in ended.output:
+            return ended
+        # pip says the same of a package that does not exist and of an index that is away, unless it is verbose.
+        again = self.pip(*command, "-vv", "--retries", "0", is_quiet=True)
+        for line in re.findall(r"Could not fetch URL (?!\S+ 404 ).*", again.output)[-1:]:
+            self.build.log(line)
+        return again if again.code == 0 else ended
 
     def install_tools(self, *arguments: str) -> None:
         """The owner's index may hold only the owner's packages, so the machine's is asked first."""

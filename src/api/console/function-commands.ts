@@ -16,6 +16,7 @@ import { exportFunction } from "#functions/export.ts";
 import type { PlainFunctions, Source } from "#functions/plain-functions.ts";
 import type { FunctionService } from "#functions/service.ts";
 import { type FunctionSpec, validatedSpec } from "#functions/spec.ts";
+import { languageFor } from "#functions/staging.ts";
 import { runningRollout } from "#functions/traffic.ts";
 import { isApp } from "#languages/handler-styles.ts";
 import { type Language, languageNamed, languageOfImage } from "#languages/index.ts";
@@ -71,7 +72,7 @@ export class FunctionCommands {
       environment: request.environment || undefined,
       ...defaultRoutes(key.name),
     };
-    const settings = await this.#admitted(key, amended(base, request));
+    const settings = this.#admitted(amended(base, request));
     const code = await this.#codeFor(request, async () => ({
       path: language.sourceFile(settings.entrypoint),
     }));
@@ -119,7 +120,7 @@ export class FunctionCommands {
         const base = await settingsToAmend(request, input, stored);
         // Settings that have waited with an attempt are checked again, beside those that have changed since.
         const changes = request.settings ?? (attemptOf(stored) && {});
-        const settings = changes ? await this.#admitted(key, amended(base, changes)) : base;
+        const settings = changes ? this.#admitted(amended(base, changes)) : base;
         return {
           settings: { ...settings, noTraffic: request.no_traffic || undefined },
           renewsAdapter: true,
@@ -139,7 +140,7 @@ export class FunctionCommands {
     if (runningRollout(live)) throw beingRolledOut(key);
     return this.#run({ key, author }, (context) =>
       this.#functions.amend(context, async ({ settings, code }, stored) => ({
-        settings: await this.#admitted(key, amended(settings, request)),
+        settings: this.#admitted(amended(settings, request)),
         // Where nothing serves, the settings can only be tried on the code that failed.
         code: stored.live ? undefined : await code(),
       })),
@@ -193,7 +194,7 @@ export class FunctionCommands {
       private: settings.private || isDeclaredPrivate(fn),
       ...routesOfCopy(view, settings, { name, url }),
     };
-    return this.#create({ key: copyKey, author }, await this.#admitted(copyKey, copy), await code());
+    return this.#create({ key: copyKey, author }, this.#admitted(copy), await code());
   }
 
   async export(key: ObjectKey): Promise<Uint8Array> {
@@ -255,9 +256,9 @@ export class FunctionCommands {
     return this.#queries.viewOf(await this.#queries.require(key));
   }
 
-  async #admitted(key: ObjectKey, unchecked: Partial<FunctionSpec>): Promise<FunctionSpec> {
+  #admitted(unchecked: Partial<FunctionSpec>): FunctionSpec {
     const settings = validatedSpec(unchecked, "bad_request", { env: "env", secretEnv: "secret_env" });
-    await this.#functions.checkRuntime(key, settings);
+    languageFor(settings, "bad_request");
     admitSettings(settings, this.options.policy);
     return settings;
   }

@@ -3,6 +3,7 @@ import type { Bundle } from "#bundle/index.ts";
 import type { OwnerRef } from "#controller/code-and-secret-store.ts";
 import type { ResourceSpec } from "#controller/objects.ts";
 import type { Author } from "#functions/deploy-request.ts";
+import { languageFor } from "#functions/staging.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { isRecord } from "#support/json.ts";
 import { aboutField, coded, say } from "#support/messages/index.ts";
@@ -215,7 +216,7 @@ export class ResourceService {
       throw new Problem("bad_request", aboutField(`secret_env_vars.${twice}`, say("also_in_env_vars")));
     const route = program.route ? { url: program.route, methods: [] } : undefined;
     checks.admitSettings({ ...program, route, secretEnv: secrets.values, buildEnv: build.values });
-    await checks.admitRuntime(owner, program);
+    languageFor(program, "bad_request");
 
     if (code) program.archive = await codeAndSecrets.saveCode(owner, code, zip);
     if (secrets.isChanged) program.secretEnv = await codeAndSecrets.saveSecrets(owner, secrets.values);

@@ -18,7 +18,6 @@ type Parts = { store: ObjectStore; lock: Lock; checks: AdmissionChecks };
 /** What a tenant may ask for. Each refuses by throwing. */
 export interface AdmissionChecks {
   admitSettings(asked: Partial<FunctionSpec>): void;
-  admitRuntime(key: ObjectKey, settings: Pick<FunctionSpec, "runtime" | "handlerStyle">): Promise<void>;
   /** The rest are called under the namespace's lock. */
   admitFunctionName(key: ObjectKey): Promise<void>;
   admitOneMore(kind: Kind, key: ObjectKey): Promise<void>;

@@ -1,7 +1,7 @@
 import { policyOf } from "#app/settings.ts";
 import { imagesOf, type LanguageImages } from "#backends/fission/images.ts";
 import { Environments } from "#backends/fission/objects/kinds.ts";
-import { parseReference } from "#backends/pods/registry.ts";
+import { parseReference } from "#backends/pods/image-names.ts";
 import { type Language, languageOfImage, languages } from "#languages/index.ts";
 import { formatKey } from "#store/store.ts";
 import { validateImage } from "#tenants/policy.ts";

@@ -15,7 +15,8 @@ const sharedRules = {
     "get,list,watch,create,update,delete jobs.batch",
     "get,list pods",
     "get pods/log",
-    "get,create,update secrets",
+    "get,create,update,delete secrets",
+    "get,list,watch,create,update,delete configmaps",
   ],
   atTenant: ["create,update deployments.apps", "create pods,horizontalpodautoscalers.autoscaling"],
 };

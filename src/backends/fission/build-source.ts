@@ -7,8 +7,8 @@ import { orderFile } from "#languages/build-order.ts";
 import {
   buildCommandOf,
   inBuildFolder,
+  refuseUnusableSettings,
   reportFiles,
-  unusableBuildSettings,
   unusedVariablesWarning,
 } from "#languages/build-plan.ts";
 import { type Language, languageOfImage } from "#languages/index.ts";
@@ -34,7 +34,10 @@ export interface Buildable {
 export function buildSourceOf(buildable: Buildable): BuildSource {
   const { language, code, entrypoint, environment, settings } = buildable;
   const script = language.buildScript;
-  refuseUnusable(language, settings);
+  refuseUnusableSettings(language, {
+    hasCommand: Boolean(settings.buildCommand),
+    hasVariables: hasBuildVariables(settings),
+  });
   if (!script) return stockBuild(buildable, []);
   const style = settings.handlerStyle === "auto" ? undefined : settings.handlerStyle;
   const plan = script.plan(code, {
@@ -72,15 +75,6 @@ function stockBuild({ language, code, environment }: Buildable, warnings: string
     throw new Problem("invalid", aboutField("environment", say("environment_needs_builder", { name })));
   }
   return { isNeeded, files: reportFiles({ format: 1, warnings }) };
-}
-
-function refuseUnusable(language: Language, settings: FunctionSpec): void {
-  const given = {
-    build_command: Boolean(settings.buildCommand),
-    build_env_vars: hasBuildVariables(settings),
-  };
-  for (const [name, complaint] of unusableBuildSettings(language))
-    if (given[name]) throw new Problem("invalid", aboutField(name, say("full_stop", { reason: complaint })));
 }
 
 function refuseBuildSettings(settings: FunctionSpec, complaint: string): void {

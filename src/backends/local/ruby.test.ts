@@ -1,32 +1,18 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { join } from "node:path";
 import { saveArchive } from "#backends/fission/archives.ts";
 import { writeZip } from "#bundle/index.ts";
 import { eventually } from "#test/eventually.ts";
-import { scratchDirectory } from "#test/files.ts";
+import { gemRoutes } from "#test/gems.ts";
 import { bundleOfTree, cookiesOf, sharedServer } from "#test/server.ts";
 import { describeWith } from "#test/tools.ts";
 import { startBench, withVariables } from "./engine.suite.ts";
 
-const GEMSPEC = `Gem::Specification.new("shout", "1.0.0") do |gem|
-  gem.summary, gem.authors, gem.files = "Shouts", ["sless"], ["lib/shout.rb"]
-end`;
-
 /** A gem server on loopback, with one gem. */
 async function serveGems() {
-  const folder = scratchDirectory({ "shout.gemspec": GEMSPEC, "lib/shout.rb": "def shout(s) = s.upcase" });
-  await Bun.$`gem build shout.gemspec`.cwd(folder).quiet();
-  const md5 = (text: string) => Bun.MD5.hash(text, "hex");
-  const index = (text: string) => new Response(text, { headers: { etag: `"${md5(text)}"` } });
-  const info = "---\n1.0.0 |\n";
   return Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
-    routes: {
-      "/versions": () => index(`---\nshout 1.0.0 ${md5(info)}\n`),
-      "/info/shout": () => index(info),
-      "/gems/shout-1.0.0.gem": () => new Response(Bun.file(join(folder, "shout-1.0.0.gem"))),
-    },
+    routes: await gemRoutes(),
     fetch: () => new Response(null, { status: 404 }),
   });
 }

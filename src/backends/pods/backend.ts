@@ -16,64 +16,75 @@ import {
 } from "#functions/backend.ts";
 import { noCodeToKeep } from "#functions/deploy-request.ts";
 import type { Route } from "#functions/route.ts";
-import type { Uploads } from "#functions/uploads/uploads.ts";
 import { keptVersions, type Version, type VersionStatus, versionKey } from "#functions/version.ts";
 import type { VersionSecrets } from "#functions/version-secrets.ts";
 import { type Serving, servingAnnotation } from "#invocation/serving.ts";
 import type { LoadReport } from "#languages/adapter.ts";
-import type { Language } from "#languages/index.ts";
 import { ConfigMaps, Deployments, Services } from "#store/core-kinds.ts";
-import { annotations, isCandidate } from "#store/labels.ts";
+import { annotations } from "#store/labels.ts";
 import { Pods } from "#store/pods.ts";
 import type { Kind, ObjectKey, ObjectStore } from "#store/store.ts";
 import { setSwitch } from "#store/switches.ts";
 import { annotate, modify } from "#store/writes.ts";
-import { say } from "#support/messages/index.ts";
-import { Problem } from "#support/problem.ts";
+import { aboutField, say } from "#support/messages/index.ts";
+import { ignoring, Problem } from "#support/problem.ts";
 import { Builds, type BuildsOptions } from "./builds.ts";
 import { loadCandidate } from "./candidate.ts";
 import {
   asideLabels,
   awaitSwitch,
-  functionKeyOf,
   liveFunctionOf,
   ownRoutesOf,
   ownTriggersIn,
   switchBack,
   switchDeployment,
 } from "./deployment.ts";
+import { Inventory } from "./inventory.ts";
 import { Autoscalers, FUNCTION, inRole, notes, workloadKey } from "./kinds.ts";
 import { providePullLogin } from "./logins.ts";
 import { pruneLegacySecrets } from "./migration.ts";
+import { Rebuilds } from "./rebuilds.ts";
+import { Recipes, throughOutage } from "./recipe.ts";
+import { listPodFunctions } from "./stored-functions.ts";
 import {
   codeFolderOf,
   codeKeyOf,
   createVersion,
   listVersions,
-  readRecord,
+  readVersion,
+  sourceKeyOf,
   updateRecord,
 } from "./version-config-map.ts";
 
 export interface PodsBackendOptions extends BuildsOptions {
-  uploads: Uploads;
   limits: ArchiveLimits;
+  hasFission: boolean;
+  /** Aborts at shutdown. */
+  signal: AbortSignal;
 }
 
 /** Runs functions as images and plain Kubernetes workloads. */
 export class PodsBackend implements Backend {
   readonly timesBuildAlone = true;
-  readonly #store: ObjectStore;
   readonly builds: Builds;
+  readonly recipes: Recipes;
+  readonly rebuilds: Rebuilds;
+  readonly #store: ObjectStore;
+  readonly #inventory: Inventory;
 
   constructor(private readonly options: PodsBackendOptions) {
-    this.#store = options.cluster.store;
+    const { cluster, registry, settings } = options;
+    this.#store = cluster.store;
+    this.#inventory = new Inventory(cluster.store, settings.buildNamespace);
     this.builds = new Builds(options);
-  }
-
-  validateLanguage({ name }: Language): string | undefined {
-    return name in this.options.settings.baseImages
-      ? undefined
-      : say("language_without_base_image", { language: name });
+    this.recipes = new Recipes(cluster.store, registry, settings);
+    const { builds, recipes } = this;
+    this.rebuilds = new Rebuilds({
+      ...options,
+      builds,
+      recipes,
+      readCode: (version) => this.readCode(version),
+    });
   }
 
   async read(key: ObjectKey): Promise<StoredFunction> {
@@ -114,22 +125,27 @@ export class PodsBackend implements Backend {
 
   async prepare(draft: NewVersion): Promise<PreparedVersion> {
     const { key, code, identity, style } = draft;
-    const { uploads, limits } = this.options;
-    const recipe = await this.builds.recipeOf(draft);
-    const [image, zip] = await Promise.all([this.builds.findImage(recipe), zipOf(code)]);
+    const { uploads, limits, registry } = this.options;
+    if (draft.settings.environment)
+      throw new Problem("invalid", aboutField("environment", say("environment_needs_fission")));
+    const recipe = await this.recipes.recipeOf(draft);
+    const [image, zip] = await Promise.all([
+      registry.pin(recipe.tag).catch(ignoring("unavailable")),
+      zipOf(code),
+    ]);
     checkZippedSize(zip.length, limitsOnceStored(limits));
+    let id = "";
     return {
       needsBuild: !image,
-      store: (record) =>
-        createVersion(this.#store, key, {
-          ...record,
-          state: "deploying",
-          loadReport: { style },
-          code: identity,
-          image,
-          recipe,
-        }),
-      complete: () => uploads.put(recipe.codeKey, zip),
+      store: (record) => {
+        id = record.id;
+        const status = { state: "deploying", loadReport: { style } } as const;
+        return createVersion(this.#store, key, { ...record, ...status, code: identity, image, recipe });
+      },
+      complete: async () => {
+        await this.#inventory.add(key.namespace, { [key.name]: id });
+        await throughOutage(() => uploads.put(codeKeyOf(key, code.hash), zip));
+      },
     };
   }
 
@@ -142,11 +158,15 @@ export class PodsBackend implements Backend {
     { buildEnv }: VersionSecrets,
     { signal, timeoutMs, onWait }: Parameters<Backend["build"]>[2],
   ): Promise<Version> {
-    if (version.image) return version;
-    const { recipe } = await readRecord(this.#store, version);
+    // The image that `prepare` found was unused then, and may have been swept since.
+    const isThere =
+      version.image && (await this.options.registry.pin(version.image).catch(ignoring("unavailable")));
+    if (isThere) return version;
+    const { recipe } = await readVersion(this.#store, version);
     if (!recipe) throw new TypeError(`${version.name} has neither an image nor a recipe.`);
+    await this.builds.cancel(version.key, recipe);
     const requireWanted = async (): Promise<void> => {
-      const { failure } = await readRecord(this.#store, version);
+      const { failure } = await readVersion(this.#store, version);
       if (failure) throw new Problem("build_failed", failure);
     };
     let shown = version.buildWait;
@@ -162,6 +182,7 @@ export class PodsBackend implements Backend {
         recipe,
         variables: buildEnv,
         timeoutSec: Math.ceil(timeoutMs / 1000),
+        readCode: () => this.readCode(version),
         requireWanted,
         showWait,
       },
@@ -181,10 +202,11 @@ export class PodsBackend implements Backend {
   }
 
   async activate(activation: Activation): ReturnType<Backend["activate"]> {
-    const { cluster, settings } = this.options;
+    const { cluster, settings, signal } = this.options;
     const { key } = activation.version;
     await providePullLogin(this.#store, key.namespace, settings);
-    const { before, after } = await switchDeployment(cluster, activation);
+    const version = await this.rebuilds.runnable(activation.version, signal);
+    const { before, after } = await switchDeployment(cluster, { ...activation, version });
     return {
       isChanged: before?.metadata.resourceVersion !== after.metadata.resourceVersion,
       revert: () => (before ? switchBack(cluster, before) : this.deactivate(key)),
@@ -197,7 +219,8 @@ export class PodsBackend implements Backend {
 
   async runAside(activation: Activation, _: VersionSecrets, signal: AbortSignal): Promise<void> {
     const { key, id } = activation.version;
-    await switchDeployment(this.options.cluster, activation, { isAside: true });
+    const version = await this.rebuilds.runnable(activation.version, signal);
+    await switchDeployment(this.options.cluster, { ...activation, version }, { isAside: true });
     await awaitSwitch(this.#store, versionKey(key, id), signal);
   }
 
@@ -251,7 +274,9 @@ export class PodsBackend implements Backend {
     await pruneLegacySecrets(cluster, await this.#store.get(Deployments, workloadKey(key)));
     if (dropped.some(({ image }) => !image)) await this.builds.cancel(key);
     if (kept.length === 0) await uploads.deleteAll(codeFolderOf(key));
-    for (const { code, id } of dropped) {
+    for (const version of dropped) {
+      const { code, id, image } = version;
+      if (!image) await uploads.delete(sourceKeyOf(version));
       if (code && !kept.some((it) => it.code?.hash === code.hash))
         await uploads.delete(codeKeyOf(key, code.hash));
       await this.#store.delete(ConfigMaps, versionKey(key, id));
@@ -270,22 +295,4 @@ export class PodsBackend implements Backend {
     });
     for (const kind of [Autoscalers, Services, Deployments] as Kind[]) await this.#store.delete(kind, name);
   }
-}
-
-export async function listPodFunctions(store: ObjectStore, namespace: string): Promise<StoredFunction[]> {
-  const { items } = await store.list(Deployments, { namespace, labels: inRole("serve") });
-  const deployments = new Map(
-    items
-      .filter((deployment) => !isCandidate(deployment))
-      .map((deployment) => [functionKeyOf(deployment).name, deployment]),
-  );
-  const versionsByName = Map.groupBy(await listVersions(store, namespace), ({ key }) => key.name);
-  return [...new Set([...deployments.keys(), ...versionsByName.keys()])].map((name) => {
-    const [deployment, versions] = [deployments.get(name), versionsByName.get(name) ?? []];
-    return {
-      key: { namespace, name },
-      versions,
-      live: deployment && liveFunctionOf(deployment, versions, true),
-    };
-  });
 }

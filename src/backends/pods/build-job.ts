@@ -1,38 +1,31 @@
 // A build is one pod. Its first container runs the tenant's install scripts, and has only the tenant's credentials. Its
-// second starts once that has ended, runs nothing of the tenant's, and pushes the folder as a layer.
+// second starts once that has ended, runs nothing of the tenant's, and pushes the encrypted result as a layer.
 import { HAS_SERVER_VARIABLE, VARIABLES_VARIABLE } from "#languages/build-order.ts";
-import type { BuildPlan } from "#languages/build-plan.ts";
 import type { Metadata } from "#store/store.ts";
-import { VARIABLES_KEY } from "./build-variables.ts";
-import { TASK_FOLDER } from "./contract.ts";
+import { IMAGE_KEY, VARIABLES_KEY } from "./build-secret.ts";
+import { KEY_VARIABLE, LAYER_FOLDER, TASK_FOLDER } from "./contract.ts";
 import type { Job } from "./kinds.ts";
 import { LOGIN_KEY, PUSH_SECRET } from "./logins.ts";
+import type { Recipe } from "./recipe.ts";
 import type { PodsSettings } from "./settings.ts";
 import { confinedContainer, confinedPod, variables } from "./templates.ts";
 
-export interface BuildOrder {
+export interface BuildOrder extends Recipe {
   codeUrl: string;
-  plan: BuildPlan;
-  /** Runs the script that follows the plan's order. */
-  command: string;
-  /** Whether a Secret with the Job's name holds variables for it. */
-  hasVariables: boolean;
-  /** By digest. */
-  base: string;
-  tag: string;
   timeoutSec: number;
 }
 
 /** Long enough for an operator that restarts to read the log. */
 const KEPT_SEC = 300;
 
-const PUSH = `set -e
-tar -cf /tmp/layer.tar -C / ${TASK_FOLDER.slice(1)}
+/** With a link, tar stores the link. So nothing of this container's gets into the layer. */
+export const PUSH = `set -e -o pipefail
 case $(uname -m) in aarch64) arch=arm64 ;; *) arch=amd64 ;; esac
-crane append --insecure="$INSECURE" --platform "linux/$arch" --base "$BASE" --new_layer /tmp/layer.tar --new_tag "$TAG"`;
+tar -cf - -C "$ROOT" ${LAYER_FOLDER.slice(1)} |
+  crane append --insecure="$INSECURE" --platform "linux/$arch" --base "$BASE" --new_layer - --new_tag "$TAG"`;
 
 /** The result, the installers' caches, and the result again as a layer. Each may take a build's disk limit. */
-const SCRATCH_VOLUMES = ["task", "install-tmp", "push-tmp"];
+const SCRATCH_VOLUMES = ["task", "tmp", "layer"];
 
 export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSettings): Job {
   const resources = {
@@ -44,28 +37,31 @@ export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSe
       "ephemeral-storage": `${SCRATCH_VOLUMES.length * settings.buildDiskMb}Mi`,
     },
   };
-  const secretKeyRef = { name: metadata.name, key: VARIABLES_KEY };
+  const fromSecret = (name: string, key: string): object => ({
+    name,
+    valueFrom: { secretKeyRef: { name: metadata.name, key } },
+  });
   const install = {
     ...confinedContainer,
     name: "install",
     image: order.base,
-    command: ["/opt/sless/build"],
+    command: ["/opt/sless/build-layer"],
     env: [
       ...variables({
         ...settings.buildEnv,
         HOME: "/tmp",
         SLESS_CODE_URL: order.codeUrl,
-        SLESS_BUILD_COMMAND: order.plan.order ? order.command : "",
-        SLESS_BUILD_ORDER: JSON.stringify(order.plan.order ?? {}),
-        SLESS_BUILD_REPORT: JSON.stringify(order.plan.report),
+        SLESS_BUILD_COMMAND: order.command,
         [HAS_SERVER_VARIABLE]: "true",
       }),
-      ...(order.hasVariables ? [{ name: VARIABLES_VARIABLE, valueFrom: { secretKeyRef } }] : []),
+      fromSecret(KEY_VARIABLE, IMAGE_KEY),
+      ...(order.source.hasVariables ? [fromSecret(VARIABLES_VARIABLE, VARIABLES_KEY)] : []),
     ],
     resources,
     volumeMounts: [
       { name: "task", mountPath: TASK_FOLDER },
-      { name: "install-tmp", mountPath: "/tmp" },
+      { name: "tmp", mountPath: "/tmp" },
+      { name: "layer", mountPath: LAYER_FOLDER },
     ],
   };
   const push = {
@@ -74,6 +70,7 @@ export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSe
     image: settings.craneImage,
     command: ["sh", "-c", PUSH.replaceAll("$", () => "$$")],
     env: variables({
+      ROOT: "/",
       DOCKER_CONFIG: "/login",
       INSECURE: String(settings.isRegistryInsecure),
       BASE: order.base,
@@ -81,8 +78,7 @@ export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSe
     }),
     resources,
     volumeMounts: [
-      { name: "task", mountPath: TASK_FOLDER, readOnly: true },
-      { name: "push-tmp", mountPath: "/tmp" },
+      { name: "layer", mountPath: LAYER_FOLDER, readOnly: true },
       { name: "login", mountPath: "/login", readOnly: true },
     ],
   };

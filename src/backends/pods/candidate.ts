@@ -2,17 +2,18 @@ import { versionKey } from "#functions/version.ts";
 import { notLoaded, type VersionWithSecrets } from "#functions/version-secrets.ts";
 import { type LoadReport, loadErrorSchema, loadReportSchema } from "#languages/adapter.ts";
 import { describeLoadError } from "#languages/load-error.ts";
-import type { PodTemplate } from "#store/core-kinds.ts";
+import { ConfigMaps, type PodTemplate } from "#store/core-kinds.ts";
 import { type Pod, Pods, podFailureOf } from "#store/pods.ts";
-import type { ObjectKey } from "#store/store.ts";
+import type { Metadata } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { REPORT_MARK, REPORT_VARIABLE } from "./contract.ts";
-import { inRole } from "./kinds.ts";
+import { inRole, referenceTo } from "./kinds.ts";
 import { CONTAINER, START_SEC, servingTemplate, variables } from "./templates.ts";
+import type { PodsVersion } from "./version-config-map.ts";
 
 /** The code may go on printing after the report. */
 const LOG_LINES = 2000;
@@ -20,7 +21,7 @@ const LOG_LINES = 2000;
 /** Loads a version in a pod that gets no calls, and answers with what its adapter found. */
 export async function loadCandidate(
   cluster: Cluster,
-  candidate: VersionWithSecrets,
+  candidate: VersionWithSecrets & { version: PodsVersion },
   signal: AbortSignal,
 ): Promise<LoadReport> {
   const { store } = cluster;
@@ -30,7 +31,10 @@ export async function loadCandidate(
   const key = { namespace, name: `${name}-${crypto.randomUUID().slice(0, 5)}` };
   let pod = await store.create(
     Pods,
-    candidatePod(key, servingTemplate(version, version.settings.timeoutSec)),
+    candidatePod(
+      { ...key, ownerReferences: [referenceTo(ConfigMaps, version)] },
+      servingTemplate(version, version.settings.timeoutSec),
+    ),
   );
   const hasLoaded = async (): Promise<boolean> => {
     const found = await store.get(Pods, key);
@@ -51,13 +55,13 @@ export async function loadCandidate(
   }
 }
 
-function candidatePod(key: ObjectKey, { metadata, spec }: PodTemplate): Pod {
+function candidatePod(own: Metadata, { metadata, spec }: PodTemplate): Pod {
   const containers = spec.containers.map((container) => ({
     ...container,
     env: [...(container.env ?? []), ...variables({ [REPORT_VARIABLE]: "1" })],
   }));
   return {
-    metadata: { ...key, labels: { ...metadata.labels, ...inRole("candidate") } },
+    metadata: { ...own, labels: { ...metadata.labels, ...inRole("candidate") } },
     spec: {
       ...spec,
       containers,

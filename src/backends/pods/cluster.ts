@@ -1,9 +1,10 @@
+import { Namespaces } from "#store/core-kinds.ts";
 import type { ApiClient } from "#store/kubernetes/client.ts";
 import { isOnLostNode, type Pod, Pods } from "#store/pods.ts";
-import type { ApiObject, Kind, Metadata, ObjectStore, Selection } from "#store/store.ts";
+import type { ApiObject, Kind, Metadata, ObjectStore, OwnerReference, Selection } from "#store/store.ts";
 import { ensure, retryOnConflict } from "#store/writes.ts";
 import { sha256Hex } from "#support/sha256.ts";
-import { notes, type Specified } from "./kinds.ts";
+import { notes, referenceTo, type Specified } from "./kinds.ts";
 
 /** The few things that the driver does to Kubernetes beyond the store's own. */
 export class Cluster {
@@ -19,10 +20,12 @@ export class Cluster {
     const annotations = { [notes.spec]: digest };
     return retryOnConflict(async () => {
       const current = await ensure(this.store, kind, { ...wanted, metadata: { ...metadata, annotations } });
-      if (current.metadata.annotations?.[notes.spec] === digest) return current;
+      const { ownerReferences = metadata.ownerReferences, annotations: marks } = current.metadata;
+      if (marks?.[notes.spec] === digest && ownerReferences === current.metadata.ownerReferences)
+        return current;
       return this.store.update(kind, {
         ...current,
-        metadata: { ...current.metadata, annotations: { ...current.metadata.annotations, ...annotations } },
+        metadata: { ...current.metadata, ownerReferences, annotations: { ...marks, ...annotations } },
         spec: { ...current.spec, ...spec },
       });
     });
@@ -37,6 +40,16 @@ export class Cluster {
     await Promise.all(
       items.filter((object) => !isSpared?.(object)).map(({ metadata }) => this.store.delete(kind, metadata)),
     );
+  }
+
+  async hasTenant(namespace: string): Promise<boolean> {
+    return (await this.ownedByTenant(namespace)) !== undefined;
+  }
+
+  /** An owner cannot be in another namespace, but it can be one. There is none if the tenant is being removed. */
+  async ownedByTenant(name: string): Promise<OwnerReference[] | undefined> {
+    const found = await this.store.get(Namespaces, { namespace: "", name });
+    return found && !found.metadata.deletionTimestamp ? [referenceTo(Namespaces, found.metadata)] : undefined;
   }
 
   async podOfJob({ namespace, uid = "" }: Metadata): Promise<Pod | undefined> {

@@ -5,6 +5,21 @@ export const PORT = 8080;
 export const USER = 65_532;
 export const TASK_FOLDER = "/var/task";
 
+/** Holds the tenant's layer, which is one encrypted archive. A pod unpacks it into the task's folder as it starts. */
+export const LAYER_FOLDER = "/var/sless";
+/** A pod finds the key there, as `key`. A build has it in the variable. */
+export const KEY_FOLDER = "/secrets/image";
+export const KEY_VARIABLE = "SLESS_IMAGE_KEY";
+
+/** If a build's command makes this folder, the layer holds that instead of the task's. */
+export const RESULT_FOLDER = "/tmp/.sless-result";
+
+/** The exit code of a build that could not download its source. A failure of its command gives 1. */
+export const CODE_UNREACHABLE = 75;
+
+/** A runtime that takes one call at a time is replaced when a call lasts longer than this. */
+export const TIMEOUT_VARIABLE = "SLESS_TIMEOUT_SEC";
+
 /**
  * A request with this header is a call, even if its path is `/health`. It names the function as `SLESS_FUNCTION`
  * does, and a pod that has taken over another's address answers 421.

@@ -1,6 +1,7 @@
 // A function's Deployment, Service and autoscaler. The Deployment's annotations hold the function's record.
 
 import type { Activation, LiveFunction, TriggerSettings } from "#functions/backend.ts";
+import { concurrencyOf } from "#functions/concurrency.ts";
 import { basePathOf, toRoute } from "#functions/function-route.ts";
 import type { Route } from "#functions/route.ts";
 import { settings as settingTable } from "#functions/settings.ts";
@@ -9,7 +10,7 @@ import { type Capacity, MANY_CALLS } from "#invocation/capacity.ts";
 import { servingAnnotation, servingIn } from "#invocation/serving.ts";
 import type { HandlerStyle } from "#languages/handler-styles.ts";
 import { languageNamed } from "#languages/index.ts";
-import { type Deployment, Deployments, Services } from "#store/core-kinds.ts";
+import { type Deployment, Deployments, type PodTemplate, Services } from "#store/core-kinds.ts";
 import { annotations, isCandidate, isRemoving, labels } from "#store/labels.ts";
 import type { ApiObject, Labels, ObjectKey, ObjectStore } from "#store/store.ts";
 import { isOff, setSwitch } from "#store/switches.ts";
@@ -18,12 +19,13 @@ import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { memoize } from "#support/memoize.ts";
 import { say } from "#support/messages/index.ts";
-import { Problem } from "#support/problem.ts";
+import { ignoring, Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { PORT } from "./contract.ts";
 import { diagnosePods } from "./diagnosis.ts";
 import { Autoscalers, FUNCTION, notes, workloadKey } from "./kinds.ts";
 import { limitsIn, START_SEC, servingLabels, servingTemplate } from "./templates.ts";
+import type { PodsVersion } from "./version-config-map.ts";
 
 export const TARGET_CPU_PERCENT = 80;
 
@@ -51,6 +53,8 @@ export interface FunctionRecord extends Omit<Activation, "version" | "serving"> 
   format: 1;
   version: string;
   style?: HandlerStyle;
+  /** The calls that one pod takes at once. */
+  concurrency?: number;
 }
 
 /** Release 0.1.20 wrote none. */
@@ -142,6 +146,7 @@ export function recordAnnotation({
     ...rest,
     version: version.name,
     style: version.loadReport.style,
+    concurrency: concurrencyOf(version, settings),
     settings: { ...kept, verify: "auto" },
   };
   return { [annotations.settings]: JSON.stringify(record), ...servingAnnotation(serving) };
@@ -180,7 +185,6 @@ export async function switchDeployment(
     };
     // A selector cannot change, and that of release 0.1.20 has another label.
     const selector = before?.spec.selector ?? { matchLabels };
-    const template = servingTemplate(version, settings.timeoutSec, key);
     const wanted: Deployment = {
       metadata: {
         ...metadata,
@@ -193,10 +197,7 @@ export async function switchDeployment(
         revisionHistoryLimit: 0,
         selector,
         strategy: { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } },
-        template: {
-          ...template,
-          metadata: { labels: { ...selector.matchLabels, ...template.metadata.labels } },
-        },
+        template: selectedBy(selector, servingTemplate(version, settings.timeoutSec, key)),
       },
     };
 
@@ -205,6 +206,23 @@ export async function switchDeployment(
       after: await (before ? store.update(Deployments, wanted) : store.create(Deployments, wanted)),
     };
   });
+}
+
+function selectedBy({ matchLabels }: Deployment["spec"]["selector"], template: PodTemplate): PodTemplate {
+  return { ...template, metadata: { labels: { ...matchLabels, ...template.metadata.labels } } };
+}
+
+/** Gives the version's new image to the Deployments that run it. Their pods are replaced one by one. */
+export async function replaceImage(store: ObjectStore, version: PodsVersion): Promise<void> {
+  for (const key of [version.key, versionKey(version.key, version.id)])
+    await modify(store, Deployments, workloadKey(key), (deployment) => {
+      const { spec } = deployment;
+      if (functionRecordIn(deployment)?.version !== version.name) return;
+      spec.template = selectedBy(
+        spec.selector,
+        servingTemplate(version, limitsIn(spec.template).timeoutSec, key),
+      );
+    }).catch(ignoring("not_found"));
 }
 
 export async function switchBack(cluster: Cluster, before: Deployment): Promise<void> {
@@ -244,7 +262,7 @@ export function idleMsOf(deployment: Deployment | undefined, usualMs: number): n
 
 const capacityIn = memoize(
   (deployment: Deployment): Capacity => ({
-    concurrency: functionRecordIn(deployment)?.settings.maxConcurrency ?? MANY_CALLS,
+    concurrency: functionRecordIn(deployment)?.concurrency ?? MANY_CALLS,
     maxScale: Number(deployment.metadata.annotations?.[notes.maxScale]) || 1,
     timeoutMs: limitsIn(deployment.spec.template).timeoutSec * 1000,
   }),

@@ -2,22 +2,19 @@ import type { RouteSource } from "#functions/route.ts";
 import type { FunctionRunner } from "#invocation/runner.ts";
 import { type Deployment, Deployments } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
-import { ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { CallDriver } from "#triggers/call-driver.ts";
 import type { Run, TriggerDriver } from "#triggers/driver.ts";
 import { EarlierCronJobs } from "./cron-jobs.ts";
 import { keepIngresses } from "./ingresses.ts";
 import { type CronJob, CronJobs, inRole, type Job, Jobs } from "./kinds.ts";
-import { providePullLogin } from "./logins.ts";
 import { leaveLostNodes } from "./lost-nodes.ts";
 import { Runs, type RunsOptions } from "./runs.ts";
 import { scaleDown } from "./scaling.ts";
-import type { PodsSettings } from "./settings.ts";
 import { PodsSources } from "./sources.ts";
+import { Upkeep, type UpkeepOptions } from "./upkeep.ts";
 
-export interface PodsDriverOptions extends Omit<RunsOptions, "jobs"> {
-  settings: PodsSettings;
+export interface PodsDriverOptions extends Omit<RunsOptions, "jobs">, UpkeepOptions {
   /** Those of the sless.io objects. */
   routes: RouteSource;
   invoker: FunctionRunner;
@@ -29,7 +26,7 @@ interface Informers {
   jobs: Informer<Job>;
 }
 
-/** What only the leader does for functions that run as pods: Jobs, sleep and Ingresses. */
+/** What only the leader does for functions that run as pods: Jobs, sleep, Ingresses and upkeep. */
 export class PodsDriver implements TriggerDriver {
   readonly earlierSchedules: EarlierCronJobs;
   /** For a function that Fission runs. */
@@ -44,14 +41,7 @@ export class PodsDriver implements TriggerDriver {
     this.#calls = new CallDriver(options);
     this.#runs = new Runs({ ...options, jobs });
 
-    // The login changes only with a restart, after which it must reach the namespaces that deploy nothing.
-    const logins = new ReconcileLoop(
-      ({ namespace }) => providePullLogin(store, namespace, settings).then(() => undefined),
-      { name: "logins", concurrency: 4, signal, log },
-    );
-    for (const { metadata } of deployments.all()) logins.enqueue({ namespace: metadata.namespace, name: "" });
     this.#background = [
-      logins,
       this.#runs.harvest,
       scaleDown({ store, deployments, idleMs: settings.idleMs, signal, log }),
     ];
@@ -67,7 +57,10 @@ export class PodsDriver implements TriggerDriver {
     ]);
     const sources = new PodsSources(deployments, invoker);
     const driver = new PodsDriver(options, { deployments, cronJobs, jobs });
-    driver.#background.push(await leaveLostNodes({ ...options, deployments }));
+    driver.#background.push(
+      await leaveLostNodes({ ...options, deployments }),
+      await Upkeep.start(options, deployments),
+    );
     if (ingress)
       driver.#background.push(
         await keepIngresses({ ...options, ingress, routes: [options.routes, sources] }),

@@ -1,5 +1,5 @@
 import type { RouteSource } from "#functions/route.ts";
-import { Ingresses } from "#store/core-kinds.ts";
+import { type Ingress, Ingresses } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
 import type { Background } from "#support/log.ts";
@@ -25,6 +25,13 @@ export async function keepIngresses(options: IngressOptions): Promise<ReconcileL
     log,
   });
 
+  async function put({ metadata, spec }: Ingress, tenant: string): Promise<void> {
+    const known = present.get(metadata)?.metadata;
+    if (known?.ownerReferences && known.annotations?.[notes.spec] === digestOf(spec)) return;
+    const ownerReferences = await cluster.ownedByTenant(tenant);
+    if (ownerReferences) await cluster.put(Ingresses, { metadata: { ...metadata, ownerReferences }, spec });
+  }
+
   const reconcile: Reconcile = async ({ namespace }) => {
     const wanted = Map.groupBy(
       routes.flatMap((source) => source.routesIn(namespace)),
@@ -41,8 +48,7 @@ export async function keepIngresses(options: IngressOptions): Promise<ReconcileL
         name: `${namespace}.${name}`,
         labels: { ...inRole("route"), [TENANT]: namespace, [FUNCTION]: name },
       };
-      if (present.get(metadata)?.metadata.annotations?.[notes.spec] !== digestOf(spec))
-        await cluster.put(Ingresses, { metadata, spec });
+      await put({ metadata, spec }, namespace);
     }
     for (const { metadata } of present.all())
       if (metadata.labels?.[TENANT] === namespace && !wanted.has(metadata.labels[FUNCTION] ?? ""))

@@ -1,7 +1,7 @@
 // As much of Kubernetes' own kinds as the driver reads, and the marks that it puts on them.
 import { kindOf } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
-import type { ApiObject, Labels, ObjectKey } from "#store/store.ts";
+import type { ApiObject, Kind, Labels, Metadata, ObjectKey, OwnerReference } from "#store/store.ts";
 
 export interface Job extends ApiObject {
   spec: object;
@@ -25,7 +25,7 @@ export const Autoscalers = kindOf<Autoscaler>("autoscaling/v2", "HorizontalPodAu
 export const Jobs = kindOf<Job>("batch/v1", "Job");
 export const CronJobs = kindOf<CronJob>("batch/v1", "CronJob");
 
-export type Role = "serve" | "candidate" | "run" | "build" | "route" | "version";
+export type Role = "serve" | "candidate" | "run" | "build" | "route" | "version" | "inventory";
 
 export const ROLE = labels.role;
 /** Fission's own label for the same, by which pods' logs are found. */
@@ -41,10 +41,19 @@ export function ownedBy(uid: string): Labels {
   return { [labels.madeBy]: PLATFORM, [labels.owner]: uid };
 }
 
+export function referenceTo(
+  { apiVersion, kind }: Kind,
+  { name, uid }: Pick<Metadata, "name" | "uid">,
+): OwnerReference {
+  return { apiVersion, kind, name, uid };
+}
+
 /** These are a stored format too. */
 export const notes = {
   /** On a build: the id of the version that it is for. Release 0.1.20 put `<uid>/<generation>` here, also on a Deployment. */
   release: "sless.io/release",
+  /** On a build: why each of its earlier tries was interrupted. */
+  interruptions: "sless.io/interruptions",
   /** On a Deployment: the function's own route and schedule. */
   triggers: "sless.io/triggers",
   /** On a Deployment: its least and most replicas. */

@@ -2,12 +2,19 @@ import { type Secret, Secrets } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure } from "#store/writes.ts";
-import { type Login, parseReference } from "./registry.ts";
-import type { PodsSettings } from "./settings.ts";
+import { hostOf, loginKeyOf } from "./image-names.ts";
+import { credentialsOf } from "./registry.ts";
+import type { Login, PodsSettings } from "./settings.ts";
 
 export const PULL_SECRET = "sless-platform-pull";
 export const PUSH_SECRET = "sless-platform-push";
 export const LOGIN_KEY = ".dockerconfigjson";
+
+export function dockerConfigOf(registry: string, login: Login | undefined): string {
+  return JSON.stringify({
+    auths: login ? { [loginKeyOf(hostOf(registry))]: { auth: credentialsOf(login) } } : {},
+  });
+}
 
 /** Keeps a Secret with this login to the registry, so that a changed password reaches it. */
 export async function provideLogin(
@@ -16,9 +23,7 @@ export async function provideLogin(
   registry: string,
   login: Login | undefined,
 ): Promise<void> {
-  const { host } = parseReference(`${registry}/image`);
-  const auth = login && Buffer.from(`${login.username}:${login.password}`).toString("base64");
-  const config = Buffer.from(JSON.stringify({ auths: auth ? { [host]: { auth } } : {} })).toString("base64");
+  const config = btoa(dockerConfigOf(registry, login));
   const wanted: Secret = {
     metadata: { ...key, labels: { [labels.madeBy]: PLATFORM } },
     type: "kubernetes.io/dockerconfigjson",

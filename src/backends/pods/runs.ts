@@ -7,7 +7,7 @@ import { Deployments } from "#store/core-kinds.ts";
 import type { Informer } from "#store/informer.ts";
 import { Events, type Pod, podFailureOf, quotaFailureOf } from "#store/pods.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
-import type { ObjectKey } from "#store/store.ts";
+import type { Kind, ObjectKey } from "#store/store.ts";
 import { annotate } from "#store/writes.ts";
 import { parseJson } from "#support/json.ts";
 import type { Background } from "#support/log.ts";
@@ -16,12 +16,14 @@ import type { Outcome, Run } from "#triggers/driver.ts";
 import { outcomeOf } from "#triggers/job-outcome.ts";
 import type { Cluster } from "./cluster.ts";
 import { RESULT_MARK, type RunResult, runResult } from "./contract.ts";
-import { endOf, inRole, type Job, Jobs, notes, ownedBy, workloadKey } from "./kinds.ts";
+import { endOf, inRole, type Job, Jobs, notes, ownedBy, referenceTo, workloadKey } from "./kinds.ts";
 import { CONTAINER, runTemplate, START_SEC } from "./templates.ts";
 
 export interface RunsOptions extends Background {
   cluster: Cluster;
   jobs: Informer<Job>;
+  /** The kind of the objects that ask for runs. */
+  ownerKind: Kind;
   isSuspended(namespace: string): boolean;
   memoryMbOf(fn: ObjectKey): number;
   record(invocation: Invocation): void;
@@ -75,6 +77,7 @@ export class Runs {
     return {
       metadata: {
         labels: { ...ownedBy(owner.uid), ...inRole("run") },
+        ownerReferences: [referenceTo(this.options.ownerKind, owner)],
         annotations: {
           [notes.run]: JSON.stringify({
             format: 1,

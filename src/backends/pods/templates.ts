@@ -1,13 +1,15 @@
 // The pods that run tenants' code.
 
-import { type Version, versionKey } from "#functions/version.ts";
+import { versionKey } from "#functions/version.ts";
 import type { PodTemplate } from "#store/core-kinds.ts";
 import { formatKey, type Labels, type ObjectKey } from "#store/store.ts";
 import { valueAt } from "#support/json.ts";
 import { parseQuantity } from "#support/quantity.ts";
-import { PORT, REQUEST_ID_VARIABLE, TASK_FOLDER, USER } from "./contract.ts";
+import { KEY_FOLDER, PORT, REQUEST_ID_VARIABLE, TASK_FOLDER, TIMEOUT_VARIABLE, USER } from "./contract.ts";
+import { IMAGE_KEY_SECRET } from "./image-key.ts";
 import { FUNCTION, inRole, ownedBy } from "./kinds.ts";
 import { PULL_SECRET } from "./logins.ts";
+import type { PodsVersion } from "./version-config-map.ts";
 
 export const CONTAINER = "function";
 
@@ -66,9 +68,28 @@ export function limitsIn({ spec }: PodTemplate): { memoryMb: number; timeoutSec:
   };
 }
 
+const TMP_MB = 512;
+
+/** By the path at which each is mounted. An image of release 0.1.20 is not encrypted, and has its code in place. */
+function volumesOf({
+  key,
+  id,
+  recipe,
+}: PodsVersion): Record<string, { name: string; [source: string]: unknown }> {
+  return {
+    "/secrets/function/version": { name: "settings", secret: { secretName: versionKey(key, id).name } },
+    "/tmp": { name: "tmp", emptyDir: { sizeLimit: `${TMP_MB}Mi` } },
+    ...(recipe?.keyId && {
+      [KEY_FOLDER]: { name: "image-key", secret: { secretName: IMAGE_KEY_SECRET } },
+      [TASK_FOLDER]: { name: "task", emptyDir: { sizeLimit: `${recipe.diskMb + TMP_MB}Mi` } },
+    }),
+  };
+}
+
 /** The processor comes from the tenant's LimitRange. `key` is what its pods are called by. */
-export function servingTemplate(version: Version, timeoutSec: number, key = version.key): PodTemplate {
+export function servingTemplate(version: PodsVersion, timeoutSec: number, key = version.key): PodTemplate {
   const { memoryMb } = version.settings;
+  const volumes = volumesOf(version);
   const probe = (periodSeconds: number, waitSec: number): object => ({
     httpGet: { path: "/health", port: PORT },
     periodSeconds,
@@ -79,17 +100,18 @@ export function servingTemplate(version: Version, timeoutSec: number, key = vers
     name: CONTAINER,
     image: version.image ?? "",
     workingDir: TASK_FOLDER,
-    env: variables({ HOME: "/tmp", SLESS_FUNCTION: formatKey(key) }),
+    env: variables({ HOME: "/tmp", SLESS_FUNCTION: formatKey(key), [TIMEOUT_VARIABLE]: String(timeoutSec) }),
     ports: [{ name: "http", containerPort: PORT }],
     resources: { requests: { memory: `${Math.min(memoryMb, 64)}Mi` }, limits: { memory: `${memoryMb}Mi` } },
     startupProbe: probe(1, START_SEC),
     // A handler that computes may leave the probes unanswered for as long as a call may take.
     readinessProbe: probe(5, timeoutSec + 5),
     livenessProbe: probe(10, timeoutSec + 20),
-    volumeMounts: [
-      { name: "settings", mountPath: "/secrets/function/version", readOnly: true },
-      { name: "tmp", mountPath: "/tmp" },
-    ],
+    volumeMounts: Object.entries(volumes).map(([mountPath, { name, secret }]) => ({
+      name,
+      mountPath,
+      readOnly: secret !== undefined,
+    })),
   };
   return {
     metadata: { labels: servingLabels(key) },
@@ -106,10 +128,7 @@ export function servingTemplate(version: Version, timeoutSec: number, key = vers
       ],
       terminationGracePeriodSeconds: timeoutSec + GRACE_SEC,
       containers: [container],
-      volumes: [
-        { name: "settings", secret: { secretName: versionKey(version.key, version.id).name } },
-        { name: "tmp", emptyDir: { sizeLimit: "512Mi" } },
-      ],
+      volumes: Object.values(volumes),
     },
   };
 }

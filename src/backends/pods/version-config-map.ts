@@ -11,13 +11,23 @@ import { type ConfigMap, ConfigMaps } from "#store/core-kinds.ts";
 import { labels } from "#store/labels.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { ensure, getExisting, modify } from "#store/writes.ts";
-import type { Recipe } from "./builds.ts";
 import { inRole } from "./kinds.ts";
+import type { Recipe } from "./recipe.ts";
 
 /** A stored format. A version of release 0.1.20 has no recipe, and may have no code. */
 export type PodsRecord = VersionRecord &
   VersionStatus &
-  Pick<Version, "code" | "image" | "buildWait"> & { recipe?: Recipe };
+  Pick<Version, "code" | "image" | "buildWait"> &
+  Recipes;
+
+interface Recipes {
+  recipe?: Recipe;
+  /** Set while its image is being built again. */
+  nextRecipe?: Recipe;
+}
+
+/** With the uid of its ConfigMap. */
+export type PodsVersion = Version & Recipes & { uid?: string };
 
 const RECORD_KEY = "version.json";
 
@@ -29,15 +39,20 @@ export function codeKeyOf(fn: ObjectKey, hash: string): string {
   return `${codeFolderOf(fn)}${hash}.zip`;
 }
 
+/** What its build downloads. It is there only while that runs. */
+export function sourceKeyOf({ key, id }: Version): string {
+  return `${codeFolderOf(key)}source-${id}.zip`;
+}
+
 function recordIn({ data }: ConfigMap): PodsRecord {
   return JSON.parse(data?.[RECORD_KEY] ?? "");
 }
 
-function versionOf(map: ConfigMap): Version {
-  const { namespace, name, labels: marks } = map.metadata;
-  const { recipe, ...record } = recordIn(map);
+function versionOf(map: ConfigMap): PodsVersion {
+  const { namespace, name, uid, labels: marks } = map.metadata;
+  const record = recordIn(map);
   const build = record.image ? "succeeded" : record.state === "failed" ? "failed" : "running";
-  return { ...record, key: { namespace, name: marks?.[labels.function] ?? "" }, name, build };
+  return { ...record, key: { namespace, name: marks?.[labels.function] ?? "" }, name, uid, build };
 }
 
 export async function createVersion(store: ObjectStore, fn: ObjectKey, record: PodsRecord): Promise<Version> {
@@ -52,7 +67,7 @@ export async function listVersions(
   store: ObjectStore,
   namespace: string,
   fn?: ObjectKey,
-): Promise<Version[]> {
+): Promise<PodsVersion[]> {
   const { items } = await store.list(ConfigMaps, {
     namespace,
     labels: { ...inRole("version"), ...(fn && partOf(fn)) },
@@ -60,8 +75,13 @@ export async function listVersions(
   return items.map(versionOf);
 }
 
-export async function readRecord(store: ObjectStore, { key, id }: Version): Promise<PodsRecord> {
-  return recordIn(await getExisting(store, ConfigMaps, versionKey(key, id)));
+export async function findVersion(store: ObjectStore, key: ObjectKey): Promise<PodsVersion | undefined> {
+  const map = await store.get(ConfigMaps, key);
+  return map && versionOf(map);
+}
+
+export async function readVersion(store: ObjectStore, { key, id }: Version): Promise<PodsVersion> {
+  return versionOf(await getExisting(store, ConfigMaps, versionKey(key, id)));
 }
 
 export async function updateRecord(

@@ -106,11 +106,11 @@ export class WorkloadReconciler implements Reconciler<Workload> {
     if (rollingOut) return rollingOut;
     // The server is about to delete the object of a function that has expired.
     if (live && isGone(live) && owns(workload, stored)) return { phase: phase ?? "Building" };
-    return phase === "Ready" && owns(workload, stored) ? this.#servingStatus(workload) : undefined;
+    return phase === "Ready" && owns(workload, stored) ? this.#servingStatus(workload, stored) : undefined;
   }
 
   /** The status, if the function still is what the object asked for. */
-  async #servingStatus({ spec, metadata }: Workload): Promise<Status | undefined> {
+  async #servingStatus({ spec, metadata }: Workload, { live }: StoredFunction): Promise<Status | undefined> {
     const { namespace, name, generation } = metadata;
     const described = await this.context.functions.describe({ namespace, name });
     const serves =
@@ -118,7 +118,8 @@ export class WorkloadReconciler implements Reconciler<Workload> {
       described.edition === String(generation) &&
       described.maxScale === spec.replicas &&
       (spec.rollbackTo !== undefined || described.code?.hash === spec.archive?.hash);
-    return serves ? { phase: "Ready", version: described.version } : undefined;
+    // An image that was built again has another digest.
+    return serves ? { phase: "Ready", version: described.version, image: live?.version?.image } : undefined;
   }
 
   #entryOf(workload: Workload): Entry {

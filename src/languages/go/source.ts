@@ -19,7 +19,7 @@ const NAME = /[\p{L}_][\p{L}\p{N}_]*/uy;
 export const PACKAGE_CLAUSE = /^\s*package\s+([\p{L}\p{N}_]+)[ \t]*;?/u;
 
 /** The files that a build of the module may compile. */
-export function goFilesOf(bundle: Bundle): GoFile[] {
+export function goFilesOf(bundle: Pick<Bundle, "files">): GoFile[] {
   return bundle.files
     .filter(({ path }) => path.endsWith(".go") && !NOT_COMPILED.test(path))
     .map(({ path, content }) => readGoFile(path, new TextDecoder().decode(content)))

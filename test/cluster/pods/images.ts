@@ -1,19 +1,30 @@
 // No image can be pulled here. So the base images have their Dockerfiles' /opt/sless, user and entrypoint, on
-// busybox and this machine's own Node and Python.
-import { realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+// busybox and this machine's own interpreters.
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { baseImagesDirectory, VERSION } from "#app/assets.ts";
-import { repositoryRoot, scratchDirectory } from "#test/files.ts";
-import { type Image, publishImage } from "../harness/images.ts";
+import { type LanguageName, languageNamed } from "#languages/index.ts";
+import { repositoryRoot, scratchDirectory, type Tree, writeTree } from "#test/files.ts";
+import { bundleOfTree } from "#test/server.ts";
+import { publishImage } from "../harness/images.ts";
 import { untilSuccess } from "../harness/kubectl.ts";
 import { MIRRORS, NODE_ADDRESS, REGISTRY, STATE } from "../harness/layout.ts";
 import { run, startDaemon, writeConfig } from "../harness/programs.ts";
-import { PYTHON } from "./packages.ts";
+import { startProxy } from "./faults.ts";
+import { interpreterLayers, toolsLayer } from "./layers.ts";
 
-const HOST = `${NODE_ADDRESS}:5001`;
+const PORT = 5001;
+const HOST = `${NODE_ADDRESS}:${PORT}`;
 export const PRIVATE_REGISTRY = `${HOST}/sless`;
 export const CRANE_IMAGE = "sless.test/crane:1";
 export const passwords = { push: "only-builds-know-this", pull: "tenants-pods-know-this" };
+
+export const baseImageOf = (language: LanguageName) => `${PRIVATE_REGISTRY}/base-${language}:${VERSION}`;
+
+const pullFromHere = (host: string) =>
+  writeConfig(join(MIRRORS, host, "hosts.toml"), `server = "http://${HOST}"\n[host."http://${HOST}"]\n`);
+
+export const standInForDockerHub = () => pullFromHere("docker.io");
 
 /** A registry that takes nothing without a password. It cannot hold one account to pulling alone. */
 async function startPrivateRegistry() {
@@ -21,71 +32,66 @@ async function startPrivateRegistry() {
   const accounts = Object.entries(passwords).map(([name, password]) => `${name}:${hashed(password)}\n`);
   const config = {
     version: "0.1",
-    storage: { filesystem: { rootdirectory: `${STATE}/private-registry` } },
+    log: { accesslog: { disabled: true }, level: "error" },
+    storage: { filesystem: { rootdirectory: `${STATE}/private-registry` }, delete: { enabled: true } },
     auth: { htpasswd: { realm: "test", path: writeConfig(`${STATE}/htpasswd`, accounts.join("")) } },
-    http: { addr: HOST },
+    http: { addr: `127.0.0.1:${PORT}` },
   };
   startDaemon("docker-registry", ["serve", writeConfig(`${STATE}/private-registry.yaml`, config)]);
-  writeConfig(join(MIRRORS, HOST, "hosts.toml"), `server = "http://${HOST}"\n[host."http://${HOST}"]\n`);
+  await startProxy(`http://${config.http.addr}`, { host: NODE_ADDRESS, port: PORT });
+  pullFromHere(HOST);
   await untilSuccess(() => fetch(`http://${HOST}/v2/`));
 }
 
-function nodeImage(): Image {
-  const npm = dirname(dirname(realpathSync(Bun.which("npm"))));
-  const launcher = join(
-    scratchDirectory({ npm: '#!/bin/sh\nexec node /usr/lib/npm/bin/npm-cli.js "$@"\n' }),
-    "npm",
-  );
-  Bun.spawnSync(["chmod", "755", launcher]);
-  // Under `npm run`, the first `node` on PATH may be Bun's stand-in.
-  const node = process.env.npm_node_execpath ?? Bun.which("node");
-  return { executables: { "/usr/bin/node": node }, files: { "/usr/lib/npm": npm, "/usr/bin/npm": launcher } };
+/** Runs crane with this `config.json`. */
+export function craneWith(config: string, ...args: string[]) {
+  return run([
+    "env",
+    `DOCKER_CONFIG=${scratchDirectory({ "config.json": config })}`,
+    "crane",
+    "--insecure",
+    ...args,
+  ]);
 }
 
-async function pythonImage(): Promise<Image> {
-  const script = "import os, pip; print(os.path.dirname(os.__file__)); print(pip.__path__[0])";
-  const [library, pip] = (await run([PYTHON, "-c", script])).trim().split("\n");
-  const site = "/usr/lib/python3/dist-packages";
-  const packages = join(process.env.SLESS_TEST_PACKAGES, "site");
-  return {
-    executables: { [PYTHON]: PYTHON },
-    files: {
-      [library]: library,
-      // The real image has these, and Django needs them.
-      "/usr/share/zoneinfo": "/usr/share/zoneinfo",
-      [site]: packages,
-      [`${site}/pip`]: pip,
-    },
-    plugins: [library, packages].flatMap((cwd) => [
-      ...new Bun.Glob("**/*.so").scanSync({ cwd, absolute: true }),
-    ]),
-  };
+export const crane = (...args: string[]) =>
+  craneWith(JSON.stringify({ auths: { [HOST]: { auth: btoa(`push:${passwords.push}`) } } }), ...args);
+
+async function packed(root: string) {
+  const layer = join(scratchDirectory(), "layer.tar");
+  await run(["tar", "--create", "--file", layer, "--directory", root, "--mode=a+rX", "."]);
+  return layer;
 }
 
-export async function publishDriverImages() {
-  await startPrivateRegistry();
-  await run([process.execPath, join(repositoryRoot, "scripts", "build.ts"), "base-images"]);
-  const auths = { [HOST]: { auth: btoa(`push:${passwords.push}`) } };
-  const login = scratchDirectory({ "config.json": JSON.stringify({ auths }) });
-  const bases = Object.entries({ nodejs: nodeImage(), python: await pythonImage() }).map(
-    async ([language, image]) => {
-      await publishImage(`sless.test/${language}:1`, {
-        ...image,
-        files: { ...image.files, "/opt/sless": join(baseImagesDirectory, language) },
-        entrypoint: ["/opt/sless/serve"],
-        user: "65532:65532",
-      });
-      const copy = [
-        "crane",
-        "copy",
-        "--insecure",
-        `${REGISTRY}/${language}:1`,
-        `${PRIVATE_REGISTRY}/base-${language}:${VERSION}`,
-      ];
-      await run(["env", `DOCKER_CONFIG=${login}`, ...copy]);
-    },
+export async function publishBaseImage(language: LanguageName) {
+  const root = scratchDirectory();
+  cpSync(join(baseImagesDirectory, language), join(root, "opt/sless"), { recursive: true });
+  const layers = await Promise.all([toolsLayer(), ...interpreterLayers[language](), packed(root)]);
+  await crane(
+    ...["mutate", `${REGISTRY}/busybox:1`, `--tag=${baseImageOf(language)}`, `--append=${layers.join()}`],
+    ...["--entrypoint=/opt/sless/serve", "--user=65532:65532", "--env=PATH=/usr/local/go/bin:/usr/bin:/bin"],
   );
+}
+
+export async function publishDriverImages(languages: LanguageName[] = ["nodejs", "python"]) {
   // crane needs the system's loader without saying so to ldd. Any other program brings that.
   const executables = { "/usr/bin/crane": Bun.which("crane"), "/usr/bin/true": Bun.which("true") };
-  await Promise.all([...bases, publishImage(CRANE_IMAGE, { executables })]);
+  await Promise.all([
+    startPrivateRegistry(),
+    run([process.execPath, join(repositoryRoot, "scripts", "build.ts"), "base-images"]),
+    publishImage("sless.test/busybox:1"),
+    publishImage(CRANE_IMAGE, { executables }),
+  ]);
+  await Promise.all(languages.map(publishBaseImage));
+}
+
+/** An image of Node code that is not encrypted, as release 0.1.20 made them. Answers with its name, by digest. */
+export async function publishPlainImage(tag: string, code: Tree) {
+  const root = scratchDirectory();
+  const { files } = languageNamed("nodejs").adapt(bundleOfTree(code), "");
+  writeTree(join(root, "var/task"), Object.fromEntries(files.map(({ path, content }) => [path, content])));
+  const layer = await packed(root);
+  return (
+    await crane("append", `--base=${baseImageOf("nodejs")}`, `--new_layer=${layer}`, `--new_tag=${tag}`)
+  ).trim();
 }

@@ -1,7 +1,10 @@
 // The pods driver, installed by the chart, with real pods, S3, RabbitMQ and a registry that wants a password.
 
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
-import { TENANT } from "#backends/pods/kinds.ts";
+import { Autoscalers, inRole, Jobs, TENANT } from "#backends/pods/kinds.ts";
+import { languages } from "#languages/index.ts";
+import { Deployments, Ingresses, ResourceQuotas, Secrets } from "#store/core-kinds.ts";
+import { Events, Pods } from "#store/pods.ts";
 import { eventually } from "#test/eventually.ts";
 import { postgresTools } from "#test/postgres.ts";
 import { RabbitMq, rabbitMqTools } from "#test/rabbitmq.ts";
@@ -26,24 +29,22 @@ import { slessApi } from "../../styles/doors.ts";
 import { handlersSuite } from "../../styles/handlers.suite.ts";
 import { kubectl, untilSuccess } from "../harness/kubectl.ts";
 import { describeInCluster } from "../harness/suite.ts";
+import { listed } from "./api.ts";
+import { buildsSuite } from "./builds.suite.ts";
+import { imagesSuite } from "./images.suite.ts";
 import { PRIVATE_REGISTRY, passwords } from "./images.ts";
-import { IDLE_SEC, install } from "./installation.ts";
+import { IDLE_SEC, install, scraped } from "./installation.ts";
+import { languagesSuite } from "./languages.suite.ts";
 import { shippingSuite } from "./shipping.suite.ts";
 import { upgradeSuite } from "./upgrade.suite.ts";
 
-const listed = async (namespace: string, ...what: string[]) =>
-  JSON.parse(await kubectl("get", ...what, "--namespace", namespace, "--output=json")).items;
-
 const asleep = ({ namespace }: Tenant) =>
-  untilSuccess(async () =>
-    expect(await listed(namespace, "pods", "--selector=sless.io/role=serve")).toEqual([]),
-  );
+  untilSuccess(async () => expect(await listed(Pods, namespace, inRole("serve"))).toEqual([]));
 
 const builds = async () =>
-  (await listed("sless-builds", "events", "--field-selector=reason=SuccessfulCreate")).reduce(
-    (sum, { count }) => sum + count,
-    0,
-  );
+  (await listed(Events, "sless-builds"))
+    .filter(({ reason }) => reason === "SuccessfulCreate")
+    .reduce((sum, { count }) => sum + count, 0);
 
 /** It writes down all that it can read of the places where credentials would be. */
 const SNOOP = `sleep 8
@@ -62,7 +63,10 @@ function podsDriver() {
   const open = sharedBrowser();
 
   beforeAll(async () => {
-    installation = await install({ brokerUrl: broker.start().then(() => broker.url) });
+    installation = await install({
+      brokerUrl: broker.start().then(() => broker.url),
+      languages: languages.map(({ name }) => name),
+    });
   }, 600_000);
   afterAll(async () => {
     await installation?.[Symbol.asyncDispose]();
@@ -156,8 +160,7 @@ function podsDriver() {
       expect(await v1.tenant.text("/f")).toBe('["6",null]');
       await v1.apply("/functions/f", { build_env_vars: { TOKEN: "another" } });
       expect(await v1.tenant.text("/f")).toBe('["7",null]');
-      const own = `--selector=sless.io/tenant-namespace=${v1.tenant.namespace}`;
-      expect(await listed("sless-builds", "secrets", own)).toEqual([]);
+      expect(await listed(Secrets, "sless-builds", { [TENANT]: v1.tenant.namespace })).toEqual([]);
     }, 600_000);
 
     test("a function sleeps, wakes behind either server, is updated under load, and scales with it", async () => {
@@ -166,11 +169,11 @@ function podsDriver() {
       const code = (word: string) =>
         handling(`await new Promise((done) => setTimeout(done, event.wait)), "${word}"`);
       await v1.publish("f", code("one"), { timeout_sec: 60 });
-      expect(JSON.stringify(await listed("sless", "ingresses"))).toContain(
+      expect(JSON.stringify(await listed(Ingresses, "sless"))).toContain(
         `"path":"/fn/${tenant.namespace}/f"`,
       );
 
-      const servers = await listed("sless", "pods", "--selector=app.kubernetes.io/component=server");
+      const servers = await listed(Pods, "sless", { "app.kubernetes.io/component": "server" });
       const callAt = ({ status }, wait = 0) =>
         fetch(`http://${status.podIP}:8090/fn/${tenant.namespace}/f/health`, {
           method: "POST",
@@ -183,9 +186,9 @@ function podsDriver() {
         Array(4).fill("one"),
       );
 
-      const [pod] = await listed(tenant.namespace, "pods", "--selector=sless.io/role=serve");
+      const [pod] = await listed(Pods, tenant.namespace, inRole("serve"));
       expect(await answers([callAt(servers[0], IDLE_SEC * 1500)])).toEqual(["one"]);
-      const [same] = await listed(tenant.namespace, "pods", "--selector=sless.io/role=serve");
+      const [same] = await listed(Pods, tenant.namespace, inRole("serve"));
       expect([same.metadata.uid, same.metadata.deletionTimestamp]).toEqual([pod.metadata.uid, undefined]);
       expect(pod.spec).toMatchObject({
         automountServiceAccountToken: false,
@@ -211,10 +214,10 @@ function podsDriver() {
 
       // Calls that find no room add pods, and those go again while a lighter load goes on.
       await v1.apply("/functions/f", { replicas: 3, max_concurrency: 1 });
-      expect(await listed(tenant.namespace, "hpa")).toMatchObject([{ spec: { maxReplicas: 3 } }]);
+      expect(await listed(Autoscalers, tenant.namespace)).toMatchObject([{ spec: { maxReplicas: 3 } }]);
       const hasPods = (replicas: number) =>
         untilSuccess(async () =>
-          expect(await listed(tenant.namespace, "deployments")).toMatchObject([
+          expect(await listed(Deployments, tenant.namespace)).toMatchObject([
             { spec: { replicas }, status: { readyReplicas: replicas } },
           ]),
         );
@@ -245,7 +248,7 @@ function podsDriver() {
 
       await kubectl("create", "quota", "none", "--hard=pods=0", "--namespace", namespace);
       await untilSuccess(async () =>
-        expect((await listed(namespace, "quota"))[0].status.hard).toEqual({ pods: "0" }),
+        expect((await listed(ResourceQuotas, namespace))[0].status.hard).toEqual({ pods: "0" }),
       );
       await kubectl("delete", "pods", "--all", "--namespace", namespace, "--wait=false");
       await tells("", "exceeded quota");
@@ -263,8 +266,9 @@ function podsDriver() {
       await tenant.api("POST /functions", { name, ...fields, build_command: `sleep 600 # ${name}` });
     const waiting = async () =>
       (await tenant.api("GET /functions")).body.filter((fn) => fn.build_wait).map((fn) => fn.name);
-    const jobs = () => listed("sless-builds", "jobs", `--selector=${TENANT}=${tenant.namespace}`);
+    const jobs = () => listed(Jobs, "sless-builds", { [TENANT]: tenant.namespace });
     await untilSuccess(async () => expect([(await jobs()).length, (await waiting()).length]).toEqual([2, 1]));
+    expect(Math.max(...(await scraped("sless_builds_waiting")))).toBe(1);
     const { initContainers } = (await jobs())[0].spec.template.spec;
     expect(initContainers[0].resources.limits["ephemeral-storage"]).toBe("6Gi");
 
@@ -306,9 +310,7 @@ function podsDriver() {
 
     const twin = await v1.apply("/functions/twin", { runtime: "nodejs", env_vars: { A: "1" } }, code);
     expect([twin.image_ref, await builds()]).toEqual([image_ref, before + 1]);
-    expect(
-      await listed("sless-builds", "jobs", `--selector=sless.io/tenant-namespace=${v1.tenant.namespace}`),
-    ).toEqual([]);
+    expect(await listed(Jobs, "sless-builds", { [TENANT]: v1.tenant.namespace })).toEqual([]);
     const late = await v1.apply("/functions/twin", { build_timeout_sec: 2 }, { ...code, other: "" });
     expect(late).toMatchObject({ phase: "Failed", message: expect.stringContaining("2s"), image_ref });
   });
@@ -327,6 +329,12 @@ function podsDriver() {
     httpSuite({ signUp, passesBodiesOn: true });
   });
 
+  describe.concurrent("images", () => {
+    languagesSuite(tenants.newTenant);
+    buildsSuite(() => installation);
+    imagesSuite(() => installation);
+  });
+
   describe("parity", () => paritySuite({ driver: "pods", ...tenants }));
 
   // Bun runs adjacent concurrent groups as one, and these builds would take the processor from the first group's.
@@ -339,7 +347,21 @@ function podsDriver() {
 
 describeInCluster("the pods driver", () => {
   describeWith(
-    ["helm", "terraform", "weed", "python3", "chromium-headless-shell", ...postgresTools, ...rabbitMqTools],
+    [
+      "helm",
+      "terraform",
+      "weed",
+      "python3",
+      "go",
+      "php",
+      "composer",
+      "ruby",
+      "bundle",
+      "perl",
+      "chromium-headless-shell",
+      ...postgresTools,
+      ...rabbitMqTools,
+    ],
     "with no Fission",
     podsDriver,
   );

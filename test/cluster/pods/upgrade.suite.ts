@@ -12,7 +12,7 @@ import { handling, V1 } from "#test/v1.ts";
 import { releasedSources } from "../../released/release.ts";
 import { kubectl, untilSuccess } from "../harness/kubectl.ts";
 import { KUBECONFIG } from "../harness/layout.ts";
-import { PRIVATE_REGISTRY, passwords } from "./images.ts";
+import { PRIVATE_REGISTRY, passwords, publishPlainImage } from "./images.ts";
 import type { install } from "./installation.ts";
 
 const CODE = handling("[process.env.WORD, process.env.KEY]");
@@ -83,8 +83,7 @@ export function upgradeSuite(installation: () => Awaited<ReturnType<typeof insta
         "--selector=sless.io/role=serve",
         "--output=name",
       );
-    const { image_ref } = await v1.apply("/functions/for-its-image", { runtime: "nodejs" }, CODE);
-    await v1.send("DELETE /functions/for-its-image");
+    const image = await publishPlainImage(`${PRIVATE_REGISTRY}/${tenant.namespace}:released`, CODE);
 
     let firstMinute: number;
     await kubectl("scale", "deployment", ...OPERATORS, "--replicas=0");
@@ -105,7 +104,7 @@ export function upgradeSuite(installation: () => Awaited<ReturnType<typeof insta
         function_ref: "s",
         schedule: "* * * * *",
       });
-      await deployAsReleased(tenant, image_ref);
+      await deployAsReleased(tenant, image);
       // A Job is named after its scheduled minute.
       await untilSuccess(async () => {
         firstMinute = Number(/cron-(\d+)/.exec(await names("jobs"))[1]);
@@ -126,6 +125,15 @@ export function upgradeSuite(installation: () => Awaited<ReturnType<typeof insta
       code: CODE["handler.js"],
       env: { WORD: "one" },
       secret_env: ["KEY"],
+    });
+    await untilSuccess(async () => {
+      const owners = "--output=jsonpath={.items[*].metadata.ownerReferences[*].kind}";
+      const kinds = "deployments,services,secrets,configmaps";
+      const ours = ["--namespace", tenant.namespace, "--selector=sless.io/made-by=platform"];
+      expect((await kubectl("get", kinds, ...ours, owners)).split(" ").sort()).toEqual([
+        "ConfigMap",
+        ...Array(5).fill("Service"),
+      ]);
     });
     expect(await servingPods()).toBe(pod);
 

@@ -1,7 +1,7 @@
 // The parsers that we wrote for what tenants, their functions and their callers send.
 import { expect } from "bun:test";
 import { ResponseParser } from "#backends/local/http/response-parser.ts";
-import { parseReference } from "#backends/pods/registry.ts";
+import { parseReference } from "#backends/pods/image-names.ts";
 import { rawZip } from "#bundle/fixtures.suite.ts";
 import { readUserZip } from "#bundle/index.ts";
 import { toRoute } from "#functions/function-route.ts";

@@ -16,13 +16,12 @@ import {
   Services,
 } from "#store/core-kinds.ts";
 import { isPlatformMade, labels } from "#store/labels.ts";
-import type { ApiObject, Kind, Metadata } from "#store/store.ts";
+import type { ApiObject, Kind } from "#store/store.ts";
 import { RoleBindings, ServiceAccounts } from "#tenants/provisioning/access.ts";
 import { LimitRanges } from "#tenants/provisioning/limits.ts";
 import { NetworkPolicies } from "#tenants/provisioning/policy-rules.ts";
 
 export interface SavedObject extends ApiObject {
-  metadata: Metadata & { ownerReferences?: { uid: string }[] };
   spec?: Record<string, unknown>;
   data?: Record<string, string>;
   status?: Record<string, unknown>;

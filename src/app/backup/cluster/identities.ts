@@ -23,7 +23,7 @@ export class Identities {
   translate(kind: Kind, saved: SavedObject): SavedObject {
     const { namespace, name, labels, finalizers, ownerReferences = [] } = saved.metadata;
     // The garbage collector would delete an object whose owner it cannot find.
-    const owners = ownerReferences.filter(({ uid }) => this.#made.has(uid));
+    const owners = ownerReferences.filter(({ uid = "" }) => this.#made.has(uid));
     const metadata = {
       ...{ namespace, name, finalizers },
       ...this.#withNewUids({ labels, ownerReferences: owners.length > 0 ? owners : undefined }),

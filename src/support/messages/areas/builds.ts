@@ -35,6 +35,12 @@ export const sentences = {
   image_not_listed: "The image {image:word} was pushed, but the registry does not show it.",
   no_base_image:
     "The base image {image:word} does not exist. The installation's administrator must publish it.",
+  base_image_outdated:
+    "The base image {image:word} is of another release. The installation's administrator must build it again.",
+  build_code_unreachable: "The build could not fetch the code from the installation's storage.",
+  build_index_away: "A package index did not answer: {cause}",
+  build_try_interrupted: "Try {number:number} was interrupted. {cause:message}",
+  build_given_up: "The build was given up after {tries:number} tries. Deploy again once the outage is over.",
   build_cannot_start: "The build cannot start. {cause:message}",
   build_too_long: "The build took too long.",
   build_pod_gone: "The build failed, and its pod is gone.",

@@ -92,6 +92,7 @@ export const reasons = {
   needs_keda: "must be keda, since Fission's own broker has one set of topics for everybody",
   object_is_platforms: "the {kind:word} {name:word} is the platform's own",
   not_own_archive: "must be the URL of an archive that this tenant uploaded",
+  image_is_functions: "the image {image} may be a function's, which no Environment can run",
   image_not_allowed: "the image {image} is not one of {choices}",
   bad_quantity: "must be a quantity such as 500m or 256Mi",
   literal_too_large: "must hold at most 256 KiB; upload a larger archive",

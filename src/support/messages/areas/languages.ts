@@ -49,8 +49,6 @@ export const reasons = {
   only_for_node_and_python: "is for Node and Python, and cannot be used with {language:word}",
   unless_start_command: "{reason:reason} unless there is a start_command",
   no_such_style: '{language:word} has no style "{style}". Choose from {choices}',
-  language_without_base_image:
-    "{language:word} has no base image, so the pods driver cannot run it. It runs nodejs and python.",
 } as const;
 
 export const phrases = {

@@ -10,6 +10,7 @@ export const sentences = {
   server_did_not_listen: "The server did not listen on $PORT within {seconds:number} s.",
   server_stopped_listening: "The server no longer takes connections.",
   server_code_not_copied: "The code could not be copied to a writable folder: {cause}",
+  image_not_unpacked: "The image could not be decrypted and unpacked.",
   server_last_output: "Its last output:",
   go_wrong_type:
     "{name:word} is a {type}. It must be a func(http.ResponseWriter, *http.Request), with or without a leading context, or an http.Handler.",

@@ -3,9 +3,9 @@
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, create]
+# For the login that pulls, and for owner references.
 - apiGroups: [""]
   resources: [secrets]
-  resourceNames: [sless-platform-pull]
   verbs: [update]
 {{- range $group, $resources := dict "" "services, configmaps" "apps" "deployments" "autoscaling" "horizontalpodautoscalers" }}
 - apiGroups: [{{ quote $group }}]

@@ -48,7 +48,7 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sless-p
 subjects:
   - { kind: ServiceAccount, name: sless-operator, namespace: {{ .Release.Namespace | quote }} }
 ---
-# Builds, their variables, and their logins to the registry.
+# Builds, their variables, their logins to the registry, and the list of who has images.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -65,6 +65,9 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, create, update, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,0 +1,3 @@
+module sless/host
+
+go 1.21

@@ -1,0 +1,2 @@
+handler='node /opt/sless/server.mjs'
+caller='node /opt/sless/run-once.mjs'

@@ -1,0 +1,71 @@
+// What a build pod downloads: the code with its adapter, and the script and the order of its build.
+
+import { type Bundle, type BundleFile, bundleOf, task, writeZip } from "#bundle/index.ts";
+import { RESERVED } from "#languages/adapter-file.ts";
+import { orderFile } from "#languages/build-order.ts";
+import {
+  buildCommandOf,
+  inBuildFolder,
+  refuseUnusableSettings,
+  reportFiles,
+  unusedVariablesWarning,
+} from "#languages/build-plan.ts";
+import { asProgram } from "#languages/go/program.ts";
+import { type Language, type LanguageSettings, requireLanguage } from "#languages/index.ts";
+import { RESULT_FOLDER, TASK_FOLDER } from "./contract.ts";
+
+export interface SourceRequest extends LanguageSettings {
+  entrypoint: string;
+  buildCommand?: string;
+  hasVariables: boolean;
+}
+
+interface Source {
+  files: BundleFile[];
+  /** For a shell. It is empty if the code runs as it is. */
+  command: string;
+}
+
+/** The scripts that were written for Fission's builders find their folders by these variables. */
+const FOLDERS = `SRC_PKG=${TASK_FOLDER} DEPLOY_PKG=${RESULT_FOLDER}`;
+
+/** It also refuses, before any pod starts, what could never load. */
+export const describeSource = task("describeSource", (code: Bundle, request: SourceRequest) => {
+  const { files, command } = sourceOf(code, request);
+  return { hash: bundleOf(files).hash, command };
+});
+
+export const zipSource = task("zipSource", (code: Bundle, request: SourceRequest) =>
+  writeZip(sourceOf(code, request).files),
+);
+
+function sourceOf(code: Bundle, request: SourceRequest): Source {
+  const { entrypoint, hasVariables } = request;
+  const language = requireLanguage(request);
+  refuseUnusableSettings(language, { hasCommand: Boolean(request.buildCommand), hasVariables });
+  const { files, bare } = language.adapt(code, entrypoint);
+  if (bare) return { files: [{ path: `${RESERVED}.pl`, content: bare, executable: false }], command: "" };
+  const script = language.buildScript;
+  if (!script) return stockSourceOf(language, code, files);
+
+  const plan = script.plan(code, { entrypoint, command: buildCommandOf(request) });
+  const { order, report } = plan;
+  report.warnings.push(...unusedVariablesWarning(plan, hasVariables));
+  if (!order) return { files: [...files, ...reportFiles(report)], command: "" };
+  const texts = Object.entries({ ...script.files, ...orderFile(order) });
+  return {
+    files: [...files, ...texts.map(([name, text]) => inBuildFolder(name, text)), ...reportFiles(report)],
+    command: "steps" in order ? `${FOLDERS} ${script.command}` : script.command,
+  };
+}
+
+function stockSourceOf(language: Language, code: Bundle, files: BundleFile[]): Source {
+  if (language.name === "go")
+    return { files: asProgram(files), command: `${FOLDERS} sh /opt/sless/build.sh` };
+  if (!language.needsBuild(code)) return { files, command: "" };
+  const isPhp = language.name === "php";
+  return {
+    files,
+    command: isPhp ? "composer install --no-interaction" : `${FOLDERS} ${language.buildCommand}`,
+  };
+}
