@@ -98,7 +98,7 @@ export function ingressUrlOf({ SLESS_INGRESS_HOST: host, SLESS_NAMESPACE: namesp
   return `http://${host ?? `sless.${namespace}.svc`}`;
 }
 
-function podsSettingsOf(settings: Settings): PodsSettings {
+export function podsSettingsOf(settings: Settings): PodsSettings {
   const { SLESS_REGISTRY: registry = "" } = settings;
   const base = (language: LanguageName): string => `${repositoryIn(registry, `base-${language}`)}:${VERSION}`;
   const ingress = {

@@ -13,6 +13,7 @@ import { podSecurityChecks } from "#app/doctor/pod-security.ts";
 import { podsChecks } from "#app/doctor/pods.ts";
 import { protectionChecks } from "#app/doctor/protections.ts";
 import { quotaChecks } from "#app/doctor/quota.ts";
+import { registryChecks } from "#app/doctor/registry.ts";
 import { routerChecks } from "#app/doctor/router.ts";
 import { serviceChecks } from "#app/doctor/services.ts";
 import { readSettings, type Settings } from "#app/settings.ts";
@@ -66,7 +67,7 @@ async function examineCluster(settings: Settings, { kubeconfig }: AdminOptions):
     ...accessChecks,
     ...(cluster.usesFission && { "fission-rbac": fissionAccess }),
     ...operatorChecks,
-    ...(settings.SLESS_DRIVER === "pods" && podsChecks),
+    ...(settings.SLESS_DRIVER === "pods" && { ...podsChecks, ...registryChecks }),
     ...(cluster.usesFission && routerChecks),
     ...(cluster.usesFission && fissionImageChecks),
     ...quotaChecks,

@@ -4,6 +4,7 @@ import { buildEgress } from "#app/doctor/build-egress.ts";
 import { findingsOf } from "#app/doctor/check.ts";
 import { Cluster } from "#app/doctor/cluster.ts";
 import { nodeChecks } from "#app/doctor/nodes.ts";
+import { registryChecks } from "#app/doctor/registry.ts";
 import { readSettings } from "#app/settings.ts";
 import { Namespaces, ResourceQuotas } from "#store/core-kinds.ts";
 import { Pods } from "#store/pods.ts";
@@ -109,6 +110,9 @@ describeWith([...controlPlaneTools, "helm"], "doctor with the pods driver", () =
           database: isWarning,
           broker: isWarning,
         },
+        ...Object.fromEntries(
+          Object.keys(registryChecks).map((check) => [check, expect.stringMatching(/^failure: .*registry/)]),
+        ),
         uploads: expect.stringMatching(/^failure: A trial of the bucket uploads failed/),
         ...{ settings: isOk, kubernetes: isOk, crds: isOk, "build-namespace": isOk },
         ...{ "server-rbac": isOk, "operator-rbac": isOk, "pods-rbac": isOk, "default-quota": isOk },

@@ -52,6 +52,17 @@ export class Registry {
     return tags;
   }
 
+  /** Begins an upload, and cancels it. Resolves to the status with which the registry refuses, if it does. */
+  async tryPush(repository: string): Promise<number | undefined> {
+    const reference = parseReference(repository);
+    const { response } = await this.#ask(reference, "POST", "blobs/uploads/");
+    if (response.status >= 500) throw unexpected(reference, response);
+    if (!response.ok) return response.status;
+    const upload = /blobs\/uploads\/.+/.exec(response.headers.get("location") ?? "")?.[0];
+    if (upload) await this.#ask(reference, "DELETE", upload);
+    return undefined;
+  }
+
   /** Takes an image by its digest. Resolves to the status with which the registry refuses, if it does. */
   async remove(image: string): Promise<number | undefined> {
     const reference = parseReference(image);
