@@ -27,6 +27,7 @@ import { CALLER, change, versionsSuite } from "../../shipping/versions.suite.ts"
 import { appsSuite } from "../../styles/apps.suite.ts";
 import { slessApi } from "../../styles/doors.ts";
 import { handlersSuite } from "../../styles/handlers.suite.ts";
+import { doctorSuite } from "../doctor.suite.ts";
 import { kubectl, untilSuccess } from "../harness/kubectl.ts";
 import { describeInCluster } from "../harness/suite.ts";
 import { listed } from "./api.ts";
@@ -72,6 +73,9 @@ function podsDriver() {
     await installation?.[Symbol.asyncDispose]();
     await broker.stop();
   });
+
+  // It comes first, since later tests break tenants on purpose.
+  doctorSuite(() => installation.newTenant());
 
   // Most of each test is waiting for Kubernetes, so they run side by side.
   describe.concurrent("side by side", () => {

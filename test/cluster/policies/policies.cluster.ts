@@ -26,7 +26,7 @@ await networkPolicySuite({
   async install() {
     const broker = new RabbitMq();
     await broker.start();
-    const installation = await install({ brokerUrl: Promise.resolve(broker.url) });
+    const installation = await install({ brokerUrl: Promise.resolve(broker.url), languages: ["nodejs"] });
     await letBuildsOut();
     return {
       newTenant: installation.newTenant,
