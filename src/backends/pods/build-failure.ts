@@ -3,6 +3,7 @@
 import type { Pod } from "#store/pods.ts";
 import { say } from "#support/messages/index.ts";
 import { CODE_UNREACHABLE } from "./contract.ts";
+import { evictionOf, hasOverfilledDisk } from "./diagnosis.ts";
 import type { PodsSettings } from "./settings.ts";
 
 export interface BuildFailure {
@@ -80,12 +81,10 @@ export function interruption(cause: string, log?: string): BuildFailure {
 
 /** Set if Kubernetes or an administrator ended the pod. */
 function removalOf(pod: Pod | undefined, buildDiskMb: number): BuildFailure | undefined {
-  const { reason, message = "", conditions = [] } = pod?.status ?? {};
-  // A node also evicts pods when it is short of room itself, which is no fault of the build.
-  if (reason === "Evicted" && /exceed(s|ed) (the|its) .*limit/.test(message))
-    return { cause: say("build_pod_disk_exceeded", { size: buildDiskMb, cause: message }) };
-  const disruption = conditions.find(({ type, status }) => type === "DisruptionTarget" && status === "True");
-  if (reason || disruption)
-    return interruption(say("build_pod_evicted", { cause: disruption?.message ?? (message || reason) }));
+  const cause = pod?.status?.message;
+  if (pod && hasOverfilledDisk(pod))
+    return { cause: say("build_pod_disk_exceeded", { size: buildDiskMb, cause }) };
+  const eviction = pod && evictionOf(pod);
+  if (eviction) return interruption(say("build_pod_evicted", { cause: eviction }));
   return !pod || pod.metadata.deletionTimestamp ? interruption(say("build_pod_gone")) : undefined;
 }

@@ -89,6 +89,8 @@ export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSe
   return {
     metadata,
     spec: {
+      // Until its Secret is there. A pod that misses one waits ten seconds for its next try.
+      suspend: true,
       backoffLimit: 0,
       activeDeadlineSeconds: order.timeoutSec,
       ttlSecondsAfterFinished: KEPT_SEC,

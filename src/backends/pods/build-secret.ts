@@ -10,7 +10,7 @@ export const IMAGE_KEY = "image-key";
 
 /**
  * The Job owns the Secret, so Kubernetes removes it even if the operator is gone by then. The Job therefore
- * comes first, and its pod waits for the Secret.
+ * comes first, and is suspended until the Secret is there.
  */
 export async function provideBuildSecret(
   store: ObjectStore,

@@ -4,7 +4,7 @@ import { partOf, type Version } from "#functions/version.ts";
 import { Secrets } from "#store/core-kinds.ts";
 import { podFailureOf } from "#store/pods.ts";
 import type { ObjectKey, Selection } from "#store/store.ts";
-import { ensure } from "#store/writes.ts";
+import { ensure, modify } from "#store/writes.ts";
 import { type Lock, once, pause } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import type { Log } from "#support/log.ts";
@@ -178,9 +178,12 @@ export class Builds {
         found.metadata.annotations?.[notes.release] !== build.version.id);
     if (found && isStale) await this.#remove(found);
     const job = found && !isStale ? found : await this.#start(build);
-    if (!endOf(job)) {
+    if (job.spec.suspend) {
       const { value: imageKey } = await imageKeyOf(store, namespace);
       await provideBuildSecret(store, job.metadata, { imageKey, variables: build.variables });
+      await modify(store, Jobs, job.metadata, ({ metadata, spec }) => {
+        if (metadata.uid === job.metadata.uid) spec.suspend = false;
+      }).catch(ignoring("not_found"));
     }
     await build.showWait(undefined);
     const earlier = parseJson(job.metadata.annotations?.[notes.interruptions]);

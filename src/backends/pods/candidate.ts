@@ -11,6 +11,7 @@ import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { REPORT_MARK, REPORT_VARIABLE } from "./contract.ts";
+import { evictionOf } from "./diagnosis.ts";
 import { inRole, referenceTo } from "./kinds.ts";
 import { CONTAINER, START_SEC, servingTemplate, variables } from "./templates.ts";
 import type { PodsVersion } from "./version-config-map.ts";
@@ -18,12 +19,29 @@ import type { PodsVersion } from "./version-config-map.ts";
 /** The code may go on printing after the report. */
 const LOG_LINES = 2000;
 
+const TRIES = 3;
+
+type Candidate = VersionWithSecrets & { version: PodsVersion };
+
 /** Loads a version in a pod that gets no calls, and answers with what its adapter found. */
 export async function loadCandidate(
   cluster: Cluster,
-  candidate: VersionWithSecrets & { version: PodsVersion },
+  candidate: Candidate,
   signal: AbortSignal,
 ): Promise<LoadReport> {
+  for (let tries = 0; tries < TRIES; tries++) {
+    const report = await tryLoading(cluster, candidate, signal);
+    if (report) return report;
+  }
+  throw notLoaded(say("pod_removed"), candidate);
+}
+
+/** Resolves to nothing if the pod was evicted or deleted. */
+async function tryLoading(
+  cluster: Cluster,
+  candidate: Candidate,
+  signal: AbortSignal,
+): Promise<LoadReport | undefined> {
   const { store } = cluster;
   const { version } = candidate;
   const { namespace, name } = versionKey(version.key, version.id);
@@ -36,16 +54,19 @@ export async function loadCandidate(
       servingTemplate(version, version.settings.timeoutSec),
     ),
   );
-  const hasLoaded = async (): Promise<boolean> => {
+  let isGone = false;
+  const isSettled = async (): Promise<boolean> => {
     const found = await store.get(Pods, key);
-    const failure = found ? loadFailureOf(found) : say("pod_removed");
-    if (failure) throw notLoaded(failure, candidate);
     pod = found ?? pod;
+    isGone = !found || Boolean(pod.metadata.deletionTimestamp ?? evictionOf(pod));
+    if (isGone) return true;
+    const failure = loadFailureOf(pod);
+    if (failure) throw notLoaded(failure, candidate);
     return pod.status?.containerStatuses?.[0]?.started === true;
   };
   try {
-    if (await waitUntil(hasLoaded, START_SEC * 1000, signal))
-      return reportIn(await cluster.logTail(pod, CONTAINER, LOG_LINES));
+    if (await waitUntil(isSettled, START_SEC * 1000, signal))
+      return isGone ? undefined : reportIn(await cluster.logTail(pod, CONTAINER, LOG_LINES));
     throw new Problem(
       "load_failed",
       `${say("pod_load_timed_out", { seconds: START_SEC })} ${podFailureOf(pod) ?? ""}`.trim(),
@@ -81,13 +102,17 @@ function reportIn(log: string): LoadReport {
 function loadFailureOf(pod: Pod): string | undefined {
   const { state } = pod.status?.containerStatuses?.[0] ?? {};
   const ended = state?.terminated;
-  // A first pull may fail by chance, so that counts only once Kubernetes backs off.
-  if (!ended)
-    return /ImagePullBackOff|InvalidImageName/.test(state?.waiting?.reason ?? "")
-      ? podFailureOf(pod)
-      : undefined;
+  if (!ended) return isPullHopeless(state?.waiting) ? podFailureOf(pod) : undefined;
   const error = loadErrorSchema.safeParse(parseJson(ended.message)).data;
   return error
     ? describeLoadError(error)
     : (podFailureOf(pod) ?? say("pod_process_ended", { code: ended.exitCode }));
+}
+
+/** The kubelet goes on trying, which outlasts a short outage of the registry, but not a refusal. */
+function isPullHopeless({ reason = "", message = "" } = {}): boolean {
+  return (
+    reason === "InvalidImageName" ||
+    (/ImagePull/.test(reason) && /\b40[13]\b|unauthorized|denied|not found/i.test(message))
+  );
 }

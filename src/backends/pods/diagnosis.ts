@@ -1,4 +1,4 @@
-import { Events, Pods, podFailureOf, quotaFailureOf } from "#store/pods.ts";
+import { Events, type Pod, Pods, podFailureOf, quotaFailureOf } from "#store/pods.ts";
 import type { ObjectKey, ObjectStore } from "#store/store.ts";
 import { FUNCTION, inRole, workloadKey } from "./kinds.ts";
 
@@ -28,4 +28,16 @@ export async function diagnosePods(
     `${workloadKey({ namespace, name }).name}-`,
   ]);
   return cause ? { cause, lasts: true } : undefined;
+}
+
+export function hasOverfilledDisk({ status }: Pod): boolean {
+  return status?.reason === "Evicted" && /exceed(s|ed) (the|its) .*limit/.test(status.message ?? "");
+}
+
+/** Why Kubernetes took the pod off its node, if it did so through no fault of the pod's. */
+export function evictionOf(pod: Pod): string | undefined {
+  const { reason, message, conditions = [] } = pod.status ?? {};
+  if (hasOverfilledDisk(pod) || reason === "DeadlineExceeded") return undefined;
+  const disruption = conditions.find(({ type, status }) => type === "DisruptionTarget" && status === "True");
+  return disruption?.message ?? (reason && (message || reason));
 }

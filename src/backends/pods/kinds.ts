@@ -4,7 +4,7 @@ import { labels, PLATFORM } from "#store/labels.ts";
 import type { ApiObject, Kind, Labels, Metadata, ObjectKey, OwnerReference } from "#store/store.ts";
 
 export interface Job extends ApiObject {
-  spec: object;
+  spec: { suspend?: boolean; [field: string]: unknown };
   status?: { conditions?: { type: string; status: string; reason?: string }[] };
 }
 

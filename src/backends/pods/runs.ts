@@ -71,7 +71,7 @@ export class Runs {
     function: name,
     eventJson,
     timeoutSec,
-  }: Run): Promise<{ metadata: Partial<Job["metadata"]>; spec: object } | undefined> {
+  }: Run): Promise<{ metadata: Partial<Job["metadata"]>; spec: Job["spec"] } | undefined> {
     const deployment = await this.options.cluster.store.get(Deployments, workloadKey({ ...owner, name }));
     if (!deployment) return undefined;
     return {

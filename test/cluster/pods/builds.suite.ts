@@ -1,6 +1,6 @@
 // Builds that an outage or an eviction interrupts.
 import { expect, test } from "bun:test";
-import { Jobs, notes, TENANT } from "#backends/pods/kinds.ts";
+import { inRole, Jobs, notes, TENANT } from "#backends/pods/kinds.ts";
 import { Pods } from "#store/pods.ts";
 import { eventually } from "#test/eventually.ts";
 import { handling, V1 } from "#test/v1.ts";
@@ -90,7 +90,7 @@ export function buildsSuite(installation: () => Installation) {
   );
 
   test(
-    "a build outlasts an outage of S3, of the package index and of the registry",
+    "a build outlasts an outage of S3, of the package index and of the registry, and the loss of its candidate",
     async () => {
       const v1 = await signUp();
       const { namespace } = v1.tenant;
@@ -124,6 +124,12 @@ export function buildsSuite(installation: () => Installation) {
           JSON.parse(metadata.annotations[notes.interruptions]).length,
         ]).toEqual(["interrupted", 2]);
       }, PATIENCE_MS / 2).finally(pushes[Symbol.dispose]);
+
+      const candidate = await eventually(async () => {
+        await Bun.sleep(100);
+        return (await listed(Pods, namespace, inRole("candidate")))[0].metadata;
+      }, PATIENCE_MS / 2);
+      await (await clusterStore()).delete(Pods, candidate);
 
       expect(await v1.settled("/services/f")).toMatchObject({ phase: "Ready", message: null });
       expect(await v1.tenant.text("/f")).toBe("true");

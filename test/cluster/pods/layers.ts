@@ -21,7 +21,7 @@ async function librariesOf(sources: string[]) {
 export async function layerOf(name: string, files: Record<string, string>, without: string[] = []) {
   const stamps = Object.values(files).map((source) => statSync(source).mtimeMs);
   const folder = await cachedFolder(
-    `layer-${name}-${Bun.hash(JSON.stringify([files, without, stamps]))}`,
+    `image-layer-${name}-${Bun.hash(JSON.stringify([files, without, stamps]))}`,
     async (draft) => {
       const root = join(draft, "root");
       for (const [path, source] of Object.entries({
@@ -29,8 +29,8 @@ export async function layerOf(name: string, files: Record<string, string>, witho
         ...files,
       })) {
         mkdirSync(dirname(join(root, path)), { recursive: true });
-        // Debian has links that lead to documentation which is not installed.
-        await Bun.$`cp -RLT ${source} ${join(root, path)}`.nothrow().quiet();
+        // Python ignores bytecode if its source has another time. Debian has links that lead to documentation which is not installed.
+        await Bun.$`cp -RLT --preserve=timestamps ${source} ${join(root, path)}`.nothrow().quiet();
       }
       await Bun.$`chmod -R a+rX ${root}`;
       const excluded = without.map((pattern) => `--exclude=${pattern}`);

@@ -10,6 +10,7 @@ import { retryOnConflict } from "#store/writes.ts";
 import type { Tenant } from "#test/server.ts";
 import { handling, V1 } from "#test/v1.ts";
 import { releasedSources } from "../../released/release.ts";
+import { change } from "../../shipping/versions.suite.ts";
 import { kubectl, untilSuccess } from "../harness/kubectl.ts";
 import { KUBECONFIG } from "../harness/layout.ts";
 import { PRIVATE_REGISTRY, passwords, publishPlainImage } from "./images.ts";
@@ -151,7 +152,7 @@ export function upgradeSuite(installation: () => Awaited<ReturnType<typeof insta
     );
     await v1.send("DELETE /triggers/cron");
 
-    expect((await tenant.api("PATCH /functions/s", { env: { WORD: "two" } })).body).toMatchObject({
+    expect(await change(tenant, "PATCH /functions/s", { env: { WORD: "two" } })).toMatchObject({
       version: 2,
     });
     expect(await tenant.text("/s")).toBe('["two","s3cret"]');
