@@ -2,7 +2,7 @@
 
 import { mkdirSync } from "node:fs";
 import { CapacityGate } from "#backends/fission/cluster/capacity-gate.ts";
-import { diagnostician } from "#backends/fission/cluster/diagnosis.ts";
+import { crashExplainer, diagnostician } from "#backends/fission/cluster/diagnosis.ts";
 import { endpointAt } from "#backends/fission/cluster/endpoint.ts";
 import { Installation } from "#backends/fission/cluster/installation.ts";
 import { InternalRouter, type InternalRouterOptions } from "#backends/fission/cluster/internal-router.ts";
@@ -56,6 +56,7 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
       new InternalRouter({
         ...(await routerOf(installation, store, self)),
         diagnose,
+        explainCrash: crashExplainer(store),
         onFailure: (fn) => restartedPods.noteFailure(fn),
       }),
       settings.SLESS_REPLICAS,
@@ -92,7 +93,7 @@ async function routerOf(
   installation: Installation,
   store: ObjectStore,
   { settings, signal, log }: Process,
-): Promise<Omit<InternalRouterOptions, "diagnose" | "onFailure">> {
+): Promise<Omit<InternalRouterOptions, "diagnose">> {
   const { SLESS_ROUTER_USERNAME: username, SLESS_ROUTER_PASSWORD: password } = settings;
   const publicUrl = settings.FISSION_ROUTER_URL ?? serviceUrl("router", settings);
   const port = (await installation.service("router-internal"))?.spec.ports?.[0]?.port;

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { Functions } from "#backends/fission/objects/kinds.ts";
-import { Events } from "#store/pods.ts";
+import { Events, Pods } from "#store/pods.ts";
 import { SqliteStore } from "#store/sqlite/store.ts";
-import { diagnostician } from "./diagnosis.ts";
+import { crashExplainer, diagnostician } from "./diagnosis.ts";
 
 test("a pod that the quota refuses is found under the name that Fission gives its pool", async () => {
   const store = new SqliteStore(":memory:");
@@ -20,3 +20,22 @@ test("a pod that the quota refuses is found under the name that Fission gives it
   });
   expect(await diagnostician(store)(key)).toContain("exceeded quota");
 });
+
+test.each([
+  [{ reason: "OOMKilled", exitCode: 137 }, "ran out of memory"],
+  [{ reason: "Error", exitCode: 3 }, "ended with code 3"],
+])(
+  "a crash is explained once the kubelet reports %j, and not by an earlier one",
+  async (terminated, cause) => {
+    const store = new SqliteStore(":memory:");
+    const podThatEnded = (name: string, terminated: object) =>
+      store.create(Pods, {
+        metadata: { namespace: "n", name, labels: { functionName: "web" } },
+        status: { containerStatuses: [{ lastState: { terminated } }] },
+      });
+    await podThatEnded("earlier", { exitCode: 9, finishedAt: "2020-01-01T00:00:00Z" });
+    const explaining = crashExplainer(store)({ namespace: "n", name: "web" });
+    await podThatEnded("later", { ...terminated, finishedAt: new Date().toISOString() });
+    expect(await explaining).toContain(cause);
+  },
+);

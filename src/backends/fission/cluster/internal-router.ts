@@ -20,6 +20,7 @@ export interface InternalRouterOptions {
   internal?: { url: string; signer?: Signer };
   login?: RouterLogin;
   diagnose(fn: ObjectKey): Promise<string | undefined>;
+  explainCrash?(fn: ObjectKey): Promise<string | undefined>;
   /** Is told of each server error that is not a handler's own, before the caller is. */
   onFailure?(fn: ObjectKey): Promise<void>;
   keepAlive?: Omit<KeepAliveOptions, "call">;
@@ -150,11 +151,12 @@ export class InternalRouter implements FunctionRunner {
 
     // The router answers alike when a pod ends and when the time runs out.
     const crashed = performance.now() - started < (adapter?.timeoutMs ?? 0);
-    const cause = await this.options.diagnose(target);
+    const crashCause = crashed ? await this.options.explainCrash?.(target) : undefined;
+    const cause = crashCause ? undefined : await this.options.diagnose(target);
     return {
       // The router's own words name its components, which are no business of a caller's.
       response: new Response("error sending request to function", { status: response.status }),
-      failure: cause ?? say("fission_got_no_answer"),
+      failure: crashCause ?? cause ?? say("fission_got_no_answer"),
       retryable: cause === undefined,
       crashed,
     };
