@@ -37,7 +37,7 @@ const targets = new Map<string, Target>([
       output: baseImagesDirectory,
       sources: [
         "runtimes/**/*",
-        "src/backends/fission/*.ts",
+        "src/backends/pods/contract.ts",
         "src/languages/servers/*.ts",
         "scripts/base-images.ts",
       ],

@@ -134,7 +134,12 @@ export function languagesSuite(newTenant: () => Promise<Tenant>) {
         ]);
         expect([fn.message, web.message]).toEqual([null, null]);
         const run = (name: string) =>
-          v1.apply(`/jobs/${name}-job`, { function_ref: name, event_json: "[1]", run_id: 1 });
+          v1.apply(`/jobs/${name}-job`, {
+            function_ref: name,
+            event_json: "[1]",
+            run_id: 1,
+            timeout_sec: 120,
+          });
         const [job, webJob, broken] = await Promise.all([
           run("f"),
           run("web"),

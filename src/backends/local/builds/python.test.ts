@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { indexOutageIn } from "#backends/pods/build-failure.ts";
 import { writeZip } from "#bundle/index.ts";
 import { publicPythonIndex } from "#test/registries.ts";
 import { bundleOfTree } from "#test/server.ts";
@@ -89,6 +90,24 @@ describeWith(["python3"], "a Python build", () => {
     await expect(
       deploy("bad", { ...VERSION, "requirements.txt": "inflection\nsix==99.0\n" }),
     ).rejects.toThrow("requirements.txt, line 2: six");
+  });
+
+  test.concurrent("tells an index that is away from a package that does not exist", async () => {
+    await using index = Bun.serve({
+      hostname: "127.0.0.1",
+      port: 0,
+      fetch: ({ url }) => new Response(null, { status: url.includes("away") ? 503 : 404 }),
+    });
+    const outageOf = (name: string) =>
+      deploy(
+        name,
+        { ...VERSION, "requirements.txt": name },
+        { buildEnv: { PIP_INDEX_URL: index.url.href, PIP_RETRIES: "0" } },
+      ).catch(({ message }) => [message.includes(`${name} cannot be installed`), indexOutageIn(message)]);
+    expect(await Promise.all(["away", "absent"].map(outageOf))).toEqual([
+      [true, expect.stringContaining("503")],
+      [true, undefined],
+    ]);
   });
 
   const setuptools = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n';
