@@ -38,9 +38,9 @@ async function call(url: string): Promise<void> {
 }
 
 export async function* fission(): AsyncGenerator<Figure> {
-  const { Service } = await import("../test/real-fission/service.ts");
-  const service = new Service({ SLESS_RATE_LIMIT: "0", MAX_FUNCTIONS_PER_USER: "40" });
-  await service.start();
+  const { install, Service } = await import("../test/real-fission/service.ts");
+  const service = new Service();
+  await install({ SLESS_RATE_LIMIT: 0, MAX_FUNCTIONS_PER_USER: 40 });
   try {
     const tenant = await service.signUp();
     await tenant.deploy("model", HELLO);
@@ -76,6 +76,6 @@ export async function* fission(): AsyncGenerator<Figure> {
       yield { work: `A warm call on Fission, ${title}`, value: latency[index], unit: " ms", detail };
     }
   } finally {
-    await service.stop();
+    await service.deleteTenants();
   }
 }

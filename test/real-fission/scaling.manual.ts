@@ -16,15 +16,19 @@ module.exports = async ({ request }) => {
 
 test("calls add pods up to max_scale, each takes max_concurrency, and the rest wait or are dropped", async () => {
   const tenant = await service.signUp();
-  const call = async (path: string, signal?: AbortSignal) => (await tenant.call(path, { signal })).json();
-  await tenant.deploy("many", { "index.js": COUNTER }, { maxScale: 3, maxConcurrency: 1 });
+  // Each of the two servers lets half of the calls through.
+  const servers = await service.serverUrls();
+  const call = async (path: string, signal?: AbortSignal, server = servers[0]) =>
+    (await fetch(`${server}/fn/${tenant.namespace}${path}`, { signal })).json();
+  await tenant.deploy("many", { "index.js": COUNTER }, { maxScale: 4, maxConcurrency: 1 });
   await eventually(async () => expect(await call("/many")).toHaveProperty("pod"));
-  const answers = await Promise.all(Array.from({ length: 30 }, () => call("/many?ms=2000")));
+  const answers = await Promise.all(
+    Array.from({ length: 30 }, (_, index) => call("/many?ms=2000", undefined, servers[index % 2])),
+  );
   expect(new Set(answers.map(({ running }) => running))).toEqual(new Set([1]));
-  expect(new Set(answers.map(({ pod }) => pod)).size).toBe(3);
+  expect(new Set(answers.map(({ pod }) => pod)).size).toBe(4);
   const { items } = (await tenant.api("GET /functions/many/invocations")).body;
   expect(items).toContainEqual(expect.objectContaining({ status: 200, wait_reason: "full" }));
-  console.log(items.map((it) => Math.round(it.duration_ms - it.waited_ms)).join(" "));
 
   await tenant.deploy("one", { "index.js": COUNTER }, { maxConcurrency: 1 });
   await eventually(async () => expect(await call("/one")).toHaveProperty("pod"));

@@ -45,7 +45,7 @@ async function waitUntilServing() {
 }
 
 /** It takes the place of any earlier installation. What it starts lasts as long as the cluster. */
-const install = once(async () => {
+async function installChart(settings: object) {
   const [s3, broker] = [new S3Server(), new RabbitMq()];
   const [identity, database] = await Promise.all([
     startIdentityProvider(),
@@ -83,6 +83,7 @@ const install = once(async () => {
     server: { resources },
     operator: { resources },
     settings: {
+      ...settings,
       SLESS_ROOT_TENANT: FIRST_TENANT,
       SLESS_S3_BUCKET: "uploads",
       SLESS_S3_ENDPOINT: await relayed("s3", s3.endpoint),
@@ -90,7 +91,15 @@ const install = once(async () => {
   });
   await waitUntilServing();
   return identity;
-});
+}
+
+let installing: ReturnType<typeof installChart>;
+
+/** The first caller's settings count. */
+export function install(settings = {}) {
+  installing ??= installChart(settings);
+  return installing;
+}
 
 class ClusterTenant extends Tenant {
   override async stored(): Promise<string[]> {
@@ -102,7 +111,7 @@ class ClusterTenant extends Tenant {
   }
 }
 
-class Service {
+export class Service {
   readonly url = URL;
   readonly variables: Record<string, string>;
   readonly #namespaces: string[] = [];
@@ -116,6 +125,11 @@ class Service {
   /** Runs one of the administrator's commands in a server's pod. */
   administer(...args: string[]) {
     return kubectl("exec", "--namespace=sless", "deployment/sless-server", "--", "sless", ...args);
+  }
+
+  async serverUrls() {
+    const addresses = await kubectl("get", "pods", ...SERVERS, "--output=jsonpath={.items[*].status.podIP}");
+    return addresses.split(" ").map((address) => `http://${address}:8090`);
   }
 
   /** Kills both servers. */
@@ -156,7 +170,7 @@ class Service {
 export function sharedService() {
   const service = new Service();
   setDefaultTimeout(PATIENCE_MS);
-  beforeAll(install, PATIENCE_MS);
+  beforeAll(() => install(), PATIENCE_MS);
   afterAll(() => service.deleteTenants(), PATIENCE_MS);
   return service;
 }

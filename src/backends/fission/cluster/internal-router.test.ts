@@ -38,3 +38,44 @@ test("a probe that the router dropped does not end the deploy", async () => {
   await using line = await proberOf(dropping.router).reach(target, {});
   expect(await line.call(get())).toMatchObject({ retryable: true });
 });
+
+/** Refuses calls with these statuses as Fission v1.27's router does when it has no pod, and then echoes. */
+function refusingRouter(statuses: number[], component = "executor") {
+  const seen: Headers[] = [];
+  const server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    async fetch(request) {
+      const status = statuses[seen.push(request.headers) - 1];
+      if (!status) return new Response(await request.text());
+      return Response.json({ component }, { status, headers: { "x-fission-component": component } });
+    },
+  });
+  const post = (timeoutMs = 30_000) =>
+    routerAt(server.port).call(target, {
+      ...get(),
+      method: "POST",
+      body: Buffer.from("body"),
+      capacity: { concurrency: 1, maxScale: 1, timeoutMs },
+    });
+  return { seen, post, [Symbol.dispose]: () => server.stop(true) };
+}
+
+test("a call for which Fission found no pod is sent again, each time on a connection that is not kept", async () => {
+  using router = refusingRouter([429, 500, 429]);
+  expect(await (await router.post()).response.text()).toBe("body");
+  expect(router.seen.map((headers) => headers.get("connection"))).toEqual(Array(4).fill("close"));
+});
+
+test.each([
+  ["executor", 3],
+  ["function", 1],
+])("a call that keeps failing in the %s is sent %d times", async (component, times) => {
+  using router = refusingRouter([500, 500, 500, 500], component);
+  expect([(await router.post()).response.status, router.seen.length]).toEqual([500, times]);
+});
+
+test("a call that finds no room within the function's timeout is refused as by the gateway", async () => {
+  using router = refusingRouter(Array(100).fill(429));
+  await expect(router.post(50)).rejects.toMatchObject({ code: "rate_limited" });
+});

@@ -9,6 +9,7 @@ import { backoff, retry } from "#support/async.ts";
 import { say } from "#support/messages/index.ts";
 import { unwrapCors, withCorsWrapped } from "./cors.ts";
 import { KeepAlive, type KeepAliveOptions } from "./keep-alive.ts";
+import { untilSentToPod } from "./no-pod.ts";
 import { PoolQueue } from "./pool-queue.ts";
 import type { RouterLogin } from "./router-login.ts";
 import type { Signer } from "./signing.ts";
@@ -52,7 +53,7 @@ export class InternalRouter implements FunctionRunner {
     const { weighted, adapter } = call;
     if (adapter) call.headers.set(INVOKER_HEADER, adapter.key);
     const started = performance.now();
-    const result = await this.#callByRouteOrName(target, call);
+    const result = await untilSentToPod(() => this.#callByRouteOrName(target, call), call);
     const { ended } = result;
     const { thrown, awaitWork } = takeNotes(result.response.headers);
     const names = weighted ? Object.keys(weighted.weights) : [target.name];
@@ -127,6 +128,8 @@ export class InternalRouter implements FunctionRunner {
     const { headers, signal } = call;
     if (isPublic && this.options.login)
       headers.set("authorization", await this.options.login.authorization());
+    // On a connection that is kept, Go's server takes the rest of the body away as the answer begins, and the call breaks.
+    if (call.body?.length) headers.set("connection", "close");
     // Only a request that nobody can have seen is sent again.
     const delayAfter = (error: unknown, failures: number): number | false =>
       isUnsent(error) && failures < CONNECTION_ATTEMPTS && backoff(failures, 50, 1000);

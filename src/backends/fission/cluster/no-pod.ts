@@ -1,0 +1,43 @@
+import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import { backoff, pause } from "#support/async.ts";
+import { coded, say } from "#support/messages/index.ts";
+import { Problem } from "#support/problem.ts";
+
+const COMPONENT_HEADER = "x-fission-component";
+const NO_ROOM = 429;
+/** Each try uses up a pod of the pool. */
+const START_ATTEMPTS = 3;
+const START_PAUSE_MS = 1000;
+
+/**
+ * Sends a call again for which Fission found no pod, as its router says from 1.27. It counts a pod as busy for a moment
+ * after its call, and gives one the code before network policies may let it fetch that. Earlier routers try again themselves.
+ */
+export async function untilSentToPod<T extends InvokeResult>(
+  send: () => Promise<T>,
+  { capacity, signal }: InvokeRequest,
+): Promise<T> {
+  // A plain function behaves as it does on Fission.
+  if (!capacity) return send();
+  const { timeoutMs } = capacity;
+  const deadline = performance.now() + timeoutMs;
+  for (let [attempt, failedStarts] = [1, 0]; ; attempt++) {
+    const result = await send();
+    const { status } = result.response;
+    if (!isExecutorsFailure(result.response)) return result;
+    const isLate = performance.now() >= deadline;
+    if (status !== NO_ROOM && (isLate || ++failedStarts === START_ATTEMPTS)) return result;
+    await result.response.arrayBuffer();
+    if (isLate) throw noRoom(timeoutMs);
+    await pause(status === NO_ROOM ? backoff(attempt, 10, 500) : START_PAUSE_MS, signal);
+  }
+}
+
+function noRoom(timeoutMs: number): Problem {
+  const summary = say("none_came_free", { seconds: timeoutMs / 1000 });
+  return new Problem("rate_limited", coded("no_free_instance", { summary, cause: say("instances_full") }));
+}
+
+function isExecutorsFailure({ ok, headers }: Response): boolean {
+  return !ok && headers.get(COMPONENT_HEADER) === "executor";
+}
