@@ -7,6 +7,8 @@ const COMPONENT_HEADER = "x-fission-component";
 const NO_ROOM = 429;
 /** Each try uses up a pod of the pool. */
 const START_ATTEMPTS = 3;
+/** The router gives a start only the function's timeout, which may be shorter than this. */
+const START_RETRY_MS = 30_000;
 const START_PAUSE_MS = 1000;
 
 /**
@@ -19,18 +21,21 @@ export async function untilSentToPod<T extends InvokeResult>(
 ): Promise<T> {
   // A plain function behaves as it does on Fission.
   if (!capacity) return send();
-  const { timeoutMs } = capacity;
-  const deadline = performance.now() + timeoutMs;
+  const started = performance.now();
   for (let [attempt, failedStarts] = [1, 0]; ; attempt++) {
     const result = await send();
-    const { status } = result.response;
     if (!isExecutorsFailure(result.response)) return result;
-    const isLate = performance.now() >= deadline;
-    if (status !== NO_ROOM && (isLate || ++failedStarts === START_ATTEMPTS)) return result;
+    const waitedMs = performance.now() - started;
+    const isFull = result.response.status === NO_ROOM;
+    if (!isFull && !mayStartAgain(++failedStarts, waitedMs)) return result;
     await result.response.arrayBuffer();
-    if (isLate) throw noRoom(timeoutMs);
-    await pause(status === NO_ROOM ? backoff(attempt, 10, 500) : START_PAUSE_MS, signal);
+    if (isFull && waitedMs >= capacity.timeoutMs) throw noRoom(capacity.timeoutMs);
+    await pause(isFull ? backoff(attempt, 10, 500) : START_PAUSE_MS, signal);
   }
+}
+
+function mayStartAgain(failures: number, waitedMs: number): boolean {
+  return failures < START_ATTEMPTS && waitedMs < START_RETRY_MS;
 }
 
 function noRoom(timeoutMs: number): Problem {
