@@ -35,6 +35,29 @@ describeWith([...postgresTools, "pgbouncer", "openssl"], "history on PostgreSQL"
     fromTheFuture: "INSERT INTO history_migrations VALUES (99)",
   });
 
+  test("a replica that vanishes in a transaction gives its rows up before another's query times out", async () => {
+    const url = await postgres.createDatabase();
+    const [lost, left] = [await openPostgres(url), await openPostgres(url)];
+    const [locked, revival] = [Promise.withResolvers(), Promise.withResolvers()];
+    const insert = "INSERT INTO history_tenants VALUES ('n', $1)";
+    const abandoned = lost.transaction(async (transaction) => {
+      locked.resolve(await transaction.query(insert, 1));
+      await revival.promise;
+    });
+    const outcome = abandoned.then(
+      () => "committed",
+      () => "rolled back",
+    );
+    await locked.promise;
+    await left.transaction(async (transaction) => {
+      await transaction.query("SET LOCAL lock_timeout = '12s'");
+      await transaction.query(insert, 2);
+    });
+    revival.resolve();
+    expect(await outcome).toBe("rolled back");
+    await Promise.all([lost.close(), left.close()]);
+  });
+
   test("TLS is used where it is offered and allowed, unless the URL says otherwise", async () => {
     const isEncrypted = async (url: string) => {
       const database = await openPostgres(url);

@@ -4,6 +4,8 @@ import { type Connect, cannotOpen, connectorFor, parsePostgresUrl } from "./post
 import { migrations } from "./schema.ts";
 
 const TIMEOUT_MS = 15_000;
+/** Well within the timeout of those who wait for the same rows, since that would cut off all their queries. */
+const ABANDONED_MS = 5000;
 const POOL_SIZE = 4;
 const MIGRATION_LOCK = 0x736c6573;
 
@@ -69,7 +71,7 @@ class Postgres implements Database {
     return this.#withTimeout(async (pool) => {
       const { result } = await pool.begin(async (sql) => {
         // A replica that vanishes must not keep its locks.
-        await sql.unsafe(`SET LOCAL idle_in_transaction_session_timeout = ${TIMEOUT_MS}`);
+        await sql.unsafe(`SET LOCAL idle_in_transaction_session_timeout = ${ABANDONED_MS}`);
         return { result: await work(statementsOn(sql)) };
       });
       return result;

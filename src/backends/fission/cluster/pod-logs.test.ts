@@ -93,3 +93,26 @@ test("a function on Fission has none of the stock servers' lines, and all of its
   expect(lines.map((line) => line[3])).toEqual([...own, STOCK_LINES[5]]);
   expect(await podWith(["function"])(...STOCK_LINES)).toHaveLength(STOCK_LINES.length);
 });
+
+test("a pod on a lost node is not asked, and one that has stopped answering is asked once", async () => {
+  const asked: string[] = [];
+  const lost = [
+    { type: "ContainersReady", status: "True" },
+    { type: "Ready", status: "False" },
+  ];
+  const items = Object.entries({ lost, silent: [] }).map(([name, conditions]) => ({
+    ...{ metadata: { ...fn, name }, spec: { containers: [] }, status: { conditions } },
+  }));
+  async function fetch({ path }) {
+    asked.push(path);
+    throw new DOMException("The operation timed out.", "TimeoutError");
+  }
+  const logs = new PodLogs({
+    client: { fetch },
+    store: { list: async () => ({ items }) } as never,
+    append() {},
+    log: silentLog,
+  });
+  await Promise.all([logs.collect(fn), logs.collect(fn), logs.collect(fn)]);
+  expect(asked).toEqual(["/api/v1/namespaces/n/pods/silent/log"]);
+});

@@ -4,6 +4,7 @@ import type { ApiClient } from "#store/kubernetes/client.ts";
 import { isOnLostNode, type Pod, Pods } from "#store/pods.ts";
 import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import type { Log } from "#support/log.ts";
+import { isTimeout } from "#support/problem.ts";
 import { StockLines } from "./stock-lines.ts";
 
 const AFTER_CALL_MS = 2000;
@@ -11,6 +12,8 @@ const MOST_BYTES = 1024 * 1024;
 const MOST_READS = 8;
 /** The API server waits far longer for a node that has just been lost. */
 const READ_TIMEOUT_MS = 10_000;
+/** A pod whose read timed out is left alone for this long, or reads would queue up faster than they fail. */
+const SILENT_POD_MS = 60_000;
 const FORGET_AFTER_MS = 3_600_000;
 const FETCHER = "fetcher";
 /** The pods driver's images report to it in lines that start so. */
@@ -31,6 +34,7 @@ interface Progress {
   /** Of the last line that was copied. */
   time: string;
   askedAt: number;
+  silentUntil?: number;
   output: MarkedOutput;
   stockLines?: StockLines;
   /** A mark holds for the lines after it, so reads take turns. */
@@ -87,9 +91,12 @@ export class PodLogs {
     }));
     progress.askedAt = Date.now();
     const copied = progress.reading.then(async () => {
+      if (Date.now() < (progress.silentUntil ?? 0)) return;
       for (let reads = 1; (await this.#copy(fn, pod, progress)) && reads < MOST_READS; ) reads++;
     });
-    progress.reading = copied.catch(() => {});
+    progress.reading = copied.catch((error) => {
+      if (isTimeout(error)) progress.silentUntil = Date.now() + SILENT_POD_MS;
+    });
     return copied;
   }
 
