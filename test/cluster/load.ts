@@ -4,25 +4,25 @@ import { text } from "node:stream/consumers";
 export interface Call {
   method: string;
   url: string;
-  headers: Record<string, string>;
+  headers?: Record<string, string>;
+  body?(): string;
 }
 
-const PAUSE_MS = 50;
 const PATIENCE_MS = 60_000;
 
 /** Unlike `fetch`, this never sends a request again after a reused connection failed, which would hide a drop. */
-async function outcomeOf({ url, ...options }: Call, agent: Agent) {
+async function outcomeOf({ url, body, ...options }: Call, agent: Agent) {
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     request(url, { ...options, agent, signal: AbortSignal.timeout(PATIENCE_MS) }, resolve)
       .on("error", reject)
-      .end();
+      .end(body?.());
   });
-  const body = await text(response);
-  return response.statusCode === 200 ? "200" : `${response.statusCode} ${body}`;
+  const answer = await text(response);
+  return response.statusCode < 300 ? `${response.statusCode}` : `${response.statusCode} ${answer}`;
 }
 
 /** Makes each call over and over, on a connection that is kept and on fresh ones, until stopped. */
-export function startLoad(calls: Call[]) {
+export function startLoad(calls: Call[], pauseMs = 50) {
   const outcomes: Record<string, number> = {};
   let running = true;
   const repeat = async (call: Call, keepAlive: boolean) => {
@@ -30,7 +30,7 @@ export function startLoad(calls: Call[]) {
     while (running) {
       const outcome = await outcomeOf(call, agent).catch(String);
       outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
-      await Bun.sleep(PAUSE_MS);
+      await Bun.sleep(pauseMs);
     }
     agent.destroy();
   };

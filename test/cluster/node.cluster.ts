@@ -1,12 +1,15 @@
-import { expect, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
+import { deadPeersSuite } from "./dead-peers.suite.ts";
 import { publishImage } from "./harness/images.ts";
 import { apply, kubectl, waitForRollout } from "./harness/kubectl.ts";
 import { describeInCluster } from "./harness/suite.ts";
 
 describeInCluster("the test cluster", () => {
-  test("a Deployment answers through its Service, by name, to tests and to pods", async () => {
+  describe.concurrent("a peer that falls silent", deadPeersSuite);
+
+  test.concurrent("a Deployment answers through its Service, by name, to tests and to pods", async () => {
     const image = "sless.test/web:latest";
     await publishImage(image, {
       executables: { "/usr/bin/bash": "/bin/bash" },

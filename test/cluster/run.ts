@@ -1,9 +1,9 @@
 /**
- * `npm run test:cluster [-- install|pods|policies [ARGUMENTS OF bun test]]`: the tests of this folder in a cluster that has
- * Fission's CRDs but no Fission, and then those of `pods/` in one that has neither.
+ * `npm run test:cluster [-- install|nodes|pods|policies [ARGUMENTS OF bun test]]`. Each suite has a cluster of its own.
+ * `install` is the tests of this folder, with Fission's CRDs but no Fission. The others are those of their folders.
  */
 import { join } from "node:path";
-import { removeScratch, scratchDirectory } from "#test/files.ts";
+import { removeScratch, repositoryRoot, scratchDirectory } from "#test/files.ts";
 import { generatedCrds, upstreamCrds } from "#test/fission-crds.ts";
 import { apps, installed } from "../styles/own-servers.ts";
 import { unmetForPolicies } from "./harness/requirements.ts";
@@ -16,15 +16,16 @@ const [only, ...testArguments] = process.argv.slice(2);
 
 function testsIn(folder: string) {
   const files = new Bun.Glob("*.cluster.ts").scanSync({ cwd: join(import.meta.dir, folder), absolute: true });
-  return [process.execPath, "test", "--timeout", "300000", ...files, ...testArguments];
+  return [process.execPath, "test", "--timeout", "600000", ...files, ...testArguments];
 }
 
 const suites = {
   install() {
     const items = upstreamCrds("v1.22.0") ?? generatedCrds("v1.22.0");
     const crds = scratchDirectory({ "crds.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }) });
-    return inCluster(testsIn("."), { crds });
+    return inCluster(testsIn("."), { crds, isQuiet: !only });
   },
+  nodes: () => inCluster(testsIn("nodes"), { nodes: 2 }),
   async pods() {
     for (const name of Object.keys(apps)) await installed(name);
     return inCluster(testsIn("pods"), { environment: await withPackages() });
@@ -39,9 +40,14 @@ const suites = {
   },
 };
 
+/** `install` and `nodes` mostly wait for Kubernetes' timers, so they run side by side. The others keep every core busy. */
+const stages = only ? [[only]] : [["install", "nodes"], ["pods"], ["policies"]];
+
 if (only && !Object.hasOwn(suites, only))
-  throw new Error(`There is no suite "${only}". Choose install, pods or policies.`);
-for (const name of only ? [only] : Object.keys(suites)) {
-  const status = await suites[name]();
-  if (status !== 0) process.exit(status);
+  throw new Error(`There is no suite "${only}". Choose one of: ${Object.keys(suites).join(", ")}.`);
+// Two suites would otherwise build these at once.
+await Bun.$`${process.execPath} scripts/build.ts sless base-images`.cwd(repositoryRoot);
+for (const names of stages) {
+  const failure = (await Promise.all(names.map((name) => suites[name]()))).find((status) => status !== 0);
+  if (failure) process.exit(failure);
 }

@@ -16,17 +16,29 @@ import { run } from "./harness/programs.ts";
 /** No base image can be pulled here, so this has the Dockerfile's executable, user and entrypoint on busybox. */
 export async function publishServerImage(repository: string) {
   await run([process.execPath, join(repositoryRoot, "scripts", "build.ts"), "sless"]);
-  const dockerfile = readFileSync(join(repositoryRoot, "Dockerfile"), "utf8");
+  await publishBuiltServer(`${repository}:${VERSION}`, repositoryRoot, slessExecutable);
+}
+
+export async function publishBuiltServer(image: string, checkout: string, executable: string) {
+  const dockerfile = readFileSync(join(checkout, "Dockerfile"), "utf8");
   const argumentOf = (instruction: string) => dockerfile.match(new RegExp(`^${instruction} (.+)$`, "m"))[1];
-  await publishImage(`${repository}:${VERSION}`, {
-    executables: { [argumentOf("COPY --from=build /src/dist/sless")]: slessExecutable },
+  await publishImage(image, {
+    executables: { [argumentOf("COPY --from=build /src/dist/sless")]: executable },
     entrypoint: JSON.parse(argumentOf("ENTRYPOINT")),
     user: argumentOf("USER"),
   });
 }
 
+const exposed = new Map<string, number>();
+
+/** For a cluster that has been replaced. */
+export async function exposeAgain() {
+  await Promise.all([...exposed].map(([name, port]) => expose(name, port)));
+}
+
 /** Gives a port of the node a Service, so that pods must find it by name. Answers with `host:port`. */
 export async function expose(name: string, port: number) {
+  exposed.set(name, port);
   await apply(
     { apiVersion: "v1", kind: "Service", metadata: { name }, spec: { ports: [{ port }] } },
     {

@@ -2,10 +2,10 @@ import { afterAll, beforeAll } from "bun:test";
 import { Daemon } from "./daemon.ts";
 import { freePorts } from "./ports.ts";
 
-/** A DNS server on loopback for the tests of a suite. It knows only the records that they publish. */
-export function sharedDns() {
+/** A DNS server for the tests of a suite. It knows only the records that they publish. */
+export function sharedDns(host = "127.0.0.1") {
   const [port, managementPort] = freePorts(2);
-  const address = `127.0.0.1:${port}`;
+  const address = `${host}:${port}`;
   const manage = (action: string, body: object) =>
     fetch(`http://127.0.0.1:${managementPort}/${action}`, { method: "POST", body: JSON.stringify(body) });
   let daemon: Daemon;

@@ -59,7 +59,7 @@ export class RabbitMq {
       RABBITMQ_LOG_BASE: file("log"),
       RABBITMQ_PID_FILE: file("pid"),
       RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS:
-        "+sbwt none +sbwtdcpu none +sbwtdio none -kernel inet_dist_use_interface {127,0,0,1}",
+        "+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none -kernel inet_dist_use_interface {127,0,0,1}",
     };
 
     // Without one the broker would start its own, which outlives it.

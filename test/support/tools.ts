@@ -37,6 +37,7 @@ const howToGet = {
   "kube-apiserver": "micromamba install -c conda-forge kubernetes-server",
   "kube-controller-manager": "micromamba install -c conda-forge kubernetes-server",
   kubectl: "micromamba install -c conda-forge kubernetes-client",
+  rclone: "apt-get install rclone",
   weed: "micromamba install -c conda-forge seaweedfs",
   helm: "micromamba install -c conda-forge kubernetes-helm",
   crane: "micromamba install -c conda-forge crane",

@@ -13,6 +13,7 @@ import {
 import { flags, run, startDaemon, writeConfig } from "./programs.ts";
 
 const ETCD = "http://127.0.0.1:2379";
+const TOKENS = `${STATE}/tokens.csv`;
 const API_NAME = `kubernetes.default.svc.${DOMAIN}`;
 
 /** One key and its self-signed certificate serve as authority, server identity and signer of tokens. */
@@ -39,7 +40,7 @@ function writeKubeconfig(token: string): void {
   });
 }
 
-export async function startApiServer(): Promise<void> {
+export async function startStorage(): Promise<void> {
   startDaemon(
     "etcd",
     flags({
@@ -52,15 +53,21 @@ export async function startApiServer(): Promise<void> {
   const token = crypto.randomUUID();
   await createCertificate();
   writeKubeconfig(token);
+  writeConfig(TOKENS, `${token},admin,admin,system:masters\n`);
+}
+
+/** Each start has an empty part of etcd. */
+export async function startApiServer(): Promise<void> {
   startDaemon(
     "kube-apiserver",
     flags({
       "etcd-servers": ETCD,
+      "etcd-prefix": `/${crypto.randomUUID()}`,
       "advertise-address": NODE_ADDRESS,
       "service-cluster-ip-range": SERVICE_RANGE,
       "tls-cert-file": CERTIFICATE,
       "tls-private-key-file": PRIVATE_KEY,
-      "token-auth-file": writeConfig(`${STATE}/tokens.csv`, `${token},admin,admin,system:masters\n`),
+      "token-auth-file": TOKENS,
       "authorization-mode": "RBAC",
       "service-account-issuer": `https://${API_NAME}`,
       "service-account-key-file": CERTIFICATE,

@@ -12,7 +12,7 @@ import {
   REGISTRY,
   STATE,
 } from "./layout.ts";
-import { flags, startDaemon, writeConfig } from "./programs.ts";
+import { flags, run, startDaemon, writeConfig } from "./programs.ts";
 
 const PAUSE_IMAGE = "sless.test/pause:1";
 
@@ -27,7 +27,8 @@ export async function startRegistry(): Promise<void> {
   await publishImage(PAUSE_IMAGE, { entrypoint: ["sleep", "inf"] });
 }
 
-export function startContainerd({ podRange }: Node): void {
+/** The kubelet ends if it does not find containerd ready. */
+export async function startContainerd({ podRange }: Node): Promise<void> {
   const ipam = { type: "host-local", subnet: podRange };
   writeConfig(`${NODE_STATE}/cni/pods.conflist`, {
     cniVersion: "1.0.0",
@@ -47,6 +48,7 @@ export function startContainerd({ podRange }: Node): void {
     registry = { config_path = "${MIRRORS}" }
   `;
   startDaemon("containerd", ["--config", writeConfig(`${NODE_STATE}/containerd.toml`, config)]);
+  await untilSuccess(() => run(["ctr", "version"]));
 }
 
 export function startKubelet({ address }: Node): void {

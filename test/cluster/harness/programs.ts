@@ -3,7 +3,13 @@ import { dirname, join } from "node:path";
 import { LOGS, STATE } from "./layout.ts";
 
 /** The cluster's programs see none of the caller's proxies or credentials, and write nothing to its home. */
-const env = { PATH: process.env.PATH, HOME: STATE, TMPDIR: STATE };
+const env = {
+  PATH: process.env.PATH,
+  HOME: STATE,
+  TMPDIR: STATE,
+  // Nearly all are written in Go, and here memory is cheaper than collecting it.
+  GOGC: "400",
+};
 
 /** Answers with what the program printed, or fails with its complaint. */
 export async function run(command: string[], input = ""): Promise<string> {
@@ -17,21 +23,35 @@ export async function run(command: string[], input = ""): Promise<string> {
   return stdout;
 }
 
+const stoppers = new Map<string, () => Promise<unknown>>();
+
 /** Starts a program that lasts as long as the cluster. If it ends, so does the cluster, saying why. */
 export function startDaemon(program: string, args: string[]): void {
   mkdirSync(LOGS, { recursive: true });
   const logFile = join(LOGS, `${program}.log`);
   const log = openSync(logFile, "a");
-  Bun.spawn([program, ...args], {
+  let isStopped = false;
+  const daemon = Bun.spawn([program, ...args], {
     env,
     cwd: STATE,
     stdio: ["ignore", log, log],
     onExit(_child, status, signal) {
+      if (isStopped) return;
       const lastLines = readFileSync(logFile, "utf8").split("\n").slice(-20).join("\n");
       console.error(`${program} ended with ${status ?? signal}:\n${lastLines}`);
       process.exit(1);
     },
   });
+  stoppers.set(program, () => {
+    isStopped = true;
+    daemon.kill("SIGKILL");
+    return daemon.exited;
+  });
+}
+
+/** Ends those of these programs that this process has started. */
+export async function stopDaemons(...programs: string[]): Promise<void> {
+  await Promise.all(programs.map((program) => stoppers.get(program)?.()));
 }
 
 export function flags(values: Record<string, string | number | boolean>): string[] {

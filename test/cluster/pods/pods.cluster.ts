@@ -37,7 +37,6 @@ import { PRIVATE_REGISTRY, passwords } from "./images.ts";
 import { IDLE_SEC, install, scraped } from "./installation.ts";
 import { languagesSuite } from "./languages.suite.ts";
 import { shippingSuite } from "./shipping.suite.ts";
-import { upgradeSuite } from "./upgrade.suite.ts";
 
 const asleep = ({ namespace }: Tenant) =>
   untilSuccess(async () => expect(await listed(Pods, namespace, inRole("serve"))).toEqual([]));
@@ -259,8 +258,6 @@ function podsDriver() {
       expect((await v1.apply("/functions/f", { env_vars: { A: "1" } })).message).toContain("exceeded quota");
     }, 600_000);
   });
-
-  upgradeSuite(() => installation);
 
   test("builds past a tenant's share wait and say so, and each pod has a limit on disk", async () => {
     const { tenant } = await signUp();

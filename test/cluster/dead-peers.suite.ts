@@ -7,7 +7,7 @@ import { firstTryMs } from "#store/kubernetes/first-try.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { isPeerLost } from "#support/dead-peers.ts";
 import { eventually } from "#test/eventually.ts";
-import { run } from "../harness/programs.ts";
+import { run } from "./harness/programs.ts";
 
 /** Drops what arrives for a server's port, or only on its connection from one client's port. */
 function silence(port: number, clientPort?: number) {

@@ -1,0 +1,30 @@
+// Runs the commands of docs/operations.md as an administrator would, so that the page cannot go wrong unnoticed.
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { slessExecutable } from "#app/assets.ts";
+import { repositoryRoot, scratchDirectory } from "#test/files.ts";
+import { KUBECONFIG } from "../harness/layout.ts";
+
+export class Manual {
+  readonly #folder = scratchDirectory();
+
+  constructor() {
+    symlinkSync(join(repositoryRoot, "deploy"), join(this.#folder, "deploy"));
+    mkdirSync(join(this.#folder, "bin"));
+    symlinkSync(slessExecutable, join(this.#folder, "bin", "sless"));
+  }
+
+  /** Runs the first block of commands under that heading. */
+  async follow(heading: string, { values = {}, variables = {} }) {
+    const page = readFileSync(join(repositoryRoot, "docs", "operations.md"), "utf8");
+    const [, commands] = new RegExp(`^#+ ${heading}\\n[^]*?^\`\`\`sh\\n([^]*?)^\`\`\``, "m").exec(page);
+    await Bun.write(join(this.#folder, "values.yaml"), Bun.YAML.stringify(values));
+    const PATH = `${join(this.#folder, "bin")}:${process.env.PATH}`;
+    const { exitCode, stdout, stderr } = await Bun.$`bash -eux -c ${commands}`
+      .cwd(this.#folder)
+      .env({ PATH, HOME: this.#folder, KUBECONFIG, ...variables })
+      .nothrow()
+      .quiet();
+    if (exitCode !== 0) throw new Error(`"${heading}" ended with ${exitCode}:\n${stdout}${stderr}`);
+  }
+}
