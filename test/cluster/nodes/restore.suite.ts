@@ -66,7 +66,7 @@ export function restoreSuite(site: () => Site, dns: ReturnType<typeof sharedDns>
       for (const queue of [ann.key("orders"), asyncQueueOf(ann.key("worker"))])
         for (const part of queuesIn(topologyOf(queue))) await broker.delete(part);
       await exposeAgain();
-      // The registry has lost one tenant's only image.
+      // The registry has lost the image of one function.
       await crane("delete", bobsShop.image_ref);
       restoredAt = Date.now();
       await manual.follow("Restoring", await prepare());
@@ -122,7 +122,7 @@ export function restoreSuite(site: () => Site, dns: ReturnType<typeof sharedDns>
       const { bob } = site();
       // The node still has the image, as a new one would not, so an answer alone would prove nothing.
       await untilSuccess(async () => {
-        const pods = await listed(bob.namespace, "pods", "--selector=sless.io/role=serve");
+        const pods = await listed(bob.namespace, "pods", "--selector=sless.io/role=serve,functionName=shop");
         expect(pods).not.toEqual([]);
         for (const { spec } of pods) await crane("manifest", spec.containers[0].image);
       });

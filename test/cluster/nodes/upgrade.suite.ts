@@ -3,7 +3,7 @@ import { V1 } from "#test/v1.ts";
 import { kubectl, untilSuccess } from "../harness/kubectl.ts";
 import { FIRST_NODE, SECOND_NODE } from "../harness/layout.ts";
 import { startLoad } from "../load.ts";
-import { answerOf, api, avoiding, chartPods, explained, listed, podsOf } from "./observe.ts";
+import { answerOf, api, avoiding, chartPods, explained, listed, podsIn, podsOf } from "./observe.ts";
 import { ENDPOINT, type Site } from "./site.ts";
 import { CODE } from "./witness.ts";
 
@@ -49,6 +49,22 @@ async function startCronJob({ ann }: Site) {
   return minute;
 }
 
+/** It is sent when the first old pod leaves, so one release may take it, and either may begin or finish it. */
+async function deployMeanwhile({ bob }: Site, oldPods: string[]) {
+  const v1 = await V1.of(bob);
+  await untilSuccess(async () => {
+    const staying = await podsIn("sless", "app.kubernetes.io/name=sless");
+    expect(staying.filter(({ name }) => oldPods.includes(name))).not.toHaveLength(oldPods.length);
+  });
+  const fields = { runtime: "nodejs", env_vars: { WORD: "meanwhile" } };
+  const code = { ...CODE, "new.txt": "so that it is built" };
+  expect(await v1.apply("/services/meanwhile", fields, code)).toMatchObject({
+    phase: "Ready",
+    message: null,
+  });
+  expect(await answerOf(bob, "/meanwhile")).toMatchObject({ word: "meanwhile" });
+}
+
 export function upgradeSuite(site: () => Site) {
   let firstMinute: number;
 
@@ -85,7 +101,10 @@ export function upgradeSuite(site: () => Site) {
         500,
       );
       try {
-        await manual.follow("Upgrading and draining", configuration);
+        await Promise.all([
+          manual.follow("Upgrading and draining", configuration),
+          deployMeanwhile(site(), oldPods),
+        ]);
         await untilSuccess(async () => {
           const present = (await listed("sless", "pods")).map(({ metadata }) => metadata.name);
           expect(present.filter((name) => oldPods.includes(name))).toEqual([]);
