@@ -61,10 +61,10 @@ function refusingRouter(statuses: number[], component = "executor") {
   return { seen, post, [Symbol.dispose]: () => server.stop(true) };
 }
 
-test("a call for which Fission found no pod is sent again, each time on a connection that is not kept", async () => {
+test("a call for which Fission found no pod is sent again", async () => {
   using router = refusingRouter([429, 500, 429]);
   expect(await (await router.post()).response.text()).toBe("body");
-  expect(router.seen.map((headers) => headers.get("connection"))).toEqual(Array(4).fill("close"));
+  expect(router.seen).toHaveLength(4);
 });
 
 test.each([

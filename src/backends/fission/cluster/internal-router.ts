@@ -128,8 +128,6 @@ export class InternalRouter implements FunctionRunner {
     const { headers, signal } = call;
     if (isPublic && this.options.login)
       headers.set("authorization", await this.options.login.authorization());
-    // On a connection that is kept, Go's server takes the rest of the body away as the answer begins, and the call breaks.
-    if (call.body?.length) headers.set("connection", "close");
     // Only a request that nobody can have seen is sent again.
     const delayAfter = (error: unknown, failures: number): number | false =>
       isUnsent(error) && failures < CONNECTION_ATTEMPTS && backoff(failures, 50, 1000);
