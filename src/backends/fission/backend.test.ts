@@ -113,15 +113,6 @@ test("a switch writes each trigger that calls the function, and waits for the ro
   expect([after.map(({ spec }) => spec), seen.triggersAwaited]).toEqual([before.map(({ spec }) => spec), 1]);
 });
 
-test("a function whose pods take few calls each has Fission's executor count them", async () => {
-  const { deploy, live } = setUp();
-  const enforcement = async () => (await live()).metadata.annotations["fission.io/concurrency-enforcement"];
-  await deploy({ maxScale: 3, maxConcurrency: 1 });
-  expect(await enforcement()).toBe("strict");
-  await deploy({});
-  expect(await enforcement()).toBeUndefined();
-});
-
 describe("an always-on function", () => {
   const alwaysOn = { minScale: 2, maxScale: 3 };
   const strategy = { ExecutorType: "newdeploy", MinScale: 2, MaxScale: 3 };

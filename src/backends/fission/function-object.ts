@@ -36,9 +36,6 @@ const PLACED: SettingKey[] = [
 ];
 const UNPLACED = keysInScope("function").filter((key) => !PLACED.includes(key));
 
-/** From 1.26 the router counts a pod's calls by itself unless this is "strict", and then fails calls that other pods have room for. */
-const ENFORCEMENT = "fission.io/concurrency-enforcement";
-
 function specFor(
   key: ObjectKey,
   pkg: Package,
@@ -105,7 +102,7 @@ export function asideFunctionFor(
   );
   return {
     ...current,
-    metadata: { ...metadata, ...current?.metadata, annotations: annotationsFor(activation, spec, current) },
+    metadata: { ...metadata, ...current?.metadata, annotations: annotationsFor(activation, current) },
     spec: { ...current?.spec, ...spec, package: current?.spec.package ?? spec.package },
   };
 }
@@ -132,7 +129,7 @@ export function liveFunctionFor(
       ...current?.metadata,
       ...key,
       labels: { ...stored, ...partOf(key) },
-      annotations: annotationsFor(activation, spec, current),
+      annotations: annotationsFor(activation, current),
     },
     spec: { ...current?.spec, ...spec },
   };
@@ -140,7 +137,6 @@ export function liveFunctionFor(
 
 function annotationsFor(
   { version, settings, previous, expiresAt, serving }: Activation,
-  { requestsPerPod }: FissionFunction["spec"],
   current: FissionFunction | undefined,
 ): Record<string, string> {
   const { convention, maxScale } = settings;
@@ -153,7 +149,6 @@ function annotationsFor(
     ...current?.metadata.annotations,
     [annotations.ttl]: settings.ttlSec?.toString(),
     [annotations.expiresAt]: expiresAt,
-    [ENFORCEMENT]: requestsPerPod === MANY_CALLS ? undefined : "strict",
     [annotations.previous]: previous,
     [annotations.pendingMinScale]: undefined,
     ...servingAnnotation(serving),
