@@ -25,9 +25,10 @@ export function needsNewDeployment(current: FissionFunction, wanted: FissionFunc
 export function asPooled(fn: FissionFunction): FissionFunction {
   const pooled = structuredClone(fn);
   const { metadata, spec } = pooled;
-  const minScale = String(spec.InvokeStrategy.ExecutionStrategy?.MinScale);
+  const strategy = spec.InvokeStrategy.ExecutionStrategy;
+  const minScale = String(strategy?.MinScale);
   metadata.annotations = { ...metadata.annotations, [annotations.pendingMinScale]: minScale };
-  spec.InvokeStrategy.ExecutionStrategy = { ExecutorType: "poolmgr" };
+  spec.InvokeStrategy.ExecutionStrategy = { ...strategy, ExecutorType: "poolmgr", MinScale: 0 };
   return pooled;
 }
 
@@ -42,10 +43,6 @@ export async function restoreAlwaysOn(store: ObjectStore, fn: FissionFunction): 
   await awaitDeploymentRemoval(store, fn.metadata);
   await modify(store, Functions, fn.metadata, ({ metadata, spec }) => {
     delete metadata.annotations?.[annotations.pendingMinScale];
-    spec.InvokeStrategy.ExecutionStrategy = {
-      ExecutorType: "newdeploy",
-      MinScale,
-      MaxScale: spec.concurrency,
-    };
+    Object.assign(spec.InvokeStrategy.ExecutionStrategy ?? {}, { ExecutorType: "newdeploy", MinScale });
   });
 }

@@ -113,9 +113,24 @@ test("a switch writes each trigger that calls the function, and waits for the ro
   expect([after.map(({ spec }) => spec), seen.triggersAwaited]).toEqual([before.map(({ spec }) => spec), 1]);
 });
 
+test("a new Function has the zero values that Fission would write back, and keeps them", async () => {
+  const { deploy, live } = setUp();
+  const ExecutionStrategy = { MinScale: 0, MaxScale: 0, SpecializationTimeout: 0, TargetCPUPercent: 0 };
+  for (const timeoutSec of [10, 20]) {
+    await deploy({ timeoutSec });
+    expect((await live()).spec).toMatchObject({ resources: {}, InvokeStrategy: { ExecutionStrategy } });
+  }
+});
+
 describe("an always-on function", () => {
   const alwaysOn = { minScale: 2, maxScale: 3 };
-  const strategy = { ExecutorType: "newdeploy", MinScale: 2, MaxScale: 3 };
+  const strategy = {
+    ExecutorType: "newdeploy",
+    MinScale: 2,
+    MaxScale: 3,
+    SpecializationTimeout: 0,
+    TargetCPUPercent: 0,
+  };
   const strategyOf = ({ spec }) => spec.InvokeStrategy.ExecutionStrategy;
   const pod = {
     metadata: { ...named("pod"), labels: { functionName: "f", executorType: "newdeploy" } },

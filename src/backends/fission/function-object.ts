@@ -72,6 +72,25 @@ function requestsPerPodFor({ version, settings }: Activation, { isPlatform }: Pl
   return isWanted ? concurrencyOf(version, settings) : MANY_CALLS;
 }
 
+/** What Fission's own writes add to a Function that lacks them. */
+const ZERO_STRATEGY = { MinScale: 0, MaxScale: 0, SpecializationTimeout: 0, TargetCPUPercent: 0 };
+
+/**
+ * From 1.25 Fission writes each new Function back, with a finalizer. If that changed the spec, the function would have a
+ * second generation, and for the next half minute or more the router would use only the first one's pod.
+ */
+function withZeroValues(spec: FissionFunction["spec"], current?: FissionFunction): FissionFunction["spec"] {
+  const present = current?.spec.InvokeStrategy.ExecutionStrategy;
+  // An older Function is left without them, since a change of its spec would restart it.
+  const zeros = !present || "TargetCPUPercent" in present ? ZERO_STRATEGY : {};
+  const ExecutionStrategy = { ...zeros, ...spec.InvokeStrategy.ExecutionStrategy };
+  return {
+    ...(!current && { resources: {} }),
+    ...spec,
+    InvokeStrategy: { ...spec.InvokeStrategy, ExecutionStrategy },
+  };
+}
+
 /** A Function that loads the version beside the live one. It has no route. */
 export function candidateFor({ key, id, settings }: Version, pkg: Package): FissionFunction {
   return {
@@ -103,7 +122,11 @@ export function asideFunctionFor(
   return {
     ...current,
     metadata: { ...metadata, ...current?.metadata, annotations: annotationsFor(activation, current) },
-    spec: { ...current?.spec, ...spec, package: current?.spec.package ?? spec.package },
+    spec: {
+      ...current?.spec,
+      ...withZeroValues(spec, current),
+      package: current?.spec.package ?? spec.package,
+    },
   };
 }
 
@@ -131,7 +154,7 @@ export function liveFunctionFor(
       labels: { ...stored, ...partOf(key) },
       annotations: annotationsFor(activation, current),
     },
-    spec: { ...current?.spec, ...spec },
+    spec: { ...current?.spec, ...withZeroValues(spec, current) },
   };
 }
 
