@@ -176,8 +176,7 @@ export class Builds {
       endOf(found)?.succeeded === false &&
       (found.metadata.uid === build.brokenJob ||
         found.metadata.annotations?.[notes.release] !== build.version.id);
-    if (found && isStale) await this.#remove(found);
-    const job = found && !isStale ? found : await this.#start(build);
+    const job = found && !isStale ? found : await this.#start(build, found);
     if (job.spec.suspend) {
       const { value: imageKey } = await imageKeyOf(store, namespace);
       await provideBuildSecret(store, job.metadata, { imageKey, variables: build.variables });
@@ -191,7 +190,8 @@ export class Builds {
     return job;
   }
 
-  async #start(build: Running): Promise<Job> {
+  /** The earlier Job stays until there is a slot, since it holds the count of tries. */
+  async #start(build: Running, earlier: Job | undefined): Promise<Job> {
     const { settings, linkTo, cluster } = this.options;
     const { store } = cluster;
     const { key, version, recipe, timeoutSec } = build;
@@ -208,7 +208,8 @@ export class Builds {
       },
       ownerReferences: await cluster.ownedByTenant(tenant),
     };
-    const start = (): Promise<Job> => {
+    const start = async (): Promise<Job> => {
+      if (earlier) await this.#remove(earlier);
       const codeUrl = linkTo(sourceKeyOf(version), timeoutSec);
       return ensure(store, Jobs, buildJob(metadata, { ...recipe, codeUrl, timeoutSec }, settings));
     };

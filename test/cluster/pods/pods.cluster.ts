@@ -316,6 +316,13 @@ function podsDriver() {
     expect(late).toMatchObject({ phase: "Failed", message: expect.stringContaining("2s"), image_ref });
   });
 
+  // These builds would keep those of another concurrent group waiting for slots.
+  describe.concurrent("images", () => {
+    languagesSuite(tenants.newTenant);
+    buildsSuite(() => installation);
+    imagesSuite(() => installation);
+  });
+
   shippingSuite(() => installation);
 
   describe.concurrent("as a tenant works", () => {
@@ -328,12 +335,6 @@ function podsDriver() {
     const signUp = () => installation.newTenant();
     webSocketsSuite({ signUp, reapedAfterSec: 15 });
     httpSuite({ signUp, passesBodiesOn: true });
-  });
-
-  describe.concurrent("images", () => {
-    languagesSuite(tenants.newTenant);
-    buildsSuite(() => installation);
-    imagesSuite(() => installation);
   });
 
   describe("parity", () => paritySuite({ driver: "pods", ...tenants }));
