@@ -1,32 +1,30 @@
 // Connections whose peer falls silent. The cluster's network is the test's own, so a firewall rule can drop their packets.
 import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { PORT } from "#backends/pods/contract.ts";
+import { workloadKey } from "#backends/pods/kinds.ts";
+import { PodsRunner } from "#backends/pods/runner.ts";
+import { servingLabels } from "#backends/pods/templates.ts";
 import { callOverHttp, isUnsent } from "#invocation/http-call.ts";
-import { Leases } from "#store/core-kinds.ts";
+import { Deployments, EndpointSlices, Leases } from "#store/core-kinds.ts";
+import { Informer } from "#store/informer.ts";
 import { ApiClient } from "#store/kubernetes/client.ts";
 import { firstTryMs } from "#store/kubernetes/first-try.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
+import { SqliteStore } from "#store/sqlite/store.ts";
 import { isPeerLost } from "#support/dead-peers.ts";
+import { silentLog } from "#support/log.ts";
 import { eventually } from "#test/eventually.ts";
+import { scratchDirectory } from "#test/files.ts";
 import { run } from "./harness/programs.ts";
+
+function dropping(action: "--append" | "--delete", match: string) {
+  return run(`iptables --wait -t raw ${action} PREROUTING -i lo -p tcp ${match} -j DROP`.split(" "));
+}
 
 /** Drops what arrives for a server's port, or only on its connection from one client's port. */
 function silence(port: number, clientPort?: number) {
-  const match = ["--dport", `${port}`, ...(clientPort ? ["--sport", `${clientPort}`] : [])];
-  return run([
-    "iptables",
-    "--wait",
-    "-t",
-    "raw",
-    "-A",
-    "PREROUTING",
-    "-i",
-    "lo",
-    "-p",
-    "tcp",
-    ...match,
-    "-j",
-    "DROP",
-  ]);
+  return dropping("--append", `--dport ${port}${clientPort ? ` --sport ${clientPort}` : ""}`);
 }
 
 function serve(fetch: (request: Request, clientPort: number) => Response | Promise<Response>) {
@@ -52,7 +50,43 @@ function storeAt(url: URL) {
   );
 }
 
+/** A runner, and a function whose pods are at these addresses and answer with them. */
+async function functionAt(addresses: string[], stack: DisposableStack) {
+  const store = new SqliteStore(join(scratchDirectory(), "objects.db"));
+  const key = { namespace: "n", name: "f" };
+  const metadata = { ...workloadKey(key), labels: servingLabels(key) };
+  const template = { spec: { containers: [{}], terminationGracePeriodSeconds: 60 } };
+  await store.create(Deployments, { metadata, spec: { replicas: addresses.length, template } });
+  const endpoints = addresses.map((address) => ({ addresses: [address], conditions: { ready: true } }));
+  await store.create(EndpointSlices, { metadata, endpoints });
+  for (const hostname of addresses)
+    stack.adopt(Bun.serve({ hostname, port: PORT, fetch: () => new Response(hostname) }), (it) =>
+      it.stop(true),
+    );
+  const background = {
+    signal: stack.adopt(new AbortController(), (it) => it.abort()).signal,
+    log: silentLog,
+  };
+  const deployments = await Informer.start(store, Deployments, background);
+  const runner = await PodsRunner.start({ store, deployments, idleMs: 600_000, ...background });
+  return async () => {
+    const { response, coldStart } = await runner.call(key, { method: "POST", path: "/", headers: new Map() });
+    return { pod: await response.text(), wasRepeated: coldStart };
+  };
+}
+
 export function deadPeersSuite() {
+  test("a call goes on to a function's other pod, and the silent one is set aside until it is back", async () => {
+    using stack = new DisposableStack();
+    const [first, second] = ["127.0.0.2", "127.0.0.3"];
+    const call = await functionAt([first, second], stack);
+    await dropping("--append", `--destination ${first}`);
+    expect(await call()).toEqual({ pod: second, wasRepeated: true });
+    expect(await call()).toEqual({ pod: second, wasRepeated: false });
+    await dropping("--delete", `--destination ${first}`);
+    await eventually(async () => expect((await call()).pod).toBe(first));
+  }, 60_000);
+
   test("a call or a handshake that gets no connection may be sent again, as may one after a pause", async () => {
     using server = serve(() => new Response());
     await call(server.url);

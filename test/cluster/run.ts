@@ -3,7 +3,7 @@
  * `install` is the tests of this folder, with Fission's CRDs but no Fission. The others are those of their folders.
  */
 import { join } from "node:path";
-import { removeScratch, repositoryRoot, scratchDirectory } from "#test/files.ts";
+import { removeScratch, scratchDirectory } from "#test/files.ts";
 import { generatedCrds, upstreamCrds } from "#test/fission-crds.ts";
 import { apps, installed } from "../styles/own-servers.ts";
 import { unmetForPolicies } from "./harness/requirements.ts";
@@ -23,7 +23,7 @@ const suites = {
   install() {
     const items = upstreamCrds("v1.22.0") ?? generatedCrds("v1.22.0");
     const crds = scratchDirectory({ "crds.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }) });
-    return inCluster(testsIn("."), { crds, isQuiet: !only });
+    return inCluster(testsIn("."), { crds });
   },
   nodes: () => inCluster(testsIn("nodes"), { nodes: 2 }),
   async pods() {
@@ -40,14 +40,10 @@ const suites = {
   },
 };
 
-/** `install` and `nodes` mostly wait for Kubernetes' timers, so they run side by side. The others keep every core busy. */
-const stages = only ? [[only]] : [["install", "nodes"], ["pods"], ["policies"]];
-
 if (only && !Object.hasOwn(suites, only))
   throw new Error(`There is no suite "${only}". Choose one of: ${Object.keys(suites).join(", ")}.`);
-// Two suites would otherwise build these at once.
-await Bun.$`${process.execPath} scripts/build.ts sless base-images`.cwd(repositoryRoot);
-for (const names of stages) {
-  const failure = (await Promise.all(names.map((name) => suites[name]()))).find((status) => status !== 0);
-  if (failure) process.exit(failure);
+// One at a time: on a machine that is short of processor time, the pods of `nodes` lose their Leases.
+for (const name of only ? [only] : Object.keys(suites)) {
+  const status = await suites[name]();
+  if (status !== 0) process.exit(status);
 }
