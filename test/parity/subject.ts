@@ -1,11 +1,11 @@
 import { expect } from "bun:test";
-import { eventually } from "#test/eventually.ts";
+import { inTheEnd } from "#test/eventually.ts";
 import type { Tenant } from "#test/server.ts";
 import type { Change, Door, Session, Shown } from "./door.ts";
 import { notShown } from "./gaps.ts";
 
 /** Long enough for a pod to start on a busy node. */
-export const soon = <T>(check: () => Promise<T>) => eventually(check, 90_000);
+export const soon = <T>(check: () => Promise<T>) => inTheEnd(check, 90_000);
 
 /** The function that one door made, with what it should be by now. */
 export class Subject {

@@ -8,7 +8,7 @@ import { TenantNames } from "#auth/tenant.ts";
 import { bundleOf } from "#bundle/index.ts";
 import { functionSpec } from "#functions/spec.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
-import { eventually } from "./eventually.ts";
+import { inTheEnd } from "./eventually.ts";
 import { cacheDirectory, repositoryRoot, scratchDirectory, type Tree } from "./files.ts";
 import { freePorts } from "./ports.ts";
 
@@ -190,7 +190,7 @@ export class Tenant {
 
   /** The function as the console API shows it, once it is no longer building. */
   settled(name: string, patienceMs = 100_000) {
-    return eventually(async () => {
+    return inTheEnd(async () => {
       const { body } = await this.api(`GET /functions/${name}`);
       expect(body.status).not.toBe("building");
       return body;

@@ -110,6 +110,8 @@ export async function install({
     settings: {
       ...registries.settings,
       ...(languages && surroundings.use(await startMirrors()).settings),
+      // The parity suite has five functions for each door.
+      MAX_FUNCTIONS_PER_USER: 30,
       SLESS_SWEEP_AFTER: "5s",
       SLESS_S3_BUCKET: "uploads",
       SLESS_S3_ENDPOINT: await relayed("s3", `http://127.0.0.1:${s3Port}`),
