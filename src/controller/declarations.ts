@@ -9,7 +9,14 @@ import { fixedPartOf, type Route } from "#functions/route.ts";
 import { pickSettings, settingKeys, withDefaults } from "#functions/settings.ts";
 import { validatedSpec } from "#functions/spec.ts";
 import { OPERATOR } from "#store/labels.ts";
-import type { ApiObject, Kind, ListOptions, ObjectKey, ObjectStore } from "#store/store.ts";
+import {
+  type ApiObject,
+  type Kind,
+  type ListOptions,
+  type ObjectKey,
+  type ObjectStore,
+  referenceTo,
+} from "#store/store.ts";
 import type { CodeAndSecretStore } from "./code-and-secret-store.ts";
 import { defaultMinScale } from "./constants.ts";
 import {
@@ -116,8 +123,8 @@ export function owns({ metadata }: ApiObject, { live, versions: [version] }: Sto
 }
 
 export function declarersIn(cache: ResourceCache, namespace: string): Declarer[] {
-  const declarer = ({ apiVersion, kind }: Kind, object: ApiObject, program?: ResourceSpec): Declarer => ({
-    reference: { apiVersion, kind, name: object.metadata.name, uid: object.metadata.uid },
+  const declarer = (kind: Kind, object: ApiObject, program?: ResourceSpec): Declarer => ({
+    reference: referenceTo(kind, object.metadata),
     secretNames: [program?.secretEnv, program?.buildEnv].flatMap((it) => it?.secretName ?? []),
     owns: (stored) => owns(object, stored),
   });

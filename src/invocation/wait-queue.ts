@@ -47,7 +47,8 @@ export class WaitQueue<Slot> {
     const { signal } = call;
     signal?.throwIfAborted();
     const line = call.isOwn || call.headers.has(PROBE_HEADER) ? this.#urgent : this.#others;
-    if (line.size >= MOST_WAITING) throw this.#refusal(say("queue_of_calls_full", { count: MOST_WAITING }));
+    if (line.size >= MOST_WAITING)
+      throw refusal(say("queue_of_calls_full", { count: MOST_WAITING }), this.reason);
 
     const { promise, resolve, reject } = Promise.withResolvers<Slot>();
     const since = performance.now();
@@ -72,10 +73,7 @@ export class WaitQueue<Slot> {
       },
     };
     const abort = (): void => waiter.reject(signal?.reason);
-    const timer = setTimeout(
-      () => waiter.reject(this.#refusal(say("none_came_free", { seconds: timeoutMs / 1000 }))),
-      timeoutMs,
-    );
+    const timer = setTimeout(() => waiter.reject(waitedTooLong(timeoutMs, this.reason)), timeoutMs);
     const deadlockTimer = setInterval(
       async () => {
         if (this.reason !== "full") return;
@@ -106,13 +104,15 @@ export class WaitQueue<Slot> {
     yield* this.#urgent;
     yield* this.#others;
   }
+}
 
-  #refusal(summary: string): Problem {
-    return new Problem(
-      "rate_limited",
-      coded("no_free_instance", { summary, cause: causes[this.reason ?? "blocked"] }),
-    );
-  }
+/** The refusal of a call that has waited for as long as it may. */
+export function waitedTooLong(timeoutMs: number, reason: WaitReason | undefined): Problem {
+  return refusal(say("none_came_free", { seconds: timeoutMs / 1000 }), reason);
+}
+
+function refusal(summary: string, reason: WaitReason = "blocked"): Problem {
+  return new Problem("rate_limited", coded("no_free_instance", { summary, cause: causes[reason] }));
 }
 
 function deadlock(): Problem {

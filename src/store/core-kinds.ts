@@ -92,3 +92,9 @@ export const Deployments = kindOf<Deployment>("apps/v1", "Deployment");
 export const Services = kindOf<Service>("v1", "Service");
 export const EndpointSlices = kindOf<EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice");
 export const Ingresses = kindOf<Ingress>("networking.k8s.io/v1", "Ingress", "ingresses");
+
+export interface Node extends ApiObject {
+  spec: { unschedulable?: boolean; taints?: { key: string; effect: string }[] };
+}
+
+export const Nodes = kindOf<Node>("v1", "Node");

@@ -111,6 +111,13 @@ export interface ObjectStore {
   watch<T extends ApiObject>(kind: Kind<T>, options: WatchOptions): AsyncIterable<WatchEvent<T>>;
 }
 
+export function referenceTo(
+  { apiVersion, kind }: Kind,
+  { name, uid }: Pick<Metadata, "name" | "uid">,
+): OwnerReference {
+  return { apiVersion, kind, name, uid };
+}
+
 export function formatKey({ namespace, name }: ObjectKey): string {
   return `${namespace}/${name}`;
 }

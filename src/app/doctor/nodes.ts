@@ -1,14 +1,7 @@
-import { kindOf } from "#store/core-kinds.ts";
-import type { ApiObject } from "#store/store.ts";
+import { Nodes } from "#store/core-kinds.ts";
+import { Pods } from "#store/pods.ts";
 import { type Checks, ok, someOf, type Verdict, warning } from "./check.ts";
 import type { Cluster } from "./cluster.ts";
-
-interface Node extends ApiObject {
-  spec: { unschedulable?: boolean; taints?: { effect: string }[] };
-}
-
-const Nodes = kindOf<Node>("v1", "Node");
-const PlacedPods = kindOf<ApiObject & { spec: { nodeName?: string } }>("v1", "Pod");
 
 export const nodeChecks: Checks<Cluster> = { nodes, replicas };
 
@@ -41,7 +34,7 @@ async function nodes({ store, settings }: Cluster): Promise<Verdict[]> {
 
 async function replicas({ store, settings }: Cluster): Promise<Verdict[]> {
   const selection = { namespace: settings.SLESS_NAMESPACE, labels: { "app.kubernetes.io/name": "sless" } };
-  const placed = (await store.list(PlacedPods, selection)).items.filter(
+  const placed = (await store.list(Pods, selection)).items.filter(
     ({ metadata, spec }) => spec.nodeName && !metadata.deletionTimestamp,
   );
   const byRole = Map.groupBy(placed, ({ metadata }) => metadata.labels?.["app.kubernetes.io/component"]);

@@ -1,9 +1,9 @@
 // The key of a build's image and its variables are in a Secret with its Job's name, for as long as the build runs.
 import { Secrets } from "#store/core-kinds.ts";
-import type { Metadata, ObjectStore } from "#store/store.ts";
+import { type Metadata, type ObjectStore, referenceTo } from "#store/store.ts";
 import { ignoring } from "#support/problem.ts";
 import { mapRecord } from "#support/records.ts";
-import { Jobs, referenceTo } from "./kinds.ts";
+import { Jobs } from "./kinds.ts";
 
 export const VARIABLES_KEY = "variables.json";
 export const IMAGE_KEY = "image-key";

@@ -4,7 +4,7 @@ import { type LoadReport, loadErrorSchema, loadReportSchema } from "#languages/a
 import { describeLoadError } from "#languages/load-error.ts";
 import { ConfigMaps, type PodTemplate } from "#store/core-kinds.ts";
 import { type Pod, Pods, podFailureOf } from "#store/pods.ts";
-import type { Metadata } from "#store/store.ts";
+import { type Metadata, referenceTo } from "#store/store.ts";
 import { waitUntil } from "#support/async.ts";
 import { parseJson } from "#support/json.ts";
 import { say } from "#support/messages/index.ts";
@@ -12,7 +12,7 @@ import { Problem } from "#support/problem.ts";
 import type { Cluster } from "./cluster.ts";
 import { REPORT_MARK, REPORT_VARIABLE } from "./contract.ts";
 import { evictionOf } from "./diagnosis.ts";
-import { inRole, referenceTo } from "./kinds.ts";
+import { inRole } from "./kinds.ts";
 import { CONTAINER, START_SEC, servingTemplate, variables } from "./templates.ts";
 import type { PodsVersion } from "./version-config-map.ts";
 

@@ -1,10 +1,18 @@
 import { Namespaces } from "#store/core-kinds.ts";
 import type { ApiClient } from "#store/kubernetes/client.ts";
 import { isOnLostNode, type Pod, Pods } from "#store/pods.ts";
-import type { ApiObject, Kind, Metadata, ObjectStore, OwnerReference, Selection } from "#store/store.ts";
+import {
+  type ApiObject,
+  type Kind,
+  type Metadata,
+  type ObjectStore,
+  type OwnerReference,
+  referenceTo,
+  type Selection,
+} from "#store/store.ts";
 import { ensure, retryOnConflict } from "#store/writes.ts";
 import { sha256Hex } from "#support/sha256.ts";
-import { notes, referenceTo, type Specified } from "./kinds.ts";
+import { notes, type Specified } from "./kinds.ts";
 
 /** The few things that the driver does to Kubernetes beyond the store's own. */
 export class Cluster {

@@ -1,7 +1,7 @@
 // As much of Kubernetes' own kinds as the driver reads, and the marks that it puts on them.
 import { kindOf } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
-import type { ApiObject, Kind, Labels, Metadata, ObjectKey, OwnerReference } from "#store/store.ts";
+import type { ApiObject, Labels, ObjectKey } from "#store/store.ts";
 
 export interface Job extends ApiObject {
   spec: { suspend?: boolean; [field: string]: unknown };
@@ -39,13 +39,6 @@ export function inRole(role: Role): Labels {
 
 export function ownedBy(uid: string): Labels {
   return { [labels.madeBy]: PLATFORM, [labels.owner]: uid };
-}
-
-export function referenceTo(
-  { apiVersion, kind }: Kind,
-  { name, uid }: Pick<Metadata, "name" | "uid">,
-): OwnerReference {
-  return { apiVersion, kind, name, uid };
 }
 
 /** These are a stored format too. */

@@ -1,20 +1,13 @@
 // The pods of release 0.1.20 have Kubernetes' own tolerations, and would stay on a lost node for five minutes. Giving
 // them ours would restart them all, so the operator removes them from such a node itself.
 
-import { type Deployment, kindOf } from "#store/core-kinds.ts";
+import { type Deployment, type Node, Nodes } from "#store/core-kinds.ts";
 import { Informer } from "#store/informer.ts";
 import { Pods } from "#store/pods.ts";
 import { type Reconcile, ReconcileLoop } from "#store/reconcile-loop.ts";
-import type { ApiObject } from "#store/store.ts";
 import type { Background } from "#support/log.ts";
 import type { Cluster } from "./cluster.ts";
 import { LOST_NODE_TAINTS } from "./templates.ts";
-
-interface Node extends ApiObject {
-  spec: { taints?: { key: string; effect: string }[] };
-}
-
-const Nodes = kindOf<Node>("v1", "Node");
 
 export interface LostNodesOptions extends Background {
   cluster: Cluster;

@@ -12,10 +12,16 @@ import type { StoredFunction } from "#functions/backend.ts";
 import type { Declarer } from "#functions/declarations.ts";
 import { ConfigMaps, Deployments, Secrets, Services } from "#store/core-kinds.ts";
 import { labels, PLATFORM } from "#store/labels.ts";
-import type { Kind, Metadata, ObjectStore, OwnerReference } from "#store/store.ts";
+import {
+  type Kind,
+  type Metadata,
+  type ObjectStore,
+  type OwnerReference,
+  referenceTo,
+} from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { ignoring } from "#support/problem.ts";
-import { Autoscalers, FUNCTION, Jobs, ROLE, referenceTo, workloadKey } from "./kinds.ts";
+import { Autoscalers, FUNCTION, Jobs, ROLE, workloadKey } from "./kinds.ts";
 import { listPodFunctions } from "./stored-functions.ts";
 import type { PodsVersion } from "./version-config-map.ts";
 

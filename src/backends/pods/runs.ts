@@ -7,7 +7,7 @@ import { Deployments } from "#store/core-kinds.ts";
 import type { Informer } from "#store/informer.ts";
 import { Events, type Pod, podFailureOf, quotaFailureOf } from "#store/pods.ts";
 import { ReconcileLoop } from "#store/reconcile-loop.ts";
-import type { Kind, ObjectKey } from "#store/store.ts";
+import { type Kind, type ObjectKey, referenceTo } from "#store/store.ts";
 import { annotate } from "#store/writes.ts";
 import { parseJson } from "#support/json.ts";
 import type { Background } from "#support/log.ts";
@@ -16,7 +16,7 @@ import type { Outcome, Run } from "#triggers/driver.ts";
 import { outcomeOf } from "#triggers/job-outcome.ts";
 import type { Cluster } from "./cluster.ts";
 import { RESULT_MARK, type RunResult, runResult } from "./contract.ts";
-import { endOf, inRole, type Job, Jobs, notes, ownedBy, referenceTo, workloadKey } from "./kinds.ts";
+import { endOf, inRole, type Job, Jobs, notes, ownedBy, workloadKey } from "./kinds.ts";
 import { CONTAINER, runTemplate, START_SEC } from "./templates.ts";
 
 export interface RunsOptions extends Background {

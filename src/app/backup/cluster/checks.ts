@@ -1,5 +1,6 @@
 // What must be true of a cluster before anything is restored into it.
 
+import { variableOf } from "#backends/fission/cluster/installation.ts";
 import { Packages } from "#backends/fission/objects/kinds.ts";
 import { type Deployment, Deployments, Namespaces } from "#store/core-kinds.ts";
 import { UnknownPath } from "#store/kubernetes/failures.ts";
@@ -60,11 +61,10 @@ async function checkInstalled(store: ObjectStore, kind: Kind, namespace: string)
 }
 
 async function checkPrunerOff(store: ObjectStore): Promise<void> {
-  const prunes = ({ spec }: Deployment): boolean => {
-    const setting = spec.template.spec.containers[0]?.env?.find(({ name }) => name === "PRUNE_ENABLED");
-    // Fission prunes unless this is one of Go's spellings of false.
-    return spec.replicas !== 0 && !/^(0|f|F|false|False|FALSE)$/.test(setting?.value ?? "");
-  };
+  // Fission prunes unless this is one of Go's spellings of false.
+  const prunes = (storage: Deployment): boolean =>
+    storage.spec.replicas !== 0 &&
+    !/^(0|f|F|false|False|FALSE)$/.test(variableOf(storage, "PRUNE_ENABLED") ?? "");
   if ((await store.list(Deployments, { labels: { svc: "storagesvc" } })).items.some(prunes))
     throw new Problem(
       "conflict",

@@ -1,7 +1,6 @@
 import type { InvokeRequest, InvokeResult } from "#invocation/runner.ts";
+import { waitedTooLong } from "#invocation/wait-queue.ts";
 import { backoff, pause } from "#support/async.ts";
-import { coded, say } from "#support/messages/index.ts";
-import { Problem } from "#support/problem.ts";
 
 const COMPONENT_HEADER = "x-fission-component";
 const NO_ROOM = 429;
@@ -12,8 +11,8 @@ const START_RETRY_MS = 30_000;
 const START_PAUSE_MS = 1000;
 
 /**
- * Sends a call again for which Fission found no pod, as its router says from 1.27. It counts a pod as busy for a moment
- * after its call, and gives one the code before network policies may let it fetch that. Earlier routers try again themselves.
+ * Sends a call again for which Fission found no pod, as its router says from 1.27. A new pod may be given the code
+ * before network policies let it fetch that. Earlier routers try again themselves.
  */
 export async function untilSentToPod<T extends InvokeResult>(
   send: () => Promise<T>,
@@ -29,18 +28,13 @@ export async function untilSentToPod<T extends InvokeResult>(
     const isFull = result.response.status === NO_ROOM;
     if (!isFull && !mayStartAgain(++failedStarts, waitedMs)) return result;
     await result.response.arrayBuffer();
-    if (isFull && waitedMs >= capacity.timeoutMs) throw noRoom(capacity.timeoutMs);
+    if (isFull && waitedMs >= capacity.timeoutMs) throw waitedTooLong(capacity.timeoutMs, "full");
     await pause(isFull ? backoff(attempt, 10, 500) : START_PAUSE_MS, signal);
   }
 }
 
 function mayStartAgain(failures: number, waitedMs: number): boolean {
   return failures < START_ATTEMPTS && waitedMs < START_RETRY_MS;
-}
-
-function noRoom(timeoutMs: number): Problem {
-  const summary = say("none_came_free", { seconds: timeoutMs / 1000 });
-  return new Problem("rate_limited", coded("no_free_instance", { summary, cause: say("instances_full") }));
 }
 
 function isExecutorsFailure({ ok, headers }: Response): boolean {
