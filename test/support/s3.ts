@@ -43,12 +43,14 @@ export class S3Server {
       "s3.port.iceberg": 0,
     };
     this.#daemon = new Daemon("weed", flags, { command: ["server"] });
-    // The probe stores nothing. A young master takes one write, and holds the next until it is 15 seconds old.
     await this.#daemon.until(async () => {
       const topology = await fetch(`http://127.0.0.1:${ports["master.port"]}/dir/status`);
       await (await this.bucket("ready")).keys();
       return (await topology.json()).Topology.Free > 0;
     });
+    // A young master takes one write, and holds the next until it is 15 seconds old. It fails some that come together.
+    for (const bucket of ["first", "second"])
+      await (await this.bucket(bucket)).client.write("key", bucket.repeat(100));
     return this;
   }
 
