@@ -63,6 +63,7 @@ export async function openClusterPorts(self: Process, fallbackUrl: string): Prom
     ),
     removePods: (fn) => removePodsOf(store, fn),
     isCluster: true,
+    hasDynamicTenancy: (await installation.tenancy()) === "dynamic",
     afterCall: (fn) => podLogs.noteCall(fn),
     collectLogs: (fn) => podLogs.collect(fn),
     leadership,

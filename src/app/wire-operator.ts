@@ -28,10 +28,11 @@ export interface DeployingPorts extends InvocationPorts {
   internalUrl?: string;
   removePods?(fn: ObjectKey): Promise<void>;
   isCluster?: boolean;
+  hasDynamicTenancy?: boolean;
 }
 
 export function deployTargetOf(
-  { store, archives, lock, runner, removePods, isCluster }: DeployingPorts,
+  { store, archives, lock, runner, removePods, isCluster, hasDynamicTenancy }: DeployingPorts,
   settings: Settings,
 ): DeployTarget {
   const { archiveLimits: limits, maxMemoryMb } = policyOf(settings);
@@ -42,6 +43,7 @@ export function deployTargetOf(
     lock,
     removePods,
     isCluster,
+    hasDynamicTenancy,
     images: settings.SLESS_FISSION_IMAGES,
     limits,
     maxMemoryMb,

@@ -37,3 +37,21 @@ test("calls add pods up to max_scale, each takes max_concurrency, and the rest w
   await Promise.allSettled(Array.from({ length: 10 }, () => call("/one?ms=1000", AbortSignal.timeout(500))));
   expect(await call("/one")).toMatchObject({ running: 1, all: (await first).all + 1 });
 });
+
+test("a pod is released after each call, also once its Function has been edited", async () => {
+  const tenant = await service.signUp();
+  const code = { "index.js": COUNTER };
+  // Fission gives the first function's pod 1,000 calls at a time, and each of the second's one.
+  for (const [name, settings, count] of [
+    ["wide", {}, 1200],
+    ["narrow", { maxScale: 2, maxConcurrency: 1 }, 20],
+  ] as const)
+    for (const ttlSec of [undefined, 3600]) {
+      await tenant.deploy(name, code, { ...settings, ttlSec });
+      await eventually(async () => expect((await tenant.call(`/${name}`)).status).toBe(200));
+      for (let call = 0; call < count; call++) {
+        const response = await tenant.call(`/${name}`);
+        expect(response.status, `Call ${call} of ${name}: ${await response.text()}`).toBe(200);
+      }
+    }
+});

@@ -7,7 +7,7 @@ import type { ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
 import { awaitDeploymentRemoval } from "./cluster/pods.ts";
 
-function isAlwaysOn({ spec }: FissionFunction): boolean {
+export function isAlwaysOn({ spec }: FissionFunction): boolean {
   return spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
 }
 

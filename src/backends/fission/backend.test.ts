@@ -17,7 +17,7 @@ const key = named("f");
 const CODE = { "index.js": "module.exports = () => 1;" };
 const BUILT = { ...CODE, "package.json": '{"dependencies": {"ms": "2.1.3"}}' };
 
-function setUp() {
+function setUp(options = {}) {
   const [store, lock] = [new SqliteStore(":memory:"), new KeyedLock()];
   const seen = { builds: 0, triggersAwaited: 0, isLiveBroken: false };
   const answerOf = async ({ name }) => {
@@ -32,7 +32,14 @@ function setUp() {
     }),
     awaitTriggers: async () => void seen.triggersAwaited++,
   };
-  const target = { store, lock, prefixing: noPrefixing, isCluster: true, prober: async () => prober };
+  const target = {
+    store,
+    lock,
+    prefixing: noPrefixing,
+    isCluster: true,
+    prober: async () => prober,
+    ...options,
+  };
   const backend = new FissionBackend(target);
   const { build } = backend;
   backend.build = async (version, ...rest) => {
@@ -55,7 +62,7 @@ function setUp() {
       settings: functionSpec.parse({ runtime: "nodejs", ...settings }),
     });
   const live = () => store.get(Functions, key);
-  return { store, target, service, context, deploy, live, seen };
+  return { store, target, backend, service, context, deploy, live, seen };
 }
 
 test("other images leave what is deployed as it is, and are built for afresh", async () => {
@@ -120,6 +127,29 @@ test("a new Function has the zero values that Fission would write back, and keep
     await deploy({ timeoutSec });
     expect((await live()).spec).toMatchObject({ resources: {}, InvokeStrategy: { ExecutionStrategy } });
   }
+});
+
+test("with dynamic tenancy, each write of a pooled Function changes its spec, and a deploy of the same writes nothing", async () => {
+  const { deploy, live, backend } = setUp({ hasDynamicTenancy: true });
+  await deploy({});
+  expect((await live()).spec.InvokeStrategy.ExecutionStrategy).toEqual({ ExecutorType: "poolmgr" });
+  for (const write of [
+    () => deploy({ private: true }),
+    () => backend.updateServing(key, { format: 1, live: 7, shares: [] }),
+  ]) {
+    const before = await live();
+    await write();
+    const after = await live();
+    expect(after.spec).not.toEqual(before.spec);
+    await write();
+    expect(await live()).toEqual(after);
+  }
+});
+
+test("a version has the image that it was deployed with", async () => {
+  const { deploy, backend } = setUp({ images: ["mirror.test/node-env:9"] });
+  await deploy({});
+  expect((await backend.read(key)).live.version.image).toBe("mirror.test/node-env:9");
 });
 
 describe("an always-on function", () => {

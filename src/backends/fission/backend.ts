@@ -22,6 +22,7 @@ import { coded } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { asPooled, needsNewDeployment, restoreAlwaysOn } from "./always-on.ts";
 import { awaitBuild } from "./builds.ts";
+import { asNewGeneration } from "./cluster/function-generation.ts";
 import { awaitOldPodsOf } from "./cluster/pods.ts";
 import { refreshTriggers } from "./cluster/route-cache.ts";
 import { authoredArchive, identifyCode, readCode } from "./code-identity.ts";
@@ -134,11 +135,9 @@ export class FissionBackend implements Backend {
   }
 
   #update(current: FissionFunction, wanted: FissionFunction): Promise<FissionFunction> {
-    const { store, isCluster } = this.target;
-    return store.update(
-      Functions,
-      isCluster && needsNewDeployment(current, wanted) ? asPooled(wanted) : wanted,
-    );
+    const { store, isCluster, hasDynamicTenancy } = this.target;
+    const next = isCluster && needsNewDeployment(current, wanted) ? asPooled(wanted) : wanted;
+    return store.update(Functions, hasDynamicTenancy ? asNewGeneration(current, next) : next);
   }
 
   async #switchBack({ metadata, spec }: FissionFunction): Promise<void> {
@@ -184,7 +183,7 @@ export class FissionBackend implements Backend {
       const current = await store.get(Functions, target);
       if (current && !isCandidate(current)) throw nameTaken(target);
       const wanted = asideFunctionFor(activation, pkg, this.target, current);
-      await (current ? store.update(Functions, wanted) : store.create(Functions, wanted));
+      await (current ? this.#update(current, wanted) : store.create(Functions, wanted));
     });
     if (settings.maxScale > 0) await awaitVersion(await this.#prober(), { target, version, secrets }, signal);
   }
@@ -194,7 +193,11 @@ export class FissionBackend implements Backend {
   }
 
   updateServing(key: ObjectKey, serving: Serving): Promise<unknown> {
-    return annotate(this.target.store, Functions, key, servingAnnotation(serving));
+    return retryOnConflict(async () => {
+      const current = await getExisting(this.target.store, Functions, key);
+      const annotations = { ...current.metadata.annotations, ...servingAnnotation(serving) };
+      return this.#update(current, { ...current, metadata: { ...current.metadata, annotations } });
+    });
   }
 
   findRivals(route: Route): Promise<Route[]> {

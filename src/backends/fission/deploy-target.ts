@@ -18,6 +18,8 @@ export interface DeployTarget {
   isPlatform?: boolean;
   /** Set where Fission itself runs the objects, and not the local engine. */
   isCluster?: boolean;
+  /** Fission's router then counts calls in another way, which `cluster/function-generation.ts` allows for. */
+  hasDynamicTenancy?: boolean;
   /** Images that take the place of the languages' own. `images.ts` has the rules. */
   images?: readonly string[];
   limits?: ArchiveLimits;

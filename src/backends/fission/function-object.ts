@@ -22,7 +22,7 @@ export function packageNameOf(fn: FissionFunction): string | undefined {
   return fn.spec.package.packageref?.name || undefined;
 }
 
-type Placement = Pick<DeployTarget, "prefixing" | "isPlatform">;
+type Placement = Pick<DeployTarget, "prefixing" | "isPlatform" | "hasDynamicTenancy">;
 
 /** These have a field, an annotation or an object of their own. The other settings share one annotation. */
 const PLACED: SettingKey[] = [
@@ -78,11 +78,16 @@ const ZERO_STRATEGY = { MinScale: 0, MaxScale: 0, SpecializationTimeout: 0, Targ
 /**
  * From 1.25 Fission writes each new Function back, with a finalizer. If that changed the spec, the function would have a
  * second generation, and for the next half minute or more the router would use only the first one's pod.
+ * With dynamic tenancy it is the other way round: that write must make a generation, as every other does.
  */
-function withZeroValues(spec: FissionFunction["spec"], current?: FissionFunction): FissionFunction["spec"] {
+function withZeroValues(
+  spec: FissionFunction["spec"],
+  { hasDynamicTenancy }: Placement,
+  current?: FissionFunction,
+): FissionFunction["spec"] {
   const present = current?.spec.InvokeStrategy.ExecutionStrategy;
   // An older Function is left without them, since a change of its spec would restart it.
-  const zeros = !present || "TargetCPUPercent" in present ? ZERO_STRATEGY : {};
+  const zeros = (present ? "TargetCPUPercent" in present : !hasDynamicTenancy) ? ZERO_STRATEGY : {};
   const ExecutionStrategy = { ...zeros, ...spec.InvokeStrategy.ExecutionStrategy };
   return {
     ...(!current && { resources: {} }),
@@ -124,7 +129,7 @@ export function asideFunctionFor(
     metadata: { ...metadata, ...current?.metadata, annotations: annotationsFor(activation, current) },
     spec: {
       ...current?.spec,
-      ...withZeroValues(spec, current),
+      ...withZeroValues(spec, placement, current),
       package: current?.spec.package ?? spec.package,
     },
   };
@@ -154,7 +159,7 @@ export function liveFunctionFor(
       labels: { ...stored, ...partOf(key) },
       annotations: annotationsFor(activation, current),
     },
-    spec: { ...current?.spec, ...withZeroValues(spec, current) },
+    spec: { ...current?.spec, ...withZeroValues(spec, placement, current) },
   };
 }
 

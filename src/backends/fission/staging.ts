@@ -64,6 +64,7 @@ export async function preparePackage(
             [annotations.intent]: JSON.stringify({
               ...record,
               functionName: adapted.functionName,
+              image: environment.spec.runtime.image,
             } satisfies PackageRecord),
           },
         },

@@ -15,8 +15,12 @@ import { isReady, waitReasonOf } from "./builds.ts";
 import { authoredArchive, type CodeReader, recordedIdentity } from "./code-identity.ts";
 import type { DeployTarget } from "./deploy-target.ts";
 
-/** With the adapter's entrypoint, which is what Fission loads. */
-export type PackageRecord = VersionRecord & { functionName: string };
+export interface PackageRecord extends VersionRecord {
+  /** The adapter's entrypoint, which is what Fission loads. */
+  functionName: string;
+  /** Of its Environment. Release 0.1.20 stored none, and used the language's image without a tag. */
+  image?: string;
+}
 
 /** The label in which release 0.1.20 named a function's sless.io object. */
 export const LEGACY_OWNER = "owner-uid";
@@ -54,7 +58,7 @@ export function versionOf(key: ObjectKey, pkg: Package): Version {
     code: archive && (recordedIdentity(pkg, archive) ?? { hash: fingerprintOf(archive), files: {} }),
     build: isReady(pkg) ? "succeeded" : status?.buildstatus === "failed" ? "failed" : "running",
     buildWait: waitReasonOf(pkg),
-    image: languageNamed(record?.settings.runtime ?? "")?.image,
+    image: record?.image ?? languageNamed(record?.settings.runtime ?? "")?.image.split(":")[0],
     environment: spec.environment.name,
   };
 }
