@@ -9,6 +9,8 @@
 #
 # A relay listens where its argument says, and prints "listening". At its first connection it prints "called", and reads
 # the line "HOST PORT PROBE_KEY REPORT". From then on it serves. The port is 0 if the server did not start.
+# With SLESS_HOLDS_ANSWERS, it keeps an answer back until the whole body of its request has arrived. Fission's router
+# would otherwise stop sending that body, and drop the connection.
 
 backend=$1
 shift
@@ -21,9 +23,11 @@ mkdir -p "$state/app" || exit
 mkfifo "$state/from-relay" "$state/to-relay" "$state/out" "$state/err" "$state/both" || exit
 
 # The first argument is where it listens. The second is text that the head of every call has, in lower case.
+# A third has it hold answers.
 start_relay() {
   printf %s "$relay_source" >"$state/relay" || exit
-  SLESS_CALL_MARK=$2 $relay_interpreter "$state/relay" "$1" >"$state/from-relay" <"$state/to-relay" 3>&- &
+  SLESS_CALL_MARK=$2 SLESS_HOLDS_ANSWERS=$3 $relay_interpreter "$state/relay" "$1" \
+    >"$state/from-relay" <"$state/to-relay" 3>&- &
   relay=$!
   exec 4<"$state/from-relay" 5>"$state/to-relay"
   read -r _ <&4 || exit
@@ -104,7 +108,7 @@ case $backend in
     ;;
   fission)
     code=/userfunc/deployarchive
-    start_relay 8888 "${newline}x-fission-function-name:"
+    start_relay 8888 "${newline}x-fission-function-name:" true
     # The fetcher calls when the code is in place. After a restart it is there already, and any call will do.
     read -r _ <&4 || exit
     until read_settings; do sleep 0.1; done

@@ -89,7 +89,7 @@ export class Hosted {
   readonly terminationLog = join(scratchDirectory(), "log");
   readonly #port = freePorts(1)[0];
   readonly #volume = scratchDirectory();
-  #address: RequestOptions = { host: "127.0.0.1", port: this.#port };
+  address: RequestOptions = { host: "127.0.0.1", port: this.#port };
 
   constructor(
     readonly folder: string,
@@ -114,7 +114,7 @@ export class Hosted {
   async local(): Promise<void> {
     const [libraries, asgiServer] = await runtimeLibraries();
     const socketPath = join(this.#volume, "http.sock");
-    this.#address = { socketPath };
+    this.address = { socketPath };
     const server = join(import.meta.dir, "server/sless_main.py");
     this.#run([interpreter().executable, "-S", "-B", server, socketPath], {
       PYTHONPATH: libraries,
@@ -177,7 +177,7 @@ export class Hosted {
   call(path = "/", { method = "GET", headers = {}, body }: Call = {}): Promise<Reply> {
     return new Promise((resolve, reject) => {
       const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
-      const options = { ...this.#address, path, method, headers: { ...headers, ...length }, agent: false };
+      const options = { ...this.address, path, method, headers: { ...headers, ...length }, agent: false };
       const outgoing = request(options, (response) => {
         response.toArray().then((chunks) => {
           const bytes = Buffer.concat(chunks);

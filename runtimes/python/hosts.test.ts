@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { CALL_HEADER, REPORT_MARK, REPORT_VARIABLE, RESULT_MARK } from "#backends/pods/contract.ts";
+import { earlyAnswers, expectHeldAnswers } from "#test/early-answers.ts";
 import { eventually } from "#test/eventually.ts";
 import { describeWith } from "#test/tools.ts";
 import { type Hosted, hosted, hostNames, type Scenario } from "./hosts.suite.ts";
@@ -108,6 +109,11 @@ describeWith(["python3"], "the Python adapter's hosts", () => {
   });
 
   describe("fission", () => {
+    test.each(["wsgi", "asgi"])("an answer of %s waits for the end of its request", async (style) => {
+      await using running = await withServer(earlyAnswers[style], { host: "fission", style });
+      await expectHeldAnswers(running.address);
+    });
+
     test("a restarted container serves at once, and its fetcher may specialize it again", async () => {
       await using running = await hosted(WSGI, { host: "fission" });
       await running[Symbol.asyncDispose]();

@@ -1,5 +1,7 @@
 // Functions with a start_command on a cluster with Fission. docs/compatibility.md has the settings.
 import { beforeAll, expect, test } from "bun:test";
+import { randomBytes } from "node:crypto";
+import { earlyAnswers } from "#test/early-answers.ts";
 import { eventually } from "#test/eventually.ts";
 import type { Tenant } from "#test/server.ts";
 import { NODE_SERVER, PERL_SERVER, PYTHON_SERVER } from "../servers/code.ts";
@@ -37,6 +39,24 @@ test(
   },
   PATIENCE_MS,
 );
+
+test.each([
+  ["http", "nodejs", "index.js"],
+  ["wsgi", "python", "main.py"],
+  ["asgi", "python", "main.py"],
+])("a handler of the style %s may answer before it has read a large body", async (style, language, file) => {
+  const settings = { language, handler_style: style };
+  expect(await deploy(tenant, style, { [file]: earlyAnswers[style] }, settings)).toMatchObject({
+    error: null,
+  });
+  const body = randomBytes(8_000_000);
+  for (let call = 0; call < 5; call++) {
+    const echo = await tenant.call(`/${style}/echo`, { method: "POST", body });
+    expect(Bun.hash(await echo.bytes())).toBe(Bun.hash(body));
+    expect(await tenant.text(`/${style}/ignore`, { method: "POST", body })).toBe("ignored");
+  }
+  await tenant.api(`DELETE /functions/${style}`);
+});
 
 const RUBY_SERVER = `require "socket"
 listener = TCPServer.new("127.0.0.1", ENV["PORT"])

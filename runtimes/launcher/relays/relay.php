@@ -66,6 +66,8 @@ final class End
 
     public string $unsent = '';
     public ?End $peer = null;
+    /** Nothing is sent while bytes of the upload are awaited. */
+    public int $awaited = 0;
     /** Null once the head has been read. */
     private ?string $head = '';
 
@@ -93,6 +95,7 @@ final class End
             }
             $this->isServer ? $this->passResponseHead($this->head) : $this->beginCall($this->head);
         }
+        $this->awaited -= strlen($bytes);
         if ($this->peer) {
             $this->peer->unsent .= $bytes;
         }
@@ -122,6 +125,7 @@ final class End
         if ($this->unsent !== '') {
             return;
         }
+        $this->awaited = getenv('SLESS_HOLDS_ANSWERS') ? (int) field($head, 'content-length') : 0;
         $host = str_contains(ORDER['host'], ':') ? '[' . ORDER['host'] . ']' : ORDER['host'];
         $socket = @stream_socket_client("tcp://$host:" . ORDER['port'], flags: STREAM_CLIENT_ASYNC_CONNECT);
         if (!$socket) {
@@ -142,7 +146,11 @@ final class End
         if ($peer) {
             $peer->peer = null;
             // The rest of an upload is still read, since closing on it could destroy the answer.
-            $this->isServer ? stream_socket_shutdown($peer->socket, STREAM_SHUT_WR) : $peer->finish();
+            if (!$this->isServer) {
+                $peer->finish();
+            } elseif ($peer->unsent === '') {
+                stream_socket_shutdown($peer->socket, STREAM_SHUT_WR);
+            }
         }
     }
 }
@@ -157,9 +165,9 @@ define('ORDER', array_combine(['host', 'port', 'probeKey', 'report'], explode(' 
 while (true) {
     [$readable, $writable, $none] = [End::$calls < MOST_CALLS ? [$listener] : [], [], null];
     foreach (End::$open as $end) {
-        // An end is read only when its peer has passed on the last bytes.
-        ($end->peer->unsent ?? '') === '' && $readable[] = $end->socket;
-        $end->unsent !== '' && $writable[] = $end->socket;
+        // An end is read only when its peer has passed on the last bytes, or is holding them.
+        (!$end->peer || $end->peer->unsent === '' || $end->peer->awaited > 0) && $readable[] = $end->socket;
+        $end->unsent !== '' && $end->awaited <= 0 && $writable[] = $end->socket;
     }
     if (!stream_select($readable, $writable, $none, null)) {
         continue;

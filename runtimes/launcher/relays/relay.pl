@@ -13,6 +13,7 @@ my $LONGEST_HEAD  = 256 * 1024;
 
 my ($host, $port, $probe_key, $report);
 # The open sockets by descriptor. Each has its `unsent` bytes, its `head` while that is being read, and maybe a `peer`.
+# Nothing is sent to one while bytes of its upload are `awaited`.
 my %ends;
 
 sub header {
@@ -66,13 +67,14 @@ sub add_end {
     my ($socket, %more) = @_;
     fcntl $socket, F_SETFL, O_NONBLOCK;
     setsockopt $socket, IPPROTO_TCP, TCP_NODELAY, 1;
-    return $ends{ fileno $socket } = { socket => $socket, unsent => '', head => '', %more };
+    return $ends{ fileno $socket } = { socket => $socket, unsent => '', head => '', awaited => 0, %more };
 }
 
 sub begin_call {
     my ($client, $head) = @_;
     my $own = own_answer($head);
     return $client->{unsent} = $own if $own;
+    $client->{awaited} = header($head, 'content-length') // 0 if $ENV{SLESS_HOLDS_ANSWERS};
     my $is_v6 = $host =~ /:/;
     socket my $socket, $is_v6 ? AF_INET6 : AF_INET, SOCK_STREAM, 0 or return finish($client);
     my %server = (is_server => 1, wraps_cors => defined header($head, 'x-sless-cors'), unsent => request_head($head));
@@ -88,7 +90,8 @@ sub finish {
     return unless $peer;
     delete $peer->{peer};
     # The rest of an upload is still read, since closing on it could destroy the answer.
-    $end->{is_server} ? shutdown $peer->{socket}, SHUT_WR : finish($peer);
+    return finish($peer) unless $end->{is_server};
+    shutdown $peer->{socket}, SHUT_WR unless length $peer->{unsent};
 }
 
 sub receive {
@@ -103,6 +106,7 @@ sub receive {
         }
         else { begin_call($end, $head) }
     }
+    $end->{awaited} -= length $bytes;
     $end->{peer}{unsent} .= $bytes if $end->{peer};
 }
 
@@ -137,9 +141,9 @@ while (1) {
     my ($readable, $writable) = ('', '');
     vec($readable, fileno $listener, 1) = 1;
     while (my ($descriptor, $end) = each %ends) {
-        # An end is read only when its peer has passed on the last bytes.
-        vec($readable, $descriptor, 1) = !($end->{peer} && length $end->{peer}{unsent});
-        vec($writable, $descriptor, 1) = $end->{unsent} ne q{};
+        # An end is read only when its peer has passed on the last bytes, or is holding them.
+        vec($readable, $descriptor, 1) = !($end->{peer} && length $end->{peer}{unsent} && $end->{peer}{awaited} <= 0);
+        vec($writable, $descriptor, 1) = $end->{unsent} ne q{} && $end->{awaited} <= 0;
     }
     next if select($readable, $writable, undef, undef) < 0;
     for my $end (values %{ {%ends} }) {

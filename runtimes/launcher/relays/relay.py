@@ -78,15 +78,43 @@ def read_head(source: BufferedReader) -> bytes:
     return head
 
 
-def pass_response(server: socket.socket, client: socket.socket, wraps_cors: bool) -> None:
+class Answer:
+    """The way back to the caller. It holds what it is given until so many bytes have been uploaded."""
+
+    def __init__(self, client: socket.socket, awaited: int) -> None:
+        self.client, self.awaited = client, awaited
+        self.held: list[bytes] = []
+        self.lock = threading.Lock()
+
+    def write(self, chunk: bytes) -> None:
+        """An empty chunk ends the answer."""
+        with self.lock:
+            self.held.append(chunk)
+            self.flush()
+
+    def note_upload(self, count: int) -> None:
+        if self.awaited > 0:
+            with self.lock:
+                self.awaited -= count
+                self.flush()
+
+    def flush(self) -> None:
+        while self.held and self.awaited <= 0:
+            if chunk := self.held.pop(0):
+                self.client.sendall(chunk)
+            else:
+                self.client.shutdown(socket.SHUT_WR)
+
+
+def pass_response(server: socket.socket, client: Answer, wraps_cors: bool) -> None:
     with contextlib.suppress(OSError), server.makefile("rb") as source:
         while re.match(rb"\S+ 10[^1]", head := read_head(source)):
-            client.sendall(response_head(head, wraps_cors))
-        client.sendall(response_head(head, wraps_cors))
+            client.write(response_head(head, wraps_cors))
+        client.write(response_head(head, wraps_cors))
         while chunk := source.read1(65536):
-            client.sendall(chunk)
+            client.write(chunk)
     with contextlib.suppress(OSError):
-        client.shutdown(socket.SHUT_WR)
+        client.write(b"")
 
 
 def pass_call(head: bytes, source: BufferedReader, client: socket.socket) -> None:
@@ -95,13 +123,16 @@ def pass_call(head: bytes, source: BufferedReader, client: socket.socket) -> Non
         server.connect((host, int(port)))
         server.sendall(request_head(head))
         wraps_cors = header(head, b"x-sless-cors") is not None
-        responder = threading.Thread(target=pass_response, args=(server, client, wraps_cors))
+        length = header(head, b"content-length") if os.environ.get("SLESS_HOLDS_ANSWERS") else None
+        way_back = Answer(client, int(length or 0))
+        responder = threading.Thread(target=pass_response, args=(server, way_back, wraps_cors))
         responder.start()
         with contextlib.suppress(OSError):
             while chunk := source.read1(65536):
                 # The rest of an upload is still read, since closing on it could destroy the answer.
                 with contextlib.suppress(OSError):
                     server.sendall(chunk)
+                way_back.note_upload(len(chunk))
         with contextlib.suppress(OSError):
             server.shutdown(socket.SHUT_RDWR)
         responder.join()

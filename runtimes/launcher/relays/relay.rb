@@ -58,6 +58,29 @@ rescue IOError, SystemCallError
   nil
 end
 
+# The way back to the caller. It holds what it is given until so many bytes have been uploaded.
+class Answer
+  def initialize(client, awaited)
+    @client = client
+    @awaited = awaited
+    @held = []
+    @lock = Mutex.new
+  end
+
+  # Nil ends the answer.
+  def write(chunk) = @lock.synchronize { @awaited.positive? ? @held << chunk&.dup : send_on(chunk) }
+
+  def note_upload(count)
+    return unless @awaited.positive?
+
+    @lock.synchronize { send_on(@held.shift) until @held.empty? unless (@awaited -= count).positive? }
+  end
+
+  private
+
+  def send_on(chunk) = chunk ? @client.write(chunk) : @client.shutdown(:WR)
+end
+
 def pass_response(server, client, wraps_cors)
   until_disconnected do
     client.write(response_head(head = read_head(server), wraps_cors))
@@ -65,7 +88,7 @@ def pass_response(server, client, wraps_cors)
     buffer = "".b
     loop { client.write(server.readpartial(65_536, buffer)) }
   end
-  until_disconnected { client.shutdown(:WR) }
+  until_disconnected { client.write(nil) }
 end
 
 def serve(client)
@@ -76,10 +99,14 @@ def serve(client)
   server = TCPSocket.new(HOST, PORT)
   server.setsockopt(:TCP, :NODELAY, true)
   server.write(request_head(head))
-  Thread.new { pass_response(server, client, header(head, "x-sless-cors")) }
+  way_back = Answer.new(client, ENV.fetch("SLESS_HOLDS_ANSWERS", "").empty? ? 0 : header(head, "content-length").to_i)
+  Thread.new { pass_response(server, way_back, header(head, "x-sless-cors")) }
   buffer = "".b
-  # The rest of an upload is still read, since closing on it could destroy the answer.
-  until_disconnected { server.write(buffer) } while client.readpartial(65_536, buffer)
+  while client.readpartial(65_536, buffer)
+    # The rest of an upload is still read, since closing on it could destroy the answer.
+    until_disconnected { server.write(buffer) }
+    way_back.note_upload(buffer.bytesize)
+  end
 ensure
   server&.close
   client.close

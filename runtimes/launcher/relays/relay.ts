@@ -2,6 +2,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { readSync, writeSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
+import { PassThrough, type Writable } from "node:stream";
 
 const OWN_REQUEST = /^(GET \/health|POST \/v2\/specialize) /;
 const NOT_PASSED_ON =
@@ -85,7 +86,7 @@ function readHead(socket: Socket, onHead: (head: string) => void): void {
   socket.resume();
 }
 
-function passResponse(server: Socket, client: Socket, wrapsCors: boolean): void {
+function passResponse(server: Socket, client: Writable, wrapsCors: boolean): void {
   readHead(server, (head) => {
     client.write(responseHead(head, wrapsCors), "latin1");
     if (/^\S+ 10[^1]/.test(head)) passResponse(server, client, wrapsCors);
@@ -93,15 +94,35 @@ function passResponse(server: Socket, client: Socket, wrapsCors: boolean): void 
   });
 }
 
+/** Where to write the answer, which has no bound while it is held. */
+function heldUntilUploaded(client: Socket, head: string): Writable {
+  let awaited = process.env.SLESS_HOLDS_ANSWERS ? Number(header(head, "content-length")) : 0;
+  if (!awaited) return client;
+  const held = new PassThrough();
+  held.write = (...chunk: unknown[]) =>
+    Reflect.apply(PassThrough.prototype.write, held, chunk) || awaited > 0;
+  client.on("data", function count(bytes: Buffer) {
+    awaited -= bytes.length;
+    if (awaited <= 0) held.pipe(client.off("data", count));
+  });
+  return held;
+}
+
 function serve(client: Socket, head: string, order: Order): void {
   const own = ownAnswer(head, order);
   if (own) return void client.resume().end(own, "latin1");
   const server = connect({ host: order.host, port: order.port, noDelay: true });
   server.write(requestHead(head), "latin1");
+  const answer = heldUntilUploaded(client, head);
   client.on("close", () => server.destroy()).pipe(server, { end: false });
   // The rest of an upload is still read, since closing on it could destroy the answer.
-  server.on("error", () => {}).on("close", () => client.unpipe(server).resume().end());
-  passResponse(server, client, header(head, "x-sless-cors") !== undefined);
+  server
+    .on("error", () => {})
+    .on("close", () => {
+      client.unpipe(server).resume();
+      answer.end();
+    });
+  passResponse(server, answer, header(head, "x-sless-cors") !== undefined);
 }
 
 let order: Order | undefined;

@@ -2,10 +2,12 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { on, once } from "node:events";
+import { createServer as createHttpServer } from "node:http";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { relays } from "#languages/servers/launcher.ts";
+import { expectHeldAnswers } from "#test/early-answers.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { describeWith, type Tool } from "#test/tools.ts";
 
@@ -34,11 +36,11 @@ for (const language of ["nodejs", "python", "php", "ruby", "perl"] as const) {
     const processes: Bun.Subprocess[] = [];
     let path: string;
 
-    async function startRelay(port: number): Promise<string> {
+    async function startRelay(port: number, env = {}): Promise<string> {
       const folder = scratchDirectory({ relay: source, "package.json": "{}" });
       const relay = Bun.spawn([...command, "relay", "s"], {
         cwd: folder,
-        env: { ...process.env, SLESS_CALL_MARK: `\n${CALL}\r` },
+        env: { ...process.env, SLESS_CALL_MARK: `\n${CALL}\r`, ...env },
         stdin: Buffer.from(`127.0.0.1 ${port} key ${REPORT}\n`),
       });
       processes.push(relay);
@@ -142,6 +144,17 @@ for (const language of ["nodejs", "python", "php", "ruby", "perl"] as const) {
       await once(it.served, "close");
       it.client.write(Buffer.alloc(1_000_000));
       expect(await readUntil(it.client)).toBe(head("HTTP/1.1 413 Too Large", "connection: close"));
+    });
+
+    test("if told to, holds an answer until the upload has ended", async () => {
+      await using echo = createHttpServer((request, response) =>
+        request.url === "/ignore" ? response.end("ignored") : request.pipe(response),
+      );
+      await once(echo.listen(0, "127.0.0.1"), "listening");
+      const variables = { SLESS_HOLDS_ANSWERS: "true", SLESS_CALL_MARK: "post /" };
+      await expectHeldAnswers({
+        socketPath: await startRelay((echo.address() as AddressInfo).port, variables),
+      });
     });
 
     test("answers probes and health checks itself, and refuses what is no call of its function", async () => {

@@ -49,12 +49,13 @@ export class BodyReader {
   /** Waits for the whole body without reading it, by holding back what Node pushes into the stream. */
   #collect(request: Request, done: (bytes?: Buffer) => void): void {
     const chunks: Buffer[] = [];
+    const { push } = request;
     let size = 0;
     request.push = (chunk: Buffer | null) => {
       if (chunk) chunks.push(chunk);
       size += chunk?.length ?? 0;
       if (chunk && size <= this.#limit) return true;
-      Reflect.deleteProperty(request, "push");
+      request.push = push;
       const bytes = Buffer.concat(chunks.splice(0));
       if (size > 0) request.push(bytes);
       if (chunk) this.#withholdRawBody(request);

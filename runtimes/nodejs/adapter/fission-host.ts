@@ -8,6 +8,7 @@ import type { App, Host, Listener } from "#runtimes/nodejs/host.ts";
 import { bytesOf } from "./body.ts";
 import { guarded } from "./failure.ts";
 import { splitUrl } from "./forwarding.ts";
+import { holdAnswer } from "./held-answer.ts";
 import { root } from "./own-files.ts";
 import { hasMethods } from "./values.ts";
 
@@ -39,6 +40,7 @@ function expressOf(server: NetServer): Express | undefined {
 function takeOver(server: Server, express: Express, app: App): void {
   const listener = app.usesExpress ? withMethodsOf(express, app.listener) : app.listener;
   server.removeAllListeners("request").on("request", (request, response) => {
+    holdAnswer(request);
     if (isFromFetcher(request)) void guarded(response, () => answerFetcher(request, response));
     else listener(request, response);
   });

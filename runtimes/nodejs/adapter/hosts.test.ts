@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { gzipSync } from "node:zlib";
 import { REPORT_MARK, REPORT_VARIABLE, RESULT_MARK } from "#backends/pods/contract.ts";
 import { EVENT_TYPE, EVENT_TYPE_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
+import { earlyAnswers, expectHeldAnswers } from "#test/early-answers.ts";
 import { eventually } from "#test/eventually.ts";
 import { serve } from "./driver.suite.ts";
 import { hostNames } from "./hosts.suite.ts";
@@ -240,6 +241,11 @@ describe("the pods image", () => {
     await served.child.exited;
     expect(served.log()).toContain("closed");
   });
+});
+
+test("on the fission server, an answer waits for the end of its request", async () => {
+  await using served = await serve(earlyAnswers.http, { host: "fission" });
+  await expectHeldAnswers(served.address);
 });
 
 test("the local server runs its own copy of the adapter, unless the archive holds another", async () => {

@@ -10,6 +10,7 @@ import socket
 import sys
 
 from .function import Function
+from .held_answer import holding_asgi, holding_wsgi
 from .request import Request
 
 stock = sys.modules["__main__"]
@@ -40,6 +41,7 @@ def take_over() -> Function:
     # The stock server has every library log at the level DEBUG.
     logging.getLogger().setLevel(logging.WARNING)
     function = Function()
+    function.app = holding_asgi(function.app) if function.style == "asgi" else holding_wsgi(function.app)
     port = getattr(stock, "RUNTIME_PORT", 8888)
     descriptor = listener_on(port)
     if descriptor is not None:
