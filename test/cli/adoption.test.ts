@@ -5,6 +5,7 @@ import { Namespaces, ResourceQuotas, Secrets } from "#store/core-kinds.ts";
 import { modify } from "#store/writes.ts";
 import { RoleBindings } from "#tenants/provisioning/access.ts";
 import { LimitRanges } from "#tenants/provisioning/limits.ts";
+import { renderChart } from "#test/chart.ts";
 import { controlPlaneTools, sharedControlPlane } from "#test/control-plane.ts";
 import { eventually } from "#test/eventually.ts";
 import { scratchDirectory } from "#test/files.ts";
@@ -263,6 +264,16 @@ describeWith([...controlPlaneTools, "helm"], "a cluster with an earlier tool's t
     const { report } = await doctor();
     expect(report).toContain("failure archives: With cluster tenancy");
     expect(report).toContain(`failure quotas: ${bob}: the quota fits 0 pods`);
+  });
+
+  test("doctor finds a chart that was left for static tenancy, where Fission's is dynamic", async () => {
+    await plane.apply([component("executor", { FISSION_TENANCY_MODE: "dynamic" })]);
+    const asServer = await plane.kubeconfigFor("sless", "sless");
+    expect((await doctor(asServer)).report).toContain("failure function-status: The admission policy");
+
+    const chart = await renderChart({ fission: { staticTenancy: false } });
+    await plane.apply(chart.filter(({ metadata }) => metadata.name === "sless-function-status"));
+    expect((await doctor(asServer)).report).toContain("ok function-status:");
   });
 });
 

@@ -4,6 +4,7 @@ import {
   NAMESPACES_VARIABLE,
   variableOf,
 } from "#backends/fission/cluster/installation.ts";
+import { kindOf } from "#store/core-kinds.ts";
 import { labels } from "#store/labels.ts";
 import { type Checks, failure, ok, someOf, type Verdict, warning } from "./check.ts";
 import type { Cluster } from "./cluster.ts";
@@ -11,6 +12,10 @@ import type { Cluster } from "./cluster.ts";
 const OLDEST_MINOR = 22;
 const NEWEST_MINOR = 27;
 const SUPPORTED = `v1.${OLDEST_MINOR} to v1.${NEWEST_MINOR}`;
+
+const PolicyBindings = kindOf("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding");
+/** The chart makes it, and says why. */
+const STATUS_POLICY = "sless-function-status";
 
 /** Those that still reach tenants, whatever sless does. */
 const KNOWN_FAULTS = [
@@ -30,6 +35,7 @@ export const fissionChecks: Checks<Cluster> = {
   fission: version,
   "fission-faults": knownFaults,
   tenancy,
+  "function-status": statusPolicy,
   restarts,
   namespaces: async (cluster) => [await watched(cluster), ...(await unadopted(cluster))],
   archives: pruner,
@@ -71,6 +77,18 @@ async function tenancy(cluster: Cluster): Promise<Verdict> {
     "Tenancy is static: one tenant's code can read another's archives, and each sign-up restarts Fission.",
     "If tenants are strangers, use Fission v1.27 with the Helm value tenancy.mode=dynamic.",
   );
+}
+
+async function statusPolicy(cluster: Cluster): Promise<Verdict[]> {
+  if ((await cluster.tenancy()) !== "dynamic") return [];
+  if (await cluster.store.get(PolicyBindings, { namespace: "", name: STATUS_POLICY }))
+    return [ok("Fission is kept from writing the status of pooled Functions.")];
+  return [
+    failure(
+      `The admission policy ${STATUS_POLICY} is missing, so a pooled function stops answering within 1,000 calls.`,
+      "Upgrade the chart of sless with fission.staticTenancy=false. Then restart Fission's router and executor.",
+    ),
+  ];
 }
 
 async function restarts(cluster: Cluster): Promise<Verdict> {
