@@ -10,7 +10,7 @@
 # A relay listens where its argument says, and prints "listening". At its first connection it prints "called", and reads
 # the line "HOST PORT PROBE_KEY REPORT". From then on it serves. The port is 0 if the server did not start.
 # With SLESS_HOLDS_ANSWERS, it keeps an answer back until the whole body of its request has arrived. Fission's router
-# would otherwise stop sending that body, and drop the connection.
+# would otherwise stop sending that body, and drop the connection. The relay then answers `Expect` itself.
 
 backend=$1
 shift

@@ -112,6 +112,8 @@ describeWith(["python3"], "the Python adapter's hosts", () => {
     test.each(["wsgi", "asgi"])("an answer of %s waits for the end of its request", async (style) => {
       await using running = await withServer(earlyAnswers[style], { host: "fission", style });
       await expectHeldAnswers(running.address);
+      const offer = { connection: "upgrade", upgrade: "h2c" };
+      expect((await running.call("/ignore", { headers: offer })).text).toBe("ignored");
     });
 
     test("a restarted container serves at once, and its fetcher may specialize it again", async () => {

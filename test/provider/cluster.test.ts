@@ -355,7 +355,7 @@ describeWith(["terraform", ...controlPlaneTools], "on a Kubernetes API", () => {
           fails: true,
           says: ["fission.io/enabled=true"],
         },
-        { before: () => cluster.apply([tenant]) },
+        { before: () => cluster.apply([tenant]), says: ["A pooled function will stop answering"] },
       ],
     });
   });

@@ -3,7 +3,7 @@ import { expect } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { type RequestOptions, request } from "node:http";
-import { buffer } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 
 /** Each sends its body back as it comes. At /ignore it reads none of it. */
 export const earlyAnswers = {
@@ -38,4 +38,8 @@ export async function expectHeldAnswers(address: RequestOptions) {
     outgoing.end(body.subarray(-1));
     expect(Bun.hash(await answer)).toBe(Bun.hash(expected));
   }
+  const headers = { "content-length": 4, expect: "100-continue" };
+  const asking = request({ ...address, path: "/echo", method: "POST", headers, agent: false });
+  asking.once("continue", () => asking.end("told")).flushHeaders();
+  expect(await text((await once(asking, "response"))[0])).toBe("told");
 }

@@ -126,6 +126,9 @@ final class End
             return;
         }
         $this->awaited = getenv('SLESS_HOLDS_ANSWERS') ? (int) field($head, 'content-length') : 0;
+        if ($this->awaited > 0 && field($head, 'expect')) {
+            @fwrite($this->socket, "HTTP/1.1 100 Continue\r\n\r\n");
+        }
         $host = str_contains(ORDER['host'], ':') ? '[' . ORDER['host'] . ']' : ORDER['host'];
         $socket = @stream_socket_client("tcp://$host:" . ORDER['port'], flags: STREAM_CLIENT_ASYNC_CONNECT);
         if (!$socket) {

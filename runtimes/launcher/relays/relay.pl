@@ -75,6 +75,7 @@ sub begin_call {
     my $own = own_answer($head);
     return $client->{unsent} = $own if $own;
     $client->{awaited} = header($head, 'content-length') // 0 if $ENV{SLESS_HOLDS_ANSWERS};
+    syswrite $client->{socket}, "HTTP/1.1 100 Continue\r\n\r\n" if $client->{awaited} > 0 && header($head, 'expect');
     my $is_v6 = $host =~ /:/;
     socket my $socket, $is_v6 ? AF_INET6 : AF_INET, SOCK_STREAM, 0 or return finish($client);
     my %server = (is_server => 1, wraps_cors => defined header($head, 'x-sless-cors'), unsent => request_head($head));

@@ -125,6 +125,8 @@ def pass_call(head: bytes, source: BufferedReader, client: socket.socket) -> Non
         wraps_cors = header(head, b"x-sless-cors") is not None
         length = header(head, b"content-length") if os.environ.get("SLESS_HOLDS_ANSWERS") else None
         way_back = Answer(client, int(length or 0))
+        if way_back.awaited and header(head, b"expect"):
+            client.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
         responder = threading.Thread(target=pass_response, args=(server, way_back, wraps_cors))
         responder.start()
         with contextlib.suppress(OSError):

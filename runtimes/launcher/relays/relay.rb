@@ -99,7 +99,9 @@ def serve(client)
   server = TCPSocket.new(HOST, PORT)
   server.setsockopt(:TCP, :NODELAY, true)
   server.write(request_head(head))
-  way_back = Answer.new(client, ENV.fetch("SLESS_HOLDS_ANSWERS", "").empty? ? 0 : header(head, "content-length").to_i)
+  awaited = ENV.fetch("SLESS_HOLDS_ANSWERS", "").empty? ? 0 : header(head, "content-length").to_i
+  client.write("HTTP/1.1 100 Continue\r\n\r\n") if awaited.positive? && header(head, "expect")
+  way_back = Answer.new(client, awaited)
   Thread.new { pass_response(server, way_back, header(head, "x-sless-cors")) }
   buffer = "".b
   while client.readpartial(65_536, buffer)

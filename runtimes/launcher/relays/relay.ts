@@ -98,6 +98,7 @@ function passResponse(server: Socket, client: Writable, wrapsCors: boolean): voi
 function heldUntilUploaded(client: Socket, head: string): Writable {
   let awaited = process.env.SLESS_HOLDS_ANSWERS ? Number(header(head, "content-length")) : 0;
   if (!awaited) return client;
+  if (header(head, "expect")) client.write("HTTP/1.1 100 Continue\r\n\r\n");
   const held = new PassThrough();
   held.write = (...chunk: unknown[]) =>
     Reflect.apply(PassThrough.prototype.write, held, chunk) || awaited > 0;

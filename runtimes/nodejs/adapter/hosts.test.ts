@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { REPORT_MARK, REPORT_VARIABLE, RESULT_MARK } from "#backends/pods/contract.ts";
 import { EVENT_TYPE, EVENT_TYPE_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
@@ -246,6 +247,20 @@ describe("the pods image", () => {
 test("on the fission server, an answer waits for the end of its request", async () => {
   await using served = await serve(earlyAnswers.http, { host: "fission" });
   await expectHeldAnswers(served.address);
+});
+
+test("on the fission server, an answer that was held is made no faster than it is read", async () => {
+  await using served = await serve(
+    `const { Readable } = require("stream");
+    let made = 0;
+    function* rows() { while (made++ < 5000) yield Buffer.alloc(65536); }
+    require("http").createServer((req, res) => req.method === "POST" ? Readable.from(rows()).pipe(res) : res.end(String(made))).listen(80);`,
+    { host: "fission" },
+  );
+  const outgoing = request({ ...served.address, method: "POST", agent: false }).end("{}");
+  const [unread] = await once(outgoing, "response");
+  expect(Number((await served.call()).body)).toBeLessThan(2500);
+  unread.destroy();
 });
 
 test("the local server runs its own copy of the adapter, unless the archive holds another", async () => {

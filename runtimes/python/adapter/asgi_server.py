@@ -12,6 +12,7 @@ from .call import Call, cause_of, note_thrown
 from .diagnose import summary_of
 from .errors import LoadError
 from .frameworks import note_handled_error
+from .held_answer import holding_asgi
 from .host import Intercept, Reply, text_reply
 from .imports import runtime_imports
 from .invoker import awaited_work, begin_call
@@ -40,6 +41,7 @@ class AsgiServer:
         intercept: Intercept,
         proxies: int,
         invoker_key: str | None,
+        holds_answers: bool,
     ) -> None:
         self.listener = listener
         self.app = app
@@ -48,7 +50,7 @@ class AsgiServer:
         self.invoker_key = invoker_key
         self.lifespan_error: BaseException | None = None
         self.lifespan_message = ""
-        self.uvicorn = uvicorn_for(self.answer)
+        self.uvicorn = uvicorn_for(holding_asgi(self.answer) if holds_answers else self.answer)
 
     def start(self) -> None:
         awaited(self.start_up())

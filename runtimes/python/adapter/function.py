@@ -18,6 +18,7 @@ from .asgi_server import AsgiServer
 from .diagnose import diagnose
 from .errors import EntrypointError
 from .files import enter_folder
+from .held_answer import holding_wsgi
 from .host import Host, LocalHost, Reply, text_reply
 from .imports import use_packages
 from .invoker import is_same_key
@@ -77,18 +78,21 @@ class Function:
             **{key: value for key, value in found.items() if value},
         }
 
-    def serve(self, listener: socket.socket, host: Host | None = None) -> None:
+    def serve(self, listener: socket.socket, host: Host | None = None, holds_answers: bool = False) -> None:
         """Returns once calls are taken, on other threads. A failure to start is kept as a load error."""
         self.host = host or self.host
         if self.style == "asgi":
             try:
-                server = AsgiServer(listener, self.app, self.intercept, self.host.proxies, self.invoker_key)
+                server = AsgiServer(
+                    listener, self.app, self.intercept, self.host.proxies, self.invoker_key, holds_answers
+                )
                 server.start()
                 self.server = server
             except Exception as error:
                 self.fail(error)
         if not self.server:
-            self.server = sless_pywsgi.Server(listener, self.wsgi_app())
+            app = self.wsgi_app()
+            self.server = sless_pywsgi.Server(listener, holding_wsgi(app) if holds_answers else app)
             self.server.start()
         exit_on_sigterm(self.stop, self.host.linger_seconds)
 

@@ -8,12 +8,14 @@ from __future__ import annotations
 import asyncio
 from collections import deque
 from collections.abc import Iterable
-from io import BytesIO
-from typing import Any
+from io import BufferedReader, BytesIO
+from typing import TYPE_CHECKING, Any
 
+from gevent.pywsgi import Input
 from sless_pywsgi import Environ, WsgiApp
 
-from .asgi_server import AsgiApp, Message, Receive, Send
+if TYPE_CHECKING:
+    from .asgi_server import AsgiApp, Message, Receive, Send
 
 
 def holding_wsgi(app: WsgiApp) -> WsgiApp:
@@ -21,8 +23,11 @@ def holding_wsgi(app: WsgiApp) -> WsgiApp:
         body = environ["wsgi.input"]
 
         def start_response(*arguments: Any) -> Any:
-            if body.content_length:
-                body.rfile = BytesIO(body.rfile.read(body.content_length - body.position))
+            # A request for an upgrade has the bare socket as its input.
+            if isinstance(body, Input):
+                rest = body.read()
+                body.rfile, body.content_length = BufferedReader(BytesIO(rest)), len(rest)
+                body.position, body.chunked_input = 0, False
             return start(*arguments)
 
         return app(environ, start_response)

@@ -10,7 +10,6 @@ import socket
 import sys
 
 from .function import Function
-from .held_answer import holding_asgi, holding_wsgi
 from .request import Request
 
 stock = sys.modules["__main__"]
@@ -41,13 +40,12 @@ def take_over() -> Function:
     # The stock server has every library log at the level DEBUG.
     logging.getLogger().setLevel(logging.WARNING)
     function = Function()
-    function.app = holding_asgi(function.app) if function.style == "asgi" else holding_wsgi(function.app)
     port = getattr(stock, "RUNTIME_PORT", 8888)
     descriptor = listener_on(port)
     if descriptor is not None:
         # The stock server goes on watching its descriptor, which is now a pipe that nobody writes to.
         os.dup2(os.pipe()[0], descriptor, inheritable=False)
-    function.serve(socket.create_server(("", port), backlog=4096), FissionHost())
+    function.serve(socket.create_server(("", port), backlog=4096), FissionHost(), holds_answers=True)
     if descriptor is None:
         # A restarted container loads its function before it listens. If this returned, it would bind the port too.
         while True:

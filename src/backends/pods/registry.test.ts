@@ -83,18 +83,20 @@ async function startHub() {
       token: btoa(`for ${scopes.filter((scope) => repositories.has(scope.split(":")[1]))}`),
     });
   }
+  const actionsOf = (method: string) => (/GET|HEAD/.test(method) ? "pull" : "pull,push");
   async function answer(request: Request) {
     const { host, pathname, search } = new URL(request.url);
     if (host === "auth.docker.io") return grant(request);
     const { method, headers } = request;
     const name = /^\/v2\/(.+)\/(manifests|blobs|tags)\//.exec(pathname)?.[1];
     const token = /^Bearer (.*)/.exec(headers.get("authorization") ?? "")?.[1] ?? "";
+    const actions = actionsOf(method);
     if (!atob(token).includes(`repository:${name}:`)) {
-      const scope = name ? `,scope="repository:${name}:pull"` : "";
+      const scope = name ? `,scope="repository:${name}:${actions}"` : "";
       const challenge = `Bearer realm="https://auth.docker.io/token",service="registry.docker.io"${scope}`;
       return new Response(null, { status: 401, headers: { "www-authenticate": challenge } });
     }
-    const body = /GET|HEAD/.test(method) ? undefined : await request.bytes();
+    const body = actions === "pull" ? undefined : await request.bytes();
     return realFetch(`http://${address}${pathname}${search}`, { method, headers, body, decompress: false });
   }
   const tls = { key: Bun.file(key), cert: Bun.file(cert) };
@@ -147,6 +149,12 @@ describeWith(["crane", "docker-registry", "openssl"], "Docker Hub", () => {
     expect(image).toBe(`docker.io/acme/sless-tenant@${pushed.trim().split("@")[1]}`);
     expect([await registry.tagsOf(repository), await registry.isPublic(image)]).toEqual([["1"], false]);
     expect(await registry.remove(image)).toBe(405);
+  });
+
+  test("a refused image is missing only where the login may push", async () => {
+    const [registry, digest] = [new Registry(settings), `sha256:${"0".repeat(64)}`];
+    expect(await registry.pin(`docker.io/acme/sless-lost@${digest}`)).toBeUndefined();
+    await expect(registry.pin(`docker.io/taken-over/sless-tenant@${digest}`)).rejects.toThrow("answered 401");
   });
 
   test("a wrong password is told, and is not taken for a missing image", async () => {

@@ -26,10 +26,16 @@ export class Registry {
     const reference = parseReference(image);
     const { host, repository, version } = reference;
     const { response, isMissing } = await this.#ask(reference, "HEAD", `manifests/${version}`);
-    if (isMissing) return undefined;
+    if (isMissing && !(await this.#hasLostAccess(reference, response))) return undefined;
     const digest = version.includes(":") ? version : response.headers.get("docker-content-digest");
     if (response.ok && digest) return `${host}/${repository}@${digest}`;
     throw unexpected(reference, response);
+  }
+
+  /** A digest of ours comes from a push, so a refusal means that it is gone only if the login could push it again. */
+  async #hasLostAccess({ host, repository, version }: Reference, { status }: Response): Promise<boolean> {
+    if (status === 404 || host !== hostOf(this.own.registry) || !version.includes(":")) return false;
+    return (await this.tryPush(`${host}/${repository}`)) !== undefined;
   }
 
   /** Whether it can be pulled with no login. */

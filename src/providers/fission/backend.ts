@@ -28,6 +28,8 @@ export interface Backend {
   queueTypes?: string[];
   /** Why Fission would ignore what is put in this namespace, where that can be found out. */
   whyIgnored?(namespace: string): Promise<string | undefined>;
+  /** Why a pooled function would stop answering in this namespace. */
+  whyPodsFillUp?(namespace: string): Promise<string | undefined>;
   /** Waits briefly for a router that learns of routes in its own time. It never fails. */
   awaitRoute?(route: RoutePattern, signal: AbortSignal): Promise<void>;
   /** The same for a simple function's own route. It fails if the router is seen not to learn of it. */

@@ -69,6 +69,7 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
     return undefined;
   });
   const watched = new Map<string, Promise<string | undefined>>();
+  const fillingUp = new Map<string, Promise<string | undefined>>();
 
   return {
     ...site,
@@ -96,6 +97,8 @@ export function clusterBackend(connection: Connection, options: ClusterOptions):
       if (await answer) watched.delete(namespace);
       return answer;
     },
+    whyPodsFillUp: (namespace) =>
+      fillingUp.getOrInsertComputed(namespace, () => installation.whyPodsFillUp(namespace)),
     awaitRoute: (route, signal) =>
       findRouter()
         .then((router) => router?.awaitRoute(route, signal))

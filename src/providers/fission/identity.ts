@@ -76,6 +76,17 @@ export async function warnIfIgnored(
   if (reason) context.warn("Fission does not watch the namespace", reason, "namespace");
 }
 
+export async function warnIfPodsFillUp(
+  config: PlannedIdentity,
+  prior: Identity | null,
+  context: Context,
+): Promise<void> {
+  const { backend } = context.client;
+  const key = prior ? undefined : plannedKey(backend, config, prior);
+  const reason = key && (await backend?.whyPodsFillUp?.(key.namespace));
+  if (reason) context.warn("A pooled function will stop answering", reason, "namespace");
+}
+
 export async function refuseIfIgnored(backend: Backend, { namespace }: ObjectKey): Promise<void> {
   const reason = await backend.whyIgnored?.(namespace);
   if (reason) throw new tf.DiagnosticError("Fission does not watch the namespace", reason, "namespace");

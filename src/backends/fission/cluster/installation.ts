@@ -80,6 +80,14 @@ export class Installation {
     return `${ignored} Run: kubectl label namespace ${namespace} fission.io/enabled=true`;
   }
 
+  /** A platform allows for this fault, as `function-generation.ts` tells, but a provider alone cannot. */
+  async whyPodsFillUp(namespace: string): Promise<string | undefined> {
+    const [executor, tenancy] = await Promise.all([this.executor(), this.tenancy()]);
+    if (!executor || tenancy !== "dynamic" || listedNamespaces(executor).includes(namespace))
+      return undefined;
+    return `In a dynamic tenant's namespace, Fission v1.27.0 goes on counting the calls that a pooled pod has answered, and refuses all once there are 1,000. Add ${namespace} to its Helm value additionalFissionNamespaces, or keep the function always on.`;
+  }
+
   #peek<T extends ApiObject>(kind: Kind<T>, key: ObjectKey): Promise<T | undefined> {
     return this.store.get(kind, key).catch(ignoring("forbidden"));
   }

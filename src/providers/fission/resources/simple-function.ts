@@ -19,6 +19,7 @@ import {
   planIdentity,
   refuseIfIgnored,
   warnIfIgnored,
+  warnIfPodsFillUp,
 } from "#providers/fission/identity.ts";
 import { awaitRemoval } from "#providers/fission/object-resource.ts";
 import { Unreachable } from "#store/kubernetes/failures.ts";
@@ -46,6 +47,7 @@ export const simpleFunction = tf.defineResource({
       throw new tf.DiagnosticError("No code", "code_dir must name a directory.", "code_dir");
     checkPlatformFeatures(config, context);
     await warnIfIgnored(config, prior, context);
+    if (!config.min_scale) await warnIfPodsFillUp(config, prior, context);
     const code = source && (await planCode(source, { config, prior }, context));
     return {
       ...planIdentity(config, prior, context),
