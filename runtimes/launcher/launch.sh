@@ -9,8 +9,8 @@
 #
 # A relay listens where its argument says, and prints "listening". At its first connection it prints "called", and reads
 # the line "HOST PORT PROBE_KEY REPORT". From then on it serves. The port is 0 if the server did not start.
-# With SLESS_HOLDS_ANSWERS, it keeps an answer back until the whole body of its request has arrived. Fission's router
-# would otherwise stop sending that body, and drop the connection. The relay then answers `Expect` itself.
+# With SLESS_HOLDS_ANSWERS, it keeps an answer back until 2 ms after its request's body has arrived, and answers `Expect`
+# itself. Fission's router drops the connection of an answer that begins before it has read that body's end.
 
 backend=$1
 shift

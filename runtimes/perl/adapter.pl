@@ -227,6 +227,8 @@ return sub {
         my %answer = (version => $settings->{version}, $load_error ? (error => $load_error) : ());
         return respond(200, 'application/json', JSON::PP->new->ascii->encode(\%answer));
     }
+    # Fission's router cuts off an answer that beats its last read of the request's body.
+    select undef, undef, undef, 0.002 if !$is_private_host && $request->env->{CONTENT_LENGTH};
     my $keys = delete $request->env->{HTTP_X_SLESS_INVOKER};
     $request->headers->remove_header($INVOKER_HEADER);
     my $marks  = ($is_private_host || $keys) && Sless::Marks->begin(scalar $request->header('x-request-id'));

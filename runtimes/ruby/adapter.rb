@@ -281,6 +281,8 @@ module Sless
     INVOKER_HEADER = "HTTP_X_SLESS_INVOKER"
     IS_PRIVATE_HOST = !ENV.delete("SLESS_PRIVATE_HOST").nil?
     LONGEST_ERROR = 500
+    # Fission's router cuts off an answer that beats its last read of the request's body.
+    ROUTER_PAUSE_SECONDS = 0.002
     # Anything but a signal, by which the server is stopped.
     FAILURES = [StandardError, ScriptError, SystemExit, SystemStackError, SecurityError].freeze
 
@@ -301,6 +303,7 @@ module Sless
       return Reply.of({ version: @settings["version"], error: @error }.compact) if probe?(context.env)
       return Reply.failure if @error
 
+      sleep ROUTER_PAUSE_SECONDS if !IS_PRIVATE_HOST && context.env["CONTENT_LENGTH"].to_i.positive?
       keys = context.env.delete(INVOKER_HEADER)
       return call(context, keys) unless @marks && (IS_PRIVATE_HOST || keys)
 

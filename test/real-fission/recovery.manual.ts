@@ -40,10 +40,11 @@ test("a plain function, whose Environment has no hook, answers the second call a
   await plainFunction(tenant, CRASHING);
   await eventually(async () => expect(await tenant.text("/p")).toBe("alive"), 120_000);
   expect((await tenant.call("/p?exit=1")).status).toBe(500);
-  await eventually(async () =>
-    expect(await restartsOf("plain")).not.toContainEqual(expect.objectContaining({ ready: false })),
-  );
-  await Bun.sleep(5000);
+  // The platform may have deleted the pod already.
+  await eventually(async () => {
+    if ((await service.podsOf(tenant.key("plain"))).length > 0)
+      expect(await restartsOf("plain")).toMatchObject([{ ready: true }]);
+  }, 60_000);
   await tenant.text("/p");
   expect(await tenant.text("/p")).toBe("alive");
 });

@@ -55,6 +55,11 @@ test.each([
     expect(Bun.hash(await echo.bytes())).toBe(Bun.hash(body));
     expect(await tenant.text(`/${style}/ignore`, { method: "POST", body })).toBe("ignored");
   }
+  // The router's own race is lost most often with a body that takes one write, and an answer that outgrows its buffer.
+  for (let call = 0; call < 200; call++) {
+    const echo = await tenant.call(`/${style}/echo`, { method: "POST", body: body.subarray(0, 8000) });
+    expect(await echo.bytes()).toHaveLength(8000);
+  }
   await tenant.api(`DELETE /functions/${style}`);
 });
 

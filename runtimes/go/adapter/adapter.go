@@ -20,6 +20,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"time"
 )
 
 const (
@@ -36,6 +37,9 @@ const (
 	corsHeader      = "X-Sless-Cors"
 	corsPrefix      = "X-Sless-Cors-"
 	preflightHeader = "Access-Control-Request-Method"
+
+	// Fission's router cuts off an answer that beats its last read of the request's body.
+	routerPause = 2 * time.Millisecond
 )
 
 var (
@@ -169,6 +173,7 @@ func unwrapCors(header http.Header) bool {
 func call(handler http.Handler, w *watchedWriter, r *http.Request) {
 	keys := r.Header.Get(invokerHeader)
 	r.Header.Del(invokerHeader)
+	w.needsPause = !isPrivateHost && r.ContentLength != 0
 	if isPrivateHost || keys != "" {
 		var end func()
 		w.output, end = beginOutput(r.Header.Get("X-Request-Id"))
@@ -212,9 +217,10 @@ func failBarely(w http.ResponseWriter, thrown string) {
 
 type watchedWriter struct {
 	http.ResponseWriter
-	hasBegun  bool
-	wrapsCors bool
-	output    *callOutput
+	hasBegun   bool
+	needsPause bool
+	wrapsCors  bool
+	output     *callOutput
 }
 
 func (w *watchedWriter) begin() {
@@ -226,6 +232,9 @@ func (w *watchedWriter) begin() {
 				delete(w.Header(), name)
 			}
 		}
+	}
+	if w.needsPause && !w.hasBegun {
+		time.Sleep(routerPause)
 	}
 	w.hasBegun = true
 }

@@ -7,6 +7,7 @@ declare(strict_types=1);
 const OWN_REQUEST = '#^(GET /health|POST /v2/specialize) #';
 const NOT_PASSED_ON = '/^(host|connection|keep-alive|x-sless-(probe|invoker|call|path|cors|content-type)):.*\n/im';
 const LONGEST_HEAD = 256 * 1024;
+const ROUTER_PAUSE_MICROSECONDS = 2000;
 /** PHP selects among 1,024 descriptors at most, and a call takes two. Further calls wait to be accepted. */
 const MOST_CALLS = 500;
 
@@ -94,6 +95,9 @@ final class End
                 return;
             }
             $this->isServer ? $this->passResponseHead($this->head) : $this->beginCall($this->head);
+        }
+        if ($this->awaited > 0 && strlen($bytes) >= $this->awaited) {
+            usleep(ROUTER_PAUSE_MICROSECONDS);
         }
         $this->awaited -= strlen($bytes);
         if ($this->peer) {

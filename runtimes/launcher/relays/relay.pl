@@ -10,6 +10,7 @@ use Socket qw(:DEFAULT IPPROTO_TCP TCP_NODELAY inet_pton pack_sockaddr_in6);
 my $OWN_REQUEST   = qr{\A(GET /health|POST /v2/specialize) };
 my $NOT_PASSED_ON = qr/^(host|connection|keep-alive|x-sless-(probe|invoker|call|path|cors|content-type)):.*\n/im;
 my $LONGEST_HEAD  = 256 * 1024;
+my $ROUTER_PAUSE  = 0.002;
 
 my ($host, $port, $probe_key, $report);
 # The open sockets by descriptor. Each has its `unsent` bytes, its `head` while that is being read, and maybe a `peer`.
@@ -107,6 +108,7 @@ sub receive {
         }
         else { begin_call($end, $head) }
     }
+    select undef, undef, undef, $ROUTER_PAUSE if $end->{awaited} > 0 && length($bytes) >= $end->{awaited};
     $end->{awaited} -= length $bytes;
     $end->{peer}{unsent} .= $bytes if $end->{peer};
 }

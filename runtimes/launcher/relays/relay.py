@@ -12,6 +12,7 @@ import re
 import socket
 import sys
 import threading
+import time
 from io import BufferedReader
 from urllib.parse import unquote_to_bytes
 
@@ -20,6 +21,7 @@ NOT_PASSED_ON = (
     rb"(?im)^(host|connection|keep-alive|x-sless-(probe|invoker|call|path|cors|content-type)):.*\n"
 )
 LONGEST_HEAD = 256 * 1024
+ROUTER_PAUSE_SECONDS = 0.002
 
 
 def header(head: bytes, name: bytes) -> bytes | None:
@@ -94,6 +96,8 @@ class Answer:
 
     def note_upload(self, count: int) -> None:
         if self.awaited > 0:
+            if count >= self.awaited:
+                time.sleep(ROUTER_PAUSE_SECONDS)
             with self.lock:
                 self.awaited -= count
                 self.flush()

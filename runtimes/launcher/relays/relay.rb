@@ -7,6 +7,7 @@ require "socket"
 OWN_REQUEST = %r{\A(GET /health|POST /v2/specialize) }
 NOT_PASSED_ON = /^(host|connection|keep-alive|x-sless-(probe|invoker|call|path|cors|content-type)):.*\n/i
 LONGEST_HEAD = 256 * 1024
+ROUTER_PAUSE_SECONDS = 0.002
 
 def header(head, name) = head[/^#{name}: *(.*)\r$/i, 1]
 
@@ -73,7 +74,11 @@ class Answer
   def note_upload(count)
     return unless @awaited.positive?
 
-    @lock.synchronize { send_on(@held.shift) until @held.empty? unless (@awaited -= count).positive? }
+    sleep ROUTER_PAUSE_SECONDS if count >= @awaited
+    @lock.synchronize do
+      @awaited -= count
+      send_on(@held.shift) until @awaited.positive? || @held.empty?
+    end
   end
 
   private

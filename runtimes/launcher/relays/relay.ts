@@ -8,6 +8,7 @@ const OWN_REQUEST = /^(GET \/health|POST \/v2\/specialize) /;
 const NOT_PASSED_ON =
   /^(host|connection|keep-alive|x-sless-(probe|invoker|call|path|cors|content-type)):.*\r\n/gim;
 const LONGEST_HEAD = 256 * 1024;
+const ROUTER_PAUSE_MS = 2;
 
 interface Order {
   host: string;
@@ -104,7 +105,9 @@ function heldUntilUploaded(client: Socket, head: string): Writable {
     Reflect.apply(PassThrough.prototype.write, held, chunk) || awaited > 0;
   client.on("data", function count(bytes: Buffer) {
     awaited -= bytes.length;
-    if (awaited <= 0) held.pipe(client.off("data", count));
+    if (awaited > 0) return;
+    client.off("data", count);
+    setTimeout(() => held.pipe(client), ROUTER_PAUSE_MS);
   });
   return held;
 }

@@ -30,6 +30,8 @@ final class Adapter
     private const CORS_HEADER = 'x-sless-cors';
     private const CORS_PREFIX = 'x-sless-cors-';
     private const PREFLIGHT_HEADER = 'access-control-request-method';
+    /** Fission's router cuts off an answer that beats its last read of the request's body. */
+    private const ROUTER_PAUSE_MICROSECONDS = 2000;
 
     private readonly array $settings;
     private readonly Code $code;
@@ -72,6 +74,9 @@ final class Adapter
         if ($isProbe) {
             $reply->send(['version' => $this->settings['version'], ...array_filter(['error' => $this->error])]);
             return;
+        }
+        if (!$this->isPrivateHost && (int) $context['request']->getHeaderLine('content-length') > 0) {
+            usleep(self::ROUTER_PAUSE_MICROSECONDS);
         }
         $keys = $context['request']->getHeaderLine(self::INVOKER_HEADER);
         $context['request'] = $context['request']->withoutHeader(self::INVOKER_HEADER);

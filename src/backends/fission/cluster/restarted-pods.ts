@@ -7,6 +7,8 @@ import type { Background } from "#support/log.ts";
 const REMEMBER_MS = 1000;
 /** By then the kubelet has restarted a container that crashed, and its last lines have been read. */
 const SECOND_LOOK_MS = 20_000;
+/** The executor hands a deleted pod out until its watch has told it, and the caller may try again at once. */
+const EXECUTOR_LAG_MS = 250;
 
 /** Deletes the pods that a crash has left useless, which Fission would keep. It replaces them as calls need them. */
 export class RestartedPods {
@@ -32,10 +34,12 @@ export class RestartedPods {
   }
 
   async #remove({ namespace, name }: ObjectKey): Promise<void> {
-    const { store, log } = this.options;
+    const { store, log, signal } = this.options;
     try {
       const { items } = await store.list(Pods, { namespace, labels: { functionName: name } });
-      for (const { metadata } of items.filter(isUseless)) await store.delete(Pods, metadata);
+      const useless = items.filter(isUseless);
+      for (const { metadata } of useless) await store.delete(Pods, metadata);
+      if (useless.length > 0) await pause(EXECUTOR_LAG_MS, signal);
     } catch (error) {
       log.warn({ err: error, namespace, function: name }, "Could not remove the pods that have crashed");
     }
