@@ -153,7 +153,7 @@ slowly("with dynamic tenancy, a sign-up costs another tenant no request and no p
   });
   const id = await tenant.text("/steady");
   const stopCalling = loadOn("/steady");
-  await service.signUp();
+  await service.signUp(crypto.randomUUID());
   const answers = await stopCalling();
   if (await hasStaticTenancy()) console.log(answers);
   else expect(answers).toEqual([`200 ${id}`]);

@@ -11,7 +11,7 @@ import { connectToCluster } from "#store/kubernetes/kubeconfig.ts";
 import { KubernetesStore } from "#store/kubernetes/store.ts";
 import { Pods } from "#store/pods.ts";
 import type { ObjectKey } from "#store/store.ts";
-import { once } from "#support/async.ts";
+import { KeyedLock, once } from "#support/async.ts";
 import { chartDirectory, helm, requiredValues } from "#test/chart.ts";
 import { scratchDirectory } from "#test/files.ts";
 import { RabbitMq } from "#test/rabbitmq.ts";
@@ -111,6 +111,12 @@ class ClusterTenant extends Tenant {
   }
 }
 
+/** With static tenancy each change of the tenants restarts Fission, which takes v1.22 over 30 s. These share restarts. */
+const BATCH_SIZE = 12;
+const signedUpAhead: string[] = [];
+const awaitingDeletion: string[] = [];
+const batches = new KeyedLock();
+
 export class Service {
   readonly url = URL;
   readonly variables: Record<string, string>;
@@ -147,10 +153,31 @@ export class Service {
     await waitUntilServing();
   }
 
-  async signUp(sub: string = crypto.randomUUID()): Promise<Tenant> {
+  /** With a `sub`, it is this call that signs the tenant up. */
+  async signUp(sub?: string): Promise<Tenant> {
+    const tenant = await this.#signIn(sub ?? (await this.#nextSub()));
+    this.#namespaces.push(tenant.namespace);
+    return tenant;
+  }
+
+  async #nextSub(): Promise<string> {
+    if (!(await hasStaticTenancy())) return crypto.randomUUID();
+    return batches.run("tenants", async () => {
+      if (signedUpAhead.length === 0) {
+        const subs = Array.from({ length: BATCH_SIZE }, () => crypto.randomUUID());
+        await Promise.all([
+          this.#delete(awaitingDeletion.splice(0)),
+          ...subs.map((sub) => this.#signIn(sub)),
+        ]);
+        signedUpAhead.push(...subs);
+      }
+      return signedUpAhead.pop();
+    });
+  }
+
+  async #signIn(sub: string): Promise<Tenant> {
     const { namespace } = new TenantNames("fission-").tenantOf(sub);
     const tenant = new ClusterTenant(this, namespace, await (await install()).tokenFor(sub));
-    this.#namespaces.push(namespace);
     await tenant.platform.signIn();
     return tenant;
   }
@@ -162,7 +189,12 @@ export class Service {
   }
 
   async deleteTenants() {
-    await Promise.all(this.#namespaces.map((name) => this.administer("tenants", "delete", name, "--yes")));
+    if (await hasStaticTenancy()) awaitingDeletion.push(...this.#namespaces);
+    else await this.#delete(this.#namespaces);
+  }
+
+  async #delete(namespaces: string[]) {
+    await Promise.all(namespaces.map((name) => this.administer("tenants", "delete", name, "--yes")));
   }
 }
 
