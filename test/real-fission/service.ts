@@ -112,9 +112,14 @@ class ClusterTenant extends Tenant {
 }
 
 /** With static tenancy each change of the tenants restarts Fission, which takes v1.22 over 30 s. These share restarts. */
-const BATCH_SIZE = 12;
+const BATCH_SIZE = 16;
 const signedUpAhead: string[] = [];
-const awaitingDeletion: string[] = [];
+const WORKLOADS = [
+  ...["triggers", "functionjobs", "services", "functions"].map((plural) => `${plural}.sless.io`),
+  ...["timetriggers", "httptriggers", "functions", "packages", "environments"].map(
+    (plural) => `${plural}.fission.io`,
+  ),
+];
 const batches = new KeyedLock();
 
 export class Service {
@@ -165,10 +170,7 @@ export class Service {
     return batches.run("tenants", async () => {
       if (signedUpAhead.length === 0) {
         const subs = Array.from({ length: BATCH_SIZE }, () => crypto.randomUUID());
-        await Promise.all([
-          this.#delete(awaitingDeletion.splice(0)),
-          ...subs.map((sub) => this.#signIn(sub)),
-        ]);
+        await Promise.all(subs.map((sub) => this.#signIn(sub)));
         signedUpAhead.push(...subs);
       }
       return signedUpAhead.pop();
@@ -188,13 +190,12 @@ export class Service {
     return items.filter(({ metadata }) => !metadata.deletionTimestamp);
   }
 
+  /** With static tenancy they are only emptied, which restarts nothing. */
   async deleteTenants() {
-    if (await hasStaticTenancy()) awaitingDeletion.push(...this.#namespaces);
-    else await this.#delete(this.#namespaces);
-  }
-
-  async #delete(namespaces: string[]) {
-    await Promise.all(namespaces.map((name) => this.administer("tenants", "delete", name, "--yes")));
+    const remove = (await hasStaticTenancy())
+      ? (name: string) => kubectl("delete", WORKLOADS.join(), "--all", `--namespace=${name}`)
+      : (name: string) => this.administer("tenants", "delete", name, "--yes");
+    await Promise.all(this.#namespaces.map(remove));
   }
 }
 
