@@ -9,16 +9,17 @@ import { NODE_ADDRESS } from "../harness/layout.ts";
 import { run } from "../harness/programs.ts";
 import { clusterStore, listed } from "./api.ts";
 import { injectFault } from "./faults.ts";
-import { type Installation, logsOf, scraped } from "./installation.ts";
+import { type Installation, scraped } from "./installation.ts";
 
 const PATIENCE_MS = 600_000;
 
 const buildsOf = ({ tenant }: V1, kind = Jobs) =>
   listed(kind, "sless-builds", { [TENANT]: tenant.namespace });
 
-async function interruptionsOf({ tenant }: V1) {
-  const lines = await logsOf("operator", tenant.namespace);
-  return lines.filter(({ msg }) => msg.startsWith("A build was interrupted")).map(({ cause }) => cause);
+/** From the last try's Job. The operators' logs would miss or repeat one if the leader changed. */
+async function interruptionsOf(v1: V1) {
+  const [{ metadata }] = await buildsOf(v1);
+  return JSON.parse(metadata.annotations[notes.interruptions]);
 }
 
 /** The pod of a build that has been interrupted this many times, once the tenant's command runs. */
