@@ -126,6 +126,14 @@ export function buildsSuite(installation: () => Installation) {
         ]).toEqual(["interrupted", 2]);
       }, PATIENCE_MS / 2).finally(pushes[Symbol.dispose]);
 
+      // The Job is removed when it succeeds.
+      const interruptions = await eventually(async () => {
+        await Bun.sleep(200);
+        const causes = await interruptionsOf(v1);
+        expect(causes).toHaveLength(3);
+        return causes;
+      }, PATIENCE_MS / 2);
+
       const candidate = await eventually(async () => {
         await Bun.sleep(100);
         return (await listed(Pods, namespace, inRole("candidate")))[0].metadata;
@@ -134,7 +142,7 @@ export function buildsSuite(installation: () => Installation) {
 
       expect(await v1.settled("/services/f")).toMatchObject({ phase: "Ready", message: null });
       expect(await v1.tenant.text("/f")).toBe("true");
-      expect(await interruptionsOf(v1)).toEqual([
+      expect(interruptions).toEqual([
         expect.stringContaining("could not fetch the code"),
         "A package index did not answer: npm error code E503",
         expect.stringMatching(/could not be pushed: .*507/),
