@@ -64,28 +64,19 @@ export function planIdentity(
   return namespace === null ? { namespace: backend.namespace } : {};
 }
 
-/** Only a warning, since the same apply may be about to register the namespace. */
-export async function warnIfIgnored(
-  config: PlannedIdentity,
-  prior: Identity | null,
-  context: Context,
-): Promise<void> {
-  const { backend } = context.client;
-  const key = prior ? undefined : plannedKey(backend, config, prior);
-  const reason = key && (await backend?.whyIgnored?.(key.namespace));
-  if (reason) context.warn("Fission does not watch the namespace", reason, "namespace");
+/** Makes a check that warns about the namespace of a resource that is new. */
+function namespaceWarning(summary: string, why: "whyIgnored" | "whyPodsFillUp") {
+  return async (config: PlannedIdentity, prior: Identity | null, context: Context): Promise<void> => {
+    const { backend } = context.client;
+    const key = prior ? undefined : plannedKey(backend, config, prior);
+    const reason = key && (await backend?.[why]?.(key.namespace));
+    if (reason) context.warn(summary, reason, "namespace");
+  };
 }
 
-export async function warnIfPodsFillUp(
-  config: PlannedIdentity,
-  prior: Identity | null,
-  context: Context,
-): Promise<void> {
-  const { backend } = context.client;
-  const key = prior ? undefined : plannedKey(backend, config, prior);
-  const reason = key && (await backend?.whyPodsFillUp?.(key.namespace));
-  if (reason) context.warn("A pooled function will stop answering", reason, "namespace");
-}
+/** Only a warning, since the same apply may be about to register the namespace. */
+export const warnIfIgnored = namespaceWarning("Fission does not watch the namespace", "whyIgnored");
+export const warnIfPodsFillUp = namespaceWarning("A pooled function will stop answering", "whyPodsFillUp");
 
 export async function refuseIfIgnored(backend: Backend, { namespace }: ObjectKey): Promise<void> {
   const reason = await backend.whyIgnored?.(namespace);
