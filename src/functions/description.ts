@@ -18,7 +18,7 @@ import { numberOf, rolloutVersionOf, type Version, warningsOf } from "./version.
 import { readSecrets, variablesOf } from "./version-secrets.ts";
 
 export async function describe(
-  { store }: ServiceParts,
+  { store }: Pick<ServiceParts, "store">,
   stored: StoredFunction,
 ): Promise<FunctionDescription | undefined> {
   const { live } = stored;

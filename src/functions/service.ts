@@ -67,6 +67,11 @@ export class FunctionService implements SimpleFunctions {
     return (await this.#locate(key)).backend.read(key);
   }
 
+  /** Like `read`, but it waits for a change that is under way, and so never sees half of one. */
+  readBetweenChanges(key: ObjectKey): Promise<StoredFunction> {
+    return this.options.lock.run(formatKey(key), () => this.read(key));
+  }
+
   /** Like `read`, with the triggers that call it. */
   async show(key: ObjectKey): Promise<StoredFunction> {
     return (await this.#locate(key)).backend.show(key);

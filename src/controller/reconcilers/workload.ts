@@ -5,7 +5,7 @@ import type { Entry } from "#controller/resource-cache.ts";
 import { ownPathOf } from "#controller/routes.ts";
 import { isGone, type StoredFunction } from "#functions/backend.ts";
 import { isEditedElsewhere } from "#functions/declarations.ts";
-import { trafficOf } from "#functions/description.ts";
+import { describe, trafficOf } from "#functions/description.ts";
 import type { Kind } from "#store/store.ts";
 import { say } from "#support/messages/index.ts";
 import { isProblem } from "#support/problem.ts";
@@ -25,8 +25,7 @@ export class WorkloadReconciler implements Reconciler<Workload> {
   async apply(workload: Workload, signal: AbortSignal): Promise<Next> {
     const { record } = this.context;
     const { generation } = workload.metadata;
-    const stored = await readFunction(this.context, this.#entryOf(workload));
-    const resting = await this.#restingStatus(workload, stored);
+    const { stored, resting } = await this.#observe(workload);
     if (resting) {
       if (resting.rollout && resting.phase === "Failed")
         record(this.kind, workload, { reason: "Failed", message: resting.rollout.message, isWarning: true });
@@ -88,6 +87,15 @@ export class WorkloadReconciler implements Reconciler<Workload> {
     return withdraw(this.context, this.#entryOf(workload));
   }
 
+  /** Another door's change can make a Ready function look broken while it is under way. A repair would undo it. */
+  async #observe(workload: Workload): Promise<{ stored: StoredFunction; resting?: Status }> {
+    const stored = await readFunction(this.context, this.#entryOf(workload));
+    const resting = await this.#restingStatus(workload, stored);
+    if (resting || !isObserved(workload) || workload.status?.phase !== "Ready") return { stored, resting };
+    const whole = await this.context.functions.readBetweenChanges(stored.key);
+    return { stored: whole, resting: await this.#restingStatus(workload, whole) };
+  }
+
   /** The status, if there is nothing to deploy. */
   async #restingStatus(workload: Workload, stored: StoredFunction): Promise<Status | undefined> {
     const { live } = stored;
@@ -110,16 +118,17 @@ export class WorkloadReconciler implements Reconciler<Workload> {
   }
 
   /** The status, if the function still is what the object asked for. */
-  async #servingStatus({ spec, metadata }: Workload, { live }: StoredFunction): Promise<Status | undefined> {
-    const { namespace, name, generation } = metadata;
-    const described = await this.context.functions.describe({ namespace, name });
+  async #servingStatus({ spec, metadata }: Workload, stored: StoredFunction): Promise<Status | undefined> {
+    const described = await describe(this.context, stored);
     const serves =
       described?.status === "succeeded" &&
-      described.edition === String(generation) &&
+      described.edition === String(metadata.generation) &&
       described.maxScale === spec.replicas &&
       (spec.rollbackTo !== undefined || described.code?.hash === spec.archive?.hash);
     // An image that was built again has another digest.
-    return serves ? { phase: "Ready", version: described.version, image: live?.version?.image } : undefined;
+    return serves
+      ? { phase: "Ready", version: described.version, image: stored.live?.version?.image }
+      : undefined;
   }
 
   #entryOf(workload: Workload): Entry {
