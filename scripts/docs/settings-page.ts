@@ -3,7 +3,14 @@ import { join } from "node:path";
 import { defaults } from "#controller/constants.ts";
 import { type Setting, settingKeys, settings } from "#functions/settings.ts";
 
-export const settingsPagePath = join(import.meta.dir, "..", "..", "docs", "function-settings.md");
+export const settingsPagePath = join(
+  import.meta.dir,
+  "..",
+  "..",
+  "docs",
+  "reference",
+  "function-settings.md",
+);
 
 const HEAD = `<!-- Made by \`npm run docs\` from src/functions/settings.ts. -->
 
@@ -24,7 +31,7 @@ function valuesOf(setting: Setting): string {
   if (setting.type === "boolean") return "`true`, `false`";
   if (setting.type === "text") return "Text";
   if (setting.type !== "integer")
-    return setting.type === "functions" ? "A list of names" : "[An object](versions.md#rollouts)";
+    return setting.type === "functions" ? "A list of names" : "[An object](../guides/versions.md#rollouts)";
   return setting.max ? `${setting.min} to ${setting.max}` : `${setting.min} or more`;
 }
 

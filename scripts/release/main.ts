@@ -1,4 +1,4 @@
-// `npm run release`: see docs/releasing.md.
+// `npm run release`: see docs/development/releasing.md.
 import { join, resolve } from "node:path";
 import { Command, Option } from "commander";
 import { messageOf } from "#support/problem.ts";

@@ -39,7 +39,10 @@ export function plainUrl(text: string, what: string): URL {
   if (!url || !/^https?:$/.test(url.protocol))
     throw new Problem("invalid", `${what} must be an http(s) URL.`);
   if (url.username || url.password || url.search) {
-    throw new Problem("invalid", `${what} must have no user, password or query. See docs/releasing.md.`);
+    throw new Problem(
+      "invalid",
+      `${what} must have no user, password or query. See docs/development/releasing.md.`,
+    );
   }
   return url;
 }

@@ -26,7 +26,7 @@ export function cacheDirectory(): string {
   );
 }
 
-/** Everything that a single-machine installation keeps. docs/single-machine.md lists what is in it. */
+/** Everything that a single-machine installation keeps. docs/administration/single-machine.md lists what is in it. */
 export class DataDirectory {
   readonly path: string;
   #lock?: Database;

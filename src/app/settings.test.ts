@@ -6,7 +6,7 @@ import { readSettings, settingNames } from "./settings.ts";
 
 test("every setting is in the manual", () => {
   const manual = ["settings.md", "tenants.md"]
-    .map((page) => readFileSync(join(repositoryRoot, "docs", page), "utf8"))
+    .map((page) => readFileSync(join(repositoryRoot, "docs", "administration", page), "utf8"))
     .join();
   expect(settingNames.filter((name) => !manual.includes(name))).toEqual([]);
 });

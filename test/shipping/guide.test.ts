@@ -1,4 +1,4 @@
-// docs/ship-from-ci.md, with its own commands for the keys.
+// docs/guides/ship-from-ci.md, with its own commands for the keys.
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -12,7 +12,7 @@ const server = sharedServer();
 describeWith(["terraform", "curl"], "examples/ship-from-ci", () => {
   test("each stage ships with its own key, and code that throws stays out of prod", async () => {
     const tenant = await server.tenant();
-    const guide = readFileSync(join(repositoryRoot, "docs/ship-from-ci.md"), "utf8");
+    const guide = readFileSync(join(repositoryRoot, "docs/guides/ship-from-ci.md"), "utf8");
     const [dev, prod] = await Promise.all(
       guide
         .match(/(?<=^sless )keys create .*/gm)

@@ -1,4 +1,4 @@
-// Makes messages from the catalogue. docs/extending.md says how to add one.
+// Makes messages from the catalogue. docs/development/extending.md says how to add one.
 
 import { english, type MessageCode, type TemplateOf } from "./catalogue.ts";
 import { fill, type ParameterNames } from "./template.ts";

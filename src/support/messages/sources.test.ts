@@ -67,7 +67,7 @@ test.each([
   expect(messagesIn(code)).toHaveLength(1);
 });
 
-test("whatever a tenant can meet comes from the catalogue (see docs/extending.md)", async () => {
+test("whatever a tenant can meet comes from the catalogue (see docs/development/extending.md)", async () => {
   const strays = (await sourcesIn("src/**/*.ts"))
     .filter(({ path }) => !NOT_FOR_TENANTS.some((glob) => glob.match(path)))
     .flatMap(({ path, text }) => messagesIn(text).map((message) => `${path}: ${message}`));

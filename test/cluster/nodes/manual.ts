@@ -1,4 +1,4 @@
-// Runs the commands of docs/operations.md as an administrator would, so that the page cannot go wrong unnoticed.
+// Runs the commands of docs/administration/operations.md as an administrator would, so that the page cannot go wrong unnoticed.
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { slessExecutable } from "#app/assets.ts";
@@ -16,7 +16,7 @@ export class Manual {
 
   /** Runs the first block of commands under that heading. */
   async follow(heading: string, { values = {}, variables = {} }) {
-    const page = readFileSync(join(repositoryRoot, "docs", "operations.md"), "utf8");
+    const page = readFileSync(join(repositoryRoot, "docs", "administration", "operations.md"), "utf8");
     const [, commands] = new RegExp(`^#+ ${heading}\\n[^]*?^\`\`\`sh\\n([^]*?)^\`\`\``, "m").exec(page);
     await Bun.write(join(this.#folder, "values.yaml"), Bun.YAML.stringify(values));
     const PATH = `${join(this.#folder, "bin")}:${process.env.PATH}`;
