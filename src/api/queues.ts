@@ -85,7 +85,7 @@ export function queueRoutes(services: Services, guard: MiddlewareHandler<ApiEnv>
     .add(
       route("POST /{name}/messages", { 202: json(z.object({ id: z.string() })) }, { body: anyBytes }),
       needs("publish", "none"),
-      "Publishes the body.",
+      "Publishes the request body as a message.",
       async (c) => {
         // The queue of a function's async calls takes nothing else, or `publish` would allow what `invoke` does.
         if (!isQueueName(keyOf(c).name)) throw invalidQueueName();

@@ -49,7 +49,7 @@ export function asyncOperations(services: Services) {
     .add(
       route("GET /async", { 200: json(asyncPage) }, { query: listQuery }),
       needs("read", "some"),
-      "Async calls, newest first. Pass `next` as `cursor` for older ones. A `result` past 2 KB is null here.",
+      "Lists async calls, newest first. Pass `next` as `cursor` for older ones. A `result` over 2 KB is null in the list.",
       async (c) => {
         const { principal, tenant } = c.var;
         const { function: name, ...query } = c.req.valid("query");
@@ -65,7 +65,7 @@ export function asyncOperations(services: Services) {
     .add(
       route("GET /async/{id}", { 200: json(asyncCall) }),
       { ...needs("read", "some"), orScope: "invoke" },
-      "How an async call stands. The scope `invoke` will do too, and is not told why it failed.",
+      "Shows the state of an async call. The scope `invoke` is also accepted, but does not see why the call failed.",
       async (c) => {
         const mayRead = hasScope(c.var.principal, "read");
         const record = await recordIn(c);
@@ -75,7 +75,7 @@ export function asyncOperations(services: Services) {
     .add(
       route("GET /async/{id}/request", { 200: json(deadLetterView) }),
       needs("read", "some"),
-      "The request of a call that has failed, for as long as it is a dead letter.",
+      "Returns the request of a failed async call, for as long as it is a dead letter.",
       async (c) => {
         const record = await recordIn(c);
         return c.json(deadLetterViewOf(await queuesOf(services).findDead(queueOfFailed(record), record.id)));
@@ -84,7 +84,7 @@ export function asyncOperations(services: Services) {
     .add(
       route("POST /async/{id}/retry", { 202: json(acceptedCall) }),
       changes("some", "async.retry"),
-      "Makes a call that has failed again, under the same id and with fresh retries.",
+      "Retries a failed async call, with the same id and a fresh set of retries.",
       async (c) => {
         const record = await recordIn(c);
         c.set("audit", { target: record.function, changes: [`id=${record.id}`] });

@@ -77,7 +77,7 @@ export function changeOperations(services: Services, outcomes: ChangeOutcomes) {
   return new Router([authenticated(services)]).add(
     route("GET /changes/{id}", { 200: json(changeOutcome) }),
     needs("read", "none"),
-    `How the caller's own request ended that had this id in \`${CHANGE_ID_HEADER}\`.`,
+    `Returns the outcome of the caller's earlier request that had this id in \`${CHANGE_ID_HEADER}\`.`,
     async (c) => {
       const id = c.req.param("id") ?? "";
       requireChangeId(id);

@@ -12,7 +12,7 @@ export function dependentOperations(services: Services) {
   return new Router([authenticated(services)]).add(
     route("GET /functions/{name}/dependents", { 200: json(z.object({ items: z.array(dependent) })) }),
     needs("read", "function"),
-    "What leads to the function, besides its own route and schedule, and what its deletion would do to each.",
+    "Lists the routes, schedules, queues, domains, jobs and functions that depend on the function, besides its own route and schedule, with the `outcome` for each if the function is deleted.",
     async (c) => {
       await services.queries.require(keyOf(c));
       const all = await dependentsOf(services, keyOf(c));

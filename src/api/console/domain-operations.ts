@@ -26,7 +26,7 @@ export function domainOperations(services: Services) {
     .add(
       route("GET /domains", { 200: json(z.array(domainView)) }),
       needs("read", "tenant"),
-      "The tenant's custom domains.",
+      "Lists custom domains.",
       async (c) => c.json(await domains.list(c.var.tenant.namespace)),
     )
     .add(
@@ -42,13 +42,13 @@ export function domainOperations(services: Services) {
     .add(
       route("GET /domains/{host}", { 200: shown }),
       needs("read", "tenant"),
-      "One domain, and what it waits for.",
+      "Shows a domain, with its `state` and the `dns` records to publish.",
       async (c) => c.json(await domains.show(c.var.tenant.namespace, hostIn(c))),
     )
     .add(
       route("PATCH /domains/{host}", { 200: shown }, jsonBody(target)),
       changes("tenant", "domain.update"),
-      "Points it at another function. Its proof and its certificate stay.",
+      "Points a domain at another function, and keeps its verification and its certificate.",
       async (c) => {
         const { function: name } = await bodyOf(c, target);
         c.set("audit", { target: hostIn(c), changes: [`function=${name}`] });
@@ -60,7 +60,7 @@ export function domainOperations(services: Services) {
         200: json(z.object({ deleted: z.literal(true), host: z.string() })),
       }),
       changes("tenant", "domain.delete"),
-      "Gives the host up.",
+      "Removes a domain.",
       async (c) => {
         c.set("audit", { target: hostIn(c) });
         await domains.remove(c.var.tenant.namespace, hostIn(c));

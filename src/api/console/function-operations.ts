@@ -23,7 +23,7 @@ import {
 import { sources } from "./sources.ts";
 
 const ANSWER_DESCRIPTION =
-  "It answers once the new code does or, where a build is needed, at once with the status `building`.";
+  "Responds once the new code is serving, or immediately with the status `building` if it needs a build.";
 
 const showQuery = z.object({
   code: z.stringbool().prefault("true").describe("With `false`, its code and variables are left out."),
@@ -89,7 +89,7 @@ export function functionOperations(services: Services) {
     .add(
       route("POST /functions", { 201: view }, jsonOrForm(createRequest)),
       changes("some", "function.create"),
-      `Creates a function. ${ANSWER_DESCRIPTION} 409 if it exists, 422 if it does not load, 429 past the function limit.`,
+      `Creates a function. ${ANSWER_DESCRIPTION} Fails with 409 if the name is taken, 422 if the code does not load, and 429 at the function limit.`,
       async (c) => {
         const { namespace } = c.var.tenant;
         const request = await read(c, createRequest);
@@ -105,7 +105,7 @@ export function functionOperations(services: Services) {
         { query: showQuery },
       ),
       needs("read", "function"),
-      "Shows a function, with its code.",
+      "Shows a function, with its code unless `code` is false.",
       async (c) => {
         if (c.req.valid("query").code) return c.json(await queries.show(keyOf(c)));
         return c.json(queries.viewOf(await queries.require(keyOf(c))));
@@ -133,7 +133,7 @@ export function functionOperations(services: Services) {
     .add(
       route("PUT /functions/{name}/code", { 200: view }, jsonOrForm(codeRequest)),
       changes("function", "function.update"),
-      `Replaces the handler's file, or all the code. ${ANSWER_DESCRIPTION} A failure leaves the previous version serving.`,
+      `Replaces the handler's file (\`code\`), or all the code (\`files\` or a zip). ${ANSWER_DESCRIPTION} A failure leaves the previous version serving.`,
       async (c) => {
         const request = await read(c, codeRequest);
         await admit(c, keyOf(c), request.settings, ["code"]);
@@ -143,7 +143,7 @@ export function functionOperations(services: Services) {
     .add(
       route("GET /functions/{name}/files", { 200: json(sources) }, { query: filesQuery }),
       needs("read", "function"),
-      "The files that were submitted last, with their text.",
+      "Lists the files that were submitted last, with their text unless `texts` is false.",
       async (c) => c.json(await queries.sources(keyOf(c), { hasTexts: c.req.valid("query").texts })),
     )
     .add(
@@ -153,7 +153,7 @@ export function functionOperations(services: Services) {
         { query: fileQuery },
       ),
       needs("read", "function"),
-      "The content of one of those files.",
+      "Returns the content of one of the files that were submitted last.",
       async (c) => {
         const headers = { "content-type": "application/octet-stream", "content-disposition": "attachment" };
         return new Response(downloadOf(await queries.file(keyOf(c), c.req.valid("query"))), { headers });
@@ -173,7 +173,7 @@ export function functionOperations(services: Services) {
     .add(
       route("DELETE /functions/{name}/failed-deploy", { 200: view }, { query: discardQuery }),
       changes("function", "function.discard"),
-      "Discards the code and the settings of a deploy that failed. What serves goes on serving. 409 if nothing does.",
+      "Discards the code and settings of a failed deploy. The serving version is not affected. Fails with 409 if no version is serving.",
       async (c) =>
         c.json(await commands.discardFailedDeploy(keyOf(c), c.req.valid("query").revision, authorOf(c))),
     )
@@ -194,7 +194,7 @@ export function functionOperations(services: Services) {
     .add(
       route("GET /functions/{name}/export", { 200: zip }),
       needs("read", "function"),
-      "A zip with the source, and a Terraform configuration that imports the function.",
+      "Returns a zip with the source, and a Terraform configuration that imports the function.",
       async (c) => {
         const disposition = `attachment; filename="${keyOf(c).name}.zip"`;
         const headers = { "content-type": "application/zip", "content-disposition": disposition };

@@ -50,7 +50,7 @@ export function historyOperations(services: Services) {
         { query: invocationQuery },
       ),
       needs("read", "function"),
-      "A function's calls, newest first. Pass `next` as `cursor` for older ones.",
+      "Lists a function's calls, newest first. Pass `next` as `cursor` for older ones.",
       async (c) => {
         await queries.require(keyOf(c));
         const query = invocationQueryOf(c.req.valid("query"));
@@ -60,7 +60,7 @@ export function historyOperations(services: Services) {
     .add(
       route("GET /functions/{name}/logs", { 200: json(results.logPage) }, { query: logQuery }),
       needs("read", "function"),
-      "The latest lines that a function printed, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow, with the same filters.",
+      "Returns a function's latest log lines, oldest first. Pass `older` as `before` to go back, and `newest` as `after` to follow, with the same filters.",
       async (c) => {
         await queries.require(keyOf(c));
         const query = logQueryOf(c.req.valid("query"));
@@ -76,7 +76,7 @@ export function historyOperations(services: Services) {
         { query: z.object({ month: yearAndMonth.optional() }) },
       ),
       needs("read", "tenant"),
-      "The tenant's calls and GB-seconds in a month (UTC), and how much of its function limit it uses.",
+      "Returns the tenant's calls and GB-seconds in a month (UTC), and how much of its function limit it uses.",
       async (c) => {
         const { namespace } = c.var.tenant;
         const { month = new Date().toISOString().slice(0, 7) } = c.req.valid("query");
@@ -93,7 +93,7 @@ export function historyOperations(services: Services) {
     .add(
       route("GET /audit", { 200: json(results.auditPage) }, { query: auditQuery }),
       needs("read", "tenant"),
-      "Who changed what, when and through which door, newest first. Pass `next` as `cursor` for older ones.",
+      "Lists who changed what, when and with which tool, newest first. Pass `next` as `cursor` for older ones.",
       async (c) => {
         const { items, next = null } = await history.auditTrail(c.var.tenant.namespace, c.req.valid("query"));
         const events = items.map(({ namespace, time, failure = null, requestId = null, ...event }) => ({
@@ -108,7 +108,7 @@ export function historyOperations(services: Services) {
     .add(
       route("GET /activity", { 200: json(results.sparklines) }),
       needs("read", "some"),
-      "The calls in each of the last 24 hours, oldest first, of every function that had any.",
+      "Returns hourly call counts for the last 24 hours, oldest first, for every function that was called.",
       async (c) => {
         const span = spanUntilNow(60, 24);
         const calls = new Map<string, number[]>();
@@ -121,7 +121,7 @@ export function historyOperations(services: Services) {
     .add(
       route("GET /functions/{name}/activity", { 200: json(results.activity) }, { query: rangeQuery }),
       needs("read", "function"),
-      "A function's calls, errors and latency over time, oldest first.",
+      "Returns a function's calls, errors and latency over a `range` (`1h`, `24h` or `7d`), oldest first.",
       async (c) => {
         await queries.require(keyOf(c));
         const { range, version } = c.req.valid("query");

@@ -71,7 +71,7 @@ export function invokeOperations(services: Services) {
       { query: invokeQuery, body: anyBytes },
     ),
     needs("invoke", "function"),
-    "Sends the body to the function, with or without a route. If it cannot answer, this is a 5xx whose `error` says why.",
+    "Calls the function with the request body, whether or not it has a route. If the function cannot respond, returns a 5xx whose `error` says why.",
     async (c) => {
       const query = c.req.valid("query");
       if (query.async) return c.json({ id: await accept(c, query) }, 202);

@@ -40,7 +40,7 @@ export function jobOperations(services: Services) {
     .add(
       route("GET /jobs", { 200: json(z.array(jobRow)) }),
       needs("read", "some"),
-      "Every job, with code of its own or with `function_ref`.",
+      "Lists jobs, both those with their own code and those with `function_ref`.",
       async (c) => {
         const { items } = await store.list(FunctionJobs, { namespace: c.var.tenant.namespace });
         const jobs = items.filter(
@@ -49,13 +49,16 @@ export function jobOperations(services: Services) {
         return c.json(jobs.map(jobRowOf).sort((a, b) => (a.name < b.name ? -1 : 1)));
       },
     )
-    .add(route("GET /jobs/{name}", { 200: json(jobDetail) }), needs("read", "some"), "One job.", async (c) =>
-      c.json(jobDetailOf(await jobIn(c))),
+    .add(
+      route("GET /jobs/{name}", { 200: json(jobDetail) }),
+      needs("read", "some"),
+      "Shows a job.",
+      async (c) => c.json(jobDetailOf(await jobIn(c))),
     )
     .add(
       route("GET /jobs/{name}/runs", { 200: json(runList) }),
       needs("read", "some"),
-      `Its latest ${KEPT_RUNS} runs, newest first.`,
+      `Lists a job's latest ${KEPT_RUNS} runs, newest first.`,
       async (c) => {
         const job = await jobIn(c);
         const [latest, kept] = [latestRunOf(job), await history.jobRuns.list(historyKeyOf(job))];
@@ -68,7 +71,7 @@ export function jobOperations(services: Services) {
     .add(
       route("POST /jobs/{name}/runs", { 202: json(jobDetail) }, jsonBody(runRequest)),
       changes("some", "job.run"),
-      "Runs it once more, by raising its `run_id`. A run that could not start is tried again.",
+      "Runs the job again by raising its `run_id`, or retries a run that could not start.",
       async (c) => {
         const asked = validated(
           runRequest,

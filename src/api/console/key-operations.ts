@@ -38,13 +38,13 @@ export function keyOperations(services: Services) {
     .add(
       route("GET /keys", { 200: json(z.array(keyView)) }),
       needs("read", "some"),
-      "The tenant's API keys, oldest first.",
+      "Lists API keys, oldest first.",
       async (c) => c.json((await keys.list(c.var.principal)).map(viewOf)),
     )
     .add(
       route("POST /keys", { 201: json(keyView.extend({ key: z.string() })) }, jsonBody(keyRequest)),
       changes("some", "key.create"),
-      "Makes an API key, which is shown this once. A key can make none that is stronger than itself.",
+      "Creates an API key, which is shown only once. A key cannot create one with more rights than its own.",
       async (c) => {
         const asked = validated(keyRequest, await readJson(c.req.raw, { bytes: 16 * 1024 }), "bad_request");
         const lifetimeMs = parseDuration(asked.expires_in ?? "");

@@ -34,7 +34,7 @@ export function consoleRoutes(services: Services) {
     .add(
       route("POST /auth", { 200: json(account) }),
       needs("any", "none"),
-      "Checks the token, and answers with its tenant.",
+      "Checks the token, and returns its tenant.",
       (c) => {
         const { tenant, principal } = c.var;
         const base_url = publicUrl + tenantPrefixing.storedPath(tenant.namespace, "");
@@ -56,7 +56,7 @@ export function consoleRoutes(services: Services) {
     .add(
       route("GET /languages", { 200: json(z.array(languageRow)) }),
       needs("read", "none"),
-      "The languages, and for any that this installation cannot run, what would mend that.",
+      "Lists the languages, with the fix for any that this installation cannot run.",
       async (c) => {
         const rows = languages.map(async ({ name, aliases }) => ({
           name,

@@ -62,7 +62,7 @@ export function triggerOperations(services: Services) {
     .add(
       route("GET /triggers", { 200: json(z.array(triggerView)) }, { query: listQuery }),
       needs("read", "some"),
-      "Everything that calls a function, whichever door made it, and whether or not it is switched on.",
+      "Lists every route, schedule and queue trigger, on or off, whichever tool made it.",
       async (c) => {
         const { type, function: wanted } = c.req.valid("query");
         const all = await triggers.list(c.var.tenant.namespace);
@@ -98,7 +98,7 @@ export function triggerOperations(services: Services) {
     .add(
       route("PATCH /triggers/{kind}/{name}", { 200: shown }, jsonBody(switchRequest)),
       changes("some", "trigger.update"),
-      "Switches one off or on. Its definition stays.",
+      "Switches a trigger off or on, and keeps its definition.",
       async (c) => {
         const { enabled } = await bodyOf(c, switchRequest);
         const trigger = await changeable(c);
@@ -109,7 +109,7 @@ export function triggerOperations(services: Services) {
     .add(
       route("DELETE /triggers/{kind}/{name}", { 200: json(z.object({ deleted: z.literal(true) })) }),
       changes("some", "trigger.delete"),
-      "Removes one of the kind `trigger`. A queue and its messages stay.",
+      "Deletes a trigger of the kind `trigger`. Its queue and the queue's messages are kept.",
       async (c) => {
         await triggers.remove(await changeable(c), waitOf(c));
         return c.json({ deleted: true as const });

@@ -32,13 +32,13 @@ export function versionOperations(services: Services) {
     .add(
       route("GET /functions/{name}/versions", { 200: json(versionList) }),
       needs("read", "function"),
-      "The versions that are kept, newest first, with who made each and what it changed.",
+      "Lists the kept versions, newest first, with each one's author and changes.",
       async (c) => c.json(versionListOf(await queries.require(keyOf(c)))),
     )
     .add(
       route("GET /functions/{name}/diff", { 200: json(versionDiff) }, { query: diffQuery }),
       needs("read", "function"),
-      "The settings, variables and files that differ between two kept versions. It has no secret's value.",
+      "Compares the settings, variables and files of two kept versions. Secret values are left out.",
       async (c) => c.json(await functions.diff(await queries.require(keyOf(c)), c.req.valid("query"))),
     )
     .add(
@@ -46,7 +46,7 @@ export function versionOperations(services: Services) {
         200: json(z.object({ rollout: rolloutProgress.nullable() })),
       }),
       needs("read", "function"),
-      "The rollout that the latest change began, if it began one, with the calls of its present step.",
+      "Shows the rollout that the latest change started, if any, with the calls of its current step.",
       async (c) => {
         const rollout = (await queries.require(keyOf(c))).live?.serving?.rollout;
         return c.json({ rollout: rollout ? await rollouts.progressOf(keyOf(c), rollout) : null });
@@ -55,7 +55,7 @@ export function versionOperations(services: Services) {
     .add(
       route("POST /functions/{name}/rollback", shown, rollbackBody),
       changes("function", "function.rollback"),
-      "Gives all calls to `version`, with its variables. With no body it ends a split or a rollout; otherwise it is the previous version, and doing that again goes forward.",
+      "Sends all traffic to `version`, with that version's variables. With no body, ends a split or a rollout if there is one, and otherwise goes to the previous version, so a second rollback undoes the first.",
       async (c) => {
         const view = await commands.rollBack(keyOf(c), await versionAskedIn(c.req.raw), authorOf(c));
         c.set("audit", { changes: describeWeights(view.traffic) });

@@ -22,7 +22,7 @@ export function objectOperations(services: Services) {
     .add(
       route("GET /environments", { 200: json(z.array(environmentRow)) }),
       needs("read", "tenant"),
-      "Lists Environments.",
+      "Lists Fission Environments.",
       async (c) => {
         const { items } = await storeOf(c.var.tenant.namespace).list(Environments);
         const rows = items.map((environment) => ({
@@ -39,7 +39,7 @@ export function objectOperations(services: Services) {
     .add(
       route("GET /packages", { 200: json(z.array(packageRow)) }),
       needs("read", "tenant"),
-      "The tenant's Packages, without their code.",
+      "Lists Fission Packages, without their code.",
       async (c) => {
         const { namespace } = c.var.tenant;
         // A tenant's store hides the platform's labels, which tell whose version a Package is.
@@ -86,7 +86,7 @@ export function objectOperations(services: Services) {
     .add(
       route("GET /timetriggers", { 200: json(z.array(scheduleRow)) }),
       needs("read", "tenant"),
-      "The tenant's schedules, with their next runs.",
+      "Lists schedules, with their next runs.",
       async (c) => {
         const { items } = await storeOf(c.var.tenant.namespace).list(TimeTriggers);
         const rows = items.map((trigger) => ({

@@ -110,7 +110,7 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
     .add(
       route("GET /", { 200: json(z.array(view)) }, { query: listQuery }),
       needs("read", "some"),
-      `Lists the ${segment}.`,
+      "Lists the objects, as an array.",
       async (c) => {
         const all = await resources.list(mapping, c.var.tenant.namespace, c.req.valid("query").all);
         return c.json(all.filter((view) => reaches(c.var.principal, functionOf(view))));
@@ -119,27 +119,32 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
     .add(
       route("POST /", { 201: json(view) }, written),
       changes("some", `${noun}.create`),
-      "Creates one. `name` is required.",
+      "Creates an object, and responds with 201 before it is deployed. `name` is required.",
       async (c) => c.json(await save(c, await writeRequestOf(c.req.raw, policy), true), 201),
     )
     .add(
       route("GET /{name}", shown, { query: showQuery }),
       needs("read", subject),
-      "Shows one. It waits up to `wait` seconds for it to settle.",
+      "Shows an object. With `wait`, first waits up to that many seconds (at most 30) for `settled` to be true.",
       async (c) => {
         const wait = { ms: c.req.valid("query").wait * 1000, signal: c.req.raw.signal };
         return c.json(await resources.show(mapping, await reachable(c), wait.ms ? wait : undefined));
       },
     )
-    .add(route("DELETE /{name}", removed), changes(subject, `${noun}.delete`), "Deletes one.", async (c) => {
-      const wait = { ms: LONGEST_WAIT_SEC * 1000, signal: c.req.raw.signal };
-      return c.body(null, (await resources.remove(mapping, await reachable(c), wait)) ? 204 : 202);
-    });
+    .add(
+      route("DELETE /{name}", removed),
+      changes(subject, `${noun}.delete`),
+      "Deletes an object. Responds with 204 once it is gone, or with 202 after 30 seconds while the operator continues.",
+      async (c) => {
+        const wait = { ms: LONGEST_WAIT_SEC * 1000, signal: c.req.raw.signal };
+        return c.body(null, (await resources.remove(mapping, await reachable(c), wait)) ? 204 : 202);
+      },
+    );
   for (const method of ["PUT", "PATCH"] as const)
     router.add(
       route(`${method} /{name}`, shown, written),
       updating,
-      "Changes the fields that are named. Null unsets one.",
+      "Changes the fields that are given, and keeps the rest. `null` unsets a field.",
       async (c) => c.json(await save(c, await writeRequestOf(c.req.raw, policy))),
     );
   if (segment === "triggers") return router;
@@ -159,13 +164,13 @@ function resourceRoutes(services: Services, mapping: ResourceMapping, segment: s
     .add(
       route("POST /{name}/upload", shown, { body: { required: true, content } }),
       updating,
-      "Replaces the code.",
+      "Replaces the code with a zip, sent as the body or as a form's only file.",
       async (c) => c.json(await save(c, { fields: {}, code: await uploadOf(c.req.raw, policy) })),
     )
     .add(
       route("GET /{name}/invocations", { 200: json(invocationPage) }, { query: invocationQuery }),
       needs("read", "function"),
-      "Its calls, newest first. Pass `next` as `cursor` for older ones.",
+      "Lists the object's calls, newest first. Pass `next` as `cursor` for older ones.",
       async (c) => {
         const query = invocationQueryOf(c.req.valid("query"));
         return c.json(invocationPageOf(await history.invocations(existingKeyOf(c), query)));

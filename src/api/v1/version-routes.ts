@@ -54,7 +54,7 @@ export function versionRoutes(
     .add(
       route("GET /{name}/versions", { 200: json(versionList) }),
       needs("read", "function"),
-      "The versions that are kept, newest first.",
+      "Lists the kept versions, newest first.",
       async (c) => {
         await show(c);
         return c.json(versionListOf(await functions.read(keyOf(c))));
@@ -63,7 +63,7 @@ export function versionRoutes(
     .add(
       route("POST /{name}/rollback", shown, rollbackBody),
       changes("function", "function.rollback"),
-      "Goes back to `version`. Without one it ends a split or a rollout, or else goes back to the previous version.",
+      "Goes back to `version`, and responds once it is serving. With no body, ends a split or a rollout if there is one, and otherwise goes to the previous version.",
       async (c) => {
         const number = await versionAskedIn(c.req.raw);
         return c.json(await moveTraffic(c, (context) => functions.rollBack(context, { number })));

@@ -56,7 +56,7 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
     "sless login https://functions.example.com",
     "sless login https://functions.example.com < token.txt",
   ])
-    .option("--browser", "sign in through the browser, even if standard input is no terminal")
+    .option("--browser", "sign in through the browser, even if standard input is not a terminal")
     .option("--paste", "ask for a token or a key, even if the service has a sign-in page")
     .action(reporting(async (url, options) => (await import("./login.ts")).login(url, options)));
 
@@ -66,7 +66,7 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
 
   const deploy = command(
     "deploy <directory>",
-    "create or update a function, and print its URL once the new code answers",
+    "create or update a function, and print its URL once the new code is serving",
     [
       "sless deploy ./hello",
       "sless deploy . --name api --env MODE=test --ttl 1h",
@@ -77,58 +77,59 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
   )
     .option("--name <name>", "the function's name (default: the directory's)")
     .option("--watch", "deploy again whenever a file is saved")
-    .option("--no-traffic", "keep the new version, and give it no calls")
-    .option("--language <name>", "nodejs, python, go, php, ruby or perl (default: detected)")
+    .option("--no-traffic", "create the new version, but send it no traffic")
+    .option("--language <name>", "one of nodejs, python, go, php, ruby or perl (default: detected)")
     .option(
       "--build-env-vars <NAME[=value]>",
-      "set a secret variable for the build; a bare NAME has its value from your environment; may be repeated",
+      "set a secret variable for the build; a bare NAME takes its value from your environment; may be repeated",
       repeated,
     )
     .option(
       "--route <path>",
-      "where it answers; with /* at its end, also all below (default: /<name>, or /<name>/* for an app)",
+      "the function's path; a trailing /* matches every path below it too (default: /<name>, or /<name>/* for an app)",
     )
     .option(
       "--methods <methods>",
-      "such as GET,POST, or * for all (default: GET,POST, or * for a route with /*)",
+      "the route's methods, such as GET,POST, or * for all (default: GET,POST, or * for a route with /*)",
       methodList,
     )
-    .option("--env <NAME=value>", "set a variable; may be repeated", pairs("=", "NAME=value"))
+    .option("--env <NAME=value>", "set an environment variable; may be repeated", pairs("=", "NAME=value"))
     .option(
       "--secret-env <NAME[=value]>",
-      "set a secret variable; a bare NAME has its value from your environment; may be repeated",
+      "set a secret variable; a bare NAME takes its value from your environment; may be repeated",
       repeated,
     )
-    .option("--ttl <duration>", "remove it after this long, such as 30m or 7d")
+    .option("--ttl <duration>", "delete the function after this long, such as 30m or 7d")
     .option("--exclude <pattern...>", "leave out files, as in .gitignore")
     .action(
       reporting(async (directory, options) => (await import("./deploy.ts")).deploy(directory, options)),
     );
   for (const option of settingOptions()) deploy.addOption(option);
 
-  command("list", "list your functions", ["sless list", "sless list --json"]).action(
-    reporting(async (options) => (await actions()).list(options)),
-  );
+  command("list", "list your functions, with their status and URL", [
+    "sless list",
+    "sless list --json",
+  ]).action(reporting(async (options) => (await actions()).list(options)));
 
-  command("invoke <name>", "call a function, and print its answer", [
+  command("invoke <name>", "call a function, and print the response body", [
     `sless invoke hello --data '{"name": "Ann"}'`,
     "sless invoke api -X GET --path '/users?page=2' -H 'Accept: text/csv'",
   ])
-    .option("-d, --data <body>", "the body; @file reads a file, and @- standard input")
+    .option("-d, --data <body>", "the request body; @file reads a file, and @- reads standard input")
     .option("-X, --method <method>", "the HTTP method (default: POST)")
     .option("--path <path>", "the path that the function sees (default: /)")
     .option("--version <number>", "call this kept version, whether or not it has traffic", wholeNumber)
     .option("-H, --header <header>", "a header; may be repeated", pairs(":", "Name: value"))
-    .option("--async", "store the call and print its id; it is made afterwards, with retries")
+    .option("--async", "queue the call and print its id; it runs later, with retries")
     .action(reporting(async (name, options) => (await import("./invoke.ts")).invoke(name, options)));
 
-  command("result <id>", "show how an async call stands, and print its answer", [
+  command("result <id>", "show the state of an async call, and print its response", [
     'sless result "$(sless invoke report --async)" --wait',
   ])
-    .option("--wait", "go on until it has succeeded or failed for good")
+    .option("--wait", "wait until the call has succeeded or has failed permanently")
     .action(reporting(async (id, options) => (await import("./invoke.ts")).result(id, options)));
 
-  const logs = command("logs <name>", "print what a function has printed, or its calls with their lines", [
+  const logs = command("logs <name>", "print a function's logs, or its calls with their log lines", [
     "sless logs hello -f",
     "sless logs hello --failed",
     "sless logs hello --request 6f1c0d52-8a47-4c0e-9d3b-2b7e5a91c4f8",
@@ -136,16 +137,19 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
   ]).action(reporting(async (name, options) => (await import("./logs.ts")).logs(name, options)));
   for (const option of logOptions()) logs.addOption(option);
 
-  command("rollback <name>", "go back to the previous code and variables, or end a rollout", [
-    "sless rollback hello",
-    "sless rollback hello --to 3",
-  ])
-    .option("--to <number>", "the version that is to serve", wholeNumber)
+  command(
+    "rollback <name>",
+    "go back to the previous code and variables, or end a rollout, and print what changed",
+    ["sless rollback hello", "sless rollback hello --to 3"],
+  )
+    .option("--to <number>", "the version to go back to", wholeNumber)
     .action(reporting(async (name, options) => (await versionActions()).rollback(name, options)));
 
-  command("versions <name>", "list a function's versions, with who made each and what it changed", [
-    "sless versions hello",
-  ]).action(reporting(async (name, options) => (await versionActions()).list(name, options)));
+  command(
+    "versions <name>",
+    "list a function's versions, with each one's author, changes and share of the calls",
+    ["sless versions hello"],
+  ).action(reporting(async (name, options) => (await versionActions()).list(name, options)));
 
   command("traffic <name> [weights...]", "show how calls are split between versions, or split them", [
     "sless traffic hello",
@@ -155,39 +159,43 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
   );
 
   command("audit [name]", "print who changed what, newest first", ["sless audit", "sless audit hello"])
-    .option("-n, --lines <count>", "how many of the latest changes, up to 1000", wholeNumber, 100)
+    .option("-n, --lines <count>", "how many of the latest changes to print, up to 1000", wholeNumber, 100)
     .action(reporting(async (name, options) => (await actions()).audit(name, options)));
 
-  command("discard <name>", "drop the code of a deploy that failed; what serves stays", [
+  command("discard <name>", "discard the code of a failed deploy; the serving version is not affected", [
     "sless discard hello",
   ])
-    .option("-y, --yes", "do not ask, even on a terminal")
+    .option("-y, --yes", "do not ask for confirmation, even on a terminal")
     .action(reporting(async (name, options) => (await actions()).discard(name, options)));
 
-  command("delete <name>", "delete a function, with its routes and history", ["sless delete hello --yes"])
-    .option("-y, --yes", "do not ask, even on a terminal")
+  command(
+    "delete <name>",
+    "delete a function, with its routes and history, after listing what depends on it",
+    ["sless delete hello --yes"],
+  )
+    .option("-y, --yes", "do not ask for confirmation, even on a terminal")
     .action(reporting(async (name, options) => (await actions()).remove(name, options)));
 
   const keys = program.command("keys").description("manage API keys").exitOverride(exitForUsage);
   command(
     "create <name>",
-    "make a key, and print it once",
+    "create an API key, and print it; it is shown only once",
     [
       "sless keys create ci --scopes deploy --expires-in 90d",
       "sless keys create shop --scopes invoke --functions orders,stock",
     ],
     keys,
   )
-    .requiredOption("--scopes <scopes>", "some of read, deploy, invoke and publish", commaSeparated)
-    .option("--functions <names>", "the only functions that it is for (default: all)", commaSeparated)
-    .option("--expires-in <duration>", "such as 12h or 90d (default: never)")
+    .requiredOption("--scopes <scopes>", "one or more of read, deploy, invoke and publish", commaSeparated)
+    .option("--functions <names>", "limit the key to these functions (default: all)", commaSeparated)
+    .option("--expires-in <duration>", "the key's lifetime, such as 12h or 90d (default: never)")
     .action(reporting(async (name, options) => (await keyActions()).create(name, options)));
   command("list", "list your keys, with the last use of each", ["sless keys list"], keys).action(
     reporting(async (options) => (await keyActions()).list(options)),
   );
   command(
     "revoke <key>",
-    "revoke a key by its id, its name or itself, with the keys that it made",
+    "revoke a key, given by its id, name or value, and the keys that it created",
     ["sless keys revoke ci"],
     keys,
   ).action(reporting(async (key, options) => (await keyActions()).revoke(key, options)));
@@ -198,16 +206,16 @@ export function addTenantCommands(program: Command, dataDir: Option): void {
     .exitOverride(exitForUsage);
   command(
     "add <host> <function>",
-    "claim a host for a function, and print what to put in DNS",
+    "claim a host for a function, or move it to another, and print the DNS records to publish",
     ["sless domains add shop.example.com shop", "sless domains add shop.example.com shop --wait"],
     domains,
   )
-    .option("--wait", "go on until it is ready")
+    .option("--wait", "wait until the domain is ready")
     .action(reporting(async (host, name, options) => (await domainActions()).add(host, name, options)));
-  command("list", "list your domains, and what each waits for", ["sless domains list"], domains).action(
+  command("list", "list your domains, and what each is waiting for", ["sless domains list"], domains).action(
     reporting(async (options) => (await domainActions()).list(options)),
   );
-  command("remove <host>", "give a host up", ["sless domains remove shop.example.com"], domains).action(
+  command("remove <host>", "remove a domain", ["sless domains remove shop.example.com"], domains).action(
     reporting(async (host, options) => (await domainActions()).remove(host, options)),
   );
 }

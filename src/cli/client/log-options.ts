@@ -7,20 +7,20 @@ const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\
 
 export function logOptions(): Option[] {
   return [
-    new Option("-f, --follow", "go on printing, until Ctrl-C"),
+    new Option("-f, --follow", "keep printing new lines, until Ctrl-C"),
     new Option(
       "-n, --lines <count>",
-      "how many of the latest lines or failed calls, up to 1000 (default: 100 lines, or 10 calls)",
+      "how many of the latest lines or failed calls to print, up to 1000 (default: 100 lines, or 10 calls)",
     ).argParser(wholeNumber),
-    new Option("--failed", "the calls that failed, each with its error and its lines"),
-    new Option("--request <id>", "every attempt of one request, each with its lines").argParser(someText),
-    new Option("--grep <text>", "only lines that hold this plain text, in any case").argParser(someText),
-    new Option("--level <level>", "only lines of JSON with this level or a higher one").choices(levels),
+    new Option("--failed", "print failed calls, each with its error and its lines"),
+    new Option("--request <id>", "print every attempt of one request, with its lines").argParser(someText),
+    new Option("--grep <text>", "only lines that contain this plain text, ignoring case").argParser(someText),
+    new Option("--level <level>", "only JSON lines with this level or a higher one").choices(levels),
     new Option("--since <time>", "only from this time on, such as 15m, 2d or '2026-01-31 09:00'").argParser(
       moment,
     ),
     new Option("--until <time>", "only before this time").argParser(moment),
-    new Option("--version <number>", "only this version's").argParser(wholeNumber),
+    new Option("--version <number>", "only from this version").argParser(wholeNumber),
   ];
 }
 

@@ -28,7 +28,7 @@ export function metricOperations(services: Services) {
       200: { description: "Success.", content: { "text/plain": { schema: z.string() } } },
     }),
     needs("read", "some"),
-    "The tenant's own metrics, by function, in Prometheus' text format.",
+    "Returns the tenant's metrics, by function, in Prometheus' text format.",
     async (c) => {
       const metrics = await Promise.all(collectors.map((collect) => collect(services, c.var.principal)));
       return c.text(exposition(metrics.flat()), 200, { "content-type": CONTENT_TYPE });
