@@ -6,6 +6,7 @@ import { provider as fission } from "#providers/fission/provider.ts";
 import { provider as sless } from "#providers/sless/provider.ts";
 import type { Described } from "#terraform-plugin/definitions.ts";
 import type { Schema } from "#terraform-plugin/schema.ts";
+import { fenced } from "./markdown.ts";
 import { schemaMarkdown } from "./schema-markdown.ts";
 
 type Definition = Described<Schema> & { import?: unknown };
@@ -77,10 +78,6 @@ function importing(type: string, namespace = "default"): string[] {
     fenced("terraform", `import {\n  to = ${type}.example\n  id = "${id}"\n}`),
     fenced("shell", `terraform import ${type}.example ${id}`),
   ];
-}
-
-function fenced(language: string, code: string): string {
-  return `\`\`\`${language}\n${code}\n\`\`\``;
 }
 
 function handWritten(path: string): string {

@@ -1,14 +1,10 @@
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { repositoryRoot } from "#test/files.ts";
 import { readSettings, settingNames } from "./settings.ts";
+import { settingsReference } from "./settings-reference.ts";
 
-test("every setting is in the manual", () => {
-  const manual = ["settings.md", "tenants.md"]
-    .map((page) => readFileSync(join(repositoryRoot, "docs", "administration", page), "utf8"))
-    .join();
-  expect(settingNames.filter((name) => !manual.includes(name))).toEqual([]);
+test("every setting is described once", () => {
+  const described = Object.values(settingsReference).flatMap(Object.keys);
+  expect(settingNames.filter((name) => described.filter((it) => it === name).length !== 1)).toEqual([]);
 });
 
 test("durations are read, and an empty value is unset", () => {

@@ -228,7 +228,10 @@ const schema = fields.superRefine((settings, context) => {
   }
 });
 
-export const settingNames: string[] = Object.keys(fields.shape);
+/** settings-reference.ts describes each of these. */
+export const settingSchemas = fields.shape;
+
+export const settingNames: string[] = Object.keys(settingSchemas);
 
 export type Settings = z.infer<typeof schema>;
 

@@ -5,7 +5,6 @@ import { repositoryRoot } from "#test/files.ts";
 import { Terraform } from "#test/terraform.ts";
 import { describeWith } from "#test/tools.ts";
 import { documentedProviders, pagesOf, providerDocsDirectory } from "../../scripts/docs/provider-pages.ts";
-import { settingsPage, settingsPagePath } from "../../scripts/docs/settings-page.ts";
 
 function filesIn(folder: string) {
   const cwd = join(providerDocsDirectory, folder);
@@ -35,10 +34,6 @@ for (const [name, provider] of Object.entries(documentedProviders)) {
     });
   });
 }
-
-test("the reference of a function's settings is current", () => {
-  expect(readFileSync(settingsPagePath, "utf8"), "Run `npm run docs`.").toBe(settingsPage());
-});
 
 test("a page tells types, defaults, choices, secrets, replacement, nesting and import", () => {
   const pages = pagesOf("fission", documentedProviders.fission);

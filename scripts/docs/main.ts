@@ -1,10 +1,13 @@
-// Writes each provider's reference from its schemas, and that of a function's settings from their table.
+// Writes everything in the manual that is generated: the providers' pages, and sections of the reference.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { documentedProviders, pagesOf, providerDocsDirectory } from "./docs/provider-pages.ts";
-import { settingsPage, settingsPagePath } from "./docs/settings-page.ts";
+import { documentedProviders, pagesOf, providerDocsDirectory } from "./provider-pages.ts";
+import { docsDirectory, pagesWithSections, regenerated } from "./sections.ts";
 
-await Bun.write(settingsPagePath, settingsPage());
+for (const page of pagesWithSections) {
+  await Bun.write(join(docsDirectory, page), await regenerated(page));
+  console.error(`Wrote the generated sections of docs/${page}`);
+}
 
 for (const [name, provider] of Object.entries(documentedProviders)) {
   const pages = Object.entries(pagesOf(name, provider));
