@@ -1,8 +1,9 @@
-// Runs the commands of docs/administration/operations.md as an administrator would, so that the page cannot go wrong unnoticed.
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+// Runs the commands of the manual's cluster pages as an administrator would, so that they cannot go wrong unnoticed.
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { slessExecutable } from "#app/assets.ts";
 import { repositoryRoot, scratchDirectory } from "#test/files.ts";
+import { clusterPages, commandsUnder } from "../../manual/administration-commands.ts";
 import { KUBECONFIG } from "../harness/layout.ts";
 
 export class Manual {
@@ -15,9 +16,8 @@ export class Manual {
   }
 
   /** Runs the first block of commands under that heading. */
-  async follow(heading: string, { values = {}, variables = {} }) {
-    const page = readFileSync(join(repositoryRoot, "docs", "administration", "operations.md"), "utf8");
-    const [, commands] = new RegExp(`^#+ ${heading}\\n[^]*?^\`\`\`sh\\n([^]*?)^\`\`\``, "m").exec(page);
+  async follow(heading: keyof typeof clusterPages, { values = {}, variables = {} }) {
+    const commands = commandsUnder(clusterPages[heading], heading);
     await Bun.write(join(this.#folder, "values.yaml"), Bun.YAML.stringify(values));
     const PATH = `${join(this.#folder, "bin")}:${process.env.PATH}`;
     const { exitCode, stdout, stderr } = await Bun.$`bash -eux -c ${commands}`
