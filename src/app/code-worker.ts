@@ -2,6 +2,7 @@
 import "#api/console/code-edits.ts";
 import "#api/console/sources.ts";
 import "#api/forms.ts";
+import "#backends/fission/reused-install.ts";
 import "#backends/fission/version-archive.ts";
 import "#backends/local/builds/disk-usage.ts";
 import "#backends/local/builds/output.ts";

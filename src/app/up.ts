@@ -104,6 +104,7 @@ export async function up(options: UpOptions): Promise<void> {
   const ports: Ports = {
     ...{ ...stores, history, publicUrl },
     archives: engine.archives,
+    interpreterOf: (environment) => engine.interpreterOf(environment),
     runner: engine,
     certificates: https?.certificates,
     // The system's folder for temporary files is often in memory.

@@ -27,12 +27,13 @@ export interface DeployingPorts extends InvocationPorts {
   /** Where functions reach the platform. The local engine tells them itself. */
   internalUrl?: string;
   removePods?(fn: ObjectKey): Promise<void>;
+  interpreterOf?: DeployTarget["interpreterOf"];
   isCluster?: boolean;
   hasDynamicTenancy?: boolean;
 }
 
 export function deployTargetOf(
-  { store, archives, lock, runner, removePods, isCluster, hasDynamicTenancy }: DeployingPorts,
+  { store, archives, lock, runner, removePods, interpreterOf, isCluster, hasDynamicTenancy }: DeployingPorts,
   settings: Settings,
 ): DeployTarget {
   const { archiveLimits: limits, maxMemoryMb } = policyOf(settings);
@@ -42,6 +43,7 @@ export function deployTargetOf(
     archives,
     lock,
     removePods,
+    interpreterOf,
     isCluster,
     hasDynamicTenancy,
     images: settings.SLESS_FISSION_IMAGES,

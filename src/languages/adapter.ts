@@ -1,6 +1,7 @@
 /** The contract between the deploy routine and the adapters in `runtimes/`. */
 
 import { z } from "zod";
+import type { InstallRecord } from "./build-order.ts";
 import { type HandlerStyle, handlerStyles } from "./handler-styles.ts";
 
 /** The key in a version's Secret that holds its `AdapterSettings` as JSON. */
@@ -41,6 +42,8 @@ export interface BuildReport {
   compiled?: Record<string, string>;
   /** Node only: the major versions that the project allows. The adapter warns if it runs on another. */
   engines?: { source: string; range: string; majors: number[] };
+  /** Left out if no later build may reuse the dependencies. */
+  installed?: InstallRecord;
 }
 
 /** The part of the caller's path that the route took, as the caller spelled it, with no slash at its end. */

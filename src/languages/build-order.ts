@@ -15,6 +15,43 @@ export const VARIABLES_VARIABLE = "SLESS_BUILD_VARIABLES";
 /** Set by a backend whose Python runtime has a server of its own, so that the build installs none. */
 export const HAS_SERVER_VARIABLE = "SLESS_HAS_SERVER";
 
+/** The folder, in the build's temporary one, that a backend keeps from one build of a function to the next. */
+export const CACHE_FOLDER = "sless-build-cache";
+
+/** An install that is larger than this many megabytes is not cached. */
+export const CACHE_SIZE_VARIABLE = "SLESS_BUILD_CACHE_MB";
+export const DEFAULT_CACHE_MB = 512;
+
+/** The cache is a second copy of the install, and must not take a build past its disk limit. */
+export function cacheMbWithin(buildDiskMb: number): number {
+  return Math.min(DEFAULT_CACHE_MB, buildDiskMb / 4);
+}
+
+/** Ranges without a lock file get their newest versions at least this often. */
+export const CACHE_LIFETIME_MS = 7 * 24 * 3600 * 1000;
+
+/** For one tenant on one machine, or for one builder of Fission's. */
+export const MOST_CACHED_FUNCTIONS = 10;
+
+export interface CacheOrder {
+  /** The function's own folder in the cache. */
+  folder: string;
+  /**
+   * An install that was saved under one of these will do. There is none if every build must install. A second key is
+   * for an install in which a dependency has a script.
+   */
+  keys: string[];
+}
+
+/** Says which install a build's result holds. */
+export interface InstallRecord {
+  key: string;
+  /** When it ran, in milliseconds since the epoch. */
+  at: number;
+  /** Those of the build, without those of its plan. */
+  warnings: string[];
+}
+
 export interface PackageManager {
   /** `berry` is Yarn from version 2 on. */
   name: "npm" | "yarn" | "berry" | "pnpm";
@@ -32,7 +69,13 @@ interface Order {
   needsVariables?: true;
 }
 
-export interface NodeOrder extends Order {
+interface InstallOrder extends Order {
+  cache?: CacheOrder;
+  /** Dev dependencies or bytecode are removed from a result that exceeds these limits. */
+  limits: { zippedBytes: number; unpackedBytes: number; files: number };
+}
+
+export interface NodeOrder extends InstallOrder {
   manager: PackageManager;
   installs: boolean;
   /** The folder whose `build` script is to be run. */
@@ -41,8 +84,6 @@ export interface NodeOrder extends Order {
   scriptName?: string;
   /** The entry file, if it is TypeScript or may import some. */
   compiles?: string;
-  /** Dev dependencies are removed from a result that exceeds these limits. */
-  limits: { zippedBytes: number; unpackedBytes: number; files: number };
 }
 
 /** For a server in Go, PHP or Ruby. */
@@ -56,7 +97,7 @@ export function orderFile(order: NodeOrder | PythonOrder | ShellOrder): Record<s
   return "steps" in order ? { "steps.sh": order.steps } : { [ORDER_FILE]: JSON.stringify(order) };
 }
 
-export interface PythonOrder extends Order {
+export interface PythonOrder extends InstallOrder {
   /** Where the dependencies are listed. `project` is the table of that name in pyproject.toml. */
   source?: "requirements" | "uv" | "poetry" | "project";
   project?: PythonProject;

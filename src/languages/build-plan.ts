@@ -3,7 +3,14 @@ import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { withUnixLines } from "#support/quoting.ts";
 import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "./adapter.ts";
-import type { NodeOrder, PythonOrder, ShellOrder } from "./build-order.ts";
+import { type CacheScope, cacheOrderOf, type InstallInputs } from "./build-cache.ts";
+import {
+  type CacheOrder,
+  type NodeOrder,
+  orderFile,
+  type PythonOrder,
+  type ShellOrder,
+} from "./build-order.ts";
 import type { HandlerStyle } from "./handler-styles.ts";
 import { hasFile } from "./sources.ts";
 
@@ -23,6 +30,8 @@ export interface BuildPlan {
   order?: NodeOrder | PythonOrder | ShellOrder;
   /** The build script adds to this report. */
   report: BuildReport;
+  /** Left out if every build must install. */
+  inputs?: InstallInputs;
 }
 
 /** The platform's own build of a language, which is the same on every backend. */
@@ -38,6 +47,20 @@ export interface BuildScript {
 
 export function inBuildFolder(name: string, content: string | Uint8Array): BundleFile {
   return { path: `${BUILD_FOLDER}/${name}`, content: Buffer.from(content), executable: false };
+}
+
+/** What a build finds beside the code: its script, its order and the report of its plan. */
+export function buildFiles(
+  script: BuildScript,
+  { order, report, inputs }: BuildPlan & Required<Pick<BuildPlan, "order">>,
+  scope: CacheScope,
+): { files: BundleFile[]; cache?: CacheOrder } {
+  const cache = "steps" in order ? undefined : cacheOrderOf(scope, script.files, inputs);
+  const texts = Object.entries({ ...script.files, ...orderFile({ ...order, cache }) });
+  return {
+    files: [...texts.map(([name, text]) => inBuildFolder(name, text)), ...reportFiles(report)],
+    cache,
+  };
 }
 
 /** Returns the report as a file, or no file if the report is empty. */

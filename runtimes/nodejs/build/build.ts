@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
+import type { Cache } from "./cache.ts";
 import { redactor } from "./redact.ts";
 
 /** Its message is all that the owner needs. */
@@ -31,6 +32,9 @@ const KEPT_OUTPUT = 64 * 1024;
 /** One build's folders, environment and log. */
 export class Build {
   readonly warnings: string[] = [];
+  /** Set once a step has failed and a lesser one has taken its place. The next build may do better. */
+  hasFallenBack = false;
+  cache?: Cache;
   /** The end of the log. */
   logged = "";
   /** What its commands get. The owner's variables come on top. */
@@ -58,6 +62,7 @@ export class Build {
   }
 
   warn(text: string): void {
+    if (this.warnings.includes(this.#redact(text))) return;
     this.warnings.push(this.#redact(text));
     this.log(`Warning: ${text}`);
   }

@@ -1,4 +1,13 @@
-import { type Dirent, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  type Dirent,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
 /** Everything below a folder, in a fixed order. No link is followed. */
@@ -25,6 +34,12 @@ export function isInside(path: string, folder: string): boolean {
 
 export function remove(...paths: string[]): void {
   for (const path of paths) rmSync(path, { recursive: true, force: true });
+}
+
+export function move(from: string, to: string): void {
+  remove(to);
+  mkdirSync(dirname(to), { recursive: true });
+  renameSync(from, to);
 }
 
 /** Empty for a file that is missing. */

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { type Build, BuildFailure } from "./build.ts";
-import { entriesUnder, remove, textIn } from "./files.ts";
+import { entriesUnder, move, remove, textIn } from "./files.ts";
 import { COMMANDS, type Manager } from "./managers.ts";
 import { publicRegistries } from "./registry.ts";
 
@@ -31,6 +31,7 @@ export async function install(build: Build, manager: Manager): Promise<Manager> 
     return await installWith(build, manager);
   } catch (error) {
     if (!(error instanceof BuildFailure)) throw error;
+    build.hasFallenBack = true;
     // The upload may hold packages that no registry gives this build.
     build.warn(`${error.message} So npm completed the uploaded node_modules, with no lock file.`);
     for (const folder of uploaded) move(join(SET_ASIDE, folder), folder);
@@ -38,12 +39,6 @@ export async function install(build: Build, manager: Manager): Promise<Manager> 
   } finally {
     remove(SET_ASIDE);
   }
-}
-
-function move(from: string, to: string): void {
-  remove(to);
-  mkdirSync(dirname(to), { recursive: true });
-  renameSync(from, to);
 }
 
 /** An upload has copies in place of the links to its programs, so those are made again. */
@@ -86,6 +81,7 @@ async function installWithNpm(build: Build, words: string[], lockFile: string | 
   // Without a lock file npm looks up the dev dependencies even where it omits them.
   if (!lockFile || !words.includes("--include=dev") || !/"dev":\s*true/.test(textIn(lockFile))) throw failure;
   await build.must(["npm", ...words.map((word) => (word === "--include=dev" ? "--omit=dev" : word))]);
+  build.hasFallenBack = true;
   build.warn("Dev dependencies were left out, since npm failed with them. The build's log says why.");
 }
 
@@ -106,7 +102,7 @@ async function followLock(
 }
 
 /** npm would send the variable's name in place of its value, and Yarn would not start. */
-function emptyUnsetVariables(build: Build): void {
+export function emptyUnsetVariables(build: Build): void {
   const settings = textIn(".npmrc").replace(/^\s*[#;].*/gm, "");
   const names = new Set([...settings.matchAll(/\$\{(\w+)\}/g)].map(([, name = ""]) => name));
   for (const name of [...names].filter((each) => !(each in build.variables || each in build.env))) {
@@ -116,17 +112,21 @@ function emptyUnsetVariables(build: Build): void {
 }
 
 /** Those of the project and of its members. */
-function modulesFolders(): string[] {
-  const folders = [...entriesUnder(".", (name) => name === "node_modules")].filter(({ entry }) =>
-    entry.isDirectory(),
+export function modulesFolders(): string[] {
+  const folders = [...entriesUnder(".", (name) => name === "node_modules" || name === BUILD_FOLDER)].filter(
+    ({ entry }) => entry.isDirectory(),
   );
   return [".", ...folders.map(({ path }) => path)]
     .map((path) => join(path, "node_modules"))
     .filter(existsSync);
 }
 
-/** Removes what a package manager keeps for its next run, which names registries and may hold their passwords. */
+/** What a package manager keeps for its next run, which names registries and may hold their passwords. */
+export function recordFiles(): string[] {
+  return modulesFolders().flatMap((folder) => RECORDS.map((name) => join(folder, name)));
+}
+
 export function removeRecords(): void {
-  remove(...modulesFolders().flatMap((folder) => RECORDS.map((name) => join(folder, name))));
+  remove(...recordFiles());
   remove(".yarn/install-state.gz", ".yarn/unplugged", ".pnp.cjs", ".pnp.loader.mjs");
 }

@@ -6,9 +6,11 @@ import { join } from "node:path";
 import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "#languages/adapter.ts";
 import { type NodeOrder, ORDER_FILE, SEALED_FILE } from "#languages/build-order.ts";
 import { Build, BuildFailure } from "./build.ts";
+import { Cache } from "./cache.ts";
+import { type Installed, installAndSave, restoreInstall } from "./cached-install.ts";
 import { compile } from "./compile.ts";
 import { remove, withFilesRestored } from "./files.ts";
-import { install, LOCK_FILES, removeRecords } from "./install.ts";
+import { emptyUnsetVariables, LOCK_FILES, removeRecords } from "./install.ts";
 import { replaceLinks } from "./links.ts";
 import { fetchManager, type Manager } from "./managers.ts";
 import { trimNext } from "./next.ts";
@@ -26,16 +28,25 @@ async function main(build: Build): Promise<void> {
   const planned: Partial<BuildReport> = existsSync(REPORT) ? JSON.parse(readFileSync(REPORT, "utf8")) : {};
   for (const warning of planned.warnings ?? []) build.warn(warning);
   remove(...[ORDER_FILE, SEALED_FILE, SCRIPT].map((name) => join(BUILD_FOLDER, name)));
+  build.cache = order.cache && new Cache(build, order.cache);
 
   const startedAt = Date.now();
-  const { compiled, installedAt } = await withFilesRestored([ADAPTER, ...LOCK_FILES], () => {
+  const { compiled, installed, installedAt } = await withFilesRestored([ADAPTER, ...LOCK_FILES], () => {
     // The project's own compiler or linter would take it for one of the project's files.
     remove(ADAPTER);
     return follow(build, order);
   });
   warnOfLeaks(build, { startedAt, installedAt });
   replaceLinks(build, compiled ?? {});
-  const report: BuildReport = { ...planned, format: 1, warnings: build.warnings, compiled };
+  build.cache?.prune();
+  const own = build.warnings.filter((warning) => !planned.warnings?.includes(warning));
+  const report: BuildReport = {
+    ...planned,
+    format: 1,
+    warnings: build.warnings,
+    compiled,
+    installed: installed && { ...installed, warnings: own },
+  };
   writeFileSync(REPORT, JSON.stringify(report));
   if (process.env.DEPLOY_PKG) renameSync(build.root, process.env.DEPLOY_PKG);
 }
@@ -43,10 +54,8 @@ async function main(build: Build): Promise<void> {
 async function follow(
   build: Build,
   order: NodeOrder,
-): Promise<Pick<BuildReport, "compiled"> & { installedAt: number }> {
-  const needsManager = order.installs || order.command || order.scriptFolder;
-  const wanted = needsManager ? await fetchManager(build, order.manager) : undefined;
-  const manager = wanted && order.installs ? await install(build, wanted) : wanted;
+): Promise<Pick<BuildReport, "compiled"> & { installed?: Installed; installedAt: number }> {
+  const { manager, installed } = await provideDependencies(build, order);
   const installedAt = Date.now();
 
   if (order.command) await build.must(["sh", "-c", order.command], { subject: "build_command" });
@@ -58,18 +67,34 @@ async function follow(
     });
   }
   const compiled = order.compiles ? await compile(build, order.compiles) : undefined;
-  if (manager && order.installs) await shrink(build, manager, order);
-  return { compiled, installedAt };
+  const wasPruned = order.installs && (await shrink(build, manager, order));
+  return { compiled, installed: wasPruned ? undefined : installed, installedAt };
 }
 
-/** Dev dependencies stay if they fit, since code may require one as it runs. */
-async function shrink(build: Build, manager: Manager, order: NodeOrder): Promise<void> {
+/** The manager is fetched only if it has something to do. */
+async function provideDependencies(
+  build: Build,
+  order: NodeOrder,
+): Promise<{ manager?: Manager; installed?: Installed }> {
+  const keys = order.cache?.keys ?? [];
+  const installed = await restoreInstall(build, keys);
+  const mustInstall = order.installs && !installed;
+  if (!(mustInstall || order.command || order.scriptFolder)) return { installed };
+  const manager = await fetchManager(build, order.manager);
+  if (mustInstall) return installAndSave(build, manager, keys);
+  if (installed) emptyUnsetVariables(build);
+  return { manager, installed };
+}
+
+/** Dev dependencies stay if they fit, since code may require one as it runs. Resolves to whether they were removed. */
+async function shrink(build: Build, manager: Manager | undefined, order: NodeOrder): Promise<boolean> {
   const { limits, scriptFolder = "." } = order;
   remove(".yarn/cache");
   await trimNext(build, scriptFolder);
   const passed = passedLimit(build.root, limits);
   if (passed) {
-    await build.must([manager.program, ...manager.prune]);
+    const { program, prune } = manager ?? (await fetchManager(build, order.manager));
+    await build.must([program, ...prune]);
     // Pruning may install again what was missing.
     await trimNext(build, scriptFolder);
     build.warn(
@@ -77,6 +102,7 @@ async function shrink(build: Build, manager: Manager, order: NodeOrder): Promise
     );
   }
   removeRecords();
+  return passed !== undefined;
 }
 
 /** Fission starts a failed build again in the half-built folder, and reports only what its last try prints. */

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { SEALED_FILE, VARIABLES_VARIABLE } from "#languages/build-order.ts";
 import type { Build } from "./build.ts";
@@ -18,6 +19,15 @@ export function readVariables(): Record<string, string> {
   const key = Buffer.from(argument, "base64url");
   const sealed = readFileSync(join(BUILD_FOLDER, SEALED_FILE));
   return JSON.parse(Buffer.from(sealed.map((byte, index) => byte ^ key.readUInt8(index))).toString());
+}
+
+export function holdsVariable({ variables }: Build, path: string): boolean {
+  const spellings = Object.values(variables)
+    .flatMap(spellingsOf)
+    .filter((text) => text.length >= SHORTEST_LEAK);
+  if (spellings.length === 0 || !statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+  const content = path.endsWith(".gz") ? gunzipSync(readFileSync(path)) : readFileSync(path);
+  return spellings.some((text) => content.includes(text));
 }
 
 /** Looks through what the project's own scripts wrote. */

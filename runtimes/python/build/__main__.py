@@ -12,10 +12,13 @@ import sys
 import tempfile
 import time
 import traceback
+from hashlib import sha256
 from pathlib import Path
 
+from build_bytecode import compile_packages, drop_bytecode_if_too_large
+from build_cache import Cache
 from build_context import FOLDER, Build, BuildFailure, Order, restored
-from build_dependencies import install_dependencies
+from build_dependencies import install_dependencies, install_project
 from build_links import replace_links
 from build_variables import SEALED, read_variables, warn_of_leaks
 from build_venv import Venv
@@ -31,51 +34,81 @@ def main(build: Build) -> None:
     order: Order = json.loads(ORDER.read_bytes())
     if "needsVariables" in order and not build.variables:
         raise BuildFailure("The build's variables were discarded when it first ended. Deploy again.")
-    for warning in json.loads(REPORT.read_bytes())["warnings"] if REPORT.exists() else []:
+    planned = json.loads(REPORT.read_bytes())["warnings"] if REPORT.exists() else []
+    for warning in planned:
         build.warn(warning)
     ORDER.unlink()
     SEALED.unlink(missing_ok=True)
     shutil.rmtree(SCRIPT, ignore_errors=True)
     warn_of_python(build, order)
 
+    cache = Cache(build, order["cache"])
+    installed_at: float | None = time.time()
     with restored(ADAPTER):
         # setuptools would take it for one of the project's modules.
         ADAPTER.unlink(missing_ok=True)
         if "source" in order or "command" in order:
-            follow(build, order)
-    if "server" in order and not os.environ.get("SLESS_HAS_SERVER"):
-        install_server(build, order["server"])
+            installed_at = follow(build, cache, order)
+    needs_server = "server" in order and not os.environ.get("SLESS_HAS_SERVER")
+    if needs_server and not install_server(build, cache, order["server"]):
+        installed_at = None
+    drop_bytecode_if_too_large(build, order["limits"])
+    cache.prune()
 
-    REPORT.write_text(json.dumps({"format": 1, "warnings": build.warnings}))
+    report: dict[str, object] = {"format": 1, "warnings": build.warnings}
+    keys = order["cache"]["keys"]
+    if keys and installed_at:
+        own = build.warnings[len(planned) :]
+        report["installed"] = {"key": keys[0], "at": installed_at * 1000, "warnings": own}
+    REPORT.write_text(json.dumps(report))
     if "DEPLOY_PKG" in os.environ:
         build.root.rename(os.environ["DEPLOY_PKG"])
 
 
-def follow(build: Build, order: Order) -> None:
-    started_at = time.time()
+def follow(build: Build, cache: Cache, order: Order) -> float:
+    """Returns the time when the dependencies were installed, which may have been in an earlier build."""
+    started_at = installed_at = time.time()
     venv = Venv(build, "packages")
-    install_dependencies(build, venv, order)
-    installed_at = time.time()
+
+    def install() -> None:
+        install_dependencies(build, venv, order)
+        compile_packages(build, venv)
+
+    keys = order["cache"]["keys"]
+    if "source" in order and keys:
+        installed_at = cache.fill(venv, keys[0], install)
+    elif "source" in order:
+        build.log("Every build installs afresh, since the project has a dependency on a path or a branch.")
+        install()
+    install_project(build, venv, order)
+    command_at = time.time()
     if "command" in order:
         build.run(["sh", "-c", order["command"]], env=venv.activated(), subject="build_command").check()
     replace_links(build, venv.home)
     venv.move_to(FOLDER / "packages")
-    warn_of_leaks(build, started_at, installed_at)
+    warn_of_leaks(build, started_at, command_at)
+    return installed_at
 
 
-def install_server(build: Build, pins: str) -> None:
-    build.log("Installing the server for ASGI apps.")
+def install_server(build: Build, cache: Cache, pins: str) -> bool:
     requirements = build.scratch / "server.txt"
     requirements.write_text(pins)
     venv = Venv(build, "server")
-    try:
+
+    def install() -> None:
+        build.log("Installing the server for ASGI apps.")
         venv.install_tools("--requirement", str(requirements))
+        compile_packages(build, venv)
+
+    try:
+        cache.fill(venv, f"server-{sha256(pins.encode()).hexdigest()[:32]}", install)
     except BuildFailure as failure:
         # Only an ASGI app needs it, and that says so as it loads.
         build.log(str(failure))
         build.warn("uvicorn could not be installed, so the function cannot be an ASGI app.")
-    else:
-        venv.move_to(FOLDER / "server")
+        return False
+    venv.move_to(FOLDER / "server")
+    return True
 
 
 def leave_failure(build: Build) -> None:

@@ -36,6 +36,17 @@ class Project(TypedDict, total=False):
     indexes: list[Index]
 
 
+class CacheOrder(TypedDict):
+    folder: str
+    keys: list[str]
+
+
+class Limits(TypedDict):
+    zippedBytes: int
+    unpackedBytes: int
+    files: int
+
+
 class Order(TypedDict, total=False):
     """As `PythonOrder` in src/languages/build-order.ts."""
 
@@ -45,6 +56,8 @@ class Order(TypedDict, total=False):
     command: str
     needsVariables: bool
     server: str
+    cache: CacheOrder
+    limits: Limits
 
 
 class BuildFailure(Exception):

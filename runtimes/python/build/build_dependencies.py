@@ -28,8 +28,6 @@ def install_dependencies(build: Build, venv: Venv, order: Order) -> None:
     elif source:
         export = export_uv if source == "uv" else export_poetry
         install_pins(build, venv, export(build, project), project)
-    if source and source != "requirements" and "dependencies" in project:
-        install_project(build, venv, project)
 
 
 def warn_of_unset_variables(build: Build) -> None:
@@ -66,8 +64,11 @@ def pins_for(build: Build, pins: list[str], version: str) -> Iterator[str]:
             yield requirement.strip()
 
 
-def install_project(build: Build, venv: Venv, project: Project) -> None:
+def install_project(build: Build, venv: Venv, order: Order) -> None:
     """Makes the project importable by its name, as its tool's own install does."""
+    project = order.get("project", {})
+    if order.get("source") in (None, "requirements") or "dependencies" not in project:
+        return
     if project["isPackage"]:
         if venv.install("--no-deps", "--ignore-requires-python", "--editable", ".").code == 0:
             return

@@ -75,10 +75,25 @@ class Venv:
             ended = self.pip("install", *arguments, is_quiet=True)
         ended.check()
 
+    def installed(self) -> list[Path]:
+        """Its packages' folder, and the programs and data that those brought."""
+        return [self.site, *{*self.home.iterdir(), *self.bin.iterdir()} - self._own]
+
+    def adopt(self, home: Path, python: str) -> None:
+        """Takes over what was installed in another environment, whose programs name that one's Python."""
+        self.site.rmdir()
+        (home / self.site.relative_to(self.home)).rename(self.site)
+        for program in home.glob("bin/*"):
+            content = program.read_bytes() if program.is_file() else b""
+            if content.startswith(b"#!"):
+                program.write_bytes(content.replace(python.encode(), self.python.encode(), 1))
+        shutil.copytree(home, self.home, symlinks=True, dirs_exist_ok=True)
+
     def move_to(self, target: Path) -> None:
         """Lays its packages out as `pip install --target` would, with no path of this machine in them."""
-        shutil.move(str(self.site), target)
-        for path in {*self.home.iterdir(), *self.bin.iterdir()} - self._own:
+        site, *others = self.installed()
+        shutil.move(str(site), target)
+        for path in others:
             self._keep(path, target / path.relative_to(self.home))
         for history in CLONES.glob("*/.git"):
             shutil.rmtree(history)

@@ -3,10 +3,12 @@
 import type { Environment } from "#backends/fission/objects/kinds.ts";
 import type { Bundle, BundleFile } from "#bundle/index.ts";
 import type { FunctionSpec } from "#functions/spec.ts";
-import { orderFile } from "#languages/build-order.ts";
+import type { CacheScope } from "#languages/build-cache.ts";
+import type { CacheOrder } from "#languages/build-order.ts";
 import {
+  type BuildPlan,
   buildCommandOf,
-  inBuildFolder,
+  buildFiles,
   refuseUnusableSettings,
   reportFiles,
   unusedVariablesWarning,
@@ -14,6 +16,7 @@ import {
 import { type Language, languageOfImage } from "#languages/index.ts";
 import { aboutField, say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
+import type { WantedInstall } from "./reused-install.ts";
 
 export interface BuildSource {
   isNeeded: boolean;
@@ -21,6 +24,8 @@ export interface BuildSource {
   command?: string;
   /** What the archive holds besides the code and the adapter. */
   files: BundleFile[];
+  /** Set if the build would only install. */
+  install?: WantedInstall;
 }
 
 export interface Buildable {
@@ -29,6 +34,7 @@ export interface Buildable {
   entrypoint: string;
   environment: Environment;
   settings: FunctionSpec;
+  scope: CacheScope;
 }
 
 export function buildSourceOf(buildable: Buildable): BuildSource {
@@ -63,9 +69,12 @@ export function buildSourceOf(buildable: Buildable): BuildSource {
   report.warnings.push(...unusedVariablesWarning(plan, hasBuildVariables(settings)));
   if (!order) return { isNeeded: false, files: reportFiles(report) };
   if (hasBuildVariables(settings)) order.needsVariables = true;
-  const texts = Object.entries({ ...script.files, ...orderFile(order) });
-  const files = [...texts.map(([name, text]) => inBuildFolder(name, text)), ...reportFiles(report)];
-  return { isNeeded: true, command: script.command, files };
+  const { files, cache } = buildFiles(script, { ...plan, order }, buildable.scope);
+  return { isNeeded: true, command: script.command, files, install: wantedInstallOf(plan, cache) };
+}
+
+function wantedInstallOf({ inputs, report }: BuildPlan, cache?: CacheOrder): WantedInstall | undefined {
+  return cache && inputs?.onlyFills && { keys: cache.keys, folders: inputs.onlyFills, report };
 }
 
 function stockBuild({ language, code, environment }: Buildable, warnings: string[]): BuildSource {

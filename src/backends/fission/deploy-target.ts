@@ -6,6 +6,7 @@ import type { Lock } from "#support/async.ts";
 import { say } from "#support/messages/index.ts";
 import { messageOf, Problem } from "#support/problem.ts";
 import type { ArchiveStore } from "./archives.ts";
+import type { Environment } from "./objects/kinds.ts";
 import type { TenantPrefixing } from "./tenant-prefixing.ts";
 
 /** Where functions are deployed: a platform, or a plain cluster that a provider reaches. */
@@ -25,6 +26,8 @@ export interface DeployTarget {
   limits?: ArchiveLimits;
   /** The most that any one container may have. */
   maxMemoryMb?: number;
+  /** Identifies the interpreter where it is the machine's own, and so may change while an image's name does not. */
+  interpreterOf?(environment: Environment): Promise<string | undefined>;
   /** Fission leaves a deleted function's pods to idle out, and meanwhile they count against the quota. */
   removePods?(fn: ObjectKey): Promise<void>;
 

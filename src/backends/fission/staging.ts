@@ -12,10 +12,10 @@ import type { LiveFunction, NewVersion, PreparedVersion } from "#functions/backe
 import { partOf, type Version } from "#functions/version.ts";
 import { type Language, languageOfImage } from "#languages/index.ts";
 import { annotations, labels } from "#store/labels.ts";
-import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { formatKey, type ObjectKey } from "#store/store.ts";
 import { aboutField, say } from "#support/messages/index.ts";
-import { Problem } from "#support/problem.ts";
-import { fingerprintOf, holdsCode, saveArchive } from "./archives.ts";
+import { ignoring, Problem } from "#support/problem.ts";
+import { fingerprintOf, holdsCode, loadArchive, saveArchive } from "./archives.ts";
 import { hasBuildVariables } from "./build-source.ts";
 import { createPackage, isReady } from "./builds.ts";
 import { recordOf } from "./code-identity.ts";
@@ -27,6 +27,7 @@ import {
   runsServers,
   withRestartHook,
 } from "./environments.ts";
+import { withEarlierInstall } from "./reused-install.ts";
 import { seal } from "./sealed-variables.ts";
 import { archiveOf, type VersionArchive, type VersionSource } from "./version-archive.ts";
 import { type PackageRecord, packageKeyOf, versionOf } from "./version-package.ts";
@@ -41,7 +42,12 @@ export async function preparePackage(
   const environment = settings.environment
     ? await ownEnvironment(target, { ...key, name: settings.environment }, language)
     : environmentFor(key.namespace, language, { memoryMb: settings.memoryMb, maxMemoryMb, images });
-  const source = { code, entrypoint, environment, settings };
+  const scope = {
+    owner: formatKey(key),
+    runtime: [environment.spec.runtime.image, await target.interpreterOf?.(environment)].join(),
+    variables: draft.buildSecrets?.revision,
+  };
+  const source = { code, entrypoint, environment, settings, scope };
   const adapted = await archiveOf(source);
   const reusable =
     live?.version?.buildSecrets?.revision === draft.buildSecrets?.revision ? live?.version : undefined;
@@ -90,7 +96,8 @@ async function storeCode(
     const archive = await save(bytes);
     return { archive, deployment: archive };
   }
-  const deployment = reusable && (await earlierBuild(target.store, reusable, bytes, source.environment));
+  const earlier = reusable && (await builtPackageOf(target, reusable, source.environment));
+  const deployment = earlier && (await deploymentFrom(target, earlier, { bytes, build }));
   const sealed =
     !deployment && build.command && hasBuildVariables(settings)
       ? seal(build.command, settings.buildEnv ?? {})
@@ -99,19 +106,32 @@ async function storeCode(
   return { archive, source: archive, deployment, buildcmd: sealed?.command ?? build.command };
 }
 
-/** A change of settings that the build does not see installs nothing again. The source holds the build command. */
-async function earlierBuild(
-  store: ObjectStore,
+async function builtPackageOf(
+  { store }: DeployTarget,
   version: Version,
-  source: Uint8Array,
   environment: Environment,
-): Promise<Archive | undefined> {
+): Promise<Package | undefined> {
   const live = await store.get(Packages, packageKeyOf(version));
-  if (!live || !isReady(live) || !holdsCode(live.spec.source)) return undefined;
-  if (fingerprintOf(live.spec.source) !== (await checksumOf(source))) return undefined;
+  if (!live || !isReady(live)) return undefined;
   // A Go plugin or a native module loads only beside the toolchain that built it.
   const builtIn = await store.get(Environments, { ...version.key, name: live.spec.environment.name });
-  return builtIn?.spec.runtime.image === environment.spec.runtime.image ? live.spec.deployment : undefined;
+  return builtIn?.spec.runtime.image === environment.spec.runtime.image ? live : undefined;
+}
+
+/** What a build of this source would give, if an earlier one tells. */
+async function deploymentFrom(
+  { archives, limits }: DeployTarget,
+  { metadata: { namespace }, spec: { source, deployment } }: Package,
+  { bytes, build: { install } }: Pick<VersionArchive, "bytes" | "build">,
+): Promise<Archive | undefined> {
+  if (!holdsCode(source) || !holdsCode(deployment)) return undefined;
+  // Only settings that the build does not see have changed. The source holds the build command.
+  if (fingerprintOf(source) === (await checksumOf(bytes))) return deployment;
+  const earlier =
+    install && (await loadArchive(archives, namespace, deployment).catch(ignoring("not_found", "invalid")));
+  const merged =
+    earlier && (await withEarlierInstall({ source: bytes, earlier }, install, limitsOnceStored(limits)));
+  return merged && saveArchive(archives, namespace, merged);
 }
 
 async function ownEnvironment(

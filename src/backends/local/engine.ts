@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { ArchiveStore } from "#backends/fission/archives.ts";
 import { packageNameOf } from "#backends/fission/function-object.ts";
-import type { FissionFunction } from "#backends/fission/objects/kinds.ts";
+import type { Environment, FissionFunction } from "#backends/fission/objects/kinds.ts";
 import { followQueueTriggers } from "#backends/local/triggers/queues.ts";
 import type { BackgroundWork } from "#invocation/invoker.ts";
 import type { FunctionRunner, InvokeRequest, InvokeResult } from "#invocation/runner.ts";
@@ -149,6 +149,12 @@ export class LocalEngine implements FunctionRunner {
     } catch (error) {
       return { available: false, reason: messageOf(error) };
     }
+  }
+
+  /** It is undefined for a language that is missing, whose build then says so. */
+  async interpreterOf(environment: Environment): Promise<string | undefined> {
+    const language = languageOfImage(environment.spec.runtime.image);
+    return language && (await this.context.toolchains.get(language.name).catch(() => undefined))?.abi;
   }
 
   protections(buildDiskMb: number): Promise<Protections> {

@@ -2,10 +2,11 @@
 
 import { type Bundle, type BundleFile, bundleOf, task, writeZip } from "#bundle/index.ts";
 import { RESERVED } from "#languages/adapter-file.ts";
-import { orderFile } from "#languages/build-order.ts";
+import type { CacheScope } from "#languages/build-cache.ts";
+import type { CacheOrder } from "#languages/build-order.ts";
 import {
   buildCommandOf,
-  inBuildFolder,
+  buildFiles,
   refuseUnusableSettings,
   reportFiles,
   unusedVariablesWarning,
@@ -18,12 +19,14 @@ export interface SourceRequest extends LanguageSettings {
   entrypoint: string;
   buildCommand?: string;
   hasVariables: boolean;
+  scope: CacheScope;
 }
 
 interface Source {
   files: BundleFile[];
   /** For a shell. It is empty if the code runs as it is. */
   command: string;
+  cache?: CacheOrder;
 }
 
 /** The scripts that were written for Fission's builders find their folders by these variables. */
@@ -31,8 +34,8 @@ const FOLDERS = `SRC_PKG=${TASK_FOLDER} DEPLOY_PKG=${RESULT_FOLDER}`;
 
 /** It also refuses, before any pod starts, what could never load. */
 export const describeSource = task("describeSource", (code: Bundle, request: SourceRequest) => {
-  const { files, command } = sourceOf(code, request);
-  return { hash: bundleOf(files).hash, command };
+  const { files, command, cache } = sourceOf(code, request);
+  return { hash: bundleOf(files).hash, command, cache };
 });
 
 export const zipSource = task("zipSource", (code: Bundle, request: SourceRequest) =>
@@ -52,9 +55,10 @@ function sourceOf(code: Bundle, request: SourceRequest): Source {
   const { order, report } = plan;
   report.warnings.push(...unusedVariablesWarning(plan, hasVariables));
   if (!order) return { files: [...files, ...reportFiles(report)], command: "" };
-  const texts = Object.entries({ ...script.files, ...orderFile(order) });
+  const forBuild = buildFiles(script, { ...plan, order }, request.scope);
   return {
-    files: [...files, ...texts.map(([name, text]) => inBuildFolder(name, text)), ...reportFiles(report)],
+    files: [...files, ...forBuild.files],
+    cache: forBuild.cache,
     command: "steps" in order ? `${FOLDERS} ${script.command}` : script.command,
   };
 }

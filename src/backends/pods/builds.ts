@@ -192,13 +192,14 @@ export class Builds {
 
   /** The earlier Job stays until there is a slot, since it holds the count of tries. */
   async #start(build: Running, earlier: Job | undefined): Promise<Job> {
-    const { settings, linkTo, cluster } = this.options;
+    const { settings, linkTo, cluster, registry } = this.options;
     const { store } = cluster;
     const { key, version, recipe, timeoutSec } = build;
     const tenant = version.key.namespace;
     await build.uploadSource();
     await provideLogin(store, { ...key, name: PUSH_SECRET }, settings.registry, settings.pushLogin);
     await providePullLogin(store, key.namespace, settings);
+    const cacheImage = recipe.cacheTag && (await registry.pin(recipe.cacheTag));
     const metadata = {
       ...key,
       labels: { ...inRole("build"), ...this.#selection(version.key).labels },
@@ -211,7 +212,11 @@ export class Builds {
     const start = async (): Promise<Job> => {
       if (earlier) await this.#remove(earlier);
       const codeUrl = linkTo(sourceKeyOf(version), timeoutSec);
-      return ensure(store, Jobs, buildJob(metadata, { ...recipe, codeUrl, timeoutSec }, settings));
+      return ensure(
+        store,
+        Jobs,
+        buildJob(metadata, { ...recipe, cacheImage, codeUrl, timeoutSec }, settings),
+      );
     };
     const onWait = async (reason: string): Promise<void> => {
       await build.showWait(reason);

@@ -7,6 +7,9 @@ export const TASK_FOLDER = "/var/task";
 
 /** Holds the tenant's layer, which is one encrypted archive. A pod unpacks it into the task's folder as it starts. */
 export const LAYER_FOLDER = "/var/sless";
+/** An image that holds a function's build cache has it there, encrypted. A build leaves a changed one in the other folder. */
+export const CACHE_LAYER_FOLDER = "/var/sless-cache";
+export const NEW_CACHE_FOLDER = "/var/sless-new-cache";
 /** A pod finds the key there, as `key`. A build has it in the variable. */
 export const KEY_FOLDER = "/secrets/image";
 export const KEY_VARIABLE = "SLESS_IMAGE_KEY";

@@ -1,7 +1,7 @@
 import type { Bundle } from "#bundle/index.ts";
 import type { SecretsRecord, StoredSpec } from "#functions/version.ts";
 import { type LanguageName, requireLanguage } from "#languages/index.ts";
-import type { ObjectKey, ObjectStore } from "#store/store.ts";
+import { formatKey, type ObjectKey, type ObjectStore } from "#store/store.ts";
 import { backoff, retry } from "#support/async.ts";
 import { coded } from "#support/messages/index.ts";
 import { isProblem, Problem } from "#support/problem.ts";
@@ -19,6 +19,8 @@ export interface Recipe {
   /** By digest. */
   base: string;
   tag: string;
+  /** The tag of the image that holds the function's build cache, if its build uses one. */
+  cacheTag?: string;
   /** Of the key with which the image is encrypted. */
   keyId: string;
   /** The most that the build may leave, for which a pod needs room. */
@@ -54,13 +56,8 @@ export class Recipes {
     private readonly settings: PodsSettings,
   ) {}
 
-  async recipeOf({
-    key: { namespace },
-    settings,
-    code,
-    entrypoint,
-    buildSecrets,
-  }: Buildable): Promise<Recipe> {
+  async recipeOf({ key: fn, settings, code, entrypoint, buildSecrets }: Buildable): Promise<Recipe> {
+    const { namespace } = fn;
     const { runtime, startCommand, buildCommand } = settings;
     const source = {
       runtime,
@@ -68,16 +65,21 @@ export class Recipes {
       buildCommand,
       entrypoint,
       hasVariables: buildSecrets !== undefined,
+      // The base image, which holds the interpreter, is in the tag of the cache.
+      scope: { owner: formatKey(fn), runtime, variables: buildSecrets?.revision },
     };
-    const { hash, command } = await describeSource(code, source);
+    const { hash, command, cache } = await describeSource(code, source);
     const base = await throughOutage(() => this.baseOf(requireLanguage(settings).name));
     const key = await imageKeyOf(this.store, namespace);
-    // The revision stands for the variables' values. With the key in it, a tag confirms no guess at the code.
-    const inputs = [key.value, base, hash, command, command && buildSecrets?.revision];
     // Each tenant has a repository of its own, so that none runs what another's install script made.
     const repository = repositoryIn(this.settings.registry, namespace);
-    const tag = `${repository}:${sha256Hex(JSON.stringify(inputs)).slice(0, 32)}`;
-    return { source, command, base, tag, keyId: key.id, diskMb: this.settings.buildDiskMb };
+    // With the key in it, a tag confirms no guess at the code.
+    const tagOf = (...inputs: unknown[]): string =>
+      `${repository}:${sha256Hex(JSON.stringify([key.value, base, ...inputs])).slice(0, 32)}`;
+    // The revision stands for the variables' values.
+    const tag = tagOf(hash, command, command && buildSecrets?.revision);
+    const cacheTag = cache && tagOf(cache.folder, cache.keys[0]);
+    return { source, command, base, tag, cacheTag, keyId: key.id, diskMb: this.settings.buildDiskMb };
   }
 
   async baseOf(language: LanguageName): Promise<string> {

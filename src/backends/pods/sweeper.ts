@@ -177,7 +177,7 @@ export class Sweeper {
 }
 
 function imagesOf({ image, recipe, nextRecipe }: PodsVersion): (string | undefined)[] {
-  return [image, recipe?.tag, nextRecipe?.tag];
+  return [image, ...[recipe, nextRecipe].flatMap((it) => [it?.tag, it?.cacheTag])];
 }
 
 /** Their tags and digests. */

@@ -15,6 +15,7 @@ import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { isOutputOf, typeScriptBeside } from "./build-output.ts";
 import { enginesOf } from "./engines.ts";
+import { installInputsOf } from "./install-inputs.ts";
 import { packageJsonOf } from "./package-json.ts";
 import { LOCK_FILES, managerOf, PNPM_WORKSPACE } from "./package-manager.ts";
 import { buildScriptName, type Member, membersOf, scriptOf } from "./start-script.ts";
@@ -74,6 +75,7 @@ function plan(bundle: Bundle, { entrypoint, command }: BuildRequest): BuildPlan 
   return {
     order: installs || runsTools ? order : undefined,
     report: { format: 1, warnings, engines: enginesOf(bundle, manifest) },
+    inputs: installInputsOf(bundle, order),
   };
 }
 

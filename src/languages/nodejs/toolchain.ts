@@ -23,7 +23,7 @@ npm install
 cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
 
 export async function findNode({ directory, signal }: LanguageContext): Promise<Toolchain> {
-  const node = await locateNode(signal).catch(
+  const [node, version] = await locateNode(signal).catch(
     asUnavailable(say("needs_node", { version: OLDEST_VERSION }), INSTALL_ADVICE),
   );
   await writeServerFiles(directory, node, signal);
@@ -38,6 +38,7 @@ export async function findNode({ directory, signal }: LanguageContext): Promise<
   }
 
   return {
+    abi: version,
     tools,
 
     async server(mounts) {
@@ -63,12 +64,12 @@ export async function findNode({ directory, signal }: LanguageContext): Promise<
 }
 
 /** What is on the PATH may be a version manager's shim, so Node is asked where it really is. */
-async function locateNode(signal: AbortSignal): Promise<string> {
+async function locateNode(signal: AbortSignal): Promise<[path: string, version: string]> {
   const answer = await runTool(["node", "-p", "JSON.stringify([process.execPath, process.version])"], signal);
   const [path, version]: [string, string] = JSON.parse(answer);
   if (Number.parseInt(version.slice(1), 10) < OLDEST_VERSION)
     throw new Error(say("version_found", { version }));
-  return path;
+  return [path, version];
 }
 
 /** npm may be installed apart from Node. */

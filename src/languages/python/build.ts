@@ -1,4 +1,4 @@
-import type { Bundle } from "#bundle/index.ts";
+import { type Bundle, defaultArchiveLimits } from "#bundle/index.ts";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
 import type { PythonOrder } from "#languages/build-order.ts";
 import {
@@ -13,6 +13,7 @@ import serverRequirements from "#runtimes/python/server-requirements.txt" with {
 import { say } from "#support/messages/index.ts";
 import { Problem } from "#support/problem.ts";
 import { needsAsgiServer } from "./entrypoint.ts";
+import { installInputsOf } from "./install-inputs.ts";
 import { type Pyproject, pyprojectOf } from "./pyproject.ts";
 
 /** Matches any line but a comment or an option. `-r` and `-e` count, because they name something to install. */
@@ -49,6 +50,7 @@ function plan(bundle: Bundle, { command, style, isServer }: BuildRequest): Build
     )?.[1],
     command: command || undefined,
     server: isServer ? undefined : serverRequirements,
+    limits: defaultArchiveLimits,
   };
   const warnings = [
     ...miscasedWarnings(bundle, PROJECT_FILES),
@@ -57,7 +59,8 @@ function plan(bundle: Bundle, { command, style, isServer }: BuildRequest): Build
   ];
   const isNeeded =
     Boolean(source || order.command || order.pinnedPython) || (!isServer && needsAsgiServer(bundle, style));
-  return { order: isNeeded ? order : undefined, report: { format: 1, warnings } };
+  const report = { format: 1, warnings } as const;
+  return isNeeded ? { order, report, inputs: installInputsOf(bundle, order, pyproject) } : { report };
 }
 
 /** requirements.txt comes first, then uv.lock, poetry.lock and pyproject.toml alone. */

@@ -9,6 +9,8 @@ export interface Pyproject {
   /** The tool whose own tables say what to install, or where from. */
   tool?: "uv" | "poetry";
   hasDependencies: boolean;
+  /** Where its tool's tables take dependencies from, other than an index. */
+  sourceKinds: ("local" | "remote")[];
 }
 
 type Table = Record<string, unknown>;
@@ -49,7 +51,18 @@ function describe(tables: Table): Pyproject | Problem | undefined {
     },
     tool,
     hasDependencies: isDynamic || tool !== undefined || dependencies.length > 0,
+    sourceKinds: sourceKindsOf(uv, poetry),
   };
+}
+
+function sourceKindsOf(uv: Table, poetry: Table): Pyproject["sourceKinds"] {
+  const sources = [uv.sources, poetry.dependencies].flatMap((table) => Object.values(Object(table)).flat());
+  const has = (...keys: string[]): boolean =>
+    sources.some((source) => keys.some((key) => key in Object(source)));
+  const indexes = [uv.index ?? [], poetry.source ?? []].flat().map((index) => Object(index).url);
+  const hasLocalIndex = [...indexes, uv["find-links"]].flat().some((url) => url && !/^https?:/.test(url));
+  const isLocal = uv.workspace || hasLocalIndex || has("path", "file", "workspace");
+  return [...(isLocal ? ["local" as const] : []), ...(has("git", "url") ? ["remote" as const] : [])];
 }
 
 function toolOf(uv: Table, poetry: Table): Pyproject["tool"] {

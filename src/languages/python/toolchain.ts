@@ -79,6 +79,7 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
   }
 
   return {
+    abi: python.abi,
     tools,
 
     async server(mounts) {

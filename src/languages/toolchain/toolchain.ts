@@ -26,6 +26,8 @@ export interface Tools {
 
 /** An installed language. Each method adds the mounts that its process needs. */
 export interface Toolchain {
+  /** Changes whenever installed native code may no longer load. */
+  abi?: string;
   server(mounts: MountSet): Promise<ServerCommand>;
   /** The programs that a `start_command` can name. */
   tools(mounts: MountSet): Tools;

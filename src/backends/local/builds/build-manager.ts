@@ -12,6 +12,7 @@ import { retryOnConflict } from "#store/writes.ts";
 import { FairSlots } from "#support/fair-slots.ts";
 import { say } from "#support/messages/index.ts";
 import { isProblem, messageOf } from "#support/problem.ts";
+import { BuildCaches } from "./build-caches.ts";
 import { type BuildStatus, buildStatusOf, withStatus } from "./build-status.ts";
 import { runBuild } from "./run-build.ts";
 
@@ -23,6 +24,7 @@ export class BuildManager {
   readonly #statuses: ReconcileLoop;
   readonly #builds: ReconcileLoop;
   readonly #slots: FairSlots;
+  readonly #caches: BuildCaches;
   /** The builds that run, or wait for a slot. */
   readonly #running = new Map<string, { of: Metadata; cancellation: AbortController }>();
   readonly #waitingSince = new Map<string, number>();
@@ -33,6 +35,7 @@ export class BuildManager {
   ) {
     const { signal, log, limits } = context;
     this.#slots = new FairSlots(limits.builds);
+    this.#caches = new BuildCaches(context, packages);
     this.#statuses = new ReconcileLoop((key) => this.#fillStatus(key), {
       name: "package-status",
       concurrency: 1,
@@ -120,7 +123,7 @@ export class BuildManager {
     const output = new Tail(LONGEST_LOG);
     let deployment: Archive | undefined;
     try {
-      const bytes = await runBuild(this.context, { owner, output, signal });
+      const bytes = await runBuild(this.context, { owner, output, signal, caches: this.#caches });
       signal.throwIfAborted();
       deployment = await saveArchive(archives, owner.metadata.namespace, bytes);
     } catch (err) {

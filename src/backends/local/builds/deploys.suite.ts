@@ -38,6 +38,7 @@ export function deploys(runtime: string, options: Partial<EngineOptions> = {}) {
       prober,
       archives: engine.archives,
       prefixing: noPrefixing,
+      interpreterOf: (environment) => engine.interpreterOf(environment),
     });
     deployer = new FunctionService({ store, lock, backends: [backend] });
   });
@@ -100,9 +101,9 @@ export function privateServer(
 }
 
 /** A package of npm whose export is this text. */
-export function npmPackage(name: string, exported: string) {
+export function npmPackage(name: string, exported: string, scripts?: object) {
   const folder = scratchDirectory({
-    "package/package.json": json({ name, version: "1.0.0" }),
+    "package/package.json": json({ name, version: "1.0.0", scripts }),
     "package/index.js": `module.exports = ${json(exported)};`,
   });
   Bun.spawnSync(["tar", "czf", "package.tgz", "package"], { cwd: folder });
@@ -115,7 +116,12 @@ export function npmPackage(name: string, exported: string) {
         "dist-tags": { latest: "1.0.0" },
         time: { "1.0.0": "2020-01-01T00:00:00Z" },
         versions: {
-          "1.0.0": { name, version: "1.0.0", dist: { tarball: `${url}${prefix}${name}/-/p.tgz`, integrity } },
+          "1.0.0": {
+            name,
+            version: "1.0.0",
+            scripts,
+            dist: { tarball: `${url}${prefix}${name}/-/p.tgz`, integrity },
+          },
         },
       }),
     [`/${prefix}${name}/-/p.tgz`]: () => new Response(bytes),

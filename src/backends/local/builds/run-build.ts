@@ -11,11 +11,18 @@ import { limitedBuild } from "#backends/local/sandbox/resource-limits.ts";
 import type { Launch } from "#backends/local/sandbox/sandbox.ts";
 import { languageOf } from "#backends/local/toolchains.ts";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
-import { HAS_SERVER_VARIABLE } from "#languages/build-order.ts";
+import {
+  CACHE_FOLDER,
+  CACHE_SIZE_VARIABLE,
+  cacheMbWithin,
+  HAS_SERVER_VARIABLE,
+} from "#languages/build-order.ts";
+import { MB } from "#support/bodies.ts";
 import { removeTree } from "#support/files.ts";
 import { coded, type Message } from "#support/messages/index.ts";
 import { MountSet } from "#support/mount-set.ts";
 import { Problem } from "#support/problem.ts";
+import type { BuildCaches } from "./build-caches.ts";
 import { DiskLimit } from "./disk-limit.ts";
 import { collectOutput } from "./output.ts";
 
@@ -23,6 +30,7 @@ export interface Build {
   owner: Package;
   output: Tail;
   signal: AbortSignal;
+  caches: BuildCaches;
 }
 
 /** Builds a Package's source in the sandbox, and returns its deployment archive. */
@@ -36,11 +44,9 @@ export async function runBuild(context: EngineContext, build: Build): Promise<Ui
   const directory = await mkdtemp(join(context.runDirectory, "build-"));
   try {
     const launch = await prepare(context, directory, source, environment);
-    await execute(
-      context,
-      { ...launch, command },
-      build,
-      new DiskLimit(directory, context.limits.buildDiskBytes),
+    const disk = new DiskLimit(directory, context.limits.buildDiskBytes);
+    await build.caches.during(owner, join(directory, "home", CACHE_FOLDER), () =>
+      execute(context, { ...launch, command }, build, disk),
     );
     return await collectOutput(
       join(directory, "packages", "deploy"),
@@ -100,6 +106,7 @@ async function prepare(
       TMPDIR: home,
       LANG: "C.UTF-8",
       [HAS_SERVER_VARIABLE]: "true",
+      [CACHE_SIZE_VARIABLE]: String(cacheMbWithin(context.limits.buildDiskBytes / MB)),
       SRC_PKG: sourcePath,
       DEPLOY_PKG: join(packages, "deploy"),
     },

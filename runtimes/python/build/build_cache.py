@@ -1,0 +1,95 @@
+"""The function's build cache: one tar file for each virtual environment."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from build_context import Build, CacheOrder
+from build_venv import Venv
+
+# As in src/languages/build-order.ts.
+TOP = Path(tempfile.gettempdir()) / "sless-build-cache"
+LIFETIME_SEC = 7 * 24 * 3600
+MOST_FUNCTIONS = 10
+MOST_BYTES = float(os.environ.get("SLESS_BUILD_CACHE_MB", "512")) * 1024 * 1024
+
+TAR_HEADER_BYTES = 1024
+NOTES = "install.json"
+
+
+class Cache:
+    def __init__(self, build: Build, order: CacheOrder) -> None:
+        self.build = build
+        self.folder = TOP / order["folder"]
+        self.used: set[str] = set()
+
+    def fill(self, venv: Venv, key: str, install: Callable[[], None]) -> float:
+        """Fills the environment from the cache, or else by installing. Returns the time of the install."""
+        self.used.add(key)
+        entry = self.folder / key
+        saved_at = time_of(entry)
+        if not is_expired(saved_at) and self._restore(entry, venv):
+            when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(saved_at))
+            self.build.log(f"Reusing the {venv.home.name} installed at {when}.")
+            return saved_at
+        earlier_warnings = len(self.build.warnings)
+        install()
+        # A build succeeds even if its cache cannot be written.
+        with suppress(OSError):
+            self._save(entry, venv, self.build.warnings[earlier_warnings:])
+        return time.time()
+
+    def prune(self) -> None:
+        """Keeps only what this build used. Of the other functions' caches in Fission's builder, the newest stay."""
+        for entry in self.folder.glob("*"):
+            if entry.name not in self.used:
+                entry.unlink(missing_ok=True)
+        others = sorted({*TOP.glob("*")} - {self.folder}, key=time_of, reverse=True)
+        for index, folder in enumerate(others):
+            if index >= MOST_FUNCTIONS - 1 or is_expired(time_of(folder)):
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _restore(self, entry: Path, venv: Venv) -> bool:
+        unpacked = Path(tempfile.mkdtemp(dir=self.build.scratch))
+        if not self._tar("-x", "-o", "-f", str(entry), "-C", str(unpacked)):
+            return False
+        notes = json.loads((unpacked / NOTES).read_bytes())
+        (unpacked / NOTES).unlink()
+        venv.adopt(unpacked, notes["python"])
+        for warning in notes["warnings"]:
+            self.build.warn(warning)
+        return True
+
+    def _save(self, entry: Path, venv: Venv, warnings: list[str]) -> None:
+        if sum(TAR_HEADER_BYTES + path.lstat().st_size for path in venv.home.rglob("*")) > MOST_BYTES:
+            return
+        self.folder.mkdir(parents=True, exist_ok=True)
+        draft = entry.with_suffix(f".{os.getpid()}")
+        notes = venv.home / NOTES
+        notes.write_text(json.dumps({"python": venv.python, "warnings": warnings}))
+        paths = [f"./{path.relative_to(venv.home)}" for path in venv.installed()]
+        is_written = self._tar("-c", "-f", str(draft), "-C", str(venv.home), *paths)
+        notes.unlink()
+        if is_written:
+            draft.rename(entry)
+
+    def _tar(self, *words: str) -> bool:
+        build = self.build
+        return build.run(["tar", *words], subject="tar", env=build.machine_env, is_quiet=True).code == 0
+
+
+def time_of(path: Path) -> float:
+    with suppress(OSError):
+        return path.stat().st_mtime
+    return 0
+
+
+def is_expired(saved_at: float) -> bool:
+    return time.time() - saved_at > LIFETIME_SEC

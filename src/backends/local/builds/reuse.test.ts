@@ -1,0 +1,153 @@
+// An edit installs nothing again, and a change of what decides the install is never served stale.
+
+import { afterAll, expect, setSystemTime, test } from "bun:test";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { writeZip } from "#bundle/index.ts";
+import { CACHE_LIFETIME_MS } from "#languages/build-order.ts";
+import { eventually } from "#test/eventually.ts";
+import { bundleOfTree } from "#test/server.ts";
+import { deploys, json, npmPackage, privateServer } from "./deploys.suite.ts";
+
+const { deploy, deployer, bench } = deploys("nodejs");
+
+const packages = [
+  npmPackage("plain", "plain"),
+  npmPackage("other", "other"),
+  npmPackage("generator", "", { postinstall: 'cp "$INIT_CWD/schema.json" index.json && rm index.js' }),
+];
+const wheel = await writeZip(
+  bundleOfTree({
+    "tool.py": 'WORD = "tool"\ndef main():\n    print(WORD)\n',
+    "tool-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: tool\nVersion: 1\n",
+    "tool-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    "tool-1.dist-info/entry_points.txt": "[console_scripts]\ntool = tool:main\n",
+    "tool-1.dist-info/RECORD": "",
+  }).files,
+);
+
+/** A registry of npm's and of pip's, and a way to deploy that says whether it was asked anything. */
+function project(name, settings = {}) {
+  let wasAsked = false;
+  const registry = privateServer(null, (url) => {
+    wasAsked = true;
+    return Object.assign({}, ...packages.map(({ answers }) => answers(url)), {
+      "/tool/": () =>
+        new Response('<a href="/tool-1-py3-none-any.whl">t</a>', {
+          headers: { "content-type": "text/html" },
+        }),
+      "/tool-1-py3-none-any.whl": () => new Response(wheel),
+    });
+  });
+  registries.push(registry);
+  const url = registry.url.href;
+  async function edit(tree, more = {}) {
+    wasAsked = false;
+    const forYarn = tree["package.json"]?.includes("yarn@4") && {
+      ".yarnrc.yml": `npmRegistryServer: "${url.slice(0, -1)}"\nunsafeHttpWhitelist: ["127.0.0.1"]`,
+    };
+    const own = { ".npmrc": `registry=${url}`, ...forYarn, ...tree };
+    const { text, wasBuilt, warnings } = await deploy(more.name ?? name, own, {
+      ...settings,
+      ...more.settings,
+    });
+    return { text, wasBuilt, warnings, installed: wasAsked };
+  }
+  return { edit, url };
+}
+const registries = [];
+afterAll(() => Promise.all(registries.map((registry) => registry.stop())));
+
+const app = (word, fields = {}, used = "plain") => ({
+  "package.json": json({ dependencies: { [used]: "^1.0.0" }, ...fields }),
+  "index.js": `module.exports = () => require("${used}") + " ${word}";`,
+});
+
+test.concurrent("an edit needs no build, keeps its warnings, and drops the files that went", async () => {
+  const { edit } = project("edited");
+  const { warnings } = await edit({
+    ...app("1"),
+    "gone.js": "",
+    "package-lock.json": '{"lockfileVersion":3}',
+  });
+  const listing =
+    'module.exports = () => require("plain") + require("fs").existsSync(__dirname + "/gone.js");';
+  expect(warnings).toEqual([expect.stringContaining("does not match package.json")]);
+  for (const comment of ["", "//"])
+    expect(
+      await edit({ ...app(""), "index.js": listing + comment, "package-lock.json": '{"lockfileVersion":3}' }),
+    ).toEqual({
+      text: "plainfalse",
+      wasBuilt: false,
+      installed: false,
+      warnings,
+    });
+  expect(await edit(app("2", {}, "other"))).toMatchObject({ text: "other 2", installed: true, warnings: [] });
+  expect(await edit(app("2", {}, "other"), { name: "neighbour" })).toMatchObject({ installed: true });
+});
+
+test.concurrent.each(["npm@10", "yarn@1.22.19", "yarn@4.5.0", "pnpm@9.15.0"])(
+  "with %s, a build script runs on the install as it was before the last build changed it",
+  async (packageManager) => {
+    const { edit } = project(`script-${packageManager.replace(/\W/g, "")}`);
+    const build = `echo "module.exports += '+';" >> node_modules/plain/index.js && cp code.js index.js`;
+    const source = (word) => {
+      const { "index.js": code, ...rest } = app(word, { packageManager, scripts: { build } });
+      return { ...rest, "code.js": code };
+    };
+    const more = { settings: { entrypoint: "index.js" } };
+    expect(await edit(source("1"), more)).toMatchObject({ text: "plain+ 1", installed: true });
+    expect(await edit(source("2"), more)).toMatchObject({ text: "plain+ 2", installed: false, warnings: [] });
+  },
+);
+
+test.concurrent("the project's own install script runs at every build", async () => {
+  const { edit } = project("own-script");
+  const tree = (word) => ({
+    ...app("", { scripts: { postinstall: "node setup.js" } }),
+    "setup.js": `require("fs").writeFileSync("node_modules/plain/index.js", "module.exports = '${word}'");`,
+  });
+  for (const word of ["one", "two"]) expect((await edit(tree(word))).text).toBe(`${word} `);
+});
+
+test.concurrent("a dependency's install script runs again when a file that it may read changes", async () => {
+  const { edit } = project("generated");
+  const tree = (schema, word) => ({ ...app(word, {}, "generator"), "schema.json": json(schema) });
+  expect(await edit(tree("a", "1"))).toMatchObject({ text: "a 1" });
+  expect(await edit(tree("a", "2"))).toMatchObject({ text: "a 2", installed: false });
+  expect(await edit(tree("b", "2"))).toMatchObject({ text: "b 2", installed: true });
+});
+
+test.concurrent("in Python an edit needs no build, and a command finds the cached packages' programs", async () => {
+  const { edit, url } = project("python", { runtime: "python" });
+  const tree = (expression, pin = "") => ({
+    "requirements.txt": `--index-url ${url}\ntool${pin}`,
+    "main.py": `import os, tool\ndef main():\n    return ${expression}\n`,
+  });
+  expect(await edit(tree("tool.WORD"))).toMatchObject({ text: "tool", installed: true });
+  expect(await edit(tree("str(os.path.exists(tool.__cached__))"))).toMatchObject({
+    text: "True",
+    wasBuilt: false,
+  });
+  expect(await edit(tree("tool.WORD", "==1"))).toMatchObject({ installed: true });
+
+  const buildCommand = `sed -i 's/"tool/"tool+/' "$VIRTUAL_ENV"/lib/*/site-packages/tool.py && tool > made`;
+  const made = (word) => tree(`open("made").read().strip() + tool.WORD + "${word}"`);
+  const more = { settings: { buildCommand } };
+  expect(await edit(made("1"), more)).toMatchObject({ text: "tool+tool+1", installed: true });
+  expect(await edit(made("2"), more)).toMatchObject({ text: "tool+tool+2", installed: false });
+});
+
+test("a cache goes with its function, and an install that is a week old is not taken from the live version", async () => {
+  const caches = () =>
+    readdirSync(join(bench().dataDirectory, "run")).filter((name) => name.startsWith("cache-"));
+  const { edit } = project("pruned");
+  const before = caches().length;
+  await edit(app("1"));
+  expect(caches()).toHaveLength(Math.min(before + 1, 10));
+  setSystemTime(Date.now() + CACHE_LIFETIME_MS + 1000);
+  expect(await edit(app("2")).finally(() => setSystemTime())).toMatchObject({ wasBuilt: true });
+  const held = caches().length;
+  await deployer().remove(bench().key("pruned"));
+  await eventually(() => expect(caches()).toHaveLength(held - 1));
+});

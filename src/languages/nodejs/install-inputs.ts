@@ -1,0 +1,74 @@
+// Finds the files that decide what a package manager installs.
+
+import type { Bundle } from "#bundle/index.ts";
+import type { InstallInputs } from "#languages/build-cache.ts";
+import type { NodeOrder } from "#languages/build-order.ts";
+import { hasFile, textOf } from "#languages/sources.ts";
+import { isScript } from "#runtimes/nodejs/extensions.ts";
+import { LOCK_FILES, PNPM_WORKSPACE } from "./package-manager.ts";
+import { type Member, membersOf } from "./start-script.ts";
+
+const MANAGER_FILE =
+  /(^|\/)(package\.json|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js)$|(^|\/)(node_modules|\.yarn)\/|\.patch$/;
+
+/** The scripts that npm, Yarn or pnpm run for the project itself as they install. */
+const OWN_SCRIPT = /^((pre|post)?(install|prepare)|prepublish|dependencies|pnpm:devPreinstall)$/;
+
+const RANGE_FIELDS = [
+  ...["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"],
+  ...["overrides", "resolutions", "pnpm"],
+];
+const LOCAL_RANGE = /(^|["'\s])((file|link|portal|exec):|(\.\.?|~)?\/)|"\.\.?"/m;
+const REMOTE_RANGE = /:"(git|https?:|gist:|bitbucket:|[\w.-]+\/[\w.-]+(#|"))/;
+
+/** pnpm then copies a workspace's members into `node_modules`. */
+const INJECTS = /"injected"|inject-?workspace-?packages/i;
+
+/** The build changes or removes these after the install. */
+const REWRITTEN = /^(\.yarn\/(cache|unplugged)\/|\.pnp\.|\.next\/|(?!node_modules\/).+\/node_modules\/)/;
+
+/** Returns undefined if the install may depend on any file, or on a branch that may have moved. */
+export function installInputsOf(bundle: Bundle, order: NodeOrder): InstallInputs | undefined {
+  if (!order.installs) return undefined;
+  const members = membersOf(bundle);
+  const settings = [PNPM_WORKSPACE, ".npmrc", "package.json"].map((path) => textOf(bundle, path));
+  if (members.some((member) => readsCode(bundle, member)) || INJECTS.test(settings.join())) return undefined;
+  if (/\b(file|link):/.test(textOf(bundle, PNPM_WORKSPACE) ?? "")) return undefined;
+  if (!order.manager.lockFile && members.some((member) => REMOTE_RANGE.test(rangesOf(member))))
+    return undefined;
+
+  const isManagers = (path: string): boolean =>
+    MANAGER_FILE.test(path) || path === PNPM_WORKSPACE || Object.hasOwn(LOCK_FILES, path);
+  const isSource = (path: string): boolean => isScript(path) && !/\.config\.\w+$/.test(path);
+  return {
+    facts: order.manager,
+    files: [
+      bundle.files.filter(({ path }) => isManagers(path)),
+      // Prisma's install script, for one, reads the project's schema.
+      bundle.files.filter(({ path }) => isManagers(path) || !isSource(path)),
+    ],
+    onlyFills: isInstallOnly(bundle, order, members) ? ["node_modules"] : undefined,
+  };
+}
+
+function readsCode(bundle: Bundle, member: Member): boolean {
+  const { folder, manifest } = member;
+  return (
+    Object.keys(Object(manifest.scripts)).some((name) => OWN_SCRIPT.test(name)) ||
+    LOCAL_RANGE.test(rangesOf(member)) ||
+    // The install makes a member's programs executable, and compiles its native code.
+    (folder !== "." && manifest.bin !== undefined) ||
+    hasFile(bundle, folder === "." ? "binding.gyp" : `${folder}/binding.gyp`)
+  );
+}
+
+function rangesOf({ manifest }: Member): string {
+  return JSON.stringify(RANGE_FIELDS.map((field) => manifest[field]));
+}
+
+/** In a workspace, `node_modules` has files that are made from the members' code. */
+function isInstallOnly(bundle: Bundle, order: NodeOrder, members: Member[]): boolean {
+  const isWorkspace = hasFile(bundle, PNPM_WORKSPACE) || members.some(({ manifest }) => manifest.workspaces);
+  const hasSteps = order.command || order.scriptFolder || order.compiles;
+  return !(hasSteps || isWorkspace || bundle.files.some(({ path }) => REWRITTEN.test(path)));
+}
