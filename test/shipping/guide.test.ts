@@ -15,7 +15,7 @@ describeWith(["terraform", "curl"], "examples/ship-from-ci", () => {
     const guide = readFileSync(join(repositoryRoot, "docs/guides/ship-from-ci.md"), "utf8");
     const [dev, prod] = await Promise.all(
       guide
-        .match(/(?<=^sless )keys create .*/gm)
+        .match(/(?<=\$\(sless )keys create [^)]*/g)
         .map(async (command) => (await runSless(command.split(" "), tenant.variables)).stdout.trim()),
     );
     const terraform = exampleWorkspace(tenant, "terraform", "ship-from-ci");
