@@ -1,61 +1,83 @@
-// A warm Node hello through the gateway, against the same behind nginx.
-import { join } from "node:path";
-import { Daemon } from "#test/daemon.ts";
-import { scratchDirectory } from "#test/files.ts";
-import { freePorts } from "#test/ports.ts";
+// A warm hello through the gateway, against nginx, workerd and Google's functions-framework.
 import { Server } from "#test/server.ts";
-import { type Figure, mediansOf, shown } from "./figures.ts";
+import type { Figure } from "./figures.ts";
+import { rateFigure, ratesOf } from "./load.ts";
+import { behindNginx, GREETING, type Peer, startPeer } from "./peers.ts";
 
-export const HELLO = { "index.js": 'module.exports = () => ({ status: 200, body: "Hello, world!" });' };
+export const HELLO = { "index.js": `module.exports = () => ({ status: 200, body: "${GREETING}" });` };
+const PYTHON_HELLO = { "main.py": `def main():\n    return "${GREETING}"\n` };
 
-/** Fails if any request did. */
-export async function requestsPerSecond(url: string, seconds = 2, flags: string[] = []): Promise<number> {
-  const output = await Bun.$`wrk --threads 1 --connections 20 --duration ${seconds}s ${flags} ${url}`.text();
-  if (/Non-2xx|Socket errors/.test(output)) throw new Error(output);
-  return Number(/Requests\/sec:\s*([\d.]+)/.exec(output)?.[1]);
-}
+const TURNS = 15;
 
-async function startPeer(daemons: AsyncDisposableStack): Promise<string> {
-  const [node, nginx] = freePorts(2);
-  const folder = scratchDirectory({
-    "server.cjs": `require("http").createServer((_, response) => response.end("Hello, world!")).listen(${node}, "127.0.0.1");`,
-    "nginx.conf": `daemon off; pid pid; worker_processes auto; events {}
-      http {
-        access_log access.log;
-        upstream node { server 127.0.0.1:${node}; keepalive 64; }
-        server {
-          listen 127.0.0.1:${nginx};
-          location / { proxy_pass http://node; proxy_http_version 1.1; proxy_set_header Connection ""; }
-        }
-      }`,
-  });
-  const start = (program: string, ...command: string[]): Daemon =>
-    daemons.adopt(new Daemon(program, {}, { command }), (daemon) => daemon.stop());
-  start("node", join(folder, "server.cjs"));
-  const url = `http://127.0.0.1:${nginx}/`;
-  await start("nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr").until(
-    async () => (await fetch(url)).ok,
-  );
-  return url;
-}
+const bareNode: Peer = {
+  files: {
+    "server.cjs": `require("http").createServer((_, response) => response.end("${GREETING}")).listen(process.argv[2], "127.0.0.1");`,
+  },
+  command: (port) => ["node", "server.cjs", String(port)],
+};
+
+const workerd: Peer = {
+  files: {
+    "worker.js": `export default { fetch: () => new Response("${GREETING}") };`,
+    "config.capnp": `using Workerd = import "/workerd/workerd.capnp";
+      const config :Workerd.Config = (
+        services = [(name = "main", worker = (modules = [(name = "worker", esModule = embed "worker.js")], compatibilityDate = "2026-01-01"))],
+        sockets = [(name = "http", http = (), service = "main")],
+      );`,
+  },
+  command: (port) => ["workerd", "serve", "config.capnp", `--socket-addr=http=127.0.0.1:${port}`],
+};
+
+const nodeFramework: Peer = {
+  files: { "index.js": `exports.hello = (_, response) => response.send("${GREETING}");` },
+  command: (port) => ["functions-framework-nodejs", "--target=hello", `--port=${port}`],
+  env: () => ({ NODE_ENV: "production" }),
+};
+
+const pythonFramework: Peer = {
+  files: { "main.py": `def hello(request):\n    return "${GREETING}"\n` },
+  command: (port) => [
+    "python",
+    "-m",
+    "functions_framework",
+    "--target=hello",
+    "--host=127.0.0.1",
+    `--port=${port}`,
+  ],
+};
 
 export async function* gateway(): AsyncGenerator<Figure> {
   await using daemons = new AsyncDisposableStack();
-  const server = daemons.use(await new Server({ SLESS_RATE_LIMIT: "0" }).start());
-  const tenant = await server.tenant();
-  await tenant.deploy("hello", HELLO);
-  const urls = [`${server.url}/fn/${tenant.namespace}/hello`, await startPeer(daemons)];
-  for (const url of urls) await requestsPerSecond(url, 3);
-
-  const [ours, theirs] = await mediansOf(
-    25,
-    urls.map((url) => () => requestsPerSecond(url)),
-  );
-  yield {
-    work: "Warm calls, against nginx",
-    detail: `${shown(ours)} requests/s against ${shown(theirs)}`,
-    value: ours / theirs,
-    unit: "×",
-    goal: { atLeast: 0.6 },
+  const serve = async (executable = process.env.SLESS_TEST_EXECUTABLE): Promise<string> => {
+    const server = daemons.use(
+      await new Server({ SLESS_RATE_LIMIT: "0", SLESS_TEST_EXECUTABLE: executable }).start(),
+    );
+    const tenant = await server.tenant();
+    await tenant.deploy("node", HELLO);
+    await tenant.deploy("python", PYTHON_HELLO, { runtime: "python" });
+    return `${server.url}/fn/${tenant.namespace}`;
   };
+  // With no executable named, the server is what `npm start` runs.
+  const [shipped, source] = [await serve(), await serve("")];
+  const rates = await ratesOf(
+    {
+      node: `${shipped}/node`,
+      nginx: await behindNginx(daemons, await startPeer(daemons, bareNode)),
+      source: `${source}/node`,
+      workerd: await startPeer(daemons, workerd),
+      nodeFramework: await startPeer(daemons, nodeFramework),
+      python: `${shipped}/python`,
+      pythonFramework: await startPeer(daemons, pythonFramework),
+    },
+    TURNS,
+  );
+  yield rateFigure("Warm Node hello, against nginx", [rates.node, rates.nginx], 0.75);
+  yield rateFigure("The same under npm start", [rates.source, rates.nginx], 0.75);
+  yield rateFigure("Warm Node hello, against workerd", [rates.node, rates.workerd], 0.8);
+  yield rateFigure("Warm Node hello, against functions-framework", [rates.node, rates.nodeFramework], 3);
+  yield rateFigure(
+    "Warm Python hello, against functions-framework",
+    [rates.python, rates.pythonFramework],
+    3,
+  );
 }

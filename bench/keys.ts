@@ -1,7 +1,8 @@
 // A private function that is called with an API key, against the same function in public.
 import { Server } from "#test/server.ts";
 import { type Figure, mediansOf, shown } from "./figures.ts";
-import { HELLO, requestsPerSecond } from "./gateway.ts";
+import { HELLO } from "./gateway.ts";
+import { requestsPerSecond } from "./load.ts";
 
 export async function* keys(): AsyncGenerator<Figure> {
   await using server = await new Server({ SLESS_RATE_LIMIT: "0" }).start();

@@ -1,7 +1,7 @@
 // Warm calls whose lines get their call's id, against the same function with SLESS_LOG_IDS=off.
 import { Server } from "#test/server.ts";
 import { type Figure, mediansOf, shown } from "./figures.ts";
-import { requestsPerSecond } from "./gateway.ts";
+import { requestsPerSecond } from "./load.ts";
 
 const handlers = {
   "print nothing": 'module.exports = () => ({ status: 200, body: "Hello, world!" });',

@@ -6,7 +6,9 @@ import { slessExecutable } from "#app/assets.ts";
 import { removeScratch, repositoryRoot } from "#test/files.ts";
 import { inCluster } from "../test/cluster/in-cluster.ts";
 import { withPackages } from "../test/cluster/pods/packages.ts";
+import { appStarts, apps } from "./apps.ts";
 import { connections } from "./connections.ts";
+import { edits } from "./edits.ts";
 import { report } from "./figures.ts";
 import { fission } from "./fission.ts";
 import { functions } from "./functions.ts";
@@ -26,6 +28,9 @@ process.on("exit", removeScratch);
 
 const parts = {
   gateway,
+  apps,
+  "app-starts": appStarts,
+  edits,
   keys,
   "log-ids": logIds,
   logs,

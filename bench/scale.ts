@@ -42,7 +42,7 @@ export async function* scale(): AsyncGenerator<Figure> {
     detail: `${IDLE_MS / 1000} s after deploying them; ${Math.round(residentMb(small.pid))} MB with 200. Child processes: ${many}, and ${few} with 200`,
     value: residentMb(large.pid),
     unit: " MB",
-    goal: { atMost: 250 },
+    goal: { atMost: 160 },
   };
 
   const works: [string, (tenant: Tenant, round: number) => Promise<number>][] = [

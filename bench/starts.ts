@@ -56,6 +56,6 @@ export async function* starts(): AsyncGenerator<Figure> {
     unit: "×",
     goal: { atMost },
   });
-  yield against("First call of an idle function", cold, 0.5);
+  yield against("First call of an idle function", cold, 0.4);
   yield against("Code update until the new code answers", update, 4);
 }

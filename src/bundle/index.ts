@@ -15,4 +15,3 @@ export { joined } from "./thread/transfer.ts";
 export { NoFiles } from "./tree.ts";
 export { writeFiles } from "./write-files.ts";
 export { isZip, writeZip } from "./zip.ts";
-export { contentOf, MOST_ENTRIES, type RawEntry, rawEntriesOf, zipOfRaw } from "./zip-merge.ts";

@@ -36,5 +36,5 @@ test("entries taken from two zips read as they did there", () =>
 test("a zip that is cut off anywhere is refused", async () => {
   const zip = await writeZip([{ path: "a", content: Buffer.from("text"), executable: false }]);
   for (let length = 0; length < zip.length - 2; length++)
-    expect(() => rawEntriesOf(zip.subarray(0, length))).toThrow(RangeError);
+    expect(rawEntriesOf(zip.subarray(0, length))).toBeUndefined();
 });

@@ -2,6 +2,8 @@
 // few thousand files takes seconds.
 
 import { inflateRawSync } from "node:zlib";
+import { sha256Hex } from "#support/sha256.ts";
+import type { ArchiveLimits } from "./limits.ts";
 
 /** An entry as it is stored. Its parts are views of the zip. */
 export interface RawEntry {
@@ -20,11 +22,19 @@ const STORED = 0;
 
 /** A field with this value, or the count with `MOST_ENTRIES`, stands for one of Zip64. */
 const ZIP64 = 0xffff_ffff;
-export const MOST_ENTRIES = 0xffff;
+const MOST_ENTRIES = 0xffff;
 
-/** Throws a RangeError for a zip that is damaged, or that needs Zip64. */
-export function rawEntriesOf(bytes: Uint8Array): RawEntry[] {
-  const zip = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+/** Returns undefined for a zip that is damaged, or that needs Zip64. */
+export function rawEntriesOf(bytes: Uint8Array): RawEntry[] | undefined {
+  try {
+    return readDirectory(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+function readDirectory(zip: Buffer): RawEntry[] {
   const end = zip.subarray(zip.lastIndexOf(END.signature));
   const [count, directoryAt] = [end.readUInt16LE(END.countAt), end.readUInt32LE(END.offsetAt)];
   let at = directoryAt;
@@ -45,19 +55,35 @@ export function rawEntriesOf(bytes: Uint8Array): RawEntry[] {
   }));
 }
 
-/** The entry's bytes as they are stored. Two entries of one method with the same such bytes hold the same file. */
-export function packedBytesOf({ record, body }: RawEntry): Buffer {
-  const start = LOCAL.length + body.readUInt16LE(LOCAL.lengthsAt) + body.readUInt16LE(LOCAL.lengthsAt + 2);
-  return body.subarray(start, start + record.readUInt32LE(RECORD.packedAt));
+export function isUnder(...folders: string[]): (entry: RawEntry) => boolean {
+  const prefixes = folders.map((folder) => `${folder}/`);
+  return ({ path }) => prefixes.some((prefix) => path.startsWith(prefix));
 }
 
-export function contentOf(entry: RawEntry, mostBytes: number): Buffer {
-  const packed = packedBytesOf(entry);
-  const isStored = entry.record.readUInt16LE(RECORD.methodAt) === STORED;
+/** It is the same wherever in a zip the entries are. */
+export function digestOf(entries: readonly RawEntry[]): string {
+  return sha256Hex(zipOfRaw(entries));
+}
+
+/** Goes by the sizes that the entries declare, which unpacking holds them to. */
+export function fitsWithin(entries: readonly RawEntry[], limits: ArchiveLimits): boolean {
+  const sum = (of: (entry: RawEntry) => number): number => entries.reduce((total, it) => total + of(it), 0);
+  return (
+    entries.length < MOST_ENTRIES &&
+    sum(({ path }) => Number(!path.endsWith("/"))) <= limits.files &&
+    sum(({ size }) => size) <= limits.unpackedBytes &&
+    sum(({ record, body }) => record.length + body.length) + END.length <= limits.zippedBytes
+  );
+}
+
+export function contentOf({ record, body }: RawEntry, mostBytes: number): Buffer {
+  const start = LOCAL.length + body.readUInt16LE(LOCAL.lengthsAt) + body.readUInt16LE(LOCAL.lengthsAt + 2);
+  const packed = body.subarray(start, start + record.readUInt32LE(RECORD.packedAt));
+  const isStored = record.readUInt16LE(RECORD.methodAt) === STORED;
   return isStored ? packed : inflateRawSync(packed, { maxOutputLength: mostBytes });
 }
 
-/** A zip of fewer than `MOST_ENTRIES` entries. */
+/** For entries that `fitsWithin` accepts. */
 export function zipOfRaw(entries: readonly RawEntry[]): Uint8Array {
   const directory = Buffer.concat(entries.map(({ record }) => record));
   let [recordAt, bodyAt] = [0, 0];

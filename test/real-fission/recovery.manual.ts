@@ -36,7 +36,7 @@ test("a function that runs out of memory says so, answers the next call, and kee
   expect(await tenant.text("/eater")).toBe("alive");
 });
 
-test("a plain function, whose Environment has no hook, answers the second call after its restart at the latest", async () => {
+test("a plain function, whose Environment has no hook, fails one call after its restart at most", async () => {
   await plainFunction(tenant, CRASHING);
   await eventually(async () => expect(await tenant.text("/p")).toBe("alive"), 120_000);
   expect((await tenant.call("/p?exit=1")).status).toBe(500);
@@ -45,8 +45,10 @@ test("a plain function, whose Environment has no hook, answers the second call a
     if ((await service.podsOf(tenant.key("plain"))).length > 0)
       expect(await restartsOf("plain")).toMatchObject([{ ready: true }]);
   }, 60_000);
-  await tenant.text("/p");
-  expect(await tenant.text("/p")).toBe("alive");
+  // The executor may start another pod first, so any one of these may meet the restarted container.
+  const answers = [];
+  while (answers.length < 5) answers.push(await tenant.text("/p"));
+  expect(answers.filter((text) => text !== "alive").length).toBeLessThanOrEqual(1);
 });
 
 test("an always-on function's memory, labels and runtime change under load, and roll back", async () => {

@@ -2,16 +2,8 @@
 // those dependencies instead.
 
 import { z } from "zod";
-import {
-  type ArchiveLimits,
-  contentOf,
-  largeTask,
-  MOST_ENTRIES,
-  type RawEntry,
-  rawEntriesOf,
-  writeZip,
-  zipOfRaw,
-} from "#bundle/index.ts";
+import { type ArchiveLimits, largeTask, writeZip } from "#bundle/index.ts";
+import { contentOf, fitsWithin, isUnder, type RawEntry, rawEntriesOf, zipOfRaw } from "#bundle/zip-merge.ts";
 import { BUILD_FOLDER, BUILD_REPORT, type BuildReport } from "#languages/adapter.ts";
 import { CACHE_LIFETIME_MS, type InstallRecord } from "#languages/build-order.ts";
 import { inBuildFolder } from "#languages/build-plan.ts";
@@ -49,36 +41,26 @@ export const withEarlierInstall = largeTask(
 
     const warnings = [...new Set([...report.warnings, ...installed.warnings])];
     const merged: BuildReport = { ...report, warnings, installed };
+    const reportZip = await writeZip([inBuildFolder(BUILD_REPORT, JSON.stringify(merged))]);
+    const [source, added] = [archives.source, reportZip].map(rawEntriesOf);
+    if (!source || !added) return undefined;
+    const isReplaced = isUnder(...folders, BUILD_FOLDER);
     const entries = [
-      ...earlier.entries.filter((entry) => isIn(folders, entry)),
-      ...rawEntriesOf(archives.source).filter((entry) => !isIn([...folders, BUILD_FOLDER], entry)),
-      ...rawEntriesOf(await writeZip([inBuildFolder(BUILD_REPORT, JSON.stringify(merged))])),
+      ...earlier.entries.filter(isUnder(...folders)),
+      ...source.filter((it) => !isReplaced(it)),
+      ...added,
     ];
-    return fits(entries, limits) ? zipOfRaw(entries) : undefined;
+    return fitsWithin(entries, limits) ? zipOfRaw(entries) : undefined;
   },
 );
 
 function readResult(zip: Uint8Array): { entries: RawEntry[]; installed: InstallRecord } | undefined {
   try {
-    const entries = rawEntriesOf(zip);
+    const entries = rawEntriesOf(zip) ?? [];
     const report = entries.find(({ path }) => path === `${BUILD_FOLDER}/${BUILD_REPORT}`);
     return report && { entries, ...reportSchema.parse(JSON.parse(contentOf(report, MB).toString())) };
   } catch {
     // Whatever is wrong with the earlier result, a build replaces it.
     return undefined;
   }
-}
-
-function isIn(folders: string[], { path }: RawEntry): boolean {
-  return folders.some((folder) => path.startsWith(`${folder}/`));
-}
-
-function fits(entries: RawEntry[], { files, unpackedBytes, zippedBytes }: ArchiveLimits): boolean {
-  const sum = (of: (entry: RawEntry) => number): number => entries.reduce((total, it) => total + of(it), 0);
-  return (
-    entries.length < MOST_ENTRIES &&
-    sum(({ path }) => Number(!path.endsWith("/"))) <= files &&
-    sum(({ size }) => size) <= unpackedBytes &&
-    sum(({ record, body }) => record.length + body.length) < zippedBytes
-  );
 }

@@ -33,6 +33,24 @@ const runningPod = (v1: V1, interruptions: number) =>
     return pod.metadata;
   }, PATIENCE_MS);
 
+const DEPENDING = {
+  nodejs: {
+    versions: ["6.0.0", "7.0.0"],
+    code: (index, version, word) => ({
+      ...handling(`require("is-number/package.json").version + "${word}"`),
+      "package.json": JSON.stringify({ dependencies: { "is-number": version } }),
+      ".npmrc": `registry=${index}npm/`,
+    }),
+  },
+  python: {
+    versions: ["0.5.0", "0.5.1"],
+    code: (index, version, word) => ({
+      "handler.py": `import inflection\ndef handle(event):\n    return inflection.__version__ + "${word}"\n`,
+      "requirements.txt": `--index-url ${index}simple/\n--trusted-host ${index.hostname}\ninflection==${version}`,
+    }),
+  },
+};
+
 export function buildsSuite(installation: () => Installation) {
   const signUp = async () => V1.of(await installation().newTenant());
 
@@ -86,6 +104,36 @@ export function buildsSuite(installation: () => Installation) {
           expect(await scraped(`sless_builds_total{result="${result}"}`)).not.toContain(0),
         );
       expect(await scraped("sless_build_duration_seconds_count")).not.toContain(0);
+    },
+    PATIENCE_MS,
+  );
+
+  test.each(Object.entries(DEPENDING))(
+    "an edit in %s installs nothing, and a changed dependency is installed",
+    async (runtime, project) => {
+      const v1 = await signUp();
+      let wasAsked = false;
+      await using index = Bun.serve({
+        hostname: NODE_ADDRESS,
+        port: 0,
+        idleTimeout: 120,
+        fetch({ url, headers }) {
+          wasAsked = true;
+          const target = new URL(new URL(url).pathname, installation().npmRegistry);
+          return fetch(target, { headers: { accept: headers.get("accept") ?? "*/*" } });
+        },
+      });
+      const deploy = async (code) => {
+        wasAsked = false;
+        expect(await v1.apply("/functions/f", { runtime, route: "/f" }, code)).toMatchObject({
+          phase: "Ready",
+        });
+        return [await v1.tenant.text("/f"), wasAsked];
+      };
+      const [older, newer] = project.versions;
+      expect(await deploy(project.code(index.url, older, "a"))).toEqual([`${older}a`, true]);
+      expect(await deploy(project.code(index.url, older, "b"))).toEqual([`${older}b`, false]);
+      expect(await deploy(project.code(index.url, newer, "b"))).toEqual([`${newer}b`, true]);
     },
     PATIENCE_MS,
   );

@@ -101,9 +101,10 @@ export function privateServer(
 }
 
 /** A package of npm whose export is this text. */
-export function npmPackage(name: string, exported: string, scripts?: object) {
+export function npmPackage(name: string, exported: string, scripts?: object, more: Tree = {}) {
   const folder = scratchDirectory({
     "package/package.json": json({ name, version: "1.0.0", scripts }),
+    ...Object.fromEntries(Object.entries(more).map(([path, text]) => [`package/${path}`, text])),
     "package/index.js": `module.exports = ${json(exported)};`,
   });
   Bun.spawnSync(["tar", "czf", "package.tgz", "package"], { cwd: folder });

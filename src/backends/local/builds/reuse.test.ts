@@ -11,9 +11,12 @@ import { deploys, json, npmPackage, privateServer } from "./deploys.suite.ts";
 
 const { deploy, deployer, bench } = deploys("nodejs");
 
+/** With this many, the engine keeps the dependencies apart from the code. */
+const MANY_FILES = Object.fromEntries(Array.from({ length: 60 }, (_, index) => [`lib/${index}.js`, ""]));
 const packages = [
-  npmPackage("plain", "plain"),
-  npmPackage("other", "other"),
+  npmPackage("plain", "plain", undefined, MANY_FILES),
+  npmPackage("other", "other", undefined, MANY_FILES),
+  npmPackage("counted", "", undefined, MANY_FILES),
   npmPackage("generator", "", { postinstall: 'cp "$INIT_CWD/schema.json" index.json && rm index.js' }),
 ];
 const wheel = await writeZip(
@@ -136,6 +139,20 @@ test.concurrent("in Python an edit needs no build, and a command finds the cache
   const more = { settings: { buildCommand } };
   expect(await edit(made("1"), more)).toMatchObject({ text: "tool+tool+1", installed: true });
   expect(await edit(made("2"), more)).toMatchObject({ text: "tool+tool+2", installed: false });
+});
+
+test("unpacked dependencies are whole for each process, and go with the last function that has them", async () => {
+  const run = join(bench().dataDirectory, "run");
+  const copies = () => [...new Bun.Glob("dependencies-*/**/counted/package.json").scanSync(run)];
+  const { edit } = project("lent");
+  const counting = (word) => ({
+    ...app("", {}, "counted"),
+    "index.js": `module.exports = () => require("fs").readdirSync(__dirname + "/node_modules/counted/lib").length + "${word}";`,
+  });
+  for (const word of "abcde") expect((await edit(counting(word))).text).toBe(`60${word}`);
+  await eventually(() => expect(copies().length).toBeOneOf([2, 3]));
+  await deployer().remove(bench().key("lent"));
+  await eventually(() => expect(copies()).toEqual([]));
 });
 
 test("a cache goes with its function, and an install that is a week old is not taken from the live version", async () => {

@@ -6,29 +6,39 @@ import { directoryWithRoom } from "#backends/local/disk-full-fallback.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { KeyedLock } from "#support/async.ts";
 import { removeTree } from "#support/files.ts";
-import { duplicate, type UnpackedCode, unpack } from "./code-files.ts";
+import { duplicate, splitDependencies, type UnpackedCode, unpack } from "./code-files.ts";
+import { DependencyTrees, type GiveBack } from "./dependency-trees.ts";
 
 export interface Code {
   owner: ObjectKey;
   archive: Archive;
   keepArchive: boolean;
+  /** Whether our own build wrote the archive, which then has no links between its files. */
+  isBuilt: boolean;
 }
 
 interface Unpacked extends UnpackedCode {
   fingerprint: string;
+  /** Set if `path` lacks them. */
+  dependencies?: Awaited<ReturnType<DependencyTrees["acquire"]>>;
 }
 
 /** Unpacks each Package once. Processes get hard links, so they keep their code if the Package is deleted. */
 export class CodeCache {
   readonly #unpacked = new Map<string, Unpacked>();
   readonly #lock = new KeyedLock();
+  readonly #trees: DependencyTrees;
 
-  constructor(private readonly context: EngineContext) {}
+  constructor(private readonly context: EngineContext) {
+    this.#trees = new DependencyTrees(context);
+  }
 
-  place(code: Code, destination: string): Promise<void> {
+  place(code: Code, destination: string): Promise<GiveBack | undefined> {
     return this.#lock.run(formatKey(code.owner), async () => {
+      const unpacked = await this.#unpack(code);
       // Without a sandbox nothing is read-only, and a write through a link would reach other processes.
-      await duplicate(await this.#unpack(code), destination, this.context.sandbox.status.active);
+      await duplicate(unpacked, destination, this.context.sandbox.status.active);
+      return unpacked.dependencies?.tree.lendTo(destination);
     });
   }
 
@@ -36,7 +46,7 @@ export class CodeCache {
     return this.#lock.run(formatKey(owner), () => this.#remove(formatKey(owner)));
   }
 
-  async #unpack({ owner, archive, keepArchive }: Code): Promise<Unpacked> {
+  async #unpack({ owner, archive, keepArchive, isBuilt }: Code): Promise<Unpacked> {
     const id = formatKey(owner);
     const fingerprint = `${fingerprintOf(archive)} ${keepArchive}`;
     const known = this.#unpacked.get(id);
@@ -46,9 +56,12 @@ export class CodeCache {
     const bytes = await loadArchive(this.context.archives, owner.namespace, archive);
     const path = join(directoryWithRoom(this.context.runDirectory), `code-${crypto.randomUUID()}`);
     try {
+      const limits = this.context.limits.archive;
+      const split = isBuilt && !keepArchive ? await splitDependencies(bytes, limits) : undefined;
       const unpacked = {
         fingerprint,
-        ...(await unpack(bytes, this.context.limits.archive, path, keepArchive)),
+        ...(await unpack(split?.rest ?? bytes, limits, path, keepArchive)),
+        dependencies: split && (await this.#trees.acquire(owner.namespace, bytes, split)),
       };
       this.#unpacked.set(id, unpacked);
       return unpacked;
@@ -61,6 +74,6 @@ export class CodeCache {
   async #remove(id: string): Promise<void> {
     const known = this.#unpacked.get(id);
     this.#unpacked.delete(id);
-    if (known) await removeTree(known.path);
+    if (known) await Promise.all([removeTree(known.path), known.dependencies?.release()]);
   }
 }

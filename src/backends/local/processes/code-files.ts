@@ -1,7 +1,17 @@
 // Puts a Package's code on disk.
 import { copyFile, link, mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { bundleOfZip, isZip, largeTask, unzippingTask, writeFiles } from "#bundle/index.ts";
+import {
+  type ArchiveLimits,
+  bundleOfZip,
+  isZip,
+  largeTask,
+  task,
+  unzippingTask,
+  writeFiles,
+} from "#bundle/index.ts";
+import { digestOf, fitsWithin, isUnder, rawEntriesOf, zipOfRaw } from "#bundle/zip-merge.ts";
+import { BUILD_FOLDER } from "#languages/adapter.ts";
 import { mapInBatches } from "#support/async.ts";
 
 export interface UnpackedCode {
@@ -14,18 +24,51 @@ export interface UnpackedCode {
 const FEW_FILES = 2000;
 const FILES_AT_ONCE = 32;
 
+const DEPENDENCY_FOLDERS = ["node_modules", `${BUILD_FOLDER}/packages`];
+const FEW_DEPENDENCIES = 50;
+
 /** Writes an archive as Fission's fetcher does: a zip as a folder, anything else as one file. */
 export const unpack = unzippingTask(
   "unpack",
   async (bytes, limits, path: string, keepArchive: boolean): Promise<UnpackedCode> => {
-    if (keepArchive || !isZip(bytes)) {
-      await writeFile(path, bytes);
-      return { path };
-    }
-    const { files } = await bundleOfZip(bytes, limits);
-    await writeFiles(files, path);
-    return { path, files: files.length };
+    if (isZip(bytes) && !keepArchive) return unzipTo(bytes, limits, path);
+    await writeFile(path, bytes);
+    return { path };
   },
+);
+
+async function unzipTo(zip: Uint8Array, limits: ArchiveLimits, path: string): Promise<UnpackedCode> {
+  const { files } = await bundleOfZip(zip, limits);
+  await writeFiles(files, path);
+  return { path, files: files.length };
+}
+
+/** The installed dependencies in a build's result. */
+export interface Dependencies {
+  folder: string;
+  /** Of their entries in the archive. */
+  digest: string;
+  /** The archive without them. */
+  rest: Uint8Array;
+}
+
+/** It finds none where there are too few to be worth keeping apart, or where `unpack` would refuse the archive. */
+export const splitDependencies = task(
+  "splitDependencies",
+  (zip: Uint8Array, limits: ArchiveLimits): Dependencies | undefined => {
+    const entries = rawEntriesOf(zip) ?? [];
+    const folder = DEPENDENCY_FOLDERS.find((it) => entries.filter(isUnder(it)).length > FEW_DEPENDENCIES);
+    if (!folder || !fitsWithin(entries, limits)) return undefined;
+    const isDependency = isUnder(folder);
+    const rest = zipOfRaw(entries.filter((entry) => !isDependency(entry)));
+    return { folder, digest: digestOf(entries.filter(isDependency)), rest };
+  },
+);
+
+export const unpackDependencies = largeTask(
+  "unpackDependencies",
+  (zip: Uint8Array, limits: ArchiveLimits, path: string, folder: string): Promise<UnpackedCode> =>
+    unzipTo(zipOfRaw(rawEntriesOf(zip)?.filter(isUnder(folder)) ?? []), limits, path),
 );
 
 /** Gives the code a second place, by hard links if `shares` allows them. */

@@ -59,6 +59,8 @@ export class RuntimeProcess {
   readonly client: SocketClient;
   /** Resolves when the process has ended and its folder is gone. */
   readonly removed: Promise<void>;
+  /** Called once the process has ended, while its folder is still whole. */
+  beforeRemoval?: () => Promise<void>;
   readonly #child: Child;
   readonly #stderr = new Tail(4000);
   readonly #codeFolder: string;
@@ -99,6 +101,7 @@ export class RuntimeProcess {
     readLines(this.#child.control, (line) => this.#onReport?.(Object(parseJson(line))));
     this.client = new SocketClient(join(directory, SOCKET));
     this.removed = this.exited
+      .then(() => this.beforeRemoval?.().catch(() => {}))
       .then(() => removeTree(directory))
       .catch((err) => context.log.warn({ err, directory }, "Could not remove a process's folder"));
   }

@@ -81,12 +81,14 @@ export class Specialiser {
     signal.addEventListener("abort", () => process.kill());
     try {
       signal.throwIfAborted();
+      const placed = this.code.place(
+        { owner: owner.metadata, archive, keepArchive, isBuilt: Boolean(record && owner.spec.source) },
+        join(process.directory, "userfunc", codeName),
+      );
+      process.beforeRemoval = () => placed.then((giveBack) => giveBack?.());
       await allOrFirstError([
         process.limitMemory(memoryLimitOf(fn, environment)),
-        this.code.place(
-          { owner: owner.metadata, archive, keepArchive },
-          join(process.directory, "userfunc", codeName),
-        ),
+        placed,
         ...[...files].map(([path, content]) => writeInto(join(process.directory, path), content)),
       ]);
       await process.load({
@@ -179,7 +181,7 @@ async function writeInto(path: string, content: Buffer): Promise<void> {
 }
 
 /** Waits for all the work before it throws, so that nothing writes to a folder that is being removed. */
-async function allOrFirstError(work: Promise<void>[]): Promise<void> {
+async function allOrFirstError(work: Promise<unknown>[]): Promise<void> {
   await Promise.allSettled(work);
   await Promise.all(work);
 }
