@@ -22,7 +22,8 @@ type Fields = {
 
 export const policyFields: Fields = {
   steps: {
-    description: "The percentages of calls that new code takes, one after another, before it takes all.",
+    description:
+      "The percentage of calls that the new version gets in each step. After the last step it gets all calls.",
     validate: (steps) =>
       steps.length > 0 &&
       steps.length <= MOST_STEPS &&
@@ -40,11 +41,13 @@ export const policyFields: Fields = {
     },
   },
   max_error_percent: {
-    description: "The new code is taken back if more of its calls than this fail in a step.",
+    description:
+      "The rollout is undone if more than this percentage of the new version's calls fail in one step.",
     validate: (percent) => (percent >= 0 && percent <= 100 ? undefined : say("bad_percent")),
   },
   min_calls: {
-    description: "It is also taken back if it has had fewer calls than this by the end of the last step.",
+    description:
+      "The rollout is undone if the new version has had fewer calls than this by the end of the last step.",
     validate: (calls) => (Number.isSafeInteger(calls) && calls >= 0 ? undefined : say("bad_count")),
   },
 };

@@ -42,7 +42,7 @@ export type Setting = {
 export const settings = {
   entrypoint: {
     name: "entrypoint",
-    description: "The handler, such as `main.handler`. It is detected unless given.",
+    description: "The handler, such as `main.handler`. By default it is detected.",
     scope: "version",
     type: "text",
     maxLength: 255,
@@ -50,7 +50,7 @@ export const settings = {
   handlerStyle: {
     name: "handler_style",
     description:
-      "How the code is called. `auto` goes by what it exports, then by the function's name and parameters.",
+      "How sless calls the code. `auto` detects the style from the code's exports, and then from the handler's name and parameters.",
     scope: "version",
     type: "choice",
     choices: styleSettings,
@@ -60,7 +60,7 @@ export const settings = {
   buildCommand: {
     name: "build_command",
     description:
-      'Runs after dependencies are installed, for Node, Python, and servers in Go, PHP and Ruby. For Node it is `npm run build` unless given, where the entry file or a server needs that. `""` runs nothing.',
+      'A shell command that runs after the dependencies are installed. It applies to Node and Python, and to servers in Go, PHP and Ruby. For Node the default is `npm run build`, if the entry file or a server needs it. Set it to `""` to run nothing.',
     scope: "version",
     type: "text",
     maxLength: 4096,
@@ -68,14 +68,15 @@ export const settings = {
   },
   startCommand: {
     name: "start_command",
-    description: "Starts any HTTP server, in the code's folder and with `$PORT` set, in place of a handler.",
+    description:
+      "A shell command that starts an HTTP server, to use instead of a handler. It runs in the code's folder, and the server must listen on `$PORT`.",
     scope: "version",
     type: "text",
     maxLength: 4096,
   },
   memoryMb: {
     name: "memory_mb",
-    description: "The most memory that one instance may use.",
+    description: "The memory limit of one instance, in MB.",
     scope: "version",
     type: "integer",
     min: 32,
@@ -83,7 +84,7 @@ export const settings = {
   },
   timeoutSec: {
     name: "timeout_sec",
-    description: "Seconds that a call may take.",
+    description: "The timeout of one call, in seconds.",
     scope: "function",
     type: "integer",
     min: 1,
@@ -91,7 +92,8 @@ export const settings = {
   },
   minScale: {
     name: "min_scale",
-    description: "Instances that are always running. With 0 it sleeps when idle.",
+    description:
+      "The number of instances that always run. With 0, the function scales to zero when it is idle.",
     scope: "function",
     type: "integer",
     min: 0,
@@ -99,7 +101,8 @@ export const settings = {
   },
   maxScale: {
     name: "max_scale",
-    description: "The most instances. Another starts when those that run are full or blocked.",
+    description:
+      "The maximum number of instances. A new one starts when all the others are at `max_concurrency` or too busy to respond.",
     scope: "function",
     type: "integer",
     min: 1,
@@ -108,7 +111,7 @@ export const settings = {
   maxConcurrency: {
     name: "max_concurrency",
     description:
-      "The calls that one instance takes at once. Unless given, what its runtime can: 1 for a PHP, Ruby or Perl handler.",
+      "The maximum number of concurrent calls in one instance. The default is 1 for a PHP, Ruby or Perl handler, and otherwise 1,000.",
     scope: "function",
     type: "integer",
     min: 1,
@@ -117,7 +120,7 @@ export const settings = {
   idleTimeoutSec: {
     name: "idle_timeout_sec",
     description:
-      "Seconds without a call after which it sleeps. Unless given, 120 or what the installation sets.",
+      "The number of seconds without a call after which an instance stops. The default is 120, unless the administrator has changed it.",
     scope: "function",
     type: "integer",
     min: 5,
@@ -125,21 +128,23 @@ export const settings = {
   },
   private: {
     name: "private",
-    description: "Whether callers need the owner's token or a key. Only on a platform.",
+    description: "Whether callers need the owner's token or an API key. It needs a sless server.",
     scope: "function",
     type: "boolean",
     default: false,
   },
   schedule: {
     name: "schedule",
-    description: "When to call it, as a cron expression. In UTC, unless it starts with `CRON_TZ=<zone>`.",
+    description:
+      "A cron expression that says when to call the function. Times are in UTC, unless it starts with `CRON_TZ=<zone>`.",
     scope: "function",
     type: "text",
     validate: validateSchedule,
   },
   ttlSec: {
     name: "ttl",
-    description: "Seconds, from when it is set, until the function is removed. Only on a platform.",
+    description:
+      "The number of seconds until the function is deleted, counted from when this is set. It needs a sless server.",
     scope: "function",
     type: "integer",
     min: 1,
@@ -148,21 +153,21 @@ export const settings = {
   canInvoke: {
     name: "can_invoke",
     description:
-      "The functions that it may call, private ones too. Once this is set, even to none, it may also publish to the tenant's queues. Only on a platform.",
+      "The functions that this function may call, including private ones. Setting it, even to an empty list, also lets the function publish to the tenant's queues. It needs a sless server.",
     scope: "function",
     type: "functions",
   },
   rollout: {
     name: "rollout",
     description:
-      "Gives a new version its calls in steps, and takes it back if too many of them fail. Only on a platform.",
+      "Moves traffic to a new version in steps, and rolls back if too many of its calls fail. It needs a sless server.",
     scope: "function",
     type: "rollout",
   },
   async: {
     name: "async",
     description:
-      "Whether its URL stores the request and answers 202 with an id. The call is made afterwards. Only on a platform.",
+      "Whether the function's URL stores each request, responds with 202 and an id, and calls the function afterwards. It needs a sless server.",
     scope: "function",
     type: "boolean",
     default: false,
@@ -170,7 +175,7 @@ export const settings = {
   },
   maxRetries: {
     name: "max_retries",
-    description: "How many times an async call that has failed is made again.",
+    description: "How many times a failed async call is retried.",
     scope: "function",
     type: "integer",
     min: 0,
@@ -181,7 +186,7 @@ export const settings = {
   onFailure: {
     name: "on_failure",
     description:
-      "Another function, which is called with each message, async call, job, scheduled call or rollout of this one that fails for good. Only on a platform.",
+      "The name of another function, which gets a report whenever a queue message, async call, job, scheduled call or rollout of this function fails for good. It needs a sless server.",
     scope: "function",
     type: "text",
     validate: (name: string) => (isDnsLabel(name) ? undefined : say("bad_function_name")),

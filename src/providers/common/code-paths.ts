@@ -6,8 +6,8 @@ import type { CodeSource, codeAttributes } from "./code.ts";
 const path = { optional: true, computed: true, stable: true };
 
 export const pathAttributes = {
-  source_dir: tf.string("The directory with the code. Give this or `code_path`.", path),
-  code_path: tf.string("A zip, or one file.", path),
+  source_dir: tf.string("The directory with the code. Set either this or `code_path`.", path),
+  code_path: tf.string("The path of a zip archive, or of a single source file.", path),
 };
 
 type Paths = typeof pathAttributes & Pick<typeof codeAttributes, "excludes">;

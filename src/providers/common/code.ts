@@ -7,18 +7,18 @@ import * as tf from "#terraform-plugin/index.ts";
 
 export const codeAttributes = {
   excludes: tf.list(
-    "Files to leave out, as `.gitignore` patterns. They follow the defaults, so `!.env` brings that file back.",
+    "Files to leave out, as `.gitignore` patterns. They are applied after the default patterns, so `!.env` includes that file again.",
     tf.element.string(),
   ),
   code_hash: tf.string(
-    "Any text. When it changes, the code is read during the apply, so another resource may write it first.",
+    "Any text that changes with the code. When it changes, the code is read during the apply instead of the plan, so that another resource can write the code first.",
   ),
   source_hash: tf.string("A hash of the deployed files' paths, contents and executable bits.", {
     computed: true,
     stable: true,
   }),
   source_files: tf.map(
-    "A digest of each deployed file, so that a plan names those that change.",
+    "A hash of each deployed file, so that a plan can list the files that changed.",
     tf.element.string(),
     { computed: true, stable: true },
   ),

@@ -82,11 +82,11 @@ function attributeOf(setting: Setting): unknown {
 }
 
 export const appUrl = tf.string(
-  "The function's own host, where it answers at `/`. Null without a route, and where the platform has no apps domain.",
+  "The URL of the function's own host, which serves it at `/`. It is null if the function has no route, or the platform has no apps domain.",
   { computed: true, stable: true },
 );
 
-export const detectedHandlerStyle = tf.string("The style in which the deployed code is called.", {
+export const detectedHandlerStyle = tf.string("The handler style that is used to call the deployed code.", {
   computed: true,
 });
 

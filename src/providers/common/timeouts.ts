@@ -6,14 +6,14 @@ const DEFAULT_MS = 10 * 60_000;
 
 const schema = {
   create: tf.string(
-    "How long creating may take, with any build, but not its wait for a slot. 10m unless given.",
+    "The timeout for creating the resource. It includes any build, but not the wait for a build slot. The default is `10m`.",
     duration,
   ),
   update: tf.string(
-    "How long updating may take, with any build, but not its wait for a slot. 10m unless given.",
+    "The timeout for updating the resource. It includes any build, but not the wait for a build slot. The default is `10m`.",
     duration,
   ),
-  delete: tf.string("How long deleting may take. 10m unless given.", duration),
+  delete: tf.string("The timeout for deleting the resource. The default is `10m`.", duration),
 };
 
 export const timeouts = tf.block("Time limits.", schema);

@@ -8,11 +8,13 @@ import * as tf from "#terraform-plugin/index.ts";
 
 export const clusterAttributes = {
   kubeconfig_path: tf.string(
-    "A kubeconfig, or several separated by `:` and merged as kubectl does. Unless given: `KUBECONFIG`, else the pod's service account, else `~/.kube/config`.",
+    "The path of a kubeconfig. Several paths, separated by `:`, are merged as kubectl merges them. By default the provider tries `KUBECONFIG`, then the pod's service account, then `~/.kube/config`.",
   ),
-  kube_context: tf.string("The kubeconfig's context. Unless given: `KUBE_CONTEXT`, else the current one."),
+  kube_context: tf.string(
+    "The kubeconfig context to use. The default is `KUBE_CONTEXT`, or else the current context.",
+  ),
   host: tf.string("The address of the Kubernetes API server. With it, no kubeconfig is read."),
-  cluster_ca_certificate: tf.string("The PEM certificate of the authority that signed that of `host`."),
+  cluster_ca_certificate: tf.string("The PEM certificate of the CA that signed the certificate of `host`."),
   insecure: tf.bool("Whether to accept any certificate from `host`."),
   client_certificate: tf.string("A PEM certificate to sign in to `host` with."),
   client_key: tf.string("The PEM key of `client_certificate`.", { sensitive: true }),

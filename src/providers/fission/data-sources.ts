@@ -75,7 +75,7 @@ export function dataSourcesOf<T extends ApiObject>(
     schema: {
       namespace,
       labels: tf.map(
-        "Only those that have all of these labels.",
+        "If it is set, only objects that have all of these labels are listed.",
         tf.element.string({ validate: labelValue }),
         { validateKey: labelKey },
       ),

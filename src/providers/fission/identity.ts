@@ -11,20 +11,26 @@ import { type Backend, backendOf, type Context } from "./backend.ts";
 
 export const identityAttributes = {
   name: tf.string("The object's name.", { required: true, replaces: true, validate: dnsLabel() }),
-  namespace: tf.string("The provider's unless given. On a platform it is always the token's.", {
-    optional: true,
-    computed: true,
-    stable: true,
-    replaces: true,
-    validate: dnsLabel(),
-  }),
+  namespace: tf.string(
+    "The object's namespace. The default is the provider's `namespace`. On a platform, it is always the token's namespace.",
+    {
+      optional: true,
+      computed: true,
+      stable: true,
+      replaces: true,
+      validate: dnsLabel(),
+    },
+  ),
   labels: tf.map(
-    "Labels. Those that other writers add are left alone.",
+    "The object's labels. Labels that other tools add are kept.",
     tf.element.string({ validate: labelValue }),
     { validateKey: labelKey },
   ),
   id: tf.string("`namespace/name`.", { computed: true, stable: true }),
-  uid: tf.string("The unique id that the store gave the object.", { computed: true, stable: true }),
+  uid: tf.string("The unique id that the cluster or the platform assigned to the object.", {
+    computed: true,
+    stable: true,
+  }),
   timeouts,
 };
 

@@ -14,37 +14,45 @@ import { RouteClaims } from "./route-claims.ts";
 
 const schema = {
   endpoint: tf.string(
-    "The address of a sless platform, in place of a cluster. `FISSION_ENDPOINT` unless given.",
+    "The address of a sless platform, to use instead of a cluster. The default is `FISSION_ENDPOINT`.",
     { validate: httpUrl },
   ),
   token: tf.string(
-    "The tenant's token or an API key on a platform (`FISSION_TOKEN` unless given), or a bearer token for `host`.",
+    "On a platform, the tenant's token or an API key, with `FISSION_TOKEN` as the default. With `host`, a bearer token for the API server.",
     { sensitive: true },
   ),
-  nubes_endpoint: tf.string("The platform's identity API, to check the token against first.", {
-    validate: httpUrl,
-  }),
+  nubes_endpoint: tf.string(
+    "The address of the platform's identity API. If it is set, the provider first checks the token there.",
+    {
+      validate: httpUrl,
+    },
+  ),
   ...clusterAttributes,
   namespace: tf.string(
-    "Where resources go unless they say: `FISSION_NAMESPACE`, or `default`. On a platform the token decides.",
+    "The namespace for resources that do not set one. The default is `FISSION_NAMESPACE`, or else `default`. On a platform, the token determines the namespace.",
     { validate: dnsLabel() },
   ),
   system_namespace: tf.string(
-    "Where Fission itself is installed: `FISSION_SYSTEM_NAMESPACE`, or `fission`.",
+    "The namespace where Fission itself is installed. The default is `FISSION_SYSTEM_NAMESPACE`, or else `fission`.",
     { validate: dnsLabel() },
   ),
   router_url: tf.string(
-    "Where Fission's router answers, and the base of every `invoke_url`. Without it the router is reached through the API server.",
+    "The URL of Fission's router, which is also the base of every `invoke_url`. If it is not set, the provider reaches the router through the API server.",
     { validate: httpUrl },
   ),
-  router_username: tf.string("For a router with authentication on. `SLESS_ROUTER_USERNAME` unless given."),
-  router_password: tf.string("`SLESS_ROUTER_PASSWORD` unless given.", { sensitive: true }),
+  router_username: tf.string(
+    "The username for a router that has authentication on. The default is `SLESS_ROUTER_USERNAME`.",
+  ),
+  router_password: tf.string(
+    "The password for a router that has authentication on. The default is `SLESS_ROUTER_PASSWORD`.",
+    { sensitive: true },
+  ),
   storage_url: tf.string(
-    "Where Fission's storagesvc answers. Without it that is reached through the API server.",
+    "The URL of Fission's storagesvc. If it is not set, the provider reaches storagesvc through the API server.",
     { validate: httpUrl },
   ),
   images: tf.list(
-    "Images for simple functions, in place of the pinned ones, such as `mirror.example.com/fission/go-env:1.34.0`. The name tells the language, and the builder is the `-builder` of the same name and tag unless it is listed too. A function changes its image with its next deploy. A platform has `SLESS_FISSION_IMAGES` for this.",
+    "Images that replace the pinned ones for simple functions, such as `mirror.example.com/fission/go-env:1.34.0`. An image's name determines its language. Unless you list a builder image too, the matching `-builder` image with the same tag is used. A function gets the new image with its next deploy. On a platform, the administrator sets `SLESS_FISSION_IMAGES` instead.",
     tf.element.string(),
     { validate: validateImages },
   ),

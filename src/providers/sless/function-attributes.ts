@@ -33,7 +33,7 @@ export const programAttributes = {
   ...pathAttributes,
   ...codeAttributes,
   ...variableAttributes,
-  build_timeout_sec: tf.integer("Seconds that building and starting new code may take.", {
+  build_timeout_sec: tf.integer("The timeout for building and starting new code, in seconds.", {
     default: defaults.buildTimeoutSec,
     validate: between(1, LONGEST_BUILD_SEC),
   }),

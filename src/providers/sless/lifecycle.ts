@@ -14,7 +14,10 @@ export const identityAttributes = {
   name: tf.string("Its name.", { required: true, replaces: true, validate: objectName }),
   namespace: tf.string("The token's namespace.", { computed: true, stable: true }),
   id: tf.string("`namespace/name`.", { computed: true, stable: true }),
-  uid: tf.string("The unique id that the platform gave it.", { computed: true, stable: true }),
+  uid: tf.string("The unique id that the platform assigned to the resource.", {
+    computed: true,
+    stable: true,
+  }),
 };
 
 type Identity = tf.State<typeof identityAttributes>;

@@ -10,15 +10,15 @@ import { trigger } from "./resources/trigger.ts";
 import { service, slessFunction } from "./resources/workload.ts";
 
 const schema = {
-  endpoint: tf.string("The address of the platform. `SLESS_ENDPOINT` unless given.", { validate: httpUrl }),
+  endpoint: tf.string("The address of the platform. The default is `SLESS_ENDPOINT`.", { validate: httpUrl }),
   token: tf.string(
-    "The tenant's token or an API key, which decides the namespace. `SLESS_API_TOKEN` unless given.",
+    "The tenant's token or an API key, which determines the namespace. The default is `SLESS_API_TOKEN`.",
     {
       sensitive: true,
     },
   ),
   nubes_endpoint: tf.string(
-    "The platform's identity API, to check the token against first. `NUBES_ENDPOINT` unless given.",
+    "The address of the platform's identity API. If it is set, the provider first checks the token there. The default is `NUBES_ENDPOINT`.",
     { validate: httpUrl },
   ),
 };

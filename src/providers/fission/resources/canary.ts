@@ -10,11 +10,11 @@ const named = { required: true, validate: dnsLabel(), replaces: true } as const;
 // A rollout that is under way keeps its settings, and one that has ended stays so. A change starts another.
 const schema = {
   trigger: tf.string(
-    "The HTTP trigger whose `function_weights` are moved. Terraform then leaves those alone.",
+    "The HTTP trigger whose `function_weights` the canary changes. Terraform does not report those changes as drift.",
     named,
   ),
   new_function: tf.string("The function that gains traffic.", named),
-  old_function: tf.string("The function that loses it.", named),
+  old_function: tf.string("The function that loses traffic.", named),
   weight_increment: tf.integer("The percentage moved at each step.", {
     default: 20,
     replaces: true,
@@ -29,7 +29,7 @@ const schema = {
       (text) => (/\dd/.test(text) ? "Fission knows no days: give hours." : undefined),
     ],
   }),
-  failure_threshold: tf.integer("The percentage of failed calls above which it rolls back.", {
+  failure_threshold: tf.integer("The percentage of failed calls above which the canary rolls back.", {
     default: 10,
     replaces: true,
     validate: between(0, 100),

@@ -8,9 +8,9 @@ type Resources = Environment["spec"]["resources"];
 
 export const computeAttributes = {
   min_cpu: tf.string("The CPU that each pod requests, such as `100m`.", quantity),
-  max_cpu: tf.string("The most CPU that a pod may use.", quantity),
+  max_cpu: tf.string("The CPU limit of each pod.", quantity),
   min_memory: tf.string("The memory that each pod requests, such as `64Mi`.", quantity),
-  max_memory: tf.string("The most memory that a pod may use.", quantity),
+  max_memory: tf.string("The memory limit of each pod.", quantity),
 };
 
 type Compute = tf.State<typeof computeAttributes>;

@@ -12,7 +12,8 @@ const schema = {
 
 export const configMap: ObjectMapping<typeof schema, ConfigMap> = {
   kind: ConfigMaps,
-  description: "Files that functions mount by naming it in `configmaps`. A change restarts those functions.",
+  description:
+    "A set of files. A function mounts them by naming this ConfigMap in `configmaps`, and restarts when they change.",
   schema,
   toObject: ({ data }) => ({ data }),
   fromObject: ({ data = {} }) => ({ data }),

@@ -13,7 +13,7 @@ const schema = {
     validate: (image) => (/^\S+$/.test(image) ? undefined : "An image's name is one word."),
   }),
   // Fission 1.25 made it immutable.
-  version: tf.integer("Fission's environment interface. Perl needs 1.", {
+  version: tf.integer("The version of Fission's environment interface. Perl needs 1.", {
     default: 3,
     replaces: true,
     validate: between(1, 3),
@@ -22,7 +22,7 @@ const schema = {
     "The image that builds source packages, such as `ghcr.io/fission/python-builder`.",
   ),
   builder_command: tf.string(
-    "What the builder runs. Fission's own builders get `build` unless another is given.",
+    "The command that the builder runs. For Fission's own builder images, the default is `build`.",
   ),
   poolsize: tf.integer("How many warm pods wait for functions.", {
     default: DEFAULT_POOL_SIZE,
@@ -31,7 +31,7 @@ const schema = {
   ...computeAttributes,
   image_pull_secret: tf.string("The Secret with which the images are pulled."),
   keepalive: tf.choice(
-    "Whether a pod serves a `single` function for life, or any number.",
+    "How many functions one pod may serve during its life: one (`single`), or any number (`infinite`).",
     ["single", "infinite"],
     { default: "single" },
   ),
@@ -44,7 +44,7 @@ function impliedCommand(builderImage: string | null | undefined): string | undef
 
 export const environment: ObjectMapping<typeof schema, Environment> = {
   kind: Environments,
-  description: "A language runtime, with a pool of warm pods and perhaps a builder.",
+  description: "A language runtime, with a pool of warm pods and an optional builder.",
   schema,
 
   validate(config, report) {

@@ -13,39 +13,47 @@ export const schema = {
   package_name: tf.string("The Package with the code. Required, unless the executor is `container`.", {
     validate: dnsLabel(),
   }),
-  entrypoint: tf.string("What the runtime loads, such as `main.handler`. Without it, the runtime's default."),
+  entrypoint: tf.string(
+    "The handler that the runtime loads, such as `main.handler`. If it is not set, the runtime uses its default.",
+  ),
   executor_type: tf.choice(
-    "`poolmgr` borrows warm pods, `newdeploy` has its own, and `container` runs an image.",
+    "How the function gets its pods: `poolmgr` takes them from the Environment's warm pool, `newdeploy` creates a Deployment, and `container` runs an image.",
     executorTypes,
     { default: "poolmgr" },
   ),
   image: tf.string("The image of a `container` function."),
   port: tf.integer("The port on which a `container` function listens.", { validate: between(1, 65_535) }),
-  min_scale: tf.integer("The fewest pods. Not for `poolmgr`.", { default: 0, validate: between(0) }),
-  max_scale: tf.integer("The most pods. Not for `poolmgr`, which has `concurrency`.", {
+  min_scale: tf.integer("The minimum number of pods. It does not apply to `poolmgr`.", {
+    default: 0,
+    validate: between(0),
+  }),
+  max_scale: tf.integer("The maximum number of pods. For `poolmgr`, use `concurrency` instead.", {
     default: 1,
     validate: positive,
   }),
-  target_cpu_percent: tf.integer("The CPU use above which pods are added. Not for `poolmgr`.", {
-    validate: between(1, 100),
-  }),
-  specialization_timeout: tf.integer("Seconds that loading may take.", {
+  target_cpu_percent: tf.integer(
+    "The CPU utilisation above which pods are added. It does not apply to `poolmgr`.",
+    {
+      validate: between(1, 100),
+    },
+  ),
+  specialization_timeout: tf.integer("The timeout for loading the code into a pod, in seconds.", {
     default: defaults.specializationTimeout,
     validate: positive,
   }),
-  function_timeout: tf.integer("Seconds that a call may take.", {
+  function_timeout: tf.integer("The timeout of one call, in seconds.", {
     default: defaults.functionTimeout,
     validate: positive,
   }),
-  idle_timeout: tf.integer("Seconds without a call after which pods go.", {
+  idle_timeout: tf.integer("The number of seconds without a call after which pods are removed.", {
     default: defaults.idleTimeout,
     validate: between(0),
   }),
-  concurrency: tf.integer("The most pods of a `poolmgr` function.", {
+  concurrency: tf.integer("The maximum number of pods of a `poolmgr` function.", {
     default: defaults.concurrency,
     validate: positive,
   }),
-  requests_per_pod: tf.integer("Calls that one `poolmgr` pod takes at once.", {
+  requests_per_pod: tf.integer("The maximum number of concurrent calls in one `poolmgr` pod.", {
     default: defaults.requestsPerPod,
     validate: positive,
   }),

@@ -23,10 +23,12 @@ export function sameMethods(a: string[], b: string[]): boolean {
   return new Set(a).symmetricDifference(new Set(b)).size === 0;
 }
 
-export const invokeUrl = tf.string("Where the route answers.", { computed: true, stable: true });
+export const invokeUrl = tf.string("The route's full URL.", { computed: true, stable: true });
 
 const schema = {
-  function: tf.string("The function to call. Give this or `function_weights`.", { validate: dnsLabel() }),
+  function: tf.string("The function to call. Set either this or `function_weights`.", {
+    validate: dnsLabel(),
+  }),
   function_weights: tf.map(
     "Functions, and the percentage of calls that each gets.",
     tf.element.integer({ validate: between(0, 100) }),
@@ -39,10 +41,10 @@ const schema = {
     },
   ),
   url: tf.string(
-    "The exact path, which may hold variables such as `{id}`. Give this or `prefix`.",
+    "The exact path, which may contain variables such as `{id}`. Set either this or `prefix`.",
     routePath,
   ),
-  prefix: tf.string("A path that also takes everything below it.", routePath),
+  prefix: tf.string("A path prefix. The route matches it and every path below it.", routePath),
   keep_prefix: tf.bool("Whether the function sees the whole path, not just what follows the prefix.", {
     default: false,
   }),

@@ -6,7 +6,7 @@ import * as tf from "#terraform-plugin/index.ts";
 
 export const schema = {
   ...identityAttributes,
-  environment: tf.string("The Environment that builds and runs it.", {
+  environment: tf.string("The Environment that builds and runs the code.", {
     required: true,
     validate: dnsLabel(),
   }),
@@ -15,14 +15,14 @@ export const schema = {
   excludes: keptExcludes,
   code_hash: tf.string(`${codeAttributes.code_hash.description} It is then built and deployed again.`),
   build_command: tf.string(
-    "What the builder runs in place of its default. It is split at spaces, with no shell.",
+    "The command that the builder runs instead of its default. It is split at spaces, and is not run by a shell.",
   ),
   build: tf.bool(
-    "Whether the code goes through the builder. Unless given: if there is a `build_command`, or the Environment has a builder and the code has dependencies.",
+    "Whether to build the code. By default it is built if `build_command` is set, or if the Environment has a builder and the code has dependencies.",
     { optional: true, computed: true, stable: true },
   ),
   build_status: tf.string(
-    "`succeeded`, or `none` where nothing was built. One that is `failed` or `interrupted` is planned again.",
+    "`succeeded`, or `none` if nothing was built. If it is `failed` or `interrupted`, the next plan shows a change.",
     { computed: true },
   ),
   build_log: tf.string("What the builder printed.", { computed: true }),

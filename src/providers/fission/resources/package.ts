@@ -49,7 +49,7 @@ type Config = tf.Planned<typeof schema>;
 
 export const fissionPackage = tf.defineResource({
   description:
-    "Code for functions, exactly as Fission takes it. The apply waits for the build, and fails with its log.",
+    "Code for functions, passed to Fission unchanged. The apply waits for the build. If the build fails, the apply fails with its log.",
   schema,
 
   validate(config, report) {

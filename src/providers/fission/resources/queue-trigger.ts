@@ -24,7 +24,7 @@ const schema = {
   }),
   mq_type: tf.choice("The kind of broker.", queueTypes, { required: true }),
   mq_kind: tf.choice(
-    "Who reads it: a connector that `keda` scales, or `fission` itself, for Kafka only.",
+    "What reads the queue: a connector that KEDA scales (`keda`), or Fission itself (`fission`), which supports only Kafka.",
     ["keda", "fission"],
     {
       default: "keda",
@@ -32,16 +32,16 @@ const schema = {
       replaces: true,
     },
   ),
-  response_topic: tf.string("Where the function's answers go."),
-  error_topic: tf.string("Where failures go."),
-  max_retries: tf.integer("How often a failed call is repeated.", { default: 0, ...count }),
+  response_topic: tf.string("The topic or queue to which the function's responses are published."),
+  error_topic: tf.string("The topic or queue to which failures are published."),
+  max_retries: tf.integer("How many times a failed call is retried.", { default: 0, ...count }),
   content_type: tf.string("The Content-Type of the call.", { default: "application/json" }),
   metadata: tf.map("KEDA's settings for the broker. Put credentials in `secret`.", tf.element.string()),
   secret: tf.string("The Secret with the broker's credentials, for KEDA.", { validate: dnsLabel() }),
-  polling_interval: tf.integer("Seconds between KEDA's looks at the queue.", count),
+  polling_interval: tf.integer("How often KEDA polls the queue, in seconds.", count),
   cooldown_period: tf.integer("Seconds without a message after which KEDA scales to zero.", count),
-  min_replica_count: tf.integer("The fewest connectors.", count),
-  max_replica_count: tf.integer("The most connectors.", { validate: between(1) }),
+  min_replica_count: tf.integer("The minimum number of connector pods.", count),
+  max_replica_count: tf.integer("The maximum number of connector pods.", { validate: between(1) }),
 };
 
 const kedaOnly = [

@@ -30,7 +30,7 @@ export function keysOf({ data, metadata }: Secret): string[] {
 export const secret: ObjectMapping<typeof schema, Secret> = {
   kind: Secrets,
   description:
-    "Secret files that functions mount by naming it in `secrets`. A change restarts those functions. Values are never read back, so an import is followed by an update.",
+    "A set of secret files. A function mounts them by naming this Secret in `secrets`, and restarts when they change. Values are never read back, so the first plan after an import shows an update.",
   schema,
 
   toObject({ data }, { current, prior }) {

@@ -41,11 +41,11 @@ export const schema = {
   ...settingAttributes(settingKeys),
   detected_handler_style: detectedHandlerStyle,
   url: tf.string(
-    "The path at which it answers. One that ends in `/*` takes all paths below it too, as an app needs. Without one it has no route.",
+    "The URL path that calls the function. A path that ends in `/*` also matches every path below it, which an app needs. If it is not set, the function has no route.",
     { validate: quoting(validateFunctionUrl) },
   ),
   methods: tf.list(
-    'The HTTP methods that the route takes, or `["*"]` for all. Unless given, it is that for a `url` that ends in `/*`, and `["GET"]` for any other.',
+    'The HTTP methods that the route accepts, or `["*"]` for all. The default is `["*"]` if `url` ends in `/*`, and otherwise `["GET"]`.',
     method,
     {
       optional: true,
@@ -57,7 +57,7 @@ export const schema = {
   ),
   ...variableAttributes,
   verify: tf.choice(
-    "Whether to check that new code loads before it serves. `auto` does wherever there is a router.",
+    "Whether to check that new code loads before it serves. `auto` checks if the provider can reach a router.",
     ["auto", "always", "never"],
     {
       default: "auto",
@@ -65,9 +65,12 @@ export const schema = {
   ),
   invoke_url: invokeUrl,
   app_url: appUrl,
-  version: tf.integer("The number of the version that serves.", { computed: true }),
+  version: tf.integer("The number of the version that is serving.", { computed: true }),
   status: tf.string("`building`, `succeeded` or `failed`.", { computed: true, stable: true }),
-  expires_at: tf.string("When the `ttl` ends.", { computed: true, stable: true }),
+  expires_at: tf.string("When the function will be deleted because of its `ttl`.", {
+    computed: true,
+    stable: true,
+  }),
 };
 
 export function validate(config: tf.Planned<typeof schema>, report: tf.Report): void {

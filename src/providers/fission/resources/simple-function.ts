@@ -36,7 +36,7 @@ type Config = tf.Planned<typeof schema>;
 
 export const simpleFunction = tf.defineResource({
   description:
-    "A directory of code, served at a URL. A successful apply means that the new code answers; a failed one says why, and leaves the previous version serving.",
+    "A directory of code, served at a URL. An apply succeeds only when the new code responds. A failed apply reports the cause, and leaves the previous version serving.",
   schema,
   validate,
 

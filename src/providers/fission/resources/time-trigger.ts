@@ -18,7 +18,7 @@ import { byName, target } from "./target.ts";
 const schema = {
   function: target,
   cron: tf.string(
-    "Five fields, or six with the second first; `@hourly` and its like; or `@every 5m`. In UTC, unless it starts with `CRON_TZ=<zone>`.",
+    "A cron expression with five fields, or six if the first is for seconds. Shortcuts such as `@hourly` and `@every 5m` work too. Times are in UTC, unless it starts with `CRON_TZ=<zone>`.",
     {
       required: true,
       validate: validateSchedule,
@@ -30,9 +30,9 @@ const schema = {
     default: "/",
     validate: quoting(validateSubpath),
   }),
-  time_zone: tf.string("The zone in which `cron` is read.", { computed: true, stable: true }),
+  time_zone: tf.string("The time zone in which `cron` is interpreted.", { computed: true, stable: true }),
   next_runs: tf.list(
-    "The next three runs, as of the last refresh. On Fission those of `@every` hold only until its timer restarts or the trigger changes.",
+    "The times of the next three runs, as of the last refresh. On Fission, the times for `@every` shift when Fission's timer restarts or the trigger changes.",
     tf.element.string(),
     { computed: true },
   ),
@@ -41,7 +41,7 @@ const schema = {
 export const timeTrigger: ObjectMapping<typeof schema, TimeTrigger> = {
   kind: TimeTriggers,
   description:
-    "Calls a function on a schedule. On a cluster it is Fission's timer that calls, so the calls are not in a platform's history.",
+    "Calls a function on a schedule. On a cluster, Fission's timer makes the calls, so they do not appear in a platform's history.",
   schema,
 
   validate({ cron }, report) {

@@ -16,7 +16,7 @@ const schema = {
       types.includes(type.toLowerCase()) ? undefined : `"${type}" is not one of ${types.join(", ")}.`,
     equal: (a, b) => a.toLowerCase() === b.toLowerCase(),
   }),
-  watch_namespace: tf.string("The namespace to watch. The trigger's own unless given.", {
+  watch_namespace: tf.string("The namespace to watch. The default is the trigger's own namespace.", {
     optional: true,
     computed: true,
     stable: true,
@@ -24,7 +24,7 @@ const schema = {
     validate: dnsLabel(),
   }),
   label_selector: tf.map(
-    "Stored, but Fission does not apply it.",
+    "A label selector. Fission stores it, but does not filter by it.",
     tf.element.string({ validate: labelValue }),
     { replaces: true, validateKey: labelKey },
   ),

@@ -12,18 +12,18 @@ import * as tf from "#terraform-plugin/index.ts";
 const fixed = { computed: true, stable: true } as const;
 
 const schema = {
-  name: tf.string("What it is for, such as `ci`.", {
+  name: tf.string("A name that says what the key is for, such as `ci`.", {
     required: true,
     replaces: true,
     validate: quoting(validateKeyName),
   }),
-  scopes: tf.set("What it may do. `deploy` includes `read`.", tf.element.choice(scopes), {
+  scopes: tf.set("What the key may do. `deploy` includes `read`.", tf.element.choice(scopes), {
     required: true,
     replaces: true,
     validate: notEmpty,
   }),
   functions: tf.set(
-    "The only functions that it is for. All unless given.",
+    "The functions that the key is limited to. By default it applies to all functions.",
     tf.element.string({ validate: objectName }),
     {
       replaces: true,
@@ -31,17 +31,23 @@ const schema = {
       validate: notEmpty,
     },
   ),
-  expires_in: tf.string("How long it lasts, such as `90d`. The first plan after that makes a new one.", {
-    replaces: true,
-    validate: quoting(validateKeyLifetime),
-    equal: duration.equal,
-  }),
+  expires_in: tf.string(
+    "How long the key is valid, such as `90d`. After it expires, the next plan creates a new key.",
+    {
+      replaces: true,
+      validate: quoting(validateKeyLifetime),
+      equal: duration.equal,
+    },
+  ),
   id: tf.string("`namespace/id`.", fixed),
-  key: tf.string("The key itself. It is in the state, and cannot be read again, so there is no import.", {
-    ...fixed,
-    sensitive: true,
-  }),
-  expires_at: tf.string("When it expires, if it does.", fixed),
+  key: tf.string(
+    "The secret key, which is stored in Terraform's state. The platform cannot return it again, so a key cannot be imported.",
+    {
+      ...fixed,
+      sensitive: true,
+    },
+  ),
+  expires_at: tf.string("When the key expires, if it does.", fixed),
 };
 
 type State = tf.State<typeof schema>;
@@ -50,7 +56,7 @@ const KEYS = "/console/api/keys";
 
 export const apiKey = tf.defineResource<typeof schema, Client>({
   description:
-    "An API key. Any change makes a new one, and destroying it revokes it with every key that it made.",
+    "An API key. Any change replaces the key. Destroying it revokes the key, and every key that was created with it.",
   schema,
 
   async create({ planned: { name, scopes, functions, expires_in } }, context) {

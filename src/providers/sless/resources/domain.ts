@@ -12,32 +12,37 @@ import * as tf from "#terraform-plugin/index.ts";
 const fixed = { computed: true, stable: true } as const;
 
 const schema = {
-  host: tf.string("Such as `shop.example.com`.", {
+  host: tf.string("The domain name, such as `shop.example.com`.", {
     required: true,
     replaces: true,
     validate: quoting(validateHost),
     equal: (a, b) => canonicalHost(a) === canonicalHost(b),
   }),
-  function: tf.string("The name of the function or service that answers there. It changes in place.", {
-    required: true,
-  }),
+  function: tf.string(
+    "The name of the function or service that the domain serves. Changing it does not replace the domain.",
+    {
+      required: true,
+    },
+  ),
   wait: tf.string(
-    "How long an apply waits for it to be ready, such as `10m`. Leave it out if the DNS records are made from this resource, since they come after it.",
+    "How long an apply waits for the domain to be ready, such as `10m`. Leave it unset if your DNS records depend on this resource, because Terraform creates them afterwards.",
     duration,
   ),
   id: tf.string("`namespace/host`.", fixed),
   txt_name: tf.string("The name of the TXT record that proves ownership.", fixed),
-  txt_value: tf.string("That record's value.", fixed),
+  txt_value: tf.string("The value of the TXT record that proves ownership.", fixed),
   target_type: tf.string(
-    "The type of the record that brings callers to the platform: `CNAME`, `A` or `AAAA`.",
+    "The type of the DNS record that points `host` at the platform: `CNAME`, `A` or `AAAA`.",
     fixed,
   ),
-  target: tf.string("That record's value. Its name is the host.", fixed),
+  target: tf.string("The value of the DNS record that points `host` at the platform.", fixed),
   state: tf.string("`waiting_for_dns`, `waiting_for_certificate`, `waiting_for_function` or `ready`.", {
     computed: true,
   }),
-  message: tf.string("What it waits for.", { computed: true }),
-  url: tf.string("Where it answers, once it is proved and has its certificate.", { computed: true }),
+  message: tf.string("What the domain is waiting for.", { computed: true }),
+  url: tf.string("The domain's URL, once the domain is verified and has its certificate.", {
+    computed: true,
+  }),
 };
 
 type State = tf.State<typeof schema>;
@@ -46,7 +51,7 @@ const DOMAINS = "/console/api/domains";
 const ANSWER_MS = 60_000;
 
 export const domain = tf.defineResource<typeof schema, Client>({
-  description: "A custom domain, at whose root a function answers once DNS has proved that it is yours.",
+  description: "A custom domain, which serves a function at `/` once a DNS record proves that you own it.",
   schema,
 
   async create(request, context) {

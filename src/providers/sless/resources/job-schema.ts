@@ -11,19 +11,19 @@ export const DEFAULT_WAIT_SEC = 300;
 export const schema = {
   ...identityAttributes,
   function_ref: tf.string(
-    "The name of the function or service to run. Give this or `runtime`; changing from one to the other replaces the job.",
+    "The name of the function or service to run. Set either this or `runtime`. Switching from one to the other replaces the job.",
     { validate: objectName },
   ),
   runtime: tf.choice(
-    "The language of its own code. The job then takes a name among the functions.",
+    "The language of the job's own code. A job with its own code cannot have the same name as a function.",
     runtimes,
   ),
   ...programAttributes,
-  timeout_sec: tf.integer("Seconds that the run may take.", {
+  timeout_sec: tf.integer("The timeout of the run, in seconds.", {
     default: defaults.timeoutSec,
     validate: between(1),
   }),
-  run_id: tf.integer("0 skips the job. Each higher number runs it once more; no other change does.", {
+  run_id: tf.integer("Raise this number to run the job once more. No other change runs it, and 0 skips it.", {
     default: 0,
     validate: between(0, Number.MAX_SAFE_INTEGER),
   }),
@@ -31,12 +31,12 @@ export const schema = {
     default: "{}",
     validate: validateEvent,
   }),
-  wait_timeout_sec: tf.integer("Seconds that the apply waits, for any build and the run together.", {
+  wait_timeout_sec: tf.integer("How many seconds the apply waits for any build and the run together.", {
     default: DEFAULT_WAIT_SEC,
     validate: between(1),
   }),
   phase: tf.string(
-    "`Pending`, `Skipped`, `Running`, `Succeeded` or `Failed`. Anything but `Skipped` and `Succeeded` is planned again.",
+    "`Pending`, `Skipped`, `Running`, `Succeeded` or `Failed`. Unless it is `Skipped` or `Succeeded`, the next plan shows a change.",
     { computed: true, stable: true },
   ),
   job_message: tf.string("The handler's result, as compact JSON.", { computed: true, stable: true }),

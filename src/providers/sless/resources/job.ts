@@ -21,7 +21,7 @@ const noProgram = { source_dir: null, code_path: null, ...codeState(undefined) }
 
 export const job = tf.defineResource({
   description:
-    "Runs a function, or code of its own, once for each `run_id`. The apply waits for the end, and fails if the run does.",
+    "Runs a function, or the job's own code, once for each `run_id`. The apply waits for the run to end, and fails if the run fails.",
   schema,
   validate,
 

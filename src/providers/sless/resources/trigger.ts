@@ -23,19 +23,24 @@ const schema = {
     required: true,
     validate: objectName,
   }),
-  type: tf.choice("What makes the calls.", triggerTypes, { required: true }),
-  schedule: tf.string("For `cron`: a cron expression. In UTC, unless it starts with `CRON_TZ=<zone>`.", {
-    validate: validateSchedule,
-  }),
+  type: tf.choice("The kind of trigger.", triggerTypes, { required: true }),
+  schedule: tf.string(
+    "For `cron`: a cron expression. Times are in UTC, unless it starts with `CRON_TZ=<zone>`.",
+    {
+      validate: validateSchedule,
+    },
+  ),
   queue: tf.string("For `queue`: the name of one of the tenant's queues.", {
     validate: quoting((name) => (isQueueName(name) ? undefined : say("bad_queue_name"))),
   }),
   max_retries: tf.integer(
-    `For \`queue\`: how often a message is tried again before it goes to the dead-letter queue. ${defaults.maxRetries} unless given.`,
+    `For \`queue\`: how many times a failed message is retried before it becomes a dead letter. The default is ${defaults.maxRetries}.`,
     { validate: between(0, MOST_RETRIES) },
   ),
-  enabled: tf.bool("Whether calls arrive. It changes in place.", { default: true }),
-  trigger_url: tf.string("For `http`: where the function answers.", { computed: true, stable: true }),
+  enabled: tf.bool("Whether the trigger calls the function. Changing it does not replace the trigger.", {
+    default: true,
+  }),
+  trigger_url: tf.string("For `http`: the URL that calls the function.", { computed: true, stable: true }),
   app_url: appUrl,
 };
 

@@ -49,7 +49,7 @@ const schema = {
   ...programAttributes,
   ...settingAttributes(workloadOnlyKeys),
   route: tf.string(
-    "The path at which it answers. One that ends in `/*` takes all paths below it too. A service has `/<name>/*` unless given.",
+    "The URL path that calls the function. A path that ends in `/*` also matches every path below it. A service's default is `/<name>/*`.",
     { validate: quoting(validateFunctionUrl) },
   ),
   methods: tf.list('The HTTP methods that `route` takes, or `["*"]` for all.', method, {
@@ -57,20 +57,23 @@ const schema = {
     validate: [notEmpty, anyMethodAlone],
   }),
   rollback_to: tf.integer(
-    "While it is set, the kept version with this number serves, whatever the code and its settings say.",
+    "The number of a kept version to roll back to. While this is set, that version serves instead of the configured code and the settings that belong to a version.",
     { validate: between(1) },
   ),
-  version: tf.integer("The number of the version that serves.", { computed: true }),
-  url: tf.string("Where it answers, if it has a route.", { computed: true, stable: true }),
+  version: tf.integer("The number of the version that is serving.", { computed: true }),
+  url: tf.string("The function's URL, if it has a route.", { computed: true, stable: true }),
   app_url: appUrl,
-  replicas: tf.integer("The most that run at once. 0 switches it off.", {
+  replicas: tf.integer("The maximum number of instances. 0 switches the function off.", {
     default: defaults.replicas,
     validate: between(0, MOST_REPLICAS),
   }),
-  phase: tf.string("`Pending`, `Building`, `Ready` or `Failed`. Anything but `Ready` is planned again.", {
-    computed: true,
-    stable: true,
-  }),
+  phase: tf.string(
+    "`Pending`, `Building`, `Ready` or `Failed`. Unless it is `Ready`, the next plan shows a change.",
+    {
+      computed: true,
+      stable: true,
+    },
+  ),
   image_ref: tf.string("The image of the version that is serving.", { computed: true }),
 };
 
@@ -84,7 +87,7 @@ const GRACE_SEC = 60;
 
 export const slessFunction = tf.defineResource({
   description:
-    "Code that runs when a trigger or a job calls it. The apply waits until it is ready; a failed one says why, and leaves the previous version serving.",
+    "Code that runs when a trigger or a job calls it. The apply waits until the function is ready. A failed apply reports the cause, and leaves the previous version serving.",
   schema,
   ...hooksOf("function"),
 });
