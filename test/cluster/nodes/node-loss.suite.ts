@@ -16,7 +16,7 @@ const BOTH_NODES = [FIRST_NODE.name, SECOND_NODE.name];
 const PERIOD_MS = 5000;
 const SCHEDULE = "*/5 * * * * *";
 
-/** docs/administration/operations.md says one second, for which a connection is kept. The rest is for a busy machine. */
+/** docs/administration/node-loss.md says one second, for which a connection is kept. The rest is for a busy machine. */
 const MOVED_MS = 3000;
 
 /** It says two seconds. */
