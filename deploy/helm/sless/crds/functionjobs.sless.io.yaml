@@ -53,10 +53,10 @@ spec:
                         - ruby
                         - perl
                     entrypoint:
-                      description: "The handler, such as `main.handler`. It is detected unless given."
+                      description: "The handler, such as `main.handler`. By default it is detected."
                       type: string
                     handlerStyle:
-                      description: "How the code is called. `auto` goes by what it exports, then by the function's name and parameters."
+                      description: "How sless calls the code. `auto` detects the style from the code's exports, and then from the handler's name and parameters."
                       type: string
                       enum:
                         - auto
@@ -69,10 +69,10 @@ spec:
                         - lambda
                         - yandex
                     buildCommand:
-                      description: "Runs after dependencies are installed, for Node, Python, and servers in Go, PHP and Ruby. For Node it is `npm run build` unless given, where the entry file or a server needs that. `\"\"` runs nothing."
+                      description: "A shell command that runs after the dependencies are installed. It applies to Node and Python, and to servers in Go, PHP and Ruby. For Node the default is `npm run build`, if the entry file or a server needs it. Set it to `\"\"` to run nothing."
                       type: string
                     startCommand:
-                      description: "Starts any HTTP server, in the code's folder and with `$PORT` set, in place of a handler."
+                      description: "A shell command that starts an HTTP server, to use instead of a handler. It runs in the code's folder, and the server must listen on `$PORT`."
                       type: string
                     memoryMb:
                       default: 128
@@ -85,7 +85,7 @@ spec:
                       maximum: 2147483647
                       type: integer
                     onFailure:
-                      description: "Another function, which is called with each message, async call, job, scheduled call or rollout of this one that fails for good. Only on a platform."
+                      description: "The name of another function, which gets a report whenever a queue message, async call, job, scheduled call or rollout of this function fails for good. It needs a sless server."
                       type: string
                     archive:
                       type: object

@@ -42,10 +42,10 @@ spec:
                     - ruby
                     - perl
                 entrypoint:
-                  description: "The handler, such as `main.handler`. It is detected unless given."
+                  description: "The handler, such as `main.handler`. By default it is detected."
                   type: string
                 handlerStyle:
-                  description: "How the code is called. `auto` goes by what it exports, then by the function's name and parameters."
+                  description: "How sless calls the code. `auto` detects the style from the code's exports, and then from the handler's name and parameters."
                   type: string
                   enum:
                     - auto
@@ -58,10 +58,10 @@ spec:
                     - lambda
                     - yandex
                 buildCommand:
-                  description: "Runs after dependencies are installed, for Node, Python, and servers in Go, PHP and Ruby. For Node it is `npm run build` unless given, where the entry file or a server needs that. `\"\"` runs nothing."
+                  description: "A shell command that runs after the dependencies are installed. It applies to Node and Python, and to servers in Go, PHP and Ruby. For Node the default is `npm run build`, if the entry file or a server needs it. Set it to `\"\"` to run nothing."
                   type: string
                 startCommand:
-                  description: "Starts any HTTP server, in the code's folder and with `$PORT` set, in place of a handler."
+                  description: "A shell command that starts an HTTP server, to use instead of a handler. It runs in the code's folder, and the server must listen on `$PORT`."
                   type: string
                 memoryMb:
                   default: 128
@@ -74,7 +74,7 @@ spec:
                   maximum: 2147483647
                   type: integer
                 onFailure:
-                  description: "Another function, which is called with each message, async call, job, scheduled call or rollout of this one that fails for good. Only on a platform."
+                  description: "The name of another function, which gets a report whenever a queue message, async call, job, scheduled call or rollout of this function fails for good. It needs a sless server."
                   type: string
                 archive:
                   type: object
@@ -129,42 +129,42 @@ spec:
                     - secretName
                     - names
                 minScale:
-                  description: Instances that are always running. With 0 it sleeps when idle.
+                  description: "The number of instances that always run. With 0, the function scales to zero when it is idle."
                   minimum: 0
                   maximum: 2147483647
                   type: integer
                 maxConcurrency:
-                  description: "The calls that one instance takes at once. Unless given, what its runtime can: 1 for a PHP, Ruby or Perl handler."
+                  description: "The maximum number of concurrent calls in one instance. The default is 1 for a PHP, Ruby or Perl handler, and otherwise 1,000."
                   minimum: 1
                   maximum: 1000
                   type: integer
                 idleTimeoutSec:
-                  description: "Seconds without a call after which it sleeps. Unless given, 120 or what the installation sets."
+                  description: "The number of seconds without a call after which an instance stops. The default is 120, unless the administrator has changed it."
                   minimum: 5
                   maximum: 86400
                   type: integer
                 private:
-                  description: "Whether callers need the owner's token or a key. Only on a platform."
+                  description: "Whether callers need the owner's token or an API key. It needs a sless server."
                   type: boolean
                 schedule:
-                  description: "When to call it, as a cron expression. In UTC, unless it starts with `CRON_TZ=<zone>`."
+                  description: "A cron expression that says when to call the function. Times are in UTC, unless it starts with `CRON_TZ=<zone>`."
                   type: string
                 ttlSec:
-                  description: "Seconds, from when it is set, until the function is removed. Only on a platform."
+                  description: "The number of seconds until the function is deleted, counted from when this is set. It needs a sless server."
                   minimum: 1
                   maximum: 315360000
                   type: integer
                 canInvoke:
-                  description: "The functions that it may call, private ones too. Once this is set, even to none, it may also publish to the tenant's queues. Only on a platform."
+                  description: "The functions that this function may call, including private ones. Setting it, even to an empty list, also lets the function publish to the tenant's queues. It needs a sless server."
                   type: array
                   items:
                     type: string
                 rollout:
-                  description: "Gives a new version its calls in steps, and takes it back if too many of them fail. Only on a platform."
+                  description: "Moves traffic to a new version in steps, and rolls back if too many of its calls fail. It needs a sless server."
                   type: object
                   properties:
                     steps:
-                      description: "The percentages of calls that new code takes, one after another, before it takes all."
+                      description: The percentage of calls that the new version gets in each step. After the last step it gets all calls.
                       default:
                         - 10
                         - 50
@@ -178,20 +178,20 @@ spec:
                       default: 1m
                       type: string
                     max_error_percent:
-                      description: The new code is taken back if more of its calls than this fail in a step.
+                      description: "The rollout is undone if more than this percentage of the new version's calls fail in one step."
                       default: 5
                       type: number
                     min_calls:
-                      description: It is also taken back if it has had fewer calls than this by the end of the last step.
+                      description: The rollout is undone if the new version has had fewer calls than this by the end of the last step.
                       default: 0
                       minimum: -9007199254740991
                       maximum: 9007199254740991
                       type: integer
                 async:
-                  description: Whether its URL stores the request and answers 202 with an id. The call is made afterwards. Only on a platform.
+                  description: "Whether the function's URL stores each request, responds with 202 and an id, and calls the function afterwards. It needs a sless server."
                   type: boolean
                 maxRetries:
-                  description: How many times an async call that has failed is made again.
+                  description: How many times a failed async call is retried.
                   minimum: 0
                   maximum: 1000
                   type: integer
