@@ -10,6 +10,9 @@ from importlib.machinery import ModuleSpec
 # The build fills this with each module's source, by its name.
 SOURCES: dict[str, str] = {}
 
+# Only the local engine's server has this module.
+PRECOMPILED = getattr(sys.modules.get("sless_precompiled"), "CODE", {})
+
 
 class Importer(importlib.abc.InspectLoader):
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
@@ -23,7 +26,8 @@ class Importer(importlib.abc.InspectLoader):
 
     def exec_module(self, module: object) -> None:
         name = vars(module)["__name__"]
-        exec(compile(SOURCES[name], name, "exec", dont_inherit=True), vars(module))
+        code = PRECOMPILED.get((name, SOURCES[name]))
+        exec(code or compile(SOURCES[name], name, "exec", dont_inherit=True), vars(module))
 
 
 __path__: list[str] = []

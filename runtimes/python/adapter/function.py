@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import socket
 import sys
 import threading
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -32,6 +35,21 @@ from .wsgi_front import front
 PROBE_HEADER = "x-sless-probe"
 # These have always seen a request as it arrived, with no prefix.
 UNMOUNTED_STYLES = ("fission", "event")
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Imports make many objects and little garbage, so the collector runs seldom while they last."""
+    usual = gc.get_threshold()
+    raised = (OBJECTS_BETWEEN_COLLECTIONS, *usual[1:])
+    gc.set_threshold(*raised)
+    try:
+        yield
+    finally:
+        # The code may have set its own.
+        if gc.get_threshold() == raised:
+            gc.set_threshold(*usual)
 
 
 class Function:
@@ -44,7 +62,8 @@ class Function:
         self.host: Host = LocalHost()
         self.server: sless_pywsgi.Server | AsgiServer | None = None
         try:
-            self.load()
+            with seldom_collecting():
+                self.load()
         except BaseException as error:
             self.fail(error)
 

@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from concurrent.futures import thread  # noqa: F401 (Likewise.)
 from typing import Any
 
+import sless_precompiled  # noqa: F401 (The adapter looks for it.)
 from sless_app import FunctionApp
 from sless_entrypoint import EntrypointError, load_handler
 from sless_pywsgi import Environ, Server, WsgiApp

@@ -9,6 +9,7 @@ import {
 import { networkVariables, type Settings } from "#languages/toolchain/network-settings.ts";
 import { pythonServerSources } from "#languages/toolchain/server-sources.ts";
 import type { LanguageContext, Toolchain, Tools } from "#languages/toolchain/toolchain.ts";
+import { adapterModules } from "#runtimes/python/source.macro.ts" with { type: "macro" };
 import { installCommand } from "#support/install-command.ts";
 import { coded, say } from "#support/messages/index.ts";
 import type { MountSet } from "#support/mount-set.ts";
@@ -70,6 +71,8 @@ export async function findPython(context: LanguageContext): Promise<Toolchain> {
   const { libraries, asgiServer } = await findLibraries(python, context);
   for (const [name, source] of Object.entries(pythonServerSources))
     await Bun.write(join(directory, name), source);
+  await Bun.write(join(directory, "adapter.json"), adapterModules());
+  await runTool([python.base, "-I", "-B", join(directory, "sless_precompiled.py")], signal);
   let settings: Settings | undefined;
 
   function tools(mounts: MountSet): Tools & { executable: string } {

@@ -12,6 +12,7 @@ import { messageOf, Problem } from "#support/problem.ts";
 import { BackgroundWatch } from "./background-work.ts";
 import { FunctionPool, type PoolPorts } from "./function-pool.ts";
 import { Instance } from "./instance.ts";
+import { LoadedCandidates } from "./loaded-candidates.ts";
 import { findRoom, inFairOrder, mayPin } from "./process-shares.ts";
 import type { Specialiser } from "./specialiser.ts";
 
@@ -31,6 +32,7 @@ export class ProcessScheduler {
   /** This set includes retired instances. */
   readonly #instances = new Set<Instance>();
   readonly #queued = new Set<FunctionPool>();
+  readonly #candidates = new LoadedCandidates();
   readonly #scaleTimer = setInterval(() => this.#scale(), SCALE_INTERVAL_MS).unref();
   readonly #background = new BackgroundWatch({
     report: (work) => this.options.onBackgroundWork?.(work),
@@ -105,6 +107,7 @@ export class ProcessScheduler {
 
   /** Replaces the processes of the Functions that depend on something that changed. */
   renewWhere(isAffected: (fn: FissionFunction) => boolean): void {
+    this.#candidates.stopWhere(isAffected);
     for (const pool of this.#pools.values()) {
       if (isAffected(pool.fn)) this.#renew(pool, pool.fn);
     }
@@ -115,6 +118,7 @@ export class ProcessScheduler {
     if (!pool) return;
     this.#pools.delete(formatKey(key));
     pool.waiters.rejectAll(new FunctionDeleted("not_found", say("function_deleted")));
+    for (const instance of pool.instances) this.#candidates.keep(instance);
     this.#outdate(pool);
     this.#serveWaiters();
   }
@@ -122,6 +126,7 @@ export class ProcessScheduler {
   /** Resolves when the idle instances have shut down. The others are killed. */
   async stop(): Promise<void> {
     clearInterval(this.#scaleTimer);
+    this.#candidates.stopWhere(() => true);
     for (const pool of this.#queued) pool.waiters.rejectAll(this.context.signal.reason);
     for (const instance of this.#instances) {
       if (!instance.isIdle) this.#kill(instance);
@@ -163,6 +168,7 @@ export class ProcessScheduler {
 
   #kill(instance: Instance): void {
     this.#instances.delete(instance);
+    this.#candidates.forget(instance);
     instance.kill();
   }
 
@@ -193,9 +199,13 @@ export class ProcessScheduler {
   #grow(pool: FunctionPool): Instance | undefined {
     const room = findRoom(pool, [...this.#instances], this.context.limits);
     if (!room) return undefined;
-    if (room.victim) this.#evict(room.victim);
+    const candidate = this.#candidates.take(pool.fn);
+    const loaded = candidate?.process;
+    if (candidate) this.#instances.delete(candidate);
+    else if (room.victim) this.#evict(room.victim);
     const instance = new Instance(pool, pool.fn, {
-      start: (fn, signal) => this.specialiser.start(fn, signal),
+      start: async (fn, signal) =>
+        loaded ? this.specialiser.takeOver(loaded, fn, signal) : this.specialiser.start(fn, signal),
       probeRequestFor: (fn) => probeRequestFor(this.context.store, fn),
       onChange: () => this.#serveWaiters(),
     });

@@ -12,7 +12,6 @@ import {
 import { recordIn } from "#backends/fission/version-package.ts";
 import { buildStatusOf } from "#backends/local/builds/build-status.ts";
 import { type EngineContext, getReferenced } from "#backends/local/context.ts";
-import type { OutputStream } from "#backends/local/sandbox/child.ts";
 import type { NetworkKind } from "#backends/local/sandbox/network/networks.ts";
 import { languageOf } from "#backends/local/toolchains.ts";
 import { addressVariables } from "#functions/function-token.ts";
@@ -27,17 +26,14 @@ import { isDataKey } from "#support/names.ts";
 import { isDiskFull, Problem } from "#support/problem.ts";
 import type { CodeCache } from "./code-cache.ts";
 import { executorOf, memoryLimitOf, millisecondsOf } from "./policy.ts";
+import { type OutputListener, ProcessOutput } from "./process-output.ts";
 import type { RuntimeProcess } from "./runtime-process.ts";
 import type { WarmPool } from "./warm-pool.ts";
 
-export type OutputListener = (
-  fn: ObjectKey & { version?: number; requestId?: string },
-  stream: OutputStream,
-  line: string,
-) => void;
-
 /** Turns a generic process into one that serves a Function, as Fission's fetcher does with a pod. */
 export class Specialiser {
+  readonly #outputs = new WeakMap<RuntimeProcess, ProcessOutput>();
+
   constructor(
     private readonly context: EngineContext,
     private readonly pool: WarmPool,
@@ -54,6 +50,13 @@ export class Specialiser {
     );
   }
 
+  /** Gives a candidate's process to the Function that it was loaded for, with what it has printed. */
+  takeOver(process: RuntimeProcess, fn: FissionFunction, signal: AbortSignal): RuntimeProcess {
+    signal.addEventListener("abort", () => process.kill());
+    this.#outputs.get(process)?.redirect(sourceOfOutput(fn));
+    return process;
+  }
+
   async #specialise(fn: FissionFunction, signal: AbortSignal): Promise<RuntimeProcess> {
     if (executorOf(fn) === "container") {
       throw new Problem("unavailable", coded("container_needs_cluster"));
@@ -66,18 +69,20 @@ export class Specialiser {
     const { version, keeparchive: keepArchive = false } = environment.spec;
     const codeName = version === 1 ? "user" : "deployarchive";
     const { onOutput, platformUrl } = this.options;
-    const { namespace, name } = sourceOfOutput(fn);
+    const { namespace } = fn.metadata;
+    const output = new ProcessOutput(sourceOfOutput(fn), onOutput, isCandidate(fn) && !servingIn(fn));
     const record = recordIn(owner);
     // The address is not stored with a version, since the next start may have another port.
     const addresses = platformUrl && record?.tokenHash && addressVariables(platformUrl, namespace);
     const seconds = fn.spec.InvokeStrategy.ExecutionStrategy?.SpecializationTimeout ?? 0;
 
     const network = await this.#networkOf(namespace, Boolean(record?.settings.startCommand), (line) =>
-      onOutput?.({ namespace, name, version: record?.number }, "stderr", line),
+      output.add({ stream: "stderr", line, version: record?.number }),
     );
 
     const process = await this.pool.take(languageOf(environment), network, namespace);
     process.assignTo(namespace);
+    this.#outputs.set(process, output);
     signal.addEventListener("abort", () => process.kill());
     try {
       signal.throwIfAborted();
@@ -97,8 +102,7 @@ export class Specialiser {
         env: { ...variablesOf(environment), ...addresses, ...(record && { [PRIVATE_HOST_VARIABLE]: "1" }) },
         timeoutMs: Math.max(limits.loadMs, millisecondsOf(seconds)),
         version: { id: record?.id, number: record?.number ?? servingIn(fn)?.version },
-        onLine: ({ stream, line, version, requestId }) =>
-          onOutput?.({ namespace, name, version, requestId }, stream, line),
+        onLine: (line) => output.add(line),
       });
       return process;
     } catch (error) {
