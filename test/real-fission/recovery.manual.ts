@@ -51,6 +51,20 @@ test("a plain function, whose Environment has no hook, fails one call after its 
   expect(answers.filter((text) => text !== "alive").length).toBeLessThanOrEqual(1);
 });
 
+test("a call that waits behind a cold start is answered, though the call that began it has left", async () => {
+  const slow =
+    'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 4000); module.exports = () => "loaded";';
+  await tenant.deploy("left", { "index.js": slow }, { verify: "never", maxScale: 1 });
+  const leaving = new AbortController();
+  const first = tenant.call("/left", { signal: leaving.signal }).catch(() => {});
+  await eventually(async () => expect(await service.podsOf(tenant.key("left"))).toHaveLength(1), 120_000);
+  const second = tenant.text("/left");
+  await Bun.sleep(500);
+  leaving.abort();
+  await first;
+  expect(await second).toBe("loaded");
+});
+
 test("an always-on function's memory, labels and runtime change under load, and roll back", async () => {
   const node = { "index.js": 'module.exports = () => "node";' };
   const python = { "main.py": 'def main():\n    return "python"\n' };

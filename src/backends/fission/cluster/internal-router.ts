@@ -7,6 +7,7 @@ import { INVOKER_HEADER, RAW_PATH_HEADER } from "#languages/adapter.ts";
 import type { ObjectKey } from "#store/store.ts";
 import { backoff, retry } from "#support/async.ts";
 import { say } from "#support/messages/index.ts";
+import { AbandonedStarts } from "./abandoned-starts.ts";
 import { unwrapCors, withCorsWrapped } from "./cors.ts";
 import { KeepAlive, type KeepAliveOptions } from "./keep-alive.ts";
 import { untilSentToPod } from "./no-pod.ts";
@@ -42,18 +43,23 @@ export class InternalRouter implements FunctionRunner {
   /** The signature covers the body, and the router resets a connection whose function answers before its end. */
   readonly needsWholeBody = true;
   readonly #keepAlive?: KeepAlive;
+  readonly #abandonedStarts?: AbandonedStarts;
 
   constructor(private readonly options: InternalRouterOptions) {
-    this.#keepAlive =
-      options.keepAlive &&
-      new KeepAlive({ ...options.keepAlive, call: (...probe) => this.#callByName(...probe) });
+    if (!options.keepAlive) return;
+    const probing: KeepAliveOptions = {
+      ...options.keepAlive,
+      call: (...probe) => this.#callByName(...probe),
+    };
+    this.#keepAlive = new KeepAlive(probing);
+    this.#abandonedStarts = new AbandonedStarts(probing);
   }
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     const { weighted, adapter } = call;
     if (adapter) call.headers.set(INVOKER_HEADER, adapter.key);
     const started = performance.now();
-    const result = await untilSentToPod(() => this.#callByRouteOrName(target, call), call);
+    const result = await this.#untilAnswered(target, call);
     const { ended } = result;
     const { thrown, awaitWork } = takeNotes(result.response.headers);
     const names = weighted ? Object.keys(weighted.weights) : [target.name];
@@ -68,6 +74,11 @@ export class InternalRouter implements FunctionRunner {
     if (result.response.status >= 500 && thrown === undefined)
       for (const each of targets) await this.options.onFailure?.(each);
     return { ...explained, thrown, settled };
+  }
+
+  async #untilAnswered(target: ObjectKey, call: InvokeRequest): Promise<HttpResult> {
+    using _watch = this.#abandonedStarts?.watch(target);
+    return await untilSentToPod(() => this.#callByRouteOrName(target, call), call);
   }
 
   /** Resolves to nothing if the pod was not found, which leaves its work uncounted. */
