@@ -1,0 +1,38 @@
+import { expect, test } from "bun:test";
+import { Functions } from "#backends/fission/objects/kinds.ts";
+import { PROBE_HEADER, SETTINGS_KEY } from "#languages/adapter.ts";
+import { labels } from "#store/labels.ts";
+import { silentLog } from "#support/log.ts";
+import { eventually } from "#test/eventually.ts";
+import { AbandonedStarts } from "./abandoned-starts.ts";
+
+const functions = {
+  answered: { concurrency: 1 },
+  scaling: { concurrency: 2 },
+  plain: { concurrency: 1, isPlain: true },
+  waiting: { concurrency: 1 },
+};
+
+test("only a function of ours with one pod is probed, once for all the calls that still wait", async () => {
+  const probed = [];
+  const store = {
+    async get(kind, key) {
+      if (kind !== Functions) return { data: { [SETTINGS_KEY]: btoa('{"probeKey":"key"}') } };
+      const { concurrency, isPlain } = functions[key.name];
+      return {
+        metadata: { ...key, labels: isPlain ? {} : { [labels.function]: key.name } },
+        spec: { concurrency },
+      };
+    },
+  };
+  async function call({ name }, { headers }) {
+    probed.push([name, headers.get(PROBE_HEADER)]);
+    return { response: new Response() };
+  }
+  const starts = new AbandonedStarts({ store, call, log: silentLog }, [50]);
+  const [answered] = [...Object.keys(functions), "waiting"].map((name) =>
+    starts.watch({ namespace: "n", name }),
+  );
+  answered[Symbol.dispose]();
+  await eventually(() => expect(probed).toEqual([["waiting", "key"]]));
+});
