@@ -100,7 +100,7 @@ export class Gateway {
         webSocket,
         signal: body?.signal ?? request.signal,
         trigger: triggerOf(route, caller),
-        isOwn: caller?.actor === functionActor(target.name),
+        isOwn: caller !== undefined && caller.actor === functionActor(target.name),
         peer: routed.arrival.peer,
         workload: aside ?? target.name,
         weighted: weightsOf(route),

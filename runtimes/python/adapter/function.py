@@ -47,6 +47,8 @@ def seldom_collecting() -> Iterator[None]:
     try:
         yield
     finally:
+        # What the imports made stays for good, and the first call would otherwise wait for a search of it.
+        gc.freeze()
         # The code may have set its own.
         if gc.get_threshold() == raised:
             gc.set_threshold(*usual)

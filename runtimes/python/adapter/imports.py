@@ -30,7 +30,8 @@ NEVER_REPLACED = {*FLASK, *sys.builtin_module_names, "__main__", "sless_adapter"
 runtime_path = [*(entry for entry in sys.path if Path(entry) != ROOT), str(ASGI_SERVER)]
 # The top-level names that the user's code brings, and the runtime's modules that had to make way for them.
 users_names: set[str] = set()
-displaced: dict[str, ModuleType] = {}
+# The local engine's server has set its ASGI server aside in the same way.
+displaced: dict[str, ModuleType] = dict(getattr(sys.modules.get("sless_preloaded"), "MODULES", {}))
 
 
 def use_packages() -> list[str]:
