@@ -100,7 +100,7 @@ export class Gateway {
         webSocket,
         signal: body?.signal ?? request.signal,
         trigger: triggerOf(route, caller),
-        isOwn: caller !== undefined && caller.actor === functionActor(target.name),
+        isOwn: isOwnCall(target, caller),
         peer: routed.arrival.peer,
         workload: aside ?? target.name,
         weighted: weightsOf(route),
@@ -163,6 +163,10 @@ export class Gateway {
       ...(error instanceof Refusal && error.headers),
     });
   }
+}
+
+function isOwnCall({ name }: ObjectKey, caller: Principal | undefined): boolean {
+  return caller !== undefined && caller.actor === functionActor(name);
 }
 
 /** A call by name has no trigger, so the history gets its caller. */

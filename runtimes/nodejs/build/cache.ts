@@ -1,5 +1,5 @@
 // The function's build cache: one tar file for each install and each tool.
-import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
@@ -19,12 +19,15 @@ export class Cache {
   readonly #top = join(tmpdir(), CACHE_FOLDER);
   readonly #folder: string;
   readonly #used = new Set<string>();
+  readonly #saved: string[] = [];
 
   constructor(
     private readonly build: Build,
-    { folder }: CacheOrder,
+    { folder, keys }: CacheOrder,
   ) {
     this.#folder = join(this.#top, folder);
+    // An install that this build cannot use would count against its disk limit.
+    this.#keepOnly((name) => keys.includes(name) || /^tool-\w+$/.test(name));
   }
 
   /** Unpacks an entry into a new folder. Resolves to the time when it was saved, or to nothing if there is none. */
@@ -41,26 +44,42 @@ export class Cache {
     return undefined;
   }
 
-  /** A build succeeds even if its cache cannot be written. */
   async save(key: string, root: string, paths: string[]): Promise<void> {
-    const mostBytes = Number(process.env[CACHE_SIZE_VARIABLE] ?? DEFAULT_CACHE_MB) * 1024 * 1024;
-    if (sizeOf(paths.map((path) => join(root, path))) > mostBytes) return;
-    const draft = join(this.#folder, `${key}.${process.pid}`);
-    const isWritten =
-      !(await this.build.run(["mkdir", "-p", this.#folder], { env: process.env, isQuiet: true })).failure &&
-      (await this.#tar(["-c", "-f", draft, "-C", root, ...paths.map((path) => `./${path}`)]));
-    if (isWritten) renameSync(draft, join(this.#folder, key));
+    const mostMb = Number(process.env[CACHE_SIZE_VARIABLE] ?? DEFAULT_CACHE_MB);
+    if (sizeOf(paths.map((path) => join(root, path))) > mostMb * 1024 * 1024)
+      return this.build.log(`The install is not cached, since it has more than ${mostMb} MB.`);
+    const [entry, draft] = [join(this.#folder, key), join(this.#folder, `${key}.${process.pid}`)];
     this.#used.add(key);
+    this.#saved.push(entry);
+    ifPossible(() => mkdirSync(this.#folder, { recursive: true }));
+    if (await this.#tar(["-c", "-f", draft, "-C", root, ...paths.map((path) => `./${path}`)]))
+      ifPossible(() => renameSync(draft, entry));
+  }
+
+  /** For a build that has failed, perhaps because of what it installed. */
+  discardSaved(): void {
+    ifPossible(() => remove(...this.#saved));
   }
 
   /** Keeps only what this build used. Fission's builder has other functions' caches too, of which the newest stay. */
   prune(): void {
-    for (const name of namesIn(this.#folder)) if (!this.#used.has(name)) remove(join(this.#folder, name));
-    const others = namesIn(this.#top)
-      .map((name) => join(this.#top, name))
-      .filter((path) => path !== this.#folder)
-      .sort((a, b) => timeOf(b) - timeOf(a));
-    remove(...others.filter((path, index) => index >= MOST_CACHED_FUNCTIONS - 1 || isExpired(timeOf(path))));
+    this.#keepOnly((name) => this.#used.has(name));
+    ifPossible(() => {
+      const others = readdirSync(this.#top)
+        .map((name) => join(this.#top, name))
+        .filter((path) => path !== this.#folder)
+        .sort((a, b) => timeOf(b) - timeOf(a));
+      remove(
+        ...others.filter((path, index) => index >= MOST_CACHED_FUNCTIONS - 1 || isExpired(timeOf(path))),
+      );
+    });
+  }
+
+  #keepOnly(isKept: (name: string) => boolean): void {
+    ifPossible(() => {
+      for (const name of readdirSync(this.#folder))
+        if (!isKept(name) || isExpired(timeOf(join(this.#folder, name)))) remove(join(this.#folder, name));
+    });
   }
 
   async #tar(words: string[]): Promise<boolean> {
@@ -68,8 +87,11 @@ export class Cache {
   }
 }
 
-function namesIn(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
+/** A build succeeds even if its cache cannot be written, or another build changes it meanwhile. */
+function ifPossible(work: () => void): void {
+  try {
+    work();
+  } catch {}
 }
 
 function timeOf(path: string): number {

@@ -1,5 +1,5 @@
 // Keeps the project's `node_modules` folders as the install left them, before any build step has changed them.
-import { existsSync, lstatSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
 import type { InstallRecord } from "#languages/build-order.ts";
@@ -14,6 +14,9 @@ const UNPACKED = join(BUILD_FOLDER, "cached");
 
 /** Yarn reads these before it runs a script. */
 const STATE_FILES = [...LOCK_FILES, ".yarn/install-state.gz"];
+
+/** The caches in the home folder that their programs fill again when they need them. */
+const REFILLED = ["node", "node-gyp", "pnpm", "prisma", "yarn"];
 
 const PACKAGE_FILE = /node_modules\/(@[^/]+\/)?[^/]+\/(package\.json|binding\.gyp)$/;
 
@@ -63,15 +66,27 @@ export async function installAndSave(
     return { manager };
   }
 
-  const paths = [...modulesFolders(), ...STATE_FILES.filter(existsSync)];
-  // A manager may write a registry's password into its records, and the cache outlasts the build's variables.
-  if (![...STATE_FILES, ...recordFiles()].some((path) => holdsVariable(build, path))) {
-    const notes: Notes = { paths, warnings: build.warnings.slice(earlierWarnings) };
-    writeFileSync(NOTES, JSON.stringify(notes));
-    await build.cache?.save(key, ".", [NOTES, ...paths]);
-    remove(NOTES);
-  }
+  const obstacle = whyNotCached(build);
+  if (obstacle) build.log(`The install is not cached, since ${obstacle}.`);
+  else await save(build, key, build.warnings.slice(earlierWarnings));
   return { manager, installed: { key, at: Date.now() } };
+}
+
+function whyNotCached(build: Build): string | undefined {
+  // A manager may write a registry's password into its records, and the cache outlasts the build's variables.
+  if ([...STATE_FILES, ...recordFiles()].some((path) => holdsVariable(build, path)))
+    return "its records hold the value of one of build_env_vars";
+  // Puppeteer, for one, puts its browser there, and a build script may need that.
+  const downloads = join(build.env.HOME ?? "", ".cache");
+  const needed = existsSync(downloads) && readdirSync(downloads).find((name) => !REFILLED.includes(name));
+  return needed ? `it wrote ~/.cache/${needed}` : undefined;
+}
+
+async function save(build: Build, key: string, warnings: string[]): Promise<void> {
+  const notes: Notes = { paths: [...modulesFolders(), ...STATE_FILES.filter(existsSync)], warnings };
+  writeFileSync(NOTES, JSON.stringify(notes));
+  await build.cache?.save(key, ".", [NOTES, ...notes.paths]);
+  remove(NOTES);
 }
 
 function hasInstallScripts(): boolean {

@@ -79,11 +79,10 @@ async function provideDependencies(
   const keys = order.cache?.keys ?? [];
   const installed = await restoreInstall(build, keys);
   const mustInstall = order.installs && !installed;
+  if (installed) emptyUnsetVariables(build);
   if (!(mustInstall || order.command || order.scriptFolder)) return { installed };
   const manager = await fetchManager(build, order.manager);
-  if (mustInstall) return installAndSave(build, manager, keys);
-  if (installed) emptyUnsetVariables(build);
-  return { manager, installed };
+  return mustInstall ? installAndSave(build, manager, keys) : { manager, installed };
 }
 
 /** Dev dependencies stay if they fit, since code may require one as it runs. Resolves to whether they were removed. */
@@ -120,5 +119,6 @@ main(build)
     build.log(error instanceof BuildFailure ? error.message : String(Object(error).stack ?? error));
     process.exitCode = 1;
     leaveFailure(build);
+    build.cache?.discardSaved();
   })
   .finally(() => rmSync(scratch, { recursive: true, force: true }));

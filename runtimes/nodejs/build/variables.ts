@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
@@ -21,12 +21,14 @@ export function readVariables(): Record<string, string> {
   return JSON.parse(Buffer.from(sealed.map((byte, index) => byte ^ key.readUInt8(index))).toString());
 }
 
-export function holdsVariable({ variables }: Build, path: string): boolean {
-  const spellings = Object.values(variables)
+export function holdsVariable(build: Build, path: string): boolean {
+  const spellings = Object.values(build.variables)
     .flatMap(spellingsOf)
     .filter((text) => text.length >= SHORTEST_LEAK);
-  if (spellings.length === 0 || !statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
-  const content = path.endsWith(".gz") ? gunzipSync(readFileSync(path)) : readFileSync(path);
+  const stats = spellings.length > 0 ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
+  if (stats?.isDirectory()) return readdirSync(path).some((name) => holdsVariable(build, join(path, name)));
+  if (!stats?.isFile()) return false;
+  const content = path.endsWith("install-state.gz") ? gunzipSync(readFileSync(path)) : readFileSync(path);
   return spellings.some((text) => content.includes(text));
 }
 

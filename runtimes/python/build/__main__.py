@@ -7,11 +7,14 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 
@@ -28,6 +31,9 @@ ORDER = FOLDER / "order.json"
 REPORT = FOLDER / "report.json"
 SCRIPT = FOLDER / "build"
 ADAPTER = Path("sless_adapter.py")
+NAMES_FILES = re.compile(
+    r"(PIP|UV)_(CONSTRAINT|REQUIREMENT|OVERRIDE|FIND_LINKS|CONFIG_FILE|(EXTRA_)?INDEX_URL)"
+)
 
 
 def main(build: Build) -> None:
@@ -44,7 +50,7 @@ def main(build: Build) -> None:
 
     cache = Cache(build, order["cache"])
     installed_at: float | None = time.time()
-    with restored(ADAPTER):
+    with restored(ADAPTER), discarding_on_failure(cache):
         # setuptools would take it for one of the project's modules.
         ADAPTER.unlink(missing_ok=True)
         if "source" in order or "command" in order:
@@ -56,13 +62,29 @@ def main(build: Build) -> None:
     cache.prune()
 
     report: dict[str, object] = {"format": 1, "warnings": build.warnings}
-    keys = order["cache"]["keys"]
+    keys = keys_of(build, order)
     if keys and installed_at:
         own = build.warnings[len(planned) :]
         report["installed"] = {"key": keys[0], "at": installed_at * 1000, "warnings": own}
     REPORT.write_text(json.dumps(report))
     if "DEPLOY_PKG" in os.environ:
         build.root.rename(os.environ["DEPLOY_PKG"])
+
+
+@contextmanager
+def discarding_on_failure(cache: Cache) -> Iterator[None]:
+    try:
+        yield
+    except BuildFailure:
+        cache.discard_saved()
+        raise
+
+
+def keys_of(build: Build, order: Order) -> list[str]:
+    """A variable can name files to pip, which the deploy did not take into its keys."""
+    settings = [value for name, value in build.variables.items() if NAMES_FILES.fullmatch(name)]
+    is_local = any(not re.match("https?:", word) for value in settings for word in value.split())
+    return [] if is_local else order["cache"]["keys"]
 
 
 def follow(build: Build, cache: Cache, order: Order) -> float:
@@ -74,7 +96,7 @@ def follow(build: Build, cache: Cache, order: Order) -> float:
         install_dependencies(build, venv, order)
         compile_packages(build, venv)
 
-    keys = order["cache"]["keys"]
+    keys = keys_of(build, order)
     if "source" in order and keys:
         installed_at = cache.fill(venv, keys[0], install)
     elif "source" in order:

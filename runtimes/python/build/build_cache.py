@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -22,6 +23,7 @@ MOST_BYTES = float(os.environ.get("SLESS_BUILD_CACHE_MB", "512")) * 1024 * 1024
 
 TAR_HEADER_BYTES = 1024
 NOTES = "install.json"
+SERVER = re.compile(r"server-\w+")
 
 
 class Cache:
@@ -29,6 +31,9 @@ class Cache:
         self.build = build
         self.folder = TOP / order["folder"]
         self.used: set[str] = set()
+        self.saved: list[Path] = []
+        # An install that this build cannot use would count against its disk limit.
+        self._keep_only(lambda entry: entry.name in order["keys"] or bool(SERVER.fullmatch(entry.name)))
 
     def fill(self, venv: Venv, key: str, install: Callable[[], None]) -> float:
         """Fills the environment from the cache, or else by installing. Returns the time of the install."""
@@ -48,13 +53,21 @@ class Cache:
 
     def prune(self) -> None:
         """Keeps only what this build used. Of the other functions' caches in Fission's builder, the newest stay."""
-        for entry in self.folder.glob("*"):
-            if entry.name not in self.used:
-                entry.unlink(missing_ok=True)
+        self._keep_only(lambda entry: entry.name in self.used)
         others = sorted({*TOP.glob("*")} - {self.folder}, key=time_of, reverse=True)
         for index, folder in enumerate(others):
             if index >= MOST_FUNCTIONS - 1 or is_expired(time_of(folder)):
                 shutil.rmtree(folder, ignore_errors=True)
+
+    def discard_saved(self) -> None:
+        """For a build that has failed, perhaps because of what it installed."""
+        self._keep_only(lambda entry: entry not in self.saved)
+
+    def _keep_only(self, is_kept: Callable[[Path], bool]) -> None:
+        with suppress(OSError):
+            for entry in self.folder.glob("*"):
+                if not is_kept(entry) or is_expired(time_of(entry)):
+                    entry.unlink(missing_ok=True)
 
     def _restore(self, entry: Path, venv: Venv) -> bool:
         unpacked = Path(tempfile.mkdtemp(dir=self.build.scratch))
@@ -69,7 +82,12 @@ class Cache:
 
     def _save(self, entry: Path, venv: Venv, warnings: list[str]) -> None:
         if sum(TAR_HEADER_BYTES + path.lstat().st_size for path in venv.home.rglob("*")) > MOST_BYTES:
+            self.build.log(f"The install is not cached, since it has more than {MOST_BYTES / 2**20:g} MB.")
             return
+        # pip notes there the URL that a package came from, which may hold the value of a variable.
+        for origin in venv.site.glob("*.dist-info/direct_url.json") if self.build.variables else []:
+            origin.unlink()
+        self.saved.append(entry)
         self.folder.mkdir(parents=True, exist_ok=True)
         draft = entry.with_suffix(f".{os.getpid()}")
         notes = venv.home / NOTES

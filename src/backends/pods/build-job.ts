@@ -128,3 +128,7 @@ export function buildJob(metadata: Metadata, order: BuildOrder, settings: PodsSe
     },
   };
 }
+
+export function installImageOf({ spec }: Job): string | undefined {
+  return Object(spec.template).spec?.initContainers?.[0]?.image;
+}

@@ -12,7 +12,7 @@ import { coded, say } from "#support/messages/index.ts";
 import { ignoring, isProblem, Problem } from "#support/problem.ts";
 import { sha256Hex } from "#support/sha256.ts";
 import { type BuildFailure, failureOfPod, interruption } from "./build-failure.ts";
-import { buildJob } from "./build-job.ts";
+import { buildJob, installImageOf } from "./build-job.ts";
 import { noteResult } from "./build-results.ts";
 import { provideBuildSecret } from "./build-secret.ts";
 import { BuildSlots } from "./build-slots.ts";
@@ -161,10 +161,19 @@ export class Builds {
     if (job) {
       await noteResult(cluster.store, job, image ? "succeeded" : "interrupted");
       await this.#remove(job);
+      await this.#removeReplacedCache(job, recipe).catch(ignoring("unavailable"));
     }
     return (
       image ?? interruption(job ? say("image_not_listed", { image: recipe.tag }) : say("build_pod_gone"))
     );
+  }
+
+  /** The build may have moved the cache's tag, and the sweeper finds no image that has none. */
+  async #removeReplacedCache(job: Job, { base, cacheTag }: Recipe): Promise<void> {
+    const { registry } = this.options;
+    const used = installImageOf(job);
+    if (cacheTag && used && used !== base && used !== (await registry.pin(cacheTag)))
+      await registry.remove(used);
   }
 
   /** The Job that is there already, unless it is the failure of an earlier try. */

@@ -4,7 +4,6 @@ import type { Bundle } from "#bundle/index.ts";
 import type { InstallInputs } from "#languages/build-cache.ts";
 import type { NodeOrder } from "#languages/build-order.ts";
 import { hasFile, textOf } from "#languages/sources.ts";
-import { isScript } from "#runtimes/nodejs/extensions.ts";
 import { LOCK_FILES, PNPM_WORKSPACE } from "./package-manager.ts";
 import { type Member, membersOf } from "./start-script.ts";
 
@@ -19,7 +18,11 @@ const RANGE_FIELDS = [
   ...["overrides", "resolutions", "pnpm"],
 ];
 const LOCAL_RANGE = /(^|["'\s])((file|link|portal|exec):|(\.\.?|~)?\/)|"\.\.?"/m;
+/** npm also takes a bare name of a tarball, or of a folder two levels down, for a path. */
+const BARE_PATH = /:"(?![\w+]+:)([^"]*\.(tgz|tar|tar\.gz)"|[^"/]*\/[^"/]*\/)/;
 const REMOTE_RANGE = /:"(git|https?:|gist:|bitbucket:|[\w.-]+\/[\w.-]+(#|"))/;
+
+const SOURCE = /\.[cm]?[jt]sx?$/;
 
 /** pnpm then copies a workspace's members into `node_modules`. */
 const INJECTS = /"injected"|inject-?workspace-?packages/i;
@@ -39,7 +42,7 @@ export function installInputsOf(bundle: Bundle, order: NodeOrder): InstallInputs
 
   const isManagers = (path: string): boolean =>
     MANAGER_FILE.test(path) || path === PNPM_WORKSPACE || Object.hasOwn(LOCK_FILES, path);
-  const isSource = (path: string): boolean => isScript(path) && !/\.config\.\w+$/.test(path);
+  const isSource = (path: string): boolean => SOURCE.test(path) && !/\.config\.\w+$/.test(path);
   return {
     facts: order.manager,
     files: [
@@ -55,7 +58,7 @@ function readsCode(bundle: Bundle, member: Member): boolean {
   const { folder, manifest } = member;
   return (
     Object.keys(Object(manifest.scripts)).some((name) => OWN_SCRIPT.test(name)) ||
-    LOCAL_RANGE.test(rangesOf(member)) ||
+    [LOCAL_RANGE, BARE_PATH].some((pattern) => pattern.test(rangesOf(member))) ||
     // The install makes a member's programs executable, and compiles its native code.
     (folder !== "." && manifest.bin !== undefined) ||
     hasFile(bundle, folder === "." ? "binding.gyp" : `${folder}/binding.gyp`)

@@ -10,11 +10,11 @@ import type { Pyproject } from "./pyproject.ts";
 
 const PROJECT_FILES = ["pyproject.toml", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml"];
 
-const INCLUDE = /^(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)$/;
-const INDEX_OPTION =
-  /^(-i|--(extra-)?index-url|--trusted-host|--pre|--(only|no|prefer)-binary|--require-hashes|--use-feature)\b/;
-const REMOTE_LINKS = /^(-f|--find-links)[\s=]*https?:/;
-const KNOWN_OPTIONS = [INCLUDE, INDEX_OPTION, REMOTE_LINKS];
+const INCLUDE = /^(?:-[rc]|--requirement|--constraint)[\s=]*([^\s=]\S*)$/;
+const REMOTE_INDEX = /^(-[if]|--(extra-)?index-url|--find-links)[\s=]*(https?:|\$\{)\S*$/;
+const OTHER_OPTION =
+  /^--(pre|prefer-binary|require-hashes|(trusted-host|(only|no)-binary|use-feature)[\s=]+[^\s=]\S*)$/;
+const KNOWN_OPTIONS = [INCLUDE, REMOTE_INDEX, OTHER_OPTION];
 const BY_NAME = /^[a-z\d](?![^;]*\.(whl|zip|tar|tgz)\b)[^@/:;]*(;|$)/i;
 const PINNED_URL = /^[^-].*(@[\da-f]{40}\b|#sha256=[\da-f]{64})/;
 

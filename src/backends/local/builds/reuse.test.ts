@@ -141,6 +141,17 @@ test.concurrent("in Python an edit needs no build, and a command finds the cache
   expect(await edit(made("2"), more)).toMatchObject({ text: "tool+tool+2", installed: false });
 });
 
+test("builds that fail leave no install behind", async () => {
+  const entries = () => new Set(new Bun.Glob("cache-*/*/*").scanSync(join(bench().dataDirectory, "run")));
+  const { edit } = project("failing");
+  const before = entries().size;
+  await edit(app("1"), { settings: { buildCommand: "true" } });
+  await expect(edit(app("1", {}, "other"), { settings: { buildCommand: "false" } })).rejects.toThrow(
+    "build_command",
+  );
+  expect(entries().size).toBeLessThanOrEqual(before);
+});
+
 test("unpacked dependencies are whole for each process, and go with the last function that has them", async () => {
   const run = join(bench().dataDirectory, "run");
   const copies = () => [...new Bun.Glob("dependencies-*/**/counted/package.json").scanSync(run)];
