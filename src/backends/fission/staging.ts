@@ -14,7 +14,7 @@ import { type Language, languageOfImage } from "#languages/index.ts";
 import { annotations, labels } from "#store/labels.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
 import { aboutField, say } from "#support/messages/index.ts";
-import { ignoring, Problem } from "#support/problem.ts";
+import { Problem } from "#support/problem.ts";
 import { fingerprintOf, holdsCode, loadArchive, saveArchive } from "./archives.ts";
 import { hasBuildVariables } from "./build-source.ts";
 import { createPackage, isReady } from "./builds.ts";
@@ -127,11 +127,15 @@ async function deploymentFrom(
   if (!holdsCode(source) || !holdsCode(deployment)) return undefined;
   // Only settings that the build does not see have changed. The source holds the build command.
   if (fingerprintOf(source) === (await checksumOf(bytes))) return deployment;
-  const earlier =
-    install && (await loadArchive(archives, namespace, deployment).catch(ignoring("not_found", "invalid")));
-  const merged =
-    earlier && (await withEarlierInstall({ source: bytes, earlier }, install, limitsOnceStored(limits)));
-  return merged && saveArchive(archives, namespace, merged);
+  if (!install) return undefined;
+  try {
+    const earlier = await loadArchive(archives, namespace, deployment);
+    const merged = await withEarlierInstall({ source: bytes, earlier }, install, limitsOnceStored(limits));
+    return merged && (await saveArchive(archives, namespace, merged));
+  } catch {
+    // A builder may reach Fission's storage where a provider with only a kubeconfig cannot.
+    return undefined;
+  }
 }
 
 async function ownEnvironment(

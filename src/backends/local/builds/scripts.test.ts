@@ -3,6 +3,7 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { cacheOrderOf } from "#languages/build-cache.ts";
 import { VARIABLES_VARIABLE } from "#languages/build-order.ts";
 import { type Language, languageNamed } from "#languages/index.ts";
 import { scratchDirectory, type Tree } from "#test/files.ts";
@@ -12,13 +13,15 @@ import { json } from "./deploys.suite.ts";
 
 async function run(language: string, tree: Tree, { order = {}, variables = {} } = {}) {
   const { files, command, plan } = (languageNamed(language) as Language).buildScript;
-  const whole = { ...plan(bundleOfTree(tree), { entrypoint: "index", command: "true" }).order, ...order };
+  const planned = plan(bundleOfTree(tree), { entrypoint: "index", command: "true" });
+  const cache = cacheOrderOf({ owner: "n/f", runtime: language }, files, planned.inputs);
+  const whole = { ...planned.order, cache, ...order };
   const own = Object.entries({ ...files, "order.json": json(whole) }).map(([name, text]) => [
     `sless_adapter.d/${name}`,
     text,
   ]);
   const cwd = scratchDirectory({ ...tree, ...Object.fromEntries(own) });
-  const env = { ...process.env, [VARIABLES_VARIABLE]: json(variables) };
+  const env = { ...process.env, TMPDIR: scratchDirectory(), [VARIABLES_VARIABLE]: json(variables) };
   async function start() {
     const child = Bun.spawn(command.split(" "), { cwd, env, stderr: "pipe" });
     const [log, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
