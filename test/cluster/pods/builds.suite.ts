@@ -128,7 +128,7 @@ export function buildsSuite(installation: () => Installation) {
         expect(await v1.apply("/functions/f", { runtime, route: "/f" }, code)).toMatchObject({
           phase: "Ready",
         });
-        return [await v1.tenant.text("/f"), wasAsked];
+        return [JSON.parse(await v1.tenant.text("/f")), wasAsked];
       };
       const [older, newer] = project.versions;
       expect(await deploy(project.code(index.url, older, "a"))).toEqual([`${older}a`, true]);
