@@ -55,10 +55,12 @@ function sourceOf(code: Bundle, request: SourceRequest): Source {
   const { order, report } = plan;
   report.warnings.push(...unusedVariablesWarning(plan, hasVariables));
   if (!order) return { files: [...files, ...reportFiles(report)], command: "" };
-  const forBuild = buildFiles(script, { ...plan, order }, request.scope);
+  // A build that reuses no install gets no cache, so a tenant's functions with the same code can share its image.
+  const scope = plan.inputs ? request.scope : { ...request.scope, owner: "" };
+  const forBuild = buildFiles(script, { ...plan, order }, scope);
   return {
     files: [...files, ...forBuild.files],
-    cache: forBuild.cache,
+    cache: plan.inputs && forBuild.cache,
     command: "steps" in order ? `${FOLDERS} ${script.command}` : script.command,
   };
 }
