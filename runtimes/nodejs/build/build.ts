@@ -62,8 +62,9 @@ export class Build {
   }
 
   warn(text: string): void {
-    if (this.warnings.includes(this.#redact(text))) return;
-    this.warnings.push(this.#redact(text));
+    const warning = this.#redact(text);
+    if (this.warnings.includes(warning)) return;
+    this.warnings.push(warning);
     this.log(`Warning: ${text}`);
   }
 

@@ -7,7 +7,7 @@ import type { Build } from "./build.ts";
 import { entriesUnder, move, remove, textIn } from "./files.ts";
 import { install, LOCK_FILES, modulesFolders, recordFiles } from "./install.ts";
 import type { Manager } from "./managers.ts";
-import { holdsVariable } from "./variables.ts";
+import { holdVariable } from "./variables.ts";
 
 const NOTES = join(BUILD_FOLDER, "install.json");
 const UNPACKED = join(BUILD_FOLDER, "cached");
@@ -74,7 +74,7 @@ export async function installAndSave(
 
 function whyNotCached(build: Build): string | undefined {
   // A manager may write a registry's password into its records, and the cache outlasts the build's variables.
-  if ([...STATE_FILES, ...recordFiles()].some((path) => holdsVariable(build, path)))
+  if (holdVariable(build, [...STATE_FILES, ...recordFiles()]))
     return "its records hold the value of one of build_env_vars";
   // Puppeteer, for one, puts its browser there, and a build script may need that.
   const downloads = join(build.env.HOME ?? "", ".cache");

@@ -21,15 +21,21 @@ export function readVariables(): Record<string, string> {
   return JSON.parse(Buffer.from(sealed.map((byte, index) => byte ^ key.readUInt8(index))).toString());
 }
 
-export function holdsVariable(build: Build, path: string): boolean {
-  const spellings = Object.values(build.variables)
-    .flatMap(spellingsOf)
-    .filter((text) => text.length >= SHORTEST_LEAK);
-  const stats = spellings.length > 0 ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
-  if (stats?.isDirectory()) return readdirSync(path).some((name) => holdsVariable(build, join(path, name)));
-  if (!stats?.isFile()) return false;
-  const content = path.endsWith("install-state.gz") ? gunzipSync(readFileSync(path)) : readFileSync(path);
-  return spellings.some((text) => content.includes(text));
+function leakSpellingsOf(value: string): string[] {
+  return spellingsOf(value).filter((text) => text.length >= SHORTEST_LEAK);
+}
+
+/** Whether any of these files or folders holds the value of one of the build's variables. */
+export function holdVariable(build: Build, paths: string[]): boolean {
+  const spellings = Object.values(build.variables).flatMap(leakSpellingsOf);
+  const holds = (path: string): boolean => {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) return readdirSync(path).some((name) => holds(join(path, name)));
+    if (!stats?.isFile()) return false;
+    const content = path.endsWith("install-state.gz") ? gunzipSync(readFileSync(path)) : readFileSync(path);
+    return spellings.some((text) => content.includes(text));
+  };
+  return spellings.length > 0 && paths.some(holds);
 }
 
 /** Looks through what the project's own scripts wrote. */
@@ -41,7 +47,7 @@ export function warnOfLeaks(build: Build, times: { startedAt: number; installedA
     .map(({ path }) => relative(build.root, path))
     .filter((path) => statSync(path).mtimeMs >= (isInstalled(path) ? times.installedAt : times.startedAt));
   for (const [name, value] of secrets) {
-    const spellings = spellingsOf(value).filter((text) => text.length >= SHORTEST_LEAK);
+    const spellings = leakSpellingsOf(value);
     const files = written.filter((path) => {
       const content = readFileSync(path);
       return spellings.some((text) => content.includes(text));

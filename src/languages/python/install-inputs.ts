@@ -5,7 +5,7 @@ import type { Bundle } from "#bundle/index.ts";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
 import type { InstallInputs } from "#languages/build-cache.ts";
 import type { PythonOrder } from "#languages/build-order.ts";
-import { textOf } from "#languages/sources.ts";
+import { hasFile, textOf } from "#languages/sources.ts";
 import type { Pyproject } from "./pyproject.ts";
 
 const PROJECT_FILES = ["pyproject.toml", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml"];
@@ -77,7 +77,7 @@ function projectFilesOf(
 ): string[] | undefined {
   const { dependencies } = pyproject?.project ?? {};
   if (!pyproject || !dependencies || pyproject.sourceKinds.includes("local")) return undefined;
-  const isLocked = textOf(bundle, `${source}.lock`) !== undefined;
+  const isLocked = hasFile(bundle, `${source}.lock`);
   const isKnown = (requirement: string): boolean =>
     isFixed(requirement) || (isLocked && /@\s*(git\+)?(https?|ssh):/.test(requirement));
   return dependencies.every(isKnown) && (isLocked || pyproject.sourceKinds.length === 0)

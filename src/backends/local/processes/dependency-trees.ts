@@ -6,7 +6,7 @@ import { KeyedLock } from "#support/async.ts";
 import { removeTree } from "#support/files.ts";
 import { type Dependencies, duplicate, type UnpackedCode, unpackDependencies } from "./code-files.ts";
 
-/** A deploy has the old process, the candidate and the new process at once, and leaves two of them. */
+/** A deploy runs the old process beside the new one, so a function that goes idle after it gives back two. */
 const MOST_IDLE_COPIES = 2;
 
 /** Called when the process has ended, and before its folder is removed. */

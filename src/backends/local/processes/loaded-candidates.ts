@@ -16,7 +16,7 @@ export class LoadedCandidates {
   /** It ignores an instance that is no idle candidate's. */
   keep(instance: Instance): void {
     const { fn, process, isIdle } = instance;
-    if (!process || !isIdle || !isCandidate(fn) || servingIn(fn)) return;
+    if (!process || !isIdle || !mayBeTakenOver(fn)) return;
     // The scheduler then sends it no signal, and evicts it first.
     instance.isStopping = true;
     this.#kept.set(instance, setTimeout(() => this.stopWhere((other) => other === fn), KEPT_MS).unref());
@@ -40,6 +40,11 @@ export class LoadedCandidates {
       instance.process?.stop();
     }
   }
+}
+
+/** A version that runs beside the live one has the candidate's label too, but it takes calls. */
+export function mayBeTakenOver(fn: FissionFunction): boolean {
+  return isCandidate(fn) && !servingIn(fn);
 }
 
 function whatLoads({ metadata, spec }: FissionFunction): string {

@@ -25,6 +25,7 @@ import { coded, say } from "#support/messages/index.ts";
 import { isDataKey } from "#support/names.ts";
 import { isDiskFull, Problem } from "#support/problem.ts";
 import type { CodeCache } from "./code-cache.ts";
+import { mayBeTakenOver } from "./loaded-candidates.ts";
 import { executorOf, memoryLimitOf, millisecondsOf } from "./policy.ts";
 import { type OutputListener, ProcessOutput } from "./process-output.ts";
 import type { RuntimeProcess } from "./runtime-process.ts";
@@ -70,7 +71,7 @@ export class Specialiser {
     const codeName = version === 1 ? "user" : "deployarchive";
     const { onOutput, platformUrl } = this.options;
     const { namespace } = fn.metadata;
-    const output = new ProcessOutput(sourceOfOutput(fn), onOutput, isCandidate(fn) && !servingIn(fn));
+    const output = new ProcessOutput(sourceOfOutput(fn), onOutput, mayBeTakenOver(fn));
     const record = recordIn(owner);
     // The address is not stored with a version, since the next start may have another port.
     const addresses = platformUrl && record?.tokenHash && addressVariables(platformUrl, namespace);
