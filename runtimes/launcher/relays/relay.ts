@@ -1,7 +1,7 @@
 // The relay for Node. ../launch.sh has its contract. Each call is one connection, so only its two heads are read.
 import { timingSafeEqual } from "node:crypto";
 import { readSync, writeSync } from "node:fs";
-import { connect, createServer, type Socket } from "node:net";
+import { createServer, Socket } from "node:net";
 import { PassThrough, type Writable } from "node:stream";
 
 const OWN_REQUEST = /^(GET \/health|POST \/v2\/specialize) /;
@@ -15,6 +15,17 @@ interface Order {
   port: number;
   probeKey: string;
   report: string;
+}
+
+/** Node closes a socket whose write fails, which would lose an answer that came before the server stopped reading. */
+class ServerSocket extends Socket {
+  override _write(chunk: unknown, encoding: BufferEncoding, done: () => void): void {
+    super._write(chunk, encoding, () => done());
+  }
+
+  override _writev(chunks: { chunk: unknown; encoding: BufferEncoding }[], done: () => void): void {
+    super._writev?.(chunks, () => done());
+  }
 }
 
 function readOrder(): Order {
@@ -115,7 +126,7 @@ function heldUntilUploaded(client: Socket, head: string): Writable {
 function serve(client: Socket, head: string, order: Order): void {
   const own = ownAnswer(head, order);
   if (own) return void client.resume().end(own, "latin1");
-  const server = connect({ host: order.host, port: order.port, noDelay: true });
+  const server = new ServerSocket().setNoDelay().connect(order.port, order.host);
   server.write(requestHead(head), "latin1");
   const answer = heldUntilUploaded(client, head);
   client.on("close", () => server.destroy()).pipe(server, { end: false });

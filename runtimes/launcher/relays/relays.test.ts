@@ -6,6 +6,7 @@ import { createServer as createHttpServer } from "node:http";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { promisify } from "node:util";
 import { relays } from "#languages/servers/launcher.ts";
 import { expectHeldAnswers } from "#test/early-answers.ts";
 import { scratchDirectory } from "#test/files.ts";
@@ -40,6 +41,7 @@ for (const language of ["nodejs", "python", "php", "ruby", "perl"] as const) {
       const folder = scratchDirectory({ relay: source, "package.json": "{}" });
       const relay = Bun.spawn([...command, "relay", "s"], {
         cwd: folder,
+        detached: true,
         env: { ...process.env, SLESS_CALL_MARK: `\n${CALL}\r`, ...env },
         stdin: Buffer.from(`127.0.0.1 ${port} key ${REPORT}\n`),
       });
@@ -143,6 +145,18 @@ for (const language of ["nodejs", "python", "php", "ruby", "perl"] as const) {
       it.served.end(head("HTTP/1.1 413 Too Large"), () => it.served.destroy());
       await once(it.served, "close");
       it.client.write(Buffer.alloc(1_000_000));
+      expect(await readUntil(it.client)).toBe(head("HTTP/1.1 413 Too Large", "connection: close"));
+    });
+
+    test("passes on an answer whose server has reset the connection, though the upload meets the reset first", async () => {
+      using it = await call(head("POST / HTTP/1.1", "host: a", CALL, "content-length: 9000000"));
+      const group = -processes[0].pid;
+      // The relay is stopped so that it finds both at once. Some relays have a process for each call.
+      process.kill(group, "SIGSTOP");
+      await promisify(it.client.write).call(it.client, "more");
+      await promisify(it.served.write).call(it.served, head("HTTP/1.1 413 Too Large"));
+      await once(it.served.resetAndDestroy(), "close");
+      process.kill(group, "SIGCONT");
       expect(await readUntil(it.client)).toBe(head("HTTP/1.1 413 Too Large", "connection: close"));
     });
 
