@@ -52,8 +52,11 @@ export interface InvokeRequest {
   capacity?: Capacity;
   /** Set once the version is chosen: the function's own name, or the one under which another version runs. */
   workload?: string;
-  /** For a runner that others can reach too: the key by which the adapter knows the invoker, and the call's timeout. */
-  adapter?: { key: string; timeoutMs: number };
+  /**
+   * For a runner that others can reach too: the key by which the adapter knows the invoker, the call's timeout, and
+   * whether a rollout is about to edit the function. It is one object for each revision.
+   */
+  adapter?: { key: string; timeoutMs: number; isRollingOut?: boolean };
   /** Set for a route of Fission's that has weights. The runner then picks the function, and counts for its canary. */
   weighted?: { route: ObjectKey; weights: Record<string, number> };
   /** Set if the call must go through Fission's public router: the whole path by which that finds the route, and the query. */

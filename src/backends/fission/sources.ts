@@ -109,6 +109,8 @@ export class FissionSources implements FunctionSource, RouteSource {
       name: spec.environment.name ?? "",
     });
     const key = metadata.annotations?.[annotations.invokerKey];
+    const serving = servingIn(fn);
+    const isRollingOut = serving?.rollout?.state === "running";
     const hasOwnPods = spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
     // One that a finalizer holds is left to the reapers, since waiting for it would hold up the others.
     const isRemoved =
@@ -117,7 +119,7 @@ export class FissionSources implements FunctionSource, RouteSource {
       isPrivate: isPrivate(fn),
       isOff: maxScale === 0,
       isAside: isCandidate(fn),
-      serving: servingIn(fn),
+      serving,
       canInvoke,
       capacity: capacityOf(fn, environment),
       prefetch: prefetchOf(fn, environment),
@@ -126,7 +128,7 @@ export class FissionSources implements FunctionSource, RouteSource {
       onFailure,
       takesEvents: convention === "event",
       style: metadata.annotations?.[annotations.style] as HandlerStyle | undefined,
-      adapter: key ? { key, timeoutMs: timeoutSec * 1000 } : undefined,
+      adapter: key ? { key, timeoutMs: timeoutSec * 1000, isRollingOut } : undefined,
       revision: `${metadata.uid} ${metadata.generation}`,
       memoryMb:
         (hasOwnPods && memoryMbOf(fn)) ||

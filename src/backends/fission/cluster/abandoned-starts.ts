@@ -5,6 +5,7 @@ import { Functions } from "#backends/fission/objects/kinds.ts";
 import { probeRequestFor } from "#backends/fission/probe-request.ts";
 import { isCandidate, isSimple } from "#store/labels.ts";
 import { formatKey, type ObjectKey } from "#store/store.ts";
+import { untilAborted } from "#support/async.ts";
 import type { KeepAliveOptions } from "./keep-alive.ts";
 
 /** A call that is merely slow costs a probe after each of these, and then no more. */
@@ -16,6 +17,7 @@ const PROBE_TIMEOUT_MS = (functionDefaults.specializationTimeout + 10) * 1000;
 /** Sends a probe, as that new call, to a function whose calls have had no answer for a while. */
 export class AbandonedStarts {
   readonly #justProbed = new Set<string>();
+  readonly #started = new WeakMap<object, Promise<void>>();
 
   constructor(
     private readonly options: Pick<KeepAliveOptions, "store" | "call" | "log">,
@@ -24,12 +26,40 @@ export class AbandonedStarts {
 
   /** Dispose of the result when the call's answer has begun. */
   watch(target: ObjectKey): Disposable {
+    return this.#afterEachWait(() => {
+      const id = formatKey(target);
+      if (this.#justProbed.has(id)) return;
+      this.#justProbed.add(id);
+      setTimeout(() => this.#justProbed.delete(id), this.waitsMs[0]).unref();
+      void this.#probe(target);
+    });
+  }
+
+  /**
+   * Resolves when the function has a pod. A probe cannot reach a call that waits for an earlier revision of it, so
+   * where an edit is to come, probes wait for the start in the call's place. Calls of one revision share them.
+   */
+  async untilStarted(target: ObjectKey, revision: object, signal?: AbortSignal): Promise<void> {
+    const started = this.#started.getOrInsertComputed(revision, () => this.#probeUntilAnswered(target));
+    await Promise.race(signal ? [started, untilAborted(signal)] : [started]);
+    signal?.throwIfAborted();
+  }
+
+  async #probeUntilAnswered(target: ObjectKey): Promise<void> {
+    const answered = Promise.withResolvers<void>();
+    const probe = (): void => void this.#probe(target).then(answered.resolve);
+    using _again = this.#afterEachWait(probe);
+    probe();
+    await answered.promise;
+  }
+
+  #afterEachWait(act: () => void): Disposable {
     let timer: Timer | undefined;
     const wait = (index: number): void => {
       const waitMs = this.waitsMs[index];
       if (waitMs === undefined) return;
       timer = setTimeout(() => {
-        this.#probe(target).catch((err) => this.options.log.debug({ err, ...target }, "A probe failed"));
+        act();
         wait(index + 1);
       }, waitMs);
     };
@@ -38,17 +68,16 @@ export class AbandonedStarts {
   }
 
   async #probe(target: ObjectKey): Promise<void> {
-    const { store, call } = this.options;
-    const id = formatKey(target);
-    if (this.#justProbed.has(id)) return;
-    this.#justProbed.add(id);
-    setTimeout(() => this.#justProbed.delete(id), this.waitsMs[0]).unref();
-
-    const fn = await store.get(Functions, target);
-    // Where it may have more pods, calls start their own, and a probe would add one.
-    if (!fn || !(isSimple(fn) || isCandidate(fn)) || fn.spec.concurrency !== 1) return;
-    const request = await probeRequestFor(store, fn);
-    const { response } = await call(target, { ...request, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
-    await response.arrayBuffer();
+    const { store, call, log } = this.options;
+    try {
+      const fn = await store.get(Functions, target);
+      // Where it may have more pods, calls start their own, and a probe would add one.
+      if (!fn || !(isSimple(fn) || isCandidate(fn)) || fn.spec.concurrency !== 1) return;
+      const request = await probeRequestFor(store, fn);
+      const { response } = await call(target, { ...request, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
+      await response.arrayBuffer();
+    } catch (err) {
+      log.debug({ err, ...target }, "A probe failed");
+    }
   }
 }

@@ -57,7 +57,7 @@ export class InternalRouter implements FunctionRunner {
 
   async call(target: ObjectKey, call: InvokeRequest): Promise<InvokeResult> {
     const { weighted, adapter } = call;
-    if (adapter) call.headers.set(INVOKER_HEADER, adapter.key);
+    await this.#prepare(target, call);
     const started = performance.now();
     const result = await this.#untilAnswered(target, call);
     const { ended } = result;
@@ -74,6 +74,11 @@ export class InternalRouter implements FunctionRunner {
     if (result.response.status >= 500 && thrown === undefined)
       for (const each of targets) await this.options.onFailure?.(each);
     return { ...explained, thrown, settled };
+  }
+
+  async #prepare(target: ObjectKey, { adapter, headers, signal }: InvokeRequest): Promise<void> {
+    if (adapter) headers.set(INVOKER_HEADER, adapter.key);
+    if (adapter?.isRollingOut) await this.#abandonedStarts?.untilStarted(target, adapter, signal);
   }
 
   async #untilAnswered(target: ObjectKey, call: InvokeRequest): Promise<HttpResult> {
