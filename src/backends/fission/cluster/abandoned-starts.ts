@@ -36,21 +36,33 @@ export class AbandonedStarts {
   }
 
   /**
-   * Resolves when the function has a pod. A probe cannot reach a call that waits for an earlier revision of it, so
-   * where an edit is to come, probes wait for the start in the call's place. Calls of one revision share them.
+   * Resolves when a probe has ended, or after the function's timeout. A probe cannot reach a call that waits for an
+   * earlier revision, so where an edit is to come, probes wait for the start in the call's place.
    */
-  async untilStarted(target: ObjectKey, revision: object, signal?: AbortSignal): Promise<void> {
-    const started = this.#started.getOrInsertComputed(revision, () => this.#probeUntilAnswered(target));
-    await Promise.race(signal ? [started, untilAborted(signal)] : [started]);
+  async untilStarted(
+    target: ObjectKey,
+    revision: { timeoutMs: number },
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const started = this.#started.getOrInsertComputed(revision, async () => {
+      if (!(await this.#probeUntilEnded(target))) this.#started.delete(revision);
+    });
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, revision.timeoutMs);
+    void started.then(resolve);
+    if (signal) void untilAborted(signal).then(resolve);
+    await promise;
+    clearTimeout(timer);
     signal?.throwIfAborted();
   }
 
-  async #probeUntilAnswered(target: ObjectKey): Promise<void> {
-    const answered = Promise.withResolvers<void>();
-    const probe = (): void => void this.#probe(target).then(answered.resolve);
+  /** Resolves as the first probe to end does. */
+  async #probeUntilEnded(target: ObjectKey): Promise<boolean> {
+    const ended = Promise.withResolvers<boolean>();
+    const probe = (): void => void this.#probe(target).then(ended.resolve);
     using _again = this.#afterEachWait(probe);
     probe();
-    await answered.promise;
+    return await ended.promise;
   }
 
   #afterEachWait(act: () => void): Disposable {
@@ -67,17 +79,20 @@ export class AbandonedStarts {
     return { [Symbol.dispose]: () => clearTimeout(timer) };
   }
 
-  async #probe(target: ObjectKey): Promise<void> {
+  /** Resolves to false if the function needs a probe and did not answer it. */
+  async #probe(target: ObjectKey): Promise<boolean> {
     const { store, call, log } = this.options;
     try {
       const fn = await store.get(Functions, target);
       // Where it may have more pods, calls start their own, and a probe would add one.
-      if (!fn || !(isSimple(fn) || isCandidate(fn)) || fn.spec.concurrency !== 1) return;
+      if (!fn || !(isSimple(fn) || isCandidate(fn)) || fn.spec.concurrency !== 1) return true;
       const request = await probeRequestFor(store, fn);
       const { response } = await call(target, { ...request, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
       await response.arrayBuffer();
+      return response.ok;
     } catch (err) {
       log.debug({ err, ...target }, "A probe failed");
+      return false;
     }
   }
 }
