@@ -157,6 +157,12 @@ describeWith(["crane", "docker-registry", "openssl"], "Docker Hub", () => {
     await expect(registry.pin(`docker.io/taken-over/sless-tenant@${digest}`)).rejects.toThrow("answered 401");
   });
 
+  test("a refused list of tags is empty only where the login may push", async () => {
+    const registry = new Registry(settings);
+    expect(await registry.tagsOf("docker.io/acme/sless-unused")).toEqual([]);
+    await expect(registry.tagsOf("docker.io/taken-over/sless-tenant")).rejects.toThrow("answered 401");
+  });
+
   test("a wrong password is told, and is not taken for a missing image", async () => {
     const registry = new Registry({ ...settings, pushLogin: { ...LOGIN, password: "wrong" } });
     await expect(registry.pin("acme/sless-tenant:1")).rejects.toThrow("docker.io answered 401");

@@ -26,15 +26,17 @@ export class Registry {
     const reference = parseReference(image);
     const { host, repository, version } = reference;
     const { response, isMissing } = await this.#ask(reference, "HEAD", `manifests/${version}`);
-    if (isMissing && !(await this.#hasLostAccess(reference, response))) return undefined;
+    // A digest of ours comes from a push, so its repository did exist.
+    if (isMissing && !(version.includes(":") && (await this.#hasLostAccess(reference, response))))
+      return undefined;
     const digest = version.includes(":") ? version : response.headers.get("docker-content-digest");
     if (response.ok && digest) return `${host}/${repository}@${digest}`;
     throw unexpected(reference, response);
   }
 
-  /** A digest of ours comes from a push, so a refusal means that it is gone only if the login could push it again. */
-  async #hasLostAccess({ host, repository, version }: Reference, { status }: Response): Promise<boolean> {
-    if (status === 404 || host !== hostOf(this.own.registry) || !version.includes(":")) return false;
+  /** A refusal by our own registry means that something is missing only if the login could push it. */
+  async #hasLostAccess({ host, repository }: Reference, { status }: Response): Promise<boolean> {
+    if (status === 404 || host !== hostOf(this.own.registry)) return false;
     return (await this.tryPush(`${host}/${repository}`)) !== undefined;
   }
 
@@ -50,7 +52,7 @@ export class Registry {
     const tags: string[] = [];
     for (let query: string | undefined = ""; query !== undefined; ) {
       const { response, isMissing }: Answer = await this.#ask(reference, "GET", `tags/list${query}`);
-      if (isMissing) break;
+      if (isMissing && !(await this.#hasLostAccess(reference, response))) break;
       if (!response.ok) throw unexpected(reference, response);
       tags.push(...(Object(await response.json()).tags ?? []));
       query = /<[^>?]*(\?[^>]*)>; *rel="?next/.exec(response.headers.get("link") ?? "")?.[1];
