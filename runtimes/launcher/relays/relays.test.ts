@@ -153,10 +153,13 @@ for (const language of ["nodejs", "python", "php", "ruby", "perl"] as const) {
       const group = -processes[0].pid;
       // The relay is stopped so that it finds both at once. Some relays have a process for each call.
       process.kill(group, "SIGSTOP");
-      await promisify(it.client.write).call(it.client, "more");
-      await promisify(it.served.write).call(it.served, head("HTTP/1.1 413 Too Large"));
-      await once(it.served.resetAndDestroy(), "close");
-      process.kill(group, "SIGCONT");
+      try {
+        await promisify(it.client.write).call(it.client, "more");
+        await promisify(it.served.write).call(it.served, head("HTTP/1.1 413 Too Large"));
+        await once(it.served.resetAndDestroy(), "close");
+      } finally {
+        process.kill(group, "SIGCONT");
+      }
       expect(await readUntil(it.client)).toBe(head("HTTP/1.1 413 Too Large", "connection: close"));
     });
 
