@@ -51,6 +51,10 @@ export const Events: Kind<ClusterEvent> = { apiVersion: "v1", kind: "Event", plu
 
 const RECENT_MS = 3 * 60_000;
 
+export function isReady({ status }: Pod): boolean {
+  return status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+}
+
 /** A request for such a pod's log would hang. Kubernetes takes back its readiness, but leaves what its kubelet said last. */
 export function isOnLostNode({ status }: Pod): boolean {
   const conditions = status?.conditions ?? [];

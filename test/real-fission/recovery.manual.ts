@@ -1,9 +1,10 @@
 // Crashes and always-on changes behind the gateway, on a cluster with Fission.
 import { beforeAll, expect, test } from "bun:test";
+import { Deployments } from "#store/core-kinds.ts";
 import { eventually } from "#test/eventually.ts";
 import { plainFunction } from "#test/plain-function.ts";
 import { keepCalling, type Tenant } from "#test/server.ts";
-import { PATIENCE_MS, sharedService } from "./service.ts";
+import { clusterStore, PATIENCE_MS, sharedService } from "./service.ts";
 
 const service = sharedService();
 let tenant: Tenant;
@@ -88,6 +89,22 @@ test("an always-on function's memory, labels and runtime change under load, and 
   expect(await tenant.text("/on")).toBe("node");
   const pods = await service.podsOf(tenant.key("on"));
   expect(pods.filter(({ metadata }) => metadata.labels.executorType === "newdeploy")).toHaveLength(1);
+});
+
+test("an always-on function's memory changes, though its old Deployment comes back", async () => {
+  const code = (word) => ({ "index.js": `module.exports = () => "${word}";` });
+  await tenant.deploy("back", code("old"), { minScale: 1 });
+  const [store, { namespace }] = [await clusterStore(), tenant];
+  const [{ metadata, spec }] = (
+    await store.list(Deployments, { namespace, labels: { functionName: "back" } })
+  ).items;
+  const deploying = tenant.deploy("back", code("new"), { minScale: 1, memoryMb: 192 });
+  // The executor does this for a call that still has the previous Function.
+  while (await store.get(Deployments, metadata));
+  const { name, labels, annotations } = metadata;
+  await store.create(Deployments, { metadata: { namespace, name, labels, annotations }, spec });
+  await deploying;
+  expect(await tenant.text("/back")).toBe("new");
 });
 
 test("the doctor, in a server's pod, checks everything and finds no failure", async () => {

@@ -3,9 +3,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { type FissionFunction, Functions } from "#backends/fission/objects/kinds.ts";
 import { annotations } from "#store/labels.ts";
+import { isReady, type Pod } from "#store/pods.ts";
 import type { ObjectStore } from "#store/store.ts";
 import { modify } from "#store/writes.ts";
-import { awaitDeploymentRemoval } from "./cluster/pods.ts";
+import { pause } from "#support/async.ts";
+import { awaitAlwaysOnPod, awaitDeploymentRemoval } from "./cluster/pods.ts";
+
+const ATTEMPTS = 3;
+/** The executor looks at a new Deployment once a second. */
+const EXECUTOR_POLL_MS = 2000;
 
 export function isAlwaysOn({ spec }: FissionFunction): boolean {
   return spec.InvokeStrategy.ExecutionStrategy?.ExecutorType === "newdeploy";
@@ -36,13 +42,37 @@ export function pendingMinScaleOf({ metadata }: FissionFunction): number {
   return Number(metadata.annotations?.[annotations.pendingMinScale] ?? 0);
 }
 
-/** Undoes `asPooled` once the old Deployment is gone. Any other function is left alone. */
-export async function restoreAlwaysOn(store: ObjectStore, fn: FissionFunction): Promise<void> {
+/**
+ * Undoes `asPooled` once the old Deployment is gone. Any other function is left alone. A call that is under way still
+ * has the previous Function, and can make the executor create the old Deployment again. The change is then repeated.
+ */
+export async function restoreAlwaysOn(
+  store: ObjectStore,
+  fn: FissionFunction,
+  previous?: FissionFunction,
+): Promise<void> {
   const MinScale = pendingMinScaleOf(fn);
   if (!MinScale) return;
-  await awaitDeploymentRemoval(store, fn.metadata);
-  await modify(store, Functions, fn.metadata, ({ metadata, spec }) => {
-    delete metadata.annotations?.[annotations.pendingMinScale];
-    Object.assign(spec.InvokeStrategy.ExecutionStrategy ?? {}, { ExecutorType: "newdeploy", MinScale });
-  });
+  for (let attempt = 1; ; attempt++) {
+    const hadPods = await awaitDeploymentRemoval(store, fn.metadata);
+    await modify(store, Functions, fn.metadata, ({ metadata, spec }) => {
+      delete metadata.annotations?.[annotations.pendingMinScale];
+      Object.assign(spec.InvokeStrategy.ExecutionStrategy ?? {}, { ExecutorType: "newdeploy", MinScale });
+    });
+    const pod = hadPods && (await awaitAlwaysOnPod(store, fn.metadata));
+    if (!pod || hasSelectorOf(fn, pod, previous) || attempt === ATTEMPTS) return;
+    // The executor deletes only a Deployment that it has seen ready.
+    await awaitAlwaysOnPod(store, fn.metadata, isReady);
+    await pause(EXECUTOR_POLL_MS);
+    await modify(store, Functions, fn.metadata, (current) => Object.assign(current, asPooled(current)));
+  }
+}
+
+function hasSelectorOf({ metadata, spec }: FissionFunction, pod: Pod, previous?: FissionFunction): boolean {
+  const wanted: Record<string, string | undefined> = {
+    ...metadata.labels,
+    environmentName: spec.environment.name,
+  };
+  const names = Object.keys({ ...previous?.metadata.labels, ...wanted });
+  return names.every((name) => pod.metadata.labels?.[name] === wanted[name]);
 }

@@ -1,5 +1,5 @@
 // What the backend writes for Fission itself. Nothing runs the objects here: `test/conformance` does that.
-import { describe, expect, test } from "bun:test";
+import { describe, expect, spyOn, test } from "bun:test";
 import { FunctionService } from "#functions/service.ts";
 import { functionSpec } from "#functions/spec.ts";
 import { Pods } from "#store/pods.ts";
@@ -162,10 +162,19 @@ describe("an always-on function", () => {
     TargetCPUPercent: 0,
   };
   const strategyOf = ({ spec }) => spec.InvokeStrategy.ExecutionStrategy;
-  const pod = {
-    metadata: { ...named("pod"), labels: { functionName: "f", executorType: "newdeploy" } },
+  const podOf = (name: string, { metadata, spec }) => ({
+    metadata: {
+      ...named(name),
+      labels: {
+        ...metadata.labels,
+        functionName: "f",
+        executorType: "newdeploy",
+        environmentName: spec.environment.name,
+      },
+    },
     spec: { containers: [] },
-  };
+    status: { conditions: [{ type: "Ready", status: "True" }] },
+  });
 
   async function deployed() {
     const parts = setUp();
@@ -176,20 +185,50 @@ describe("an always-on function", () => {
       if (kind === Functions) executors.push(strategyOf(object).ExecutorType);
       return update(kind, object);
     };
-    return { ...parts, executors };
+    const lists = spyOn(parts.store, "list");
+    /** Acts as the executor does, once the deploy has made these writes and has listed the pods. */
+    async function replacePod(name: string, next: () => Promise<object>, writes: string[]) {
+      await eventually(() => expect(executors).toEqual(writes));
+      lists.mockClear();
+      await eventually(() => expect(lists.mock.calls.map(([kind]) => kind)).toContain(Pods));
+      await parts.store.create(Pods, await next());
+      await parts.store.delete(Pods, named(name));
+    }
+    return { ...parts, executors, replacePod };
   }
 
   test.each([{ memoryMb: 512 }, { labels: { team: "a" } }])(
     "is pooled until its pods end, for %j",
     async (change) => {
-      const { store, service, deploy, live, executors } = await deployed();
-      await store.create(Pods, pod);
+      const { store, service, deploy, live, executors, replacePod } = await deployed();
+      await store.create(Pods, podOf("old", await live()));
       const deploying = deploy({ ...alwaysOn, ...change });
       await eventually(() => expect(executors).toEqual(["poolmgr"]));
       expect((await service.read(key)).live.settings).toMatchObject(alwaysOn);
-      await store.delete(Pods, pod.metadata);
+      await replacePod("old", async () => podOf("new", await live()), ["poolmgr"]);
       expect(await deploying).toMatchObject({ ...alwaysOn, ...change });
       expect([executors, strategyOf(await live())]).toEqual([["poolmgr", "newdeploy"], strategy]);
+    },
+  );
+
+  test.each([{ memoryMb: 512, labels: { team: "a" } }, { labels: { team: "b" } }, { labels: {} }])(
+    "is pooled again if Fission recreates the old Deployment, for %j",
+    async (change) => {
+      const { store, deploy, live, executors, replacePod } = await deployed();
+      await deploy({ ...alwaysOn, labels: { team: "a" } });
+      const previous = await live();
+      await store.create(Pods, podOf("old", previous));
+      executors.length = 0;
+      const deploying = deploy({ ...alwaysOn, ...change });
+      await replacePod("old", async () => podOf("recreated", previous), ["poolmgr"]);
+      await replacePod("recreated", async () => podOf("new", await live()), [
+        "poolmgr",
+        "newdeploy",
+        "poolmgr",
+      ]);
+      await deploying;
+      expect(executors).toEqual(["poolmgr", "newdeploy", "poolmgr", "newdeploy"]);
+      expect(strategyOf(await live())).toEqual(strategy);
     },
   );
 

@@ -123,7 +123,7 @@ export class FissionBackend implements Backend {
         written: await (current ? this.#update(current, wanted) : store.create(Functions, wanted)),
       };
     });
-    await restoreAlwaysOn(store, written);
+    await restoreAlwaysOn(store, written, current);
     return {
       isChanged: written.metadata.resourceVersion !== current?.metadata.resourceVersion,
       revert: () => (current ? this.#switchBack(current) : deleteFunction(this.target, written.metadata)),
@@ -143,15 +143,12 @@ export class FissionBackend implements Backend {
   async #switchBack({ metadata, spec }: FissionFunction): Promise<void> {
     const { store, isCluster } = this.target;
     const { labels, annotations } = metadata;
-    const written = await retryOnConflict(async () => {
+    const { current, written } = await retryOnConflict(async () => {
       const current = await getExisting(store, Functions, metadata);
-      return this.#update(current, {
-        ...current,
-        metadata: { ...current.metadata, labels, annotations },
-        spec,
-      });
+      const wanted = { ...current, metadata: { ...current.metadata, labels, annotations }, spec };
+      return { current, written: await this.#update(current, wanted) };
     });
-    await restoreAlwaysOn(store, written);
+    await restoreAlwaysOn(store, written, current);
     if (isCluster) await refreshTriggers(store, metadata);
   }
 

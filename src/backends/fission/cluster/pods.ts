@@ -14,6 +14,7 @@ export async function removePodsOf(store: ObjectStore, { namespace, name }: Obje
 }
 
 const REPLACEMENT_MS = 120_000;
+const FIRST_POD_MS = 30_000;
 /** How long the executor is given where we may not look at pods. */
 const UNSEEN_REMOVAL_MS = 10_000;
 
@@ -37,12 +38,29 @@ export async function awaitOldPodsOf(store: ObjectStore, fn: ObjectKey, signal: 
   await waitUntil(areAlike, REPLACEMENT_MS, signal);
 }
 
-/** The Deployment is the last thing that the executor deletes, and its pods then begin to end. */
-export async function awaitDeploymentRemoval(store: ObjectStore, fn: ObjectKey): Promise<void> {
-  const areEnding = async (): Promise<boolean> => {
-    const pods = await alwaysOnPodsOf(store, fn);
-    if (!pods) await pause(UNSEEN_REMOVAL_MS);
-    return (pods ?? []).every(({ metadata }) => metadata.deletionTimestamp);
-  };
+const isStaying = ({ metadata }: Pod): boolean => !metadata.deletionTimestamp;
+
+/** The Deployment is the last thing that the executor deletes, and its pods then begin to end. Says whether it saw any. */
+export async function awaitDeploymentRemoval(store: ObjectStore, fn: ObjectKey): Promise<boolean> {
+  const old = (await alwaysOnPodsOf(store, fn))?.map(({ metadata }) => metadata.uid);
+  if (!old) await pause(UNSEEN_REMOVAL_MS);
+  if (!old?.length) return false;
+  const areEnding = async (): Promise<boolean> =>
+    !(await alwaysOnPodsOf(store, fn))?.some((pod) => old.includes(pod.metadata.uid) && isStaying(pod));
   await waitUntil(areEnding, REPLACEMENT_MS);
+  return true;
+}
+
+/** Waits for a pod of an always-on function that is not ending. */
+export async function awaitAlwaysOnPod(
+  store: ObjectStore,
+  fn: ObjectKey,
+  isWanted: (pod: Pod) => boolean = () => true,
+): Promise<Pod | undefined> {
+  let found: Pod | undefined;
+  await waitUntil(async () => {
+    found = (await alwaysOnPodsOf(store, fn))?.find((pod) => isStaying(pod) && isWanted(pod));
+    return found !== undefined;
+  }, FIRST_POD_MS);
+  return found;
 }
