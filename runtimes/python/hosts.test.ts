@@ -97,6 +97,18 @@ describeWith(["python3"], "the Python adapter's hosts", () => {
       expect(await seen({ "x-forwarded-for": sent })).toBe("203.0.113.7");
     });
 
+    test("an app gets every byte of a header", async () => {
+      const code = `import flask
+app = flask.Flask(__name__)
+app.add_url_rule("/", "word", lambda: flask.request.headers["x-word"].encode("latin-1"))`;
+      await using running = await hosted(code, { host });
+      // Read as Latin-1, the last byte of each word is white space.
+      for (const word of ["voilà", "стих"]) {
+        const headers = { "x-word": Buffer.from(word).toString("latin1") };
+        expect((await running.call("/", { headers })).text).toBe(word);
+      }
+    });
+
     test("a startup that fails is a load error, with its line", async () => {
       await using running = await withServer(FAILING_STARTUP, { host });
       const error =

@@ -12,9 +12,9 @@ import threading
 import time
 import traceback
 from _thread import start_new_thread
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, BinaryIO
 
 from gevent import pywsgi
 
@@ -27,6 +27,8 @@ RAW_HEADERS = "sless.headers"
 THREAD_STACK_BYTES = 8 * 1024 * 1024
 # With this many threads, the failure to start another is taken for a crowd that will pass.
 MANY_THREADS = 128
+# Fission's router allows this much for all of a request's headers.
+MOST_HEADER_BYTES = 1024 * 1024
 
 BASE_ENVIRON = {
     "REMOTE_ADDR": "127.0.0.1",
@@ -92,17 +94,60 @@ class Server:
                 time.sleep(0.05)
 
 
+class RequestHeaders:
+    """Stands in for the parser of emails that gevent reads headers with, which takes as long as all of Flask."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        # gevent refuses the request if this is not empty.
+        self.status = ""
+        self.pairs: list[tuple[str, str]] = []
+        self.firsts: dict[str, str] = {}
+        room = MOST_HEADER_BYTES
+        while (line := stream.readline(room)) != b"\r\n":
+            room -= len(line)
+            name, colon, value = line.decode("latin-1").partition(":")
+            if not colon or not value.endswith("\n"):
+                self.status = "The headers are malformed or too long."
+                return
+            # A bare `strip` would also take the last byte of some UTF-8 characters.
+            value = value.strip(" \t\r\n")
+            self.pairs.append((name, value))
+            self.firsts.setdefault(name.lower(), value)
+
+    def get(self, name: str, default: str | None = None) -> str | None:
+        return self.firsts.get(name.lower(), default)
+
+    getheader = get
+
+    @property
+    def typeheader(self) -> str | None:
+        return self.firsts.get("content-type")
+
+    def __delitem__(self, name: str) -> None:
+        del self.firsts[name]
+
+
 class Handler(pywsgi.WSGIHandler):
     """Accepts what other servers accept from an app, and keeps clear of gevent's event loop."""
 
     server: Any
     socket: Any
     result: Any
+    headers: Any
+
+    def MessageClass(self, stream: Any, *_: object) -> Any:
+        return RequestHeaders(stream)
+
+    def _headers(self) -> Iterator[tuple[str, str]]:
+        for name, value in self.headers.pairs:
+            key = name.upper()
+            if "_" not in key and key not in ("CONTENT-TYPE", "CONTENT-LENGTH"):
+                yield f"HTTP_{key.replace('-', '_')}", value
 
     def get_environ(self) -> Environ:
         environ = super().get_environ()
         environ["RAW_URI"] = environ["REQUEST_URI"] = self.path
-        environ[RAW_HEADERS] = self.headers.items()
+        environ[RAW_HEADERS] = self.headers.pairs
         return environ
 
     def handle_one_response(self) -> None:
