@@ -3,7 +3,9 @@ import { cookiesOf } from "#test/server.ts";
 import { onCluster } from "./site.ts";
 import type { Stack } from "./stack.ts";
 
+// Fission's router cuts off a response that begins before its own last read of the request, so this one pauses.
 const ECHO = `module.exports = async ({ request: { method, url, headers, body } }) => {
+  if (method === "POST") await new Promise((resolve) => setTimeout(resolve, 100));
   if (Buffer.isBuffer(body)) return { status: 200, body, headers: { "content-type": "image/png" } };
   if (headers["x-redirect"])
     return { status: 302, body: "", headers: { location: "/elsewhere", "set-cookie": ["a=1", "b=2"] } };
