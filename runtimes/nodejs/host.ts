@@ -1,15 +1,27 @@
 /** The contract between the adapter and the server that loads it. */
-import type { IncomingMessage, ServerResponse } from "node:http";
+import { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import type * as bodyParser from "body-parser";
 
 export type Listener = (request: IncomingMessage, response: ServerResponse) => void;
+
+export interface Prototypes {
+  request: object;
+  response: object;
+}
+
+export const PLAIN_PROTOTYPES: Prototypes = {
+  request: IncomingMessage.prototype,
+  response: ServerResponse.prototype,
+};
 
 /** What every handler style makes of the user's code. */
 export interface App {
   listener: Listener;
   /** Whether requests and responses must have Express's methods when they reach the listener. */
   usesExpress?: boolean;
+  /** Those that an Express app gives to requests and responses. It is much faster if they are created with them. */
+  prototypes?: Prototypes;
   /** The `fission` style, for a call that Fission's stock server makes itself, as it does for a WebSocket. */
   stockHandler?: (context: unknown, callback: unknown) => void;
   /** Set if the app has a server of its own, which may take WebSockets. */

@@ -119,17 +119,36 @@ export function headerPairs({ rawHeaders }: IncomingMessage): [string, string][]
 
 /** Node keeps three views of the headers, and frameworks read any of them. */
 export function changeHeaders(request: IncomingMessage, changes: Changes): void {
-  const { headers, headersDistinct } = request;
-  const pairs = headerPairs(request).filter(([name]) => !Object.hasOwn(changes, name.toLowerCase()));
-  for (const [name, value] of Object.entries(changes)) {
+  const { headers, rawHeaders } = request;
+  const kept: string[] = [];
+  for (let index = 0; index < rawHeaders.length; index += 2) {
+    const name = rawHeaders[index] ?? "";
+    if (!Object.hasOwn(changes, name.toLowerCase())) kept.push(name, rawHeaders[index + 1] ?? "");
+  }
+  for (const name in changes) {
+    const value = changes[name];
     if (value !== undefined) {
       headers[name] = value;
-      headersDistinct[name] = [value];
-      pairs.push([name, value]);
-    } else if (name in headersDistinct) {
-      delete headers[name];
-      delete headersDistinct[name];
-    }
+      kept.push(name, value);
+    } else if (name in headers) delete headers[name];
   }
-  request.rawHeaders = pairs.flat();
+  request.rawHeaders = kept;
+  Object.defineProperty(request, "headersDistinct", DISTINCT_HEADERS);
 }
+
+/** Few apps read this view, so it is made on demand. Node's own getter would count the headers that arrived. */
+const DISTINCT_HEADERS: PropertyDescriptor & ThisType<IncomingMessage> = {
+  configurable: true,
+  get() {
+    const distinct: Record<string, string[]> = Object.create(null);
+    for (const [name, value] of headerPairs(this)) {
+      const key = name.toLowerCase();
+      distinct[key] = [...(distinct[key] ?? []), value];
+    }
+    this.headersDistinct = distinct;
+    return distinct;
+  },
+  set(value) {
+    Object.defineProperty(this, "headersDistinct", { value, configurable: true, writable: true });
+  },
+};

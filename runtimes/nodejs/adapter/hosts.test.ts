@@ -122,6 +122,27 @@ describe.each([...hostNames])("on the %s server", (host) => {
     const forged = await served.call("/a", { headers: { [RAW_PATH_HEADER]: "/admin" } });
     expect([forged.json().url, forged.json().isSecure]).toEqual(["/a", undefined]);
   });
+
+  test("Express's methods reach the app and its mounted apps, and none of the server's other listeners", async () => {
+    await using served = await serve(
+      `const express = require("express");
+      const app = express().use("/inner", express().get("/", (req, res) => res.json([req.word, req.query.a])));
+      const server = app.listen(80).on("upgrade", (req, socket) =>
+        socket.end("HTTP/1.1 400 " + typeof req.get + "\\r\\n\\r\\n"));
+      app.get("/extend", (req, res) => res.send(app.request.word = "later"));
+      app.get("/replace", (req, res) => {
+        server.removeAllListeners("request").on("request", (req, res) => res.end(typeof req.get + typeof res.send));
+        res.end();
+      });`,
+      { host },
+    );
+    await served.call("/extend");
+    expect((await served.call("/inner?a=1")).json()).toEqual(["later", "1"]);
+    const [refusal] = await once(served.send("/", { headers: UPGRADE }), "response");
+    expect(refusal.statusMessage).toBe("undefined");
+    await served.call("/replace");
+    expect((await served.call("/")).body).toBe("undefinedundefined");
+  });
 });
 
 describe("Fission's server", () => {

@@ -7,7 +7,7 @@ import { json, raw, text as textParser, urlencoded } from "body-parser";
 import type * as contract from "#backends/pods/contract.ts";
 import type { PRIVATE_HOST_VARIABLE } from "#languages/adapter.ts";
 import { type App, offerHost } from "#runtimes/nodejs/host.ts";
-import { messageClasses, useExpressMethods } from "#runtimes/nodejs/server/express-messages.ts";
+import { messageClasses, usePrototypesFor } from "#runtimes/nodejs/server/express-messages.ts";
 import { callOnce } from "./call-once.ts";
 
 const port: typeof contract.PORT = 8080;
@@ -33,7 +33,7 @@ offerHost({
   parsers: { json, raw, text: textParser, urlencoded },
   serve(adapted) {
     app = adapted;
-    useExpressMethods(app.usesExpress ?? false);
+    usePrototypesFor(app);
   },
 });
 const { report }: typeof import("#runtimes/nodejs/adapter/main.ts") = await import(

@@ -4,7 +4,7 @@ import type { Request, Response } from "express";
 import { type App, offerHost } from "#runtimes/nodejs/host.ts";
 import { parseJson } from "#support/json.ts";
 import { expressContext } from "./express-fields.ts";
-import { messageClasses, useExpressMethods } from "./express-messages.ts";
+import { messageClasses, usePrototypesFor } from "./express-messages.ts";
 
 type Listener = (request: Request, response: Response) => void;
 type BodyError = Error & { status?: number; type?: string; body?: string };
@@ -26,13 +26,13 @@ export function createExpressServer(plainListener: Listener): Server {
       else parseBody(request, response, plainListener);
     },
   };
-  useExpressMethods(true);
+  usePrototypesFor({ usesExpress: true });
   offerHost({
     parsers: { json, raw, text, urlencoded },
     serve(adapted) {
       app = adapted;
       if (app.upgrade) server.on("upgrade", app.upgrade);
-      if (!app.usesExpress) useExpressMethods(false);
+      usePrototypesFor(app);
     },
   });
 

@@ -1,5 +1,5 @@
 /** Node's own `(req, res)`: a bare function, an app of a framework, or a server. */
-import { type IncomingMessage, ServerResponse } from "node:http";
+import { IncomingMessage, ServerResponse } from "node:http";
 import type { Server, Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { type BodyReader, hasBody } from "#runtimes/nodejs/adapter/body.ts";
@@ -8,7 +8,7 @@ import type { Offer } from "#runtimes/nodejs/adapter/exports.ts";
 import { fail, guarded } from "#runtimes/nodejs/adapter/failure.ts";
 import { runnerOf } from "#runtimes/nodejs/adapter/late-work.ts";
 import { hasMethods, isFunction, type UserFunction } from "#runtimes/nodejs/adapter/values.ts";
-import type { App, Listener } from "#runtimes/nodejs/host.ts";
+import { type App, type Listener, PLAIN_PROTOTYPES, type Prototypes } from "#runtimes/nodejs/host.ts";
 import { expressContext } from "#runtimes/nodejs/server/express-fields.ts";
 
 interface Koa {
@@ -40,23 +40,44 @@ async function appOf(offer: Offer, bodies: BodyReader): Promise<App> {
 }
 
 function fromListener(listener: Listener): App {
-  return { listener: (request, response) => guarded(response, () => listener(request, response)) };
+  return {
+    listener: (request, response) => guarded(response, () => listener(request, response)),
+    prototypes: expressOf(listener),
+  };
+}
+
+function expressOf(listener: unknown): Prototypes | undefined {
+  const { request, response } = Object(listener);
+  return request instanceof IncomingMessage && response instanceof ServerResponse
+    ? (listener as Prototypes)
+    : undefined;
 }
 
 function fromServer(server: Server): App {
+  const express = expressOf(server.rawListeners("request")[0]);
   const listener: Listener = (request, response) => {
+    const listeners: object[] = server.rawListeners("request");
+    // A library such as Socket.IO may since have put itself in front of Express.
+    if (express && listeners[0] !== express) makePlain(request, response);
     // `emit` would lose the promise of a listener that rejects, and leave its caller waiting.
-    for (const own of server.rawListeners("request"))
+    for (const own of listeners as Listener[])
       void guarded(response, () => own.call(server, request, response));
   };
   return {
     listener,
+    prototypes: express,
     upgrade(request, socket, head) {
+      makePlain(request);
       // Node leaves this socket without a listener for errors, and a caller that hangs up is none of the app's.
       socket.on("error", () => {});
       if (!server.emit("upgrade", request, socket, head)) listener(request, responseOn(request, socket));
     },
   };
+}
+
+function makePlain(request: IncomingMessage, response?: ServerResponse): void {
+  Object.setPrototypeOf(request, PLAIN_PROTOTYPES.request);
+  if (response) Object.setPrototypeOf(response, PLAIN_PROTOTYPES.response);
 }
 
 /** A server that has no listener for upgrades answers them as any other request. */
