@@ -24,16 +24,17 @@ function sectionsOf(command: Command, name: string): string[] {
     command.usage().replace("[options]", "").trim(),
     ...commonFlags.filter((flag) => flags.includes(flag)).map((flag) => `[${flag}]`),
   ];
+  const hasSettings = settingFlags.every((flag) => flags.includes(flag));
+  const describedElsewhere = [...commonFlags, ...(hasSettings ? settingFlags : [])];
   const rows = [
     ...help.visibleArguments(command).map((it) => [code(`<${it.name()}>`), prose(it.description)]),
     ...command.options
-      .filter((option) => ![...commonFlags, ...settingFlags].includes(option.flags))
+      .filter((option) => !describedElsewhere.includes(option.flags))
       .map((option) => [
         code(option.flags) + (option.mandatory ? " (required)" : ""),
         prose(help.optionDescription(option)),
       ]),
   ];
-  const hasSettings = settingFlags.every((flag) => flags.includes(flag));
   if (hasSettings)
     rows.push([settingFlags.map(code).join(", "), "See [Function settings](function-settings.md)"]);
   const examples = examplesOf(command);
