@@ -42,7 +42,7 @@ export const settingsReference: Record<string, Group> = {
   hosts: {
     SLESS_APPS_DOMAIN: [
       "Each function gets a host name under this domain. It needs wildcard DNS.",
-      "`localhost` for `sless up` on loopback; otherwise none",
+      "`localhost` for `sless up` on loopback, with no public URL; otherwise none",
     ],
     SLESS_TRUSTED_PROXIES: [
       "The addresses and CIDRs [whose `X-Forwarded-*` headers are trusted](../reference/gateway.md#behind-a-proxy).",
