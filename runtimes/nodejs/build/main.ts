@@ -15,7 +15,7 @@ import { replaceLinks } from "./links.ts";
 import { fetchManager, type Manager } from "./managers.ts";
 import { trimNext } from "./next.ts";
 import { passedLimit } from "./size.ts";
-import { readVariables, warnOfLeaks } from "./variables.ts";
+import { fileTime, readVariables, warnOfLeaks } from "./variables.ts";
 
 const REPORT = join(BUILD_FOLDER, BUILD_REPORT);
 const SCRIPT = "build.cjs";
@@ -30,7 +30,7 @@ async function main(build: Build): Promise<void> {
   remove(...[ORDER_FILE, SEALED_FILE, SCRIPT].map((name) => join(BUILD_FOLDER, name)));
   build.cache = order.cache && new Cache(build, order.cache);
 
-  const startedAt = Date.now();
+  const startedAt = fileTime(build);
   const { compiled, installed, installedAt } = await withFilesRestored([ADAPTER, ...LOCK_FILES], () => {
     // The project's own compiler or linter would take it for one of the project's files.
     remove(ADAPTER);
@@ -56,7 +56,7 @@ async function follow(
   order: NodeOrder,
 ): Promise<Pick<BuildReport, "compiled"> & { installed?: Installed; installedAt: number }> {
   const { manager, installed } = await provideDependencies(build, order);
-  const installedAt = Date.now();
+  const installedAt = fileTime(build);
 
   if (order.command) await build.must(["sh", "-c", order.command], { subject: "build_command" });
   if (manager && order.scriptFolder) {

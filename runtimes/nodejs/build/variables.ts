@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
@@ -36,6 +36,13 @@ export function holdVariable(build: Build, paths: string[]): boolean {
     return spellings.some((text) => content.includes(text));
   };
   return spellings.length > 0 && paths.some(holds);
+}
+
+/** The time by the clock that stamps files, which lags behind `Date.now()` by some milliseconds. */
+export function fileTime({ scratch }: Pick<Build, "scratch">): number {
+  const path = join(scratch, "clock");
+  writeFileSync(path, "now");
+  return statSync(path).mtimeMs;
 }
 
 /** Looks through what the project's own scripts wrote. */

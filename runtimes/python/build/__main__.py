@@ -23,7 +23,7 @@ from build_cache import Cache
 from build_context import FOLDER, Build, BuildFailure, Order, restored
 from build_dependencies import install_dependencies, install_project
 from build_links import replace_links
-from build_variables import SEALED, read_variables, warn_of_leaks
+from build_variables import SEALED, file_time, read_variables, warn_of_leaks
 from build_venv import Venv
 from build_versions import warn_of_python
 
@@ -89,7 +89,7 @@ def keys_of(build: Build, order: Order) -> list[str]:
 
 def follow(build: Build, cache: Cache, order: Order) -> float:
     """Returns the time when the dependencies were installed, which may have been in an earlier build."""
-    started_at = installed_at = time.time()
+    started_at, installed_at = file_time(build), time.time()
     venv = Venv(build, "packages")
 
     def install() -> None:
@@ -103,7 +103,7 @@ def follow(build: Build, cache: Cache, order: Order) -> float:
         build.log("Every build installs afresh, since the project has a dependency on a path or a branch.")
         install()
     install_project(build, venv, order)
-    command_at = time.time()
+    command_at = file_time(build)
     if "command" in order:
         build.run(["sh", "-c", order["command"]], env=venv.activated(), subject="build_command").check()
     replace_links(build, venv.home)

@@ -25,6 +25,13 @@ def read_variables() -> dict[str, str]:
     return dict(json.loads(text))
 
 
+def file_time(build: Build) -> float:
+    """The time by the clock that stamps files, which lags behind `time.time()` by some milliseconds."""
+    path = build.scratch / "clock"
+    path.touch()
+    return path.stat().st_mtime
+
+
 def warn_of_leaks(build: Build, started_at: float, installed_at: float) -> None:
     """Looks through what the project's own commands wrote, and removes pip's records of where packages came from."""
     secrets = {
