@@ -1,17 +1,24 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { KeyedLock } from "#support/async.ts";
 
 export const repositoryRoot = join(import.meta.dir, "..", "..");
 
 /** Kept between runs, so that Python's libraries are fetched once. */
 export const cacheDirectory = join(tmpdir(), `sless-test-cache-${process.getuid?.()}`);
 
+const cacheEntries = new KeyedLock();
+
 /** A folder in the cache, which `make` creates once. It appears only when whole, since another run may want it too. */
-export async function cachedFolder(name: string, make: (draft: string) => Promise<unknown>) {
-  const folder = join(cacheDirectory, name);
+export function cachedFolder(name: string, make: (draft: string) => Promise<unknown>) {
+  return cacheEntries.run(name, () => makeIfMissing(join(cacheDirectory, name), make));
+}
+
+async function makeIfMissing(folder: string, make: (draft: string) => Promise<unknown>) {
   if (existsSync(folder)) return folder;
-  const draft = `${folder}.${process.pid}`;
+  // Each test cluster has its own process ids, so those would not tell two runs apart.
+  const draft = `${folder}.${crypto.randomUUID().slice(0, 8)}`;
   try {
     await make(draft);
     if (!existsSync(folder)) renameSync(draft, folder);
