@@ -174,7 +174,13 @@ function isolationTests(site: Site, cluster: Cluster, { home, fissionNamespace, 
         ...handling('[require("is-number")("5"), require("./reached.json")]'),
         "package.json": JSON.stringify({ dependencies: { "is-number": "7.0.0" } }),
         "reach.js": REACH,
-        "try.js": `require("./reach.js")(${JSON.stringify([internet, ...closed])}).then((open) => console.log(JSON.stringify(open)));`,
+        // Kubernetes lets a pod start before its policies apply, and a quick build gets here first.
+        "try.js": `const reach = require("./reach.js");
+          (async () => {
+            for (let tries = 0; tries < 100 && (await reach(["${outsider.address}"])).length > 0; tries++)
+              await new Promise((resolve) => setTimeout(resolve, 100));
+            console.log(JSON.stringify(await reach(${JSON.stringify([internet, ...closed])})));
+          })();`,
       };
       await expectOpen(insider, closed);
       await ann.publish("built", code, { build_command: "node try.js > reached.json" });
