@@ -17,11 +17,14 @@ export interface Change {
 }
 
 const RETAINED_CHARACTERS = 8_000_000;
+/** Watchers keep up or start from a fresh list, so once writes have paused for this long, none needs the past. */
+const QUIET_MS = 10_000;
 
 /** The latest changes, in memory. A watcher that falls further behind than that has to list again. */
 export class ChangeFeed {
   readonly #changes: Change[] = [];
   readonly #waiting = new Set<() => void>();
+  readonly #quietTimer = setTimeout(() => this.#keepAtMost(0), QUIET_MS).unref();
   #characters = 0;
   #latest: number;
 
@@ -33,10 +36,16 @@ export class ChangeFeed {
     this.#changes.push(change);
     this.#latest = change.revision;
     this.#characters += change.json.length;
-    while (this.#characters > RETAINED_CHARACTERS && this.#changes.length > 1) {
+    this.#keepAtMost(RETAINED_CHARACTERS);
+    this.#quietTimer.refresh();
+    for (const wake of this.#waiting) wake();
+  }
+
+  /** The latest change stays, however large it is. */
+  #keepAtMost(characters: number): void {
+    while (this.#characters > characters && this.#changes.length > 1) {
       this.#characters -= this.#changes.shift()?.json.length ?? 0;
     }
-    for (const wake of this.#waiting) wake();
   }
 
   async *watch<T extends ApiObject>(kind: string, options: WatchOptions): AsyncGenerator<WatchEvent<T>> {
