@@ -180,6 +180,22 @@ async def main():
       expect((await running.call()).text).toBe("&lt;ok&gt;");
     });
 
+    test("has Flask's rule, URLs and hooks, at the root as on any other path", async () => {
+      await using running = await hosted(`
+import flask
+def mark(response):
+    response.headers["x-after"] = "yes"
+    return response
+def main():
+    flask.after_this_request(mark)
+    request = flask.request
+    return [request.url_rule.rule, request.view_args, flask.url_for(request.endpoint, path="a b")]`);
+      const [root, deeper] = [await running.call("/?q"), await running.call("/x/y")];
+      expect(JSON.parse(root.text)).toEqual(["/", {}, "/a%20b"]);
+      expect(JSON.parse(deeper.text)).toEqual(["/<path:path>", { path: "x/y" }, "/a%20b"]);
+      expect([root.headers["x-after"], deeper.headers["x-after"]]).toEqual(["yes", "yes"]);
+    });
+
     test("keeps a SQLite connection from its load, and no call sees another's transaction", async () => {
       await using running = await hosted({
         "db.py": 'from sqlite3 import connect\ndb = connect(":memory:")\ndb.execute("create table t (n)")',

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import flask
@@ -15,22 +17,46 @@ from .files import ROOT
 from .settings import Settings
 
 
+class RootRouter:
+    """Stands in for werkzeug's router on the path `/`, where it would take a fifth of a short call to find one rule."""
+
+    def __init__(self, rule: Rule, make_router: Callable[[], Any]) -> None:
+        self.rule = rule
+        self.make_router = make_router
+
+    def match(self, **_: object) -> tuple[Rule, dict[str, str]]:
+        return self.rule, {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.make_router(), name)
+
+
 class FunctionApp(flask.Flask):
+    """Every method and path goes to the view."""
+
+    def __init__(self, root: Path, view: Callable[..., Any]) -> None:
+        super().__init__("function", static_folder=None, root_path=str(root))
+        self.logger.setLevel("DEBUG")
+        self.url_map.merge_slashes = False
+        self.root_rule = Rule("/", endpoint="function")
+        self.url_map.add(self.root_rule)
+        self.url_map.add(Rule("/<path:path>", endpoint="function"))
+        self.view_functions["function"] = view
+
+    def create_url_adapter(self, request: Any) -> Any:
+        # The real router refuses a WebSocket's handshake.
+        if request is None or request.path != "/" or "HTTP_UPGRADE" in request.environ:
+            return super().create_url_adapter(request)
+        return RootRouter(self.root_rule, partial(super().create_url_adapter, request))
+
     def _check_setup_finished(self, f_name: str) -> None:
         """A handler reaches its app only during a call, and may add hooks then."""
 
 
 def app_around(view: Callable[[], Any], export: Export, settings: Settings) -> flask.Flask:
-    """Every method and path goes to the view."""
-    beside = export.source.path.parent
-    root = beside if (beside / "templates").is_dir() else ROOT
-    app = FunctionApp("function", static_folder=None, root_path=str(root))
-    app.logger.setLevel("DEBUG")
-    app.url_map.merge_slashes = False
-
     def answer(path: str = "") -> flask.Response:
         try:
-            return flask.make_response(view())
+            return app.make_response(view())
         except HTTPException:
             # This is how flask.abort() answers.
             raise
@@ -38,9 +64,8 @@ def app_around(view: Callable[[], Any], export: Export, settings: Settings) -> f
             headers = report_failure(error, settings)
             return flask.Response("Internal Server Error", 500, headers, mimetype="text/plain")
 
-    for rule in ("/", "/<path:path>"):
-        app.url_map.add(Rule(rule, endpoint="function"))
-    app.view_functions["function"] = answer
+    beside = export.source.path.parent
+    app = FunctionApp(beside if (beside / "templates").is_dir() else ROOT, answer)
     return app
 
 

@@ -15,6 +15,7 @@ EVENT_TYPE_HEADER = "x-sless-content-type"
 CORS_HEADER = "x-sless-cors"
 CORS_PREFIX = "x-sless-cors-"
 PREFLIGHT_HEADER = "access-control-request-method"
+CARRIED_PREFLIGHT_HEADER = CORS_PREFIX + PREFLIGHT_HEADER
 # These are addressed to the handler. The platform's other headers are addressed to the adapter.
 DELIVERY_HEADERS = ("x-sless-attempt", "x-sless-message-id", "x-sless-queue")
 # Where a WSGI style finds the `Original`.
@@ -30,12 +31,19 @@ class Request:
     def __init__(self, method: str, target: str, headers: Headers, peer: str) -> None:
         self.method = method
         self.path, _, self.query = target.partition("?")
-        self.headers = [
-            (PREFLIGHT_HEADER if name == CORS_PREFIX + PREFLIGHT_HEADER else name, value)
-            for name, value in headers
+        values = dict(headers)
+        if CARRIED_PREFLIGHT_HEADER in values:
+            headers = [
+                (PREFLIGHT_HEADER if name == CARRIED_PREFLIGHT_HEADER else name, value)
+                for name, value in headers
+            ]
+            values = dict(headers)
+        self.headers = headers
+        self.header = values.get
+        self.internal_names = [
+            name for name in values if name[:8] == "x-sless-" and name not in DELIVERY_HEADERS
         ]
         self.peer = peer
-        self.header = dict(self.headers).get
 
 
 class Original(NamedTuple):
@@ -46,10 +54,6 @@ class Original(NamedTuple):
     path: str
     client: str
     headers: Headers
-
-
-def is_internal(name: str) -> bool:
-    return name.startswith("x-sless-") and name not in DELIVERY_HEADERS
 
 
 def content_type_of(request: Request) -> str | None:
@@ -65,9 +69,8 @@ def original_of(request: Request, proxies: int) -> Original:
     headers = [("host", host)]
     if content_type := content_type_of(request):
         headers.append(("content-type", content_type))
-    for name, value in request.headers:
-        if name not in ("host", "content-type") and not is_internal(name):
-            headers.append((name, value))
+    left_out = {"host", "content-type", *request.internal_names}
+    headers += [header for header in request.headers if header[0] not in left_out]
     return Original(scheme, host, *prefix_and_path(request), client_of(request, proxies), headers)
 
 

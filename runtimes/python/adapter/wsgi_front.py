@@ -17,7 +17,6 @@ from .request import (
     Rewrite,
     content_type_of,
     decoded,
-    is_internal,
     original_of,
     rewrite_for,
 )
@@ -36,9 +35,8 @@ def front(app: WsgiApp, intercept: Intercept, proxies: int | None, invoker_key: 
         environ.pop("CONTENT_TYPE", None)
         if content_type := content_type_of(request):
             environ["CONTENT_TYPE"] = content_type
-        for name, _ in request.headers:
-            if is_internal(name):
-                environ.pop(f"HTTP_{name.upper().replace('-', '_')}", None)
+        for name in request.internal_names:
+            environ.pop(f"HTTP_{name.upper().replace('-', '_')}", None)
         if method := environ.pop("HTTP_X_SLESS_CORS_ACCESS_CONTROL_REQUEST_METHOD", None):
             environ["HTTP_ACCESS_CONTROL_REQUEST_METHOD"] = method
         if proxies is not None:
