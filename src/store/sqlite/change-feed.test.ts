@@ -17,7 +17,7 @@ test("past changes are kept while writes go on, and dropped once they have pause
 
   for (const revision of [2, 3, 4]) {
     publish(revision);
-    jest.advanceTimersByTime(9000);
+    jest.advanceTimersByTime(4000);
   }
   expect(await nameAfter(1)).toBe("v2");
 
@@ -27,6 +27,6 @@ test("past changes are kept while writes go on, and dropped once they have pause
   publish(5);
   expect(await current).toBe("v5");
 
-  jest.advanceTimersByTime(11_000);
+  jest.advanceTimersByTime(6000);
   await expect(nameAfter(3)).rejects.toMatchObject({ code: "expired" });
 });

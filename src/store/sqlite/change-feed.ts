@@ -18,7 +18,7 @@ export interface Change {
 
 const RETAINED_CHARACTERS = 8_000_000;
 /** Watchers keep up or start from a fresh list, so once writes have paused for this long, none needs the past. */
-const QUIET_MS = 10_000;
+const QUIET_MS = 5000;
 
 /** The latest changes, in memory. A watcher that falls further behind than that has to list again. */
 export class ChangeFeed {
