@@ -30,6 +30,6 @@ export function filesNamed(name: string): string[] {
     ...(isScript(name) ? [name] : []),
     ...completed(JAVASCRIPT_EXTENSIONS),
     ...completed(TYPESCRIPT_EXTENSIONS),
-    ...(/\.[^/]*$/.test(name) ? [] : [name]),
+    ...(name.includes(".", name.lastIndexOf("/") + 1) ? [] : [name]),
   ];
 }

@@ -103,5 +103,5 @@ export class IdentityApiVerifier implements TokenVerifier {
 function isSignedJwt(token: string): boolean {
   if (!SIGNED_JWT.test(token)) return false;
   const { alg } = Object(parseJson(Buffer.from(token.slice(0, token.indexOf(".")), "base64url").toString()));
-  return typeof alg === "string" && !/^\s*(none)?\s*$/i.test(alg);
+  return typeof alg === "string" && !["", "none"].includes(alg.trim().toLowerCase());
 }

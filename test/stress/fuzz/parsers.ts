@@ -1,6 +1,7 @@
 // The parsers that we wrote for what tenants, their functions and their callers send.
 import { expect } from "bun:test";
 import { ResponseParser } from "#backends/local/http/response-parser.ts";
+import { withoutRuntimeFrames } from "#backends/local/processes/failures.ts";
 import { parseReference } from "#backends/pods/image-names.ts";
 import { rawZip } from "#bundle/fixtures.suite.ts";
 import { readUserZip } from "#bundle/index.ts";
@@ -202,8 +203,18 @@ export const parsers: Record<string, Parser> = {
     traps: runOf("\r"),
   },
   Perl: codeIn("perl", "app.pl", ["use strict;\nsub { return 'ok' };\n__END__\ntext"]),
-  "Node's manifests": codeIn("nodejs", "package.json", ['{"main": "./a.js", "dependencies": {"b": "1"}}'], {
-    "a.js": "",
-    "b.js": "",
-  }),
+  "Node's manifests": {
+    ...codeIn("nodejs", "package.json", ['{"main": "./a.js", "dependencies": {"b": "1"}}'], {
+      "a.js": "",
+      "b.js": "",
+    }),
+    traps: [{ before: '{"main": "', repeated: ".", after: '/a.js"}' }],
+  },
+  "stack traces": {
+    samples: [
+      "Error: no\n    at f (/userfunc/a.js:1:2)\n    at run (node:internal/x:3:4)\nNode.js v22.1.0\n",
+    ],
+    traps: runOf("\n"),
+    read: (text) => expect(withoutRuntimeFrames(text)).not.toMatch(/^ +at run \(node:/m),
+  },
 };
