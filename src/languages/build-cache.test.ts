@@ -29,6 +29,8 @@ test.each([
     ".pnpmfile.cjs",
     ".yarn/plugins/p.cjs",
     "patches/a.patch",
+    "patches/a",
+    "fixes/a.diff",
     "node_modules/a/index.js",
     "lib/package.json",
   ],
@@ -75,6 +77,15 @@ test.each([
   ["nodejs", node({ overrides: { a: { b: "file:b.tgz" } } })],
   ["nodejs", node({ dependenciesMeta: { a: { injected: true } } })],
   ["nodejs", { ...node(), "binding.gyp": "" }],
+  [
+    "nodejs",
+    { ...node({ devDependencies: { b: "o/r#next" } }), "package-lock.json": '{"b": "github:o/r#main"}' },
+  ],
+  ["nodejs", { ...node(), ".pnpmfile.cjs": 'module.exports = require("./hooks.js");' }],
+  ...["file:b", "./vendor/b", "vendor/b.tgz"].map((range) => [
+    "nodejs",
+    { ...node(), "pnpm-workspace.yaml": `overrides:\n  b: ${range}` },
+  ]),
   ["nodejs", { ...node(), "member/package.json": json({ scripts: { prepare: "tsc" } }) }],
   ...[
     "-e .",
@@ -84,6 +95,7 @@ test.each([
     "a @ file:///x",
     "git+https://x.test/a@main",
     "-f wheels\na",
+    `-f \${WHEELS}`,
     "--extra-index-url ./simple",
     "-i https://x.test/simple -f wheels",
     "--prefer-binary --find-links ./wheels",
@@ -95,6 +107,8 @@ test.each([
   ["python", pyproject('[tool.uv.sources]\na = { git = "https://x.test/a" }')],
   ["python", pyproject('[tool.uv.workspace]\nmembers = ["*"]')],
   ["python", pyproject('[tool.poetry.dependencies]\nb = { path = "lib" }')],
+  ["python", pyproject('[tool.poetry.group.main.dependencies]\nb = { path = "lib" }')],
+  ["python", pyproject('[tool.uv]\noverride-dependencies = ["a @ git+https://x.test/a@main"]')],
   ["python", pyproject('dynamic = ["dependencies"]')],
   ["python", pyproject("", "a @ git+https://x.test/a")],
 ])("an install that may read the code, or follow a branch, runs at every build: %s %j", (runtime, tree) => {
@@ -106,7 +120,10 @@ test.each([
     "nodejs",
     node({ devDependencies: { "@s/b": "npm:@s/c@^1", c: ">=1 <2 || ~3.1" }, scripts: { start: "x" } }),
   ],
-  ["nodejs", { ...node({ devDependencies: { b: "github:o/r" } }), "package-lock.json": "{}" }],
+  [
+    "nodejs",
+    { ...node({ devDependencies: { b: "o/r#next" } }), "package-lock.json": '{"b": "github:o/r#next"}' },
+  ],
   [
     "python",
     requirements(

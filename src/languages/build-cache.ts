@@ -17,7 +17,7 @@ export interface InstallInputs {
 
 /** Builds share nothing unless all of this is the same. */
 export interface CacheScope {
-  /** The function. A key may be limited to one function, so no other function's build may write its cache. */
+  /** The function. An API key may be limited to one function, so no other function's build may write its cache. */
   owner: string;
   /** Identifies the interpreter, which native code is compiled for. */
   runtime: string;

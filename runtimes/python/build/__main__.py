@@ -32,7 +32,7 @@ REPORT = FOLDER / "report.json"
 SCRIPT = FOLDER / "build"
 ADAPTER = Path("sless_adapter.py")
 NAMES_FILES = re.compile(
-    r"(PIP|UV)_(CONSTRAINT|REQUIREMENT|OVERRIDE|FIND_LINKS|CONFIG_FILE|(EXTRA_)?INDEX_URL)"
+    r"(PIP|UV)_(CONSTRAINT|REQUIREMENT|OVERRIDE|FIND_LINKS|CONFIG_FILE|(EXTRA_|DEFAULT_)?INDEX(_URL)?)"
 )
 
 
@@ -83,8 +83,11 @@ def discarding_on_failure(cache: Cache) -> Iterator[None]:
 def keys_of(build: Build, order: Order) -> list[str]:
     """A variable can name files to pip, which the deploy did not take into its keys."""
     settings = [value for name, value in build.variables.items() if NAMES_FILES.fullmatch(name)]
-    is_local = any(not re.match("https?:", word) for value in settings for word in value.split())
-    return [] if is_local else order["cache"]["keys"]
+    # uv lets an index have a name before it.
+    is_local = any(not re.match(r"([\w-]+=)?https?:", word) for value in settings for word in value.split())
+    # requirements.txt can take its index from a variable of any name.
+    has_path = any(value.startswith(("./", "file:")) for value in build.variables.values())
+    return [] if is_local or has_path else order["cache"]["keys"]
 
 
 def follow(build: Build, cache: Cache, order: Order) -> float:

@@ -8,7 +8,7 @@ import { LOCK_FILES, PNPM_WORKSPACE } from "./package-manager.ts";
 import { type Member, membersOf } from "./start-script.ts";
 
 const MANAGER_FILE =
-  /(^|\/)(package\.json|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js)$|(^|\/)(node_modules|\.yarn)\/|\.patch$/;
+  /(^|\/)(package\.json|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js)$|(^|\/)(node_modules|\.yarn|patches)\/|\.(patch|diff)$/;
 
 /** The scripts that npm, Yarn or pnpm run for the project itself as they install. */
 const OWN_SCRIPT = /^((pre|post)?(install|prepare)|prepublish|dependencies|pnpm:devPreinstall)$/;
@@ -20,7 +20,11 @@ const RANGE_FIELDS = [
 const LOCAL_RANGE = /(^|["'\s])((file|link|portal|exec):|(\.\.?|~)?\/)|"\.\.?"/m;
 /** npm also takes a bare name of a tarball, or of a folder two levels down, for a path. */
 const BARE_PATH = /:"(?![\w+]+:)([^"]*\.(tgz|tar|tar\.gz)"|[^"/]*\/[^"/]*\/)/;
-const REMOTE_RANGE = /:"(git|https?:|gist:|bitbucket:|[\w.-]+\/[\w.-]+(#|"))/;
+const REMOTE_RANGE = /(?<=:")(git|https?:|gist:|bitbucket:|[\w.-]+\/[\w.-]+(?=[#"]))[^"]*/g;
+/** Each is searched for in the whole lock file. */
+const MOST_REMOTE_RANGES = 50;
+const PATH_IN_YAML = /\b(file|link):|: +["']?\.\.?\/|\.(tgz|tar)\b/;
+const RELATIVE_IMPORT = /["'`]\.\.?\/|__dirname/;
 
 const SOURCE = /\.[cm]?[jt]sx?$/;
 
@@ -36,9 +40,7 @@ export function installInputsOf(bundle: Bundle, order: NodeOrder): InstallInputs
   const members = membersOf(bundle);
   const settings = [PNPM_WORKSPACE, ".npmrc", "package.json"].map((path) => textOf(bundle, path));
   if (members.some((member) => readsCode(bundle, member)) || INJECTS.test(settings.join())) return undefined;
-  if (/\b(file|link):/.test(textOf(bundle, PNPM_WORKSPACE) ?? "")) return undefined;
-  if (!order.manager.lockFile && members.some((member) => REMOTE_RANGE.test(rangesOf(member))))
-    return undefined;
+  if (pnpmReadsFiles(bundle) || hasUnlockedRemote(bundle, order, members)) return undefined;
 
   const isManagers = (path: string): boolean =>
     MANAGER_FILE.test(path) || path === PNPM_WORKSPACE || Object.hasOwn(LOCK_FILES, path);
@@ -63,6 +65,20 @@ function readsCode(bundle: Bundle, member: Member): boolean {
     (folder !== "." && manifest.bin !== undefined) ||
     hasFile(bundle, folder === "." ? "binding.gyp" : `${folder}/binding.gyp`)
   );
+}
+
+/** Whether pnpm's settings take a package from a path, or its hooks import another file. */
+function pnpmReadsFiles(bundle: Bundle): boolean {
+  const hooks = [".pnpmfile.cjs", ".pnpmfile.mjs"].map((path) => textOf(bundle, path));
+  return PATH_IN_YAML.test(textOf(bundle, PNPM_WORKSPACE) ?? "") || RELATIVE_IMPORT.test(hooks.join());
+}
+
+/** A lock file repeats each range that it has resolved, and one that is out of date lacks the new ones. */
+function hasUnlockedRemote(bundle: Bundle, { manager }: NodeOrder, members: Member[]): boolean {
+  const ranges = members.flatMap((member) => rangesOf(member).match(REMOTE_RANGE) ?? []);
+  if (ranges.length > MOST_REMOTE_RANGES) return true;
+  const lock = (manager.lockFile && textOf(bundle, manager.lockFile)) ?? "";
+  return ranges.some((range) => !lock.includes(range));
 }
 
 function rangesOf({ manifest }: Member): string {

@@ -11,7 +11,7 @@ import type { Pyproject } from "./pyproject.ts";
 const PROJECT_FILES = ["pyproject.toml", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml"];
 
 const INCLUDE = /^(?:-[rc]|--requirement|--constraint)[\s=]*([^\s=]\S*)$/;
-const REMOTE_INDEX = /^(-[if]|--(extra-)?index-url|--find-links)[\s=]*(https?:|\$\{)\S*$/;
+const REMOTE_INDEX = /^((-i|--(extra-)?index-url)[\s=]*(https?:|\$\{)|(-f|--find-links)[\s=]*https?:)\S*$/;
 const OTHER_OPTION =
   /^--(pre|prefer-binary|require-hashes|(trusted-host|(only|no)-binary|use-feature)[\s=]+[^\s=]\S*)$/;
 const KNOWN_OPTIONS = [INCLUDE, REMOTE_INDEX, OTHER_OPTION];
@@ -80,7 +80,8 @@ function projectFilesOf(
   const isLocked = hasFile(bundle, `${source}.lock`);
   const isKnown = (requirement: string): boolean =>
     isFixed(requirement) || (isLocked && /@\s*(git\+)?(https?|ssh):/.test(requirement));
-  return dependencies.every(isKnown) && (isLocked || pyproject.sourceKinds.length === 0)
+  return [...dependencies, ...pyproject.overrides].every(isKnown) &&
+    (isLocked || pyproject.sourceKinds.length === 0)
     ? PROJECT_FILES
     : undefined;
 }

@@ -11,11 +11,14 @@ export interface Pyproject {
   hasDependencies: boolean;
   /** Where its tool's tables take dependencies from, other than an index. */
   sourceKinds: ("local" | "remote")[];
+  /** The requirements with which uv overrides or constrains the dependencies. */
+  overrides: string[];
 }
 
 type Table = Record<string, unknown>;
 
-const UV_KEYS = ["sources", "index", "workspace", "override-dependencies", "constraint-dependencies"];
+const UV_OVERRIDES = ["override-dependencies", "constraint-dependencies"];
+const UV_KEYS = ["sources", "index", "workspace", ...UV_OVERRIDES];
 
 /** Returns undefined for a file that holds only the settings of tools. */
 export function pyprojectOf(bundle: Bundle): Pyproject | Problem | undefined {
@@ -52,11 +55,13 @@ function describe(tables: Table): Pyproject | Problem | undefined {
     tool,
     hasDependencies: isDynamic || tool !== undefined || dependencies.length > 0,
     sourceKinds: sourceKindsOf(uv, poetry),
+    overrides: UV_OVERRIDES.flatMap((key) => uv[key] ?? []).map(String),
   };
 }
 
 function sourceKindsOf(uv: Table, poetry: Table): Pyproject["sourceKinds"] {
-  const sources = [uv.sources, poetry.dependencies].flatMap((table) => Object.values(Object(table)).flat());
+  const tables = [uv.sources, poetry.dependencies, Object(Object(poetry.group).main).dependencies];
+  const sources = tables.flatMap((table) => Object.values(Object(table)).flat());
   const has = (...keys: string[]): boolean =>
     sources.some((source) => keys.some((key) => key in Object(source)));
   const indexes = [uv.index ?? [], poetry.source ?? []].flat().map((index) => Object(index).url);

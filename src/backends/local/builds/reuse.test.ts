@@ -19,15 +19,17 @@ const packages = [
   npmPackage("counted", "", undefined, MANY_FILES),
   npmPackage("generator", "", { postinstall: 'cp "$INIT_CWD/schema.json" index.json && rm index.js' }),
 ];
-const wheel = await writeZip(
-  bundleOfTree({
-    "tool.py": 'WORD = "tool"\ndef main():\n    print(WORD)\n',
-    "tool-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: tool\nVersion: 1\n",
-    "tool-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    "tool-1.dist-info/entry_points.txt": "[console_scripts]\ntool = tool:main\n",
-    "tool-1.dist-info/RECORD": "",
-  }).files,
-);
+const wheelOf = (word) =>
+  writeZip(
+    bundleOfTree({
+      "tool.py": `WORD = "${word}"\ndef main():\n    print(WORD)\n`,
+      "tool-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: tool\nVersion: 1\n",
+      "tool-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+      "tool-1.dist-info/entry_points.txt": "[console_scripts]\ntool = tool:main\n",
+      "tool-1.dist-info/RECORD": "",
+    }).files,
+  );
+const wheel = await wheelOf("tool");
 
 /** A registry of npm's and of pip's, and a way to deploy that says whether it was asked anything. */
 function project(name, settings = {}) {
@@ -139,6 +141,21 @@ test.concurrent("in Python an edit needs no build, and a command finds the cache
   const more = { settings: { buildCommand } };
   expect(await edit(made("1"), more)).toMatchObject({ text: "tool+tool+1", installed: true });
   expect(await edit(made("2"), more)).toMatchObject({ text: "tool+tool+2", installed: false });
+});
+
+test.concurrent.each([
+  ["PIP_FIND_LINKS", "index/tool", "--no-binary nothing"],
+  ["MY_INDEX", "./index", `--index-url \${MY_INDEX}`],
+])("a Python build installs afresh if %s names a folder of the project", async (variable, path, option) => {
+  const name = variable.toLowerCase().replaceAll("_", "-");
+  const { edit, url } = project(name, { runtime: "python", buildEnv: { [variable]: path } });
+  const tree = async (word) => ({
+    "requirements.txt": `--index-url ${url}none/\n${option}\ntool`,
+    "index/tool/index.html": '<a href="tool-1-py3-none-any.whl">t</a>',
+    "index/tool/tool-1-py3-none-any.whl": await wheelOf(word),
+    "main.py": "import tool\ndef main():\n    return tool.WORD\n",
+  });
+  for (const word of ["old", "new"]) expect((await edit(await tree(word))).text).toBe(word);
 });
 
 test("builds that fail leave no install behind", async () => {
