@@ -196,6 +196,26 @@ def main():
       expect([root.headers["x-after"], deeper.headers["x-after"]]).toEqual(["yes", "yes"]);
     });
 
+    test("frees what its load made, once it has let go of it", async () => {
+      await using running = await hosted(`
+import gc, weakref
+class Model: pass
+models = [Model()]
+models[0].itself = models[0]
+first = weakref.ref(models[0])
+def main():
+    models.clear()
+    gc.collect()
+    return {"freed": first() is None}`);
+      expect(await running.json()).toEqual({ freed: true });
+    });
+
+    test("looks for time zones where its variables say", async () => {
+      const code = "import zoneinfo\ndef main(): return list(zoneinfo.TZPATH)";
+      await using running = await hosted(code, { env: { PYTHONTZPATH: "/zones" } });
+      expect(await running.json()).toEqual(["/zones"]);
+    });
+
     test("keeps a SQLite connection from its load, and no call sees another's transaction", async () => {
       await using running = await hosted({
         "db.py": 'from sqlite3 import connect\ndb = connect(":memory:")\ndb.execute("create table t (n)")',

@@ -44,10 +44,18 @@ class FunctionApp(flask.Flask):
         self.view_functions["function"] = view
 
     def create_url_adapter(self, request: Any) -> Any:
-        # The real router refuses a WebSocket's handshake.
-        if request is None or request.path != "/" or "HTTP_UPGRADE" in request.environ:
+        if request is None or self.needs_router(request):
             return super().create_url_adapter(request)
         return RootRouter(self.root_rule, partial(super().create_url_adapter, request))
+
+    def needs_router(self, request: flask.Request) -> bool:
+        # The router also refuses WebSockets and untrusted hosts. Before 2.2, Flask's `url_for` assigns to it.
+        return (
+            request.path != "/"
+            or "HTTP_UPGRADE" in request.environ
+            or self.config.get("TRUSTED_HOSTS") is not None
+            or not hasattr(self, "url_for")
+        )
 
     def _check_setup_finished(self, f_name: str) -> None:
         """A handler reaches its app only during a call, and may add hooks then."""

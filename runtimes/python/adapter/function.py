@@ -47,8 +47,9 @@ def seldom_collecting() -> Iterator[None]:
     try:
         yield
     finally:
-        # What the imports made stays for good, and the first call would otherwise wait for a search of it.
+        # This moves what the imports made to the oldest generation, so the first call does not wait for a search of it.
         gc.freeze()
+        gc.unfreeze()
         # The code may have set its own.
         if gc.get_threshold() == raised:
             gc.set_threshold(*usual)

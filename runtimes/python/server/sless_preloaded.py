@@ -12,8 +12,8 @@ ASGI_SERVER = (
     "uvicorn.protocols.http.auto",
     "uvicorn.protocols.websockets.auto",
 )
-# Web frameworks import these, and Flask does not.
-STANDARD = ("fractions", "http.cookies", "shlex", "sysconfig", "zoneinfo")
+# Web frameworks import these, and Flask does not. None may read variables as it loads: the function's come later.
+STANDARD = ("fractions", "http.cookies", "shlex", "sysconfig")
 
 MODULES: dict[str, ModuleType] = {}
 
