@@ -20,7 +20,7 @@ export interface App {
   listener: Listener;
   /** Whether requests and responses must have Express's methods when they reach the listener. */
   usesExpress?: boolean;
-  /** Those that an Express app gives to requests and responses. It is much faster if they are created with them. */
+  /** An Express app's prototypes for requests and responses. Creating both with them spares the app a slow swap. */
   prototypes?: Prototypes;
   /** The `fission` style, for a call that Fission's stock server makes itself, as it does for a WebSocket. */
   stockHandler?: (context: unknown, callback: unknown) => void;

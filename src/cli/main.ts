@@ -2,7 +2,8 @@ import { isProblem } from "#support/problem.ts";
 import { tell } from "./output.ts";
 import { program } from "./program.ts";
 
-// Most of the server's code runs only for deploys. Compiling it ten times later saves memory, and calls are as fast.
+// The JIT then waits for ten times as many runs before it compiles a function. That saves the server memory for the
+// code that only deploys use, and warm calls are as fast.
 Bun.unsafe.setJITPolicy(10);
 
 try {

@@ -3,12 +3,17 @@ import { ChangeFeed } from "./change-feed.ts";
 
 afterEach(() => jest.useRealTimers());
 
-test("past changes are kept while writes go on, and dropped once they have paused", async () => {
+test("past changes are kept while writes go on, and all but the latest few are dropped once they have paused", async () => {
   jest.useFakeTimers();
   const feed = new ChangeFeed(1);
   const publish = (revision) => {
     const metadata = { namespace: "n", name: `v${revision}` };
-    feed.publish({ revision, kind: "k", after: metadata, json: JSON.stringify({ metadata }) });
+    feed.publish({
+      revision,
+      kind: "k",
+      after: metadata,
+      json: JSON.stringify({ metadata }).padEnd(100_000),
+    });
   };
   const nameAfter = async (revision) => {
     const options = { resourceVersion: String(revision), signal: new AbortController().signal };
@@ -24,9 +29,10 @@ test("past changes are kept while writes go on, and dropped once they have pause
   const current = nameAfter(4);
   jest.advanceTimersByTime(2000);
   await expect(nameAfter(1)).rejects.toMatchObject({ code: "expired" });
+  expect(await nameAfter(2)).toBe("v3");
   publish(5);
   expect(await current).toBe("v5");
 
   jest.advanceTimersByTime(6000);
-  await expect(nameAfter(3)).rejects.toMatchObject({ code: "expired" });
+  await expect(nameAfter(2)).rejects.toMatchObject({ code: "expired" });
 });

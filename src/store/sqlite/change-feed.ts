@@ -17,14 +17,15 @@ export interface Change {
 }
 
 const RETAINED_CHARACTERS = 8_000_000;
-/** Watchers keep up or start from a fresh list, so once writes have paused for this long, none needs the past. */
+/** Once writes have paused, watchers have caught up. What stays is for a client that resumes a watch. */
+const RETAINED_WHILE_QUIET = 250_000;
 const QUIET_MS = 5000;
 
 /** The latest changes, in memory. A watcher that falls further behind than that has to list again. */
 export class ChangeFeed {
   readonly #changes: Change[] = [];
   readonly #waiting = new Set<() => void>();
-  readonly #quietTimer = setTimeout(() => this.#keepAtMost(0), QUIET_MS).unref();
+  readonly #quietTimer = setTimeout(() => this.#keepAtMost(RETAINED_WHILE_QUIET), QUIET_MS).unref();
   #characters = 0;
   #latest: number;
 

@@ -13,7 +13,7 @@ const KEPT_MS = 1000;
 export class LoadedCandidates {
   readonly #kept = new Map<Instance, Timer>();
 
-  /** It ignores an instance that is no idle candidate's. */
+  /** Does nothing unless the instance is idle and belongs to a candidate. */
   keep(instance: Instance): void {
     const { fn, process, isIdle } = instance;
     if (!process || !isIdle || !mayBeTakenOver(fn)) return;
