@@ -210,6 +210,15 @@ def main():
       expect(await running.json()).toEqual({ freed: true });
     });
 
+    test("logs a failure from its own first frame on", async () => {
+      await using running = await hosted("def main():\n    raise ValueError('no')");
+      await running.call();
+      await eventually(() => expect(running.output).toContain("ValueError: no"));
+      expect(running.output.match(/File ".*/g)).toEqual([
+        expect.stringMatching(/main\.py", line 2, in main$/),
+      ]);
+    });
+
     test("looks for time zones where its variables say", async () => {
       const code = "import zoneinfo\ndef main(): return list(zoneinfo.TZPATH)";
       await using running = await hosted(code, { env: { PYTHONTZPATH: "/zones" } });

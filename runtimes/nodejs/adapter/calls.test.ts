@@ -26,6 +26,15 @@ test.each([
   expect([plain.status, plain.headers[THROWN_HEADER], plain.body]).toEqual([500, undefined, told.body]);
 });
 
+test("the stack that a failure logs has the user's frames and the error's fields, and no frame of ours", async () => {
+  await using served = await serve(
+    'function boom() { throw Object.assign(new Error("100%s"), { code: "E" }); }\nmodule.exports = (req, res) => res.end(boom());',
+  );
+  await served.call();
+  await eventually(() => expect(served.log()).toContain("code: 'E'"));
+  expect(served.log()).toMatch(/Error: 100%s\n.* at boom .*:1:\d+\)\n.* at .*:2:\d+\)? \{\n/);
+});
+
 test("an Express route that goes on after its answer tells of that, and no route sees the key", async () => {
   const code = `const express = require("express");
     module.exports = express()

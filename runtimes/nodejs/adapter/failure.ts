@@ -1,5 +1,7 @@
 import type { ServerResponse } from "node:http";
+import { format } from "node:util";
 import type { ERROR_HEADER } from "#languages/adapter.ts";
+import { withoutOwnFrames } from "#runtimes/nodejs/own-frames.ts";
 import { Call, encodedText } from "./call.ts";
 
 const errorHeader: typeof ERROR_HEADER = "x-sless-error";
@@ -25,7 +27,7 @@ export function tellCauses(): void {
 
 /** Logs the error, and tells the caller nothing. Once an answer has begun, all that is left is to break it off. */
 export function fail(response: ServerResponse, error: unknown, refusal?: Refusal): void {
-  console.error(error);
+  console.error(withoutOwnFrames(format(error)));
   if (response.writableEnded) return;
   if (response.headersSent) {
     response.destroy();

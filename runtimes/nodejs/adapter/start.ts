@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { format } from "node:util";
 import type {
   AdapterSettings,
   LoadError,
@@ -7,6 +8,7 @@ import type {
   ProbeAnswer,
 } from "#languages/adapter.ts";
 import { type App, type Host, offeredHost } from "#runtimes/nodejs/host.ts";
+import { withoutOwnFrames } from "#runtimes/nodejs/own-frames.ts";
 import { loadApp } from "./app.ts";
 import { allSettled } from "./call.ts";
 import { diagnose } from "./diagnose.ts";
@@ -74,7 +76,7 @@ async function load(host?: Host): Promise<Loaded> {
     const error = diagnose(thrown);
     const place = error.file ? ` (${error.file}:${error.line ?? 1})` : "";
     console.error(`The function did not load${place}: ${error.message}`);
-    if (error.kind === "exception") console.error(thrown);
+    if (error.kind === "exception") console.error(withoutOwnFrames(format(thrown)));
     return { settings, admit, error, app: { listener: (_, response) => refuse(response) } };
   }
 }

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
+import { SERVER_SCRIPT } from "#runtimes/nodejs/own-frames.ts";
 import { useDefaultFlags } from "./v8-flags.ts";
 
 const folder = dirname(process.argv[1] ?? "");
@@ -13,14 +14,15 @@ const source = `(function (require, module, exports, launcherImport) {${readFile
 /** Compiles every function now, so that no call waits for that. */
 function compileEagerly(): Script {
   setFlagsFromString("--no-lazy");
-  const script = new Script(source, { filename });
+  const script = new Script(source, { filename: SERVER_SCRIPT });
   setFlagsFromString("--lazy");
   return script;
 }
 
 /** V8 rejects the cache if Node has been replaced since it was made. */
 function compileFromCache(): Script {
-  const script = new Script(source, { filename, cachedData: readFileSync(join(folder, "server.cache")) });
+  const cachedData = readFileSync(join(folder, "server.cache"));
+  const script = new Script(source, { filename: SERVER_SCRIPT, cachedData });
   return script.cachedDataRejected ? compileEagerly() : script;
 }
 

@@ -30,7 +30,14 @@ def out_of_memory(settings: Settings) -> str:
 
 def report_failure(error: BaseException, settings: Settings) -> dict[str, str]:
     """Logs what a handler raised, and answers with the headers for the response."""
-    traceback.print_exception(type(error), error, error.__traceback__)
+    frames = error.__traceback__
+    while (
+        frames
+        and frames.tb_next
+        and frames.tb_frame.f_globals.get("__name__", "").startswith("sless_adapter")
+    ):
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames)
     if isinstance(error, MemoryError):
         cause = out_of_memory(settings)
         print(cause, file=sys.stderr)

@@ -6,7 +6,7 @@ import { say } from "#support/messages/index.ts";
 
 const OUT_OF_MEMORY =
   /out of memory|allocation (still )?failed|bad_alloc|MemoryError|Cannot allocate memory|can't start new thread/i;
-const RUNTIME_FRAME = /^[ \t]+at .*(\bnode:|\bserver\.cjs:).*\n?|^Node\.js v\d.*\n?/gm;
+const RUNTIME_FRAME = /^[ \t]+at .*\b(node|sless:server):.*\n?|^Node\.js v\d.*\n?/gm;
 
 export function isOutOfMemory(text: string): boolean {
   return OUT_OF_MEMORY.test(text);
