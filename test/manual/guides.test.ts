@@ -16,7 +16,7 @@ const stepsOfPage = (page: string) => stepsOf(readFileSync(join(repositoryRoot, 
 
 // This stands in for `npm start`. All pages use its first tenant, as one reader would, so their names must not clash.
 const home = scratchDirectory();
-// Together the pages deploy more functions than the default quota allows.
+// The pages run at once here, so a function that its page deletes can still count.
 const server = new Server({ MAX_FUNCTIONS_PER_USER: "50" }, join(home, ".local/share/sless"));
 const withOurPort = (text: string) => text.replaceAll(":8090", `:${new URL(server.url).port}`);
 
