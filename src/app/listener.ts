@@ -10,6 +10,12 @@ import { problemResponse } from "#support/problem-response.ts";
 
 export type RequestHandler = (request: Request, url: URL, peer?: Peer) => Answer | Promise<Answer>;
 
+export interface ListenerOptions {
+  /** What chooses the port, for the error if it is in use. */
+  setting: string;
+  maxMessageBytes?: number;
+}
+
 type BunServer = Bun.Server<FunctionSocket>;
 
 const IDLE_SECONDS = 120;
@@ -26,7 +32,7 @@ export class Listener {
   constructor(
     private readonly hostname: string,
     port: number,
-    private readonly maxMessageBytes = 0,
+    private readonly options: ListenerOptions,
   ) {
     this.#server = this.#listen(port);
   }
@@ -82,6 +88,7 @@ export class Listener {
 
   #listen(port: number, tls?: Bun.TLSOptions[]): BunServer {
     const { hostname } = this;
+    const { setting, maxMessageBytes = 0 } = this.options;
     try {
       return Bun.serve({
         hostname,
@@ -95,12 +102,12 @@ export class Listener {
         // Each route has its own limit, and a refusal that names it.
         maxRequestBodySize: Number.MAX_SAFE_INTEGER,
         fetch: (request, server) => this.#answer(request, server),
-        websocket: bridge(this.maxMessageBytes),
+        websocket: bridge(maxMessageBytes),
       });
     } catch (error) {
       const inUse = systemCodeOf(error) === "EADDRINUSE";
       const cause = inUse
-        ? `port ${port} is in use. Stop what listens there, or choose another.`
+        ? `port ${port} is in use. Stop what listens there, or choose another with ${setting}.`
         : messageOf(error);
       throw new Problem("unavailable", `Cannot listen on ${hostname}: ${cause}`);
     }

@@ -17,7 +17,9 @@ export async function operator({ host }: { host: string }): Promise<void> {
   useCodeThread();
   const signal = stopSignal();
   const self = { settings, log, signal };
-  const listener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT);
+  const listener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT, {
+    setting: "SLESS_METRICS_PORT",
+  });
 
   const ports = await openClusterPorts(self, "");
   if (!ports.uploads)

@@ -22,12 +22,14 @@ export async function server({ host }: { host: string }): Promise<void> {
   const life = new AbortController();
   const self = { settings, log, signal: life.signal };
   const verifier = verifierOf(self);
-  const listener = new Listener(host, settings.PORT, settings.SLESS_MAX_WEBSOCKET_KB * 1024);
-  const metricsListener = new Listener(host, settings.SLESS_METRICS_PORT ?? METRICS_PORT);
+  const listenOn = (port: number, setting: string): Listener =>
+    new Listener(host, port, { setting, maxMessageBytes: settings.SLESS_MAX_WEBSOCKET_KB * 1024 });
+  const listener = listenOn(settings.PORT, "PORT");
+  const metricsListener = listenOn(settings.SLESS_METRICS_PORT ?? METRICS_PORT, "SLESS_METRICS_PORT");
   const internalListener =
     settings.SLESS_INTERNAL_PORT === undefined
       ? undefined
-      : new Listener(host, settings.SLESS_INTERNAL_PORT, settings.SLESS_MAX_WEBSOCKET_KB * 1024);
+      : listenOn(settings.SLESS_INTERNAL_PORT, "SLESS_INTERNAL_PORT");
 
   const ports = await openClusterPorts(self, listener.url);
   if (ports.hasFission && (await ports.installation.tenancy()) === "static") {

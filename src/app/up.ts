@@ -51,10 +51,12 @@ export async function up(options: UpOptions): Promise<void> {
   const directory = new DataDirectory(options.dataDir);
   directory.claim();
   cleanUp.defer(() => directory.release());
-  const listenOn = (port: number): Listener =>
-    new Listener(options.host, port, settings.SLESS_MAX_WEBSOCKET_KB * 1024);
-  const listener = listenOn(options.port ?? settings.PORT);
-  const tlsListener = settings.SLESS_ACME_URL ? listenOn(settings.SLESS_HTTPS_PORT) : undefined;
+  const listenOn = (port: number, setting: string): Listener =>
+    new Listener(options.host, port, { setting, maxMessageBytes: settings.SLESS_MAX_WEBSOCKET_KB * 1024 });
+  const listener = listenOn(options.port ?? settings.PORT, "--port");
+  const tlsListener = settings.SLESS_ACME_URL
+    ? listenOn(settings.SLESS_HTTPS_PORT, "SLESS_HTTPS_PORT")
+    : undefined;
   directory.announce(listener.url, outsideStoresOf(settings));
   const network = chooseNetwork(settings, directory, options.host, [listener, tlsListener]);
 
@@ -125,7 +127,7 @@ export async function up(options: UpOptions): Promise<void> {
     await Promise.all([server.stopped, operating]);
   });
   if (settings.SLESS_METRICS_PORT !== undefined)
-    new Listener(options.host, settings.SLESS_METRICS_PORT).serve(server.metrics.handle);
+    listenOn(settings.SLESS_METRICS_PORT, "SLESS_METRICS_PORT").serve(server.metrics.handle);
 
   const example = await deployWelcome(server, stores, stopping).then(
     (path) => `An example is answering:\n\n  curl ${publicUrl}${path}`,

@@ -114,7 +114,7 @@ export async function quota(
 export async function remove(tenant: string, options: AdminOptions & { yes?: boolean }): Promise<void> {
   const administration = await connect(options);
   const { namespace, functions } = await administration.show(tenant);
-  const loss = `${namespace} and its ${functions.length} functions`;
+  const loss = `${namespace} and its ${functions.length} function${functions.length === 1 ? "" : "s"}`;
   if (!options.yes && !(process.stdin.isTTY && confirm(`Delete ${loss} for good?`))) {
     throw new Problem("invalid", `This would delete ${loss} for good. Add --yes to do it.`);
   }

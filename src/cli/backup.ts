@@ -28,7 +28,7 @@ export async function backup(file: string, { dataDir, kubeconfig, namespace }: O
   const options = { signal: stopSignal(), warn };
   const report = (what: string): void => {
     if (file !== STANDARD_STREAM)
-      say(`Backed up ${what} to ${file} (${Math.ceil(statSync(file).size / MB)} MB).`);
+      say(`Backed up ${what} to ${file} (${Math.ceil((statSync(file).size / MB) * 10) / 10} MB).`);
   };
   if (kubeconfig !== undefined) {
     const client = await clientOf(kubeconfig);

@@ -58,7 +58,8 @@ async function examineCluster(settings: Settings, { kubeconfig }: AdminOptions):
   try {
     cluster = await Cluster.reach(settings, kubeconfig);
   } catch (error) {
-    const remedy = "Name a working kubeconfig with --kubeconfig or KUBECONFIG. Nothing else was checked.";
+    const remedy =
+      "Name a working kubeconfig with --kubeconfig or KUBECONFIG, or check this machine with --data-dir. Nothing else was checked.";
     return [{ check: "kubernetes", ...failure(messageOf(error), remedy) }];
   }
   return findingsOf(cluster, {

@@ -51,7 +51,11 @@ export function administrationOf(parts: AdministrationParts): Administration {
   const list = (): Promise<TenantReport[]> => Array.fromAsync(tenants.list(), reportOf);
   const show = async (tenant: string): Promise<TenantReport> => {
     const record = tenants.get(names.namespaceNamedBy(tenant));
-    if (!record) throw new Problem("not_found", `There is no tenant ${tenant}. Try \`sless tenants find\`.`);
+    if (!record)
+      throw new Problem(
+        "not_found",
+        `There is no tenant ${tenant}. A tenant is created when it first signs in. See \`sless tenants list\`.`,
+      );
     return reportOf(record);
   };
   const changing = async (

@@ -132,7 +132,9 @@ describeWith(["terraform", ...controlPlaneTools], "connecting the provider to a 
 
   test("with nothing usable, the error says what was looked at", async () => {
     const { expectRefused } = await setUp("");
-    await expectRefused(/No cluster was found: KUBECONFIG is not set.*\.kube\/config does not exist/);
+    await expectRefused(
+      /No cluster was found: KUBECONFIG is not set.*\.kube\/config does not exist.*source the env file/,
+    );
   });
 
   test("settings that do not go together are refused", async () => {

@@ -35,6 +35,13 @@ test("a second one on the same directory or port is refused, and the first goes 
   const { port } = new URL(server.url);
   const samePort = await runSless(["up", "--port", port, "--data-dir", scratchDirectory()]);
   expect(samePort).toMatchObject({ status: 1, stderr: expect.stringContaining(`port ${port} is in use`) });
+  const forMetrics = await runSless(["up", "--port", "0", "--data-dir", scratchDirectory()], {
+    SLESS_METRICS_PORT: port,
+  });
+  expect(forMetrics).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("another with SLESS_METRICS_PORT"),
+  });
   expect((await fetch(server.greeting.match(/curl (\S+)/)[1])).status).toBe(200);
 });
 

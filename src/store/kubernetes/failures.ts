@@ -18,7 +18,9 @@ export class Unreachable extends Problem {
   readonly retryable: boolean;
 
   constructor(server: string, cause: unknown) {
-    const reason = messageOf(cause).replace(/\s*For more information, pass `verbose.*/s, "");
+    const reason = messageOf(cause)
+      .replace(/\s*For more information, pass `verbose.*/s, "")
+      .replace("Is the computer able to access the url?", "Is the server running?");
     super("unavailable", say("cluster_unreachable", { server, cause: reason }));
     this.retryable = !/cert|timed out/i.test(`${systemCodeOf(cause)} ${reason}`);
   }

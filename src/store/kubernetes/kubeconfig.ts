@@ -65,7 +65,7 @@ async function findAccess(
     : "this is not a pod with a service account";
   throw new Problem(
     "invalid",
-    `No cluster was found: KUBECONFIG is not set, ${notInPod}, and ${usual} does not exist.`,
+    `No cluster was found: KUBECONFIG is not set, ${notInPod}, and ${usual} does not exist. If you meant to use \`sless up\`, source the env file that it printed.`,
   );
 }
 

@@ -3,7 +3,8 @@
 export const sentences = {
   token_needed: "A token is needed. Send it as `Authorization: Bearer <token>`.",
   token_refused: "The token {flaw:phrase}.",
-  local_token_refused: "The token {flaw:phrase}. Source its env file again, or run `sless token`.",
+  local_token_refused:
+    "The token {flaw:phrase}. Source its env file again, run `sless token`, or ask the administrator for a new token.",
   identity_api_unavailable:
     "The token cannot be checked, because the identity API {cause:phrase}. Try again shortly.",
   signing_keys_unavailable:
