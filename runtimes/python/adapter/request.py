@@ -41,7 +41,7 @@ class Request:
         self.headers = headers
         self.header = values.get
         self.internal_names = [
-            name for name in values if name[:8] == "x-sless-" and name not in DELIVERY_HEADERS
+            name for name in values if name.startswith("x-sless-") and name not in DELIVERY_HEADERS
         ]
         self.peer = peer
 
