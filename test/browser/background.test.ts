@@ -80,7 +80,7 @@ describeWith(["chromium-headless-shell"], "what calls a function, in Chromium", 
     await visit.expectAccessible();
     const slow = await visit.hold("PATCH", /triggers\/route\/f$/);
     await switchOf(visit, "/own", true).dblclick();
-    await slow.arrived;
+    await slow.arrived();
     slow.release();
     await switchOf(visit, "/own", false).waitFor();
     expect(slow.count).toBe(1);

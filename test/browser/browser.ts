@@ -25,6 +25,9 @@ export function sharedBrowser() {
     const context = await browser.newContext({ locale: "en-GB", reducedMotion: "reduce", ...options });
     context.setDefaultTimeout(PATIENCE_MS);
     await context.addInitScript(NOTE_TOASTS);
+    // Chromium confirms a page's first route before the page uses it, so a request could slip past.
+    // This route matches nothing, and has interception on before any page loads.
+    await context.route("**/no-such-path", (route) => route.fallback());
     const page = await context.newPage();
     const visit = new Visit(page, new URL(url).origin);
     await page.goto(url);
@@ -98,12 +101,16 @@ export class Visit {
 
   /** A slow network: these requests do not reach the server until they are released. */
   async hold(method: string, pattern: string | RegExp) {
-    const [arrived, released] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
-    const held = { count: 0, arrived: arrived.promise, release: () => released.resolve() };
+    const released = Promise.withResolvers<void>();
+    const held = {
+      count: 0,
+      arrived: () =>
+        eventually(() => expect(held.count, `No ${method} ${pattern} arrived.`).not.toBe(0), PATIENCE_MS),
+      release: () => released.resolve(),
+    };
     await this.page.route(pattern, async (route) => {
       if (route.request().method() !== method) return route.fallback();
       held.count++;
-      arrived.resolve();
       await released.promise;
       await route.fallback();
     });

@@ -96,7 +96,7 @@ describeWith(["chromium-headless-shell"], "the Code tab", () => {
     // The page is left before this build ends, so only the list of versions can tell that it served.
     const held = await visit.hold("PATCH", EDIT);
     await visit.click("button", "Deploy mine anyway");
-    await held.arrived;
+    await held.arrived();
     await visit.click("link", "Keys");
     held.release();
     await visit.page.getByRole("button", { name: "Drafts" }).waitFor({ state: "detached" });
@@ -131,7 +131,7 @@ describeWith(["chromium-headless-shell"], "the Code tab", () => {
     const held = await visit.hold("PATCH", EDIT);
     await visit.write(saying("two"));
     await visit.page.getByRole("button", { name: "Deploy", exact: true }).dblclick();
-    await held.arrived;
+    await held.arrived();
     await visit.write(saying("three"));
     await save(visit);
     await visit.sees("and then again with your latest changes");

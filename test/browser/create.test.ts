@@ -35,7 +35,7 @@ describeWith(["chromium-headless-shell"], "creating a function", () => {
 
     const slow = await visit.hold("POST", CREATE);
     await page.keyboard.press("Control+S");
-    await slow.arrived;
+    await slow.arrived();
     await page.keyboard.press("Control+S");
     slow.release();
     await page.getByRole("heading", { name: "mine" }).waitFor();

@@ -93,7 +93,7 @@ describeWith(["chromium-headless-shell"], "the console's drafts and actions", ()
     await typeKey(visit, "once");
     const held = await visit.hold("POST", KEYS);
     await page.locator("dialog form").evaluate((form) => [form.requestSubmit(), form.requestSubmit()]);
-    await held.arrived;
+    await held.arrived();
     await page.getByRole("button", { name: "Cancel", disabled: true }).waitFor();
     for (const key of ["Enter", "Escape", "Escape"]) await page.keyboard.press(key);
     await page.getByRole("dialog").waitFor();
@@ -110,7 +110,7 @@ describeWith(["chromium-headless-shell"], "the console's drafts and actions", ()
     await visit.page.getByLabel("Lifetime of the key").fill("soon");
     const held = await visit.hold("POST", KEYS);
     await visit.click("button", "Create");
-    await held.arrived;
+    await held.arrived();
     await visit.page.goBack();
     await visit.sees("Deploy your first function");
     held.release();
@@ -150,7 +150,7 @@ describeWith(["chromium-headless-shell"], "the console's drafts and actions", ()
     await visit.hold("GET", "**/health");
     await page.reload();
     await visit.click("link", "Create function");
-    await slow.arrived;
+    await slow.arrived();
     await page.clock.fastForward(15_000);
     await visit.click("link", "Keys");
     await visit.sees("There are no keys.");

@@ -99,7 +99,7 @@ describeWith(["chromium-headless-shell"], "history, logs and figures in the cons
     await visit.expectAccessible();
 
     const slow = await visit.hold("GET", /\/logs\?/);
-    await slow.arrived;
+    await slow.arrived();
     await called(tenant, "say=burst&lines=10000");
     await eventually(async () =>
       expect((await tenant.api("GET /functions/f/logs?limit=1")).body.items[0].line).toBe("burst 10000"),
@@ -162,7 +162,7 @@ describeWith(["chromium-headless-shell"], "history, logs and figures in the cons
     await live.waitFor();
 
     const slow = await visit.hold("GET", /\/logs\?/);
-    await slow.arrived;
+    await slow.arrived();
     await page.clock.setSystemTime(Date.now() + 10_000);
     await live.waitFor({ state: "detached" });
     slow.release();

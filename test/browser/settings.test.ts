@@ -55,7 +55,7 @@ describeWith(["chromium-headless-shell"], "a function's settings", () => {
     await type(visit, 4, "LAST", "c");
     const slow = await visit.hold("PATCH", CHANGE);
     await visit.page.getByRole("button", { name: "Save" }).dblclick();
-    await slow.arrived;
+    await slow.arrived();
     await tenant.api("PATCH /functions/f", { env_changes: { THEIRS: "d", KEPT: "2" } });
     slow.release();
     await visit.page.getByRole("dialog").waitFor({ state: "detached" });
@@ -109,7 +109,7 @@ describeWith(["chromium-headless-shell"], "a function's settings", () => {
     await type(visit, 1, "API_KEY", "typed");
     const slow = await visit.hold("PATCH", CHANGE);
     await visit.click("button", "Save");
-    await slow.arrived;
+    await slow.arrived();
     await tenant.api("PATCH /functions/f", { secret_env: { API_KEY: "theirs" } });
     slow.release();
     await visit.sees(/^Secrets, API_KEY: /);

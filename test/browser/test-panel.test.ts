@@ -141,7 +141,7 @@ describeWith(["chromium-headless-shell"], "the test panel", () => {
 
     const slow = await visit.hold("POST", /\/invoke\?.*slow/);
     await send(visit, "/slow");
-    await slow.arrived;
+    await slow.arrived();
     await visit.click("button", "Stop waiting");
     await visit.sees("You stopped waiting");
 

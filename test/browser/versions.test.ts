@@ -76,7 +76,7 @@ describeWith(["chromium-headless-shell"], "versions in the console", () => {
     await visit.expectAccessible();
     const slow = await visit.hold("POST", /rollback/);
     await doubleClick(visit, "Roll back");
-    await slow.arrived;
+    await slow.arrived();
     slow.release();
     await visit.wasTold("Rolled back: version 1 serves");
     expect([slow.count, await tenant.text("/f")]).toEqual([1, "1"]);
@@ -148,7 +148,7 @@ describeWith(["chromium-headless-shell"], "versions in the console", () => {
     expect(await dialogOf(visit).getByLabel("Route").inputValue()).toBe("/g/{id}");
     const cloning = await visit.hold("POST", /clone/);
     await doubleClick(visit, "Clone");
-    await cloning.arrived;
+    await cloning.arrived();
     cloning.release();
     await page.getByRole("heading", { name: "g", exact: true }).waitFor();
     expect([cloning.count, await tenant.text("/g/7")]).toEqual([1, "hi"]);
@@ -164,7 +164,7 @@ describeWith(["chromium-headless-shell"], "versions in the console", () => {
     await visit.expectAccessible();
     const deleting = await visit.hold("DELETE", /functions\/g$/);
     await doubleClick(visit, "Delete");
-    await deleting.arrived;
+    await deleting.arrived();
     await page.goBack();
     await page.getByRole("heading", { name: "f", exact: true }).waitFor();
     deleting.release();
