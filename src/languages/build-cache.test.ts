@@ -77,10 +77,10 @@ test.each([
   ["nodejs", node({ overrides: { a: { b: "file:b.tgz" } } })],
   ["nodejs", node({ dependenciesMeta: { a: { injected: true } } })],
   ["nodejs", { ...node(), "binding.gyp": "" }],
-  [
+  ...["o/r#next", "o/r", "o/r#ma"].map((range) => [
     "nodejs",
-    { ...node({ devDependencies: { b: "o/r#next" } }), "package-lock.json": '{"b": "github:o/r#main"}' },
-  ],
+    { ...node({ overrides: { b: range } }), "package-lock.json": '{"b": "github:o/r#main"}' },
+  ]),
   ["nodejs", { ...node(), ".pnpmfile.cjs": 'module.exports = require("./hooks.js");' }],
   ...["file:b", "./vendor/b", "vendor/b.tgz"].map((range) => [
     "nodejs",
@@ -124,6 +124,11 @@ test.each([
     "nodejs",
     { ...node({ devDependencies: { b: "o/r#next" } }), "package-lock.json": '{"b": "github:o/r#next"}' },
   ],
+  ...[
+    { "yarn.lock": "b@o/r#next:\n" },
+    { "yarn.lock": '"b@github:o/r#next":\r\n' },
+    { "pnpm-lock.yaml": "b:\n  specifier: o/r#next\n" },
+  ].map((lock) => ["nodejs", { ...node({ devDependencies: { b: "o/r#next" } }), ...lock }]),
   [
     "python",
     requirements(

@@ -13,6 +13,8 @@ export interface InstallInputs {
   files: (readonly BundleFile[])[];
   /** Set if the install is the whole build, and fills only these folders. */
   onlyFills?: string[];
+  /** Whether a dependency is on a branch or a URL that only the lock file pins. */
+  needsLock: boolean;
 }
 
 /** Builds share nothing unless all of this is the same. */
@@ -40,5 +42,9 @@ export function cacheOrderOf(
       hash.update(JSON.stringify([path, executable, content.length])).update(content);
     return hash.digest("hex").slice(0, 32);
   };
-  return { folder: sha256Hex(scope.owner).slice(0, 32), keys: inputs?.files.map(keyOf) ?? [] };
+  return {
+    folder: sha256Hex(scope.owner).slice(0, 32),
+    keys: inputs?.files.map(keyOf) ?? [],
+    needsLock: inputs?.needsLock ?? false,
+  };
 }

@@ -41,6 +41,8 @@ export interface CacheOrder {
    * for an install in which a dependency has a script.
    */
   keys: string[];
+  /** Set if only the lock file pins a branch or a URL. The install is then reused only if that file is up to date. */
+  needsLock: boolean;
 }
 
 /** Says which install a build's result holds. */

@@ -34,6 +34,7 @@ export class Build {
   readonly warnings: string[] = [];
   /** Set once a step has failed and a lesser one has taken its place. The next build may do better. */
   hasFallenBack = false;
+  hasStaleLock = false;
   cache?: Cache;
   /** The end of the log. */
   logged = "";

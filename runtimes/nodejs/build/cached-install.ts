@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BUILD_FOLDER } from "#languages/adapter.ts";
-import type { InstallRecord } from "#languages/build-order.ts";
+import type { CacheOrder, InstallRecord } from "#languages/build-order.ts";
 import type { Build } from "./build.ts";
 import { entriesUnder, move, remove, textIn } from "./files.ts";
 import { install, LOCK_FILES, modulesFolders, recordFiles } from "./install.ts";
@@ -46,7 +46,7 @@ export async function restoreInstall(build: Build, keys: string[]): Promise<Inst
 export async function installAndSave(
   build: Build,
   wanted: Manager,
-  keys: string[],
+  { keys = [], needsLock }: Partial<CacheOrder> = {},
 ): Promise<{ manager: Manager; installed?: Installed }> {
   if (keys.length === 0) {
     build.log(
@@ -59,6 +59,10 @@ export async function installAndSave(
   const hasScripts = hasInstallScripts();
   const key = keys[hasScripts ? 1 : 0];
   if (!key || build.hasFallenBack) return { manager };
+  if (needsLock && build.hasStaleLock) {
+    build.log("Every build installs afresh, since an outdated lock file may not pin a branch or a URL.");
+    return { manager };
+  }
   if (hasScripts && stateOfCode() !== before) {
     build.log(
       "Every build installs afresh, since a dependency's install script writes outside node_modules.",

@@ -95,6 +95,7 @@ async function followLock(
   if (!stale.test(output)) throw failure;
   // Yarn does not replace a lock file that it cannot read.
   if (/SyntaxError|YAMLException/.test(output) && program === "yarn") writeFileSync(lockFile, "");
+  build.hasStaleLock = true;
   build.warn(
     `${lockFile} does not match package.json, so ${program} chose some versions afresh. Run "${program} install", and deploy again.`,
   );

@@ -76,13 +76,12 @@ async function provideDependencies(
   build: Build,
   order: NodeOrder,
 ): Promise<{ manager?: Manager; installed?: Installed }> {
-  const keys = order.cache?.keys ?? [];
-  const installed = await restoreInstall(build, keys);
+  const installed = await restoreInstall(build, order.cache?.keys ?? []);
   const mustInstall = order.installs && !installed;
   if (installed) emptyUnsetVariables(build);
   if (!(mustInstall || order.command || order.scriptFolder)) return { installed };
   const manager = await fetchManager(build, order.manager);
-  return mustInstall ? installAndSave(build, manager, keys) : { manager, installed };
+  return mustInstall ? installAndSave(build, manager, order.cache) : { manager, installed };
 }
 
 /** Dev dependencies stay if they fit, since code may require one as it runs. Resolves to whether they were removed. */

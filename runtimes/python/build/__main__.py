@@ -90,14 +90,21 @@ def keys_of(build: Build, order: Order) -> list[str]:
     return [] if is_local or has_path else order["cache"]["keys"]
 
 
-def follow(build: Build, cache: Cache, order: Order) -> float:
-    """Returns the time when the dependencies were installed, which may have been in an earlier build."""
-    started_at, installed_at = file_time(build), time.time()
+def follow(build: Build, cache: Cache, order: Order) -> float | None:
+    """Returns when the dependencies were installed, perhaps by an earlier build, if a later one may reuse them."""
+    started_at = file_time(build)
+    installed_at: float | None = time.time()
     venv = Venv(build, "packages")
 
-    def install() -> None:
+    def install() -> bool:
         install_dependencies(build, venv, order)
         compile_packages(build, venv)
+        if build.has_stale_lock and order["cache"]["needsLock"]:
+            build.log(
+                "Every build installs afresh, since an outdated lock file may not pin a branch or a URL."
+            )
+            return False
+        return True
 
     keys = keys_of(build, order)
     if "source" in order and keys:
@@ -120,10 +127,11 @@ def install_server(build: Build, cache: Cache, pins: str) -> bool:
     requirements.write_text(pins)
     venv = Venv(build, "server")
 
-    def install() -> None:
+    def install() -> bool:
         build.log("Installing the server for ASGI apps.")
         venv.install_tools("--requirement", str(requirements))
         compile_packages(build, venv)
+        return True
 
     try:
         cache.fill(venv, f"server-{sha256(pins.encode()).hexdigest()[:32]}", install)

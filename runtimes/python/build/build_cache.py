@@ -35,8 +35,11 @@ class Cache:
         # An install that this build cannot use would count against its disk limit.
         self._keep_only(lambda entry: entry.name in order["keys"] or bool(SERVER.fullmatch(entry.name)))
 
-    def fill(self, venv: Venv, key: str, install: Callable[[], None]) -> float:
-        """Fills the environment from the cache, or else by installing. Returns the time of the install."""
+    def fill(self, venv: Venv, key: str, install: Callable[[], bool]) -> float | None:
+        """Fills the environment from the cache, or else by installing.
+
+        `install` says whether its result may be reused. If so, the time of the install is returned.
+        """
         self.used.add(key)
         entry = self.folder / key
         saved_at = time_of(entry)
@@ -45,7 +48,8 @@ class Cache:
             self.build.log(f"Reusing the {venv.home.name} installed at {when}.")
             return saved_at
         earlier_warnings = len(self.build.warnings)
-        install()
+        if not install():
+            return None
         # A build succeeds even if its cache cannot be written.
         with suppress(OSError):
             self._save(entry, venv, self.build.warnings[earlier_warnings:])

@@ -39,6 +39,7 @@ class Project(TypedDict, total=False):
 class CacheOrder(TypedDict):
     folder: str
     keys: list[str]
+    needsLock: bool
 
 
 class Limits(TypedDict):
@@ -87,6 +88,7 @@ class Build:
         self.scratch = scratch
         self.variables = variables
         self.warnings: list[str] = []
+        self.has_stale_lock = False
         self.logged: deque[str] = deque(maxlen=KEPT_LINES)
         self.machine_env = {
             **os.environ,

@@ -56,6 +56,7 @@ class Tool:
         }
 
     def warn_of_stale_lock(self) -> None:
+        self.build.has_stale_lock = True
         self.build.warn(
             f"{self.lock} does not match pyproject.toml, so {self.name} chose some versions afresh. "
             f'Run "{self.name} lock", and deploy again.'

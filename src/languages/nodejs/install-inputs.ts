@@ -23,6 +23,8 @@ const BARE_PATH = /:"(?![\w+]+:)([^"]*\.(tgz|tar|tar\.gz)"|[^"/]*\/[^"/]*\/)/;
 const REMOTE_RANGE = /(?<=:")(git|https?:|gist:|bitbucket:|[\w.-]+\/[\w.-]+(?=[#"]))[^"]*/g;
 /** Each is searched for in the whole lock file. */
 const MOST_REMOTE_RANGES = 50;
+/** What follows a whole range in a lock file of npm, Yarn or pnpm. */
+const RANGE_ENDS = [...`"':,\r\n`];
 const PATH_IN_YAML = /\b(file|link):|: +["']?\.\.?\/|\.(tgz|tar)\b/;
 const RELATIVE_IMPORT = /["'`]\.\.?\/|__dirname/;
 
@@ -40,7 +42,8 @@ export function installInputsOf(bundle: Bundle, order: NodeOrder): InstallInputs
   const members = membersOf(bundle);
   const settings = [PNPM_WORKSPACE, ".npmrc", "package.json"].map((path) => textOf(bundle, path));
   if (members.some((member) => readsCode(bundle, member)) || INJECTS.test(settings.join())) return undefined;
-  if (pnpmReadsFiles(bundle) || hasUnlockedRemote(bundle, order, members)) return undefined;
+  const remotes = members.flatMap((member) => rangesOf(member).match(REMOTE_RANGE) ?? []);
+  if (pnpmReadsFiles(bundle) || lockLacksAny(bundle, order, remotes)) return undefined;
 
   const isManagers = (path: string): boolean =>
     MANAGER_FILE.test(path) || path === PNPM_WORKSPACE || Object.hasOwn(LOCK_FILES, path);
@@ -53,6 +56,7 @@ export function installInputsOf(bundle: Bundle, order: NodeOrder): InstallInputs
       bundle.files.filter(({ path }) => isManagers(path) || !isSource(path)),
     ],
     onlyFills: isInstallOnly(bundle, order, members) ? ["node_modules"] : undefined,
+    needsLock: remotes.length > 0,
   };
 }
 
@@ -73,12 +77,11 @@ function pnpmReadsFiles(bundle: Bundle): boolean {
   return PATH_IN_YAML.test(textOf(bundle, PNPM_WORKSPACE) ?? "") || RELATIVE_IMPORT.test(hooks.join());
 }
 
-/** A lock file repeats each range that it has resolved, and one that is out of date lacks the new ones. */
-function hasUnlockedRemote(bundle: Bundle, { manager }: NodeOrder, members: Member[]): boolean {
-  const ranges = members.flatMap((member) => rangesOf(member).match(REMOTE_RANGE) ?? []);
+/** A lock file repeats each range that it has resolved. One that is out of date lacks the new ones. */
+function lockLacksAny(bundle: Bundle, { manager }: NodeOrder, ranges: string[]): boolean {
   if (ranges.length > MOST_REMOTE_RANGES) return true;
   const lock = (manager.lockFile && textOf(bundle, manager.lockFile)) ?? "";
-  return ranges.some((range) => !lock.includes(range));
+  return ranges.some((range) => !RANGE_ENDS.some((end) => lock.includes(range + end)));
 }
 
 function rangesOf({ manifest }: Member): string {

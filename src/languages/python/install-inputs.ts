@@ -38,6 +38,7 @@ export function installInputsOf(
     facts: { source, project, pinnedPython, server, hasSrc },
     files: [bundle.files.filter(({ path }) => paths.includes(path))],
     onlyFills: hasSteps ? undefined : [`${BUILD_FOLDER}/packages`, `${BUILD_FOLDER}/server`],
+    needsLock: usesProject && pyproject !== undefined && hasRemote(pyproject),
   };
 }
 
@@ -79,11 +80,14 @@ function projectFilesOf(
   if (!pyproject || !dependencies || pyproject.sourceKinds.includes("local")) return undefined;
   const isLocked = hasFile(bundle, `${source}.lock`);
   const isKnown = (requirement: string): boolean =>
-    isFixed(requirement) || (isLocked && /@\s*(git\+)?(https?|ssh):/.test(requirement));
-  return [...dependencies, ...pyproject.overrides].every(isKnown) &&
-    (isLocked || pyproject.sourceKinds.length === 0)
+    isFixed(requirement) || /@\s*(git\+)?(https?|ssh):/.test(requirement);
+  return [...dependencies, ...pyproject.overrides].every(isKnown) && (isLocked || !hasRemote(pyproject))
     ? PROJECT_FILES
     : undefined;
+}
+
+function hasRemote({ project, overrides, sourceKinds }: Pyproject): boolean {
+  return sourceKinds.includes("remote") || ![...(project.dependencies ?? []), ...overrides].every(isFixed);
 }
 
 /** Whether a requirement names a package of an index, a commit or a file's hash. */

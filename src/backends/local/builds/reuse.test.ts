@@ -5,6 +5,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { writeZip } from "#bundle/index.ts";
 import { CACHE_LIFETIME_MS } from "#languages/build-order.ts";
+import { sha256Hex } from "#support/sha256.ts";
 import { eventually } from "#test/eventually.ts";
 import { bundleOfTree } from "#test/server.ts";
 import { deploys, json, npmPackage, privateServer } from "./deploys.suite.ts";
@@ -29,7 +30,7 @@ const wheelOf = (word) =>
       "tool-1.dist-info/RECORD": "",
     }).files,
   );
-const wheel = await wheelOf("tool");
+const [wheel, oldWheel, newWheel] = await Promise.all(["tool", "old", "new"].map(wheelOf));
 
 /** A registry of npm's and of pip's, and a way to deploy that says whether it was asked anything. */
 function project(name, settings = {}) {
@@ -157,6 +158,69 @@ test.concurrent.each([
   });
   for (const word of ["old", "new"]) expect((await edit(await tree(word))).text).toBe(word);
 });
+
+/** One URL whose content changes, as a branch does. */
+function movingDownload(path, downloads) {
+  const state = { word: "old" };
+  const server = privateServer(null, () => ({ [`/${path}`]: downloads[state.word] }));
+  registries.push(server);
+  return Object.assign(state, { url: server.url.href + path });
+}
+
+test.concurrent.each([
+  ["has", { text: "old 2", installed: false, wasBuilt: false }],
+  ["lacks", { text: "new 2", wasBuilt: true }],
+])("a Node dependency on a URL is reused only if the lock file pins it: %s", async (state, expected) => {
+  const [old, next] = ["old", "new"].map((word) => npmPackage("moving", word));
+  const tarballOf = ({ answers }) => answers("")["/moving/-/p.tgz"];
+  const download = movingDownload("moving.tgz", { old: tarballOf(old), new: tarballOf(next) });
+  const dependencies = { moving: download.url };
+  const pin = { version: "1.0.0", resolved: download.url, integrity: old.integrity };
+  const packages = { "": { dependencies }, ...(state === "has" && { "node_modules/moving": pin }) };
+  const tree = (word) => ({
+    ...app(word, { dependencies }, "moving"),
+    "package-lock.json": json({ lockfileVersion: 3, packages }),
+  });
+  const { edit } = project(`moving-${state}`);
+  expect((await edit(tree("1"))).text).toBe("old 1");
+  download.word = "new";
+  expect(await edit(tree("2"))).toMatchObject(expected);
+});
+
+const UV_LOCK = 'version = 1\nrequires-python = ">=3.9"\n';
+const UV_PROJECT = '[[package]]\nname = "app"\nversion = "1"\nsource = { virtual = "." }\n';
+const uvPins = (url) => `dependencies = [{ name = "tool" }]
+metadata = { requires-dist = [{ name = "tool", url = "${url}" }] }
+[[package]]
+name = "tool"
+version = "1"
+source = { url = "${url}" }
+wheels = [{ url = "${url}", hash = "sha256:${sha256Hex(oldWheel)}" }]`;
+const POETRY_LOCK =
+  'package = []\n[metadata]\nlock-version = "2.1"\npython-versions = "*"\ncontent-hash = "0"';
+
+test.concurrent.each([
+  ["uv-current", "uv.lock", (url) => UV_LOCK + UV_PROJECT + uvPins(url), "old 2"],
+  ["uv-outdated", "uv.lock", () => UV_LOCK + UV_PROJECT, "new 2"],
+  ["poetry-outdated", "poetry.lock", () => POETRY_LOCK, "new 2"],
+])(
+  "a Python dependency on a URL is reused only if the lock file pins it: %s",
+  async (name, file, lock, text) => {
+    const download = movingDownload("tool-1-py3-none-any.whl", {
+      old: () => new Response(oldWheel),
+      new: () => new Response(newWheel),
+    });
+    const tree = (word) => ({
+      "pyproject.toml": `[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = ["tool @ ${download.url}"]`,
+      [file]: lock(download.url),
+      "main.py": `import tool\ndef main():\n    return tool.WORD + " ${word}"\n`,
+    });
+    const { edit } = project(name, { runtime: "python" });
+    expect((await edit(tree("1"))).text).toBe("old 1");
+    download.word = "new";
+    expect((await edit(tree("2"))).text).toBe(text);
+  },
+);
 
 test("builds that fail leave no install behind", async () => {
   const entries = () => new Set(new Bun.Glob("cache-*/*/*").scanSync(join(bench().dataDirectory, "run")));
