@@ -81,10 +81,13 @@ async function expectToWork(server: Server, version: string) {
   expect(await answerAfterApply(server, python)).toContain("from Python");
 }
 
+/** Without the checkout's own programs, such as Bun. */
+const USER_PATH = process.env.PATH.replaceAll(/[^:]*node_modules[^:]*:/g, "");
+
 async function npm(folder: string, ...args: string[]) {
   const { exitCode, stdout, stderr } = await $`npm ${args} --prefer-offline --no-audit --no-fund`
     .cwd(folder)
-    .env({ ...process.env, PATH: process.env.PATH.replaceAll(/[^:]*node_modules[^:]*:/g, "") })
+    .env({ ...process.env, PATH: USER_PATH })
     .nothrow()
     .quiet();
   expect(exitCode, `${stdout}${stderr}`).toBe(0);
@@ -92,7 +95,7 @@ async function npm(folder: string, ...args: string[]) {
 }
 
 /** The files as they are now, committed or not, in a repository of their own. */
-async function gitUrl() {
+async function repositoryCopy() {
   const folder = scratchDirectory();
   for (const name of readdirSync(repositoryRoot)) {
     if (![".git", "node_modules", "dist"].includes(name))
@@ -100,7 +103,7 @@ async function gitUrl() {
   }
   const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
   await $`git init --quiet && git add . && git ${author} commit --quiet --message Test`.cwd(folder);
-  return `git+file://${folder}`;
+  return folder;
 }
 
 async function refusalOf(command: string) {
@@ -129,9 +132,31 @@ describeWith(["terraform", "python3", "unshare"], "sless outside the checkout", 
 
   test("a git URL, installed in a project", async () => {
     const project = scratchDirectory({ "package.json": "{}" });
-    await npm(project, "install", await gitUrl());
+    await npm(project, "install", `git+file://${await repositoryCopy()}`);
     await using server = await new Installed(project, join(project, "node_modules/.bin/sless")).start();
     await expectToWork(server, VERSION);
+  });
+
+  test("a fresh clone, with the README's npm start, and its own sless command", async () => {
+    const clone = scratchDirectory();
+    await $`git clone --quiet ${await repositoryCopy()} ${clone}`;
+    // The flags for `sless up` go to npm instead.
+    const npmStart = ["env", "--chdir", clone, "sh", "-c", 'shift && exec npm start -- "$@"'];
+    const environment = {
+      PATH: USER_PATH,
+      SLESS_TEST_EXECUTABLE: "sless",
+      npm_config_prefer_offline: "true",
+    };
+    await using server = await new Server(environment, scratchDirectory(), npmStart).start();
+
+    const app = scratchDirectory({ "hello/index.js": 'module.exports = () => "Hello!";' });
+    const url = await $`${clone}/bin/sless deploy ${app}/hello`
+      .env({ ...process.env, ...server.variables, PATH: USER_PATH })
+      .text();
+    expect(await (await fetch(url.trim())).text()).toBe("Hello!");
+    expect(await $`git status --porcelain`.cwd(clone).text()).toBe("");
+    expect(await server.stop("SIGINT")).toBe(0);
+    await expect(fetch(server.url)).rejects.toThrow();
   });
 
   test("the standalone executable, which has its release's version and keeps an edited example", async () => {
