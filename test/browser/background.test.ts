@@ -259,7 +259,7 @@ describeWith(["chromium-headless-shell"], "what calls a function, in Chromium", 
     expect(await switchOf(visit, "/f", false).isDisabled()).toBe(true);
 
     // `sless up` always has queues, so its answer is changed to that of a cluster without a broker.
-    await visit.page.route(/api\/auth$/, async (route) =>
+    await visit.route(/api\/auth$/, async (route) =>
       route.fulfill({ json: { ...(await tenant.api("POST /auth")).body, has_queues: false } }),
     );
     await visit.page.reload();

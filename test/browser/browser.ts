@@ -6,6 +6,10 @@ import { eventually } from "#test/eventually.ts";
 const PATIENCE_MS = 60_000;
 const OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"];
 
+/** The server answers this with the console's page, so a probe that gets through causes no complaint. */
+const PROBE = /\/console\/\?probe$/;
+const SEND_PROBE = 'fetch("/console/?probe", { method: "HEAD" }).then(({ status }) => status)';
+
 /** A toast goes after a few seconds, which a busy machine may sleep through. */
 const NOTE_TOASTS = `window.toasts = new Set();
   new MutationObserver(() => {
@@ -25,9 +29,6 @@ export function sharedBrowser() {
     const context = await browser.newContext({ locale: "en-GB", reducedMotion: "reduce", ...options });
     context.setDefaultTimeout(PATIENCE_MS);
     await context.addInitScript(NOTE_TOASTS);
-    // Chromium confirms a page's first route before the page uses it, so a request could slip past.
-    // This route matches nothing, and has interception on before any page loads.
-    await context.route("**/no-such-path", (route) => route.fallback());
     const page = await context.newPage();
     const visit = new Visit(page, new URL(url).origin);
     await page.goto(url);
@@ -99,6 +100,16 @@ export class Visit {
     return visit;
   }
 
+  /**
+   * `page.route` can resolve before Chromium starts intercepting, and then miss the next request. This waits until a
+   * probe is intercepted. Interception is not always on, since Playwright then answers CORS preflights itself.
+   */
+  async route(...args: Parameters<Page["route"]>) {
+    await this.page.route(PROBE, (route) => route.fulfill({ status: 204 }));
+    await eventually(async () => expect(await this.page.evaluate(SEND_PROBE)).toBe(204), PATIENCE_MS);
+    await this.page.route(...args);
+  }
+
   /** A slow network: these requests do not reach the server until they are released. */
   async hold(method: string, pattern: string | RegExp) {
     const released = Promise.withResolvers<void>();
@@ -108,7 +119,7 @@ export class Visit {
         eventually(() => expect(held.count, `No ${method} ${pattern} arrived.`).not.toBe(0), PATIENCE_MS),
       release: () => released.resolve(),
     };
-    await this.page.route(pattern, async (route) => {
+    await this.route(pattern, async (route) => {
       if (route.request().method() !== method) return route.fallback();
       held.count++;
       await released.promise;
@@ -120,7 +131,7 @@ export class Visit {
   /** Cuts the next such request, before the server gets it or after the server has answered. */
   async cut(method: string, pattern: string | RegExp, when: "before" | "after") {
     let isCut = false;
-    await this.page.route(pattern, async (route) => {
+    await this.route(pattern, async (route) => {
       const request = route.request();
       if (isCut || request.method() !== method) return route.fallback();
       isCut = true;

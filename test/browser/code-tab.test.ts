@@ -194,7 +194,7 @@ describeWith(["chromium-headless-shell"], "the Code tab", () => {
     await using visit = await openCode(tenant);
     const tokens = new LocalTokens(readFileSync(join(server.dataDirectory, "signing-key")));
     const authorization = `Bearer ${await tokens.issue("ann", -3_600_000)}`;
-    await visit.page.route(EDIT, (route) =>
+    await visit.route(EDIT, (route) =>
       route.continue({ headers: { ...route.request().headers(), authorization } }),
     );
     await visit.write(saying("two"));

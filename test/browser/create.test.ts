@@ -95,7 +95,7 @@ describeWith(["chromium-headless-shell"], "creating a function", () => {
     await page.goto(`${server.url}/console/#/new/python?starter=worker`);
     await visit.cut("POST", CREATE, "after");
     const refusal = { status: 503, json: { error: "The broker is away.", code: "unavailable" } };
-    await page.route(/\/api\/triggers$/, (route) => route.fulfill(refusal), { times: 1 });
+    await visit.route(/\/api\/triggers$/, (route) => route.fulfill(refusal), { times: 1 });
     await visit.click("button", "Create and deploy");
     await visit.sees("The function was created, but not its trigger for the queue orders");
     await visit.click("button", "Try again");

@@ -131,7 +131,7 @@ describeWith(["chromium-headless-shell"], "the console's drafts and actions", ()
 
     await visit.cut("POST", KEYS, "after");
     const failure = { status: 500, json: { error: "The question failed." } };
-    await visit.page.route("**/api/changes/*", (route) => route.fulfill(failure), { times: 1 });
+    await visit.route("**/api/changes/*", (route) => route.fulfill(failure), { times: 1 });
     const asking = await visit.hold("GET", "**/api/changes/*");
     await visit.click("button", "Create");
     await visit.page.getByRole("dialog").getByText("Finding out whether the change was made").waitFor();

@@ -58,7 +58,7 @@ describeWith(["chromium-headless-shell"], "a function's state in the console", (
     await tenant.deploy("f", CODE);
     const json = { ...(await tenant.settled("f")), status: "building" };
     await using visit = await open(linkFor(server.url, tenant));
-    await visit.page.route(/api\/functions\/f\??$/, (route) => route.fulfill({ json }), { times: 1 });
+    await visit.route(/api\/functions\/f\??$/, (route) => route.fulfill({ json }), { times: 1 });
     await visit.click("link", "f");
     await statusIs(visit, "Ready");
   });

@@ -90,7 +90,7 @@ describeWith(["chromium-headless-shell"], "signing in through an OpenID provider
         "response",
         (answer) => answer.request().method() === "PATCH" && statuses.push(answer.status()),
       );
-      await page.route(
+      await visit.route(
         "**/f/code",
         (route) => route.continue({ headers: { ...route.request().headers(), ...expired } }),
         { times: 1 },
