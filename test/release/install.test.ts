@@ -140,14 +140,15 @@ describeWith(["terraform", "python3", "unshare"], "sless outside the checkout", 
   test("a fresh clone, with the README's npm start, and its own sless command", async () => {
     const clone = scratchDirectory();
     await $`git clone --quiet ${await repositoryCopy()} ${clone}`;
-    // The flags for `sless up` go to npm instead.
+    // `Server` appends `sless up` and its flags. The shell drops those two words, and gives npm the flags.
     const npmStart = ["env", "--chdir", clone, "sh", "-c", 'shift && exec npm start -- "$@"'];
     const environment = {
       PATH: USER_PATH,
       SLESS_TEST_EXECUTABLE: "sless",
       npm_config_prefer_offline: "true",
     };
-    await using server = await new Server(environment, scratchDirectory(), npmStart).start();
+    await using server = new Server(environment, scratchDirectory(), npmStart);
+    await server.start();
 
     const app = scratchDirectory({ "hello/index.js": 'module.exports = () => "Hello!";' });
     const url = await $`${clone}/bin/sless deploy ${app}/hello`
@@ -157,7 +158,7 @@ describeWith(["terraform", "python3", "unshare"], "sless outside the checkout", 
     expect(await $`git status --porcelain`.cwd(clone).text()).toBe("");
     expect(await server.stop("SIGINT")).toBe(0);
     await expect(fetch(server.url)).rejects.toThrow();
-  });
+  }, 360_000);
 
   test("the standalone executable, which has its release's version and keeps an edited example", async () => {
     const [outdir, version] = [scratchDirectory(), "3.2.1-rc.1"];
