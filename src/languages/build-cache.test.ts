@@ -72,6 +72,9 @@ test.each([
     "..",
     "owner/repo",
     "github:o/r#main",
+    "ssh://git@x.test/o/r.git#main",
+    "git@x.test:r.git",
+    "patch:b@github%3Ao/r%23main#fix.patch",
     "https://x.test/a.tgz",
   ].map((range) => ["nodejs", node({ devDependencies: { b: range } })]),
   ["nodejs", node({ overrides: { a: { b: "file:b.tgz" } } })],
@@ -79,8 +82,18 @@ test.each([
   ["nodejs", { ...node(), "binding.gyp": "" }],
   ...["o/r#next", "o/r", "o/r#ma"].map((range) => [
     "nodejs",
-    { ...node({ overrides: { b: range } }), "package-lock.json": '{"b": "github:o/r#main"}' },
+    { ...node({ devDependencies: { b: range } }), "yarn.lock": "b@o/r#main:\n" },
   ]),
+  ...["catalog:\n  b: https://x.test/b", "overrides:\n  b: 'github:o/r#main'", "catalog: { b: o/r }"].map(
+    (text) => ["nodejs", { ...node(), "pnpm-workspace.yaml": text }],
+  ),
+  [
+    "nodejs",
+    {
+      ...node({ devDependencies: { b: "https://x.test/b" } }),
+      "pnpm-lock.yaml": "specifier: https://x.test/b\nresolution: {tarball: https://x.test/b}\n",
+    },
+  ],
   ["nodejs", { ...node(), ".pnpmfile.cjs": 'module.exports = require("./hooks.js");' }],
   ...["file:b", "./vendor/b", "vendor/b.tgz"].map((range) => [
     "nodejs",
@@ -125,6 +138,22 @@ test.each([
     { ...node({ devDependencies: { b: "o/r#next" } }), "package-lock.json": '{"b": "github:o/r#next"}' },
   ],
   ...[
+    `github:o/r#${COMMIT}`,
+    "workspace:*",
+    "catalog:",
+    "jsr:@s/b@1",
+    "patch:b@npm%3A1#fix.patch",
+    "git-tag",
+  ].map((range) => ["nodejs", node({ devDependencies: { b: range } })]),
+  [
+    "nodejs",
+    {
+      ...node({ overrides: { b: "git+https://x.test/r.git" } }),
+      "package-lock.json": `{"resolved": "git+https://x.test/r.git#${COMMIT}"}`,
+    },
+  ],
+  ...[
+    { "pnpm-lock.yaml": `specifier: o/r#next\nresolution: {tarball: https://x.test/o/r/tar.gz/${COMMIT}}` },
     { "yarn.lock": "b@o/r#next:\n" },
     { "yarn.lock": '"b@github:o/r#next":\r\n' },
     { "pnpm-lock.yaml": "b:\n  specifier: o/r#next\n" },
@@ -144,6 +173,21 @@ test.each([
     onlyFills: expect.any(Array),
   });
   expect(planOf(runtime, tree, { command: "make" }).onlyFills).toBeUndefined();
+});
+
+test("pnpm's catalog needs a lock file only for a branch or a URL", () => {
+  const planWith = (range, lock = {}) =>
+    planOf("nodejs", {
+      ...node(),
+      "pnpm-workspace.yaml": `packages:\n  - apps/web\ncatalog:\n  b: ${range}\n`,
+      ...lock,
+    });
+  const reusable = { keys: [expect.any(String), expect.any(String)] };
+  expect(planWith("^1")).toMatchObject({ ...reusable, needsLock: false });
+  expect(planWith("o/r", { "pnpm-lock.yaml": "specifier: o/r\n" })).toMatchObject({
+    ...reusable,
+    needsLock: true,
+  });
 });
 
 test("the files that requirements.txt includes decide too, at any depth", () => {

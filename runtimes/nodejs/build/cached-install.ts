@@ -60,7 +60,9 @@ export async function installAndSave(
   const key = keys[hasScripts ? 1 : 0];
   if (!key || build.hasFallenBack) return { manager };
   if (needsLock && build.hasStaleLock) {
-    build.log("Every build installs afresh, since an outdated lock file may not pin a branch or a URL.");
+    build.log(
+      "Every build installs afresh, since the lock file could not be followed, and a dependency is on a branch or a URL.",
+    );
     return { manager };
   }
   if (hasScripts && stateOfCode() !== before) {

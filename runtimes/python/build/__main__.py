@@ -91,7 +91,7 @@ def keys_of(build: Build, order: Order) -> list[str]:
 
 
 def follow(build: Build, cache: Cache, order: Order) -> float | None:
-    """Returns when the dependencies were installed, perhaps by an earlier build, if a later one may reuse them."""
+    """Returns the time of the install, which may be an earlier build's, or None if it must not be reused."""
     started_at = file_time(build)
     installed_at: float | None = time.time()
     venv = Venv(build, "packages")
@@ -101,7 +101,8 @@ def follow(build: Build, cache: Cache, order: Order) -> float | None:
         compile_packages(build, venv)
         if build.has_stale_lock and order["cache"]["needsLock"]:
             build.log(
-                "Every build installs afresh, since an outdated lock file may not pin a branch or a URL."
+                "Every build installs afresh, since the lock file could not be followed, "
+                "and a dependency is on a branch or a URL."
             )
             return False
         return True

@@ -88,6 +88,7 @@ class Build:
         self.scratch = scratch
         self.variables = variables
         self.warnings: list[str] = []
+        # Set if the lock file is out of date, or was made for another version of Python.
         self.has_stale_lock = False
         self.logged: deque[str] = deque(maxlen=KEPT_LINES)
         self.machine_env = {

@@ -49,6 +49,7 @@ def install_pins(build: Build, venv: Venv, exported: Export, project: Project) -
         # The lock has neither the wheels of this Python nor the packages that only it needs.
         groups = [[*pins_for(build, pins, nearest_allowed(build, project)), *project.get("dependencies", [])]]
         flags = []
+        build.has_stale_lock = True
     file = build.scratch / "locked.txt"
     for group in filter(None, groups):
         file.write_text("\n".join(options + group))

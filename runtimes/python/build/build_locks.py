@@ -98,7 +98,7 @@ def export_uv(build: Build, project: Project) -> Export:
 
 
 def versions_in(pins: str) -> list[str]:
-    return re.findall(r"(?m)^(?:-e )?\S+", pins)
+    return re.findall(r"(?m)^(?:-e )?\S+(?: @ \S+)?", pins)
 
 
 def uv_settings(pip: dict[str, str]) -> dict[str, str]:

@@ -20,11 +20,16 @@ const RANGE_FIELDS = [
 const LOCAL_RANGE = /(^|["'\s])((file|link|portal|exec):|(\.\.?|~)?\/)|"\.\.?"/m;
 /** npm also takes a bare name of a tarball, or of a folder two levels down, for a path. */
 const BARE_PATH = /:"(?![\w+]+:)([^"]*\.(tgz|tar|tar\.gz)"|[^"/]*\/[^"/]*\/)/;
-const REMOTE_RANGE = /(?<=:")(git|https?:|gist:|bitbucket:|[\w.-]+\/[\w.-]+(?=[#"]))[^"]*/g;
+/** How a range starts that names neither a registry's package nor a member: with a protocol, a host or `owner/repo`. */
+const REMOTE = /(?!(npm|jsr|workspace|catalog):|patch:[^"\s]{0,250}@npm%3A)([\w+@.-]+:(?!\s)|[\w.-]+\/[\w.-])/
+  .source;
+const REMOTE_RANGE = new RegExp(`(?<=:")${REMOTE}[^"]*`, "g");
+const REMOTE_IN_YAML = new RegExp(`: +["']?${REMOTE}`);
+const COMMIT = /#[\da-f]{40}$/;
+/** pnpm may lock a URL without the hash of its content. */
+const UNHASHED_TARBALL = /\{tarball: (?![^}\n]{0,300}[\da-f]{40})/;
 /** Each is searched for in the whole lock file. */
 const MOST_REMOTE_RANGES = 50;
-/** What follows a whole range in a lock file of npm, Yarn or pnpm. */
-const RANGE_ENDS = [...`"':,\r\n`];
 const PATH_IN_YAML = /\b(file|link):|: +["']?\.\.?\/|\.(tgz|tar)\b/;
 const RELATIVE_IMPORT = /["'`]\.\.?\/|__dirname/;
 
@@ -42,8 +47,11 @@ export function installInputsOf(bundle: Bundle, order: NodeOrder): InstallInputs
   const members = membersOf(bundle);
   const settings = [PNPM_WORKSPACE, ".npmrc", "package.json"].map((path) => textOf(bundle, path));
   if (members.some((member) => readsCode(bundle, member)) || INJECTS.test(settings.join())) return undefined;
-  const remotes = members.flatMap((member) => rangesOf(member).match(REMOTE_RANGE) ?? []);
-  if (pnpmReadsFiles(bundle) || lockLacksAny(bundle, order, remotes)) return undefined;
+  const remotes = members
+    .flatMap((member) => rangesOf(member).match(REMOTE_RANGE) ?? [])
+    .filter((range) => !COMMIT.test(range));
+  const needsLock = remotes.length > 0 || REMOTE_IN_YAML.test(textOf(bundle, PNPM_WORKSPACE) ?? "");
+  if (pnpmReadsFiles(bundle) || (needsLock && !isLocked(bundle, order, remotes))) return undefined;
 
   const isManagers = (path: string): boolean =>
     MANAGER_FILE.test(path) || path === PNPM_WORKSPACE || Object.hasOwn(LOCK_FILES, path);
@@ -56,7 +64,7 @@ export function installInputsOf(bundle: Bundle, order: NodeOrder): InstallInputs
       bundle.files.filter(({ path }) => isManagers(path) || !isSource(path)),
     ],
     onlyFills: isInstallOnly(bundle, order, members) ? ["node_modules"] : undefined,
-    needsLock: remotes.length > 0,
+    needsLock,
   };
 }
 
@@ -78,10 +86,12 @@ function pnpmReadsFiles(bundle: Bundle): boolean {
 }
 
 /** A lock file repeats each range that it has resolved. One that is out of date lacks the new ones. */
-function lockLacksAny(bundle: Bundle, { manager }: NodeOrder, ranges: string[]): boolean {
-  if (ranges.length > MOST_REMOTE_RANGES) return true;
-  const lock = (manager.lockFile && textOf(bundle, manager.lockFile)) ?? "";
-  return ranges.some((range) => !RANGE_ENDS.some((end) => lock.includes(range + end)));
+function isLocked(bundle: Bundle, { manager }: NodeOrder, ranges: string[]): boolean {
+  const lock = manager.lockFile && textOf(bundle, manager.lockFile);
+  if (!lock || ranges.length > MOST_REMOTE_RANGES || UNHASHED_TARBALL.test(lock)) return false;
+  // These follow a whole range. npm has an override only in its resolved form, with a commit after it.
+  const ends = manager.name === "npm" ? ['"', "#"] : ['"', "'", ":", ",", "\r", "\n"];
+  return ranges.every((range) => ends.some((end) => lock.includes(range + end)));
 }
 
 function rangesOf({ manifest }: Member): string {

@@ -187,8 +187,8 @@ test.concurrent.each([
   expect(await edit(tree("2"))).toMatchObject(expected);
 });
 
-const UV_LOCK = 'version = 1\nrequires-python = ">=3.9"\n';
-const UV_PROJECT = '[[package]]\nname = "app"\nversion = "1"\nsource = { virtual = "." }\n';
+const uvLock = (python, pins = "") =>
+  `version = 1\nrequires-python = "${python}"\n[[package]]\nname = "app"\nversion = "1"\nsource = { virtual = "." }\n${pins}`;
 const uvPins = (url) => `dependencies = [{ name = "tool" }]
 metadata = { requires-dist = [{ name = "tool", url = "${url}" }] }
 [[package]]
@@ -200,19 +200,26 @@ const POETRY_LOCK =
   'package = []\n[metadata]\nlock-version = "2.1"\npython-versions = "*"\ncontent-hash = "0"';
 
 test.concurrent.each([
-  ["uv-current", "uv.lock", (url) => UV_LOCK + UV_PROJECT + uvPins(url), "old 2"],
-  ["uv-outdated", "uv.lock", () => UV_LOCK + UV_PROJECT, "new 2"],
-  ["poetry-outdated", "poetry.lock", () => POETRY_LOCK, "new 2"],
+  ["uv-current", ">=3.9", (url) => ({ "uv.lock": uvLock(">=3.9", uvPins(url)) }), "old 2"],
+  ["uv-outdated", ">=3.9", () => ({ "uv.lock": uvLock(">=3.9") }), "new 2"],
+  [
+    "uv-other-url",
+    ">=3.9",
+    (url) => ({ "uv.lock": uvLock(">=3.9", uvPins(url.replace("/tool", "/a/tool"))) }),
+    "new 2",
+  ],
+  ["uv-other-python", ">=3.39", (url) => ({ "uv.lock": uvLock(">=3.39", uvPins(url)) }), "new 2"],
+  ["poetry-outdated", ">=3.9", () => ({ "poetry.lock": POETRY_LOCK }), "new 2"],
 ])(
   "a Python dependency on a URL is reused only if the lock file pins it: %s",
-  async (name, file, lock, text) => {
+  async (name, python, lock, text) => {
     const download = movingDownload("tool-1-py3-none-any.whl", {
       old: () => new Response(oldWheel),
       new: () => new Response(newWheel),
     });
     const tree = (word) => ({
-      "pyproject.toml": `[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = ["tool @ ${download.url}"]`,
-      [file]: lock(download.url),
+      "pyproject.toml": `[project]\nname = "app"\nversion = "1"\nrequires-python = "${python}"\ndependencies = ["tool @ ${download.url}"]`,
+      ...lock(download.url),
       "main.py": `import tool\ndef main():\n    return tool.WORD + " ${word}"\n`,
     });
     const { edit } = project(name, { runtime: "python" });
